@@ -1,0 +1,1 @@
+"""Truth, error tables, budgets and searches."""

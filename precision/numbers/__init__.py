@@ -1,0 +1,1 @@
+"""Number types, and the tracer and compiler that run them. Nothing here knows of triangles."""

@@ -1,0 +1,1 @@
+"""The rasterizer's arithmetic, written once for every number type."""

@@ -1,0 +1,1 @@
+"""Cases, cameras and file readers, as plain data."""

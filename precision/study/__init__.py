@@ -1,0 +1,1 @@
+"""Declaring, running and storing a study."""
