@@ -1,0 +1,229 @@
+"""The line plot: worst beside median, with a place on the page for exact zeros and for NaN."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from precision.report import style
+from precision.report.text import readable
+
+DASHES = ["-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)), (0, (2, 2))]
+
+
+def lines(
+    table: pd.DataFrame,
+    *,
+    x: str,
+    y: str,
+    hue: str | None = "number",
+    dash: str | None = None,
+    col: str | None = None,
+    row: str | None = None,
+    wrap: int = 3,
+    log: str = "xy",
+    median: str | None = None,
+    nonfinite: str | None = None,
+    reference: str | None = None,
+    thresholds: Mapping[str, float] = {},
+    reverse_x: bool = False,
+    labels: Mapping[str, str] = {},
+    units: Mapping[str, str] = {},
+) -> Figure:
+    """Plot `y` against `x`. Where several rows share an x, draw their worst and their median.
+
+    Args:
+        x, y: columns. A text `x` gives dots by category. A log axis shows magnitudes.
+        hue, dash: columns that set colour and dash. The default hue is ignored if there is no `number`.
+        col, row, wrap: columns that make panels on one scale, and the most panels side by side.
+        log: which axes are logarithmic: "xy", "x", "y" or "".
+        median, nonfinite: for a table of summaries, its columns of medians and of NaN or infinite counts.
+        reference: a column to draw as a thin black line, such as a closed form.
+        thresholds: label → level at which error starts to matter.
+        reverse_x: run x from large to small.
+        labels, units: column (or a text value) → its words in the figure; column → its unit.
+    """
+    hue = None if hue == "number" and hue not in table else hue
+    style.check(table, x, y, hue, dash, col, row, median, nonfinite, reference)
+    figure, cells = style.panels(table, row, col, wrap, labels)
+    looks = _looks(table, hue, dash, labels)
+    curves = [
+        (axes, index, _curve(rows, x, y, median, nonfinite, reference, "y" in log))
+        for axes, cell in cells
+        for index, look in enumerate(looks)
+        if len(rows := style.select(style.select(cell, hue, look.hue), dash, look.dash))
+    ]
+    points = pd.concat([curve for _, _, curve in curves])
+    names = [] if _is_numeric(table[x]) else style.levels(table, x)
+    heights = np.array([*points[["worst", "median", "reference"]].to_numpy().flat, *thresholds.values()])
+    across = Scale.over(np.arange(len(names)) if names else _floats(table[x]), "x" in log and not names, "∞")
+    up = Scale.over(np.append(heights[np.isfinite(heights)], [np.inf] * int(points["bad"].any())), "y" in log)
+
+    for axes, index, curve in curves:
+        shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
+        at = np.array([names.index(n) + shift for n in curve.index]) if names else across.place(curve.index)
+        _draw(axes, at, curve, up, looks[index].line | ({"linestyle": ""} if names else {}), index)
+    for axes, _ in cells:
+        up.mark(axes, "y")
+        across.mark(axes, "x")
+        for text, level in thresholds.items():
+            axes.axhline(level, color="0.35", linewidth=0.8, linestyle=(0, (4, 3)), zorder=1.5)
+            axes.annotate(text, (0.01, level), (0, 2), xycoords=("axes fraction", "data"),
+                          textcoords="offset points", fontsize="small", color="0.25")  # fmt: skip
+        if names:
+            words = [labels.get(name, str(name)) for name in names]
+            slant = (
+                {"rotation": 30, "ha": "right"}
+                if len("".join(words)) > (50 if len(cells) == 1 else 20)
+                else {}
+            )
+            axes.set_xticks(range(len(names)), words, **slant)
+            axes.set_xlim(-0.5, len(names) - 0.5)
+    cells[0][0].xaxis.set_inverted(reverse_x)
+    style.name_axes(figure, style.label(x, labels, units), style.label(y, labels, units))
+
+    keys = []
+    for index, look in enumerate(looks):
+        drawn = [curve["bad"].sum() for _, i, curve in curves if i == index]
+        if drawn and (look.name or sum(drawn)):
+            count = f"\n× {sum(drawn):,.0f} NaN or ∞" if sum(drawn) else ""
+            keys.append(Line2D([], [], label=(look.name + count).strip(), **look.line))
+    if points["median"].notna().any():
+        keys.append(Line2D([], [], color="0.3", marker="o", markersize=4, label="worst"))
+        keys.append(Line2D([], [], color="0.3", linestyle=":", marker="_", label="median"))
+    if reference:
+        keys.append(Line2D([], [], color="black", linewidth=0.8, label=style.label(reference, labels, units)))
+    if keys:
+        figure.legend(keys, [key.get_label() for key in keys], loc="outside right upper", handlelength=2.6)
+    return figure
+
+
+@dataclass(frozen=True)
+class Look:
+    """One line's levels of hue and dash, its name in the legend, and how it is drawn."""
+
+    hue: Any
+    dash: Any
+    name: str
+    line: dict[str, Any]
+
+
+def _looks(table: pd.DataFrame, hue: str | None, dash: str | None, labels: Mapping[str, str]) -> list[Look]:
+    looks = []
+    for i, h in enumerate(style.levels(table, hue)):
+        # Other hues run through the palette backwards from green, so that they do not pass for float32.
+        other = {
+            "color": style.PALETTE[(2, 4, 3, 9, 5, 7, 6, 8, 0, 1)[i % 10]],
+            "marker": style.MARKERS[i % 10],
+        }
+        colour = style.number_style(str(h)) if hue == "number" else other
+        for j, d in enumerate(style.levels(table, dash)):
+            name = ", ".join(style.level_name(c, level, labels) for c, level in ((hue, h), (dash, d)) if c)
+            looks.append(Look(h, d, name, colour | {"linestyle": DASHES[j % len(DASHES)], "markersize": 4}))
+    return looks
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+
+
+def _floats(column: Any) -> np.ndarray:
+    return column.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _curve(
+    rows: pd.DataFrame, x: str, y: str, median: str | None, bad: str | None, reference: str | None, log: bool
+) -> pd.DataFrame:
+    """For each x: the finite value of largest magnitude, the median, and how many were not finite."""
+    columns = {"worst": y, "median": median or y, "reference": reference}
+    values = pd.DataFrame({key: _floats(rows[c]) if c else np.nan for key, c in columns.items()})
+    lost = ~np.isfinite(values["worst"])
+    values = (values.abs() if log else values).where(np.isfinite(values))
+    values["bad"] = np.fmax(lost, _floats(rows[bad])) if bad else lost
+    groups = values.groupby(rows[x].to_numpy(), dropna=False)
+    curve = groups.agg({"worst": "max", "median": "median", "reference": "median", "bad": "sum"})
+    curve["worst"] = curve["worst"].mask((least := groups["worst"].min()).abs() > curve["worst"].abs(), least)
+    return curve if median or len(curve) < len(rows) else curve.assign(median=np.nan)
+
+
+def _draw(
+    axes: Axes, at: np.ndarray, curve: pd.DataFrame, up: "Scale", line: dict[str, Any], index: int
+) -> None:
+    def height(column: str) -> np.ndarray:
+        return np.where(curve[column].isna(), np.nan, up.place(curve[column]))
+
+    # Every point of a broken line gets a marker: one that stands alone would otherwise not show.
+    step = 1 if curve["worst"].isna().any() or not line["linestyle"] else -(-len(at) // 20)
+    axes.plot(at, height("worst"), markevery=(index % step, step), **line)
+    medians = {"linestyle": ":"} if line["linestyle"] and len(at) > 1 else {"linestyle": "", "marker": "_"}
+    axes.plot(at, height("median"), color=line["color"], **medians)
+    axes.plot(at, height("reference"), color="black", linewidth=0.8, zorder=3)
+    lost = at[curve["bad"] > 0]
+    axes.plot(lost, np.full(len(lost), up.beyond), "x", color=line["color"], markersize=7 - index % 4)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An axis, with a labelled band below for the zeros of a log scale and one above for NaN and infinity."""
+
+    log: bool
+    low: float  # as a power of ten if `log`
+    high: float
+    has_zero: bool
+    beyond_name: str
+
+    @classmethod
+    def over(cls, values: np.ndarray, log: bool, beyond_name: str = "NaN, ∞") -> "Scale":
+        finite = values[np.isfinite(values)]
+        spread = np.log10(np.abs(finite[finite != 0])) if log else finite
+        low, high = (spread.min(), spread.max()) if len(spread) else (0, 0)
+        low, high = (
+            (low, high) if low < high else (low - max(0.5, abs(low) / 8), high + max(0.5, abs(low) / 8))
+        )
+        return cls(
+            log, low, high, log and bool((finite == 0).any()), beyond_name * (len(finite) < len(values))
+        )
+
+    def _at(self, fraction: float) -> float:
+        position = self.low + fraction * (self.high - self.low)
+        return 10.0 ** np.clip(position, -320, 308) if self.log else position
+
+    @property
+    def beyond(self) -> float:
+        return self._at(1.13)
+
+    def place(self, column: Any) -> np.ndarray:
+        values = _floats(column)
+        placed = np.where(values == 0, self._at(-0.13), np.abs(values)) if self.log else values
+        return np.where(np.isfinite(values), placed, self.beyond)
+
+    def mark(self, axes: Axes, which: str) -> None:
+        axis, band = (axes.xaxis, axes.axvspan) if which == "x" else (axes.yaxis, axes.axhspan)
+        limits = self._at(-0.19 if self.has_zero else -0.05), self._at(1.19 if self.beyond_name else 1.05)
+        axes.set(**{f"{which}scale": "log" if self.log else "linear", f"{which}lim": limits})
+        ticks = {t: readable(t) if self.log else f"{t:g}" for t in self._ticks(5 if which == "x" else 7)}
+        if self.has_zero:
+            ticks[self._at(-0.13)] = "0" if which == "x" else "exactly 0"
+            band(limits[0], self._at(-0.07), color="0.94", linewidth=0, zorder=0.6)
+        if self.beyond_name:
+            ticks[self.beyond] = self.beyond_name
+            band(self._at(1.07), limits[1], color="#fdeaea", linewidth=0, zorder=0.6)
+        axis.set_ticks(list(ticks), list(ticks.values()))
+        axis.set_minor_locator(NullLocator())
+
+    def _ticks(self, most: int) -> list[float]:
+        span = self.high - self.low
+        if not self.log or span < 0.7:
+            ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self._at(0), self._at(1))
+        else:
+            step = math.ceil(span / most)
+            powers = range(math.floor(self.low) // step * step, min(math.ceil(self.high), 308) + 1, step)
+            ticks = [float(f"{m}e{p}") for p in powers for m in ((1, 2, 5) if span < 2 else (1,))]
+        return [float(f"{tick:.12g}") for tick in ticks if self._at(-0.05) <= tick <= self._at(1.05)]

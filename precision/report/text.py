@@ -1,0 +1,58 @@
+"""Numbers, users' text and tables as Markdown."""
+
+import math
+import re
+from collections.abc import Mapping
+from inspect import cleandoc
+from numbers import Integral, Real
+from typing import Any
+
+import pandas as pd
+
+from precision.errors import unknown
+
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def readable(value: Any) -> str:
+    """A value for prose: whole numbers below a million in full, others to three significant digits."""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(readable, value))
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return str(value)
+    x = float(value)
+    if not math.isfinite(x):
+        return {"nan": "NaN", "inf": "∞", "-inf": "−∞"}[str(x)]
+    if isinstance(value, Integral) or (abs(x) < 1e6 and (x.is_integer() or abs(x) >= 100)):
+        return f"{x + 0.0:,.0f}".replace("-", "−")
+    if 1e-3 <= abs(x) < 100:
+        return f"{x:.3g}".replace("-", "−")
+    digits, exponent = f"{x:.2e}".split("e")
+    power = f"10{str(int(exponent)).translate(SUPERSCRIPTS)}"
+    return power if digits == "1.00" else f"{float(digits):g} × {power}".replace("-", "−")
+
+
+def fill(template: str, values: Mapping[str, Any]) -> str:
+    """Replace each `{name}` or `{name:format}`, and take out the indentation of a triple-quoted string."""
+
+    def field(match: re.Match[str]) -> str:
+        name, spec = match.groups()
+        if name is None:
+            return match[0][0]
+        if name not in values:
+            raise unknown("finding", name, values)
+        return format(values[name], spec) if spec else readable(values[name])
+
+    return re.sub(r"\{\{|\}\}|\{([^{}:\s]+)(?::([^{}]*))?\}", field, cleandoc(template))
+
+
+def escape(text: Any) -> str:
+    """Text that Markdown shows as it is, on one line."""
+    return re.sub(r"([\\`*\[\]<>|$~&]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(str(text).split()))
+
+
+def markdown_table(table: pd.DataFrame) -> str:
+    """A table with its numbers made readable, and set to the right."""
+    rule = ["--:" if pd.api.types.is_numeric_dtype(kind) else "---" for kind in table.dtypes]
+    cells = [[escape(readable(cell)) for cell in row] for row in table.itertuples(index=False)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [list(map(escape, table.columns)), rule, *cells])
