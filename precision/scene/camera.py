@@ -1,0 +1,197 @@
+"""Cameras: exact matrices from world space to clip space, with the same bits on every machine."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+import numpy as np
+
+from precision.errors import InputError
+from precision.scene.case import DEPTH_RANGES, Y_AXES, DepthRange, YAxis
+from precision.scene.values import (
+    choice,
+    exact_array,
+    exact_number,
+    finite_number,
+    fractions,
+    place,
+    wrong_shape,
+)
+
+Vector = tuple[Fraction, ...]
+
+BITS = 100  # kept of each irrational number
+_mp = mpmath.MPContext()
+_mp.prec = 2 * BITS  # the spare bits make what is exact, such as tan 45°, come out exact
+
+
+@dataclass(frozen=True)
+class LookAt:
+    """What a look-at camera was built from. The world is right-handed."""
+
+    eye: Vector
+    target: Vector
+    up: Vector
+    fov_y_degrees: Fraction
+    near: Fraction
+    far: Fraction | float  # or infinity
+    aspect: Fraction  # width over height
+    depth_range: DepthRange
+    y_axis: YAxis
+
+
+@dataclass(frozen=True)
+class Camera:
+    """The transform from world space to clip space. Build one with `look_at` or `from_matrix`."""
+
+    rows: tuple[Vector, ...]
+    look: LookAt | None = None
+
+    @classmethod
+    def from_matrix(cls, matrix: Any) -> Camera:
+        """The camera with these four rows, which act on column vectors."""
+        array = exact_array(matrix, "matrix")
+        if array.shape != (4, 4):
+            raise wrong_shape("matrix", "4 rows of 4 numbers", array)
+        return cls(tuple(map(tuple, fractions(array))))
+
+    @classmethod
+    def look_at(
+        cls,
+        eye: Any,
+        target: Any,
+        up: Any = (0, 1, 0),
+        fov_y_degrees: Any = 60,
+        near: Any = "0.1",
+        far: Any = math.inf,
+        *,
+        aspect: Any,
+        depth_range: str = "minus-one-to-one",
+        y_axis: str = "up",
+    ) -> Camera:
+        """A perspective camera at `eye` that faces `target`, and shows `up` upward under either `y_axis`.
+
+        >>> Camera.look_at([0, 2, 0], [0, 0, -10], aspect="16/9").eye[1]
+        Fraction(2, 1)
+        """
+        with place("far"):
+            far = exact_number(far)
+        look = LookAt(
+            eye=vector(eye, "eye"),
+            target=vector(target, "target"),
+            up=vector(up, "up"),
+            fov_y_degrees=_positive(fov_y_degrees, "fov_y_degrees"),
+            near=_positive(near, "near"),
+            far=far,
+            aspect=_positive(aspect, "aspect"),
+            depth_range=choice("depth_range", depth_range, DEPTH_RANGES),
+            y_axis=choice("y_axis", y_axis, Y_AXES),
+        )
+        if look.fov_y_degrees >= 180:
+            raise InputError(f"fov_y_degrees: must be less than 180, not {fov_y_degrees}")
+        if not look.far > look.near:
+            raise InputError(f"far: must be greater than near ({near}), or inf")
+        return cls(_perspective(look), look)
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """4 × 4 Fractions that act on column vectors."""
+        return np.array(self.rows, dtype=object)
+
+    @property
+    def eye(self) -> Vector | None:
+        """The point at which clip x, y and w all vanish. An orthographic camera has none."""
+        x, y, _, w = self.rows
+        across = _cross(y, w), _cross(w, x), _cross(x, y)
+        determinant = _dot(x[:3], across[0])
+        if determinant == 0:
+            return None
+        return tuple(-_dot((x[3], y[3], w[3]), axis) / determinant for axis in zip(*across, strict=True))
+
+    def changed(self, **parameters: Any) -> Camera:
+        """This look-at camera with other values for some arguments of `look_at`, such as `near=1`."""
+        if self.look is None:
+            raise InputError(f"a camera given as a matrix has no {' or '.join(parameters)} to change")
+        return Camera.look_at(**vars(self.look) | parameters)
+
+    def moved(self, offset: Any) -> Camera:
+        """This camera, of either kind, carried along `offset` without turning."""
+        step = vector(offset, "offset")
+        if self.look:
+            return self.changed(eye=_add(self.look.eye, step), target=_add(self.look.target, step))
+        return Camera(tuple((*row[:3], row[3] - _dot(row[:3], step)) for row in self.rows))
+
+
+def vector(values: Any, name: str) -> Vector:
+    """Three finite, exact numbers."""
+    array = exact_array(values, name)
+    if array.shape != (3,):
+        raise wrong_shape(name, "3 numbers", array)
+    return tuple(fractions(array))
+
+
+def _perspective(look: LookAt) -> tuple[Vector, ...]:
+    ahead = _add(look.target, _scale(-1, look.eye))
+    if not any(ahead):
+        raise InputError("target: must differ from eye")
+    right = _cross(ahead, look.up)
+    if not any(right):
+        raise InputError("up: must not be zero or along the line from eye to target")
+    up = _cross(right, ahead)
+
+    zoom = _dyadic(_mp.cot(_mp.pi * _mpf(look.fov_y_degrees / 360)))
+    x = _scale(zoom / look.aspect, _unit(right))
+    y = _scale(zoom if look.y_axis == "up" else -zoom, _unit(up))
+    w = _unit(ahead)
+    # Exactly −row·eye: moving the eye and the scene together then changes nothing in exact arithmetic.
+    x, y, w = ((*row, -_dot(row, look.eye)) for row in (x, y, w))
+
+    # z = slope·w + shift, so that z/w is `lowest` at the near plane and 1 at the far one.
+    lowest = -1 if look.depth_range == "minus-one-to-one" else 0
+    far, near = look.far, look.near
+    slope = (far - lowest * near) / (far - near) if isinstance(far, Fraction) else Fraction(1)
+    z = _add(_scale(slope, w), (0, 0, 0, (lowest - slope) * near))
+    return x, y, z, w
+
+
+def _positive(value: Any, name: str) -> Fraction:
+    with place(name):
+        number = finite_number(value)
+        if number <= 0:
+            raise InputError(f"must be greater than 0, not {value}")
+    return number
+
+
+def _add(a: Vector, b: Sequence[Fraction | int]) -> Vector:
+    return tuple(p + q for p, q in zip(a, b, strict=True))
+
+
+def _scale(factor: Fraction | int, a: Vector) -> Vector:
+    return tuple(factor * p for p in a)
+
+
+def _dot(a: Vector, b: Vector) -> Fraction:
+    return sum((p * q for p, q in zip(a, b, strict=True)), Fraction(0))
+
+
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def _unit(a: Vector) -> Vector:
+    length = _mp.sqrt(_mpf(_dot(a, a)))
+    return tuple(_dyadic(_mpf(p) / length) for p in a)
+
+
+def _mpf(number: Fraction) -> Any:
+    return _mp.mpf(number.numerator) / number.denominator
+
+
+def _dyadic(number: Any) -> Fraction:
+    mantissa, exponent = _mp.frexp(number)
+    return int(_mp.nint(_mp.ldexp(mantissa, BITS))) * Fraction(2) ** int(exponent - BITS)

@@ -1,0 +1,61 @@
+"""Reading a case from a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from precision.errors import InputError
+from precision.scene.capture import parse_capture
+from precision.scene.case import Case
+from precision.scene.case_file import parse_case_file
+from precision.scene.mesh import MESH_SUFFIXES
+from precision.scene.values import place
+
+
+def read_case(
+    path: str | os.PathLike[str],
+    *,
+    viewport: Sequence[int] | None = None,
+    api: str | None = None,
+    topology: str | None = None,
+    texture_size: Mapping[str, Any] | None = None,
+    qualifiers: Mapping[str, str] | None = None,
+    depth: bool = False,
+) -> Case:
+    """Read a TOML case file, or a RenderDoc vertex-output export if the name ends in `.csv`.
+
+    Parameters
+    ----------
+    viewport, api : a capture needs both. They replace a case file's own keys.
+    topology : "list", "strip" or "fan". A capture needs it.
+    texture_size, qualifiers : by attribute name. They win over a case file's own.
+    depth : measure window depth too, as `depth = true` in a case file does.
+    """
+    path = Path(path)
+    suffix = path.suffix.lower()
+    with place(path):
+        if suffix in MESH_SUFFIXES:
+            raise InputError(f'a mesh needs a camera: write a case file with mesh = "{path.name}" in it')
+        if suffix == ".rdc":
+            raise InputError("open this capture in RenderDoc, and export the Mesh Viewer's VS Output to CSV")
+        text = _text(path)
+        if suffix in (".csv", ".tsv"):
+            return parse_capture(text, viewport, api, topology, qualifiers, texture_size, depth)
+        if topology is not None and str(topology).lower() != "list":
+            raise InputError("--topology is for RenderDoc captures (.csv); a case file lists its triangles")
+        given = {"viewport": viewport, "api": api, "depth": depth or None}
+        overrides = {key: value for key, value in given.items() if value is not None}
+        return parse_case_file(text, path.parent, overrides, qualifiers, texture_size)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line}: not UTF-8 text; save the file as UTF-8") from None
