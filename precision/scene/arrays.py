@@ -58,7 +58,9 @@ def case_from_arrays(
     1
     """
     case = empty_case(viewport, api, camera, depth_range=depth_range, y_axis=y_axis, provoking=provoking)
-    case = with_triangles(case, positions, attributes or {}, faces=faces, weights=weights)
+    case = with_triangles(
+        case, positions, {} if attributes is None else attributes, faces=faces, weights=weights
+    )
     return finished(case, qualifiers, texture_size, depth)
 
 
@@ -113,6 +115,9 @@ def with_triangles(
             raise InputError(f"attribute {min(twice)!r} is given twice")
         columns |= parts
     components = tuple(Component(name, by_triangle(array)) for name, array in columns.items())
+    for c in components:
+        if c.attribute != c.name and c.attribute in columns:
+            raise InputError(f"attribute {c.attribute!r} is given both as a number and as a vector")
     return replace(case, positions=by_triangle(points), weights=by_triangle(weights), components=components)
 
 
@@ -169,9 +174,10 @@ def joined(parts: Sequence[Case]) -> Case:
     components = []
     for group in pieces.values():
         rows = np.concatenate([rows for rows, _ in group])
-        given = np.concatenate([c.values for _, c in group])
-        values, present = np.zeros((total, 3), given.dtype), np.zeros(total, bool)
-        values[rows], present[rows] = given, True
+        known = np.concatenate([c.values for _, c in group])
+        values, present = np.zeros((total, 3), known.dtype), np.zeros(total, bool)
+        values[rows] = known
+        present[rows] = np.concatenate([c.given for _, c in group])
         components.append(replace(group[0][1], values=values, present=None if present.all() else present))
     return replace(
         parts[0],

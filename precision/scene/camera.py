@@ -12,13 +12,13 @@ import mpmath
 import numpy as np
 
 from precision.errors import InputError
+from precision.numbers.literal import fractions
 from precision.scene.case import DEPTH_RANGES, Y_AXES, DepthRange, YAxis
 from precision.scene.values import (
     choice,
     exact_array,
     exact_number,
     finite_number,
-    fractions,
     place,
     wrong_shape,
 )

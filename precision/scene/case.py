@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from precision.errors import InputError
-from precision.scene.values import exact_array, fractions
+from precision.numbers.literal import fractions
+from precision.scene.values import exact_array
 
 if TYPE_CHECKING:
     from precision.scene.camera import Camera
@@ -47,6 +48,11 @@ class Component:
         """The name of the attribute that this is, or is part of: `uv` for `uv.x`."""
         stem, _, axis = self.name.rpartition(".")
         return stem if stem and axis in tuple("xyzw") else self.name
+
+    @property
+    def given(self) -> np.ndarray:
+        """(triangles,) bool: which triangles have this component."""
+        return np.ones(len(self.values), bool) if self.present is None else self.present
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,6 +45,25 @@ class _Triangle(_Table):
     attributes: dict[str, Any] = {}
     qualifiers: dict[str, str] = {}
 
+    @model_validator(mode="after")
+    def _weights_in_place(self) -> _Triangle:
+        if "weights" in self.attributes and self.weights is None:
+            raise InputError(
+                "move weights above [triangle.attributes]; if it is an attribute, rename it "
+                "or give the triangle's own weights too"
+            )
+        return self
+
+
+class _Camera(_Table):
+    eye: Any = None
+    target: Any = None
+    up: Any = None
+    fov_y_degrees: Any = None
+    near: Any = None
+    far: Any = None
+    matrix: Any = None
+
 
 class _Ground(_Table):
     size: Any
@@ -63,7 +82,7 @@ class _File(_Table):
     provoking: str | None = None
     texture_size: dict[str, Any] = {}
     depth: StrictBool = False
-    camera: dict[str, Any] | None = None
+    camera: _Camera | None = None
     triangle: list[_Triangle] = []
     ground: _Ground | None = None
     mesh: str | None = None
@@ -89,28 +108,23 @@ def parse_case_file(
     """The case that `text` describes, with `overrides` in place of its own top-level keys."""
     file = _validated(_tables(text) | dict(overrides))
     conventions = file.model_dump(include={"depth_range", "y_axis", "provoking"})
-    frame = empty_case(file.viewport, file.api, file.camera, **conventions)
+    camera = file.camera and file.camera.model_dump(exclude_none=True)
+    frame = empty_case(file.viewport, file.api, camera, **conventions)
     parts = []
     for index, triangle in enumerate(file.triangle):
         with place(f"triangle[{index}]"):
-            if triangle.positions and _depth(triangle.positions) > 2:
-                raise InputError("positions: expected 3 rows of numbers; give each triangle its own table")
             part = with_triangles(frame, triangle.positions, triangle.attributes, weights=triangle.weights)
             parts.append(with_qualifiers(part, triangle.qualifiers))
     if file.ground:
         with place("ground"):
             parts.append(with_ground(frame, **file.ground.model_dump(exclude_none=True)))
     if file.mesh is not None:
-        with place(f"mesh {file.mesh!r}"):
+        with place("mesh " + " ".join(file.mesh.splitlines())):
             parts.append(with_mesh(frame, folder / file.mesh.replace("\\", "/")))
     if not parts:
         raise InputError("there is nothing to draw: add a [[triangle]], a [ground] or a mesh")
     case = finished(joined(parts), qualifiers, file.texture_size, file.depth)
     return with_texture_size(case, texture_size)
-
-
-def _depth(value: Any) -> int:
-    return 1 + _depth(value[0]) if isinstance(value, list) and value else 0
 
 
 def _tables(text: str) -> dict[str, Any]:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
+from precision.numbers.literal import fractions
 from precision.scene.arrays import with_triangles
 from precision.scene.case import Case
 from precision.scene.values import (
     choice,
     exact_array,
     finite_number,
-    fractions,
     place,
     whole_number,
     wrong_shape,

@@ -5,8 +5,8 @@ Only trimesh's decoders are used: its mesh objects merge vertices, and with them
 
 from __future__ import annotations
 
-import io
 from dataclasses import replace
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -53,52 +53,50 @@ def _decoded(path: Path, provoking: Provoking) -> tuple[list[Part], list[str]]:
 
 
 def _read_obj(path: Path) -> list[Part]:
-    from trimesh.exchange.obj import load_obj
-
-    # trimesh reorders faces by material and size, counts negative indices from the end of the file, and
-    # drops texture coordinates unless all faces have them. So it gets triangles of one kind at a time.
-    lists: dict[str, list[str]] = {"v": [], "vt": []}
-    runs: list[tuple[bool, list[str]]] = []
+    # Not trimesh's reader, which reorders faces, counts negative indices from the end of the whole file,
+    # and drops every texture coordinate if one face has none.
+    points: list[tuple[float, ...]] = []
+    uvs: list[tuple[float, ...]] = []
+    corners: list[tuple[float, ...]] = []  # x, y, z and perhaps u, v, three to a triangle
     text = path.read_text(encoding="utf-8-sig", errors="replace").replace("\\\n", " ")
-    for line in text.split("\n"):
-        kind, *fields = line.partition("#")[0].split() or [""]
-        if kind in lists:
-            lists[kind].append(" ".join([kind, *(fields[:3] if kind == "v" else [*fields, "0"][:2])]))
-        elif kind == "f":
-            corners = [_obj_corner(field, len(lists["v"]), len(lists["vt"])) for field in fields]
-            textured = all("/" in corner for corner in corners)
-            corners = corners if textured else [corner.partition("/")[0] for corner in corners]
-            if not runs or runs[-1][0] != textured:
-                runs.append((textured, []))
-            runs[-1][1].extend(
-                f"f {corners[0]} {b} {c}" for b, c in zip(corners[1:], corners[2:], strict=False)
-            )
-
-    meshes = {}
-    for textured in {textured for textured, faces in runs if faces}:
-        faces = [face for kind, run in runs if kind == textured for face in run]
-        plain = "\n".join(lists["v"] + lists["vt"] + faces)
-        (meshes[textured],) = load_obj(io.StringIO(plain), skip_materials=True)["geometry"].values()
-    parts, done = [], {True: 0, False: 0}
-    for textured, run in runs:
-        if run:
-            mesh = meshes[textured]
-            corners = mesh["faces"][done[textured] : done[textured] + len(run)].ravel()
-            done[textured] += len(run)
-            uvs = {"uv": np.asarray(mesh["visual"].uv)[corners]} if textured else {}
-            parts.append((mesh["vertices"][corners], np.arange(len(corners)).reshape(-1, 3), uvs))
+    for number, line in enumerate(text.split("\n"), start=1):
+        try:
+            match line.partition("#")[0].split():
+                case ["v", *fields]:
+                    x, y, z = map(float, fields[:3])
+                    points.append((x, y, z))
+                case ["vt", *fields]:
+                    u, v = map(float, [*fields, "0"][:2])
+                    uvs.append((u, v))
+                case ["f", *fields]:
+                    first, *others = polygon = [_obj_corner(field, points, uvs) for field in fields]
+                    if len(polygon) < 3 or len(set(map(len, polygon))) > 1:
+                        raise ValueError
+                    corners.extend(corner for edge in pairwise(others) for corner in (first, *edge))
+        except ValueError:
+            raise InputError(f"line {number}: cannot make sense of {line[:60]!r}") from None
+        except IndexError:
+            raise InputError(f"line {number}: {line[:60]!r} points to nothing listed above it") from None
+    parts = []
+    for width, run in groupby(corners, key=len):
+        rows = np.array(list(run))
+        parts.append((rows[:, :3], _in_order(rows), {"uv": rows[:, 3:]} if width > 3 else {}))
     return parts
 
 
-def _obj_corner(field: str, *counts: int) -> str:
-    """`v` or `v/vt`, counted from the start of the file."""
-    indices = []
-    for typed, count in zip(field.split("/"), counts, strict=False):
-        if typed:
-            indices.append(int(typed) if int(typed) >= 0 else count + 1 + int(typed))
-            if not 1 <= indices[-1] <= count:
-                raise InputError(f"the face corner {field!r} points to nothing that is listed above it")
-    return "/".join(map(str, indices))
+def _obj_corner(field: str, *lists: list[tuple[float, ...]]) -> tuple[float, ...]:
+    """The numbers that `v/vt/vn` points to. Indices count from 1, or back from the end of the list so far."""
+    corner: tuple[float, ...] = ()
+    for typed, listed in zip(field.split("/"), lists, strict=False):
+        if typed or not corner:
+            if (index := int(typed)) == 0:
+                raise IndexError
+            corner += listed[index - 1 if index > 0 else index]
+    return corner
+
+
+def _in_order(corners: np.ndarray) -> np.ndarray:
+    return np.arange(len(corners)).reshape(-1, 3)
 
 
 def _read_ply(path: Path) -> list[Part]:
@@ -129,4 +127,4 @@ def _read_ply(path: Path) -> list[Part]:
     for u, v in ("texture_u", "texture_v"), ("u", "v"), ("s", "t"):
         if not uvs and u in vertex["properties"] and v in vertex["properties"]:
             uvs["uv"] = np.column_stack([vertex["data"][u], vertex["data"][v]])[corners]
-    return [(mesh["vertices"][corners], np.arange(len(corners)).reshape(-1, 3), uvs)]
+    return [(mesh["vertices"][corners], _in_order(corners), uvs)]

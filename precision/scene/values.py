@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
+import re
 import reprlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral
+from numbers import Rational
 from typing import Any
 
 import numpy as np
 
 from precision.errors import InputError, unknown
-from precision.numbers.literal import parse_literal
+from precision.numbers import literal
 
 Exact = Fraction | float  # a float only for NaN and the infinities
 
@@ -38,19 +39,11 @@ def choice(kind: str, name: object, known: Iterable[str]) -> Any:
 
 def exact_number(value: Any) -> Exact:
     """What `value` means: text as typed, a float as its own binary value."""
-    if isinstance(value, Fraction):
-        return value
-    if isinstance(value, str | Decimal):
-        text = str(value).strip()
-        special = text.lower().removeprefix("-" if text.startswith("-") else "+")
-        return float(text) if special in ("nan", "inf", "infinity") else parse_literal(text)
-    if isinstance(value, bool) or not (isinstance(value, Integral) or hasattr(value, "as_integer_ratio")):
-        raise InputError(f"expected a number, not {reprlib.repr(value)}")
-    if isinstance(value, Integral):
-        return Fraction(int(value))
-    if value != value or abs(value) == math.inf:
+    if isinstance(value, str | Decimal) and re.fullmatch(r"[+-]?(nan|inf|infinity)", str(value).lower()):
         return float(value)
-    return Fraction(*map(int, value.as_integer_ratio()))
+    if isinstance(value, bool) or not isinstance(value, Rational | float | np.floating | str | Decimal):
+        raise InputError(f"expected a number, not {reprlib.repr(value)}")
+    return literal.exact_scalar(value)
 
 
 def finite_number(value: Any) -> Fraction:
@@ -72,19 +65,14 @@ def whole_number(value: Any, most: int) -> int:
 
 def exact_array(values: Any, name: str, *, finite: bool = True) -> np.ndarray:
     """A copy of `values`: float64 where that loses nothing, otherwise an object array of Fractions."""
-    if not isinstance(values, list | tuple) and _fits_float64(array := np.asarray(values)):
-        array = array.astype(np.float64)
+    if not isinstance(values, list | tuple) and np.asarray(values).dtype.kind in "fiu":
+        array = literal.exact_array(values).copy()
     else:
         array = _by_element(values, name)
     if finite and not (good := is_finite(array)).all():
         index = tuple(np.argwhere(~good)[0])
         raise InputError(f"{name}{subscript(index)}: must be finite, not {array[index]}")
     return array
-
-
-def fractions(array: np.ndarray) -> np.ndarray:
-    """A finite exact array as Fractions, on which arithmetic does not round."""
-    return np.frompyfunc(Fraction, 1, 1)(array)
 
 
 def is_finite(array: np.ndarray) -> np.ndarray:
@@ -104,12 +92,6 @@ def wrong_shape(name: str, expected: str, array: np.ndarray) -> InputError:
     """The error for an array that should have been as `expected` describes."""
     found = " × ".join(map(str, array.shape)) if array.ndim else "a single number"
     return InputError(f"{name}: expected {expected}, but got {found}")
-
-
-def _fits_float64(array: np.ndarray) -> bool:
-    if array.dtype.kind in "iu":
-        return bool(((array >= -(2**53)) & (array <= 2**53)).all())
-    return array.dtype.kind == "f" and array.itemsize <= 8
 
 
 def _by_element(values: Any, name: str) -> np.ndarray:
@@ -136,9 +118,4 @@ def _by_element(values: Any, name: str) -> np.ndarray:
 
 def is_float64(number: Exact) -> bool:
     """Whether a float64 holds `number` exactly."""
-    if isinstance(number, float):
-        return True
-    try:
-        return float(number).as_integer_ratio() == number.as_integer_ratio()
-    except OverflowError:
-        return False
+    return isinstance(number, float) or literal.nearest_float(number) == number

@@ -1,0 +1,123 @@
+"""Writing a case file that reads back to exactly the same numbers."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from decimal import Context
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.numbers.literal import parse_literal
+from precision.scene.arrays import LOOK_AT_KEYS
+from precision.scene.case import APIS, Case, Component
+from precision.scene.values import exact_number, is_float64, place
+
+_READABLE = Context(prec=24)  # a longer decimal is no easier to read than its hex float
+
+
+def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
+    """Write `case` as TOML, under `comment` if there is one. The file is replaced whole or not at all.
+
+    A ground plane or a mesh is written as its triangles. A capture's notes and slack are not kept.
+    """
+    path = Path(path)
+    remarks = [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
+    text = "\n".join([*remarks, *_settings(case), *_camera(case), *_triangles(case), ""])
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+            draft = Path(folder, path.name)
+            draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def _settings(case: Case) -> Iterator[str]:
+    def departures(api: str) -> list[str]:
+        return [key for key, value in APIS[api].items() if getattr(case, key) != value]
+
+    api = min(APIS, key=lambda api: len(departures(api)))
+    yield f"viewport = {_literal(case.viewport)}"
+    yield f'api = "{api}"'
+    yield from (f'{key} = "{getattr(case, key)}"' for key in departures(api))
+    if any(c.qualifier == "depth" for c in case.components):
+        yield "depth = true"
+    if sizes := {c.name: c.texture_size for c in case.components if c.texture_size}:
+        yield f"texture_size = {{ {', '.join(f'{_key(name)} = {size}' for name, size in sizes.items())} }}"
+
+
+def _camera(case: Case) -> Iterator[str]:
+    if case.camera is None:
+        return
+    yield "\n[camera]"
+    # A file's look-at camera takes these from the case, so any other can only be kept as a matrix.
+    implied = Fraction(*case.viewport), case.depth_range, case.y_axis
+    if (look := case.camera.look) and (look.aspect, look.depth_range, look.y_axis) == implied:
+        yield from (f"{key} = {_literal(getattr(look, key))}" for key in LOOK_AT_KEYS)
+    else:
+        yield from ("matrix = [", *(f"    {_literal(row)}," for row in case.camera.rows), "]")
+
+
+def _triangles(case: Case) -> Iterator[str]:
+    given = [c for c in case.components if c.qualifier != "depth"]
+    for t, positions in enumerate(case.positions):
+        yield "\n[[triangle]]"
+        yield f"positions = {_literal(positions)}"
+        usual = (case.weights[t] == (1 if case.camera is None else positions[:, 3])).all()
+        if not usual or any(c.attribute == "weights" for c in given):
+            yield f"weights = {_literal(case.weights[t])}"
+        components = [c for c in given if c.present is None or c.present[t]]
+        if components:
+            yield "[triangle.attributes]"
+            yield from (f"{_key(name)} = {_literal(values)}" for name, values in _attributes(components, t))
+        if special := [c for c in components if c.qualifier != "smooth"]:
+            yield "[triangle.qualifiers]"
+            yield from (f'{_key(c.name)} = "{c.qualifier}"' for c in special)
+
+
+def _attributes(components: list[Component], t: int) -> Iterator[tuple[str, Any]]:
+    """Triangle `t`'s values by name, with `uv.x` and `uv.y` put back together as `uv`."""
+    for name in dict.fromkeys(c.attribute for c in components):
+        parts = [c for c in components if c.attribute == name]
+        if [c.name for c in parts] == [f"{name}.{axis}" for axis in "xyzw"[: len(parts)]]:
+            yield name, list(zip(*(c.values[t] for c in parts), strict=True))
+        else:
+            yield from ((c.name, c.values[t]) for c in parts)
+
+
+def _key(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
+        return name
+    return json.dumps(name, ensure_ascii=False).replace("\x7f", r"\u007f")
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list | tuple | np.ndarray):
+        return f"[{', '.join(map(_literal, value))}]"
+    number = exact_number(value)
+    if isinstance(number, float):
+        return str(number)  # nan, inf or -inf
+    text = _finite_literal(number)
+    with place("cannot write a case that would not read back"):
+        parse_literal(text.strip('"'))
+    return text
+
+
+def _finite_literal(number: Fraction) -> str:
+    decimal = _READABLE.divide(number.numerator, number.denominator)
+    if decimal == number:
+        return f"{decimal:g}" if abs(number) < 2**63 else f"{decimal.normalize(_READABLE):e}"
+    if is_float64(number):
+        return '"' + re.sub(r"\.?0*p", "p", float(number).hex()) + '"'
+    if number.denominator.bit_count() == 1:
+        return f'"{number.numerator:#x}p-{number.denominator.bit_length() - 1}"'
+    return f'"{number}"'
