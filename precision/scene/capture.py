@@ -43,7 +43,7 @@ def parse_capture(
     frame = empty_case(viewport, str(api))
 
     faces = _faces(table, choice("topology", topology, TOPOLOGIES), frame.provoking)
-    lost = numbers.unread[:, :4].any(axis=1)[faces].any(axis=1)
+    lost = numbers.unread[faces, :4].any(axis=(1, 2))
     faces = faces[~lost]
     positions = np.where(numbers.unread, 0, numbers.values)[:, :4]
     for row, column in np.argwhere(~np.isfinite(positions))[:1]:
@@ -100,8 +100,8 @@ def _check_position(names: list[str], numbers: Numbers, api: str | None) -> list
     stem = names[0].removesuffix(".x") if names else ""
     if names[:4] != [f"{stem}.{axis}" for axis in "xyzw"]:
         raise InputError(
-            f"columns 3 to 6 are {', '.join(names[:4]) or 'missing'}, not a clip position's x, y, z, w, so this "
-            "looks like a VS Input export; export VS Output, or the last stage before the rasterizer"
+            f"columns 3 to 6 are {', '.join(names[:4]) or 'missing'}, not a clip position's x, y, z, w, "
+            "so this looks like a VS Input export; export VS Output, or the last stage before the rasterizer"
         )
     if _CLIP_POSITION.fullmatch(stem):
         return []

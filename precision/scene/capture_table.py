@@ -1,4 +1,4 @@
-"""The text of a RenderDoc Mesh Viewer export: its header, its rows, and the float32 that each cell stands for."""
+"""The text of a RenderDoc export: its header, its rows, and the float32 that each cell stands for."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from precision.scene.values import place
 UNREAD = "---"  # an index or a read beyond its buffer
 DEFAULT_PLACES = 5
 
-_HEADER = re.compile(r'[\s,;|]*"?(?:VTX|Vertex)"? *([,;|\t]) *"?(?:IDX|Index)\b', re.IGNORECASE)
+_NO_HEADER = "no line starts with VTX, IDX: this is not a RenderDoc export, or its columns were rearranged"
+_HEADER = re.compile(r'\b(?:VTX|Vertex)[" ]*([,;|\t])[\s",;|]*(?:IDX|Index)\b', re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?(?=\.?\d)\d*\.?(\d*)(?:e([+-]?\d{1,3}))?|[+-]?(?:nan|inf)|---", re.I | re.ASCII)
 
 
@@ -46,9 +47,9 @@ class Numbers:
 def parse_table(text: str) -> Table:
     """Split an export into rows, from its header line on."""
     lines = text.split("\n")
-    start, header = next(((n, m) for n, line in enumerate(lines) if (m := _HEADER.match(line))), (0, None))
+    start, header = next(((n, m) for n, line in enumerate(lines) if (m := _HEADER.search(line))), (0, None))
     if header is None:
-        raise InputError("no header line starts with VTX, IDX, so this is not a RenderDoc Mesh Viewer export")
+        raise InputError(_NO_HEADER)
     reader = csv.reader(lines[start:], delimiter=header[1], skipinitialspace=True)
     try:
         rows = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
@@ -56,29 +57,31 @@ def parse_table(text: str) -> Table:
         raise InputError(f"line {start + reader.line_num}: {error}") from None
     (_, head), *rows = rows
     named = [column for column, name in enumerate(head) if name]
-    first, end = named[0], named[-1] + 1
+    if len(named) < 2 or head[named[0]].lower() not in ("vtx", "vertex"):
+        raise InputError(_NO_HEADER)
 
     cells: list[list[str]] = []
     numbers, vtx, restarts, cut_short = [], [], {}, False
     for line, row in rows:
         if not any(row) or row == head:
             continue
-        used, rest = row[first + 2 : end], row[end:]
+        vertex, index, *used = (row[column] if column < len(row) else "" for column in named)
+        stray = any(row[column] for column in set(range(named[0], len(row))).difference(named))
         if "..." in row or "…" in row:
             cut_short = True
         elif used and used[0].lower() == "restart":
             restarts[len(cells)] = line
-        elif used and row[first] == UNREAD:
+        elif used and vertex == UNREAD:
             raise InputError(f"line {line}: RenderDoc had nothing to export, and wrote {used[0]!r}")
-        elif len(row) < end or any(rest):
-            raise InputError(f"line {line}: has {len(row)} cells, but the header has {len(head)}")
+        elif len(row) <= named[-1] or stray:
+            raise InputError(f"line {line}: its cells do not match the header's {len(named)} names")
         else:
-            cells.append([UNREAD] * len(used) if row[first + 1] == UNREAD else used)
+            cells.append([UNREAD] * len(used) if index == UNREAD else used)
             numbers.append(line)
-            vtx.append(row[first])
+            vtx.append(vertex)
     if header[1] != "," and not any("." in cell for row in cells for cell in row):
         cells = [[cell.replace(",", ".") for cell in row] for row in cells]  # a spreadsheet's decimal commas
-    return Table(head[first + 2 : end], cells, numbers, vtx, restarts, cut_short)
+    return Table([head[column] for column in named[2:]], cells, numbers, vtx, restarts, cut_short)
 
 
 def parse_numbers(table: Table) -> Numbers:
@@ -104,10 +107,10 @@ def parse_numbers(table: Table) -> Numbers:
     values = _float32(printed)
     # Going by way of float64 rounds twice, which matters only next to a tie between two float32s.
     near_tie = _float32(np.nextafter(printed, -np.inf)) < _float32(np.nextafter(printed, np.inf))
-    for k in np.flatnonzero(near_tie):
+    for k in np.flatnonzero(near_tie).tolist():
         with place(where(k)):
             values[k] = number("float32").of([parse_literal(texts[k])]).floats()[0]
-    for k in np.flatnonzero(np.isinf(values)):
+    for k in np.flatnonzero(np.isinf(values)).tolist():
         if matches[k][1] is not None:
             raise InputError(f"{where(k)}: {texts[k][:40]} is too large for a float32")
 

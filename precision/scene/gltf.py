@@ -68,7 +68,7 @@ def _accessors(header: dict[str, Any], chunks: bytes | None, path: Path) -> list
     from trimesh.exchange.gltf import load_glb, load_gltf
 
     count = len(header.get("accessors", ()))
-    bare = {key: header[key] for key in ("asset", "buffers", "bufferViews", "accessors") if key in header}
+    bare = {key: header[key] for key in header if key in ("asset", "buffers", "bufferViews", "accessors")}
     bare["meshes"] = [
         {"name": str(i), "primitives": [{"mode": 0, "attributes": {"POSITION": i}}]} for i in range(count)
     ]

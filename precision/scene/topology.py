@@ -8,7 +8,7 @@ TOPOLOGIES = ("list", "strip", "fan")
 
 
 def assemble(vertices: np.ndarray, topology: str, provoking: Provoking) -> np.ndarray:
-    """(triangles, 3) of `vertices`, all wound alike, with the provoking vertex first or last as the APIs have it."""
+    """(triangles, 3) of `vertices`, all wound alike, each with its provoking vertex at the stated end."""
     if topology == "list":
         return vertices[: len(vertices) // 3 * 3].reshape(-1, 3)
     i = np.arange(len(vertices) - 2)

@@ -111,6 +111,8 @@ def test_triangles_keep_their_winding_and_provoking_vertex(read, topology, api, 
         lambda text: re.sub(r"\.([xyzw])", lambda m: f" {'xyzw'.index(m[1])}", text).replace(
             "VTX, IDX", "Vertex,Index"
         ),
+        lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
+        lambda text: re.sub(r"(?m)^(\w+),", r"\1,,", text),
         str.upper,
     ],
 )
@@ -180,7 +182,7 @@ THREE = export(["0.50"] * 3)
         (THREE.replace("3.00", "NaN"), {}, "line 4, column 'gl_Position.w': a position must be finite"),
         (export(["0.50", "half", "0.50"]), {}, "line 3, column 'a': expected a number, not 'half'"),
         (export(["0.50", "1e999", "0.50"]), {}, "too large for a float32"),
-        (THREE + ", 1.00", {}, "line 4: has 8 cells"),
+        (THREE + ", 1.00", {}, "line 4: its cells do not match"),
         (THREE.replace("\n1, 1,", "\n7, 1,"), {}, "line 3: VTX 7 follows 0"),
         (export([]) + "\n---, ---, No Vertices", {}, "'No Vertices'"),
         (export([]), {}, "no vertex"),

@@ -1,4 +1,5 @@
 import math
+import re
 from fractions import Fraction
 from pathlib import Path
 
@@ -204,3 +205,12 @@ def test_a_failed_write_leaves_nothing_behind(read, tmp_path):
     with pytest.raises(InputError, match="cannot write"):
         write_case(case, tmp_path / "folder")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["case.toml", "folder"]
+
+
+def test_the_manual_shows_cases_and_code_that_work(read, tmp_path, monkeypatch):
+    manual = (ROOT / "docs" / "cases.md").read_text(encoding="utf-8")
+    assert [len(read(text)) for text in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)] == [1, 2]
+    monkeypatch.chdir(tmp_path)
+    (code,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    exec(code, {})
+    assert len(read_case("one.toml")) == 1
