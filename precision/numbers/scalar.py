@@ -1,0 +1,163 @@
+"""Number types that hold one Python object per number: rationals, mpmath, and users' own."""
+
+import math
+import operator
+from abc import abstractmethod
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+import numpy as np
+
+from precision.errors import InputError
+from precision.numbers.literal import elementwise, exact_scalar, exponent_of, root_bounds
+from precision.numbers.value import Condition, Data, NumberType
+
+NAN = math.nan  # stands for every non-finite result, and is recognised by identity
+
+
+class ScalarType(NumberType):
+    """A number type defined by how it rounds one exact rational.
+
+    A subclass gives `name`, `nearest` and `spacing`. Each operation is done exactly and handed to
+    `nearest`; an ArithmeticError, such as x/0 or an overflow, makes that one sample non-finite.
+    """
+
+    root_bits = 1024  # a square root reaches `nearest` with this many good bits
+
+    @abstractmethod
+    def nearest(self, x: Fraction) -> Any:
+        """The number of this type that stands for `x`."""
+
+    def rational(self, number: Any) -> Fraction:
+        """The exact value of one of this type's numbers."""
+        return Fraction(number)
+
+    def operate(self, operation: Callable[..., Any], *numbers: Any) -> Any:
+        """One rounded operation on single numbers."""
+        return self.nearest(operation(*map(self.rational, numbers)))
+
+    def root(self, number: Any) -> Any:
+        """The rounded square root of one number that is not negative."""
+        below, above = root_bounds(self.rational(number), self.root_bits)
+        return self.nearest((below + above) / 2)
+
+    def _each(self, function: Callable[..., Any], *operands: Data, otherwise: Any = NAN) -> np.ndarray:
+        def guarded(*numbers: Any) -> Any:
+            for number in numbers:
+                if number is NAN:
+                    return otherwise
+            try:
+                return function(*numbers)
+            except ArithmeticError:
+                return otherwise
+
+        return elementwise(guarded, *operands)
+
+    def _operate(self, operation: Callable[..., Any], *operands: Data) -> Data:
+        return self._each(lambda *numbers: self.operate(operation, *numbers), *operands)
+
+    def _compare(self, relation: Callable[[Any, Any], bool], a: Data, b: Data) -> Condition:
+        return self._each(relation, a, b, otherwise=False).astype(bool)
+
+    def round(self, exact: np.ndarray) -> Data:
+        def rounded(x: Any) -> Any:
+            x = exact_scalar(x)
+            return NAN if isinstance(x, float) else self.nearest(x)
+
+        return self._each(rounded, exact)
+
+    def exact(self, data: Data) -> np.ndarray:
+        return self._each(self.rational, data)
+
+    def add(self, a: Data, b: Data) -> Data:
+        return self._operate(operator.add, a, b)
+
+    def subtract(self, a: Data, b: Data) -> Data:
+        return self._operate(operator.sub, a, b)
+
+    def multiply(self, a: Data, b: Data) -> Data:
+        return self._operate(operator.mul, a, b)
+
+    def divide(self, a: Data, b: Data) -> Data:
+        return self._operate(operator.truediv, a, b)
+
+    def negate(self, a: Data) -> Data:
+        return self._operate(operator.neg, a)
+
+    def absolute(self, a: Data) -> Data:
+        return self._operate(operator.abs, a)
+
+    def mul_add(self, a: Data, b: Data, c: Data) -> Data:
+        return self._operate(lambda a, b, c: a * b + c, a, b, c)
+
+    def sqrt(self, a: Data) -> Data:
+        return self._each(lambda x: self.root(x) if self.rational(x) >= 0 else NAN, a)
+
+    def floor(self, a: Data) -> Data:
+        return self._each(lambda x: self.nearest(Fraction(math.floor(self.rational(x)))), a)
+
+    def less(self, a: Data, b: Data) -> Condition:
+        return self._compare(operator.lt, a, b)
+
+    def less_equal(self, a: Data, b: Data) -> Condition:
+        return self._compare(operator.le, a, b)
+
+    def equal(self, a: Data, b: Data) -> Condition:
+        return self._compare(operator.eq, a, b)
+
+
+class _SelfRounding(ScalarType):
+    """A type whose objects round their own operators."""
+
+    def _operate(self, operation: Callable[..., Any], *operands: Data) -> Data:
+        return self._each(operation, *operands)
+
+
+class Exact(_SelfRounding):
+    """Rationals: no rounding at all."""
+
+    name = "exact"
+
+    def nearest(self, x: Fraction) -> Fraction:
+        return x
+
+    def exact(self, data: Data) -> np.ndarray:
+        return data
+
+    def spacing(self, x: Fraction) -> Fraction:
+        return Fraction(0)
+
+    def root(self, number: Fraction) -> Fraction:
+        below, above = root_bounds(number, 0)
+        if below != above:
+            raise InputError("pr.sqrt has an irrational result, which `exact` cannot hold; use mp256")
+        return below
+
+    def repeat_add(self, start: Data, step: Data, count: Data) -> Data:
+        return self.mul_add(count, step, start)
+
+
+class Mp(_SelfRounding):
+    """mpmath at a fixed precision, in a context that no one else can change."""
+
+    def __init__(self, bits: int) -> None:
+        self.name, self.bits = f"mp{bits}", bits
+        self.context = mpmath.MPContext()
+        self.context.prec = bits
+
+    def nearest(self, x: Fraction) -> Any:
+        return self.context.make_mpf(mpmath.libmp.from_rational(x.numerator, x.denominator, self.bits, "n"))
+
+    def rational(self, number: Any) -> Fraction:
+        return Fraction(*map(int, mpmath.libmp.to_rational(number._mpf_)))
+
+    def spacing(self, x: Fraction) -> Fraction:
+        return Fraction(2) ** (exponent_of(x) + 1 - self.bits) if x else Fraction(0)
+
+    def root(self, number: Any) -> Any:
+        return self.context.sqrt(number)
+
+
+EXACT = Exact()

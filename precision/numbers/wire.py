@@ -1,0 +1,59 @@
+"""A stand-in for a NumPy array that records what is done to it, for the compiler.
+
+Number types are written with NumPy's operators and a few of its functions. Run on wires, those same
+lines leave a list of machine operations in place of a result.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "=="}
+
+
+class Step(NamedTuple):
+    """One machine operation. Operands are earlier steps by position; a load names its array instead."""
+
+    operation: str
+    dtype: str
+    operands: tuple[Any, ...]
+
+
+class Wire(NDArrayOperatorsMixin):
+    """The result of the step just appended to `steps`."""
+
+    def __init__(self, steps: list[Step], step: Step) -> None:
+        self.steps, self.position, self.dtype = steps, len(steps), np.dtype(step.dtype)
+        steps.append(step)
+
+    def wire(self, x: Any, dtype: np.dtype) -> Wire:
+        """`x` itself if it is a wire, or else a constant."""
+        return x if isinstance(x, Wire) else Wire(self.steps, Step("constant", dtype.name, (float(x).hex(),)))
+
+    def record(self, operation: str, dtype: Any, *operands: Any) -> Wire:
+        """Append an operation on operands of this wire's dtype."""
+        positions = tuple(self.wire(x, self.dtype).position for x in operands)
+        return Wire(self.steps, Step(operation, np.dtype(dtype).name, positions))
+
+    def astype(self, dtype: Any, copy: bool = True) -> Wire:
+        return self if self.dtype == dtype else self.record("cast", dtype, self)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Wire:  # type: ignore[override]
+        name = ufunc.__name__
+        if name == "not_equal":
+            return ~self.record("equal", bool, *operands)
+        return self.record(name, bool if name in COMPARISONS else self.dtype, *operands)
+
+    def __array_function__(self, function: Any, types: Any, operands: Any, options: Any) -> Wire:
+        if function is not np.where:
+            return NotImplemented
+        condition, a, b = operands
+        like = first_wire(a, b) or self.wire(a, np.dtype(np.float64))
+        return like.record("where", like.dtype, self.wire(condition, np.dtype(bool)), a, b)
+
+
+def first_wire(*operands: Any) -> Wire | None:
+    return next((x for x in operands if isinstance(x, Wire)), None)
