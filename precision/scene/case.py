@@ -73,6 +73,10 @@ class Case:
     def __len__(self) -> int:
         return len(self.positions)
 
+    def point_weights(self) -> np.ndarray:
+        """The weights to interpolate with. Three directions are defined up to scale, and count as points."""
+        return np.where((self.weights == 0).all(axis=1, keepdims=True), 1, self.weights)
+
     def with_depth(self) -> Case:
         """This case with window depth, from 0 to 1, as one more attribute."""
         if any(c.qualifier == "depth" for c in self.components):

@@ -1,0 +1,112 @@
+"""Sutherland–Hodgman clipping in clip space, of many triangles at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from precision.numbers.value import Value, concatenate, where
+from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.split import split_polygons
+from precision.pipeline.vertices import Triangles
+
+POSITION, W, WEIGHT, ATTRIBUTES = slice(0, 4), 3, 4, slice(5, None)  # the fields of a vertex
+
+
+class Polygons(NamedTuple):
+    """The vertices of many polygons, one polygon after another."""
+
+    vertex: Value  # (vertices, fields), each linear in clip space
+    owner: np.ndarray  # the triangle that a vertex belongs to
+    corner: np.ndarray  # which of that triangle's corners it is, or −1 if the clipper made it
+
+
+def distance(plane: str, position: Value, frame: Frame, settings: Settings) -> Value:
+    """How far inside a plane each position is."""
+    x, y, z, w = (position[..., i] for i in range(4))
+    match plane:
+        case "left":
+            return w * settings.guard_band + x
+        case "right":
+            return w * settings.guard_band - x
+        case "bottom":
+            return w * settings.guard_band + y
+        case "top":
+            return w * settings.guard_band - y
+        case "near":
+            return z if frame.zero_to_one else w + z
+        case "far":
+            return w - z
+        case _:
+            return w - settings.epsilon
+
+
+def cut_edge(start: Value, end: Value, d_start: Value, d_end: Value, mix: str) -> Value:
+    """The vertex where an edge meets a plane, from its ends' distances to that plane."""
+    # The signs differ, so this subtraction adds magnitudes: nothing cancels and t stays in [0, 1].
+    t = d_start / (d_start - d_end)
+    cut = start + t * (end - start) if mix == "difference" else (1 - t) * start + t * end
+    return cut
+
+
+def cut_polygons(polygons: Polygons, d: Value, settings: Settings) -> Polygons:
+    """What is left of each polygon where its vertices' distances `d` are not negative."""
+    vertex, owner, corner = polygons
+    inside = d >= 0
+    if inside.all():
+        return polygons
+    here = np.arange(len(owner))
+    following = np.where(np.diff(owner, append=-1) == 0, here + 1, np.searchsorted(owner, owner))
+    crossing = inside != inside[following]
+    p, q = here[crossing], following[crossing]
+
+    # Neighbours walk a shared edge in opposite directions, and the two directions round differently.
+    # Every rule but "first" picks the same end for both, so that no crack opens between them.
+    from_p = {"inside": inside[p], "outside": inside[q], "first": True}.get(settings.mix_from)
+    if from_p is None:
+        from_p = np.where(inside[p], d[p] <= -d[q], -d[p] < d[q])
+    start, end = np.where(from_p, p, q), np.where(from_p, q, p)
+    cuts = cut_edge(vertex[start], vertex[end], d[start, None], d[end, None], settings.mix)
+
+    order = np.argsort(np.concatenate([2 * here[inside], 2 * p + 1]))
+    return Polygons(
+        concatenate([vertex[inside], cuts])[order],
+        np.concatenate([owner[inside], owner[p]])[order],
+        np.concatenate([corner[inside], np.full(len(p), -1)])[order],
+    )
+
+
+def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triangles, np.ndarray]:
+    """The pieces that clipping leaves, and the triangles lost to a distance that was not finite."""
+    position, weight, attribute, qualifiers, source, _ = triangles
+    count, corners = len(source), np.arange(3)
+    on_screen = np.array(
+        [q == "noperspective" and settings.noperspective_mix == "screen" for q in qualifiers]
+    )
+
+    # What is linear on screen is linear in clip space once multiplied by w, whatever w's sign.
+    # Carrying its offset from the first vertex keeps a constant constant.
+    base = attribute[:, :1]
+    carried = where(on_screen, (attribute - base) * position[..., W, None], attribute)
+    vertex = concatenate([position, weight[..., None], carried], axis=-1)
+    owner, corner = np.repeat(np.arange(count), 3), np.tile(corners, count)
+    polygons = Polygons(vertex[owner, corner], owner, corner)
+
+    lost = np.zeros(count, bool)
+    for plane in settings.planes:
+        d = distance(plane, polygons.vertex[:, POSITION], frame, settings)
+        lost[polygons.owner[~d.finite()]] = True
+        polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings)
+
+    vertex, owner, corner = polygons
+    is_cut = corner < 0
+    weights = vertex[:, WEIGHT] if settings.carry_weight else where(is_cut, 1, vertex[:, WEIGHT])
+    mixed = vertex[:, ATTRIBUTES]
+    mixed = where(on_screen, base[owner, 0] + mixed / vertex[:, W, None], mixed)
+    attributes = where(is_cut[:, None], mixed, attribute[owner, corner])
+    if settings.flat_from == "triangle":
+        flat = np.array([q == "flat" for q in qualifiers])
+        attributes = where(flat, attribute[owner, frame.provoking], attributes)
+
+    piece = split_polygons(owner, settings.split)
+    pieces = vertex[:, POSITION][piece], weights[piece], attributes[piece]
+    return Triangles(*pieces, qualifiers, source[owner[piece[:, 0]]], is_cut[piece]), source[lost]

@@ -1,0 +1,33 @@
+"""Which points a triangle draws. A point exactly on an edge belongs to it if that is a top or left edge."""
+
+from precision.numbers.value import Condition, Value
+from precision.pipeline.geometry import EDGES, Plane, Triple, dot, edge_functions, inverse_rows
+
+
+def within(f: Value, ddx: Value, ddy: Value) -> Condition:
+    """The top-left rule for a function that is positive inside: it grows to the right, or straight down."""
+    return (f > 0) | ((f == 0) & ((ddx > 0) | ((ddx == 0) & (ddy > 0))))
+
+
+def covers(xs: Triple, ys: Triple, x: Value, y: Value) -> tuple[Condition, Condition]:
+    """Whether a triangle of either winding draws a window point, and whether the test stayed finite."""
+    edges = edge_functions(xs, ys, x, y)
+    slopes = [(ys[j] - ys[k], xs[k] - xs[j]) for j, k in EDGES]
+    # Trying both windings needs no area, whose sign rounding could flip.
+    a, b, c = (within(e, ddx, ddy) for e, (ddx, ddy) in zip(edges, slopes, strict=True))
+    p, q, r = (within(-e, -ddx, -ddy) for e, (ddx, ddy) in zip(edges, slopes, strict=True))
+    return (a & b & c) | (p & q & r), edges[0].finite() & edges[1].finite() & edges[2].finite()
+
+
+def covers_unclipped(
+    xs: Triple, ys: Triple, ws: Triple, near: Triple, far: Triple, x: Value, y: Value
+) -> tuple[Condition, Condition]:
+    """As `covers`, from clip coordinates and each vertex's distance to the two depth limits."""
+    rows = inverse_rows(xs, ys, ws)
+    b0, b1, b2 = shares = rows[0].at(x, y), rows[1].at(x, y), rows[2].at(x, y)
+    inside = within(b0, *rows[0][:2]) & within(b1, *rows[1][:2]) & within(b2, *rows[2][:2])
+    for distances in (near, far):
+        limit = Plane(*(dot(column, distances) for column in zip(*rows, strict=True)))
+        lies_on_limit = (distances[0] == 0) & (distances[1] == 0) & (distances[2] == 0)
+        inside &= within(dot(shares, distances), limit.ddx, limit.ddy) | lies_on_limit
+    return inside, b0.finite() & b1.finite() & b2.finite()

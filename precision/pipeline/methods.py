@@ -1,0 +1,153 @@
+"""The seven ways to interpolate: each is a formula for one attribute at one window point."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from precision.numbers.value import Value, floor, mul_add, repeat_add, where
+from precision.pipeline.geometry import (
+    EDGES,
+    Plane,
+    Triple,
+    device_point,
+    dot,
+    edge_functions,
+    inverse_rows,
+    plane_through,
+)
+from precision.pipeline.settings import Frame, Settings
+
+
+class Corners(NamedTuple):
+    """One triangle as a method sees it. A `noperspective` attribute comes with w = k = 1."""
+
+    x: Triple  # in pixels
+    y: Triple
+    w: Triple  # clip w
+    a: Triple  # the attribute
+    k: Triple  # the weight: 1 for a point, 0 for a direction
+
+
+Method = Callable[[Corners, Value, Value], Value]
+
+
+def screen_weights(t: Corners, x: Value, y: Value) -> Triple:
+    """The barycentric coordinates λ of a window point."""
+    edge0, edge1, edge2 = edge_functions(t.x, t.y, x, y)
+    area = edge0 + edge1 + edge2
+    lambda0, lambda1, lambda2 = edge0 / area, edge1 / area, edge2 / area
+    return lambda0, lambda1, lambda2
+
+
+def over_w(values: Triple, w: Triple) -> Triple:
+    over_w0, over_w1, over_w2 = values[0] / w[0], values[1] / w[1], values[2] / w[2]
+    return over_w0, over_w1, over_w2
+
+
+def affine(t: Corners, x: Value, y: Value) -> Value:
+    return dot(screen_weights(t, x, y), t.a)
+
+
+def barycentric(t: Corners, x: Value, y: Value) -> Value:
+    q = over_w(screen_weights(t, x, y), t.w)
+    attribute = dot(q, t.a) / dot(q, t.k)
+    return attribute
+
+
+def difference(t: Corners, x: Value, y: Value) -> Value:
+    q = over_w(screen_weights(t, x, y), t.w)
+    base = t.a[0]
+    offsets = t.a[0] - t.k[0] * base, t.a[1] - t.k[1] * base, t.a[2] - t.k[2] * base  # a rate has no base
+    attribute = base + dot(q, offsets) / dot(q, t.k)
+    return attribute
+
+
+class Planes(NamedTuple):
+    """The plane equations of a/w and k/w, and the window point that they are measured from."""
+
+    top: Plane
+    bottom: Plane
+    x0: Value | int
+    y0: Value | int
+
+    def at(self, x: Value, y: Value) -> tuple[Value, Value]:
+        dx, dy = x - self.x0, y - self.y0
+        return self.top.at(dx, dy), self.bottom.at(dx, dy)
+
+    def attribute(self, x: Value, y: Value) -> Value:
+        top, bottom = self.at(x, y)
+        attribute = top / bottom
+        return attribute
+
+
+def set_up_planes(t: Corners, anchor: int | str) -> Planes:
+    i = 0 if anchor == "origin" else int(anchor)
+    top, bottom = (plane_through(t.x, t.y, over_w(values, t.w), i) for values in (t.a, t.k))
+    if anchor != "origin":
+        return Planes(top, bottom, t.x[i], t.y[i])
+    top, bottom = (plane._replace(value=plane.at(-t.x[i], -t.y[i])) for plane in (top, bottom))
+    return Planes(top, bottom, 0, 0)
+
+
+def plane(t: Corners, x: Value, y: Value, anchor: int | str = 0) -> Value:
+    return set_up_planes(t, anchor).attribute(x, y)
+
+
+def row_ends(t: Corners, x: Value, y: Value, width: int) -> tuple[Value, Value]:
+    """The first and last point of this row of the triangle, each a whole number of pixels from x."""
+    left, right = x.type.of(width), x.type.of(0)
+    for i, j in EDGES:
+        meets_row = (t.y[i] <= y) != (t.y[j] <= y)
+        crossing = t.x[i] + (y - t.y[i]) / (t.y[j] - t.y[i]) * (t.x[j] - t.x[i])
+        left = where(meets_row & (crossing < left), crossing, left)
+        right = where(meets_row & (crossing > right), crossing, right)
+    phase = x - floor(x)  # ½ at a pixel centre
+    first = phase - floor(phase - where(left > 0, left, 0))
+    last = phase - floor(phase - where(right < width, right, width)) - 1
+    return where(first < x, first, x), where(last > x, last, x)
+
+
+def incremental(t: Corners, x: Value, y: Value, width: int, anchor: int | str = 0) -> Value:
+    planes = set_up_planes(t, anchor)
+    first, _ = row_ends(t, x, y, width)
+    top, bottom = planes.at(first, y)
+    stepped_top = repeat_add(top, planes.top.ddx, x - first)
+    stepped_bottom = repeat_add(bottom, planes.bottom.ddx, x - first)
+    attribute = stepped_top / stepped_bottom
+    return attribute
+
+
+def spans(t: Corners, x: Value, y: Value, width: int, length: int, anchor: int | str = 0) -> Value:
+    planes = set_up_planes(t, anchor)
+    first, last = row_ends(t, x, y, width)
+    start = first + length * floor((x - first + 0.5) / length)
+    end = where(start + length < last, start + length, last)  # past the last pixel, 1/w may reach zero
+    at_start, at_end = planes.attribute(start, y), planes.attribute(end, y)
+    attribute = mul_add((x - start) / (end - start), at_end - at_start, at_start)
+    return where(end > start, attribute, at_start)
+
+
+def homogeneous(t: Corners, x: Value, y: Value, width: int, height: int) -> Value:
+    """Here the corners' x and y are clip coordinates, with y downward: nothing is clipped or projected."""
+    x, y = device_point(x, y, width, height)
+    row0, row1, row2 = inverse_rows(t.x, t.y, t.w)
+    shares = row0.at(x, y), row1.at(x, y), row2.at(x, y)
+    attribute = dot(shares, t.a) / dot(shares, t.k)
+    return attribute
+
+
+def chosen_method(frame: Frame, settings: Settings) -> Method:
+    name, anchor = settings.method, settings.anchor
+    if callable(name):
+        return name
+    if name.startswith("spans"):
+        return partial(spans, width=frame.width, length=int(name.removeprefix("spans")), anchor=anchor)
+    methods: dict[str, Method] = {
+        "barycentric": barycentric,
+        "difference": difference,
+        "plane": partial(plane, anchor=anchor),
+        "incremental": partial(incremental, width=frame.width, anchor=anchor),
+        "homogeneous": partial(homogeneous, width=frame.width, height=frame.height),
+        "affine": affine,
+    }
+    return methods[name]

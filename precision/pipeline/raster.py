@@ -1,0 +1,162 @@
+"""The stages in order: clip, split, project and snap once, then cover and interpolate at any point."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.numbers import names
+from precision.numbers.graph import Graph, trace
+from precision.numbers.program import Program
+from precision.numbers.reference import Reference
+from precision.numbers.value import Value, where
+from precision.pipeline.clip import clip, distance
+from precision.pipeline.cover import covers, covers_unclipped
+from precision.pipeline.geometry import device_point
+from precision.pipeline.methods import Corners, chosen_method
+from precision.pipeline.project import project, snap
+from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.vertices import Triangles
+
+
+class Formula(NamedTuple):
+    """`function(*triples, x, y)`, and its triples for every piece, each of shape (pieces, 3)."""
+
+    function: Callable[..., Any]
+    triples: Sequence[Value]
+
+    def shared(self) -> list[Value]:
+        return [triple[:, i] for triple in self.triples for i in range(3)]
+
+    def flat(self, *values: Value) -> Any:
+        """`function` of `shared`'s values, then x and y."""
+        return self.function(*(values[i : i + 3] for i in range(0, len(values) - 2, 3)), *values[-2:])
+
+    def graph(self) -> Graph:
+        return trace(self.flat, 3 * len(self.triples) + 2)
+
+    def program(self) -> Program:
+        return Program(self.graph(), self.triples[0].type, self.shared())
+
+
+class Raster:
+    """Pieces that are set up to draw. Points are exact arrays of window coordinates."""
+
+    def __init__(self, pieces: Triangles, lost: np.ndarray, frame: Frame, settings: Settings) -> None:
+        self.pieces, self.frame, self.settings = pieces, frame, settings
+        self.number = pieces.position.type
+        self.window = project(pieces.position, frame)
+        self.x, self.y, _ = self.window
+        if settings.subpixel_bits is not None:
+            self.x, self.y = snap(self.x, settings.subpixel_bits), snap(self.y, settings.subpixel_bits)
+        self.drawable = (self.x.finite() & self.y.finite()).all(axis=1)
+        self.lost = np.concatenate([lost, pieces.source[~self.drawable]])  # triangles with a non-finite part
+        self._shaders: dict[int, Program] = {}
+
+    def boxes(self) -> np.ndarray:
+        """The left, right, top and bottom of each piece. As in hardware, nothing outside these is tested."""
+        x, y = self.x.floats(), self.y.floats()
+        return np.where(self.drawable, [x.min(1), x.max(1), y.min(1), y.max(1)], -1.0)
+
+    def coverage(self) -> Formula:
+        return Formula(covers, (self.x, self.y))
+
+    def covers(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Sequence[np.ndarray]:
+        """Whether each piece draws its point, and whether that test stayed finite."""
+        bits = self.settings.subpixel_bits
+        if bits is None:
+            return self._cover(x, y, group=piece)
+        # Hardware tests snapped positions in integers wide enough never to round. Up to 2²⁵, so is float64.
+        on_grid = x.dtype == y.dtype == np.float64 and not (np.any(2 * x % 1) or np.any(2 * y % 1))
+        if on_grid and self._reach * 2 ** max(bits, 1) <= 2**25:
+            return self._cover_in_float64(x, y, group=piece)
+        return self._cover_exactly.pairs(x, y, group=piece)[0] == 1, np.ones(len(piece), bool)
+
+    @cached_property
+    def _reach(self) -> float:
+        return max(self.frame.width, self.frame.height, abs(self.boxes()).max(initial=0))
+
+    @cached_property
+    def _cover(self) -> Program:
+        return self.coverage().program()
+
+    @cached_property
+    def _cover_in_float64(self) -> Program:
+        return Program(self.coverage().graph(), names.number("float64"), self.coverage().shared())
+
+    @cached_property
+    def _cover_exactly(self) -> Reference:
+        formula = Formula(lambda *inputs: where(covers(*inputs)[0], 1, 0), (self.x, self.y))
+        return Reference(formula.graph(), formula.shared())
+
+    def corners(self, component: int) -> tuple[Value, ...]:
+        """The x, y, w, a and k of `Corners`, for every piece."""
+        pieces, qualifier = self.pieces, self.pieces.qualifiers[component]
+        x, y = (self.x, self.y) if self.settings.setup_from == "snapped" else self.window[:2]
+        a = self.window.depth if qualifier == "depth" else pieces.attribute[..., component]
+        if qualifier == "smooth":
+            return x, y, pieces.position[..., 3], a, pieces.weight
+        ones = self.number.of(np.ones((len(pieces.source), 3)))
+        return x, y, ones, a, ones
+
+    def interpolation(self, component: int) -> Formula:
+        method = chosen_method(self.frame, self.settings)
+        if self.pieces.qualifiers[component] == "flat":
+            return Formula(lambda a, x, y: a[self.frame.provoking], [self.pieces.attribute[..., component]])
+        return Formula(lambda *values: method(Corners(*values[:5]), *values[5:]), self.corners(component))
+
+    def shade(self, component: int, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
+        """One component's value in each piece at its point."""
+        if component not in self._shaders:
+            self._shaders[component] = self.interpolation(component).program()
+        return self._shaders[component](x, y, group=piece)[0]
+
+
+class UnclippedRaster(Raster):
+    """The homogeneous method's raster: each triangle is its own piece, and stays in clip space."""
+
+    def __init__(self, triangles: Triangles, frame: Frame, settings: Settings) -> None:
+        super().__init__(triangles, triangles.source[:0], frame, settings)
+        self.lost = triangles.source[:0]
+        self.x, self.y, self.z, self.w = (triangles.position[..., i] for i in range(4))
+        if frame.y_up:
+            self.y = -self.y
+
+    def boxes(self) -> np.ndarray:
+        x, y, w = self.x.floats(), self.y.floats(), self.w.floats()
+        sides = []
+        for v, size in ((x, self.frame.width), (y, self.frame.height)):
+            with np.errstate(all="ignore"):
+                window = (v / w + 1) * size / 2
+            bounded = (w > 0).all(1) & np.isfinite(window).all(1)
+            beyond = (v < -w).all(1) | (v > w).all(1) | (w < 0).all(1)
+            sides += [np.where(bounded, window.min(1) - 1, -1), np.where(bounded, window.max(1) + 1, size)]
+            sides[-1] = np.where(beyond, -1, sides[-1])
+        return np.array(sides)
+
+    def coverage(self) -> Formula:
+        def formula(*values: Any) -> Any:
+            return covers_unclipped(
+                *values[:5], *device_point(*values[5:], self.frame.width, self.frame.height)
+            )
+
+        limits = [
+            distance(plane, self.pieces.position, self.frame, self.settings) for plane in ("near", "far")
+        ]
+        return Formula(formula, (self.x, self.y, self.w, *limits))
+
+    def corners(self, component: int) -> tuple[Value, ...]:
+        a, k = self.pieces.attribute[..., component], self.pieces.weight
+        match self.pieces.qualifiers[component]:
+            case "noperspective":
+                a, k = a * self.w, self.w
+            case "depth":
+                a, k = self.z if self.frame.zero_to_one else (self.z + self.w) / 2, self.w
+        return self.x, self.y, self.w, a, k
+
+
+def rasterize(triangles: Triangles, frame: Frame, settings: Settings) -> Raster:
+    if settings.method == "homogeneous":
+        return UnclippedRaster(triangles, frame, settings)
+    return Raster(*clip(triangles, frame, settings), frame, settings)

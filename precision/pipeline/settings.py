@@ -1,0 +1,97 @@
+"""What is drawn into, and every choice that a rasterizer makes along the way."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from numbers import Integral
+from typing import Any
+
+from precision.errors import InputError, unknown
+from precision.numbers.literal import exact_scalar
+
+METHODS = ("barycentric", "difference", "plane", "incremental", "homogeneous", "spans<N>", "affine")
+FRUSTUM = ("near", "far", "left", "right", "bottom", "top")
+MAX_SUBPIXEL_BITS = 32
+
+CHOICES: dict[str, tuple[Any, ...]] = {
+    "anchor": (0, 1, 2, "origin"),
+    "mix_from": ("inside", "outside", "nearer", "first"),
+    "mix": ("difference", "weighted"),
+    "carry_weight": (True, False),
+    "noperspective_mix": ("screen", "clip"),
+    "flat_from": ("triangle", "piece"),
+    "setup_from": ("snapped", "unsnapped"),
+}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The viewport and the API's conventions."""
+
+    width: int
+    height: int
+    y_up: bool = True
+    zero_to_one: bool = False  # the depth range; otherwise it is −w ≤ z ≤ w
+    provoking: int = 2  # the vertex that gives a flat value
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The pipeline's choices. docs/pipeline.md describes each."""
+
+    method: str | Callable[..., Any] = "barycentric"
+    anchor: int | str = 0  # the vertex that plane equations start from, or "origin"
+
+    planes: tuple[str, ...] = FRUSTUM  # clipped against in this order; "w" is w ≥ epsilon
+    guard_band: Any = 1  # the four side planes lie at ±guard_band·w
+    epsilon: Any = Fraction(1, 100_000)
+    mix_from: str = "inside"  # the end of a cut edge that its new vertex is measured from
+    mix: str = "difference"  # a + t(b − a), or "weighted": (1 − t)a + tb
+    carry_weight: bool = True  # if not, the clipper's new vertices get weight 1
+    noperspective_mix: str = "screen"  # "clip" mixes it like a smooth attribute, which is wrong
+    flat_from: str = "triangle"  # "piece" takes each piece's own provoking vertex, which is wrong
+    split: str = "fan"  # "fan", "fan<k>" from vertex k, "strip", or "nth<k>" of all triangulations
+
+    subpixel_bits: int | None = None
+    setup_from: str = "snapped"  # the positions that interpolation uses; coverage uses the snapped ones
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise unknown(name, getattr(self, name), map(str, choices))
+        if not (callable(self.method) or _is_method(self.method)):
+            raise unknown("method", self.method, METHODS)
+        for plane in self.planes:
+            if plane not in (*FRUSTUM, "w"):
+                raise unknown("clip plane", plane, (*FRUSTUM, "w"))
+        if not re.fullmatch(r"fan\d{0,6}|strip|nth\d{1,6}", str(self.split)):
+            raise unknown("split", self.split, ("fan", "fan<k>", "strip", "nth<k>"))
+        if not 1 <= exact_scalar(self.guard_band) < float("inf"):
+            raise InputError(f"guard_band must be finite and at least 1, not {self.guard_band}")
+        if not 0 <= exact_scalar(self.epsilon) < float("inf"):
+            raise InputError(f"epsilon must be finite and not negative, not {self.epsilon}")
+        bits = self.subpixel_bits
+        if bits is not None and not (isinstance(bits, Integral) and 0 <= bits <= MAX_SUBPIXEL_BITS):
+            raise InputError(
+                f"subpixel bits must be a whole number from 0 to {MAX_SUBPIXEL_BITS}, not {bits}"
+            )
+        if bits is not None and self.method == "homogeneous":
+            raise InputError(
+                "the homogeneous method projects no vertex, so it has nothing to snap to subpixels"
+            )
+        object.__setattr__(self, "planes", tuple(self.planes))
+
+    @property
+    def method_name(self) -> str:
+        return self.method if isinstance(self.method, str) else getattr(self.method, "__name__", "custom")
+
+    def describe(self) -> dict[str, Any]:
+        """Every setting as plain JSON data."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        numbers = {name: str(values[name]) for name in ("guard_band", "epsilon")}
+        return values | numbers | {"method": self.method_name, "planes": list(self.planes)}
+
+
+def _is_method(name: object) -> bool:
+    return bool(re.fullmatch(r"spans[1-9]\d{0,4}", str(name))) or (name in METHODS and name != "spans<N>")
