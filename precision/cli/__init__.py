@@ -13,7 +13,7 @@ from precision.errors import InputError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (*cases.commands, *diagnose.commands, *gpu.commands, *studies.commands):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 
 # typer does not export the class of its usage errors, only this subclass of it.
 UsageError: type[Exception] = typer.BadParameter.__mro__[1]

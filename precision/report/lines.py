@@ -1,6 +1,5 @@
 """The line plot: worst beside median, with a place on the page for exact zeros and for NaN."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,10 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullLocator
 
 from precision.report import style
-from precision.report.text import readable
+from precision.report.scale import Scale, floats
 
 DASHES = ["-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)), (0, (2, 2))]
 
@@ -63,7 +61,7 @@ def lines(
     points = pd.concat([curve for _, _, curve in curves])
     names = [] if _is_numeric(table[x]) else style.levels(table, x)
     heights = np.array([*points[["worst", "median", "reference"]].to_numpy().flat, *thresholds.values()])
-    across = Scale.over(np.arange(len(names)) if names else _floats(table[x]), "x" in log and not names, "∞")
+    across = Scale.over(np.arange(len(names)) if names else floats(table[x]), "x" in log and not names, "∞")
     up = Scale.over(np.append(heights[np.isfinite(heights)], [np.inf] * int(points["bad"].any())), "y" in log)
 
     for axes, index, curve in curves:
@@ -134,19 +132,15 @@ def _is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
 
 
-def _floats(column: Any) -> np.ndarray:
-    return column.to_numpy(dtype=float, na_value=np.nan)
-
-
 def _curve(
     rows: pd.DataFrame, x: str, y: str, median: str | None, bad: str | None, reference: str | None, log: bool
 ) -> pd.DataFrame:
     """For each x: the finite value of largest magnitude, the median, and how many were not finite."""
     columns = {"worst": y, "median": median or y, "reference": reference}
-    values = pd.DataFrame({key: _floats(rows[c]) if c else np.nan for key, c in columns.items()})
+    values = pd.DataFrame({key: floats(rows[c]) if c else np.nan for key, c in columns.items()})
     lost = ~np.isfinite(values["worst"])
     values = (values.abs() if log else values).where(np.isfinite(values))
-    values["bad"] = np.fmax(lost, _floats(rows[bad])) if bad else lost
+    values["bad"] = np.fmax(lost, floats(rows[bad])) if bad else lost
     groups = values.groupby(rows[x].to_numpy(), dropna=False)
     curve = groups.agg({"worst": "max", "median": "median", "reference": "median", "bad": "sum"})
     curve["worst"] = curve["worst"].mask((least := groups["worst"].min()).abs() > curve["worst"].abs(), least)
@@ -154,7 +148,7 @@ def _curve(
 
 
 def _draw(
-    axes: Axes, at: np.ndarray, curve: pd.DataFrame, up: "Scale", line: dict[str, Any], index: int
+    axes: Axes, at: np.ndarray, curve: pd.DataFrame, up: Scale, line: dict[str, Any], index: int
 ) -> None:
     def height(column: str) -> np.ndarray:
         return np.where(curve[column].isna(), np.nan, up.place(curve[column]))
@@ -167,63 +161,3 @@ def _draw(
     axes.plot(at, height("reference"), color="black", linewidth=0.8, zorder=3)
     lost = at[curve["bad"] > 0]
     axes.plot(lost, np.full(len(lost), up.beyond), "x", color=line["color"], markersize=7 - index % 4)
-
-
-@dataclass(frozen=True)
-class Scale:
-    """An axis, with a labelled band below for the zeros of a log scale and one above for NaN and infinity."""
-
-    log: bool
-    low: float  # as a power of ten if `log`
-    high: float
-    has_zero: bool
-    beyond_name: str
-
-    @classmethod
-    def over(cls, values: np.ndarray, log: bool, beyond_name: str = "NaN, ∞") -> "Scale":
-        finite = values[np.isfinite(values)]
-        spread = np.log10(np.abs(finite[finite != 0])) if log else finite
-        low, high = (spread.min(), spread.max()) if len(spread) else (0, 0)
-        low, high = (
-            (low, high) if low < high else (low - max(0.5, abs(low) / 8), high + max(0.5, abs(low) / 8))
-        )
-        return cls(
-            log, low, high, log and bool((finite == 0).any()), beyond_name * (len(finite) < len(values))
-        )
-
-    def _at(self, fraction: float) -> float:
-        position = self.low + fraction * (self.high - self.low)
-        return 10.0 ** np.clip(position, -320, 308) if self.log else position
-
-    @property
-    def beyond(self) -> float:
-        return self._at(1.13)
-
-    def place(self, column: Any) -> np.ndarray:
-        values = _floats(column)
-        placed = np.where(values == 0, self._at(-0.13), np.abs(values)) if self.log else values
-        return np.where(np.isfinite(values), placed, self.beyond)
-
-    def mark(self, axes: Axes, which: str) -> None:
-        axis, band = (axes.xaxis, axes.axvspan) if which == "x" else (axes.yaxis, axes.axhspan)
-        limits = self._at(-0.19 if self.has_zero else -0.05), self._at(1.19 if self.beyond_name else 1.05)
-        axes.set(**{f"{which}scale": "log" if self.log else "linear", f"{which}lim": limits})
-        ticks = {t: readable(t) if self.log else f"{t:g}" for t in self._ticks(5 if which == "x" else 7)}
-        if self.has_zero:
-            ticks[self._at(-0.13)] = "0" if which == "x" else "exactly 0"
-            band(limits[0], self._at(-0.07), color="0.94", linewidth=0, zorder=0.6)
-        if self.beyond_name:
-            ticks[self.beyond] = self.beyond_name
-            band(self._at(1.07), limits[1], color="#fdeaea", linewidth=0, zorder=0.6)
-        axis.set_ticks(list(ticks), list(ticks.values()))
-        axis.set_minor_locator(NullLocator())
-
-    def _ticks(self, most: int) -> list[float]:
-        span = self.high - self.low
-        if not self.log or span < 0.7:
-            ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self._at(0), self._at(1))
-        else:
-            step = math.ceil(span / most)
-            powers = range(math.floor(self.low) // step * step, min(math.ceil(self.high), 308) + 1, step)
-            ticks = [float(f"{m}e{p}") for p in powers for m in ((1, 2, 5) if span < 2 else (1,))]
-        return [float(f"{tick:.12g}") for tick in ticks if self._at(-0.05) <= tick <= self._at(1.05)]

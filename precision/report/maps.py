@@ -10,9 +10,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from precision.report import style
+from precision.report.scale import Scale
 from precision.report.text import readable
 
 # What a pixel can be besides a value: its words and colour. Later ones are drawn over earlier ones.
@@ -66,8 +67,8 @@ def heat_map(
     if len(shown):
         bar = figure.colorbar(scale, ax=figure.axes, label=style.label(value, labels, units), shrink=0.85)
         if log:
-            bar.locator = MaxNLocator(6, integer=True)
-            bar.formatter = FuncFormatter(lambda power, _: readable(10.0 ** min(power, 308)))
+            bar.locator = FixedLocator(np.log10(Scale(True, *scale.get_clim(), False, "").ticks(7)))
+            bar.formatter = FuncFormatter(lambda power, _: readable(float(f"{10.0**power:.6g}")))
     return figure
 
 

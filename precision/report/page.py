@@ -26,6 +26,7 @@ class Page:
     ) -> None:
         self.values = {**parameters, **dict(zip(findings["id"], findings["value"], strict=True))}
         self.units = units
+        self.absent: str | None = None  # what stands for a finding that is not there; None makes it an error
         self.summary = ""
         self.blocks: list[str] = []
         self.rules: list[str] = []
@@ -33,15 +34,15 @@ class Page:
 
     def answer(self, sentence: str) -> None:
         """The answer in one sentence. It opens the page, and stands in the gallery."""
-        self.summary = " ".join(fill(sentence, self.values).split())
+        self.summary = self._one_line(sentence)
 
     def text(self, markdown: str) -> None:
         """Paragraphs, with `## Headings` where wanted."""
-        self.blocks.append(fill(markdown, self.values))
+        self.blocks.append(fill(markdown, self.values, self.absent))
 
     def rule(self, advice: str) -> None:
         """A practical rule. The gallery lists it, linked to this page."""
-        self.rules.append(" ".join(fill(advice, self.values).split()))
+        self.rules.append(self._one_line(advice))
 
     def table(self, table: pd.DataFrame) -> None:
         """A small table. A named index, as a pivot has, becomes its first columns."""
@@ -52,7 +53,7 @@ class Page:
         if name in self.figures or not re.fullmatch(r"\w[\w.-]*", name):
             raise InputError(f"figure name {name!r} must be a plain word, used once on the page")
         self.figures[name] = figure
-        caption = " ".join(fill(caption, self.values).split())
+        caption = self._one_line(caption)
         self.blocks.append(f"![{escape(name.replace('_', ' '))}]({name}.png)\n\n{caption}")
         return figure
 
@@ -85,3 +86,6 @@ class Page:
         from precision.report.style import number_style
 
         return number_style(number)
+
+    def _one_line(self, template: str) -> str:
+        return " ".join(fill(template, self.values, self.absent).split())

@@ -32,7 +32,7 @@ def readable(value: Any) -> str:
     return power if digits == "1.00" else f"{float(digits):g} × {power}".replace("-", "−")
 
 
-def fill(template: str, values: Mapping[str, Any]) -> str:
+def fill(template: str, values: Mapping[str, Any], absent: str | None = None) -> str:
     """Replace each `{name}` or `{name:format}`, and take out the indentation of a triple-quoted string."""
 
     def field(match: re.Match[str]) -> str:
@@ -40,7 +40,9 @@ def fill(template: str, values: Mapping[str, Any]) -> str:
         if name is None:
             return match[0][0]
         if name not in values:
-            raise unknown("finding", name, values)
+            if absent is None:
+                raise unknown("finding", name, values)
+            return absent
         return format(values[name], spec) if spec else readable(values[name])
 
     return re.sub(r"\{\{|\}\}|\{([^{}:\s]+)(?::([^{}]*))?\}", field, cleandoc(template))

@@ -24,7 +24,8 @@ class Finding(NamedTuple):
 
 def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
     """The findings as rows, in the order given."""
-    table = pd.DataFrame(list(findings), columns=list(Finding._fields))
+    rows = [(str(id), float(value), str(unit), str(statement)) for id, value, unit, statement in findings]
+    table = pd.DataFrame(rows, columns=list(Finding._fields))
     if repeated := list(table["id"][table["id"].duplicated()]):
         raise InputError(f"two findings have the id {repeated[0]!r}")
     return table.astype({"id": "string", "value": "float64", "unit": "string", "statement": "string"})

@@ -54,7 +54,8 @@ def split_settings(settings: Sequence[str]) -> dict[str, str]:
 
 def show(value: Any) -> str:
     """A value as `--set` takes it."""
-    return ",".join(map(str, value)) if isinstance(value, list | tuple | range) else str(value)
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def plain(value: Any) -> Any:
@@ -67,6 +68,7 @@ def plain(value: Any) -> Any:
 
 
 def _kind_of(default: Any) -> Any:
+    default = default.tolist() if hasattr(default, "tolist") else default
     if isinstance(default, list | tuple | range):
         return Sequence[_kind_of(default[0]) if default else str]  # type: ignore[misc]
     if default is None:

@@ -1,56 +1,174 @@
-"""Running studies."""
+"""Running studies: plan their shards, measure those that are not on the disk, and conclude each."""
 
-from collections.abc import Sequence
-from functools import partial
+import shutil
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
+import cloudpickle
 import pandas as pd
-import pyarrow as pa
+from pyarrow import ArrowException
 
-from precision.study.declare import findings_table
-from precision.study.parameters import plain, split_settings
-from precision.study.script import built_in, find
-from precision.study.store import Record, load, write_table
+from precision.errors import InputError, unknown
+from precision.study import cluster, workers
+from precision.study.conclude import conclude
+from precision.study.fingerprint import digest, environment_digest, file_digest, package_digest
+from precision.study.folder import Folder
+from precision.study.parameters import show, split_settings
+from precision.study.progress import progress, say
+from precision.study.script import Script, ScriptError, built_in, find
+from precision.study.shards import Shard, is_finished, join, measure_here
+from precision.study.store import Record
+
+DATA, TRIALS = Path("data"), Path("trials")
+CONCLUDED = "concluded"
 
 
-def run(names: Sequence[str], quick: bool, settings: Sequence[str], out: Path | None) -> list[dict[str, Any]]:
-    """Run each study in this process, and store its tables."""
-    results = []
-    for script in map(find, names or built_in()):
-        values = script.values(quick, split_settings(settings))
-        folder = (out or Path("trials" if quick or settings else "data")) / script.name
-        shards = script.call("shards", values, {}) if script.has("shards") else [{}]
-        parts = [script.call("study", values | shard, {}) for shard in shards]
-        tables: dict[str, Any] = {}
-        for name in dict.fromkeys(name for part in parts for name in part):
-            pieces = [part[name] for part in parts if name in part]
-            tables[name] = pieces[0] if "." in name else pd.concat(pieces, ignore_index=True)
-        if (key := script.constant("KEEP_ROWS_PER", None)) and folder.exists():
-            for name, old in load(script.name, folder.parent).items():
-                if key in old:
-                    new = tables.get(name, old[:0])
-                    tables[name] = pd.concat([old[~old[key].isin(new[key])], new], ignore_index=True)
-        if script.has("conclude"):
-            tables |= script.call("conclude", values, {n: partial(tables.get, n) for n in tables})
-        readers = {n: partial(tables.get, n) for n in tables}
-        tables["findings"] = findings_table(
-            script.call("findings", values, readers) if script.has("findings") else []
-        )
-        files = {n if "." in n else f"{n}.parquet": t for n, t in tables.items() if not n.startswith("_")}
-        question, method = script.question_and_method
-        record = Record(
-            study=script.name, built_in=script.is_built_in, question=question, method=method,
-            parameters={name: plain(value) for name, value in values.items()},
-            changed=[n for n, p in script.parameters.items() if plain(p.default) != plain(values[n])],
-            units=script.constant("UNITS", {}), files=list(files),
-        )  # fmt: skip
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            if isinstance(content, str):
-                (folder / name).write_text(content, encoding="utf-8")
-            else:
-                table = pa.Table.from_pandas(content, preserve_index=False)
-                write_table(folder / name, table.schema, [table], record)
-        results.append({"study": script.name, "folder": str(folder), "findings": tables["findings"]})
-    return results
+@dataclass
+class Run:
+    """One study's run. It ends with a record and findings, or with an error."""
+
+    script: Script
+    values: dict[str, Any]
+    folder: Folder
+    store: Path  # where its shards' files go
+    shards: list[Shard]
+    unfinished: set[str] = field(default_factory=set)
+    reused: int = 0
+    record: Record | None = None
+    findings: pd.DataFrame | None = None
+    error: InputError | None = None
+
+
+def run(
+    names: Sequence[str] = (),
+    *,
+    quick: bool = False,
+    settings: Sequence[str] = (),
+    out: Path | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    fresh: bool = False,
+) -> list[Run]:
+    """What `precision run` does. A study that fails keeps its earlier tables, and the others go on."""
+    if not 1 <= jobs <= workers.MOST_JOBS:
+        raise InputError(f"--jobs must be from 1 to {workers.MOST_JOBS}; for more, use --scheduler")
+    if scheduler is not None and jobs > 1:
+        raise InputError("give --jobs or --scheduler, not both: a cluster's workers set its size")
+    runs = _plan(names or list(built_in()), quick, split_settings(settings), out)
+    with ExitStack() as stack:
+        client = None if scheduler is None else stack.enter_context(cluster.connected(scheduler))
+        for each in sorted(runs, key=lambda r: r.script.name):  # one order, so two runs cannot deadlock
+            stack.enter_context(each.folder.locked(say))
+            _look_for_shards(each, fresh)
+        _measure(runs, jobs, client)
+        for each in runs:
+            if each.record:
+                _prune(each, each.record)
+    return runs
+
+
+def _plan(names: Sequence[str], quick: bool, settings: Mapping[str, str], out: Path | None) -> list[Run]:
+    scripts: dict[str, Script] = {}
+    for script in map(find, names):
+        if (first := scripts.setdefault(script.name.casefold(), script)).file != script.file:
+            raise InputError(f"{first.file} and {script.file} would write the same folder; rename one")
+    known = dict.fromkeys(name for script in scripts.values() for name in script.parameters)
+    for name in settings.keys() - known.keys():
+        raise unknown("parameter", name, known or ["none: this study has no parameters"])
+    runs = []
+    for script in scripts.values():
+        # Only a built-in study's own script, on its own defaults, may replace the committed tables unasked.
+        trial = quick or settings or (script.name.casefold() in built_in() and not script.is_built_in)
+        folder = Folder(out or (TRIALS if trial else DATA), script.name)
+        runs.append(_cut(script, script.values(quick, settings), folder))
+    return runs
+
+
+def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
+    """A run with its shards listed. Their files are named by all that their content depends on."""
+    with script.running("in shards"):
+        listed = list(script.call("shards", values, {})) if script.has("shards") else [{}]
+        if not all(isinstance(arguments, dict) for arguments in listed):
+            raise InputError("each shard must be a dict of arguments for study()")
+        common, pickled = cloudpickle.dumps(values), [cloudpickle.dumps(each) for each in listed]
+    texts = [part for name, source in script.sources.items() for part in (name.encode(), source.text)]
+    code = digest(package_digest().encode(), environment_digest().encode(), *texts)
+    store = folder.work / "shards" / f"{code}-{digest(common)}"
+    identity, portable = uuid.uuid4().hex, (script.file, script.name, script.is_built_in, script.sources)
+    changed = {name: values[name] for name in script.changed(values)}
+    shards = []
+    for index, (arguments, packed) in enumerate(zip(listed, pickled, strict=True)):
+        which = f"shard {index + 1} of {len(listed)}" if script.has("shards") else "study"
+        shown = "; ".join(f"{name}={show(value)}" for name, value in (changed | arguments).items())
+        description = f"{which} ({shown[:300]})" if shown else which
+        path = store.absolute() / f"{index:06}-{digest(packed)}.shard"
+        shards.append(Shard(identity, portable, package_digest(), common, packed, description, str(path)))
+    return Run(script, values, folder, store, shards)
+
+
+def _look_for_shards(run: Run, fresh: bool) -> None:
+    if fresh or run.script.machine_key:  # a machine's devices can change with no trace in any file
+        shutil.rmtree(run.store, ignore_errors=True)
+    run.store.mkdir(parents=True, exist_ok=True)
+    for leftover in [*run.store.glob(".*.partial"), run.store / CONCLUDED]:
+        leftover.unlink(missing_ok=True)
+    digest_of = cache(file_digest)
+    run.unfinished = {shard.path for shard in run.shards if not is_finished(shard, digest_of)}
+    run.reused = len(run.shards) - len(run.unfinished)
+    if run.reused:
+        say(f"{run.script.name}: reusing {run.reused} of {len(run.shards)} shards")
+
+
+def _measure(runs: Sequence[Run], jobs: int, client: Any) -> None:
+    owners = {run.shards[0].run: run for run in runs if run.shards}
+    # Studies in one piece go first, so that small shards fill the cores at the end.
+    queue = [
+        s for run in sorted(runs, key=lambda r: len(r.shards)) for s in run.shards if s.path in run.unfinished
+    ]
+    shards = (shard for shard in queue if not owners[shard.run].error)
+    jobs = min(jobs, max(len(queue), 2))
+    results = (
+        cluster.outcomes(client, shards, say) if client else workers.outcomes(measure_here, shards, jobs)
+    )
+    reused = sum(run.reused for run in runs)
+    with progress(len(queue) + reused, reused, "shards") as advance, closing(results):
+        for run in runs:
+            if not run.unfinished:
+                _finish(run)
+        for shard, error in results:
+            run = owners[shard.run]
+            advance(run.script.name)
+            run.unfinished.remove(shard.path)
+            if error and not isinstance(error, ScriptError):
+                error = InputError(f"{run.script.name}.py, in {shard.description}: {error}")
+            run.error = run.error or error
+            if not run.unfinished and not run.error:
+                _finish(run)
+
+
+def _finish(run: Run) -> None:
+    try:
+        run.record, run.findings = conclude(run.script, run.values, join(run.shards), run.folder, say)
+    except InputError as error:
+        run.error = error
+    except (BadZipFile, ArrowException) as error:
+        run.error = InputError(f"{run.script.name}: its shards cannot be joined: {error}")
+
+
+def _prune(run: Run, record: Record) -> None:
+    """A finished sweep keeps its shards until another finishes; an interrupted one, while it can resume."""
+    code = run.store.name.partition("-")[0]
+    for other in run.store.parent.iterdir():
+        if other != run.store and ((other / CONCLUDED).exists() or not other.name.startswith(code)):
+            shutil.rmtree(other, ignore_errors=True)
+    committed = record.built_in and not record.changed  # data/ stays small
+    if committed or len(run.shards) < 2:
+        shutil.rmtree(run.store, ignore_errors=True)
+    else:
+        (run.store / CONCLUDED).touch()

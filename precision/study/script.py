@@ -5,8 +5,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -14,9 +13,12 @@ from types import ModuleType
 from typing import Any
 
 from precision.errors import InputError, unknown
-from precision.study.parameters import Parameter, declared_by
+from precision.study.fingerprint import noting_reads
+from precision.study.parameters import Parameter, declared_by, plain
+from precision.study.sources import Importer, Source, gather
 
 PACKAGE = "precision.studies"
+MODULE = "precision_user_study"  # what a script from elsewhere is imported as
 
 
 def built_in() -> dict[str, Path]:
@@ -30,60 +32,46 @@ def find(name: str) -> "Script":
     if name.lower().endswith(".py"):
         if not Path(name).is_file():
             raise InputError(f"{name}: no such study script")
-        return Script(Path(name).resolve())
+        if Path(name).name.startswith("."):
+            raise InputError(f"{name}: a study's name cannot start with a dot")
+        return Script.at(Path(name).resolve())
     if (key := name.lower().replace("-", "_")) not in built_in():
         raise unknown("study", name, [*built_in(), "or the path of a .py script"])
-    return Script(built_in()[key])
+    return Script.at(built_in()[key])
 
 
-@dataclass(frozen=True)
 class Script:
-    """A study's file. It is imported on first need."""
+    """A study's code. It is imported on first need, from `sources` unless it is built in."""
 
-    path: Path
+    def __init__(self, file: str, name: str, is_built_in: bool, sources: dict[str, Source]) -> None:
+        self.file, self.name, self.is_built_in, self.sources = file, name, is_built_in, sources
+        self.importer = Importer(sources)
+        self.reads: dict[str, str] = {}  # the user's files that it has read, with their digests
 
-    @property
-    def name(self) -> str:
-        return self.path.stem
-
-    @property
-    def is_built_in(self) -> bool:
-        return built_in().get(self.name) == self.path
-
-    @cached_property
-    def source(self) -> bytes:
-        return self.path.read_bytes()
+    @classmethod
+    def at(cls, path: Path) -> "Script":
+        is_built_in = built_in().get(path.stem) == path
+        return cls(str(path), path.stem, is_built_in, {} if is_built_in else gather(MODULE, path))
 
     @cached_property
     def module(self) -> ModuleType:
-        with self.blame("on import"):
-            module = import_module(f"{PACKAGE}.{self.name}") if self.is_built_in else self._execute()
+        with self.running("on import"):
+            module = import_module(f"{PACKAGE}.{self.name}" if self.is_built_in else MODULE)
         if not inspect.isfunction(getattr(module, "study", None)):
-            raise InputError(f"{self.path}: a study script needs a function named study that returns tables")
-        return module
-
-    def _execute(self) -> ModuleType:
-        if str(self.path.parent) not in sys.path:
-            sys.path.append(str(self.path.parent))  # for the modules beside it
-        module = ModuleType(f"precision_study_{self.name}")
-        module.__file__ = str(self.path)
-        sys.modules[module.__name__] = module
-        # Not through the bytecode cache, which misses an edit of the same length within a second.
-        exec(compile(self.source, self.path, "exec"), module.__dict__)
+            raise ScriptError(f"{self.name}.py needs a function named study that returns its tables")
         return module
 
     @cached_property
     def question_and_method(self) -> tuple[str, str]:
         """The docstring's first paragraph, and the rest. Reading them runs nothing."""
-        with self.blame("on import"):
-            question, _, method = (ast.get_docstring(ast.parse(self.source, self.path)) or "").partition(
-                "\n\n"
-            )
+        text = Path(self.file).read_bytes() if self.is_built_in else self.sources[MODULE].text
+        with self.running("on import"):
+            question, _, method = (ast.get_docstring(ast.parse(text, self.file)) or "").partition("\n\n")
         return " ".join(question.split()) or self.name, method
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        with self.blame("in its parameters"):
+        with self.running("in its parameters"):
             declared = declared_by(self.module.study)
             for name, parameter in (declared_by(self.module.shards) if self.has("shards") else {}).items():
                 if name in declared:
@@ -93,13 +81,28 @@ class Script:
 
     def values(self, quick: bool, settings: Mapping[str, str]) -> dict[str, Any]:
         """Every parameter's value: its default, then `QUICK`, then those `settings` that this study has."""
-        overrides = self.constant("QUICK", {}) if quick else {}
-        for name in overrides.keys() - self.parameters.keys():
-            raise unknown(f"parameter in QUICK of {self.path.name}:", name, self.parameters)
+        with self.running("in QUICK"):
+            overrides = dict(self.constant("QUICK", {})) if quick else {}
+            for name in overrides.keys() - self.parameters.keys():
+                raise unknown("parameter", name, self.parameters)
         return {
             name: p.parse(settings[name]) if name in settings else overrides.get(name, p.default)
             for name, p in self.parameters.items()
         }
+
+    def changed(self, values: Mapping[str, Any]) -> list[str]:
+        """The parameters whose values are not the defaults."""
+        return [name for name, p in self.parameters.items() if plain(p.default) != plain(values[name])]
+
+    @property
+    def machine_key(self) -> str | None:
+        """For a machine-dependent study, the column by which stored rows are kept."""
+        return self.constant("KEEP_ROWS_PER", None)
+
+    @property
+    def units(self) -> dict[str, str]:
+        with self.running("in UNITS"):
+            return {str(column): str(unit) for column, unit in self.constant("UNITS", {}).items()}
 
     def constant(self, name: str, default: Any) -> Any:
         return getattr(self.module, name, default)
@@ -123,17 +126,20 @@ class Script:
         return getattr(self.module, function)(**arguments)
 
     @contextmanager
-    def blame(self, doing: str) -> Iterator[None]:
-        """Turn whatever the script raises into one line with its line number, and the cause attached."""
+    def running(self, doing: str) -> Iterator[None]:
+        """Run the script's code, and turn whatever it raises into one line with its line number."""
+        self.importer.activate()
         try:
-            yield
+            with noting_reads(self.reads), redirect_stdout(sys.stderr):  # stdout is for results
+                yield
         except ScriptError:
             raise
         except (Exception, SystemExit) as error:
+            own = (self.file, getattr(sys.modules.get(f"{PACKAGE}.{self.name}"), "__file__", None))
             frames = traceback.extract_tb(error.__traceback__)
-            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(self.path)]
+            lines = ["", *(f", line {frame.lineno}" for frame in frames if frame.filename in own)]
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            message = f"{self.path.name}{lines[-1] if lines else ''}, {doing}: {' '.join(cause.split())}"
+            message = f"{self.name}.py{lines[-1]}, {doing}: {' '.join(cause.split())}"
             raise ScriptError(message, traceback.format_exc()) from None
 
 

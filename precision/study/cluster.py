@@ -1,0 +1,64 @@
+"""Measuring shards on a Dask cluster. Results come back through the scheduler, so no disk is shared."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from precision.errors import InputError
+from precision.study.shards import Shard, measure_afar, save
+from precision.study.workers import Outcomes, WorkerDied, attempt, completed
+
+CONNECT_SECONDS = 4
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A client of the scheduler at `address`."""
+    try:
+        from dask.distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask: install precision with its "cluster" extra') from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each failure gets one line of ours
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # a bad address, a refusal, silence, or some other server's answer
+        reason = f" ({error})" if isinstance(error, ValueError) else ""
+        raise InputError(
+            f"no Dask scheduler answers at {address}{reason}; is `dask scheduler` running?"
+        ) from None
+    with client:
+        yield client
+
+
+def outcomes(client: Any, shards: Iterator[Shard], say: Callable[[str], None]) -> Outcomes[Shard]:
+    """Measure each shard on the cluster, and save it here."""
+    from dask.distributed import KilledWorker
+
+    address, executor = client.scheduler.address, client.get_executor(pure=False)
+    threads, asked = -1, -1.0
+
+    def window() -> int:
+        nonlocal threads, asked
+        if client.status != "running":
+            raise ConnectionError
+        if time.monotonic() > asked + 1:
+            before, threads, asked = threads, sum(client.nthreads().values()), time.monotonic()
+            if before and not threads:
+                say(f"waiting for a worker: start one with `dask worker {address}`")
+        return 2 * max(threads, 1)
+
+    def results() -> Outcomes[Shard]:
+        try:
+            for shard, future in completed(lambda s: executor.submit(measure_afar, s), shards, window):
+                died = isinstance(future.exception(), KilledWorker)
+                yield shard, WorkerDied() if died else attempt(future.result)
+        except Exception as error:
+            lost = client.status != "running" or isinstance(error, OSError | CancelledError)
+            cause = "was lost" if lost else f"failed ({type(error).__name__}: {error})"
+            raise InputError(f"the cluster at {address} {cause}; the same command resumes") from None
+
+    for shard, result in results():
+        yield shard, save(shard, result) if isinstance(result, bytes) else result
