@@ -1,0 +1,60 @@
+"""Irrational numbers as Fractions with the same bits on every machine, which libm does not promise."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from precision.numbers.literal import exact_scalar
+from precision.numbers.scalar import Mp
+
+_MP = Mp(128)
+
+
+def _call(function: str, *arguments: Any) -> Fraction:
+    numbers = (_MP.nearest(Fraction(exact_scalar(x))) for x in arguments)
+    return _MP.rational(getattr(_MP.context, function)(*numbers))
+
+
+PI = _call("acos", -1)
+
+
+def sin(degrees: Any) -> Fraction:
+    return _call("sinpi", exact_scalar(degrees) / 180)
+
+
+def cos(degrees: Any) -> Fraction:
+    return _call("cospi", exact_scalar(degrees) / 180)
+
+
+def tan(degrees: Any) -> Fraction:
+    return sin(degrees) / cos(degrees)
+
+
+def atan2(y: Any, x: Any) -> Fraction:
+    """In degrees."""
+    return _call("atan2", y, x) * 180 / PI
+
+
+def sqrt(x: Any) -> Fraction:
+    return _call("sqrt", x)
+
+
+def power(x: Any, exponent: Any) -> Fraction:
+    return _call("power", x, exponent)
+
+
+def log(x: Any) -> Fraction:
+    return _call("log", x)
+
+
+def geometric(first: Any, last: Any, count: int) -> list[Fraction]:
+    """`count` numbers from `first` to `last`, each the same multiple of the one before."""
+    start, ratio = Fraction(first), Fraction(last) / Fraction(first)
+    return [start * power(ratio, Fraction(i, count - 1)) for i in range(count - 1)] + [Fraction(last)]
+
+
+def fitted_exponent(xs: Sequence[Any], ys: Sequence[Any]) -> float:
+    """The n of the power law y = c·xⁿ that fits positive data best, by least squares on logarithms."""
+    us, vs = [log(x) for x in xs], [log(y) for y in ys]
+    mean = sum(us) / len(us)
+    return float(sum((u - mean) * v for u, v in zip(us, vs, strict=True)) / sum((u - mean) ** 2 for u in us))
