@@ -1,0 +1,48 @@
+"""Triangles with one vertex, the tip, near w = 0 in each of three senses."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+import precision as pr
+from precision.errors import unknown
+from precision.scene.case import Case
+from precision.study import uniform
+
+SIZE = 1024
+VIEWPORT = SIZE, SIZE
+MEANINGS = {
+    "off_screen": "w → 0, flying off screen",  # clip x and y stay
+    "at_eye": "w → 0, nearing the eye",  # the place on screen stays
+    "at_infinity": "weight → 0, receding",  # the position stays, and u there is a rate
+}
+START = [["0.3", "-1.1", "1", "1"], ["4.3", "2.2", "5.1", "2"], ["-6.1", "4.4", "7.3", "3"]]  # x, y, w, u
+IN_VIEW = Fraction(4, 5)  # brings a tip that keeps its place on screen inside the frame
+
+
+def near(meaning: str, ws: Sequence[Any], triangles: int = 1, seed: int = 0, api: str = "gl") -> Case:
+    """For each of `ws` in turn, a family of `triangles` whose vertex 0 has that w, or that weight.
+
+    Depth is z = w/2 throughout, so that under every API the near plane takes nothing in front of the eye.
+    """
+    if meaning not in MEANINGS:
+        raise unknown("meaning", meaning, MEANINGS)
+    x, y, w, u = np.moveaxis(np.tile(family(triangles, seed), (len(ws), 1, 1)), -1, 0)
+    small, weight = np.repeat([Fraction(w) for w in ws], triangles), np.ones(w.shape, object)
+    scale = {"off_screen": 1, "at_eye": IN_VIEW * small, "at_infinity": IN_VIEW}[meaning]
+    x[:, 0] *= scale
+    y[:, 0] *= scale
+    (weight if meaning == "at_infinity" else w)[:, 0] = small
+    positions = np.stack([x, y, w / 2, w], axis=-1)
+    return pr.case_from_arrays(positions, {"u": u}, VIEWPORT, weights=weight, api=api)
+
+
+def family(triangles: int, seed: int) -> np.ndarray:
+    """(triangles, 3, 4) Fractions: the starting triangle, then others with its x, y, w and u scaled at random."""
+    draws = uniform(seed, triangles, 12, "family").T.reshape(triangles, 3, 4)
+    least, most = np.array([[300, 300, 1000, 1000], [1100, 1100, 2000, 2000]])
+    thousandths = np.floor(least + draws * (most - least)).astype(int).astype(object)
+    thousandths[0] = thousandths[:, 0, 2] = 1000
+    return np.array([[Fraction(text) for text in vertex] for vertex in START]) * thousandths / 1000
