@@ -1,5 +1,48 @@
-"""Commands."""
+"""The command `measure`."""
 
 from collections.abc import Callable
 
-commands: list[Callable[..., None]] = []
+import typer
+
+from precision.cli.options import (
+    CaseOptions,
+    FailAbove,
+    Json,
+    Out,
+    PipelineOptions,
+    Pixels,
+    grouped,
+    parse_pixels,
+)
+
+
+@grouped
+def measure(
+    case: CaseOptions,
+    pipeline: PipelineOptions,
+    pixel: Pixels = None,
+    out: Out = None,
+    as_json: Json = False,
+    fail_above: FailAbove = None,
+) -> None:
+    """Measure how wrong every pixel of a case is, and say whether it shows."""
+    from precision.measure.table import Measurement
+    from precision.report.outcome import conclude
+
+    config, pixels = pipeline.config(), parse_pixels(pixel)
+    measurement = Measurement(case.read(), config)
+    outcome = conclude(
+        case.path,
+        measurement.truth,
+        config.describe(),
+        measurement.tiles(pixels),
+        measurement.table,
+        pixels,
+        out,
+    )
+    print(outcome.json() if as_json else outcome.text())
+    if fail_above is not None and outcome.summary.exceeds(fail_above):
+        raise typer.Exit(1)
+
+
+commands: list[Callable[..., None]] = [measure]

@@ -1,5 +1,6 @@
 """One attribute's true value over the window: a plane over a plane, with integer coefficients."""
 
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +47,12 @@ class Field:
         (a, b, c), (d, e, f) = self.top.T, self.bottom.T
         self._turning = np.stack([a * e - b * d, a * f - c * d, b * f - c * e], axis=1)
         self.constant = self.defined & (self._turning == 0).all(axis=1)
+
+    @cached_property
+    def constants(self) -> np.ndarray:
+        """Each triangle's exact value where it is `constant`."""
+        at = np.arange(len(self.top)), abs(self.bottom).argmax(axis=1)
+        return literal.elementwise(Fraction, self.top[at], self.bottom[at])
 
     @cached_property
     def _reference(self) -> Reference:

@@ -46,6 +46,19 @@ def _batches(lengths: np.ndarray, size: int) -> list[np.ndarray]:
     return np.split(index, np.flatnonzero(np.diff(starts // size)) + 1) if len(index) else []
 
 
+def _rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """Each triangle's rows from `top` to `bottom`: the triangle, y, and the first and stop of its true span."""
+    for batch in _batches(bottom - top, 2**16):
+        triangle = np.repeat(batch, (bottom - top)[batch])
+        y = top[triangle] + _counting((bottom - top)[batch]) + 0.5
+        yield triangle, y, *np.clip(truth.spans(triangle, np.full(len(y), 0.5), y), 0, truth.width)
+
+
+def covered_pixels(truth: Truth) -> int:
+    """How many pixels the triangles truly cover, each counted on its own."""
+    return sum(int(np.maximum(stop - first, 0).sum()) for _, _, first, stop in _rows(truth, *truth.rows()))
+
+
 class Scanner:
     """Lists every pixel that a triangle truly covers or that the raster might draw for it."""
 
@@ -75,29 +88,12 @@ class Scanner:
             widen.at(extent, self.raster.pieces.source[visible], edge[visible])
         return extents
 
-    def _lines(self, size: int) -> Iterator[tuple[np.ndarray, ...]]:
-        """Each row of each triangle: the triangle, y, the true span, and the span to look at."""
-        left, right, top, bottom = self._extents()
-        for batch in _batches(bottom - top, size):
-            triangle = np.repeat(batch, (bottom - top)[batch])
-            y = top[triangle] + _counting((bottom - top)[batch]) + 0.5
-            first, stop = np.clip(self.truth.spans(triangle, np.full(len(y), 0.5), y), 0, self.truth.width)
-            start = np.minimum(left[triangle], np.where(first < stop, first, self.truth.width))
-            yield (
-                triangle,
-                y,
-                first,
-                stop,
-                start,
-                np.maximum(right[triangle], np.where(first < stop, stop, 0)),
-            )
-
-    def covered_pixels(self) -> int:
-        return sum(int(np.maximum(stop - first, 0).sum()) for _, _, first, stop, _, _ in self._lines(2**16))
-
     def frame(self, size: int) -> Iterator[Points]:
         """Tiles of about `size` pixels, in order of triangle, row and column."""
-        for triangle, y, first, stop, start, end in self._lines(2**16):
+        left, right, top, bottom = self._extents()
+        for triangle, y, first, stop in _rows(self.truth, top, bottom):
+            start = np.minimum(left[triangle], np.where(first < stop, first, self.truth.width))
+            end = np.maximum(right[triangle], np.where(first < stop, stop, 0))
             for batch in _batches(end - start, size):
                 lengths = (end - start)[batch]
                 line = np.repeat(batch, lengths)

@@ -10,7 +10,7 @@ import psutil
 
 from precision.errors import InputError
 from precision.measure.config import Config, draw
-from precision.measure.fragments import Fragments, Points, Scanner
+from precision.measure.fragments import Fragments, Points, Scanner, covered_pixels
 from precision.measure.judge import Judged, Tile, judge, tabulate
 from precision.measure.truth import Truth
 from precision.numbers.literal import exact_array
@@ -162,7 +162,7 @@ def _refuse_if_too_large(measurement: Measurement) -> None:
     per_pixel = BYTES_PER_ROW * len(case.components)
     if per_pixel * len(case) * case.viewport[0] * case.viewport[1] <= free:
         return
-    if (needed := per_pixel * measurement.scanner.covered_pixels()) > free:
+    if (needed := per_pixel * covered_pixels(measurement.truth)) > free:
         raise InputError(
             f"this table needs about {needed / 1e9:.1f} GB and {free / 1e9:.1f} GB is free; "
             "write it to disk with `precision measure CASE --out FILE.parquet`, or pass pixels="

@@ -1,0 +1,152 @@
+"""The options that every command on a case shares."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from precision.errors import InputError
+
+if TYPE_CHECKING:
+    from precision.measure.config import Config
+    from precision.scene.case import Case
+
+
+def _option(metavar: str, help: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+def _slide_limit(limit: float | None) -> float | None:
+    if limit is not None and not 0 <= limit < math.inf:
+        raise InputError(f"--fail-above takes a number of pixels from 0 up, not {limit}")
+    return limit
+
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Pixels = Annotated[
+    list[str] | None, _option("X,Y", "Only this pixel; row 0 is the top. May be repeated.", "--pixel")
+]
+Out = Annotated[Path | None, _option("F.parquet", "Write the error table.")]
+FailAbove = Annotated[
+    float | None,
+    Option(
+        metavar="PX",
+        help="Exit with 1 if a slide is larger, or a value is not finite.",
+        callback=_slide_limit,
+    ),
+]
+
+
+@dataclass
+class CaseOptions:
+    """Which case, and what its file does not say."""
+
+    path: Annotated[Path, Argument(metavar="CASE", help="A TOML case file, or a RenderDoc CSV export.")]
+    viewport: Annotated[str | None, _option("WxH", "The viewport. A capture needs it.")] = None
+    api: Annotated[str | None, _option("A", "gl, d3d or vulkan. A capture needs it.")] = None
+    topology: Annotated[str | None, _option("T", "list, strip or fan. A capture needs it.")] = None
+    texture_size: Annotated[list[str] | None, _option("NAME=N", "Texels per unit of an attribute.")] = None
+    qualifier: Annotated[list[str] | None, _option("NAME=Q", "smooth, noperspective or flat.")] = None
+    depth: Annotated[bool, Option("--depth", help="Measure window depth too.")] = False
+
+    def read(self) -> "Case":
+        from precision.scene.read import read_case
+
+        return read_case(
+            self.path,
+            viewport=None
+            if self.viewport is None
+            else _pair("--viewport", "WxH, such as 1920x1080", self.viewport),
+            api=self.api,
+            topology=self.topology,
+            texture_size=assignments("--texture-size", self.texture_size) or None,
+            qualifiers=assignments("--qualifier", self.qualifier) or None,
+            depth=self.depth,
+        )
+
+
+@dataclass
+class PipelineOptions:
+    """How it is drawn."""
+
+    number: Annotated[str | None, _option("N", "The number type. Default: float32.")] = None
+    method: Annotated[
+        str | None,
+        _option(
+            "M", "barycentric (default), difference, plane, incremental, homogeneous, spans<N> or affine."
+        ),
+    ] = None
+    subpixel_bits: Annotated[int | None, _option("B", "Snap vertices to 1/2^B pixel. Default: off.")] = None
+    storage: Annotated[str | None, _option("N", "The type of the vertex data. Default: --number.")] = None
+    varying: Annotated[str | None, _option("N", "The type of the result. Default: --number.")] = None
+    profile: Annotated[str | None, _option("NAME|FILE", "The settings of a real rasterizer.")] = None
+    setting: Annotated[
+        list[str] | None,
+        _option("NAME=VALUE", "Any other setting, such as anchor=1 or guard_band=8.", "--set"),
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The options that were given, as keywords for `pr.measure`."""
+        given = {name: value for name, value in vars(self).items() if name != "setting" and value is not None}
+        settings = assignments("--set", self.setting).items()
+        return given | {name.replace("-", "_"): _typed(name, text) for name, text in settings}
+
+    def config(self) -> "Config":
+        from precision.measure.config import Config
+
+        return Config.of(**self.keywords())
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take `CaseOptions` and `PipelineOptions` whole, while typer sees their fields."""
+    parameters = inspect.signature(command).parameters
+    groups = {
+        name: p.annotation for name, p in parameters.items() if p.annotation in (CaseOptions, PipelineOptions)
+    }
+    spread = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name, p in parameters.items()
+        for each in (inspect.signature(groups[name]).parameters.values() if name in groups else [p])
+    ]
+
+    @wraps(command)
+    def flat(**given: Any) -> None:
+        whole = {name: group(*(given.pop(f.name) for f in fields(group))) for name, group in groups.items()}
+        command(**whole, **given)
+
+    flat.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    flat.__annotations__ = {p.name: p.annotation for p in spread}
+    return flat
+
+
+def parse_pixels(texts: list[str] | None) -> list[tuple[int, int]] | None:
+    return [_pair("--pixel", "X,Y, such as 640,360", text) for text in texts] if texts else None
+
+
+def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
+    pairs = [text.rpartition("=") for text in texts or []]
+    for name, equals, value in pairs:
+        if not name:
+            raise InputError(f"{option} takes NAME=VALUE, not {equals + value!r}")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _pair(option: str, form: str, text: str) -> tuple[int, int]:
+    if match := re.fullmatch(r"\s*(-?\d{1,18})\s*[,xX×]\s*(-?\d{1,18})\s*", text):
+        return int(match[1]), int(match[2])
+    raise InputError(f"{option} takes {form}, not {text!r}")
+
+
+def _typed(name: str, text: str) -> Any:
+    """A setting's value, from the form in which `precision measure` prints it."""
+    if name == "planes":
+        return tuple(plane.strip() for plane in text.lower().split(",") if plane not in ("", "none"))
+    if re.fullmatch(r"\d{1,18}", text):
+        return int(text)
+    return {"true": True, "false": False, "off": None}.get(text.lower(), text)

@@ -1,0 +1,31 @@
+"""Which pixels fetch the wrong texel. Nearest-texel lookup takes ⌊size · coordinate⌋, decided here exactly."""
+
+import numpy as np
+
+from precision.measure.field import Field
+from precision.numbers.literal import elementwise
+from precision.numbers.value import Value
+
+
+def wrong_texels(
+    field: Field, size: int, value: Value, truth: np.ndarray, *at: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where a finite value and its truth fetch different texels, and where the truth is on a texel's edge."""
+    with np.errstate(all="ignore"):
+        drawn, true = value.floats() * size, truth * size
+        wrong, tie = np.floor(drawn) != np.floor(true), np.zeros(len(truth), bool)
+        close = np.flatnonzero(_near_whole(drawn) | _near_whole(true))
+    if len(close):
+        texel, tie[close] = field.texels(size, *(column[close] for column in at))
+        wrong[close] = texel != elementwise(lambda x: _floor_of_product(x, size), value[close].exact())
+    return wrong, tie
+
+
+def _near_whole(x: np.ndarray) -> np.ndarray:
+    """Whether the two roundings behind x could have carried it across a whole number."""
+    return ~(abs(x - np.rint(x)) > 2.0**-50 * abs(x))
+
+
+def _floor_of_product(x: float, size: int) -> int:
+    top, bottom = x.as_integer_ratio()
+    return top * size // bottom
