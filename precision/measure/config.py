@@ -1,17 +1,21 @@
 """The options of a measurement, and how a case enters the pipeline under them."""
 
-from dataclasses import dataclass, fields
+import os
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
-from precision.errors import unknown
+from precision.errors import InputError, unknown
 from precision.numbers import names
 from precision.numbers.value import NumberType, Value
+from precision.pipeline.profiles import read_profile
 from precision.pipeline.raster import Raster, rasterize
 from precision.pipeline.settings import Frame, Settings
 from precision.pipeline.vertices import Triangles, transform
 from precision.scene.case import Case
+
+TYPES = ("number", "storage", "varying", "attribute_storage")
 
 
 @dataclass(frozen=True)
@@ -22,24 +26,49 @@ class Config:
     storage: NumberType
     varying: NumberType
     settings: Settings
+    attribute_storage: NumberType | None = None  # for attributes and weights, where it is not `storage`
+    profile: str | None = None  # the name or file that gave the defaults
 
     @classmethod
-    def of(cls, **options: Any) -> "Config":
-        """From `pr.measure`'s keywords. An option that is None keeps its default."""
-        types, choices = ("number", "storage", "varying"), [field.name for field in fields(Settings)]
-        for name in options.keys() - {*types, *choices}:
-            raise unknown("option", name, [*types, *choices])
+    def of(cls, profile: str | os.PathLike[str] | None = None, **options: Any) -> "Config":
+        """From `pr.measure`'s keywords. An option that is None keeps the profile's value, or else its default."""
+        if profile is None:
+            return cls._of(options)
         given = {name: value for name, value in options.items() if value is not None}
-        if isinstance(given.get("method"), str):
-            given["method"] = given["method"].strip().lower()
+        defaults = read_profile(profile)
+        try:
+            cls._of(defaults)
+        except InputError as error:
+            raise InputError(f"{profile}: {error}") from None
+        if _plain(given.get("method")) == "homogeneous":  # which has no vertex to snap
+            defaults.pop("subpixel_bits", None)
+        if "storage" in given:
+            defaults.pop("attribute_storage", None)
+        return replace(cls._of(defaults | given), profile=str(profile))
+
+    @classmethod
+    def _of(cls, options: dict[str, Any]) -> "Config":
+        known = [*TYPES, *(field.name for field in fields(Settings))]
+        for name in options.keys() - known:
+            raise unknown("option", name, [*known, "profile"])
+        given = {name: value for name, value in options.items() if value is not None}
+        if given.get("subpixel_bits") == "off":  # None cannot say so against a profile
+            del given["subpixel_bits"]
+        if "method" in given:
+            given["method"] = _plain(given["method"])
         number = names.number(given.pop("number", "float32"))
         storage, varying = (names.number(given.pop(name, number)) for name in ("storage", "varying"))
-        return cls(number, storage, varying, Settings(**given))
+        attributes = names.number(given.pop("attribute_storage")) if "attribute_storage" in given else None
+        return cls(number, storage, varying, Settings(**given), attributes)
 
     def describe(self) -> dict[str, Any]:
         """Every option as plain JSON data."""
-        types = {"number": self.number.name, "storage": self.storage.name, "varying": self.varying.name}
-        return types | self.settings.describe()
+        types = {name: getattr(getattr(self, name), "name", None) for name in TYPES}
+        return {"profile": self.profile} | types | self.settings.describe()
+
+
+def _plain(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def frame_of(case: Case) -> Frame:
@@ -50,16 +79,17 @@ def frame_of(case: Case) -> Frame:
 def load_triangles(case: Case, config: Config) -> Triangles:
     """A case's vertices stored, read into the type under study and taken to clip space."""
 
-    def stored(exact: np.ndarray) -> Value:
-        return config.number.of(config.storage.of(exact))
+    def stored(exact: np.ndarray, storage: NumberType | None) -> Value:
+        return config.number.of((storage or config.storage).of(exact))
 
-    position = stored(case.positions)
+    position = stored(case.positions, config.storage)
     if case.camera is not None:
-        position = transform(config.number.of(case.camera.matrix), position)
-    attribute = stored(np.stack([component.values for component in case.components], axis=-1))
+        position = transform(config.number.of(case.camera.matrix), position, config.settings.fuse_transform)
+    values = np.stack([component.values for component in case.components], axis=-1)
+    weight, attribute = (stored(exact, config.attribute_storage) for exact in (case.point_weights(), values))
     qualifiers = tuple(component.qualifier for component in case.components)
     source, is_cut = np.arange(len(case)), np.zeros((len(case), 3), bool)
-    return Triangles(position, stored(case.point_weights()), attribute, qualifiers, source, is_cut)
+    return Triangles(position, weight, attribute, qualifiers, source, is_cut)
 
 
 def draw(case: Case, config: Config) -> Raster:

@@ -40,15 +40,39 @@ def distance(plane: str, position: Value, frame: Frame, settings: Settings) -> V
             return w - settings.epsilon
 
 
-def cut_edge(start: Value, end: Value, d_start: Value, d_end: Value, mix: str) -> Value:
-    """The vertex where an edge meets a plane, from its ends' distances to that plane."""
-    # The signs differ, so this subtraction adds magnitudes: nothing cancels and t stays in [0, 1].
-    t = d_start / (d_start - d_end)
+def mixed(start: Value, end: Value, t: Value, mix: str) -> Value:
     cut = start + t * (end - start) if mix == "difference" else (1 - t) * start + t * end
     return cut
 
 
-def cut_polygons(polygons: Polygons, d: Value, settings: Settings) -> Polygons:
+def cut_edge(
+    start: Value, end: Value, d_start: Value, d_end: Value, mix: str, projected: np.ndarray | None = None
+) -> Value:
+    """The vertex where an edge meets a plane, from its ends' distances to that plane.
+
+    The `projected` fields are mixed by how far along the edge that vertex lies on screen.
+    """
+    # The signs differ, so this subtraction adds magnitudes: nothing cancels and t stays in [0, 1].
+    t = d_start / (d_start - d_end)
+    cut = mixed(start, end, t, mix)
+    if projected is None:
+        return cut
+    return where(projected, mixed(start, end, screen_share(start, cut, end, t), mix), cut)
+
+
+def screen_share(start: Value, cut: Value, end: Value, t: Value) -> Value:
+    """How far `cut` is from `start` to `end` on screen, along x if their clip x differ, and else along y."""
+    # Clip coordinates are the wrong thing to ask: they can differ where the projections do not, which gives 0/0,
+    # and agree where the projections differ, which leaves t. Real clippers have both faults.
+    by_x, by_y = (start[:, axis, None] != end[:, axis, None] for axis in (0, 1))
+    at_start, at_cut, at_end = (where(by_x, v[:, :1], v[:, 1:2]) / v[:, W, None] for v in (start, cut, end))
+    share = (at_cut - at_start) / (at_end - at_start)
+    return where(by_x | by_y, share, t)
+
+
+def cut_polygons(
+    polygons: Polygons, d: Value, settings: Settings, projected: np.ndarray | None = None
+) -> Polygons:
     """What is left of each polygon where its vertices' distances `d` are not negative."""
     vertex, owner, corner = polygons
     inside = d >= 0
@@ -65,7 +89,7 @@ def cut_polygons(polygons: Polygons, d: Value, settings: Settings) -> Polygons:
     if from_p is None:
         from_p = np.where(inside[p], d[p] <= -d[q], -d[p] < d[q])
     start, end = np.where(from_p, p, q), np.where(from_p, q, p)
-    cuts = cut_edge(vertex[start], vertex[end], d[start, None], d[end, None], settings.mix)
+    cuts = cut_edge(vertex[start], vertex[end], d[start, None], d[end, None], settings.mix, projected)
 
     order = np.argsort(np.concatenate([2 * here[inside], 2 * p + 1]))
     return Polygons(
@@ -75,13 +99,21 @@ def cut_polygons(polygons: Polygons, d: Value, settings: Settings) -> Polygons:
     )
 
 
+def crossed_distance(plane: str, polygons: Polygons, given: Value, frame: Frame, settings: Settings) -> Value:
+    """`distance`, but a triangle whose `given` vertices are all inside the plane is not tried against it again."""
+    crossed = ~(distance(plane, given, frame, settings) >= 0).all(axis=1)
+    return where(crossed[polygons.owner], distance(plane, polygons.vertex[:, POSITION], frame, settings), 1)
+
+
 def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triangles, np.ndarray]:
     """The pieces that clipping leaves, and the triangles lost to a distance that was not finite."""
     position, weight, attribute, qualifiers, source, _ = triangles
     count, corners = len(source), np.arange(3)
-    on_screen = np.array(
-        [q == "noperspective" and settings.noperspective_mix == "screen" for q in qualifiers]
-    )
+    noperspective = np.array([q == "noperspective" for q in qualifiers])
+    on_screen = noperspective & (settings.noperspective_mix == "screen")
+    projected = None
+    if settings.noperspective_mix == "projected" and noperspective.any():
+        projected = np.concatenate([np.zeros(ATTRIBUTES.start, bool), noperspective])
 
     # What is linear on screen is linear in clip space once multiplied by w, whatever w's sign.
     # Carrying its offset from the first vertex keeps a constant constant.
@@ -91,22 +123,34 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
     owner, corner = np.repeat(np.arange(count), 3), np.tile(corners, count)
     polygons = Polygons(vertex[owner, corner], owner, corner)
 
+    if settings.planes_visited == "crossed":  # then one that is wholly outside a plane is dropped uncut
+        hidden = np.zeros(count, bool)
+        for plane in settings.planes:
+            hidden |= (distance(plane, position, frame, settings) < 0).all(axis=1)
+        polygons = Polygons(*(field[~hidden[owner]] for field in polygons))
+
     lost = np.zeros(count, bool)
     for plane in settings.planes:
-        d = distance(plane, polygons.vertex[:, POSITION], frame, settings)
+        if settings.planes_visited == "all":
+            d = distance(plane, polygons.vertex[:, POSITION], frame, settings)
+        else:
+            d = crossed_distance(plane, polygons, position, frame, settings)
         lost[polygons.owner[~d.finite()]] = True
-        polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings)
+        polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings, projected)
 
     vertex, owner, corner = polygons
     is_cut = corner < 0
     weights = vertex[:, WEIGHT] if settings.carry_weight else where(is_cut, 1, vertex[:, WEIGHT])
-    mixed = vertex[:, ATTRIBUTES]
-    mixed = where(on_screen, base[owner, 0] + mixed / vertex[:, W, None], mixed)
-    attributes = where(is_cut[:, None], mixed, attribute[owner, corner])
+    values = vertex[:, ATTRIBUTES]
+    values = where(on_screen, base[owner, 0] + values / vertex[:, W, None], values)
+    attributes = where(is_cut[:, None], values, attribute[owner, corner])
     if settings.flat_from == "triangle":
         flat = np.array([q == "flat" for q in qualifiers])
         attributes = where(flat, attribute[owner, frame.provoking], attributes)
 
     piece = split_polygons(owner, settings.split)
+    if settings.hub == "provoking":
+        was_cut = np.isin(owner[piece[:, 0]], owner[is_cut])
+        piece = np.where(was_cut[:, None], np.roll(piece, frame.provoking, axis=1), piece)
     pieces = vertex[:, POSITION][piece], weights[piece], attributes[piece]
     return Triangles(*pieces, qualifiers, source[owner[piece[:, 0]]], is_cut[piece]), source[lost]

@@ -1,6 +1,6 @@
 """What coverage and interpolation share: edge functions, plane equations and the vertex matrix."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from precision.numbers.value import Value, mul_add
 
@@ -20,6 +20,16 @@ def edge_functions(xs: Triple, ys: Triple, x: Value, y: Value) -> Triple:
     return edge0, edge1, edge2
 
 
+def multiply_then_add(a: Any, b: Any, c: Any) -> Value:
+    """`mul_add` in two roundings, whatever the type."""
+    return a * b + c
+
+
+def divided(top: Value, bottom: Value, how: str) -> Value:
+    quotient = top / bottom if how == "quotient" else top * (1 / bottom)
+    return quotient
+
+
 def dot(p: Triple, q: Triple) -> Value:
     weighted_sum = mul_add(p[2], q[2], mul_add(p[1], q[1], p[0] * q[0]))
     return weighted_sum
@@ -35,17 +45,6 @@ class Plane(NamedTuple):
     def at(self, x: Value, y: Value) -> Value:
         plane_value = mul_add(self.ddy, y, mul_add(self.ddx, x, self.value))
         return plane_value
-
-
-def plane_through(xs: Triple, ys: Triple, values: Triple, anchor: int) -> Plane:
-    """The plane through three values, with x and y measured from the vertex `anchor`."""
-    i, (j, k) = anchor, EDGES[anchor]
-    ux, uy, u = xs[j] - xs[i], ys[j] - ys[i], values[j] - values[i]
-    vx, vy, v = xs[k] - xs[i], ys[k] - ys[i], values[k] - values[i]
-    area = ux * vy - uy * vx
-    ddx = (u * vy - v * uy) / area
-    ddy = (v * ux - u * vx) / area
-    return Plane(ddx, ddy, values[i])
 
 
 def inverse_rows(xs: Triple, ys: Triple, ws: Triple) -> list[Plane]:

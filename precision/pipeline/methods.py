@@ -7,14 +7,14 @@ from typing import NamedTuple
 from precision.numbers.value import Value, floor, mul_add, repeat_add, where
 from precision.pipeline.geometry import (
     EDGES,
-    Plane,
     Triple,
     device_point,
+    divided,
     dot,
     edge_functions,
     inverse_rows,
-    plane_through,
 )
+from precision.pipeline.planes import Planes, at_first_pixel, plane_through
 from precision.pipeline.settings import Frame, Settings
 
 
@@ -39,8 +39,11 @@ def screen_weights(t: Corners, x: Value, y: Value) -> Triple:
     return lambda0, lambda1, lambda2
 
 
-def over_w(values: Triple, w: Triple) -> Triple:
-    over_w0, over_w1, over_w2 = values[0] / w[0], values[1] / w[1], values[2] / w[2]
+def over_w(values: Triple, w: Triple, divide: str = "quotient") -> Triple:
+    if divide == "quotient":
+        over_w0, over_w1, over_w2 = values[0] / w[0], values[1] / w[1], values[2] / w[2]
+    else:
+        over_w0, over_w1, over_w2 = values[0] * (1 / w[0]), values[1] * (1 / w[1]), values[2] * (1 / w[2])
     return over_w0, over_w1, over_w2
 
 
@@ -62,35 +65,24 @@ def difference(t: Corners, x: Value, y: Value) -> Value:
     return attribute
 
 
-class Planes(NamedTuple):
-    """The plane equations of a/w and k/w, and the window point that they are measured from."""
-
-    top: Plane
-    bottom: Plane
-    x0: Value | int
-    y0: Value | int
-
-    def at(self, x: Value, y: Value) -> tuple[Value, Value]:
-        dx, dy = x - self.x0, y - self.y0
-        return self.top.at(dx, dy), self.bottom.at(dx, dy)
-
-    def attribute(self, x: Value, y: Value) -> Value:
-        top, bottom = self.at(x, y)
-        attribute = top / bottom
-        return attribute
+def set_up_planes(t: Corners, settings: Settings) -> Planes:
+    anchor = settings.anchor
+    i = 0 if isinstance(anchor, str) else anchor
+    top, bottom = (
+        plane_through(t.x, t.y, over_w(values, t.w, settings.vertex_divide), i, settings.gradients)
+        for values in (t.a, t.k)
+    )
+    if anchor == "origin":
+        top, bottom = (plane._replace(value=plane.at(-t.x[i], -t.y[i])) for plane in (top, bottom))
+        return Planes(top, bottom, 0, 0, settings)
+    if anchor == "first_pixel":
+        top, bottom = (at_first_pixel(plane, t.x[i], t.y[i]) for plane in (top, bottom))
+        return Planes(top, bottom, 0.5, 0.5, settings)
+    return Planes(top, bottom, t.x[i], t.y[i], settings)
 
 
-def set_up_planes(t: Corners, anchor: int | str) -> Planes:
-    i = 0 if anchor == "origin" else int(anchor)
-    top, bottom = (plane_through(t.x, t.y, over_w(values, t.w), i) for values in (t.a, t.k))
-    if anchor != "origin":
-        return Planes(top, bottom, t.x[i], t.y[i])
-    top, bottom = (plane._replace(value=plane.at(-t.x[i], -t.y[i])) for plane in (top, bottom))
-    return Planes(top, bottom, 0, 0)
-
-
-def plane(t: Corners, x: Value, y: Value, anchor: int | str = 0) -> Value:
-    return set_up_planes(t, anchor).attribute(x, y)
+def plane(t: Corners, x: Value, y: Value, settings: Settings) -> Value:
+    return set_up_planes(t, settings).attribute(x, y)
 
 
 def row_ends(t: Corners, x: Value, y: Value, width: int) -> tuple[Value, Value]:
@@ -107,18 +99,18 @@ def row_ends(t: Corners, x: Value, y: Value, width: int) -> tuple[Value, Value]:
     return where(first < x, first, x), where(last > x, last, x)
 
 
-def incremental(t: Corners, x: Value, y: Value, width: int, anchor: int | str = 0) -> Value:
-    planes = set_up_planes(t, anchor)
+def incremental(t: Corners, x: Value, y: Value, width: int, settings: Settings) -> Value:
+    planes = set_up_planes(t, settings)
     first, _ = row_ends(t, x, y, width)
     top, bottom = planes.at(first, y)
     stepped_top = repeat_add(top, planes.top.ddx, x - first)
     stepped_bottom = repeat_add(bottom, planes.bottom.ddx, x - first)
-    attribute = stepped_top / stepped_bottom
+    attribute = divided(stepped_top, stepped_bottom, settings.pixel_divide)
     return attribute
 
 
-def spans(t: Corners, x: Value, y: Value, width: int, length: int, anchor: int | str = 0) -> Value:
-    planes = set_up_planes(t, anchor)
+def spans(t: Corners, x: Value, y: Value, width: int, length: int, settings: Settings) -> Value:
+    planes = set_up_planes(t, settings)
     first, last = row_ends(t, x, y, width)
     start = first + length * floor((x - first + 0.5) / length)
     end = where(start + length < last, start + length, last)  # past the last pixel, 1/w may reach zero
@@ -136,17 +128,26 @@ def homogeneous(t: Corners, x: Value, y: Value, width: int, height: int) -> Valu
     return attribute
 
 
+def with_weight_varying(method: Method, t: Corners, x: Value, y: Value) -> Value:
+    """A rasterizer that knows only points interpolates the weight too, and the shader divides by it."""
+    one = x.type.of(1)
+    points = t._replace(k=(one, one, one))
+    rate, weight = method(points, x, y), method(points._replace(a=t.k), x, y)
+    attribute = rate / weight
+    return where((t.k[0] == 1) & (t.k[1] == 1) & (t.k[2] == 1), rate, attribute)
+
+
 def chosen_method(frame: Frame, settings: Settings) -> Method:
-    name, anchor = settings.method, settings.anchor
+    name = settings.method
     if callable(name):
         return name
     if name.startswith("spans"):
-        return partial(spans, width=frame.width, length=int(name.removeprefix("spans")), anchor=anchor)
+        return partial(spans, width=frame.width, length=int(name.removeprefix("spans")), settings=settings)
     methods: dict[str, Method] = {
         "barycentric": barycentric,
         "difference": difference,
-        "plane": partial(plane, anchor=anchor),
-        "incremental": partial(incremental, width=frame.width, anchor=anchor),
+        "plane": partial(plane, settings=settings),
+        "incremental": partial(incremental, width=frame.width, settings=settings),
         "homogeneous": partial(homogeneous, width=frame.width, height=frame.height),
         "affine": affine,
     }

@@ -1,39 +1,81 @@
 """From clip space to the window: divide by w, map to the viewport, snap to subpixels."""
 
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.numbers.literal import elementwise
-from precision.numbers.value import Value, mul_add
-from precision.pipeline.settings import Frame
+from precision.numbers.value import Value, mul_add, where
+from precision.pipeline.geometry import multiply_then_add
+from precision.pipeline.settings import DEFAULTS, Frame, Settings
+from precision.pipeline.vertices import Triangles
 
 
 class Window(NamedTuple):
-    """Positions in pixels, with y growing downward, and depth from 0 to 1."""
+    """Positions in pixels, with y growing downward unless `rows_run_up`, and depth from 0 to 1."""
 
     x: Value
     y: Value
     depth: Value
 
 
-def project(position: Value, frame: Frame) -> Window:
+def rows_run_up(frame: Frame, settings: Settings) -> bool:
+    """Whether window y grows towards the top of the picture, as it does in OpenGL."""
+    return frame.y_up and settings.window_y == "with_clip_y"
+
+
+def project(position: Value, frame: Frame, settings: Settings = DEFAULTS, fuse: bool = True) -> Window:
     x, y, z, w = (position[..., i] for i in range(4))
+    if settings.vertex_divide == "quotient":
+        device_x, device_y, device_z = x / w, y / w, z / w
+    else:
+        per_w = 1 / w
+        device_x, device_y, device_z = x * per_w, y * per_w, z * per_w
+    scaled = mul_add if fuse else multiply_then_add
     half_width, half_height = frame.width / 2, frame.height / 2
-    window_x = mul_add(x / w, half_width, half_width)
-    window_y = mul_add(y / w, -half_height if frame.y_up else half_height, half_height)
-    depth = z / w if frame.zero_to_one else mul_add(z / w, 0.5, 0.5)
+    turned = frame.y_up and not rows_run_up(frame, settings)
+    window_x = scaled(device_x, half_width, half_width)
+    window_y = scaled(device_y, -half_height if turned else half_height, half_height)
+    depth = device_z if frame.zero_to_one else scaled(device_z, 0.5, 0.5)
     return Window(window_x, window_y, depth)
 
 
-def snap(coordinate: Value, bits: int) -> Value:
-    """The nearest multiple of 2^−bits, ties to even. Hardware converts to fixed point, with no other rounding."""
+def project_pieces(pieces: Triangles, frame: Frame, settings: Settings) -> Window:
+    """A clipper that projects its new vertices itself may not fuse as the vertex stage does."""
+    window = project(pieces.position, frame, settings)
+    if settings.fuse_cut_vertices or not pieces.position.type.fused:
+        return window
+    by_clipper = project(pieces.position, frame, settings, fuse=False)
+    return Window(*(where(pieces.is_cut, cut, given) for cut, given in zip(by_clipper, window, strict=True)))
 
-    def nearest(x: Fraction | float) -> Fraction | float:
-        return x if isinstance(x, float) else Fraction(round(x * 2**bits), 2**bits)
+
+def snap(coordinate: Value, bits: int, rounding: str = "even") -> Value:
+    """A multiple of 2^−bits, by default the nearest. Hardware converts to fixed point, with no other rounding."""
+
+    def on_grid(x: Any) -> Any:
+        steps = x * 2**bits
+        below = steps // 1
+        halfway = 2 * below + 1
+        tie_goes_up = steps > 0 if rounding == "away" else below % 2 == 1
+        up = (rounding != "floor") & ((2 * steps > halfway) | ((2 * steps == halfway) & tie_goes_up))
+        return below + up
 
     exact = coordinate.exact()
-    with np.errstate(over="ignore"):
-        snapped = elementwise(nearest, exact) if exact.dtype == object else np.rint(exact * 2**bits) / 2**bits
-    return coordinate.type.of(snapped)
+    if exact.dtype == object:
+        return coordinate.type.of(
+            elementwise(lambda x: x if isinstance(x, float) else Fraction(on_grid(x), 2**bits), exact)
+        )
+    with np.errstate(all="ignore"):
+        steps = exact * 2**bits
+        whole = np.where(abs(steps) < 2.0**52, np.copysign(on_grid(exact), steps), steps)
+    return coordinate.type.of(whole / 2**bits)
+
+
+def snapped(coordinate: Value, settings: Settings) -> Value:
+    """A window coordinate as coverage sees it."""
+    if settings.subpixel_bits is None:
+        return coordinate
+    if settings.snap_origin == "corner":
+        return snap(coordinate, settings.subpixel_bits, settings.snap_rounding)
+    return snap(coordinate - 0.5, settings.subpixel_bits, settings.snap_rounding) + 0.5

@@ -1,7 +1,8 @@
 """The stages in order: clip, split, project and snap once, then cover and interpolate at any point."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from precision.numbers.value import Value, where
 from precision.pipeline.clip import clip, distance
 from precision.pipeline.cover import covers, covers_unclipped
 from precision.pipeline.geometry import device_point
-from precision.pipeline.methods import Corners, chosen_method
-from precision.pipeline.project import project, snap
+from precision.pipeline.methods import Corners, chosen_method, with_weight_varying
+from precision.pipeline.order import by_row, by_winding
+from precision.pipeline.project import Window, project_pieces, rows_run_up, snapped
+from precision.pipeline.scanlines import covers_scanlines
 from precision.pipeline.settings import Frame, Settings
 from precision.pipeline.vertices import Triangles
 
@@ -41,41 +44,73 @@ class Formula(NamedTuple):
 
 
 class Raster:
-    """Pieces that are set up to draw. Points are exact arrays of window coordinates."""
+    """Pieces that are set up to draw. Points are exact arrays of the picture's coordinates, with y downward.
+
+    `pieces`, `window`, `x`, `y` and `corners` are as set-up sees them: in its vertex order, and with its own y.
+    """
 
     def __init__(self, pieces: Triangles, lost: np.ndarray, frame: Frame, settings: Settings) -> None:
         self.pieces, self.frame, self.settings = pieces, frame, settings
         self.number = pieces.position.type
-        self.window = project(pieces.position, frame)
-        self.x, self.y, _ = self.window
-        if settings.subpixel_bits is not None:
-            self.x, self.y = snap(self.x, settings.subpixel_bits), snap(self.y, settings.subpixel_bits)
+        self.window = project_pieces(pieces, frame, settings)
+        self.x, self.y = snapped(self.window.x, settings), snapped(self.window.y, settings)
+        self._unordered = pieces.attribute  # a flat value is chosen before set-up reorders the vertices
+        if settings.vertex_order == "winding":
+            self._reorder(by_winding(self.x, self.y, frame.provoking))
+        elif settings.vertex_order == "rows":
+            self._reorder(by_row(self.y))
         self.drawable = (self.x.finite() & self.y.finite()).all(axis=1)
         self.lost = np.concatenate([lost, pieces.source[~self.drawable]])  # triangles with a non-finite part
         self._shaders: dict[int, Program] = {}
 
+    def _reorder(self, order: np.ndarray) -> None:
+        index = np.arange(len(order))[:, None], order
+        self.pieces, self.x, self.y = self.pieces.reordered(order), self.x[index], self.y[index]
+        self.window = Window(*(coordinate[index] for coordinate in self.window))
+
+    def _formula(self, function: Callable[..., Any], triples: Sequence[Value]) -> Formula:
+        """A function of window points as a formula of the picture's points, whose y always grows downward."""
+        if not rows_run_up(self.frame, self.settings):
+            return Formula(function, triples)
+
+        def from_the_bottom(*values: Any) -> Any:
+            y_up = self.frame.height - values[-1]
+            return function(*values[:-1], y_up)
+
+        return Formula(from_the_bottom, triples)
+
     def boxes(self) -> np.ndarray:
         """The left, right, top and bottom of each piece. As in hardware, nothing outside these is tested."""
         x, y = self.x.floats(), self.y.floats()
-        return np.where(self.drawable, [x.min(1), x.max(1), y.min(1), y.max(1)], -1.0)
+        if rows_run_up(self.frame, self.settings):
+            y = self.frame.height - y
+        drift = int(self.settings.coverage == "scanlines")  # a walked edge can stray past its ends
+        return np.where(self.drawable, [x.min(1) - drift, x.max(1) + drift, y.min(1), y.max(1)], -1.0)
 
     def coverage(self) -> Formula:
-        return Formula(covers, (self.x, self.y))
+        if self.settings.coverage == "edges":
+            return self._formula(covers, (self.x, self.y))
+        index = np.arange(len(self.y))[:, None], by_row(self.y)
+        return self._formula(covers_scanlines, (self.x[index], self.y[index]))
 
     def covers(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Sequence[np.ndarray]:
         """Whether each piece draws its point, and whether that test stayed finite."""
         bits = self.settings.subpixel_bits
-        if bits is None:
+        if bits is None or self.settings.coverage == "scanlines":
             return self._cover(x, y, group=piece)
         # Hardware tests snapped positions in integers wide enough never to round. Up to 2²⁵, so is float64.
-        on_grid = x.dtype == y.dtype == np.float64 and not (np.any(2 * x % 1) or np.any(2 * y % 1))
-        if on_grid and self._reach * 2 ** max(bits, 1) <= 2**25:
-            return self._cover_in_float64(x, y, group=piece)
-        return self._cover_exactly.pairs(x, y, group=piece)[0] == 1, np.ones(len(piece), bool)
+        inside, wide = np.zeros(len(piece), bool), np.ones(len(piece), bool)
+        if x.dtype == y.dtype == np.float64 and not (np.any(2 * x % 1) or np.any(2 * y % 1)):
+            inside = self._cover_in_float64(x, y, group=piece)[0]
+            wide = (self._reach > 2.0 ** (25 - max(bits, 1)))[piece]
+        if wide.any():
+            inside[wide] = self._cover_exactly.pairs(x[wide], y[wide], group=piece[wide])[0] == 1
+        return inside, np.ones(len(piece), bool)
 
     @cached_property
-    def _reach(self) -> float:
-        return max(self.frame.width, self.frame.height, abs(self.boxes()).max(initial=0))
+    def _reach(self) -> np.ndarray:
+        farthest = abs(np.concatenate([self.x.floats(), self.y.floats()], axis=1)).max(axis=1)
+        return np.fmax(farthest, max(self.frame.width, self.frame.height))
 
     @cached_property
     def _cover(self) -> Program:
@@ -87,7 +122,8 @@ class Raster:
 
     @cached_property
     def _cover_exactly(self) -> Reference:
-        formula = Formula(lambda *inputs: where(covers(*inputs)[0], 1, 0), (self.x, self.y))
+        test, triples = self.coverage()
+        formula = Formula(lambda *inputs: where(test(*inputs)[0], 1, 0), triples)
         return Reference(formula.graph(), formula.shared())
 
     def corners(self, component: int) -> tuple[Value, ...]:
@@ -101,10 +137,14 @@ class Raster:
         return x, y, ones, a, ones
 
     def interpolation(self, component: int) -> Formula:
-        method = chosen_method(self.frame, self.settings)
-        if self.pieces.qualifiers[component] == "flat":
-            return Formula(lambda a, x, y: a[self.frame.provoking], [self.pieces.attribute[..., component]])
-        return Formula(lambda *values: method(Corners(*values[:5]), *values[5:]), self.corners(component))
+        method, qualifier = chosen_method(self.frame, self.settings), self.pieces.qualifiers[component]
+        if qualifier == "flat":
+            return Formula(lambda a, x, y: a[self.frame.provoking], [self._unordered[..., component]])
+        if qualifier == "smooth" and self.settings.weight_as == "varying" and (self.pieces.weight != 1).any():
+            method = partial(with_weight_varying, method)
+        return self._formula(
+            lambda *values: method(Corners(*values[:5]), *values[5:]), self.corners(component)
+        )
 
     def shade(self, component: int, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
         """One component's value in each piece at its point."""
@@ -117,7 +157,8 @@ class UnclippedRaster(Raster):
     """The homogeneous method's raster: each triangle is its own piece, and stays in clip space."""
 
     def __init__(self, triangles: Triangles, frame: Frame, settings: Settings) -> None:
-        super().__init__(triangles, triangles.source[:0], frame, settings)
+        unprojected = replace(settings, window_y="down", vertex_order="given")
+        super().__init__(triangles, triangles.source[:0], frame, unprojected)
         self.lost = triangles.source[:0]
         self.x, self.y, self.z, self.w = (triangles.position[..., i] for i in range(4))
         if frame.y_up:

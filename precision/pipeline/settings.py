@@ -1,7 +1,7 @@
 """What is drawn into, and every choice that a rasterizer makes along the way."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from fractions import Fraction
 from numbers import Integral
@@ -15,13 +15,27 @@ FRUSTUM = ("near", "far", "left", "right", "bottom", "top")
 MAX_SUBPIXEL_BITS = 32
 
 CHOICES: dict[str, tuple[Any, ...]] = {
-    "anchor": (0, 1, 2, "origin"),
+    "anchor": (0, 1, 2, "origin", "first_pixel"),
     "mix_from": ("inside", "outside", "nearer", "first"),
     "mix": ("difference", "weighted"),
     "carry_weight": (True, False),
-    "noperspective_mix": ("screen", "clip"),
+    "noperspective_mix": ("screen", "clip", "projected"),
     "flat_from": ("triangle", "piece"),
     "setup_from": ("snapped", "unsnapped"),
+    "fuse_transform": (True, False),
+    "planes_visited": ("all", "crossed"),
+    "hub": ("first", "provoking"),
+    "window_y": ("down", "with_clip_y"),
+    "vertex_divide": ("quotient", "reciprocal"),
+    "fuse_cut_vertices": (True, False),
+    "snap_origin": ("corner", "first_pixel"),
+    "snap_rounding": ("even", "away", "floor"),
+    "coverage": ("edges", "scanlines"),
+    "vertex_order": ("given", "winding", "rows"),
+    "gradients": ("quotient", "reciprocal", "scaled_edges"),
+    "stepping": ("pixel", "quad"),
+    "pixel_divide": ("quotient", "reciprocal"),
+    "weight_as": ("denominator", "varying"),
 }
 
 
@@ -41,7 +55,7 @@ class Settings:
     """The pipeline's choices. docs/pipeline.md describes each."""
 
     method: str | Callable[..., Any] = "barycentric"
-    anchor: int | str = 0  # the vertex that plane equations start from, or "origin"
+    anchor: int | str = 0  # the vertex that plane equations start from, "origin" or "first_pixel"
 
     planes: tuple[str, ...] = FRUSTUM  # clipped against in this order; "w" is w ≥ epsilon
     guard_band: Any = 1  # the four side planes lie at ±guard_band·w
@@ -56,12 +70,30 @@ class Settings:
     subpixel_bits: int | None = None
     setup_from: str = "snapped"  # the positions that interpolation uses; coverage uses the snapped ones
 
+    # The finer choices, in which real rasterizers differ. docs/hardware.md describes each.
+    fuse_transform: bool = True  # whether a type with :fma fuses the vertex transform
+    planes_visited: str = "all"  # or only those that a given vertex has "crossed"
+    hub: str = "first"  # a clipped piece starts with its fan's hub, or has it as its "provoking" vertex
+    window_y: str = "down"  # "with_clip_y" counts rows from the bottom where y is up
+    vertex_divide: str = "quotient"  # x/w, or "reciprocal": x·(1/w)
+    fuse_cut_vertices: bool = True  # whether :fma fuses the viewport map of the clipper's new vertices
+    snap_origin: str = "corner"  # "first_pixel" takes ½ off before snapping
+    snap_rounding: str = "even"  # ties to even, ties "away" from zero, or "floor"
+    coverage: str = "edges"  # edge functions, or "scanlines"
+    vertex_order: str = "given"  # for set-up: turned to one "winding", or sorted by "rows"
+    gradients: str = "quotient"  # divided by the area, times its "reciprocal", or from "scaled_edges"
+    stepping: str = "pixel"  # planes are evaluated at each pixel, or once a "quad" and stepped
+    pixel_divide: str = "quotient"  # top/bottom, or "reciprocal": top·(1/bottom)
+    weight_as: str = "denominator"  # k/w stands in for 1/w, or k is one more "varying" to divide by
+
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise unknown(name, getattr(self, name), map(str, choices))
         if not (callable(self.method) or _is_method(self.method)):
             raise unknown("method", self.method, METHODS)
+        if isinstance(self.planes, str) or not isinstance(self.planes, Collection):
+            raise InputError(f"planes must be a list such as ['near', 'far'], not {self.planes!r}")
         for plane in self.planes:
             if plane not in (*FRUSTUM, "w"):
                 raise unknown("clip plane", plane, (*FRUSTUM, "w"))
@@ -95,3 +127,6 @@ class Settings:
 
 def _is_method(name: object) -> bool:
     return bool(re.fullmatch(r"spans[1-9]\d{0,4}", str(name))) or (name in METHODS and name != "spans<N>")
+
+
+DEFAULTS = Settings()

@@ -1,0 +1,93 @@
+"""Profiles: the options of the one pipeline that make it a given rasterizer. docs/hardware.md has their sources."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from precision.errors import InputError, unknown
+
+Options = dict[str, Any]
+
+# No API knows of weights: a program passes one as a varying and divides by it.
+_ANY_API: Options = {"weight_as": "varying"}
+
+_MESA: Options = {
+    **_ANY_API,
+    "method": "plane",
+    "anchor": "first_pixel",
+    "fuse_transform": False,
+    "planes": ("right", "left", "top", "bottom", "near", "far"),
+    "planes_visited": "crossed",
+    "mix_from": "nearer",
+    "noperspective_mix": "projected",
+    "hub": "provoking",
+    "window_y": "with_clip_y",
+    "vertex_divide": "reciprocal",
+    "setup_from": "unsnapped",
+}
+
+PROFILES: dict[str, Options] = {
+    "llvmpipe": {
+        **_MESA,
+        "number": "float32:fma",
+        "fuse_cut_vertices": False,
+        "subpixel_bits": 8,
+        "snap_origin": "first_pixel",
+        "snap_rounding": "away",
+        "vertex_order": "winding",
+        "gradients": "scaled_edges",
+        "pixel_divide": "reciprocal",
+    },
+    "softpipe": {
+        **_MESA,
+        "number": "float32",
+        "coverage": "scanlines",
+        "vertex_order": "rows",
+        "gradients": "reciprocal",
+        "stepping": "quad",
+    },
+    "d3d11": {**_ANY_API, "number": "float32:ftz", "subpixel_bits": 8},
+    "vulkan": {**_ANY_API, "number": "float32", "subpixel_bits": 4},
+    "gles-mediump": {
+        **_ANY_API,
+        "number": "float32",
+        "attribute_storage": "float16",
+        "varying": "float16",
+        "subpixel_bits": 4,
+    },
+}
+
+
+def read_profile(profile: str | os.PathLike[str]) -> Options:
+    """The options of a named profile, or of a profile file."""
+    if not isinstance(profile, str | os.PathLike):
+        raise InputError(f"a profile is a name such as 'llvmpipe' or a file's path, not {profile!r}")
+    if isinstance(profile, str) and profile.strip().lower() in PROFILES:
+        return dict(PROFILES[profile.strip().lower()])
+    path = Path(profile)
+    if not (path.suffix or path.is_file()):
+        raise unknown("profile", str(profile), [*PROFILES, "FILE.toml"])
+    try:
+        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path}: not a profile in UTF-8 TOML: {error}") from None
+    options.pop("device", None)  # where it came from, for people to read
+    base = options.pop("based_on", None)
+    if base is not None and str(base) not in PROFILES:
+        raise InputError(f"{path}: based_on: {unknown('profile', base, PROFILES)}")
+    return PROFILES.get(base, {}) | options
+
+
+def profile_text(options: Mapping[str, Any], device: Mapping[str, Any]) -> str:
+    """A profile file. JSON's strings, numbers and lists are TOML's too."""
+
+    def lines(table: Mapping[str, Any]) -> str:
+        values = {key: "off" if value is None else value for key, value in table.items()}
+        return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
+
+    return f"{lines(options)}\n[device]\n{lines(device)}"
