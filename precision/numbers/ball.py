@@ -73,7 +73,7 @@ class Verdict(NamedTuple):
         return Verdict(self.fails, self.holds)
 
 
-def _underflow(size: Any) -> Any:
+def underflow(size: Any) -> Any:
     """TINY, or zero if `size` is: a product with an exact zero stays exact."""
     return np.fmin(size * 2.0**200, TINY)
 
@@ -89,7 +89,7 @@ class Balls(NumberType):
             return Ball(exact)
         hi = literal.floats(exact)
         lo = literal.remainders(exact, hi)
-        return Ball(*fast_two_sum(hi, lo), U * abs(lo) + _underflow(abs(lo)))
+        return Ball(*fast_two_sum(hi, lo), U * abs(lo) + underflow(abs(lo)))
 
     def scaled(self, integers: np.ndarray, exponent: np.ndarray) -> Value:
         """Python ints times 2^exponent, many times faster than as Fractions."""
@@ -98,9 +98,9 @@ class Balls(NumberType):
         hi = top.astype(np.float64)
         lo = (top - literal.elementwise(int, hi)).astype(np.float64)
         with np.errstate(all="ignore"):
-            lost = np.where(hi == 0, 0, TINY)
+            exact = (hi == 0) | ((abs(hi) < 2.0**106) & (exponent > -1000))
             hi, lo = (np.ldexp(part, (dropped + exponent).astype(np.int32)) for part in (hi, lo))
-            return Value(self, Ball(*fast_two_sum(hi, lo), 2 * U * U * abs(hi) + lost))
+            return Value(self, Ball(*fast_two_sum(hi, lo), np.where(exact, 0, 2 * U * U * abs(hi) + TINY)))
 
     def exact(self, data: Ball) -> NoReturn:
         raise TypeError("a ball is not one exact number")
@@ -123,17 +123,17 @@ class Balls(NumberType):
         p, lost = two_product(a.hi, b.hi)
         tail = lost + (a.hi * b.lo + a.lo * b.hi)
         a_size, b_size = abs(a.hi) + a.spread, abs(b.hi) + b.spread
-        own = 8 * U * U * abs(p) + _underflow(np.fmin(a_size, b_size))
+        own = 8 * U * U * abs(p) + underflow(np.fmin(a_size, b_size))
         return Ball(*fast_two_sum(p, tail), a_size * b.spread + b_size * a.spread + own)
 
     def divide(self, a: Ball, b: Ball) -> Ball:
         q = a.hi / b.hi
         p, lost = two_product(q, b.hi)
         tail = (((a.hi - p) - lost) + a.lo - q * b.lo) / b.hi
-        underflow = _underflow(abs(a.hi) + a.spread)
+        guard = underflow(abs(a.hi) + a.spread)
         room = np.fmax(abs(b.hi) - 2 * b.spread, 0.0)
-        carried = (a.spread + abs(q) * b.spread + underflow) / room
-        return Ball(*fast_two_sum(q, tail), carried + 16 * U * U * abs(q) + underflow)
+        carried = (a.spread + abs(q) * b.spread + guard) / room
+        return Ball(*fast_two_sum(q, tail), carried + 16 * U * U * abs(q) + guard)
 
     def sqrt(self, a: Ball) -> Ball:
         root = np.sqrt(a.hi)

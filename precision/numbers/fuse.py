@@ -40,7 +40,7 @@ def plain(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
     """`body(shared, streams)` on `size` samples, each taking the `shared` elements of its `group`."""
     with np.errstate(all="ignore"):
         result = body(mapped(lambda x: x.reshape(()) if x.size == 1 else x[group], shared), streams)
-    return mapped(lambda x: x if x.shape == (size,) else np.broadcast_to(x, size).copy(), result)
+    return mapped(lambda x: np.broadcast_to(x, size).copy(), result)  # a result may be an input, unchanged
 
 
 def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:

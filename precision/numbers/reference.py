@@ -3,13 +3,12 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.numbers import literal
-from precision.numbers.ball import BALLS, Ball
+from precision.numbers.ball import BALLS, Ball, Balls
 from precision.numbers.binary import Binary
 from precision.numbers.formats import FLOAT64
 from precision.numbers.fuse import fused
@@ -18,6 +17,7 @@ from precision.numbers.interval import ANYTHING, Interval, Intervals
 from precision.numbers.primitives import finite
 from precision.numbers.program import Program
 from precision.numbers.scalar import NAN
+from precision.numbers.tight import TIGHT_BALLS
 from precision.numbers.value import NumberType, Value
 
 TOLERANCE = 2.0**-74  # relative; under half a millionth of an ulp in any format within float64
@@ -42,19 +42,25 @@ class Reference:
 
     def __init__(self, graph: Graph, shared: Sequence[Any] = (), enclosures: Sequence[Value] = ()) -> None:
         self.graph, self.enclosures = graph, enclosures
+        self._programs: dict[Balls, Program] = {}
         self.shared = [x.exact() if isinstance(x, Value) else np.asarray(x) for x in shared]
 
-    @cached_property
-    def _program(self) -> Program:
-        return Program(self.graph, BALLS, self.enclosures or self.shared)
+    def _program(self, kind: Balls) -> Program:
+        if kind not in self._programs:
+            shared = [Value(kind, x.data) for x in self.enclosures] or self.shared
+            self._programs[kind] = Program(self.graph, kind, shared)
+        return self._programs[kind]
 
     def balls(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[Ball, np.ndarray]:
         """An enclosure of each true value, and where it is narrow enough to use."""
-
-        def judged(ball: Ball) -> tuple[Ball, Any]:
-            return ball.filled(), (ball.radius <= TOLERANCE * abs(ball.hi)) & finite(ball.hi + ball.lo)
-
-        return self._program.data(samples, group, judged)
+        ball, narrow = self._program(BALLS).data(samples, group, _judged)
+        if not narrow.all():
+            redo = np.flatnonzero(~narrow)
+            again = [x[redo] for x in samples], None if group is None else group[redo]
+            tight, narrow[redo] = self._program(TIGHT_BALLS).data(*again, _judged)
+            for part, better in zip(ball, tight, strict=True):
+                part[redo] = better
+        return ball, narrow
 
     def exactly(
         self, *samples: np.ndarray, group: np.ndarray | None = None, like: NumberType | None = None
@@ -114,6 +120,14 @@ class Reference:
             result.truth[redo], result.error[redo], result.ulps[redo] = np.array(rows).T
             result.settled[redo] = [x is not None for x in truths]
         return result
+
+
+def _judged(ball: Ball) -> tuple[Ball, Any]:
+    """The ball, and whether it is within the tolerance and has `hi` as the nearest float64 throughout."""
+    hi, lo, _ = ball = ball.filled()
+    reach = (abs(lo) + ball.radius) * (1 + 2.0**-50)
+    narrow = (ball.radius <= TOLERANCE * abs(hi)) & (abs(hi) - reach == abs(hi))
+    return ball, (narrow | (ball.radius == 0)) & finite(hi + lo)
 
 
 def _settle(x: Any, like: NumberType | None) -> Any:
