@@ -1,6 +1,7 @@
 """The command `measure`."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -21,21 +22,25 @@ def measure(
     case: CaseOptions,
     pipeline: PipelineOptions,
     pixel: Pixels = None,
+    budget: Annotated[bool, typer.Option("--budget", help="Split the error into its six causes.")] = False,
     out: Out = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and say whether it shows."""
+    from precision.measure.budget import with_budget
     from precision.measure.table import Measurement
     from precision.report.outcome import conclude
 
     config, pixels = pipeline.config(), parse_pixels(pixel)
     measurement = Measurement(case.read(), config)
+    tiles = measurement.tiles(pixels)
+    tiles = with_budget(measurement, tiles) if budget else tiles
     outcome = conclude(
         case.path,
         measurement.truth,
         config.describe(),
-        measurement.tiles(pixels),
+        tiles,
         measurement.table,
         pixels,
         out,

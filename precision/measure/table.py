@@ -117,6 +117,7 @@ def measure(
     method: Any = None,
     *,
     pixels: Pixels | None = None,
+    budget: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
     """The error table of a case: a row for each triangle, pixel and attribute component.
@@ -127,7 +128,8 @@ def measure(
     number : the type that the pipeline runs in; float32 by default.
     method : a method's name, barycentric by default, or your own `function(corners, x, y)`.
     pixels : (x, y) pairs, to measure only those.
-    options : `storage`, `varying`, `subpixel_bits` and the other settings of docs/pipeline.md.
+    budget : add the six `error_*` columns that split `error` by cause.
+    options : `profile`, `storage`, `varying`, `subpixel_bits` and the other settings of docs/pipeline.md.
 
     Example
     -------
@@ -136,8 +138,11 @@ def measure(
     config = Config.of(number=number, method=method, **options)
     measurement = Measurement(as_case(case), config)
     if pixels is None:
-        _refuse_if_too_large(measurement)
-    return measurement.table(measurement.tiles(pixels))
+        _refuse_if_too_large(measurement, BYTES_PER_ROW * (2 if budget else 1))
+    from precision.measure.budget import with_budget
+
+    tiles = measurement.tiles(pixels)
+    return measurement.table(with_budget(measurement, tiles) if budget else tiles)
 
 
 def measure_points(
@@ -157,9 +162,9 @@ def measure_points(
     return Measurement(as_case(case), Config.of(number=number, method=method, **options)).at(x, y, triangle)
 
 
-def _refuse_if_too_large(measurement: Measurement) -> None:
+def _refuse_if_too_large(measurement: Measurement, bytes_per_row: int) -> None:
     case, free = measurement.case, psutil.virtual_memory().available
-    per_pixel = BYTES_PER_ROW * len(case.components)
+    per_pixel = bytes_per_row * len(case.components)
     if per_pixel * len(case) * case.viewport[0] * case.viewport[1] <= free:
         return
     if (needed := per_pixel * covered_pixels(measurement.truth)) > free:

@@ -20,7 +20,7 @@ SYMPTOMS = {
 }
 CAUSES = {
     "input": "storing and transforming the vertices",
-    "clipping": "the clipper's roundings",
+    "clipping": "the vertices that the clipper makes",
     "snapping": "snapping to subpixels",
     "method": "the method itself; rounding is not the cause",
     "arithmetic": "the method's rounded arithmetic",

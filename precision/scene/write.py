@@ -23,14 +23,18 @@ from precision.scene.values import exact_number, is_float64, place
 _READABLE = Context(prec=24)  # a longer decimal is no easier to read than its hex float
 
 
+def case_text(case: Case, comment: str = "") -> str:
+    """`case` as TOML, under `comment` if there is one."""
+    remarks = [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
+    return "\n".join([*remarks, *_settings(case), *_camera(case), *_triangles(case), ""])
+
+
 def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
     """Write `case` as TOML, under `comment` if there is one. The file is replaced whole or not at all.
 
     A ground plane or a mesh is written as its triangles. A capture's notes and slack are not kept.
     """
-    path = Path(path)
-    remarks = [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
-    text = "\n".join([*remarks, *_settings(case), *_camera(case), *_triangles(case), ""])
+    path, text = Path(path), case_text(case, comment)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
