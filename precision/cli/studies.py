@@ -10,11 +10,13 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from precision.cli.options import Json
+from precision.errors import InputError
+
 Studies = Annotated[
     list[str] | None,
     Argument(metavar="[STUDY]...", help="Names or .py scripts. Default: all.", show_default=False),
 ]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Traceback = Annotated[bool, Option("--traceback", help="Show the traceback when a script raises.")]
 
 
@@ -34,7 +36,6 @@ def run(
     traceback: Traceback = False,
 ) -> None:
     """Run studies, and store their tables as DIR/<study>/<table>.parquet."""
-    from precision.errors import InputError
     from precision.study.run import DATA, run
     from precision.study.store import command
 

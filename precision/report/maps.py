@@ -67,7 +67,7 @@ def heat_map(
     if len(shown):
         bar = figure.colorbar(scale, ax=figure.axes, label=style.label(value, labels, units), shrink=0.85)
         if log:
-            bar.locator = FixedLocator(np.log10(Scale(True, *scale.get_clim(), False, "").ticks(7)))
+            bar.locator = FixedLocator(np.log10(Scale(True, *scale.get_clim(), False, "").ticks(7)).tolist())
             bar.formatter = FuncFormatter(lambda power, _: readable(float(f"{10.0**power:.6g}")))
     return figure
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-import matplotlib as mpl
+import matplotlib.style
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from PIL import Image
 
 from precision.errors import InputError, unknown
@@ -41,10 +42,10 @@ def theme() -> Iterator[None]:
     """One look, whatever the user's matplotlibrc says. A `$` in a label is a dollar sign."""
     own = {
         "font.family": "DejaVu Sans", "text.parse_math": False, "grid.color": "0.92", "legend.frameon": False,
-        "axes.prop_cycle": mpl.cycler(color=PALETTE), "image.cmap": "viridis", "figure.dpi": DPI,
+        "axes.prop_cycle": cycler(color=PALETTE), "image.cmap": "viridis", "figure.dpi": DPI,
     }  # fmt: skip
     base = {**sns.axes_style("whitegrid"), **sns.plotting_context("paper", font_scale=1.05)}
-    with mpl.style.context(["default", base | own]):
+    with matplotlib.style.context(["default", base | own]):
         yield
 
 

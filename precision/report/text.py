@@ -15,15 +15,17 @@ SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def readable(value: Any) -> str:
-    """A value for prose: whole numbers below a million in full, others to three significant digits."""
+    """A value for prose: three significant digits, or all the digits of a count."""
     if isinstance(value, list | tuple):
         return ", ".join(map(readable, value))
     if isinstance(value, bool) or not isinstance(value, Real):
         return str(value)
+    if isinstance(value, Integral):
+        return f"{value:,}".replace("-", "−")
     x = float(value)
     if not math.isfinite(x):
         return {"nan": "NaN", "inf": "∞", "-inf": "−∞"}[str(x)]
-    if isinstance(value, Integral) or (abs(x) < 1e6 and (x.is_integer() or abs(x) >= 100)):
+    if abs(x) < 1e6 and (x.is_integer() or abs(x) >= 100):
         return f"{x + 0.0:,.0f}".replace("-", "−")
     if 1e-3 <= abs(x) < 100:
         return f"{x:.3g}".replace("-", "−")

@@ -1,5 +1,6 @@
 """Measuring shards on a Dask cluster. Results come back through the scheduler, so no disk is shared."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -21,8 +22,11 @@ def connected(address: str) -> Iterator[Any]:
         from dask.distributed import Client
     except ImportError:
         raise InputError('--scheduler needs Dask: install precision with its "cluster" extra') from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each failure gets one line of ours
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)  # each failure gets one line of ours
     try:
+        # Client alone waits for ever on a port that accepts and then says nothing.
+        asyncio.run(asyncio.wait_for(_knock(address), CONNECT_SECONDS))
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:  # a bad address, a refusal, silence, or some other server's answer
         reason = f" ({error})" if isinstance(error, ValueError) else ""
@@ -31,6 +35,13 @@ def connected(address: str) -> Iterator[Any]:
         ) from None
     with client:
         yield client
+
+
+async def _knock(address: str) -> None:
+    from distributed import Security
+    from distributed.comm import connect
+
+    await (await connect(address, **Security().get_connection_args("client"))).close()
 
 
 def outcomes(client: Any, shards: Iterator[Shard], say: Callable[[str], None]) -> Outcomes[Shard]:
@@ -61,4 +72,6 @@ def outcomes(client: Any, shards: Iterator[Shard], say: Callable[[str], None]) -
             raise InputError(f"the cluster at {address} {cause}; the same command resumes") from None
 
     for shard, result in results():
-        yield shard, save(shard, result) if isinstance(result, bytes) else result
+        if isinstance(result, bytes):
+            save(shard, result)
+        yield shard, None if isinstance(result, bytes) else result

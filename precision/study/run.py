@@ -96,6 +96,8 @@ def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
         listed = list(script.call("shards", values, {})) if script.has("shards") else [{}]
         if not all(isinstance(arguments, dict) for arguments in listed):
             raise InputError("each shard must be a dict of arguments for study()")
+        if not listed and not script.machine_key:
+            raise InputError("there are no shards with these parameters")
         common, pickled = cloudpickle.dumps(values), [cloudpickle.dumps(each) for each in listed]
     texts = [part for name, source in script.sources.items() for part in (name.encode(), source.text)]
     code = digest(package_digest().encode(), environment_digest().encode(), *texts)
