@@ -1,4 +1,4 @@
-"""Seeded families of triangles, each with the pixels to measure it at, and summaries that count every failure."""
+"""Triangles with the pixels to measure them at, and summaries that count every failure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -70,17 +70,21 @@ class Family:
     def measurement(self, **options: Any) -> Measurement:
         return Measurement(self.case, Config.of(**options), self.truth)
 
+    def table(self, run: Measurement) -> pd.DataFrame:
+        """The error table at every sample point."""
+        return run.at(self.x, self.y, np.arange(len(self.case))[:, None])
+
     def errors(self, **options: Any) -> pd.DataFrame:
-        """The error table at every sample point, with each triangle's labels and whether it was `clipped`."""
+        """The error table, with each triangle's labels and whether it was `clipped`."""
         run = self.measurement(**options)
-        table, pieces = run.at(self.x, self.y, np.arange(len(self.case))[:, None]), run.raster.pieces
+        table, pieces = self.table(run), run.raster.pieces
         labels = {name: column.to_numpy()[table["triangle"]] for name, column in self.labels.items()}
         clipped = table["triangle"].isin(pieces.source[pieces.is_cut.any(axis=1)])
         return table.astype({"number": str, "method": str}).assign(**labels, clipped=clipped)
 
 
 def summary(table: pd.DataFrame, by: list[str], **measures: Any) -> pd.DataFrame:
-    """For each group: its samples, its count of each fault, and each measure's `worst_` and `median_` size."""
+    """For each group: its counts of samples and faults, and each measure's `worst_` and `median_` size."""
     columns = {name: abs(values) for name, values in measures.items()}
     columns |= {fault: table["status"] == fault for fault in FAULTS}
     groups = table[by].assign(samples=table["status"] != "outside", **columns).groupby(by, sort=False)

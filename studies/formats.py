@@ -1,0 +1,293 @@
+"""How few bits can each stage have, in float or fixed point, and still keep the error under half a texel?
+
+Seeded triangles span most of a 1024 × 1024 frame, with w from 1 to the depth ratio, and a texture crosses
+each once (0 ≤ u ≤ 1) between near and far. One stage at a time gets a narrow format while the others stay in
+float64: the *storage* of clip positions and attributes, the *arithmetic* from projection to interpolation, or
+the *varying* that holds the result. Half of the sampled pixels are spread evenly on screen and half on the
+surface, which favours the far end. All lie at least half a pixel inside their triangle, and one that is
+missed or not finite fails the format.
+
+Every fraction width is tried, with range to spare. Error need not fall with each bit, so the answer is the
+width from which *every* wider one passes. Then the exponent or integer part is cut down to the least that
+still passes. Trading one part for the other could now and then save a bit more. The answers hold for these
+samples, and are not bounds.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import precision as pr
+from precision.report import Page
+from precision.studies._exact import log
+from precision.studies._sampled import (
+    FAULTS,
+    Family,
+    centre,
+    clip_space,
+    mixed,
+    rows_of,
+    summary,
+    sweep,
+    weights,
+)
+from precision.study import Finding, Tables, run_script, uniform
+
+QUICK = {
+    "triangles": 4,
+    "texture_sizes": (256, 4096),
+    "depth_ratios": (1, 16),
+    "numbers": ("float16", "exact"),
+}
+UNITS = {"worst_error": "of the range", "median_error": "of the range", "texture_size": "texels"}
+FRAME, POINTS = 1024, 24
+STAGES = {"storage": "storage", "arithmetic": "number", "varying": "varying"}  # and the option that sets each
+RANGE_BITS = {"float": range(2, 9), "fixed": range(1, 23)}  # exponent bits, or integer bits with the sign
+
+
+def name(kind: str, range_bits: int, fraction_bits: int) -> str:
+    return f"e{range_bits}m{fraction_bits}" if kind == "float" else f"q{range_bits}.{fraction_bits}"
+
+
+def family(labels: pd.DataFrame, seed: int) -> Family:
+    r = uniform(seed, labels["member"].max() + 1, 10 + 2 * POINTS).T[labels["member"]]
+    x, y = FRAME * ([0.02, 0.78, 0.4] + 0.2 * r[:, :3]), FRAME * ([0.78, 0.78, 0.02] + 0.2 * r[:, 3:6])
+    depth = r[:, [6]] * [0, 1, 0] + [0, 0, 1]
+    w = (1 + (labels[["depth_ratio"]].to_numpy() - 1) * depth) * (1 + r[:, [7]] / 8)
+    u = np.hstack([r[:, [8]] / 16, depth[:, [1]], 1 - r[:, [9]] / 16])
+    u = np.where(labels[["member"]] % 2, 1 - u, u)
+    shares = weights(r[:, 10::2], r[:, 11::2])
+    shares[:, ::2] *= w[:, None]
+    # Each vertex is over 320 px from its opposite edge, so this keeps 1.25 px clear of each edge.
+    shares = shares / (3 * mixed(np.ones(3), shares))[..., None] + 1 / 250
+    case = pr.case_from_arrays(clip_space(x, y, w, (FRAME, FRAME)), {"u": u}, (FRAME, FRAME))
+    return Family(case, labels, centre(mixed(shares, x[:, None])), centre(mixed(shares, y[:, None])))
+
+
+def options(method: str, formats: dict[str, str]) -> dict[str, Any]:
+    """These stages in these formats, and the others in float64. The triangles need no clipping."""
+    types = {option: formats.get(stage, "float64") for stage, option in STAGES.items()}
+    return {"method": method, "planes": (), **types}
+
+
+def measured(members: Family, method: str, formats: dict[str, str]) -> pd.DataFrame:
+    table = members.errors(**options(method, formats))
+    return summary(table, ["depth_ratio"], error=table["error"])
+
+
+def largest_texture(errors: pd.DataFrame) -> pd.Series:
+    """The size at which the worst error is half a texel, or 0 if any sample failed outright."""
+    return (0.5 / errors["worst_error"]).where(errors[FAULTS].sum(axis=1) == 0, 0)
+
+
+def fewest(widths: pd.Series, passed: pd.Series) -> float:
+    """The width from which every wider one passes, or NaN if the widest fails."""
+    return widths[widths > max(widths[~passed], default=0)].min()
+
+
+def narrowest(
+    scan: pd.DataFrame, members: Family, method: str, texture_sizes: Sequence[int]
+) -> Iterator[dict[str, Any]]:
+    """Each stage's narrowest format, and how many more fraction bits each needs when all three are narrow."""
+
+    @cache
+    def worst(**formats: str) -> float:
+        table = members.table(members.measurement(**options(method, formats)))
+        return table["error"].abs().max() if (table["status"] == "ok").all() else np.inf
+
+    def passes(size: int, formats: dict[str, str]) -> bool:
+        return worst(**formats) * size < 0.5
+
+    for (kind, ranges), size in product(RANGE_BITS.items(), texture_sizes):
+        cells, found = [], {}
+        for stage in STAGES:
+            rows = rows_of(scan, kind=kind, stage=stage)
+            widths, passed = rows["fraction_bits"], largest_texture(rows) > size
+            bits, first = fewest(widths, passed), widths[passed].min()
+            cell = {"kind": kind, "stage": stage, "texture_size": size, "format": "none"}
+            cell |= {"total_bits": np.nan, "fraction_bits": bits, "first_pass_bits": first}
+            if not np.isnan(bits):
+                tries = [{stage: name(kind, n, int(bits))} for n in ranges]
+                least = ranges[bisect_left(tries, True, key=partial(passes, size))]
+                found[stage] = least, int(bits)
+                cell |= {"format": name(kind, *found[stage]), "total_bits": (kind == "float") + least + bits}
+            cells.append(cell)
+        wider = (
+            (n, {s: name(kind, r, f + n) for s, (r, f) in found.items()}) for n in range(5) if len(found) == 3
+        )
+        spare = next((n for n, formats in wider if passes(size, formats)), np.nan)
+        yield from (cell | {"spare_bits": spare} for cell in cells)
+
+
+def checks(method: str, texels: int = 32, viewport: tuple[int, int] = (300, 180)) -> pd.DataFrame:
+    """Which texel of a checkered floor each pixel fetches, with few fraction bits at each stage."""
+    x, y, w = np.array([[3.3, 296.1, 187.7], [176.9, 165.3, 3.1], [1.1, 1.3, 2.3]])
+    uv = [[0.03, 0.02], [0.97, 0.07], [0.61, 0.99]]
+    case, panels = pr.case_from_arrays(clip_space(x, y, w, viewport), {"uv": uv}, viewport), []
+    for bits, stage in product((3, 5, 10), STAGES):
+        table = pr.measure(case, **options(method, {stage: name("float", 8, bits)}))
+        check = (
+            np.floor(table["value"].fillna(0).to_numpy().clip(-2, 2) * texels).reshape(-1, 2).sum(axis=1) % 2
+        )
+        pixels = table[::2][["x", "y", "status"]].astype({"x": np.int16, "y": np.int16, "status": str})
+        panels.append(pixels.assign(stage=stage, fraction_bits=bits, check=check.astype(np.int8)))
+    return pd.concat(panels)
+
+
+def study(
+    numbers: Sequence[str] = ("float16", "bfloat16", "q16.16", "float32", "float64", "mp256", "exact"),
+    texture_sizes: Sequence[int] = (256, 1024, 4096, 16384),
+    depth_ratios: Sequence[int] = (1, 4, 16, 64, 256),
+    most_fraction_bits: int = 28,
+    method: str = "barycentric",
+    triangles: int = 60,
+    slow_triangles: int = 1,
+    seed: int = 0,
+) -> Tables:
+    members, scans, needs, named = family(sweep(triangles, depth_ratio=depth_ratios), seed), [], [], []
+    for stage, kind, bits in product(STAGES, RANGE_BITS, range(4, most_fraction_bits + 1)):
+        errors = measured(members, method, {stage: name(kind, RANGE_BITS[kind][-1], bits)})
+        scans.append(errors.assign(kind=kind, stage=stage, fraction_bits=bits))
+    scan = pd.concat(scans, ignore_index=True)
+    for ratio, rows in scan.groupby("depth_ratio"):
+        cells = narrowest(rows, members.take(members.labels["depth_ratio"] == ratio), method, texture_sizes)
+        needs.append(pd.DataFrame(cells).assign(depth_ratio=ratio))
+    for number, stage in product(numbers, [*STAGES, "all"]):
+        formats = dict.fromkeys(STAGES if stage == "all" else [stage], number)
+        errors = measured(members.sized_for(number, slow_triangles), method, formats)
+        named.append(errors.assign(number=number, stage=stage))
+    return {"scan": scan, "needs": pd.concat(needs), "named": pd.concat(named), "checks": checks(method)}
+
+
+def findings(scan: pd.DataFrame, needs: pd.DataFrame) -> Iterator[Finding]:
+    size, ratio = (
+        np.sort(needs[name].unique())[needs[name].nunique() // 2] for name in ("texture_size", "depth_ratio")
+    )
+    yield Finding("typical_size", size, "texels", "the middle texture size")
+    yield Finding("typical_ratio", ratio, "", "the middle depth ratio")
+    for (kind, stage), rows in needs.groupby(["kind", "stage"], sort=False):
+        row = rows_of(rows, texture_size=size, depth_ratio=ratio)
+        for part in ("fraction", "total"):
+            yield Finding(
+                f"{kind}_{stage}_{part}_bits",
+                row[f"{part}_bits"].item(),
+                "bits",
+                f"{kind} {stage}: {part} bits at the middle size and ratio",
+            )
+        for id, column in ("texture", "texture_size"), ("depth", "depth_ratio"):
+            bits = rows.groupby(column)["fraction_bits"].agg(lambda b: b.mean(skipna=False))
+            doublings = float(log(int(bits.index[-1]) / int(bits.index[0])) / log(2)) or np.nan
+            slope = (bits.iloc[-1] - bits.iloc[0]) / doublings
+            yield Finding(
+                f"{kind}_{stage}_per_{id}",
+                slope,
+                "bits",
+                f"{kind} {stage}: mean rise in fraction bits per doubled {column.replace('_', ' ')}",
+            )
+    steps = scan.groupby(["kind", "stage", "depth_ratio"])["worst_error"].diff().dropna()
+    yield Finding("steps", len(steps), "steps", "times that one more fraction bit was tried")
+    yield Finding("rises", (steps > 0).sum(), "steps", "those at which the worst error rose")
+    yield Finding(
+        "lucky",
+        (needs["first_pass_bits"] < needs["fraction_bits"]).sum(),
+        "cells",
+        "where a width passes and a wider one fails",
+    )
+    yield Finding(
+        "unmet", needs["fraction_bits"].isna().sum(), "cells", "where even the widest fraction fails"
+    )
+    spare = rows_of(needs, stage="varying")["spare_bits"]
+    yield Finding("trios", len(spare), "cells", "combinations of kind, size and ratio")
+    yield Finding(
+        "trios_passing", (spare == 0).sum(), "cells", "those whose three narrowest formats pass together"
+    )
+    yield Finding(
+        "spare_bits",
+        spare.max(skipna=False),
+        "bits",
+        "most fraction bits to add to each stage for them to do so",
+    )
+
+
+def report(
+    page: Page, scan: pd.DataFrame, needs: pd.DataFrame, named: pd.DataFrame, checks: pd.DataFrame
+) -> None:
+    page.answer("""For {typical_size} texels at a depth ratio of {typical_ratio}, storage, arithmetic and
+        the varying need floats of {float_storage_total_bits}, {float_arithmetic_total_bits} and
+        {float_varying_total_bits} bits, or fixed point of {fixed_storage_total_bits},
+        {fixed_arithmetic_total_bits} and {fixed_varying_total_bits}, and up to {spare_bits} more each
+        when all three are narrow at once.""")
+    page.scene(
+        "checks", """Each check is one texel. Narrow storage moves the picture, narrow arithmetic breaks it
+        up, and a narrow varying skips texels.""", checks, check="check", row="fraction_bits", col="stage",
+    )  # fmt: skip
+    page.text("""
+        ## The fewest bits
+
+        Each doubling of the texture costs about a bit: {float_arithmetic_per_texture:.2f} in float arithmetic
+        and {fixed_arithmetic_per_texture:.2f} in fixed. Each doubling of the depth ratio adds
+        {float_storage_per_depth:.2f} fraction bits to float storage, {float_arithmetic_per_depth:.2f} to
+        float arithmetic, {fixed_arithmetic_per_depth:.2f} to fixed arithmetic and
+        {float_varying_per_depth:.2f} to a float varying. Fixed storage pays in integer bits, to hold w. The
+        samples stay clear of the edges, so they see less than the whole of a large ratio, which these slopes
+        reflect.
+    """)
+    labels = {
+        "fixed": "fixed point",
+        "fraction_bits": "fraction bits",
+        "total_bits": "bits in all",
+        "worst_error": "error (share of the range)",
+    }
+    page.lines(
+        "needs", "The narrowest format for each stage alone, with its sign and exponent or integer part.",
+        needs, x="depth_ratio", y="total_bits", hue="texture_size", row="kind", col="stage", log="x",
+        labels=labels,
+    )  # fmt: skip
+    page.table(
+        needs.pivot(index=["kind", "stage", "texture_size"], columns="depth_ratio", values="format").rename(
+            columns="ratio {}".format
+        )
+    )
+    page.text("""
+        The arithmetic's range is set by its edge functions, which are areas in square pixels; fixed point
+        here has one format for every operation and the nearest w close to 1. A fixed-point varying that must
+        hold 1 itself needs two integer bits. Cells that no width up to {most_fraction_bits} satisfies:
+        {unmet}.
+
+        ## The stages add up
+
+        Each narrowest format may spend the whole half texel, and the varying's does. Used together, the three
+        pass in {trios_passing} of {trios} cases; adding at most {spare_bits} fraction bits to each makes all
+        pass.
+
+        ## More bits are not always better
+
+        The worst error rose at {rises} of {steps} steps to a wider fraction. In {lucky} cells a width passed
+        while a wider one failed.
+    """)
+    page.lines(
+        "scan", "Every width tried, against half a texel of {typical_size}. Misses are in the table.",
+        scan, x="fraction_bits", y="worst_error", nonfinite="nonfinite", hue="depth_ratio", row="kind",
+        col="stage", log="y", labels=labels, thresholds={"½ texel": 0.5 / page.values["typical_size"]},
+    )  # fmt: skip
+    page.text("""
+        ## Named formats
+
+        The texture size at which each format's worst error is half a texel, at a depth ratio of
+        {typical_ratio}; 0 means that samples were missed or not finite. Wide formats are held back by the
+        other stages' float64, except under *all*, where exact arithmetic is the control.
+    """)
+    typical = rows_of(named, depth_ratio=page.values["typical_ratio"])
+    sizes = typical.assign(size=np.floor(largest_texture(typical)))
+    page.table(sizes.pivot_table("size", "number", "stage", "max", sort=False))
+    page.rule("""Budget one bit per doubling of the texture at every stage: at {typical_size} texels a
+        float varying needs {float_varying_fraction_bits} fraction bits on its own, and float16 has 10.""")
+
+
+if __name__ == "__main__":
+    run_script(__file__)
