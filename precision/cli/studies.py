@@ -15,7 +15,7 @@ from precision.errors import InputError
 
 Studies = Annotated[
     list[str] | None,
-    Argument(metavar="[STUDY]...", help="Names or .py scripts. Default: all.", show_default=False),
+    Argument(metavar="STUDY", help="Names or .py scripts. Default: all.", show_default=False),
 ]
 Traceback = Annotated[bool, Option("--traceback", help="Show the traceback when a script raises.")]
 
@@ -35,7 +35,10 @@ def run(
     as_json: Json = False,
     traceback: Traceback = False,
 ) -> None:
-    """Run studies, and store their tables as DIR/<study>/<table>.parquet."""
+    """Run studies and store their tables.
+
+    Each goes to DIR/<study>/<table>.parquet.
+    """
     from precision.study.run import DATA, run
     from precision.study.store import command
 
@@ -104,7 +107,7 @@ def report(
     as_json: Json = False,
     traceback: Traceback = False,
 ) -> None:
-    """Draw a page for each study, and the gallery, from the stored tables alone."""
+    """Draw the studies' pages from their stored tables."""
     from precision.report.build import build
     from precision.study.run import TRIALS
 

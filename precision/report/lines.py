@@ -67,17 +67,19 @@ def lines(
     for axes, index, curve in curves:
         shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
         at = np.array([names.index(n) + shift for n in curve.index]) if names else across.place(curve.index)
-        _draw(axes, at, curve, up, looks[index].line | ({"linestyle": ""} if names else {}), index)
+        _draw(axes, at, curve, up, looks[index].line | ({"linestyle": ""} if names else {}), index, shift)
+    limits: list[dict[str, Any]] = [
+        {"color": "0.35", "linewidth": 0.9, "dashes": (4 + 4 * i, 2, *(1, 2) * i)}
+        for i in range(len(thresholds))
+    ]
     for axes, _ in cells:
         up.mark(axes, "y")
         across.mark(axes, "x")
-        for text, level in thresholds.items():
-            axes.axhline(level, color="0.35", linewidth=0.8, linestyle=(0, (4, 3)), zorder=1.5)
-            axes.annotate(text, (0.01, level), (0, 2), xycoords=("axes fraction", "data"),
-                          textcoords="offset points", fontsize="small", color="0.25")  # fmt: skip
+        for level, line in zip(thresholds.values(), limits, strict=True):
+            axes.axhline(level, zorder=1.5, **line)
         if names:
             words = [labels.get(name, str(name)) for name in names]
-            slant = (
+            slant: dict[str, Any] = (
                 {"rotation": 30, "ha": "right"}
                 if len("".join(words)) > (50 if len(cells) == 1 else 20)
                 else {}
@@ -98,8 +100,11 @@ def lines(
         keys.append(Line2D([], [], color="0.3", linestyle=":", marker="_", label="median"))
     if reference:
         keys.append(Line2D([], [], color="black", linewidth=0.8, label=style.label(reference, labels, units)))
+    keys += [Line2D([], [], label=text, **line) for text, line in zip(thresholds, limits, strict=True)]
     if keys:
-        figure.legend(keys, [key.get_label() for key in keys], loc="outside right upper", handlelength=2.6)
+        figure.legend(
+            keys, [str(key.get_label()) for key in keys], loc="outside right upper", handlelength=2.6
+        )
     return figure
 
 
@@ -148,7 +153,7 @@ def _curve(
 
 
 def _draw(
-    axes: Axes, at: np.ndarray, curve: pd.DataFrame, up: Scale, line: dict[str, Any], index: int
+    axes: Axes, at: np.ndarray, curve: pd.DataFrame, up: Scale, line: dict[str, Any], index: int, shift: float
 ) -> None:
     def height(column: str) -> np.ndarray:
         return np.where(curve[column].isna(), np.nan, up.place(curve[column]))
@@ -156,8 +161,10 @@ def _draw(
     # Every point of a broken line gets a marker: one that stands alone would otherwise not show.
     step = 1 if curve["worst"].isna().any() or not line["linestyle"] else -(-len(at) // 20)
     axes.plot(at, height("worst"), markevery=(index % step, step), **line)
-    medians = {"linestyle": ":"} if line["linestyle"] and len(at) > 1 else {"linestyle": "", "marker": "_"}
+    medians: dict[str, Any] = (
+        {"linestyle": ":"} if line["linestyle"] and len(at) > 1 else {"linestyle": "", "marker": "_"}
+    )
     axes.plot(at, height("median"), color=line["color"], **medians)
     axes.plot(at, height("reference"), color="black", linewidth=0.8, zorder=3)
     lost = at[curve["bad"] > 0]
-    axes.plot(lost, np.full(len(lost), up.beyond), "x", color=line["color"], markersize=7 - index % 4)
+    axes.plot(lost, np.full(len(lost), up.at(1.13 + 0.12 * shift)), "x", color=line["color"], markersize=4.5)

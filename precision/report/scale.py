@@ -37,39 +37,42 @@ class Scale:
             log, low, high, log and bool((finite == 0).any()), beyond_name * (len(finite) < len(values))
         )
 
-    def _at(self, fraction: float) -> float:
+    def at(self, fraction: float) -> float:
+        """The place at a fraction of the way from the lowest value to the highest."""
         position = self.low + fraction * (self.high - self.low)
         return 10.0 ** np.clip(position, -320, 308) if self.log else position
 
     @property
     def beyond(self) -> float:
-        return self._at(1.13)
+        return self.at(1.13)
 
     def place(self, column: Any) -> np.ndarray:
         values = floats(column)
-        placed = np.where(values == 0, self._at(-0.13), np.abs(values)) if self.log else values
+        placed = np.where(values == 0, self.at(-0.13), np.abs(values)) if self.log else values
         return np.where(np.isfinite(values), placed, self.beyond)
 
     def mark(self, axes: Axes, which: str) -> None:
         axis, band = (axes.xaxis, axes.axvspan) if which == "x" else (axes.yaxis, axes.axhspan)
-        limits = self._at(-0.19 if self.has_zero else -0.05), self._at(1.19 if self.beyond_name else 1.05)
+        limits = self.at(-0.19 if self.has_zero else -0.05), self.at(1.19 if self.beyond_name else 1.05)
         axes.set(**{f"{which}scale": "log" if self.log else "linear", f"{which}lim": limits})
         ticks = {t: readable(t) if self.log else f"{t:g}" for t in self.ticks(5 if which == "x" else 7)}
         if self.has_zero:
-            ticks[self._at(-0.13)] = "0" if which == "x" else "exactly 0"
-            band(limits[0], self._at(-0.07), color="0.94", linewidth=0, zorder=0.6)
+            ticks[self.at(-0.13)] = "0" if which == "x" else "exactly 0"
+            band(limits[0], self.at(-0.07), color="0.94", linewidth=0, zorder=0.6)
         if self.beyond_name:
             ticks[self.beyond] = self.beyond_name
-            band(self._at(1.07), limits[1], color="#fdeaea", linewidth=0, zorder=0.6)
+            band(
+                self.at(1.07), limits[1], color="0.94" if which == "x" else "#fdeaea", linewidth=0, zorder=0.6
+            )
         axis.set_ticks(list(ticks), list(ticks.values()))
         axis.set_minor_locator(NullLocator())
 
     def ticks(self, most: int) -> list[float]:
         span = self.high - self.low
         if not self.log or span < 0.7:
-            ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self._at(0), self._at(1))
+            ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self.at(0), self.at(1))
         else:
             step = math.ceil(span / most)
             powers = range(math.floor(self.low) // step * step, min(math.ceil(self.high), 308) + 1, step)
             ticks = [float(f"{m}e{p}") for p in powers for m in ((1, 2, 5) if span < 2 else (1,))]
-        return [float(f"{tick:.12g}") for tick in ticks if self._at(-0.05) <= tick <= self._at(1.05)]
+        return [float(f"{tick:.12g}") for tick in ticks if self.at(-0.05) <= tick <= self.at(1.05)]

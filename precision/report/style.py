@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from PIL import Image
@@ -23,6 +22,7 @@ from precision.report.text import readable
 PALETTE = sns.color_palette("colorblind")
 MARKERS = "osD^vP<>ph"
 DPI = 110
+EXACT_COLOURS = 24
 NUMBER_LOOKS = {
     "float32": (0, "o"), "float64": (1, "s"), "float16": (3, "^"), "bfloat16": (4, "v"), "exact": (7, "*"),
     "mp256": (2, "D"), "mp128": (2, "d"), "mp113": (2, "p"), "q16.16": (5, "P"), "e7m16": (9, "h"),
@@ -51,7 +51,7 @@ def theme() -> Iterator[None]:
 
 def blank(rows: int, columns: int, panel: tuple[float, float] | None = None) -> Figure:
     """A figure with room for a grid of panels, each `panel` inches wide and high."""
-    width, height = panel or ((6.0, 3.8) if rows == columns == 1 else (max(2.6, 7.0 / columns), 2.9))
+    width, height = panel or ((6.0, 3.8) if rows == columns == 1 else (max(2.8, 7.4 / columns), 2.9))
     return Figure(figsize=(width * columns + 1.6, height * rows + 0.4), layout="constrained")
 
 
@@ -105,7 +105,9 @@ def panels(
         grid[index - columns].tick_params(labelbottom=True)
     for axes, cell in zip(grid, cells, strict=False):
         names = [level_name(c, level, labels) for c, level in zip((row, col), cell, strict=True) if c]
-        axes.set_title(textwrap.fill(", ".join(names), max(28, 100 // columns)))
+        room = max(28, 90 // columns)  # letters
+        parts = [", ".join(names)] if len(", ".join(names)) <= room else names
+        axes.set_title("\n".join(textwrap.fill(part, room) for part in parts))
     return figure, [
         (a, select(select(table, row, r), col, c)) for a, (r, c) in zip(grid, cells, strict=False)
     ]
@@ -121,9 +123,18 @@ def name_axes(figure: Figure, x: str, y: str) -> None:
 
 def png(figure: Figure) -> bytes:
     """The figure as a 256-colour PNG with no metadata: small, and the same bytes every time."""
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    file = io.BytesIO()
-    image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(file, "png", optimize=True)
+    drawn, file = io.BytesIO(), io.BytesIO()
+    figure.savefig(drawn, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 0})
+    image = Image.open(drawn).convert("RGB")
+    reduced = image.quantize(256 - EXACT_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    # The commonest colours are the ones that carry a meaning, so they keep their exact values.
+    codes, indices = np.asarray(image) @ np.array([1 << 16, 1 << 8, 1]), np.asarray(reduced) + EXACT_COLOURS
+    common = sorted(image.getcolors(1 << 24) or [], reverse=True)[:EXACT_COLOURS]
+    palette = np.zeros((EXACT_COLOURS, 3), int)
+    for index, (_, colour) in enumerate(common):
+        palette[index] = colour
+        indices[codes == palette[index] @ [1 << 16, 1 << 8, 1]] = index
+    result = Image.fromarray(indices)
+    result.putpalette([*palette.flat, *(reduced.getpalette() or [])[: 3 * (256 - EXACT_COLOURS)]])
+    result.save(file, "png", optimize=True)
     return file.getvalue()

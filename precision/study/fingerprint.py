@@ -15,7 +15,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_dir
 
 LIBRARIES = ("numpy", "mpmath", "numba", "pandas", "pyarrow")
 _reads: ContextVar[dict[str, str] | None] = ContextVar("reads", default=None)
@@ -64,8 +64,10 @@ def noting_reads(reads: dict[str, str]) -> Iterator[None]:
 @cache
 def _install_hook() -> None:
     installed = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
-    system = ["/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share", user_cache_path("precision")]
-    ignored = tuple(os.path.join(folder, "") for folder in [*installed, *system, *_package_folders()])
+    system = ["/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share", user_cache_dir("precision")]
+    if loops := os.environ.get("PRECISION_CACHE"):
+        system.append(os.path.abspath(os.path.join(loops, "loops")))
+    ignored = tuple(os.path.join(f, "") for f in [*installed, *system, *map(str, _package_folders())])
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or (reads := _reads.get()) is None:

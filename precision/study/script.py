@@ -112,7 +112,7 @@ class Script:
 
     def call(self, function: str, values: Mapping[str, Any], tables: Mapping[str, Callable[[], Any]]) -> Any:
         """Call one of the script's functions with the tables and values that its arguments name."""
-        arguments = {}
+        arguments: dict[str, Any] = {}
         for name, argument in inspect.signature(getattr(self.module, function)).parameters.items():
             table = name if name in tables else f"_{name}"
             if argument.kind is argument.VAR_KEYWORD:

@@ -37,7 +37,7 @@ def test_a_line_plot_shows_worst_median_zero_and_nan():
     np.testing.assert_array_equal(worst.get_ydata(), [9, ticks["exactly 0"], np.nan])
     assert (median.get_ydata()[0], threshold.get_ydata()[0]) == (2, 0.5)
     assert lost.get_xydata().tolist() == [[100, ticks["NaN, ∞"]]]
-    assert legend(figure) == ["float32\n× 2 NaN or ∞", "worst", "median"]
+    assert legend(figure) == ["float32\n× 2 NaN or ∞", "worst", "median", "half a pixel"]
     assert axes.get_ylabel() == "error (px)"
 
 
