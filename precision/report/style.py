@@ -14,6 +14,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 from PIL import Image
 
 from precision.errors import InputError, unknown
@@ -121,8 +122,20 @@ def name_axes(figure: Figure, x: str, y: str) -> None:
             axes.set_ylabel(textwrap.fill(y, 36) if spec.is_first_col() else "")
 
 
+class PlainLogFormatter(LogFormatter):
+    """Log ticks in plain text. Matplotlib's own are mathtext, which the theme turns off."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return super().__call__(x, pos) and readable(float(f"{x:.6g}"))
+
+
 def png(figure: Figure) -> bytes:
     """The figure as a 256-colour PNG with no metadata: small, and the same bytes every time."""
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+            axis.set_major_formatter(PlainLogFormatter())
+        if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+            axis.set_minor_formatter(PlainLogFormatter())
     drawn, file = io.BytesIO(), io.BytesIO()
     figure.savefig(drawn, format="png", bbox_inches="tight", pil_kwargs={"compress_level": 0})
     image = Image.open(drawn).convert("RGB")

@@ -108,6 +108,15 @@ def test_a_scene_is_checkered_with_row_0_on_top():
     assert axes.get_ylim() == (4, 0)
 
 
+def test_a_log_axis_of_ones_own_has_plain_ticks():
+    with style.theme():
+        axes = style.blank(1, 1).subplots()
+        axes.loglog([2, 8], [1e-9, 1e-5])
+        style.png(axes.figure)
+    assert "10⁻⁷" in [tick.get_text() for tick in axes.get_yticklabels()]
+    assert "4" in [tick.get_text() for tick in axes.get_xticklabels(minor=True)]
+
+
 def test_a_wrong_column_is_named():
     with pytest.raises(InputError, match="did you mean 'error_px'"):
         lines(SAMPLES, x="w", y="error")
