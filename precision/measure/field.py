@@ -8,7 +8,7 @@ import numpy as np
 
 from precision.measure.integers import ratios
 from precision.numbers import literal
-from precision.numbers.ball import BALLS
+from precision.numbers.ball import scaled_integers
 from precision.numbers.fuse import fused
 from precision.numbers.graph import trace
 from precision.numbers.reference import Comparison, Reference
@@ -58,7 +58,9 @@ class Field:
     def _reference(self) -> Reference:
         coefficients = [*self.top.T, *self.bottom.T]
         exponent = -literal.elementwise(int.bit_length, self._size).astype(np.int64)
-        return Reference(trace(_quotient, 8), coefficients, [BALLS.scaled(c, exponent) for c in coefficients])
+        return Reference(
+            trace(_quotient, 8), coefficients, [scaled_integers(c, exponent) for c in coefficients]
+        )
 
     def _blank(self, triangle: np.ndarray, *columns: np.ndarray) -> None:
         if not self.defined.all():

@@ -114,11 +114,11 @@ class _Turn:
         if operation == "binade":
             bits = builder.bitcast(*values, _vector(INDEX))
             return builder.bitcast(builder.and_(bits, _vector(INDEX)([EXPONENT_BITS] * LANES)), vector)
-        name = f"llvm.{FUNCTIONS.get(operation, operation)}.v{LANES}f{dtype[-2:]}"
-        function = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * len(values)), name
-        )
-        return builder.call(function, values)
+        return self._call(f"llvm.{FUNCTIONS.get(operation, operation)}.v{LANES}f{dtype[-2:]}", vector, values)
+
+    def _call(self, name: str, result: Any, values: list[Any]) -> Any:
+        signature = ir.FunctionType(result, [value.type for value in values])
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), values)
 
     def _element(self, slot: int, scalar: Any, index: Any) -> Any:
         address = self.builder.load(self.builder.gep(self.addresses, [INDEX(slot)]))
@@ -133,6 +133,9 @@ class _Turn:
             return builder.store(builder.zext(result, vector) if dtype == "bool" else result, here, align=1)
         if operation == "load":
             result = builder.load(here, align=1)
+            # A turn is too long for the processor to see the next one's loads coming.
+            ahead = builder.gep(builder.bitcast(here, BYTE.as_pointer()), [INDEX(512)])
+            self._call("llvm.prefetch.p0", ir.VoidType(), [ahead, LANE(0), LANE(3), LANE(1)])
         else:
             result = vector(ir.Undefined)
             for lane in range(LANES):

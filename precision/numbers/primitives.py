@@ -59,9 +59,9 @@ def finite(x: Any) -> Any:
 
 def round_to_odd(hi: Any, lo: Any) -> np.ndarray:
     """hi + lo as a float64 whose last bit is set if anything was lost. It can be rounded again safely."""
-    hi = np.asarray(hi)
-    nudge = (hi.view(np.int64) % 2 == 0) & (abs(lo) > 0)
-    return np.where(nudge, np.nextafter(hi, np.copysign(np.inf, lo)), hi)
+    lost = abs(lo) > 0
+    toward_zero = np.asarray(hi).view(np.int64) - (lost & (np.signbit(hi) != np.signbit(lo)))
+    return (toward_zero | lost).view(np.float64)
 
 
 def _dekker(a: Any, b: Any, p: Any) -> Any:

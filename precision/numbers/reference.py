@@ -1,23 +1,24 @@
-"""The true value of a graph: balls for nearly every sample, and exact arithmetic for the rest."""
+"""The true value of a graph: pairs for nearly every sample, balls for most others, rationals for the rest."""
 
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.numbers import literal
-from precision.numbers.ball import BALLS, Ball, Balls
+from precision.numbers.ball import BALLS, Ball
 from precision.numbers.binary import Binary
 from precision.numbers.formats import FLOAT64
 from precision.numbers.fuse import fused
 from precision.numbers.graph import Graph
 from precision.numbers.interval import ANYTHING, Interval, Intervals
+from precision.numbers.pair import PAIRS, from_ball
 from precision.numbers.primitives import finite
 from precision.numbers.program import Program
 from precision.numbers.scalar import NAN
-from precision.numbers.tight import TIGHT_BALLS
 from precision.numbers.value import NumberType, Value
 
 TOLERANCE = 2.0**-74  # relative; under half a millionth of an ulp in any format within float64
@@ -40,26 +41,30 @@ class Reference:
     `enclosures` may give the shared inputs as balls, where the caller has a quicker way to make them.
     """
 
-    def __init__(self, graph: Graph, shared: Sequence[Any] = (), enclosures: Sequence[Value] = ()) -> None:
+    def __init__(self, graph: Graph, shared: Sequence[Any] = (), enclosures: Sequence[Ball] = ()) -> None:
         self.graph, self.enclosures = graph, enclosures
-        self._programs: dict[Balls, Program] = {}
         self.shared = [x.exact() if isinstance(x, Value) else np.asarray(x) for x in shared]
 
-    def _program(self, kind: Balls) -> Program:
-        if kind not in self._programs:
-            shared = [Value(kind, x.data) for x in self.enclosures] or self.shared
-            self._programs[kind] = Program(self.graph, kind, shared)
-        return self._programs[kind]
+    @cached_property
+    def _quick(self) -> Program:
+        with np.errstate(all="ignore"):
+            return Program(
+                self.graph, PAIRS, [Value(PAIRS, from_ball(x)) for x in self.enclosures] or self.shared
+            )
+
+    @cached_property
+    def _careful(self) -> Program:
+        return Program(self.graph, BALLS, [Value(BALLS, x) for x in self.enclosures] or self.shared)
 
     def balls(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[Ball, np.ndarray]:
         """An enclosure of each true value, and where it is narrow enough to use."""
-        ball, narrow = self._program(BALLS).data(samples, group, _judged)
+        ball, narrow = self._quick.data(samples, group, lambda pair: _judged(pair.ball()))
         if not narrow.all():
             redo = np.flatnonzero(~narrow)
             again = [x[redo] for x in samples], None if group is None else group[redo]
-            tight, narrow[redo] = self._program(TIGHT_BALLS).data(*again, _judged)
-            for part, better in zip(ball, tight, strict=True):
-                part[redo] = better
+            better, narrow[redo] = self._careful.data(*again, _judged)
+            for part, better_part in zip(ball, better, strict=True):
+                part[redo] = better_part
         return ball, narrow
 
     def exactly(
@@ -124,7 +129,7 @@ class Reference:
 
 def _judged(ball: Ball) -> tuple[Ball, Any]:
     """The ball, and whether it is within the tolerance and has `hi` as the nearest float64 throughout."""
-    hi, lo, _ = ball = ball.filled()
+    hi, lo, _ = ball
     reach = (abs(lo) + ball.radius) * (1 + 2.0**-50)
     narrow = (ball.radius <= TOLERANCE * abs(hi)) & (abs(hi) - reach == abs(hi))
     return ball, (narrow | (ball.radius == 0)) & finite(hi + lo)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "=="}
+NAMES = {np.dtype(name): name for name in ("float64", "float32", "bool")}  # `dtype.name` is slow
 
 
 class Step(NamedTuple):
@@ -31,12 +32,14 @@ class Wire(NDArrayOperatorsMixin):
 
     def wire(self, x: Any, dtype: np.dtype) -> Wire:
         """`x` itself if it is a wire, or else a constant."""
-        return x if isinstance(x, Wire) else Wire(self.steps, Step("constant", dtype.name, (float(x).hex(),)))
+        return (
+            x if isinstance(x, Wire) else Wire(self.steps, Step("constant", NAMES[dtype], (float(x).hex(),)))
+        )
 
     def record(self, operation: str, dtype: Any, *operands: Any) -> Wire:
         """Append an operation on operands of this wire's dtype."""
         positions = tuple(self.wire(x, self.dtype).position for x in operands)
-        return Wire(self.steps, Step(operation, np.dtype(dtype).name, positions))
+        return Wire(self.steps, Step(operation, NAMES[np.dtype(dtype)], positions))
 
     def astype(self, dtype: Any, copy: bool = True) -> Wire:
         return self if self.dtype == dtype else self.record("cast", dtype, self)

@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import precision as pr
-from precision.numbers.ball import BALLS, Ball
+from precision.numbers.ball import BALLS, Ball, scaled_integers
 from precision.numbers.graph import trace
+from precision.numbers.pair import PAIRS, Pair
 from precision.numbers.program import Program
 from precision.numbers.reference import Reference
-from precision.numbers.tight import TIGHT_BALLS
 
 
 def rump(a, b):
@@ -71,10 +71,10 @@ def exactly(kernel, inputs):
         return None
 
 
-def escapes(kernel, kind=BALLS):
+def escapes(kernel, kind):
     """How many true values lie outside their balls, and how many balls make a claim."""
     inputs = hostile()
-    ball = Program(trace(kernel, 3), kind).data(inputs, None, Ball.filled)
+    ball = Program(trace(kernel, 3), kind).data(inputs, None, Pair.ball if kind is PAIRS else Ball._make)
     with np.errstate(all="ignore"):
         radius = ball.radius
         claims = np.flatnonzero(np.isfinite(ball.hi + ball.lo + radius))
@@ -86,7 +86,7 @@ def escapes(kernel, kind=BALLS):
     return sum(outside), len(claims)
 
 
-@pytest.mark.parametrize("kind", [BALLS, TIGHT_BALLS], ids=repr)
+@pytest.mark.parametrize("kind", [PAIRS, BALLS], ids=repr)
 @pytest.mark.parametrize("name", KERNELS)
 def test_every_ball_contains_the_truth(name, kind, compile_policy):
     outside, claims = escapes(KERNELS[name], kind)
@@ -95,9 +95,10 @@ def test_every_ball_contains_the_truth(name, kind, compile_policy):
 
 
 @pytest.mark.parametrize("name", ["sums", "products", "quotients", "total cancellation"])
-def test_containment_fails_when_the_radius_is_shrunk(name, monkeypatch):
-    monkeypatch.setattr(Ball, "radius", property(lambda ball: ball.spread / 32))
-    assert escapes(KERNELS[name])[0] > 0
+@pytest.mark.parametrize(("kind", "factor"), [(PAIRS, 256), (BALLS, 4)], ids=repr)
+def test_containment_fails_when_the_radius_is_shrunk(name, kind, factor, monkeypatch):
+    monkeypatch.setattr(Ball, "radius", property(lambda ball: 2 * ball.spread / factor))
+    assert escapes(KERNELS[name], kind)[0] > 0
 
 
 @pytest.mark.parametrize("number", ["float32", "float64"])
@@ -198,7 +199,7 @@ def test_an_irrational_tie_is_unsettled_not_guessed():
 
 @given(st.integers(-(2**3000), 2**3000), st.integers(-3200, 100))
 def test_scaled_integers_are_enclosed(n, exponent):
-    ball = BALLS.scaled(np.array([n], object), np.array([exponent])).data
+    ball = scaled_integers(np.array([n], object), np.array([exponent]))
     hi, lo, radius = ball.hi[0], ball.lo[0], ball.radius[0]
     if math.isfinite(hi):
         assert abs(n * Fraction(2) ** exponent - Fraction(hi) - Fraction(lo)) <= Fraction(radius)

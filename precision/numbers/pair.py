@@ -1,0 +1,108 @@
+"""The reference's first pass: double-double arithmetic whose error radius costs one operation a step.
+
+Beside hi + lo runs `size`, the same formula on magnitudes. Roundings are counted once for the whole graph,
+not for each sample, as multiples of it. docs/reference.md derives the counts.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.numbers.ball import BALLS, TINY, Ball, Enclosing, U, Verdict
+from precision.numbers.primitives import fma, two_product, two_sum
+
+SLACK = 1 + 2.0**-40  # covers the factors of 1 + u that the counts leave out
+
+
+class Pair(NamedTuple):
+    """|hi| ≤ size and |lo| ≤ j·u·size, and the true value is within k·u²·size of hi + lo."""
+
+    hi: Any
+    lo: Any
+    size: Any
+    j: float  # 0 for a plain float64, whose `lo` need not be looked at
+    k: float  # 0 if hi + lo is exact; otherwise size ≥ TINY, which covers any underflow
+
+    @property
+    def growth(self) -> float:
+        """A bound on the true value's magnitude, over `size`."""
+        return 1 + self.j * U + self.k * U * U
+
+    def plus_lo(self, x: Any) -> Any:
+        return x + self.lo if self.j else x
+
+    def ball(self) -> Ball:
+        hi, lo = two_sum(self.hi, self.lo) if self.j else (self.hi, self.lo)
+        return Ball(hi, lo, self.k * U * U * self.size) if self.k else Ball(hi, lo)
+
+
+def from_ball(a: Ball) -> Pair:
+    return Pair(a.hi, a.lo, abs(a.hi) + a.radius / (U * U) + TINY, 1, SLACK)
+
+
+class Pairs(Enclosing):
+    """+ − × ÷ are quick. Everything else goes through `Balls`."""
+
+    name = "pair"
+    compiles = True
+
+    def round(self, exact: np.ndarray) -> Pair:
+        if exact.dtype == object:
+            return from_ball(BALLS.round(exact))
+        return Pair(exact, np.float64(0), abs(exact), 0, 0)
+
+    def add(self, a: Pair, b: Pair) -> Pair:
+        s, lost = two_sum(a.hi, b.hi)
+        if not (a.j or b.j):
+            return Pair(s, lost, abs(s), 1, 0)
+        j, size = max(a.j, b.j) + 1, a.size + b.size
+        size = size if a.k or b.k else size + TINY
+        return Pair(s, b.plus_lo(a.plus_lo(lost)), size, j * SLACK, (max(a.k, b.k) + 2 * j) * SLACK)
+
+    def subtract(self, a: Pair, b: Pair) -> Pair:
+        return self.add(a, self.negate(b))
+
+    def multiply(self, a: Pair, b: Pair) -> Pair:
+        p, lo = two_product(a.hi, b.hi)
+        lo = fma(a.lo, b.hi, lo) if a.j else lo
+        lo = fma(a.hi, b.lo, lo) if b.j else lo
+        j = a.j + b.j + 1
+        k = a.k * b.growth + b.k * a.growth + a.j * b.j + 3 * j
+        return Pair(p, lo, fma(a.size, b.size, TINY), j * SLACK, k * SLACK)
+
+    def divide(self, a: Pair, b: Pair) -> Pair:
+        b_hi, b_lo, _ = b.ball()
+        inverse = 1 / b_hi
+        q = a.hi * inverse
+        remainder = a.plus_lo(fma(-q, b_hi, a.hi))
+        remainder = fma(-q, b_lo, remainder) if b.j else remainder
+        above, scale = a.size if a.k else a.size + TINY, abs(inverse)
+        if b.k:  # the counts hold only while b is known to within an ulp of b_hi
+            above, scale = fma(abs(q), b.size, above), np.where(b.k * U * b.size < abs(b_hi), scale, math.inf)
+        j = a.j + 6
+        return Pair(
+            q, remainder * inverse, fma(above, scale, TINY), j * SLACK, (max(a.k, b.k) + 10 * j) * SLACK
+        )
+
+    def negate(self, a: Pair) -> Pair:
+        return a._replace(hi=-a.hi, lo=-a.lo)
+
+    def absolute(self, a: Pair) -> Pair:
+        return from_ball(BALLS.absolute(a.ball()))
+
+    def sqrt(self, a: Pair) -> Pair:
+        return from_ball(BALLS.sqrt(a.ball()))
+
+    def floor(self, a: Pair) -> Pair:
+        return from_ball(BALLS.floor(a.ball()))
+
+    def less(self, a: Pair, b: Pair) -> Verdict:
+        gap = self.subtract(b, a).ball()  # NaN after an overflow
+        return Verdict(gap.hi > gap.radius, gap.hi <= -gap.radius)
+
+    def where(self, condition: Verdict, a: Pair, b: Pair) -> Pair:
+        return from_ball(BALLS.where(condition, a.ball(), b.ball()))
+
+
+PAIRS = Pairs()
