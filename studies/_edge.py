@@ -1,0 +1,158 @@
+"""Straight edges stepped linearly on screen, and the search for the worst point of each.
+
+Points are in view space: x to the right, y down and z ahead, in metres. `edges` has the shape (edges, 2, 3).
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import precision as pr
+from precision.errors import InputError
+from precision.measure.config import Config
+from precision.measure.table import Measurement
+from precision.measure.truth import Truth
+from precision.scene.case import Case
+from precision.studies._exact import tan
+
+NUMBERS = ("float32", "float64", "mp128")
+STEPS, ROUNDS = 10, 4  # of the search. Steps of a power of two would round too kindly in the controls
+
+
+@dataclass(frozen=True)
+class Lens:
+    """A frame and its projection. Arrays of Fractions stay exact, and arrays of floats stay floats."""
+
+    width: int
+    height: int
+    field_deg: Any = 60  # horizontal
+    shift_px: Any = 0  # of the principal point, downward
+    orthographic: bool = False  # then everything is drawn as large as it would be at 1 m
+
+    @cached_property
+    def focal(self) -> Fraction:
+        return Fraction(self.width, 2) / tan(Fraction(self.field_deg) / 2)
+
+    @property
+    def centre(self) -> tuple[Fraction, Fraction]:
+        return Fraction(self.width, 2), Fraction(self.height, 2) + self.shift_px
+
+    def scale(self, points: np.ndarray) -> np.ndarray:
+        """Pixels per metre at each point."""
+        return np.array([self.focal], points.dtype) / (1 if self.orthographic else points[..., 2:])
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        return np.array(self.centre, points.dtype) + points[..., :2] * self.scale(points)
+
+    def rays(self, offsets: np.ndarray) -> np.ndarray:
+        """The points at depth 1 that lie these (x, y) pixels from the principal point."""
+        sideways = offsets / np.array([self.focal], offsets.dtype)
+        return np.concatenate([sideways, np.ones_like(sideways[..., :1])], axis=-1)
+
+    def case(self, triangles: np.ndarray, attributes: Mapping[str, Any]) -> Case:
+        """View-space triangles with their camera. Clip z is zero, so no depth limit cuts them."""
+        zoom, shift = 2 * self.focal, 2 * Fraction(self.shift_px)
+        w = [0, 0, 0, 1] if self.orthographic else [0, 0, 1, 0]
+        matrix = [[zoom / self.width, 0, 0, 0], [0, zoom / self.height, shift / self.height, 0], [0] * 4, w]
+        viewport = self.width, self.height
+        return pr.case_from_arrays(triangles, attributes, viewport, camera=matrix, y_axis="down")
+
+
+def carriers(lens: Lens, edges: np.ndarray, **attributes: np.ndarray) -> Case:
+    """A triangle for each edge, with the edge as a median. An attribute has a value at each end.
+
+    The two far corners share the end's depth and value. So `affine` along the median is linear stepping along
+    the edge, and no sample has to lie on a border, where rounding would decide whether it is drawn.
+    """
+    start, end = edges[:, 0], edges[:, 1]
+    dx, dy = ((lens.project(end) - lens.project(start)) / lens.scale(end) / 2).T
+    side = np.stack([-dy, dx, 0 * dx], axis=1)
+    triangles = np.stack([start, end + side, end - side], axis=1)
+    return lens.case(triangles, {name: ends[:, [0, 1, 1]] for name, ends in attributes.items()})
+
+
+class Edges:
+    """Edges on which an attribute runs from 0 to 1, or between the given `values`."""
+
+    def __init__(self, lens: Lens, edges: Any, values: Any = (0, 1)) -> None:
+        edges = np.array(edges, object)
+        if (edges[..., 2] <= 0).any():
+            raise InputError("with these parameters an edge reaches behind the eye")
+        self.window = lens.project(edges).astype(float)
+        if (self.window < 0).any() or (self.window > (lens.width, lens.height)).any():
+            raise InputError(f"with these parameters an edge leaves the {lens.width} × {lens.height} frame")
+        self.case = carriers(lens, edges, t=np.broadcast_to(np.array(values, object), (len(edges), 2)))
+        self.truth = Truth(self.case)
+
+    def sampler(self, number: str, method: str = "affine") -> Callable[[np.ndarray], pd.DataFrame]:
+        """A function from fractions s of the drawn edges, a row of them for each, to their error table."""
+        config = Config.of(number=number, method=method, planes=())
+        measurement = Measurement(self.case, config, self.truth)
+        start, end = self.window[:, :1], self.window[:, 1:]
+
+        def sample(s: np.ndarray) -> pd.DataFrame:
+            points = start + s[..., None] * (end - start)
+            return measurement.at(points[..., 0], points[..., 1], np.arange(len(start))[:, None])
+
+        return sample
+
+    def worst(self, numbers: Sequence[str], method: str = "affine", **labels: Any) -> pd.DataFrame:
+        """A row for each number type and edge: the largest `error` found, and where it is `at`.
+
+        One NaN among an edge's samples makes its error NaN. A label has one value, or one for each edge.
+        """
+        dx, dy = (self.window[:, 1] - self.window[:, 0]).T
+        length, frames = np.sqrt(dx * dx + dy * dy), []
+        for number in numbers:
+            at, error = _peak(self.sampler(number, method), len(length))
+            found = {"at": at, "error": error, "length_px": length, "error_px": error * length}
+            frames.append(pd.DataFrame({"number": number, **labels, **found}))
+        return pd.concat(frames, ignore_index=True)
+
+
+def _peak(sample: Callable[[np.ndarray], pd.DataFrame], count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Zoom in on the largest error. That of linear stepping is concave, so the search cannot lose it."""
+    at, step, worst = np.full((count, 1), 0.5), 1 / STEPS, np.zeros(count)
+    for _ in range(ROUNDS):
+        s = at + step * np.arange(1 - STEPS // 2, STEPS // 2)
+        errors = sample(s)["error"].abs().to_numpy().reshape(s.shape)
+        at = np.take_along_axis(s, errors.argmax(axis=1, keepdims=True), axis=1)
+        step, worst = step * 2 / STEPS, np.maximum(worst, errors.max(axis=1))
+    return at[:, 0], worst
+
+
+def bisect(is_past: Callable[[np.ndarray], Any], low: np.ndarray, high: np.ndarray, steps: int) -> np.ndarray:
+    """For many searches at once, the point between `low` and `high` from which `is_past` holds."""
+    for _ in range(steps):
+        middle = (low + high) / 2
+        past = np.asarray(is_past(middle))
+        low, high = np.where(past, low, middle), np.where(past, middle, high)
+    return (low + high) / 2
+
+
+def finest(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the most precise number type, whose error is closest to that of the method alone."""
+    number = min(table["number"].unique(), key=lambda name: pr.number(name).spacing(Fraction(1)))
+    return table[table["number"] == number]
+
+
+def worst_by_number(table: pd.DataFrame, column: str) -> pd.Series:
+    """The largest value for each number type, or NaN if any is."""
+    return table.groupby("number", sort=False)[column].agg(lambda values: values.max(skipna=False))
+
+
+def closed_form(ratio: pd.Series) -> pd.Series:
+    """(√k − 1)/(√k + 1), to draw beside what was measured."""
+    return (np.sqrt(ratio) - 1) / (np.sqrt(ratio) + 1)
+
+
+def require_positive(**parameters: Any) -> None:
+    for name, values in parameters.items():
+        for value in np.ravel(values):
+            if not 0 < value < np.inf:
+                raise InputError(f"{name} must be finite and greater than 0, not {value}")

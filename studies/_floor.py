@@ -1,0 +1,120 @@
+"""Floors, walls and other planes in view space: the spans on them, and their checkered pictures."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import precision as pr
+from precision.errors import InputError
+from precision.numbers.literal import exact_scalar
+from precision.scene.case import Case
+from precision.studies._edge import Lens
+from precision.studies._exact import cos, sin, sqrt
+
+WHOLE_ROW = "spans99999"  # a divide at each end of a row, and none between
+STRIP_FRAME = (400, 190)
+
+
+def dot(points: np.ndarray, vector: Any) -> np.ndarray:
+    x, y, z = np.moveaxis(points * np.array(vector, points.dtype), -1, 0)
+    return x + y + z
+
+
+def rolled(degrees: Any, points: Any) -> np.ndarray:
+    """Points turned clockwise on screen about the line of sight."""
+    (x, y, z), c, s = np.moveaxis(np.array(points, object), -1, 0), cos(degrees), sin(degrees)
+    return np.stack([c * x - s * y, s * x + c * y, z], axis=-1)
+
+
+def tipped(degrees: Any, points: Any) -> np.ndarray:
+    """Points as a camera sees them once it is tipped down."""
+    (x, y, z), c, s = np.moveaxis(np.array(points, object), -1, 0), cos(degrees), sin(degrees)
+    return np.stack([x, c * y - s * z, s * y + c * z], axis=-1)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """The points P with normal · P = distance. Texture u runs `across` and v `ahead`, in metres."""
+
+    across: Any
+    normal: Any
+    ahead: Any
+    distance: Fraction
+
+    @classmethod
+    def floor(cls, eye_height: Any, bank: Any = 0, tilt: Any = 0) -> "Surface":
+        """The floor, from a camera tipped `tilt` degrees down, and then turned `bank` degrees on screen."""
+        across, normal, ahead = rolled(bank, tipped(tilt, np.eye(3, dtype=int)))
+        return cls(across, normal, ahead, Fraction(eye_height))
+
+    def points(self, lens: Lens, offsets: np.ndarray) -> np.ndarray:
+        """What is seen these (x, y) pixels from the principal point."""
+        rays = lens.rays(offsets)
+        return rays * (np.array([self.distance], rays.dtype) / dot(rays, self.normal))[..., None]
+
+    def texture(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        return {"u": dot(points, self.across), "v": dot(points, self.ahead)}
+
+    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+        """The points with these float texture coordinates."""
+        across, normal, ahead = np.array([self.across, self.normal * self.distance, self.ahead], float)
+        return normal + u[:, None] * across + v[:, None] * ahead
+
+    @property
+    def level(self) -> np.ndarray:
+        """The direction of the vanishing line on screen, one pixel long."""
+        x, y, _ = self.normal
+        return np.array([y, -x]) / sqrt(x * x + y * y)
+
+    def case(self, lens: Lens, far_limit: Any) -> Case:
+        """One triangle that holds all of the surface in the frame that is nearer than `far_limit`."""
+        along = self.level
+        down = np.array([-along[1], along[0]])
+        x, y, z = self.normal
+        first = lens.focal * (self.distance / Fraction(far_limit) - z) / (x * down[0] + y * down[1])
+        reach = 2 * (lens.width + lens.height + abs(lens.shift_px))
+        corners = first * down + reach * np.array([-along, along, down])
+        points = self.points(lens, corners)
+        return lens.case(points, self.texture(points))
+
+
+def span(centre: Any, direction: Any, length: Any) -> np.ndarray:
+    """The two ends of a span on screen."""
+    half = np.array(direction, object) * Fraction(length) / 2
+    middle = np.array([exact_scalar(c) for c in centre])
+    return np.array([middle - half, middle + half])
+
+
+def heading(degrees: Any) -> tuple[Fraction, Fraction]:
+    """The screen direction that is turned this far clockwise from a row."""
+    return cos(degrees), sin(degrees)
+
+
+def picture(case: Case, method: str, **labels: Any) -> pd.DataFrame:
+    """A case's checks in u and v as the pipeline draws them in float32, unclipped."""
+    table = pr.measure(case, "float32", method, planes=())
+    u, v = (table[(table["attribute"] == name) & table["status"].isin(["ok", "extra"])] for name in "uv")
+    return checks(u["x"], u["y"], u["value"].to_numpy(), v["value"].to_numpy(), **labels)
+
+
+def strip(depths: Any, method: str, drawn: str) -> pd.DataFrame:
+    """The picture of a strip of floor, cut across at these depths into quads of two triangles."""
+    a, b = depths[0], depths[-1]
+    points = np.array([(side * a * 5 / 9, a / 2, z) for z in depths for side in (-1, 1)])
+    faces = (2 * np.arange(len(depths) - 1)[:, None] + np.array([0, 1, 3, 0, 3, 2])).reshape(-1, 3)
+    x, _, z = np.moveaxis(points[faces], -1, 0)
+    case = Lens(*STRIP_FRAME, shift_px=-95).case(
+        points[faces], {"u": 2 * x / x.max(), "v": 12 * (z - a) / (b - a)}
+    )
+    return picture(case, method, drawn=drawn)
+
+
+def checks(x: Any, y: Any, u: np.ndarray, v: np.ndarray, **labels: Any) -> pd.DataFrame:
+    """The colour at each pixel, in row order: 0 for a light check and 1 for a dark one."""
+    if not len(u):
+        raise InputError("with these parameters nothing of the scene is in the frame")
+    columns = {"x": np.int16(x), "y": np.int16(y), "check": np.int8((np.floor(u) + np.floor(v)) % 2)}
+    return pd.DataFrame({**labels, **columns}).sort_values(["y", "x"], kind="stable")

@@ -1,0 +1,193 @@
+"""How much may the camera roll before a floor drawn in linear scanlines is a pixel out?
+
+A scanline is the part of a frame-wide row that sees floor nearer than the far limit. The pipeline's `affine`
+method steps along it, and the error is how far the worst texel lands from where it belongs. Rows may lie at
+any height, since the slightest pitch moves them; the table `rows` shows that the worst is the highest one
+that is still a frame wide. The tolerance is found by bisection in float64, on that row and on the pixel rows
+to either side of it.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from math import floor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precision.report import Page
+from precision.studies._edge import NUMBERS, Edges, Lens, bisect, finest, require_positive, worst_by_number
+from precision.studies._exact import PI, cos, power, sin, tan
+from precision.studies._floor import WHOLE_ROW, Surface, picture
+from precision.study import Finding, Tables, run_script
+
+QUICK = {"far_limits": (10, 30), "eye_heights": (3,), "widths": (1920,)}
+ROLLS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 20)
+PICTURE = (460, 200)
+
+
+def highest_full_row(lens: Lens, roll: Any, eye: float, far: float) -> Fraction:
+    """The row that meets the far limit at the side of the frame, in pixels below the principal point."""
+    return (lens.focal * Fraction(eye) / Fraction(far) + sin(roll) * lens.width / 2) / cos(roll)
+
+
+def scanline(lens: Lens, roll: Any, eye: float, far: float, below_highest: Any = 0) -> np.ndarray:
+    y, half = highest_full_row(lens, roll, eye, far) + below_highest, Fraction(lens.width, 2)
+    right = half + below_highest / tan(roll) if below_highest < 0 else half
+    return Surface.floor(eye, roll).points(lens, np.array([(-half, y), (right, y)]))
+
+
+def pixel_rows(lens: Lens, roll: Any, eye: float, far: float) -> list[np.ndarray]:
+    """The pixel rows on either side of the highest full row; the lower twice if the upper sees no floor."""
+    y = highest_full_row(lens, roll, eye, far)
+    above = floor(y - Fraction(1, 2)) + Fraction(1, 2) - y
+    offsets = above if -above < tan(roll) * lens.width else above + 1, above + 1
+    return [scanline(lens, roll, eye, far, offset) for offset in offsets]
+
+
+def tolerances(width: int, scenes: Sequence[tuple[str, float, float]], limit: float) -> pd.DataFrame:
+    """The roll that puts a scanline `limit` px out, for each (what is varied, eye height, far limit)."""
+    lens = Lens(width, 4 * width)
+
+    def is_past(exponents: np.ndarray) -> np.ndarray:
+        edges = []
+        for (any_row, pixel_row), (_, eye, far) in zip(exponents, scenes, strict=True):
+            edges += [
+                scanline(lens, power(10, any_row), eye, far),
+                *pixel_rows(lens, power(10, pixel_row), eye, far),
+            ]
+        error = Edges(lens, edges).worst(["float64"])["error_px"].to_numpy().reshape(-1, 3)
+        return np.stack([error[:, 0], error[:, 1:].max(axis=1)], axis=1) > limit
+
+    low, high = np.full((len(scenes), 2), -7.0), np.full((len(scenes), 2), 1.0)
+    rolls = [[power(10, exponent) for exponent in pair] for pair in bisect(is_past, low, high, 15)]
+    table = pd.DataFrame(scenes, columns=["varied", "eye_height_m", "far_limit_m"]).assign(
+        number="float64", width_px=width
+    )
+    table[["tolerance_deg", "pixel_rows_deg"]] = np.array(rolls, float)
+    law = limit * float(4 * lens.focal / width**2 * 180 / PI) * table["eye_height_m"] / table["far_limit_m"]
+    return table.assign(law_deg=law, rise_px=[float(width * tan(roll)) for roll, _ in rolls])
+
+
+def study(
+    numbers: Sequence[str] = NUMBERS,
+    width: int = 690,
+    eye_height: float = 1.5,
+    far_limit: float = 30.0,
+    rolls: Sequence[float] = ROLLS,
+    far_limits: Sequence[float] = (10, 30, 100, 300),
+    eye_heights: Sequence[float] = (0.25, 0.5, 1.5, 5, 15),
+    widths: Sequence[int] = (320, 690, 1920, 3840),
+    limit_px: float = 1.0,
+) -> Tables:
+    require_positive(width=width, eye_height=eye_height, far_limit=far_limit, limit_px=limit_px)
+    require_positive(rolls=rolls, far_limits=far_limits, eye_heights=eye_heights, widths=widths)
+    lens, scene = Lens(width, 4 * width), (eye_height, far_limit)
+    scenes = [("far limit", eye_height, float(far)) for far in far_limits]
+    scenes += [("eye height", float(eye), far_limit) for eye in eye_heights]
+    offsets = [width * tan(1) * Fraction(i, 10) for i in range(-9, 41)]
+    heights = [float(highest_full_row(lens, 1, *scene) + offset) for offset in offsets]
+    return {
+        "scanlines": Edges(lens, [scanline(lens, roll, *scene) for roll in rolls]).worst(
+            numbers, roll_deg=np.array(rolls, float)
+        ),
+        "control": Edges(lens, [scanline(lens, 0, *scene)]).worst(numbers),
+        "rows": Edges(lens, [scanline(lens, 1, *scene, d) for d in offsets]).worst(
+            ["float64"], row_px=heights
+        ),
+        "tolerance": pd.concat(
+            [
+                tolerances(width, scenes, limit_px),
+                *(tolerances(w, [("frame width", *scene)], limit_px) for w in widths),
+            ]
+        ),
+        "picture": pd.concat(
+            picture(
+                Surface.floor(0.75, roll).case(Lens(*PICTURE, shift_px=-70), 15),
+                WHOLE_ROW,
+                roll=f"rolled {roll}°",
+            )
+            for roll in (0, 1, 3, 10)
+        ),
+    }
+
+
+def findings(scanlines: pd.DataFrame, control: pd.DataFrame, tolerance: pd.DataFrame) -> Iterator[Finding]:
+    for row in finest(scanlines).itertuples():
+        yield Finding(
+            f"scanline_{row.roll_deg:g}deg",
+            row.error_px,
+            "px",
+            f"worst scanline at {row.roll_deg:g}° of roll",
+        )
+    for row in tolerance.query("varied == 'far limit'").itertuples():
+        far = f"{row.far_limit_m:g}"
+        yield Finding(
+            f"tolerance_{far}m", row.tolerance_deg, "deg", f"roll that reaches the limit; floor to {far} m"
+        )
+        yield Finding(
+            f"rise_{far}m", row.rise_px, "px", "rise of one side of the frame over the other at that roll"
+        )
+        gain = row.pixel_rows_deg / row.tolerance_deg - 1
+        yield Finding(f"pixel_rows_{far}m", gain, "", "share of tolerance gained if only pixel rows count")
+    for row in tolerance.query("varied == 'frame width'").itertuples():
+        yield Finding(
+            f"tolerance_{row.width_px}px",
+            row.tolerance_deg,
+            "deg",
+            f"the tolerance in a frame {row.width_px} px wide",
+        )
+    miss = (tolerance["tolerance_deg"] / tolerance["law_deg"] - 1).abs().max(skipna=False)
+    yield Finding("law_miss", miss, "", "largest relative gap between a tolerance and 4fH/(L²Z)")
+    for number, error in worst_by_number(control, "error_px").items():
+        yield Finding(f"control_{number}", error, "px", f"the same scanline with no roll, in {number}")
+
+
+def report(
+    page: Page, picture: pd.DataFrame, scanlines: pd.DataFrame, rows: pd.DataFrame, tolerance: pd.DataFrame
+) -> None:
+    page.answer("""Next to nothing: with the floor drawn to 30 m in a {width} px frame, {tolerance_30m}°
+        of roll puts a scanline {limit_px} px out, when one side of the frame has risen only {rise_30m}
+        px.""")
+    page.scene("floors", "Each row is stepped linearly. The floor's lines should all be straight.",
+               picture, check="check", col="roll", wrap=2, frame=PICTURE)  # fmt: skip
+    page.text("""## The worst scanline
+        With the floor drawn to {far_limit} m, it is out by {scanline_0.1deg} px at 0.1°, {scanline_1deg}
+        px at 1° and {scanline_10deg} px at 10°. With no roll, the control, it is out by {control_float32}
+        px in float32 and {control_mp128} px in mp128.""")
+    page.lines("roll", "The error is in step with the roll at first. The number types coincide.", scanlines,
+               x="roll_deg", y="error_px", thresholds={"one pixel": 1})  # fmt: skip
+    page.lines("rows", "Rows at 1° of roll. Above the peak, the far limit cuts rows short.", rows,
+               x="row_px", y="error_px", log="",
+               labels={"row_px": "row (px below the principal point)"})  # fmt: skip
+    page.text("""## The tolerance
+        For each pixel of error allowed, it is 4fH/(L²Z) radians to within {law_miss:.1%}: f is the focal
+        length and L the frame's width in pixels, H the eye's height and Z the far limit. At a fixed field
+        of view a finer frame tolerates less, {tolerance_3840px}° at 3840 px.""")
+    axes = page.axes(
+        "tolerance", "The roll at which the worst scanline reaches the limit.", 1, 3, sharey=True
+    )
+    varied = {"far limit": "far_limit_m", "eye height": "eye_height_m", "frame width": "width_px"}
+    for panel, (name, column) in zip(axes, varied.items(), strict=True):
+        part = tolerance[tolerance["varied"] == name]
+        panel.loglog(part[column], part["law_deg"], color="black", linewidth=0.8, label="4fH/(L²Z)")
+        panel.loglog(
+            part[column], part["tolerance_deg"], linestyle="", label="any row", **page.style("float64")
+        )
+        panel.loglog(part[column], part["pixel_rows_deg"], "+", color="0.2", label="pixel rows only")
+        panel.set_xticks(part[column], [f"{x:g}" for x in part[column]])
+        panel.set(xlabel=f"{name} ({column.rpartition('_')[2]})")
+        panel.minorticks_off()
+    axes[0].set(ylabel="tolerance (deg)")
+    axes[0].yaxis.set_major_formatter("{x:g}")
+    axes[0].legend()
+    page.text("""That the choice of rows matters by a few per cent is true only while the far limit lies
+        well below the horizon. Counting only rows through pixel centres adds {pixel_rows_30m:.1%} to the
+        tolerance at 30 m, but {pixel_rows_300m:.0%} at 300 m, where half a row is a large part of the
+        distance to the horizon.""")
+    page.rule("""A renderer that steps floors along scanlines cannot roll: {scanline_1deg} px of error at
+        1°. Divide per pixel, or follow lines of constant depth.""")
+
+
+if __name__ == "__main__":
+    run_script(__file__)

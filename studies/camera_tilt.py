@@ -1,0 +1,116 @@
+"""Can a renderer that steps walls by columns and floors by rows look up and down?
+
+The wall's column is a vertical line that stands on the floor, straight ahead. The floor's row is
+`span_length` px long and passes through its foot. The camera is either tipped down, or kept level with its
+principal point shifted so that the horizon moves just as far. The pipeline's `affine` method steps along
+both, and the error is how far the worst texel lands from where it belongs.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+
+import precision as pr
+from precision.report import Page
+from precision.studies._edge import NUMBERS, Edges, Lens, carriers, finest, require_positive, worst_by_number
+from precision.studies._exact import tan
+from precision.studies._floor import Surface, checks, span, tipped
+from precision.study import Finding, Tables, run_script
+
+QUICK = {"tilts": (1, 10)}
+PICTURE = Lens(300, 300)
+
+
+def cameras(lens: Lens, degrees: float) -> dict[str, tuple[Lens, float]]:
+    """The two ways to look down: each one's lens, and how far it is tipped."""
+    shifted = Lens(lens.width, lens.height, shift_px=-lens.focal * tan(degrees))
+    return {"tipped": (lens, degrees), "shifted": (shifted, 0)}
+
+
+def wall_picture(lens: Lens, tilt: float, method: str, drawn: str) -> pd.DataFrame:
+    """A wall 2 m ahead, from the eye's level to 2.5 m below it, drawn a screen column at a time."""
+    wall = Surface(*tipped(tilt, np.eye(3, dtype=int)[[0, 2, 1]]), Fraction(2))
+    top, bottom = (round(lens.project(tipped(tilt, [0, Fraction(y), 2]))[1]) for y in (0, 2.5))
+    rows = np.arange(max(top, 0), min(bottom, lens.height))
+    x, y = (grid.ravel() for grid in np.meshgrid(np.arange(lens.width), rows))
+    ends = [[(column + 0.5, rows[0]), (column + 0.5, rows[-1] + 1)] for column in range(lens.width)]
+    edges = wall.points(lens, np.array(ends) - np.array(lens.centre, float))
+    case = carriers(lens, edges, **wall.texture(4 * edges))
+    values = pr.measure_points(case, x + 0.5, y + 0.5, x, "float32", method, planes=())["value"].to_numpy()
+    return checks(x, y, values[::2], values[1::2], drawn=drawn)
+
+
+def study(
+    numbers: Sequence[str] = NUMBERS,
+    width: int = 690,
+    eye_height: float = 1.5,
+    span_length: float = 120.0,
+    wall_distance: float = 6.4,
+    wall_height: float = 1.9,
+    tilts: Sequence[float] = (0.1, 0.5, 1, 2, 5, 10, 20, 30),
+) -> Tables:
+    require_positive(width=width, eye_height=eye_height, span_length=span_length, wall_distance=wall_distance,
+                     wall_height=wall_height)  # fmt: skip
+    foot = np.array([Fraction(0), Fraction(eye_height), Fraction(wall_distance)])
+    frames = []
+    for degrees in tilts:
+        for name, (lens, tilt) in cameras(Lens(width, 4 * width), degrees).items():
+            column = tipped(tilt, [foot, foot - [0, Fraction(wall_height), 0]])
+            through_foot = span(lens.project(column[0]) - lens.centre, (1, 0), span_length)
+            row = Surface.floor(eye_height, tilt=tilt).points(lens, through_foot)
+            labels = {"camera": name, "tilt_deg": float(degrees), "line": ["wall column", "floor row"]}
+            frames.append(Edges(lens, [column, row]).worst(numbers, **labels))
+    looks = cameras(PICTURE, 30)
+    pictures = [
+        wall_picture(*looks["tipped"], "barycentric", "tipped, correct"),
+        wall_picture(*looks["tipped"], "affine", "tipped, linear columns"),
+        wall_picture(*looks["shifted"], "affine", "shifted, linear columns"),
+    ]
+    return {"lines": pd.concat(frames), "picture": pd.concat(pictures)}
+
+
+def findings(lines: pd.DataFrame) -> Iterator[Finding]:
+    spoiled = (lines["camera"] == "tipped") & (lines["line"] == "wall column")
+    for row in finest(lines[spoiled]).itertuples():
+        yield Finding(
+            f"column_{row.tilt_deg:g}deg",
+            row.error_px,
+            "px",
+            f"the wall's column, tipped {row.tilt_deg:g}° down",
+        )
+    least = finest(lines[spoiled]).iloc[0]
+    yield Finding("column_length", least["length_px"], "px", "the column's drawn length at the first tilt")
+    for (camera, line), rows in lines[~spoiled].groupby(["camera", "line"], sort=False):
+        for number, error in worst_by_number(rows, "error_px").items():
+            name = f"{camera}_{line.split()[1]}_{number}"
+            yield Finding(name, error, "px", f"worst {line} with the camera {camera}, in {number}")
+
+
+def report(page: Page, picture: pd.DataFrame, lines: pd.DataFrame) -> None:
+    page.answer("""Yes, by shifting the principal point, which keeps both exact; tipping the camera leaves
+        floor rows exact but puts a wall's column {column_10deg} px out at 10°.""")
+    page.scene("walls", """Looking 30° down at a near wall. Under a tipped camera, linear columns space
+        the checks evenly and bend their upright edges. Under a shifted one they are right.""", picture,
+               check="check", col="drawn", frame=(PICTURE.width, PICTURE.height))  # fmt: skip
+    page.text("""## Tipping against shifting
+        The column is {wall_height} m tall and {wall_distance} m ahead, and is drawn {column_length} px
+        long. Tipping gives its foot and its top different depths: it is out by {column_1deg} px at 1°,
+        {column_5deg} px at 5° and {column_30deg} px at 30°. This is the [L²α/4h
+        law](../constant_depth/README.md) with the wall's vanishing line f/tan(tilt) away, so a column
+        drawn twice as long is four times as far out.
+
+        The other three cases are controls, and have only rounding left. In float32, the floor's row under
+        a tipped camera is within {tipped_row_float32} px. With the principal point shifted, the column is
+        within {shifted_column_float32} px and the row within {shifted_row_float32} px.""")
+    page.lines("tilt", "Only the tipped wall has an error that more bits do not remove.", lines,
+               x="tilt_deg", y="error_px", row="camera", col="line", thresholds={"one pixel": 1})  # fmt: skip
+    page.text("""Shifting has a price that is not an interpolation error. It shows an off-centre part of a
+        level camera's picture, so verticals never converge, and things stretch as the shift grows.""")
+    page.rule("""To look up or down with linear columns, shift the principal point. Tipping the camera 10°
+        costs {column_10deg} px on a column {column_length} px long.""")
+
+
+if __name__ == "__main__":
+    run_script(__file__)

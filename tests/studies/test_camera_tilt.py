@@ -1,0 +1,58 @@
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import precision as pr
+from precision.studies import camera_tilt
+
+TABLES = pr.load("camera_tilt", Path(__file__).parents[2] / "data")
+FOUND = TABLES["findings"].set_index("id")["value"]
+EXPECTED = {  # from closed forms: the value and its relative tolerance
+    "column_1deg": (0.228861, 0.001),
+    "column_2deg": (0.456237, 0.001),
+    "column_5deg": (1.13517, 0.001),
+    "column_10deg": (2.29007, 0.001),
+}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_reference_value(name):
+    value, tolerance = EXPECTED[name]
+    assert FOUND[name] == pytest.approx(value, rel=tolerance)
+
+
+SPOILED = "camera == 'tipped' and line == 'wall column'"
+
+
+def closed_form(tilt, eye=1.5):
+    below, c, s = np.array([eye, eye - 1.9]), math.cos(math.radians(tilt)), math.sin(math.radians(tilt))
+    depth = 6.4 * c + below * s
+    length = np.ptp(345 * math.sqrt(3) * (below * c - 6.4 * s) / depth)
+    return length * np.ptp(np.sqrt(depth)) / np.sqrt(depth).sum()
+
+
+def test_every_tipped_column_has_the_closed_form():
+    for row in TABLES["lines"].query(SPOILED).itertuples():
+        assert row.error_px == pytest.approx(closed_form(row.tilt_deg), abs=2e-4)
+
+
+def test_the_other_three_leave_only_rounding():
+    exact = TABLES["lines"].query(f"not ({SPOILED})")
+    assert len(exact) == 3 * len(TABLES["lines"].query(SPOILED))
+    assert (
+        exact["error_px"] < exact["number"].map({"float32": 1e-3, "float64": 1e-12, "mp128": 1e-34})
+    ).all()
+
+
+def test_linear_columns_draw_a_shifted_wall_as_a_divide_per_pixel_does():
+    for name, (lens, tilt) in camera_tilt.cameras(camera_tilt.PICTURE, 30).items():
+        linear, right = (camera_tilt.wall_picture(lens, tilt, m, "")["check"] for m in ("affine", "plane"))
+        wrong = (linear != right).mean()
+        assert wrong < 0.001 if name == "shifted" else wrong > 0.2
+
+
+def test_the_scene_follows_its_parameters():
+    lines = camera_tilt.study(["float64"], eye_height=2, tilts=[-15])["lines"]
+    assert lines.query(SPOILED)["error_px"].item() == pytest.approx(closed_form(-15, 2), rel=1e-5)

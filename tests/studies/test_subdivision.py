@@ -1,0 +1,81 @@
+import math
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import precision as pr
+from precision.studies import subdivision
+
+TABLES = pr.load("subdivision", Path(__file__).parents[2] / "data")
+FOUND = TABLES["findings"].set_index("id")["value"]
+EXPECTED = {  # from closed forms: the value and its relative tolerance
+    "geometric_1": (0.519494, 0.001),
+    "geometric_2": (0.28013, 0.001),
+    "geometric_4": (0.142926, 0.001),
+    "geometric_8": (0.0718319, 0.001),
+    "geometric_16": (0.0359624, 0.001),
+    "world_equal_2": (0.40213, 0.001),
+    "world_equal_4": (0.286422, 0.001),
+    "world_equal_8": (0.186244, 0.001),
+    "world_equal_16": (0.111111, 0.001),
+    "geometric_pieces_for_1_percent": (58, 0),
+    "world_equal_pieces_for_1_percent": (221, 0),
+}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_reference_value(name):
+    value, tolerance = EXPECTED[name]
+    assert FOUND[name] == pytest.approx(value, rel=tolerance)
+
+
+DEPTHS = {
+    "geometric": lambda n: np.geomspace(2, 20, n + 1),
+    "world_equal": lambda n: np.linspace(2, 20, n + 1),
+    "page_equal": lambda n: 1 / np.linspace(1 / 2, 1 / 20, n + 1),
+    "root_equal": lambda n: np.linspace(math.sqrt(2), math.sqrt(20), n + 1) ** 2,
+}
+
+
+def test_every_row_has_the_closed_forms():
+    for row in TABLES["cuts"].itertuples():
+        z = DEPTHS[row.cut](row.pieces)
+        root, tolerance = np.sqrt(z), 1e-2 if row.number == "float32" else 1e-5
+        expected = (
+            (np.diff(root) / (root[1:] + root[:-1])).max(),
+            (np.diff(root) ** 2).max() / 18,
+            512 * (np.diff(1 / root) ** 2).max() / (1 / 2 - 1 / 20),
+            max(z[2:] / z[:-2], default=1),
+        )
+        assert (row.of_piece, row.of_range, row.worst_px, row.slope_jump) == pytest.approx(
+            expected, rel=tolerance
+        )
+
+
+def test_spans_match_straight_lines_between_their_divides():
+    s = (np.arange(512) + 0.5) / 512
+    t = 2 * s / (20 * (1 - s) + 2 * s)
+    for row in TABLES["spans"].itertuples():
+        divides = [*range(0, 511, row.every_px), 511]
+        assert row.divides == len(divides)
+        assert row.of_range == pytest.approx(abs(np.interp(s, s[divides], t[divides]) - t).max(), rel=1e-3)
+
+
+def test_a_divide_per_pixel_leaves_only_rounding():
+    assert FOUND["control_float32"] < 1e-5
+    assert FOUND["control_float64"] < 1e-14
+    assert FOUND["control_mp128"] < 1e-36
+
+
+@pytest.mark.parametrize(("far", "target"), [(4, 0.03), (50, 0.2), (3, 0.9)])
+def test_the_search_finds_the_fewest_pieces(far, target):
+    ratio = ((1 + target) / (1 - target)) ** 2
+    found = subdivision.fewest("geometric", Fraction(1), Fraction(far), 512, target)
+    assert found == math.ceil(math.log(far) / math.log(ratio))
+
+
+def test_an_edge_of_one_depth_is_refused():
+    with pytest.raises(pr.InputError, match="far_depth"):
+        subdivision.study(far_depth=2)
