@@ -12,10 +12,11 @@ from precision.measure.config import load_triangles
 from precision.measure.field import Field
 from precision.measure.fragments import Fragments
 from precision.measure.judge import Judged, Tile
+from precision.measure.rows import RowReference
 from precision.measure.table import Measurement
 from precision.measure.truth import Truth
 from precision.numbers import literal
-from precision.numbers.reference import TOLERANCE, Reference
+from precision.numbers.reference import TOLERANCE
 from precision.numbers.scalar import EXACT
 from precision.numbers.value import Value, where
 from precision.pipeline.raster import Raster, UnclippedRaster
@@ -53,8 +54,10 @@ class Budget:
         self.fast = config.number.compiles and config.varying.compiles
         self.stored = truth_of(load_triangles(case, config), case)
         self.clipped = truth_of(measurement.raster.pieces, case)
-        self._snapped = cache(lambda index: _reference(self.exact_raster(method="barycentric"), index))
-        self._method = cache(lambda index: _reference(self.exact_raster(), index))
+        self._snapped = cache(
+            lambda index: RowReference(self.exact_raster(method="barycentric").interpolation(index))
+        )
+        self._method = cache(lambda index: RowReference(self.exact_raster().interpolation(index)))
         self.exact_raster = cache(self._exact_raster)
 
     @cached_property
@@ -66,7 +69,7 @@ class Budget:
     def _exact_raster(self, **changes: Any) -> Raster:
         """The clipper's own pieces, projected and set up with no rounding, under changed settings."""
         drawn = self.measurement.raster
-        settings = replace(drawn.settings, **changes)
+        settings = replace(drawn.settings, vertex_order="given", **changes)  # the pieces are in order already
         if isinstance(drawn, UnclippedRaster):
             return UnclippedRaster(self._exact_pieces, drawn.frame, settings)
         raster = Raster(self._exact_pieces, drawn.lost, drawn.frame, settings)
@@ -99,25 +102,24 @@ class Budget:
         def true(field: Field, group: np.ndarray) -> Level:
             return Level(*field.pairs(group, x, y)) if self.fast else Level(field.exactly(group, x, y))
 
-        def unrounded(reference: Reference) -> Level:
+        def unrounded(reference: RowReference) -> Level:
             if self.fast:
-                return Level(*reference.pairs(x, y, group=piece))
-            exact = reference.exactly(x, y, group=piece, like=config.number)
+                return Level(*reference.pairs(piece, x, y))
+            exact = reference.whole.exactly(x, y, group=piece, like=config.number)
             return Level(np.where([value is None for value in exact], np.nan, exact))
 
         def rounded(value: Value) -> Level:
             return Level(value.floats() if self.fast else literal.fractions(value.exact()))
 
-        clipped = true(self.clipped.field(index), piece)
-        return [
-            true(measurement.truth.field(index), triangle),
-            true(self.stored.field(index), triangle),
-            clipped,
-            clipped if config.settings.subpixel_bits is None else unrounded(self._snapped(index)),
-            unrounded(self._method(index)),
-            rounded(output if config.varying is config.number else measurement.shade(index, fragments)),
-            rounded(output),
-        ]
+        given, stored = (true(truth.field(index), triangle) for truth in (measurement.truth, self.stored))
+        computed = rounded(output if config.varying is config.number else measurement.shade(index, fragments))
+        if measurement.case.components[index].qualifier == "flat":  # only copied, once the clipper is done
+            clipped = snapped = method = computed
+        else:
+            clipped = true(self.clipped.field(index), piece)
+            snapped = clipped if config.settings.subpixel_bits is None else unrounded(self._snapped(index))
+            method = unrounded(self._method(index))
+        return [given, stored, clipped, snapped, method, computed, rounded(output)]
 
     def _steps(self, levels: list[Level], error: np.ndarray) -> Iterator[np.ndarray]:
         """The change from each level to the next.
@@ -155,8 +157,3 @@ def truth_of(triangles: Triangles, case: Case) -> Truth:
         position_slack=None,
     )
     return Truth(held)
-
-
-def _reference(raster: Raster, index: int) -> Reference:
-    formula = raster.interpolation(index)
-    return Reference(formula.graph(), formula.shared())

@@ -146,3 +146,19 @@ def test_a_case_that_draws_nothing_still_has_the_columns():
     table = budget(triangle([[0, 0, 0, -1], [1, 0, 0, -1], [0, 1, 0, -1]], [0, 1, 5]))
     assert table.empty
     assert set(COLUMNS) <= set(table.columns)
+
+
+def test_spans_that_start_exactly_on_an_edge_match_exact_arithmetic():
+    case = triangle([[-3, -3, 0, 3], [1, -1, 0, 1], [2, 2, 0, 2]], [0, 1, 5], (30, 30))
+    table, exact = budget(case, method="spans4"), pr.measure(case, "exact", "spans4")
+    assert len(table) == len(exact)
+    np.testing.assert_allclose(table.error_method, exact.error, rtol=1e-14)
+
+
+@pytest.mark.parametrize("profile", ["llvmpipe", "softpipe", "d3d11"])
+@pytest.mark.parametrize("qualifier", ["smooth", "noperspective", "flat"])
+def test_a_profile_adds_no_error_of_method(profile, qualifier):
+    table = budget(triangle(CLIPPED, ["0.1", "7.7", "3.3"], qualifiers={"u": qualifier}), profile=profile)
+    assert "method" not in present(table)
+    assert table.error_arithmetic.abs().max() < 1e-4
+    assert_adds_up(table)

@@ -1,0 +1,44 @@
+"""The command `explain`."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from typer import Option
+
+from precision.cli.options import CaseOptions, Json, PipelineOptions, grouped, parse_pixels
+
+
+@grouped
+def explain(
+    case: CaseOptions,
+    pipeline: PipelineOptions,
+    pixel: Annotated[list[str], Option(metavar="X,Y", help="The pixel; row 0 is the top. May be repeated.")],
+    triangle: Annotated[int | None, Option(metavar="I", help="Only this triangle, counted from 0.")] = None,
+    attribute: Annotated[str | None, Option(metavar="NAME", help="Only this one, such as uv.x.")] = None,
+    everything: Annotated[bool, Option("--all", help="List every operation, as --json does.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the operations behind a pixel, with each rounding's share of its error."""
+    from precision.measure.explain import explanations
+    from precision.measure.table import Measurement
+    from precision.report import terminal
+    from precision.report.explanation import explained_lines
+
+    config, pixels = pipeline.config(), parse_pixels(pixel) or []
+    measurement = Measurement(case.read(), config)
+    at = {xy: explanations(measurement, xy, triangle, attribute) for xy in pixels}
+    found = [explanation for each in at.values() for explanation in each]
+    if as_json:
+        settings = terminal.case_settings(measurement.case) | config.describe()
+        head = {"case": str(case.path), "settings": settings, "notes": measurement.case.notes}
+        print(terminal.as_json(head | {"explanations": found}))
+        return
+    heading = terminal.heading(case.path, measurement.case, config.describe())
+    which = "" if attribute is None else " with that attribute"
+    empty = [
+        f"pixel {x},{y}: no triangle{which} covers or draws it" for (x, y), each in at.items() if not each
+    ]
+    print(*heading, *empty, *explained_lines(found, everything), sep="\n")
+
+
+commands: list[Callable[..., None]] = [explain]
