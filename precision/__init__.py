@@ -20,9 +20,14 @@ _PUBLIC = {
     "Case": "scene.case",
     "Camera": "scene.camera",
     "read_case": "scene.read",
+    "write_case": "scene.write",
     "case_from_arrays": "scene.arrays",
     "measure": "measure.table",
     "measure_points": "measure.table",
+    "explain": "measure.explain",
+    "advise": "measure.advise",
+    "worst": "measure.worst",
+    "compare": "measure.compare",
     "load": "study.store",
 }
 __all__ = list(_PUBLIC)

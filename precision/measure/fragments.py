@@ -46,7 +46,7 @@ def _batches(lengths: np.ndarray, size: int) -> list[np.ndarray]:
     return np.split(index, np.flatnonzero(np.diff(starts // size)) + 1) if len(index) else []
 
 
-def _rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+def covered_rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
     """Each triangle's rows from `top` to `bottom`: the triangle, y, and the first and stop of its true span."""
     for batch in _batches(bottom - top, 2**16):
         triangle = np.repeat(batch, (bottom - top)[batch])
@@ -56,7 +56,9 @@ def _rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[n
 
 def covered_pixels(truth: Truth) -> int:
     """How many pixels the triangles truly cover, each counted on its own."""
-    return sum(int(np.maximum(stop - first, 0).sum()) for _, _, first, stop in _rows(truth, *truth.rows()))
+    return sum(
+        int(np.maximum(stop - first, 0).sum()) for _, _, first, stop in covered_rows(truth, *truth.rows())
+    )
 
 
 class Scanner:
@@ -91,7 +93,7 @@ class Scanner:
     def frame(self, size: int) -> Iterator[Points]:
         """Tiles of about `size` pixels, in order of triangle, row and column."""
         left, right, top, bottom = self._extents()
-        for triangle, y, first, stop in _rows(self.truth, top, bottom):
+        for triangle, y, first, stop in covered_rows(self.truth, top, bottom):
             start = np.minimum(left[triangle], np.where(first < stop, first, self.truth.width))
             end = np.maximum(right[triangle], np.where(first < stop, stop, 0))
             for batch in _batches(end - start, size):

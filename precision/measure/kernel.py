@@ -80,6 +80,8 @@ def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **
     # A finite number of a wide type may still be past float64, so only the type itself can tell.
     overflowed = ~np.isfinite(found.value)
     overflowed[overflowed] = ~value[overflowed].finite()
-    status = np.select([overflowed, ~found.settled, np.isnan(found.truth)], np.int8([1, 3, 2]))
+    status = np.select(
+        [overflowed, ~found.settled, np.isnan(found.truth)], [np.int8(1), np.int8(3), np.int8(2)]
+    )
     columns = {name: getattr(found, name) for name in ("value", "truth", "error", "ulps")}
     return pd.DataFrame({**columns, "status": pd.Categorical.from_codes(status, STATUSES)}, copy=False)

@@ -4,6 +4,7 @@ import numpy as np
 
 from precision.measure.field import Field
 from precision.numbers.literal import elementwise
+from precision.numbers.primitives import two_product
 from precision.numbers.value import Value
 
 
@@ -14,7 +15,13 @@ def wrong_texels(
     with np.errstate(all="ignore"):
         drawn, true = value.floats() * size, truth * size
         wrong, tie = np.floor(drawn) != np.floor(true), np.zeros(len(truth), bool)
-        close = np.flatnonzero(_near_whole(drawn) | _near_whole(true))
+        doubtful = _near_whole(true)
+        if value.exact().dtype == object:
+            doubtful |= _near_whole(drawn)
+        else:  # in a float64 value, only a product that was rounded can be on the wrong side
+            whole = np.flatnonzero(drawn == np.floor(drawn))
+            doubtful[whole] |= two_product(value.floats()[whole], float(size))[1] != 0
+    close = np.flatnonzero(doubtful)
     if len(close):
         texel, tie[close] = field.texels(size, *(column[close] for column in at))
         wrong[close] = texel != elementwise(lambda x: _floor_of_product(x, size), value[close].exact())

@@ -57,7 +57,7 @@ class Truth:
         if component.qualifier == "flat":
             values = values[:, [0 if self.case.provoking == "first" else 2] * 3]
         with np.errstate(invalid="ignore"):
-            defined = (abs(values) < np.inf).all(axis=1)
+            defined = np.asarray((abs(values) < np.inf).all(axis=1))
         weights = self.case.point_weights() if component.qualifier == "smooth" else np.ones(values.shape)
         a, k = np.moveaxis(integers(np.stack([np.where(defined[:, None], values, 0), weights], axis=1)), 1, 0)
         if component.qualifier == "depth":

@@ -108,13 +108,13 @@ class NumberType(ABC):
         """`start` after `step` has been added to it `count` times."""
         start, step, count = np.broadcast_arrays(*map(np.atleast_1d, (start, step, count)))
         count = literal.floats(self.exact(count))
-        result = np.where(np.isfinite(count), start, self.round(np.asarray(np.nan)))
+        result: Data = np.where(np.isfinite(count), start, self.round(np.asarray(np.nan)))
         count = np.nan_to_num(count, posinf=0, neginf=0).astype(np.int64)
         # Neighbours with one start and step are on one walk, and share its partial sums.
         leads = np.ones(len(start), bool)
         leads[1:] = _changes(start) | _changes(step)
         walk, first = np.cumsum(leads) - 1, np.flatnonzero(leads)
-        length = np.maximum.reduceat(count, first) if len(first) else first
+        length = np.maximum.reduceat(count, first)
         waiting = np.argsort(-length, kind="stable")[: np.count_nonzero(length > 0)]
         while len(waiting):
             longest = length[waiting[0]]
@@ -200,7 +200,7 @@ class Value:
     def __abs__(self) -> Value:
         return self.apply("absolute", self)
 
-    def __pow__(self, n: int) -> Value:
+    def __pow__(self, n: Any) -> Value:
         """An integer power by squaring, each product rounded."""
         if not (isinstance(n, Integral) or (isinstance(n, float) and n.is_integer())) or abs(n) > MAX_POWER:
             raise InputError(

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from precision.measure.summary import AttributeSummary, Spread, Summary
+from precision.pipeline.settings import DEFAULTS
 from precision.scene.case import Case
 
 SYMPTOMS = {
@@ -32,6 +33,12 @@ EMPTY = {
     "hidden": "hidden (it covers no pixel centre within the depth range)",
 }
 HEADLINE = ("number", "method", "storage", "varying", "subpixel_bits")
+CLIPPER = (
+    "planes",
+    "guard_band",
+    "mix_from",
+    "split",
+)  # the other settings are printed if they are not the default
 
 
 def plain(data: Any) -> Any:
@@ -74,11 +81,13 @@ def case_settings(case: Case) -> dict[str, Any]:
 
 
 def heading(name: object, case: Case, settings: Mapping[str, Any]) -> Iterator[str]:
-    """What was run: the case, its conventions, every setting, and the reader's notes."""
+    """What was run: the case, its conventions, the settings, and the reader's notes."""
     width, height = case.viewport
     conventions = f"depth {case.depth_range}, y {case.y_axis}, {case.provoking} vertex provokes"
     yield f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}, {conventions}"
-    words = {key: f"{key}={_setting(value)}" for key, value in settings.items()}
+    usual = {key: value for key, value in DEFAULTS.describe().items() if key not in (*HEADLINE, *CLIPPER)}
+    shown = {key: value for key, value in settings.items() if key not in usual or value != usual[key]}
+    words = {key: f"{key}={_setting(value)}" for key, value in shown.items()}
     yield " ".join(words.pop(key) for key in HEADLINE if key in words)
     line = ""
     for word in words.values():
