@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: studies test lint bench
+
+studies: .venv/installed
+	$(BIN)/precision run --jobs $$($(BIN)/python -c "import os; print(min(8, os.cpu_count() or 1))")
+	$(BIN)/precision report
+
+test: .venv/installed-test
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not fresh"
+	$(BIN)/pytest -m fresh
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/scaling.py
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+# One stamp for each extra of pyproject.toml.
+.venv/installed-%: .venv/installed
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[$*]"
+	touch $@
