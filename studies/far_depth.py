@@ -158,11 +158,11 @@ def findings(errors: pd.DataFrame, _samples: pd.DataFrame, numbers: Sequence[str
 
 def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequence[str]) -> None:
     page.answer(
-        f"""Only where one triangle spans the depth: in {numbers[0]}, attribute error grows as distance to
-        the power {{floor_attribute_exponent:.2f}} on a floor but {{wall_attribute_exponent:z.2f}} on a
-        far wall, where depth error still has the power {{wall_depth_exponent:.2f}}; reverse-Z divides
-        that depth error by {{wall_reversed_gain}} and changes {{attribute_changed}} of
-        {{attribute_samples}} attribute values."""
+        f"""They go wrong together only where one triangle spans the depth: in {numbers[0]}, attribute
+        error grows as distance to the power {{floor_attribute_exponent:.2f}} on a floor but
+        {{wall_attribute_exponent:z.2f}} on a far wall, where depth error still has the power
+        {{wall_depth_exponent:.2f}}; reverse-Z divides that depth error by {{wall_reversed_gain}} and
+        changes {{attribute_changed}} of {{attribute_samples}} attribute values."""
     )
     curves = pd.concat(
         rows_of(errors, quantity=q, convention=c).assign(curve=name) for name, (q, c) in CURVES.items()
@@ -184,7 +184,7 @@ def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequenc
 
         Walls tell the causes apart. At the same distance, depth is out by a median {wall_depth_median} of the
         distance, and the attribute by {wall_attribute_median} of its range. Attributes depend on the ratios
-        of w within a triangle, and never read z.
+        of w within a triangle, and z touches them only through clipping.
 
         ## Does reverse-Z help depth but not attributes?
 

@@ -10,7 +10,7 @@ missed or not finite fails the format.
 Every fraction width is tried, with range to spare. Error need not fall with each bit, so the answer is the
 width from which *every* wider one passes. Then the exponent or integer part is cut down to the least that
 still passes. Trading one part for the other could now and then save a bit more. The answers hold for these
-samples, and are not bounds.
+samples, and are not bounds: another seed can move one by a bit.
 """
 
 from bisect import bisect_left
