@@ -19,6 +19,11 @@ def covers(xs: Triple, ys: Triple, x: Value, y: Value) -> tuple[Condition, Condi
     return (a & b & c) | (p & q & r), edges[0].finite() & edges[1].finite() & edges[2].finite()
 
 
+def covers_bottom_left(xs: Triple, ys: Triple, x: Value, y: Value) -> tuple[Condition, Condition]:
+    """As `covers`, with a level edge drawn by the triangle on its other side."""
+    return covers(xs, (-ys[0], -ys[1], -ys[2]), x, -y)
+
+
 def covers_unclipped(
     xs: Triple, ys: Triple, ws: Triple, near: Triple, far: Triple, x: Value, y: Value
 ) -> tuple[Condition, Condition]:

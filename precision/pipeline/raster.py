@@ -13,7 +13,7 @@ from precision.numbers.program import Program
 from precision.numbers.reference import Reference
 from precision.numbers.value import Value, where
 from precision.pipeline.clip import clip, distance
-from precision.pipeline.cover import covers, covers_unclipped
+from precision.pipeline.cover import covers, covers_bottom_left, covers_unclipped
 from precision.pipeline.geometry import device_point
 from precision.pipeline.methods import Corners, chosen_method, with_weight_varying
 from precision.pipeline.order import by_row, by_winding
@@ -88,8 +88,9 @@ class Raster:
         return np.where(self.drawable, [x.min(1) - drift, x.max(1) + drift, y.min(1), y.max(1)], -1.0)
 
     def coverage(self) -> Formula:
-        if self.settings.coverage == "edges":
-            return self._formula(covers, (self.x, self.y))
+        if self.settings.coverage != "scanlines":
+            rule = covers if self.settings.coverage == "top_left" else covers_bottom_left
+            return self._formula(rule, (self.x, self.y))
         index = np.arange(len(self.y))[:, None], by_row(self.y)
         return self._formula(covers_scanlines, (self.x[index], self.y[index]))
 

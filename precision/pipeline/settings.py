@@ -30,7 +30,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "fuse_cut_vertices": (True, False),
     "snap_origin": ("corner", "first_pixel"),
     "snap_rounding": ("even", "away", "floor"),
-    "coverage": ("edges", "scanlines"),
+    "coverage": ("top_left", "bottom_left", "scanlines"),
     "vertex_order": ("given", "winding", "rows"),
     "gradients": ("quotient", "reciprocal", "scaled_edges"),
     "stepping": ("pixel", "quad"),
@@ -79,7 +79,7 @@ class Settings:
     fuse_cut_vertices: bool = True  # whether :fma fuses the viewport map of the clipper's new vertices
     snap_origin: str = "corner"  # "first_pixel" takes ½ off before snapping
     snap_rounding: str = "even"  # ties to even, ties "away" from zero, or "floor"
-    coverage: str = "edges"  # edge functions, or "scanlines"
+    coverage: str = "top_left"  # edge functions with this tie rule or "bottom_left", or walked "scanlines"
     vertex_order: str = "given"  # for set-up: turned to one "winding", or sorted by "rows"
     gradients: str = "quotient"  # divided by the area, times its "reciprocal", or from "scaled_edges"
     stepping: str = "pixel"  # planes are evaluated at each pixel, or once a "quad" and stepped
@@ -99,9 +99,9 @@ class Settings:
                 raise unknown("clip plane", plane, (*FRUSTUM, "w"))
         if not re.fullmatch(r"fan\d{0,6}|strip|nth\d{1,6}", str(self.split)):
             raise unknown("split", self.split, ("fan", "fan<k>", "strip", "nth<k>"))
-        if not 1 <= exact_scalar(self.guard_band) < float("inf"):
+        if not 1 <= _number("guard_band", self.guard_band) < float("inf"):
             raise InputError(f"guard_band must be finite and at least 1, not {self.guard_band}")
-        if not 0 <= exact_scalar(self.epsilon) < float("inf"):
+        if not 0 <= _number("epsilon", self.epsilon) < float("inf"):
             raise InputError(f"epsilon must be finite and not negative, not {self.epsilon}")
         bits = self.subpixel_bits
         if bits is not None and not (isinstance(bits, Integral) and 0 <= bits <= MAX_SUBPIXEL_BITS):
@@ -123,6 +123,13 @@ class Settings:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         numbers = {name: str(values[name]) for name in ("guard_band", "epsilon")}
         return values | numbers | {"method": self.method_name, "planes": list(self.planes)}
+
+
+def _number(name: str, value: Any) -> Fraction | float:
+    try:
+        return exact_scalar(value)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def _is_method(name: object) -> bool:

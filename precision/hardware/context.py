@@ -1,0 +1,53 @@
+"""A headless OpenGL context, on the machine's GPU or on a chosen Mesa driver."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from precision.errors import InputError
+
+SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "basic render")
+LOWER_LEFT, MINUS_ONE_TO_ONE, ZERO_TO_ONE = 0x8CA1, 0x935E, 0x935F
+
+
+def _ways() -> Iterator[dict[str, Any]]:
+    if sys.platform == "linux":
+        for index in range(16):
+            yield {"backend": "egl", "device_index": index, "libgl": "libGL.so.1", "libegl": "libEGL.so.1"}
+    yield {}  # the platform's own
+
+
+def open_context(driver: str | None) -> Any:
+    """The first context on `driver`; or without one, on a GPU, and failing that on anything."""
+    try:
+        import moderngl
+    except ImportError:
+        raise InputError('drawing through OpenGL needs moderngl: pip install "precision[gpu]"') from None
+    fallback = None
+    for way in _ways():
+        try:
+            context = moderngl.create_context(standalone=True, require=330, **way)
+        except Exception:  # moderngl raises nothing narrower
+            continue
+        renderer = context.info["GL_RENDERER"].lower()
+        if driver in renderer if driver else not any(word in renderer for word in SOFTWARE):
+            return context
+        fallback = way if fallback is None else fallback
+        context.release()
+    if driver is None and fallback is not None:
+        return moderngl.create_context(standalone=True, require=330, **fallback)
+    wanted = f"Mesa's {driver}" if driver else "an OpenGL 3.3 driver"
+    remedy = "your GPU's driver, or " if driver is None else ""
+    raise InputError(
+        f"cannot find {wanted}; install {remedy}Mesa (on Debian: apt install libegl1 libgl1 libgl1-mesa-dri)"
+    )
+
+
+def set_depth_range(context: Any, zero_to_one: bool) -> None:
+    if context.version_code >= 450 or "GL_ARB_clip_control" in context.extensions:
+        address = context.mglo._context.load("glClipControl")  # moderngl does not wrap it
+        clip_control = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.c_uint)(address)
+        clip_control(LOWER_LEFT, ZERO_TO_ONE if zero_to_one else MINUS_ONE_TO_ONE)
+    elif zero_to_one:
+        raise InputError(f"{context.info['GL_RENDERER']} has no clip control, so no depth range from 0 to 1")
