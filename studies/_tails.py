@@ -1,0 +1,69 @@
+"""Errors boiled down to what adds up across shards and stays small: histograms, and the worst few."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+STATUSES = ["ok", "outside", "extra", "missed", "double", "nonfinite"]  # a triangle has its samples' last
+
+
+def _decimals(digits: Iterable[int]) -> np.ndarray:
+    return np.unique([0, *(float(f"{d}e{power}") for d in digits for power in range(-324, 309)), np.nan])
+
+
+TWO_DIGITS = _decimals(range(10, 100))
+TEN_A_DECADE = _decimals([10, 13, 16, 20, 25, 32, 40, 50, 63, 80])
+
+
+def rounded_up(errors: Any, levels: np.ndarray) -> np.ndarray:
+    """The first level that is not below each error. Zero, infinity and NaN stay as they are."""
+    return levels[np.searchsorted(levels, errors)]
+
+
+def histogram_of(errors: Any) -> pd.DataFrame:
+    """How many errors lie in each step, which ends at `up_to`."""
+    up_to, count = np.unique(rounded_up(errors, TEN_A_DECADE), return_counts=True)
+    return pd.DataFrame({"up_to": up_to, "count": count})
+
+
+def share_above(histogram: pd.DataFrame, level: float) -> float:
+    """The share of errors above `level`, which is the end of a step. NaN counts as above."""
+    return histogram["count"][~(histogram["up_to"] <= level)].sum() / histogram["count"].sum()
+
+
+def quantile(histogram: pd.DataFrame, percent: int) -> float:
+    """The end of the first step at which `percent` of the errors have been counted. NaN comes last."""
+    steps = histogram.sort_values("up_to")
+    counted = steps["count"].cumsum()
+    return steps["up_to"][100 * counted >= percent * counted.max()].iloc[0]
+
+
+def curves(histograms: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The finite steps of each group, with the share of its errors that lie `above`, while any do."""
+    counts = histograms.sort_values("up_to").groupby(by)["count"]
+    tails = histograms.assign(above=1 - counts.cumsum() / counts.transform("sum"))
+    return tails[np.isfinite(tails["up_to"]) & (tails["above"] > 0)]
+
+
+def by_triangle(samples: pd.DataFrame, count: int, texture_size: int) -> pd.DataFrame:
+    """Each triangle's worst slide with its pixel, its worst error and its worst status."""
+    status = samples["status"].cat.set_categories(STATUSES).cat.codes.to_numpy().reshape(count, -1)
+    slide, error = (
+        np.where(status == STATUSES.index("nonfinite"), np.inf, abs(samples[c].to_numpy().reshape(count, -1)))
+        for c in ("slide_px", "error")
+    )
+    at = np.arange(count) * slide.shape[1] + np.where(np.isnan(slide), -1, slide).argmax(axis=1)
+    worst = {column: samples[column].to_numpy()[at].astype(np.int64) for column in ("triangle", "x", "y")}
+    return pd.DataFrame(worst).assign(
+        slide_px=slide.ravel()[at],
+        error_texels=np.fmax.reduce(error, axis=1) * texture_size,
+        status=pd.Categorical.from_codes(status.max(axis=1), STATUSES),
+    )
+
+
+def highest(triangles: pd.DataFrame, top: int, by: list[str]) -> pd.DataFrame:
+    """In each group, the `top` worst finite slides, and the first `top` that are not finite."""
+    ranked = triangles.dropna().sort_values("slide_px", ascending=False, kind="stable")
+    return ranked.groupby([*by, np.isinf(ranked["slide_px"]).to_numpy()]).head(top)

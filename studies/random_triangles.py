@@ -1,0 +1,225 @@
+"""Over many random triangles, how far does the picture slide, and how bad are the rare ones?
+
+Five seeded families are drawn at 1920 × 1080, with a 90° horizontal field, reversed depth, a near plane at
+1 mm and no far plane. Vertices are float32 values in clip space. The attribute is a texture coordinate that
+repeats once a metre, and is below 4 at one pixel of each triangle. `e7m16` is a float of 24 bits.
+
+| family | triangles |
+|---|---|
+| `game` | 4 to 256 px from middle to corner, 1 to 128 m away, turned any way |
+| `slivers` | 32 to 512 px from middle to end, and 64 to 4096 times thinner than that |
+| `huge` | 64 m to 16 km from middle to corner, seen 1 to 16 m ahead, and so clipped |
+| `near_eye` | one vertex between 0.25 mm and 25 cm from the eye, on any side of it |
+| `horizon` | a point and two directions, so that one edge is the horizon |
+
+Each triangle is sampled at pixel centres that it truly covers: the first, the last and one more in each of
+`rows` random rows. That favours edges, where errors peak and pixels are missed, and finds no extra pixels.
+A triangle's error is the largest among its samples, not a bound. It is infinite if a sample is not finite,
+and NaN if none was drawn; both count as past any threshold.
+
+`per_triangle` rounds errors up to two digits. `histogram`, and the quantiles taken from it, round up to ten
+steps a decade. `worst` has every digit of the `top` worst finite slides. The `controls` run on the first
+`control_triangles` only.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import precision as pr
+from precision.errors import InputError
+from precision.measure.config import Config
+from precision.measure.summary import VISIBLE_SLIDE_PX
+from precision.measure.table import Measurement
+from precision.measure.truth import Truth
+from precision.report import Page
+from precision.scene.write import case_text
+from precision.studies import _tails as tails
+from precision.studies._families import FAMILIES, HEIGHT, WIDTH, Family, covered_pixels, random_case, seeded
+from precision.study import Finding, Tables, batches, run_script
+
+QUICK = {"triangles": 200, "control_triangles": 5}
+BATCH = 5000
+RUN = ["family", "number", "method"]
+MEASURES = ["slide_px", "error_texels"]
+
+
+def canonical(numbers: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(pr.number(number).name for number in numbers))
+
+
+def shards(
+    triangles: int = 3000,
+    families: Sequence[Family] = tuple(FAMILIES),
+    numbers: Sequence[str] = ("float32", "float64", "e7m16"),
+    controls: Sequence[str] = ("mp128", "exact"),
+    control_triangles: int = 25,
+) -> list[dict[str, Any]]:
+    numbers, families = canonical(numbers), list(dict.fromkeys(families))
+    slow = [number for number in canonical(controls) if number not in numbers]
+    return [
+        {"family": family, "batch": batch, "types": types}
+        for types, total in [(numbers, triangles), (slow, min(control_triangles, triangles))]
+        for i, family in enumerate(families if types else [])
+        for batch in batches(len(range(i, total, len(families))), BATCH)
+    ]
+
+
+def study(
+    family: Family,
+    batch: range,
+    types: Sequence[str],
+    methods: Sequence[str] = ("barycentric", "difference", "plane", "homogeneous"),
+    rows: int = 3,
+    top: int = 3,
+    texture_size: int = 2048,
+    seed: int = 0,
+) -> Tables:
+    if min(rows, top) < 1:
+        raise InputError("rows and top must be at least 1")
+    truth = Truth(random_case(family, batch, seed, texture_size))
+    x, y = covered_pixels(truth, seeded(family, batch, seed), rows)
+    frames, histograms, worst = [], [], []
+    for number, method in product(types, dict.fromkeys(methods)):
+        run = {"family": family, "number": number, "method": method}
+        drawn = Measurement(truth.case, Config.of(number=number, method=method), truth)
+        samples = drawn.at(x, y, np.arange(len(batch))[:, None])
+        each = tails.by_triangle(samples, len(batch), texture_size).assign(**run)
+        each["triangle"] += batch.start
+        rounded = each.assign(**{m: tails.rounded_up(each[m], tails.TWO_DIGITS) for m in MEASURES})
+        frames.append(rounded[["triangle", *RUN, *MEASURES, "status"]])
+        histograms += [tails.histogram_of(each[m]).assign(**run, measure=m) for m in MEASURES]
+        worst.append(tails.highest(each[[*RUN, "triangle", "x", "y", "slide_px"]], top, by=[]))
+    per_triangle = pd.concat(frames).sort_values("triangle", kind="stable")
+    statuses = per_triangle.groupby([*RUN, "status"], sort=False, observed=True).size().to_frame("count")
+    return {
+        "per_triangle": per_triangle,
+        "histogram": pd.concat(histograms),
+        "worst": pd.concat(worst),
+        "_statuses": statuses,
+    }
+
+
+def conclude(
+    histogram: pd.DataFrame,
+    worst: pd.DataFrame,
+    _statuses: pd.DataFrame,
+    numbers: Sequence[str],
+    top: int,
+    texture_size: int,
+    seed: int,
+) -> Tables:
+    histogram = histogram.groupby([*RUN, "measure", "up_to"], dropna=False, as_index=False)["count"].sum()
+    worst = tails.highest(worst, top, by=RUN)
+    finite = worst[np.isfinite(worst["slide_px"])]
+    steps, rows = histogram.groupby([*RUN, "measure"]), []
+    for run, seen in _statuses.groupby(RUN, sort=False):
+        slides, texels = (steps.get_group((*run, measure)) for measure in MEASURES)
+        rows.append(
+            dict(zip(RUN, run, strict=True))
+            | {"triangles": seen["count"].sum(), "visible_share": tails.share_above(slides, VISIBLE_SLIDE_PX)}
+            | {"half_texel_share": tails.share_above(texels, 0.5), "p99_texels": tails.quantile(texels, 99)}
+            | {status: seen["count"][seen["status"] == status].sum() for status in tails.STATUSES[1:]}
+            | {"median_px": tails.quantile(slides, 50), "p99_px": tails.quantile(slides, 99)}
+        )
+    summary = pd.DataFrame(rows).join(finite.groupby(RUN)["slide_px"].max().rename("worst_px"), on=RUN)
+
+    kind = np.where(worst.index.isin(finite.index), "worst_", "nonfinite_")
+    names = (kind + worst["family"] + "_" + worst["number"]).str.replace(r"\W", "_", regex=True) + ".toml"
+    worst = worst.assign(file=names.where(worst["number"].isin(canonical(numbers)) & ~names.duplicated(), ""))
+    files = {row.file: as_file(row, seed, texture_size) for row in worst.itertuples() if row.file}
+    tables = {"summary": summary, "histogram": histogram, "worst": worst.sort_values(RUN, kind="stable")}
+    for row in finite[finite["number"] == canonical(numbers)[0]].head(1).itertuples():
+        tables["picture"] = picture(row, seed)
+    return tables | files
+
+
+def picture(row: Any, seed: int) -> pd.DataFrame:
+    """A triangle at every 12th row and column, counted from its worst pixel."""
+    case = random_case(row.family, range(row.triangle, row.triangle + 1), seed)
+    pixels = np.mgrid[row.x % 12 : WIDTH : 12, row.y % 12 : HEIGHT : 12].reshape(2, -1).T
+    table = pr.measure(case, row.number, row.method, pixels=pixels)
+    slide = tails.rounded_up(table["slide_px"], tails.TEN_A_DECADE)
+    return table[["number", "method", "x", "y", "status"]].assign(family=row.family, slide_px=slide)
+
+
+def as_file(row: Any, seed: int, texture_size: int) -> str:
+    return case_text(
+        random_case(row.family, range(row.triangle, row.triangle + 1), seed, texture_size),
+        f"Triangle {row.triangle} of the family {row.family} slides {row.slide_px:.6g} px at this pixel:\n"
+        f"precision measure {row.file} --number {row.number} --method {row.method} --pixel {row.x},{row.y}",
+    )
+
+
+def findings(summary: pd.DataFrame) -> Iterator[Finding]:
+    yield Finding("visible_px", VISIBLE_SLIDE_PX, "px", "the slide from which an error counts as visible")
+    for number, rows in summary.groupby("number", sort=False):
+        yield Finding(f"worst_{number}", rows["worst_px"].max(), "px", f"worst finite slide in {number}")
+        faults = rows[tails.STATUSES[1:]].to_numpy().sum()
+        yield Finding(f"faults_{number}", faults, "", f"draws in {number} with a sample that is not ok")
+    for row in summary[summary["number"] == "float32"].itertuples():
+        if row.method == "barycentric" or row.family == "slivers":
+            name, run = f"{row.family}_{row.method}", f"{row.family}, float32, {row.method}"
+            yield Finding(f"median_{name}", row.median_px, "px", f"median slide: {run}")
+            yield Finding(f"worst_{name}", row.worst_px, "px", f"worst finite slide: {run}")
+            yield Finding(f"visible_{name}", row.visible_share, "", f"share with a visible slide: {run}")
+
+
+def report(
+    page: Page, summary: pd.DataFrame, histogram: pd.DataFrame, worst: pd.DataFrame, picture: pd.DataFrame
+) -> None:
+    page.answer("""In float32 the worst game-like triangle slides {worst_game_barycentric} px, but
+        {visible_huge_barycentric:.0%} of huge ones and {visible_near_eye_barycentric:.0%} of those that come
+        near the eye slide more than {visible_px} px.""")
+    swept = summary[summary["triangles"] == summary.groupby("family")["triangles"].transform("max")]
+    above = tails.curves(swept[RUN].merge(histogram[histogram["measure"] == "slide_px"]), by=RUN)
+    number, method = swept[["number", "method"]].iloc[0]
+    labels = {"up_to": "slide (px)", "above": "share that slides further"}
+    curves: dict[str, Any] = {"x": "up_to", "y": "above", "labels": labels}
+    page.lines(
+        "tails", f"The families in {number}, by the {method} method; {{triangles}} triangles in all.",
+        above[(above["number"] == number) & (above["method"] == method)], hue="family", **curves,
+    )  # fmt: skip
+    caption = "The worst of them by any method: one of the family `{family}`, {method}, in {number}."
+    page.heat_map("worst", caption.format(**picture.iloc[0]), picture, value="slide_px")
+    page.text("""
+        ## Typical and worst
+        The median says little about the tail. By the barycentric method in float32, the median huge triangle
+        slides {median_huge_barycentric} px and the worst {worst_huge_barycentric} px; near the eye they are
+        {median_near_eye_barycentric} and {worst_near_eye_barycentric} px. A larger sweep finds worse ones.
+
+        Where triangles are small, the method matters. The median sliver slides {median_slivers_barycentric}
+        px by the barycentric method, {median_slivers_plane} px by plane equations and
+        {median_slivers_homogeneous} px by the homogeneous method, whose determinant cancels when a triangle
+        is small or thin on screen.""")
+    for i, (name, rows) in enumerate(above.groupby("number", sort=False), 1):
+        caption = f"Each method in {name}. A curve levels off where triangles are not finite or not drawn."
+        page.lines(f"methods_{i}", caption, rows, hue="method", col="family", **curves)
+    page.text("""
+        ## Whether it shows
+        The shares are of triangles that slide more than {visible_px} px, and that are out by more than half a
+        texel of {texture_size}. The two differ: at the horizon a pixel spans thousands of texels, and near
+        the eye a texel spans many pixels. The last three columns count triangles with such a sample.""")
+    shares = swept[["visible_share", "half_texel_share"]].map("{:.1%}".format)
+    columns = [*RUN, "median_px", "p99_px", "worst_px", *shares, "missed", "double", "nonfinite"]
+    shown = swept.assign(**shares)[(swept["number"] == number) | (swept["method"] == method)]
+    page.table(shown[columns].rename(columns=lambda name: name.replace("_", " ")))
+    page.text("""
+        ## The control
+        On the first {control_triangles} triangles, the worst slide is {worst_mp128} px in mp128 and
+        {worst_exact} px in exact rationals, where {faults_exact} have a pixel missed or not finite. So all
+        of the above is rounding.
+
+        ## The worst cases
+        Each is a case file beside the tables: the worst finite slide of a family and type, or its first that
+        is not finite. Its second line is the command that reproduces it.""")
+    page.table(worst[worst["file"] != ""][["file", "method", "x", "y", "slide_px"]])
+    page.rule("""Cut up huge triangles: in float32, {visible_huge_barycentric:.0%} of those with a radius of
+        64 m to 16 km slide visibly, and {visible_game_barycentric:.0%} of game-like ones.""")
+
+
+if __name__ == "__main__":
+    run_script(__file__)
