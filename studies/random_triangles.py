@@ -160,40 +160,44 @@ def findings(summary: pd.DataFrame) -> Iterator[Finding]:
         yield Finding(f"worst_{number}", rows["worst_px"].max(), "px", f"worst finite slide in {number}")
         faults = rows[tails.STATUSES[1:]].to_numpy().sum()
         yield Finding(f"faults_{number}", faults, "", f"draws in {number} with a sample that is not ok")
-    for row in summary[summary["number"] == "float32"].itertuples():
-        if row.method == "barycentric" or row.family == "slivers":
-            name, run = f"{row.family}_{row.method}", f"{row.family}, float32, {row.method}"
-            yield Finding(f"median_{name}", row.median_px, "px", f"median slide: {run}")
-            yield Finding(f"worst_{name}", row.worst_px, "px", f"worst finite slide: {run}")
-            yield Finding(f"visible_{name}", row.visible_share, "", f"share with a visible slide: {run}")
+    number, method = summary[["number", "method"]].iloc[0]
+    first = summary[summary["number"] == number]
+    for row in first[first["method"] == method].itertuples():
+        run = f"{row.family}, {number}, {method}"
+        yield Finding(f"median_{row.family}", row.median_px, "px", f"median slide: {run}")
+        yield Finding(f"worst_{row.family}", row.worst_px, "px", f"worst finite slide: {run}")
+        yield Finding(f"visible_{row.family}", row.visible_share, "", f"share with a visible slide: {run}")
+    for row in first[first["family"] == "slivers"].itertuples():
+        yield Finding(f"sliver_{row.method}", row.median_px, "px", f"median sliver: {number}, {row.method}")
 
 
 def report(
     page: Page, summary: pd.DataFrame, histogram: pd.DataFrame, worst: pd.DataFrame, picture: pd.DataFrame
 ) -> None:
-    page.answer("""In float32 the worst game-like triangle slides {worst_game_barycentric} px, but
-        {visible_huge_barycentric:.0%} of huge ones and {visible_near_eye_barycentric:.0%} of those that come
+    number, method = summary[["number", "method"]].iloc[0]
+    page.values |= {"number": number, "method": method}
+    page.answer("""In {number} the worst game-like triangle slides {worst_game} px, but
+        {visible_huge:.0%} of huge ones and {visible_near_eye:.0%} of those that come
         near the eye slide more than {visible_px} px.""")
     swept = summary[summary["triangles"] == summary.groupby("family")["triangles"].transform("max")]
     above = tails.curves(swept[RUN].merge(histogram[histogram["measure"] == "slide_px"]), by=RUN)
-    number, method = swept[["number", "method"]].iloc[0]
     labels = {"up_to": "slide (px)", "above": "share that slides further"}
     curves: dict[str, Any] = {"x": "up_to", "y": "above", "labels": labels}
     page.lines(
-        "tails", f"The families in {number}, by the {method} method; {{triangles}} triangles in all.",
+        "tails", "The families in {number}, by the {method} method; {triangles} triangles in all.",
         above[(above["number"] == number) & (above["method"] == method)], hue="family", **curves,
     )  # fmt: skip
     caption = "The worst of them by any method: one of the family `{family}`, {method}, in {number}."
     page.heat_map("worst", caption.format(**picture.iloc[0]), picture, value="slide_px")
     page.text("""
         ## Typical and worst
-        The median says little about the tail. By the barycentric method in float32, the median huge triangle
-        slides {median_huge_barycentric} px and the worst {worst_huge_barycentric} px; near the eye they are
-        {median_near_eye_barycentric} and {worst_near_eye_barycentric} px. A larger sweep finds worse ones.
+        The median says little about the tail. By the {method} method in {number}, the median huge triangle
+        slides {median_huge} px and the worst {worst_huge} px; near the eye they are
+        {median_near_eye} and {worst_near_eye} px. A larger sweep finds worse ones.
 
-        Where triangles are small, the method matters. The median sliver slides {median_slivers_barycentric}
-        px by the barycentric method, {median_slivers_plane} px by plane equations and
-        {median_slivers_homogeneous} px by the homogeneous method, whose determinant cancels when a triangle
+        For thin triangles the method matters. The median sliver slides {sliver_barycentric}
+        px by the barycentric method, {sliver_plane} px by plane equations and
+        {sliver_homogeneous} px by the homogeneous method, whose cofactors cancel when a triangle
         is small or thin on screen.""")
     for i, (name, rows) in enumerate(above.groupby("number", sort=False), 1):
         caption = f"Each method in {name}. A curve levels off where triangles are not finite or not drawn."
@@ -217,8 +221,8 @@ def report(
         Each is a case file beside the tables: the worst finite slide of a family and type, or its first that
         is not finite. Its second line is the command that reproduces it.""")
     page.table(worst[worst["file"] != ""][["file", "method", "x", "y", "slide_px"]])
-    page.rule("""Cut up huge triangles: in float32, {visible_huge_barycentric:.0%} of those with a radius of
-        64 m to 16 km slide visibly, and {visible_game_barycentric:.0%} of game-like ones.""")
+    page.rule("""Cut up huge triangles: in {number}, {visible_huge:.0%} of those with a radius of
+        64 m to 16 km slide visibly, and {visible_game:.0%} of game-like ones.""")
 
 
 if __name__ == "__main__":
