@@ -12,6 +12,7 @@ import numpy as np
 
 import precision as pr
 from precision.errors import InputError
+from precision.numbers.literal import fractions
 from precision.scene.case import APIS, Case
 from precision.studies._exact import cos, sin, sqrt, tan
 
@@ -23,7 +24,6 @@ EYE_HEIGHT, NEAR = Fraction("1.62"), Fraction("0.1")
 POINT_AHEAD, POINT_BEHIND = Fraction("5.755"), Fraction("-1.137")
 ROWS_PX = (200, 100, 50, 20, 10, 5, 2, 1, 0.5)  # below the horizon
 
-Vertex = Sequence[Any]  # across, ahead of the eye, and the weight: 1 for a point, 0 for a direction
 LEFT, RIGHT = ((sin(bearing), cos(bearing), 0) for bearing in (Fraction("-26.28"), Fraction("63.72")))
 
 
@@ -38,7 +38,7 @@ def clipped(eye_height: Any = EYE_HEIGHT, api: str = "gl") -> Case:
 
 
 def stand_ins(eye_height: Any = EYE_HEIGHT, api: str = "gl", reach: Any = 20) -> Case:
-    """Each direction as an ordinary vertex that holds `reach` times its rate. Judge it by `horizon`'s truth."""
+    """Each direction as an ordinary vertex that holds `reach` times its rate. The truth is `horizon`'s."""
     case = horizon(eye_height, api)
     attributes = {c.name: c.values * [1, reach, reach] for c in case.components}
     return pr.case_from_arrays(case.positions, attributes, VIEWPORT, api=api)
@@ -50,11 +50,11 @@ def finite(distance_m: Any, eye_height: Any = EYE_HEIGHT, api: str = "gl") -> Ca
     return ground([[(0, POINT_AHEAD, 1), *far]], eye_height, api)
 
 
-def ground(triangles: Sequence[Sequence[Vertex]], eye_height: Any = EYE_HEIGHT, api: str = "gl") -> Case:
-    """Any triangles on the ground. There is no far plane: a direction has z = w."""
+def ground(triangles: Any, eye_height: Any = EYE_HEIGHT, api: str = "gl") -> Case:
+    """Triangles whose vertices are (across, ahead of the eye, weight). A direction has z = w."""
     if not eye_height > 0:
         raise InputError(f"eye_height must be greater than 0, not {eye_height}")
-    across, ahead, weight = np.moveaxis(np.array(triangles, dtype=object), -1, 0)
+    across, ahead, weight = np.moveaxis(fractions(np.array(triangles, dtype=object)), -1, 0)
     drop, secant = Fraction(eye_height) * weight, sqrt(1 + PITCH * PITCH)
     up, w = (PITCH * ahead - drop) / secant, (ahead + PITCH * drop) / secant
     x = across * FOCAL_PX * 2 / WIDTH
