@@ -51,6 +51,11 @@ class Device:
         """The renderer without the details that it puts in brackets: `llvmpipe`."""
         return re.sub(r"\s*\(.*?\)", "", self.renderer).strip()
 
+    @property
+    def release(self) -> str:
+        """The version without OpenGL's own: `Mesa 22.3.6`."""
+        return re.sub(r"^\S+\s+(\(.*?\)\s+)?", "", self.version)
+
     def _ask(self, *request: Any) -> Any:
         try:
             if request:
