@@ -19,6 +19,7 @@ class RowReference:
     def __init__(self, formula: Formula) -> None:
         graph, shared = formula.graph(), formula.shared()
         self.whole = Reference(graph, shared)
+        self._finite = np.all([triple.finite() for triple in formula.triples], axis=(0, 2))
         x = graph.inputs[-2]
         along_row = {x}
         for node in graph.nodes:
@@ -29,7 +30,16 @@ class RowReference:
         self._rest = Reference(_part([*graph.inputs, *floors], graph.outputs, graph), shared)
 
     def pairs(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """As `Reference.pairs`."""
+        """As `Reference.pairs`. A piece with a NaN among its numbers has no value, and is not asked."""
+        asked = self._finite[piece]
+        if asked.all():
+            return self._pairs(piece, x, y)
+        hi, lo = np.full((2, len(x)), np.nan)
+        if asked.any():
+            hi[asked], lo[asked] = self._pairs(piece[asked], x[asked], y[asked])
+        return hi, lo
+
+    def _pairs(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not self._floors:
             return self.whole.pairs(x, y, group=piece)
         leads = np.ones(len(x), bool)

@@ -137,7 +137,9 @@ def _overview(name: object, measurement: Measurement, summary: Summary) -> Itera
     heading = terminal.heading(name, measurement.case, measurement.config.describe())
     slack = words.slack_lines(slack_effect(measurement, summary))
     yield from (tag("p", terminal.printable(note), class_="aside") for note in measurement.case.notes)
-    yield tag("pre", "\n".join([*terminal.summary_lines(summary), *slack]).strip(), id="summary")
+    for lines in (terminal.summary_lines(summary), slack):
+        if text := "\n".join(lines).strip():
+            yield tag("pre", text)
     yield tag("details", tag("summary", "What was run"), tag("pre", "\n".join(heading)))
 
 

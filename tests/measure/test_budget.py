@@ -10,6 +10,7 @@ import precision as pr
 from precision.measure.budget import CAUSES, COLUMNS, with_budget
 from precision.measure.config import Config
 from precision.measure.table import Measurement
+from precision.numbers.reference import Reference
 
 SYMPTOMS = Path(__file__).parents[2] / "examples" / "symptoms"
 CORNER = [[-1, -1, 0, 1], [1, -1, 0, 1], [-1, 1, 0, 1]]  # on a 16 × 16 frame, float32 makes no rounding
@@ -162,3 +163,20 @@ def test_a_profile_adds_no_error_of_method(profile, qualifier):
     assert "method" not in present(table)
     assert table.error_arithmetic.abs().max() < 1e-4
     assert_adds_up(table)
+
+
+@pytest.mark.parametrize("method", ["barycentric", "spans4"])
+def test_a_frame_needs_no_rationals_for_each_pixel(method, monkeypatch):
+    asked, exactly = [], Reference.exactly
+
+    def counted(self, *samples, **options):
+        asked.append(len(samples[0]))
+        return exactly(self, *samples, **options)
+
+    monkeypatch.setattr(Reference, "exactly", counted)
+    through_centres = [[-3, -3, 0, 3], [1, -1, 0, 1], [2, 2, 0, 2]]
+    values = {"u": [[1, 2, 5], [1, np.nan, 5], [1, 1e30, 5]]}
+    table = budget(
+        pr.case_from_arrays([through_centres] * 3, values, (90, 90)), method=method, storage="float16"
+    )
+    assert sum(asked) < len(table) / 20

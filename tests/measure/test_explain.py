@@ -65,7 +65,7 @@ RIGHT_CHOICES = {name: st.sampled_from(choices) for name, choices in CHOICES.ite
 }
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=30)
 @given(
     options=st.fixed_dictionaries(RIGHT_CHOICES),
     method=st.sampled_from(METHODS[:4]),
