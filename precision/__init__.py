@@ -28,6 +28,7 @@ _PUBLIC = {
     "advise": "measure.advise",
     "worst": "measure.worst",
     "compare": "measure.compare",
+    "measure_gpu": "hardware.table",
     "load": "study.store",
 }
 __all__ = list(_PUBLIC)

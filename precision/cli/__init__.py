@@ -8,11 +8,11 @@ from typing import Annotated, NoReturn
 import typer
 
 from precision import __version__
-from precision.cli import cases, diagnose, gpu, studies
+from precision.cli import cases, diagnose, explain, gpu, studies
 from precision.errors import InputError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (*cases.commands, *diagnose.commands, *gpu.commands, *studies.commands):
+for command in (*cases.commands, *explain.commands, *diagnose.commands, *gpu.commands, *studies.commands):
     app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 
 # typer does not export the class of its usage errors, only this subclass of it.

@@ -1,6 +1,7 @@
 """The command `measure`."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,27 +25,29 @@ def measure(
     pixel: Pixels = None,
     budget: Annotated[bool, typer.Option("--budget", help="Split the error into its six causes.")] = False,
     out: Out = None,
+    html: Annotated[Path | None, typer.Option(metavar="F.html", help="Write a page with pictures.")] = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and say whether it shows."""
     from precision.measure.budget import with_budget
+    from precision.measure.slack import slack_effect
     from precision.measure.table import Measurement
+    from precision.report.explanation import slack_lines
     from precision.report.outcome import conclude
 
     config, pixels = pipeline.config(), parse_pixels(pixel)
     measurement = Measurement(case.read(), config)
+    if html:
+        from precision.report.html import write_html
+
+        write_html(html, measurement, pixels, name=case.path)
     tiles = measurement.tiles(pixels)
     tiles = with_budget(measurement, tiles) if budget else tiles
-    outcome = conclude(
-        case.path,
-        measurement.truth,
-        config.describe(),
-        tiles,
-        measurement.table,
-        pixels,
-        out,
-    )
+    outcome = conclude(case.path, measurement.truth, config.describe(), tiles, measurement.table, pixels, out)
+    outcome.files += [html] if html else []
+    if effects := slack_effect(measurement, outcome.summary):
+        outcome.extras["slack"] = effects, list(slack_lines(effects))
     print(outcome.json() if as_json else outcome.text())
     if fail_above is not None and outcome.summary.exceeds(fail_above):
         raise typer.Exit(1)

@@ -149,4 +149,4 @@ def _typed(name: str, text: str) -> Any:
         return tuple(plane.strip() for plane in text.lower().split(",") if plane not in ("", "none"))
     if re.fullmatch(r"\d{1,18}", text):
         return int(text)
-    return {"true": True, "false": False, "off": None}.get(text.lower(), text)
+    return {"true": True, "false": False}.get(text.lower(), text)

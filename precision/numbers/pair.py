@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.numbers.ball import BALLS, TINY, Ball, Enclosing, U, Verdict
+from precision.numbers.ball import BALLS, Ball, Enclosing, U, Verdict
 from precision.numbers.primitives import fma, two_product, two_sum
 
+FLOOR = 2.0**-400  # the least size of an inexact number; even its square is far from underflow
 SLACK = 1 + 2.0**-40  # covers the factors of 1 + u that the counts leave out
 
 
@@ -22,7 +23,7 @@ class Pair(NamedTuple):
     lo: Any
     size: Any
     j: float  # 0 for a plain float64, whose `lo` need not be looked at
-    k: float  # 0 if hi + lo is exact; otherwise size ≥ TINY, which covers any underflow
+    k: float  # 0 if hi + lo is exact; otherwise size ≥ FLOOR, which covers any underflow
 
     @property
     def growth(self) -> float:
@@ -38,7 +39,7 @@ class Pair(NamedTuple):
 
 
 def from_ball(a: Ball) -> Pair:
-    return Pair(a.hi, a.lo, abs(a.hi) + a.radius / (U * U) + TINY, 1, SLACK)
+    return Pair(a.hi, a.lo, abs(a.hi) + a.radius / (U * U) + FLOOR, 1, SLACK)
 
 
 class Pairs(Enclosing):
@@ -57,7 +58,7 @@ class Pairs(Enclosing):
         if not (a.j or b.j):
             return Pair(s, lost, abs(s), 1, 0)
         j, size = max(a.j, b.j) + 1, a.size + b.size
-        size = size if a.k or b.k else size + TINY
+        size = size if a.k or b.k else size + FLOOR
         return Pair(s, b.plus_lo(a.plus_lo(lost)), size, j * SLACK, (max(a.k, b.k) + 2 * j) * SLACK)
 
     def subtract(self, a: Pair, b: Pair) -> Pair:
@@ -69,7 +70,7 @@ class Pairs(Enclosing):
         lo = fma(a.hi, b.lo, lo) if b.j else lo
         j = a.j + b.j + 1
         k = a.k * b.growth + b.k * a.growth + a.j * b.j + 3 * j
-        return Pair(p, lo, fma(a.size, b.size, TINY), j * SLACK, k * SLACK)
+        return Pair(p, lo, fma(a.size, b.size, FLOOR), j * SLACK, k * SLACK)
 
     def divide(self, a: Pair, b: Pair) -> Pair:
         b_hi, b_lo, _ = b.ball()
@@ -77,12 +78,12 @@ class Pairs(Enclosing):
         q = a.hi * inverse
         remainder = a.plus_lo(fma(-q, b_hi, a.hi))
         remainder = fma(-q, b_lo, remainder) if b.j else remainder
-        above, scale = a.size if a.k else a.size + TINY, abs(inverse)
+        above, scale = a.size if a.k else a.size + FLOOR, abs(inverse)
         if b.k:  # the counts hold only while b is known to within an ulp of b_hi
             above, scale = fma(abs(q), b.size, above), np.where(b.k * U * b.size < abs(b_hi), scale, math.inf)
         j = a.j + 6
         return Pair(
-            q, remainder * inverse, fma(above, scale, TINY), j * SLACK, (max(a.k, b.k) + 10 * j) * SLACK
+            q, remainder * inverse, fma(above, scale, FLOOR), j * SLACK, (max(a.k, b.k) + 10 * j) * SLACK
         )
 
     def negate(self, a: Pair) -> Pair:

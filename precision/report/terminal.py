@@ -86,6 +86,7 @@ def heading(name: object, case: Case, settings: Mapping[str, Any]) -> Iterator[s
     conventions = f"depth {case.depth_range}, y {case.y_axis}, {case.provoking} vertex provokes"
     yield f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}, {conventions}"
     usual = {key: value for key, value in DEFAULTS.describe().items() if key not in (*HEADLINE, *CLIPPER)}
+    usual |= {"profile": None, "attribute_storage": None}
     shown = {key: value for key, value in settings.items() if key not in usual or value != usual[key]}
     words = {key: f"{key}={_setting(value)}" for key, value in shown.items()}
     yield " ".join(words.pop(key) for key in HEADLINE if key in words)
