@@ -61,6 +61,7 @@ class BankedFloor:
         drawn = pr.measure_points(case, x, y, span, number, "affine", planes=())
         return self._errors(walk.pixels(span, i), drawn)
 
+    @np.errstate(all="ignore")  # what a coarse type overflows stays NaN, and is counted
     def _errors(self, pixels: tuple[np.ndarray, np.ndarray], drawn: pd.DataFrame) -> pd.DataFrame:
         (x, y), (u, v) = pixels, drawn["value"].to_numpy().reshape(-1, 2).T
         centres = np.stack([x, y], axis=1) + 0.5

@@ -100,15 +100,14 @@ def picture(case: Case, method: str, **labels: Any) -> pd.DataFrame:
     return checks(u["x"], u["y"], u["value"].to_numpy(), v["value"].to_numpy(), **labels)
 
 
-def strip(depths: Any, method: str, drawn: str) -> pd.DataFrame:
-    """The picture of a strip of floor, cut across at these depths into quads of two triangles."""
-    a, b = depths[0], depths[-1]
-    points = np.array([(side * a * 5 / 9, a / 2, z) for z in depths for side in (-1, 1)])
-    faces = (2 * np.arange(len(depths) - 1)[:, None] + np.array([0, 1, 3, 0, 3, 2])).reshape(-1, 3)
-    x, _, z = np.moveaxis(points[faces], -1, 0)
-    case = Lens(*STRIP_FRAME, shift_px=-95).case(
-        points[faces], {"u": 2 * x / x.max(), "v": 12 * (z - a) / (b - a)}
-    )
+def strip(a: Fraction, b: Fraction, cuts: Any, method: str, drawn: str) -> pd.DataFrame:
+    """The picture of a strip from depth a to depth b, in quads that end at these fractions of its length."""
+    uv = np.array([(u, 12 * t) for t in cuts for u in (-2, 2)], object)
+    # Its ends keep their rows on screen whatever the depths. At a ratio of 10 it is a level floor.
+    near, far = a * np.array([0, Fraction(1, 2), 1]), b * np.array([0, Fraction(1, 20), 1])
+    points = near + uv[:, 1:] * (far - near) / 12 + uv[:, :1] * np.array([a * 5 / 18, 0, 0])
+    faces = (2 * np.arange(len(cuts) - 1)[:, None] + np.array([0, 1, 3, 0, 3, 2])).reshape(-1, 3)
+    case = Lens(*STRIP_FRAME, shift_px=-95).case(points[faces], {"u": uv[faces, 0], "v": uv[faces, 1]})
     return picture(case, method, drawn=drawn)
 
 

@@ -117,7 +117,10 @@ def study(
         "triangles": triangles(ks),
         "profile": profile[["s", "value", "truth", "error"]],
         "picture": pd.concat(
-            [strip([a, b], "affine", "stepped linearly"), strip([a, b], "barycentric", "a divide per pixel")]
+            [
+                strip(a, b, (0, 1), "affine", "stepped linearly"),
+                strip(a, b, (0, 1), "barycentric", "a divide per pixel"),
+            ]
         ),
     }
 
@@ -211,9 +214,10 @@ def report(
         Equal depths, an orthographic lens or a divide per pixel leave only rounding.""")
     page.table(controls.pivot(index="control", columns="number", values="error"))
     page.text("""
-        At equal depths the error is not exactly zero. In float32, and in ulps of 1, the segment form t =
-        as / (b(1 − s) + as) is out by up to {level_segment_float32}. The whole pipeline, which also
-        rounds its vertices and the sample's position, is out by up to {level_pipeline_float32}.
+        At equal depths the error is not exactly zero, and "within one ulp" is a claim about the formula
+        alone. In float32, and in ulps of 1, the segment form t = as / (b(1 − s) + as) is out by up to
+        {level_segment_float32}. The whole pipeline, which also rounds its vertices and the sample's
+        position, is out by up to {level_pipeline_float32}.
 
         The segment form is the triangle form with one weight zero. Along a triangle's edge the two differ
         by {form_gap_float32} in float32 and {form_gap_float64} in float64, though the third vertex holds

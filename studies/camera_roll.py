@@ -157,7 +157,7 @@ def report(
         px in float32 and {control_mp128} px in mp128.""")
     page.lines("roll", "The error is in step with the roll at first. The number types coincide.", scanlines,
                x="roll_deg", y="error_px", thresholds={"one pixel": 1})  # fmt: skip
-    page.lines("rows", "Rows at 1° of roll. Above the peak, the far limit cuts rows short.", rows,
+    page.lines("rows", "Rows at 1° of roll. Left of the peak, the far limit cuts them short.", rows,
                x="row_px", y="error_px", log="",
                labels={"row_px": "row (px below the principal point)"})  # fmt: skip
     page.text("""## The tolerance

@@ -30,18 +30,20 @@ CUTS = {"geometric": "equal ratios", "world_equal": "equal in the world", "page_
 MOST_PIECES = 2048
 
 
-def depths(cut: str, a: Fraction, b: Fraction, n: int) -> np.ndarray:
-    """The depths at the ends of n pieces."""
-    if cut == "geometric":
-        return np.array(geometric(a, b, n + 1))
+def fractions(cut: str, a: Fraction, b: Fraction, n: int) -> np.ndarray:
+    """How far along the world edge, from depth a to depth b, the ends of n pieces lie."""
     steps = {"world_equal": (1, a, b), "page_equal": (-1, 1 / a, 1 / b), "root_equal": (2, sqrt(a), sqrt(b))}
-    power, first, last = steps[cut]
-    return np.array([(first + (last - first) * Fraction(i, n)) ** power for i in range(n + 1)])
+    if cut == "geometric":
+        depths = geometric(a, b, n + 1)
+    else:
+        power, first, last = steps[cut]
+        depths = [(first + (last - first) * Fraction(i, n)) ** power for i in range(n + 1)]
+    return (np.array(depths) - a) / (b - a)
 
 
 def cut_row(cut: str, a: Fraction, b: Fraction, length: int, n: int) -> tuple[Edges, np.ndarray]:
     """The pieces of an edge that is drawn along a row, and each one's share of the whole range."""
-    lens, t = Lens(length + 2, length), (depths(cut, a, b, n) - a) / (b - a)
+    lens, t = Lens(length + 2, length), fractions(cut, a, b, n)
     start, end = lens.rays(np.array([(Fraction(side * length, 2), 0) for side in (-1, 1)])) * [[a], [b]]
     return Edges(lens, list(pairwise(start + t[:, None] * (end - start)))), np.diff(t).astype(float)
 
@@ -52,12 +54,14 @@ def summary(
     worst = pieces.worst([number], method)
     drawn = pieces.sampler(number, method)(np.array([0.25, 0.75]))["value"].to_numpy()
     slope = (drawn[1::2] - drawn[::2]) * 2 * shares / worst["length_px"].to_numpy()
+    with np.errstate(all="ignore"):  # a coarse type may draw a piece with no slope at all
+        jumps = slope[1:] / slope[:-1]
     return {
         "number": number, "cut": cut, "pieces": len(shares), "divides": len(shares) + 1,
         "of_piece": worst["error"].max(skipna=False),
         "of_range": (worst["error"] * shares).max(skipna=False),
         "worst_px": worst["error_px"].max(skipna=False),
-        "slope_jump": np.max(slope[1:] / slope[:-1], initial=1),
+        "slope_jump": jumps.max(initial=1),
     }  # fmt: skip
 
 
@@ -98,7 +102,7 @@ def study(
     a, b = Fraction(near_depth), Fraction(far_depth)
     rows = [(cut, *cut_row(cut, a, b, drawn_length, n)) for cut in CUTS for n in counts]
     whole, _ = cut_row("world_equal", a, b, drawn_length, 1)
-    pictures = [strip(depths(cut, a, b, 4), "affine", cut) for cut in list(CUTS)[:3]]
+    pictures = [strip(a, b, fractions(cut, a, b, 4), "affine", cut) for cut in list(CUTS)[:3]]
     return {
         "cuts": pd.DataFrame([summary(*row, number) for number in numbers for row in rows]),
         "spans": pd.DataFrame(
@@ -109,7 +113,7 @@ def study(
             columns=["number", "cut", "pieces"],
         ),
         "control": cut_row("world_equal", a, b, drawn_length, 4)[0].worst(numbers, "barycentric"),
-        "picture": pd.concat([strip([a, b], "barycentric", "a divide per pixel"), *pictures]),
+        "picture": pd.concat([strip(a, b, (0, 1), "barycentric", "a divide per pixel"), *pictures]),
     }
 
 

@@ -24,7 +24,7 @@ from precision.studies._floor import checks, span
 from precision.studies._walk import ROW_COUNTS, STAIRCASE_COUNTS, Walk
 from precision.study import Finding, Tables, run_script
 
-QUICK = {"banks": (0, 45, 90), "stride": 31}
+QUICK = {"banks": (0, 1, 45, 90), "stride": 31}
 UNITS = {"operations": "per pixel", "divides": "per pixel"}
 BANK, CONTROLS, SLOW_SAMPLES = 20, (0, 45, 90), 400
 BANKS = (0, 0.01, 0.03, 0.1, 0.3, 1, 2, 5, 10, 20, 30, 40, 45, 50, 60, 70, 80, 89, 90)
@@ -237,10 +237,10 @@ def report(
     page.table(stairs.rename(columns="{:.3g} m".format).rename_axis("bank (deg)"))
     page.text("""## Cost
         With set-up shared out, the staircase takes at most {snapped_operations} operations a pixel, and a
-        divide per pixel at least {divide_operations}. Even with a divide counted as one add, it is the
-        cheaper at {banks_where_divide_is_cheaper} of the banks measured. It would need spans shorter than
-        {break_even_span} px, and their mean never falls below {shortest_mean_span} px. Neither count
-        includes finding where spans begin and end.
+        divide per pixel at least {divide_operations}. That counts a divide as no dearer than an add, and
+        still a divide per pixel is the cheaper at {banks_where_divide_is_cheaper} of the banks measured.
+        To win it would need spans shorter than {break_even_span} px, and their mean never falls below
+        {shortest_mean_span} px. Neither count includes finding where spans begin and end.
 
         Counts are not time. A row is written in order and its divides can run several at once, while a
         staircase enters a new row of memory at every stair. `python benchmarks/tilted_spans.py` times
