@@ -27,7 +27,7 @@ def conclude(
         contents = contents | _with_kept_rows(contents, script.machine_key, folder)
     if script.has("conclude"):
         with script.running("in conclude"):
-            more = checked(script.call("conclude", values, _readers(contents)))
+            more = checked(script.call("conclude", values, *_readers(contents)))
         contents = contents | {name: c if isinstance(c, str) else Joined.of(c) for name, c in more.items()}
     if not contents:
         raise InputError(f"{script.name}: the study returned no tables, so nothing was stored")
@@ -58,8 +58,10 @@ def conclude(
     return record, findings
 
 
-def _readers(contents: Contents) -> dict[str, Callable[[], pd.DataFrame]]:
-    return {name: content.frame for name, content in contents.items() if isinstance(content, Joined)}
+def _readers(contents: Contents) -> tuple[dict[str, Callable[[], Any]], dict[str, Callable[[], Any]]]:
+    """For each table, a way to read it whole, and a way to read it a shard at a time."""
+    tables = {name: content for name, content in contents.items() if isinstance(content, Joined)}
+    return {name: t.frame for name, t in tables.items()}, {name: t.frames for name, t in tables.items()}
 
 
 def _findings(
@@ -71,7 +73,7 @@ def _findings(
             if isinstance(given := contents.get("findings"), Joined):
                 found += given.frame()[list(Finding._fields)].itertuples(index=False)
             for finding in (
-                script.call("findings", values, _readers(contents)) if script.has("findings") else ()
+                script.call("findings", values, *_readers(contents)) if script.has("findings") else ()
             ):
                 found.append(finding)  # one by one, to keep those before a failure
     except ScriptError as error:

@@ -110,15 +110,25 @@ class Script:
     def has(self, function: str) -> bool:
         return inspect.isfunction(self.constant(function, None))
 
-    def call(self, function: str, values: Mapping[str, Any], tables: Mapping[str, Callable[[], Any]]) -> Any:
-        """Call one of the script's functions with the tables and values that its arguments name."""
+    def call(
+        self,
+        function: str,
+        values: Mapping[str, Any],
+        tables: Mapping[str, Callable[[], Any]],
+        parts: Mapping[str, Callable[[], Any]] = {},
+    ) -> Any:
+        """Call one of the script's functions with the tables and values that its arguments name.
+
+        An argument annotated as an Iterator gets its table's `parts`.
+        """
         arguments: dict[str, Any] = {}
         for name, argument in inspect.signature(getattr(self.module, function)).parameters.items():
             table = name if name in tables else f"_{name}"
             if argument.kind is argument.VAR_KEYWORD:
                 arguments |= values
             elif table in tables:
-                arguments[name] = tables[table]()
+                in_parts = table in parts and "Iterator[" in str(argument.annotation)
+                arguments[name] = (parts if in_parts else tables)[table]()
             elif name in values:
                 arguments[name] = values[name]
             elif argument.default is argument.empty:

@@ -76,6 +76,9 @@ class Joined:
     def frame(self) -> pd.DataFrame:
         return self.whole().to_pandas()
 
+    def frames(self) -> Iterator[pd.DataFrame]:
+        return (part.to_pandas() for part in self)
+
 
 def common_schema(name: str, schemas: Sequence[pa.Schema]) -> pa.Schema:
     """Every column of the parts, each in a type that holds them all."""

@@ -187,3 +187,21 @@ def test_the_examples_in_the_doc_run_and_agree(bench):
         assert list(Path("trials/reports", name).glob("*.png"))
     worst = pr.load("plain", "trials")["errors"]["error_texels"].abs().max()
     assert pr.load("sharded", "trials")["findings"]["value"][0] == worst > 0
+
+
+def test_conclude_can_take_a_table_one_shard_at_a_time(precision):
+    precision.write(
+        "parts.py",
+        """
+from collections.abc import Iterator
+import pandas as pd
+def shards():
+    return [{"n": n} for n in (1, 2, 3)]
+def study(n):
+    return {"rows": pd.DataFrame({"i": range(n)})}
+def conclude(rows: Iterator[pd.DataFrame]):
+    return {"sizes": pd.DataFrame({"size": [len(part) for part in rows]})}
+""",
+    )
+    precision("run", "parts.py")
+    assert pr.load("parts")["sizes"]["size"].tolist() == [1, 2, 3]
