@@ -97,14 +97,22 @@ def study(
     statuses = per_triangle.groupby([*RUN, "status"], sort=False, observed=True).size().to_frame("count")
     return {
         "per_triangle": per_triangle,
-        "histogram": pd.concat(histograms),
+        "_histogram": pd.concat(histograms),
         "worst": pd.concat(worst),
         "_statuses": statuses,
     }
 
 
+def added(histograms: Iterator[pd.DataFrame]) -> pd.DataFrame:
+    total = None
+    for part in histograms:
+        steps = pd.concat([total, part]).groupby([*RUN, "measure", "up_to"], dropna=False, as_index=False)
+        total = steps["count"].sum()
+    return total
+
+
 def conclude(
-    histogram: pd.DataFrame,
+    _histogram: Iterator[pd.DataFrame],
     worst: pd.DataFrame,
     _statuses: pd.DataFrame,
     numbers: Sequence[str],
@@ -112,7 +120,7 @@ def conclude(
     texture_size: int,
     seed: int,
 ) -> Tables:
-    histogram = histogram.groupby([*RUN, "measure", "up_to"], dropna=False, as_index=False)["count"].sum()
+    histogram = added(_histogram)
     worst = tails.highest(worst, top, by=RUN)
     finite = worst[np.isfinite(worst["slide_px"])]
     steps, rows = histogram.groupby([*RUN, "measure"]), []

@@ -189,8 +189,8 @@ def test_the_examples_in_the_doc_run_and_agree(bench):
     assert pr.load("sharded", "trials")["findings"]["value"][0] == worst > 0
 
 
-def test_conclude_can_take_a_table_one_shard_at_a_time(precision):
-    precision.write(
+def test_conclude_can_take_a_table_one_shard_at_a_time(bench):
+    bench.write(
         "parts.py",
         """
 from collections.abc import Iterator
@@ -203,5 +203,5 @@ def conclude(rows: Iterator[pd.DataFrame]):
     return {"sizes": pd.DataFrame({"size": [len(part) for part in rows]})}
 """,
     )
-    precision("run", "parts.py")
+    bench("run", "parts.py")
     assert pr.load("parts")["sizes"]["size"].tolist() == [1, 2, 3]
