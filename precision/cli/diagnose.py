@@ -94,7 +94,7 @@ def worst(
         write_case(found.case, out, f"{title}: a slide of {found.slide_px:.3g} px.\n\n    {command}")
         lines.append(f"wrote the worst case; check it with: {command}")
     _print(case.path, scene, pipeline, diagnosis.data(found) if as_json else lines, [out] if out else [])
-    if fail_above is not None and found.summary.exceeds(fail_above):
+    if fail_above is not None and found.exceeds(fail_above):
         raise typer.Exit(1)
 
 
@@ -130,7 +130,8 @@ def compare(
 def _check_out(out: Path | None, suffix: str, *inputs: Path | str | None) -> None:
     if out is None:
         return
-    if out.exists() and any(path and Path(path).exists() and out.samefile(path) for path in inputs):
+    target = out.resolve()  # `new/../case.toml` does not exist until its folders are made
+    if target.exists() and any(path and Path(path).exists() and target.samefile(path) for path in inputs):
         raise InputError(f"--out {out} is an input, and would be overwritten; choose another name")
     if out.suffix.lower() != suffix:
         raise InputError(f"--out {out} must end in {suffix}")

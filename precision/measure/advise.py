@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.errors import InputError, unknown
-from precision.measure.cures import COSTS, KINDS, RASTERIZER, TRIANGLES, Cure
+from precision.measure.cures import COSTS, KINDS, MAX_NEW_TRIANGLES, RASTERIZER, TRIANGLES, Cure
 from precision.measure.fragments import covered_pixels
 from precision.measure.remedy import CURES, HARMS, NOISE, Remedy, gains, judged
 from precision.measure.sample import sample_of
@@ -103,15 +103,15 @@ class _Clinic:
         self.screen, self.sample_pixels = Trial(replace(whole.bench, case=case, pixels=sample)), len(sample)
 
     def remedies(self) -> list[Remedy]:
-        entries = [entry for kind in self.kinds if (entry := self.climb(self.screen, kind))]
-        combined = False
+        alone = {kind: self.climb(self.screen, kind) for kind in self.kinds}
+        entries, combined = [entry for entry in alone.values() if entry], False
         while True:
             entries.sort(key=lambda entry: entry.remedy.rank)
             useful = [e for e in entries if e.remedy.useful]
             winners = useful[:WINNERS] + [e for e in useful if not e.remedy.options][:1]
             cheap = any(e.remedy.verdict == CURES and e.remedy.cost in CHEAP for e in entries)
             if not (cheap or combined):
-                entries, combined = [*entries, *self.combinations()], True
+                entries, combined = [*entries, *self.combinations(alone)], True
             elif waiting := next((e for e in winners if not e.remedy.verified), None):
                 entries = [self.verified(e) if e is waiting else e for e in entries]
             else:
@@ -130,12 +130,14 @@ class _Clinic:
         best = min((e.remedy for e in entries), key=lambda remedy: (remedy.grade, remedy.excess))
         return next(e for e in entries if e.remedy.as_good_as(best))
 
-    def combinations(self) -> Iterator[_Entry]:
+    def combinations(self, alone: dict[str, _Entry | None]) -> Iterator[_Entry]:
         """Cures piled up until nothing shows: first those that any GPU allows, then the rest."""
         pile, start, found = _Entry(self.judged(self.screen, self.screen, None), ()), self.screen, set()
         for kind in [*self.kinds, None]:
             # One cause can mask another, so keep whatever does no harm, and weed the pile afterwards.
-            entry = self.climb(start, kind) if kind and pile.remedy.verdict != CURES else None
+            entry = None
+            if kind and pile.remedy.verdict != CURES:
+                entry = self.climb(start, kind) if pile.cures else alone[kind]
             if kind is None or (entry and entry.cures[-1].cost == RASTERIZER):
                 lean = self.weeded(pile)
                 if len(lean.cures) > 1 and tuple(lean.remedy.actions) not in found:
@@ -191,7 +193,9 @@ class _Clinic:
 
 def _exhausted(kind: str, remedies: list[Remedy]) -> bool:
     """Whether more subdivision is pointless: no edge is too long, or two costly rounds gained nothing."""
-    if kind == "subdivide":
-        return len(remedies) >= 2 and remedies[-1].triangles_added == remedies[-2].triangles_added
+    if not kind.startswith("subdivide") or len(remedies) < 2:
+        return False
+    added = remedies[-1].triangles_added
     stalled = len(remedies) >= 3 and remedies[-1].excess > remedies[-3].excess - NOISE
-    return kind == "subdivide-evenly" and stalled
+    costly = kind == "subdivide-evenly" or added > MAX_NEW_TRIANGLES // 8
+    return added == remedies[-2].triangles_added or added > MAX_NEW_TRIANGLES or (stalled and costly)

@@ -11,7 +11,7 @@ from precision.errors import InputError, unknown
 from precision.measure.passes import Pass, TableLike
 from precision.measure.summary import VISIBLE_SLIDE_PX
 
-BAND = 2**21  # rows of each table in memory at once, roughly
+BAND = 2**20  # rows of each table in memory at once, roughly
 SIDES = ("_a", "_b")
 FIGHTS = ("coplanar", "swapped", "tied")
 

@@ -93,8 +93,9 @@ class Trial:
 
 
 def _edited(case: Case, cures: Iterable[Cure]) -> Case:
-    for cure in cures:
-        case = cure.edit(case) if cure.edit else case
+    with np.errstate(invalid="ignore"):  # attributes may be infinite
+        for cure in cures:
+            case = cure.edit(case) if cure.edit else case
     return case
 
 

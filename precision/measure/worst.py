@@ -46,6 +46,10 @@ class Worst:
     def slide_px(self) -> float:
         return self.summary.worst_slide_px
 
+    def exceeds(self, limit_px: float) -> bool:
+        """Whether the worst slide is above the limit, as a NaN in any frame is."""
+        return self.summary.exceeds(limit_px) or any(s.nonfinite for s in self.swim)
+
 
 class _Trial(NamedTuple):
     score: tuple[int, float]
@@ -158,10 +162,11 @@ def _proposals(
     """Each place to try, with pixels to be sure to look at. The caller keeps `tried` in order, worst first.
 
     The error is noise under a smooth envelope. Long steps climb the envelope; a step in a few coordinates, or
-    a short one, keeps most of the parent's roundings and draws the others afresh.
+    a short one, keeps most of the parent's roundings and draws the others afresh. Uniform trials go on
+    throughout, since a sliver from the clipper is a spike that no slope leads to.
     """
     for n in range(trials):
-        if strategy == "random" or n < max(1, trials // 4):
+        if strategy == "random" or n < trials // 4 or n % 4 == 0:
             yield rng.integers(-STEPS, STEPS + 1, size), hot
             continue
         parent = tried[min(rng.integers(min(n, 4), size=2))]

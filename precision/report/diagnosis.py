@@ -252,7 +252,7 @@ def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
     if any(d.nonfinite):
         yield "  nonfinite    {:,} in A, {:,} in B".format(*d.nonfinite)
     if any(d.hidden):
-        rows = "{:,} rows of A and {:,} of B".format(*d.hidden)
+        rows = "{:,} of A's rows and {:,} of B's".format(*d.hidden)
         yield f"  hidden       {rows} give way to another triangle; --by-triangle pairs them all"
     if f := d.fight:
         yield f"  they FIGHT   on {region(f.where)}: A's depth is less on {f.a_less:,}, B's on {f.b_less:,}"
