@@ -79,7 +79,8 @@ def picture(case: pr.Case, samples: int, **options: Any) -> pd.DataFrame:
         dark += np.bincount(pixel, (ahead + across) % 2, len(hits))
     seen = np.flatnonzero(hits)
     y, x = np.array(np.divmod(seen, WIDTH), "int16")
-    return pd.DataFrame({"x": x, "y": y, "dark_percent": (100 * dark[seen] / hits[seen]).astype("int8")})
+    percent = pd.array(np.floor(100 * dark[seen] / hits[seen]), "Int8")  # null where a value was not finite
+    return pd.DataFrame({"x": x, "y": y, "dark_percent": percent})
 
 
 def show(page: Page, name: str, caption: str, pictures: pd.DataFrame, **options: Any) -> Any:

@@ -55,6 +55,9 @@ def seams(measurement: Measurement, points: int) -> pd.DataFrame:
     row = raster.number.of((shared.y0 + shared.share * (shared.y1.clip(upper=HEIGHT) - shared.y0)).to_numpy())
     x0, y0, x1, y1 = raster.x[piece, i], raster.y[piece, i], raster.x[piece, j], raster.y[piece, j]
     x = x0 + (row - y0) / (y1 - y0) * (x1 - x0)
+    in_view = (x.floats() >= 0) & (x.floats() <= WIDTH) & (row.floats() > np.ceil(float(HORIZON_Y)))
+    triangle, piece, other = triangle[in_view], piece[in_view], other[in_view]
+    x, row = x[in_view], row[in_view]
 
     def difference(right: int, down: int) -> np.ndarray:
         at = (x + right).exact(), (row + down).exact()
@@ -65,8 +68,7 @@ def seams(measurement: Measurement, points: int) -> pd.DataFrame:
     table = pd.DataFrame(
         {"triangle": triangle, "jump_px": abs(jump), "kink_px": np.sqrt(right * right + down * down)}
     )
-    table = table.fillna(np.inf)  # so that no maximum skips it
-    return table[(x.floats() >= 0) & (x.floats() <= WIDTH) & (row.floats() > np.ceil(float(HORIZON_Y)))]
+    return table.fillna(np.inf)  # so that no maximum skips a NaN
 
 
 def edge_pixels(truth: Truth, step: int) -> list[Points]:

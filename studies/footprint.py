@@ -18,9 +18,9 @@ import pandas as pd
 import precision as pr
 from precision.numbers.literal import fractions
 from precision.report import Page
-from precision.studies._exact import fitted_exponent
 from precision.studies._ground import EYE_HEIGHT, HEIGHT, HORIZON_Y, ROWS_PX, VIEWPORT, WIDTH, clipped, column
 from precision.studies._ground_views import LABELS, drawn, picture, show
+from precision.studies._sampled import growth
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"numbers": ("float32", "float64")}
@@ -114,7 +114,12 @@ def findings(
         ),
     ):
         yield Finding(f"{name}_constant", (values.abs() * scaled).median(), unit, words)
-        yield Finding(f"{name}_exponent", fitted_exponent(y, values.abs()), "", "its fitted power of y")
+        yield Finding(
+            f"{name}_exponent",
+            growth(pd.DataFrame({"y": y, "size": values.abs()}), "y", "size"),
+            "",
+            "its fitted power of y",
+        )
     yield Finding(
         "side_elongation_constant", (side.elongation * y).median(), "px", "elongation there, times y"
     )
@@ -154,7 +159,7 @@ def findings(
         words = f"row where a pixel spans half a {limit.check_m:g} m check {limit.way} the view"
         yield Finding(f"half_check_{limit.way}_{limit.check_m:g}m", limit.below_px, "px", words)
     control = slopes.query("view == 'control'")
-    exponent = fitted_exponent(control.below_px, control.ahead_per_y.abs())
+    exponent = growth(control[["below_px", "ahead_per_y"]].abs(), "below_px", "ahead_per_y")
     yield Finding("control_exponent", round(exponent, 12), "", "fitted power of y, looking straight down")
     yield Finding(
         "control_elongation", control.elongation.max(), "", "largest elongation, looking straight down"
@@ -167,8 +172,8 @@ def report(
     best = numbers[-1]
     rates, limits = (t[t.number == best] for t in (rates.query("view == 'ground'"), limits))
     page.answer("""At y pixels below the horizon a pixel is {along_constant}/y² m long and {across_constant}/y
-        m wide, so 1 m checks alias along the view from {half_check_along_1m} px, but across it only from
-        {half_check_across_1m} px.""")
+        m wide, so it spans half a 1 m check along the view from {half_check_along_1m} px, but across it only
+        from {half_check_across_1m} px.""")
     [axes] = show(
         page,
         "ground",
@@ -223,13 +228,14 @@ def report(
         The patch is {elongation_constant}/y times as long as it is wide. Of the two cross terms, one
         vanishes: along a row, distance ahead changes by {ahead_per_x} of the width. The other vanishes only
         on the centre column. {offset_px} px to the side, a step down also moves {shear_constant}/y² m
-        sideways, so the patch leans away from the eye, and its elongation is {side_elongation_constant}/y.
+        sideways, so the patch points away from the eye, and its elongation is {side_elongation_constant}/y.
         Looking straight down, the control, the exponent is {control_exponent} and the elongation
         {control_elongation}.
 
-        ## Where checks start to alias
+        ## The half-check rows
 
-        The row at which a pixel spans half a check, in pixels below the horizon:""")
+        Above the row where a pixel spans half a check, a check has fewer than two samples and needs
+        filtering. That row, in pixels below the horizon:""")
     page.table(limits.pivot_table("below_px", "check_m", "way", sort=False).rename_axis("check (m)"))
     page.rule("""Filter the ground anisotropically: y pixels below the horizon, a pixel's patch is
         {elongation_constant}/y times as long as it is wide, and no precision cures that aliasing.""")

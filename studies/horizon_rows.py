@@ -192,8 +192,9 @@ def report(
         "miss the top rows.", maps[maps.corners != STAND_INS], value="slide_px", col="corners",
         frame=VIEWPORT, labels=LABELS,
     ).set_size_inches(11, 3.9)  # fmt: skip
-    page.text("""The worst slide in the frame, in pixels, with rate and weight. `exact` is the control. Pixels
-        that are NaN, missed, extra or drawn twice: {faults}.""")
+    page.text("""The worst slide in the frame, in pixels, with rate and weight. `exact` is the control; it and
+        mp256 are sampled at every 40th pixel. Pixels that are NaN, missed, extra or drawn twice:
+        {faults}.""")
     page.table(frames.pivot_table("worst_slide_px", "method", "number", sort=False))
     page.text("""
         ## Inputs or arithmetic?

@@ -228,6 +228,9 @@ def report(
         ulps off screen. `affine` and `spans16` are approximations, and what breaks them early is not
         rounding.
 
+        Nearing the eye, the plane from the tip hovers near the limit, at up to {worst_at_eye_plane_tip} ulps.
+        Whether a plane crosses it there depends on how close to the far edge a sample happens to fall.
+
         The worst error in ulps over *every* pixel of the starting triangle, flying off screen in {first}:""")
     cells = frames.assign(w="w = " + frames.w.map(readable), cell=frames.apply(frame_cell, axis=1))
     page.table(cells.pivot_table("cell", "method", "w", "first", sort=False).rename(index=LABELS))

@@ -197,8 +197,8 @@ def report(
     labels = LABELS | {fan: f"fan from the {fan}" for fan in FANS} | {w: f"weight {w}" for w in WEIGHTS}
     labels |= {"difference": "a + t(b − a)", "weighted": "(1 − t)a + tb", "mix_from": "the mix starts from"}
     page.answer("""Not if the clipper carries the weight and starts each mix from an end that both neighbours
-        agree on: then every split is within {carried_slide} px in {first}; drop the weight and two splits of
-        one triangle differ by {dropped_weight_split_gap} checks.""")
+        agree on: then every split of the ground is within {carried_slide} px in {first}; drop the weight and
+        two splits of one triangle differ by {dropped_weight_split_gap} checks.""")
     panels = show(
         page, "ground", "One triangle, cut by the near plane and split in both ways. The seam is in red; "
         "that of the left fan passes outside the frame.", pictures, row="weight", col="fan", labels=labels,
@@ -243,18 +243,19 @@ def report(
         labels=labels | {"px": "pixels of slide", "slide_px": "error", "jump_px": "jump", "kink_px": "kink"},
     )  # fmt: skip
     page.text("""
-        With the weight carried, no split is out by more than {carried_slide} px. With it dropped the slide
-        reaches {dropped_slide} px, yet **the value does not jump at the seam** ({dropped_jump} px at most):
-        both pieces share the seam's two vertices, right or wrong. What breaks is the slope, by up to
+        With the weight carried, the worst sample of any split slides {carried_slide} px. With it dropped the
+        slide reaches {dropped_slide} px, yet **the value does not jump at the seam** ({dropped_jump} px at
+        most): both pieces share the seam's two vertices, right or wrong. What breaks is the slope, by up to
         {dropped_kink} px per pixel. Where both directions are cut off there is no kink either, since every
         weight left is 1: the ground is smoothly wrong.
 
         ## Which end, which formula, which plane first
 
-        Two neighbours walk their shared edge in opposite directions. If each mixes from the end that it meets
-        `first`, their new vertices round differently. Starting from the end that is `inside` the plane,
-        `outside` it or `nearer` to it gives both the same bits. In {first}, with the near plane first, on
-        {edge_pixels} pixels along the edges:""")
+        These triangles are about {size_m} m long, so that rounding in the clipper is large enough to hit
+        pixels. Two neighbours walk their shared edge in opposite directions. If each mixes from the end that
+        it meets `first`, their new vertices round differently. Starting from the end that is `inside` the
+        plane, `outside` it or `nearer` to it gives both the same bits. In {first}, with the near plane first,
+        on {edge_pixels} pixels along the edges:""")
     mixes = mixes.query("number == @numbers[0]")
     columns = {"mix_from": "from", "mix": "formula", "median_slide_px": "median slide (px)"}
     columns |= {
