@@ -58,7 +58,7 @@ def turned(case: Case, turn: int) -> Case:
 
 
 def ground(measure: Measure, eye_height: Any) -> dict[str, pd.DataFrame]:
-    """The distance ahead, on ground that reaches the horizon, in each of the triangle's three vertex orders."""
+    """The distance ahead, on ground that reaches the horizon, in each of three vertex orders."""
     rows, splits = [], []
     for scene, build in {"horizon": _ground.horizon, "split": _ground.clipped}.items():
         case = joined([turned(build(eye_height), turn) for turn in range(3)])
@@ -76,7 +76,7 @@ def ground(measure: Measure, eye_height: Any) -> dict[str, pd.DataFrame]:
 
 def noperspective(positions: np.ndarray, values: np.ndarray, by_hand: bool = False) -> Case:
     """A value that is linear on screen. By hand, a·w and w are both smooth, and the shader divides them."""
-    positions, values = np.float32(positions), np.float32(values)
+    positions, values = positions.astype(np.float32), values.astype(np.float32)
     if by_hand:
         w = fractions(positions[..., 3].astype(float))
         return pr.case_from_arrays(positions, {"a": fractions(values.astype(float)) * w}, SIZE, weights=w)

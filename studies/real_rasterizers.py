@@ -2,9 +2,9 @@
 
 Each driver present draws the scenes of `near_w0`, `horizon_rows` and `split_choices` through OpenGL into a
 float32 target, and every pixel is judged against the exact truth. The *model* beside them is the default
-pipeline: barycentric, with no snapping. A weight reaches a driver as one more smooth varying, and is divided by
-afterwards. The near-w = 0 frame is `near_size` pixels square. Rows are stored by device and driver version, and
-a run replaces only those of the devices that it finds.
+pipeline: barycentric, with no snapping. A weight reaches a driver as one more smooth varying, and is divided
+by afterwards. The near-w = 0 frame is `near_size` pixels square. Rows are stored by device and driver
+version, and a run replaces only those of the devices that it finds.
 """
 
 import platform
@@ -28,7 +28,7 @@ from precision.study import Finding, Tables, run_script
 KEEP_ROWS_PER = "device"
 QUICK = {"decades": (0, 4, 20), "near_size": 32, "samples": 30}
 UNITS = {"worst_relative": "of the value"}
-DROPPED = "float32, weight dropped"
+DROPPED = "weight dropped (float32)"
 SHOWN = {
     "renderer": "renderer",
     "version": "OpenGL",
@@ -43,7 +43,7 @@ NO_DEVICE = {key: float("nan") if "rate" in key else "" for key in SHOWN}
 LABELS = MEANINGS | {
     "w": "the tip's w, or its weight",
     "worst_relative": "worst relative error",
-    "below_px": "rows down to this far below the horizon (px)",
+    "below_px": "below the horizon (px)",
     "horizon": "the point in view",
     "split": "the point behind the eye",
     "error": "error in a value from 0 to 1",
@@ -170,9 +170,9 @@ def report(
         slides by at most {ground_slide_real} px, but up to {spoilt_clipped_real:.0f}% of clipped triangles
         get a NaN or wrong `noperspective` value.""")
     page.heat_map(
-        "faults", "A `noperspective` value on three clipped triangles, named for what a cut edge's ends share.",
+        "faults", "A `noperspective` value on clipped triangles, named for what a cut edge's ends share.",
         faults.query("real or device == 'float32 model'"), row="device", col="fault", frame=scenes.SIZE,
-        labels=LABELS | {name: name.replace(" ", "\n", 1) for name in faults.device.unique()},
+        labels=LABELS,
     )  # fmt: skip
     page.text("""
         ## The devices
@@ -212,8 +212,8 @@ def report(
         "labels": LABELS,
     }
     page.lines(
-        "ground", "The worst error in the distance ahead, in bands of rows. It reaches {ground_relative_real} "
-        "on a driver and {ground_relative_model} in the float32 model.",
+        "ground", "The worst error in the distance ahead, in bands of rows, each at its lower end. It "
+        "reaches {ground_relative_real} on a driver and {ground_relative_model} in the float32 model.",
         ground, x="below_px", col="scene", **options,
     )  # fmt: skip
     page.text("""
@@ -225,8 +225,8 @@ def report(
         first kind to the viewport before it sets up a plane. The second is never clipped, and its huge 1/w
         has to cancel in a plane equation. {near_lost_real:.0f} pixels on the drivers are NaN or infinite.""")
     page.lines(
-        "near", "The worst pixel of {triangles} triangles at each w.", near, x="w", col="meaning", reverse_x=True,
-        **options,
+        "near", "The worst pixel of {triangles} triangles at each w.", near, x="w", col="meaning",
+        reverse_x=True, **options,
     )  # fmt: skip
     page.rule("""On a triangle that may be clipped, do not trust `noperspective`: up to
         {spoilt_clipped_real:.0f}% of them came out NaN or wrong on the drivers recorded. Pass a·w and w as

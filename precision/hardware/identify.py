@@ -1,7 +1,7 @@
 """What an unknown rasterizer does, from its pictures alone.
 
-The stages are settled in turn: the device draws a probe, and our pipeline draws it under every candidate for the
-settings that this probe brings into play. Only the tie rule, flushing and the guard band are read off directly.
+The stages are settled in turn: the device draws a probe, and our pipeline draws it under every candidate for
+the settings that this probe brings into play. The tie rule, flushing and the guard band are read directly.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -134,7 +134,7 @@ def fit_plane_order(fit: Fit) -> None:
 
 
 def fit_rare_choices(fit: Fit) -> None:
-    """Snapping hides how a vertex was projected, and sorting hides a piece's hub, on all but a few triangles."""
+    """On all but a few triangles, snapping hides how a vertex was projected, and sorting hides the hub."""
     clipper = {"planes_visited": ..., "hub": ..., "fuse_cut_vertices": ...}
     fit.settle(probes.grazing(), [{}], every(**clipper))
     projections = every(snap_origin=..., window_y=..., vertex_divide=..., **clipper)
@@ -156,7 +156,7 @@ def find_guard_band(draw: Draw) -> float | None:
     for _ in range(3):
         first = max(1, int(clipped.argmax()))
         low, high = reaches[first - 1 : first + 1]
-        reaches = np.float32(np.linspace(low, high, 17)).astype(np.float64)
+        reaches = np.linspace(low, high, 17, dtype=np.float32).astype(np.float64)
         clipped = np.append(_clipped(draw, reaches[:-1]), True)
     # A cut very near the vertex can leave every bit as it was, so the truth may lie a little lower.
     high = float(reaches[clipped.argmax()])

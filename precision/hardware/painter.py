@@ -122,7 +122,7 @@ class Painter:
         return int(self.query.samples)
 
     def _layer(self, layer: Layer, census: Any, passes: list[Pass], components: int) -> Iterator[Painted]:
-        """The layer's fragments. What was expected of it is checked, so that no pixel is lost or misplaced."""
+        """The layer's fragments. What is expected of it is checked, so no pixel is lost or misplaced."""
         first, stop, box = layer
         self.context.enable(self.context.BLEND)
         fragments = self._render(census, layer)
@@ -135,7 +135,7 @@ class Painter:
         hits, total, _, triangle = tags[drawn].T
         apart = (total == hits * triangle).all()
 
-        # llvmpipe can take neighbours in one call for a rectangle, and then draws other pixels than the census.
+        # llvmpipe can mistake triangles of one call for a rectangle, and then drops what the census drew.
         values, steady = np.empty((len(drawn), components), np.float32), True
         for vertices, four in passes if fragments else ():
             steady &= self._render(vertices, layer) == fragments

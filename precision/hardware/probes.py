@@ -37,7 +37,7 @@ def edge_ties() -> Case:
 
 
 def snapping() -> Case:
-    """Edges through pixel centres, their ends moved by a few quarter steps of each possible grid. Coverage only."""
+    """For coverage only: edges through pixel centres, their ends moved by quarter steps of each grid."""
     random, each = _random(), 24
     quarter = np.ldexp(0.25, -np.repeat(np.arange(1, MAX_BITS + 2), each))[:, None, None]
     shape = (len(quarter), 3, 2)
@@ -96,7 +96,7 @@ def grazing() -> Case:
 
 
 def reaching(reaches: np.ndarray, scale: float) -> Case:
-    """For each reach, triangles with one vertex that far off screen, whose clip position is multiplied by `scale`.
+    """For each reach, triangles with one vertex that far out, its clip position multiplied by `scale`.
 
     A power of two changes no bit of a `noperspective` value, unless the triangle is clipped.
     """

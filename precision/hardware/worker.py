@@ -1,4 +1,4 @@
-"""The process that holds a driver. Mesa picks its driver once a process, and a driver that crashes ends only this.
+"""The process that holds a driver: Mesa picks one for each process, and a crash ends only this one.
 
 It answers each pickled request on stdin with a pickled reply on stdout.
 """
@@ -28,9 +28,11 @@ def serve(driver: str | None = None) -> None:
         except InputError as error:
             return reply(error)
         reply((painter.context.info["GL_RENDERER"], painter.context.info["GL_VERSION"]))
-        while sys.stdin.buffer.peek(1):
+        while True:
             try:
                 reply(painter.paint(*pickle.load(sys.stdin.buffer)))
+            except EOFError:
+                return
             except InputError as error:
                 reply(error)
 

@@ -31,7 +31,7 @@ class Config:
 
     @classmethod
     def of(cls, profile: str | os.PathLike[str] | None = None, **options: Any) -> "Config":
-        """From `pr.measure`'s keywords. An option that is None keeps the profile's value, or else its default."""
+        """From `pr.measure`'s keywords. An option that is None keeps its default, or the profile's."""
         if profile is None:
             return cls._of(options)
         given = {name: value for name, value in options.items() if value is not None}
@@ -50,7 +50,7 @@ class Config:
     def _of(cls, options: dict[str, Any]) -> "Config":
         known = [*TYPES, *(field.name for field in fields(Settings))]
         for name in options.keys() - known:
-            raise unknown("option", name, [*known, "profile"])
+            raise unknown("option", name, known)
         given = {name: value for name, value in options.items() if value is not None}
         if given.get("subpixel_bits") == "off":  # None cannot say so against a profile
             del given["subpixel_bits"]

@@ -62,8 +62,8 @@ def cut_edge(
 
 def screen_share(start: Value, cut: Value, end: Value, t: Value) -> Value:
     """How far `cut` is from `start` to `end` on screen, along x if their clip x differ, and else along y."""
-    # Clip coordinates are the wrong thing to ask: they can differ where the projections do not, which gives 0/0,
-    # and agree where the projections differ, which leaves t. Real clippers have both faults.
+    # Clip coordinates are the wrong thing to ask: they can differ where the projections do not, which gives
+    # 0/0, and agree where the projections differ, which leaves t. Mesa's clipper has both faults.
     by_x, by_y = (start[:, axis, None] != end[:, axis, None] for axis in (0, 1))
     at_start, at_cut, at_end = (where(by_x, v[:, :1], v[:, 1:2]) / v[:, W, None] for v in (start, cut, end))
     share = (at_cut - at_start) / (at_end - at_start)
@@ -100,7 +100,7 @@ def cut_polygons(
 
 
 def crossed_distance(plane: str, polygons: Polygons, given: Value, frame: Frame, settings: Settings) -> Value:
-    """`distance`, but a triangle whose `given` vertices are all inside the plane is not tried against it again."""
+    """`distance`, but a triangle whose `given` vertices are all inside the plane is never cut by it."""
     crossed = ~(distance(plane, given, frame, settings) >= 0).all(axis=1)
     return where(crossed[polygons.owner], distance(plane, polygons.vertex[:, POSITION], frame, settings), 1)
 
@@ -127,7 +127,8 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
         hidden = np.zeros(count, bool)
         for plane in settings.planes:
             hidden |= (distance(plane, position, frame, settings) < 0).all(axis=1)
-        polygons = Polygons(*(field[~hidden[owner]] for field in polygons))
+        kept = ~hidden[owner]
+        polygons = Polygons(polygons.vertex[kept], owner[kept], corner[kept])
 
     lost = np.zeros(count, bool)
     for plane in settings.planes:

@@ -48,7 +48,7 @@ class Plane(NamedTuple):
 
 
 def inverse_rows(xs: Triple, ys: Triple, ws: Triple) -> list[Plane]:
-    """The inverse of the matrix whose columns are the clip (x, y, w): row i at a point gives vertex i's share."""
+    """The inverse of the matrix with the clip (x, y, w) as columns: row i at a point is vertex i's share."""
     cofactors = [
         (ys[j] * ws[k] - ws[j] * ys[k], ws[j] * xs[k] - xs[j] * ws[k], xs[j] * ys[k] - ys[j] * xs[k])
         for j, k in EDGES

@@ -17,7 +17,7 @@ def _first(p: np.ndarray, q: np.ndarray) -> np.ndarray:
 
 
 def by_winding(x: Value, y: Value, provoking: int) -> np.ndarray:
-    """Vertex numbers, (pieces, 3), that give every piece one winding and leave its provoking vertex in place."""
+    """Vertex numbers, (pieces, 3), that give all pieces one winding and leave the provoking vertex put."""
     # Hardware finds the sign in integers. On snapped positions, float64 is as exact.
     (x0, x1, x2), (y0, y1, y2) = x.floats().T, y.floats().T
     with np.errstate(all="ignore"):

@@ -31,7 +31,7 @@ def plane_through(xs: Triple, ys: Triple, values: Triple, anchor: int, gradients
 
 
 def at_first_pixel(plane: Plane, x0: Value, y0: Value) -> Plane:
-    """A plane that was measured from (x0, y0), measured from the centre of pixel (0, 0), however far that is."""
+    """A plane moved from (x0, y0) to start at the centre of pixel (0, 0), however far away that is."""
     first_value = plane.value - (plane.ddx * (x0 - 0.5) + plane.ddy * (y0 - 0.5))
     return plane._replace(value=first_value)
 

@@ -1,4 +1,4 @@
-"""Profiles: the options of the one pipeline that make it a given rasterizer. docs/hardware.md has their sources."""
+"""Profiles: the options that make the one pipeline a given rasterizer. See docs/hardware.md."""
 
 import json
 import os

@@ -51,7 +51,7 @@ def project_pieces(pieces: Triangles, frame: Frame, settings: Settings) -> Windo
 
 
 def snap(coordinate: Value, bits: int, rounding: str = "even") -> Value:
-    """A multiple of 2^−bits, by default the nearest. Hardware converts to fixed point, with no other rounding."""
+    """A multiple of 2^−bits. Hardware converts to fixed point, so nothing else is rounded."""
 
     def on_grid(x: Any) -> Any:
         steps = x * 2**bits

@@ -46,7 +46,7 @@ class Formula(NamedTuple):
 class Raster:
     """Pieces that are set up to draw. Points are exact arrays of the picture's coordinates, with y downward.
 
-    `pieces`, `window`, `x`, `y` and `corners` are as set-up sees them: in its vertex order, and with its own y.
+    `pieces`, `window`, `x`, `y` and `corners` are as set-up sees them: in its vertex order, with its own y.
     """
 
     def __init__(self, pieces: Triangles, lost: np.ndarray, frame: Frame, settings: Settings) -> None:
@@ -179,9 +179,9 @@ class UnclippedRaster(Raster):
 
     def coverage(self) -> Formula:
         def formula(*values: Any) -> Any:
-            return covers_unclipped(
-                *values[:5], *device_point(*values[5:], self.frame.width, self.frame.height)
-            )
+            xs, ys, ws, near, far, x, y = values
+            x, y = device_point(x, y, self.frame.width, self.frame.height)
+            return covers_unclipped(xs, ys, ws, near, far, x, y)
 
         limits = [
             distance(plane, self.pieces.position, self.frame, self.settings) for plane in ("near", "far")

@@ -27,7 +27,7 @@ def walk(xs: Triple, ys: Triple, p: int, q: int) -> Edge:
 
 
 def covers_scanlines(xs: Triple, ys: Triple, x: Value, y: Value) -> tuple[Condition, Condition]:
-    """As `covers`, for vertices in order of y. A point exactly on an edge goes to the triangle on its left."""
+    """As `covers`, for vertices in order of y. A point on an edge goes to the triangle on its left."""
     area = (xs[2] - xs[0]) * (ys[1] - ys[0]) - (xs[1] - xs[0]) * (ys[2] - ys[0])
     long, upper, lower = walk(xs, ys, 0, 2), walk(xs, ys, 0, 1), walk(xs, ys, 1, 2)
     row, column_end = y - 0.5, x + 0.5
@@ -38,7 +38,7 @@ def covers_scanlines(xs: Triple, ys: Triple, x: Value, y: Value) -> tuple[Condit
         left, right = where(area < 0, on_long, on_short), where(area < 0, on_short, on_long)
         return (from_y - 0.5 <= row) & (steps < short.height) & (left < column_end) & (column_end <= right)
 
-    # The long edge jumps ahead to the lower half, where a neighbour that shares it may walk on and round otherwise.
+    # The long edge jumps ahead to the lower half, so a neighbour that walks straight on rounds otherwise.
     resumed = long.start + ceiling(upper.height) * long.slope
     inside = between(upper, ys[0], long.start) | between(lower, ys[1], resumed)
     return inside & (1 / area).finite(), area.finite()

@@ -88,8 +88,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise unknown(name, getattr(self, name), map(str, choices))
+            value = getattr(self, name)
+            if value not in choices or isinstance(value, float):
+                raise unknown(name, value, map(str, choices))
         if not (callable(self.method) or _is_method(self.method)):
             raise unknown("method", self.method, METHODS)
         if isinstance(self.planes, str) or not isinstance(self.planes, Collection):
@@ -104,7 +105,7 @@ class Settings:
         if not 0 <= _number("epsilon", self.epsilon) < float("inf"):
             raise InputError(f"epsilon must be finite and not negative, not {self.epsilon}")
         bits = self.subpixel_bits
-        if bits is not None and not (isinstance(bits, Integral) and 0 <= bits <= MAX_SUBPIXEL_BITS):
+        if bits is not None and not (_is_whole(bits) and 0 <= bits <= MAX_SUBPIXEL_BITS):
             raise InputError(
                 f"subpixel bits must be a whole number from 0 to {MAX_SUBPIXEL_BITS}, not {bits}"
             )
@@ -130,6 +131,10 @@ def _number(name: str, value: Any) -> Fraction | float:
         return exact_scalar(value)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
 
 
 def _is_method(name: object) -> bool:

@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hardware.drivers import opened
+
+import precision as pr
+from precision.studies.real_rasterizers import study
+
+DATA = Path(__file__).parents[2] / "data"
+
+
+@pytest.fixture(scope="module")
+def stored():
+    return pr.load("real_rasterizers", DATA)
+
+
+def mesa(table):
+    rows = table[table.device.str.contains("pipe Mesa 22.3.6")]
+    assert rows.device.nunique() >= 2
+    return rows
+
+
+def test_rates_and_weights_survive_mesas_clipper(stored):
+    ground = mesa(stored["ground"])
+    assert ground.worst_slide_px.max() < 0.001
+    assert ground.nonfinite.sum() == 0
+    assert stored["ground"].query("device.str.contains('dropped')").worst_slide_px.max() > 10
+
+
+def test_noperspective_breaks_only_in_a_real_clipper(stored):
+    counts = stored["noperspective"]
+    assert (mesa(counts).query("way == 'clipped'")[["with_nan", "wrong"]] > 0).all(axis=None)
+    for control in mesa(counts).query("way != 'clipped'"), counts.query("not real"):
+        assert (control[["with_nan", "wrong"]] == 0).all(axis=None)
+    assert (mesa(stored["faults"]).query("fault == 'same x/w'").status == "nonfinite").all()
+
+
+def test_the_models_rows_are_the_same_on_every_machine(stored):
+    for name, fresh in study("", "float32").items():
+        rows = stored[name][stored[name].device.isin(fresh.device)]
+        pd.testing.assert_frame_equal(
+            rows.reset_index(drop=True), fresh.reset_index(drop=True), check_dtype=False, check_exact=True
+        )
+
+
+def test_a_driver_is_recorded_under_its_name_and_version():
+    with opened("llvmpipe") as device:
+        tables = study("llvmpipe", "float32", decades=(0, 20), near_size=16, samples=30)
+    assert all(t.device.str.startswith(f"llvmpipe {device.release}").all() for t in tables.values())
+    assert tables["devices"].match_rate.item() == 1
+    assert tables["ground"].worst_slide_px.max() < 0.01
+
+
+def test_without_a_driver_nothing_is_measured(tmp_path, monkeypatch):
+    (tmp_path / "moderngl.py").write_text("raise ImportError", encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert study("gpu", "float32") == study("softpipe", "float32") == {}
