@@ -135,7 +135,7 @@ class _Turn:
             result = builder.load(here, align=1)
             # A turn is too long for the processor to see the next one's loads coming.
             ahead = builder.gep(builder.bitcast(here, BYTE.as_pointer()), [INDEX(512)])
-            self._call("llvm.prefetch.p0", ir.VoidType(), [ahead, LANE(0), LANE(3), LANE(1)])
+            self._call("llvm.prefetch.p0", ir.VoidType(), [ahead, LANE(0), LANE(2), LANE(1)])  # data, into L2
         else:
             result = vector(ir.Undefined)
             for lane in range(LANES):

@@ -18,7 +18,7 @@ from precision.numbers.wire import Step, Wire
 
 Body = Callable[[Any, Any], Any]
 
-LANES = 8  # samples per turn of a compiled loop: enough independent work to hide the latency of each step
+LANES = 4  # samples per turn of a compiled loop: enough independent work to hide the latency of each step
 CHUNK = 2**14  # samples per NumPy call, so that temporaries stay in cache
 FEW = 2**11  # below this, recording the steps costs more than running them
 # In steps × samples, the NumPy work that takes as long as starting numba, and as compiling one more loop.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.numbers.ball import BALLS, Ball, Enclosing, U, Verdict
-from precision.numbers.primitives import fma, two_product, two_sum
+from precision.numbers.primitives import fast_two_sum, fma, two_difference, two_product, two_sum
 
 FLOOR = 2.0**-400  # the least size of an inexact number; even its square is far from underflow
 SLACK = 1 + 2.0**-40  # covers the factors of 1 + u that the counts leave out
@@ -23,7 +23,7 @@ class Pair(NamedTuple):
     lo: Any
     size: Any
     j: float  # 0 for a plain float64, whose `lo` need not be looked at
-    k: float  # 0 if hi + lo is exact; otherwise size ≥ FLOOR, which covers any underflow
+    k: float  # 0 if hi + lo is exact, and then size = |hi|; otherwise size ≥ FLOOR, which covers any underflow
 
     @property
     def growth(self) -> float:
@@ -54,15 +54,17 @@ class Pairs(Enclosing):
         return Pair(exact, np.float64(0), abs(exact), 0, 0)
 
     def add(self, a: Pair, b: Pair) -> Pair:
-        s, lost = two_sum(a.hi, b.hi)
+        return self._sum(a, b, *two_sum(a.hi, b.hi))
+
+    def subtract(self, a: Pair, b: Pair) -> Pair:
+        return self._sum(a, self.negate(b), *two_difference(a.hi, b.hi))
+
+    def _sum(self, a: Pair, b: Pair, s: Any, lost: Any) -> Pair:
         if not (a.j or b.j):
             return Pair(s, lost, abs(s), 1, 0)
         j, size = max(a.j, b.j) + 1, a.size + b.size
         size = size if a.k or b.k else size + FLOOR
         return Pair(s, b.plus_lo(a.plus_lo(lost)), size, j * SLACK, (max(a.k, b.k) + 2 * j) * SLACK)
-
-    def subtract(self, a: Pair, b: Pair) -> Pair:
-        return self.add(a, self.negate(b))
 
     def multiply(self, a: Pair, b: Pair) -> Pair:
         p, lo = two_product(a.hi, b.hi)
@@ -70,17 +72,19 @@ class Pairs(Enclosing):
         lo = fma(a.hi, b.lo, lo) if b.j else lo
         j = a.j + b.j + 1
         k = a.k * b.growth + b.k * a.growth + a.j * b.j + 3 * j
-        return Pair(p, lo, fma(a.size, b.size, FLOOR), j * SLACK, k * SLACK)
+        size = fma(a.size, b.size, FLOOR) if a.k or b.k else abs(p) + FLOOR
+        return Pair(p, lo, size, j * SLACK, k * SLACK)
 
     def divide(self, a: Pair, b: Pair) -> Pair:
-        b_hi, b_lo, _ = b.ball()
+        b_hi, b_lo = fast_two_sum(b.hi, b.lo) if b.j else (b.hi, b.lo)
         inverse = 1 / b_hi
         q = a.hi * inverse
         remainder = a.plus_lo(fma(-q, b_hi, a.hi))
         remainder = fma(-q, b_lo, remainder) if b.j else remainder
         above, scale = a.size if a.k else a.size + FLOOR, abs(inverse)
-        if b.k:  # the counts hold only while b is known to within an ulp of b_hi
-            above, scale = fma(abs(q), b.size, above), np.where(b.k * U * b.size < abs(b_hi), scale, math.inf)
+        if b.k:  # the counts hold only while b.lo is small beside b.hi, and b is known to within an ulp
+            sound = 2 * (b.j + b.k) * U * b.size < abs(b.hi)
+            above, scale = fma(abs(q), b.size, above), np.where(sound, scale, math.inf)
         j = a.j + 6
         return Pair(
             q, remainder * inverse, fma(above, scale, FLOOR), j * SLACK, (max(a.k, b.k) + 10 * j) * SLACK

@@ -19,6 +19,13 @@ def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
     return s, (a - (s - b_part)) + (b - b_part)
 
 
+def two_difference(a: Any, b: Any) -> tuple[Any, Any]:
+    """`two_sum(a, −b)`, in one operation fewer."""
+    s = a - b
+    b_part = s - a
+    return s, (a - (s - b_part)) - (b + b_part)
+
+
 def fast_two_sum(a: Any, b: Any) -> tuple[Any, Any]:
     """`two_sum` where a is a multiple of b's ulp, as it is when |a| ≥ |b| (Dekker)."""
     s = a + b

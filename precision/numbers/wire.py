@@ -12,7 +12,8 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "=="}
-NAMES = {np.dtype(name): name for name in ("float64", "float32", "bool")}  # `dtype.name` is slow
+DTYPES = {name: np.dtype(name) for name in ("float64", "float32", "bool")}
+NAMES = {dtype: name for name, dtype in DTYPES.items()}  # `dtype.name` is slow
 
 
 class Step(NamedTuple):
@@ -27,7 +28,7 @@ class Wire(NDArrayOperatorsMixin):
     """The result of the step just appended to `steps`."""
 
     def __init__(self, steps: list[Step], step: Step) -> None:
-        self.steps, self.position, self.dtype = steps, len(steps), np.dtype(step.dtype)
+        self.steps, self.position, self.dtype = steps, len(steps), DTYPES[step.dtype]
         steps.append(step)
 
     def wire(self, x: Any, dtype: np.dtype) -> Wire:
@@ -38,7 +39,7 @@ class Wire(NDArrayOperatorsMixin):
 
     def record(self, operation: str, dtype: Any, *operands: Any) -> Wire:
         """Append an operation on operands of this wire's dtype."""
-        positions = tuple(self.wire(x, self.dtype).position for x in operands)
+        positions = tuple([self.wire(x, self.dtype).position for x in operands])
         return Wire(self.steps, Step(operation, NAMES[np.dtype(dtype)], positions))
 
     def astype(self, dtype: Any, copy: bool = True) -> Wire:
