@@ -71,9 +71,9 @@ def exactly(kernel, inputs):
         return None
 
 
-def escapes(kernel, kind):
+def escapes(kernel, kind, count=400):
     """How many true values lie outside their balls, and how many balls make a claim."""
-    inputs = hostile()
+    inputs = hostile(count)
     ball = Program(trace(kernel, 3), kind).data(inputs, None, Pair.ball if kind is PAIRS else Ball._make)
     with np.errstate(all="ignore"):
         radius = ball.radius
@@ -92,6 +92,22 @@ def test_every_ball_contains_the_truth(name, kind, compile_policy):
     outside, claims = escapes(KERNELS[name], kind)
     assert outside == 0
     assert claims > 700
+
+
+formulas = st.recursive(
+    st.sampled_from("abc"),
+    lambda part: (
+        st.builds("({} {} {})".format, part, st.sampled_from("+-*/"), part) | part.map("abs({})".format)
+    ),
+    max_leaves=10,
+)
+
+
+@settings(max_examples=80)
+@given(formulas)
+def test_enclosures_hold_for_any_formula(formula):
+    for kind in PAIRS, BALLS:
+        assert escapes(eval(f"lambda a, b, c: {formula}"), kind, count=25)[0] == 0
 
 
 @pytest.mark.parametrize("name", ["sums", "products", "quotients", "total cancellation"])
