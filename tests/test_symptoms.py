@@ -51,6 +51,10 @@ def test_a_floor_shakes_at_the_feet_while_its_largest_error_hides_at_the_horizon
     assert cause(row) == "clipping"
 
 
+def test_a_floor_is_cured_by_subdividing():
+    first_cure("floor_shakes", "subdivide")
+
+
 def test_a_huge_floor_is_cured_by_subdividing_and_one_time_fewer_is_not_enough():
     best, table = first_cure("huge_floor_shakes", "subdivide")
     assert len(table[table.status != "missed"].drop_duplicates(["x", "y"])) == 1280 * 360

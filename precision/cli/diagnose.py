@@ -36,7 +36,7 @@ def advise(
     from precision.scene.write import write_case
 
     _check_out(out, ".toml", case.path, pipeline.profile)
-    scene, options, pixels = case.read(), pipeline.keywords(), parse_pixels(pixel)
+    scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
     advice = advise(scene, pixels=pixels, cures=cure or None, **options)
     lines, files = list(diagnosis.advice_lines(advice)), []
     if out and (best := advice.best_for_scene) and best.case:
@@ -81,7 +81,7 @@ def worst(
     from precision.scene.write import write_case
 
     _check_out(out, ".toml", case.path, pipeline.profile)
-    scene, options, pixels = case.read(), pipeline.keywords(), parse_pixels(pixel)
+    scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
     given = {"move": move, "turn": turn, "shift": shift, "vertex": vertex}
     ranges = {name: text.split(",") for name, text in given.items() if text is not None}
     found = worst(
@@ -125,6 +125,11 @@ def compare(
     print(terminal.as_json(diagnosis.data(found) | {"files": files}) if as_json else "\n".join(lines))
     if fail_above is not None and found.exceeds(fail_above):
         raise typer.Exit(1)
+
+
+def _keywords(pipeline: PipelineOptions) -> dict[str, Any]:
+    pipeline.config()  # so that `--set trials=3` is an unknown setting, and not a second `trials`
+    return pipeline.keywords()
 
 
 def _check_out(out: Path | None, suffix: str, *inputs: Path | str | None) -> None:

@@ -19,11 +19,12 @@ MAX_HALVINGS = 24
 MAX_NEW_TRIANGLES = 4096
 
 # What a cure can cost, the cheapest first.
-COSTS = CONSTANT, SHADER, BANDWIDTH, TRIANGLES, REBUILD, RASTERIZER, UNLIKELY = (
+COSTS = CONSTANT, SHADER, BANDWIDTH, TRIANGLES, VIEW, REBUILD, RASTERIZER, UNLIKELY = (
     "a constant or a keyword",
     "a line of code",
     "more bits per value",
     "more triangles",
+    "the view of anything nearer",
     "new geometry and a divide in the shader",
     "a rasterizer of your own",
     "a keyword, if it is not really depth",
@@ -168,9 +169,9 @@ def near_plane(s: Symptom) -> Iterator[Cure]:
     look = s.case.camera and s.case.camera.look
     for factor in (2, 4, 16, 64, 256):
         place = f"to {float(look.near * factor):g}" if look else f"about {factor} times as far"
-        caveat = "It cuts away whatever comes nearer, and changes every depth."
+        caveat = "It cuts away whatever comes nearer in any frame, and changes every depth."
         yield Cure(
-            f"move the near plane out {place}", CONSTANT, partial(_with_near, factor=factor), caveat=caveat
+            f"move the near plane out {place}", VIEW, partial(_with_near, factor=factor), caveat=caveat
         )
 
 

@@ -81,7 +81,7 @@ def judged(trial: Trial, before: Trial, rerolled: Visible | None, luck: Visible,
         verdict = NO_HELP
     elif cut or added or not gains(honest, before.left) or _distorts(honest, left):
         verdict = ALTERS
-    elif margin.excess > honest.excess + NOISE and not gains(margin, luck):
+    elif margin.shows and gains(honest, margin) and not gains(margin, luck):
         verdict = LUCK
     else:
         verdict = HELPS if left.shows or honest.shows or margin.excess > NOISE else CURES

@@ -180,6 +180,13 @@ def test_names_stay_text(precision_command, tmp_path):
     assert pr.advise(tmp_path / "b.toml").remedies == []
 
 
+@pytest.mark.parametrize("command", ["advise", "worst"])
+def test_set_takes_only_the_settings_of_the_pipeline(command, precision_command):
+    code, _, error = precision_command(command, EXAMPLES / "triangle.toml", "--set", "pixels=3")
+    assert code == 2
+    assert "unknown option 'pixels'" in error
+
+
 def test_an_unknown_cure_is_refused():
     with pytest.raises(pr.InputError, match="did you mean 'subdivide'"):
         pr.advise(case(GRID), cures=["subdivde"])
