@@ -116,9 +116,8 @@ def main(count: int) -> None:
 
     sizes = {"pr.measure": len(results["pr.measure"])}
     each = {name: spent / sizes.get(name, count) * 1e9 for name, spent in seconds.items()}
-    print(
-        "| work | ns a sample | against | ns a sample | times faster | target | |\n|---|--:|---|--:|--:|--:|---|"
-    )
+    print("| work | ns a sample | against | ns a sample | times faster | target | |")
+    print("|---|--:|---|--:|--:|--:|---|")
     for work, peer, target in [
         ("certified reference", "mpmath", 1000),
         ("certified reference", "Arb", 90),
@@ -129,9 +128,8 @@ def main(count: int) -> None:
     ]:
         ratio = each[peer] / each[work]
         verdict = "met" if ratio >= target else "MISSED"
-        print(
-            f"| {work} | {each[work]:.1f} | {peer} | {each[peer]:.1f} | {ratio:.4g} | {target:.4g} | {verdict} |"
-        )
+        times = f"| {work} | {each[work]:.1f} | {peer} | {each[peer]:,.1f}"
+        print(f"{times} | {ratio:.4g} | {target:.4g} | {verdict} |")
 
     os.environ["PRECISION_THREADS"] = "2"
     print("\n| work | compile, s | gain from a second core |\n|---|--:|--:|")

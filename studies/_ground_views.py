@@ -8,7 +8,7 @@ import pandas as pd
 
 import precision as pr
 from precision.measure.config import Config, draw
-from precision.measure.table import TILE, Measurement
+from precision.measure.measurement import TILE, Measurement
 from precision.measure.truth import Truth
 from precision.numbers.literal import exact_array, fractions
 from precision.report import Page

@@ -9,7 +9,7 @@ import pandas as pd
 
 import precision as pr
 from precision.measure.config import Config
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.studies._near import SIZE, near, sight_lines
 from precision.studies._sampled import picture, summary

@@ -10,7 +10,7 @@ import pandas as pd
 
 import precision as pr
 from precision.measure.config import Config
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.scene.case import Case
 from precision.studies._exact import fitted_exponent

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from precision.measure.fragments import Points
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.numbers.literal import floats
 from precision.scene.case import Case

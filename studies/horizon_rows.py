@@ -14,7 +14,7 @@ import pandas as pd
 
 import precision as pr
 from precision.measure.config import Config, draw
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.report import Page
 from precision.studies import _ground as ground

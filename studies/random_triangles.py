@@ -32,8 +32,8 @@ import pandas as pd
 import precision as pr
 from precision.errors import InputError
 from precision.measure.config import Config
+from precision.measure.measurement import Measurement
 from precision.measure.summary import VISIBLE_SLIDE_PX
-from precision.measure.table import Measurement
 from precision.measure.truth import Truth
 from precision.report import Page
 from precision.scene.write import case_text

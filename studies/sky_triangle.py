@@ -23,7 +23,7 @@ import pandas as pd
 import precision as pr
 from precision.errors import InputError
 from precision.measure.config import Config
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.report import Page
 from precision.studies import _sky as sky

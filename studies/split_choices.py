@@ -22,7 +22,7 @@ import pandas as pd
 
 import precision as pr
 from precision.measure.config import Config
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.pipeline.settings import CHOICES, FRUSTUM
 from precision.pipeline.split import triangulations

@@ -31,8 +31,8 @@ def measure(
 ) -> None:
     """Measure how wrong every pixel of a case is, and say whether it shows."""
     from precision.measure.budget import with_budget
+    from precision.measure.measurement import Measurement
     from precision.measure.slack import slack_effect
-    from precision.measure.table import Measurement
     from precision.report.explanation import slack_lines
     from precision.report.outcome import conclude
 

@@ -31,7 +31,7 @@ def advise(
     fail_above: FailAbove = None,
 ) -> None:
     """Try the known cures on a case, measure each, and rank them."""
-    from precision.measure.advise import advise
+    from precision.measure.searching.advise import advise
     from precision.report import diagnosis, terminal
     from precision.scene.write import write_case
 
@@ -76,7 +76,7 @@ def worst(
     Each range reaches both ways. With none, a camera given by eye and target moves by its near distance and
     turns by 1 degree, and any other picture shifts by half a pixel.
     """
-    from precision.measure.worst import worst
+    from precision.measure.searching.worst import worst
     from precision.report import diagnosis, terminal
     from precision.scene.write import write_case
 

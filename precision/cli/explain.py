@@ -19,8 +19,8 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """List the operations behind a pixel, with each rounding's share of its error."""
-    from precision.measure.explain import explanations
-    from precision.measure.table import Measurement
+    from precision.measure.explaining.explain import explanations
+    from precision.measure.measurement import Measurement
     from precision.report import terminal
     from precision.report.explanation import explained_lines
 

@@ -62,11 +62,11 @@ def gpu(
 
 
 def _identify(driver: str | None, out: Path | None, as_json: bool) -> None:
+    from precision.files import atomically
     from precision.hardware import describe
     from precision.hardware.device import Device
     from precision.hardware.identify import identify
     from precision.report import terminal
-    from precision.study.files import atomically
 
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"with --identify, --out writes a profile, so {out} must end in .toml")

@@ -23,7 +23,7 @@ def open_context(driver: str | None) -> Any:
     try:
         import moderngl
     except ImportError:
-        raise InputError('drawing through OpenGL needs moderngl: pip install "precision[gpu]"') from None
+        raise InputError("drawing through OpenGL needs the gpu extra: pip install moderngl") from None
     fallback = None
     for way in _ways():
         try:

@@ -8,7 +8,7 @@ import numpy as np
 
 from precision.measure.config import Config
 from precision.measure.fragments import Fragments
-from precision.measure.table import TILE, Measurement
+from precision.measure.measurement import TILE, Measurement
 from precision.measure.truth import Truth
 from precision.scene.case import Case
 

@@ -11,7 +11,7 @@ from precision.hardware.drawing import Drawing, joined, keys, places
 from precision.measure.config import draw
 from precision.measure.fragments import Fragments, Scanner
 from precision.measure.judge import Tile, judge, tabulate
-from precision.measure.table import TILE, CaseLike, Pixels, as_case, checked
+from precision.measure.measurement import TILE, CaseLike, Pixels, as_case, checked
 from precision.measure.truth import Truth
 from precision.scene.case import Case
 

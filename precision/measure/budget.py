@@ -12,8 +12,8 @@ from precision.measure.config import load_triangles
 from precision.measure.field import Field
 from precision.measure.fragments import Fragments
 from precision.measure.judge import Judged, Tile
+from precision.measure.measurement import Measurement
 from precision.measure.rows import RowReference
-from precision.measure.table import Measurement
 from precision.measure.truth import Truth
 from precision.numbers import literal
 from precision.numbers.reference import TOLERANCE

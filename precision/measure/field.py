@@ -35,7 +35,7 @@ def _length(x: Any, y: Any) -> Any:
 
 
 class Field:
-    """`top` and `bottom` hold (A, B, C) for each triangle. Where a vertex value is NaN, nothing is `defined`."""
+    """`top` and `bottom` hold (A, B, C) for each triangle. One with a NaN value is not `defined`."""
 
     def __init__(self, top: np.ndarray, bottom: np.ndarray, defined: np.ndarray) -> None:
         # Stand in 0/1 where there is no value at all, so that no sample takes the exact path to learn that.
@@ -112,7 +112,7 @@ class Field:
     def texels(
         self, size: int, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """⌊size · truth⌋ at pixel centres with a true value, and whether that is exactly on a texel's edge."""
+        """⌊size · truth⌋ at pixel centres with a true value, and whether that is on a texel's edge."""
         x2, y2 = ((2 * v).astype(np.int64).astype(object) for v in (x, y))
         top, bottom = (a * x2 + b * y2 + 2 * c for a, b, c in (self.top[triangle].T, self.bottom[triangle].T))
         return top * size // bottom, top * size % bottom == 0

@@ -47,7 +47,7 @@ def _batches(lengths: np.ndarray, size: int) -> list[np.ndarray]:
 
 
 def covered_rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """Each triangle's rows from `top` to `bottom`: the triangle, y, and the first and stop of its true span."""
+    """Each triangle's rows from `top` to `bottom`: the triangle, y, and its true span's first and stop."""
     for batch in _batches(bottom - top, 2**16):
         triangle = np.repeat(batch, (bottom - top)[batch])
         y = top[triangle] + _counting((bottom - top)[batch]) + 0.5

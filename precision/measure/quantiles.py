@@ -6,7 +6,7 @@ DROPPED = 41  # of a float64's 52 fraction bits, once the values no longer fit
 
 
 class Quantiles:
-    """Exact for the first `limit` values. Past that it counts them in bins, and is right to 1 part in 4096."""
+    """Exact for the first `limit` values. Past that it counts them in bins, right to 1 part in 4096."""
 
     def __init__(self, limit: int) -> None:
         self.limit, self.count = limit, 0

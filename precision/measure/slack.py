@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from precision.measure.judge import DOUBLE, OK
+from precision.measure.measurement import Measurement
 from precision.measure.summary import Spread, Summary
-from precision.measure.table import Measurement
 from precision.measure.truth import Truth
 from precision.numbers import literal
 from precision.scene.case import Case

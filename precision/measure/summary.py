@@ -1,7 +1,7 @@
 """Whether the error shows: an error table boiled down, a tile at a time.
 
-Errors are taken over the pixels that are truly covered and were drawn with a finite value. Every other pixel is
-counted under its status. A worst value is a maximum over those samples, not a bound.
+Errors are taken over the pixels that are truly covered and were drawn with a finite value. Every other pixel
+is counted under its status. A worst value is a maximum over those samples, not a bound.
 """
 
 from collections import Counter
@@ -90,7 +90,7 @@ class Summary:
 
 
 def summarize(truth: Truth, tiles: Iterable[Tile], whole_frame: bool = True) -> Summary:
-    """The summary of tiles of pixels. Without the `whole_frame`, it cannot tell which triangles are hidden."""
+    """The summary of some tiles. Without the `whole_frame`, it cannot tell which triangles are hidden."""
     case = truth.case
     tallies = [_Tally(truth, index) for index in range(len(case.components))]
     seen = np.zeros(len(case), bool) if whole_frame else truth.orientation != 0

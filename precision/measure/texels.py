@@ -1,4 +1,4 @@
-"""Which pixels fetch the wrong texel. Nearest-texel lookup takes ⌊size · coordinate⌋, decided here exactly."""
+"""Which pixels fetch the wrong texel. A lookup takes ⌊size · coordinate⌋, decided here exactly."""
 
 import numpy as np
 

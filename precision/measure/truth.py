@@ -91,7 +91,7 @@ class Truth:
         i, edge = np.nonzero(turn != latest)
         at = triangle[i], edge
         turn[i, edge] = literal.elementwise(_turn, *planes[at].T, lead[at], x[i], y[i])
-        # Rounding up on both sides is the top-left rule: a point on a plane is inside if the plane grows there.
+        # Rounding up on both sides is the top-left rule: a point on a plane is inside if that grows.
         turn = np.where(a != 0, turn, np.where(turn > 0, BEYOND, -BEYOND)).astype(np.int64)
         grows = self._grows[triangle]
         return np.where(grows, turn, -BEYOND).max(axis=1), np.where(grows, BEYOND, turn).min(axis=1)

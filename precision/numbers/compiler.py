@@ -20,6 +20,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from platformdirs import user_cache_dir
 
+from precision.files import atomically
 from precision.numbers.fuse import LANES
 from precision.numbers.primitives import EXPONENT_BITS
 from precision.numbers.wire import COMPARISONS, Step
@@ -63,9 +64,8 @@ def compiled(key: str, steps: Sequence[Step]) -> Callable[..., None]:
         path = folder / f"{name}.py"
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                draft = path.with_suffix(".draft")
-                draft.write_text(SOURCE.format(steps=[tuple(step) for step in steps]), encoding="utf-8")
-                draft.replace(path)
+                with atomically(path) as file:
+                    file.write(SOURCE.format(steps=[tuple(step) for step in steps]).encode())
             spec = importlib.util.spec_from_file_location(name, path)
             assert spec is not None
             assert spec.loader is not None

@@ -23,7 +23,7 @@ class Pair(NamedTuple):
     lo: Any
     size: Any
     j: float  # 0 for a plain float64, whose `lo` need not be looked at
-    k: float  # 0 if hi + lo is exact, and then size = |hi|; otherwise size ≥ FLOOR, which covers any underflow
+    k: float  # 0 if hi + lo is exact, and then size = |hi|; otherwise size ≥ FLOOR, which covers underflow
 
     @property
     def growth(self) -> float:

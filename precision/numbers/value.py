@@ -206,6 +206,7 @@ class Value:
             raise InputError(
                 f"** takes a fixed whole number up to ±{MAX_POWER}; for a root, write pr.sqrt(x)"
             )
+        n = int(n)
         if n < 0:
             return 1 / self**-n
         if n < 2:

@@ -12,13 +12,13 @@ from pathlib import Path
 import pandas as pd
 
 from precision.errors import InputError, unknown
+from precision.files import atomically
 from precision.report import style
 from precision.report.default import default_report
 from precision.report.gallery import Card, check_ours, read_card, write_gallery, write_page
 from precision.report.page import Page
 from precision.report.text import escape, markdown_table, readable
 from precision.study import workers
-from precision.study.files import atomically
 from precision.study.parameters import show
 from precision.study.progress import progress, say
 from precision.study.script import Script, ScriptError, built_in, find

@@ -11,14 +11,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from precision.measure.advise import Advice
+from precision.files import atomically
 from precision.measure.compare import Comparison, Difference, Largest, Region
-from precision.measure.remedy import ALTERS, CURES, HELPS, LUCK, Remedy
+from precision.measure.searching.advise import Advice
+from precision.measure.searching.remedy import ALTERS, CURES, HELPS, LUCK, Remedy
+from precision.measure.searching.visible import Visible
+from precision.measure.searching.worst import Worst
 from precision.measure.summary import VISIBLE_SLIDE_PX, Summary
-from precision.measure.visible import Visible
-from precision.measure.worst import Worst
 from precision.report.terminal import SYMPTOMS, count, plain, printable, share
-from precision.study.files import atomically
 
 OWN_FLAGS = ("number", "method", "storage", "varying", "subpixel_bits", "profile")
 RANGES = {

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from precision.measure.explain import Explanation, Operation
+from precision.measure.explaining.explain import Explanation, Operation
 from precision.measure.slack import TRIALS, SlackEffect
 from precision.report.terminal import CAUSES, count, printable
 

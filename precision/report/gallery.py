@@ -11,8 +11,8 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from precision.errors import InputError
+from precision.files import atomically
 from precision.report.text import escape
-from precision.study.files import atomically
 
 MARK = "<!-- Made by `precision report`; edits here are lost."
 INTRODUCTION = """\

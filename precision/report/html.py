@@ -11,11 +11,11 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.measure.budget import with_budget
-from precision.measure.explain import Explanation, Operation, explanations
+from precision.measure.explaining.explain import Explanation, Operation, explanations
 from precision.measure.judge import MISSED, NONFINITE, Tile
+from precision.measure.measurement import Measurement, Pixels
 from precision.measure.slack import slack_effect
 from precision.measure.summary import AttributeSummary, Summary, summarize
-from precision.measure.table import Measurement, Pixels
 from precision.report import explanation as words
 from precision.report import terminal
 from precision.report.html_pictures import Pictures, Window

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from precision.measure.judge import DOUBLE, EXTRA, MISSED, NONFINITE, OK, STATUSES, Tile
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.report import maps, style
 from precision.scene.case import Component

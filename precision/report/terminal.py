@@ -42,7 +42,7 @@ CLIPPER = (
 
 
 def plain(data: Any) -> Any:
-    """Dataclasses and tables as JSON data. JSON has no NaN or infinity, so those are the strings "nan" and "inf"."""
+    """Dataclasses and tables as JSON data. JSON has no NaN or infinity, so those become "nan" and "inf"."""
     if is_dataclass(data) and not isinstance(data, type):
         return plain(asdict(data))
     if isinstance(data, pd.DataFrame):
@@ -61,7 +61,7 @@ def as_json(data: Any) -> str:
 
 
 def printable(text: object) -> str:
-    """Users' text with control characters spelled out, so that a terminal shows them and does not obey them."""
+    """Users' text with control characters spelled out, so that a terminal does not obey them."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
@@ -141,11 +141,14 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
     if a.ulps:
         yield f"  worst ulps   {spread(a.ulps)}"
     if t := a.texels:
-        yield f"  texels       worst {t.worst_error:.3g} of {t.size}; {share(t.wrong_share)} of pixels fetch the wrong one"
+        wrong = f"{share(t.wrong_share)} of pixels fetch the wrong one"
+        yield f"  texels       worst error {t.worst_error:.3g} at size {t.size}; {wrong}"
         if t.tie_share:
-            yield f"  texel ties   {share(t.tie_share)} of pixels lie exactly on a texel edge; a further {share(t.wrong_tie_share)} go wrong there"
+            ties = f"{share(t.tie_share)} of pixels lie exactly on a texel edge"
+            yield f"  texel ties   {ties}; a further {share(t.wrong_tie_share)} go wrong there"
     if c := a.constant:
-        yield f"  constant     changed on {share(c.changed_share)} of {count(c.pixels, 'pixel')}, too low on {share(c.below_share)}"
+        changed = f"changed on {share(c.changed_share)} of {count(c.pixels, 'pixel')}"
+        yield f"  constant     {changed}, too low on {share(c.below_share)}"
     faults = ", ".join(f"{n:,} {status}" for status, n in a.statuses.items() if status != "ok")
     yield f"  pixels       {a.pixels:,}: {faults}"
     if a.budget:

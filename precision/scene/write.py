@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from decimal import Context
 from fractions import Fraction
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
+from precision.files import atomically
 from precision.numbers.literal import parse_literal
 from precision.scene.arrays import LOOK_AT_KEYS
 from precision.scene.case import APIS, Case, Component
@@ -37,10 +37,8 @@ def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> N
     path, text = Path(path), case_text(case, comment)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-            draft = Path(folder, path.name)
-            draft.write_text(text, encoding="utf-8", errors="replace", newline="\n")
-            draft.replace(path)
+        with atomically(path) as file:
+            file.write(text.encode(errors="replace"))
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from None
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from precision.errors import InputError
+from precision.files import atomically
 from precision.study.declare import Finding, findings_table
-from precision.study.files import atomically
 from precision.study.folder import Folder
 from precision.study.parameters import plain
 from precision.study.script import Script, ScriptError

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from precision.errors import InputError
-from precision.study.files import exchange
+from precision.files import exchange
 from precision.study.store import FINDINGS, WORK, is_foreign, read_record
 
 

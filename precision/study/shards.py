@@ -20,7 +20,7 @@ from typing import Any
 import pyarrow as pa
 
 from precision.errors import InputError, unknown
-from precision.study.files import atomically
+from precision.files import atomically
 from precision.study.fingerprint import package_digest
 from precision.study.script import Script
 from precision.study.sources import Source

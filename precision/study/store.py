@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from precision import __version__
 from precision.errors import InputError
-from precision.study.files import atomically
+from precision.files import atomically
 from precision.study.script import built_in
 
 FORMAT = 1

@@ -11,7 +11,7 @@ import precision as pr
 from precision.hardware.families import at_pixels, sample_case
 from precision.measure.budget import COLUMNS, with_budget
 from precision.measure.config import Config
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.pipeline.profiles import PROFILES
 from precision.pipeline.project import snap
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.measure import advise, cures
+from precision.measure.searching import advise, cures
 from precision.pipeline.methods import affine
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

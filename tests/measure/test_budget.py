@@ -9,7 +9,7 @@ import pytest
 import precision as pr
 from precision.measure.budget import CAUSES, COLUMNS, with_budget
 from precision.measure.config import Config
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.numbers.reference import Reference
 
 SYMPTOMS = Path(__file__).parents[2] / "examples" / "symptoms"

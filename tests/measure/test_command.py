@@ -178,7 +178,7 @@ def test_a_table_too_large_for_memory_is_refused():
 
 def test_tiles_do_not_show_in_the_table(monkeypatch):
     whole = pr.measure(EXAMPLES / "mesh.toml")
-    monkeypatch.setattr(sys.modules["precision.measure.table"], "TILE", 5000)
+    monkeypatch.setattr(sys.modules["precision.measure.measurement"], "TILE", 5000)
     assert pr.measure(EXAMPLES / "mesh.toml").equals(whole)
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import precision as pr
-from precision.measure import compare, remesh
+from precision.measure import compare
+from precision.measure.searching import remesh
 
 WALL = [["-0.9", "-0.8", "0.3", 1], ["2.7", "-2.9", "2.1", 3], ["0.3", "6.1", "6.3", 7]]
 

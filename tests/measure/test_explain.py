@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import precision as pr
-from precision.measure.explain import explain
+from precision.measure.explaining.explain import explain
 from precision.pipeline.settings import CHOICES
 from precision.report.explanation import explained_lines
 

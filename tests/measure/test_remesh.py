@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import precision as pr
-from precision.measure import remesh
+from precision.measure.searching import remesh
 
 CAMERA = {"eye": [0, "1.7", 0], "target": [3, 0, -10]}
 coordinate = st.integers(-40, 40).map(lambda n: Fraction(n, 7))

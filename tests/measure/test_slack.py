@@ -8,9 +8,9 @@ import pytest
 
 import precision as pr
 from precision.measure.config import Config
+from precision.measure.measurement import Measurement
 from precision.measure.slack import slack_effect
 from precision.measure.summary import summarize
-from precision.measure.table import Measurement
 from precision.report.explanation import slack_lines
 
 CAPTURES = Path(__file__).parents[1] / "scene" / "captures"

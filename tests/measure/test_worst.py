@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.measure import worst
-from precision.measure.neighbourhood import STEPS, Neighbourhood
+from precision.measure.searching import worst
+from precision.measure.searching.neighbourhood import STEPS, Neighbourhood
 from precision.pipeline.methods import barycentric
 
 INSIDE = [["-0.7", "-0.6", 0, 1], ["2.1", "-1.9", 0, 3], ["0.3", "4.1", 0, 7]]  # never clipped

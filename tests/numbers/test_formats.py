@@ -40,7 +40,7 @@ def decode(codes, exponent_bits, fraction_bits):
 
 
 def hard_cases(exponent_bits, fraction_bits, count=1500):
-    """Operands with few set bits, close exponents or extreme ones: ties, cancellation, under- and overflow."""
+    """Operands with few set bits, close exponents or extreme ones: ties, cancellation and the limits."""
     rng, top = np.random.default_rng(exponent_bits * 100 + fraction_bits), 2**exponent_bits - 1
 
     def fraction():

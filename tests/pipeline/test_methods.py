@@ -77,7 +77,8 @@ def test_a_triangle_on_the_far_plane_is_drawn():
 
 @pytest.mark.parametrize("reach", [1, 2**30])
 def test_snapping_moves_an_edge_across_pixel_centres(reach):
-    # The left edge is at x = 4.53, which four bits snap onto the centres at 4.5. The far vertex needs wide integers.
+    # The left edge is at x = 4.53, which four bits snap onto the centres at 4.5.
+    # The far reach needs integers wider than float64.
     x = Fraction(453, 800) - 1
     triangle = case([[x, -3, 0, 1], [x, 3, 0, 1], [9 * reach, 0, 0, 1]], [0, 0, 1])
     table = pr.measure(triangle, subpixel_bits=4, planes=())

@@ -12,7 +12,7 @@ import pytest
 
 import precision as pr
 from precision.measure.config import Config
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.report.html import write_html
 from precision.report.html_pictures import GRAVITY, MOST_CELLS, Pictures, Window
 

@@ -5,7 +5,7 @@ import pytest
 
 import precision as pr
 from precision.measure.config import Config, draw
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.studies import _ground as ground
 from precision.studies._ground_views import drawn
 from precision.studies._seams import neighbours, seams

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from precision.measure.config import Config
-from precision.measure.cures import Cure, Symptom
 from precision.measure.judge import Tile
-from precision.measure.sample import HotSpots
+from precision.measure.measurement import Measurement
+from precision.measure.searching.cures import Cure, Symptom
+from precision.measure.searching.sample import HotSpots
+from precision.measure.searching.visible import Visible
 from precision.measure.summary import summarize
-from precision.measure.table import Measurement
 from precision.measure.truth import Truth
-from precision.measure.visible import Visible
 from precision.numbers.literal import fractions
 from precision.scene.camera import Camera
 from precision.scene.case import Case

@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
-from precision.measure import remesh
 from precision.measure.config import TYPES, Config
+from precision.measure.searching import remesh
 from precision.measure.summary import AttributeSummary, Summary
 from precision.numbers.literal import fractions
 from precision.pipeline.settings import Settings

@@ -8,12 +8,12 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.measure.config import Config
-from precision.measure.neighbourhood import STEPS, Neighbourhood
-from precision.measure.remesh import from_eye
-from precision.measure.sample import MAX_TRIANGLES, HotSpots, sample_of, scatter
+from precision.measure.measurement import CaseLike, Measurement, Pixels, as_case, checked
+from precision.measure.searching.neighbourhood import STEPS, Neighbourhood
+from precision.measure.searching.remesh import from_eye
+from precision.measure.searching.sample import MAX_TRIANGLES, HotSpots, sample_of, scatter
+from precision.measure.searching.swim import Swim, swim
 from precision.measure.summary import Summary, summarize
-from precision.measure.swim import Swim, swim
-from precision.measure.table import CaseLike, Measurement, Pixels, as_case, checked
 from precision.measure.truth import Truth
 from precision.numbers.literal import floats
 from precision.scene.case import Case

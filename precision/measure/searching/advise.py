@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.errors import InputError, unknown
-from precision.measure.cures import COSTS, KINDS, MAX_NEW_TRIANGLES, RASTERIZER, TRIANGLES, Cure
 from precision.measure.fragments import covered_pixels
-from precision.measure.remedy import CURES, HARMS, NOISE, Remedy, gains, judged
-from precision.measure.sample import sample_of
+from precision.measure.measurement import CaseLike, Pixels, as_case, checked
+from precision.measure.searching.cures import COSTS, KINDS, MAX_NEW_TRIANGLES, RASTERIZER, TRIANGLES, Cure
+from precision.measure.searching.remedy import CURES, HARMS, NOISE, Remedy, gains, judged
+from precision.measure.searching.sample import sample_of
+from precision.measure.searching.trial import Bench, Trial
+from precision.measure.searching.visible import Visible
 from precision.measure.summary import Summary
-from precision.measure.table import CaseLike, Pixels, as_case, checked
-from precision.measure.trial import Bench, Trial
-from precision.measure.visible import Visible
 
 SAMPLE = 4096  # pixels that cures are screened on
 CHEAP = COSTS[: COSTS.index(TRIANGLES) + 1]  # once one of these cures, no combination is tried

@@ -13,11 +13,11 @@ import numpy as np
 from precision.errors import InputError, unknown
 from precision.measure.budget import CAUSES, Budget
 from precision.measure.config import Config
+from precision.measure.explaining.naming import Names, cause_of, expression, sites_of
+from precision.measure.explaining.recording import Recording
 from precision.measure.fragments import Points, Scanner
 from precision.measure.judge import STATUSES
-from precision.measure.naming import Names, cause_of, expression, sites_of
-from precision.measure.recording import Recording
-from precision.measure.table import CaseLike, Measurement, as_case
+from precision.measure.measurement import CaseLike, Measurement, as_case
 from precision.numbers.literal import nearest_float
 from precision.numbers.sweep import Effect, sweep
 from precision.numbers.tape import Entry

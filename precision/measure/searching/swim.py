@@ -11,7 +11,7 @@ import numpy as np
 from precision.measure.config import Config
 from precision.measure.integers import ratios
 from precision.measure.judge import DOUBLE, NONFINITE, OK
-from precision.measure.table import Measurement
+from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.scene.case import Case
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from precision.measure.cures import COSTS
-from precision.measure.trial import Trial
-from precision.measure.visible import Visible
+from precision.measure.searching.cures import COSTS
+from precision.measure.searching.trial import Trial
+from precision.measure.searching.visible import Visible
 from precision.scene.case import Case
 
 VERDICTS = CURES, HELPS, ALTERS, LUCK, NO_HELP, HARMS = (

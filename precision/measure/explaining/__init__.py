@@ -1,0 +1,1 @@
+"""One pixel, operation by operation."""
