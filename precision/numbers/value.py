@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from numbers import Integral
+from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
@@ -202,11 +202,11 @@ class Value:
 
     def __pow__(self, n: Any) -> Value:
         """An integer power by squaring, each product rounded."""
-        if not (isinstance(n, Integral) or (isinstance(n, float) and n.is_integer())) or abs(n) > MAX_POWER:
+        if not isinstance(n, Real) or n not in range(-MAX_POWER, MAX_POWER + 1):
             raise InputError(
                 f"** takes a fixed whole number up to ±{MAX_POWER}; for a root, write pr.sqrt(x)"
             )
-        n = int(n)
+        n = round(n)
         if n < 0:
             return 1 / self**-n
         if n < 2:
