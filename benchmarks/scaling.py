@@ -11,6 +11,9 @@ from pathlib import Path
 import psutil
 
 import precision as pr
+from precision.measure.config import Config
+from precision.measure.measurement import Measurement
+from precision.measure.summary import summarize
 
 FULL_FRAME = """
 viewport = [1920, 1080]
@@ -50,6 +53,13 @@ def in_process(path: Path) -> tuple[float, int]:
     return min(times), rows
 
 
+def summary_seconds(path: Path, viewport: str) -> float:
+    start = time.perf_counter()
+    measurement = Measurement(pr.read_case(path, viewport=viewport.split("x")), Config.of())
+    summarize(measurement.truth, measurement.tiles())
+    return time.perf_counter() - start
+
+
 def main(folder: Path) -> None:
     frame, mesh = folder / "frame.toml", folder / "mesh.toml"
     frame.write_text(FULL_FRAME, encoding="utf-8")
@@ -61,18 +71,17 @@ def main(folder: Path) -> None:
         "320 × 200, warm": ["measure", frame, "--viewport", "320x200"],
         "1920 × 1080, cold": ["measure", frame],
         "1920 × 1080, warm": ["measure", frame],
-        small: ["measure", frame, "--viewport", small],
         large: ["measure", frame, "--viewport", large],
         f"{large} with `--out`": ["measure", frame, "--viewport", large, "--out", folder / "errors.parquet"],
     }
     print("| command | seconds | peak MB |\n|---|--:|--:|")
-    seconds = {}
     for name, arguments in runs.items():
-        seconds[name], megabytes = command(*arguments)
-        print(f"| {name} | {seconds[name]:.2f} | {megabytes:.0f} |")
-    print(
-        f"\nTen times the pixels take {seconds[large] / seconds[small]:.1f} times as long, start-up included."
-    )
+        seconds, megabytes = command(*arguments)
+        print(f"| {name} | {seconds:.2f} | {megabytes:.0f} |")
+    summary_seconds(frame, small)  # loads the compiled loops
+    few, lots = summary_seconds(frame, small), summary_seconds(frame, large)
+    print(f"
+Without start-up, {small} takes {few:.2f} s, and ten times the pixels {lots / few:.1f} times that.")
 
     (one, one_rows), (many, many_rows) = in_process(frame), in_process(mesh)
     print(

@@ -94,7 +94,7 @@ class Field:
     def slope(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The length of the gradient per pixel, to nine digits; NaN for a constant."""
         slope, sound = fused(
-            _slope, self._slopes, [literal.floats(x), literal.floats(y)], triangle, len(triangle)
+            _slope, self._slopes, [literal.floats(x), literal.floats(y)], triangle, len(triangle), name=_slope
         )
         if not sound.all():
             redo = np.flatnonzero(~sound)

@@ -7,22 +7,25 @@ import hashlib
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from precision.errors import InputError
-from precision.numbers.wire import Step, Wire
+from precision.numbers.wire import Step, Wire, constant
 
 Body = Callable[[Any, Any], Any]
 
 LANES = 4  # samples per turn of a compiled loop: enough independent work to hide the latency of each step
 CHUNK = 2**14  # samples per NumPy call, so that temporaries stay in cache
 FEW = 2**11  # below this, recording the steps costs more than running them
-# In steps × samples, the NumPy work that takes as long as starting numba, and as compiling one more loop.
-FIRST_COMPILE, NEXT_COMPILE = 4e8, 5e7
+# In steps × samples, the NumPy work that takes as long as starting numba, and as loading one more loop.
+START, COMPILE = 3e8, 3e7
+FMA_STEPS = 30  # NumPy has no fused multiply-add, and makes one from this many
 
 _work_done: Counter[str] = Counter()
 
@@ -43,15 +46,17 @@ def plain(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
     return mapped(lambda x: np.broadcast_to(x, size).copy(), result)  # a result may be an input, unchanged
 
 
-def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
-    """As `plain`, compiled once this body has had enough work to pay for it."""
+def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int, name: Hashable) -> Any:
+    """As `plain`, compiled once there is enough work to pay for it. Bodies of one `name` do the same steps."""
     policy = os.environ.get("PRECISION_COMPILE", "auto")
     if policy != "never" and size >= (LANES if policy == "always" else FEW):
-        loop = _Loop(body, shared, streams, group)
-        _work_done[loop.key] += len(loop.steps) * size
-        enough = NEXT_COMPILE if "numba" in sys.modules else FIRST_COMPILE
-        if policy == "always" or _work_done[loop.key] >= enough:
-            return loop.run(size)
+        loop = _loop(name, repr(mapped(lambda x: (x.dtype.char, x.size == 1), [shared, streams])))
+        if not loop.steps:
+            loop.record(body, shared, streams)
+        _work_done[loop.key] += loop.cost * size
+        started = "numba" in sys.modules or _work_done.total() >= START
+        if policy == "always" or (started and _work_done[loop.key] >= COMPILE):
+            return loop.run(shared, streams, group, size)
 
     def chunk(start: int) -> Any:
         part = slice(start, start + CHUNK)
@@ -72,44 +77,59 @@ def threads() -> int:
 
 
 class _Loop:
-    """A body's machine steps, and the arrays that its loads and stores name by position."""
+    """A body's machine steps. They name arrays by slot: the groups, then each input, then each output."""
 
-    def __init__(self, body: Body, shared: Any, streams: Any, group: np.ndarray | None) -> None:
+    def __init__(self) -> None:
         self.steps: list[Step] = []
-        self.arrays = [np.ascontiguousarray([] if group is None else group, np.int64)]
-        self.streams = [] if group is None else self.arrays[:]
-        shared = mapped(lambda x: self._load("broadcast" if x.size == 1 else "gather", x), shared)
-        self.outputs = mapped(self._store, body(shared, mapped(lambda x: self._load("load", x), streams)))
-        self.key = hashlib.sha256(repr(self.steps).encode()).hexdigest()
 
-    def _load(self, operation: str, array: np.ndarray) -> Wire:
-        self.arrays.append(np.ascontiguousarray(array))
-        if operation == "load":
-            self.streams.append(array)
-        return Wire(self.steps, Step(operation, array.dtype.name, (len(self.arrays) - 1,)))
+    def record(self, body: Body, shared: Any, streams: Any) -> None:
+        steps: list[Step] = []
+        slots = count(1)
 
-    def _store(self, x: Any) -> Wire:
-        if not isinstance(x, Wire):
-            x = self._load("broadcast", x)
-        self.arrays.append(np.empty(0, x.dtype))
-        return Wire(self.steps, Step("store", x.dtype.name, (len(self.arrays) - 1, x.position)))
+        def load(operation: str, array: np.ndarray) -> Wire:
+            return Wire(steps, Step(operation, array.dtype.name, (next(slots),)))
 
-    def run(self, size: int) -> Any:
+        def store(x: Any) -> Wire:
+            x = x if isinstance(x, Wire) else constant(steps, x, x.dtype)
+            return Wire(steps, Step("store", x.dtype.name, (next(slots), x.position)))
+
+        shared = mapped(lambda x: load("broadcast" if x.size == 1 else "gather", x), shared)
+        self.outputs = mapped(store, body(shared, mapped(lambda x: load("load", x), streams)))
+        self.key = hashlib.sha256(repr(steps).encode()).hexdigest()
+        self.cost = sum(FMA_STEPS if step.operation == "fma" else 1 for step in steps)
+        self.steps = steps
+
+    def run(self, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
         from precision.numbers.compiler import compiled
 
-        def allocate(store: Wire) -> np.ndarray:
-            slot = self.steps[store.position].operands[0]
-            self.arrays[slot] = np.empty(size, store.dtype)
-            return self.arrays[slot]
-
-        if any(stream.shape != (size,) for stream in self.streams):  # the loop itself checks no bounds
+        results = mapped(lambda store: np.empty(size, store.dtype), self.outputs)
+        group = np.zeros(size, np.int64) if group is None else group.astype(np.int64, copy=False)
+        tables, inputs = _leaves(shared), _leaves(streams)
+        # The loop itself checks no bounds.
+        if any(x.shape != (size,) for x in (group, *inputs)):
             raise ValueError(f"every stream must hold {size} samples")
-        results, loop = mapped(allocate, self.outputs), compiled(self.key, self.steps)
-        addresses = np.array([array.ctypes.data for array in self.arrays], np.uint64)
-        parts = min(threads(), 1 + size // 2**16)
+        if (rows := [len(x) for x in tables if x.size != 1]) and not 0 <= group.min() <= group.max() < min(
+            rows
+        ):
+            raise IndexError("a sample's group is out of range")
+
+        arrays = [np.ascontiguousarray(x) for x in (group, *tables, *inputs, *_leaves(results))]
+        addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
+        loop, parts = compiled(self.key, self.steps), min(threads(), 1 + size // 2**16)
         cuts = [size * part // parts for part in range(parts + 1)]
         with ThreadPoolExecutor(parts) as pool:
             others = pool.map(loop, [addresses] * parts, cuts[1:-1], cuts[2:])
             loop(addresses, cuts[0], cuts[1])
             list(others)
         return results
+
+
+@lru_cache(256)
+def _loop(name: Hashable, shapes: str) -> _Loop:
+    return _Loop()
+
+
+def _leaves(tree: Any) -> list[np.ndarray]:
+    leaves: list[np.ndarray] = []
+    mapped(leaves.append, tree)
+    return leaves

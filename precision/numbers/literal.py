@@ -73,8 +73,11 @@ def exact_array(x: Any) -> np.ndarray:
     if kind in "iu" and (array.size == 0 or -(2**53) <= array.min() <= array.max() <= 2**53):
         return array.astype(np.float64)
     array = array.astype(object, copy=False)
-    if all(isinstance(element, float) for element in array.flat):
+    kinds = set(map(type, array.flat))
+    if kinds <= {float, np.float64}:
         return array.astype(np.float64)
+    if kinds <= {int, float, Fraction}:
+        return array
     return elementwise(
         lambda element: element if isinstance(element, float) else exact_scalar(element), array
     )
@@ -95,7 +98,10 @@ def nearest_float(x: Fraction | float) -> float:
 
 def floats(exact: np.ndarray) -> np.ndarray:
     """The nearest float64 to each element of an exact array."""
-    return exact if exact.dtype == np.float64 else elementwise(nearest_float, exact).astype(np.float64)
+    try:
+        return exact.astype(np.float64, copy=False)
+    except OverflowError:
+        return elementwise(nearest_float, exact).astype(np.float64)
 
 
 def remainders(exact: np.ndarray, nearest: np.ndarray) -> np.ndarray:
@@ -106,9 +112,9 @@ def remainders(exact: np.ndarray, nearest: np.ndarray) -> np.ndarray:
             return 0.0
         if math.isinf(hi):
             return -hi
-        top, bottom = hi.as_integer_ratio()
-        gap = x.numerator * bottom - top * x.denominator
-        return gap / (x.denominator * bottom) or ((gap > 0) - (gap < 0)) * math.ulp(0)
+        (p, q), (top, bottom) = x.as_integer_ratio(), hi.as_integer_ratio()
+        gap = p * bottom - top * q
+        return gap / (q * bottom) or ((gap > 0) - (gap < 0)) * math.ulp(0)
 
     return elementwise(remainder, exact, nearest).astype(np.float64)
 

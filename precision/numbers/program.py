@@ -1,6 +1,7 @@
 """A graph made ready to run in one number type: set-up once a group, the rest once a sample."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -54,5 +55,14 @@ class Program:
             return then(*outputs) if then else outputs
 
         # A running sum ties each sample to the one before, which a loop over independent samples cannot do.
-        run = fused if number.compiles and not self.graph.uses("repeat_add") else plain
-        return run(body, list(self.setup.values()), streams, group, size)
+        setup = list(self.setup.values())
+        if not number.compiles or self.graph.uses("repeat_add"):
+            return plain(body, setup, streams, group, size)
+        return fused(body, setup, streams, group, size, name=(self._shape, number, then, *raw))
+
+    @cached_property
+    def _shape(self) -> str:
+        """What is done at each sample. Programs that differ only in their shared numbers have the same."""
+        place = {node: i for i, node in enumerate([*self.setup, *self.inputs, *self.nodes])}
+        steps = [(node.operation, *map(place.get, node.operands)) for node in self.nodes]
+        return repr([steps, [place[node] for node in (*self.inputs, *self.graph.outputs)]])

@@ -15,7 +15,7 @@ from precision.numbers.formats import FLOAT64
 from precision.numbers.fuse import fused
 from precision.numbers.graph import Graph
 from precision.numbers.interval import ANYTHING, Interval, Intervals
-from precision.numbers.pair import PAIRS, from_ball
+from precision.numbers.pair import PAIRS, Pair, from_ball
 from precision.numbers.primitives import finite
 from precision.numbers.program import Program
 from precision.numbers.scalar import NAN
@@ -58,7 +58,7 @@ class Reference:
 
     def balls(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[Ball, np.ndarray]:
         """An enclosure of each true value, and where it is narrow enough to use."""
-        ball, narrow = self._quick.data(samples, group, lambda pair: _judged(pair.ball()))
+        ball, narrow = self._quick.data(samples, group, _judged_pair)
         if not narrow.all():
             redo = np.flatnonzero(~narrow)
             again = [x[redo] for x in samples], None if group is None else group[redo]
@@ -109,7 +109,14 @@ class Reference:
         if isinstance(number, Binary) and isinstance(value.type, Binary):
             ball, settled = self.balls(*samples, group=group)
             computed = value.floats()
-            error, ulps = fused(lambda _, x: _difference(number, *x), [], [computed, ball], None, size)
+            error, ulps = fused(
+                lambda _, x: _difference(number, *x),
+                [],
+                [computed, ball],
+                None,
+                size,
+                name=(_difference, number),
+            )
             result = Comparison(computed, ball.hi, error, ulps, settled)
         else:
             result = Comparison(
@@ -133,6 +140,10 @@ def _judged(ball: Ball) -> tuple[Ball, Any]:
     reach = (abs(lo) + ball.radius) * (1 + 2.0**-50)
     narrow = (ball.radius <= TOLERANCE * abs(hi)) & (abs(hi) - reach == abs(hi))
     return ball, (narrow | (ball.radius == 0)) & finite(hi + lo)
+
+
+def _judged_pair(pair: Pair) -> tuple[Ball, Any]:
+    return _judged(pair.ball())
 
 
 def _settle(x: Any, like: NumberType | None) -> Any:

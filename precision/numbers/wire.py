@@ -33,9 +33,7 @@ class Wire(NDArrayOperatorsMixin):
 
     def wire(self, x: Any, dtype: np.dtype) -> Wire:
         """`x` itself if it is a wire, or else a constant."""
-        return (
-            x if isinstance(x, Wire) else Wire(self.steps, Step("constant", NAMES[dtype], (float(x).hex(),)))
-        )
+        return x if isinstance(x, Wire) else constant(self.steps, x, dtype)
 
     def record(self, operation: str, dtype: Any, *operands: Any) -> Wire:
         """Append an operation on operands of this wire's dtype."""
@@ -57,6 +55,10 @@ class Wire(NDArrayOperatorsMixin):
         condition, a, b = operands
         like = first_wire(a, b) or self.wire(a, np.dtype(np.float64))
         return like.record("where", like.dtype, self.wire(condition, np.dtype(bool)), a, b)
+
+
+def constant(steps: list[Step], x: Any, dtype: np.dtype) -> Wire:
+    return Wire(steps, Step("constant", NAMES[dtype], (float(x).hex(),)))
 
 
 def first_wire(*operands: Any) -> Wire | None:
