@@ -80,8 +80,7 @@ def main(folder: Path) -> None:
         print(f"| {name} | {seconds:.2f} | {megabytes:.0f} |")
     summary_seconds(frame, small)  # loads the compiled loops
     few, lots = summary_seconds(frame, small), summary_seconds(frame, large)
-    print(f"
-Without start-up, {small} takes {few:.2f} s, and ten times the pixels {lots / few:.1f} times that.")
+    print(f"\nWithout start-up, {small} takes {few:.2f} s, and {large} {lots / few:.1f} times as long.")
 
     (one, one_rows), (many, many_rows) = in_process(frame), in_process(mesh)
     print(

@@ -47,7 +47,7 @@ def plain(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
 
 
 def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int, name: Hashable) -> Any:
-    """As `plain`, compiled once there is enough work to pay for it. Bodies of one `name` do the same steps."""
+    """As `plain`, compiled once there is enough work to pay for it. Bodies of one `name` are the same."""
     policy = os.environ.get("PRECISION_COMPILE", "auto")
     if policy != "never" and size >= (LANES if policy == "always" else FEW):
         loop = _loop(name, repr(mapped(lambda x: (x.dtype.char, x.size == 1), [shared, streams])))

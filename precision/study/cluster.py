@@ -22,7 +22,7 @@ def connected(address: str) -> Iterator[Any]:
         from dask.distributed import Client
     except ImportError:
         raise InputError('--scheduler needs Dask: install precision with its "cluster" extra') from None
-    for logger in ("distributed", "distributed.client"):
+    for logger in ("distributed", "distributed.client", "tornado.application", "asyncio"):
         logging.getLogger(logger).setLevel(logging.CRITICAL)  # each failure gets one line of ours
     try:
         # Client alone waits for ever on a port that accepts and then says nothing.
