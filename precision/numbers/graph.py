@@ -11,9 +11,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from precision.errors import InputError
-from precision.numbers.value import NO_BRANCHING, Data, NumberType, Value, where
+from precision.numbers.value import NO_BRANCHING, TRACING, Data, NumberType, Value, where
 
 CONDITIONS = ("less", "less_equal", "equal", "both", "either", "invert")
+
+
+def _as_number(operator: str) -> Callable[..., Value]:
+    return lambda condition, *others: getattr(condition.as_value(), f"__{operator}__")(*others)
 
 
 @dataclass(eq=False, repr=False)
@@ -38,7 +42,15 @@ class Node:
     def __or__(self, other: Node | bool) -> Node:
         return Node("either", (self, _condition(other)))
 
-    __rand__, __ror__ = __and__, __or__
+    def __xor__(self, other: Node | bool) -> Node:
+        return self != _condition(other)
+
+    __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
+
+    # In arithmetic a condition is 1 or 0, as in Python: (x > 0) - (x < 0).
+    __add__, __sub__, __mul__, __truediv__ = map(_as_number, ("add", "sub", "mul", "truediv"))
+    __radd__, __rsub__, __rmul__, __rtruediv__ = map(_as_number, ("radd", "rsub", "rmul", "rtruediv"))
+    __neg__ = _as_number("neg")
 
     def __invert__(self) -> Node:
         return Node("invert", (self,))
@@ -114,13 +126,18 @@ class Graph:
 def trace(function: Callable[..., Any], arity: int) -> Graph:
     """The graph of a function of `arity` numbers that returns numbers or conditions, one or a tuple."""
     inputs = tuple(Node("input") for _ in range(arity))
+    outer = TRACING.set(TRACER)
     try:
         result = function(*(Value(TRACER, node) for node in inputs))
-    except (TypeError, AttributeError) as error:
+    except InputError:
+        raise
+    except (TypeError, AttributeError, ValueError) as error:
         raise InputError(
             f"the function cannot be traced ({error}); use + - * /, **, abs, comparisons, "
             "pr.sqrt, pr.floor, pr.mul_add and pr.where"
         ) from error
+    finally:
+        TRACING.reset(outer)
     results = result if isinstance(result, tuple) else (result,)
     outputs = tuple(x if isinstance(x, Node) else TRACER.of(x).data for x in results)
     needed, waiting = set(), list(outputs)

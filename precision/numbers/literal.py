@@ -60,6 +60,9 @@ def exact_scalar(x: Any) -> Fraction | float:
         return Fraction(*x.as_integer_ratio()) if np.isfinite(x) else float(x)
     if isinstance(x, str | Decimal):
         return parse_literal(str(x))
+    if hasattr(x, "_mpf_"):  # mpmath's
+        sign, digits, exponent, _ = x._mpf_
+        return (-1) ** sign * int(digits) * Fraction(2) ** exponent if digits else exact_scalar(float(x))
     raise InputError(f"{x!r} is not a real number")
 
 

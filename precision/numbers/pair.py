@@ -72,6 +72,7 @@ class Pairs(Enclosing):
         lo = fma(a.hi, b.lo, lo) if b.j else lo
         j = a.j + b.j + 1
         k = a.k * b.growth + b.k * a.growth + a.j * b.j + 3 * j
+        k = math.inf if math.isnan(k) else k  # 0·∞, once a long iteration has overflowed the counts
         size = fma(a.size, b.size, FLOOR) if a.k or b.k else abs(p) + FLOOR
         return Pair(p, lo, size, j * SLACK, k * SLACK)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +22,8 @@ from precision.numbers.scalar import NAN
 from precision.numbers.value import NumberType, Value
 
 TOLERANCE = 2.0**-74  # relative; under half a millionth of an ulp in any format within float64
-ROOT_BITS = (256, 1536, 8192)
+BITS = (256, 1536, 8192)  # of an interval, tried in turn
+LONGEST = 32  # times those bits: the length at which a rational gives way to an interval
 
 
 class Comparison(NamedTuple):
@@ -72,21 +73,22 @@ class Reference:
     ) -> Any:
         """Each true value as a Fraction, NaN where there is none, or None where none could be settled.
 
-        Past an irrational root the Fraction is only near enough for float64 and the type `like`.
+        Past an irrational root the Fraction is only near enough for float64 and the type `like`. If that
+        type rounds, the same goes for a Fraction that would grow very long.
         """
         size = len(group) if group is not None else len(samples[0]) if samples else 1
         results, waiting = np.full(size, None), np.arange(size)
-        for bits in ROOT_BITS if self.graph.uses("sqrt") else (0,):
+        longest = LONGEST if like and like.spacing(Fraction(1)) else math.inf
+        for bits in BITS:
             if not len(waiting):
                 break
             groups, regrouped = np.unique(
                 waiting * 0 if group is None else group[waiting], return_inverse=True
             )
-            program = Program(
-                self.graph, Intervals(bits), [x[groups] if x.size > 1 else x for x in self.shared]
-            )
+            shared = [x[groups] if x.size > 1 else x for x in self.shared]
+            program = Program(self.graph, Intervals(bits, longest * bits), shared)
             (found,) = program.data([x[waiting] for x in samples], regrouped)
-            results[waiting] = literal.elementwise(lambda x: _settle(x, like), found)
+            results[waiting] = literal.elementwise(partial(_settle, like=like, bits=bits), found)
             waiting = waiting[[x is None for x in results[waiting]]]
         return results
 
@@ -146,14 +148,20 @@ def _judged_pair(pair: Pair) -> tuple[Ball, Any]:
     return _judged(pair.ball())
 
 
-def _settle(x: Any, like: NumberType | None) -> Any:
+def _settle(x: Any, like: NumberType | None, bits: int) -> Any:
+    """A rational that may stand for `x`, or None."""
     if not isinstance(x, Interval):
         return x
     if x is ANYTHING:
         return None
-    middle = Fraction(0) if x.low <= 0 <= x.high else (x.low + x.high) / 2
-    spacing = min(FLOAT64.spacing(middle), (like and like.spacing(middle)) or 1)
-    return middle if (x.high - x.low) * 2**64 <= spacing else None
+    low, high = x.rationals(bits)
+    below, above = literal.nearest_float(low), literal.nearest_float(high)
+    # A float64 in the interval, such as zero, is most likely the true value itself.
+    point = Fraction(below) if math.isfinite(below) and low <= below <= high else (low + high) / 2
+    spacing = like.spacing(point) if like else FLOAT64.spacing(point)
+    if bits < BITS[-1] and (below != above or not (spacing or point)):
+        return None  # an exact tie, or a zero with no spacing, is accepted only when there are no more bits
+    return point if (high - low) * 2**64 <= min(FLOAT64.spacing(point), spacing or math.inf) else None
 
 
 def _difference(number: Binary, value: Any, truth: Ball) -> tuple[Any, Any]:

@@ -15,6 +15,7 @@ from precision.numbers.literal import elementwise, exact_scalar, exponent_of, ro
 from precision.numbers.value import Condition, Data, NumberType
 
 NAN = math.nan  # stands for every non-finite result, and is recognised by identity
+FARTHEST = 2**16  # the largest binary exponent that is ever written out as a rational
 
 
 class ScalarType(NumberType):
@@ -151,6 +152,9 @@ class Mp(_SelfRounding):
         return self.context.make_mpf(mpmath.libmp.from_rational(x.numerator, x.denominator, self.bits, "n"))
 
     def rational(self, number: Any) -> Fraction:
+        _, _, exponent, length = number._mpf_
+        if abs(exponent + length) >= FARTHEST:
+            raise InputError(f"a result in {self.name} has run away, past the limit of 2^±{FARTHEST}")
         return Fraction(*map(int, mpmath.libmp.to_rational(number._mpf_)))
 
     def spacing(self, x: Fraction) -> Fraction:

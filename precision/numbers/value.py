@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from fractions import Fraction
 from numbers import Real
 from typing import Any, NoReturn
@@ -17,6 +18,7 @@ Data = Any  # a type's own form for an array of its numbers
 Condition = Any  # what a comparison gives: a bool array, or something else with &, | and ~
 
 MAX_POWER = 1024
+TRACING: ContextVar[NumberType] = ContextVar("tracing")  # the tracer, while it calls a function
 
 
 class NumberType(ABC):
@@ -268,7 +270,9 @@ def mul_add(a: Any, b: Any, c: Any) -> Any:
 
 
 def sqrt(x: Any) -> Any:
-    """The square root, rounded once."""
+    """The square root, rounded once. In a kernel, that of a constant is also taken in the number type."""
+    if not isinstance(x, Value) and (tracer := TRACING.get(None)):
+        x = tracer.of(x)
     return x.apply("sqrt", x) if isinstance(x, Value) else np.sqrt(x)
 
 

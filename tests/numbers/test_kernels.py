@@ -120,6 +120,7 @@ def test_compiled_results_equal_uncompiled_ones(name, monkeypatch):
         (lambda a: np.sqrt(a), "pr.sqrt"),
         (lambda a: np.where(a > 0, a, 0), "pr.where"),
         (lambda a: a**0.5, "write pr.sqrt"),
+        (lambda a: np.float32(a), "cannot be traced"),
         (lambda a: a * np.ones(2), "as an argument"),
         (lambda a: (a, a), "one number per sample"),
         (lambda b: b, "unexpected keyword argument 'a'"),
@@ -181,3 +182,26 @@ def test_two_processes_share_the_disk_cache_and_small_jobs_skip_it(tmp_path):
     assert first[0] == second[0] == small[0]
     assert small[1] == "False"
     assert int(first[2]) + int(second[2]) == len(list(tmp_path.glob("loops/*.py"))) == 3  # each compiled once
+
+
+def test_the_root_of_a_constant_is_taken_in_the_type():
+    (row,) = pr.measure_kernel(lambda a: pr.sqrt(2) - a, "mp200", a=math.sqrt(2)).itertuples()
+    with mpmath.workprec(400):
+        assert row.value == row.truth == float(mpmath.sqrt(2) - math.sqrt(2)) != 0
+    assert pr.sqrt(2) == math.sqrt(2)  # and outside a kernel it is still a plain number
+
+
+def test_a_condition_counts_as_one_or_zero():
+    def steps(a):
+        return ((a > 0) - (a < 0)) * 100 + 10.0 * ((a >= 0) ^ (a > 1)) + (1 - (a > 1)) / 2 + -(a == 2)
+
+    table = pr.measure_kernel(steps, "float32", a=[-1, 0, 1, 2])
+    assert table.value.tolist() == table.truth.tolist() == [steps(a) for a in (-1, 0, 1, 2)]
+
+
+def test_an_mpf_keeps_every_digit():
+    with mpmath.workprec(100):
+        given = [-1 - mpmath.mpf(2) ** -80, mpmath.mpf(0), mpmath.inf]
+    table = pr.measure_kernel(lambda a: a, "float64", a=given)
+    assert table.value.tolist() == [-1, 0, math.inf]
+    assert table.error[0] == 2.0**-80

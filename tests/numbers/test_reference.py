@@ -219,3 +219,59 @@ def test_scaled_integers_are_enclosed(n, exponent):
     hi, lo, radius = ball.hi[0], ball.lo[0], ball.radius[0]
     if math.isfinite(hi):
         assert abs(n * Fraction(2) ** exponent - Fraction(hi) - Fraction(lo)) <= Fraction(radius)
+
+
+@pytest.mark.parametrize("steps", [50, 70, 100, 1100])
+def test_counts_that_overflow_vouch_for_nothing(steps):
+    def compound(rate):
+        z = 1 + rate
+        for _ in range(steps):
+            z = z * z
+        return pr.where(1 + 2 * z < 1e9, 1, 0)  # z is nearly e³², though its high part stays at 1
+
+    rate = Fraction(32, 2**steps)
+    assert pr.measure_kernel(compound, "float32", rate=float(rate) or rate).truth[0] == 0
+
+
+@pytest.mark.parametrize("number", ["float32", "mp100"])
+def test_a_chaotic_iteration_matches_mpfr(number):
+    def logistic(x):
+        for _ in range(200):
+            x = 3.9 * x * (1 - x)
+        return x
+
+    table = pr.measure_kernel(logistic, number, x=[0.1, 0.7])
+    with gmpy2.context(precision=2000):
+        assert table.truth.tolist() == [float(logistic(gmpy2.mpfr(x))) for x in (0.1, 0.7)]
+
+
+def test_an_iteration_may_run_past_any_exponent():
+    def squares(x):
+        for _ in range(400):
+            x = x * x
+        return -x
+
+    table = pr.measure_kernel(squares, "float32", x=[3, 0.3, 1])
+    assert table.truth.tolist() == [-math.inf, 0, -1]
+    assert table.status.tolist() == ["nonfinite", "ok", "ok"]
+    with pytest.raises(pr.InputError, match="run away"):
+        pr.evaluate(squares, "mp64", x=3)
+
+
+def test_a_clamp_has_a_truth_at_its_corner_but_a_jump_has_none():
+    def square(a):
+        return pr.sqrt(a) ** 2 / a
+
+    clamped = pr.measure_kernel(lambda a: pr.where(square(a) > 1, 1, square(a)), "float64", a=[2, 3])
+    assert clamped.truth.tolist() == [1, 1]
+    assert clamped.error.tolist() == (clamped.value - 1).tolist()
+    jump = pr.measure_kernel(lambda a: pr.where(square(a) > 1, 1, 0), "float64", a=[2, 4, -2])
+    assert jump.status.tolist() == ["unsettled", "ok", "undefined"]
+
+
+def test_an_irrational_truth_just_off_a_tie_goes_to_the_right_side():
+    def near_tie(two, nudge):
+        return pr.sqrt(two) ** 2 + 2.0**-52 + nudge
+
+    table = pr.measure_kernel(near_tie, "float64", two=2, nudge=[-1e-200, 1e-200])
+    assert table.truth.tolist() == [2, 2 + 2.0**-51]
