@@ -30,7 +30,7 @@ class Config:
     profile: str | None = None  # the name or file that gave the defaults
 
     @classmethod
-    def of(cls, profile: str | os.PathLike[str] | None = None, **options: Any) -> "Config":
+    def of(cls, /, profile: str | os.PathLike[str] | None = None, **options: Any) -> "Config":
         """From `pr.measure`'s keywords. An option that is None keeps its default, or the profile's."""
         if profile is None:
             return cls._of(options)

@@ -1,13 +1,17 @@
 """Which points to judge, a tile at a time, and which piece drew each."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from precision.measure.reach import Reach
 from precision.measure.truth import Truth
 from precision.numbers import literal
 from precision.pipeline.raster import Raster
+
+WIDE = 32  # pixels; on a shorter row, testing them all is quicker than finding out which could be drawn
 
 
 class Points(NamedTuple):
@@ -42,7 +46,7 @@ def _counting(lengths: np.ndarray) -> np.ndarray:
 def _batches(lengths: np.ndarray, size: int) -> list[np.ndarray]:
     """The indices of the lengths above zero, in runs that add up to about `size`."""
     index = np.flatnonzero(lengths > 0)
-    starts = (np.cumsum(lengths) - lengths)[index]
+    starts = np.cumsum(lengths[index]) - lengths[index]
     return np.split(index, np.flatnonzero(np.diff(starts // size)) + 1) if len(index) else []
 
 
@@ -90,12 +94,35 @@ class Scanner:
             widen.at(extent, self.raster.pieces.source[visible], edge[visible])
         return extents
 
-    def frame(self, size: int) -> Iterator[Points]:
-        """Tiles of about `size` pixels, in order of triangle, row and column."""
+    @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self.raster)
+
+    def _drawable(self, triangle: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The first and stop of the columns in which some piece of each triangle might draw on its row."""
+        counts = self.piece_count[triangle]
+        line = np.repeat(np.arange(len(y)), counts)
+        piece = self.first_piece[triangle][line] + _counting(counts)
+        first, stop = np.clip(self._reach.columns(piece, y[line]), 0, self.truth.width).astype(np.int64)
+        drawn = first < stop
+        ends = np.repeat([[self.truth.width], [0]], len(y), axis=1)
+        np.minimum.at(ends[0], line[drawn], first[drawn])
+        np.maximum.at(ends[1], line[drawn], stop[drawn])
+        return ends
+
+    def frame(self, size: int, whole_boxes: bool = True) -> Iterator[Points]:
+        """Tiles of about `size` pixels, in order of triangle, row and column.
+
+        Without `whole_boxes`, pixels that this raster is sure not to draw may be left out unless covered.
+        """
         left, right, top, bottom = self._extents()
         for triangle, y, first, stop in covered_rows(self.truth, top, bottom):
-            start = np.minimum(left[triangle], np.where(first < stop, first, self.truth.width))
-            end = np.maximum(right[triangle], np.where(first < stop, stop, 0))
+            start, end = left[triangle], right[triangle]
+            if not whole_boxes and (wide := end - start > WIDE).any():
+                from_x, to_x = self._drawable(triangle[wide], y[wide])
+                start[wide], end[wide] = np.maximum(start[wide], from_x), np.minimum(end[wide], to_x)
+            start = np.minimum(start, np.where(first < stop, first, self.truth.width))
+            end = np.maximum(end, np.where(first < stop, stop, 0))
             for batch in _batches(end - start, size):
                 lengths = (end - start)[batch]
                 line = np.repeat(batch, lengths)

@@ -40,7 +40,7 @@ class Measurement:
         size = TILE if self.config.number.compiles and self.config.varying.compiles else SLOW_TILE
         size = max(SLOW_TILE, 4 * size // max(4, len(self.case.components)))
         batches = (
-            self.scanner.frame(size)
+            self.scanner.frame(size, whole_boxes=False)
             if pixels is None
             else self.scanner.pixels(*checked(pixels, self.case), size)
         )

@@ -144,7 +144,8 @@ class _Tally:
             triangles, each = np.unique(triangle[constant], return_inverse=True)
             drawn, expected = value[constant], value.type.of(self.field.constants[triangles])[each]
             # Rounding a tenth to the type changes nothing that shows; rounding an ID makes it another ID.
-            error = np.where(columns["truth"][constant] % 1 == 0, columns["error"][constant], 0)
+            truth = columns["truth"][constant]
+            error = np.where(truth == np.floor(truth), columns["error"][constant], 0)
             changed, below = (drawn != expected) | (error != 0), (drawn < expected) | (error < 0)
             self._count(constant=constant, changed=changed, below=below)
 

@@ -91,6 +91,7 @@ class Settings:
             value = getattr(self, name)
             if value not in choices or isinstance(value, float):
                 raise unknown(name, value, map(str, choices))
+            object.__setattr__(self, name, choices[choices.index(value)])  # it may be NumPy's
         if not (callable(self.method) or _is_method(self.method)):
             raise unknown("method", self.method, METHODS)
         if isinstance(self.planes, str) or not isinstance(self.planes, Collection):
@@ -114,6 +115,7 @@ class Settings:
                 "the homogeneous method projects no vertex, so it has nothing to snap to subpixels"
             )
         object.__setattr__(self, "planes", tuple(self.planes))
+        object.__setattr__(self, "subpixel_bits", None if bits is None else int(bits))
 
     @property
     def method_name(self) -> str:

@@ -1,5 +1,6 @@
 """Each stage against a closed form, or a case small enough to do by hand."""
 
+import json
 from fractions import Fraction
 
 import numpy as np
@@ -152,3 +153,11 @@ def test_slide_is_right_a_hair_below_the_horizon():
     (row,) = pr.measure_points(ground, 1, 1 + below, number="exact", method="affine").itertuples()
     assert row.truth == 10**14 - 1
     assert row.slide_px == pytest.approx(abs(row.error) / 1e28, rel=1e-12)
+
+
+def test_settings_may_be_numpy_scalars():
+    case = pr.case_from_arrays([[[-1, -1, 0, 1], [3, -2, 0, 2], [0, 3, 0, 3]]], {"u": [[0, 1, 2]]}, (7, 5))
+    given = {"subpixel_bits": 32, "anchor": 1, "carry_weight": True}
+    table = pr.measure(case, "exact", "plane", **{name: np.array(x)[()] for name, x in given.items()})
+    assert table.equals(pr.measure(case, "exact", "plane", **given))
+    assert json.loads(json.dumps(table.attrs)).items() >= given.items()
