@@ -47,7 +47,7 @@ def advise(
         files.append(out)
     elif out:
         lines += ["", "Nothing was written: no change to the scene alone is called for, or helps."]
-    _print(case.path, scene, pipeline, diagnosis.data(advice) if as_json else lines, files)
+    _print(case.path, scene, pipeline, pixels, diagnosis.data(advice) if as_json else lines, files)
     if fail_above is not None and advice.summary.exceeds(fail_above):
         raise typer.Exit(1)
 
@@ -93,7 +93,8 @@ def worst(
         title = f"The worst of {terminal.count(trials, 'trial')} near {terminal.printable(case.path.name)}"
         write_case(found.case, out, f"{title}: a slide of {found.slide_px:.3g} px.\n\n    {command}")
         lines.append(f"wrote the worst case; check it with: {command}")
-    _print(case.path, scene, pipeline, diagnosis.data(found) if as_json else lines, [out] if out else [])
+    files = [out] if out else []
+    _print(case.path, scene, pipeline, pixels, diagnosis.data(found) if as_json else lines, files)
     if fail_above is not None and found.exceeds(fail_above):
         raise typer.Exit(1)
 
@@ -146,6 +147,7 @@ def _print(
     path: Path,
     case: "Case",
     pipeline: PipelineOptions,
+    pixels: list[tuple[int, int]] | None,
     result: dict[str, Any] | Iterable[str],
     files: list[Path],
 ) -> None:
@@ -157,7 +159,12 @@ def _print(
         head = {"case": str(path), "settings": terminal.case_settings(case) | settings, "notes": case.notes}
         print(terminal.as_json(head | result | {"files": [str(file) for file in files]}))
     else:
-        print("\n".join([*terminal.heading(path, case, settings), *result]))
+        only = (
+            [f"note: All that follows is of {terminal.count(len(set(pixels)), 'chosen pixel')} alone."]
+            if pixels
+            else []
+        )
+        print("\n".join([*terminal.heading(path, case, settings), *only, *result]))
 
 
 commands: list[Callable[..., None]] = [advise, worst, compare]

@@ -67,10 +67,18 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     for a in advice.summary.attributes:
         if a.shows:
             yield f"{printable(a.name)} SHOWS: " + ", ".join(SYMPTOMS[reason] for reason in a.shows)
+    if advice.incurable:
+        yield from _wrapped(
+            f"Nothing helps where the vertices themselves hold a NaN or an infinity, as they do in "
+            f"{printable(', '.join(advice.incurable))}: look at what computes them. "
+            "The figures below leave those pixels out.",
+            "",
+        )
     yield f"as given: {_figures(before)}" + (f", {count(advice.holes, 'hole')}" if advice.holes else "")
     yield ""
     if not before.shows:
-        yield "Nothing needs fixing: the error does not show in this frame. `precision worst` tries others."
+        more = " else" if advice.incurable else ""
+        yield f"Nothing{more} needs fixing: the error does not show in this frame. `precision worst` tries more."
         return
 
     listed = [r for r in advice.remedies if r.verdict in (CURES, HELPS, ALTERS, LUCK)]
@@ -177,14 +185,14 @@ def worst_lines(found: Worst) -> Iterator[str]:
     yield ""
     yield f"swim: the slide's change at one surface point, over {count(found.frames, 'step')} of such motion"
     for s in found.swim:
-        verdict = "SHOWS" if s.worst_px >= VISIBLE_SLIDE_PX else "does not show"
+        verdict = "SHOWS" if s.worst_px >= VISIBLE_SLIDE_PX or s.nonfinite else "does not show"
         broken = f"; {s.nonfinite:,} not finite" if s.nonfinite else ""
         most = f"{s.worst_px:.3g} px from pixel {s.x},{s.y}, at step {s.frame}"
         yield f"  {printable(s.name)}: {verdict}: worst {most}; median {s.median_px:.3g}{broken}"
     if not found.swim:
         yield "  no point stays in sight, with a finite slide, for two frames in a row"
     yield ""
-    yield "Both slides are measured on every pixel. The worst is the maximum over the trials, not a bound."
+    yield "Neither slide is taken from a sample. The worst is the maximum over the trials, not a bound."
 
 
 def _vector(values: list[float]) -> str:
@@ -254,6 +262,8 @@ def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
     if any(d.hidden):
         rows = "{:,} of A's rows and {:,} of B's".format(*d.hidden)
         yield f"  hidden       {rows} give way to another triangle; --by-triangle pairs them all"
+        if is_depth:
+            yield "               the least depth shows, or with --reversed-depth the greatest"
     if f := d.fight:
         yield f"  they FIGHT   on {region(f.where)}: A's depth is less on {f.a_less:,}, B's on {f.b_less:,}"
         yield f"               {f.coplanar:,} truly equal but drawn apart, {f.tied:,} apart but drawn equal"

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from precision.errors import InputError
+from precision.files import atomically
 from precision.measure.budget import with_budget
 from precision.measure.explaining.explain import Explanation, Operation, explanations
 from precision.measure.judge import MISSED, NONFINITE, Tile
@@ -80,7 +81,9 @@ def write_html(
         tag("style", Markup(STYLE)),
     ]
     page = tag("html", tag("head", *head), tag("body", *body), lang="en")
-    Path(path).write_text(f"<!doctype html>\n{page}\n", encoding="utf-8")
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with atomically(Path(path)) as file:
+        file.write(f"<!doctype html>\n{page}\n".encode())
 
 
 def _noting_faults(measurement: Measurement, tiles: Iterable[Tile], faults: Faults) -> Iterator[Tile]:

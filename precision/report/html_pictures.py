@@ -57,6 +57,7 @@ class Pictures:
         case, cells = measurement.case, window.rows * window.columns
         depth = Component("depth", np.zeros((len(case), 3)), "depth")
         self._depth = Truth(replace(case, components=(depth,))).field(0)
+        self._away = 1 if case.far_depth() in (1, None) else -1  # the way in which depth grows
         self.gravity = np.full(cells, -1)
         self.worst = {name: np.full(cells, np.nan) for name in ("slide_px", "error")}
         self.distance = np.full((len(PANELS), cells), np.inf)
@@ -79,7 +80,7 @@ class Pictures:
         for panel, (name, wanted) in enumerate((("value", corner), ("truth", corner & covered))):
             # The truly nearest triangle shows, and one that missed the pixel only if no other drew it.
             i = np.flatnonzero(wanted)
-            distance = np.nan_to_num(self._depth.pairs(triangle[i], x[i], y[i])[0]).clip(-1, 2)
+            distance = np.nan_to_num(self._depth.pairs(triangle[i], x[i], y[i])[0]).clip(-1, 2) * self._away
             distance += 4 * (hits[i] == 0) * (name == "value")
             np.minimum.at(self.distance[panel], cell[i], distance)
             i = i[distance == self.distance[panel, cell[i]]]

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from precision.errors import InputError
-from precision.numbers.literal import fractions
-from precision.scene.values import exact_array
+from precision.numbers.literal import floats, fractions
+from precision.scene.values import exact_array, is_finite
 
 if TYPE_CHECKING:
     from precision.scene.camera import Camera
@@ -77,6 +77,22 @@ class Case:
         """The weights to interpolate with. Three directions are defined up to scale, and count as points."""
         return np.where((self.weights == 0).all(axis=1, keepdims=True), 1, self.weights)
 
+    def far_depth(self) -> int | None:
+        """Clip z/w at the far plane: 1, or the low end of the range if depth is reversed.
+
+        A perspective projection makes z = slope·w + shift, and the slope, which is the depth at infinity, is
+        at or beyond the far plane's. None if the camera, or else the positions, fit no such projection.
+        """
+        lowest = -1 if self.depth_range == "minus-one-to-one" else 0
+        with np.errstate(all="ignore"):
+            if self.camera:
+                z, w = floats(self.camera.matrix[2:, :3])
+            else:  # differences between vertices, in which the shift cancels
+                k, zw = floats(self.point_weights())[..., None], floats(self.positions[..., 2:])
+                z, w = (zw * np.roll(k, 1, axis=1) - np.roll(zw, 1, axis=1) * k).reshape(-1, 2).T
+            slope = (z * w).sum() / (w * w).sum()
+        return 1 if slope > 0.99 else lowest if slope < lowest + 0.01 else None
+
     def with_depth(self) -> Case:
         """This case with window depth, from 0 to 1, as one more attribute."""
         if any(c.qualifier == "depth" for c in self.components):
@@ -104,6 +120,15 @@ class Case:
             components=tuple(c for c in components if c.present is None or c.present.any()),
             position_slack=pick(self.position_slack),
         )
+
+    def finite_part(self) -> Case:
+        """This case, with each component taken off the triangles that give it a NaN or an infinity."""
+
+        def part(c: Component) -> Component:
+            finite = is_finite(c.values).all(axis=1)
+            return c if finite.all() else replace(c, present=c.given & finite)
+
+        return replace(self, components=tuple(map(part, self.components)))
 
     def camera_relative(self) -> Case:
         """The same picture, with the camera and the scene moved exactly so that the eye is at the origin."""

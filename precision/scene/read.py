@@ -34,6 +34,9 @@ def read_case(
     texture_size, qualifiers : by attribute name. They win over a case file's own.
     depth : measure window depth too, as `depth = true` in a case file does.
     """
+    if not isinstance(path, str | os.PathLike):
+        kind = type(path).__name__
+        raise InputError(f"expected a file's path, not {kind}; for arrays, use pr.case_from_arrays")
     path = Path(path)
     suffix = path.suffix.lower()
     with place(path):

@@ -49,13 +49,37 @@ def test_nothing_helps_a_nan_that_was_given(precision_command, tmp_path):
 
 
 def test_a_nan_that_was_given_does_not_block_the_cure_of_another_attribute():
-    best = pr.advise(case({"n": [np.nan, 1, 2]} | GRID), cures="subtract").best
-    assert (best.verdict, best.left.shows) == ("helps", ["nonfinite"])
+    advice = pr.advise(case({"n": [np.nan, 1, 2]} | GRID), cures=["subtract", "method"])
+    clean = pr.advise(case(GRID), cures=["subtract", "method"])
+    assert [r.verdict for r in advice.remedies] == [r.verdict for r in clean.remedies] == ["cures", "helps"]
+    assert (advice.incurable, advice.summary.attributes[0].statuses["nonfinite"]) == (["n"], 512)
+    assert pr.measure(advice.best.case).query("attribute == 'n'").value.isna().sum() == 512
+
+
+def test_a_wide_type_is_not_widened_to_a_narrower_one():
+    advice = pr.advise(case(GRID), storage="float64", varying="float64", cures=["storage", "varying"])
+    assert advice.remedies == []
 
 
 def test_two_faults_get_a_combined_cure_with_nothing_needless_in_it():
     best = pr.advise(case(GRID | {"id": [18] * 3})).best
     assert (best.kinds, best.verdict) == (["subtract", "flat"], "cures")
+
+
+def test_a_cure_that_only_mends_another_needless_one_is_weeded_too():
+    kinds = ["subtract", "subdivide", "subdivide-evenly", "method"]
+    best = pr.advise(case(GRID), method=lambda t, x, y: t.a[0], cures=kinds).best
+    assert (best.kinds, best.verdict) == (["subtract", "method"], "cures")
+
+
+def test_chosen_pixels_are_not_passed_off_as_the_frame(precision_command):
+    _, out, _ = precision_command("advise", EXAMPLES / "floor.toml", "--pixel", "0,0")
+    assert "1 chosen pixel alone" in out
+
+
+def test_bare_arrays_are_pointed_to_their_reader():
+    with pytest.raises(pr.InputError, match="case_from_arrays"):
+        pr.advise(np.array(T))
 
 
 def test_a_scene_far_from_the_origin_is_drawn_relative_to_the_camera():
@@ -101,15 +125,24 @@ def test_a_near_plane_that_cuts_pixels_away_does_not_count_as_a_cure(monkeypatch
     assert advice.best is None
 
 
-def test_the_near_plane_moves_alike_in_clip_space_and_under_either_kind_of_camera():
+@pytest.mark.parametrize(
+    ("api", "z", "w"), [("gl", 2, 0), ("gl", -2, 0), ("d3d", 1, 1), ("d3d", -1, 1)], ids=str
+)
+def test_the_near_plane_moves_alike_under_any_projection_and_with_reversed_depth(api, z, w):
     look = floor()
-    matrix = pr.case_from_arrays(look.positions, {"u": [0, 1, 2]}, look.viewport, camera=look.camera.rows)
-    clip = pr.case_from_arrays(
-        look.positions.astype(int).astype(object) @ look.camera.matrix.T, {"u": [0, 1, 2]}, look.viewport
-    )
-    cuts = [len(pr.measure(cures._with_near(c, 64), "float64")) for c in (look, matrix, clip)]
+    rows = look.camera.matrix
+    rows[2] = (z * rows[2] + w * rows[3]) / 2
+    keys = {"attributes": {"u": [0, 1, 2]}, "viewport": look.viewport, "api": api}
+    matrix = pr.case_from_arrays(look.positions, camera=rows, **keys)
+    clip = pr.case_from_arrays(look.positions.astype(int).astype(object) @ rows.T, **keys)
+    cuts = [len(pr.measure(cures._with_near(c, 64, c.far_depth()), "float64")) for c in (look, matrix, clip)]
     assert cuts == [len(pr.measure(floor(near="6.4"), "float64"))] * 3
     assert cuts[0] < len(pr.measure(look, "float64"))
+
+
+def test_there_is_no_near_plane_to_move_without_perspective():
+    flat = pr.case_from_arrays([[-1, -1, 0, 1], [3, -1, 0.5, 1], [-1, 3, 1, 1]], GRID, (32, 32))
+    assert pr.advise(flat, cures="near-plane").remedies == []
 
 
 def test_a_cure_that_makes_nans_does_harm(monkeypatch):

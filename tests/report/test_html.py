@@ -94,6 +94,16 @@ def test_the_nearest_triangle_shows(order):
     assert (Pictures(drawn, Window.whole((8, 8)), drawn.tiles()).values == 1).all()
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_nearest_triangle_shows_under_reversed_depth(order):
+    near, far = ([[-w, -w, "0.1", w], [6 * w, -2 * w, "0.1", 2 * w], [-w, 3 * w, "0.1", w]] for w in (1, 5))
+    case = pr.case_from_arrays([near, far][::order], {"u": [[0] * 3, [2] * 3][::order]}, (8, 8), api="d3d")
+    drawn = Measurement(case, Config.of())
+    pictures = Pictures(drawn, Window.whole((8, 8)), drawn.tiles())
+    assert not pictures.empty
+    assert (pictures.values == 0).all()
+
+
 def test_a_lost_triangle_is_explained(tmp_path):
     text = page(tmp_path, measurement([np.multiply(ORDINARY, 10000)], {"u": [[0, 1, 5]]}, number="float16"))
     assert "NaN or infinite values" in text
@@ -107,7 +117,9 @@ def test_chosen_pixels_are_pictured_only_from_near(tmp_path):
 
 
 def test_a_case_that_draws_nothing_says_so(tmp_path):
-    assert "Nothing is drawn" in page(tmp_path, measurement([np.negative(ORDINARY)], {"u": [[0, 1, 5]]}))
+    assert "Nothing is drawn" in page(
+        tmp_path / "new", measurement([np.negative(ORDINARY)], {"u": [[0, 1, 5]]})
+    )
 
 
 def test_another_kind_of_file_is_not_overwritten(tmp_path):

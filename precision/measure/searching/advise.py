@@ -9,13 +9,14 @@ import numpy as np
 
 from precision.errors import InputError, unknown
 from precision.measure.fragments import covered_pixels
-from precision.measure.measurement import CaseLike, Pixels, as_case, checked
+from precision.measure.measurement import CaseLike, Measurement, Pixels, as_case, checked
 from precision.measure.searching.cures import COSTS, KINDS, MAX_NEW_TRIANGLES, RASTERIZER, TRIANGLES, Cure
 from precision.measure.searching.remedy import CURES, HARMS, NOISE, Remedy, gains, judged
 from precision.measure.searching.sample import sample_of
 from precision.measure.searching.trial import Bench, Trial
 from precision.measure.searching.visible import Visible
-from precision.measure.summary import Summary
+from precision.measure.summary import Summary, summarize
+from precision.scene.values import is_finite
 
 SAMPLE = 4096  # pixels that cures are screened on
 CHEAP = COSTS[: COSTS.index(TRIANGLES) + 1]  # once one of these cures, no combination is tried
@@ -25,7 +26,8 @@ WINNERS = 3  # the best so many are measured on every pixel
 @dataclass(frozen=True)
 class Advice:
     summary: Summary  # of the case as given
-    before: Visible
+    incurable: list[str]  # components that show a NaN or an infinity from their own vertices
+    before: Visible  # like every figure of the remedies, it leaves out those pixels
     holes: int
     remedies: list[Remedy]  # the best first; empty if nothing needs fixing
     sample_pixels: int | None  # None if nothing was sampled
@@ -68,11 +70,17 @@ def advise(
     case = as_case(case)
     chosen = None if pixels is None else np.stack(checked(pixels, case), axis=1)
     whole = Trial(Bench(case, {"number": number, "method": method, **options}, chosen, len(case)))
+    summary = whole.summary
+    if not all(is_finite(c.values).all() for c in case.components):
+        given = Measurement(case, whole.config)
+        summary = summarize(given.truth, given.tiles(chosen), whole_frame=chosen is None)
+    pairs = zip(summary.attributes, whole.summary.attributes, strict=True)
+    incurable = [a.name for a, rest in pairs if a.statuses["nonfinite"] > rest.statuses["nonfinite"]]
     if not whole.left.shows:
-        return Advice(whole.summary, whole.left, whole.holes, [], None)
+        return Advice(summary, incurable, whole.left, whole.holes, [], None)
 
     clinic = _Clinic(whole, [kind for kind in KINDS if kind in wanted])
-    return Advice(whole.summary, whole.left, whole.holes, clinic.remedies(), clinic.sample_pixels)
+    return Advice(summary, incurable, whole.left, whole.holes, clinic.remedies(), clinic.sample_pixels)
 
 
 class _Entry(NamedTuple):
@@ -149,13 +157,17 @@ class _Clinic:
     def weeded(self, pile: _Entry) -> _Entry:
         """The pile without each cure that it is as good without, the dearest first."""
         lean = pile
-        for cure in sorted(pile.cures, key=lambda cure: COSTS.index(cure.cost))[::-1]:
-            rest = tuple(other for other in lean.cures if other.kind != cure.kind)
-            stronger = () if cure.kind == lean.cures[-1].kind else lean.stronger
-            # One more rung of the last ladder is simpler than a whole cure more.
-            lighter = self.rungs(rest[:-1], (*rest[-1:], *stronger), 2)
-            lean = next((entry for entry in lighter if entry.remedy.as_good_as(pile.remedy)), lean)
+        # Start again after each, since a cure may have been needed only to mend the one that went.
+        while lighter := next((e for e in self.lighter(lean) if e.remedy.as_good_as(pile.remedy)), None):
+            lean = lighter
         return lean
+
+    def lighter(self, pile: _Entry) -> Iterator[_Entry]:
+        for cure in sorted(pile.cures, key=lambda cure: COSTS.index(cure.cost))[::-1]:
+            rest = tuple(other for other in pile.cures if other is not cure)
+            stronger = () if cure is pile.cures[-1] else pile.stronger
+            # One more rung of the last ladder is simpler than a whole cure more.
+            yield from self.rungs(rest[:-1], (*rest[-1:], *stronger), 2)
 
     def rungs(
         self, start: tuple[Cure, ...], ladder: tuple[Cure, ...], most: int | None = None

@@ -59,6 +59,11 @@ class Symptom(NamedTuple):
         own = not self.config.profile and self.config.settings.method != Settings().method
         return SHADER if own else RASTERIZER
 
+    def is_narrow(self, name: str) -> bool:
+        """Whether that one of the configuration's types would gain by becoming the arithmetic's."""
+        own, number, one = getattr(self.config, name), self.config.number, Fraction(1)
+        return own not in (None, number) and own.spacing(one) >= number.spacing(one)
+
     def showing(self, *reasons: str) -> list[AttributeSummary]:
         """The interpolated attributes, window depth apart, that show for one of these reasons."""
         mixed = (a for a in self.summary.attributes if a.qualifier in ("smooth", "noperspective"))
@@ -73,15 +78,13 @@ def wider_arithmetic(s: Symptom) -> Iterator[Cure]:
 
 def wider_storage(s: Symptom) -> Iterator[Cure]:
     number = s.config.number
-    narrow = (
-        name for name in ("storage", "attribute_storage") if getattr(s.config, name) not in (None, number)
-    )
+    narrow = (name for name in ("storage", "attribute_storage") if s.is_narrow(name))
     if options := dict.fromkeys(narrow, number.name):
         yield Cure(f"store vertices as {number.name}", BANDWIDTH, options=options)
 
 
 def wider_varying(s: Symptom) -> Iterator[Cure]:
-    if s.config.varying is not s.config.number:
+    if s.is_narrow("varying"):
         yield Cure(
             f"widen the varying to {s.config.number.name}",
             BANDWIDTH,
@@ -166,13 +169,14 @@ def bias(s: Symptom) -> Iterator[Cure]:
 
 
 def near_plane(s: Symptom) -> Iterator[Cure]:
-    look = s.case.camera and s.case.camera.look
+    look, far = s.case.camera and s.case.camera.look, s.case.far_depth()
+    if far is None:  # no perspective, so no eye for the plane to be near to
+        return
     for factor in (2, 4, 16, 64, 256):
         place = f"to {float(look.near * factor):g}" if look else f"about {factor} times as far"
         caveat = "It cuts away whatever comes nearer in any frame, and changes every depth."
-        yield Cure(
-            f"move the near plane out {place}", VIEW, partial(_with_near, factor=factor), caveat=caveat
-        )
+        edit = partial(_with_near, factor=factor, far=far)
+        yield Cure(f"move the near plane out {place}", VIEW, edit, caveat=caveat)
 
 
 def clipper(s: Symptom) -> Iterator[Cure]:
@@ -250,10 +254,10 @@ def _with_offsets(case: Case, offsets: Mapping[str, Fraction | int]) -> Case:
     return _with_components(case, offsets, moved)
 
 
-def _with_near(case: Case, factor: int) -> Case:
-    """Scaling each point's distance from the far plane, w − z, leaves that plane and moves the near one."""
+def _with_near(case: Case, factor: int, far: int) -> Case:
+    """Scaling each point's distance from the far plane, z = far·w, leaves that and moves the near one."""
     if case.camera and case.camera.look:
         return replace(case, camera=case.camera.changed(near=case.camera.look.near * factor))
     clip = case.camera.matrix.T if case.camera else fractions(case.positions)
-    clip[..., 2] = clip[..., 3] - factor * (clip[..., 3] - clip[..., 2])
+    clip[..., 2] = far * clip[..., 3] + factor * (clip[..., 2] - far * clip[..., 3])
     return replace(case, camera=Camera.from_matrix(clip.T)) if case.camera else replace(case, positions=clip)

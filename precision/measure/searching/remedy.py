@@ -32,7 +32,7 @@ class Remedy:
     cost: str
     caveats: list[str]
     verified: bool  # on every pixel; otherwise these figures are those of the sample
-    left: Visible  # what `pr.measure(case, **options)` finds
+    left: Visible  # what `pr.measure(case, **options)` finds, but for NaNs that the vertices hold
     against_original: Visible | None  # with a bias or `flat`: judged against the values that were asked for
     rerolled: Visible | None  # on the sample, the worst of the same picture with other roundings
     pixels_cut: int  # no longer truly covered
@@ -117,6 +117,6 @@ def _distorts(against_original: Visible, left: Visible) -> bool:
 
 
 def _more_nonfinite(trial: Trial, before: Trial) -> bool:
-    """A NaN that was given stays one, and new edges may draw a few of its pixels twice: allow those."""
+    """Where a NaN stays one, new edges may draw a few of its pixels twice: allow those."""
     pairs = zip(trial.summary.attributes, before.summary.attributes, strict=True)
     return any(now.statuses["nonfinite"] > 1.1 * then.statuses["nonfinite"] for now, then in pairs)

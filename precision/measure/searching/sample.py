@@ -8,6 +8,7 @@ import numpy as np
 from precision.measure.fragments import covered_rows
 from precision.measure.judge import NONFINITE, Tile
 from precision.measure.truth import Truth
+from precision.scene.case import Case
 
 MAX_TRIANGLES = 128
 HOT = 16  # spots kept for each component and kind of fault
@@ -19,9 +20,10 @@ class Sample(NamedTuple):
 
 
 class HotSpots:
-    """Remembers where the tiles that go by are worst: by slide, with NaN first, and by a constant's ulps."""
+    """Remembers where passing tiles are worst: by slide, with new NaNs first, and by a constant's ulps."""
 
-    def __init__(self) -> None:
+    def __init__(self, case: Case) -> None:
+        self._watched = [c.given for c in case.finite_part().components]
         self._best: dict[tuple[int, int], np.ndarray] = {}  # rows of score, triangle, x, y
 
     def watch(self, tiles: Iterable[Tile]) -> Iterator[Tile]:
@@ -33,7 +35,7 @@ class HotSpots:
                     np.where(np.isnan(slide), columns["ulps"], 0),
                 )
                 for kind, score in enumerate(scores):
-                    top = _largest(score)
+                    top = _largest(np.where(self._watched[index][tile.fragments.triangle], score, 0))
                     rows = np.stack([score[top], *(column[top] for column in tile.fragments[:3])], axis=1)
                     rows = np.concatenate([self._best.get((index, kind), rows[:0]), rows])
                     self._best[index, kind] = rows[_largest(rows[:, 0])]

@@ -42,7 +42,8 @@ class Trial:
         self.bench, self.cures = bench, cures
         self.options = {name: value for cure in cures for name, value in cure.options.items()}
         self.case, self.config = _edited(bench.case, cures), Config.of(**{**bench.options, **self.options})
-        self.truth, self.hot = Truth(self.case), HotSpots()
+        # No cure can mend a NaN that the vertices hold, and it would outweigh all that one can.
+        self.truth, self.hot = Truth(self.case.finite_part()), HotSpots(self.case)
         # How many triangles cover and draw each pixel. Only differences are used, so the counts may wrap.
         self.covered, self.drawn = np.zeros((2, self.case.viewport[0] * self.case.viewport[1]), np.int8)
         self._typical: dict[str, list[np.ndarray]] = {}
@@ -69,22 +70,21 @@ class Trial:
         return Symptom(self.case, self.config, self.summary, typical, triangles)
 
     @cached_property
-    def _intended(self) -> Case:
-        """The cured triangles with the values that were asked for: before any bias or `flat`."""
+    def _intended(self) -> Truth:
+        """The truth of the cured triangles with the values that were asked for: before any bias or `flat`."""
         if not any(cure.changes_values for cure in self.cures):
-            return self.case
-        return _edited(self.bench.case, [cure for cure in self.cures if not cure.changes_values])
+            return self.truth
+        return Truth(_edited(self.bench.case, (c for c in self.cures if not c.changes_values)).finite_part())
 
     @cached_property
     def against_original(self) -> Visible:
         """What shows when the drawn values are judged against those that were asked for."""
-        return self.left if self._intended is self.case else self._visible(self.case, Truth(self._intended))
+        return self.left if self._intended is self.truth else self._visible(self.case, self._intended)
 
     @cached_property
     def rerolled(self) -> Visible:
         """The worst of `against_original` over the same picture with other roundings, which exposes luck."""
-        truth = self.truth if self._intended is self.case else Truth(self._intended)
-        rolls = (self._visible(_scaled(self.case, scale), truth) for scale in SCALES)
+        rolls = (self._visible(_scaled(self.case, scale), self._intended) for scale in SCALES)
         return max(rolls, key=lambda visible: (bool(visible.shows), visible.excess, visible.slide_px or 0))
 
     def _visible(self, case: Case, truth: Truth) -> Visible:

@@ -146,7 +146,7 @@ def worst(
 
 
 def _measured(truth: Truth, config: Config, pixels: np.ndarray | None) -> tuple[Summary, np.ndarray]:
-    hot, tiles = HotSpots(), Measurement(truth.case, config, truth).tiles(pixels)
+    hot, tiles = HotSpots(truth.case), Measurement(truth.case, config, truth).tiles(pixels)
     return summarize(truth, hot.watch(tiles), whole_frame=pixels is None), hot.spots()
 
 
