@@ -91,7 +91,7 @@ def draw(request: Request) -> Path:
         page, pictures = _compose(script, record, findings, paths)
     question, method = script.question_and_method if script else (record.question, record.method)
     answer = page.summary or _first_finding(findings)
-    card = Card(question=question, answer=answer, figures=list(pictures), rules=page.rules)
+    card = Card(question=question, answer=answer, figures=list(pictures), **page.listing)
     changes = ", ".join(escape(f"{name}={show(record.parameters[name])}") for name in record.changed)
     blocks = [
         f"# {escape(question)}",

@@ -13,6 +13,7 @@ from precision.study.shards import Shard, measure_afar, save
 from precision.study.workers import Outcomes, WorkerDied, attempt, completed
 
 CONNECT_SECONDS = 4
+BUSY_SECONDS = 30  # how long a scheduler that has answered once may keep us waiting
 
 
 @contextmanager
@@ -27,7 +28,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         # Client alone waits for ever on a port that accepts and then says nothing.
         asyncio.run(asyncio.wait_for(_knock(address), CONNECT_SECONDS))
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=BUSY_SECONDS, set_as_default=False)
     except Exception as error:  # a bad address, a refusal, silence, or some other server's answer
         reason = f" ({error})" if isinstance(error, ValueError) else ""
         raise InputError(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from precision.errors import InputError
+from precision.study.fingerprint import note_imports
 
 Tables = dict[str, Any]
 """Table name → DataFrame. A name with a suffix, such as `worst.toml`, maps to the text of a file."""
@@ -38,5 +39,6 @@ def run_script(path: str) -> None:
         if __name__ == "__main__":
             run_script(__file__)
     """
+    note_imports()
     # The script is the program here, so it sits above the command line that it borrows.
     import_module("precision.cli").main(["run", path, *sys.argv[1:]])

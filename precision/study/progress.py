@@ -31,12 +31,14 @@ def progress(total: int, done: int, things: str) -> Iterator[Callable[[str], Non
             state, seconds, pause = bar.tasks[0], time.monotonic() - start, LINE_SECONDS
             say(f"{state.completed}/{total} {things} after {seconds:.0f} s {state.description}".strip())
 
-    threading.Thread(target=log, daemon=True).start()
+    logger = threading.Thread(target=log, daemon=True)
+    logger.start()
     if console.is_terminal:
         bar.start()
     try:
         yield lambda study: bar.update(task, advance=1, description=f"({study})")
     finally:
         over.set()
+        logger.join()  # so that no line of it comes after the result
         if console.is_terminal:
             bar.stop()

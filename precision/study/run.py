@@ -17,7 +17,7 @@ from pyarrow import ArrowException
 from precision.errors import InputError, unknown
 from precision.study import cluster, workers
 from precision.study.conclude import conclude
-from precision.study.fingerprint import digest, environment_digest, file_digest, package_digest
+from precision.study.fingerprint import digest, environment_digest, file_digest, loaded_digest, package_digest
 from precision.study.folder import Folder
 from precision.study.parameters import show, split_settings
 from precision.study.progress import progress, say
@@ -100,7 +100,7 @@ def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
             raise InputError("there are no shards with these parameters")
         common, pickled = cloudpickle.dumps(values), [cloudpickle.dumps(each) for each in listed]
     texts = [part for name, source in script.sources.items() for part in (name.encode(), source.text)]
-    code = digest(package_digest().encode(), environment_digest().encode(), *texts)
+    code = digest(f"{package_digest()} {environment_digest()} {loaded_digest(script.reads)}".encode(), *texts)
     store = folder.work / "shards" / f"{code}-{digest(common)}"
     identity, portable = uuid.uuid4().hex, (script.file, script.name, script.is_built_in, script.sources)
     changed = {name: values[name] for name in script.changed(values)}

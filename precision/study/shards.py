@@ -58,7 +58,9 @@ def measure(shard: Shard) -> bytes:
                 for name in arguments.keys() - accepted.keys():
                     raise unknown("argument of study():", name, accepted)
             tables = checked(script.call("study", pickle.loads(shard.values) | arguments, {}))
-        return _pack(tables, {path: digest for path, digest in script.reads.items() if os.path.isfile(path)})
+        # What was read and is gone again was the script's scratch. What it did not find may come later.
+        reads = {path: digest for path, digest in script.reads.items() if os.path.exists(path) or not digest}
+        return _pack(tables, reads)
 
 
 def measure_here(shard: Shard) -> None:

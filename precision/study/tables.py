@@ -28,15 +28,26 @@ def checked(result: Any) -> dict[str, pa.Table | str]:
 
 def to_arrow(name: str, frame: pd.DataFrame) -> pa.Table:
     frame = pd.DataFrame(frame)
-    if levels := [level for level in frame.index.names if level is not None and level not in frame]:
-        frame = frame.reset_index(levels)
+    if levels := [
+        i for i in range(frame.index.nlevels) if _holds_data(frame.index.get_level_values(i), frame)
+    ]:
+        frame = frame.reset_index(levels, allow_duplicates=True)
     names = ["_".join(filter(None, map(str, c))) if isinstance(c, tuple) else str(c) for c in frame.columns]
     if len(set(names)) < len(names):
         raise InputError(f"table {name!r} has two columns named {max(names, key=names.count)!r}")
     return pa.table({column: _plain(name, column, frame.iloc[:, i]) for i, column in enumerate(names)})
 
 
+def _holds_data(level: pd.Index, frame: pd.DataFrame) -> bool:
+    """Whether a level of the index is more than row numbers, or than a copy of a column."""
+    if level.name is None:
+        return len(level) > 0 and not pd.api.types.is_integer_dtype(level)
+    return level.name not in frame or not level.equals(pd.Index(frame[level.name]))
+
+
 def _plain(table: str, name: str, column: pd.Series) -> pa.Array:
+    if isinstance(getattr(column.dtype, "categories", column).dtype, pd.IntervalDtype):  # as pd.cut leaves
+        column = column.astype("string")
     try:
         # By default Arrow turns NaN into null, which SQL's max and count then skip.
         is_float = isinstance(column.dtype, np.dtype) and column.dtype.kind == "f"

@@ -3,11 +3,12 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -78,15 +79,29 @@ class _Pool:
         return ProcessPoolExecutor(self.jobs, spawn, initializer=_serve, initargs=(self.lifeline,))
 
     def submit(self, item: Any) -> Future[Any]:
-        try:
-            return self.executor.submit(self.function, item)
-        except BrokenProcessPool:
-            self.executor = self._start()
-            return self.executor.submit(self.function, item)
+        with _ctrl_c_blocked():
+            try:
+                return self.executor.submit(self.function, item)
+            except BrokenProcessPool:
+                self.executor = self._start()
+                return self.executor.submit(self.function, item)
 
     def close(self) -> None:
         self.held.close()
         self.executor.shutdown(wait=True)
+
+
+@contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """A process started meanwhile inherits the block, which covers its imports until `_serve` runs."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _serve(lifeline: Any) -> None:

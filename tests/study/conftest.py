@@ -1,4 +1,6 @@
 import os
+import re
+import signal
 import subprocess
 import sys
 import time
@@ -7,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from precision.cli import main
+
+PATIENCE = 300  # seconds: only a fault waits this long
 
 # Each call leaves a file in $CALLS. A shard waits while $CALLS/hold-<start> exists, and
 # ends its process if $CALLS/die-<start> does.
@@ -64,16 +68,25 @@ class Bench:
     def refuses(self, *arguments):
         """The one line with which a command fails."""
         lines = self(*arguments, code=2).err.splitlines()
-        (line,) = [line for line in lines if "shards after" not in line and "reusing" not in line]
+        (line,) = [line for line in lines if not re.search(r"^\d+/\d+ \w+ after |: reusing ", line)]
         return line
 
     def start(self, *arguments, **options):
-        self.processes.append(
-            subprocess.Popen(
-                [sys.executable, *arguments], stderr=subprocess.PIPE, encoding="utf-8", **options
-            )
+        """Python in a process of its own, which Ctrl-C stops even if this is a background job."""
+        command, before = (
+            [sys.executable, *arguments],
+            signal.signal(signal.SIGINT, signal.default_int_handler),
         )
+        self.processes.append(subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8", **options))
+        signal.signal(signal.SIGINT, before)
         return self.processes[-1]
+
+    def hear(self, process, words):
+        """Wait until the process says these words. How many lines of progress come first depends on load."""
+        deadline = time.monotonic() + PATIENCE
+        while words not in (line := process.stderr.readline()):
+            assert line
+            assert time.monotonic() < deadline
 
     def write(self, name, text):
         Path(name).parent.mkdir(exist_ok=True, parents=True)
@@ -102,7 +115,7 @@ class Bench:
         return int(next(self.folder_of_calls.glob(f"call-{start}-*")).name.split("-")[2])
 
     def until(self, condition):
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + PATIENCE
         while not condition():
             assert time.monotonic() < deadline
             time.sleep(0.02)
@@ -120,6 +133,7 @@ def bench(tmp_path, monkeypatch, capsys):
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setitem(os.environ, "CALLS", str(tmp_path / "calls"))
+    monkeypatch.setattr("precision.study.fingerprint._imports", {})  # as in a new process
     bench = Bench(capsys, tmp_path / "calls")
     bench.write("sweep.py", SWEEP)
     yield bench

@@ -33,7 +33,7 @@ def test_a_cluster_gives_the_same_bytes_through_every_failure(bench, tmp_path, m
     # No worker yet; then one dies in mid-shard. The script is gone by the time they start.
     hold = bench.flag("hold-20")
     run = bench.start("-m", "precision", "run", *on_cluster)
-    assert "waiting for a worker" in run.stderr.readline()
+    bench.hear(run, "waiting for a worker")
     script = Path("sweep.py").rename("hidden")
     for _ in range(2):
         start_dask(bench, "worker", address, "--nthreads", "1", "--no-nanny")

@@ -23,6 +23,13 @@ def shard_files():
     return sorted(Path("data").glob(".precision/sweep/shards/*/*.shard"))
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 @pytest.fixture
 def old(bench):
     """The files that an earlier run left in data/."""
@@ -72,6 +79,37 @@ def test_shards_are_reused_until_something_changes(bench, monkeypatch):
     assert len(shard_files()) == 6
 
 
+def test_a_new_input_file_is_noticed(bench):
+    bench.write("cases/a.txt", "")
+    bench.edit("sweep.py", "x * scale", "len(list(Path('cases').glob('*.txt'))) + extra()")
+    extra = "def extra():\n try: return int(Path('extra').read_bytes())\n except OSError: return 0\n"
+    bench.edit("sweep.py", "QUICK =", f"{extra}QUICK =")
+    for file, calls, worst in ("notes", ALL, 1), ("more", [], 1), ("cases/b.txt", ALL, 2), ("extra", ALL, 12):
+        bench.write(file, "10")
+        bench("run", "sweep.py")
+        assert (bench.calls(), pr.load("sweep")["findings"]["value"][0]) == (calls, worst)
+
+
+@pytest.mark.parametrize(
+    ("place", "command"),
+    [
+        ("import shared\ndef study(i):", ["a.py"]),
+        ("def study(i):\n import shared", ["-m", "precision", "run", "b.py", "a.py"]),
+    ],
+)
+def test_an_edit_to_a_module_from_another_folder_is_noticed(bench, monkeypatch, place, command):
+    """A process reads the module only once: before the run begins, or for another script."""
+    monkeypatch.setenv("PYTHONPATH", str(Path("library").absolute()), prepend=os.pathsep)
+    shards = "def shards(): return [{'i': 0}, {'i': 1}]"
+    last = "if __name__ == '__main__': precision.study.run_script(__file__)"
+    for name in "ab":
+        bench.write(f"{name}.py", f"import precision.study\n{shards}\n{place}\n return shared.TABLES\n{last}")
+    for value in 1, 22:
+        bench.write("library/shared.py", f"import pandas\nTABLES = {{'t': pandas.DataFrame([{value}])}}")
+        assert bench.start(*command).wait() == 0
+        assert pr.load("a")["t"]["0"].tolist() == [value, value]
+
+
 def test_the_package_digest_follows_its_source(tmp_path, monkeypatch):
     from precision.study import fingerprint
 
@@ -116,13 +154,27 @@ def test_a_killed_or_interrupted_run_resumes_and_leaves_no_worker(bench, old, ho
     errors = process.communicate()[1]  # returns once every worker has let go of stderr
     assert "Traceback" not in errors
     assert how == "SIGKILL" or (process.returncode == 130 and "the same command resumes" in errors)
-    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
+    bench.until(lambda: has_ended(worker))
     assert bench.files() == old
     hold.unlink()
     bench("run", "sweep.py", "--quick", "--out", "data")  # another run in between costs no shard
     bench.calls()
     bench(*RUN_DOUBLED)
     assert (bench.calls(), bench.files()) == ([30], expected)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_ctrl_c_while_workers_start_gives_no_traceback(bench):
+    wait = "if __name__ == '__mp_main__':\n Path(os.environ['CALLS'], 'started').touch()\n"
+    wait += " while Path(os.environ['CALLS'], 'hold-0').exists(): time.sleep(0.02)\n"
+    bench.edit("sweep.py", "QUICK =", f"{wait}QUICK =")
+    hold = bench.flag("hold-0")
+    process = bench.start("sweep.py", "--quick", "--jobs", "2", start_new_session=True)
+    bench.until(hold.with_name("started").exists)
+    os.killpg(process.pid, signal.SIGINT)
+    hold.unlink()
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 130
 
 
 @pytest.mark.parametrize("can_exchange", [True, False], ids=["exchange", "two renames"])
@@ -211,7 +263,7 @@ def test_a_second_run_on_one_folder_waits_for_the_first(bench):
     first = bench.start("sweep.py")
     bench.worker_on(30)
     second = bench.start("-m", "precision", *RUN_DOUBLED)
-    assert "waiting for another run" in second.stderr.readline()
-    assert "3/6 shards" in first.stderr.readline() or "3/6 shards" in first.stderr.readline()
+    bench.hear(second, "waiting for another run")
+    bench.hear(first, "3/6 shards")
     hold.unlink()
     assert (first.wait(), second.wait(), bench.files()) == (0, 0, expected)

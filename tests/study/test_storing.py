@@ -9,6 +9,7 @@ import pytest
 
 import precision as pr
 from precision.study import store, uniform
+from precision.study.tables import to_arrow
 
 MIXED = """
 import pandas as pd
@@ -58,6 +59,32 @@ def test_shards_of_unlike_columns_join_and_nan_stays_nan(bench):
     assert rows == [(False, "x", None), (True, "y", True)]
     assert sorted(bench.files("data/mixed")) == ["findings.parquet", "mixed.parquet", "total.parquet"]
     assert pr.load("mixed")["total"]["n"][0] == 3
+
+
+SAMPLES = pd.DataFrame({"a": [1, 3], "b": [5, 6]})
+
+
+@pytest.mark.parametrize(
+    ("frame", "columns"),
+    [
+        (SAMPLES[::-1], {"a": [3, 1], "b": [6, 5]}),
+        (SAMPLES.set_index("a", drop=False), {"a": [1, 3], "b": [5, 6]}),
+        (SAMPLES.agg(["min", "max"]), {"index": ["min", "max"], "a": [1, 3], "b": [5, 6]}),
+        (pd.concat({"x": SAMPLES[["a"]]}), {"level_0": ["x", "x"], "a": [1, 3]}),
+        (pd.Series({0.5: 7}, name="n"), {"index": [0.5], "n": [7]}),
+        (
+            SAMPLES.groupby(pd.cut(SAMPLES["a"], [0, 2, 4]), observed=True)["b"].sum(),
+            {"a": ["(0, 2]", "(2, 4]"], "b": [5, 6]},
+        ),
+    ],
+)
+def test_the_labels_of_rows_are_stored(frame, columns):
+    assert to_arrow("t", frame).to_pydict() == columns
+
+
+def test_an_index_is_not_lost_to_a_column_of_its_name():
+    with pytest.raises(pr.InputError, match="two columns named 'a'"):
+        to_arrow("t", SAMPLES.groupby("a").agg(a=("b", "size")))
 
 
 def test_a_table_that_conclude_does_not_ask_for_is_streamed(bench, monkeypatch):
