@@ -78,7 +78,7 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     yield ""
     if not before.shows:
         more = " else" if advice.incurable else ""
-        yield f"Nothing{more} needs fixing: the error does not show in this frame. `precision worst` tries more."
+        yield f"Nothing{more} needs fixing: no error shows in this frame. `precision worst` tries others."
         return
 
     listed = [r for r in advice.remedies if r.verdict in (CURES, HELPS, ALTERS, LUCK)]
