@@ -8,6 +8,7 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
+from precision.studies._common import length
 from precision.studies._edge import Lens, carriers
 from precision.studies._floor import Surface
 from precision.studies._walk import Walk, coverage
@@ -55,9 +56,8 @@ class BankedFloor:
         ends = np.stack(point(np.s_[:, None], np.stack([walk.first, walk.stop], axis=1) - 0.5), axis=-1)
         edges = self.surface.points(self.lens, ends - np.array(self.lens.centre, float))
         case = carriers(self.lens, edges, **self.surface.texture(edges))
-        x, y = (
-            np.clip(c, 0, size) for c, size in zip(point(span, i), case.viewport, strict=True)
-        )  # a last bit at most
+        # Rounding can leave a point outside the frame, by a last bit at most.
+        x, y = (np.clip(c, 0, size) for c, size in zip(point(span, i), case.viewport, strict=True))
         drawn = pr.measure_points(case, x, y, span, number, "affine", planes=())
         return self._errors(walk.pixels(span, i), drawn)
 
@@ -69,6 +69,5 @@ class BankedFloor:
             self.surface.points(self.lens, centres - np.array(self.lens.centre, float))
         )
         dx, dy = (self.lens.project(self.surface.at(u, v)) - centres).T
-        du, dv = u - true["u"], v - true["v"]
-        errors = {"px": np.sqrt(dx * dx + dy * dy), "texels": np.sqrt(du * du + dv * dv) * self.texels_per_m}
+        errors = {"px": length(dx, dy), "texels": length(u - true["u"], v - true["v"]) * self.texels_per_m}
         return pd.DataFrame({"x": x, "y": y, "u": u, "v": v, "v_true": true["v"], **errors})

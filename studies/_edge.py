@@ -14,10 +14,9 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.scene.case import Case
+from precision.studies._common import length, measuring
 from precision.studies._exact import tan
 
 NUMBERS = ("float32", "float64", "mp128")
@@ -91,8 +90,7 @@ class Edges:
 
     def sampler(self, number: str, method: str = "affine") -> Callable[[np.ndarray], pd.DataFrame]:
         """A function from fractions s of the drawn edges, a row of them for each, to their error table."""
-        config = Config.of(number=number, method=method, planes=())
-        measurement = Measurement(self.case, config, self.truth)
+        measurement = measuring(self.case, self.truth, number=number, method=method, planes=())
         start, end = self.window[:, :1], self.window[:, 1:]
 
         def sample(s: np.ndarray) -> pd.DataFrame:
@@ -106,11 +104,10 @@ class Edges:
 
         One NaN among an edge's samples makes its error NaN. A label has one value, or one for each edge.
         """
-        dx, dy = (self.window[:, 1] - self.window[:, 0]).T
-        length, frames = np.sqrt(dx * dx + dy * dy), []
+        drawn_px, frames = length(*(self.window[:, 1] - self.window[:, 0]).T), []
         for number in numbers:
-            at, error = _peak(self.sampler(number, method), len(length))
-            found = {"at": at, "error": error, "length_px": length, "error_px": error * length}
+            at, error = _peak(self.sampler(number, method), len(drawn_px))
+            found = {"at": at, "error": error, "length_px": drawn_px, "error_px": error * drawn_px}
             frames.append(pd.DataFrame({"number": number, **labels, **found}))
         return pd.concat(frames, ignore_index=True)
 
@@ -126,33 +123,6 @@ def _peak(sample: Callable[[np.ndarray], pd.DataFrame], count: int) -> tuple[np.
     return at[:, 0], worst
 
 
-def bisect(is_past: Callable[[np.ndarray], Any], low: np.ndarray, high: np.ndarray, steps: int) -> np.ndarray:
-    """For many searches at once, the point between `low` and `high` from which `is_past` holds."""
-    for _ in range(steps):
-        middle = (low + high) / 2
-        past = np.asarray(is_past(middle))
-        low, high = np.where(past, low, middle), np.where(past, middle, high)
-    return (low + high) / 2
-
-
-def finest(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the most precise number type, whose error is closest to that of the method alone."""
-    number = min(table["number"].unique(), key=lambda name: pr.number(name).spacing(Fraction(1)))
-    return table[table["number"] == number]
-
-
-def worst_by_number(table: pd.DataFrame, column: str) -> pd.Series:
-    """The largest value for each number type, or NaN if any is."""
-    return table.groupby("number", sort=False)[column].agg(lambda values: values.max(skipna=False))
-
-
 def closed_form(ratio: pd.Series) -> pd.Series:
     """(√k − 1)/(√k + 1), to draw beside what was measured."""
     return (np.sqrt(ratio) - 1) / (np.sqrt(ratio) + 1)
-
-
-def require_positive(**parameters: Any) -> None:
-    for name, values in parameters.items():
-        for value in np.ravel(values):
-            if not 0 < value < np.inf:
-                raise InputError(f"{name} must be finite and greater than 0, not {value}")

@@ -1,6 +1,5 @@
 """Irrational numbers as Fractions with the same bits on every machine, which libm does not promise."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -51,10 +50,3 @@ def geometric(first: Any, last: Any, count: int) -> list[Fraction]:
     """`count` numbers from `first` to `last`, each the same multiple of the one before."""
     start, ratio = Fraction(first), Fraction(last) / Fraction(first)
     return [start * power(ratio, Fraction(i, count - 1)) for i in range(count - 1)] + [Fraction(last)]
-
-
-def fitted_exponent(xs: Sequence[Any], ys: Sequence[Any]) -> float:
-    """The n of the power law y = c·xⁿ that fits positive data best, by least squares on logarithms."""
-    us, vs = [log(x) for x in xs], [log(y) for y in ys]
-    mean = sum(us) / len(us)
-    return float(sum((u - mean) * v for u, v in zip(us, vs, strict=True)) / sum((u - mean) ** 2 for u in us))

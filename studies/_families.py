@@ -11,6 +11,7 @@ import numpy as np
 
 import precision as pr
 from precision.measure.truth import Truth
+from precision.studies._common import dot, length
 from precision.study import uniform
 
 Family = Literal["game", "slivers", "huge", "near_eye", "horizon"]
@@ -31,12 +32,8 @@ def vector(random: Random, purpose: str) -> np.ndarray:
     return unit(2 * random(purpose, 3) - 1)
 
 
-def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
 def unit(a: np.ndarray) -> np.ndarray:
-    return a / np.sqrt(dot(a, a))
+    return a / length(*a)
 
 
 def window_point(random: Random, purpose: str) -> np.ndarray:
@@ -140,8 +137,6 @@ def covered_pixels(truth: Truth, random: Random, rows: int) -> tuple[np.ndarray,
     first, stop = spans(y)
     y = np.where(first < stop, y, pixel_of_p(random)[1, triangle])
     first, stop = spans(y)
-    x = (
-        np.stack([first, np.floor(first + across * (stop - first)), stop - 1], axis=1).clip(0, WIDTH - 1)
-        + 0.5
-    )
+    columns = np.stack([first, np.floor(first + across * (stop - first)), stop - 1], axis=1)
+    x = columns.clip(0, WIDTH - 1) + 0.5
     return x.reshape(-1, 3 * rows), np.repeat(y, 3).reshape(-1, 3 * rows)

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.errors import InputError
 from precision.numbers.literal import exact_scalar
 from precision.scene.case import Case
+from precision.studies._common import dot
 from precision.studies._edge import Lens
 from precision.studies._exact import cos, sin, sqrt
+from precision.studies._pictures import checks
 
 WHOLE_ROW = "spans99999"  # a divide at each end of a row, and none between
 STRIP_FRAME = (400, 190)
 
 
-def dot(points: np.ndarray, vector: Any) -> np.ndarray:
-    x, y, z = np.moveaxis(points * np.array(vector, points.dtype), -1, 0)
-    return x + y + z
+def along(points: np.ndarray, vector: Any) -> np.ndarray:
+    """Each point's dot product with a vector. Floats stay floats."""
+    return dot(np.moveaxis(points, -1, 0), np.array(vector, points.dtype))
 
 
 def rolled(degrees: Any, points: Any) -> np.ndarray:
@@ -53,10 +54,10 @@ class Surface:
     def points(self, lens: Lens, offsets: np.ndarray) -> np.ndarray:
         """What is seen these (x, y) pixels from the principal point."""
         rays = lens.rays(offsets)
-        return rays * (np.array([self.distance], rays.dtype) / dot(rays, self.normal))[..., None]
+        return rays * (np.array([self.distance], rays.dtype) / along(rays, self.normal))[..., None]
 
     def texture(self, points: np.ndarray) -> dict[str, np.ndarray]:
-        return {"u": dot(points, self.across), "v": dot(points, self.ahead)}
+        return {"u": along(points, self.across), "v": along(points, self.ahead)}
 
     def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """The points with these float texture coordinates."""
@@ -71,12 +72,12 @@ class Surface:
 
     def case(self, lens: Lens, far_limit: Any) -> Case:
         """One triangle that holds all of the surface in the frame that is nearer than `far_limit`."""
-        along = self.level
-        down = np.array([-along[1], along[0]])
+        level = self.level
+        down = np.array([-level[1], level[0]])
         x, y, z = self.normal
         first = lens.focal * (self.distance / Fraction(far_limit) - z) / (x * down[0] + y * down[1])
         reach = 2 * (lens.width + lens.height + abs(lens.shift_px))
-        corners = first * down + reach * np.array([-along, along, down])
+        corners = first * down + reach * np.array([-level, level, down])
         points = self.points(lens, corners)
         return lens.case(points, self.texture(points))
 
@@ -109,11 +110,3 @@ def strip(a: Fraction, b: Fraction, cuts: Any, method: str, drawn: str) -> pd.Da
     faces = (2 * np.arange(len(cuts) - 1)[:, None] + np.array([0, 1, 3, 0, 3, 2])).reshape(-1, 3)
     case = Lens(*STRIP_FRAME, shift_px=-95).case(points[faces], {"u": uv[faces, 0], "v": uv[faces, 1]})
     return picture(case, method, drawn=drawn)
-
-
-def checks(x: Any, y: Any, u: np.ndarray, v: np.ndarray, **labels: Any) -> pd.DataFrame:
-    """The colour at each pixel, in row order: 0 for a light check and 1 for a dark one."""
-    if not len(u):
-        raise InputError("with these parameters nothing of the scene is in the frame")
-    columns = {"x": np.int16(x), "y": np.int16(y), "check": np.int8((np.floor(u) + np.floor(v)) % 2)}
-    return pd.DataFrame({**labels, **columns}).sort_values(["y", "x"], kind="stable")

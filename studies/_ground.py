@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 import precision as pr
-from precision.errors import InputError
 from precision.numbers.literal import fractions
 from precision.scene.case import APIS, Case
+from precision.studies._common import require_positive
 from precision.studies._exact import cos, sin, sqrt, tan
 
 VIEWPORT = WIDTH, HEIGHT = 690, 400
@@ -52,8 +52,7 @@ def finite(distance_m: Any, eye_height: Any = EYE_HEIGHT, api: str = "gl") -> Ca
 
 def ground(triangles: Any, eye_height: Any = EYE_HEIGHT, api: str = "gl") -> Case:
     """Triangles whose vertices are (across, ahead of the eye, weight). A direction has z = w."""
-    if not eye_height > 0:
-        raise InputError(f"eye_height must be greater than 0, not {eye_height}")
+    require_positive(eye_height=eye_height)
     across, ahead, weight = np.moveaxis(fractions(np.array(triangles, dtype=object)), -1, 0)
     drop, secant = Fraction(eye_height) * weight, sqrt(1 + PITCH * PITCH)
     up, w = (PITCH * ahead - drop) / secant, (ahead + PITCH * drop) / secant

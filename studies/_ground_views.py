@@ -12,8 +12,9 @@ from precision.measure.measurement import TILE, Measurement
 from precision.measure.truth import Truth
 from precision.numbers.literal import exact_array, fractions
 from precision.report import Page
-from precision.studies import _sampled
+from precision.studies._common import measuring, require_positive
 from precision.studies._ground import HEIGHT, HORIZON_Y, ROWS_PX, VIEWPORT, WIDTH, column
+from precision.studies._pictures import error_map
 
 LABELS = {"below_px": "distance below the horizon (px)", "slide_px": "slide (px)", "error": "error (checks)"}
 SEAM: dict[str, Any] = {"color": "#e4002b", "linewidth": 1.2, "linestyle": "--"}
@@ -21,7 +22,7 @@ SEAM: dict[str, Any] = {"color": "#e4002b", "linewidth": 1.2, "linestyle": "--"}
 
 def drawn(case: pr.Case, x: Any, y: Any, **options: Any) -> np.ndarray:
     """`ahead` and `across` at window points, with every digit, so that differences of them are exact."""
-    measurement = Measurement(case, Config.of(**options))
+    measurement = measuring(case, **options)
     x, y = np.broadcast_arrays(exact_array(x), exact_array(y))
     points = measurement.scanner.points(np.zeros(x.size, int), x.ravel(), y.ravel())
     fragments = measurement.scanner.fragments(points)
@@ -56,19 +57,15 @@ def on_grid(measurement: Measurement, step: int) -> pd.DataFrame:
     return measurement.at(x + 0.5, y + 0.5, triangle).query("attribute == 'ahead' and status != 'outside'")
 
 
-def error_map(case: pr.Case, truth: Truth | None = None, **options: Any) -> pd.DataFrame:
-    """The error and the slide at every fourth pixel, in few digits, which store small."""
-    table = on_grid(Measurement(case, Config.of(**options), truth), 4)
-    return _sampled.picture(table, "error").assign(slide_px=_sampled.picture(table, "slide_px").slide_px)
+def ground_map(case: pr.Case, truth: Truth | None = None, **options: Any) -> pd.DataFrame:
+    """The error and the slide at every fourth pixel."""
+    return error_map(on_grid(measuring(case, truth, **options), 4), "error", "slide_px")
 
 
 def picture(case: pr.Case, samples: int, **options: Any) -> pd.DataFrame:
     """The checks as drawn in float32: the percentage of each pixel's `samples`² points that are dark."""
-    if samples < 1:
-        raise pr.InputError(f"a picture needs at least 1 sample a side, not {samples}")
-    measurement = Measurement(
-        replace(case, viewport=(samples * WIDTH, samples * HEIGHT)), Config.of(**options)
-    )
+    require_positive(samples=samples)
+    measurement = measuring(replace(case, viewport=(samples * WIDTH, samples * HEIGHT)), **options)
     hits, dark = np.zeros((2, HEIGHT * WIDTH))
     for points in measurement.scanner.frame(TILE):
         fragments = measurement.scanner.fragments(points)
@@ -84,13 +81,9 @@ def picture(case: pr.Case, samples: int, **options: Any) -> pd.DataFrame:
 
 
 def show(page: Page, name: str, caption: str, pictures: pd.DataFrame, **options: Any) -> Any:
-    """Put `picture`'s tables on the page with no axes, and return the panels."""
+    """Put `picture`'s tables on the page, and return the panels."""
     shares = pictures.assign(dark=pictures["dark_percent"] / 100)
     figure = page.scene(name, caption, shares, check="dark", frame=VIEWPORT, **options)
-    figure.legends.clear()
-    for axes in figure.axes:
-        axes.set(xticks=[], yticks=[], xlabel="", ylabel="", ylim=(HEIGHT, 50))
-        axes.title.set_fontsize("large")
-    rows, columns = figure.axes[0].get_subplotspec().get_geometry()[:2]  # type: ignore[union-attr]
-    figure.set_size_inches(10.5, rows * (5.3 / columns + 0.4))
+    figure.axes[0].set_ylim(HEIGHT, 50)  # less sky; the panels share their axes
+    figure.set_figwidth(9.6)
     return figure.axes

@@ -64,8 +64,7 @@ def sight_lines(case: Case, along_base: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def pixels(case: Case, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The x, y and triangle of pixel centres, crowded towards the tip and the far edge, where trouble
-    gathers.
+    """The x, y and triangle of pixel centres, crowded towards the tip and the far edge.
 
     `draws` is (2, triangles, samples), from 0 to 1.
     """

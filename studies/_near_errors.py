@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
-from precision.studies._near import SIZE, near, sight_lines
-from precision.studies._sampled import picture, summary
+from precision.studies._common import lattice, length, measuring
+from precision.studies._near import SIZE, VIEWPORT, near, sight_lines
+from precision.studies._pictures import check_at, error_map, pixels_of
+from precision.studies._tables import summary
 
 Way = tuple[dict[str, Any], dict[str, Any]]
 
@@ -41,7 +41,7 @@ def measured(case: pr.Case, points: tuple, number: str, ways: list[Way]) -> pd.D
     """The error table at points in each way of drawing. Its index is the point's."""
     truth = Truth(case)
     table = pd.concat(
-        Measurement(case, Config.of(number=number, **settings), truth).at(*points).assign(**columns)
+        measuring(case, truth, number=number, **settings).at(*points).assign(**columns)
         for columns, settings in ways
     ).query("status != 'outside'")
     lost, sizes = table.status.isin(["nonfinite", "missed"]), ["error", "ulps", "slide_px"]
@@ -53,7 +53,7 @@ def profile(case: pr.Case, number: str, along_base: np.ndarray) -> pd.DataFrame:
     """Error against distance from the tip, and from the far edge, on lines that join the two."""
     tip, base = sight_lines(case, along_base)
     distances, parts = np.array([1, 2, 4, 8, 16, 32, 64, 128]), []
-    step = (base - tip) / np.sqrt(np.square(base - tip).sum(axis=-1, keepdims=True))
+    step = (base - tip) / length(*np.moveaxis(base - tip, -1, 0))[..., None]
     for end, start, inward in (("tip", tip, step), ("far edge", base, -step)):
         x, y = np.rint((start[..., None, :] + inward[..., None, :] * distances[:, None]) * 256).T / 256
         table = measured(case, (x, y, np.arange(len(case))), number, [way(m) for m in MAIN])
@@ -66,7 +66,7 @@ def maps(case: pr.Case, number: str) -> pd.DataFrame:
     """The error at every eighth pixel."""
     y, x = np.mgrid[0:SIZE:8, 0:SIZE:8] + 0.5
     table = measured(case, (x, y, 0), number, [way(method) for method in MAIN[:3]])
-    return picture(table, "ulps", method=table.method)
+    return error_map(table, "ulps", method=table.method)
 
 
 def stripes(ws: Sequence[Fraction], number: str) -> pd.DataFrame:
@@ -74,17 +74,13 @@ def stripes(ws: Sequence[Fraction], number: str) -> pd.DataFrame:
     step = 4 if pr.number(number).compiles else 32
     triangle, y, x = np.mgrid[: len(ws), 0:SIZE:step, 0:SIZE:step]
     table = measured(near("off_screen", ws), (x + 0.5, y + 0.5, triangle), number, [way(m) for m in MAIN[:2]])
-    dark = (np.floor(4 * table.value.mask(table.lost, 0)) % 2).astype("int8")
-    table = table.assign(w=np.array(ws, float)[table.triangle], dark=dark).astype(
-        {"x": "int16", "y": "int16"}
-    )
-    return table[["method", "w", "x", "y", "dark", "status"]].reset_index(drop=True)
+    w, dark = np.array(ws, float)[table.triangle], check_at(4 * table.value)
+    return pixels_of(table, method=table.method, w=w, dark=dark).reset_index(drop=True)
 
 
 def frames(ws: Sequence[Fraction], number: str) -> pd.DataFrame:
     """Every pixel of the starting triangle; in a slow type, every 4096th."""
-    step = 1 if pr.number(number).compiles else 64
-    some = np.mgrid[0:SIZE:step, 0:SIZE:step].reshape(2, -1).T if step > 1 else None
+    some = None if pr.number(number).compiles else lattice(VIEWPORT, 64)
     rows = []
     for method in MAIN:
         for w in ws:

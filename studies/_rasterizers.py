@@ -17,7 +17,8 @@ from precision.scene.arrays import joined
 from precision.scene.case import Case
 from precision.studies import _ground
 from precision.studies._near import MEANINGS, near
-from precision.studies._sampled import picture, summary
+from precision.studies._pictures import error_map
+from precision.studies._tables import summary
 
 Measure = Callable[[Case], pd.DataFrame]
 
@@ -67,9 +68,8 @@ def ground(measure: Measure, eye_height: Any) -> dict[str, pd.DataFrame]:
         band = np.searchsorted(ROWS_PX, table.y + 0.5 - float(_ground.HORIZON_Y)).clip(1, len(ROWS_PX) - 1)
         table = table.assign(scene=scene, below_px=np.array(ROWS_PX)[band])
         rows.append(tally(table, ["scene", "below_px"], relative=relative, slide_px=table.slide_px))
-        slide = (
-            np.copysign(table.slide_px, table.error).where(table.status == "ok").groupby([table.y, table.x])
-        )
+        signed = np.copysign(table.slide_px, table.error).where(table.status == "ok")
+        slide = signed.groupby([table.y, table.x])
         splits.append({"scene": scene, "orders_differ_px": (slide.max() - slide.min()).max()})
     return {"ground": pd.concat(rows), "splits": pd.DataFrame(splits)}
 
@@ -103,4 +103,4 @@ def clipped_noperspective(measure: Measure, samples: int, tolerance: float, seed
 def fault_maps(measure: Measure) -> pd.DataFrame:
     vertices = np.array(list(FAULTS.values()))
     table = measure(noperspective(vertices[..., :4], vertices[..., 4]))
-    return picture(table, "error", fault=np.array(list(FAULTS))[table.triangle])
+    return error_map(table, "error", fault=np.array(list(FAULTS))[table.triangle])

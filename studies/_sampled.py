@@ -1,4 +1,4 @@
-"""Triangles with the pixels to measure them at, and summaries that count every failure."""
+"""Seeded triangles, with the pixels to measure them at."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,19 +9,23 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.config import Config
 from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.scene.case import Case
-from precision.studies._exact import fitted_exponent
-
-FAULTS = ["nonfinite", "missed", "extra", "double"]
+from precision.studies._common import measuring, require_positive
+from precision.study import uniform
 
 
 def sweep(triangles: int, **levels: Sequence[Any]) -> pd.DataFrame:
     """A row for each combination of the levels and each `member` of the family."""
+    require_positive(triangles=triangles)
     names = [*levels, "member"]
     return pd.MultiIndex.from_product([*levels.values(), range(triangles)], names=names).to_frame(index=False)
+
+
+def draws(labels: pd.DataFrame, seed: int, count: int) -> np.ndarray:
+    """`count` numbers in [0, 1) for each row of a sweep. A member has the same ones at every level."""
+    return uniform(seed, labels["member"].max() + 1, count).T[labels["member"]]
 
 
 def weights(s: np.ndarray, t: np.ndarray) -> np.ndarray:
@@ -65,10 +69,11 @@ class Family:
 
     def sized_for(self, number: str, slow_triangles: int) -> "Family":
         """The whole family for a type that runs on arrays, and its first members for one that does not."""
+        require_positive(slow_triangles=slow_triangles)
         return self if pr.number(number).compiles else self.take(self.labels["member"] < slow_triangles)
 
     def measurement(self, **options: Any) -> Measurement:
-        return Measurement(self.case, Config.of(**options), self.truth)
+        return measuring(self.case, self.truth, **options)
 
     def table(self, run: Measurement) -> pd.DataFrame:
         """The error table at every sample point."""
@@ -81,38 +86,3 @@ class Family:
         labels = {name: column.to_numpy()[table["triangle"]] for name, column in self.labels.items()}
         clipped = table["triangle"].isin(pieces.source[pieces.is_cut.any(axis=1)])
         return table.astype({"number": str, "method": str}).assign(**labels, clipped=clipped)
-
-
-def summary(table: pd.DataFrame, by: list[str], **measures: Any) -> pd.DataFrame:
-    """For each group: its counts of samples and faults, and each measure's `worst_` and `median_` size."""
-    columns = {name: abs(values) for name, values in measures.items()}
-    columns |= {fault: table["status"] == fault for fault in FAULTS}
-    groups = table[by].assign(samples=table["status"] != "outside", **columns).groupby(by, sort=False)
-    counts, sizes = groups[["samples", *FAULTS]].sum(), groups[list(measures)]
-    parts = counts, sizes.max().add_prefix("worst_"), sizes.median().add_prefix("median_")
-    return pd.concat(parts, axis=1).reset_index()
-
-
-def rows_of(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
-    """The rows in which each named column has the given value."""
-    return table[np.all([table[name] == value for name, value in values.items()], axis=0)]
-
-
-def ratio(top: float, bottom: float) -> float:
-    """A quotient that is infinite or NaN, and no exception, where a type makes no error to divide by."""
-    with np.errstate(all="ignore"):
-        return float(np.divide(top, bottom))
-
-
-def growth(table: pd.DataFrame, x: str, y: str) -> float:
-    """The exponent of the power law that fits y against x, or NaN unless they are all positive and finite."""
-    points = table[[x, y]].to_numpy(float)
-    fits = table[x].nunique() > 1 and bool(((points > 0) & np.isfinite(points)).all())
-    return fitted_exponent(*points.T.tolist()) if fits else np.nan
-
-
-def picture(table: pd.DataFrame, value: str, **labels: Any) -> pd.DataFrame:
-    """What a heat map needs of an error table, with `value` cut to four bits so that it stores small."""
-    size = pr.number("e11m3").of(table[value].abs().to_numpy()).floats()
-    pixels = table[["x", "y"]].astype(np.int16).assign(**labels, status=table["status"].astype(str))
-    return pixels.assign(**{value: size})

@@ -10,6 +10,7 @@ from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.numbers.literal import floats
 from precision.scene.case import Case
+from precision.studies._common import length
 from precision.studies._ground import HEIGHT, HORIZON_Y, WIDTH, ground
 from precision.study import uniform
 
@@ -65,9 +66,7 @@ def seams(measurement: Measurement, points: int) -> pd.DataFrame:
 
     slope = measurement.truth.field(0).slope(triangle, x.exact(), row.exact())
     jump, right, down = (difference(*step) / slope for step in ((0, 0), (1, 0), (0, 1)))
-    table = pd.DataFrame(
-        {"triangle": triangle, "jump_px": abs(jump), "kink_px": np.sqrt(right * right + down * down)}
-    )
+    table = pd.DataFrame({"triangle": triangle, "jump_px": abs(jump), "kink_px": length(right, down)})
     return table.fillna(np.inf)  # so that no maximum skips a NaN
 
 

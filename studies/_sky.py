@@ -13,6 +13,7 @@ import pandas as pd
 
 import precision as pr
 from precision.measure.truth import Truth
+from precision.studies._common import dot, length
 
 STEPS = np.clip(np.arange(13) / 12, 2.0**-14, 1 - 2.0**-14)  # across a triangle, just inside its edges
 MOST_RINGS = 48
@@ -31,7 +32,7 @@ def cos(degrees: Any) -> Any:
 
 
 def atan2(y: Any, x: Any) -> Any:
-    t = y / (np.sqrt(x * x + y * y) + abs(x))  # the tangent of half the angle, and then of an eighth
+    t = y / (length(x, y) + abs(x))  # the tangent of half the angle, and then of an eighth
     for _ in range(2):
         t = t / (1 + np.sqrt(1 + t * t))
     series = 0.0
@@ -47,17 +48,12 @@ def direction(azimuth: Any, elevation: Any) -> np.ndarray:
 
 def angles(v: np.ndarray) -> np.ndarray:
     """The azimuth and elevation of a direction of any length."""
-    return np.stack([atan2(v[0], -v[2]), atan2(v[1], np.sqrt(v[0] * v[0] + v[2] * v[2]))])
-
-
-def length(v: np.ndarray) -> np.ndarray:
-    return np.sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2])
+    return np.stack([atan2(v[0], -v[2]), atan2(v[1], length(v[0], v[2]))])
 
 
 def turn(v: np.ndarray, change: np.ndarray) -> np.ndarray:
     """The angle from v to v + change. The sum is never rounded, so a tiny change keeps its digits."""
-    along = v * (v + change)
-    return atan2(length(np.cross(v, change, axis=0)), along[0] + along[1] + along[2])
+    return atan2(length(*np.cross(v, change, axis=0)), dot(v, v + change))
 
 
 def check(azimuth_and_elevation: np.ndarray) -> np.ndarray:
@@ -73,7 +69,7 @@ def judged(table: pd.DataFrame) -> pd.DataFrame:
     return table[["triangle", "x", "y"]][::5].assign(
         ok=(table["status"] == "ok").to_numpy().reshape(-1, 5).all(axis=1),
         direction_rad=turn(ray, error[:3]) * (math.pi / 180),
-        length=length(value[:3]),
+        length=length(*value[:3]),
         lookup_deg=turn(ray, direction(*looked_up) - ray),
         coordinate_deg=abs(slip - 360 * np.round(slip / 360)).max(axis=0),
         by_direction=check(angles(value[:3])),

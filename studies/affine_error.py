@@ -15,17 +15,11 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._edge import (
-    NUMBERS,
-    Edges,
-    Lens,
-    closed_form,
-    finest,
-    require_positive,
-    worst_by_number,
-)
+from precision.studies._common import require_positive
+from precision.studies._edge import NUMBERS, Edges, Lens, closed_form
 from precision.studies._exact import sqrt
 from precision.studies._floor import STRIP_FRAME, strip
+from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"ratios": (2, 4, 10)}
@@ -147,25 +141,14 @@ def findings(
     yield Finding(
         "triangle_over_edge", share, "", "worst pixel of any triangle, over its worst edge's closed form"
     )
-    for number, error in worst_by_number(controls, "error").items():
-        yield Finding(f"control_{number}", error, "of the range", f"worst control in {number}")
+    yield from worst_findings(controls, "error", "control", "of the range", "the worst control")
     for row in identities.itertuples():
-        yield Finding(
-            f"form_gap_{row.number}", row.form_gap, "of the range", "triangle form against segment form"
-        )
+        words = f"triangle form against segment form, in {row.number}"
+        yield Finding(f"form_gap_{row.number}", row.form_gap, "of the range", words)
         if ulp := float(pr.number(row.number).spacing(Fraction(1))):
-            yield Finding(
-                f"level_segment_{row.number}",
-                row.level_segment / ulp,
-                "ulps of 1",
-                "segment form at equal depths",
-            )
-            yield Finding(
-                f"level_pipeline_{row.number}",
-                row.level_pipeline / ulp,
-                "ulps of 1",
-                "whole pipeline at equal depths",
-            )
+            for name, error in ("segment", row.level_segment), ("pipeline", row.level_pipeline):
+                words = f"the {name}'s error at equal depths, in {row.number}"
+                yield Finding(f"level_{name}_{row.number}", error / ulp, "ulps of 1", words)
     for row in finest(edges).query("ratio in (1.04, 2, 4)").itertuples():
         yield Finding(
             f"worst_ratio_{row.ratio:g}",
@@ -179,6 +162,7 @@ def report(
     page: Page, picture: pd.DataFrame, profile: pd.DataFrame, edges: pd.DataFrame, triangles: pd.DataFrame,
     views: pd.DataFrame, controls: pd.DataFrame,
 ) -> None:  # fmt: skip
+    page.section("Method error", 1)
     page.answer("""Only the ratio of the depths matters: from {near_depth} m to {far_depth} m, linear
         stepping is out by {worst_2_to_20:.1%} of the attribute's range, whatever the lens, the place in
         the frame or the drawn size.""")
@@ -204,7 +188,7 @@ def report(
     page.lines("ratio", "The number types coincide: more bits do not help.",
                both.assign(excess=both["ratio"] - 1, form=closed_form(both["ratio"])),
                x="excess", y="error", col="shape", reference="form",
-               labels={"excess": "depth ratio k − 1", "form": "(√k − 1)/(√k + 1)"})  # fmt: skip
+               labels={"excess": "k − 1, for a depth ratio k", "form": "(√k − 1)/(√k + 1)"})  # fmt: skip
     page.text("""## What does not matter
         As a share of the range, these views differ by {view_spread}. In pixels the error does grow with
         the drawn size, from {shortest_px} px to {longest_px} px.""")
@@ -214,15 +198,15 @@ def report(
         Equal depths, an orthographic lens or a divide per pixel leave only rounding.""")
     page.table(controls.pivot(index="control", columns="number", values="error"))
     page.text("""
-        At equal depths the error is not exactly zero, and "within one ulp" is a claim about the formula
-        alone. In float32, and in ulps of 1, the segment form t = as / (b(1 − s) + as) is out by up to
-        {level_segment_float32}. The whole pipeline, which also rounds its vertices and the sample's
+        At equal depths the error is not exactly zero. It is often said to be within one ulp, which holds
+        for the formula alone. In float32, and in ulps of 1, the segment form t = as / (b(1 − s) + as) is out
+        by up to {level_segment_float32}. The whole pipeline, which also rounds its vertices and the sample's
         position, is out by up to {level_pipeline_float32}.
 
         The segment form is the triangle form with one weight zero. Along a triangle's edge the two differ
         by {form_gap_float32} in float32 and {form_gap_float64} in float64, though the third vertex holds
         a value of 1000.""")
-    page.rule("""Step linearly only where depth barely changes: a depth ratio of 1.04 already costs
+    page.rule("""**Step linearly only where depth barely changes.** A depth ratio of 1.04 already costs
         {worst_ratio_1.04:.1%} of the range, in any number type.""")
 
 

@@ -16,9 +16,11 @@ import numpy as np
 import pandas as pd
 
 from precision.report import Page
-from precision.studies._edge import NUMBERS, Edges, Lens, bisect, finest, require_positive, worst_by_number
+from precision.studies._common import bisect, require_positive
+from precision.studies._edge import NUMBERS, Edges, Lens
 from precision.studies._exact import PI, cos, power, sin, tan
 from precision.studies._floor import WHOLE_ROW, Surface, picture
+from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"far_limits": (10, 30), "eye_heights": (3,), "widths": (1920,)}
@@ -139,13 +141,13 @@ def findings(scanlines: pd.DataFrame, control: pd.DataFrame, tolerance: pd.DataF
         )
     miss = (tolerance["tolerance_deg"] / tolerance["law_deg"] - 1).abs().max(skipna=False)
     yield Finding("law_miss", miss, "", "largest relative gap between a tolerance and 4fH/(L²Z)")
-    for number, error in worst_by_number(control, "error_px").items():
-        yield Finding(f"control_{number}", error, "px", f"the same scanline with no roll, in {number}")
+    yield from worst_findings(control, "error_px", "control", "px", "the same scanline with no roll")
 
 
 def report(
     page: Page, picture: pd.DataFrame, scanlines: pd.DataFrame, rows: pd.DataFrame, tolerance: pd.DataFrame
 ) -> None:
+    page.section("Method error", 4)
     page.answer("""Next to nothing: with the floor drawn to 30 m in a {width} px frame, {tolerance_30m}°
         of roll puts a scanline {limit_px} px out, when one side of the frame has risen only {rise_30m}
         px.""")
@@ -181,12 +183,13 @@ def report(
     axes[0].set(ylabel="tolerance (deg)")
     axes[0].yaxis.set_major_formatter("{x:g}")
     axes[0].legend()
-    page.text("""That the choice of rows matters by a few per cent is true only while the far limit lies
-        well below the horizon. Counting only rows through pixel centres adds {pixel_rows_30m:.1%} to the
+    page.text("""Which rows are counted matters little while the far limit lies well below the
+        horizon. Counting only rows through pixel centres adds {pixel_rows_30m:.1%} to the
         tolerance at 30 m, but {pixel_rows_300m:.0%} at 300 m, where half a row is a large part of the
         distance to the horizon.""")
-    page.rule("""A renderer that steps floors along scanlines cannot roll: {scanline_1deg} px of error at
-        1°. Divide per pixel, or follow lines of constant depth.""")
+    page.rule("""**A renderer that steps floors along scanlines cannot roll:** 1° costs {scanline_1deg}
+        px. Divide per pixel, or follow [lines of constant depth](../tilted_spans/README.md).""",
+              gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -14,9 +14,12 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._edge import NUMBERS, Edges, Lens, carriers, finest, require_positive, worst_by_number
+from precision.studies._common import require_positive
+from precision.studies._edge import NUMBERS, Edges, Lens, carriers
 from precision.studies._exact import tan
-from precision.studies._floor import Surface, checks, span, tipped
+from precision.studies._floor import Surface, span, tipped
+from precision.studies._pictures import checks
+from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"tilts": (1, 10)}
@@ -83,12 +86,12 @@ def findings(lines: pd.DataFrame) -> Iterator[Finding]:
     least = finest(lines[spoiled]).iloc[0]
     yield Finding("column_length", least["length_px"], "px", "the column's drawn length at the first tilt")
     for (camera, line), rows in lines[~spoiled].groupby(["camera", "line"], sort=False):
-        for number, error in worst_by_number(rows, "error_px").items():
-            name = f"{camera}_{line.split()[1]}_{number}"
-            yield Finding(name, error, "px", f"worst {line} with the camera {camera}, in {number}")
+        name = f"{camera}_{line.split()[1]}"
+        yield from worst_findings(rows, "error_px", name, "px", f"worst {line} with the camera {camera}")
 
 
 def report(page: Page, picture: pd.DataFrame, lines: pd.DataFrame) -> None:
+    page.section("Method error", 5)
     page.answer("""Yes, by shifting the principal point, which keeps both exact; tipping the camera leaves
         floor rows exact but puts a wall's column {column_10deg} px out at 10°.""")
     page.scene("walls", """Looking 30° down at a near wall. Under a tipped camera, linear columns space
@@ -108,8 +111,8 @@ def report(page: Page, picture: pd.DataFrame, lines: pd.DataFrame) -> None:
                x="tilt_deg", y="error_px", row="camera", col="line", thresholds={"one pixel": 1})  # fmt: skip
     page.text("""Shifting has a price that is not an interpolation error. It shows an off-centre part of a
         level camera's picture, so verticals never converge, and things stretch as the shift grows.""")
-    page.rule("""To look up or down with linear columns, shift the principal point. Tipping the camera 10°
-        costs {column_10deg} px on a column {column_length} px long.""")
+    page.rule("""**To look up or down with linear columns, shift the principal point.** Tipping the camera
+        10° costs {column_10deg} px on a column {column_length} px long.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -14,9 +14,11 @@ import numpy as np
 import pandas as pd
 
 from precision.report import Page
-from precision.studies._edge import NUMBERS, Edges, Lens, bisect, finest, require_positive, worst_by_number
+from precision.studies._common import bisect, require_positive
+from precision.studies._edge import NUMBERS, Edges, Lens
 from precision.studies._exact import PI, cos, sin
 from precision.studies._floor import WHOLE_ROW, Surface, heading, picture, rolled, span, tipped
+from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"angles": (1, 10, 90), "below_px": (80, 160)}
@@ -124,8 +126,7 @@ def findings(exact: pd.DataFrame, turned: pd.DataFrame, crossed: pd.DataFrame) -
     yield Finding(
         "most_exact_directions", exact["zeros"].max(), "", "most changes of sign in half a turn, on any plane"
     )
-    for number, error in worst_by_number(exact, "error_px").items():
-        yield Finding(f"control_{number}", error, "px", f"worst span along a vanishing line, in {number}")
+    yield from worst_findings(exact, "error_px", "control", "px", "worst span along a vanishing line")
     for h, rows in finest(turned).groupby("below_px"):
         miss = (rows["error_px"] / rows["law_px"] - 1).abs()
         holds = rows["angle_deg"][miss.cummax() <= 0.05].max()
@@ -152,6 +153,7 @@ def findings(exact: pd.DataFrame, turned: pd.DataFrame, crossed: pd.DataFrame) -
 def report(
     page: Page, picture: pd.DataFrame, directions: pd.DataFrame, exact: pd.DataFrame, turned: pd.DataFrame
 ) -> None:
+    page.section("Method error", 3)
     page.answer("""Parallel to the plane's vanishing line, and in no other: a {span_length} px span that
         misses it by 1° is out by {span_80px_1deg} px, and a row of a floor banked {bank}° by
         {row_on_banked_floor} px.""")
@@ -183,12 +185,13 @@ def report(
     )
     page.lines("law", "Beside the law. Spans that would cross the horizon are left out.", rows,
                x="angle_deg", y="error_px", hue="h", reference="law_px",
-               labels={"law_px": "L²α/4h"})  # fmt: skip
+               labels={"law_px": "L²α/4h"}, thresholds={"one pixel": 1})  # fmt: skip
     page.lines("limits", "Where the law stops holding.", rows, x="angle_deg", y="share", hue="h", log="",
                thresholds={"+5%": 1.05, "−5%": 0.95},
                labels={"share": "measured error over L²α/4h"})  # fmt: skip
-    page.rule("""Step linearly only along a plane's vanishing line. Off it by α, a span of L px that lies
-        h px from that line slides about L²α/4h px: {span_80px_1deg} px for one degree here.""")
+    page.rule("""**Step linearly only along a plane's vanishing line.** Off it by α, a span of L px that
+        lies h px from that line slides about L²α/4h px: {span_80px_1deg} px for one degree here.""",
+              gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -21,20 +21,11 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._sampled import (
-    FAULTS,
-    Family,
-    centre,
-    clip_space,
-    growth,
-    mixed,
-    picture,
-    ratio,
-    rows_of,
-    summary,
-    sweep,
-)
-from precision.study import Finding, Tables, run_script, uniform
+from precision.studies._common import lattice, require_positive
+from precision.studies._pictures import error_map
+from precision.studies._sampled import Family, centre, clip_space, draws, mixed, sweep
+from precision.studies._tables import faults, growth, ratio, rows_of, side_by_side, summary
+from precision.study import Finding, Tables, run_script
 
 QUICK = {"triangles": 20, "slow_triangles": 1}
 UNITS = {"worst_share": "of the range or distance", "median_share": "of the range or distance"}
@@ -62,7 +53,7 @@ def scene(x: np.ndarray, y: np.ndarray, z: np.ndarray, convention: str, near: Fr
 
 
 def family(labels: pd.DataFrame, convention: str, near: Fraction, seed: int) -> Family:
-    r = uniform(seed, labels["member"].max() + 1, 11).T[labels["member"]]
+    r = draws(labels, seed, 11)
     x, y = [660, 60, 1260] + 600 * r[:, :3], [800, 200, 200] + 250 * r[:, 3:6]
     z = labels[["distance_m"]].to_numpy() * ([0.5, 0.8, 0.8] + [0.5, 0.2, 0.2] * r[:, 6:9])
     z[:, 0] = np.where(labels["surface"] == "floor", 2 + 2 * r[:, 6], z[:, 0])
@@ -82,13 +73,13 @@ def with_share(table: pd.DataFrame, convention: str) -> pd.DataFrame:
 
 def maps(number: str, distance: float, near: Fraction) -> pd.DataFrame:
     x, y, z = np.array([[903.7, 61.3, 1850.9], [1060.1, 210.3, 330.7], [3.1, distance, 0.9 * distance]])
-    pixels = list(product(range(0, 1920, 20), range(0, 1080, 20)))
+    pixels = lattice(VIEWPORT, 20)
     panels = []
     surfaces = {"floor": z[0], "wall": 0.6 * distance}
     for (surface, nearest), (curve, (quantity, convention)) in product(surfaces.items(), CURVES.items()):
         case = scene(x, y, np.array([nearest, *z[1:]]), convention, near)
         table = rows_of(with_share(pr.measure(case, number, pixels=pixels), convention), quantity=quantity)
-        panels.append(picture(table, "share", surface=surface, curve=curve))
+        panels.append(error_map(table, "share", surface=surface, curve=curve))
     return pd.concat(panels)
 
 
@@ -100,6 +91,7 @@ def study(
     slow_triangles: int = 4,
     seed: int = 0,
 ) -> Tables:
+    require_positive(distances=distances, near=near)
     labels = sweep(triangles, surface=["floor", "wall"], distance_m=distances)
     frames = []
     for convention in CONVENTIONS:
@@ -110,7 +102,7 @@ def study(
     samples = pd.concat(frames, ignore_index=True)
     by = ["number", "surface", "quantity", "convention", "distance_m"]
     errors = summary(samples, by, share=samples["share"], slide_px=samples["slide_px"])
-    return {"errors": errors, "_samples": samples, "map": maps(numbers[0], max(distances), near)}
+    return {"errors": errors, "_samples": samples, "maps": maps(numbers[0], max(distances), near)}
 
 
 def findings(errors: pd.DataFrame, _samples: pd.DataFrame, numbers: Sequence[str]) -> Iterator[Finding]:
@@ -125,7 +117,7 @@ def findings(errors: pd.DataFrame, _samples: pd.DataFrame, numbers: Sequence[str
             yield Finding(f"{key}_median", median[name], "share", f"{what}, at the greatest distance")
             yield Finding(
                 f"{key}_exponent",
-                growth(rows, "distance_m", "median_share"),
+                growth(rows["distance_m"], rows["median_share"]),
                 "",
                 f"power of distance in the {what}",
             )
@@ -153,22 +145,19 @@ def findings(errors: pd.DataFrame, _samples: pd.DataFrame, numbers: Sequence[str
         "px",
         "the attribute's worst slide at any distance",
     )
-    yield Finding("faults", errors[FAULTS].to_numpy().sum(), "samples", "missed or not finite, in all types")
+    yield faults(errors)
 
 
-def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequence[str]) -> None:
-    page.answer(
-        f"""They go wrong together only where one triangle spans the depth: in {numbers[0]}, attribute
-        error grows as distance to the power {{floor_attribute_exponent:.2f}} on a floor but
-        {{wall_attribute_exponent:z.2f}} on a far wall, where depth error still has the power
-        {{wall_depth_exponent:.2f}}; reverse-Z divides that depth error by {{wall_reversed_gain}} and
-        changes {{attribute_changed}} of {{attribute_samples}} attribute values."""
-    )
+def report(page: Page, errors: pd.DataFrame, maps: pd.DataFrame, numbers: Sequence[str]) -> None:
+    page.section("Rounding error", 1)
+    page.answer("""Only where one triangle spans the depth, and reverse-Z helps depth alone: on a wall
+        {farthest_km} km away it divides {numbers[0]}'s depth error by {wall_reversed_gain}, and it changes
+        {attribute_changed} of {attribute_samples} attribute values.""")
     curves = pd.concat(
         rows_of(errors, quantity=q, convention=c).assign(curve=name) for name, (q, c) in CURVES.items()
     )
     page.lines(
-        "distance", f"Error at the far end in {numbers[0]}, from {{triangles}} triangles a point.",
+        "distance", "Error at the far end in {numbers[0]}, from {triangles} triangles a point.",
         rows_of(curves, number=numbers[0]), x="distance_m", y="worst_share", median="median_share",
         nonfinite="nonfinite", hue="curve", col="surface", labels=LABELS | {"worst_share": LABELS["share"]},
     )  # fmt: skip
@@ -182,9 +171,10 @@ def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequenc
         error is {floor_attribute_median} of the range, yet no sample slides by more than
         {worst_slide_px} px.
 
-        Walls tell the causes apart. At the same distance, depth is out by a median {wall_depth_median} of the
-        distance, and the attribute by {wall_attribute_median} of its range. Attributes depend on the ratios
-        of w within a triangle, and z touches them only through clipping.
+        Walls tell the causes apart: there the exponent is {wall_depth_exponent:.2f} for depth, but
+        {wall_attribute_exponent:z.2f} for the attribute. At {farthest_km} km depth is out by a median
+        {wall_depth_median} of the distance, and the attribute by {wall_attribute_median} of its range.
+        Attributes depend on the ratios of w within a triangle, and z touches them only through clipping.
 
         ## Does reverse-Z help depth but not attributes?
 
@@ -195,7 +185,7 @@ def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequenc
         Reversed within OpenGL's −1 to 1, the gain on walls is {wall_reversed_gl_gain}.
     """)
     page.heat_map(
-        "map", "One floor and one wall that cover the same pixels and reach {farthest_km} km.", map,
+        "map", "One floor and one wall that cover the same pixels and reach {farthest_km} km.", maps,
         value="share", row="surface", col="curve", frame=VIEWPORT, labels=LABELS,
     )  # fmt: skip
     page.text("""
@@ -204,11 +194,9 @@ def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequenc
         The worst sampled share at any distance. Exact arithmetic is the control. Samples missed or not
         finite: {faults}.
     """)
-    worst = curves.pivot_table("worst_share", ["surface", "curve"], "number", "max", sort=False)
-    page.table(worst.rename(index=LABELS))
-    page.rule("""Use reverse-Z, with a depth range of 0 to 1, for depth alone. If attributes break up far
-        away, cut up the triangles that span the depth: a floor's median error was
-        {floor_attribute_median}, a wall's {wall_attribute_median}.""")
+    page.table(side_by_side(curves, "worst_share", "surface", "curve").rename(index=LABELS))
+    page.rule("""**Use reverse-Z, with a depth range of 0 to 1, for depth alone.** It changes no attribute.
+        If those break up far away, cut up the triangles that span the depth.""")
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 The ground has 1 m checks and is seen from `eye_height` metres up, in a 690 × 400 frame. The pipeline draws
 the two coordinates on either side of a point, and their differences give the footprint. A step of 1/1024 of
 the distance to the horizon gives the derivative; a step of one pixel, downward or to the right, gives what a
-GPU's `ddx` and `ddy` see. The findings come from the last of `numbers`. In the control, the camera looks
-straight down.
+GPU's `ddx` and `ddy` see. The findings come from the most precise of `numbers`. In the control, the camera
+looks straight down.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,9 +18,10 @@ import pandas as pd
 import precision as pr
 from precision.numbers.literal import fractions
 from precision.report import Page
+from precision.studies._common import bisect, length, require_positive
 from precision.studies._ground import EYE_HEIGHT, HEIGHT, HORIZON_Y, ROWS_PX, VIEWPORT, WIDTH, clipped, column
 from precision.studies._ground_views import LABELS, drawn, picture, show
-from precision.studies._sampled import growth
+from precision.studies._tables import finest, growth
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"numbers": ("float32", "float64")}
@@ -35,6 +36,7 @@ def study(
     check_sizes_m: Sequence[float] = (0.25, 1.0, 4.0),
     offset_px: int = 300,
 ) -> Tables:
+    require_positive(check_sizes_m=check_sizes_m)
     if not 0 < offset_px < WIDTH // 2 - 1:
         raise pr.InputError(f"offset_px must be from 1 to {WIDTH // 2 - 2}, to stay in the frame")
     views = {"ground": clipped(eye_height), "control": from_above(eye_height)}
@@ -77,27 +79,24 @@ def footprint(case: pr.Case, number: str, offset: int, below: np.ndarray, step: 
     return table.assign(elongation=pd.Series(turn + flip) / abs(turn - flip))
 
 
-def length(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.sqrt(a * a + b * b)
-
-
 def half_check_rows(case: pr.Case, number: str, sizes: Sequence[float]) -> pd.DataFrame:
     """The row at which a pixel spans half a check, by bisection; NaN if that is not in the frame."""
     table = pd.DataFrame(product(("along", "across"), sizes), columns=["way", "check_m"])
     top, bottom = Fraction(1, 16), HEIGHT - HORIZON_Y - 1
-    high, low = np.full(len(table), top), np.full(len(table), bottom)
-    for _ in range(24):
-        middle = (high + low) / 2
-        rates = footprint(case, number, 0, middle, "derivative").abs()
-        coarse = rates.ahead_per_y.where(table.way == "along", rates.across_per_x) > table.check_m / 2
-        high, low = np.where(coarse, middle, high), np.where(coarse, low, middle)
-    return table.assign(below_px=np.where((high == top) | (low == bottom), np.nan, low).astype(float))
+
+    def is_fine(below: np.ndarray) -> pd.Series:
+        rates = footprint(case, number, 0, below, "derivative").abs()
+        return ~(rates.ahead_per_y.where(table.way == "along", rates.across_per_x) > table.check_m / 2)
+
+    ends = np.full(len(table), top), np.full(len(table), bottom)
+    in_frame = ~is_fine(ends[0]) & is_fine(ends[1])
+    return table.assign(below_px=np.where(in_frame, bisect(is_fine, *ends, 24).astype(float), np.nan))
 
 
 def findings(
     numbers: Sequence[str], rates: pd.DataFrame, bands: pd.DataFrame, limits: pd.DataFrame
 ) -> Iterator[Finding]:
-    best = numbers[-1]
+    best = finest(rates).number.iloc[0]
     slopes = rates.query("number == @best and step == 'derivative'").set_index("below_px", drop=False)
     centre, side = (slopes.query(f"view == 'ground' and offset_px {test} 0") for test in ("==", ">"))
     y = centre.below_px
@@ -116,7 +115,7 @@ def findings(
         yield Finding(f"{name}_constant", (values.abs() * scaled).median(), unit, words)
         yield Finding(
             f"{name}_exponent",
-            growth(pd.DataFrame({"y": y, "size": values.abs()}), "y", "size"),
+            growth(y, values),
             "",
             "its fitted power of y",
         )
@@ -147,7 +146,7 @@ def findings(
     yield Finding(
         "pixel_last_row", along[best, 0.5], "checks", "the difference from there to the next row down"
     )
-    for number in numbers[:-1]:
+    for number in (number for number in numbers if number != best):
         error = (pixel.loc[number, TERMS[:2]] / pixel.loc[best, TERMS[:2]] - 1).abs().to_numpy().max()
         yield Finding(
             f"rounding_{number}", error, "of the value", f"worst one-pixel difference, against {best}"
@@ -159,21 +158,19 @@ def findings(
         words = f"row where a pixel spans half a {limit.check_m:g} m check {limit.way} the view"
         yield Finding(f"half_check_{limit.way}_{limit.check_m:g}m", limit.below_px, "px", words)
     control = slopes.query("view == 'control'")
-    exponent = growth(control[["below_px", "ahead_per_y"]].abs(), "below_px", "ahead_per_y")
+    exponent = growth(control.below_px, control.ahead_per_y)
     yield Finding("control_exponent", round(exponent, 12), "", "fitted power of y, looking straight down")
     yield Finding(
         "control_elongation", control.elongation.max(), "", "largest elongation, looking straight down"
     )
 
 
-def report(
-    page: Page, numbers: Sequence[str], rates: pd.DataFrame, limits: pd.DataFrame, pictures: pd.DataFrame
-) -> None:
-    best = numbers[-1]
-    rates, limits = (t[t.number == best] for t in (rates.query("view == 'ground'"), limits))
-    page.answer("""At y pixels below the horizon a pixel is {along_constant}/y² m long and {across_constant}/y
-        m wide, so it spans half a 1 m check along the view from {half_check_along_1m} px, but across it only
-        from {half_check_across_1m} px.""")
+def report(page: Page, rates: pd.DataFrame, limits: pd.DataFrame, pictures: pd.DataFrame) -> None:
+    rates, limits = finest(rates).query("view == 'ground'"), finest(limits)
+    page.section("Method error", 6)
+    page.answer("""Far more along the view than across it: y pixels below the horizon, a pixel is
+        {along_constant}/y² m long but {across_constant}/y m wide, so 1 m checks alias along the view within
+        {half_check_along_1m} px of the horizon, and across it only within {half_check_across_1m} px.""")
     [axes] = show(
         page,
         "ground",
@@ -214,12 +211,9 @@ def report(
         shown.groupby("below_px", sort=False),
         strict=True,
     ):
-        for patch in patches.itertuples():
-            axes.fill(
-                *outline(patch),
-                alpha=0.7,
-                label=f"{patch.offset_px} px right" if patch.offset_px else "centre",
-            )
+        for patch, colour in zip(patches.itertuples(), ("C2", "C4"), strict=True):
+            label = f"{patch.offset_px} px right" if patch.offset_px else "centre"
+            axes.fill(*outline(patch), color=colour, alpha=0.7, label=label)
         axes.set(title=f"{below:g} px below the horizon", xlabel="across (cm)", aspect="equal")
     axes.figure.axes[0].legend(loc="upper center")
     axes.figure.axes[0].set(ylabel="ahead (cm)")
@@ -237,8 +231,9 @@ def report(
         Above the row where a pixel spans half a check, a check has fewer than two samples and needs
         filtering. That row, in pixels below the horizon:""")
     page.table(limits.pivot_table("below_px", "check_m", "way", sort=False).rename_axis("check (m)"))
-    page.rule("""Filter the ground anisotropically: y pixels below the horizon, a pixel's patch is
-        {elongation_constant}/y times as long as it is wide, and no precision cures that aliasing.""")
+    page.rule("""**Filter the ground anisotropically.** y pixels below the horizon, a pixel's patch is
+        {elongation_constant}/y times as long as it is wide, and no precision cures that aliasing.""",
+              gallery=False)  # fmt: skip
 
 
 def outline(patch: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -24,19 +24,12 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
+from precision.studies._common import require_positive
 from precision.studies._exact import log
-from precision.studies._sampled import (
-    FAULTS,
-    Family,
-    centre,
-    clip_space,
-    mixed,
-    rows_of,
-    summary,
-    sweep,
-    weights,
-)
-from precision.study import Finding, Tables, run_script, uniform
+from precision.studies._pictures import check_at, pixels_of
+from precision.studies._sampled import Family, centre, clip_space, draws, mixed, sweep, weights
+from precision.studies._tables import FAULTS, rows_of, summary
+from precision.study import Finding, Tables, run_script
 
 QUICK = {
     "triangles": 4,
@@ -55,7 +48,7 @@ def name(kind: str, range_bits: int, fraction_bits: int) -> str:
 
 
 def family(labels: pd.DataFrame, seed: int) -> Family:
-    r = uniform(seed, labels["member"].max() + 1, 10 + 2 * POINTS).T[labels["member"]]
+    r = draws(labels, seed, 10 + 2 * POINTS)
     x, y = FRAME * ([0.02, 0.78, 0.4] + 0.2 * r[:, :3]), FRAME * ([0.78, 0.78, 0.02] + 0.2 * r[:, 3:6])
     depth = r[:, [6]] * [0, 1, 0] + [0, 0, 1]
     w = (1 + (labels[["depth_ratio"]].to_numpy() - 1) * depth) * (1 + r[:, [7]] / 8)
@@ -131,11 +124,8 @@ def checks(method: str, texels: int = 32, viewport: tuple[int, int] = (300, 180)
     case, panels = pr.case_from_arrays(clip_space(x, y, w, viewport), {"uv": uv}, viewport), []
     for bits, stage in product((3, 5, 10), STAGES):
         table = pr.measure(case, **options(method, {stage: name("float", 8, bits)}))
-        check = (
-            np.floor(table["value"].fillna(0).to_numpy().clip(-2, 2) * texels).reshape(-1, 2).sum(axis=1) % 2
-        )
-        pixels = table[::2][["x", "y", "status"]].astype({"x": np.int16, "y": np.int16, "status": str})
-        panels.append(pixels.assign(stage=stage, fraction_bits=bits, check=check.astype(np.int8)))
+        check = check_at(*texels * table["value"].to_numpy().reshape(-1, 2).T)
+        panels.append(pixels_of(table[::2], stage=stage, fraction_bits=bits, check=check))
     return pd.concat(panels)
 
 
@@ -149,6 +139,7 @@ def study(
     slow_triangles: int = 1,
     seed: int = 0,
 ) -> Tables:
+    require_positive(texture_sizes=texture_sizes, depth_ratios=depth_ratios)
     members, scans, needs, named = family(sweep(triangles, depth_ratio=depth_ratios), seed), [], [], []
     for stage, kind, bits in product(STAGES, RANGE_BITS, range(4, most_fraction_bits + 1)):
         errors = measured(members, method, {stage: name(kind, RANGE_BITS[kind][-1], bits)})
@@ -217,11 +208,12 @@ def findings(scan: pd.DataFrame, needs: pd.DataFrame) -> Iterator[Finding]:
 def report(
     page: Page, scan: pd.DataFrame, needs: pd.DataFrame, named: pd.DataFrame, checks: pd.DataFrame
 ) -> None:
-    page.answer("""For {typical_size} texels at a depth ratio of {typical_ratio}, storage, arithmetic and
-        the varying need floats of {float_storage_total_bits}, {float_arithmetic_total_bits} and
-        {float_varying_total_bits} bits, or fixed point of {fixed_storage_total_bits},
-        {fixed_arithmetic_total_bits} and {fixed_varying_total_bits}, and up to {spare_bits} more each
-        when all three are narrow at once.""")
+    page.section("Rounding error", 5)
+    page.answer("""For {typical_size} texels at a depth ratio of {typical_ratio}, a float needs
+        {float_storage_total_bits} bits in storage, {float_arithmetic_total_bits} in arithmetic and
+        {float_varying_total_bits} in the varying, where fixed point needs {fixed_storage_total_bits},
+        {fixed_arithmetic_total_bits} and {fixed_varying_total_bits}; add up to {spare_bits} to each if all
+        three are narrow at once.""")
     page.scene(
         "checks", """Each check is one texel. Narrow storage moves the picture, narrow arithmetic breaks it
         up, and a narrow varying skips texels.""", checks, check="check", row="fraction_bits", col="stage",
@@ -248,11 +240,9 @@ def report(
         needs, x="depth_ratio", y="total_bits", hue="texture_size", row="kind", col="stage", log="x",
         labels=labels,
     )  # fmt: skip
-    page.table(
-        needs.pivot(index=["kind", "stage", "texture_size"], columns="depth_ratio", values="format").rename(
-            columns="ratio {}".format
-        )
-    )
+    formats = needs.pivot(index=["kind", "stage", "texture_size"], columns="depth_ratio", values="format")
+    page.text("`e6m16` has 6 bits of exponent and 16 of fraction; `q6.13` has 6 before the point, 13 after.")
+    page.table(formats.rename(columns="ratio {}".format).rename_axis(["kind", "stage", "texels"]))
     page.text("""
         The arithmetic's range is set by its edge functions, which are areas in square pixels; fixed point
         here has one format for every operation and the nearest w close to 1. A fixed-point varying that must
@@ -271,7 +261,7 @@ def report(
         while a wider one failed.
     """)
     page.lines(
-        "scan", "Every width tried, against half a texel of {typical_size}. Misses are in the table.",
+        "scan", "The worst error of the samples drawn, by width, against half a texel of {typical_size}.",
         scan, x="fraction_bits", y="worst_error", nonfinite="nonfinite", hue="depth_ratio", row="kind",
         col="stage", log="y", labels=labels, thresholds={"½ texel": 0.5 / page.values["typical_size"]},
     )  # fmt: skip
@@ -285,8 +275,9 @@ def report(
     typical = rows_of(named, depth_ratio=page.values["typical_ratio"])
     sizes = typical.assign(size=np.floor(largest_texture(typical)))
     page.table(sizes.pivot_table("size", "number", "stage", "max", sort=False))
-    page.rule("""Budget one bit per doubling of the texture at every stage: at {typical_size} texels a
-        float varying needs {float_varying_fraction_bits} fraction bits on its own, and float16 has 10.""")
+    page.rule("""**Budget one bit per doubling of the texture, at every stage.** At {typical_size} texels a
+        float varying needs {float_varying_fraction_bits} fraction bits on its own, and float16 has 10.""",
+              gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -18,18 +18,10 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._sampled import (
-    FAULTS,
-    Family,
-    centre,
-    mixed,
-    picture,
-    ratio,
-    rows_of,
-    summary,
-    sweep,
-    weights,
-)
+from precision.studies._common import VISIBLE, lattice, require_positive
+from precision.studies._pictures import error_map
+from precision.studies._sampled import Family, centre, mixed, sweep, weights
+from precision.studies._tables import faults, ratio, rows_of, side_by_side, summary
 from precision.study import Finding, Tables, run_script, uniform
 
 QUICK = {"triangles": 20, "slow_triangles": 1}
@@ -64,6 +56,7 @@ def study(
     slow_triangles: int = 4,
     seed: int = 0,
 ) -> Tables:
+    require_positive(guard_bands=guard_bands, near=near, texture_size=texture_size)
     members = family(sweep(triangles, size_m=[DISTANCE * 2**n / 64 for n in range(13)]), near, seed)
     bands = [*sorted(guard_bands), np.inf]
     runs, frames = [*product(METHODS, bands), ("homogeneous", np.inf)], []
@@ -79,18 +72,16 @@ def study(
     errors["p99_slide_px"] = groups["slide_px"].quantile(0.99, interpolation="higher").to_numpy()
     errors["clipped_percent"] = 100 * groups["clipped"].sum().to_numpy() / groups.size().to_numpy()
 
-    slides = rows_of(samples, number=numbers[0], method="plane", guard_band=np.inf).sort_values(
-        "slide_px", kind="stable"
-    )
-    worst = members.sized_for(numbers[0], slow_triangles).case.take(slides["triangle"].iloc[-1])
-    pixels, maps = list(product(range(0, WIDTH, 24), range(0, HEIGHT, 24))), []
+    first = members.sized_for(numbers[0], slow_triangles)
+    unguarded = rows_of(samples, number=numbers[0], method="plane", guard_band=np.inf)
+    worst = first.case.take(unguarded.sort_values("slide_px", kind="stable")["triangle"].iloc[-1])
+    pixels, maps = lattice((WIDTH, HEIGHT), 24), []
     for method, band in product(METHODS, dict.fromkeys([bands[0], bands[len(bands) // 2], np.inf])):
         table = pr.measure(worst, numbers[0], method, pixels=pixels, **clipper(band))
-        maps.append(picture(table, "slide_px", method=method, guard_band=band))
-    first = members.sized_for(numbers[0], slow_triangles)
+        maps.append(error_map(table, "slide_px", method=method, guard_band=band))
     tries = [first.errors(number=numbers[0], method="plane", anchor=i, **clipper(np.inf)) for i in range(3)]
     anchors = pd.DataFrame({"best_slide_px": np.min([table["slide_px"] for table in tries], axis=0)})
-    return {"errors": errors, "_samples": samples, "_anchors": anchors, "map": pd.concat(maps)}
+    return {"errors": errors, "_samples": samples, "_anchors": anchors, "maps": pd.concat(maps)}
 
 
 def findings(
@@ -114,6 +105,8 @@ def findings(
                     "px",
                     f"{column} slide, {method}, clipped at {words}",
                 )
+    worst = rows_of(own, method="barycentric")["worst_slide_px"].max()
+    yield Finding("barycentric_worst_px", worst, "px", "worst slide, barycentric, under any band")
     plane = rows_of(own, method="plane")
     saved = plane["clipped_percent"].iloc[0] - plane["clipped_percent"]
     enough = plane[saved >= 0.75 * saved.max()].iloc[0]
@@ -146,29 +139,21 @@ def findings(
     changed = (whole.nunique(axis=1, dropna=False) > 1).sum()
     yield Finding("whole", len(whole), "triangles", "not cut by the smallest guard band")
     yield Finding("whole_changed", changed, "triangles", "those among them whose error depends on the band")
-    yield Finding(
-        "faults",
-        errors[FAULTS].to_numpy().sum(),
-        "samples",
-        "missed, drawn twice or not finite, in all types",
-    )
+    yield faults(errors)
 
 
-def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequence[str]) -> None:
+def report(page: Page, errors: pd.DataFrame, maps: pd.DataFrame, numbers: Sequence[str]) -> None:
     own = rows_of(errors, number=numbers[0])
-    page.answer(
-        f"""It depends on the method: clipping {{near_clipped_percent:.0f}}% of the triangles in place of
-        {{tight_clipped_percent:.0f}}% takes the 99th-percentile slide in {numbers[0]} from
-        {{plane_tight_p99_px}} to {{plane_near_p99_px}} px with plane equations, but from
-        {{barycentric_tight_p99_px}} to {{barycentric_near_p99_px}} px with barycentric weights."""
-    )
-    names = {band: f"guard band {band:,.0f}" for band in map["guard_band"]} | {
-        1: "frustum",
-        np.inf: "near plane alone",
-    }
+    page.section("Rounding error", 4)
+    page.answer("""With plane equations, yes: clipping {near_clipped_percent:.0f}% of the triangles in place
+        of {tight_clipped_percent:.0f}% takes {numbers[0]}'s 99th-percentile slide from {plane_tight_p99_px}
+        to {plane_near_p99_px} px, while barycentric weights go from {barycentric_tight_p99_px} to
+        {barycentric_near_p99_px} px.""")
+    names = {band: f"guard band {band:,.0f}" for band in maps["guard_band"]}
+    names |= {1: "frustum", np.inf: "near plane alone"}
     page.heat_map(
         "map", "The triangle on which the plane does worst, clipped in each way.",
-        map.assign(clipping=map["guard_band"].map(names)), value="slide_px", row="method", col="clipping",
+        maps.assign(clipping=maps["guard_band"].map(names)), value="slide_px", row="method", col="clipping",
         frame=(WIDTH, HEIGHT),
     )  # fmt: skip
     page.text("""
@@ -178,7 +163,8 @@ def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequenc
         can lie, and the larger the terms that must cancel at a visible pixel: the worst slide goes from
         {plane_tight_worst_px} to {plane_near_worst_px} px. Had each sample the best of its three anchors, the
         99th percentile would be {best_anchor_p99_px} px. Barycentric weights are measured from the pixel
-        itself, and go from {barycentric_tight_worst_px} to {barycentric_near_worst_px} px.
+        itself: their worst is {barycentric_tight_worst_px} px at the frustum, and {barycentric_worst_px} px
+        under any band.
 
         The saving soon runs out, since {near_clipped_percent:.0f}% of these triangles cross the near plane
         and are cut under any band. A band of {enough} frames gets three quarters of it, for {enough_cost}
@@ -193,11 +179,12 @@ def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequenc
     page.lines(
         "share", "One point for each guard band. The homogeneous method clips nothing.",
         own.drop_duplicates(["method", "clipped_percent"], keep="last"), x="clipped_percent",
-        y="p99_slide_px", nonfinite="nonfinite", hue="method", log="y", labels=labels,
+        y="p99_slide_px", nonfinite="nonfinite", hue="method", log="y", labels=labels, thresholds=VISIBLE,
     )  # fmt: skip
     page.lines(
         "band", "The same runs by guard band; at ∞ no side is clipped.", own, x="guard_band",
         y="worst_slide_px", median="median_slide_px", nonfinite="nonfinite", hue="method", labels=labels,
+        thresholds=VISIBLE,
     )  # fmt: skip
     page.text("""
         ## No clipping at all
@@ -214,9 +201,10 @@ def report(page: Page, errors: pd.DataFrame, map: pd.DataFrame, numbers: Sequenc
         clipping must cost nothing; the table gives the worst sampled slide in pixels, under any band. Samples
         missed, drawn twice or not finite: {faults}.
     """)
-    page.table(errors.pivot_table("worst_slide_px", "method", "number", "max", sort=False))
-    page.rule("""With plane equations, keep the guard band small: {enough} frames saved most of the
-        clipping, while clipping no side at all let the picture slide {plane_near_worst_px} px.""")
+    page.table(side_by_side(errors, "worst_slide_px", "method"))
+    page.rule("""**With plane equations, keep the guard band small.** {enough} frames saved most of the
+        clipping, while clipping no side at all let the picture slide {plane_near_worst_px} px.""",
+              gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

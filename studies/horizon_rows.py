@@ -14,12 +14,13 @@ import pandas as pd
 
 import precision as pr
 from precision.measure.config import Config, draw
-from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.report import Page
 from precision.studies import _ground as ground
+from precision.studies._common import bisect, measuring
 from precision.studies._ground import EYE_HEIGHT, HORIZON_Y, VIEWPORT, column
-from precision.studies._ground_views import LABELS, SEAM, budget, diagonal, error_map, on_grid, picture, show
+from precision.studies._ground_views import LABELS, SEAM, budget, diagonal, ground_map, on_grid, picture, show
+from precision.studies._tables import finest, side_by_side
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"samples": 1, "row_points": 3}
@@ -47,14 +48,11 @@ def study(
     truth, rows = Truth(endless), []
     for number in numbers:
         for corners, method in ways:
-            measurement = Measurement(scenes[corners], Config.of(number=number, method=method), truth)
+            measurement = measuring(scenes[corners], truth, number=number, method=method)
             table = measurement.at(*column(ground.ROWS_PX)).query("attribute == 'ahead'")
             table = table.drop(columns=["triangle", "attribute", "x", "y"])
-            rows.append(
-                table.assign(
-                    corners=corners, below_px=ground.ROWS_PX, relative_error=table.error / table.truth
-                )
-            )
+            relative = table.error / table.truth
+            rows.append(table.assign(corners=corners, below_px=ground.ROWS_PX, relative_error=relative))
 
     behind = ground.clipped(eye_height)
     pictures = {
@@ -65,7 +63,7 @@ def study(
             behind, samples, planes=("near",), split="fan1", carry_weight=False
         ),
     }
-    maps = {name: error_map(case, truth, number=numbers[0]) for name, case in list(scenes.items())[:3]}
+    maps = {name: ground_map(case, truth, number=numbers[0]) for name, case in list(scenes.items())[:3]}
     gaps = [(number, km, gap(case, number)) for number in numbers for km, case in finite.items()]
     raster = draw(endless, Config.of(number="exact", planes=()))
     w, below = raster.pieces.position[0, :, 3].floats(), (raster.y[0] - HORIZON_Y).floats()
@@ -83,7 +81,7 @@ def study(
 
 def frame(truth: Truth, number: str, method: str) -> dict[str, Any]:
     """The worst slide over every pixel; in a type that runs one number at a time, over a coarse grid."""
-    measurement = Measurement(truth.case, Config.of(number=number, method=method), truth)
+    measurement = measuring(truth.case, truth, number=number, method=method)
     table = on_grid(measurement, 1 if pr.number(number).compiles else 40)
     counts = {"pixels": len(table), "faults": (table.status != "ok").sum()}
     return {"number": number, "method": method, "worst_slide_px": table.slide_px.max(), **counts}
@@ -91,13 +89,12 @@ def frame(truth: Truth, number: str, method: str) -> dict[str, Any]:
 
 def gap(case: pr.Case, number: str) -> float:
     """How far below the horizon the centre column is first drawn, by bisection."""
-    measurement = Measurement(case, Config.of(number=number))
-    sky, floor = Fraction(0), Fraction(128)
-    for _ in range(24):
-        middle = (sky + floor) / 2
-        is_sky = measurement.at(*column([middle])).status[0] in ("outside", "missed")
-        sky, floor = (middle, floor) if is_sky else (sky, middle)
-    return float(floor)
+    measurement = measuring(case, number=number)
+
+    def is_drawn(below: float) -> bool:
+        return measurement.at(*column([below])).status[0] not in ("outside", "missed")
+
+    return float(bisect(is_drawn, 0.0, 128.0, 24))
 
 
 def findings(
@@ -110,7 +107,7 @@ def findings(
     yield Finding("near_vertex_below_horizon", point.below_px, "px", "its distance below the horizon")
 
     rows = rows.query("method == 'barycentric'")
-    last = rows[rows.number == rows.number.iloc[-1]].set_index(["corners", "below_px"])
+    last = finest(rows).set_index(["corners", "below_px"])
     yield Finding(
         "coordinate_last_row", last.truth[RATES, 0.5], "checks", "true coordinate 0.5 px below the horizon"
     )
@@ -136,7 +133,7 @@ def findings(
             yield Finding(
                 f"{cause}_{number}", centre[cause], "of the value", f"its signed part from the {cause}"
             )
-    for km, gap_px in gaps.groupby("far_km").gap_px.last().items():
+    for km, gap_px in finest(gaps).set_index("far_km").gap_px.items():
         yield Finding(f"gap_{km:g}km", gap_px, "px", f"undrawn under the horizon with vertices at {km:g} km")
 
 
@@ -152,6 +149,7 @@ def report(
     maps: pd.DataFrame,
 ) -> None:
     page.values["eye_height"] = Fraction(page.values["eye_height"])
+    page.section("Start here", 2)
     page.answer("""With the far corners given as a rate and a weight of zero, float32 draws the ground up to
         the horizon within {slide_float32} px; treated as ordinary vertices they turn the perspective
         backwards, and are {stand_in_error_0.5px} checks out in any precision.""")
@@ -176,26 +174,26 @@ def report(
     page.lines(
         "rows", "Error on the centre column. A curve ends where its triangle does: no row above is drawn.",
         drawn_rows, x="below_px", y="error", hue="corners", col="number", reverse_x=True, labels=LABELS,
-    ).set_size_inches(10, 4.5)  # fmt: skip
+        thresholds={"half a check": 0.5},
+    )  # fmt: skip
     page.text("""
         The stand-ins are {stand_in_error_200px} checks out at 200 px and {stand_in_error_10px} at 10 px. That
         is not rounding, and no precision helps. With rate and weight the error in checks also climbs toward
         the horizon, but so does the number of checks in a pixel. What one would see is the **slide**: the
         error over the coordinate's change per pixel.""")
-    page.values["first"] = numbers[0]
     page.heat_map(
-        "error", "With rate and weight in {first}, the error peaks at the horizon.",
+        "error", "With rate and weight in {numbers[0]}, the error peaks at the horizon.",
         maps[maps.corners == RATES], value="error", frame=VIEWPORT, labels=LABELS,
     )  # fmt: skip
     page.heat_map(
         "slide", "The slide does not: the bright strip is a sliver that the clipper made. Finite vertices "
         "miss the top rows.", maps[maps.corners != STAND_INS], value="slide_px", col="corners",
         frame=VIEWPORT, labels=LABELS,
-    ).set_size_inches(11, 3.9)  # fmt: skip
+    )  # fmt: skip
     page.text("""The worst slide in the frame, in pixels, with rate and weight. `exact` is the control; it and
         mp256 are sampled at every 40th pixel. Pixels that are NaN, missed, extra or drawn twice:
         {faults}.""")
-    page.table(frames.pivot_table("worst_slide_px", "method", "number", sort=False))
+    page.table(side_by_side(frames, "worst_slide_px", "method"))
     page.text("""
         ## Inputs or arithmetic?
 
@@ -214,10 +212,9 @@ def report(
         Ordinary vertices far away need no weight, and interpolate well, but their edge falls short of the
         horizon. The gap on the centre column is {gap_1km} px at 1 km, {gap_10km} px at 10 km and {gap_100km}
         px at 100 km. It grows with the eye's height, here {eye_height} m. In pixels, by number type:""")
-    page.table(gaps.pivot_table("gap_px", "far_km", "number", sort=False).rename_axis("vertices at (km)"))
-    page.rule("""To reach the horizon, give a direction a rate and a weight of 0, and divide by the
-        interpolated weight: float32 is then within {slide_float32} px. Failing that, vertices at 10 km leave
-        a gap of {gap_10km} px.""")
+    page.table(side_by_side(gaps, "gap_px", "far_km").rename_axis("vertices at (km)"))
+    page.rule("""**To reach the horizon, give each direction a rate and a weight of 0,** clip the weight like
+        any attribute, and divide by it. Ordinary vertices 10 km away leave a gap of {gap_10km} px.""")
 
 
 if __name__ == "__main__":

@@ -20,10 +20,10 @@ import pandas as pd
 import precision as pr
 from precision.report import Page
 from precision.report.text import readable
-from precision.studies._exact import fitted_exponent
+from precision.studies._common import require_positive
 from precision.studies._near import MEANINGS, VIEWPORT, near, pixels
 from precision.studies._near_errors import MAIN, METHODS, Way, frames, maps, measured, profile, stripes, way
-from precision.studies._sampled import summary
+from precision.studies._tables import growth, rows_of, summary
 from precision.study import Finding, Tables, run_script, uniform
 
 QUICK = {"triangles": 2, "samples": 4, "decade_step": 8, "epsilon_decades": (1, 5, 10), "frame_decades": (2,)}
@@ -59,8 +59,8 @@ def study(
     tolerance: float = 0.001,
     seed: int = 0,
 ) -> Tables:
-    if min(triangles, samples, decade_step, decades) < 1 or close_up_w <= 0:
-        raise pr.InputError("triangles, samples, decades, decade_step and close_up_w must be positive")
+    require_positive(triangles=triangles, samples=samples, decades=decades, decade_step=decade_step)
+    require_positive(close_up_w=close_up_w, tolerance=tolerance)
     if not pr.number(number).compiles:
         triangles, samples, decade_step = min(triangles, 2), min(samples, 4), 2 * decade_step
     ws = [Fraction(1, 10**n) for n in range(0, decades + 1, decade_step)]
@@ -119,11 +119,13 @@ def findings(
         worst = flying.query("number == @first and method == @method").worst_ulps.max()
         yield Finding(f"worst_{method}", worst, "ulps", f"worst finite {method} error, off screen, {first}")
     worst = sweep.query("number == @first and meaning == 'at_eye' and method == 'plane_tip'").worst_ulps.max()
-    yield Finding(
-        "worst_at_eye_plane_tip", worst, "ulps", "worst finite error of the tip's plane, near the eye"
-    )
+    yield Finding("worst_at_eye_plane_tip", worst, "ulps", "worst finite error of the tip's plane, at eye")
+    for meaning in ("at_eye", "at_infinity"):
+        worst = rows_of(sweep, number=first, meaning=meaning, method="barycentric").worst_ulps.max()
+        words = f"worst finite barycentric error, {LABELS[meaning]}, {first}"
+        yield Finding(f"worst_{meaning}_barycentric", worst, "ulps", words)
     growing = flying.query("method == 'plane_tip' and w < 1 and broken == 0 and worst_relative > 0")
-    slopes = [fitted_exponent(t.w, t.worst_relative) for _, t in growing.groupby("number") if len(t) > 3]
+    slopes = [growth(t.w, t.worst_relative) for _, t in growing.groupby("number") if len(t) > 3]
     yield Finding("plane_tip_exponent", pd.Series(slopes).median(), "", "power of w in its error, off screen")
 
     spikes = profile.query("number == @first").set_index("distance_px")
@@ -136,10 +138,8 @@ def findings(
         ("at_infinity", "tip", "barycentric"),
     ):
         error = spikes.query("meaning == @meaning and end == @end and method == @method").worst_error
-        name, words = (
-            f"spike_{meaning}_{end.split()[-1]}_{method}",
-            f"error 1 px from the {end} over that at 128 px",
-        )
+        name = f"spike_{meaning}_{end.split()[-1]}_{method}"
+        words = f"error 1 px from the {end} over that at 128 px; {LABELS[meaning]}, {method}"
         yield Finding(name, (error / error[128])[1], "times", words)
     slide = spikes.query("meaning == 'at_infinity' and end == 'tip'").worst_slide_px.max()
     yield Finding("spike_slide", slide, "px", "worst slide within 128 px of a receding tip, in four methods")
@@ -172,15 +172,15 @@ def report(
     frames: pd.DataFrame,
     stripes: pd.DataFrame,
 ) -> None:
-    page.values["first"] = numbers[0]
+    page.section("Start here", 1)
     page.values["close_up_w"] = Fraction(page.values["close_up_w"])
-    page.answer("""Little, unless a plane equation starts from that vertex as it flies off screen: in {first}
-        such a plane breaks at w = {break_off_screen_plane_tip}, while barycentric interpolation's worst
-        sample is {worst_barycentric} ulps out until it overflows at w = {break_off_screen_barycentric}.""")
+    page.answer("""Little, unless a plane equation starts from that vertex as it flies off screen: in
+        {numbers[0]} such a plane breaks at w = {break_off_screen_plane_tip}, where barycentric weights stay
+        within {worst_barycentric} ulps until they overflow at w = {break_off_screen_barycentric}.""")
     page.scene(
-        "stripes", "One triangle in {first}, striped by u, as one vertex (the tip) flies off screen.",
+        "stripes", "One triangle in {numbers[0]}, striped by u, as one vertex (the tip) flies off screen.",
         stripes, check="dark", row="method", col="w", frame=VIEWPORT, labels=LABELS | {"w": "w"},
-    ).set_size_inches(9.5, 7)  # fmt: skip
+    )  # fmt: skip
     page.text("""
         "w near zero" means three different things:
 
@@ -194,19 +194,21 @@ def report(
         A plane equation can start from the tip, or from another corner. Barycentric and homogeneous
         interpolation have no such choice to make.""")
     page.heat_map(
-        "maps", "Error in {first} at a w or weight of {close_up_w}, shown from half an ulp up.",
+        "maps", "Error in {numbers[0]} at a w or weight of {close_up_w}, shown from half an ulp up.",
         maps.assign(ulps=maps.ulps.clip(lower=0.5)), value="ulps", row="method", col="meaning",
         frame=VIEWPORT, labels=LABELS,
-    ).set_size_inches(9.5, 9)  # fmt: skip
+    )  # fmt: skip
     page.text("## Where each method breaks")
     options: dict[str, Any] = {"y": "worst_relative", "nonfinite": "nonfinite", "reverse_x": True}
     options |= {"labels": LABELS, "thresholds": {"broken": page.values["tolerance"]}}
     page.lines(
-        "sweep", "The family's worst sample in {first}. A cross marks samples that were NaN or infinite.",
+        "sweep", "The family's worst sample in {numbers[0]}. A cross marks NaN or infinite samples.",
         sweep.query("number == @numbers[0] and method in @MAIN"), x="w", hue="method", col="meaning",
         **options,
-    ).set_size_inches(11, 4.2)  # fmt: skip
-    page.text("The w at which a triangle first breaks in {first}, from the family's earliest to its latest:")
+    )  # fmt: skip
+    page.text(
+        "The w at which a triangle first breaks in {numbers[0]}, from the family's earliest to its latest:"
+    )
     ranges = breaks.query("number == @numbers[0]").pivot_table(
         "breaks_at_w", "method", "meaning", span, sort=False
     )
@@ -220,7 +222,7 @@ def report(
     page.lines(
         "numbers", "Flying off screen, in each number type. Barycentric is the control.",
         sweep.query("meaning == 'off_screen' and method in @MAIN[:2]"), x="w", col="method", **options,
-    ).set_size_inches(10, 4.2)  # fmt: skip
+    )  # fmt: skip
     page.text("""
         The other methods that project the vertex fail when a product of window coordinates overflows, or 1/w
         does. That is not always a NaN: a plane whose area has overflowed has slopes of zero, and gives a
@@ -230,20 +232,22 @@ def report(
 
         Nearing the eye, the plane from the tip hovers near the limit, at up to {worst_at_eye_plane_tip} ulps.
         Whether a plane crosses it there depends on how close to the far edge a sample happens to fall.
+        Barycentric weights are not immune: they reach {worst_at_eye_barycentric} ulps nearing the eye, and
+        {worst_at_infinity_barycentric} receding.
 
-        The worst error in ulps over *every* pixel of the starting triangle, flying off screen in {first}:""")
+        The worst ulps over *every* pixel of the starting triangle, flying off screen in {numbers[0]}:""")
     cells = frames.assign(w="w = " + frames.w.map(readable), cell=frames.apply(frame_cell, axis=1))
     page.table(cells.pivot_table("cell", "method", "w", "first", sort=False).rename(index=LABELS))
 
     page.text("## Is there a spike at the tip?")
     page.lines(
-        "spike", "Error in {first} on lines from the tip to the far edge, at a w or weight of {close_up_w}. "
-        "A tip that is off screen is measured from the frame's edge.", profile.query("number == @numbers[0]"),
-        x="distance_px", y="worst_error", hue="method", row="end", col="meaning", nonfinite="nonfinite",
-        labels=LABELS,
+        "spike", "Error in {numbers[0]} on lines from the tip to the far edge, at a w or weight of "
+        "{close_up_w}. A tip that is off screen is measured from the frame's edge.",
+        rows_of(profile, number=numbers[0]), x="distance_px", y="worst_error", hue="method", row="end",
+        col="meaning", nonfinite="nonfinite", labels=LABELS,
     )  # fmt: skip
     page.text("""
-        Only when the tip recedes. The figures below are the error 1 px from the place named over the error at
+        Only when the tip recedes. Each ratio below is the error 1 px from the place named, over the error at
         128 px.
 
         - **Receding: real, in every method** ({spike_at_infinity_tip_barycentric} times for barycentric). u
@@ -261,23 +265,23 @@ def report(
         "epsilon", "Flying off screen and clipped to w ≥ ε: the worst over every fourth w of the sweep.",
         clipping.query("meaning == 'off_screen' and clip == 'w' and number in @numbers[:2]"),
         x="epsilon", col="method", **options,
-    ).set_size_inches(10, 4)  # fmt: skip
+    )  # fmt: skip
     page.text("""
         Clipping to w ≥ ε replaces the tip with two vertices at w = ε, which are just as bad to start a plane
-        from. In {first} that plane needs ε ≥ {least_epsilon_plane_tip}. Barycentric needs no clipping, but if
-        clipped it needs ε ≥ {least_epsilon_barycentric}, for another reason: the new w is mixed from the
-        other vertices' w, and an ε below their ulp can round to zero. A tiny ε thus makes NaN of a triangle
-        that was fine unclipped. Clipping to the sides of the frustum works for both, at {frustum_plane_tip}
-        and {frustum_barycentric} ulps.
+        from. In {numbers[0]} that plane needs ε ≥ {least_epsilon_plane_tip}. Barycentric needs no clipping,
+        but if clipped it needs ε ≥ {least_epsilon_barycentric}, for another reason: the new w is mixed from
+        the other vertices' w, and an ε below their ulp can round to zero. A tiny ε thus makes NaN of a
+        triangle that was fine unclipped. Clipping to the sides of the frustum works for both, at
+        {frustum_plane_tip} and {frustum_barycentric} ulps.
 
         No ε helps with the other two meanings. A vertex that nears the eye takes most of its triangle with it
         when it is cut off: every ε tried loses at least {epsilon_loses:.0f}% of the samples of the sweep,
         most of whose w are below it. A receding vertex has w = 1, so the clipper never touches it, and its
         spike stays.""")
-    page.rule("""Never start a plane equation from a vertex far off screen: in {first} it breaks at
+    page.rule("""**Never start a plane equation from a vertex far off screen.** In {numbers[0]} it breaks at
         w = {break_off_screen_plane_tip}. Use another vertex, or edge functions.""")
-    page.rule("""Clip to the sides of the frustum, not just to w ≥ ε. In {first}, with other vertices at w = 5
-        to 15, an ε under {least_epsilon_barycentric} can itself make NaN.""")
+    page.rule("""**Clip to the sides of the frustum, not just to w ≥ ε.** In {numbers[0]}, beside vertices
+        some metres away, an ε under {least_epsilon_barycentric} can itself make NaN.""")
 
 
 def span(ws: pd.Series) -> str:

@@ -20,12 +20,13 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.pipeline.geometry import dot
 from precision.report import Page
+from precision.studies._common import lattice, measuring, require_positive
 from precision.studies._mistakes import CONTROLS, IDS, PITFALLS, Drawing, Scene
+from precision.studies._pictures import check_at, pixels_of
+from precision.studies._tables import worst_findings
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"width": 64}
@@ -45,6 +46,7 @@ def study(
         raise InputError(
             "near_depth and far_depth must lie between near_plane, which is above 0, and far_plane"
         )
+    require_positive(width=width)
     scene = Scene(width, near_depth, far_depth, near_plane, far_plane, spread_deg)
     rows, pictures = [], []
     for name, pitfall in PITFALLS.items():
@@ -52,17 +54,12 @@ def study(
         versions = {"right": (right, right), "wrong": (wrong, right), "control": (control, twin)}
         for (version, (drawing, intended)), number in product(versions.items(), numbers):
             table = measured(drawing, Truth(intended.case), number)
-            rows.append(
-                {
-                    "pitfall": name,
-                    "version": version,
-                    "number": number,
-                    "pixels": len(table.groupby(["x", "y"])),
-                }
-                | {"faults": (table["status"] != "ok").sum(), "worst_error": table["share"].abs().max()}
-                | {"worst_slide_px": table["slide_px"].max()}
-                | {"worst_m": metres(table, scene) if name == "depth_twice" else np.nan}
-            )
+            rows.append({
+                "pitfall": name, "version": version, "number": number,
+                "pixels": len(table.groupby(["x", "y"])), "faults": (table["status"] != "ok").sum(),
+                "worst_error": table["share"].abs().max(), "worst_slide_px": table["slide_px"].max(),
+                "worst_m": metres(table, scene) if name == "depth_twice" else np.nan,
+            })  # fmt: skip
             if number == numbers[0] and version != "control":
                 pictures.append(picture(table, drawing).assign(pitfall=name, version=version))
     return {"errors": pd.DataFrame(rows), "flat": flat(scene, numbers[0]), "pictures": pd.concat(pictures)}
@@ -70,11 +67,8 @@ def study(
 
 def measured(drawing: Drawing, truth: Truth, number: str) -> pd.DataFrame:
     """The error table, with the value and the error as `level` and `share` of the attribute's range."""
-    run = Measurement(drawing.case, Config.of(number=number, **drawing.options), truth)
-    width, height = drawing.case.viewport
-    tiles = list(
-        run.tiles(None if run.config.number.compiles else np.mgrid[3:width:16, 3:height:16].reshape(2, -1).T)
-    )
+    run = measuring(drawing.case, truth, number=number, **drawing.options)
+    tiles = list(run.tiles(None if run.config.number.compiles else lattice(drawing.case.viewport, 16, 3)))
     table = run.table(tiles)
     if drawing.shader:
         rooted = pr.number("mp256" if run.config.number.name == "exact" else number)
@@ -98,11 +92,8 @@ def picture(table: pd.DataFrame, drawing: Drawing) -> pd.DataFrame:
     count = 1 if drawing.shader else len(drawing.case.components)
     level = table["level"].to_numpy().reshape(-1, count)
     is_shaded = drawing.shader or drawing.case.components[0].qualifier == "flat"
-    dark = (
-        level[:, 0] * (3 if drawing.shader else 1) if is_shaded else np.floor(CHECKS * level).sum(axis=1) % 2
-    )
-    pixels = table[["x", "y", "status"]][::count].astype({"x": np.int16, "y": np.int16})
-    return pixels.assign(dark_percent=(4 * np.rint(25 * dark.clip(0, 1))).astype(np.float32))
+    dark = level[:, 0] * (3 if drawing.shader else 1) if is_shaded else check_at(*CHECKS * level.T)
+    return pixels_of(table[::count], dark_percent=(4 * np.rint(25.0 * dark.clip(0, 1))).astype(np.float32))
 
 
 def flat(scene: Scene, number: str) -> pd.DataFrame:
@@ -114,17 +105,8 @@ def flat(scene: Scene, number: str) -> pd.DataFrame:
         case = scene.case(IDS, "flat", clipped, provoking=provoking)
         case = replace(case, positions=np.roll(case.positions, -start, axis=1))
         table = measured(Drawing(case, {"flat_from": source}), Truth(case), number)
-        rows.append(
-            (
-                number,
-                provoking,
-                clipped,
-                source,
-                start,
-                (table["error"] != 0).mean(),
-                table["value"].nunique(),
-            )
-        )
+        wrong, values = (table["error"] != 0).mean(), table["value"].nunique()
+        rows.append((number, provoking, clipped, source, start, wrong, values))
     return pd.DataFrame(
         rows, columns=["number", "provoking", "clipped", "flat_from", "start", "wrong_share", "values"]
     )
@@ -140,12 +122,8 @@ def findings(errors: pd.DataFrame, flat: pd.DataFrame) -> Iterator[Finding]:
     yield Finding(
         "depth_twice_m", wrong["worst_m"].max(), "m", "worst error of the distance that depth stands for"
     )
-    for (version, number), worst in (
-        others.groupby(["version", "number"], sort=False)["worst_error"].max().items()
-    ):
-        yield Finding(
-            f"{version}_{number}", worst, "of the range", f"worst error of any {version} version in {number}"
-        )
+    for version, rows in others.groupby("version", sort=False):
+        yield from worst_findings(rows, "worst_error", version, "of the range", f"worst {version} version")
     yield Finding(
         "faults", errors["faults"].sum(), "samples", "missed, extra, doubled or not finite, in all runs"
     )
@@ -171,6 +149,7 @@ def report(page: Page, errors: pd.DataFrame, flat: pd.DataFrame, pictures: pd.Da
         for axes, pitfall in zip(figure.axes, ["right"] * len(pitfalls) + [*pitfalls], strict=True):
             axes.set_title(titles.get(pitfall, pitfall))
 
+    page.section("Method error", 7)
     page.answer("""Each dwarfs rounding: on a triangle from {near_depth} m to {far_depth} m, ndc.z in
         place of w is out by {ndc_z_for_w:.0%} of the attribute's range, and a w read after the divide by
         {w_after_divide:.0%}, in every number type.""")
@@ -212,10 +191,12 @@ def report(page: Page, errors: pd.DataFrame, flat: pd.DataFrame, pictures: pd.Da
         **`flat`** takes the last vertex in OpenGL and the first in Direct3D and Vulkan, so data made for one
         is out by {flat_convention:.0%} of the range under the other. Taken before clipping, it is wrong on
         {flat_right:.0%} of pixels under either convention. Taken from each piece afterwards, it can be a mix
-        that no vertex has, and differ between pieces. That can pass a test by luck: {flat_lucky} of the 6
-        orders below come out right.""")
-    shares = flat.pivot(index=["provoking", "clipped", "flat_from"], columns="start", values="wrong_share")
-    page.table(shares.map("{:.0%}".format).add_prefix("wrong pixels, from corner "))
+        that no vertex has, and differ between pieces. That can pass a test by luck: it is right in
+        {flat_lucky} of the 6 orders below, which give the share of wrong pixels.""")
+    when = {"triangle": "before clipping", "piece": "after clipping"}
+    shares = flat[flat["clipped"]].assign(taken=flat["flat_from"].map(when))
+    shares = shares.pivot(index=["taken", "provoking"], columns="start", values="wrong_share")
+    page.table(shares.map("{:.0%}".format).add_prefix("listed from corner "))
     page.text("""
         ## More bits do not help
         Each wrong version is as wrong in every type, while right versions and controls fall with the
@@ -231,10 +212,10 @@ def report(page: Page, errors: pd.DataFrame, flat: pd.DataFrame, pictures: pd.Da
     page.table(
         table.assign(**{"the control has": [p.control for p in PITFALLS.values()]}).rename(index=titles)
     )
-    page.rule("""Correct by clip w, saved before the divide, and leave window depth linear: ndc.z in its place
-        costs {ndc_z_for_w:.0%} of the range, and correcting depth again {depth_twice:.0%}.""")
-    page.rule("""In a clipper, mix `noperspective` values on screen ({noperspective_clipped:.0%} out
-        otherwise), and take `flat` values before cutting.""")
+    page.rule("""**Correct by clip w, saved before the divide, and leave window depth linear.** ndc.z in its
+        place costs {ndc_z_for_w:.0%} of the range, and correcting depth again {depth_twice:.0%}.""")
+    page.rule("""**In a clipper, mix `noperspective` values on screen** ({noperspective_clipped:.0%} out
+        otherwise), and take `flat` values before cutting.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -30,15 +30,14 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.errors import InputError
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
 from precision.measure.summary import VISIBLE_SLIDE_PX
 from precision.measure.truth import Truth
 from precision.report import Page
 from precision.scene.write import case_text
 from precision.studies import _tails as tails
+from precision.studies._common import measuring, require_positive
 from precision.studies._families import FAMILIES, HEIGHT, WIDTH, Family, covered_pixels, random_case, seeded
+from precision.studies._tables import rows_of
 from precision.study import Finding, Tables, batches, run_script
 
 QUICK = {"triangles": 200, "control_triangles": 5}
@@ -78,14 +77,13 @@ def study(
     texture_size: int = 2048,
     seed: int = 0,
 ) -> Tables:
-    if min(rows, top) < 1:
-        raise InputError("rows and top must be at least 1")
+    require_positive(rows=rows, top=top, texture_size=texture_size)
     truth = Truth(random_case(family, batch, seed, texture_size))
     x, y = covered_pixels(truth, seeded(family, batch, seed), rows)
     frames, histograms, worst = [], [], []
     for number, method in product(types, dict.fromkeys(methods)):
         run = {"family": family, "number": number, "method": method}
-        drawn = Measurement(truth.case, Config.of(number=number, method=method), truth)
+        drawn = measuring(truth.case, truth, number=number, method=method)
         samples = drawn.at(x, y, np.arange(len(batch))[:, None])
         each = tails.by_triangle(samples, len(batch), texture_size).assign(**run)
         each["triangle"] += batch.start
@@ -184,17 +182,22 @@ def report(
 ) -> None:
     number, method = summary[["number", "method"]].iloc[0]
     page.values |= {"number": number, "method": method}
-    page.answer("""In {number} the worst game-like triangle slides {worst_game} px, but
-        {visible_huge:.0%} of huge ones and {visible_near_eye:.0%} of those that come
-        near the eye slide more than {visible_px} px.""")
+    page.section("Rounding error", 6)
+    page.answer("""By the {method} method in {number}, the worst game-like triangle slides {worst_game} px,
+        but {visible_huge:.0%} of huge ones and {visible_near_eye:.0%} of those that come near the eye slide
+        more than {visible_px} px.""")
     swept = summary[summary["triangles"] == summary.groupby("family")["triangles"].transform("max")]
     above = tails.curves(swept[RUN].merge(histogram[histogram["measure"] == "slide_px"]), by=RUN)
-    labels = {"up_to": "slide (px)", "above": "share that slides further"}
-    curves: dict[str, Any] = {"x": "up_to", "y": "above", "labels": labels}
-    page.lines(
-        "tails", "The families in {number}, by the {method} method; {triangles} triangles in all.",
-        above[(above["number"] == number) & (above["method"] == method)], hue="family", **curves,
-    )  # fmt: skip
+    labels = {"up_to": "slide (px)", "above": "share that slides further", "near_eye": "near the eye"}
+
+    def plot(name: str, caption: str, hue: str, col: str | None = None, **chosen: str) -> None:
+        rows = rows_of(above, **chosen)
+        figure = page.lines(name, caption, rows, x="up_to", y="above", hue=hue, col=col, labels=labels)
+        for axes in figure.axes:
+            axes.axvline(page.values["visible_px"], color="0.35", linewidth=0.9, dashes=(4, 2))
+
+    caption = "{triangles} triangles in all, by the {method} method in {number}. Past the line a slide shows."
+    plot("tails", caption, "family", number=number, method=method)
     caption = "The worst of them by any method: one of the family `{family}`, {method}, in {number}."
     page.heat_map("worst", caption.format(**picture.iloc[0]), picture, value="slide_px")
     page.text("""
@@ -207,18 +210,20 @@ def report(
         px by the barycentric method, {sliver_plane} px by plane equations and
         {sliver_homogeneous} px by the homogeneous method, whose cofactors cancel when a triangle
         is small or thin on screen.""")
-    for i, (name, rows) in enumerate(above.groupby("number", sort=False), 1):
-        caption = f"Each method in {name}. A curve levels off where triangles are not finite or not drawn."
-        page.lines(f"methods_{i}", caption, rows, hue="method", col="family", **curves)
+    plot("methods", "Each method in {number}.", "method", "family", number=number)
+    caption = "Each type, by the {method} method. A curve levels off where triangles are NaN or not drawn."
+    plot("numbers", caption, "number", "family", method=method)
     page.text("""
         ## Whether it shows
         The shares are of triangles that slide more than {visible_px} px, and that are out by more than half a
         texel of {texture_size}. The two differ: at the horizon a pixel spans thousands of texels, and near
-        the eye a texel spans many pixels. The last three columns count triangles with such a sample.""")
+        the eye a texel spans many pixels. The last three columns count triangles with such a sample. One
+        that has a NaN, or no sample drawn, is in both shares but not in the worst slide, and a percentile
+        that falls among those not drawn reads NaN.""")
     shares = swept[["visible_share", "half_texel_share"]].map("{:.1%}".format)
     columns = [*RUN, "median_px", "p99_px", "worst_px", *shares, "missed", "double", "nonfinite"]
     shown = swept.assign(**shares)[(swept["number"] == number) | (swept["method"] == method)]
-    page.table(shown[columns].rename(columns=lambda name: name.replace("_", " ")))
+    page.table(shown[columns].rename(columns=spaced))
     page.text("""
         ## The control
         On the first {control_triangles} triangles, the worst slide is {worst_mp128} px in mp128 and
@@ -228,9 +233,13 @@ def report(
         ## The worst cases
         Each is a case file beside the tables: the worst finite slide of a family and type, or its first that
         is not finite. Its second line is the command that reproduces it.""")
-    page.table(worst[worst["file"] != ""][["file", "method", "x", "y", "slide_px"]])
-    page.rule("""Cut up huge triangles: in {number}, {visible_huge:.0%} of those with a radius of
+    page.table(worst[worst["file"] != ""][["file", "method", "slide_px"]].rename(columns=spaced))
+    page.rule("""**Cut up huge triangles.** In {number}, {visible_huge:.0%} of those with a radius of
         64 m to 16 km slide visibly, and {visible_game:.0%} of game-like ones.""")
+
+
+def spaced(column: str) -> str:
+    return column.replace("_px", " (px)").replace("_", " ")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,9 @@ from precision.hardware.describe import facts
 from precision.hardware.device import MESA_DRIVERS, Device
 from precision.hardware.identify import identify
 from precision.report import Page
+from precision.report.text import escape
 from precision.studies import _rasterizers as scenes
+from precision.studies._common import require_positive
 from precision.studies._ground import EYE_HEIGHT
 from precision.studies._near import MEANINGS
 from precision.study import Finding, Tables, run_script
@@ -43,7 +45,7 @@ NO_DEVICE = {key: float("nan") if "rate" in key else "" for key in SHOWN}
 LABELS = MEANINGS | {
     "w": "the tip's w, or its weight",
     "worst_relative": "worst relative error",
-    "below_px": "below the horizon (px)",
+    "below_px": "distance below the horizon (px)",
     "horizon": "the point in view",
     "split": "the point behind the eye",
     "error": "error in a value from 0 to 1",
@@ -71,8 +73,7 @@ def study(
     tolerance: float = 0.01,
     seed: int = 0,
 ) -> Tables:
-    if min(near_size, triangles, samples) < 1:
-        raise pr.InputError("near_size, triangles and samples must be positive")
+    require_positive(near_size=near_size, triangles=triangles, samples=samples)
 
     def tables(measure: scenes.Measure) -> dict[str, pd.DataFrame]:
         return scenes.ground(measure, eye_height) | {
@@ -91,8 +92,9 @@ def study(
         return found
     try:
         device = Device(None if driver == "gpu" else driver)
-    except pr.InputError:
-        return {}  # not on this machine
+    except pr.InputError as error:
+        print(f"real_rasterizers: {driver} is not measured: {error}")
+        return {}
     with device:
         if driver == "gpu" and device.name in MESA_DRIVERS:
             return {}
@@ -166,9 +168,18 @@ def report(
     noperspective: pd.DataFrame,
     faults: pd.DataFrame,
 ) -> None:
-    page.answer("""On the {devices_recorded} real rasterizers recorded, ground drawn with rates and weights
-        slides by at most {ground_slide_real} px, but up to {spoilt_clipped_real:.0f}% of clipped triangles
-        get a NaN or wrong `noperspective` value.""")
+    real = devices.query("real")
+    page.section("Rounding error", 7)
+    if real.empty:
+        page.answer("""No real rasterizer is recorded. Install the `gpu` extra and a driver, and run
+            `precision run real_rasterizers`.""")
+        return
+    page.values["names"] = " and ".join(
+        escape(name) for name in real.renderer.str.partition(" (")[0].unique()
+    )
+    page.answer("""On {names}, ground drawn with rates and weights slides by at most {ground_slide_real} px,
+        but up to {spoilt_clipped_real:.0f}% of clipped triangles get a NaN or wrong `noperspective`
+        value.""")
     page.heat_map(
         "faults", "A `noperspective` value on clipped triangles, named for what a cut edge's ends share.",
         faults.query("real or device == 'float32 model'"), row="device", col="fault", frame=scenes.SIZE,
@@ -178,8 +189,10 @@ def report(
         ## The devices
 
         This is what `precision gpu --identify` finds. A match rate is the share of pixels that our pipeline
-        predicts in every bit. llvmpipe and softpipe are software: they say nothing about any GPU.""")
-    page.table(devices.query("real")[list(SHOWN)].rename(columns=SHOWN))
+        predicts in every bit. llvmpipe and softpipe are software, and share one clipper: they say nothing
+        about any GPU.""")
+    words = {"True": "yes", "False": "no", "None": "not snapped"}
+    page.table(real[list(SHOWN)].replace(words).rename(columns=SHOWN))
 
     page.text("""
         ## Do the drivers keep `noperspective` right through clipping?
@@ -214,7 +227,7 @@ def report(
     page.lines(
         "ground", "The worst error in the distance ahead, in bands of rows, each at its lower end. It "
         "reaches {ground_relative_real} on a driver and {ground_relative_model} in the float32 model.",
-        ground, x="below_px", col="scene", **options,
+        ground, x="below_px", col="scene", reverse_x=True, **options,
     )  # fmt: skip
     page.text("""
         ## Near w = 0
@@ -228,9 +241,9 @@ def report(
         "near", "The worst pixel of {triangles} triangles at each w.", near, x="w", col="meaning",
         reverse_x=True, **options,
     )  # fmt: skip
-    page.rule("""On a triangle that may be clipped, do not trust `noperspective`: up to
-        {spoilt_clipped_real:.0f}% of them came out NaN or wrong on the drivers recorded. Pass a·w and w as
-        smooth values and divide.""")
+    page.rule("""**On a triangle that may be clipped, test `noperspective` before you trust it.** Up to
+        {spoilt_clipped_real:.0f}% came out NaN or wrong on the drivers recorded. Pass a·w and w as smooth
+        values, and divide.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

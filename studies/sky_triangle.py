@@ -15,6 +15,7 @@ lowest and the highest among them. All worst values are maxima over samples.
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,11 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.report import Page
 from precision.studies import _sky as sky
-from precision.studies._exact import fitted_exponent
+from precision.studies._common import lattice, measuring
+from precision.studies._tables import growth
 from precision.studies._tails import TWO_DIGITS, rounded_up
 from precision.study import Finding, Tables, run_script
 
@@ -62,12 +62,13 @@ def study(
         name: pr.case_from_arrays(directions, given, frame, camera={"eye": [0, 0, 0], **camera})
         for name, camera in CAMERAS.items()
     }
-    coarse = np.mgrid[5 : frame[0] : 32, 5 : frame[1] : 32].reshape(2, -1).T
+    coarse = lattice(frame, 32, 5)
     for name, case in cases.items():
         truth = Truth(case)
         run = {"camera": name, "truth_off_ray": sky.truth_off_ray(truth, coarse)}
-        for config in (Config.of(number=number, method=method) for number in numbers for method in methods):
-            drawn = Measurement(case, config, truth)
+        for number, method in product(numbers, methods):
+            drawn = measuring(case, truth, number=number, method=method)
+            config = drawn.config
             points = sky.judged(drawn.table(drawn.tiles(None if config.number.compiles else coarse)))
             rays.append(
                 run | {"number": config.number.name, "method": config.settings.method_name}
@@ -165,7 +166,7 @@ def findings(
     for place, rows in by_size.groupby("place", sort=False):
         small = rows.nsmallest(3, "size_deg")
         if small["size_deg"].nunique() > 1:
-            exponent = round(fitted_exponent(small["size_deg"], small["lookup_deg"]), 2) + 0.0
+            exponent = round(growth(small["size_deg"], small["lookup_deg"]), 2) + 0.0
             yield Finding(f"exponent_{places[place]}", exponent, "", f"error ∝ size to this power: {place}")
         yield Finding(
             f"smallest_{places[place]}", small["lookup_deg"].iloc[0], "deg", f"smallest triangle: {place}"
@@ -180,9 +181,10 @@ def report(
     page: Page, rays: pd.DataFrame, picture: pd.DataFrame, by_size: pd.DataFrame, domes: pd.DataFrame,
     needed: pd.DataFrame, texture_width: int,
 ) -> None:  # fmt: skip
-    page.answer("""The direction is the ray to {direction_worst_rad_float32} rad in float32, while
-        interpolated angles miss it by {angle_lookup_worst}°, and need a dome of {segments_angle} segments to
-        stay within a texel of a map {texture_width} wide.""")
+    page.section("Open questions", 2)
+    page.answer("""Yes, to {direction_worst_rad_float32} rad in float32, while
+        interpolated angles miss the ray by {angle_lookup_worst}°, and need a dome of {segments_angle}
+        segments to stay within a texel of a map {texture_width} wide.""")
     ways = {"by_direction": "from the interpolated direction", "by_angles": "from interpolated angles"}
     both = picture.melt(["x", "y"], list(ways), "way", "check")
     page.scene("sky", "Checks of 10° in azimuth and elevation.", both, check="check", col="way", labels=ways)
@@ -214,7 +216,7 @@ def report(
         around the pole.""")
     texel = {f"one texel of {texture_width}": 360 / texture_width}
     page.lines(
-        "by_size", "Equilateral triangles, each turned eight ways. The unwrapped seam hides elevation 0°.",
+        "by_size", "Equilateral triangles, each turned eight ways. The unwrapped seam is on elevation 0°.",
         by_size, x="size_deg", y="lookup_deg", hue="place", thresholds=texel,
         labels={"size_deg": "diameter of its circumcircle (degrees)",
                 "lookup_deg": "worst angle from the ray (degrees)"},
@@ -235,9 +237,8 @@ def report(
                thresholds=texel, labels=words)  # fmt: skip
     table = needed.pivot(index="texture_width", columns="criterion", values="segments")[list(CRITERIA)]
     page.table(table.rename(columns=lambda c: f"segments: {words.get(c, c)}").rename_axis("map width"))
-    page.rule("""For a sky, interpolate the direction and find its angles per pixel: one triangle is then
-        right to {direction_worst_rad_float32} rad, where interpolated angles are {angle_lookup_worst}°
-        out.""")
+    page.rule("""**For a sky, interpolate the direction, and find its angles per pixel.** One triangle is
+        then right to rounding, where interpolated angles are {angle_lookup_worst}° out.""")
 
 
 if __name__ == "__main__":

@@ -21,15 +21,16 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.config import Config
 from precision.measure.measurement import Measurement
 from precision.measure.truth import Truth
 from precision.pipeline.settings import CHOICES, FRUSTUM
 from precision.pipeline.split import triangulations
 from precision.report import Page
+from precision.studies._common import VISIBLE, measuring, require_positive
 from precision.studies._ground import EYE_HEIGHT, ROWS_PX, VIEWPORT, clipped, column
-from precision.studies._ground_views import LABELS, SEAM, budget, diagonal, error_map, on_grid, picture, show
+from precision.studies._ground_views import LABELS, SEAM, budget, diagonal, ground_map, on_grid, picture, show
 from precision.studies._seams import edge_pixels, endless, hits, neighbours, seams
+from precision.studies._tables import finest, rows_of
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"numbers": ("float32", "float64"), "triangles": 3, "pairs": 3, "samples": 1}
@@ -58,21 +59,20 @@ def study(
     samples: int = 3,
     seed: int = 0,
 ) -> Tables:
-    if min(triangles, pairs) < 1 or size_m < 100:
-        raise pr.InputError("triangles and pairs must be at least 1, and size_m at least 100")
+    require_positive(triangles=triangles, pairs=pairs)
+    if size_m < 100:
+        raise pr.InputError(f"size_m must be at least 100, not {size_m}")
     step = 1
     if not pr.number(number).compiles:
         triangles, pairs, step = min(triangles, 6), min(pairs, 2), 16
     case, rows, maps, pictures = clipped(eye_height), [], {}, {}
     for weight, fan in product(WEIGHTS, FANS):
         settings: dict[str, Any] = {"planes": ("near",), "split": FANS[fan], "carry_weight": WEIGHTS[weight]}
-        table = pr.measure_points(case, *column(ROWS_PX), number=number, **settings).query(
-            "attribute == 'ahead'"
-        )
-        table = table[["value", "truth", "error", "slide_px", "status"]]
+        table = pr.measure_points(case, *column(ROWS_PX), number=number, **settings)
+        table = rows_of(table, attribute="ahead")[["value", "truth", "error", "slide_px", "status"]]
         rows.append(table.assign(weight=weight, fan=fan, below_px=ROWS_PX))
         if pictured:
-            maps[weight, fan] = error_map(case, number=number, **settings)
+            maps[weight, fan] = ground_map(case, number=number, **settings)
             pictures[weight, fan] = picture(case, samples, **settings)
     tables = {
         "rows": pd.concat(rows),
@@ -102,8 +102,7 @@ def splits(case: pr.Case, number: str, step: int) -> Iterator[pd.DataFrame]:
     truth = Truth(case)
     for weight, carry in WEIGHTS.items():
         for nth in range(len(triangulations(7))):
-            config = Config.of(number=number, split=f"nth{nth}", carry_weight=carry)
-            table = judged(Measurement(case, config, truth), step)
+            table = judged(measuring(case, truth, number=number, split=f"nth{nth}", carry_weight=carry), step)
             table = table[[nth < len(triangulations(sides)) for sides in table.sides]]
             if table.empty:
                 break
@@ -114,9 +113,7 @@ def mixes(case: pr.Case, number: str, step: int) -> Iterator[dict[str, Any]]:
     truth = Truth(case)
     pixels = edge_pixels(truth, step)
     for start, mix, order in product(CHOICES["mix_from"], CHOICES["mix"], ORDERS):
-        measurement = Measurement(
-            case, Config.of(number=number, mix_from=start, mix=mix, planes=ORDERS[order]), truth
-        )
+        measurement = measuring(case, truth, number=number, mix_from=start, mix=mix, planes=ORDERS[order])
         table, count = judged(measurement, step), hits(measurement, pixels)
         yield {
             "mix_from": start, "mix": mix, "order": order,
@@ -129,9 +126,7 @@ def mixes(case: pr.Case, number: str, step: int) -> Iterator[dict[str, Any]]:
 def findings(
     numbers: Sequence[str], rows: pd.DataFrame, splits: pd.DataFrame, mixes: pd.DataFrame
 ) -> Iterator[Finding]:
-    dropped = (
-        rows.query("number == @numbers[-1] and weight == 'dropped'").set_index(["fan", "below_px"]).error
-    )
+    dropped = rows_of(finest(rows), weight="dropped").set_index(["fan", "below_px"]).error
     for name, error, words in (
         ("fan_left", dropped["left", 0.5], "0.5 px below the horizon, fan from the left cut"),
         ("fan_right", dropped["right", 0.5], "0.5 px below the horizon, fan from the right cut"),
@@ -193,12 +188,12 @@ def report(
     diagonals: pd.DataFrame,
     maps: pd.DataFrame,
 ) -> None:
-    page.values["first"] = numbers[0]
+    page.section("Start here", 3)
     labels = LABELS | {fan: f"fan from the {fan}" for fan in FANS} | {w: f"weight {w}" for w in WEIGHTS}
     labels |= {"difference": "a + t(b − a)", "weighted": "(1 − t)a + tb", "mix_from": "the mix starts from"}
-    page.answer("""Not if the clipper carries the weight and starts each mix from an end that both neighbours
-        agree on: then every split of the ground is within {carried_slide} px in {first}; drop the weight and
-        two splits of one triangle differ by {dropped_weight_split_gap} checks.""")
+    page.answer("""Hardly, if the clipper carries the weight and neighbours start each mix from the same
+        end: every split of the ground is then within {carried_slide} px in {numbers[0]}; drop the weight,
+        and two splits of one triangle differ by {dropped_weight_split_gap} checks.""")
     panels = show(
         page, "ground", "One triangle, cut by the near plane and split in both ways. The seam is in red; "
         "that of the left fan passes outside the frame.", pictures, row="weight", col="fan", labels=labels,
@@ -225,8 +220,8 @@ def report(
         rounding the vertices, rounding the sample's own y, and the arithmetic.""")
     page.table(causes.set_index(["number", "fan"]).drop(columns="x"))
     page.heat_map(
-        "slide", "How far the picture slides in {first}: the error over the true change per pixel.", maps,
-        value="slide_px", row="weight", col="fan", frame=VIEWPORT, labels=labels,
+        "slide", "How far the picture slides in {numbers[0]}: the error over the true change per pixel.",
+        maps, value="slide_px", row="weight", col="fan", frame=VIEWPORT, labels=labels,
     )  # fmt: skip
     page.text("""
         ## Every triangulation
@@ -238,9 +233,10 @@ def report(
         ["weight", "sides"], ["slide_px", "jump_px", "kink_px"], "measure", "px"
     )
     page.lines(
-        "splits", "The worst and the median triangulation in {first}, by the polygon's number of sides.",
-        splits.sort_values("sides").astype({"sides": str}), x="sides", y="px", hue="weight", col="measure",
+        "splits", "The worst and the median triangulation in {numbers[0]}, by the polygon's number of sides.",
+        splits.sort_values("sides", kind="stable").astype({"sides": str}), x="sides", y="px", hue="weight",
         labels=labels | {"px": "pixels of slide", "slide_px": "error", "jump_px": "jump", "kink_px": "kink"},
+        col="measure", thresholds=VISIBLE,
     )  # fmt: skip
     page.text("""
         With the weight carried, the worst sample of any split slides {carried_slide} px. With it dropped the
@@ -254,8 +250,8 @@ def report(
         These triangles are about {size_m} m long, so that rounding in the clipper is large enough to hit
         pixels. Two neighbours walk their shared edge in opposite directions. If each mixes from the end that
         it meets `first`, their new vertices round differently. Starting from the end that is `inside` the
-        plane, `outside` it or `nearer` to it gives both the same bits. In {first}, with the near plane first,
-        on {edge_pixels} pixels along the edges:""")
+        plane, `outside` it or `nearer` to it gives both the same bits. In {numbers[0]}, with the near plane
+        first, on {edge_pixels} pixels along the edges:""")
     mixes = mixes.query("number == @numbers[0]")
     columns = {"mix_from": "from", "mix": "formula", "median_slide_px": "median slide (px)"}
     columns |= {
@@ -268,20 +264,20 @@ def report(
         mixes.query("order == 'near first'").replace({"mix": labels})[list(columns)].rename(columns=columns)
     )
     page.lines(
-        "mixes", "The median triangle's worst slide in {first}, under three orders of the planes.", mixes,
-        x="mix_from", y="median_slide_px", hue="order", col="mix", labels=labels,
+        "mixes", "The median triangle's worst slide in {numbers[0]}, under three orders of the planes.",
+        mixes, x="mix_from", y="median_slide_px", hue="order", col="mix", labels=labels,
     )  # fmt: skip
     page.text("""
         Only `first` spoils the edge: {spoilt_first_difference} pixels with a + t(b − a), and
         {spoilt_first_weighted} with (1 − t)a + tb, which looks symmetric but is not, since t and 1 − t are
-        rounded apart. The other rules spoil {spoilt_others} under all formulas and orders. For accuracy, (1 −
-        t)a + tb slides {slide_inside_weighted} px where a + t(b − a) slides {slide_inside_difference} px, or
-        {slide_nearer_difference} px from the nearer end. The order of the planes changes that by a factor of
-        {order_factor} at most.""")
-    page.rule("""Clip the weight like any other attribute. Then the split does not matter ({carried_slide}
-        px); without it the ground slides by up to {dropped_slide} px.""")
-    page.rule("""Start a clipper's mix from the inside or the nearer end, never in winding order, which left
-        {spoilt_first_difference} cracks and double hits in {edge_pixels} edge pixels.""")
+        rounded apart. The other rules spoil {spoilt_others} under all formulas and orders. As for accuracy,
+        from the inside end the median triangle slides {slide_inside_weighted} px with (1 − t)a + tb, and
+        {slide_inside_difference} px with a + t(b − a), which falls to {slide_nearer_difference} px from the
+        nearer end. The order of the planes changes that by a factor of {order_factor} at most.""")
+    page.rule("""**Clip the weight like any other attribute.** Then the split does not matter; without it
+        the ground slides by up to {dropped_slide} px.""", gallery=False)  # fmt: skip
+    page.rule("""**Start a clipper's mix from the inside or the nearer end, never in winding order,** which
+        left {spoilt_first_difference} cracks and double hits in {edge_pixels} edge pixels.""")
 
 
 if __name__ == "__main__":

@@ -19,19 +19,11 @@ import pandas as pd
 import precision as pr
 from precision.numbers.graph import Graph, Node
 from precision.report import Page
-from precision.studies._sampled import (
-    FAULTS,
-    Family,
-    centre,
-    clip_space,
-    growth,
-    picture,
-    ratio,
-    rows_of,
-    summary,
-    sweep,
-)
-from precision.study import Finding, Tables, run_script, uniform
+from precision.studies._common import lattice, require_positive
+from precision.studies._pictures import error_map
+from precision.studies._sampled import Family, centre, clip_space, draws, sweep
+from precision.studies._tables import faults, growth, ratio, rows_of, side_by_side, summary
+from precision.study import Finding, Tables, run_script
 
 QUICK = {"triangles": 4, "numbers": ("float32", "exact")}
 FRAME = 16384
@@ -48,7 +40,7 @@ UNITS = {"span": "px", "position": "px", "offset": "texture repeats"}
 
 
 def family(labels: pd.DataFrame, seed: int) -> Family:
-    r = uniform(seed, labels["member"].max() + 1, 12 + ROWS + COLUMNS).T[labels["member"]]
+    r = draws(labels, seed, 12 + ROWS + COLUMNS)
     side, position, offset = (labels[[name]].to_numpy(float) for name in ("span", "position", "offset"))
     corner = np.clip(position - side / 2, 0, FRAME - side)
 
@@ -94,6 +86,7 @@ def study(
     slow_triangles: int = 1,
     seed: int = 0,
 ) -> Tables:
+    require_positive(spans=spans, base_span=base_span, texture_size=texture_size)
     base = {"span": [base_span], "position": [0], "offset": [0]}
     levels = {"span": spans, "position": positions, "offset": offsets}
     labels = pd.concat(sweep(triangles, sweep=[name], **base | {x: levels[x]}) for name, x in SWEPT.items())
@@ -106,16 +99,15 @@ def study(
     errors = summary(samples, by, texels=samples["error"] * texture_size)
 
     one = family(sweep(1, sweep=["span"], span=[512], position=[FRAME], offset=[0]), seed)
-    pixels = [(x, y) for y in range(FRAME - 512, FRAME, 6) for x in range(FRAME - 512, FRAME, 6)]
+    pixels = lattice((FRAME, FRAME), 6, FRAME - 512)
     maps, costs = [], []
     for name, how in METHODS.items():
         run = one.measurement(number=numbers[0], **how)
         table = run.table(run.tiles(pixels))
-        maps.append(
-            picture(table.assign(error_texels=table["error"] * texture_size), "error_texels", method=name)
-        )
+        table = table.assign(error_texels=table["error"] * texture_size)
+        maps.append(error_map(table, "error_texels", method=name))
         costs.append({"method": name, **operations(run.raster.interpolation(0).graph())})
-    return {"errors": errors, "costs": pd.DataFrame(costs), "map": pd.concat(maps)}
+    return {"errors": errors, "costs": pd.DataFrame(costs), "maps": pd.concat(maps)}
 
 
 def findings(errors: pd.DataFrame, costs: pd.DataFrame, numbers: Sequence[str]) -> Iterator[Finding]:
@@ -141,7 +133,7 @@ def findings(errors: pd.DataFrame, costs: pd.DataFrame, numbers: Sequence[str]) 
             if name != "off grid":
                 yield Finding(
                     f"{id}_exponent",
-                    growth(rows, x, "median_texels"),
+                    growth(rows[x], rows["median_texels"]),
                     "",
                     f"{method}: power of {x} in the median error",
                 )
@@ -155,11 +147,11 @@ def findings(errors: pd.DataFrame, costs: pd.DataFrame, numbers: Sequence[str]) 
         "times",
         "rise in the plane's median error when vertices are rounded",
     )
-    yield Finding("faults", errors[FAULTS].to_numpy().sum(), "samples", "missed or not finite, in all types")
+    yield faults(errors)
 
 
 def report(
-    page: Page, errors: pd.DataFrame, costs: pd.DataFrame, map: pd.DataFrame, numbers: Sequence[str]
+    page: Page, errors: pd.DataFrame, costs: pd.DataFrame, maps: pd.DataFrame, numbers: Sequence[str]
 ) -> None:
     def plot(name: str, caption: str, *sweeps: str, **options: Any) -> None:
         rows = errors[(errors["number"] == numbers[0]) & errors["sweep"].isin(sweeps)]
@@ -170,15 +162,14 @@ def report(
             thresholds={"half a texel": 0.5}, **options,
         )  # fmt: skip
 
-    page.answer(
-        f"""Across {{largest_span}} px in {numbers[0]}, repeated addition ({{incremental_operations}}
-        operations a pixel) drifts by {{incremental_span_texels}} texels, where a plane anchored at a
-        vertex ({{plane_operations}}) stays within {{plane_span_texels}} and barycentric weights
-        ({{barycentric_operations}}) within {{barycentric_span_texels}}."""
-    )
+    page.section("Rounding error", 2)
+    page.answer("""Repeated addition is the cheapest, at {incremental_operations} operations a pixel, but
+        across {largest_span} px in {numbers[0]} it drifts by {incremental_span_texels} texels; a plane
+        anchored at a vertex takes {plane_operations} and stays within {plane_span_texels}, and barycentric
+        weights take {barycentric_operations} and stay within {barycentric_span_texels}.""")
     page.heat_map(
-        "map", f"A 512 px triangle in the frame's far corner, in {numbers[0]}. Sums drift along rows.",
-        map, value="error_texels", col="method", wrap=2,
+        "map", "A 512 px triangle in the frame's far corner, in {numbers[0]}. Sums drift along rows.",
+        maps, value="error_texels", col="method", wrap=4,
     )  # fmt: skip
     page.text("""
         ## Span length
@@ -226,10 +217,11 @@ def report(
         The worst sampled error in texels, over all sweeps. Exact arithmetic is the control. Samples missed or
         not finite: {faults}.
     """)
-    page.table(errors.pivot_table("worst_texels", "method", "number", "max", sort=False))
-    page.rule("""Anchor plane equations at a vertex, and restart any running sum often: at {largest_span}
-        px it had drifted {incremental_span_texels} texels. Take whole repeats out of texture coordinates
-        before interpolating.""")
+    page.table(side_by_side(errors, "worst_texels", "method"))
+    page.rule("""**Take whole repeats out of texture coordinates before interpolating.** At {largest_offset}
+        repeats, {numbers[0]} is {barycentric_offset_texels} texels out even with barycentric weights.""")
+    page.rule("""**Anchor plane equations at a nearby vertex, and restart any running sum often.** After
+        {largest_span} px a sum had drifted {incremental_span_texels} texels.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -18,9 +18,11 @@ import pandas as pd
 import precision as pr
 from precision.errors import InputError
 from precision.report import Page
-from precision.studies._edge import NUMBERS, Edges, Lens, finest, require_positive, worst_by_number
+from precision.studies._common import require_positive
+from precision.studies._edge import NUMBERS, Edges, Lens
 from precision.studies._exact import geometric, sqrt
 from precision.studies._floor import STRIP_FRAME, strip
+from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
 
 QUICK = {"counts": (1, 2, 4, 16), "target": 0.05}
@@ -141,13 +143,11 @@ def findings(
             f"spans{row.every_px}_px", row.worst_px, "px", f"worst slide, a divide every {row.every_px} px"
         )
         yield Finding(f"spans{row.every_px}_divides", row.divides, "divides", "what that costs on the row")
-    for number, error in worst_by_number(control, "error").items():
-        yield Finding(
-            f"control_{number}", error, "of a piece", f"the same pieces with a divide per pixel, in {number}"
-        )
+    yield from worst_findings(control, "error", "control", "of a piece", "pieces with a divide per pixel")
 
 
 def report(page: Page, picture: pd.DataFrame, cuts: pd.DataFrame, spans: pd.DataFrame) -> None:
+    page.section("Method error", 2)
     page.answer("""Slowly: to hold every piece within {target:.0%}, an edge from {near_depth} m to
         {far_depth} m needs {geometric_pieces_for_1_percent} pieces of equal depth ratio, or
         {world_equal_pieces_for_1_percent} of equal length, and the slope still jumps at every join.""")
@@ -158,7 +158,7 @@ def report(page: Page, picture: pd.DataFrame, cuts: pd.DataFrame, spans: pd.Data
         Equal lengths give {world_equal_16:.1%} in the world and {page_equal_16:.1%} on the page: the same
         ratios, in reverse order.
 
-        "Equal world lengths do much worse" is only partly true. Their worst piece holds little of the
+        That equal world lengths do much worse is only partly true. Their worst piece holds little of the
         attribute's range, so over the whole range they give {world_equal_16_range:.2%} against
         {geometric_16_range:.2%}, and with two pieces {world_equal_2_range:.1%} against
         {geometric_2_range:.1%}. Equal steps of √depth share that error out evenly, and give
@@ -189,8 +189,9 @@ def report(page: Page, picture: pd.DataFrame, cuts: pd.DataFrame, spans: pd.Data
     page.text("""## Control
         With a divide per pixel, the same pieces are out by {control_float32} in float32,
         {control_float64} in float64 and {control_mp128} in mp128.""")
-    page.rule("""If you must step linearly, cut at equal depth ratios or on the page, not at equal world
-        lengths: 16 pieces slide {geometric_16_px} px, {page_equal_16_px} px and {world_equal_16_px} px.""")
+    page.rule("""**If you must step linearly, cut at equal depth ratios.** 16 such pieces slide
+        {geometric_16_px} px, against {page_equal_16_px} px for equal lengths on the page and
+        {world_equal_16_px} px for equal lengths in the world.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -18,7 +18,10 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._sampled import Family, centre, clip_space, growth, picture, rows_of, summary, sweep
+from precision.studies._common import require_positive
+from precision.studies._pictures import error_map
+from precision.studies._sampled import Family, centre, clip_space, draws, sweep
+from precision.studies._tables import growth, rows_of, side_by_side, summary
 from precision.study import Finding, Tables, run_script, uniform
 
 QUICK = {"triangles": 100, "slow_triangles": 2}
@@ -35,7 +38,7 @@ def reach(bits: int) -> float:
 
 
 def family(labels: pd.DataFrame, bits: int, seed: int) -> Family:
-    r = uniform(seed, labels["member"].max() + 1, 9).T[labels["member"]]
+    r = draws(labels, seed, 9)
     size, margin = labels[["size_px"]].to_numpy(), reach(bits)
     height = size / labels[["thinness"]].to_numpy()
     along = size * ([0, 1, 0] + [0, 0, 1] * r[:, [0]]) + margin - (size + 2 * margin) * r[:, [1]]
@@ -71,6 +74,7 @@ def study(
     slow_triangles: int = 8,
     seed: int = 0,
 ) -> Tables:
+    require_positive(sizes=sizes, thinnesses=thinnesses)
     labels, frames, maps = sweep(triangles, size_px=sizes, thinness=thinnesses), [], []
     for bits in subpixel_bits:
         members = family(labels, bits, seed)
@@ -80,13 +84,13 @@ def study(
                 members.sized_for(number, slow_triangles).errors(**options).assign(bits=bits, setup=setup)
             )
             if number == numbers[0]:
-                maps.append(picture(pr.measure(slivers(seed), **options), "error", bits=bits, setup=setup))
+                maps.append(error_map(pr.measure(slivers(seed), **options), "error", bits=bits, setup=setup))
     samples = pd.concat(frames, ignore_index=True)
     overshoot = np.maximum(np.maximum(-samples["value"], samples["value"] - 1), 0)
     by = ["number", "setup", "bits", "thinness", "size_px"]
     errors = summary(samples, by, error=samples["error"], slide_px=samples["slide_px"], overshoot=overshoot)
     errors["height_px"] = errors["size_px"] / errors["thinness"]
-    return {"errors": errors, "map": pd.concat(maps)}
+    return {"errors": errors, "maps": pd.concat(maps)}
 
 
 def conclude(errors: pd.DataFrame) -> Tables:
@@ -134,7 +138,7 @@ def findings(errors: pd.DataFrame, coverage: pd.DataFrame, numbers: Sequence[str
             yield Finding(f"{id}_{bits}_bits", value, unit, f"{bits} bits: {statement}")
     snapped = rows_of(own, setup="snapped", bits=own["bits"].min())
     for id, column in ("error", "median_error"), ("slide", "median_slide_px"):
-        exponent = growth(snapped, "height_px", column)
+        exponent = growth(snapped["height_px"], snapped[column])
         yield Finding(
             f"{id}_exponent", exponent, "", f"power of height in the median {id}, snapped set-up, fewest bits"
         )
@@ -145,22 +149,19 @@ def report(
     page: Page,
     errors: pd.DataFrame,
     coverage: pd.DataFrame,
-    map: pd.DataFrame,
+    maps: pd.DataFrame,
     numbers: Sequence[str],
     subpixel_bits: Sequence[int],
 ) -> None:
     own, few, many = rows_of(errors, number=numbers[0]), min(subpixel_bits), max(subpixel_bits)
-    labels = {setup: f"{setup} set-up" for setup in SETUPS} | {
-        "error": "error (share of the range)",
-    }
-    slides = ", ".join(f"{{slide_px_{bits}_bits}} px with {bits} bits" for bits in subpixel_bits)
-    page.answer(
-        f"""Snapping slides the picture by up to {slides}, whatever the triangle's size; planes from
-        unsnapped positions remove that, but with {few} bits they let a sliver's attribute overshoot by
-        {{unsnapped_overshoot_{few}_bits}} times its range."""
-    )
+    labels = {setup: f"{setup} set-up" for setup in SETUPS} | {"error": "error (share of the range)"}
+    page.section("Rounding error", 3)
+    page.answer(f"""Snapping slides the picture by up to {{slide_px_{few}_bits}} px with {few} bits, and
+        {{slide_px_{many}_bits}} px with {many}, whatever the triangle's size; planes from unsnapped positions
+        remove that, but with {few} bits they let a sliver's attribute overshoot by
+        {{unsnapped_overshoot_{few}_bits}} times its range.""")
     page.heat_map(
-        "map", f"Ever thinner triangles in {numbers[0]}, each with an attribute from 0 to 1 across it.", map,
+        "map", "Ever thinner triangles in {numbers[0]}, each with an attribute from 0 to 1 across it.", maps,
         value="error", row="setup", col="bits", labels=labels,
     )  # fmt: skip
     page.text(f"""
@@ -168,13 +169,13 @@ def report(
 
         With snapped set-up the whole triangle is redrawn between moved vertices, so no point slides much
         farther than a vertex can: 0.707 of a grid step. The slide goes as the triangle's height to the power
-        {{slide_exponent:.2f}}, and the error in the attribute as the power {{error_exponent:.2f}}. Size and
+        {{slide_exponent:z.2f}}, and the error in the attribute as the power {{error_exponent:.2f}}. Size and
         thinness thus matter only through their quotient, the height. At {{lowest_px}} px and {few} bits the
         error reaches {{error_{few}_bits}} times the range. More than the whole range is possible on wrongly
         drawn pixels, where the truth is the triangle's plane carried past its edge.
     """)
     page.lines(
-        "size", f"Error in {numbers[0]} at the pixels drawn, from {{triangles}} triangles a point.", own,
+        "size", "Error in {numbers[0]} at the pixels drawn, from {triangles} triangles a point.", own,
         x="size_px", y="worst_error", median="median_error", nonfinite="nonfinite", hue="thinness",
         row="setup", col="bits", labels=labels | {"worst_error": labels["error"]},
     )  # fmt: skip
@@ -195,7 +196,7 @@ def report(
     page.lines(
         "coverage", "Pixels missed, and drawn though not covered. The thinnest triangles give few samples.",
         wrong.melt(["bits", "height_px"], ["missed", "extra"], "fault", "share"), x="height_px", y="share",
-        hue="bits", dash="fault", log="x", labels={"share": "share of the covered pixels (%)"},
+        hue="bits", dash="fault", labels={"share": "share of the covered pixels (%)"},
     )  # fmt: skip
     page.text("""
         ## Other number types
@@ -204,10 +205,10 @@ def report(
         in exact arithmetic is the control. Slow types get {slow_triangles} triangles a point. Samples not
         finite: {nonfinite}.
     """)
-    page.table(errors.pivot_table("worst_slide_px", ["setup", "bits"], "number", "max", sort=False))
-    page.rule(f"""Set up planes from the snapped positions, or clamp the result: with {few} subpixel bits,
-        unsnapped planes put a sliver's attribute {{unsnapped_overshoot_{few}_bits}} ranges beyond its
-        vertices' values.""")
+    page.table(side_by_side(errors, "worst_slide_px", "setup", "bits"))
+    page.rule(f"""**Set up planes from the snapped positions, or clamp the result.** With {few} subpixel
+        bits, unsnapped planes put a sliver's attribute {{unsnapped_overshoot_{few}_bits}} ranges beyond its
+        vertices' values.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

@@ -19,8 +19,11 @@ import pandas as pd
 import precision as pr
 from precision.report import Page
 from precision.studies._banked import BankedFloor
-from precision.studies._edge import NUMBERS, Edges, Lens, finest, require_positive, worst_by_number
-from precision.studies._floor import checks, span
+from precision.studies._common import require_positive
+from precision.studies._edge import NUMBERS, Edges, Lens
+from precision.studies._floor import span
+from precision.studies._pictures import checks
+from precision.studies._tables import finest, worst_findings
 from precision.studies._walk import ROW_COUNTS, STAIRCASE_COUNTS, Walk
 from precision.study import Finding, Tables, run_script
 
@@ -126,6 +129,7 @@ def findings(
             f"{name}_worst_px_20deg", here["worst_px"], "px", f"worst pixel of the floor banked 20°: {walk}"
         )
         yield Finding(f"{name}_median_px_20deg", here["median_px"], "px", f"median pixel: {walk}")
+        yield Finding(f"{name}_worst_texels_20deg", here["worst_texels"], "texels", f"worst pixel: {walk}")
     yield Finding(
         "row_on_banked_floor", finest(row)["error_px"].iloc[0], "px", "one row span, 100 px below the centre"
     )
@@ -139,13 +143,10 @@ def findings(
         "px",
         "the same with ends at pixel centres",
     )
-    rows_win = worst.index[worst[walks["rows"]] < worst[STAIRCASE]].max()
-    yield Finding(
-        "rows_better_up_to",
-        rows_win,
-        "deg",
-        "largest bank measured at which the row walk is the more accurate",
-    )
+    for name in ("rows", "rows16"):
+        bank = worst.index[worst[walks[name]] < worst[STAIRCASE]].max()
+        words = f"largest bank measured at which the staircase is less accurate than {walks[name]}"
+        yield Finding(f"{name}_better_up_to", bank, "deg", words)
     deep = by_depth[(by_depth["walk"] == STAIRCASE) & (by_depth["bank_deg"] == BANK)].sort_values("depth_m")
     for name, band in ("near", deep.iloc[0]), ("far", deep.iloc[-1]):
         yield Finding(
@@ -180,14 +181,15 @@ def findings(
         "px",
         "the staircase's shortest mean span at any bank",
     )
-    for number, error in worst_by_number(by_number[by_number["bank_deg"].isin(CONTROLS)], "worst_px").items():
-        yield Finding(f"control_{number}", error, "px", f"the staircase at 0°, 45° and 90°, in {number}")
+    controls = by_number[by_number["bank_deg"].isin(CONTROLS)]
+    yield from worst_findings(controls, "worst_px", "control", "px", "the staircase at 0°, 45° and 90°")
 
 
 def report(
     page: Page, picture: pd.DataFrame, by_bank: pd.DataFrame, by_depth: pd.DataFrame, by_number: pd.DataFrame,
     costs: pd.DataFrame, width: int, height: int,
 ) -> None:  # fmt: skip
+    page.section("Open questions", 1)
     page.answer("""Yes: on a floor banked 20° the staircase is at most {snapped_worst_px_20deg} px out,
         against {row_on_banked_floor:.2f} px for one span along a row, and it counts fewer operations than
         a divide per pixel.""")
@@ -205,13 +207,16 @@ def report(
         at 20° and up to {pixel_ends_worst_px} px. And the staircase errs **everywhere**, which makes
         straight edges ragged. Its median pixel is {snapped_median_px_20deg} px out, where rows with a
         divide every 16 px have a median of {rows16_median_px_20deg} px and a worst of
-        {rows16_worst_px_20deg} px.""")
+        {rows16_worst_px_20deg} px. Those short spans are the real rival: they beat the staircase's worst
+        pixel up to a bank of {rows16_better_up_to}°, and at 20° they are still nearer on the texture,
+        {rows16_worst_texels_20deg} texels against {snapped_worst_texels_20deg}.""")
     close = picture[
         picture["walk"].isin([DIVIDE, STAIRCASE])
         & (picture["x"] < 96)
         & (picture["y"].sub(height * 0.6).abs() < 30)
     ]
-    page.scene("close", "Close up, the half pixel shows as ragged edges.", close, check="check", col="walk")
+    caption = "Close up, the half pixel shows as ragged edges."
+    page.scene("close", caption, close, check="check", col="walk", bare=False)
     methods = by_bank[by_bank["walk"] != DIVIDE]
     shown = {"hue": "walk", "nonfinite": "nonfinite", "labels": {"worst_px": "worst error (px)"}}
     page.lines("bank", "In float32. Left out are 0°, 45° and 90°, where the staircase is exact.",
@@ -256,9 +261,9 @@ def report(
     page.table(
         by_number.pivot(index="bank_deg", columns="number", values="worst_px").rename_axis("bank (deg)")
     )
-    page.rule("""Where divides are dear, walk a banked floor along one shared staircase, and set each span
-        up on its ideal line: {snapped_worst_px} px at worst, for one divide a span. Time it first: steep
-        spans are hard on the cache.""")
+    page.rule("""**Where divides are dear, walk a banked floor along one shared staircase,** and set each
+        span up on its ideal line: {snapped_worst_px} px at worst, for one divide a span. Time it first: steep
+        spans are hard on the cache.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

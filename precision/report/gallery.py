@@ -5,6 +5,7 @@ and a README that precision did not write is never written over.
 """
 
 import re
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,6 +20,12 @@ INTRODUCTION = """\
 # What interpolation gets wrong
 
 Each study asks one question and measures its answer. Every number and figure comes from its stored tables."""
+SECTIONS = {  # in this order, before any others
+    "Start here": "Three places where interpolation is most often blamed.",
+    "Method error": "What an approximation or a mistake costs. More bits do not help.",
+    "Rounding error": "What a correct method loses to its number format.",
+    "Open questions": "We know of no published answer to these.",
+}
 
 
 class Card(BaseModel):
@@ -28,6 +35,12 @@ class Card(BaseModel):
     answer: str
     figures: list[str]
     rules: list[str]
+    section: str = "More studies"
+    place: int = 0
+
+    @property
+    def order(self) -> tuple[int, str, int]:
+        return [*SECTIONS, self.section].index(self.section), self.section, self.place
 
 
 def read_card(page: Path) -> Card | None:
@@ -50,21 +63,36 @@ def write_page(path: Path, blocks: list[str], card: Card | None = None) -> None:
 
 
 def write_gallery(out: Path) -> Path:
-    """List every page under `out`: its first figure and its answer, and then all the rules."""
+    """List every page under `out` by section, with its answer and its first figure, and then the rules."""
     cards = {page.parent.name: card for page in sorted(out.glob("*/README.md")) if (card := read_card(page))}
-    blocks, rules = [INTRODUCTION], []
-    for name, card in cards.items():
-        folder = quote(name)
-        blocks += [f"## [{escape(card.question)}]({folder}/README.md)", _relocated(card.answer, folder)]
-        blocks += [f"[![{escape(name)}]({folder}/{quote(f)})]({folder}/README.md)" for f in card.figures[:1]]
-        rules += [
-            f"- {_relocated(rule, folder)} ([{escape(name)}]({folder}/README.md))" for rule in card.rules
-        ]
+    names = sorted(cards, key=lambda name: cards[name].order)
+    sections = {
+        title: [SECTIONS.get(title, ""), *(_entry(name, cards[name]) for name in members)]
+        for title, members in groupby(names, lambda name: cards[name].section)
+    }
+    rules = [
+        f"- {_relocated(rule, quote(name))} ([{escape(name)}]({quote(name)}/README.md))"
+        for name in names
+        for rule in cards[name].rules
+    ]
     if rules:
-        blocks.insert(1, "In a hurry? Go to the [practical rules](#practical-rules).")
-        blocks += ["## Practical rules", "\n".join(rules)]
+        sections["Practical rules"] = [*sections.get("Practical rules", []), "\n".join(rules)]
+    blocks = [INTRODUCTION, " · ".join(f"[{title}](#{_anchor(title)})" for title in sections)]
+    for title, entries in sections.items():
+        blocks += [f"## {title}", *entries]
     write_page(out / "README.md", blocks)
     return out / "README.md"
+
+
+def _entry(name: str, card: Card) -> str:
+    folder = quote(name)
+    heading = f"### [{escape(card.question)}]({folder}/README.md)"
+    figure = [f"[![{escape(name)}]({folder}/{quote(f)})]({folder}/README.md)" for f in card.figures[:1]]
+    return "\n\n".join([heading, _relocated(card.answer, folder), *figure])
+
+
+def _anchor(title: str) -> str:
+    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
 
 
 def _relocated(markdown: str, folder: str) -> str:

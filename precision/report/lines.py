@@ -73,8 +73,8 @@ def lines(
         for i in range(len(thresholds))
     ]
     for axes, _ in cells:
-        up.mark(axes, "y")
-        across.mark(axes, "x")
+        up.mark(axes, "y", 7)
+        across.mark(axes, "x", 4 if len(cells) > 2 else 5)
         for level, line in zip(thresholds.values(), limits, strict=True):
             axes.axhline(level, zorder=1.5, **line)
         if names:
@@ -119,17 +119,14 @@ class Look:
 
 
 def _looks(table: pd.DataFrame, hue: str | None, dash: str | None, labels: Mapping[str, str]) -> list[Look]:
-    looks = []
-    for i, h in enumerate(style.levels(table, hue)):
-        # Other hues run through the palette backwards from green, so that they do not pass for float32.
-        other = {
-            "color": style.PALETTE[(2, 4, 3, 9, 5, 7, 6, 8, 0, 1)[i % 10]],
-            "marker": style.MARKERS[i % 10],
-        }
-        colour = style.number_style(str(h)) if hue == "number" else other
+    looks, hues = [], style.levels(table, hue)
+    colours = [style.number_style(str(h)) for h in hues] if hue == "number" else style.hue_styles(hues)
+    for i, (h, colour) in enumerate(zip(hues, colours, strict=True)):
+        size = 3.5 + min(1.3, 3.5 / len(hues)) * (len(hues) - 1 - i)  # so that lines that coincide all show
         for j, d in enumerate(style.levels(table, dash)):
             name = ", ".join(style.level_name(c, level, labels) for c, level in ((hue, h), (dash, d)) if c)
-            looks.append(Look(h, d, name, colour | {"linestyle": DASHES[j % len(DASHES)], "markersize": 4}))
+            line = colour | {"linestyle": DASHES[j % len(DASHES)], "markersize": size}
+            looks.append(Look(h, d, name, line))
     return looks
 
 
@@ -161,9 +158,8 @@ def _draw(
     # Every point of a broken line gets a marker: one that stands alone would otherwise not show.
     step = 1 if curve["worst"].isna().any() or not line["linestyle"] else -(-len(at) // 20)
     axes.plot(at, height("worst"), markevery=(index % step, step), **line)
-    medians: dict[str, Any] = (
-        {"linestyle": ":"} if line["linestyle"] and len(at) > 1 else {"linestyle": "", "marker": "_"}
-    )
+    dashes = {"linestyle": "", "marker": "_", "markersize": 9, "markeredgewidth": 1.5}
+    medians: dict[str, Any] = {"linestyle": ":"} if line["linestyle"] and len(at) > 1 else dashes
     axes.plot(at, height("median"), color=line["color"], **medians)
     axes.plot(at, height("reference"), color="black", linewidth=0.8, zorder=3)
     lost = at[curve["bad"] > 0]

@@ -83,12 +83,14 @@ def scene(
     wrap: int = 3,
     frame: tuple[int, int] | None = None,
     labels: Mapping[str, str] = {},
+    bare: bool = False,
 ) -> Figure:
     """A checkerboard with unit checks in `u` and `v` (stripes if `v` is None), at each pixel `x`, `y`.
 
     Args:
         check: a column to use in place of u and v: 0 for a light check, 1 for a dark one, or a share between.
         col, row, wrap, frame, labels: as for `heat_map`.
+        bare: leave out the axes, and the legend unless some pixel is faulty.
     """
     columns = [check] if check else [u, v] if v else [u]
     style.check(table, "x", "y", col, row, *columns)
@@ -96,9 +98,17 @@ def scene(
     with np.errstate(invalid="ignore"):
         dark = values[:, 0] if check else (np.floor(values) % 2).sum(axis=1) % 2
     colours = CHECKS[0] + np.nan_to_num(dark).clip(0, 1)[:, None] * (CHECKS[1] - CHECKS[0])
-    return _paint(
-        table, colours, _states(table, dark), np.zeros(len(dark)), SKY, row, col, wrap, frame, labels
-    )
+    state = _states(table, dark)
+    figure = _paint(table, colours, state, np.zeros(len(dark)), SKY, row, col, wrap, frame, labels)
+    if bare:
+        for axes in figure.axes:
+            axes.set(xticks=[], yticks=[], xlabel="", ylabel="")
+            axes.title.set_fontsize("large")
+        if (state == "ok").all():
+            figure.legends.clear()
+        figure.set_layout_engine("compressed")
+        figure.set_figwidth(figure.get_figwidth() - style.MARGIN)
+    return figure
 
 
 def _states(table: pd.DataFrame, values: np.ndarray) -> np.ndarray:
@@ -127,7 +137,8 @@ def _paint(
     for index, (name, (words, colour)) in enumerate(STATES.items()):
         if (chosen := state == name).any():
             colours[chosen], rank[chosen] = to_rgb(colour), index
-            keys.append(Patch(facecolor=colour, label=f"{words} ({chosen.sum():,})"))
+            count = f"{chosen.sum():,}" + " in all panels" * bool(row or col)
+            keys.append(Patch(facecolor=colour, label=f"{words} ({count})"))
     table = table.reset_index(drop=True)
     (across, left, right), (down, top, bottom) = _cells(table["x"]), _cells(table["y"])
     limits = (0, frame[0], frame[1], 0) if frame else (left, right, bottom, top)
@@ -141,6 +152,7 @@ def _paint(
         _mark_rare(axes, rows, state[rows.index])
         axes.set(xlim=limits[:2], ylim=limits[2:], facecolor=background)
         axes.grid(False)
+        axes.locator_params(axis="x", nbins=4 if len(cells) > 2 else 8)
     style.name_axes(figure, "x (pixels)", "y (pixels)")
     figure.legend(handles=keys, loc="outside lower center", ncols=4)
     return figure

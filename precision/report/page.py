@@ -18,18 +18,23 @@ if TYPE_CHECKING:
 class Page:
     """One study's report, in the order written.
 
-    Every text is Markdown, in which `{id}` or `{id:.1%}` stands for a finding or a parameter.
+    Every text is Markdown, in which `{id}` or `{id:.1%}` stands for a finding or a parameter, and
+    `{numbers[0]}` for an item of a list.
     """
 
     def __init__(
         self, findings: pd.DataFrame, parameters: Mapping[str, Any], units: Mapping[str, str]
     ) -> None:
         self.values = {**parameters, **dict(zip(findings["id"], findings["value"], strict=True))}
+        for name, items in parameters.items():
+            if isinstance(items, list):
+                self.values |= {f"{name}[{i}]": item for i, item in enumerate(items)}
         self.units = units
         self.absent: str | None = None  # what stands for a finding that is not there; None makes it an error
         self.summary = ""
         self.blocks: list[str] = []
         self.rules: list[str] = []
+        self.listing: dict[str, Any] = {"rules": []}  # for the page's card in the gallery
         self.figures: dict[str, Figure] = {}
 
     def answer(self, sentence: str) -> None:
@@ -40,9 +45,15 @@ class Page:
         """Paragraphs, with `## Headings` where wanted."""
         self.blocks.append(fill(markdown, self.values, self.absent))
 
-    def rule(self, advice: str) -> None:
-        """A practical rule. The gallery lists it, linked to this page."""
+    def section(self, title: str, place: int = 0) -> None:
+        """The heading under which the gallery shows this study. Lower places come first there."""
+        self.listing |= {"section": self._one_line(title), "place": place}
+
+    def rule(self, advice: str, gallery: bool = True) -> None:
+        """A practical rule. It ends the page, and the `gallery` lists it with a link to the page."""
         self.rules.append(self._one_line(advice))
+        if gallery:
+            self.listing["rules"].append(self.rules[-1])
 
     def table(self, table: pd.DataFrame) -> None:
         """A small table. A named index, as a pivot has, becomes its first columns."""
@@ -69,11 +80,13 @@ class Page:
 
         return self.figure(name, caption, heat_map(table, units=self.units, **options))
 
-    def scene(self, name: str, caption: str, table: pd.DataFrame, **options: Any) -> Figure:
+    def scene(
+        self, name: str, caption: str, table: pd.DataFrame, bare: bool = True, **options: Any
+    ) -> Figure:
         """The checkered scene itself. `precision.report.maps.scene` lists the options."""
         from precision.report.maps import scene
 
-        return self.figure(name, caption, scene(table, **options))
+        return self.figure(name, caption, scene(table, bare=bare, **options))
 
     def axes(self, name: str, caption: str, rows: int = 1, columns: int = 1, **options: Any) -> Any:
         """Empty axes to draw on, as `Figure.subplots(rows, columns, **options)` returns them."""

@@ -51,11 +51,11 @@ class Scale:
         placed = np.where(values == 0, self.at(-0.13), np.abs(values)) if self.log else values
         return np.where(np.isfinite(values), placed, self.beyond)
 
-    def mark(self, axes: Axes, which: str) -> None:
+    def mark(self, axes: Axes, which: str, most_ticks: int) -> None:
         axis, band = (axes.xaxis, axes.axvspan) if which == "x" else (axes.yaxis, axes.axhspan)
         limits = self.at(-0.19 if self.has_zero else -0.05), self.at(1.19 if self.beyond_name else 1.05)
         axes.set(**{f"{which}scale": "log" if self.log else "linear", f"{which}lim": limits})
-        ticks = {t: readable(t) if self.log else f"{t:g}" for t in self.ticks(5 if which == "x" else 7)}
+        ticks = {t: readable(t) if self.log else f"{t:g}" for t in self.ticks(most_ticks)}
         if self.has_zero:
             ticks[self.at(-0.13)] = "0" if which == "x" else "exactly 0"
             band(limits[0], self.at(-0.07), color="0.94", linewidth=0, zorder=0.6)
@@ -72,7 +72,7 @@ class Scale:
         if not self.log or span < 0.7:
             ticks = MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(self.at(0), self.at(1))
         else:
-            step = math.ceil(span / most)
+            step = next(step for step in (1, 2, 3, 5, 10, 20, 50, 100, 200) if step * most >= span)
             powers = range(math.floor(self.low) // step * step, min(math.ceil(self.high), 308) + 1, step)
             ticks = [float(f"{m}e{p}") for p in powers for m in ((1, 2, 5) if span < 2 else (1,))]
         return [float(f"{tick:.12g}") for tick in ticks if self.at(-0.05) <= tick <= self.at(1.05)]

@@ -5,6 +5,7 @@ import textwrap
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import cycle
 from typing import Any
 
 import matplotlib.style
@@ -23,12 +24,15 @@ from precision.report.text import readable
 PALETTE = sns.color_palette("colorblind")
 MARKERS = "osD^vP<>ph"
 DPI = 110
+MARGIN = 1.6  # inches beside the panels, for an axis and a legend
 EXACT_COLOURS = 24
 NUMBER_LOOKS = {
     "float32": (0, "o"), "float64": (1, "s"), "float16": (3, "^"), "bfloat16": (4, "v"), "exact": (7, "*"),
     "mp256": (2, "D"), "mp128": (2, "d"), "mp113": (2, "p"), "q16.16": (5, "P"), "e7m16": (9, "h"),
     "float32:fma": (9, "<"), "float32:ftz": (6, ">"), "float32:rtz": (8, "8"),
 }  # fmt: skip
+# Other things run through the palette backwards from green, so that they do not pass for float32 or float64.
+OTHER_COLOURS = [PALETTE[i] for i in (2, 4, 3, 9, 7, 5, 6, 8, 0, 1)]
 
 
 def number_style(name: str) -> dict[str, Any]:
@@ -36,6 +40,13 @@ def number_style(name: str) -> dict[str, Any]:
     code = zlib.crc32(name.encode())
     colour, marker = NUMBER_LOOKS.get(name, (2 + code % 8, MARKERS[code // 8 % len(MARKERS)]))
     return {"color": PALETTE[colour], "marker": marker}
+
+
+def hue_styles(levels: list[Any]) -> list[dict[str, Any]]:
+    """A colour and a marker for each level. One named for a type, as "float32 model" is, has that type's."""
+    others = cycle({"color": c, "marker": m} for c, m in zip(OTHER_COLOURS, MARKERS, strict=True))
+    words = [str(level).partition(" ")[0] for level in levels]
+    return [number_style(w) if w in NUMBER_LOOKS and words.count(w) == 1 else next(others) for w in words]
 
 
 @contextmanager
@@ -52,8 +63,10 @@ def theme() -> Iterator[None]:
 
 def blank(rows: int, columns: int, panel: tuple[float, float] | None = None) -> Figure:
     """A figure with room for a grid of panels, each `panel` inches wide and high."""
-    width, height = panel or ((6.0, 3.8) if rows == columns == 1 else (max(2.8, 7.4 / columns), 2.9))
-    return Figure(figsize=(width * columns + 1.6, height * rows + 0.4), layout="constrained")
+    width, height = panel or (
+        (6.0, 3.8) if rows == columns == 1 else (max(2.9, 8.0 / columns), 3.6 if rows == 1 else 3)
+    )
+    return Figure(figsize=(width * columns + MARGIN, height * rows + 0.4), layout="constrained")
 
 
 def label(column: str, labels: Mapping[str, str], units: Mapping[str, str]) -> str:

@@ -45,7 +45,10 @@ def fill(template: str, values: Mapping[str, Any], absent: str | None = None) ->
             if absent is None:
                 raise unknown("finding", name, values)
             return absent
-        return format(values[name], spec) if spec else readable(values[name])
+        if not spec:
+            return readable(values[name])
+        text = format(values[name], spec)
+        return text.replace("-", "−") if isinstance(values[name], Real) else text
 
     return re.sub(r"\{\{|\}\}|\{([^{}:\s]+)(?::([^{}]*))?\}", field, cleandoc(template))
 

@@ -1,31 +1,17 @@
 import math
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stored import stored
 
 import precision as pr
 from precision.studies import affine_error
 from precision.studies._edge import Edges, Lens
 
-TABLES = pr.load("affine_error", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "worst_2_to_20": (0.519494, 0.001),
-    "worst_at_2_to_20": (0.759747, 0.005),
-    "midpoint_fraction": (0.0909091, 0.001),
-    "midpoint_depth": (3.63636, 0.001),
-    "worst_ratio_4": (0.333333, 0.001),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    value, tolerance = EXPECTED[name]
-    assert FOUND[name] == pytest.approx(value, rel=tolerance)
+TABLES, FOUND = stored("affine_error")
 
 
 @settings(max_examples=25)

@@ -1,35 +1,15 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
+from stored import stored
 
 import precision as pr
 from precision.studies import camera_roll
 from precision.studies._edge import Edges, Lens
 from precision.studies._floor import WHOLE_ROW, Surface
 
-TABLES = pr.load("camera_roll", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "scanline_0.01deg": (0.69246, 0.08),
-    "scanline_0.03deg": (1.94756, 0.08),
-    "scanline_0.1deg": (6.49239, 0.08),
-    "scanline_1deg": (58.1203, 0.08),
-    "scanline_10deg": (260.684, 0.08),
-    "tolerance_10m": (0.0431475, 0.02),
-    "tolerance_30m": (0.0143825, 0.02),
-    "tolerance_100m": (0.00431475, 0.02),
-    "tolerance_300m": (0.00143825, 0.02),
-    "rise_10m": (0.519615, 0.02),
-    "rise_30m": (0.173205, 0.02),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    value, tolerance = EXPECTED[name]
-    assert FOUND[name] == pytest.approx(value, rel=tolerance)
+TABLES, FOUND = stored("camera_roll")
 
 
 def closed_form(roll, width=690, eye=1.5, far=30):

@@ -1,28 +1,12 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
+from stored import stored
 
-import precision as pr
 from precision.studies import camera_tilt
 
-TABLES = pr.load("camera_tilt", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "column_1deg": (0.228861, 0.001),
-    "column_2deg": (0.456237, 0.001),
-    "column_5deg": (1.13517, 0.001),
-    "column_10deg": (2.29007, 0.001),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    value, tolerance = EXPECTED[name]
-    assert FOUND[name] == pytest.approx(value, rel=tolerance)
-
-
+TABLES, FOUND = stored("camera_tilt")
 SPOILED = "camera == 'tipped' and line == 'wall column'"
 
 

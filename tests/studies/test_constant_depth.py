@@ -1,30 +1,12 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
+from stored import stored
 
-import precision as pr
 from precision.studies import constant_depth
 
-TABLES = pr.load("constant_depth", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "span_80px_1deg": (0.785392, 0.001),
-    "span_80px_10deg": (7.84759, 0.001),
-    "span_80px_90deg": (54.1699, 0.001),
-    "span_160px_1deg": (0.392683, 0.001),
-    "span_160px_10deg": (3.91123, 0.001),
-    "span_160px_90deg": (23.3521, 0.001),
-    "row_on_banked_floor": (13.263, 0.001),
-    "banked_span_on_level_floor": (12.4452, 0.001),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    value, tolerance = EXPECTED[name]
-    assert FOUND[name] == pytest.approx(value, rel=tolerance)
+TABLES, FOUND = stored("constant_depth")
 
 
 def closed_form(length, below, degrees):

@@ -1,16 +1,15 @@
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
+from stored import stored
 
 from precision.studies import far_depth
-from precision.studies._sampled import rows_of, sweep
+from precision.studies._sampled import sweep
+from precision.studies._tables import rows_of
 
-DATA = Path(__file__).parents[2] / "data" / "far_depth"
-FOUND = pd.read_parquet(DATA / "findings.parquet").set_index("id")["value"]
-ERRORS = pd.read_parquet(DATA / "errors.parquet")
+TABLES, FOUND = stored("far_depth")
+ERRORS = TABLES["errors"]
 
 
 def shares(convention, near=Fraction(1, 10)):

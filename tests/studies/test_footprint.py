@@ -1,35 +1,13 @@
 import math
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
+from stored import stored
 
-import precision as pr
 from precision.studies import footprint
 
-TABLES = pr.load("footprint", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "along_constant": (1224.46, 0.001),
-    "across_constant": (1.63741, 0.001),
-    "elongation_constant": (747.806, 0.001),
-    "length_last_row": (4897.86, 0.001),
-    "checks_50_to_40px": (6.12232, 0.001),
-    "checks_5_to_4px": (61.2232, 0.001),
-    "checks_1_to_0.5px": (1224.46, 0.001),
-    "half_check_along_0.25m": (98.9733, 0.001),
-    "half_check_along_1m": (49.4867, 0.001),
-    "half_check_along_4m": (24.7433, 0.001),
-    "half_check_across_1m": (3.27482, 0.001),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    assert FOUND[name] == pytest.approx(EXPECTED[name][0], rel=EXPECTED[name][1])
-
-
+TABLES, FOUND = stored("footprint")
 FOCAL, SECANT = 345 / math.tan(math.radians(25)), math.hypot(1, 0.147)
 ALONG, ACROSS = 1.62 * FOCAL * SECANT**2, 1.62 * SECANT
 RATES = TABLES["rates"].query("number == 'mp256' and view == 'ground'")

@@ -1,14 +1,14 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
+from stored import stored
 
 from precision.studies import formats
-from precision.studies._sampled import rows_of, sweep
+from precision.studies._sampled import sweep
+from precision.studies._tables import rows_of
 
-DATA = Path(__file__).parents[2] / "data" / "formats"
-NEEDS, NAMED = (pd.read_parquet(DATA / f"{name}.parquet") for name in ("needs", "named"))
+TABLES, _ = stored("formats")
+NEEDS, NAMED = TABLES["needs"], TABLES["named"]
 
 
 @pytest.mark.parametrize(("kind", "saved"), [("fixed", 0), ("float", 1)])

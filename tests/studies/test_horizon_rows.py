@@ -1,34 +1,16 @@
 import math
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
+from stored import stored
 
 import precision as pr
 from precision.studies import _ground as ground
 from precision.studies import horizon_rows
 from precision.studies._ground_views import picture
 
-TABLES = pr.load("horizon_rows", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "depth_rate_left": (0.887108, 0.001),
-    "depth_rate_right": (0.438051, 0.001),
-    "near_vertex_depth": (5.92942, 0.001),
-    "near_vertex_below_horizon": (204.311, 0.001),
-    "coordinate_last_row": (2442.94, 0.001),
-    "stand_in_error_200px": (2.07338, 0.005),
-    "stand_in_error_10px": (101.616, 0.005),
-    "stand_in_error_0.5px": (2428.01, 0.005),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    assert FOUND[name] == pytest.approx(EXPECTED[name][0], rel=EXPECTED[name][1])
-
-
+TABLES, FOUND = stored("horizon_rows")
 FOCAL, PITCH = 345 / math.tan(math.radians(25)), math.atan(0.147)
 
 

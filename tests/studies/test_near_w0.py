@@ -1,15 +1,13 @@
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
+from stored import stored
 
-import precision as pr
 from precision.studies import near_w0
 from precision.studies._near import MEANINGS, near
 
-TABLES = pr.load("near_w0", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
+TABLES, FOUND = stored("near_w0")
 FRAMES = TABLES["frames"].set_index(["method", "w"])
 SOUND = "method not in ('affine', 'spans16')"
 

@@ -1,19 +1,18 @@
 import math
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stored import stored
 
 import precision as pr
 from precision.measure.truth import Truth
 from precision.studies import pitfalls
 from precision.studies._mistakes import PITFALLS, Scene
 
-TABLES = pr.load("pitfalls", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
+TABLES, FOUND = stored("pitfalls")
 
 
 def linear_error(ratio):

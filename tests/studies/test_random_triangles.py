@@ -9,16 +9,16 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stored import DATA, stored
 
-import precision as pr
 from precision.measure.truth import Truth
 from precision.studies import random_triangles
 from precision.studies._families import FAMILIES, HEIGHT, WIDTH, covered_pixels, random_case, seeded
 from precision.studies._tails import TWO_DIGITS, histogram_of, quantile, rounded_up, share_above
 from precision.study.run import run
 
-FOLDER = Path(__file__).parents[2] / "data" / "random_triangles"
-TABLES = pr.load(FOLDER.name, FOLDER.parent)
+FOLDER = DATA / "random_triangles"
+TABLES, _ = stored(FOLDER.name)
 SAVED = list(TABLES["worst"].query("file != ''").itertuples())
 RUN = ["family", "number", "method"]
 

@@ -1,18 +1,10 @@
-from pathlib import Path
-
 import pandas as pd
-import pytest
 from hardware.drivers import opened
+from stored import stored
 
-import precision as pr
 from precision.studies.real_rasterizers import study
 
-DATA = Path(__file__).parents[2] / "data"
-
-
-@pytest.fixture(scope="module")
-def stored():
-    return pr.load("real_rasterizers", DATA)
+TABLES, _ = stored("real_rasterizers")
 
 
 def mesa(table):
@@ -21,24 +13,24 @@ def mesa(table):
     return rows
 
 
-def test_rates_and_weights_survive_mesas_clipper(stored):
-    ground = mesa(stored["ground"])
+def test_rates_and_weights_survive_mesas_clipper():
+    ground = mesa(TABLES["ground"])
     assert ground.worst_slide_px.max() < 0.001
     assert ground.nonfinite.sum() == 0
-    assert stored["ground"].query("device.str.contains('dropped')").worst_slide_px.max() > 10
+    assert TABLES["ground"].query("device.str.contains('dropped')").worst_slide_px.max() > 10
 
 
-def test_noperspective_breaks_only_in_a_real_clipper(stored):
-    counts = stored["noperspective"]
+def test_noperspective_breaks_only_in_a_real_clipper():
+    counts = TABLES["noperspective"]
     assert (mesa(counts).query("way == 'clipped'")[["with_nan", "wrong"]] > 0).all(axis=None)
     for control in mesa(counts).query("way != 'clipped'"), counts.query("not real"):
         assert (control[["with_nan", "wrong"]] == 0).all(axis=None)
-    assert (mesa(stored["faults"]).query("fault == 'same x/w'").status == "nonfinite").all()
+    assert (mesa(TABLES["faults"]).query("fault == 'same x/w'").status == "nonfinite").all()
 
 
-def test_the_models_rows_are_the_same_on_every_machine(stored):
+def test_the_models_rows_are_the_same_on_every_machine():
     for name, fresh in study("", "float32").items():
-        rows = stored[name][stored[name].device.isin(fresh.device)]
+        rows = TABLES[name][TABLES[name].device.isin(fresh.device)]
         pd.testing.assert_frame_equal(
             rows.reset_index(drop=True), fresh.reset_index(drop=True), check_dtype=False, check_exact=True
         )

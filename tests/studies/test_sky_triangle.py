@@ -1,16 +1,14 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stored import stored
 
 import precision as pr
 from precision.studies import _sky as sky
 from precision.studies import sky_triangle
 
-TABLES = pr.load("sky_triangle", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
+TABLES, FOUND = stored("sky_triangle")
 
 
 def unit(azimuth, elevation):
@@ -38,8 +36,7 @@ def worst_in_dome(segments):
     return max(worst_lookup(*triangle, steps=40) for triangle in triangles)
 
 
-def test_the_lookup_has_its_reference_value():
-    assert FOUND["angle_lookup_worst"] == pytest.approx(4.20284, rel=0.02)
+def test_the_lookup_agrees_with_plain_geometry():
     assert FOUND["angle_lookup_worst"] == pytest.approx(worst_lookup([-40, 40, 0], [5, 5, 50]), rel=1e-3)
 
 

@@ -1,28 +1,15 @@
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
+from stored import stored
 
-import precision as pr
 from precision.measure.config import Config, draw
 from precision.measure.measurement import Measurement
 from precision.studies import _ground as ground
 from precision.studies._ground_views import drawn
 from precision.studies._seams import neighbours, seams
 
-TABLES = pr.load("split_choices", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "dropped_weight_fan_left": (1287.99, 0.001),
-    "dropped_weight_fan_right": (1693.21, 0.001),
-    "dropped_weight_fan_right_20px": (38.2801, 0.001),
-    "dropped_weight_split_gap": (405.213, 0.001),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    assert FOUND[name] == pytest.approx(EXPECTED[name][0], rel=EXPECTED[name][1])
+TABLES, FOUND = stored("split_choices")
 
 
 def test_every_triangulation_is_there():

@@ -1,17 +1,15 @@
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
+from stored import stored
 
 from precision.numbers.graph import trace
 from precision.numbers.value import mul_add, repeat_add
 from precision.studies import stepping
-from precision.studies._sampled import rows_of, sweep
+from precision.studies._sampled import sweep
+from precision.studies._tables import rows_of
 
-DATA = Path(__file__).parents[2] / "data" / "stepping"
-FOUND = pd.read_parquet(DATA / "findings.parquet").set_index("id")["value"]
-ERRORS = pd.read_parquet(DATA / "errors.parquet")
+TABLES, FOUND = stored("stepping")
+ERRORS = TABLES["errors"]
 
 
 @pytest.mark.parametrize(

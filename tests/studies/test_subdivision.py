@@ -1,36 +1,14 @@
 import math
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
+from stored import stored
 
 import precision as pr
 from precision.studies import subdivision
 
-TABLES = pr.load("subdivision", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
-EXPECTED = {  # from closed forms: the value and its relative tolerance
-    "geometric_1": (0.519494, 0.001),
-    "geometric_2": (0.28013, 0.001),
-    "geometric_4": (0.142926, 0.001),
-    "geometric_8": (0.0718319, 0.001),
-    "geometric_16": (0.0359624, 0.001),
-    "world_equal_2": (0.40213, 0.001),
-    "world_equal_4": (0.286422, 0.001),
-    "world_equal_8": (0.186244, 0.001),
-    "world_equal_16": (0.111111, 0.001),
-    "geometric_pieces_for_1_percent": (58, 0),
-    "world_equal_pieces_for_1_percent": (221, 0),
-}
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_reference_value(name):
-    value, tolerance = EXPECTED[name]
-    assert FOUND[name] == pytest.approx(value, rel=tolerance)
-
-
+TABLES, FOUND = stored("subdivision")
 DEPTHS = {
     "geometric": lambda n: np.geomspace(2, 20, n + 1),
     "world_equal": lambda n: np.linspace(2, 20, n + 1),

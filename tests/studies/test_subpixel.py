@@ -1,15 +1,13 @@
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
+from stored import stored
 
 from precision.studies import subpixel
-from precision.studies._sampled import rows_of, sweep
+from precision.studies._sampled import sweep
+from precision.studies._tables import rows_of
 
-DATA = Path(__file__).parents[2] / "data" / "subpixel"
-FOUND = pd.read_parquet(DATA / "findings.parquet").set_index("id")["value"]
-ERRORS = pd.read_parquet(DATA / "errors.parquet")
+TABLES, FOUND = stored("subpixel")
+ERRORS = TABLES["errors"]
 
 
 @pytest.mark.parametrize("bits", [4, 8, 12])

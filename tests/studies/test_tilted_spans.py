@@ -1,10 +1,10 @@
 import math
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from stored import stored
 
 import precision as pr
 from precision.studies import _walk
@@ -13,8 +13,7 @@ from precision.studies._edge import Lens
 from precision.studies._floor import heading
 from precision.studies._walk import Walk
 
-TABLES = pr.load("tilted_spans", Path(__file__).parents[2] / "data")
-FOUND = TABLES["findings"].set_index("id")["value"]
+TABLES, FOUND = stored("tilted_spans")
 
 
 SMALL, EVERY = Lens(96, 64), slice(None)
