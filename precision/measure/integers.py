@@ -12,7 +12,7 @@ def integers(exact: np.ndarray) -> np.ndarray:
     """Ints in proportion to finite numbers, with one positive scale for each index of the first axis."""
     within = tuple(range(1, exact.ndim))
     if exact.dtype == object:
-        top, bottom = np.frompyfunc(methodcaller("as_integer_ratio"), 1, 2)(exact)
+        top, bottom, *_ = np.frompyfunc(methodcaller("as_integer_ratio"), 1, 2)(exact)
         common = np.lcm.reduce(bottom.reshape(len(exact), math.prod(exact.shape[1:])), axis=1)
         return top * (np.expand_dims(common, within) // bottom)
     fraction, exponent = np.frexp(exact)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from precision.errors import InputError
 from precision.numbers import names
 from precision.numbers.graph import Graph, trace
 from precision.numbers.program import Program
@@ -151,7 +152,10 @@ class Raster:
         """One component's value in each piece at its point."""
         if component not in self._shaders:
             self._shaders[component] = self.interpolation(component).program()
-        return self._shaders[component](x, y, group=piece)[0]
+        results = self._shaders[component](x, y, group=piece)
+        if len(results) != 1 or not isinstance(results[0], Value):
+            raise InputError("a method returns one number per pixel, not a tuple or a condition")
+        return results[0]
 
 
 class UnclippedRaster(Raster):

@@ -161,3 +161,9 @@ def test_settings_may_be_numpy_scalars():
     table = pr.measure(case, "exact", "plane", **{name: np.array(x)[()] for name, x in given.items()})
     assert table.equals(pr.measure(case, "exact", "plane", **given))
     assert json.loads(json.dumps(table.attrs)).items() >= given.items()
+
+
+@pytest.mark.parametrize("method", [lambda t, x, y: (x, y), lambda t, x, y: x > y])
+def test_a_method_returns_one_number(method):
+    with pytest.raises(pr.InputError, match="one number per pixel"):
+        pr.measure(case(FULL_SCREEN, [0, 1, 2]), method=method)
