@@ -175,7 +175,7 @@ def report(
     page.section("Start here", 1)
     page.values["close_up_w"] = Fraction(page.values["close_up_w"])
     page.answer("""Little, unless a plane equation starts from that vertex as it flies off screen: in
-        {numbers[0]} such a plane breaks at w = {break_off_screen_plane_tip}, where barycentric weights stay
+        {numbers[0]} such a plane breaks at w = {break_off_screen_plane_tip}, while barycentric weights stay
         within {worst_barycentric} ulps until they overflow at w = {break_off_screen_barycentric}.""")
     page.scene(
         "stripes", "One triangle in {numbers[0]}, striped by u, as one vertex (the tip) flies off screen.",

@@ -2,7 +2,8 @@ import pandas as pd
 from hardware.drivers import opened
 from stored import stored
 
-from precision.studies.real_rasterizers import study
+from precision.report import Page
+from precision.studies.real_rasterizers import report, study
 
 TABLES, _ = stored("real_rasterizers")
 
@@ -48,3 +49,10 @@ def test_without_a_driver_nothing_is_measured(tmp_path, monkeypatch):
     (tmp_path / "moderngl.py").write_text("raise ImportError", encoding="utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     assert study("gpu", "float32") == study("softpipe", "float32") == {}
+
+
+def test_with_no_driver_recorded_the_page_says_so():
+    page = Page(TABLES["findings"], {}, {})
+    names = ("devices", "near", "ground", "noperspective", "faults")
+    report(page, *(TABLES[name].query("not real") for name in names))
+    assert page.summary.startswith("No real rasterizer is recorded") and not page.figures
