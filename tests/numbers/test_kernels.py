@@ -78,6 +78,11 @@ def test_large_integers_keep_every_digit():
         assert pr.measure_kernel(lambda a: a, "float64", a=given).error[0] == -1
 
 
+def test_a_masked_input_has_no_value():
+    table = pr.measure_kernel(lambda a: a, "float32", a=np.ma.array([1, 2], mask=[False, True]))
+    assert table.status.tolist() == ["ok", "nonfinite"]
+
+
 def test_inputs_broadcast_and_may_be_empty_or_unused():
     assert pr.evaluate(lambda a, b: a * b, "float32", a=[[1], [2]], b=[3, 4]).tolist() == [[3, 4], [6, 8]]
     assert pr.evaluate(lambda a: 2, "float32", a=[1, 2]).tolist() == [2, 2]
