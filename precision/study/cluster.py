@@ -59,7 +59,7 @@ def outcomes(client: Any, shards: Iterator[Shard], say: Callable[[str], None]) -
         if time.monotonic() > asked + 1:
             before, threads, asked = threads, sum(client.nthreads().values()), time.monotonic()
             if before and not threads:
-                say(f"waiting for a worker: start one with `dask worker {address}`")
+                say(f"waiting for a worker: run `dask worker {address}` where precision is installed")
         return 2 * max(threads, 1)
 
     def results() -> Outcomes[Shard]:
@@ -69,8 +69,11 @@ def outcomes(client: Any, shards: Iterator[Shard], say: Callable[[str], None]) -
                 yield shard, WorkerDied() if died else attempt(future.result)
         except Exception as error:
             lost = client.status != "running" or isinstance(error, OSError | CancelledError)
-            cause = "was lost" if lost else f"failed ({type(error).__name__}: {error})"
-            raise InputError(f"the cluster at {address} {cause}; the same command resumes") from None
+            reason = " ".join(str(error).split()).partition(". ")[0]
+            cause = "was lost; the same command resumes"
+            if not lost:
+                cause = f"failed ({reason or repr(error)}); its scheduler and workers need this precision too"
+            raise InputError(f"the cluster at {address} {cause}") from None
 
     for shard, result in results():
         if isinstance(result, bytes):

@@ -3,10 +3,11 @@
 import ast
 import sys
 from dataclasses import dataclass
-from importlib.abc import Loader, MetaPathFinder
-from importlib.machinery import ModuleSpec
+from importlib.abc import MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 
@@ -45,7 +46,9 @@ def _modules_at(stem: Path, prefix: str = "") -> dict[str, Source]:
     name, file, init = prefix + stem.name, stem.with_name(f"{stem.name}.py"), stem / "__init__.py"
     if file.is_file() and not init.is_file():
         return {name: Source(str(file), file.read_bytes())}
-    if not any(stem.glob("**/*.py")):
+    # As in Python, a bare folder gives way to an installed module of its name.
+    installed = not prefix and not init.is_file() and getattr(PathFinder.find_spec(name), "origin", None)
+    if installed or not any(stem.glob("**/*.py")):
         return {}
     modules = {name: Source(str(init), init.read_bytes() if init.is_file() else b"", is_package=True)}
     for child in sorted({path.stem for path in stem.iterdir() if path.stem.isidentifier()} - {"__init__"}):
@@ -53,8 +56,8 @@ def _modules_at(stem: Path, prefix: str = "") -> dict[str, Source]:
     return modules
 
 
-class Importer(MetaPathFinder, Loader):
-    """Imports from gathered sources. No bytecode cache is used: it misses a quick edit of the same length."""
+class Importer(MetaPathFinder):
+    """Imports from gathered sources, ahead of any copy of them that a worker has on its own path."""
 
     def __init__(self, sources: dict[str, Source]) -> None:
         self.sources = sources
@@ -64,15 +67,30 @@ class Importer(MetaPathFinder, Loader):
         """Take over from any other script's importer: two scripts may each have a `helpers.py`."""
         for other in [finder for finder in sys.meta_path if isinstance(finder, Importer)]:
             sys.meta_path.remove(other)
-            other.modules = {name: sys.modules.pop(name) for name in other.modules if name in sys.modules}
-        sys.meta_path.append(self)
+            loaded = [name for name in other.sources if _is_gathered(sys.modules.get(name))]
+            other.modules = {name: sys.modules.pop(name) for name in loaded}
+        sys.meta_path.insert(0, self)
         sys.modules.update(self.modules)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        source = self.sources.get(name)
-        return ModuleSpec(name, self, origin=source.file, is_package=source.is_package) if source else None
+        if (source := self.sources.get(name)) is None:
+            return None
+        return spec_from_file_location(name, source.file, loader=_Loader(name, source))
 
-    def exec_module(self, module: ModuleType) -> None:
-        source = self.sources[module.__name__]
-        module.__file__, self.modules[module.__name__] = source.file, module
-        exec(compile(source.text, source.file, "exec"), module.__dict__)
+
+class _Loader(SourceFileLoader):
+    """No bytecode cache is used: it misses a quick edit of the same length."""
+
+    def __init__(self, name: str, source: Source) -> None:
+        super().__init__(name, source.file)
+        self.source = source
+
+    def is_package(self, name: str) -> bool:
+        return self.source.is_package
+
+    def get_code(self, name: str) -> CodeType:
+        return compile(self.source.text, self.source.file, "exec")
+
+
+def _is_gathered(module: ModuleType | None) -> bool:
+    return isinstance(getattr(module, "__loader__", None), _Loader)

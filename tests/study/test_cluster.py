@@ -22,6 +22,7 @@ def test_a_cluster_gives_the_same_bytes_through_every_failure(bench, tmp_path, m
     monkeypatch.setenv("DASK_LOGGING__DISTRIBUTED", "critical")
     monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
     bench.write("helpers.py", "FACTOR = 3")
+    bench.write(bench.folder_of_calls / "helpers.py", "FACTOR = 2  # an old copy on the workers' path")
     bench.edit("sweep.py", "    (x,) =", "    from helpers import FACTOR\n    (x,) =")
     bench.edit("sweep.py", "x * scale", "x * FACTOR * float(1 / scale)")
     expected, contact = bench.reference(), tmp_path / "scheduler.json"

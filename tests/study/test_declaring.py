@@ -164,6 +164,26 @@ def test_each_script_has_its_own_helpers(bench):
     assert [pr.load(name)["t"]["v"][0] for name in "ab"] == ["a", "b"]
 
 
+def test_modules_beside_a_script_come_first_as_in_python(bench, monkeypatch):
+    for folder, value in ("elsewhere", 1), (".", 2):
+        for file in "single.py", "package/__init__.py":
+            bench.write(f"{folder}/{file}", f"VALUE = {value}")
+    bench.write("package/text.txt", "3")
+    bench.write("pandas/notes.py", "raise ImportError")
+    monkeypatch.syspath_prepend("elsewhere")
+    bench.write(
+        "mine.py",
+        """
+import importlib.resources, package, pandas, single
+def study():
+    text = int(importlib.resources.files(package).joinpath("text.txt").read_bytes())
+    return {"t": pandas.DataFrame({"v": [single.VALUE, package.VALUE, text]})}
+""",
+    )
+    bench("run", "mine.py")
+    assert pr.load("mine")["t"]["v"].tolist() == [2, 2, 3]
+
+
 def test_help_and_scripts_import_no_heavy_library():
     code = """
 import sys, precision.cli
