@@ -5,14 +5,17 @@ from operator import methodcaller
 
 import numpy as np
 
-from precision.numbers.literal import elementwise
+from precision.numbers.literal import distinct, elementwise
 
 
 def integers(exact: np.ndarray) -> np.ndarray:
     """Ints in proportion to finite numbers, with one positive scale for each index of the first axis."""
     within = tuple(range(1, exact.ndim))
     if exact.dtype == object:
-        top, bottom, *_ = np.frompyfunc(methodcaller("as_integer_ratio"), 1, 2)(exact)
+        objects, places = distinct(exact)
+        top, bottom = (
+            part[places] for part in np.frompyfunc(methodcaller("as_integer_ratio"), 1, 2)(objects)
+        )
         common = np.lcm.reduce(bottom.reshape(len(exact), math.prod(exact.shape[1:])), axis=1)
         return top * (np.expand_dims(common, within) // bottom)
     fraction, exponent = np.frexp(exact)

@@ -13,6 +13,7 @@ from precision.measure.fragments import Fragments, Points, Scanner
 from precision.measure.judge import Judged, Tile, judge, tabulate
 from precision.measure.truth import Truth
 from precision.numbers.literal import exact_array
+from precision.numbers.threads import ahead, threads
 from precision.numbers.value import Value, concatenate
 from precision.scene.case import Case
 from precision.scene.read import read_case
@@ -21,6 +22,7 @@ CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
+MAX_THREADS = 4  # each holds a tile in memory
 
 
 def as_case(case: CaseLike) -> Case:
@@ -37,22 +39,22 @@ class Measurement:
 
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
-        size = TILE if self.config.number.compiles and self.config.varying.compiles else SLOW_TILE
-        size = max(SLOW_TILE, 4 * size // max(4, len(self.case.components)))
+        on_arrays = self.config.number.compiles and self.config.varying.compiles
+        size = max(SLOW_TILE, 4 * (TILE if on_arrays else 0) // max(4, len(self.case.components)))
         batches = (
             self.scanner.frame(size, whole_boxes=False)
             if pixels is None
             else self.scanner.pixels(*checked(pixels, self.case), size)
         )
-        points = None
-        for points in batches:
-            fragments = self.scanner.fragments(points)
-            wanted = fragments.covered | (fragments.hits > 0)
-            yield self.tile(fragments if wanted.all() else fragments.take(np.flatnonzero(wanted)))
-        if points is None:
-            yield self.tile(
-                self.scanner.fragments(Points(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, bool)))
-            )
+        nothing = Points(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, bool))
+        yield self._drawn_or_covered(next(batches, nothing))  # alone, since it sets up what the others share
+        workers = min(threads(), MAX_THREADS) if on_arrays else 1
+        yield from ahead(self._drawn_or_covered, batches, workers)
+
+    def _drawn_or_covered(self, points: Points) -> Tile:
+        fragments = self.scanner.fragments(points)
+        wanted = fragments.covered | (fragments.hits > 0)
+        return self.tile(fragments if wanted.all() else fragments.take(np.flatnonzero(wanted)))
 
     def tile(self, fragments: Fragments) -> Tile:
         return Tile(

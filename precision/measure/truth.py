@@ -4,6 +4,7 @@
 with none of the pipeline's code. Each bᵢ comes out as a plane A·x + B·y + C over the window.
 """
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -56,8 +57,8 @@ class Truth:
         values, w = component.values, self.clip[..., 3]
         if component.qualifier == "flat":
             values = values[:, [0 if self.case.provoking == "first" else 2] * 3]
-        with np.errstate(invalid="ignore"):
-            defined = np.asarray((abs(values) < np.inf).all(axis=1))
+        numbers = literal.elementwise(lambda a: not isinstance(a, float) or math.isfinite(a), values)
+        defined = np.asarray(numbers.astype(bool).all(axis=1))
         weights = self.case.point_weights() if component.qualifier == "smooth" else np.ones(values.shape)
         a, k = np.moveaxis(integers(np.stack([np.where(defined[:, None], values, 0), weights], axis=1)), 1, 0)
         if component.qualifier == "depth":
@@ -69,9 +70,9 @@ class Truth:
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The five planes that are not negative inside, the coefficient that leads each, and their ratios."""
-        planes = np.concatenate(
-            [self.shares, self._mixed(self.near)[:, None], self._mixed(self.far)[:, None]], 1
-        )
+        # A depth limit with every vertex inside it cuts nothing. Zero stands in, and is quicker to work with.
+        limits = [np.where((d > 0).all(axis=1, keepdims=True), 0, d) for d in (self.near, self.far)]
+        planes = np.concatenate([self.shares, *(self._mixed(d)[:, None] for d in limits)], axis=1)
         # A level plane holds everywhere or nowhere: move it beyond the top or the bottom of the frame.
         level = (planes[..., 0] == 0) & (planes[..., 1] == 0)
         holds = (planes[..., 2] >= 0) & (self.orientation != 0)[:, None]

@@ -86,8 +86,7 @@ class Balls(Enclosing):
     def round(self, exact: np.ndarray) -> Ball:
         if exact.dtype != object:
             return Ball(exact)
-        hi = literal.floats(exact)
-        lo = literal.remainders(exact, hi)
+        hi, lo = literal.pairs(exact)
         return Ball(*fast_two_sum(hi, lo), U * abs(lo) + _underflow(abs(lo)))
 
     def add(self, a: Ball, b: Ball) -> Ball:

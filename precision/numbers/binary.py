@@ -41,8 +41,7 @@ class Native(Binary):
     def round(self, exact: np.ndarray) -> Data:
         narrow = self.format == FLOAT32
         if exact.dtype == object:
-            hi = literal.floats(exact)
-            exact = round_to_odd(hi, literal.remainders(exact, hi)) if narrow else hi
+            exact = round_to_odd(*literal.pairs(exact)) if narrow else literal.floats(exact)
         return exact.astype(np.float32) if narrow else exact
 
     def mul_add(self, a: Data, b: Data, c: Data) -> Data:
@@ -70,8 +69,7 @@ class Emulated(Binary):
 
     def round(self, exact: np.ndarray) -> Data:
         if exact.dtype == object:
-            hi = literal.floats(exact)
-            return self._round_pair(hi, literal.remainders(exact, hi))
+            return self._round_pair(*literal.pairs(exact))
         return self._round_nearest(exact) if self.rounds_twice_safely else self._round_pair(exact, 0.0)
 
     def _round_nearest(self, x: Any) -> Data:

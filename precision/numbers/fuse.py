@@ -8,14 +8,13 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
 
-from precision.errors import InputError
+from precision.numbers.threads import ahead, threads
 from precision.numbers.wire import Step, Wire, constant
 
 Body = Callable[[Any, Any], Any]
@@ -66,16 +65,6 @@ def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
     return mapped(lambda *parts: np.concatenate(parts), *map(chunk, range(0, size or 1, CHUNK)))
 
 
-def threads() -> int:
-    """How many cores a compiled loop uses."""
-    setting = os.environ.get("PRECISION_THREADS")
-    if setting is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not setting.isdecimal() or int(setting) < 1:
-        raise InputError(f"PRECISION_THREADS must be a whole number from 1 up, not {setting!r}")
-    return int(setting)
-
-
 class _Loop:
     """A body's machine steps. They name arrays by slot: the groups, then each input, then each output."""
 
@@ -115,12 +104,9 @@ class _Loop:
 
         arrays = [np.ascontiguousarray(x) for x in (group, *tables, *inputs, *_leaves(results))]
         addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
-        loop, parts = compiled(self.key, self.steps), min(threads(), 1 + size // 2**16)
+        loop, parts = compiled(self.key, self.steps), min(threads(), 1 + size // 2**18)
         cuts = [size * part // parts for part in range(parts + 1)]
-        with ThreadPoolExecutor(parts) as pool:
-            others = pool.map(loop, [addresses] * parts, cuts[1:-1], cuts[2:])
-            loop(addresses, cuts[0], cuts[1])
-            list(others)
+        list(ahead(lambda ends: loop(addresses, *ends), pairwise(cuts), parts))
         return results
 
 

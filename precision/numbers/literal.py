@@ -109,8 +109,8 @@ def floats(exact: np.ndarray) -> np.ndarray:
         return elementwise(nearest_float, exact).astype(np.float64)
 
 
-def remainders(exact: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-    """What `floats` left out of each element. Its sign is right even where its size underflows."""
+def pairs(exact: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest float64 to each element, and what that left out, with its sign even if it underflows."""
 
     def remainder(x: Fraction | float, hi: float) -> float:
         if isinstance(x, float):
@@ -121,7 +121,16 @@ def remainders(exact: np.ndarray, nearest: np.ndarray) -> np.ndarray:
         gap = p * bottom - top * q
         return gap / (q * bottom) or ((gap > 0) - (gap < 0)) * math.ulp(0)
 
-    return elementwise(remainder, exact, nearest).astype(np.float64)
+    objects, places = distinct(exact)
+    hi = floats(objects)
+    return hi[places], elementwise(remainder, objects, hi).astype(np.float64)[places]
+
+
+def distinct(objects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each object of an array once, and where they go. A mesh's corners share their vertices' numbers."""
+    identities = np.fromiter(map(id, objects.flat), np.uint64, objects.size)
+    _, first, places = np.unique(identities, return_index=True, return_inverse=True)
+    return objects.ravel()[first], places.reshape(objects.shape)
 
 
 def exponent_of(x: Fraction) -> int:

@@ -99,8 +99,7 @@ class Reference:
             redo = np.flatnonzero(~narrow)
             exact = self.exactly(*(x[redo] for x in samples), group=None if group is None else group[redo])
             exact[[x is None for x in exact]] = NAN
-            hi[redo] = literal.floats(exact)
-            lo[redo] = literal.remainders(exact, hi[redo])
+            hi[redo], lo[redo] = literal.pairs(exact)
         return hi, lo
 
     def compare(

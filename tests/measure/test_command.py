@@ -176,9 +176,11 @@ def test_a_table_too_large_for_memory_is_refused():
     assert len(pr.measure(case, pixels=[(32767, 32767)])) == 64
 
 
-def test_tiles_do_not_show_in_the_table(monkeypatch):
+def test_tiles_and_threads_do_not_show_in_the_table(monkeypatch):
+    monkeypatch.setenv("PRECISION_THREADS", "1")
     whole = pr.measure(EXAMPLES / "mesh.toml")
     monkeypatch.setattr(sys.modules["precision.measure.measurement"], "TILE", 5000)
+    monkeypatch.setenv("PRECISION_THREADS", "3")
     assert pr.measure(EXAMPLES / "mesh.toml").equals(whole)
 
 

@@ -103,7 +103,7 @@ def test_float32_is_numpys_float32():
 
 @pytest.mark.parametrize("name", ["float32", "float64:fma", "bfloat16", "e7m16:rtz:fma", "q16.16:rcp12"])
 def test_compiled_results_equal_uncompiled_ones(name, monkeypatch):
-    a, b = np.random.default_rng(1).uniform(-4, 4, (2, 2**17 + 3))
+    a, b = np.random.default_rng(1).uniform(-4, 4, (2, 2**18 + 3))
     a[:6], b[:6] = [0, 0.5, np.inf, np.nan, 1e-320, 1e300], [0, 1, 1, 1, 1e-5, 1e300]
     tables = []
     for policy in "never", "always":
