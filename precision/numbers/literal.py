@@ -69,7 +69,7 @@ def exact_scalar(x: Any) -> Fraction | float:
 def exact_array(x: Any) -> np.ndarray:
     """`x` as an exact array, with no digit lost."""
     if isinstance(x, np.ma.MaskedArray):
-        return exact_array(x.astype(object).filled(math.nan))
+        return exact_array(np.ma.filled(x.astype(object), math.nan))
     # NumPy would round the large ints of a mixed list to float64.
     array = np.asarray(x, dtype=object if isinstance(x, list | tuple) else None)
     kind = array.dtype.kind
