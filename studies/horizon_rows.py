@@ -170,7 +170,7 @@ def report(
         for the point), so the rasterizer takes the horizon for the nearest part of the triangle.
 
         ## Error, row by row""")
-    drawn_rows = rows.query("method == 'barycentric' and number in @numbers[:2] and status != 'missed'")
+    drawn_rows = rows[rows.number.isin(numbers[:2])].query("method == 'barycentric' and status != 'missed'")
     page.lines(
         "rows", "Error on the centre column. A curve ends where its triangle does: no row above is drawn.",
         drawn_rows, x="below_px", y="error", hue="corners", col="number", reverse_x=True, labels=LABELS,

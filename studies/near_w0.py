@@ -221,7 +221,7 @@ def report(
         plane to the origin afterwards keeps the damage. Starting from another corner avoids it.""")
     page.lines(
         "numbers", "Flying off screen, in each number type. Barycentric is the control.",
-        sweep.query("meaning == 'off_screen' and method in @MAIN[:2]"), x="w", col="method", **options,
+        sweep[sweep.method.isin(MAIN[:2])].query("meaning == 'off_screen'"), x="w", col="method", **options,
     )  # fmt: skip
     page.text("""
         The other methods that project the vertex fail when a product of window coordinates overflows, or 1/w
@@ -263,7 +263,7 @@ def report(
         ## Which ε prevents it?""")
     page.lines(
         "epsilon", "Flying off screen and clipped to w ≥ ε: the worst over every fourth w of the sweep.",
-        clipping.query("meaning == 'off_screen' and clip == 'w' and number in @numbers[:2]"),
+        clipping[clipping.number.isin(numbers[:2])].query("meaning == 'off_screen' and clip == 'w'"),
         x="epsilon", col="method", **options,
     )  # fmt: skip
     page.text("""
