@@ -1,7 +1,6 @@
 """The commands `run`, `report` and `list`."""
 
 import json
-import math
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -75,22 +74,20 @@ def run(
 
 
 def _result(run: Any) -> dict[str, Any]:
+    from precision.report.terminal import plain
+
     result = {
         "study": run.script.name,
         "folder": str(run.folder.tables),
         "error": run.error and str(run.error),
     }
     if run.record:
-        findings = run.findings.to_dict("records")
         result |= {
             "files": run.record.files,
             "parameters": run.record.parameters,
             "shards": len(run.shards),
             "reused": run.reused,
-            # JSON has no NaN or infinity, and null would hide which it was.
-            "findings": [
-                f if math.isfinite(f["value"]) else f | {"value": str(f["value"])} for f in findings
-            ],
+            "findings": plain(run.findings),
         }
     return result
 

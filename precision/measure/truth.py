@@ -4,7 +4,6 @@
 with none of the pipeline's code. Each bᵢ comes out as a plane A·x + B·y + C over the window.
 """
 
-import math
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +13,7 @@ from precision.measure.field import Field
 from precision.measure.integers import integers, ratios
 from precision.numbers import literal
 from precision.scene.case import Case, Component
+from precision.scene.values import is_finite
 
 BEYOND = 2**20  # pixels; farther than any viewport reaches
 
@@ -57,8 +57,7 @@ class Truth:
         values, w = component.values, self.clip[..., 3]
         if component.qualifier == "flat":
             values = values[:, [0 if self.case.provoking == "first" else 2] * 3]
-        numbers = literal.elementwise(lambda a: not isinstance(a, float) or math.isfinite(a), values)
-        defined = np.asarray(numbers.astype(bool).all(axis=1))
+        defined = np.asarray(is_finite(values).all(axis=1))
         weights = self.case.point_weights() if component.qualifier == "smooth" else np.ones(values.shape)
         a, k = np.moveaxis(integers(np.stack([np.where(defined[:, None], values, 0), weights], axis=1)), 1, 0)
         if component.qualifier == "depth":

@@ -14,7 +14,7 @@ import numpy as np
 
 from precision.numbers import literal
 from precision.numbers.primitives import fast_two_sum, two_product, two_sum
-from precision.numbers.value import Data, NumberType
+from precision.numbers.value import Condition, Data, NumberType
 
 U = 2.0**-53  # float64's unit roundoff
 TINY = 2.0**-900  # far more than one operation can lose to underflow
@@ -50,7 +50,7 @@ class Verdict(NamedTuple):
 
 
 class Enclosing(NumberType):
-    """A type whose numbers enclose a true value, and whose comparisons give a `Verdict`."""
+    """A type whose numbers enclose a true value, and whose comparisons may be undecided."""
 
     def exact(self, data: Data) -> NoReturn:
         raise TypeError("an enclosure is not one exact number")
@@ -58,10 +58,10 @@ class Enclosing(NumberType):
     def spacing(self, x: Fraction) -> NoReturn:
         raise TypeError("an enclosure has no spacing")
 
-    def less_equal(self, a: Data, b: Data) -> Verdict:
+    def less_equal(self, a: Data, b: Data) -> Condition:
         return ~self.less(b, a)
 
-    def equal(self, a: Data, b: Data) -> Verdict:
+    def equal(self, a: Data, b: Data) -> Condition:
         return ~(self.less(a, b) | self.less(b, a))
 
     def repeat_add(self, start: Data, step: Data, count: Data) -> Data:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from mpmath.libmp import libmpf, libmpi
 
+from precision.numbers.ball import Enclosing
 from precision.numbers.literal import elementwise, root_bounds
 from precision.numbers.scalar import FARTHEST, NAN, ScalarType
 from precision.numbers.value import Data
@@ -66,7 +67,7 @@ def _between(low: Any, high: Any) -> Fraction | Interval:
     return Fraction(0) if low == high == libmpf.fzero else Interval((low, high))
 
 
-class Intervals(ScalarType):
+class Intervals(Enclosing, ScalarType):
     """Each number is a Fraction, an `Interval` of so many `bits`, or NaN where there is no true value.
 
     Each step of an iteration may double the length of a Fraction. One past `longest` bits is widened.
@@ -79,9 +80,6 @@ class Intervals(ScalarType):
 
     def nearest(self, x: Fraction) -> Fraction:
         return x
-
-    def spacing(self, x: Fraction) -> Fraction:
-        return Fraction(0)
 
     def _ends(self, x: Fraction | Interval) -> tuple[Any, ...]:
         if isinstance(x, Interval):
@@ -141,12 +139,6 @@ class Intervals(ScalarType):
         holds, fails, close = (np.equal(answer, np.array(x, object)) for x in (True, False, None))
         return Decision(holds, fails, close, sound)
 
-    def less_equal(self, a: Data, b: Data) -> Decision:
-        return ~self.less(b, a)
-
-    def equal(self, a: Data, b: Data) -> Decision:
-        return ~(self.less(a, b) | self.less(b, a))
-
     def where(self, condition: Decision, a: Data, b: Data) -> Data:
         def choose(holds: bool, fails: bool, close: bool, sound: bool, a: Any, b: Any) -> Any:
             if holds or fails:
@@ -161,6 +153,3 @@ class Intervals(ScalarType):
             return _between(low, other_high if libmpf.mpf_lt(high, other_high) else high)
 
         return elementwise(choose, *condition, a, b)
-
-    def repeat_add(self, start: Data, step: Data, count: Data) -> Data:
-        return self.mul_add(count, step, start)
