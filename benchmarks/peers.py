@@ -17,8 +17,8 @@ import mpmath
 import numpy as np
 
 import precision as pr
-from precision.measure.kernel import bind
-from precision.numbers.reference import TOLERANCE, Reference
+from precision.graph.reference.certified import TOLERANCE, Reference
+from precision.measuring.kernel import bind
 
 FRAME = pr.case_from_arrays(
     [[-1, -1, 0, 1], [9, -3, 0, 3], [-7, 21, 0, 7]],

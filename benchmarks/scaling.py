@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 
 import precision as pr
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
-from precision.measure.summary import summarize
+from precision.measuring.config import Config
+from precision.measuring.measurement import Measurement
+from precision.measuring.summary import summarize
 
 FULL_FRAME = """
 viewport = [1920, 1080]

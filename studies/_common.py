@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 import precision as pr
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
-from precision.measure.summary import VISIBLE_SLIDE_PX
-from precision.measure.truth import Truth
+from precision.measuring.config import Config
+from precision.measuring.measurement import Measurement
+from precision.measuring.summary import VISIBLE_SLIDE_PX
+from precision.measuring.truth import Truth
 
 VISIBLE = {f"visible: {VISIBLE_SLIDE_PX:g} px": VISIBLE_SLIDE_PX}  # a line for a plot of slides
 

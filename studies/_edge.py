@@ -14,7 +14,7 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.scene.case import Case
 from precision.studies._common import length, measuring
 from precision.studies._exact import tan

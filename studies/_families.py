@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 import precision as pr
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.studies._common import dot, length
 from precision.study import uniform
 

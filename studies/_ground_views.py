@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.config import Config, draw
-from precision.measure.measurement import TILE, Measurement
-from precision.measure.truth import Truth
+from precision.measuring.config import Config, draw
+from precision.measuring.measurement import TILE, Measurement
+from precision.measuring.truth import Truth
 from precision.numbers.literal import exact_array, fractions
 from precision.report import Page
 from precision.studies._common import measuring, require_positive

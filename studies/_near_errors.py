@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.studies._common import lattice, length, measuring
 from precision.studies._near import SIZE, VIEWPORT, near, sight_lines
 from precision.studies._pictures import check_at, error_map, pixels_of

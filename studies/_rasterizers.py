@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.hardware import families
-from precision.hardware.device import Device
-from precision.hardware.table import DeviceMeasurement
+from precision.devices import families
+from precision.devices.opengl.device import Device
+from precision.devices.table import DeviceMeasurement
 from precision.numbers.literal import fractions
 from precision.scene.arrays import joined
 from precision.scene.case import Case

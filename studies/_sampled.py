@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.measurement import Measurement
-from precision.measure.truth import Truth
+from precision.measuring.measurement import Measurement
+from precision.measuring.truth import Truth
 from precision.scene.case import Case
 from precision.studies._common import measuring, require_positive
 from precision.study import uniform

@@ -5,9 +5,9 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from precision.measure.fragments import Points
-from precision.measure.measurement import Measurement
-from precision.measure.truth import Truth
+from precision.measuring.fragments import Points
+from precision.measuring.measurement import Measurement
+from precision.measuring.truth import Truth
 from precision.numbers.literal import floats
 from precision.scene.case import Case
 from precision.studies._common import length

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.studies._common import dot, length
 
 STEPS = np.clip(np.arange(13) / 12, 2.0**-14, 1 - 2.0**-14)  # across a triangle, just inside its edges

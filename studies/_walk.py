@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.measure.truth import Truth
-from precision.numbers.graph import trace
+from precision.graph.tracing import trace
+from precision.measuring.truth import Truth
 from precision.scene.case import Case
 
 ONE = np.float32(1)  # a plain 1 would widen a compiled float32 loop to float64

@@ -13,8 +13,8 @@ from typing import Any
 import pandas as pd
 
 import precision as pr
-from precision.measure.config import Config, draw
-from precision.measure.truth import Truth
+from precision.measuring.config import Config, draw
+from precision.measuring.truth import Truth
 from precision.report import Page
 from precision.studies import _ground as ground
 from precision.studies._common import bisect, measuring

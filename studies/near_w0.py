@@ -19,7 +19,7 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.report.text import readable
+from precision.report.pages.markdown import readable
 from precision.studies._common import require_positive
 from precision.studies._near import MEANINGS, VIEWPORT, near, pixels
 from precision.studies._near_errors import MAIN, METHODS, Way, frames, maps, measured, profile, stripes, way

@@ -20,7 +20,7 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.pipeline.geometry import dot
 from precision.report import Page
 from precision.studies._common import lattice, measuring, require_positive

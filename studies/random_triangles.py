@@ -30,8 +30,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.summary import VISIBLE_SLIDE_PX
-from precision.measure.truth import Truth
+from precision.measuring.summary import VISIBLE_SLIDE_PX
+from precision.measuring.truth import Truth
 from precision.report import Page
 from precision.scene.write import case_text
 from precision.studies import _tails as tails

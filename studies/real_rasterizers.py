@@ -16,11 +16,11 @@ from typing import Any
 import pandas as pd
 
 import precision as pr
-from precision.hardware.describe import facts
-from precision.hardware.device import MESA_DRIVERS, Device
-from precision.hardware.identify import identify
+from precision.devices.describe import facts
+from precision.devices.identify import identify
+from precision.devices.opengl.device import MESA_DRIVERS, Device
 from precision.report import Page
-from precision.report.text import escape
+from precision.report.pages.markdown import escape
 from precision.studies import _rasterizers as scenes
 from precision.studies._common import require_positive
 from precision.studies._ground import EYE_HEIGHT

@@ -23,7 +23,7 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.report import Page
 from precision.studies import _sky as sky
 from precision.studies._common import lattice, measuring

@@ -21,8 +21,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measure.measurement import Measurement
-from precision.measure.truth import Truth
+from precision.measuring.measurement import Measurement
+from precision.measuring.truth import Truth
 from precision.pipeline.settings import CHOICES, FRUSTUM
 from precision.pipeline.split import triangulations
 from precision.report import Page

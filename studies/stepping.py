@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.numbers.graph import Graph, Node
+from precision.graph.tracing import Graph, Node
 from precision.report import Page
 from precision.studies._common import lattice, require_positive
 from precision.studies._pictures import error_map

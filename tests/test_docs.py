@@ -49,7 +49,7 @@ def test_the_readme_shows_real_output(checkout, precision_command):
     assert [line for line in shown if line != "…" and line not in printed] == []
 
 
-@pytest.mark.parametrize("module", ["numbers.names", "numbers.value", "measure.kernel", "scene.arrays"])
+@pytest.mark.parametrize("module", ["numbers.names", "numbers.value", "measuring.kernel", "scene.arrays"])
 def test_docstring_examples(module):
     failed, tried = doctest.testmod(import_module(f"precision.{module}"))
     assert tried

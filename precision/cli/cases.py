@@ -30,16 +30,16 @@ def measure(
     fail_above: FailAbove = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and say whether it shows."""
-    from precision.measure.budget import with_budget
-    from precision.measure.measurement import Measurement
-    from precision.measure.slack import slack_effect
-    from precision.report.explanation import slack_lines
-    from precision.report.outcome import conclude
+    from precision.measuring.budget import with_budget
+    from precision.measuring.lost_digits import slack_effect
+    from precision.measuring.measurement import Measurement
+    from precision.report.terminal.explanation import slack_lines
+    from precision.report.terminal.outcome import conclude
 
     config, pixels = pipeline.config(), parse_pixels(pixel)
     measurement = Measurement(case.read(), config)
     if html:
-        from precision.report.html import write_html
+        from precision.report.pages.html import write_html
 
         write_html(html, measurement, pixels, name=case.path)
     tiles = measurement.tiles(pixels)

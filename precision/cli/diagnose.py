@@ -31,8 +31,8 @@ def advise(
     fail_above: FailAbove = None,
 ) -> None:
     """Try the known cures on a case, measure each, and rank them."""
-    from precision.measure.searching.advise import advise
-    from precision.report import diagnosis, terminal
+    from precision.analysis.advising.advise import advise
+    from precision.report.terminal import diagnosis, summary as terminal
     from precision.scene.write import write_case
 
     _check_out(out, ".toml", case.path, pipeline.profile)
@@ -76,8 +76,8 @@ def worst(
     Each range reaches both ways. With none, a camera given by eye and target moves by its near distance and
     turns by 1 degree, and any other picture shifts by half a pixel.
     """
-    from precision.measure.searching.worst import worst
-    from precision.report import diagnosis, terminal
+    from precision.analysis.searching.worst import worst
+    from precision.report.terminal import diagnosis, summary as terminal
     from precision.scene.write import write_case
 
     _check_out(out, ".toml", case.path, pipeline.profile)
@@ -114,8 +114,8 @@ def compare(
     fail_above: FailAbove = None,
 ) -> None:
     """Set two error tables side by side, pixel by pixel, and say where their depths fight."""
-    from precision.measure.compare import compare
-    from precision.report import diagnosis, terminal
+    from precision.analysis.comparing.compare import compare
+    from precision.report.terminal import diagnosis, summary as terminal
 
     _check_out(out, ".parquet", a, b)
     found = compare(a, b, by_triangle=by_triangle, depth=depth, reversed_depth=reversed_depth)
@@ -152,7 +152,7 @@ def _print(
     files: list[Path],
 ) -> None:
     """A result under what was run: JSON if it is data, or else its lines."""
-    from precision.report import terminal
+    from precision.report.terminal import summary as terminal
 
     settings = pipeline.config().describe()
     if isinstance(result, dict):

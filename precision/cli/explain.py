@@ -19,10 +19,10 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """List the operations behind a pixel, with each rounding's share of its error."""
-    from precision.measure.explaining.explain import explanations
-    from precision.measure.measurement import Measurement
-    from precision.report import terminal
-    from precision.report.explanation import explained_lines
+    from precision.analysis.explaining.explain import explanations
+    from precision.measuring.measurement import Measurement
+    from precision.report.terminal import summary as terminal
+    from precision.report.terminal.explanation import explained_lines
 
     config, pixels = pipeline.config(), parse_pixels(pixel) or []
     measurement = Measurement(case.read(), config)

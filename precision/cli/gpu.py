@@ -46,9 +46,9 @@ def gpu(
     if case.path is None:
         raise InputError("give a CASE to draw, or --identify")
 
-    from precision.hardware.device import Device
-    from precision.hardware.table import DeviceMeasurement
-    from precision.report.outcome import conclude
+    from precision.devices.opengl.device import Device
+    from precision.devices.table import DeviceMeasurement
+    from precision.report.terminal.outcome import conclude
 
     scene, pixels = case.read(), parse_pixels(pixel)
     with Device(driver) as device:
@@ -62,11 +62,11 @@ def gpu(
 
 
 def _identify(driver: str | None, out: Path | None, as_json: bool) -> None:
+    from precision.devices import describe
+    from precision.devices.identify import identify
+    from precision.devices.opengl.device import Device
     from precision.files import atomically
-    from precision.hardware import describe
-    from precision.hardware.device import Device
-    from precision.hardware.identify import identify
-    from precision.report import terminal
+    from precision.report.terminal import summary as terminal
 
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"with --identify, --out writes a profile, so {out} must end in .toml")

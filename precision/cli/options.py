@@ -14,7 +14,7 @@ from typer import Argument, Option
 from precision.errors import InputError
 
 if TYPE_CHECKING:
-    from precision.measure.config import Config
+    from precision.measuring.config import Config
     from precision.scene.case import Case
 
 
@@ -98,7 +98,7 @@ class PipelineOptions:
         return given | {name.replace("-", "_"): _typed(name, text) for name, text in settings}
 
     def config(self) -> "Config":
-        from precision.measure.config import Config
+        from precision.measuring.config import Config
 
         return Config.of(**self.keywords())
 

@@ -74,7 +74,7 @@ def run(
 
 
 def _result(run: Any) -> dict[str, Any]:
-    from precision.report.terminal import plain
+    from precision.report.terminal.summary import plain
 
     result = {
         "study": run.script.name,
@@ -105,7 +105,7 @@ def report(
     traceback: Traceback = False,
 ) -> None:
     """Draw the studies' pages from their stored tables."""
-    from precision.report.build import build
+    from precision.report.pages.build import build
     from precision.study.run import TRIALS
 
     out = out or (TRIALS / "reports" if data.resolve() == TRIALS.resolve() else Path("reports"))

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.errors import InputError
+from precision.graph.program import Program
+from precision.graph.reference.certified import Reference
+from precision.graph.tracing import Graph, trace
 from precision.numbers import names
-from precision.numbers.graph import Graph, trace
-from precision.numbers.program import Program
-from precision.numbers.reference import Reference
 from precision.numbers.value import Value, where
 from precision.pipeline.clip import clip, distance
 from precision.pipeline.cover import covers, covers_bottom_left, covers_unclipped

@@ -1,5 +1,5 @@
 """Tables to figures and pages. Nothing here computes a result."""
 
-from precision.report.page import Page
+from precision.report.pages.page import Page
 
 __all__ = ["Page"]

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from precision.errors import InputError
-from precision.scene.capture import parse_capture
 from precision.scene.case import Case
-from precision.scene.case_file import parse_case_file
-from precision.scene.mesh import MESH_SUFFIXES
+from precision.scene.formats.capture import parse_capture
+from precision.scene.formats.case_file import parse_case_file
+from precision.scene.formats.mesh import MESH_SUFFIXES
 from precision.scene.values import place
 
 

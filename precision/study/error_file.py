@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from precision import __version__
 from precision.errors import InputError
 from precision.files import atomically
-from precision.measure.judge import UNITS, Tile
+from precision.measuring.judge import UNITS, Tile
 from precision.study.store import FORMAT, KEY
 
 

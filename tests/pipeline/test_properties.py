@@ -5,12 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from oracles import Mpfr32, same_bits, solve
 
 import precision as pr
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.pipeline.settings import FRUSTUM
 from precision.pipeline.split import triangulate, triangulations
 

@@ -3,16 +3,15 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from matplotlib.colors import to_rgb
 from PIL import Image
 
 from precision import InputError
-from precision.report import style
-from precision.report.lines import lines
-from precision.report.maps import CHECKS, STATES, heat_map, scene
-from precision.report.text import escape, fill, readable
+from precision.report.figures import style
+from precision.report.figures.lines import lines
+from precision.report.figures.maps import CHECKS, STATES, heat_map, scene
+from precision.report.pages.markdown import escape, fill, readable
 
 SAMPLES = pd.DataFrame(
     {

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.measure.config import Config
-from precision.measure.measurement import Measurement
-from precision.report.html import write_html
-from precision.report.html_pictures import GRAVITY, MOST_CELLS, Pictures, Window
+from precision.measuring.config import Config
+from precision.measuring.measurement import Measurement
+from precision.report.pages.html import write_html
+from precision.report.pages.html_pictures import GRAVITY, MOST_CELLS, Pictures, Window
 
 ORDINARY = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 NAME = '<b id=x>$\\frac{&amp;$ [red]"地'

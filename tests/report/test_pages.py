@@ -7,7 +7,7 @@ import pytest
 
 from precision import InputError
 from precision.cli import main
-from precision.report.build import build
+from precision.report.pages.build import build
 from precision.study.run import run
 
 SCRIPT = '''"""What does $x^$ cost?

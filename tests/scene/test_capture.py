@@ -3,11 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from precision.errors import InputError
-from precision.scene.capture_table import parse_numbers, parse_table
+from precision.scene.formats.capture_table import parse_numbers, parse_table
 from precision.scene.read import read_case
 
 SHORT, FULL = (

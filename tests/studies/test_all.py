@@ -12,7 +12,9 @@ from stored import DATA, stored
 
 import precision as pr
 from precision import studies
-from precision.report import Page, gallery, style
+from precision.report import Page
+from precision.report.figures import style
+from precision.report.pages import gallery
 from precision.studies import far_depth, footprint, guard_band, stepping
 from precision.studies._common import bisect
 from precision.studies._pictures import check_at, checks

@@ -6,8 +6,7 @@ import pytest
 from stored import stored
 
 import precision as pr
-from precision.studies import _ground as ground
-from precision.studies import horizon_rows
+from precision.studies import _ground as ground, horizon_rows
 from precision.studies._ground_views import picture
 
 TABLES, FOUND = stored("horizon_rows")

@@ -3,12 +3,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from stored import stored
 
 import precision as pr
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.studies import pitfalls
 from precision.studies._mistakes import PITFALLS, Scene
 

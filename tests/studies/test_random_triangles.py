@@ -7,11 +7,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from stored import DATA, stored
 
-from precision.measure.truth import Truth
+from precision.measuring.truth import Truth
 from precision.studies import random_triangles
 from precision.studies._families import FAMILIES, HEIGHT, WIDTH, covered_pixels, random_case, seeded
 from precision.studies._tails import TWO_DIGITS, histogram_of, quantile, rounded_up, share_above

@@ -1,5 +1,5 @@
 import pandas as pd
-from hardware.drivers import opened
+from devices.drivers import opened
 from stored import stored
 
 from precision.report import Page

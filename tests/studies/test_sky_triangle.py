@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from stored import stored
 
 import precision as pr
-from precision.studies import _sky as sky
-from precision.studies import sky_triangle
+from precision.studies import _sky as sky, sky_triangle
 
 TABLES, FOUND = stored("sky_triangle")
 

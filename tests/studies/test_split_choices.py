@@ -3,8 +3,8 @@ from fractions import Fraction
 import pytest
 from stored import stored
 
-from precision.measure.config import Config, draw
-from precision.measure.measurement import Measurement
+from precision.measuring.config import Config, draw
+from precision.measuring.measurement import Measurement
 from precision.studies import _ground as ground
 from precision.studies._ground_views import drawn
 from precision.studies._seams import neighbours, seams

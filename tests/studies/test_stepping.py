@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from stored import stored
 
-from precision.numbers.graph import trace
+from precision.graph.tracing import trace
 from precision.numbers.value import mul_add, repeat_add
 from precision.studies import stepping
 from precision.studies._sampled import sweep

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 import precision as pr
-from precision.report.build import build
+from precision.report.pages.build import build
 
 STORED = Path(__file__).with_name("format_1")
 

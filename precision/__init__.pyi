@@ -1,0 +1,19 @@
+from .analysis.advising.advise import advise as advise
+from .analysis.comparing.compare import compare as compare
+from .analysis.explaining.explain import explain as explain
+from .analysis.searching.worst import worst as worst
+from .devices.table import measure_gpu as measure_gpu
+from .errors import InputError as InputError
+from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_kernel
+from .measuring.table import measure as measure, measure_points as measure_points
+from .numbers.names import number as number, register as register
+from .numbers.scalar import ScalarType as ScalarType
+from .numbers.value import floor as floor, mul_add as mul_add, sqrt as sqrt, where as where
+from .scene.arrays import case_from_arrays as case_from_arrays
+from .scene.camera import Camera as Camera
+from .scene.case import Case as Case
+from .scene.read import read_case as read_case
+from .scene.write import write_case as write_case
+from .study.store import load as load
+
+__version__: str

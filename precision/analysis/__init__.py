@@ -1,0 +1,1 @@
+"""Questions that take more than one measurement: explain, advise, worst and compare."""

@@ -1,0 +1,1 @@
+"""The known cures, each tried on a case."""

@@ -1,0 +1,1 @@
+"""Two error tables side by side."""

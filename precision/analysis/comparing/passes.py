@@ -1,0 +1,91 @@
+"""An error table, in a parquet file or a DataFrame, read a band of pixel rows at a time."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
+
+from precision.errors import InputError
+from precision.measuring.judge import STATUSES
+
+TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+
+LABELS = ("attribute", "number", "method")
+COLUMNS = ("triangle", "attribute", "x", "y", "value", "truth", "error", "slide_px", "status")
+
+
+class Pass:
+    """One pass over a frame: a single number type and method."""
+
+    def __init__(self, table: TableLike, letter: str) -> None:
+        self.name = f"table {letter}" if isinstance(table, pd.DataFrame) else str(table)
+        with self._reading():
+            self._data, settings = _opened(table)
+            self.viewport = list(settings.get("viewport", ()))
+            schema = self._data.schema
+            if missing := [name for name in (*COLUMNS, "number", "method") if name not in schema.names]:
+                raise InputError(f"not an error table: it has no column {', '.join(missing)}")
+            if not all(pa.types.is_integer(schema.field(name).type) for name in "xy"):
+                raise InputError("its x and y are not whole pixels")
+            self.rows, self.height = 0, 0
+            self._labels: dict[str, dict[str, None]] = {name: {} for name in LABELS}
+            for batch in self._data.to_batches(columns=[*LABELS, "y"]):
+                self.rows, self.height = (
+                    self.rows + len(batch),
+                    max(self.height, (pc.max(batch["y"]).as_py() or 0) + 1),
+                )
+                for name, seen in self._labels.items():
+                    seen.update(dict.fromkeys(pc.unique(batch[name]).to_pylist()))
+            if len(self._labels["number"]) > 1 or len(self._labels["method"]) > 1:
+                raise InputError("it holds more than one number type or method; select one pass")
+        self.attributes = list(self._labels["attribute"])
+
+    def describe(self) -> dict[str, str]:
+        return {"name": self.name} | {name: next(iter(self._labels[name])) for name in ("number", "method")}
+
+    def band(self, top: int, stop: int) -> pd.DataFrame:
+        """The rows with top ≤ y < stop."""
+        with self._reading():
+            rows = self._data.to_table(
+                list(COLUMNS), (ds.field("y") >= top) & (ds.field("y") < stop)
+            ).to_pandas()
+            for name, categories in ("attribute", self.attributes), ("status", STATUSES):
+                rows[name] = rows[name].astype("category").cat.set_categories(categories)
+            if rows.duplicated(["triangle", "attribute", "x", "y"]).any():
+                raise InputError("it has two rows for one triangle, attribute and pixel; select one pass")
+        return rows
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        except (pa.ArrowException, OSError):
+            raise InputError(
+                f"{self.name}: not a sound table from `precision measure --out F.parquet`"
+            ) from None
+
+
+def _opened(table: TableLike) -> tuple[ds.Dataset, dict[str, Any]]:
+    """The rows, and the settings that they were measured under, if those were kept."""
+    if isinstance(table, pd.DataFrame):
+        wanted = [name for name in table if name in (*COLUMNS, *LABELS)]
+        return ds.dataset(pa.table({name: pa.array(table[name]) for name in wanted})), table.attrs
+    if not isinstance(table, str | os.PathLike) or not Path(table).is_file():
+        raise InputError("no such file")
+    parquet = ds.ParquetFileFormat(
+        default_fragment_scan_options=ds.ParquetFragmentScanOptions(page_checksum_verification=True)
+    )
+    data = ds.dataset(Path(table).resolve(), format=parquet)
+    metadata = data.schema.metadata or {}
+    if b"precision" in metadata:
+        return data, json.loads(metadata[b"precision"]).get("parameters", {})
+    return data, json.loads(metadata.get(b"PANDAS_ATTRS", b"{}"))

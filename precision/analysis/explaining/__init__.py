@@ -1,0 +1,1 @@
+"""One result, operation by operation."""

@@ -1,0 +1,1 @@
+"""The frames near a case that make its error worst."""

@@ -1,0 +1,1 @@
+"""A driver on this machine, reached through OpenGL."""

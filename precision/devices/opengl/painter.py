@@ -1,0 +1,152 @@
+"""The OpenGL calls: triangles in clip space go in, and every fragment of every triangle comes out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.devices.opengl.context import set_depth_range
+from precision.errors import InputError
+from precision.pipeline.settings import Frame
+
+VERTEX_SHADER = """#version 330 core
+in vec4 position;
+in vec4 given;
+{qualifier} out vec4 varied;
+void main() {{ gl_Position = position; varied = given; }}
+"""
+FRAGMENT_SHADER = """#version 330 core
+{qualifier} in vec4 varied;
+out vec4 colour;
+void main() {{ colour = {colour}; }}
+"""
+
+Box = tuple[int, int, int, int]  # x, y, width and height, with OpenGL's rows
+
+
+class Layer(NamedTuple):
+    """A run of triangles that are expected to share no pixel, and to stay within a box."""
+
+    first: int
+    stop: int
+    box: Box
+
+
+class Painted(NamedTuple):
+    """Fragments, with OpenGL's rows."""
+
+    triangle: np.ndarray
+    x: np.ndarray
+    row: np.ndarray
+    hits: np.ndarray
+    values: np.ndarray  # (fragments, components) float32
+
+
+class Pass(NamedTuple):
+    """Up to four components with one qualifier, drawn at once."""
+
+    vertices: Any
+    components: np.ndarray
+
+
+class Painter:
+    """Draws into one float32 target, through shaders that only pass values on."""
+
+    def __init__(self, context: Any) -> None:
+        self.context, self.query = context, context.query(samples=True)
+        context.gc_mode = "auto"
+        self.programs: dict[str, Any] = {}
+        self.target: Any = None
+
+    def paint(
+        self,
+        frame: Frame,
+        position: np.ndarray,
+        attribute: np.ndarray,
+        qualifiers: Sequence[str],
+        layers: Sequence[Layer],
+    ) -> Painted:
+        """`position` is (triangles, 3, 4) and `attribute` (triangles, 3, components), both float32."""
+        self._aim(frame)
+        positions = self.context.buffer(position.tobytes())
+        # Blended, these add up to a count and a sum of triangle numbers, beside the largest number.
+        tags = np.ones(position.shape, np.float32)
+        tags[..., 1] = tags[..., 3] = np.arange(len(position))[:, None]
+        census, passes = self._vertices("flat", positions, tags), []
+        for qualifier in dict.fromkeys(qualifiers):
+            alike = np.flatnonzero(np.array(qualifiers) == qualifier)
+            for four in np.split(alike, range(4, len(alike), 4)):
+                passes.append(
+                    Pass(self._vertices(qualifier, positions, attribute[..., np.resize(four, 4)]), four)
+                )
+        parts = [part for layer in layers for part in self._layer(layer, census, passes, len(qualifiers))]
+        if (error := self.context.error) != "GL_NO_ERROR":
+            raise InputError(f"the OpenGL driver reported {error}")
+        return Painted(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _aim(self, frame: Frame) -> None:
+        context, size = self.context, (frame.width, frame.height)
+        if self.target is None or self.target.size != size:
+            limit = min(context.info["GL_MAX_TEXTURE_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"])
+            if max(size) > limit:
+                raise InputError(f"the viewport is {size[0]} × {size[1]}, and this driver's limit is {limit}")
+            self.target = context.framebuffer(context.texture(size, 4, dtype="f4"))
+            self.target.use()
+            self.target.clear()
+        set_depth_range(context, frame.zero_to_one)
+        first, last = context.FIRST_VERTEX_CONVENTION, context.LAST_VERTEX_CONVENTION
+        context.provoking_vertex = first if frame.provoking == 0 else last
+        context.blend_func, context.blend_equation = (
+            (context.ONE, context.ONE),
+            (context.FUNC_ADD, context.MAX),
+        )
+
+    def _vertices(self, qualifier: str, positions: Any, values: np.ndarray) -> Any:
+        if qualifier not in self.programs:
+            words = {"qualifier": qualifier, "colour": "varied"}
+            if qualifier == "depth":
+                words = {"qualifier": "flat", "colour": "vec4(gl_FragCoord.z, varied.yzw)"}
+            self.programs[qualifier] = self.context.program(
+                VERTEX_SHADER.format(**words), FRAGMENT_SHADER.format(**words)
+            )
+        content = [(positions, "4f", "position"), (self.context.buffer(values.tobytes()), "4f", "given")]
+        return self.context.vertex_array(self.programs[qualifier], content)
+
+    def _read(self, box: Box) -> np.ndarray:
+        return np.frombuffer(self.target.read(box, components=4, dtype="f4"), np.float32).reshape(-1, 4)
+
+    def _render(self, vertices: Any, layer: Layer) -> int:
+        """Draw, and count the fragments."""
+        with self.query:
+            vertices.render(first=3 * layer.first, vertices=3 * (layer.stop - layer.first))
+        return int(self.query.samples)
+
+    def _layer(self, layer: Layer, census: Any, passes: list[Pass], components: int) -> Iterator[Painted]:
+        """The layer's fragments. What is expected of it is checked, so no pixel is lost or misplaced."""
+        first, stop, box = layer
+        self.context.enable(self.context.BLEND)
+        fragments = self._render(census, layer)
+        self.context.disable(self.context.BLEND)
+        tags = self._read(box)
+        if tags[:, 0].sum(dtype=np.float64) != fragments:
+            box = self.target.viewport
+            tags = self._read(box)
+        drawn = np.flatnonzero(tags[:, 0])
+        hits, total, _, triangle = tags[drawn].T
+        apart = (total == hits * triangle).all()
+
+        # llvmpipe can mistake triangles of one call for a rectangle, and then drops what the census drew.
+        values, steady = np.empty((len(drawn), components), np.float32), True
+        for vertices, four in passes if fragments else ():
+            steady &= self._render(vertices, layer) == fragments
+            values[:, four] = self._read(box)[drawn, : len(four)]
+        self.target.clear(viewport=box if steady else self.target.viewport)
+
+        if apart and steady:
+            row, x = np.divmod(drawn, box[2])
+            yield Painted(triangle.astype(np.int64), x + box[0], row + box[1], hits.astype(np.int8), values)
+        elif stop - first == 1:
+            raise InputError("the OpenGL driver covers different pixels each time that it draws one triangle")
+        else:
+            for half in Layer(first, (first + stop) // 2, box), Layer((first + stop) // 2, stop, box):
+                yield from self._layer(half, census, passes, components)

@@ -1,0 +1,41 @@
+"""The process that holds a driver: Mesa picks one for each process, and a crash ends only this one.
+
+It answers each pickled request on stdin with a pickled reply on stdout.
+"""
+
+import os
+import pickle
+import signal
+import sys
+from typing import Any
+
+from precision.devices.opengl.context import open_context
+from precision.devices.opengl.painter import Painter
+from precision.errors import InputError
+
+
+def serve(driver: str | None = None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    with os.fdopen(os.dup(1), "wb") as replies:
+        os.dup2(2, 1)  # whatever a driver prints stays out of the replies
+
+        def reply(result: Any) -> None:
+            pickle.dump(result, replies)
+            replies.flush()
+
+        try:
+            painter = Painter(open_context(driver))
+        except InputError as error:
+            return reply(error)
+        reply((painter.context.info["GL_RENDERER"], painter.context.info["GL_VERSION"]))
+        while True:
+            try:
+                reply(painter.paint(*pickle.load(sys.stdin.buffer)))
+            except EOFError:
+                return
+            except InputError as error:
+                reply(error)
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Tracing a formula into a graph of operations, and everything that consumes one."""

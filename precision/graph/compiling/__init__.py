@@ -1,0 +1,1 @@
+"""Running a graph over many samples as one compiled loop."""

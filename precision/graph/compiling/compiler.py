@@ -1,0 +1,148 @@
+"""Machine steps to a numba loop, cached on disk.
+
+The loop's body is an intrinsic that emits each step as one vector instruction. That compiles many times
+faster than the same steps as Python source, and does not depend on an optimiser's mood. No instruction
+carries a fast-math flag, so LLVM may neither reorder nor fuse them.
+"""
+
+import hashlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numba
+from filelock import FileLock
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from platformdirs import user_cache_dir
+
+from precision.files import atomically
+from precision.graph.compiling.schedule import LANES
+from precision.numbers.primitives import EXPONENT_BITS
+from precision.numbers.wire import COMPARISONS, Step
+
+INDEX, LANE, BYTE = ir.IntType(64), ir.IntType(32), ir.IntType(8)
+SCALARS = {"float64": ir.DoubleType(), "float32": ir.FloatType(), "bool": ir.IntType(1)}
+INSTRUCTIONS = {
+    "add": "fadd",
+    "subtract": "fsub",
+    "multiply": "fmul",
+    "divide": "fdiv",
+    "negative": "fneg",
+    "bitwise_and": "and_",
+    "bitwise_or": "or_",
+    "invert": "not_",
+    "where": "select",
+}
+FUNCTIONS = {"absolute": "fabs", "fmin": "minnum", "fmax": "maxnum"}  # the rest have NumPy's names
+
+# numba caches by source file, so each loop gets a small one of its own.
+SOURCE = """\
+from numba import njit
+from precision.graph.compiling.compiler import LANES, emitter
+
+turn = emitter({steps})
+
+@njit("void(uint64[::1], int64, int64)", nogil=True, cache=True)
+def loop(addresses, start, stop):
+    for i in range(start, stop, LANES):
+        turn(addresses, min(i, stop - LANES))  # the last turn overlaps the one before
+"""
+_VERSION = hashlib.sha256(Path(__file__).read_bytes() + f"{LANES} {numba.__version__}".encode()).hexdigest()
+
+
+def compiled(key: str, steps: Sequence[Step]) -> Callable[..., None]:
+    """The loop for these steps, from memory, from disk or newly compiled."""
+    name = f"precision_loop_{_VERSION[:12]}_{key[:32]}"
+    if not hasattr(sys.modules.get(name), "loop"):
+        folder = Path(os.environ.get("PRECISION_CACHE") or user_cache_dir("precision"), "loops")
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / f"{name}.py"
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                with atomically(path) as file:
+                    file.write(SOURCE.format(steps=[tuple(step) for step in steps]).encode())
+            spec = importlib.util.spec_from_file_location(name, path)
+            assert spec is not None
+            assert spec.loader is not None
+            sys.modules[name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name].loop
+
+
+def emitter(steps: Sequence[tuple[str, str, tuple[Any, ...]]]) -> Any:
+    """An intrinsic that runs the steps on the LANES samples from index i."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        addresses = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        turn = _Turn(builder, addresses, arguments[1])
+        for step in steps:
+            turn.results.append(turn.emit(*step))
+
+    return intrinsic(lambda typing_context, addresses, i: (numba.void(addresses, i), generate))
+
+
+def _vector(scalar: Any) -> Any:
+    return ir.VectorType(scalar, LANES)
+
+
+class _Turn:
+    """Emits one turn of the loop."""
+
+    def __init__(self, builder: Any, addresses: Any, i: Any) -> None:
+        self.builder, self.addresses, self.i = builder, addresses, i
+        self.results: list[Any] = []
+
+    def emit(self, operation: str, dtype: str, operands: tuple[Any, ...]) -> Any:
+        builder, vector = self.builder, _vector(SCALARS[dtype])
+        if operation == "constant":
+            x = float.fromhex(operands[0])
+            return vector([int(x) if dtype == "bool" else x] * LANES)
+        if operation in ("load", "gather", "broadcast", "store"):
+            return self._memory(operation, dtype, *operands)
+        values = [self.results[position] for position in operands]
+        if operation in INSTRUCTIONS:
+            return getattr(builder, INSTRUCTIONS[operation])(*values)
+        if operation in COMPARISONS:
+            return builder.fcmp_ordered(COMPARISONS[operation], *values)
+        if operation == "cast":
+            return (builder.fpext if dtype == "float64" else builder.fptrunc)(*values, vector)
+        if operation == "binade":
+            bits = builder.bitcast(*values, _vector(INDEX))
+            return builder.bitcast(builder.and_(bits, _vector(INDEX)([EXPONENT_BITS] * LANES)), vector)
+        return self._call(f"llvm.{FUNCTIONS.get(operation, operation)}.v{LANES}f{dtype[-2:]}", vector, values)
+
+    def _call(self, name: str, result: Any, values: list[Any]) -> Any:
+        signature = ir.FunctionType(result, [value.type for value in values])
+        return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), values)
+
+    def _element(self, slot: int, scalar: Any, index: Any) -> Any:
+        address = self.builder.load(self.builder.gep(self.addresses, [INDEX(slot)]))
+        return self.builder.gep(self.builder.inttoptr(address, scalar.as_pointer()), [index])
+
+    def _memory(self, operation: str, dtype: str, slot: int, position: int = 0) -> Any:
+        builder, scalar = self.builder, BYTE if dtype == "bool" else SCALARS[dtype]
+        vector = _vector(scalar)
+        here = builder.bitcast(self._element(slot, scalar, self.i), vector.as_pointer())
+        if operation == "store":
+            result = self.results[position]
+            return builder.store(builder.zext(result, vector) if dtype == "bool" else result, here, align=1)
+        if operation == "load":
+            result = builder.load(here, align=1)
+            # A turn is too long for the processor to see the next one's loads coming.
+            ahead = builder.gep(builder.bitcast(here, BYTE.as_pointer()), [INDEX(512)])
+            self._call("llvm.prefetch.p0", ir.VoidType(), [ahead, LANE(0), LANE(2), LANE(1)])  # data, into L2
+        else:
+            result = vector(ir.Undefined)
+            for lane in range(LANES):
+                group = INDEX(0)
+                if operation == "gather":
+                    group = builder.load(self._element(0, INDEX, builder.add(self.i, INDEX(lane))))
+                result = builder.insert_element(
+                    result, builder.load(self._element(slot, scalar, group)), LANE(lane)
+                )
+        return builder.trunc(result, _vector(SCALARS[dtype])) if dtype == "bool" else result

@@ -1,0 +1,121 @@
+"""Run NumPy code over many samples: as it stands when the job is small, as one compiled loop when not.
+
+Arguments and results are arrays in nested lists and tuples. Both ways give the same bits.
+"""
+
+import hashlib
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from itertools import count, pairwise
+from typing import Any
+
+import numpy as np
+
+from precision.numbers.wire import Step, Wire, constant
+from precision.threads import ahead, threads
+
+Body = Callable[[Any, Any], Any]
+
+LANES = 4  # samples per turn of a compiled loop: enough independent work to hide the latency of each step
+CHUNK = 2**14  # samples per NumPy call, so that temporaries stay in cache
+FEW = 2**11  # below this, recording the steps costs more than running them
+# In steps × samples, the NumPy work that takes as long as starting numba, and as loading one more loop.
+START, COMPILE = 3e8, 3e7
+FMA_STEPS = 30  # NumPy has no fused multiply-add, and makes one from this many
+
+_work_done: Counter[str] = Counter()
+
+
+def mapped(function: Callable[..., Any], *trees: Any) -> Any:
+    """`function` of each array or wire in trees of one shape; other leaves pass through."""
+    first = trees[0]
+    if isinstance(first, list | tuple):
+        branches = [mapped(function, *branch) for branch in zip(*trees, strict=True)]
+        return getattr(type(first), "_make", type(first))(branches)
+    return function(*trees) if isinstance(first, np.ndarray | np.generic | Wire) else first
+
+
+def plain(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
+    """`body(shared, streams)` on `size` samples, each taking the `shared` elements of its `group`."""
+    with np.errstate(all="ignore"):
+        result = body(mapped(lambda x: x.reshape(()) if x.size == 1 else x[group], shared), streams)
+    return mapped(lambda x: np.broadcast_to(x, size).copy(), result)  # a result may be an input, unchanged
+
+
+def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int, name: Hashable) -> Any:
+    """As `plain`, compiled once there is enough work to pay for it. Bodies of one `name` are the same."""
+    policy = os.environ.get("PRECISION_COMPILE", "auto")
+    if policy != "never" and size >= (LANES if policy == "always" else FEW):
+        loop = _loop(name, repr(mapped(lambda x: (x.dtype.char, x.size == 1), [shared, streams])))
+        if not loop.steps:
+            loop.record(body, shared, streams)
+        _work_done[loop.key] += loop.cost * size
+        started = "numba" in sys.modules or _work_done.total() >= START
+        if policy == "always" or (started and _work_done[loop.key] >= COMPILE):
+            return loop.run(shared, streams, group, size)
+
+    def chunk(start: int) -> Any:
+        part = slice(start, start + CHUNK)
+        groups = None if group is None else group[part]
+        return plain(body, shared, mapped(lambda x: x[part], streams), groups, min(CHUNK, size - start))
+
+    return mapped(lambda *parts: np.concatenate(parts), *map(chunk, range(0, size or 1, CHUNK)))
+
+
+class _Loop:
+    """A body's machine steps. They name arrays by slot: the groups, then each input, then each output."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+
+    def record(self, body: Body, shared: Any, streams: Any) -> None:
+        steps: list[Step] = []
+        slots = count(1)
+
+        def load(operation: str, array: np.ndarray) -> Wire:
+            return Wire(steps, Step(operation, array.dtype.name, (next(slots),)))
+
+        def store(x: Any) -> Wire:
+            x = x if isinstance(x, Wire) else constant(steps, x, x.dtype)
+            return Wire(steps, Step("store", x.dtype.name, (next(slots), x.position)))
+
+        shared = mapped(lambda x: load("broadcast" if x.size == 1 else "gather", x), shared)
+        self.outputs = mapped(store, body(shared, mapped(lambda x: load("load", x), streams)))
+        self.key = hashlib.sha256(repr(steps).encode()).hexdigest()
+        self.cost = sum(FMA_STEPS if step.operation == "fma" else 1 for step in steps)
+        self.steps = steps
+
+    def run(self, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
+        from precision.graph.compiling.compiler import compiled
+
+        results = mapped(lambda store: np.empty(size, store.dtype), self.outputs)
+        group = np.zeros(size, np.int64) if group is None else group.astype(np.int64, copy=False)
+        tables, inputs = _leaves(shared), _leaves(streams)
+        # The loop itself checks no bounds.
+        if any(x.shape != (size,) for x in (group, *inputs)):
+            raise ValueError(f"every stream must hold {size} samples")
+        if (rows := [len(x) for x in tables if x.size != 1]) and not 0 <= group.min() <= group.max() < min(
+            rows
+        ):
+            raise IndexError("a sample's group is out of range")
+
+        arrays = [np.ascontiguousarray(x) for x in (group, *tables, *inputs, *_leaves(results))]
+        addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
+        loop, parts = compiled(self.key, self.steps), min(threads(), 1 + size // 2**18)
+        cuts = [size * part // parts for part in range(parts + 1)]
+        list(ahead(lambda ends: loop(addresses, *ends), pairwise(cuts), parts))
+        return results
+
+
+@lru_cache(256)
+def _loop(name: Hashable, shapes: str) -> _Loop:
+    return _Loop()
+
+
+def _leaves(tree: Any) -> list[np.ndarray]:
+    leaves: list[np.ndarray] = []
+    mapped(leaves.append, tree)
+    return leaves

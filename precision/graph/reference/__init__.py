@@ -1,0 +1,1 @@
+"""The certified true value of a graph."""

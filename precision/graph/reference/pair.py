@@ -1,0 +1,114 @@
+"""The reference's first pass: double-double arithmetic whose error radius costs one operation a step.
+
+Beside hi + lo runs `size`, the same formula on magnitudes. Roundings are counted once for the whole graph,
+not for each sample, as multiples of it. docs/reference.md derives the counts.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.graph.reference.ball import BALLS, Ball, Enclosing, U, Verdict
+from precision.numbers.primitives import fast_two_sum, fma, two_difference, two_product, two_sum
+
+FLOOR = 2.0**-400  # the least size of an inexact number; even its square is far from underflow
+SLACK = 1 + 2.0**-40  # covers the factors of 1 + u that the counts leave out
+
+
+class Pair(NamedTuple):
+    """|hi| ≤ size and |lo| ≤ j·u·size, and the true value is within k·u²·size of hi + lo."""
+
+    hi: Any
+    lo: Any
+    size: Any
+    j: float  # 0 for a plain float64, whose `lo` need not be looked at
+    k: float  # 0 if hi + lo is exact, and then size = |hi|; otherwise size ≥ FLOOR, which covers underflow
+
+    @property
+    def growth(self) -> float:
+        """A bound on the true value's magnitude, over `size`."""
+        return 1 + self.j * U + self.k * U * U
+
+    def plus_lo(self, x: Any) -> Any:
+        return x + self.lo if self.j else x
+
+    def ball(self) -> Ball:
+        hi, lo = two_sum(self.hi, self.lo) if self.j else (self.hi, self.lo)
+        return Ball(hi, lo, self.k * U * U * self.size) if self.k else Ball(hi, lo)
+
+
+def from_ball(a: Ball) -> Pair:
+    return Pair(a.hi, a.lo, abs(a.hi) + a.radius / (U * U) + FLOOR, 1, SLACK)
+
+
+class Pairs(Enclosing):
+    """+ − × ÷ are quick. Everything else goes through `Balls`."""
+
+    name = "pair"
+    compiles = True
+
+    def round(self, exact: np.ndarray) -> Pair:
+        if exact.dtype == object:
+            return from_ball(BALLS.round(exact))
+        return Pair(exact, np.float64(0), abs(exact), 0, 0)
+
+    def add(self, a: Pair, b: Pair) -> Pair:
+        return self._sum(a, b, *two_sum(a.hi, b.hi))
+
+    def subtract(self, a: Pair, b: Pair) -> Pair:
+        return self._sum(a, self.negate(b), *two_difference(a.hi, b.hi))
+
+    def _sum(self, a: Pair, b: Pair, s: Any, lost: Any) -> Pair:
+        if not (a.j or b.j):
+            return Pair(s, lost, abs(s), 1, 0)
+        j, size = max(a.j, b.j) + 1, a.size + b.size
+        size = size if a.k or b.k else size + FLOOR
+        return Pair(s, b.plus_lo(a.plus_lo(lost)), size, j * SLACK, (max(a.k, b.k) + 2 * j) * SLACK)
+
+    def multiply(self, a: Pair, b: Pair) -> Pair:
+        p, lo = two_product(a.hi, b.hi)
+        lo = fma(a.lo, b.hi, lo) if a.j else lo
+        lo = fma(a.hi, b.lo, lo) if b.j else lo
+        j = a.j + b.j + 1
+        k = a.k * b.growth + b.k * a.growth + a.j * b.j + 3 * j
+        k = math.inf if math.isnan(k) else k  # 0·∞, once a long iteration has overflowed the counts
+        size = fma(a.size, b.size, FLOOR) if a.k or b.k else abs(p) + FLOOR
+        return Pair(p, lo, size, j * SLACK, k * SLACK)
+
+    def divide(self, a: Pair, b: Pair) -> Pair:
+        b_hi, b_lo = fast_two_sum(b.hi, b.lo) if b.j else (b.hi, b.lo)
+        inverse = 1 / b_hi
+        q = a.hi * inverse
+        remainder = a.plus_lo(fma(-q, b_hi, a.hi))
+        remainder = fma(-q, b_lo, remainder) if b.j else remainder
+        above, scale = a.size if a.k else a.size + FLOOR, abs(inverse)
+        if b.k:  # the counts hold only while b.lo is small beside b.hi, and b is known to within an ulp
+            sound = 2 * (b.j + b.k) * U * b.size < abs(b.hi)
+            above, scale = fma(abs(q), b.size, above), np.where(sound, scale, math.inf)
+        j = a.j + 6
+        return Pair(
+            q, remainder * inverse, fma(above, scale, FLOOR), j * SLACK, (max(a.k, b.k) + 10 * j) * SLACK
+        )
+
+    def negate(self, a: Pair) -> Pair:
+        return a._replace(hi=-a.hi, lo=-a.lo)
+
+    def absolute(self, a: Pair) -> Pair:
+        return from_ball(BALLS.absolute(a.ball()))
+
+    def sqrt(self, a: Pair) -> Pair:
+        return from_ball(BALLS.sqrt(a.ball()))
+
+    def floor(self, a: Pair) -> Pair:
+        return from_ball(BALLS.floor(a.ball()))
+
+    def less(self, a: Pair, b: Pair) -> Verdict:
+        gap = self.subtract(b, a).ball()  # NaN after an overflow
+        return Verdict(gap.hi > gap.radius, gap.hi <= -gap.radius)
+
+    def where(self, condition: Verdict, a: Pair, b: Pair) -> Pair:
+        return from_ball(BALLS.where(condition, a.ball(), b.ball()))
+
+
+PAIRS = Pairs()

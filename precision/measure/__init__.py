@@ -1,1 +1,0 @@
-"""Truth, error tables, budgets and searches."""

@@ -1,1 +1,0 @@
-"""One pixel, operation by operation."""

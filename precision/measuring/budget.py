@@ -1,0 +1,159 @@
+"""The error budget: the value at a pixel as each cause is switched on, and the six steps between."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.graph.reference.certified import TOLERANCE
+from precision.measuring.config import load_triangles
+from precision.measuring.field import Field
+from precision.measuring.fragments import Fragments
+from precision.measuring.judge import Judged, Tile
+from precision.measuring.measurement import Measurement
+from precision.measuring.span_reference import RowReference
+from precision.measuring.truth import Truth
+from precision.numbers import literal
+from precision.numbers.scalar import EXACT
+from precision.numbers.value import Value, where
+from precision.pipeline.raster import Raster, UnclippedRaster
+from precision.pipeline.vertices import Triangles
+from precision.scene.case import Case
+
+CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")
+COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
+
+
+def with_budget(measurement: Measurement, tiles: Iterable[Tile]) -> Iterator[Tile]:
+    """The measurement's tiles, each component with the six `error_*` columns as well."""
+    budget = Budget(measurement)
+    for fragments, components in tiles:
+        split = [budget.split(index, fragments, judged) for index, judged in enumerate(components)]
+        yield Tile(fragments, split)
+
+
+class Level(NamedTuple):
+    """The value with some of the causes switched on, as hi + lo. In a slow type, `hi` holds Fractions."""
+
+    hi: np.ndarray
+    lo: Any = 0
+
+    def finite(self) -> np.ndarray:
+        return abs(self.hi) < np.inf
+
+
+class Budget:
+    """What the pipeline would have drawn with only its first few causes of error."""
+
+    def __init__(self, measurement: Measurement) -> None:
+        self.measurement = measurement
+        case, config = measurement.case, measurement.config
+        self.fast = config.number.compiles and config.varying.compiles
+        self.stored = truth_of(load_triangles(case, config), case)
+        self.clipped = truth_of(measurement.raster.pieces, case)
+        self._snapped = cache(
+            lambda index: RowReference(self.exact_raster(method="barycentric").interpolation(index))
+        )
+        self._method = cache(lambda index: RowReference(self.exact_raster().interpolation(index)))
+        self.exact_raster = cache(self._exact_raster)
+
+    @cached_property
+    def _exact_pieces(self) -> Triangles:
+        pieces = self.measurement.raster.pieces
+        values = {name: EXACT.of(x) for name, x in pieces._asdict().items() if isinstance(x, Value)}
+        return pieces._replace(**values)  # type: ignore[arg-type]
+
+    def _exact_raster(self, **changes: Any) -> Raster:
+        """The clipper's own pieces, projected and set up with no rounding, under changed settings."""
+        drawn = self.measurement.raster
+        settings = replace(drawn.settings, vertex_order="given", **changes)  # the pieces are in order already
+        if isinstance(drawn, UnclippedRaster):
+            return UnclippedRaster(self._exact_pieces, drawn.frame, settings)
+        raster = Raster(self._exact_pieces, drawn.lost, drawn.frame, settings)
+        if settings.subpixel_bits is not None:
+            # The least rounding can tip a vertex halfway between two grid points to the other one. That moves
+            # it a whole step but leaves it no farther off, so either neighbour counts as snapping's choice.
+            step = Fraction(1, 2**settings.subpixel_bits)
+            x, y = EXACT.of(drawn.x), EXACT.of(drawn.y)
+            raster.x = where(abs(x - raster.window.x) < step, x, raster.x)
+            raster.y = where(abs(y - raster.window.y) < step, y, raster.y)
+        return raster
+
+    def split(self, index: int, fragments: Fragments, judged: Judged) -> Judged:
+        """One judged component with its budget. A pixel that was not drawn has none, and gets NaN."""
+        error, drawn = judged.columns["error"], fragments.hits > 0
+        rows: Any = slice(None) if drawn.all() else np.flatnonzero(drawn)
+        columns = {name: np.full(len(error), np.nan) for name in COLUMNS}
+        if drawn.any():
+            with np.errstate(all="ignore"):
+                levels = self._levels(index, fragments.take(rows), judged.value[rows])
+                for name, step in zip(COLUMNS, self._steps(levels, error[rows]), strict=True):
+                    columns[name][rows] = step
+        return judged._replace(columns=judged.columns | columns)
+
+    def _levels(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
+        """The truth, then the value after each of `CAUSES`."""
+        measurement, config = self.measurement, self.measurement.config
+        triangle, piece, x, y = fragments.triangle, fragments.piece, fragments.x, fragments.y
+
+        def true(field: Field, group: np.ndarray) -> Level:
+            return Level(*field.pairs(group, x, y)) if self.fast else Level(field.exactly(group, x, y))
+
+        def unrounded(reference: RowReference) -> Level:
+            if self.fast:
+                return Level(*reference.pairs(piece, x, y))
+            exact = reference.whole.exactly(x, y, group=piece, like=config.number)
+            return Level(np.where([value is None for value in exact], np.nan, exact))
+
+        def rounded(value: Value) -> Level:
+            return Level(value.floats() if self.fast else literal.fractions(value.exact()))
+
+        given, stored = (true(truth.field(index), triangle) for truth in (measurement.truth, self.stored))
+        computed = rounded(output if config.varying is config.number else measurement.shade(index, fragments))
+        if measurement.case.components[index].qualifier == "flat":  # only copied, once the clipper is done
+            clipped = snapped = method = computed
+        else:
+            clipped = true(self.clipped.field(index), piece)
+            snapped = clipped if config.settings.subpixel_bits is None else unrounded(self._snapped(index))
+            method = unrounded(self._method(index))
+        return [given, stored, clipped, snapped, method, computed, rounded(output)]
+
+    def _steps(self, levels: list[Level], error: np.ndarray) -> Iterator[np.ndarray]:
+        """The change from each level to the next.
+
+        A level with no value is passed over if a later one has one: rounding can draw a piece that has no
+        area. Otherwise its cause made the NaN or the overflow, and takes all of the error.
+        """
+        finite = [level.finite() for level in levels]
+        alive = np.logical_or.accumulate(finite[::-1])[::-1]
+        last = levels[0]
+        for i, level in enumerate(levels[1:], start=1):
+            step = literal.floats((level.hi - last.hi) + (level.lo - last.lo))
+            moved = finite[i]
+            if self.fast:  # two references that agree to within their own doubt are the same number
+                moved = moved & (abs(step) > 2 * TOLERANCE * abs(level.hi))
+            step = np.where(moved, step, 0.0)
+            last = Level(*(np.where(moved, new, old) for new, old in zip(level, last, strict=True)))
+            yield np.where(finite[0], np.where(alive[i - 1] & ~alive[i], error, step), np.nan)
+
+
+def truth_of(triangles: Triangles, case: Case) -> Truth:
+    """The truth of triangles as the pipeline holds them. One with a position that is not finite has none."""
+    position, weight, attribute = (x.exact() for x in triangles[:3])
+    sound = triangles.position.finite().all(axis=(1, 2)) & triangles.weight.finite().all(axis=1)
+    components = (
+        replace(component, values=attribute[..., i], present=None, slack=None)
+        for i, component in enumerate(case.components)
+    )
+    held = replace(
+        case,
+        positions=np.where(sound[:, None, None], position, 0),
+        weights=np.where(sound[:, None], weight, 0),
+        components=tuple(components),
+        camera=None,
+        position_slack=None,
+    )
+    return Truth(held)

@@ -1,0 +1,118 @@
+"""One attribute's true value over the window: a plane over a plane, with integer coefficients."""
+
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from precision.graph.compiling.schedule import fused
+from precision.graph.reference.ball import scaled_integers
+from precision.graph.reference.certified import Comparison, Reference
+from precision.graph.tracing import trace
+from precision.measuring.integers import ratios
+from precision.numbers import literal
+from precision.numbers.value import NumberType, Value
+
+
+def _quotient(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, x: Any, y: Any) -> Any:
+    return (a * x + b * y + c) / (d * x + e * y + f)
+
+
+def _slope(shared: Any, point: Any) -> tuple[Any, Any]:
+    """The length of the quotient's gradient, and whether its denominator kept 30 bits."""
+    (p, q, r, d, e, f), (x, y) = shared, point
+    bottom = d * x + e * y + f
+    sound = abs(bottom) > 2.0**-22 * (abs(d * x) + abs(e * y) + abs(f))
+    return _length(p * y + q, r - p * x) / bottom / bottom, sound
+
+
+def _length(x: Any, y: Any) -> Any:
+    """hypot, in operations that give the same bits on every machine."""
+    scale = np.fmax(np.fmax(abs(x), abs(y)), 2.0**-1022)
+    x, y = x / scale, y / scale
+    return scale * np.sqrt(x * x + y * y)
+
+
+class Field:
+    """`top` and `bottom` hold (A, B, C) for each triangle. One with a NaN value is not `defined`."""
+
+    def __init__(self, top: np.ndarray, bottom: np.ndarray, defined: np.ndarray) -> None:
+        # Stand in 0/1 where there is no value at all, so that no sample takes the exact path to learn that.
+        self.defined = defined & (bottom != 0).any(axis=1)
+        self.top = np.where(self.defined[:, None], top, 0)
+        self.bottom = np.where(self.defined[:, None], bottom, [0, 0, 1])
+        self._size = abs(self.bottom).max(axis=1)
+        # The quotient rule's numerators, with everything that cancels cancelled exactly.
+        (a, b, c), (d, e, f) = self.top.T, self.bottom.T
+        self._turning = np.stack([a * e - b * d, a * f - c * d, b * f - c * e], axis=1)
+        self.constant = self.defined & (self._turning == 0).all(axis=1)
+
+    @cached_property
+    def constants(self) -> np.ndarray:
+        """Each triangle's exact value where it is `constant`."""
+        at = np.arange(len(self.top)), abs(self.bottom).argmax(axis=1)
+        return literal.elementwise(Fraction, self.top[at], self.bottom[at])
+
+    @cached_property
+    def _reference(self) -> Reference:
+        coefficients = [*self.top.T, *self.bottom.T]
+        exponent = -literal.elementwise(int.bit_length, self._size).astype(np.int64)
+        return Reference(
+            trace(_quotient, 8), coefficients, [scaled_integers(c, exponent) for c in coefficients]
+        )
+
+    def _blank(self, triangle: np.ndarray, *columns: np.ndarray) -> None:
+        if not self.defined.all():
+            for column in columns:
+                column[~self.defined[triangle]] = np.nan
+
+    def pairs(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The true values as hi + lo."""
+        hi, lo = self._reference.pairs(x, y, group=triangle)
+        self._blank(triangle, hi, lo)
+        return hi, lo
+
+    def exactly(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The true values as Fractions, or NaN."""
+        exact = self._reference.exactly(x, y, group=triangle)
+        self._blank(triangle, exact)
+        return exact
+
+    def compare(
+        self, value: Value, number: NumberType, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
+    ) -> Comparison:
+        found = self._reference.compare(value, number, x, y, group=triangle)
+        self._blank(triangle, found.truth, found.error, found.ulps)
+        return found
+
+    @cached_property
+    def _slopes(self) -> list[np.ndarray]:
+        size = self._size[:, None]
+        return [*ratios(self._turning, size * size).T, *ratios(self.bottom, size).T]
+
+    def slope(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The length of the gradient per pixel, to nine digits; NaN for a constant."""
+        slope, sound = fused(
+            _slope, self._slopes, [literal.floats(x), literal.floats(y)], triangle, len(triangle), name=_slope
+        )
+        if not sound.all():
+            redo = np.flatnonzero(~sound)
+            (p, q, r), (d, e, f) = self._turning[triangle[redo]].T, self.bottom[triangle[redo]].T
+            x, y = literal.fractions(x[redo]), literal.fractions(y[redo])
+            square = (d * x + e * y + f) ** 2
+            finite = square != 0
+            gradient = (literal.floats(part[finite] / square[finite]) for part in (p * y + q, r - p * x))
+            slope[redo] = np.nan
+            with np.errstate(all="ignore"):
+                slope[redo[finite]] = _length(*gradient)
+        slope[slope == 0] = np.nan
+        return slope
+
+    def texels(
+        self, size: int, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """⌊size · truth⌋ at pixel centres with a true value, and whether that is on a texel's edge."""
+        x2, y2 = ((2 * v).astype(np.int64).astype(object) for v in (x, y))
+        top, bottom = (a * x2 + b * y2 + 2 * c for a, b, c in (self.top[triangle].T, self.bottom[triangle].T))
+        return top * size // bottom, top * size % bottom == 0

@@ -1,0 +1,112 @@
+"""Drawn values beside the truth: the columns of the error table."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from precision.measuring.fragments import Fragments
+from precision.measuring.truth import Truth
+from precision.numbers import literal
+from precision.numbers.value import NumberType, Value
+from precision.scene.case import Case
+
+STATUSES = ("ok", "nonfinite", "missed", "extra", "double", "outside")  # only a chosen point is ever outside
+OK, NONFINITE, MISSED, EXTRA, DOUBLE, OUTSIDE = np.arange(len(STATUSES), dtype=np.int8)
+UNITS = {"x": "px", "y": "px", "ulps": "ulps of the number type", "slide_px": "px"}
+
+
+class Judged(NamedTuple):
+    """One component at each fragment of a tile."""
+
+    value: Value  # in its own type, with every digit
+    columns: dict[str, np.ndarray]  # value, truth, error, ulps, slide_px and any others, as float64
+    status: np.ndarray
+
+
+class Tile(NamedTuple):
+    fragments: Fragments
+    components: Sequence[Judged]
+
+
+def judge(truth: Truth, index: int, fragments: Fragments, value: Value, number: NumberType) -> Judged:
+    """Judge the values of one component. `value` is NaN where nothing was drawn."""
+    field, at = truth.field(index), fragments[:3]
+    found = field.compare(value, number, *at)
+    with np.errstate(all="ignore"):
+        slide = abs(found.error) / field.slope(*at)
+    columns = {
+        "value": found.value,
+        "truth": found.truth,
+        "error": found.error,
+        "ulps": found.ulps,
+        "slide_px": slide,
+    }
+
+    status = np.zeros(len(slide), np.int8)
+    odd = np.flatnonzero(~(fragments.covered & (fragments.hits == 1) & np.isfinite(found.error)))
+    _, _, _, covered, hits, _, broken = fragments.take(odd)
+    undrawn, nonfinite = hits == 0, ~value[odd].finite() | np.isnan(found.truth[odd])
+    causes = [undrawn & ~covered, undrawn & ~broken, nonfinite, hits > 1, ~covered]
+    status[odd] = np.select(causes, [OUTSIDE, MISSED, NONFINITE, DOUBLE, EXTRA], OK)
+    return Judged(value, columns, status)
+
+
+def tabulate(
+    case: Case, tiles: Iterable[Tile], number: str, method: str, pixels: bool = True
+) -> pd.DataFrame:
+    """The error table of one or more tiles: a row per fragment and component, the components innermost."""
+    tiles, count = list(tiles), len(case.components)
+    ends = np.cumsum([len(tile.fragments.x) for tile in tiles])
+    place = np.int32 if pixels else np.float64
+    dtypes = {
+        "triangle": np.int32,
+        "x": place,
+        "y": place,
+        **dict.fromkeys(tiles[0].components[0].columns, float),
+    }
+    grid = {name: np.empty((ends[-1], count), dtype) for name, dtype in {**dtypes, "status": np.int8}.items()}
+    for end in ends:
+        (triangle, x, y, *_), components = tiles.pop(0)  # and let go of it, so that memory holds one copy
+        rows, where = (
+            slice(end - len(x), end),
+            {"triangle": triangle, "x": literal.floats(x), "y": literal.floats(y)},
+        )
+        for i, judged in enumerate(components):
+            for name, column in {**where, **judged.columns, "status": judged.status}.items():
+                grid[name][rows, i] = column
+
+    names = list(dict.fromkeys(component.name for component in case.components))
+    codes = np.array([names.index(component.name) for component in case.components], np.int16)
+    grid["attribute"] = np.tile(codes, (ends[-1], 1))
+    columns = {name: column.ravel() for name, column in grid.items()}
+    if any(component.present is not None for component in case.components):
+        present = np.stack([component.given for component in case.components], axis=1)
+        wanted = present[grid["triangle"][:, 0]].ravel()
+        columns = {name: column[wanted] for name, column in columns.items()}
+
+    columns["number"] = columns["method"] = np.zeros(len(columns["x"]), np.int8)
+    labels = {
+        "attribute": names,
+        "number": [number],
+        "method": [method],
+        "status": STATUSES[: -1 if pixels else None],
+    }
+    for name, categories in labels.items():
+        columns[name] = pd.Categorical.from_codes(columns[name], categories, validate=False)
+    first = [
+        "triangle",
+        "attribute",
+        "x",
+        "y",
+        "number",
+        "method",
+        "value",
+        "truth",
+        "error",
+        "ulps",
+        "slide_px",
+        "status",
+    ]
+    return pd.DataFrame({name: columns[name] for name in dict.fromkeys([*first, *columns])}, copy=False)

@@ -1,0 +1,111 @@
+"""A case run through the pipeline and judged, a tile at a time."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precision.errors import InputError
+from precision.measuring.config import Config, draw
+from precision.measuring.fragments import Fragments, Points, Scanner
+from precision.measuring.judge import Judged, Tile, judge, tabulate
+from precision.measuring.truth import Truth
+from precision.numbers.literal import exact_array
+from precision.numbers.value import Value, concatenate
+from precision.scene.case import Case
+from precision.scene.read import read_case
+from precision.threads import ahead, threads
+
+CaseLike = Case | str | os.PathLike[str]
+Pixels = Iterable[tuple[int, int]] | np.ndarray
+
+TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
+MAX_THREADS = 4  # each holds a tile in memory
+
+
+def as_case(case: CaseLike) -> Case:
+    return case if isinstance(case, Case) else read_case(case)
+
+
+class Measurement:
+    """One case under one configuration. Pass the same `truth` to measure a case in many ways."""
+
+    def __init__(self, case: Case, config: Config, truth: Truth | None = None) -> None:
+        self.case, self.config, self.truth = case, config, truth or Truth(case)
+        self.raster = draw(case, config)
+        self.scanner = Scanner(self.truth, self.raster)
+
+    def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
+        """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
+        on_arrays = self.config.number.compiles and self.config.varying.compiles
+        size = max(SLOW_TILE, 4 * (TILE if on_arrays else 0) // max(4, len(self.case.components)))
+        batches = (
+            self.scanner.frame(size, whole_boxes=False)
+            if pixels is None
+            else self.scanner.pixels(*checked(pixels, self.case), size)
+        )
+        nothing = Points(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, bool))
+        yield self._drawn_or_covered(next(batches, nothing))  # alone, since it sets up what the others share
+        workers = min(threads(), MAX_THREADS) if on_arrays else 1
+        yield from ahead(self._drawn_or_covered, batches, workers)
+
+    def _drawn_or_covered(self, points: Points) -> Tile:
+        fragments = self.scanner.fragments(points)
+        wanted = fragments.covered | (fragments.hits > 0)
+        return self.tile(fragments if wanted.all() else fragments.take(np.flatnonzero(wanted)))
+
+    def tile(self, fragments: Fragments) -> Tile:
+        return Tile(
+            fragments, [self.component(index, fragments) for index in range(len(self.case.components))]
+        )
+
+    def component(self, index: int, fragments: Fragments) -> Judged:
+        value = self.config.varying.of(self.shade(index, fragments))
+        return judge(self.truth, index, fragments, value, self.config.number)
+
+    def shade(self, index: int, fragments: Fragments) -> Value:
+        """What the pipeline drew for one component, and NaN where it drew nothing."""
+        drawn = fragments.hits > 0
+        if not drawn.any():
+            return self.config.number.of(np.full(len(drawn), np.nan))
+        if drawn.all():
+            return self.raster.shade(index, fragments.piece, fragments.x, fragments.y)
+        value = self.raster.shade(index, fragments.piece[drawn], fragments.x[drawn], fragments.y[drawn])
+        return concatenate([value.type.of([np.nan]), value])[np.cumsum(drawn) * drawn]
+
+    def table(self, tiles: Iterable[Tile], pixels: bool = True) -> pd.DataFrame:
+        table = tabulate(self.case, tiles, self.config.number.name, self.config.settings.method_name, pixels)
+        table.attrs = {"viewport": list(self.case.viewport), **self.config.describe()}
+        return table
+
+    def at(self, x: Any, y: Any, triangle: Any = 0) -> pd.DataFrame:
+        """The error table at chosen window points; see `measure_points`."""
+        try:
+            x, y, triangle = (
+                v.ravel() for v in np.broadcast_arrays(exact_array(x), exact_array(y), triangle)
+            )
+        except ValueError as error:
+            raise InputError(f"x, y and triangle must be numbers of matching shapes: {error}") from None
+        width, height = self.case.viewport
+        for i in np.flatnonzero(~((x >= 0) & (x <= width) & (y >= 0) & (y <= height))):
+            raise InputError(f"point {i}, ({x[i]}, {y[i]}), is outside the {width} × {height} viewport")
+        if len(x) and (
+            triangle.dtype.kind not in "iu" or triangle.min() < 0 or triangle.max() >= len(self.case)
+        ):
+            raise InputError(f"triangle must be a whole number from 0 to {len(self.case) - 1}")
+        points = self.scanner.points(triangle.astype(np.int64), x, y)
+        return self.table([self.tile(self.scanner.fragments(points))], pixels=False)
+
+
+def checked(pixels: Pixels, case: Case) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y of pixels that are all inside the viewport."""
+    pixels = list(pixels) if not isinstance(pixels, np.ndarray) else pixels
+    pairs = np.array(pixels, object) if len(pixels) else np.empty((0, 2), object)
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or not all(isinstance(v, int | np.integer) for v in pairs.flat):
+        raise InputError("pixels must be a list of (x, y) pairs of whole numbers")
+    width, height = case.viewport
+    for x, y in pairs[((pairs < 0) | (pairs >= case.viewport)).any(axis=1)]:
+        raise InputError(f"pixel {x},{y} is outside the {width} × {height} viewport, which starts at 0,0")
+    return pairs[:, 0].astype(np.int64), pairs[:, 1].astype(np.int64)

@@ -1,0 +1,274 @@
+"""The results of `advise`, `worst` and `compare` as text and as JSON data."""
+
+import shlex
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from precision.analysis.advising.advise import Advice
+from precision.analysis.advising.remedy import ALTERS, CURES, HELPS, LUCK, Remedy
+from precision.analysis.advising.visible import Visible
+from precision.analysis.comparing.compare import Comparison, Difference, Largest, Region
+from precision.analysis.searching.worst import Worst
+from precision.files import atomically
+from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
+from precision.report.terminal.summary import SYMPTOMS, count, plain, printable, share
+
+OWN_FLAGS = ("number", "method", "storage", "varying", "subpixel_bits", "profile")
+RANGES = {
+    "move": "the camera moves by {}",
+    "turn": "the camera turns by {}°",
+    "shift": "the picture shifts by {} px",
+    "vertex": "each vertex moves by {}",
+}
+
+
+def data(result: Any) -> dict[str, Any]:
+    """A result's figures for JSON, without the cases and tables that it holds."""
+    found = {f.name: getattr(result, f.name) for f in fields(result) if f.repr}
+    if "remedies" in found:
+        found["remedies"] = [data(remedy) for remedy in found["remedies"]]
+    return plain(found)
+
+
+def flags(options: Mapping[str, Any]) -> list[str]:
+    """`pr.measure`'s keywords as they are typed on the command line."""
+    words = []
+    for name, value in options.items():
+        text = (
+            (",".join(value) or "none")
+            if isinstance(value, tuple)
+            else "off"
+            if value is None
+            else str(value)
+        )
+        words += [f"--{name.replace('_', '-')}", text] if name in OWN_FLAGS else ["--set", f"{name}={text}"]
+    return words
+
+
+def measure_command(path: Path, options: Mapping[str, Any], pixels: list[tuple[int, int]] | None) -> str:
+    """The command that reproduces a written case's figures."""
+    chosen = (word for x, y in pixels or () for word in ("--pixel", f"{x},{y}"))
+    return printable(shlex.join(["precision", "measure", path.as_posix(), *flags(options), *chosen]))
+
+
+def advice_lines(advice: Advice) -> Iterator[str]:
+    before = advice.before
+    yield ""
+    if not any(a.pixels for a in advice.summary.attributes):
+        yield "Nothing is drawn, so there is nothing to fix."
+        return
+    for a in advice.summary.attributes:
+        if a.shows:
+            yield f"{printable(a.name)} SHOWS: " + ", ".join(SYMPTOMS[reason] for reason in a.shows)
+    if advice.incurable:
+        yield from _wrapped(
+            f"Nothing helps where the vertices themselves hold a NaN or an infinity, as they do in "
+            f"{printable(', '.join(advice.incurable))}: look at what computes them. "
+            "The figures below leave those pixels out.",
+            "",
+        )
+    yield f"as given: {_figures(before)}" + (f", {count(advice.holes, 'hole')}" if advice.holes else "")
+    yield ""
+    if not before.shows:
+        more = " else" if advice.incurable else ""
+        yield f"Nothing{more} needs fixing: no error shows in this frame. `precision worst` tries others."
+        return
+
+    listed = [r for r in advice.remedies if r.verdict in (CURES, HELPS, ALTERS, LUCK)]
+    if advice.best is None:
+        yield "Nothing helps: no cure that was tried clearly lowers the visible error and keeps the picture."
+    elif advice.best.verdict == HELPS:
+        yield f"Nothing is a full cure. The best leaves {_remaining(advice.best)}."
+    else:
+        yield f"Best: {_action(advice.best)}."
+    for rank, remedy in enumerate(listed, start=1):
+        yield ""
+        yield from _wrapped(f"{rank:2}. {remedy.verdict.upper()}: {_action(remedy)}", "")
+        for line in _details(remedy):
+            yield from _wrapped(line, "    ")
+    for verdict, rest in groupby(advice.remedies[len(listed) :], lambda remedy: remedy.verdict):
+        yield ""
+        yield f"{verdict.capitalize()}:"
+        for remedy in rest:
+            mark = "" if remedy.verified else " (sample)"
+            yield from _wrapped(f"{_action(remedy)}: {_figures(remedy.left)}{_changes(remedy)}{mark}", "  ")
+    if advice.sample_pixels:
+        yield ""
+        yield f"The sample is {count(advice.sample_pixels, 'pixel')}, the worst ones among them."
+
+
+def _action(remedy: Remedy) -> str:
+    return printable("; then ".join(remedy.actions))
+
+
+def _remaining(remedy: Remedy) -> str:
+    if shows := remedy.left.shows or (remedy.against_original or remedy.left).shows:
+        return "this: " + ", ".join(SYMPTOMS[reason] for reason in shows)
+    return "nothing in this frame, but too little margin for others"
+
+
+def _details(remedy: Remedy) -> Iterator[str]:
+    scope = "every pixel" if remedy.verified else "sample only"
+    yield f"leaves {_figures(remedy.left)}{_changes(remedy)} ({scope})"
+    if remedy.against_original:
+        yield f"against the original values: {_figures(remedy.against_original)}"
+    if remedy.rerolled and remedy.rerolled.shows:
+        yield f"the same picture with other roundings: {_figures(remedy.rerolled)}"
+    triangles = (
+        f" ({remedy.triangles_added:+,}{'' if remedy.verified else ' in the sample'})"
+        if remedy.triangles_added
+        else ""
+    )
+    how = f"; {' '.join(flags(remedy.options))}" if remedy.options else ""
+    yield f"costs {remedy.cost}{triangles}{how}"
+    yield from map(printable, remedy.caveats)
+
+
+def _figures(v: Visible) -> str:
+    parts = [
+        v.nonfinite and f"{v.nonfinite:,} NaN or infinite",
+        v.slide_px is not None and f"slide {v.slide_px:.3g} px",
+        v.wrong_texel_share is not None and f"wrong texels {share(v.wrong_texel_share)}",
+        v.broken_constant_share is not None and f"broken constants {share(v.broken_constant_share)}",
+        "coverage" in v.shows and SYMPTOMS["coverage"],
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str)) or "nothing to measure"
+
+
+def _changes(remedy: Remedy) -> str:
+    parts = [
+        remedy.pixels_cut and f"cuts away {count(remedy.pixels_cut, 'pixel')}",
+        remedy.pixels_added and f"adds {count(remedy.pixels_added, 'pixel')}",
+        remedy.holes and f"{count(remedy.holes, 'hole')}",
+    ]
+    return "".join(f", {part}" for part in parts if part)
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    return textwrap.wrap(
+        text,
+        110,
+        initial_indent=indent,
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def worst_lines(found: Worst) -> Iterator[str]:
+    def sizes(values: list[float]) -> str:
+        return f"up to {values[0]:g}" if len(set(values)) == 1 else f"up to {_vector(values)}"
+
+    yield ""
+    yield "neighbourhood, either way: " + "; ".join(
+        RANGES[name].format(sizes(v)) for name, v in found.ranges.items()
+    )
+    some = found.triangles_searched < found.given.triangles
+    where = f", in {found.triangles_searched:,} of {count(found.given.triangles, 'triangle')}" if some else ""
+    yield f"{count(found.trials, 'trial')} ({found.strategy}, seed {found.seed}) on samples of pixels{where}"
+    if found.nonfinite_trials:
+        yield f"{count(found.nonfinite_trials, 'trial')} made NaN or infinite values, which outrank any slide"
+    yield ""
+    yield f"as given     {_slide(found.given)}"
+    yield f"worst found  {_slide(found.summary)}"
+    for name, offset in found.offsets.items():
+        moves = [_vector(row) for row in offset] if name == "vertex" else [_vector(offset)]
+        more = f" and {len(moves) - 3:,} more" if moves[3:] else ""
+        yield f"  {name:<10} {', '.join(moves[:3])}{more}"
+    yield ""
+    yield f"swim: the slide's change at one surface point, over {count(found.frames, 'step')} of such motion"
+    for s in found.swim:
+        verdict = "SHOWS" if s.worst_px >= VISIBLE_SLIDE_PX or s.nonfinite else "does not show"
+        broken = f"; {s.nonfinite:,} not finite" if s.nonfinite else ""
+        most = f"{s.worst_px:.3g} px from pixel {s.x},{s.y}, at step {s.frame}"
+        yield f"  {printable(s.name)}: {verdict}: worst {most}; median {s.median_px:.3g}{broken}"
+    if not found.swim:
+        yield "  no point stays in sight, with a finite slide, for two frames in a row"
+    yield ""
+    yield "Neither slide is taken from a sample. The worst is the maximum over the trials, not a bound."
+
+
+def _vector(values: list[float]) -> str:
+    return "(" + ", ".join(f"{v:g}" for v in values) + ")"
+
+
+def _slide(summary: Summary) -> str:
+    parts = [
+        f"{a.statuses['nonfinite']:,} NaN or infinite in {printable(a.name)}"
+        for a in summary.attributes
+        if a.statuses["nonfinite"]
+    ]
+    if slides := [(a.slide_px, a.name) for a in summary.attributes if a.slide_px]:
+        at, name = max(slides, key=lambda pair: pair[0].worst)
+        parts.insert(
+            0,
+            f"slide {at.worst:.3g} px in {printable(name)} at pixel {at.x},{at.y} of triangle {at.triangle}",
+        )
+    return "; ".join(parts)
+
+
+def save_comparison(found: Comparison, path: Path) -> None:
+    """Write the side-by-side table a band at a time. The file is replaced whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    parts = (pa.Table.from_pandas(rows, preserve_index=False) for rows in found.bands())
+    first = next(parts)
+    with atomically(path) as file, pq.ParquetWriter(file, first.schema, compression="zstd") as writer:
+        for part in chain([first], parts):
+            writer.write_table(part)
+
+
+def comparison_lines(found: Comparison) -> Iterator[str]:
+    for letter, table, only in ("A", found.a, found.only_a), ("B", found.b, found.only_b):
+        extra = f"; only it has {', '.join(only)}" if only else ""
+        yield printable(f"{letter}: {table['name']} ({table['number']}, {table['method']}){extra}")
+    for d in found.attributes:
+        yield ""
+        yield from _difference_lines(d, d.name == found.depth)
+
+
+def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
+    def region(r: Region) -> str:
+        return f"{count(r.pixels, 'pixel')} within {r.left},{r.top} to {r.right},{r.bottom}"
+
+    def largest(at: Largest, unit: str = "") -> str:
+        return f"{at.value:.3g}{unit} at pixel {at.x},{at.y}"
+
+    if not d.both:
+        yield f"{printable(d.name)}: no pixel is drawn in both"
+    else:
+        verdict = f"{share(d.differ.pixels / d.both)} differ" if d.differ else "the same"
+        yield f"{printable(d.name)}: {count(d.both, 'pixel')} drawn in both, {verdict}"
+    if d.differ:
+        yield f"  differ       {region(d.differ)}"
+    if d.differ and d.difference:
+        yield f"  B - A        largest {largest(d.difference)}"
+    if d.flicker_px and d.flicker_px.value:
+        visibly = f"visibly on {count(d.flickering, 'pixel')}"
+        yield f"  flicker      the slide moves by up to {largest(d.flicker_px, ' px')}; {visibly}"
+    if d.truth_differs:
+        yield f"  truth        differs too, on {count(d.truth_differs, 'pixel')}"
+    for label, r in ("only in A", d.only_a), ("only in B", d.only_b), ("in neither", d.neither):
+        if r:
+            yield f"  {label:<12} {region(r)}"
+    if any(d.nonfinite):
+        yield "  nonfinite    {:,} in A, {:,} in B".format(*d.nonfinite)
+    if any(d.hidden):
+        rows = "{:,} of A's rows and {:,} of B's".format(*d.hidden)
+        yield f"  hidden       {rows} give way to another triangle; --by-triangle pairs them all"
+        if is_depth:
+            yield "               the least depth shows, or with --reversed-depth the greatest"
+    if f := d.fight:
+        yield f"  they FIGHT   on {region(f.where)}: A's depth is less on {f.a_less:,}, B's on {f.b_less:,}"
+        yield f"               {f.coplanar:,} truly equal but drawn apart, {f.tied:,} apart but drawn equal"
+        yield f"               {f.swapped:,} drawn in the wrong order"
+        if f.gap.value:
+            yield f"               the widest gap, B - A, is {largest(f.gap)}; a depth offset must exceed it"
+    elif is_depth and d.both:
+        yield "  no fight     the depths are in their true order wherever both are finite"

@@ -1,0 +1,176 @@
+import json
+from dataclasses import asdict
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import precision as pr
+from precision.analysis import remesh
+from precision.analysis.comparing import compare
+
+WALL = [["-0.9", "-0.8", "0.3", 1], ["2.7", "-2.9", "2.1", 3], ["0.3", "6.1", "6.3", 7]]
+
+
+def wall(positions=WALL, viewport=(32, 24), **attributes):
+    return pr.case_from_arrays(positions, attributes or {"u": [5000, 5001, 5003]}, viewport, depth=True)
+
+
+def quad_half(z):
+    return [[-1, -1, z, 1], [1, -1, z, 1], [-1, 1, z, 1]]
+
+
+def named(comparison, name):
+    return next(d for d in comparison.attributes if d.name == name)
+
+
+@pytest.fixture
+def files(precision_command, tmp_path):
+    pr.write_case(wall(), tmp_path / "wall.toml")
+    for name, method in ("a", "barycentric"), ("b", "plane"):
+        precision_command(
+            "measure", tmp_path / "wall.toml", "--method", method, "--out", tmp_path / f"{name}.parquet"
+        )
+    return tmp_path / "a.parquet", tmp_path / "b.parquet"
+
+
+def test_a_table_is_the_same_as_itself():
+    table = pr.measure(wall())
+    found = pr.compare(table, table.sample(frac=1, random_state=0))
+    assert [(d.both, d.differ, d.fight, d.only_a) for d in found.attributes] == [
+        (len(table) // 2, None, None, None)
+    ] * 2
+    assert not found.exceeds(0)
+
+
+def test_the_figures_are_those_of_a_plain_subtraction():
+    a, b = (pr.measure(wall(), method=method) for method in ("barycentric", "plane"))
+    found = named(pr.compare(a, b), "u")
+    a, b = a[a.attribute == "u"], b[b.attribute == "u"]
+    difference = b.value - a.value
+    flicker = difference.abs() / (a.error.abs() / a.slide_px)  # over the gradient
+    assert found.differ.pixels == (difference != 0).sum() > 0
+    assert abs(found.difference.value) == difference.abs().max()
+    assert found.flicker_px.value == pytest.approx(flicker.max())
+    assert (found.flicker_px.x, found.flicker_px.y) == tuple(a.loc[flicker.idxmax(), ["x", "y"]])
+
+
+def test_a_wall_fights_with_its_own_subdivision():
+    a, b = pr.measure(wall()), pr.measure(remesh.subdivided(wall(), 1, evenly=True))
+    fight = named(pr.compare(a, b), "depth").fight
+    both = a[a.attribute == "depth"].merge(b[b.attribute == "depth"], on=["x", "y"])
+    apart = both[both.value_x != both.value_y]
+    assert (fight.coplanar, fight.swapped, fight.tied) == (len(apart), 0, 0)
+    assert fight.a_less == (apart.value_x < apart.value_y).sum() > 0
+    assert fight.b_less == len(apart) - fight.a_less > 0
+    assert asdict(fight.where) == {
+        "pixels": len(apart),
+        "left": apart.x.min(),
+        "top": apart.y.min(),
+        "right": apart.x.max(),
+        "bottom": apart.y.max(),
+    }
+
+
+@pytest.mark.parametrize(("offset", "fights"), [("1e-9", True), ("1e-5", False)])
+def test_a_decal_fights_until_its_offset_is_large_enough(offset, fights):
+    decal = np.vectorize(Fraction, otypes=[object])(np.array(WALL, object))
+    decal[:, 2] -= decal[:, 3] * Fraction(offset)
+    found = named(pr.compare(pr.measure(wall()), pr.measure(wall(decal), method="plane")), "depth")
+    assert found.truth_differs == found.both
+    if fights:
+        assert found.fight.coplanar == 0 < min(found.fight.swapped, found.fight.tied)
+    else:
+        assert found.fight is None
+
+
+def test_what_is_in_one_table_only():
+    a, b = pr.measure(wall(u=[0, 1, 2], v=[0, 1, 2])), pr.measure(wall(u=[0, 1, 2], w=[0, 1, 2]))
+    b.loc[(b.y == 10) & (b.attribute == "u"), ["status", "value"]] = "missed", np.nan
+    found = pr.compare(a[a.y < 15], b)
+    u, rows = named(found, "u"), a[a.attribute == "u"]
+    assert (found.only_a, found.only_b) == (["v"], ["w"])
+    assert (u.only_a.pixels, u.only_a.top, u.only_a.bottom) == ((rows.y == 10).sum(), 10, 10)
+    assert (u.only_b.pixels, u.only_b.top) == ((rows.y >= 15).sum(), 15)
+    assert u.both + u.only_a.pixels + u.only_b.pixels == len(rows) == (found.table().attribute == "u").sum()
+
+
+def test_the_nearest_triangle_is_the_one_compared():
+    front, back = quad_half(0), quad_half(0.5)
+    both = pr.measure(wall([front, back], u=[[1] * 3, [2] * 3]), method="difference")
+    alone = pr.measure(wall(front, u=[1] * 3), method="difference")
+    u = named(pr.compare(both, alone), "u")
+    assert (u.differ, u.hidden) == (None, (u.both, 0))
+    assert named(pr.compare(both, alone, reversed_depth=True), "u").difference.value == -1
+    assert named(pr.compare(both[both.attribute == "u"], alone), "u").difference.value == -1  # the last drawn
+    assert named(pr.compare(both, alone, by_triangle=True), "u").only_a.pixels == u.both
+
+
+def test_a_nan_is_counted_and_fails_any_limit():
+    found = pr.compare(pr.measure(wall(u=[0, 1, 2])), pr.measure(wall(u=[np.nan, 1, 2])))
+    u = named(found, "u")
+    assert (u.nonfinite, u.differ.pixels) == ((0, u.both), u.both)
+    assert found.exceeds(1e9)
+
+
+def test_differences_below_float64_are_kept():
+    a, b = (
+        pr.measure(wall(), "mp100", method, pixels=[(16, 12), (15, 12)])
+        for method in ("barycentric", "plane")
+    )
+    assert (a.value == b.value).all()
+    assert 0 < abs(named(pr.compare(a, b), "u").difference.value) < 1e-24
+
+
+def test_files_in_many_bands_give_what_dataframes_do_in_one(files, precision_command, monkeypatch, tmp_path):
+    whole = pr.compare(*(pr.measure(wall(), method=method) for method in ("barycentric", "plane")))
+    table = whole.table()
+    monkeypatch.setattr(compare, "BAND", 100)
+    banded = pr.compare(*files)
+    assert len(list(banded.bands())) > 4
+    assert banded.attributes == whole.attributes
+    assert precision_command("compare", *files, "--out", tmp_path / "both.parquet")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "both.parquet"), table, check_categorical=False)
+
+
+def test_the_command(files, precision_command):
+    code, out, _ = precision_command("compare", *files, "--json")
+    flicker = max(a["flicker_px"]["value"] for a in json.loads(out)["attributes"])
+    assert code == precision_command("compare", *files, "--fail-above", flicker)[0] == 0
+    code, out, _ = precision_command("compare", *files, "--fail-above", flicker / 2)
+    assert code == 1
+    assert "they FIGHT" in out
+
+
+def test_bad_files_get_one_line(files, precision_command, tmp_path):
+    a, b = files
+    (tmp_path / "cut.parquet").write_bytes(a.read_bytes()[:-100])
+    pd.DataFrame({"x": [1]}).to_parquet(tmp_path / "other.parquet")
+    pr.measure(wall(viewport=(8, 8))).to_parquet(tmp_path / "small.parquet")
+    before = b.read_bytes()
+    for arguments, message in [
+        ([tmp_path / "none.parquet"], "none.parquet: no such file"),
+        ([tmp_path / "wall.toml"], "wall.toml: not a sound table"),
+        ([tmp_path / "cut.parquet"], "cut.parquet: not a sound table"),
+        ([tmp_path / "other.parquet"], "no column triangle"),
+        ([tmp_path / "small.parquet"], "32x24 and 8x8"),
+        ([b, "--depth", "z"], "unknown depth attribute"),
+        ([b, "--out", b], "is an input"),
+    ]:
+        code, _, error = precision_command("compare", a, *arguments)
+        assert (code, error.count("\n")) == (2, 1)
+        assert message in error
+    assert b.read_bytes() == before
+
+
+def test_tables_that_cannot_be_paired_are_refused():
+    table = pr.measure(wall())
+    for other, message in [
+        (pd.concat([table, pr.measure(wall(), "float64")]), "more than one number type"),
+        (pd.concat([table, table]), "two rows"),
+        (pr.measure_points(wall(), 16.25, 12), "whole pixels"),
+        (table[:0], "no rows"),
+    ]:
+        with pytest.raises(pr.InputError, match=message):
+            pr.compare(table, other)

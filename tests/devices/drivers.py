@@ -1,0 +1,16 @@
+import os
+
+import pytest
+
+from precision.devices.opengl.device import Device
+from precision.errors import InputError
+
+
+def opened(driver):
+    """The driver, or a skipped test. CI installs the drivers, so there the test fails."""
+    try:
+        return Device(driver)
+    except InputError as error:
+        if os.environ.get("CI", "").lower() == "true":
+            pytest.fail(str(error))
+        pytest.skip(str(error))
