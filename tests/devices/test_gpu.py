@@ -164,3 +164,12 @@ def test_bad_arguments(precision_command, arguments, cause):
     code, _, error = precision_command("gpu", *arguments)
     assert code == 2
     assert cause in error
+
+
+def test_a_plain_opengl_3_3_driver_draws(monkeypatch):
+    monkeypatch.setenv("MESA_GL_VERSION_OVERRIDE", "3.3")
+    monkeypatch.setenv("MESA_EXTENSION_OVERRIDE", "-GL_ARB_ES2_compatibility")
+    case = pr.case_from_arrays([[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]], {"u": [0, 1, 2]}, (4, 4))
+    with opened("llvmpipe") as device:
+        assert device.version.startswith("3.3")
+        assert len(device.draw(case).key) == 16

@@ -20,6 +20,14 @@ def _ways() -> Iterator[dict[str, Any]]:
 
 def open_context(driver: str | None) -> Any:
     """The first context on `driver`; or without one, on a GPU, and failing that on anything."""
+    context = _find_context(driver)
+    # moderngl's `info` asks, once, for limits that a plain 3.3 driver does not know. That leaves an error
+    # flag set, which would be taken for a fault of the first draw. Reading the flag clears it.
+    _ = context.info, context.error
+    return context
+
+
+def _find_context(driver: str | None) -> Any:
     try:
         import moderngl
     except ImportError:
