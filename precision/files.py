@@ -1,29 +1,108 @@
-"""File operations that happen whole or not at all."""
+"""Writing files: only over our own, and whole or not at all."""
 
 import ctypes
 import os
+import re
+import shutil
 import sys
+import time
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
+
+from precision.errors import InputError
+
+SIGNATURE_REACH = 1 << 20  # bytes from either end of a file
+ABANDONED_SECONDS = 600
+
+
+class Output(NamedTuple):
+    """A kind of file that precision writes. `signature` is a regular expression that only such a file holds.
+
+    A signature goes on matching what earlier releases wrote, so that a command can be run again over it.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    signature: bytes
+
+    def wrote(self, path: Path) -> bool:
+        """Whether the file at `path` is one of these."""
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(SIGNATURE_REACH)
+            file.seek(max(len(start), path.stat().st_size - SIGNATURE_REACH))
+            return re.search(self.signature, start + file.read()) is not None
+
+
+ERROR_TABLE = Output("an error table", (".parquet",), rb'"package_version": "[^"]*", "parameters": ')
+COMPARISON = Output("a comparison", (".parquet",), rb'"field_name": "flicker_px"')
+PAGE = Output("a page", (".html", ".htm"), rb"\A<!doctype html>\s.{0,400}<title>precision: ")
+FOUND_CASE = Output("a case", (".toml",), rb"\A# (The worst of |.*, cured: ).*\s+#\s+#\s+precision measure ")
+ANY_CASE = Output("a case", (".toml",), rb"(?m)^\s*viewport\s*=")
+PROFILE = Output("a profile", (".toml",), rb"\n\[device\]\s+renderer = .*\s+version = .*\s+match_rate = ")
+REPORT = Output("a report", (".md",), rb"<!-- Made by `precision report`")
+FIGURE = Output("a figure", (".png",), rb"tEXtSoftware\x00precision")
+
+
+def check_output(path: Path | None, kind: Output, *inputs: Path | str | None) -> None:
+    """Refuse a `path` that cannot be written, or where writing would lose a file. Call it before the work.
+
+    All that may be replaced is an earlier output of the same `kind` that is not one of the `inputs`.
+    """
+    if path is None:
+        return
+    target = path.resolve()  # `new/../case.toml` does not exist until its folders are made
+    if target.exists() and any(each and Path(each).exists() and target.samefile(each) for each in inputs):
+        raise InputError(f"{path} is an input, and would be overwritten; choose another name")
+    if path.suffix.lower() not in kind.suffixes:
+        raise InputError(f"{path} is to hold {kind.name}, so its name must end in {kind.suffixes[0]}")
+    is_empty = target.is_file() and not target.stat().st_size
+    if target.exists() and not is_empty and not kind.wrote(target):
+        raise InputError(f"{path} was not written by precision as {kind.name}; move it, or write elsewhere")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path} cannot be written: {folder} is not a folder that you can write in")
+    _remove_leftovers(path)
 
 
 @contextmanager
-def atomically(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once all of it is on the disk."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+def atomically(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once all of it is on the disk. Its folders are made."""
+    partial = path.with_name(f"{_partial_prefix(path)}{uuid.uuid4().hex[:24]}.partial")
     try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryFile(dir=path.parent) as draft:  # the system removes it, however this process ends
+            yield draft
+            draft.seek(0)
+            with partial.open("wb") as file:
+                shutil.copyfileobj(draft, file)
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _partial_prefix(path: Path) -> str:
+    return f".{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def _remove_leftovers(path: Path) -> None:
+    """Remove what a kill in mid-copy left: of this file at once, of others once no writer can be at work."""
+    for partial in path.parent.glob(f".{'[0-9a-f]' * 32}.partial"):
+        with suppress(OSError):
+            abandoned = time.time() - partial.stat().st_mtime > ABANDONED_SECONDS
+            if abandoned or partial.name.startswith(_partial_prefix(path)):
+                partial.unlink()
 
 
 def exchange(a: Path, b: Path) -> bool:

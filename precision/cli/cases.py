@@ -16,6 +16,7 @@ from precision.cli.options import (
     grouped,
     parse_pixels,
 )
+from precision.files import ERROR_TABLE, PAGE, check_output
 
 
 @grouped
@@ -36,6 +37,8 @@ def measure(
     from precision.report.terminal.explanation import slack_lines
     from precision.report.terminal.outcome import conclude
 
+    check_output(out, ERROR_TABLE)
+    check_output(html, PAGE)
     config, pixels = pipeline.config(), parse_pixels(pixel)
     measurement = Measurement(case.read(), config)
     if html:

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from precision.cli.options import CaseOptions, FailAbove, Json, PipelineOptions, Pixels, grouped, parse_pixels
-from precision.errors import InputError
+from precision.files import COMPARISON, FOUND_CASE, check_output
 
 if TYPE_CHECKING:
     from precision.scene.case import Case
@@ -35,7 +35,7 @@ def advise(
     from precision.report.terminal import diagnosis, summary as terminal
     from precision.scene.write import write_case
 
-    _check_out(out, ".toml", case.path, pipeline.profile)
+    check_output(out, FOUND_CASE, case.path, pipeline.profile)
     scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
     advice = advise(scene, pixels=pixels, cures=cure or None, **options)
     lines, files = list(diagnosis.advice_lines(advice)), []
@@ -80,7 +80,7 @@ def worst(
     from precision.report.terminal import diagnosis, summary as terminal
     from precision.scene.write import write_case
 
-    _check_out(out, ".toml", case.path, pipeline.profile)
+    check_output(out, FOUND_CASE, case.path, pipeline.profile)
     scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
     given = {"move": move, "turn": turn, "shift": shift, "vertex": vertex}
     ranges = {name: text.split(",") for name, text in given.items() if text is not None}
@@ -117,7 +117,7 @@ def compare(
     from precision.analysis.comparing.compare import compare
     from precision.report.terminal import diagnosis, summary as terminal
 
-    _check_out(out, ".parquet", a, b)
+    check_output(out, COMPARISON, a, b)
     found = compare(a, b, by_triangle=by_triangle, depth=depth, reversed_depth=reversed_depth)
     files = [str(out)] if out else []
     if out:
@@ -131,16 +131,6 @@ def compare(
 def _keywords(pipeline: PipelineOptions) -> dict[str, Any]:
     pipeline.config()  # so that `--set trials=3` is an unknown setting, and not a second `trials`
     return pipeline.keywords()
-
-
-def _check_out(out: Path | None, suffix: str, *inputs: Path | str | None) -> None:
-    if out is None:
-        return
-    target = out.resolve()  # `new/../case.toml` does not exist until its folders are made
-    if target.exists() and any(path and Path(path).exists() and target.samefile(path) for path in inputs):
-        raise InputError(f"--out {out} is an input, and would be overwritten; choose another name")
-    if out.suffix.lower() != suffix:
-        raise InputError(f"--out {out} must end in {suffix}")
 
 
 def _print(

@@ -9,6 +9,7 @@ import typer
 
 from precision.cli.options import CaseOptions, FailAbove, Json, Pixels, grouped, parse_pixels
 from precision.errors import InputError
+from precision.files import ERROR_TABLE, PROFILE, atomically, check_output
 
 
 def _case_optional(command: Callable[..., None]) -> Callable[..., None]:
@@ -39,6 +40,7 @@ def gpu(
     fail_above: FailAbove = None,
 ) -> None:
     """Draw a case through real OpenGL and measure its error, or identify the device."""
+    check_output(out, PROFILE if identify else ERROR_TABLE)
     if identify:
         if any(vars(case).values()) or pixel or fail_above is not None:
             raise InputError("--identify draws its own triangles; it takes only --driver, --out and --json")
@@ -65,15 +67,11 @@ def _identify(driver: str | None, out: Path | None, as_json: bool) -> None:
     from precision.devices import describe
     from precision.devices.identify import identify
     from precision.devices.opengl.device import Device
-    from precision.files import atomically
     from precision.report.terminal import summary as terminal
 
-    if out and out.suffix.lower() != ".toml":
-        raise InputError(f"with --identify, --out writes a profile, so {out} must end in .toml")
     with Device(driver) as device:
         found = identify(device.draw), device.renderer, device.version
     if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
         with atomically(out) as file:
             file.write(describe.profile_file(*found).encode("utf-8"))
     if as_json:

@@ -96,7 +96,7 @@ def report(
     studies: Studies = None,
     data: Annotated[Path, Option(metavar="DIR", help="Where the tables are.")] = Path("data"),
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Default: reports, or trials/reports for --data trials.")
+        Path | None, Option(metavar="DIR", help="Default: reports, or DIR/reports after --data DIR.")
     ] = None,
     jobs: Annotated[
         int | None, Option(metavar="N", min=1, help="Worker processes. Default: as useful.")
@@ -106,9 +106,9 @@ def report(
 ) -> None:
     """Draw the studies' pages from their stored tables."""
     from precision.report.pages.build import build
-    from precision.study.run import TRIALS
+    from precision.study.run import DATA
 
-    out = out or (TRIALS / "reports" if data.resolve() == TRIALS.resolve() else Path("reports"))
+    out = out or (Path("reports") if data.resolve() == DATA.resolve() else data / "reports")
     results = build(studies or [], data, out, jobs)
     pages = {name: str(page) for name, page in results.items() if isinstance(page, Path)}
     errors = {name: error for name, error in results.items() if isinstance(error, Exception)}

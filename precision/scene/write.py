@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
-from precision.files import atomically
+from precision.files import ANY_CASE, atomically
 from precision.numbers.literal import parse_literal
 from precision.scene.arrays import LOOK_AT_KEYS
 from precision.scene.case import APIS, Case, Component
@@ -30,13 +30,14 @@ def case_text(case: Case, comment: str = "") -> str:
 
 
 def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
-    """Write `case` as TOML, under `comment` if there is one. The file is replaced whole or not at all.
+    """Write `case` as TOML, under `comment` if there is one. It replaces no file but a case file.
 
     A ground plane or a mesh is written as its triangles. A capture's notes and slack are not kept.
     """
     path, text = Path(path), case_text(case, comment)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_file() and path.stat().st_size and not ANY_CASE.wrote(path):
+            raise InputError(f"{path} is not a case file; move it, or write elsewhere")
         with atomically(path) as file:
             file.write(text.encode(errors="replace"))
     except OSError as error:

@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from precision import __version__
-from precision.errors import InputError
 from precision.files import atomically
 from precision.measuring.judge import UNITS, Tile
 from precision.study.store import FORMAT, KEY
@@ -24,15 +23,12 @@ def saved(
     parameters: Mapping[str, Any],
 ) -> Iterator[Tile]:
     """The same tiles. Once the last has gone by, their `table` replaces the file at `path`."""
-    if path.suffix.lower() != ".parquet":
-        raise InputError(f"--out writes a parquet table, so {path} must end in .parquet")
     record = {
         "format_version": FORMAT,
         "package_version": __version__,
         "parameters": parameters,
         "units": UNITS,
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
     with atomically(path) as file, ExitStack() as stack:
         writer = None
         for tile in tiles:

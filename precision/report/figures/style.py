@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from precision.errors import InputError, unknown
 from precision.report.pages.markdown import readable
@@ -143,7 +144,7 @@ class PlainLogFormatter(LogFormatter):
 
 
 def png(figure: Figure) -> bytes:
-    """The figure as a 256-colour PNG with no metadata: small, and the same bytes every time."""
+    """The figure as a 256-colour PNG signed as ours, with no date: small, and the same bytes every time."""
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter(PlainLogFormatter())
@@ -162,5 +163,7 @@ def png(figure: Figure) -> bytes:
         indices[codes == palette[index] @ [1 << 16, 1 << 8, 1]] = index
     result = Image.fromarray(indices)
     result.putpalette([*palette.flat, *(reduced.getpalette() or [])[: 3 * (256 - EXACT_COLOURS)]])
-    result.save(file, "png", optimize=True)
+    signature = PngInfo()
+    signature.add_text("Software", "precision")
+    result.save(file, "png", optimize=True, pnginfo=signature)
     return file.getvalue()
