@@ -1,13 +1,16 @@
 """The error table of a real rasterizer: its pixels beside the same truth that judges our own."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from precision.devices.device import Device
 from precision.devices.drawing import Drawing, joined, keys, places
-from precision.devices.opengl.device import FLOAT32, Device
+from precision.devices.drivers import open_device
+from precision.devices.submission import FLOAT32
 from precision.measuring.config import draw
 from precision.measuring.fragments import Fragments, Scanner
 from precision.measuring.judge import Tile, judge, tabulate
@@ -20,7 +23,8 @@ class DeviceMeasurement:
     """One case on one device, with the `tiles` and `table` of a `Measurement`."""
 
     def __init__(self, case: Case, device: Device, truth: Truth | None = None) -> None:
-        self.case, self.device, self.truth = case, device, truth or Truth(case)
+        self.case = replace(case, notes=(*case.notes, *device.notes(case)))
+        self.device, self.truth = device, truth or Truth(self.case)
 
     def describe(self) -> dict[str, Any]:
         device = self.device
@@ -88,6 +92,6 @@ def measure_gpu(case: CaseLike, driver: str | None = None, *, pixels: Pixels | N
     ``pr.measure_gpu("examples/floor.toml").slide_px.max()``
     """
     case = as_case(case)
-    with Device(driver) as device:
+    with open_device(driver) as device:
         measurement = DeviceMeasurement(case, device)
         return measurement.table(measurement.tiles(pixels))

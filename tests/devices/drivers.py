@@ -2,14 +2,14 @@ import os
 
 import pytest
 
-from precision.devices.opengl.device import Device
+from precision.devices.drivers import open_device
 from precision.errors import InputError
 
 
 def opened(driver):
     """The driver, or a skipped test. CI installs the drivers, so there the test fails."""
     try:
-        return Device(driver)
+        return open_device(driver)
     except InputError as error:
         if os.environ.get("CI", "").lower() == "true":
             pytest.fail(str(error))

@@ -10,10 +10,9 @@ import pytest
 from devices.drivers import opened
 
 import precision as pr
-from precision.devices import table
+from precision.devices import layers, submission, table
 from precision.devices.drawing import match, predict
 from precision.devices.families import at_pixels, sample_case
-from precision.devices.opengl import device as device_module, layers
 from precision.measuring.config import Config
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -58,7 +57,7 @@ def test_a_mesh_is_read_back_in_a_few_layers(device, options, monkeypatch):
             seen.extend(stack)
             yield order, stack
 
-    monkeypatch.setattr(device_module, "batches", watched)
+    monkeypatch.setattr(submission, "batches", watched)
     found = match(device.draw(case), predict(case, Config.of(**options)))
     assert found.identical == found.pixels == 64 * 64
     assert len(seen) <= 8
@@ -67,7 +66,7 @@ def test_a_mesh_is_read_back_in_a_few_layers(device, options, monkeypatch):
 def test_triangles_that_stray_from_their_boxes_lose_nothing(device, monkeypatch):
     case = sample_case(2, 6)
     expected = device.draw(case)
-    monkeypatch.setattr(device_module, "pixel_boxes", lambda _, count: np.zeros((count, 4), np.int64))
+    monkeypatch.setattr(submission, "pixel_boxes", lambda _, count: np.zeros((count, 4), np.int64))
     assert match(device.draw(case), expected).rate == 1
 
 
@@ -173,3 +172,18 @@ def test_a_plain_opengl_3_3_driver_draws(monkeypatch):
     with opened("llvmpipe") as device:
         assert device.version.startswith("3.3")
         assert len(device.draw(case).key) == 16
+
+
+def test_direct3d_conventions_without_clip_control(monkeypatch):
+    case = sample_case(6, 4, api="d3d")
+    with opened("softpipe") as device:
+        native = measured(device, case.take(range(6)))
+        assert not device.notes(case)
+    monkeypatch.setenv("MESA_EXTENSION_OVERRIDE", "-GL_ARB_clip_control")
+    with opened("softpipe") as device:
+        assert "no clip control" in table.DeviceMeasurement(case, device).truth.case.notes[-1]
+        imitated, cut = measured(device, case.take(range(6))), measured(device, case.take(range(6, 12)))
+    depth = native.attribute == "depth"
+    assert_same(native[~depth], imitated[~depth])  # nothing cuts these, so z plays no part
+    assert imitated.error[depth].abs().max() < 2 * native.error[depth].abs().max() + 2**-23
+    assert not cut.status.isin(["missed", "extra"]).any()  # the near plane is at z = 0

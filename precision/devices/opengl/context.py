@@ -52,10 +52,11 @@ def _find_context(driver: str | None) -> Any:
     )
 
 
+def has_clip_control(context: Any) -> bool:
+    return bool(context.version_code >= 450 or "GL_ARB_clip_control" in context.extensions)
+
+
 def set_depth_range(context: Any, zero_to_one: bool) -> None:
-    if context.version_code >= 450 or "GL_ARB_clip_control" in context.extensions:
-        address = context.mglo._context.load("glClipControl")  # moderngl does not wrap it
-        clip_control = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.c_uint)(address)
-        clip_control(LOWER_LEFT, ZERO_TO_ONE if zero_to_one else MINUS_ONE_TO_ONE)
-    elif zero_to_one:
-        raise InputError(f"{context.info['GL_RENDERER']} has no clip control, so no depth range from 0 to 1")
+    address = context.mglo._context.load("glClipControl")  # moderngl does not wrap it
+    clip_control = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.c_uint)(address)
+    clip_control(LOWER_LEFT, ZERO_TO_ONE if zero_to_one else MINUS_ONE_TO_ONE)

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.devices.opengl.context import set_depth_range
+from precision.devices.layers import Box, Layer
+from precision.devices.opengl.context import has_clip_control, set_depth_range
+from precision.devices.submission import Painted
 from precision.errors import InputError
 from precision.pipeline.settings import Frame
 
@@ -20,26 +22,6 @@ FRAGMENT_SHADER = """#version 330 core
 out vec4 colour;
 void main() {{ colour = {colour}; }}
 """
-
-Box = tuple[int, int, int, int]  # x, y, width and height, with OpenGL's rows
-
-
-class Layer(NamedTuple):
-    """A run of triangles that are expected to share no pixel, and to stay within a box."""
-
-    first: int
-    stop: int
-    box: Box
-
-
-class Painted(NamedTuple):
-    """Fragments, with OpenGL's rows."""
-
-    triangle: np.ndarray
-    x: np.ndarray
-    row: np.ndarray
-    hits: np.ndarray
-    values: np.ndarray  # (fragments, components) float32
 
 
 class Pass(NamedTuple):
@@ -93,7 +75,8 @@ class Painter:
             self.target = context.framebuffer(context.texture(size, 4, dtype="f4"))
             self.target.use()
             self.target.clear()
-        set_depth_range(context, frame.zero_to_one)
+        if has_clip_control(context):
+            set_depth_range(context, frame.zero_to_one)
         first, last = context.FIRST_VERTEX_CONVENTION, context.LAST_VERTEX_CONVENTION
         context.provoking_vertex = first if frame.provoking == 0 else last
         context.blend_func, context.blend_equation = (

@@ -9,7 +9,7 @@ import signal
 import sys
 from typing import Any
 
-from precision.devices.opengl.context import open_context
+from precision.devices.opengl.context import has_clip_control, open_context
 from precision.devices.opengl.painter import Painter
 from precision.errors import InputError
 
@@ -27,7 +27,8 @@ def serve(driver: str | None = None) -> None:
             painter = Painter(open_context(driver))
         except InputError as error:
             return reply(error)
-        reply((painter.context.info["GL_RENDERER"], painter.context.info["GL_VERSION"]))
+        context = painter.context
+        reply((context.info["GL_RENDERER"], context.info["GL_VERSION"], has_clip_control(context)))
         while True:
             try:
                 reply(painter.paint(*pickle.load(sys.stdin.buffer)))

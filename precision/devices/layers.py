@@ -1,18 +1,26 @@
 """Each triangle is judged on its own, but those that share no pixel can be drawn and read back together."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from precision.devices.opengl.painter import Layer
 from precision.pipeline.raster import Raster
 
 MARGIN = 0.125  # pixels: as far as snapping to 3 bits can move a vertex
 GRID = 2048  # the most cells a side in the map of what is taken
-MAX_TRIANGLES, MAX_PIXELS = (
-    2**19,
-    2**23,
-)  # in a batch: float32 counts its triangles, and memory holds its pixels
+MAX_TRIANGLES = 2**19  # in a batch, so that float32 can count them
+MAX_PIXELS = 2**23  # in a batch, so that memory can hold them
+
+Box = tuple[int, int, int, int]  # x, y, width and height, with OpenGL's rows
+
+
+class Layer(NamedTuple):
+    """A run of triangles that are expected to share no pixel, and to stay within a box."""
+
+    first: int
+    stop: int
+    box: Box
 
 
 def pixel_boxes(raster: Raster, count: int) -> np.ndarray:
@@ -61,7 +69,7 @@ def _stacked(boxes: np.ndarray) -> np.ndarray:
     return np.array(depths)
 
 
-def _around(boxes: np.ndarray) -> tuple[int, int, int, int]:
+def _around(boxes: np.ndarray) -> Box:
     left, right, low, high = boxes[(boxes[:, 0] < boxes[:, 1]) & (boxes[:, 2] < boxes[:, 3])].T
     if not len(left):
         return 0, 0, 1, 1

@@ -1,0 +1,49 @@
+"""What every real rasterizer has in common: it takes triangles, and returns bits."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+from precision.devices.drawing import Drawing, joined
+from precision.scene.case import Case
+
+
+class Device(ABC):
+    """A rasterizer that is not ours. Use it in a `with`."""
+
+    renderer: str  # as the device names itself
+    version: str  # of its API and driver
+
+    @abstractmethod
+    def drawings(self, case: Case) -> Iterator[Drawing]:
+        """What each triangle draws, a run of triangles at a time. There is at least one drawing."""
+
+    def draw(self, case: Case) -> Drawing:
+        return joined(self.drawings(case))
+
+    def prepare(self, cases: Iterable[Case]) -> None:  # noqa: B027
+        """Name the cases that will be drawn, so that a device that is slow to start can start once."""
+
+    def notes(self, case: Case) -> list[str]:
+        """What the user should know of how this case is drawn, such as a feature that had to be imitated."""
+        return []
+
+    @property
+    def name(self) -> str:
+        """The renderer without the details that it puts in brackets: `llvmpipe`."""
+        return re.sub(r"\s*\(.*?\)", "", self.renderer).strip()
+
+    @property
+    def release(self) -> str:
+        """The version without the API's own: `Mesa 22.3.6`."""
+        return re.sub(r"^\S+\s+(\(.*?\)\s+)?", "", self.version)
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of whatever the device holds."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
