@@ -1,7 +1,7 @@
 """The reference and an emulated format beside mpmath, Arb, NumPy and APyTypes, on one core, in one run.
 
 Peers get their inputs already converted, and are timed on the arithmetic alone. Our times include taking
-float64 arrays in. Each time is the best of several runs, except the slow loops', which run once.
+float64 arrays in. Each time is the best of several runs in processor time; the slow loops run once.
 """
 
 import argparse
@@ -9,36 +9,55 @@ import os
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partialmethod
 from typing import Any
 
 import apytypes
 import flint
 import mpmath
 import numpy as np
+import pandas as pd
 
 import precision as pr
 from precision.graph.reference.certified import TOLERANCE, Reference
 from precision.measuring.kernel import bind
+from precision.pipeline.methods import Corners, barycentric
 
 FRAME = pr.case_from_arrays(
     [[-1, -1, 0, 1], [9, -3, 0, 3], [-7, 21, 0, 7]],
     {"uv": [[0.1, 0.2], [5.3, 0.7], [0.4, 9.1]]},
     (1920, 1080),
 )
+INPUTS = [f"{name}{i}" for name in "xywa" for i in range(3)] + ["x", "y"]
 
 
-def edge(ax: Any, ay: Any, bx: Any, by: Any, x: Any, y: Any) -> Any:
-    return (bx - ax) * (y - ay) - (by - ay) * (x - ax)
+class Written:
+    """A number that writes each operation on it as a line of Python."""
+
+    def __init__(self, name: str, lines: list[str]) -> None:
+        self.name, self.lines = name, lines
+
+    def write(self, operator: str, other: "Written | int") -> "Written":
+        if other == 1 and operator == "*":  # a point's weight
+            return self
+        result = Written(f"v{len(self.lines)}", self.lines)
+        self.lines.append(f"{result.name} = {self.name} {operator} {other.name}")
+        return result
+
+    __add__, __sub__ = partialmethod(write, "+"), partialmethod(write, "-")
+    __mul__, __truediv__ = partialmethod(write, "*"), partialmethod(write, "/")
 
 
-def kernel(
-    x0: Any, x1: Any, x2: Any, y0: Any, y1: Any, y2: Any, w0: Any, w1: Any, w2: Any,
-    a0: Any, a1: Any, a2: Any, x: Any, y: Any,
-) -> Any:  # fmt: skip
-    e0, e1, e2 = edge(x1, y1, x2, y2, x, y), edge(x2, y2, x0, y0, x, y), edge(x0, y0, x1, y1, x, y)
-    area = e0 + e1 + e2
-    q0, q1, q2 = e0 / area / w0, e1 / area / w1, e2 / area / w2
-    return (q0 * a0 + q1 * a1 + q2 * a2) / (q0 + q1 + q2)
+def written_out() -> tuple[Callable[..., Any], int]:
+    """The pipeline's `barycentric` as one flat function, so no peer pays for our calls; and its length."""
+    lines, namespace = [], {}
+    *corners, x, y = (Written(name, lines) for name in INPUTS)
+    result = barycentric(Corners(corners[:3], corners[3:6], corners[6:9], corners[9:], (1, 1, 1)), x, y)
+    exec(f"def kernel({', '.join(INPUTS)}): {'; '.join(lines)}; return {result.name}", namespace)
+    return namespace["kernel"], len(lines)
+
+
+kernel, OPERATIONS = written_out()
 
 
 def samples(count: int) -> dict[str, np.ndarray]:
@@ -51,12 +70,12 @@ def samples(count: int) -> dict[str, np.ndarray]:
     return inputs | {name: (shares * corners[name]).sum(axis=0) for name in "xy"}
 
 
-def timed(work: Callable[[], Any], runs: int = 7) -> tuple[float, Any]:
+def timed(work: Callable[[], Any], runs: int = 7, clock: Any = time.process_time) -> tuple[float, Any]:
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 
@@ -71,15 +90,40 @@ def loop(make: Callable[[float], Any], inputs: dict[str, np.ndarray]) -> tuple[f
     return seconds, results
 
 
+def same_rows(table: pd.DataFrame) -> tuple[float, np.ndarray]:
+    """Time mpmath on the truth, error, ulps and slide of rows of FRAME's table.
+
+    It is given the drawn values and which pixels are covered, and sets up each component's planes once.
+    """
+    (width, height), (x, y, _, w) = FRAME.viewport, FRAME.positions[0].astype(float).T
+    window = np.array([(x + w) * width / 2, (w - y) * height / 2, w])  # x·w, y·w and w of each vertex
+    shares = mpmath.matrix(window) ** -1  # row i is the plane of vertex i
+    d, e, f = mpmath.ones(1, 3) * shares
+    tops = {c.name: tuple(mpmath.matrix(c.values[:1].astype(float)) * shares) for c in FRAME.components}
+
+    def row(a: Any, b: Any, c: Any, x: Any, y: Any, value: Any) -> tuple[float, ...]:
+        bottom = d * x + e * y + f
+        truth = (a * x + b * y + c) / bottom
+        error = value - truth
+        ulps = mpmath.ldexp(abs(error), 24 - mpmath.frexp(truth)[1])
+        per_x, per_y = a - truth * d, b - truth * e  # the gradient, times `bottom`
+        slide = abs(error * bottom) / mpmath.sqrt(per_x * per_x + per_y * per_y)
+        return float(truth), float(error), float(ulps), float(slide)
+
+    given = [
+        (*tops[r.attribute], *map(mpmath.mpf, (r.x + 0.5, r.y + 0.5, r.value))) for r in table.itertuples()
+    ]
+    return timed(lambda: np.array([row(*inputs) for inputs in given]), runs=1)
+
+
 def main(count: int) -> None:
     os.environ["PRECISION_THREADS"] = "1"
     apytypes.reset_thread_pool(1)
     mpmath.mp.prec = flint.ctx.prec = 128
     inputs = samples(count)
     bound = bind(kernel, inputs)
-    operations = sum(node.operation != "input" for node in bound.graph.nodes)
     print(
-        f"{count:,} samples, {operations} operations, one core; mpmath's backend is {mpmath.libmp.BACKEND}\n"
+        f"{count:,} samples, {OPERATIONS} operations, one core; mpmath's backend is {mpmath.libmp.BACKEND}\n"
     )
 
     ours = {
@@ -103,6 +147,10 @@ def main(count: int) -> None:
     seconds["mpmath"], by_mpmath = loop(mpmath.mpf, inputs)
     seconds["Arb"], by_arb = loop(flint.arb, inputs)
 
+    rows = results["pr.measure"].sample(count // 10, random_state=0, replace=True)
+    seconds["mpmath, the same row"], by_row = same_rows(rows)
+
+    assert np.allclose(rows[["truth", "error", "ulps", "slide_px"]], by_row, rtol=1e-6, atol=1e-20)
     hi, lo = results["certified reference"]
     for peer in by_mpmath, by_arb:
         gaps = np.array(
@@ -112,9 +160,9 @@ def main(count: int) -> None:
     assert np.array_equal(results["e7m16"], emulated.to_numpy(), equal_nan=True)
     assert np.array_equal(plain, pr.evaluate(kernel, "float64", **inputs))
     assert np.array_equal(results["pr.measure_kernel"].truth, hi)
-    print("The answers agree: mpmath and Arb to 2^-74, APyTypes and NumPy bit for bit.\n")
+    print("The answers agree: mpmath and Arb to 2^-74, APyTypes and NumPy bit for bit, and the rows.\n")
 
-    sizes = {"pr.measure": len(results["pr.measure"])}
+    sizes = {"pr.measure": len(results["pr.measure"]), "mpmath, the same row": len(rows)}
     each = {name: spent / sizes.get(name, count) * 1e9 for name, spent in seconds.items()}
     print("| work | ns a sample | against | ns a sample | times faster | target | |")
     print("|---|--:|---|--:|--:|--:|---|")
@@ -124,17 +172,20 @@ def main(count: int) -> None:
         ("certified reference", "NumPy float64", 1 / 1.5),
         ("e7m16", "APyTypes", 15),
         ("pr.measure_kernel", "mpmath", 300),
-        ("pr.measure", "mpmath", 200),
+        ("pr.measure", "mpmath, the same row", 200),
     ]:
         ratio = each[peer] / each[work]
         verdict = "met" if ratio >= target else "MISSED"
         times = f"| {work} | {each[work]:.1f} | {peer} | {each[peer]:,.1f}"
         print(f"{times} | {ratio:.4g} | {target:.4g} | {verdict} |")
 
-    os.environ["PRECISION_THREADS"] = "2"
     print("\n| work | compile, s | gain from a second core |\n|---|--:|--:|")
     for name, work in ours.items():
-        print(f"| {name} | {first[name] - seconds[name]:.2f} | {seconds[name] / timed(work)[0]:.2f} |")
+        elapsed = []
+        for threads in "12":
+            os.environ["PRECISION_THREADS"] = threads
+            elapsed.append(timed(work, clock=time.perf_counter)[0])
+        print(f"| {name} | {first[name] - seconds[name]:.2f} | {elapsed[0] / elapsed[1]:.2f} |")
 
 
 if __name__ == "__main__":
