@@ -1,4 +1,4 @@
-"""Machine steps to a numba loop, cached on disk.
+"""Machine steps to a numba loop.
 
 The loop's body is an intrinsic that emits each step as one vector instruction. That compiles many times
 faster than the same steps as Python source, and does not depend on an optimiser's mood. No instruction
@@ -6,21 +6,19 @@ carries a fast-math flag, so LLVM may neither reorder nor fuse them.
 """
 
 import hashlib
-import importlib.util
-import os
-import sys
+import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-from filelock import FileLock
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
-from platformdirs import user_cache_dir
 
-from precision.files import atomically
+from precision.graph.compiling.cache import loaded
 from precision.graph.compiling.schedule import LANES
 from precision.numbers.primitives import EXPONENT_BITS
 from precision.numbers.wire import COMPARISONS, Step
@@ -47,10 +45,17 @@ from precision.graph.compiling.compiler import LANES, emitter
 
 turn = emitter({steps})
 
-@njit("void(uint64[::1], int64, int64)", nogil=True, cache=True)
+@njit("void(uint64[::1], int64, int64)", nogil=True, cache=CACHED)
 def loop(addresses, start, stop):
     for i in range(start, stop, LANES):
         turn(addresses, min(i, stop - LANES))  # the last turn overlaps the one before
+"""
+ONE_FMA = """
+declare double @llvm.fma.f64(double, double, double)
+define double @probe(double %a, double %b, double %c) {
+  %result = call double @llvm.fma.f64(double %a, double %b, double %c)
+  ret double %result
+}
 """
 _VERSION = hashlib.sha256(Path(__file__).read_bytes() + f"{LANES} {numba.__version__}".encode()).hexdigest()
 
@@ -58,20 +63,18 @@ _VERSION = hashlib.sha256(Path(__file__).read_bytes() + f"{LANES} {numba.__versi
 def compiled(key: str, steps: Sequence[Step]) -> Callable[..., None]:
     """The loop for these steps, from memory, from disk or newly compiled."""
     name = f"precision_loop_{_VERSION[:12]}_{key[:32]}"
-    if not hasattr(sys.modules.get(name), "loop"):
-        folder = Path(os.environ.get("PRECISION_CACHE") or user_cache_dir("precision"), "loops")
-        folder.mkdir(parents=True, exist_ok=True)
-        path = folder / f"{name}.py"
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                with atomically(path) as file:
-                    file.write(SOURCE.format(steps=[tuple(step) for step in steps]).encode())
-            spec = importlib.util.spec_from_file_location(name, path)
-            assert spec is not None
-            assert spec.loader is not None
-            sys.modules[name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(sys.modules[name])
-    return sys.modules[name].loop
+    return loaded(name, lambda: SOURCE.format(steps=[tuple(step) for step in steps])).loop
+
+
+@cache
+def has_fma(target: tuple[str, str, str] | None = None) -> bool:
+    """Whether a fused multiply-add is an instruction on the target: by default, the one numba compiles for.
+
+    Where it is not, as on x86 before FMA3, LLVM calls the C library's `fma`, which some get wrong.
+    """
+    triple, cpu, features = target or cpu_target.target_context.codegen().magic_tuple()
+    machine = binding.Target.from_triple(triple).create_target_machine(cpu, features)
+    return not re.search(r"\b_?fma\b", machine.emit_assembly(binding.parse_assembly(ONE_FMA)))
 
 
 def emitter(steps: Sequence[tuple[str, str, tuple[Any, ...]]]) -> Any:

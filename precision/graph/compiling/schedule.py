@@ -54,7 +54,7 @@ def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
             loop.record(body, shared, streams)
         _work_done[loop.key] += loop.cost * size
         started = "numba" in sys.modules or _work_done.total() >= START
-        if policy == "always" or (started and _work_done[loop.key] >= COMPILE):
+        if (policy == "always" or (started and _work_done[loop.key] >= COMPILE)) and loop.can_compile():
             return loop.run(shared, streams, group, size)
 
     def chunk(start: int) -> Any:
@@ -87,6 +87,12 @@ class _Loop:
         self.key = hashlib.sha256(repr(steps).encode()).hexdigest()
         self.cost = sum(FMA_STEPS if step.operation == "fma" else 1 for step in steps)
         self.steps = steps
+
+    def can_compile(self) -> bool:
+        """Without the instruction, a fused multiply-add is left to our own exact one, in NumPy."""
+        from precision.graph.compiling.compiler import has_fma
+
+        return has_fma() or all(step.operation != "fma" for step in self.steps)
 
     def run(self, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
         from precision.graph.compiling.compiler import compiled
