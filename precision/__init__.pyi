@@ -4,8 +4,11 @@ from .analysis.explaining.explain import explain as explain
 from .analysis.searching.worst import worst as worst
 from .devices.table import measure_gpu as measure_gpu
 from .errors import InputError as InputError
+from .measuring.drawing import Drawing as Drawing, summary as summary
 from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_kernel
+from .measuring.summary import VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX
 from .measuring.table import measure as measure, measure_points as measure_points
+from .measuring.truth import Truth as Truth
 from .numbers.names import number as number, register as register
 from .numbers.scalar import ScalarType as ScalarType
 from .numbers.value import floor as floor, mul_add as mul_add, sqrt as sqrt, where as where

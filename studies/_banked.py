@@ -8,10 +8,10 @@ import pandas as pd
 
 import precision as pr
 from precision.errors import InputError
-from precision.studies._common import length
 from precision.studies._edge import Lens, carriers
 from precision.studies._floor import Surface
 from precision.studies._walk import Walk, coverage
+from precision.study.sweeps import length
 
 LEAST_BELOW_HORIZON = 2  # pixels; nearer than this, a span's ideal line may pass above the horizon
 

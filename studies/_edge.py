@@ -16,8 +16,8 @@ import precision as pr
 from precision.errors import InputError
 from precision.measuring.truth import Truth
 from precision.scene.case import Case
-from precision.studies._common import length, measuring
-from precision.studies._exact import tan
+from precision.study.exact import tan
+from precision.study.sweeps import length
 
 NUMBERS = ("float32", "float64", "mp128")
 STEPS, ROUNDS = 10, 4  # of the search. Steps of a power of two would round too kindly in the controls
@@ -90,7 +90,7 @@ class Edges:
 
     def sampler(self, number: str, method: str = "affine") -> Callable[[np.ndarray], pd.DataFrame]:
         """A function from fractions s of the drawn edges, a row of them for each, to their error table."""
-        measurement = measuring(self.case, self.truth, number=number, method=method, planes=())
+        measurement = pr.Drawing(self.case, truth=self.truth, number=number, method=method, planes=())
         start, end = self.window[:, :1], self.window[:, 1:]
 
         def sample(s: np.ndarray) -> pd.DataFrame:

@@ -10,10 +10,10 @@ import pandas as pd
 import precision as pr
 from precision.numbers.literal import exact_scalar
 from precision.scene.case import Case
-from precision.studies._common import dot
 from precision.studies._edge import Lens
-from precision.studies._exact import cos, sin, sqrt
-from precision.studies._pictures import checks
+from precision.study.exact import cos, sin, sqrt
+from precision.study.pictures import checks
+from precision.study.sweeps import dot
 
 WHOLE_ROW = "spans99999"  # a divide at each end of a row, and none between
 STRIP_FRAME = (400, 190)

@@ -11,7 +11,7 @@ import precision as pr
 from precision.numbers.value import Value
 from precision.pipeline.geometry import EDGES, Triple, dot
 from precision.pipeline.methods import Corners, over_w, screen_weights
-from precision.studies import _exact
+from precision.study import exact
 
 INSIDE = np.array([[-9, -9], [9, -8], [2, 9]]) * Fraction(1, 10)  # device x and y
 CLIPPED = np.array([[-9, -9], [19, -4], [-2, 17]]) * Fraction(1, 10)
@@ -107,8 +107,8 @@ def normalised(n: Triple) -> Triple:
 
 
 def short_normals(scene: Scene) -> Versions:
-    out, up = _exact.sin(scene.spread_deg), _exact.cos(scene.spread_deg)
-    case = scene.case([[out * _exact.cos(turn), out * _exact.sin(turn), up] for turn in (0, 120, 240)])
+    out, up = exact.sin(scene.spread_deg), exact.cos(scene.spread_deg)
+    case = scene.case([[out * exact.cos(turn), out * exact.sin(turn), up] for turn in (0, 120, 240)])
     return Drawing(case, shader=normalised), Drawing(case, shader=lambda n: n)
 
 

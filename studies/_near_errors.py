@@ -9,10 +9,10 @@ import pandas as pd
 
 import precision as pr
 from precision.measuring.truth import Truth
-from precision.studies._common import lattice, length, measuring
-from precision.studies._near import SIZE, VIEWPORT, near, sight_lines
-from precision.studies._pictures import check_at, error_map, pixels_of
-from precision.studies._tables import summary
+from precision.studies.scenes.near import SIZE, VIEWPORT, near, sight_lines
+from precision.study.pictures import check_at, error_map, pixels_of
+from precision.study.sweeps import lattice, length
+from precision.study.tallies import summary
 
 Way = tuple[dict[str, Any], dict[str, Any]]
 
@@ -41,7 +41,7 @@ def measured(case: pr.Case, points: tuple, number: str, ways: list[Way]) -> pd.D
     """The error table at points in each way of drawing. Its index is the point's."""
     truth = Truth(case)
     table = pd.concat(
-        measuring(case, truth, number=number, **settings).at(*points).assign(**columns)
+        pr.Drawing(case, truth=truth, number=number, **settings).at(*points).assign(**columns)
         for columns, settings in ways
     ).query("status != 'outside'")
     lost, sizes = table.status.isin(["nonfinite", "missed"]), ["error", "ulps", "slide_px"]

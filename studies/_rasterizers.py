@@ -15,10 +15,10 @@ from precision.devices.table import DeviceMeasurement
 from precision.numbers.literal import fractions
 from precision.scene.arrays import joined
 from precision.scene.case import Case
-from precision.studies import _ground
-from precision.studies._near import MEANINGS, near
-from precision.studies._pictures import error_map
-from precision.studies._tables import summary
+from precision.studies.scenes import ground as _ground
+from precision.studies.scenes.near import MEANINGS, near
+from precision.study.pictures import error_map
+from precision.study.tallies import summary
 
 Measure = Callable[[Case], pd.DataFrame]
 

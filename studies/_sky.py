@@ -13,7 +13,7 @@ import pandas as pd
 
 import precision as pr
 from precision.measuring.truth import Truth
-from precision.studies._common import dot, length
+from precision.study.sweeps import dot, length
 
 STEPS = np.clip(np.arange(13) / 12, 2.0**-14, 1 - 2.0**-14)  # across a triangle, just inside its edges
 MOST_RINGS = 48

@@ -15,12 +15,12 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._common import require_positive
 from precision.studies._edge import NUMBERS, Edges, Lens, closed_form
-from precision.studies._exact import sqrt
 from precision.studies._floor import STRIP_FRAME, strip
-from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
+from precision.study.exact import sqrt
+from precision.study.sweeps import require_positive
+from precision.study.tallies import finest, worst_findings
 
 QUICK = {"ratios": (2, 4, 10)}
 UNITS = {"error": "of the range", "at": "of the drawn edge", "s": "of the drawn edge"}

@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 from precision.report import Page
-from precision.studies._common import bisect, require_positive
 from precision.studies._edge import NUMBERS, Edges, Lens
-from precision.studies._exact import PI, cos, power, sin, tan
 from precision.studies._floor import WHOLE_ROW, Surface, picture
-from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
+from precision.study.exact import PI, cos, power, sin, tan
+from precision.study.sweeps import bisect, require_positive
+from precision.study.tallies import finest, worst_findings
 
 QUICK = {"far_limits": (10, 30), "eye_heights": (3,), "widths": (1920,)}
 ROLLS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 20)

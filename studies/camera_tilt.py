@@ -14,13 +14,13 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._common import require_positive
 from precision.studies._edge import NUMBERS, Edges, Lens, carriers
-from precision.studies._exact import tan
 from precision.studies._floor import Surface, span, tipped
-from precision.studies._pictures import checks
-from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
+from precision.study.exact import tan
+from precision.study.pictures import checks
+from precision.study.sweeps import require_positive
+from precision.study.tallies import finest, worst_findings
 
 QUICK = {"tilts": (1, 10)}
 PICTURE = Lens(300, 300)

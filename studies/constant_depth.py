@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 from precision.report import Page
-from precision.studies._common import bisect, require_positive
 from precision.studies._edge import NUMBERS, Edges, Lens
-from precision.studies._exact import PI, cos, sin
 from precision.studies._floor import WHOLE_ROW, Surface, heading, picture, rolled, span, tipped
-from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
+from precision.study.exact import PI, cos, sin
+from precision.study.sweeps import bisect, require_positive
+from precision.study.tallies import finest, worst_findings
 
 QUICK = {"angles": (1, 10, 90), "below_px": (80, 160)}
 ANGLES = (0.01, 0.1, *range(1, 20), *range(20, 91, 2))

@@ -18,11 +18,20 @@ import pandas as pd
 import precision as pr
 from precision.numbers.literal import fractions
 from precision.report import Page
-from precision.studies._common import bisect, length, require_positive
-from precision.studies._ground import EYE_HEIGHT, HEIGHT, HORIZON_Y, ROWS_PX, VIEWPORT, WIDTH, clipped, column
-from precision.studies._ground_views import LABELS, drawn, picture, show
-from precision.studies._tables import finest, growth
+from precision.studies.scenes.ground import (
+    EYE_HEIGHT,
+    HEIGHT,
+    HORIZON_Y,
+    ROWS_PX,
+    VIEWPORT,
+    WIDTH,
+    clipped,
+    column,
+)
+from precision.studies.scenes.ground_views import LABELS, drawn, picture, show
 from precision.study import Finding, Tables, run_script
+from precision.study.sweeps import bisect, length, require_positive
+from precision.study.tallies import finest, growth
 
 QUICK = {"numbers": ("float32", "float64")}
 TERMS = ["ahead_per_y", "across_per_x", "ahead_per_x", "across_per_y"]

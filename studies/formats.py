@@ -24,12 +24,12 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._common import require_positive
-from precision.studies._exact import log
-from precision.studies._pictures import check_at, pixels_of
-from precision.studies._sampled import Family, centre, clip_space, draws, mixed, sweep, weights
-from precision.studies._tables import FAULTS, rows_of, summary
+from precision.studies.scenes.sampled import Family, centre, clip_space, draws, mixed, sweep, weights
 from precision.study import Finding, Tables, run_script
+from precision.study.exact import log
+from precision.study.pictures import check_at, pixels_of
+from precision.study.sweeps import require_positive
+from precision.study.tallies import FAULTS, rows_of, summary
 
 QUICK = {
     "triangles": 4,

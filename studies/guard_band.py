@@ -17,12 +17,12 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.report import Page
-from precision.studies._common import VISIBLE, lattice, require_positive
-from precision.studies._pictures import error_map
-from precision.studies._sampled import Family, centre, mixed, sweep, weights
-from precision.studies._tables import faults, ratio, rows_of, side_by_side, summary
+from precision.report import VISIBLE, Page
+from precision.studies.scenes.sampled import Family, centre, mixed, sweep, weights
 from precision.study import Finding, Tables, run_script, uniform
+from precision.study.pictures import error_map
+from precision.study.sweeps import lattice, require_positive
+from precision.study.tallies import faults, ratio, rows_of, side_by_side, summary
 
 QUICK = {"triangles": 20, "slow_triangles": 1}
 UNITS = {"guard_band": "frames"}

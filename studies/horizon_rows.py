@@ -16,12 +16,21 @@ import precision as pr
 from precision.measuring.config import Config, draw
 from precision.measuring.truth import Truth
 from precision.report import Page
-from precision.studies import _ground as ground
-from precision.studies._common import bisect, measuring
-from precision.studies._ground import EYE_HEIGHT, HORIZON_Y, VIEWPORT, column
-from precision.studies._ground_views import LABELS, SEAM, budget, diagonal, ground_map, on_grid, picture, show
-from precision.studies._tables import finest, side_by_side
+from precision.studies.scenes import ground
+from precision.studies.scenes.ground import EYE_HEIGHT, HORIZON_Y, VIEWPORT, column
+from precision.studies.scenes.ground_views import (
+    LABELS,
+    SEAM,
+    budget,
+    diagonal,
+    ground_map,
+    on_grid,
+    picture,
+    show,
+)
 from precision.study import Finding, Tables, run_script
+from precision.study.sweeps import bisect
+from precision.study.tallies import finest, side_by_side
 
 QUICK = {"samples": 1, "row_points": 3}
 UNITS = dict.fromkeys(("value", "truth", "error"), "checks") | {"relative_error": "of the value"}
@@ -48,7 +57,7 @@ def study(
     truth, rows = Truth(endless), []
     for number in numbers:
         for corners, method in ways:
-            measurement = measuring(scenes[corners], truth, number=number, method=method)
+            measurement = pr.Drawing(scenes[corners], truth=truth, number=number, method=method)
             table = measurement.at(*column(ground.ROWS_PX)).query("attribute == 'ahead'")
             table = table.drop(columns=["triangle", "attribute", "x", "y"])
             relative = table.error / table.truth
@@ -81,7 +90,7 @@ def study(
 
 def frame(truth: Truth, number: str, method: str) -> dict[str, Any]:
     """The worst slide over every pixel; in a type that runs one number at a time, over a coarse grid."""
-    measurement = measuring(truth.case, truth, number=number, method=method)
+    measurement = pr.Drawing(truth.case, truth=truth, number=number, method=method)
     table = on_grid(measurement, 1 if pr.number(number).compiles else 40)
     counts = {"pixels": len(table), "faults": (table.status != "ok").sum()}
     return {"number": number, "method": method, "worst_slide_px": table.slide_px.max(), **counts}
@@ -89,7 +98,7 @@ def frame(truth: Truth, number: str, method: str) -> dict[str, Any]:
 
 def gap(case: pr.Case, number: str) -> float:
     """How far below the horizon the centre column is first drawn, by bisection."""
-    measurement = measuring(case, number=number)
+    measurement = pr.Drawing(case, number=number)
 
     def is_drawn(below: float) -> bool:
         return measurement.at(*column([below])).status[0] not in ("outside", "missed")

@@ -20,11 +20,11 @@ import pandas as pd
 import precision as pr
 from precision.report import Page
 from precision.report.pages.markdown import readable
-from precision.studies._common import require_positive
-from precision.studies._near import MEANINGS, VIEWPORT, near, pixels
 from precision.studies._near_errors import MAIN, METHODS, Way, frames, maps, measured, profile, stripes, way
-from precision.studies._tables import growth, rows_of, summary
+from precision.studies.scenes.near import MEANINGS, VIEWPORT, near, pixels
 from precision.study import Finding, Tables, run_script, uniform
+from precision.study.sweeps import require_positive
+from precision.study.tallies import growth, rows_of, summary
 
 QUICK = {"triangles": 2, "samples": 4, "decade_step": 8, "epsilon_decades": (1, 5, 10), "frame_decades": (2,)}
 UNITS = {"ulps": "ulps", "worst_relative": "of the value", "worst_error": "units of u"}

@@ -23,11 +23,11 @@ from precision.errors import InputError
 from precision.measuring.truth import Truth
 from precision.pipeline.geometry import dot
 from precision.report import Page
-from precision.studies._common import lattice, measuring, require_positive
 from precision.studies._mistakes import CONTROLS, IDS, PITFALLS, Drawing, Scene
-from precision.studies._pictures import check_at, pixels_of
-from precision.studies._tables import worst_findings
 from precision.study import Finding, Tables, run_script
+from precision.study.pictures import check_at, pixels_of
+from precision.study.sweeps import lattice, require_positive
+from precision.study.tallies import worst_findings
 
 QUICK = {"width": 64}
 CHECKS = 10
@@ -67,7 +67,7 @@ def study(
 
 def measured(drawing: Drawing, truth: Truth, number: str) -> pd.DataFrame:
     """The error table, with the value and the error as `level` and `share` of the attribute's range."""
-    run = measuring(drawing.case, truth, number=number, **drawing.options)
+    run = pr.Drawing(drawing.case, truth=truth, number=number, **drawing.options)
     tiles = list(run.tiles(None if run.config.number.compiles else lattice(drawing.case.viewport, 16, 3)))
     table = run.table(tiles)
     if drawing.shader:

@@ -34,11 +34,18 @@ from precision.measuring.summary import VISIBLE_SLIDE_PX
 from precision.measuring.truth import Truth
 from precision.report import Page
 from precision.scene.write import case_text
-from precision.studies import _tails as tails
-from precision.studies._common import measuring, require_positive
-from precision.studies._families import FAMILIES, HEIGHT, WIDTH, Family, covered_pixels, random_case, seeded
-from precision.studies._tables import rows_of
-from precision.study import Finding, Tables, batches, run_script
+from precision.studies.scenes.families import (
+    FAMILIES,
+    HEIGHT,
+    WIDTH,
+    Family,
+    covered_pixels,
+    random_case,
+    seeded,
+)
+from precision.study import Finding, Tables, batches, run_script, tails
+from precision.study.sweeps import require_positive
+from precision.study.tallies import rows_of
 
 QUICK = {"triangles": 200, "control_triangles": 5}
 BATCH = 5000
@@ -83,7 +90,7 @@ def study(
     frames, histograms, worst = [], [], []
     for number, method in product(types, dict.fromkeys(methods)):
         run = {"family": family, "number": number, "method": method}
-        drawn = measuring(truth.case, truth, number=number, method=method)
+        drawn = pr.Drawing(truth.case, truth=truth, number=number, method=method)
         samples = drawn.at(x, y, np.arange(len(batch))[:, None])
         each = tails.by_triangle(samples, len(batch), texture_size).assign(**run)
         each["triangle"] += batch.start

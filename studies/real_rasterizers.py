@@ -22,10 +22,10 @@ from precision.devices.opengl.device import MESA_DRIVERS, Device
 from precision.report import Page
 from precision.report.pages.markdown import escape
 from precision.studies import _rasterizers as scenes
-from precision.studies._common import require_positive
-from precision.studies._ground import EYE_HEIGHT
-from precision.studies._near import MEANINGS
+from precision.studies.scenes.ground import EYE_HEIGHT
+from precision.studies.scenes.near import MEANINGS
 from precision.study import Finding, Tables, run_script
+from precision.study.sweeps import require_positive
 
 KEEP_ROWS_PER = "device"
 QUICK = {"decades": (0, 4, 20), "near_size": 32, "samples": 30}

@@ -26,10 +26,10 @@ from precision.errors import InputError
 from precision.measuring.truth import Truth
 from precision.report import Page
 from precision.studies import _sky as sky
-from precision.studies._common import lattice, measuring
-from precision.studies._tables import growth
-from precision.studies._tails import TWO_DIGITS, rounded_up
 from precision.study import Finding, Tables, run_script
+from precision.study.sweeps import lattice
+from precision.study.tails import TWO_DIGITS, rounded_up
+from precision.study.tallies import growth
 
 QUICK = {"width": 160, "methods": ("barycentric", "affine"), "texture_widths": (512,), "texture_width": 512}
 CAMERAS: dict[str, dict[str, Any]] = {
@@ -67,7 +67,7 @@ def study(
         truth = Truth(case)
         run = {"camera": name, "truth_off_ray": sky.truth_off_ray(truth, coarse)}
         for number, method in product(numbers, methods):
-            drawn = measuring(case, truth, number=number, method=method)
+            drawn = pr.Drawing(case, truth=truth, number=number, method=method)
             config = drawn.config
             points = sky.judged(drawn.table(drawn.tiles(None if config.number.compiles else coarse)))
             rays.append(

@@ -25,13 +25,22 @@ from precision.measuring.measurement import Measurement
 from precision.measuring.truth import Truth
 from precision.pipeline.settings import CHOICES, FRUSTUM
 from precision.pipeline.split import triangulations
-from precision.report import Page
-from precision.studies._common import VISIBLE, measuring, require_positive
-from precision.studies._ground import EYE_HEIGHT, ROWS_PX, VIEWPORT, clipped, column
-from precision.studies._ground_views import LABELS, SEAM, budget, diagonal, ground_map, on_grid, picture, show
-from precision.studies._seams import edge_pixels, endless, hits, neighbours, seams
-from precision.studies._tables import finest, rows_of
+from precision.report import VISIBLE, Page
+from precision.studies.scenes.ground import EYE_HEIGHT, ROWS_PX, VIEWPORT, clipped, column
+from precision.studies.scenes.ground_views import (
+    LABELS,
+    SEAM,
+    budget,
+    diagonal,
+    ground_map,
+    on_grid,
+    picture,
+    show,
+)
+from precision.studies.scenes.seams import edge_pixels, endless, hits, neighbours, seams
 from precision.study import Finding, Tables, run_script
+from precision.study.sweeps import require_positive
+from precision.study.tallies import finest, rows_of
 
 QUICK = {"numbers": ("float32", "float64"), "triangles": 3, "pairs": 3, "samples": 1}
 UNITS = dict.fromkeys(("value", "truth", "error"), "checks")
@@ -102,7 +111,9 @@ def splits(case: pr.Case, number: str, step: int) -> Iterator[pd.DataFrame]:
     truth = Truth(case)
     for weight, carry in WEIGHTS.items():
         for nth in range(len(triangulations(7))):
-            table = judged(measuring(case, truth, number=number, split=f"nth{nth}", carry_weight=carry), step)
+            table = judged(
+                pr.Drawing(case, truth=truth, number=number, split=f"nth{nth}", carry_weight=carry), step
+            )
             table = table[[nth < len(triangulations(sides)) for sides in table.sides]]
             if table.empty:
                 break
@@ -113,7 +124,9 @@ def mixes(case: pr.Case, number: str, step: int) -> Iterator[dict[str, Any]]:
     truth = Truth(case)
     pixels = edge_pixels(truth, step)
     for start, mix, order in product(CHOICES["mix_from"], CHOICES["mix"], ORDERS):
-        measurement = measuring(case, truth, number=number, mix_from=start, mix=mix, planes=ORDERS[order])
+        measurement = pr.Drawing(
+            case, truth=truth, number=number, mix_from=start, mix=mix, planes=ORDERS[order]
+        )
         table, count = judged(measurement, step), hits(measurement, pixels)
         yield {
             "mix_from": start, "mix": mix, "order": order,

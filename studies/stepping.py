@@ -19,11 +19,11 @@ import pandas as pd
 import precision as pr
 from precision.graph.tracing import Graph, Node
 from precision.report import Page
-from precision.studies._common import lattice, require_positive
-from precision.studies._pictures import error_map
-from precision.studies._sampled import Family, centre, clip_space, draws, sweep
-from precision.studies._tables import faults, growth, ratio, rows_of, side_by_side, summary
+from precision.studies.scenes.sampled import Family, centre, clip_space, draws, sweep
 from precision.study import Finding, Tables, run_script
+from precision.study.pictures import error_map
+from precision.study.sweeps import lattice, require_positive
+from precision.study.tallies import faults, growth, ratio, rows_of, side_by_side, summary
 
 QUICK = {"triangles": 4, "numbers": ("float32", "exact")}
 FRAME = 16384

@@ -18,12 +18,12 @@ import pandas as pd
 import precision as pr
 from precision.errors import InputError
 from precision.report import Page
-from precision.studies._common import require_positive
 from precision.studies._edge import NUMBERS, Edges, Lens
-from precision.studies._exact import geometric, sqrt
 from precision.studies._floor import STRIP_FRAME, strip
-from precision.studies._tables import finest, worst_findings
 from precision.study import Finding, Tables, run_script
+from precision.study.exact import geometric, sqrt
+from precision.study.sweeps import require_positive
+from precision.study.tallies import finest, worst_findings
 
 QUICK = {"counts": (1, 2, 4, 16), "target": 0.05}
 UNITS = {"of_piece": "of a piece", "of_range": "of the range", "slope_jump": "times"}

@@ -18,11 +18,11 @@ import pandas as pd
 
 import precision as pr
 from precision.report import Page
-from precision.studies._common import require_positive
-from precision.studies._pictures import error_map
-from precision.studies._sampled import Family, centre, clip_space, draws, sweep
-from precision.studies._tables import growth, rows_of, side_by_side, summary
+from precision.studies.scenes.sampled import Family, centre, clip_space, draws, sweep
 from precision.study import Finding, Tables, run_script, uniform
+from precision.study.pictures import error_map
+from precision.study.sweeps import require_positive
+from precision.study.tallies import growth, rows_of, side_by_side, summary
 
 QUICK = {"triangles": 100, "slow_triangles": 2}
 VIEWPORT = (1920, 1080)

@@ -19,13 +19,13 @@ import pandas as pd
 import precision as pr
 from precision.report import Page
 from precision.studies._banked import BankedFloor
-from precision.studies._common import require_positive
 from precision.studies._edge import NUMBERS, Edges, Lens
 from precision.studies._floor import span
-from precision.studies._pictures import checks
-from precision.studies._tables import finest, worst_findings
 from precision.studies._walk import ROW_COUNTS, STAIRCASE_COUNTS, Walk
 from precision.study import Finding, Tables, run_script
+from precision.study.pictures import checks
+from precision.study.sweeps import require_positive
+from precision.study.tallies import finest, worst_findings
 
 QUICK = {"banks": (0, 1, 45, 90), "stride": 31}
 UNITS = {"operations": "per pixel", "divides": "per pixel"}

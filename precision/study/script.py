@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import runpy
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -107,8 +108,18 @@ class Script:
     def constant(self, name: str, default: Any) -> Any:
         return getattr(self.module, name, default)
 
+    @property
+    def page_file(self) -> Path:
+        """Where `report` is, if the script has none of its own."""
+        return Path(self.file).with_name("pages") / Path(self.file).name
+
     def has(self, function: str) -> bool:
-        return inspect.isfunction(self.constant(function, None))
+        return inspect.isfunction(self.constant(function, None)) or (
+            function == "report" and self.page_file.is_file()
+        )
+
+    def function(self, name: str) -> Callable[..., Any]:
+        return self.constant(name, None) or runpy.run_path(str(self.page_file))[name]
 
     def call(
         self,
@@ -122,7 +133,8 @@ class Script:
         An argument annotated as an Iterator gets its table's `parts`.
         """
         arguments: dict[str, Any] = {}
-        for name, argument in inspect.signature(getattr(self.module, function)).parameters.items():
+        called = self.function(function)
+        for name, argument in inspect.signature(called).parameters.items():
             table = name if name in tables else f"_{name}"
             if argument.kind is argument.VAR_KEYWORD:
                 arguments |= values
@@ -133,7 +145,7 @@ class Script:
                 arguments[name] = values[name]
             elif argument.default is argument.empty:
                 raise unknown(f"argument of {function}():", name, [*tables, *values])
-        return getattr(self.module, function)(**arguments)
+        return called(**arguments)
 
     @contextmanager
     def running(self, doing: str) -> Iterator[None]:

@@ -113,7 +113,7 @@ def test_a_trial_is_drawn_apart_and_says_what_it_lacks(capsys):
         main(["report", "cost.py", "--data", "trials", "--json"])
     page = read(json.loads(capsys.readouterr().out)["pages"]["cost"])
     assert "Run with numbers=float16" in page
-    assert "At least (not measured) px." in page
+    assert "At least" not in page and "does not bear out" in page
     assert len(pd.read_parquet(re.search(r'"(trials/.*?)"', page)[1])) == 2
     assert not REPORTS.exists()
 

@@ -16,9 +16,9 @@ from precision.report import Page
 from precision.report.figures import style
 from precision.report.pages import gallery
 from precision.studies import far_depth, footprint, guard_band, stepping
-from precision.studies._common import bisect
-from precision.studies._pictures import check_at, checks
-from precision.studies._tables import growth, side_by_side, worst_findings
+from precision.study.pictures import check_at, checks
+from precision.study.sweeps import bisect
+from precision.study.tallies import growth, side_by_side, worst_findings
 
 # Worked out from closed forms and plain geometry, each with its relative tolerance.
 REFERENCE = pd.read_csv(Path(__file__).with_name("reference_values.csv"))

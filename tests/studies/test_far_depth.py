@@ -5,8 +5,8 @@ import pytest
 from stored import stored
 
 from precision.studies import far_depth
-from precision.studies._sampled import sweep
-from precision.studies._tables import rows_of
+from precision.studies.scenes.sampled import sweep
+from precision.study.tallies import rows_of
 
 TABLES, FOUND = stored("far_depth")
 ERRORS = TABLES["errors"]

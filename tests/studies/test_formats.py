@@ -4,8 +4,8 @@ import pytest
 from stored import stored
 
 from precision.studies import formats
-from precision.studies._sampled import sweep
-from precision.studies._tables import rows_of
+from precision.studies.scenes.sampled import sweep
+from precision.study.tallies import rows_of
 
 TABLES, _ = stored("formats")
 NEEDS, NAMED = TABLES["needs"], TABLES["named"]

@@ -3,8 +3,8 @@ import pytest
 from stored import stored
 
 from precision.studies import guard_band
-from precision.studies._sampled import sweep
-from precision.studies._tables import rows_of
+from precision.studies.scenes.sampled import sweep
+from precision.study.tallies import rows_of
 
 TABLES, FOUND = stored("guard_band")
 ERRORS = TABLES["errors"]

@@ -6,8 +6,9 @@ import pytest
 from stored import stored
 
 import precision as pr
-from precision.studies import _ground as ground, horizon_rows
-from precision.studies._ground_views import picture
+from precision.studies import horizon_rows
+from precision.studies.scenes import ground
+from precision.studies.scenes.ground_views import picture
 
 TABLES, FOUND = stored("horizon_rows")
 FOCAL, PITCH = 345 / math.tan(math.radians(25)), math.atan(0.147)

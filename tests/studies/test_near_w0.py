@@ -5,7 +5,7 @@ import pytest
 from stored import stored
 
 from precision.studies import near_w0
-from precision.studies._near import MEANINGS, near
+from precision.studies.scenes.near import MEANINGS, near
 
 TABLES, FOUND = stored("near_w0")
 FRAMES = TABLES["frames"].set_index(["method", "w"])

@@ -12,9 +12,9 @@ from stored import DATA, stored
 
 from precision.measuring.truth import Truth
 from precision.studies import random_triangles
-from precision.studies._families import FAMILIES, HEIGHT, WIDTH, covered_pixels, random_case, seeded
-from precision.studies._tails import TWO_DIGITS, histogram_of, quantile, rounded_up, share_above
+from precision.studies.scenes.families import FAMILIES, HEIGHT, WIDTH, covered_pixels, random_case, seeded
 from precision.study.run import run
+from precision.study.tails import TWO_DIGITS, histogram_of, quantile, rounded_up, share_above
 
 FOLDER = DATA / "random_triangles"
 TABLES, _ = stored(FOLDER.name)

@@ -5,9 +5,9 @@ from stored import stored
 
 from precision.measuring.config import Config, draw
 from precision.measuring.measurement import Measurement
-from precision.studies import _ground as ground
-from precision.studies._ground_views import drawn
-from precision.studies._seams import neighbours, seams
+from precision.studies.scenes import ground
+from precision.studies.scenes.ground_views import drawn
+from precision.studies.scenes.seams import neighbours, seams
 
 TABLES, FOUND = stored("split_choices")
 

@@ -5,8 +5,8 @@ from stored import stored
 from precision.graph.tracing import trace
 from precision.numbers.value import mul_add, repeat_add
 from precision.studies import stepping
-from precision.studies._sampled import sweep
-from precision.studies._tables import rows_of
+from precision.studies.scenes.sampled import sweep
+from precision.study.tallies import rows_of
 
 TABLES, FOUND = stored("stepping")
 ERRORS = TABLES["errors"]

@@ -12,6 +12,8 @@ from matplotlib.lines import Line2D
 
 from precision.report.figures import style
 from precision.report.figures.scale import Scale, floats
+from precision.report.pages.markdown import fault_words
+from precision.study.tallies import FAULTS, fault_counts
 
 DASHES = ["-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)), (0, (2, 2))]
 
@@ -36,6 +38,9 @@ def lines(
     units: Mapping[str, str] = {},
 ) -> Figure:
     """Plot `y` against `x`. Where several rows share an x, draw their worst and their median.
+
+    A cross marks each x that has faults, and the legend counts them by name. They are read from a column
+    `status`, or from counts named `nonfinite`, `missed`, `extra` and `double`.
 
     Args:
         x, y: columns. A text `x` gives dots by category. A log axis shows magnitudes.
@@ -62,7 +67,10 @@ def lines(
     names = [] if _is_numeric(table[x]) else style.levels(table, x)
     heights = np.array([*points[["worst", "median", "reference"]].to_numpy().flat, *thresholds.values()])
     across = Scale.over(np.arange(len(names)) if names else floats(table[x]), "x" in log and not names, "∞")
-    up = Scale.over(np.append(heights[np.isfinite(heights)], [np.inf] * int(points["bad"].any())), "y" in log)
+    heights = np.append(heights[np.isfinite(heights)], [np.inf] * int(points["bad"].any()))
+    up = Scale.over(
+        heights, "y" in log, "NaN, ∞" if points["bad"].sum() == points["nonfinite"].sum() else "faults"
+    )
 
     for axes, index, curve in curves:
         shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
@@ -91,9 +99,10 @@ def lines(
 
     keys = []
     for index, look in enumerate(looks):
-        drawn = [curve["bad"].sum() for _, i, curve in curves if i == index]
-        if drawn and (look.name or sum(drawn)):
-            count = f"\n× {sum(drawn):,.0f} NaN or ∞" if sum(drawn) else ""
+        drawn = [curve[FAULTS].sum() for _, i, curve in curves if i == index]
+        faults = fault_words(pd.DataFrame(drawn).sum())
+        if drawn and (look.name or faults):
+            count = "".join(f"\n× {fault}" for fault in faults.split(", ") if fault)
             keys.append(Line2D([], [], label=(look.name + count).strip(), **look.line))
     if points["median"].notna().any():
         keys.append(Line2D([], [], color="0.3", marker="o", markersize=4, label="worst"))
@@ -137,14 +146,19 @@ def _is_numeric(column: pd.Series) -> bool:
 def _curve(
     rows: pd.DataFrame, x: str, y: str, median: str | None, bad: str | None, reference: str | None, log: bool
 ) -> pd.DataFrame:
-    """For each x: the finite value of largest magnitude, the median, and how many were not finite."""
+    """For each x: the finite value of largest magnitude, the median, and the faults (`bad` is their sum)."""
     columns = {"worst": y, "median": median or y, "reference": reference}
     values = pd.DataFrame({key: floats(rows[c]) if c else np.nan for key, c in columns.items()})
     lost = ~np.isfinite(values["worst"])
     values = (values.abs() if log else values).where(np.isfinite(values))
-    values["bad"] = np.fmax(lost, floats(rows[bad])) if bad else lost
+    faults = fault_counts(rows)[FAULTS].astype(float).reset_index(drop=True)
+    if bad and bad not in FAULTS:
+        faults["nonfinite"] = floats(rows[bad])
+    faults["nonfinite"] = faults["nonfinite"].mask(lost & (faults.sum(axis=1) == 0), 1)
+    values = values.join(faults).assign(bad=faults.sum(axis=1))
     groups = values.groupby(rows[x].to_numpy(), dropna=False)
-    curve = groups.agg({"worst": "max", "median": "median", "reference": "median", "bad": "sum"})
+    sums = dict.fromkeys([*FAULTS, "bad"], "sum")
+    curve = groups.agg({"worst": "max", "median": "median", "reference": "median", **sums})
     curve["worst"] = curve["worst"].mask((least := groups["worst"].min()).abs() > curve["worst"].abs(), least)
     return curve if median or len(curve) < len(rows) else curve.assign(median=np.nan)
 

@@ -32,6 +32,9 @@ from precision.study.store import (
     table_paths,
 )
 
+LEFT_OUT = (
+    "> Sentences that this run does not bear out are left out. Every figure is under [Findings](#findings)."
+)
 PAGES_PER_WORKER = 3  # starting a worker costs about as much as drawing a page or two
 
 
@@ -90,13 +93,14 @@ def draw(request: Request) -> Path:
     with style.theme():
         page, pictures = _compose(script, record, findings, paths)
     question, method = script.question_and_method if script else (record.question, record.method)
-    answer = page.summary or _first_finding(findings)
-    card = Card(question=question, answer=answer, figures=list(pictures), **page.listing)
     changes = ", ".join(escape(f"{name}={show(record.parameters[name])}") for name in record.changed)
+    answer = f"{page.summary or _plain_figures(page, findings)} {page.fault_note}".strip()
+    card = Card(question=question, answer=answer, changes=changes, figures=list(pictures), **page.listing)
     blocks = [
         f"# {escape(question)}",
         changes
         and f"> Run with {changes}. The numbers are this run's; any prose was written for the defaults.",
+        LEFT_OUT if page.left_out else "",
         answer,
         *page.blocks,
         *(["## What to do", "\n".join(f"- {rule}" for rule in page.rules)] if page.rules else []),
@@ -145,9 +149,12 @@ def _pictures(page: Page) -> dict[str, bytes]:
     return {f"{name}.png": style.png(figure) for name, figure in page.figures.items()}
 
 
-def _first_finding(findings: pd.DataFrame) -> str:
-    return "".join(
-        escape(f"{f.statement}: {readable(f.value)} {f.unit}") + "." for f in findings[:1].itertuples()
+def _plain_figures(page: Page, findings: pd.DataFrame) -> str:
+    """The first findings that have a value, for a page that gives no answer or whose answer does not hold."""
+    lead = ["This run does not bear out the usual answer."] if "answer" in page.left_out else []
+    shown = findings.dropna(subset="value").head(3 if lead else 1)
+    return " ".join(
+        lead + [escape(f"{f.statement}: {readable(f.value)} {f.unit}") + "." for f in shown.itertuples()]
     )
 
 

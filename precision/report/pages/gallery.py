@@ -33,6 +33,7 @@ class Card(BaseModel):
 
     question: str
     answer: str
+    changes: str = ""  # the parameters that are not the defaults
     figures: list[str]
     rules: list[str]
     section: str = "More studies"
@@ -88,7 +89,8 @@ def _entry(name: str, card: Card) -> str:
     folder = quote(name)
     heading = f"### [{escape(card.question)}]({folder}/README.md)"
     figure = [f"[![{escape(name)}]({folder}/{quote(f)})]({folder}/README.md)" for f in card.figures[:1]]
-    return "\n\n".join([heading, _relocated(card.answer, folder), *figure])
+    changes = [f"> Run with {card.changes}."] if card.changes else []
+    return "\n\n".join([heading, *changes, _relocated(card.answer, folder), *figure])
 
 
 def _anchor(title: str) -> str:

@@ -10,7 +10,9 @@ from typing import Any
 import pandas as pd
 
 from precision.errors import unknown
+from precision.study.tallies import FAULT_WORDS
 
+FIELD = re.compile(r"\{\{|\}\}|\{([^{}:\s]+)(?::([^{}]*))?\}")
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -34,6 +36,13 @@ def readable(value: Any) -> str:
     return power if digits == "1.00" else f"{float(digits):g} × {power}".replace("-", "−")
 
 
+def fault_words(counts: Mapping[str, Any]) -> str:
+    """Counts of faults by name, as in "12 NaN or ∞, 3 missed, of 500". Empty if there are none."""
+    faults = [f"{int(counts[name]):,} {words}" for name, words in FAULT_WORDS.items() if counts.get(name)]
+    total = [f"of {int(counts['samples']):,}"] if faults and counts.get("samples") else []
+    return ", ".join(faults + total)
+
+
 def fill(template: str, values: Mapping[str, Any], absent: str | None = None) -> str:
     """Replace each `{name}` or `{name:format}`, and take out the indentation of a triple-quoted string."""
 
@@ -50,7 +59,7 @@ def fill(template: str, values: Mapping[str, Any], absent: str | None = None) ->
         text = format(values[name], spec)
         return text.replace("-", "−") if isinstance(values[name], Real) else text
 
-    return re.sub(r"\{\{|\}\}|\{([^{}:\s]+)(?::([^{}]*))?\}", field, cleandoc(template))
+    return FIELD.sub(field, cleandoc(template))
 
 
 def escape(text: Any) -> str:

@@ -1,4 +1,4 @@
-"""Small steps that most studies take. Sums here run in a fixed order, so every machine gets the same bits."""
+"""Small steps that many sweeps take. Sums run in a fixed order, so every machine gets the same bits."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -7,25 +7,15 @@ from typing import Any
 
 import numpy as np
 
-import precision as pr
-from precision.measuring.config import Config
-from precision.measuring.measurement import Measurement
-from precision.measuring.summary import VISIBLE_SLIDE_PX
-from precision.measuring.truth import Truth
-
-VISIBLE = {f"visible: {VISIBLE_SLIDE_PX:g} px": VISIBLE_SLIDE_PX}  # a line for a plot of slides
+from precision.errors import InputError
 
 
 def require_positive(**parameters: Any) -> None:
+    """Refuse, by name, a parameter that is or holds anything but finite numbers above zero."""
     for name, values in parameters.items():
         for value in np.ravel(values):
             if not 0 < value < np.inf:
-                raise pr.InputError(f"{name} must be finite and greater than 0, not {value}")
-
-
-def measuring(case: pr.Case, truth: Truth | None = None, **options: Any) -> Measurement:
-    """A case drawn with `pr.measure`'s options, and judged against its own truth or another's."""
-    return Measurement(case, Config.of(**options), truth)
+                raise InputError(f"{name} must be finite and greater than 0, not {value}")
 
 
 def lattice(viewport: tuple[int, int], step: int, start: int = 0) -> np.ndarray:
@@ -34,7 +24,7 @@ def lattice(viewport: tuple[int, int], step: int, start: int = 0) -> np.ndarray:
 
 
 def dot(a: Any, b: Any) -> Any:
-    """Of vectors whose coordinates run along the first axis."""
+    """The dot product of vectors whose coordinates run along the first axis."""
     return reduce(add, (p * q for p, q in zip(a, b, strict=True)))
 
 

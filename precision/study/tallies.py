@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.studies._exact import log
 from precision.study import Finding
+from precision.study.exact import log
 
-FAULTS = ["nonfinite", "missed", "extra", "double"]
+FAULT_WORDS = {"nonfinite": "NaN or ∞", "missed": "missed", "extra": "extra", "double": "drawn twice"}
+FAULTS = list(FAULT_WORDS)
 
 
 def rows_of(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
@@ -24,11 +25,18 @@ def finest(table: pd.DataFrame) -> pd.DataFrame:
     return rows_of(table, number=number)
 
 
+def fault_counts(table: pd.DataFrame) -> pd.DataFrame:
+    """Each row's `samples` and faults: from its `status`, or else from whichever such columns it has."""
+    if "status" not in table:
+        return table.reindex(columns=["samples", *FAULTS], fill_value=0)
+    faulty = {fault: table["status"] == fault for fault in FAULTS}
+    return pd.DataFrame({"samples": table["status"] != "outside", **faulty})
+
+
 def summary(table: pd.DataFrame, by: list[str], **measures: Any) -> pd.DataFrame:
     """For each group: its counts of samples and faults, and each measure's `worst_` and `median_` size."""
     columns = {name: abs(values) for name, values in measures.items()}
-    columns |= {fault: table["status"] == fault for fault in FAULTS}
-    groups = table[by].assign(samples=table["status"] != "outside", **columns).groupby(by, sort=False)
+    groups = table[by].assign(**fault_counts(table), **columns).groupby(by, sort=False)
     counts, sizes = groups[["samples", *FAULTS]].sum(), groups[list(measures)]
     parts = counts, sizes.max().add_prefix("worst_"), sizes.median().add_prefix("median_")
     return pd.concat(parts, axis=1).reset_index()

@@ -11,8 +11,8 @@ import numpy as np
 
 import precision as pr
 from precision.measuring.truth import Truth
-from precision.studies._common import dot, length
 from precision.study import uniform
+from precision.study.sweeps import dot, length
 
 Family = Literal["game", "slivers", "huge", "near_eye", "horizon"]
 Random = Callable[[str, int], np.ndarray]  # a purpose and a count → that many numbers in [0, 1) per triangle

@@ -1,9 +1,9 @@
-"""Irrational numbers as Fractions with the same bits on every machine, which libm does not promise."""
+"""Fractions for scenes. Irrational ones get the same bits on every machine, unlike libm's."""
 
 from fractions import Fraction
 from typing import Any
 
-from precision.numbers.literal import exact_scalar
+from precision.numbers.literal import exact_scalar, floats as floats, fractions as fractions
 from precision.numbers.scalar import Mp
 
 _MP = Mp(128)

@@ -12,9 +12,9 @@ from precision.measuring.measurement import TILE, Measurement
 from precision.measuring.truth import Truth
 from precision.numbers.literal import exact_array, fractions
 from precision.report import Page
-from precision.studies._common import measuring, require_positive
-from precision.studies._ground import HEIGHT, HORIZON_Y, ROWS_PX, VIEWPORT, WIDTH, column
-from precision.studies._pictures import error_map
+from precision.studies.scenes.ground import HEIGHT, HORIZON_Y, ROWS_PX, VIEWPORT, WIDTH, column
+from precision.study.pictures import error_map
+from precision.study.sweeps import require_positive
 
 LABELS = {"below_px": "distance below the horizon (px)", "slide_px": "slide (px)", "error": "error (checks)"}
 SEAM: dict[str, Any] = {"color": "#e4002b", "linewidth": 1.2, "linestyle": "--"}
@@ -22,7 +22,7 @@ SEAM: dict[str, Any] = {"color": "#e4002b", "linewidth": 1.2, "linestyle": "--"}
 
 def drawn(case: pr.Case, x: Any, y: Any, **options: Any) -> np.ndarray:
     """`ahead` and `across` at window points, with every digit, so that differences of them are exact."""
-    measurement = measuring(case, **options)
+    measurement = pr.Drawing(case, **options)
     x, y = np.broadcast_arrays(exact_array(x), exact_array(y))
     points = measurement.scanner.points(np.zeros(x.size, int), x.ravel(), y.ravel())
     fragments = measurement.scanner.fragments(points)
@@ -59,13 +59,13 @@ def on_grid(measurement: Measurement, step: int) -> pd.DataFrame:
 
 def ground_map(case: pr.Case, truth: Truth | None = None, **options: Any) -> pd.DataFrame:
     """The error and the slide at every fourth pixel."""
-    return error_map(on_grid(measuring(case, truth, **options), 4), "error", "slide_px")
+    return error_map(on_grid(pr.Drawing(case, truth=truth, **options), 4), "error", "slide_px")
 
 
 def picture(case: pr.Case, samples: int, **options: Any) -> pd.DataFrame:
     """The checks as drawn in float32: the percentage of each pixel's `samples`² points that are dark."""
     require_positive(samples=samples)
-    measurement = measuring(replace(case, viewport=(samples * WIDTH, samples * HEIGHT)), **options)
+    measurement = pr.Drawing(replace(case, viewport=(samples * WIDTH, samples * HEIGHT)), **options)
     hits, dark = np.zeros((2, HEIGHT * WIDTH))
     for points in measurement.scanner.frame(TILE):
         fragments = measurement.scanner.fragments(points)

@@ -10,9 +10,9 @@ from precision.measuring.measurement import Measurement
 from precision.measuring.truth import Truth
 from precision.numbers.literal import floats
 from precision.scene.case import Case
-from precision.studies._common import length
-from precision.studies._ground import HEIGHT, HORIZON_Y, WIDTH, ground
+from precision.studies.scenes.ground import HEIGHT, HORIZON_Y, WIDTH, ground
 from precision.study import uniform
+from precision.study.sweeps import length
 
 
 def endless(triangles: int, seed: int, eye_height: Fraction) -> Case:

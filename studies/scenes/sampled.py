@@ -12,8 +12,8 @@ import precision as pr
 from precision.measuring.measurement import Measurement
 from precision.measuring.truth import Truth
 from precision.scene.case import Case
-from precision.studies._common import measuring, require_positive
 from precision.study import uniform
+from precision.study.sweeps import require_positive
 
 
 def sweep(triangles: int, **levels: Sequence[Any]) -> pd.DataFrame:
@@ -73,7 +73,7 @@ class Family:
         return self if pr.number(number).compiles else self.take(self.labels["member"] < slow_triangles)
 
     def measurement(self, **options: Any) -> Measurement:
-        return measuring(self.case, self.truth, **options)
+        return pr.Drawing(self.case, truth=self.truth, **options)
 
     def table(self, run: Measurement) -> pd.DataFrame:
         """The error table at every sample point."""

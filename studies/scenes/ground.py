@@ -13,8 +13,8 @@ import numpy as np
 import precision as pr
 from precision.numbers.literal import fractions
 from precision.scene.case import APIS, Case
-from precision.studies._common import require_positive
-from precision.studies._exact import cos, sin, sqrt, tan
+from precision.study.exact import cos, sin, sqrt, tan
+from precision.study.sweeps import require_positive
 
 VIEWPORT = WIDTH, HEIGHT = 690, 400
 FOCAL_PX = Fraction(WIDTH, 2) / tan(25)

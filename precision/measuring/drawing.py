@@ -1,0 +1,106 @@
+"""`pr.Drawing` and `pr.summary`: a case drawn once, to ask many questions of."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precision.measuring.budget import with_budget
+from precision.measuring.config import Config
+from precision.measuring.fragments import Fragments
+from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, as_case
+from precision.measuring.summary import Summary, summarize
+from precision.measuring.truth import Truth
+from precision.numbers.literal import exact_array, fractions
+from precision.numbers.value import NumberType
+
+
+class Drawing(Measurement):
+    """A case as the pipeline draws it, beside its truth.
+
+    Parameters
+    ----------
+    case, number, method, options : as for `pr.measure`.
+    truth : a `pr.Truth` to judge by. Pass the case's own to solve it only once for many drawings, or pass
+        that of the scene which this case only stands in for.
+
+    Example
+    -------
+    ``pr.Drawing(case, "float16", truth=truth).at(x=[10.5, 11.5], y=20.5).slide_px``
+    """
+
+    def __init__(
+        self,
+        case: CaseLike,
+        number: str | NumberType | None = None,
+        method: Any = None,
+        *,
+        truth: Truth | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(as_case(case), Config.of(number=number, method=method, **options), truth)
+
+    def errors(self, pixels: Pixels | None = None, budget: bool = False) -> pd.DataFrame:
+        """The table that `pr.measure` gives."""
+        tiles = self.tiles(pixels)
+        return self.table(with_budget(self, tiles) if budget else tiles)
+
+    def values(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
+        """What is drawn at window points, as Fractions with every digit: an array for each component."""
+        fragments, shape = self._fragments_at(x, y, triangle)
+        drawn = [fractions(self.shade(i, fragments).exact()) for i in range(len(self.case.components))]
+        return np.array(drawn).reshape(-1, *shape)
+
+    def hits(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
+        """How many of the triangle's pieces draw each window point."""
+        fragments, shape = self._fragments_at(x, y, triangle)
+        return fragments.hits.reshape(shape)
+
+    def picture(self) -> Iterator[tuple[np.ndarray, ...]]:
+        """The drawn pixels, unjudged and a tile at a time: x, y, and then each component in float64."""
+        for points in self.scanner.frame(TILE):
+            fragments = self.scanner.fragments(points)
+            drawn = fragments.take(np.flatnonzero(fragments.hits))
+            values = (self.shade(i, drawn).floats() for i in range(len(self.case.components)))
+            yield drawn.x.astype(int), drawn.y.astype(int), *values
+
+    def corners(self) -> pd.DataFrame:
+        """A row for each corner of each piece that is left after clipping: its window x and y, and clip w."""
+        pieces = self.raster.pieces
+        piece, corner = np.indices(pieces.is_cut.shape)
+        columns = {
+            "triangle": pieces.source[piece],
+            "piece": piece,
+            "corner": corner,
+            "is_cut": pieces.is_cut,
+        }
+        place = {"x": self.raster.x, "y": self.raster.y, "w": pieces.position[..., 3]}
+        columns |= {name: value.floats() for name, value in place.items()}
+        return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
+
+    def _fragments_at(self, x: Any, y: Any, triangle: Any) -> tuple[Fragments, tuple[int, ...]]:
+        x, y, triangle = np.broadcast_arrays(exact_array(x), exact_array(y), triangle)
+        return self.scanner.fragments(self.scanner.points(triangle.ravel(), x.ravel(), y.ravel())), x.shape
+
+
+def summary(
+    case: CaseLike,
+    number: str | NumberType | None = None,
+    method: Any = None,
+    *,
+    pixels: Pixels | None = None,
+    budget: bool = False,
+    **options: Any,
+) -> Summary:
+    """What `precision measure` prints: whether the error shows, with each attribute's worst and its faults.
+
+    It takes `pr.measure`'s arguments, and holds no table in memory, so any size of frame will do.
+
+    Example
+    -------
+    ``pr.summary("examples/floor.toml", "float16").worst_slide_px``
+    """
+    drawing = Drawing(case, number, method, **options)
+    tiles = drawing.tiles(pixels)
+    return summarize(drawing.truth, with_budget(drawing, tiles) if budget else tiles, pixels is None)

@@ -1,0 +1,1 @@
+"""The report of each study: `pages/<name>.py` draws the tables that `<name>.py` stored."""
