@@ -52,8 +52,13 @@ class CaseOptions:
     api: Annotated[str | None, _option("A", "gl, d3d or vulkan. A capture needs it.")] = None
     topology: Annotated[str | None, _option("T", "list, strip or fan. A capture needs it.")] = None
     texture_size: Annotated[list[str] | None, _option("NAME=N", "Texels per unit of an attribute.")] = None
-    qualifier: Annotated[list[str] | None, _option("NAME=Q", "smooth, noperspective or flat.")] = None
+    qualifier: Annotated[
+        list[str] | None, _option("NAME=Q", "smooth, noperspective, flat, centroid or sample.")
+    ] = None
     depth: Annotated[bool, Option("--depth", help="Measure window depth too.")] = False
+    samples: Annotated[int | None, _option("N", "Samples in a pixel: 1, 2, 4, 8 or 16.")] = None
+    depth_buffer: Annotated[str | None, _option("F", "unorm16, unorm24 or float32.")] = None
+    reversed_depth: Annotated[bool, Option("--reversed-depth", help="Nearer is greater depth.")] = False
 
     def read(self) -> "Case":
         from precision.scene.read import read_case
@@ -68,6 +73,9 @@ class CaseOptions:
             texture_size=assignments("--texture-size", self.texture_size) or None,
             qualifiers=assignments("--qualifier", self.qualifier) or None,
             depth=self.depth,
+            samples=self.samples,
+            depth_buffer=self.depth_buffer,
+            reversed_depth=self.reversed_depth,
         )
 
 

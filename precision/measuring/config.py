@@ -12,7 +12,8 @@ from precision.numbers.value import NumberType, Value
 from precision.pipeline.profiles import read_profile
 from precision.pipeline.raster import Raster, rasterize
 from precision.pipeline.settings import Frame, Settings
-from precision.pipeline.vertices import Triangles, transform
+from precision.pipeline.transform import Matrices, to_clip_space
+from precision.pipeline.vertices import Triangles
 from precision.scene.case import Case
 
 TYPES = ("number", "storage", "varying", "attribute_storage")
@@ -84,7 +85,8 @@ def load_triangles(case: Case, config: Config) -> Triangles:
 
     position = stored(case.positions, config.storage)
     if case.camera is not None:
-        position = transform(config.number.of(case.camera.matrix), position, config.settings.fuse_transform)
+        matrices = Matrices(case.camera.matrix, np.array(case.camera.origin), case.models(), case.owner)
+        position = to_clip_space(position, matrices, config.settings)
     values = np.stack([component.values for component in case.components], axis=-1)
     weight, attribute = (stored(exact, config.attribute_storage) for exact in (case.point_weights(), values))
     qualifiers = tuple(component.qualifier for component in case.components)

@@ -25,6 +25,8 @@ class Truth:
         self.case = case
         self.width, self.height = width, height = case.viewport
         clip = integers(case.positions)  # scaling a triangle changes nothing
+        if (models := case.models()) is not None:
+            clip = clip @ integers(models)[case.owner].transpose(0, 2, 1)
         if case.camera is not None:
             clip = clip @ integers(case.camera.matrix[None])[0].T
         self.clip, self.up = clip, 1 if case.y_axis == "up" else -1

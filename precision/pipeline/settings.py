@@ -15,6 +15,7 @@ FRUSTUM = ("near", "far", "left", "right", "bottom", "top")
 MAX_SUBPIXEL_BITS = 32
 
 CHOICES: dict[str, tuple[Any, ...]] = {
+    "transform": ("chain", "premultiplied", "premultiplied64", "camera-relative"),
     "anchor": (0, 1, 2, "origin", "first_pixel"),
     "mix_from": ("inside", "outside", "nearer", "first"),
     "mix": ("difference", "weighted"),
@@ -53,6 +54,8 @@ class Frame:
 @dataclass(frozen=True)
 class Settings:
     """The pipeline's choices. docs/pipeline.md describes each."""
+
+    transform: str = "chain"  # how the model matrix and the camera meet a vertex
 
     method: str | Callable[..., Any] = "barycentric"
     anchor: int | str = 0  # the vertex that plane equations start from, "origin" or "first_pixel"

@@ -1,11 +1,10 @@
-"""Triangles as the pipeline holds them, and the vertex transform."""
+"""Triangles as the pipeline holds them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from precision.numbers.value import Value, mul_add
-from precision.pipeline.geometry import multiply_then_add
+from precision.numbers.value import Value
 
 
 class Triangles(NamedTuple):
@@ -23,14 +22,3 @@ class Triangles(NamedTuple):
         index = np.arange(len(order))[:, None], order
         position, weight, attribute = self.position[index], self.weight[index], self.attribute[index]
         return Triangles(position, weight, attribute, self.qualifiers, self.source, self.is_cut[index])
-
-
-def transform(matrix: Value, position: Value, fuse: bool = True) -> Value:
-    """A 4 × 4 matrix times each position, summed in the order of its columns."""
-    x, y, z, w = (position[..., i, None] for i in range(4))
-    added = mul_add if fuse else multiply_then_add
-    from_x = matrix[:, 0] * x
-    from_xy = added(matrix[:, 1], y, from_x)
-    from_xyz = added(matrix[:, 2], z, from_xy)
-    clip_position = added(matrix[:, 3], w, from_xyz)
-    return clip_position

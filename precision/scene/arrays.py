@@ -8,18 +8,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from precision.errors import InputError, unknown
-from precision.scene.camera import Camera
-from precision.scene.case import APIS, DEPTH_RANGES, PROVOKING, QUALIFIERS, Y_AXES, Case, Component
-from precision.scene.values import choice, exact_array, place, subscript, whole_number, wrong_shape
+from precision.scene.camera import DEPTH_RANGES, Y_AXES, Camera
+from precision.scene.case import APIS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case, Component
+from precision.scene.matrices import affine_matrix, product
+from precision.scene.objects import CULLS, Bias, DepthBuffer, Object
+from precision.scene.values import choice, exact_array, flag, place, subscript, whole_number, wrong_shape
+
+_LOOSE = Object()  # holds the triangles that were given outside any object
 
 MAX_VIEWPORT = 32768
 MAX_TEXTURE_SIZE = 2**31
-LOOK_AT_KEYS = ("eye", "target", "up", "fov_y_degrees", "near", "far")
+LOOK_AT_KEYS = ("eye", "target", "up", "fov_y_degrees", "near", "far", "handedness")
+CAMERA_KEYS = (*LOOK_AT_KEYS, "reversed_depth", "matrix", "view", "projection")
 
 
 def case_from_arrays(
@@ -37,6 +43,14 @@ def case_from_arrays(
     provoking: str | None = None,
     camera: Any = None,
     depth: bool = False,
+    samples: int = 1,
+    depth_buffer: Any = None,
+    reversed_depth: bool = False,
+    name: str | None = None,
+    model: Any = None,
+    bias: Any = None,
+    blend: bool = False,
+    cull: str | None = None,
 ) -> Case:
     """A case from NumPy arrays or nested lists of floats, integers, Fractions or strings.
 
@@ -53,30 +67,49 @@ def case_from_arrays(
     api : "gl", "d3d" or "vulkan", which gives the defaults of `depth_range`, `y_axis` and `provoking`.
     camera : a `Camera`, a 4 × 4 matrix, or a dict with the keys of a case file's `[camera]`.
     depth : whether window depth is measured too.
+    samples : 1, 2, 4, 8 or 16 in each pixel.
+    depth_buffer : a format's name, or a dict with the keys of a case file's `[depth_buffer]`.
+    reversed_depth : whether a nearer surface has the greater depth.
+    name, model, bias, blend, cull : the keys of an `[[object]]`. With any, the triangles are one object.
 
     >>> len(case_from_arrays([[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]], {"u": [0, 1, "1/3"]}, (64, 64)))
     1
     """
-    case = empty_case(viewport, api, camera, depth_range=depth_range, y_axis=y_axis, provoking=provoking)
+    conventions = {"depth_range": depth_range, "y_axis": y_axis, "provoking": provoking}
+    case = empty_case(viewport, api, camera, samples, depth_buffer, reversed_depth, **conventions)
     case = with_triangles(
         case, positions, {} if attributes is None else attributes, faces=faces, weights=weights
     )
+    if blend or any(given is not None for given in (name, model, bias, cull)):
+        case = as_object(case, name or "", model, bias, blend, cull)
     return finished(case, qualifiers, texture_size, depth)
 
 
-def empty_case(viewport: Any, api: str, camera: Any = None, **conventions: str | None) -> Case:
+def empty_case(
+    viewport: Any,
+    api: str,
+    camera: Any = None,
+    samples: Any = 1,
+    depth_buffer: Any = None,
+    reversed_depth: bool = False,
+    **conventions: str | None,
+) -> Case:
     """A case with no triangles yet. `conventions` are those that differ from the API's."""
     if isinstance(viewport, str) or np.array(viewport, dtype=object).shape != (2,):
         raise InputError("viewport: expected a width and a height, such as [1920, 1080]")
     with place("viewport"):
         width, height = (whole_number(side, MAX_VIEWPORT) for side in viewport)
-    chosen = dict(APIS[choice("api", api, APIS)])
+    api = choice("api", api, APIS)
+    chosen = APIS[api] | {"api": api, "samples": int(choice("samples", samples, [*map(str, SAMPLE_COUNTS)]))}
+    with place("depth_buffer"):
+        chosen["depth_buffer"] = None if depth_buffer is None else DepthBuffer.of(depth_buffer)
     for key, known in ("depth_range", DEPTH_RANGES), ("y_axis", Y_AXES), ("provoking", PROVOKING):
         if conventions.get(key) is not None:
             chosen[key] = choice(key, conventions[key], known)
     case = Case((width, height), np.empty((0, 3, 4)), np.empty((0, 3)), (), **chosen)
+    case = replace(case, declared_reversed=flag("reversed_depth", reversed_depth))
     with place("camera"):
-        return case if camera is None else replace(case, camera=_camera(camera, case))
+        return case if camera is None else _with_camera(case, camera)
 
 
 def with_triangles(
@@ -121,13 +154,41 @@ def with_triangles(
     return replace(case, positions=by_triangle(points), weights=by_triangle(weights), components=components)
 
 
+def as_object(
+    case: Case, name: str, model: Any = None, bias: Any = None, blend: bool = False, cull: str | None = None
+) -> Case:
+    """`case` with its triangles made one object. Objects that it holds already become that one's parts."""
+    if model is not None:
+        if case.camera is None:
+            raise InputError("model: takes positions to world space, so the case needs a [camera]")
+        model = affine_matrix(model, "model")
+    with place("bias"):
+        bias = Bias() if bias is None else Bias.of(bias)
+        if case.api == "d3d" and bias.constant.denominator != 1:
+            raise InputError(f"constant: Direct3D takes a whole number, not {float(bias.constant):g}")
+    culled = choice("cull", "none" if cull is None else cull, CULLS)
+    whole = Object(str(name), model, bias, flag("blend", blend), culled)
+
+    def inside(part: Object) -> Object:
+        matrices = [matrix for matrix in (whole.model, part.model) if matrix is not None]
+        return replace(
+            whole,
+            name=f"{name}/{part.name}" if part.name and len(case.objects) > 1 else whole.name,
+            model=reduce(product, matrices) if matrices else None,
+            blend=whole.blend or part.blend,
+        )
+
+    parts, owner = _objects(case)
+    return replace(case, objects=tuple(map(inside, parts)), owner=owner)
+
+
 def with_qualifiers(case: Case, qualifiers: Mapping[str, str] | None) -> Case:
     """`case` with the named attributes interpolated as `qualifiers` says."""
     components = []
     with place("qualifiers"):
         for component, qualifier in _matched(case, qualifiers):
             if qualifier is not None:
-                component = replace(component, qualifier=choice("qualifier", qualifier, QUALIFIERS))
+                component = _qualified(component, qualifier)
             components.append(component)
     return replace(case, components=tuple(components))
 
@@ -156,6 +217,7 @@ def finished(
     """`case` with its settings by name, and checked to hold something to measure."""
     if not len(case):
         raise InputError("there are no triangles to draw")
+    depth = depth or case.depth_buffer is not None
     if not (case.components or depth):
         raise InputError("there is nothing to measure: give the triangles an attribute, or ask for depth")
     case = with_qualifiers(case, qualifiers)
@@ -165,11 +227,11 @@ def finished(
 def joined(parts: Sequence[Case]) -> Case:
     """The triangles of all `parts`, in order, in the frame of the first. Their attributes may differ."""
     total = sum(map(len, parts))
-    pieces: dict[tuple[str, str], list[tuple[np.ndarray, Component]]] = {}
+    pieces: dict[tuple[str, ...], list[tuple[np.ndarray, Component]]] = {}
     start = 0
     for part in parts:
         for c in part.components:
-            pieces.setdefault((c.name, c.qualifier), []).append((start + np.arange(len(part)), c))
+            pieces.setdefault((c.name, c.qualifier, c.sampling), []).append((start + np.arange(len(part)), c))
         start += len(part)
     components = []
     for group in pieces.values():
@@ -179,8 +241,16 @@ def joined(parts: Sequence[Case]) -> Case:
         values[rows] = known
         present[rows] = np.concatenate([c.given for _, c in group])
         components.append(replace(group[0][1], values=values, present=None if present.all() else present))
+    objects: list[Object] = []
+    owners = []
+    if any(part.objects for part in parts):
+        for own, owner in map(_objects, parts):
+            objects += own[own[0] in objects[-1:] :]  # neighbours that share an object go on sharing it
+            owners.append(owner + len(objects) - len(own))
     return replace(
         parts[0],
+        objects=tuple(objects),
+        owner=np.concatenate(owners) if owners else None,
         positions=np.concatenate([part.positions for part in parts]),
         weights=np.concatenate([part.weights for part in parts]),
         components=tuple(components),
@@ -188,25 +258,58 @@ def joined(parts: Sequence[Case]) -> Case:
     )
 
 
-def _camera(camera: Any, case: Case) -> Camera:
+def _objects(case: Case) -> tuple[tuple[Object, ...], np.ndarray]:
+    return ((_LOOSE,), np.zeros(len(case), np.intp)) if case.owner is None else (case.objects, case.owner)
+
+
+def _qualified(component: Component, text: object) -> Component:
+    """`component` under a qualifier such as `flat`, `centroid` or `noperspective centroid`."""
+    words = [choice("qualifier", word, QUALIFIERS + SAMPLINGS) for word in str(text).split() or [""]]
+    qualifiers, samplings = ([word for word in words if word in kind] for kind in (QUALIFIERS, SAMPLINGS))
+    for clash in qualifiers, samplings:
+        if len(clash) > 1:
+            raise InputError(f"{component.name} cannot be both {clash[0]} and {clash[1]}")
+    return replace(
+        component, qualifier=(*qualifiers, component.qualifier)[0], sampling=(*samplings, "centre")[0]
+    )
+
+
+def _with_camera(case: Case, given: Any) -> Case:
+    """`case` seen by a `Camera`, a matrix, or a table with the keys of `[camera]`."""
     conventions = {"depth_range": case.depth_range, "y_axis": case.y_axis}
-    if isinstance(camera, Camera):
+    said = True if case.declared_reversed else None  # about reversed depth
+    if isinstance(given, Camera):
+        camera = given
         for key, value in conventions.items():
             if camera.look and getattr(camera.look, key) != value:
                 raise InputError(f"built for {key} {getattr(camera.look, key)!r}, but the case has {value!r}")
-        return camera
-    if not isinstance(camera, Mapping):
-        return Camera.from_matrix(camera)
-    for key in camera:
-        if key not in (*LOOK_AT_KEYS, "matrix"):
-            raise unknown("key", key, (*LOOK_AT_KEYS, "matrix"))
-    if "matrix" in camera:
-        if others := [key for key in camera if key != "matrix"]:
-            raise InputError(f"give either matrix or {', '.join(others)}, not both")
-        return Camera.from_matrix(camera["matrix"])
-    if "eye" not in camera or "target" not in camera:
-        raise InputError("give eye and target, or a matrix")
-    return Camera.look_at(**camera, aspect=Fraction(*case.viewport), **conventions)
+    elif isinstance(given, Mapping):
+        keys = dict(given)
+        if "reversed_depth" in keys:
+            said = flag("reversed_depth", keys.pop("reversed_depth")) or case.declared_reversed
+        camera = _camera(keys, aspect=Fraction(*case.viewport), reversed_depth=bool(said), **conventions)
+    else:
+        camera = Camera.from_matrix(given)
+    told = camera.reversed_depth
+    if None not in (said, told) and said != told:
+        raise InputError(f"reversed_depth: this camera's depth {'falls' if told else 'grows'} with distance")
+    return replace(case, camera=camera, declared_reversed=bool(said) and told is None)
+
+
+def _camera(keys: Mapping[str, Any], **implied: Any) -> Camera:
+    for key in keys:
+        if key not in CAMERA_KEYS:
+            raise unknown("key", key, CAMERA_KEYS)
+    for names, build in (["matrix"], Camera.from_matrix), (["view", "projection"], Camera.from_view):
+        if mine := [name for name in names if name in keys]:
+            if others := [key for key in keys if key not in names]:
+                raise InputError(f"give either {mine[0]} or {', '.join(others)}, not both")
+            if mine != names:
+                raise InputError("give both view and projection")
+            return build(**keys)
+    if "eye" not in keys or "target" not in keys:
+        raise InputError("give eye and target, or a matrix, or view and projection")
+    return Camera.look_at(**keys, **implied)
 
 
 def _positions(positions: Any, *, world: bool, indexed: bool) -> np.ndarray:

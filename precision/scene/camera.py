@@ -6,24 +6,37 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal, get_args
 
 import mpmath
 import numpy as np
 
 from precision.errors import InputError
 from precision.numbers.literal import fractions
-from precision.scene.case import DEPTH_RANGES, Y_AXES, DepthRange, YAxis
+from precision.scene.matrices import (
+    affine_matrix,
+    invertible_matrix,
+    product,
+    rank,
+    square_matrix,
+    translation,
+)
 from precision.scene.values import (
     choice,
     exact_array,
     exact_number,
     finite_number,
+    flag,
     place,
     wrong_shape,
 )
 
 Vector = tuple[Fraction, ...]
+DepthRange = Literal["minus-one-to-one", "zero-to-one"]
+YAxis = Literal["up", "down"]
+Handedness = Literal["right", "left"]
+DEPTH_RANGES, Y_AXES, HANDEDNESS = get_args(DepthRange), get_args(YAxis), get_args(Handedness)
 
 BITS = 100  # kept of each irrational number
 _mp = mpmath.MPContext()
@@ -32,7 +45,7 @@ _mp.prec = 2 * BITS  # the spare bits make what is exact, such as tan 45°, come
 
 @dataclass(frozen=True)
 class LookAt:
-    """What a look-at camera was built from. The world is right-handed."""
+    """What a look-at camera was built from."""
 
     eye: Vector
     target: Vector
@@ -43,22 +56,32 @@ class LookAt:
     aspect: Fraction  # width over height
     depth_range: DepthRange
     y_axis: YAxis
+    handedness: Handedness = "right"  # of the world
+    reversed_depth: bool = False
 
 
 @dataclass(frozen=True)
 class Camera:
-    """The transform from world space to clip space. Build one with `look_at` or `from_matrix`."""
+    """The transform from world space to clip space. Build one with `look_at` or a `from_` method."""
 
     rows: tuple[Vector, ...]
     look: LookAt | None = None
+    view: tuple[Vector, ...] | None = None  # where it was given as these two, whose product is `rows`
+    projection: tuple[Vector, ...] | None = None
 
     @classmethod
     def from_matrix(cls, matrix: Any) -> Camera:
         """The camera with these four rows, which act on column vectors."""
-        array = exact_array(matrix, "matrix")
-        if array.shape != (4, 4):
-            raise wrong_shape("matrix", "4 rows of 4 numbers", array)
-        return cls(tuple(map(tuple, fractions(array))))
+        array = square_matrix(matrix, "matrix")
+        if rank(array[[0, 1, 3]]) < 3:  # depth may be constant, as a sky's is
+            raise InputError("matrix: its x, y and w rows are singular, so it flattens the picture")
+        return cls(_rows(array))
+
+    @classmethod
+    def from_view(cls, view: Any, projection: Any) -> Camera:
+        """The camera `projection` · `view`. The product is exact, and is rounded once when it is used."""
+        view, projection = affine_matrix(view, "view"), invertible_matrix(projection, "projection")
+        return cls(_rows(product(projection, view)), view=_rows(view), projection=_rows(projection))
 
     @classmethod
     def look_at(
@@ -73,6 +96,8 @@ class Camera:
         aspect: Any,
         depth_range: str = "minus-one-to-one",
         y_axis: str = "up",
+        handedness: str = "right",
+        reversed_depth: bool = False,
     ) -> Camera:
         """A perspective camera at `eye` that faces `target`, and shows `up` upward under either `y_axis`.
 
@@ -91,6 +116,8 @@ class Camera:
             aspect=_positive(aspect, "aspect"),
             depth_range=choice("depth_range", depth_range, DEPTH_RANGES),
             y_axis=choice("y_axis", y_axis, Y_AXES),
+            handedness=choice("handedness", handedness, HANDEDNESS),
+            reversed_depth=flag("reversed_depth", reversed_depth),
         )
         if look.fov_y_degrees >= 180:
             raise InputError(f"fov_y_degrees: must be less than 180, not {fov_y_degrees}")
@@ -103,15 +130,30 @@ class Camera:
         """4 × 4 Fractions that act on column vectors."""
         return np.array(self.rows, dtype=object)
 
-    @property
+    @cached_property
     def eye(self) -> Vector | None:
         """The point at which clip x, y and w all vanish. An orthographic camera has none."""
         x, y, _, w = self.rows
-        across = _cross(y, w), _cross(w, x), _cross(x, y)
-        determinant = _dot(x[:3], across[0])
-        if determinant == 0:
-            return None
-        return tuple(-_dot((x[3], y[3], w[3]), axis) / determinant for axis in zip(*across, strict=True))
+        return _meet(x, y, w)
+
+    @property
+    def origin(self) -> Vector:
+        """The point that camera-relative positions are measured from: the eye, if there is one.
+
+        An orthographic camera has the origin of its view matrix, or else that of clip space.
+        """
+        x, y, z, _ = self.view or self.rows
+        return self.eye or _meet(x, y, z) or _meet(x, y, (*_cross(x, y), Fraction(0))) or (Fraction(0),) * 3
+
+    @property
+    def reversed_depth(self) -> bool | None:
+        """Whether depth falls with distance. An orthographic matrix does not tell, and gives None."""
+        if self.look:
+            return self.look.reversed_depth
+        # Along any ray z/w = slope + shift/w, where the shift is the eye's own z.
+        eye = self.eye
+        shift = eye and _dot(self.rows[2], (*eye, Fraction(1)))
+        return shift > 0 if shift else None
 
     def changed(self, **parameters: Any) -> Camera:
         """This look-at camera with other values for some arguments of `look_at`, such as `near=1`."""
@@ -120,11 +162,17 @@ class Camera:
         return Camera.look_at(**vars(self.look) | parameters)
 
     def moved(self, offset: Any) -> Camera:
-        """This camera, of either kind, carried along `offset` without turning."""
+        """This camera, of any kind, carried along `offset` without turning."""
         step = vector(offset, "offset")
         if self.look:
             return self.changed(eye=_add(self.look.eye, step), target=_add(self.look.target, step))
-        return Camera(tuple((*row[:3], row[3] - _dot(row[:3], step)) for row in self.rows))
+        return self.after(translation(_scale(-1, step)))
+
+    def after(self, matrix: np.ndarray) -> Camera:
+        """The camera that applies the affine `matrix` to the world first, and then this one."""
+        if self.view and self.projection:
+            return Camera.from_view(product(np.array(self.view), matrix), self.projection)
+        return Camera(_rows(product(self.matrix, matrix)))
 
 
 def vector(values: Any, name: str) -> Vector:
@@ -135,6 +183,19 @@ def vector(values: Any, name: str) -> Vector:
     return tuple(fractions(array))
 
 
+def _rows(matrix: np.ndarray) -> tuple[Vector, ...]:
+    return tuple(map(tuple, fractions(matrix)))
+
+
+def _meet(p: Vector, q: Vector, r: Vector) -> Vector | None:
+    """The one point that lies on three planes, if there is one."""
+    across = _cross(q, r), _cross(r, p), _cross(p, q)
+    determinant = _dot(p[:3], across[0])
+    if determinant == 0:
+        return None
+    return tuple(-_dot((p[3], q[3], r[3]), axis) / determinant for axis in zip(*across, strict=True))
+
+
 def _perspective(look: LookAt) -> tuple[Vector, ...]:
     ahead = _add(look.target, _scale(-1, look.eye))
     if not any(ahead):
@@ -143,6 +204,7 @@ def _perspective(look: LookAt) -> tuple[Vector, ...]:
     if not any(right):
         raise InputError("up: must not be zero or along the line from eye to target")
     up = _cross(right, ahead)
+    right = right if look.handedness == "right" else _scale(-1, right)
 
     zoom = _dyadic(_mp.cot(_mp.pi * _mpf(look.fov_y_degrees / 360)))
     x = _scale(zoom / look.aspect, _unit(right))
@@ -151,11 +213,12 @@ def _perspective(look: LookAt) -> tuple[Vector, ...]:
     # Exactly −row·eye: moving the eye and the scene together then changes nothing in exact arithmetic.
     x, y, w = ((*row, -_dot(row, look.eye)) for row in (x, y, w))
 
-    # z = slope·w + shift, so that z/w is `lowest` at the near plane and 1 at the far one.
+    # z = slope·w + shift, so that z/w is `at_near` on the near plane and `at_far` on the far one.
     lowest = -1 if look.depth_range == "minus-one-to-one" else 0
+    at_near, at_far = (1, lowest) if look.reversed_depth else (lowest, 1)
     far, near = look.far, look.near
-    slope = (far - lowest * near) / (far - near) if isinstance(far, Fraction) else Fraction(1)
-    z = _add(_scale(slope, w), (0, 0, 0, (lowest - slope) * near))
+    slope = (at_far * far - at_near * near) / (far - near) if isinstance(far, Fraction) else Fraction(at_far)
+    z = _add(_scale(slope, w), (0, 0, 0, (at_near - slope) * near))
     return x, y, z, w
 
 

@@ -7,24 +7,25 @@ object array of ints, Fractions and floats. Only attribute values may be NaN or 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from precision.errors import InputError
 from precision.numbers.literal import floats, fractions
+from precision.scene.camera import Camera, DepthRange, YAxis
+from precision.scene.matrices import IDENTITY, product, translation
+from precision.scene.objects import DepthBuffer, DepthTest, Object
 from precision.scene.values import exact_array, is_finite
 
-if TYPE_CHECKING:
-    from precision.scene.camera import Camera
-
 Qualifier = Literal["smooth", "noperspective", "flat", "depth"]
-DepthRange = Literal["minus-one-to-one", "zero-to-one"]
-YAxis = Literal["up", "down"]
+Sampling = Literal["centre", "centroid", "sample"]
 Provoking = Literal["first", "last"]
 
 QUALIFIERS = ("smooth", "noperspective", "flat")  # those that a user's attribute can have
-DEPTH_RANGES, Y_AXES, PROVOKING = get_args(DepthRange), get_args(YAxis), get_args(Provoking)
+SAMPLINGS = ("centroid", "sample")  # the qualifiers that move a value away from the pixel's centre
+SAMPLE_COUNTS = (1, 2, 4, 8, 16)
+PROVOKING = get_args(Provoking)
 APIS: dict[str, dict[str, Any]] = {
     "gl": {"depth_range": "minus-one-to-one", "y_axis": "up", "provoking": "last"},
     "d3d": {"depth_range": "zero-to-one", "y_axis": "up", "provoking": "first"},
@@ -42,6 +43,7 @@ class Component:
     texture_size: int | None = None
     present: np.ndarray | None = None  # (triangles,) bool, where only some triangles have it
     slack: np.ndarray | None = None  # like `values`: how far off each can be, where a file dropped digits
+    sampling: Sampling = "centre"  # where in a multisampled pixel it is evaluated
 
     @property
     def attribute(self) -> str:
@@ -57,21 +59,65 @@ class Component:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """Triangles with their attributes, in clip space or, with a camera, in world space."""
+    """Triangles with their attributes, in clip space or, with a camera, in world space.
+
+    The positions of an object that has a model matrix are in that object's own space.
+    """
 
     viewport: tuple[int, int]
     positions: np.ndarray  # (triangles, 3, 4)
     weights: np.ndarray  # (triangles, 3): 1 for a point, 0 for a direction
     components: tuple[Component, ...]
-    camera: Camera | None = None  # its `matrix`, 4 × 4 Fractions, takes positions to clip space
+    camera: Camera | None = None  # its `matrix`, 4 × 4 Fractions, takes world space to clip space
     depth_range: DepthRange = "minus-one-to-one"
     y_axis: YAxis = "up"
     provoking: Provoking = "last"
     notes: tuple[str, ...] = ()  # what the reader wants the user to know about the file
     position_slack: np.ndarray | None = None  # like `positions`; see `Component.slack`
+    api: str = "gl"  # whose rules hold for front faces and depth bias
+    samples: int = 1  # in each pixel
+    depth_buffer: DepthBuffer | None = None
+    declared_reversed: bool = False  # that depth is reversed, where no camera tells; see `reversed_depth`
+    objects: tuple[Object, ...] = ()
+    owner: np.ndarray | None = None  # (triangles,) indices into `objects`, if there are any
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    @property
+    def reversed_depth(self) -> bool:
+        """Whether a nearer surface has the greater depth."""
+        told = self.camera.reversed_depth if self.camera else None
+        return self.declared_reversed if told is None else told
+
+    @property
+    def depth_test(self) -> DepthTest:
+        """The depth buffer's test, which by default lets the nearer surface win."""
+        return (self.depth_buffer and self.depth_buffer.test) or (
+            "greater" if self.reversed_depth else "less"
+        )
+
+    @property
+    def front_face(self) -> Literal["clockwise", "counterclockwise"]:
+        """How the vertices of a front face run in the picture, by the API's default."""
+        return "clockwise" if self.api == "d3d" else "counterclockwise"
+
+    def per_triangle(self, field: str) -> np.ndarray:
+        """(triangles,) the `name`, `bias`, `blend` or `cull` of each triangle's object."""
+        values = np.array([getattr(each, field) for each in self.objects or [Object()]])
+        return values[np.zeros(len(self), np.intp) if self.owner is None else self.owner]
+
+    def models(self) -> np.ndarray | None:
+        """(objects, 4, 4) exact model matrices, or None if all positions are in world or clip space."""
+        if self.camera is None or all(each.model is None for each in self.objects):
+            return None
+        return np.stack([IDENTITY if each.model is None else each.model for each in self.objects])
+
+    def world_positions(self) -> np.ndarray:
+        """`positions` with each model matrix applied exactly."""
+        if (models := self.models()) is None:
+            return self.positions
+        return fractions(self.positions) @ fractions(models)[self.owner].transpose(0, 2, 1)
 
     def point_weights(self) -> np.ndarray:
         """The weights to interpolate with. Three directions are defined up to scale, and count as points."""
@@ -84,6 +130,8 @@ class Case:
         at or beyond the far plane's. None if the camera, or else the positions, fit no such projection.
         """
         lowest = -1 if self.depth_range == "minus-one-to-one" else 0
+        if self.reversed_depth:
+            return lowest
         with np.errstate(all="ignore"):
             if self.camera:
                 z, w = floats(self.camera.matrix[2:, :3])
@@ -113,8 +161,11 @@ class Case:
             replace(c, values=c.values[rows], present=pick(c.present), slack=pick(c.slack))
             for c in self.components
         )
+        used, owner = ((), None) if self.owner is None else np.unique(self.owner[rows], return_inverse=True)
         return replace(
             self,
+            objects=tuple(self.objects[index] for index in used),
+            owner=owner,
             positions=self.positions[rows],
             weights=self.weights[rows],
             components=tuple(c for c in components if c.present is None or c.present.any()),
@@ -134,7 +185,18 @@ class Case:
         """The same picture, with the camera and the scene moved exactly so that the eye is at the origin."""
         if self.camera is None or (eye := self.camera.eye) is None:
             raise InputError("only a case with a perspective camera can be made relative to its eye")
-        positions = fractions(self.positions)
-        positions[..., :3] -= positions[..., 3:] * np.array(eye, dtype=object)  # directions stay
-        camera = self.camera.moved([-e for e in eye])
-        return replace(self, positions=exact_array(positions, "positions"), camera=camera)
+        to_eye = translation([-e for e in eye])
+        objects = tuple(
+            each if each.model is None else replace(each, model=product(to_eye, each.model))
+            for each in self.objects
+        )
+        positions, in_world = fractions(self.positions), self.without_model()
+        positions[in_world, :, :3] += positions[in_world, :, 3:] * to_eye[:3, 3]  # directions stay
+        camera = self.camera.moved(to_eye[:3, 3])
+        return replace(self, positions=exact_array(positions, "positions"), camera=camera, objects=objects)
+
+    def without_model(self) -> np.ndarray:
+        """(triangles,) bool: which have no model matrix."""
+        if self.owner is None:
+            return np.ones(len(self), bool)
+        return np.array([each.model is None for each in self.objects], bool)[self.owner]

@@ -24,6 +24,9 @@ def read_case(
     texture_size: Mapping[str, Any] | None = None,
     qualifiers: Mapping[str, str] | None = None,
     depth: bool = False,
+    samples: int | None = None,
+    depth_buffer: str | None = None,
+    reversed_depth: bool = False,
 ) -> Case:
     """Read a TOML case file, or a RenderDoc vertex-output export if the name ends in `.csv`.
 
@@ -33,6 +36,8 @@ def read_case(
     topology : "list", "strip" or "fan". A capture needs it.
     texture_size, qualifiers : by attribute name. They win over a case file's own.
     depth : measure window depth too, as `depth = true` in a case file does.
+    samples, depth_buffer, reversed_depth : the samples in a pixel, the depth buffer's format, and whether a
+        nearer surface has the greater depth. They replace a case file's own.
     """
     if not isinstance(path, str | os.PathLike):
         kind = type(path).__name__
@@ -45,12 +50,19 @@ def read_case(
         if suffix == ".rdc":
             raise InputError("open this capture in RenderDoc, and export the Mesh Viewer's VS Output to CSV")
         text = _text(path)
+        given = {
+            "viewport": viewport,
+            "api": api,
+            "samples": samples,
+            "depth_buffer": depth_buffer,
+            "reversed_depth": reversed_depth or None,
+        }
+        frame = {key: value for key, value in given.items() if value is not None}
         if suffix in (".csv", ".tsv"):
-            return parse_capture(text, viewport, api, topology, qualifiers, texture_size, depth)
+            return parse_capture(text, frame, topology, qualifiers, texture_size, depth)
         if topology is not None and str(topology).lower() != "list":
             raise InputError("--topology is for RenderDoc captures (.csv); a case file lists its triangles")
-        given = {"viewport": viewport, "api": api, "depth": depth or None}
-        overrides = {key: value for key, value in given.items() if value is not None}
+        overrides = frame | ({"depth": True} if depth else {})
         return parse_case_file(text, path.parent, overrides, qualifiers, texture_size)
 
 

@@ -37,6 +37,12 @@ def choice(kind: str, name: object, known: Iterable[str]) -> Any:
     return spelled
 
 
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name}: expected true or false")
+    return bool(value)
+
+
 def exact_number(value: Any) -> Exact:
     """What `value` means: text as typed, a float as its own binary value."""
     if isinstance(value, str | Decimal) and re.fullmatch(r"[+-]?(nan|inf|infinity)", str(value).lower()):

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Context
 from fractions import Fraction
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from precision.files import ANY_CASE, atomically
 from precision.numbers.literal import parse_literal
 from precision.scene.arrays import LOOK_AT_KEYS
 from precision.scene.case import APIS, Case, Component
+from precision.scene.objects import Bias, Object
 from precision.scene.values import exact_number, is_float64, place
 
 _READABLE = Context(prec=24)  # a longer decimal is no easier to read than its hex float
@@ -26,7 +28,7 @@ _READABLE = Context(prec=24)  # a longer decimal is no easier to read than its h
 def case_text(case: Case, comment: str = "") -> str:
     """`case` as TOML, under `comment` if there is one."""
     remarks = [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
-    return "\n".join([*remarks, *_settings(case), *_camera(case), *_triangles(case), ""])
+    return "\n".join([*remarks, *_settings(case), *_camera(case), *_depth_buffer(case), *_objects(case), ""])
 
 
 def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
@@ -45,13 +47,15 @@ def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> N
 
 
 def _settings(case: Case) -> Iterator[str]:
-    def departures(api: str) -> list[str]:
-        return [key for key, value in APIS[api].items() if getattr(case, key) != value]
-
-    api = min(APIS, key=lambda api: len(departures(api)))
     yield f"viewport = {_literal(case.viewport)}"
-    yield f'api = "{api}"'
-    yield from (f'{key} = "{getattr(case, key)}"' for key in departures(api))
+    yield f'api = "{case.api}"'
+    for key, usual in APIS[case.api].items():
+        if getattr(case, key) != usual:
+            yield f'{key} = "{getattr(case, key)}"'
+    if case.samples > 1:
+        yield f"samples = {case.samples}"
+    if case.reversed_depth and not case.camera:
+        yield "reversed_depth = true"
     if any(c.qualifier == "depth" for c in case.components):
         yield "depth = true"
     if sizes := {c.name: c.texture_size for c in case.components if c.texture_size}:
@@ -65,26 +69,71 @@ def _camera(case: Case) -> Iterator[str]:
     # A file's look-at camera takes these from the case, so any other can only be kept as a matrix.
     implied = Fraction(*case.viewport), case.depth_range, case.y_axis
     if (look := case.camera.look) and (look.aspect, look.depth_range, look.y_axis) == implied:
-        yield from (f"{key} = {_literal(getattr(look, key))}" for key in LOOK_AT_KEYS)
+        plain = [key for key in LOOK_AT_KEYS if key != "handedness"]
+        yield from (f"{key} = {_literal(getattr(look, key))}" for key in plain)
+        if look.handedness != "right":
+            yield f'handedness = "{look.handedness}"'
+    elif case.camera.view and case.camera.projection:
+        yield from (*_matrix("view", case.camera.view), *_matrix("projection", case.camera.projection))
     else:
-        yield from ("matrix = [", *(f"    {_literal(row)}," for row in case.camera.rows), "]")
+        yield from _matrix("matrix", case.camera.rows)
+    if case.reversed_depth:
+        yield "reversed_depth = true"
 
 
-def _triangles(case: Case) -> Iterator[str]:
+def _matrix(name: str, rows: Iterable[Any]) -> Iterator[str]:
+    yield from (f"{name} = [", *(f"    {_literal(row)}," for row in rows), "]")
+
+
+def _depth_buffer(case: Case) -> Iterator[str]:
+    if case.depth_buffer:
+        yield "\n[depth_buffer]"
+        yield from (f"{key} = {json.dumps(value)}" for key, value in vars(case.depth_buffer).items() if value)
+
+
+def _objects(case: Case) -> Iterator[str]:
+    """Every triangle in order, under the `[[object]]` that it belongs to."""
+    if case.owner is None:
+        yield from _triangles(case, range(len(case)), "triangle")
+        return
+    for nth, (index, rows) in enumerate(groupby(range(len(case)), case.owner.__getitem__)):
+        keys = list(_object_keys(case.objects[index]))
+        if nth == 0 and keys == list(_object_keys(Object())):
+            yield from _triangles(case, rows, "triangle")
+        else:
+            yield from ("\n[[object]]", *keys, *_triangles(case, rows, "object.triangle"))
+
+
+def _object_keys(drawn: Object) -> Iterator[str]:
+    yield f"name = {_quoted(drawn.name)}"
+    if drawn.model is not None:
+        yield from _matrix("model", drawn.model)
+    if drawn.bias != Bias():
+        terms = (f"{key} = {_literal(value)}" for key, value in vars(drawn.bias).items() if value)
+        yield f"bias = {{ {', '.join(terms)} }}"
+    if drawn.blend:
+        yield "blend = true"
+    if drawn.cull != "none":
+        yield f'cull = "{drawn.cull}"'
+
+
+def _triangles(case: Case, rows: Iterable[int], table: str) -> Iterator[str]:
     given = [c for c in case.components if c.qualifier != "depth"]
-    for t, positions in enumerate(case.positions):
-        yield "\n[[triangle]]"
+    for t in rows:
+        positions = case.positions[t]
+        yield f"\n[[{table}]]"
         yield f"positions = {_literal(positions)}"
         usual = (case.weights[t] == (1 if case.camera is None else positions[:, 3])).all()
         if not usual or any(c.attribute == "weights" for c in given):
             yield f"weights = {_literal(case.weights[t])}"
         components = [c for c in given if c.present is None or c.present[t]]
         if components:
-            yield "[triangle.attributes]"
+            yield f"[{table}.attributes]"
             yield from (f"{_key(name)} = {_literal(values)}" for name, values in _attributes(components, t))
-        if special := [c for c in components if c.qualifier != "smooth"]:
-            yield "[triangle.qualifiers]"
-            yield from (f'{_key(c.name)} = "{c.qualifier}"' for c in special)
+        if special := [c for c in components if (c.qualifier, c.sampling) != ("smooth", "centre")]:
+            yield f"[{table}.qualifiers]"
+            for c in special:
+                yield f"{_key(c.name)} = {_quoted(f'{c.qualifier} {c.sampling}'.removesuffix(' centre'))}"
 
 
 def _attributes(components: list[Component], t: int) -> Iterator[tuple[str, Any]]:
@@ -98,9 +147,11 @@ def _attributes(components: list[Component], t: int) -> Iterator[tuple[str, Any]
 
 
 def _key(name: str) -> str:
-    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
-        return name
-    return json.dumps(name, ensure_ascii=False).replace("\x7f", r"\u007f")
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def _literal(value: Any) -> str:

@@ -10,7 +10,8 @@ from precision.devices.drawing import match, predict
 from precision.devices.families import FAMILIES, at_pixels, sample_case
 from precision.measuring.config import Config, draw
 from precision.pipeline.profiles import PROFILES
-from precision.scene.case import DEPTH_RANGES, PROVOKING, Y_AXES
+from precision.scene.camera import DEPTH_RANGES, Y_AXES
+from precision.scene.case import PROVOKING
 
 CONVENTIONS = list(product(DEPTH_RANGES, Y_AXES, PROVOKING))
 EACH = 60

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,22 +25,21 @@ _NOT_POSITION = re.compile(r"normal|tangent|colou?r|texcoord|blend|weight|joint|
 
 def parse_capture(
     text: str,
-    viewport: Sequence[int] | None,
-    api: str | None,
+    settings: Mapping[str, Any],
     topology: str | None,
     qualifiers: Mapping[str, str] | None,
     texture_size: Mapping[str, Any] | None,
     depth: bool,
 ) -> Case:
-    """The draw that `text` lists, under the settings that an export leaves out."""
+    """The draw that `text` lists, under the `settings` of `empty_case`, which an export leaves out."""
     table = parse_table(text)
     if not table.cells:
         raise InputError("there is a header, but no vertex follows it")
     names = _column_names(table)
     numbers = parse_numbers(table)
-    notes = _check_position(names, numbers, api)
-    _require_settings(table, viewport, api, topology)
-    frame = empty_case(viewport, str(api))
+    notes = _check_position(names, numbers, settings.get("api"))
+    _require_settings(table, settings.get("viewport"), settings.get("api"), topology)
+    frame = empty_case(**settings)
 
     faces = _faces(table, choice("topology", topology, TOPOLOGIES), frame.provoking)
     lost = numbers.unread[faces, :4].any(axis=(1, 2))
@@ -129,24 +128,29 @@ def _require_settings(table: Table, viewport: object, api: object, topology: obj
 
 def _faces(table: Table, topology: str, provoking: Provoking) -> np.ndarray:
     count = len(table.cells)
+    runs = np.split(np.arange(count), list(table.restarts))
     if topology == "list":
-        for line in table.restarts.values():
-            raise InputError(f"line {line}: a restart row means a strip or a fan, but --topology is list")
-        if count % 3 and not table.cut_short:
+        # A restart is legal in a list, but a run that it leaves unfinished is far more likely a strip's.
+        for run, line in zip(runs, table.restarts.values(), strict=False):
+            if len(run) % 3:
+                raise InputError(
+                    f"line {line}: a restart row after {len(run)} vertices means a strip or a fan, "
+                    "but --topology is list"
+                )
+        if len(runs[-1]) % 3 and not table.cut_short:
             raise InputError(
-                f"{count} vertices are not a whole number of triangles; is --topology list right?"
+                f"{len(runs[-1])} vertices are not a whole number of triangles; is --topology list right?"
             )
     for row in range(1, count):
         before, here = table.vtx[row - 1 : row + 1]
         if not (before.isdecimal() and here.isdecimal()) or row in table.restarts:
             continue
         # Whole triangles can be deleted from a list; any other gap or order would join the wrong vertices.
-        whole = topology == "list" and row % 3 == 0 and float(here) % 3 == 0
+        whole = topology == "list" and row % 3 == 0 and (float(here) - float(before)) % 3 == 1
         if float(here) != float(before) + 1 and not whole:
             raise InputError(
                 f"line {table.lines[row]}: VTX {here} follows {before}; keep the rows as exported"
             )
-    runs = np.split(np.arange(count), list(table.restarts))
     return np.concatenate([assemble(run, topology, provoking) for run in runs])
 
 

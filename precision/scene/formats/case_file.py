@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError, model_v
 
 from precision.errors import InputError, unknown
 from precision.scene.arrays import (
+    as_object,
     empty_case,
     finished,
     joined,
@@ -62,7 +63,17 @@ class _Camera(_Table):
     fov_y_degrees: Any = None
     near: Any = None
     far: Any = None
+    handedness: str | None = None
+    reversed_depth: StrictBool | None = None
     matrix: Any = None
+    view: Any = None
+    projection: Any = None
+
+
+class _DepthBuffer(_Table):
+    format: str | None = None
+    test: str | None = None
+    clamp: StrictBool | None = None
 
 
 class _Ground(_Table):
@@ -74,7 +85,26 @@ class _Ground(_Table):
     normal: str | None = None
 
 
-class _File(_Table):
+class _Geometry(_Table):
+    triangle: list[_Triangle] = []
+    ground: _Ground | None = None
+    mesh: str | None = None
+
+
+class _Object(_Geometry):
+    name: str | None = None
+    positions: list[Any] | None = None
+    faces: list[Any] | None = None
+    weights: list[Any] | None = None
+    attributes: dict[str, Any] = {}
+    qualifiers: dict[str, str] = {}
+    model: Any = None
+    bias: Any = None
+    blend: StrictBool = False
+    cull: str | None = None
+
+
+class _File(_Geometry):
     viewport: Any
     api: str = "gl"
     depth_range: str | None = None
@@ -82,12 +112,24 @@ class _File(_Table):
     provoking: str | None = None
     texture_size: dict[str, Any] = {}
     depth: StrictBool = False
+    samples: Any = 1
+    reversed_depth: StrictBool = False
+    depth_buffer: _DepthBuffer | None = None
     camera: _Camera | None = None
-    triangle: list[_Triangle] = []
-    ground: _Ground | None = None
-    mesh: str | None = None
+    object: list[_Object] = []
 
 
+_FRAME_KEYS = {
+    "viewport",
+    "api",
+    "depth_range",
+    "y_axis",
+    "provoking",
+    "camera",
+    "samples",
+    "depth_buffer",
+    "reversed_depth",
+}
 _CAUSES = {
     "missing": "this key is required",
     "list_type": "expected a list in [brackets]",
@@ -106,25 +148,54 @@ def parse_case_file(
     texture_size: Mapping[str, Any] | None,
 ) -> Case:
     """The case that `text` describes, with `overrides` in place of its own top-level keys."""
-    file = _validated(_tables(text) | dict(overrides))
-    conventions = file.model_dump(include={"depth_range", "y_axis", "provoking"})
-    camera = file.camera and file.camera.model_dump(exclude_none=True)
-    frame = empty_case(file.viewport, file.api, camera, **conventions)
+    tables, overrides = _tables(text), dict(overrides)
+    if "depth_buffer" in overrides:  # a format, which leaves the file's test and clamp
+        own = tables.get("depth_buffer")
+        overrides["depth_buffer"] = (own if isinstance(own, dict) else {}) | {
+            "format": overrides["depth_buffer"]
+        }
+    file = _validated(tables | overrides)
+    frame = empty_case(**file.model_dump(include=_FRAME_KEYS, exclude_none=True))
+    parts = _drawn(frame, file, folder)
+    for index, table in enumerate(file.object):
+        with place(f"object[{index}]"):
+            parts.append(_object(frame, table, folder, f"object {index}"))
+    if not parts:
+        raise InputError("there is nothing to draw: add a [[triangle]], an [[object]], a [ground] or a mesh")
+    case = finished(joined(parts), qualifiers, file.texture_size, file.depth)
+    return with_texture_size(case, texture_size)
+
+
+def _drawn(frame: Case, table: _Geometry, folder: Path) -> list[Case]:
+    """The triangles, the ground and the mesh of a file or of one object."""
     parts = []
-    for index, triangle in enumerate(file.triangle):
+    for index, triangle in enumerate(table.triangle):
         with place(f"triangle[{index}]"):
             part = with_triangles(frame, triangle.positions, triangle.attributes, weights=triangle.weights)
             parts.append(with_qualifiers(part, triangle.qualifiers))
-    if file.ground:
+    if table.ground:
         with place("ground"):
-            parts.append(with_ground(frame, **file.ground.model_dump(exclude_none=True)))
-    if file.mesh is not None:
-        with place("mesh " + " ".join(file.mesh.splitlines())):
-            parts.append(with_mesh(frame, folder / file.mesh.replace("\\", "/")))
+            parts.append(with_ground(frame, **table.ground.model_dump(exclude_none=True)))
+    if table.mesh is not None:
+        with place("mesh " + " ".join(table.mesh.splitlines())):
+            parts.append(with_mesh(frame, folder / table.mesh.replace("\\", "/")))
+    return parts
+
+
+def _object(frame: Case, table: _Object, folder: Path, default_name: str) -> Case:
+    parts = _drawn(frame, table, folder)
+    if table.positions is not None:
+        arrays = with_triangles(
+            frame, table.positions, table.attributes, faces=table.faces, weights=table.weights
+        )
+        parts.insert(0, arrays)
+    elif stray := table.model_fields_set & {"faces", "weights", "attributes"}:
+        raise InputError(f"{min(stray)}: goes with positions, which this object lacks")
     if not parts:
-        raise InputError("there is nothing to draw: add a [[triangle]], a [ground] or a mesh")
-    case = finished(joined(parts), qualifiers, file.texture_size, file.depth)
-    return with_texture_size(case, texture_size)
+        raise InputError("there is nothing to draw: give it a mesh, or positions")
+    name = default_name if table.name is None else table.name
+    case = with_qualifiers(joined(parts), table.qualifiers)
+    return as_object(case, name, table.model, table.bias, table.blend, table.cull)
 
 
 def _tables(text: str) -> dict[str, Any]:
@@ -140,8 +211,9 @@ def _tables(text: str) -> dict[str, Any]:
 
 
 def _validated(tables: dict[str, Any]) -> _File:
-    if isinstance(tables.get("triangle"), dict):
-        raise InputError("triangle: start each triangle with [[triangle]], in double brackets")
+    for key in "triangle", "object":
+        if isinstance(tables.get(key), dict):
+            raise InputError(f"{key}: start each {key} with [[{key}]], in double brackets")
     try:
         return _File.model_validate(tables)
     except ValidationError as errors:
