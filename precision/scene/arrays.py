@@ -100,7 +100,8 @@ def empty_case(
     with place("viewport"):
         width, height = (whole_number(side, MAX_VIEWPORT) for side in viewport)
     api = choice("api", api, APIS)
-    chosen = APIS[api] | {"api": api, "samples": int(choice("samples", samples, [*map(str, SAMPLE_COUNTS)]))}
+    chosen = dict(APIS[api], api=api)
+    chosen["samples"] = int(choice("number of samples", samples, [*map(str, SAMPLE_COUNTS)]))
     with place("depth_buffer"):
         chosen["depth_buffer"] = None if depth_buffer is None else DepthBuffer.of(depth_buffer)
     for key, known in ("depth_range", DEPTH_RANGES), ("y_axis", Y_AXES), ("provoking", PROVOKING):
@@ -270,7 +271,7 @@ def _qualified(component: Component, text: object) -> Component:
         if len(clash) > 1:
             raise InputError(f"{component.name} cannot be both {clash[0]} and {clash[1]}")
     return replace(
-        component, qualifier=(*qualifiers, component.qualifier)[0], sampling=(*samplings, "centre")[0]
+        component, qualifier=[*qualifiers, component.qualifier][0], sampling=[*samplings, "centre"][0]
     )
 
 
