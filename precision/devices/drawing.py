@@ -46,7 +46,8 @@ def predict(case: Case, config: Config, truth: Truth | None = None) -> Drawing:
 
     def shaded(fragments: Fragments) -> Drawing:
         drawn = fragments.take(np.flatnonzero(fragments.hits))
-        values = [config.varying.of(measurement.shade(i, drawn)).floats() for i in range(count)]
+        types = map(config.varying_of, case.components)
+        values = [type.of(measurement.shade(i, drawn)).floats() for i, type in enumerate(types)]
         with np.errstate(over="ignore"):
             return Drawing(keys(case, *drawn[:3]), drawn.hits, np.stack(values, axis=1).astype(np.float32))
 

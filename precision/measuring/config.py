@@ -14,7 +14,7 @@ from precision.pipeline.raster import Raster, rasterize
 from precision.pipeline.settings import Frame, Settings
 from precision.pipeline.transform import Matrices, to_clip_space
 from precision.pipeline.vertices import Triangles
-from precision.scene.case import Case
+from precision.scene.case import Case, Component
 
 TYPES = ("number", "storage", "varying", "attribute_storage")
 
@@ -61,6 +61,11 @@ class Config:
         storage, varying = (names.number(given.pop(name, number)) for name in ("storage", "varying"))
         attributes = names.number(given.pop("attribute_storage")) if "attribute_storage" in given else None
         return cls(number, storage, varying, Settings(**given), attributes)
+
+    def varying_of(self, component: Component) -> NumberType:
+        """The type that one component's result is rounded to."""
+        stays = component.qualifier == "depth" and not self.settings.depth_as_varying
+        return self.number if stays else self.varying
 
     def describe(self) -> dict[str, Any]:
         """Every option as plain JSON data."""

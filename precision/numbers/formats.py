@@ -20,14 +20,15 @@ class FloatFormat:
     fraction_bits: int
     mode: Mode = "nearest"
     flush: bool = False  # a result that rounds to a subnormal becomes zero
+    unused_binades: int = 0  # at the top of the range, which then overflows that much sooner
 
     @property
     def emax(self) -> int:
-        return 2 ** (self.exponent_bits - 1) - 1
+        return 1 - self.emin - self.unused_binades
 
     @property
     def emin(self) -> int:
-        return 1 - self.emax
+        return 2 - 2 ** (self.exponent_bits - 1)
 
     @property
     def largest(self) -> Fraction:

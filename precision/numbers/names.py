@@ -21,6 +21,7 @@ FORMATS = {
     "float64": FLOAT64,
     "float16": FloatFormat(5, 10),
     "bfloat16": FloatFormat(8, 7),
+    "mediump": FloatFormat(5, 10, flush=True, unused_binades=2),  # GLSL ES promises only 2⁻¹⁴ to 2¹⁴
 }
 MODES = ("rtz", "rup", "rdn")
 _registered: dict[str, NumberType] = {}

@@ -14,6 +14,8 @@ Options = dict[str, Any]
 # No API knows of weights: a program passes one as a varying and divides by it.
 _ANY_API: Options = {"weight_as": "varying"}
 
+_SPECIFIED: Options = {**_ANY_API, "depth_as_varying": False}  # gl_FragCoord is highp
+
 _MESA: Options = {
     **_ANY_API,
     "method": "plane",
@@ -49,13 +51,13 @@ PROFILES: dict[str, Options] = {
         "gradients": "reciprocal",
         "stepping": "quad",
     },
-    "d3d11": {**_ANY_API, "number": "float32:ftz", "subpixel_bits": 8},
-    "vulkan": {**_ANY_API, "number": "float32", "subpixel_bits": 4},
+    "d3d11": {**_SPECIFIED, "number": "float32:ftz", "subpixel_bits": 8, "viewport_map": "shift_first"},
+    "vulkan": {**_SPECIFIED, "number": "float32", "subpixel_bits": 4},
     "gles-mediump": {
-        **_ANY_API,
+        **_SPECIFIED,
         "number": "float32",
-        "attribute_storage": "float16",
-        "varying": "float16",
+        "attribute_storage": "mediump",
+        "varying": "mediump",
         "subpixel_bits": 4,
     },
 }

@@ -35,8 +35,12 @@ def project(position: Value, frame: Frame, settings: Settings = DEFAULTS, fuse: 
     scaled = mul_add if fuse else multiply_then_add
     half_width, half_height = frame.width / 2, frame.height / 2
     turned = frame.y_up and not rows_run_up(frame, settings)
-    window_x = scaled(device_x, half_width, half_width)
-    window_y = scaled(device_y, -half_height if turned else half_height, half_height)
+    if settings.viewport_map == "scale_first":
+        window_x = scaled(device_x, half_width, half_width)
+        window_y = scaled(device_y, -half_height if turned else half_height, half_height)
+    else:
+        window_x = (device_x + 1) * half_width
+        window_y = (1 - device_y if turned else device_y + 1) * half_height
     depth = device_z if frame.zero_to_one else scaled(device_z, 0.5, 0.5)
     return Window(window_x, window_y, depth)
 

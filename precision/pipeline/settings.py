@@ -28,6 +28,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "hub": ("first", "provoking"),
     "window_y": ("down", "with_clip_y"),
     "vertex_divide": ("quotient", "reciprocal"),
+    "viewport_map": ("scale_first", "shift_first"),
     "fuse_cut_vertices": (True, False),
     "snap_origin": ("corner", "first_pixel"),
     "snap_rounding": ("even", "away", "floor"),
@@ -37,6 +38,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "stepping": ("pixel", "quad"),
     "pixel_divide": ("quotient", "reciprocal"),
     "weight_as": ("denominator", "varying"),
+    "depth_as_varying": (True, False),
 }
 
 
@@ -79,6 +81,7 @@ class Settings:
     hub: str = "first"  # a clipped piece starts with its fan's hub, or has it as its "provoking" vertex
     window_y: str = "down"  # "with_clip_y" counts rows from the bottom where y is up
     vertex_divide: str = "quotient"  # x/w, or "reciprocal": x·(1/w)
+    viewport_map: str = "scale_first"  # x·W/2 + W/2, or "shift_first": (x + 1)·W/2
     fuse_cut_vertices: bool = True  # whether :fma fuses the viewport map of the clipper's new vertices
     snap_origin: str = "corner"  # "first_pixel" takes ½ off before snapping
     snap_rounding: str = "even"  # ties to even, ties "away" from zero, or "floor"
@@ -88,6 +91,7 @@ class Settings:
     stepping: str = "pixel"  # planes are evaluated at each pixel, or once a "quad" and stepped
     pixel_divide: str = "quotient"  # top/bottom, or "reciprocal": top·(1/bottom)
     weight_as: str = "denominator"  # k/w stands in for 1/w, or k is one more "varying" to divide by
+    depth_as_varying: bool = True  # whether window depth is rounded to the varyings' type too
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():

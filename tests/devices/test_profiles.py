@@ -12,7 +12,8 @@ from precision.measuring.budget import COLUMNS, with_budget
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
 from precision.pipeline.profiles import PROFILES
-from precision.pipeline.project import snap
+from precision.pipeline.project import project, snap
+from precision.pipeline.settings import Frame
 
 CHECK = pr.case_from_arrays(
     np.float32([[-0.9, -0.7, 0.1, 1], [1.7, -0.6, 0.3, 2], [0.4, 8.1, -0.6, 3]]),
@@ -110,6 +111,30 @@ def test_mediump_keeps_positions_in_float32():
     rounded = {"s": np.float16(CHECK.components[0].values)}
     expected = pr.measure(pr.case_from_arrays(CHECK.positions, rounded, (16, 16)), subpixel_bits=4)
     assert np.array_equal(table.value, np.float16(expected.value), equal_nan=True)
+
+
+def test_mediump_has_only_the_range_that_is_promised():
+    mediump = pr.number("mediump")
+    given = [1e-5, 2**-14, 0.1, 16376, 16380, -60000]
+    assert mediump.of(given).floats().tolist() == [0, 2**-14, np.float16(0.1), 16376, np.inf, -np.inf]
+    assert pr.number("mediump:rtz").of(60000).floats() == 16376
+    case = pr.case_from_arrays(CHECK.positions, {"big": [60000] * 3, "tiny": [1e-5] * 3}, (16, 16))
+    table = pr.measure(case, profile="gles-mediump").query("status not in ('missed', 'extra')")
+    assert set(table.query("attribute == 'big'").status) == {"nonfinite"}
+    assert set(table.query("attribute == 'tiny'").value) == {0}
+
+
+def test_each_api_has_its_own_viewport_formula():
+    x, y = np.random.default_rng(0).uniform(-1, 1, (2, 200)).astype(np.float32)
+    position = pr.number("float32").of(np.stack([x, y, 0 * x, 0 * x + 1], axis=1))
+    formulas = {
+        "d3d11": ((x + 1) * 1000 * 0.5, (1 - y) * 600 * 0.5),
+        "vulkan": (500 * x + 500, -300 * y + 300),
+    }
+    for profile, expected in formulas.items():
+        window = project(position, Frame(1000, 600), Config.of(profile).settings)
+        assert np.array_equal([window.x.floats(), window.y.floats()], expected)
+    assert not np.array_equal(*formulas.values())
 
 
 def test_explicit_options_win():

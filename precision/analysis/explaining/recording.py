@@ -18,6 +18,7 @@ class Recording:
 
     def __init__(self, budget: Budget) -> None:
         measurement, self.tape = budget.measurement, Tape(__name__)
+        self.components = measurement.case.components
         types = {name: getattr(measurement.config, name) for name in TYPES}
         recorders: dict[str, Any] = {name: type and self.tape.recorder(type) for name, type in types.items()}
         self.config = config = replace(measurement.config, **recorders)
@@ -48,7 +49,7 @@ class Recording:
     def shade(self, component: int, piece: int, x: float, y: float) -> Entry:
         """The last operation behind one component's value."""
         value = self.config.number.of(self._run(self.raster.interpolation(component), piece, x, y))
-        varying = self.config.varying.of(value)
+        varying = self.config.varying_of(self.components[component]).of(value)
         return varying.data.item()
 
     def spoiler(self, x: float, y: float) -> Entry | None:
