@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.analysis.remesh import subdivided
+from precision.scene.remesh import subdivided
 
 ROOT = Path(__file__).parents[1]
 SYMPTOMS = ROOT / "examples" / "symptoms"

@@ -187,7 +187,7 @@ def with_qualifiers(case: Case, qualifiers: Mapping[str, str] | None) -> Case:
     """`case` with the named attributes interpolated as `qualifiers` says."""
     components = []
     with place("qualifiers"):
-        for component, qualifier in _matched(case, qualifiers):
+        for component, qualifier in matched(case, qualifiers):
             if qualifier is not None:
                 component = _qualified(component, qualifier)
             components.append(component)
@@ -198,7 +198,7 @@ def with_texture_size(case: Case, texture_size: Mapping[str, Any] | None) -> Cas
     """`case` with the named attributes given a size in texels: one number, or one for each component."""
     components = []
     with place("texture_size"):
-        for component, size in _matched(case, texture_size):
+        for component, size in matched(case, texture_size):
             with place(repr(component.name)):
                 if isinstance(size, list | tuple):
                     siblings = [c.name for c in case.components if c.attribute == component.attribute]
@@ -349,7 +349,7 @@ def _by_name(table: Any, label: str) -> Mapping[str, Any]:
     return table
 
 
-def _matched(case: Case, settings: Mapping[str, Any] | None) -> list[tuple[Component, Any]]:
+def matched(case: Case, settings: Mapping[str, Any] | None) -> list[tuple[Component, Any]]:
     """Each component with its setting: its own, else its attribute's, else None."""
     settings = _by_name({} if settings is None else settings, "these")
     known = dict.fromkeys(name for c in case.components for name in (c.attribute, c.name))

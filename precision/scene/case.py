@@ -185,15 +185,19 @@ class Case:
         """The same picture, with the camera and the scene moved exactly so that the eye is at the origin."""
         if self.camera is None or (eye := self.camera.eye) is None:
             raise InputError("only a case with a perspective camera can be made relative to its eye")
-        to_eye = translation([-e for e in eye])
+        offset = [-e for e in eye]
+        return replace(self.translated(offset), camera=self.camera.moved(offset))
+
+    def translated(self, offset: Any) -> Case:
+        """The scene moved exactly along `offset` in world space. The camera stays."""
+        step = translation(offset)
         objects = tuple(
-            each if each.model is None else replace(each, model=product(to_eye, each.model))
+            each if each.model is None else replace(each, model=product(step, each.model))
             for each in self.objects
         )
         positions, in_world = fractions(self.positions), self.without_model()
-        positions[in_world, :, :3] += positions[in_world, :, 3:] * to_eye[:3, 3]  # directions stay
-        camera = self.camera.moved(to_eye[:3, 3])
-        return replace(self, positions=exact_array(positions, "positions"), camera=camera, objects=objects)
+        positions[in_world, :, :3] += positions[in_world, :, 3:] * step[:3, 3]  # directions stay
+        return replace(self, positions=exact_array(positions, "positions"), objects=objects)
 
     def without_model(self) -> np.ndarray:
         """(triangles,) bool: which have no model matrix."""

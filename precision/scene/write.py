@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Context
 from fractions import Fraction
 from itertools import groupby
@@ -27,8 +27,16 @@ _READABLE = Context(prec=24)  # a longer decimal is no easier to read than its h
 
 def case_text(case: Case, comment: str = "") -> str:
     """`case` as TOML, under `comment` if there is one."""
-    remarks = [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
-    return "\n".join([*remarks, *_settings(case), *_camera(case), *_depth_buffer(case), *_objects(case), ""])
+    return "\n".join([*remarks(comment), *frame_lines(case), *_objects(case), ""])
+
+
+def remarks(comment: str) -> list[str]:
+    return [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
+
+
+def frame_lines(case: Case) -> list[str]:
+    """The lines of a case file that come before its geometry."""
+    return [*_settings(case), *_camera(case), *_depth_buffer(case)]
 
 
 def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
@@ -146,6 +154,11 @@ def _attributes(components: list[Component], t: int) -> Iterator[tuple[str, Any]
             yield from ((c.name, c.values[t]) for c in parts)
 
 
+def assignments(table: Mapping[str, Any]) -> Iterator[str]:
+    """A table of plain data as TOML, one `key = value` at a time."""
+    return (f"{_key(key)} = {_literal(value)}" for key, value in table.items())
+
+
 def _key(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
 
@@ -155,6 +168,10 @@ def _quoted(text: str) -> str:
 
 
 def _literal(value: Any) -> str:
+    if isinstance(value, str | bool):
+        return _quoted(value) if isinstance(value, str) else json.dumps(value)
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(assignments(value))} }}"
     if isinstance(value, list | tuple | np.ndarray):
         return f"[{', '.join(map(_literal, value))}]"
     number = exact_number(value)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import precision as pr
-from precision.analysis import remesh
 from precision.analysis.comparing import compare
+from precision.scene import remesh
 
 WALL = [["-0.9", "-0.8", "0.3", 1], ["2.7", "-2.9", "2.1", 3], ["0.3", "6.1", "6.3", 7]]
 

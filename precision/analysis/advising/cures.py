@@ -7,11 +7,11 @@ from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
-from precision.analysis import remesh
 from precision.measuring.config import TYPES, Config
 from precision.measuring.summary import AttributeSummary, Summary
 from precision.numbers.literal import fractions
 from precision.pipeline.settings import Settings
+from precision.scene import remesh
 from precision.scene.camera import Camera
 from precision.scene.case import Case, Component
 
@@ -137,7 +137,7 @@ def directions(s: Symptom) -> Iterator[Cure]:
     )
     if slides := [a.slide_px for a in s.summary.attributes if a.slide_px]:
         at = max(slides, key=lambda slide: slide.worst)
-        edit = partial(remesh.as_whole_plane, triangle=s.case.take(at.triangle), x=at.x, y=at.y)
+        edit = partial(remesh.as_whole_plane, x=at.x, y=at.y)
         yield Cure("draw the plane from one near point and four directions", REBUILD, edit, caveat=caveat)
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.analysis.remesh import from_eye
 from precision.analysis.sample import MAX_TRIANGLES, HotSpots, sample_of, scatter
 from precision.analysis.searching.neighbourhood import STEPS, Neighbourhood
 from precision.analysis.searching.swim import Swim, swim
@@ -17,6 +16,7 @@ from precision.measuring.summary import Summary, summarize
 from precision.measuring.truth import Truth
 from precision.numbers.literal import floats
 from precision.scene.case import Case
+from precision.scene.remesh import from_eye
 from precision.scene.values import choice, place, whole_number
 
 STRATEGIES = ("search", "random")

@@ -20,6 +20,7 @@ from precision.scene.arrays import (
     with_triangles,
 )
 from precision.scene.case import Case
+from precision.scene.edits import edited
 from precision.scene.formats.mesh import with_mesh
 from precision.scene.ground import with_ground
 from precision.scene.values import place
@@ -117,6 +118,7 @@ class _File(_Geometry):
     depth_buffer: _DepthBuffer | None = None
     camera: _Camera | None = None
     object: list[_Object] = []
+    edit: list[dict[str, Any]] = []
 
 
 _FRAME_KEYS = {
@@ -162,8 +164,10 @@ def parse_case_file(
             parts.append(_object(frame, table, folder, f"object {index}"))
     if not parts:
         raise InputError("there is nothing to draw: add a [[triangle]], an [[object]], a [ground] or a mesh")
-    case = finished(joined(parts), qualifiers, file.texture_size, file.depth)
-    return with_texture_size(case, texture_size)
+    case = finished(joined(parts), None, file.texture_size, file.depth)
+    with place("edit"):
+        case = edited(case, file.edit)
+    return with_texture_size(with_qualifiers(case, qualifiers), texture_size)
 
 
 def _drawn(frame: Case, table: _Geometry, folder: Path) -> list[Case]:
@@ -211,7 +215,7 @@ def _tables(text: str) -> dict[str, Any]:
 
 
 def _validated(tables: dict[str, Any]) -> _File:
-    for key in "triangle", "object":
+    for key in "triangle", "object", "edit":
         if isinstance(tables.get(key), dict):
             raise InputError(f"{key}: start each {key} with [[{key}]], in double brackets")
     try:

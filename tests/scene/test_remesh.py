@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given, settings, strategies as st
 
 import precision as pr
-from precision.analysis import remesh
+from precision.scene import remesh
 
 CAMERA = {"eye": [0, "1.7", 0], "target": [3, 0, -10]}
 coordinate = st.integers(-40, 40).map(lambda n: Fraction(n, 7))
@@ -21,11 +21,17 @@ def picture(case):
     return covered[["attribute", "y", "x", "truth"]].sort_values(["attribute", "y", "x"], ignore_index=True)
 
 
-def floor(size):
+def floor(size, **keys):
     corners = [[-size, 0, size], [size, 0, size], [size, 0, -size], [-size, 0, -size]]
     attributes = {"u": [x + 2 * z for x, _, z in corners], "id": [4] * 4}
     return pr.case_from_arrays(
-        corners, attributes, (24, 14), faces=[[0, 1, 2], [0, 2, 3]], camera=CAMERA, qualifiers={"id": "flat"}
+        corners,
+        attributes,
+        (24, 14),
+        faces=[[0, 1, 2], [0, 2, 3]],
+        camera=CAMERA,
+        qualifiers={"id": "flat"},
+        **keys,
     )
 
 
@@ -63,7 +69,7 @@ def test_a_new_vertex_in_the_plane_of_the_eye_cannot_hold_a_noperspective_value(
 
 def test_a_whole_plane_replaces_both_halves_of_a_floor():
     case = floor(10**6)
-    plane = remesh.as_whole_plane(case, case.take(1), 12, 12)
+    plane = remesh.as_whole_plane(case, 12, 12)
     assert plane.weights.tolist() == [[1, 0, 0]] * 4
     pd.testing.assert_frame_equal(picture(plane), picture(case), check_exact=True)
 
@@ -74,3 +80,20 @@ def test_far_vertices_become_directions():
     wedge = remesh.far_vertices_as_directions(case)
     assert wedge.weights.tolist() == [[1, 0, 0]]
     pd.testing.assert_frame_equal(picture(wedge), picture(case), check_exact=True)
+
+
+@pytest.mark.parametrize("api", ["gl", "vulkan"])
+def test_a_ray_cast_is_one_full_screen_triangle_with_the_same_picture(api):
+    case = floor(10**6, api=api)
+    cast = remesh.as_ray_cast(case, 12, 12)
+    clip = cast.positions[0] @ cast.camera.matrix.T
+    assert sorted(map(tuple, clip[:, [0, 1, 3]])) == [(-1, -1, 1), (-1, 3, 1), (3, -1, 1)]
+    pd.testing.assert_frame_equal(picture(cast), picture(case), check_exact=True)
+    with pytest.raises(pr.InputError, match="shows no triangle"):
+        remesh.as_ray_cast(case, 12, 0)
+
+
+def test_new_triangles_keep_their_turn_to_draw():
+    big, small = [[-9, -9, 0, 1], [9, -9, 0, 1], [0, 9, 0, 1]], [[0, 0, 0, 1], [0.1, 0, 0, 1], [0, 0.1, 0, 1]]
+    case = pr.case_from_arrays([big, small], {"id": [[1] * 3, [2] * 3]}, (8, 8))
+    assert remesh.subdivided(case, 1, evenly=False).components[0].values[:, 0].tolist() == [1, 1, 1, 1, 2]

@@ -1,0 +1,63 @@
+"""Writing a changed case in the shape of the file that it came from, with that file's ground and meshes."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.files import atomically
+from precision.scene.case import Case
+from precision.scene.edits import Edit
+from precision.scene.formats.case_file import parse_case_file
+from precision.scene.write import assignments, case_text, frame_lines, remarks
+
+
+def rewrite_case(case: Case, original: Path, edits: Iterable[Edit], path: Path, comment: str) -> None:
+    """Write `case` as its own frame and camera, the geometry of the file `original`, and `edits`.
+
+    If those do not read back as exactly `case`, or the original is a capture, its triangles are written.
+    """
+    text = None
+    with suppress(InputError, ValueError):  # not TOML, or a mesh on another drive
+        tables = tomllib.loads(original.read_text(encoding="utf-8-sig"), parse_float=Decimal)
+        for table in tables, *tables.get("object", ()):
+            if "mesh" in table:
+                mesh = (original.parent / table["mesh"].replace("\\", "/")).resolve()
+                table["mesh"] = Path(os.path.relpath(mesh, path.parent.resolve())).as_posix()
+        tables["edit"] = [*tables.get("edit", ()), *edits]
+        mesh_line = assignments({"mesh": tables["mesh"]} if "mesh" in tables else {})
+        shaped = "\n".join([*remarks(comment), *mesh_line, *frame_lines(case), *_geometry(tables), ""])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = shaped if _same(parse_case_file(shaped, path.parent, {}, None, None), case) else None
+    with atomically(path) as file:
+        file.write((text or case_text(case, comment)).encode(errors="replace"))
+
+
+def _geometry(tables: dict[str, Any]) -> Iterator[str]:
+    grounds = [("[ground]", tables["ground"])] if "ground" in tables else []
+    lists = [(f"[[{key}]]", table) for key in ("triangle", "object", "edit") for table in tables.get(key, ())]
+    for header, table in grounds + lists:
+        yield f"\n{header}"
+        yield from assignments(table)
+
+
+def _same(a: Case, b: Case) -> bool:
+    """Whether two cases have the same numbers, and the same settings on one triangle of each object."""
+
+    def numbers(case: Case) -> list[np.ndarray]:
+        return [case.positions, case.weights, *(c.values for c in case.components)]
+
+    def settings(case: Case) -> str:
+        return case_text(case.take(0 if case.owner is None else np.unique(case.owner, return_index=True)[1]))
+
+    if len(a) != len(b) or len(a.components) != len(b.components) or settings(a) != settings(b):
+        return False
+    return all(((x == y) | ((x != x) & (y != y))).all() for x, y in zip(numbers(a), numbers(b), strict=True))
