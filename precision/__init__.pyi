@@ -2,6 +2,7 @@ from .analysis.advising.advise import advise as advise
 from .analysis.comparing.compare import compare as compare
 from .analysis.explaining.explain import explain as explain
 from .analysis.searching.worst import worst as worst
+from .devices.gpu import Gpu as Gpu
 from .devices.table import measure_gpu as measure_gpu
 from .errors import InputError as InputError
 from .measuring.drawing import Drawing as Drawing, summary as summary

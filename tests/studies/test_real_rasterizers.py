@@ -3,7 +3,8 @@ from devices.drivers import opened
 from stored import stored
 
 from precision.report import Page
-from precision.studies.real_rasterizers import report, study
+from precision.studies.pages.real_rasterizers import report
+from precision.studies.real_rasterizers import study
 
 TABLES, _ = stored("real_rasterizers")
 
