@@ -1,6 +1,5 @@
-"""Declaring, running and storing a study. These are the names that a study script uses."""
+"""Declaring, running and storing a study. The names that a study script uses are listed in __init__.pyi."""
 
-from precision.study.declare import Finding, Tables, run_script
-from precision.study.seeds import batches, uniform
+import lazy_loader
 
-__all__ = ["Finding", "Tables", "batches", "run_script", "uniform"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -70,7 +70,7 @@ def outcomes(client: Any, shards: Iterator[Shard], say: Callable[[str], None]) -
         except Exception as error:
             lost = client.status != "running" or isinstance(error, OSError | CancelledError)
             reason = " ".join(str(error).split()).partition(". ")[0]
-            cause = "was lost; the same command resumes"
+            cause = "was lost; finished shards are kept, and --resume goes on"
             if not lost:
                 cause = f"failed ({reason or repr(error)}); its scheduler and workers need this precision too"
             raise InputError(f"the cluster at {address} {cause}") from None

@@ -1,14 +1,11 @@
-"""What a study script hands back, and its last line."""
+"""What a study script hands back."""
 
-import sys
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from precision.errors import InputError
-from precision.study.fingerprint import note_imports
 
 Tables = dict[str, Any]
 """Table name → DataFrame. A name with a suffix, such as `worst.toml`, maps to the text of a file."""
@@ -30,15 +27,3 @@ def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
     if repeated := list(table["id"][table["id"].duplicated()]):
         raise InputError(f"two findings have the id {repeated[0]!r}")
     return table.astype({"id": "string", "value": "float64", "unit": "string", "statement": "string"})
-
-
-def run_script(path: str) -> None:
-    """Do what `precision run path` does, with this process's command-line options.
-
-    Example:
-        if __name__ == "__main__":
-            run_script(__file__)
-    """
-    note_imports()
-    # The script is the program here, so it sits above the command line that it borrows.
-    import_module("precision.cli").main(["run", path, *sys.argv[1:]])

@@ -1,5 +1,6 @@
 """A study's place in the data folder: its lock, its shards, and replacing its tables together."""
 
+import filecmp
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -10,8 +11,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from precision.errors import InputError
-from precision.files import exchange
+from precision.files import Output, exchange
 from precision.study.store import FINDINGS, WORK, is_foreign, read_record
+
+TABLE = Output("a study's table", (".parquet",), rb'"package_version":"[^"]*","study":')
 
 
 @dataclass(frozen=True)
@@ -52,17 +55,17 @@ class Folder:
     def replacing(self, files: Sequence[str]) -> Iterator[Path]:
         """An empty folder in which to write `files`. It then takes the place of the study's folder."""
         new, live = self.work / "new", self.tables.resolve()
-        self._users_entries(files)  # refuse before the work of writing
         new.mkdir()
         try:
             yield new
-            for entry in self._users_entries(files):
+            for entry in self._users_entries(files, new):
                 _duplicate(entry, new / entry.name)
             if not live.exists():
                 new.rename(live)
             elif not exchange(new, live):
                 live.rename(self.work / "old")
                 new.rename(live)
+            (self.work / "stored").write_text("\n".join(files), encoding="utf-8")
         finally:
             self._clear_up()
 
@@ -75,22 +78,30 @@ class Folder:
             old.rename(new)  # so that a folder named old is always whole
             shutil.rmtree(new, ignore_errors=True)
 
-    def _users_entries(self, files: Sequence[str]) -> list[Path]:
-        """What lies in the study's folder that no run wrote."""
-        ours = self._stored_files(files)
-        entries = [entry for entry in self.tables.glob("*") if entry.name not in ours or entry.is_dir()]
+    def _users_entries(self, files: Sequence[str], new: Path) -> list[Path]:
+        """What lies in the study's folder that no run wrote. None of it may be in the way of `files`."""
+        listed = self._listed_files(files)
+
+        def is_ours(entry: Path) -> bool:
+            if entry.name in listed:  # even if damaged
+                return entry.is_file() and not is_foreign(entry)
+            if entry.name not in files or not entry.is_file():
+                return False
+            return TABLE.wrote(entry) or filecmp.cmp(entry, new / entry.name, shallow=False)
+
+        entries = [entry for entry in self.tables.glob("*") if not is_ours(entry)]
         for entry in entries:
             if entry.name.casefold() in map(str.casefold, files):
                 raise InputError(f"{entry} was not written by precision; move it, or choose another --out")
         return entries
 
-    def _stored_files(self, files: Sequence[str]) -> Sequence[str]:
-        tables = [self.tables / name for name in (FINDINGS, *files) if name.endswith(".parquet")]
-        for path in tables:
+    def _listed_files(self, files: Sequence[str]) -> Sequence[str]:
+        """What the last run stored, by its tables' record or, if they are gone, by the note of it."""
+        for name in (FINDINGS, *files):
             with suppress(InputError):
-                return read_record(path).files
-        # No record can be read. If the tables are ours but damaged, or of a newer format, write over them.
-        return files if tables[0].exists() and not any(map(is_foreign, tables)) else []
+                return read_record(self.tables / name).files
+        note = self.work / "stored"
+        return note.read_text(encoding="utf-8").splitlines() if note.exists() and self.tables.exists() else []
 
 
 def _duplicate(source: Path, target: Path) -> None:

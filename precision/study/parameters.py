@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -42,6 +43,17 @@ def declared_by(function: Callable[..., Any]) -> dict[str, Parameter]:
         for name, p in inspect.signature(function, eval_str=True).parameters.items()
         if p.default is not p.empty
     }
+
+
+def split_docstring(docstring: str) -> tuple[str, dict[str, str]]:
+    """The text without its Parameters section, and what that section says each parameter means."""
+    text, *section = re.split(r"^Parameters\n-{3,}\n", docstring, maxsplit=1, flags=re.MULTILINE)
+    entry = re.compile(r"\n*(\w+(?:, *\w+)*)(?: *:.*)?\n((?: +.*\n?)+)")  # names, then indented lines
+    rest, meanings = "".join(section), {}
+    while found := entry.match(rest):
+        meanings |= {name.strip(): " ".join(found[2].split()) for name in found[1].split(",")}
+        rest = rest[found.end() :]
+    return (text + rest.lstrip("\n")).strip(), meanings
 
 
 def split_settings(settings: Sequence[str]) -> dict[str, str]:

@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -17,16 +16,15 @@ from pyarrow import ArrowException
 from precision.errors import InputError, unknown
 from precision.study import cluster, workers
 from precision.study.conclude import conclude
-from precision.study.fingerprint import digest, environment_digest, file_digest, loaded_digest, package_digest
+from precision.study.fingerprint import code_digest, digest, package_digest
 from precision.study.folder import Folder
-from precision.study.parameters import show, split_settings
+from precision.study.parameters import plain, show, split_settings
 from precision.study.progress import progress, say
 from precision.study.script import Script, ScriptError, built_in, find
 from precision.study.shards import Shard, is_finished, join, measure_here
 from precision.study.store import Record
 
 DATA, TRIALS = Path("data"), Path("trials")
-CONCLUDED = "concluded"
 
 
 @dataclass
@@ -36,13 +34,23 @@ class Run:
     script: Script
     values: dict[str, Any]
     folder: Folder
-    store: Path  # where its shards' files go
+    store: Path  # of its shards: <digest of the parameters>/<digest of the code>
     shards: list[Shard]
     unfinished: set[str] = field(default_factory=set)
     reused: int = 0
     record: Record | None = None
     findings: pd.DataFrame | None = None
     error: InputError | None = None
+
+    def outcome(self) -> dict[str, Any]:
+        """As JSON data."""
+        error = self.error and str(self.error)
+        head = {"study": self.script.name, "folder": str(self.folder.tables), "error": error}
+        if self.record is None or self.findings is None:
+            return head
+        rows = [{name: plain(cell) for name, cell in row.items()} for row in self.findings.to_dict("records")]
+        counts = {"shards": len(self.shards), "reused": self.reused}
+        return head | self.record.model_dump(include={"files", "parameters"}) | counts | {"findings": rows}
 
 
 def run(
@@ -53,9 +61,12 @@ def run(
     out: Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
-    fresh: bool = False,
+    resume: bool | None = None,
 ) -> list[Run]:
-    """What `precision run` does. A study that fails keeps its earlier tables, and the others go on."""
+    """What `precision run` does. A study that fails keeps its earlier tables, and the others go on.
+
+    `resume` says whether to use the shards of an interrupted run. None asks, where there is doubt.
+    """
     if not 1 <= jobs <= workers.MOST_JOBS:
         raise InputError(f"--jobs must be from 1 to {workers.MOST_JOBS}; for more, use --scheduler")
     if scheduler is not None and jobs > 1:
@@ -65,11 +76,8 @@ def run(
         client = None if scheduler is None else stack.enter_context(cluster.connected(scheduler))
         for each in sorted(runs, key=lambda r: r.script.name):  # one order, so two runs cannot deadlock
             stack.enter_context(each.folder.locked(say))
-            _look_for_shards(each, fresh)
+            _look_for_shards(each, resume)
         _measure(runs, jobs, client)
-        for each in runs:
-            if each.record:
-                _prune(each, each.record)
     return runs
 
 
@@ -91,7 +99,7 @@ def _plan(names: Sequence[str], quick: bool, settings: Mapping[str, str], out: P
 
 
 def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
-    """A run with its shards listed. Their files are named by all that their content depends on."""
+    """A run with its shards listed. Their files are named by the parameters, the code and their arguments."""
     with script.running("in shards"):
         listed = list(script.call("shards", values, {})) if script.has("shards") else [{}]
         if not all(isinstance(arguments, dict) for arguments in listed):
@@ -99,9 +107,7 @@ def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
         if not listed and not script.machine_key:
             raise InputError("there are no shards with these parameters")
         common, pickled = cloudpickle.dumps(values), [cloudpickle.dumps(each) for each in listed]
-    texts = [part for name, source in script.sources.items() for part in (name.encode(), source.text)]
-    code = digest(f"{package_digest()} {environment_digest()} {loaded_digest(script.reads)}".encode(), *texts)
-    store = folder.work / "shards" / f"{code}-{digest(common)}"
+    store = folder.work / "shards" / digest(common) / code_digest(script)
     identity, portable = uuid.uuid4().hex, (script.file, script.name, script.is_built_in, script.sources)
     changed = {name: values[name] for name in script.changed(values)}
     shards = []
@@ -114,17 +120,28 @@ def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
     return Run(script, values, folder, store, shards)
 
 
-def _look_for_shards(run: Run, fresh: bool) -> None:
-    if fresh or run.script.machine_key:  # a machine's devices can change with no trace in any file
-        shutil.rmtree(run.store, ignore_errors=True)
-    run.store.mkdir(parents=True, exist_ok=True)
-    for leftover in [*run.store.glob(".*.partial"), run.store / CONCLUDED]:
-        leftover.unlink(missing_ok=True)
-    digest_of = cache(file_digest)
-    run.unfinished = {shard.path for shard in run.shards if not is_finished(shard, digest_of)}
-    run.reused = len(run.shards) - len(run.unfinished)
-    if run.reused:
-        say(f"{run.script.name}: reusing {run.reused} of {len(run.shards)} shards")
+def _look_for_shards(run: Run, resume: bool | None) -> None:
+    """Nothing can see all that a script reads, so only the user can say that its shards still hold."""
+    name, total = run.script.name, len(run.shards)
+    if resume is False:
+        shutil.rmtree(run.store.parent, ignore_errors=True)
+    unfinished = {shard.path for shard in run.shards if not is_finished(shard)}
+    finished = total - len(unfinished)
+    if finished and not resume and not run.script.is_self_contained:
+        run.error = InputError(
+            f"{name}: an earlier run stopped after {finished} of {total} shards; add --resume to keep them, "
+            "if nothing that the study reads has changed, or --fresh to measure them again"
+        )
+        return
+    if finished:
+        say(f"{name}: reusing {finished} of {total} shards")
+    elif any(path.parent != run.store for path in run.store.parent.glob("*/*.shard")):
+        changed = f"{name}: the code has changed since an earlier run stopped, so its shards do not hold"
+        if resume:
+            run.error = InputError(f"{changed}; undo the change, or use --fresh")
+            return
+        say(f"{changed}; measuring again")
+    run.unfinished, run.reused = unfinished, finished
 
 
 def _measure(runs: Sequence[Run], jobs: int, client: Any) -> None:
@@ -141,7 +158,7 @@ def _measure(runs: Sequence[Run], jobs: int, client: Any) -> None:
     reused = sum(run.reused for run in runs)
     with progress(len(queue) + reused, reused, "shards") as advance, closing(results):
         for run in runs:
-            if not run.unfinished:
+            if not run.unfinished and not run.error:
                 _finish(run)
         for shard, error in results:
             run = owners[shard.run]
@@ -157,20 +174,8 @@ def _measure(runs: Sequence[Run], jobs: int, client: Any) -> None:
 def _finish(run: Run) -> None:
     try:
         run.record, run.findings = conclude(run.script, run.values, join(run.shards), run.folder, say)
+        shutil.rmtree(run.store.parent, ignore_errors=True)
     except InputError as error:
         run.error = error
     except (BadZipFile, ArrowException) as error:
         run.error = InputError(f"{run.script.name}: its shards cannot be joined: {error}")
-
-
-def _prune(run: Run, record: Record) -> None:
-    """A finished sweep keeps its shards until another finishes; an interrupted one, while it can resume."""
-    code = run.store.name.partition("-")[0]
-    for other in run.store.parent.iterdir():
-        if other != run.store and ((other / CONCLUDED).exists() or not other.name.startswith(code)):
-            shutil.rmtree(other, ignore_errors=True)
-    committed = record.built_in and not record.changed  # data/ stays small
-    if committed or len(run.shards) < 2:
-        shutil.rmtree(run.store, ignore_errors=True)
-    else:
-        (run.store / CONCLUDED).touch()

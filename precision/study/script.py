@@ -4,6 +4,7 @@ import ast
 import inspect
 import runpy
 import sys
+import textwrap
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
@@ -14,18 +15,20 @@ from types import ModuleType
 from typing import Any
 
 from precision.errors import InputError, unknown
-from precision.study.fingerprint import noting_reads
-from precision.study.parameters import Parameter, declared_by, plain
+from precision.study.parameters import Parameter, declared_by, plain, show, split_docstring
 from precision.study.sources import Importer, Source, gather
 
 PACKAGE = "precision.studies"
 MODULE = "precision_user_study"  # what a script from elsewhere is imported as
 
 
+def built_in_folder() -> Path:
+    return Path(import_module(PACKAGE).__path__[0]).resolve()
+
+
 def built_in() -> dict[str, Path]:
     """The studies that ship with the package. A file whose name starts with `_` is not a study."""
-    folder = Path(import_module(PACKAGE).__path__[0]).resolve()
-    return {path.stem: path for path in sorted(folder.glob("[!_.]*.py"))}
+    return {path.stem: path for path in sorted(built_in_folder().glob("[!_.]*.py"))}
 
 
 def find(name: str) -> "Script":
@@ -47,7 +50,6 @@ class Script:
     def __init__(self, file: str, name: str, is_built_in: bool, sources: dict[str, Source]) -> None:
         self.file, self.name, self.is_built_in, self.sources = file, name, is_built_in, sources
         self.importer = Importer(sources)
-        self.reads: dict[str, str] = {}  # the user's files that it has read, with their digests
 
     @classmethod
     def at(cls, path: Path) -> "Script":
@@ -63,12 +65,21 @@ class Script:
         return module
 
     @cached_property
-    def question_and_method(self) -> tuple[str, str]:
-        """The docstring's first paragraph, and the rest. Reading them runs nothing."""
+    def docstring(self) -> str:
+        """Reading it runs nothing."""
         text = Path(self.file).read_bytes() if self.is_built_in else self.sources[MODULE].text
         with self.running("on import"):
-            question, _, method = (ast.get_docstring(ast.parse(text, self.file)) or "").partition("\n\n")
+            return ast.get_docstring(ast.parse(text, self.file)) or ""
+
+    @property
+    def question_and_method(self) -> tuple[str, str]:
+        """The docstring's first paragraph, and the rest of its prose."""
+        question, _, method = split_docstring(self.docstring)[0].partition("\n\n")
         return " ".join(question.split()) or self.name, method
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        return split_docstring(self.docstring)[1]
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -94,6 +105,17 @@ class Script:
     def changed(self, values: Mapping[str, Any]) -> list[str]:
         """The parameters whose values are not the defaults."""
         return [name for name, p in self.parameters.items() if plain(p.default) != plain(values[name])]
+
+    def manual(self) -> Iterator[str]:
+        """Lines that give each parameter's default and meaning."""
+        for name, parameter in self.parameters.items():
+            yield f"  {name}={show(parameter.default)}"
+            yield from (f"      {line}" for line in textwrap.wrap(self.meanings.get(name, "")))
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether its shards are known to depend on nothing but their parameters and the code."""
+        return self.is_built_in and self.name in import_module(PACKAGE).SELF_CONTAINED
 
     @property
     def machine_key(self) -> str | None:
@@ -152,7 +174,7 @@ class Script:
         """Run the script's code, and turn whatever it raises into one line with its line number."""
         self.importer.activate()
         try:
-            with noting_reads(self.reads), redirect_stdout(sys.stderr):  # stdout is for results
+            with redirect_stdout(sys.stderr):  # stdout is for results
                 yield
         except ScriptError:
             raise

@@ -26,7 +26,7 @@ from precision.study.script import Script
 from precision.study.sources import Source
 from precision.study.tables import Joined, checked, common_schema
 
-CONTENTS = "+contents.json"  # no table can have this name
+CONTENTS = "+rows.json"  # each table's length, and null for a text; no table can have this name
 _scripts: dict[str, Script] = {}
 _one_at_a_time = threading.Lock()  # a Dask worker has threads, and a script may have globals
 
@@ -58,9 +58,7 @@ def measure(shard: Shard) -> bytes:
                 for name in arguments.keys() - accepted.keys():
                     raise unknown("argument of study():", name, accepted)
             tables = checked(script.call("study", pickle.loads(shard.values) | arguments, {}))
-        # What was read and is gone again was the script's scratch. What it did not find may come later.
-        reads = {path: digest for path, digest in script.reads.items() if os.path.exists(path) or not digest}
-        return _pack(tables, reads)
+        return _pack(tables)
 
 
 def measure_here(shard: Shard) -> None:
@@ -83,16 +81,15 @@ def save(shard: Shard, content: bytes) -> None:
         file.write(content)
 
 
-def is_finished(shard: Shard, digest_of: Callable[[str], str]) -> bool:
-    """Whether the shard's file is there and whole, and the files that it was made from are unchanged."""
+def is_finished(shard: Shard) -> bool:
+    """Whether the shard's file is there and whole."""
     try:
         with zipfile.ZipFile(shard.path) as archive:
-            contents = json.loads(archive.read(CONTENTS))
-            for name in contents["rows"]:
+            for name in json.loads(archive.read(CONTENTS)):
                 archive.read(name)
     except Exception:  # a damaged zip raises almost anything
         return False
-    return all(digest_of(path) == digest for path, digest in contents["reads"].items())
+    return True
 
 
 def join(shards: Sequence[Shard]) -> dict[str, Joined | str]:
@@ -102,7 +99,7 @@ def join(shards: Sequence[Shard]) -> dict[str, Joined | str]:
     schemas: dict[str, dict[pa.Schema, bool]] = defaultdict(dict)  # and whether it came with rows
     for shard in shards:
         with zipfile.ZipFile(shard.path) as archive:
-            for name, rows in json.loads(archive.read(CONTENTS))["rows"].items():
+            for name, rows in json.loads(archive.read(CONTENTS)).items():
                 if rows is None:
                     text = archive.read(name).decode()
                     if texts.setdefault(name, text) != text:
@@ -124,11 +121,11 @@ def _read(path: str, name: str) -> pa.Table:
         return pa.ipc.open_stream(archive.read(name)).read_all()
 
 
-def _pack(tables: Mapping[str, Any], reads: Mapping[str, str]) -> bytes:
+def _pack(tables: Mapping[str, Any]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         rows = {name: None if isinstance(table, str) else len(table) for name, table in tables.items()}
-        archive.writestr(CONTENTS, json.dumps({"rows": rows, "reads": reads}))
+        archive.writestr(CONTENTS, json.dumps(rows))
         for name, table in tables.items():
             archive.writestr(name, table if isinstance(table, str) else _stream(table))
     return content.getvalue()

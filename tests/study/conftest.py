@@ -12,11 +12,19 @@ from precision.cli import main
 
 PATIENCE = 300  # seconds: only a fault waits this long
 
-# Each call leaves a file in $CALLS. A shard waits while $CALLS/hold-<start> exists, and
-# ends its process if $CALLS/die-<start> does.
+# Each call leaves a file in $CALLS. A shard waits while $CALLS/hold-<start> exists,
+# ends its process if $CALLS/die-<start> does, and is interrupted if $CALLS/stop-<start> does.
 SWEEP = '''"""How large is a random number?
 
 Some method.
+
+Parameters
+----------
+samples, size
+    How many numbers,
+    and how many to a shard.
+scale : float
+    The largest possible.
 """
 import os, time, uuid
 from pathlib import Path
@@ -35,6 +43,8 @@ def study(batch, scale: float = 1.0, numbers=("float32", "float64")):
         time.sleep(0.02)
     if (calls / f"die-{batch.start}").exists():
         os._exit(1)
+    if (calls / f"stop-{batch.start}").exists():
+        raise KeyboardInterrupt
     (x,) = uniform(0, batch, 1)
     rows = [pd.DataFrame({"number": n, "sample": batch, "error_px": x * scale}) for n in numbers]
     return {"errors": pd.concat(rows)}
@@ -68,7 +78,9 @@ class Bench:
     def refuses(self, *arguments):
         """The one line with which a command fails."""
         lines = self(*arguments, code=2).err.splitlines()
-        (line,) = [line for line in lines if not re.search(r"^\d+/\d+ \w+ after |: reusing ", line)]
+        (line,) = [
+            line for line in lines if not re.search(r"^\d+/\d+ \w+ after |: reusing |measuring again$", line)
+        ]
         return line
 
     def start(self, *arguments, **options):
@@ -120,6 +132,13 @@ class Bench:
             assert time.monotonic() < deadline
             time.sleep(0.02)
 
+    def interrupt(self, *arguments):
+        """Run until the shard that starts at 30, as if Ctrl-C came then."""
+        flag = self.flag("stop-30")
+        self("run", *arguments, code=130)
+        flag.unlink()
+        self.calls()
+
     def reference(self, *options):
         """The files of an undisturbed run."""
         self("run", "sweep.py", "--out", "reference", *options)
@@ -133,7 +152,6 @@ def bench(tmp_path, monkeypatch, capsys):
         (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path / "work")
     monkeypatch.setitem(os.environ, "CALLS", str(tmp_path / "calls"))
-    monkeypatch.setattr("precision.study.fingerprint._imports", {})  # as in a new process
     bench = Bench(capsys, tmp_path / "calls")
     bench.write("sweep.py", SWEEP)
     yield bench

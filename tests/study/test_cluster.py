@@ -51,11 +51,13 @@ def test_a_cluster_gives_the_same_bytes_through_every_failure(bench, tmp_path, m
     bench.worker_on(50)
     scheduler.kill()
     errors = run.communicate()[1]
-    assert errors.endswith(f"the cluster at {address} was lost; the same command resumes\n")
+    assert errors.endswith(
+        f"the cluster at {address} was lost; finished shards are kept, and --resume goes on\n"
+    )
     assert "Traceback" not in errors, errors
     assert (run.returncode, bench.files()) == (2, expected)
     hold.unlink()
-    assert "reusing" in bench("run", "sweep.py").err
+    assert "reusing" in bench("run", "sweep.py", "--resume").err
     assert bench.files() == expected
 
 

@@ -15,6 +15,7 @@ from hypothesis import given, strategies as st
 import precision as pr
 from precision.study import batches, uniform
 from precision.study.parameters import declared_by
+from precision.study.script import find
 
 DOCS = Path(__file__).parents[2] / "docs"
 GRID = np.array([1.0, 2.0])
@@ -150,6 +151,17 @@ def test_json_is_all_that_stdout_holds(bench):
     assert (result["shards"], result["findings"][0]["value"]) == (6, "inf")
     (entry,) = json.loads(bench("list", "sweep.py", "--json").out)
     assert (entry["question"], entry["parameters"]["samples"]) == ("How large is a random number?", 60)
+
+
+def test_a_scripts_help_explains_its_parameters_and_its_method_does_not(bench):
+    shown = subprocess.run([sys.executable, "sweep.py", "--help"], capture_output=True, text=True, check=True)
+    for text in " ".join(shown.stdout.split()), " ".join(bench("list", "sweep.py").out.split()):
+        assert "How large is a random number?" in text
+        assert (
+            "scale=1.0 The largest possible. numbers=float32,float64 samples=60 How many numbers, and" in text
+        )
+    assert "--jobs" in shown.stdout
+    assert find("sweep.py").question_and_method[1] == "Some method."
 
 
 def test_each_script_has_its_own_helpers(bench):

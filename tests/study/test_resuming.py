@@ -8,11 +8,12 @@ import sys
 from itertools import count
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 
 import precision as pr
-from precision.study import folder
+from precision.study import fingerprint, folder
 
 ALL = [0, 10, 20, 30, 40, 50]
 DOUBLED = ("--set", "scale=2")
@@ -20,7 +21,7 @@ RUN_DOUBLED = ("run", "sweep.py", *DOUBLED, "--out", "data")
 
 
 def shard_files():
-    return sorted(Path("data").glob(".precision/sweep/shards/*/*.shard"))
+    return sorted(Path("data").glob(".precision/sweep/shards/*/*/*.shard"))
 
 
 def has_ended(process):
@@ -54,66 +55,67 @@ def test_workers_run_one_thread_each(bench):
     assert pr.load("threads")["t"]["n"][0] == "1"
 
 
-def test_shards_are_reused_until_something_changes(bench, monkeypatch):
-    bench.write("helpers/factor.py", "FACTOR = 1")
-    bench.write("offset.txt", "0")
-    bench.edit("sweep.py", "QUICK =", "from helpers.factor import FACTOR\nQUICK =")
-    bench.edit("sweep.py", "x * scale", "x * scale * FACTOR + int(Path('offset.txt').read_bytes())")
-
-    def worst(*options, calls=ALL):
-        bench("run", "sweep.py", "--out", "data", *options)
-        assert bench.calls() == calls
-        return pr.load("sweep")["findings"]["value"][0]
-
-    first = worst()
-    assert worst(calls=[]) == worst("--fresh") == first
-    assert worst(*DOUBLED) == 2 * first
-    bench.edit("helpers/factor.py", "1", "4")
-    assert worst(*DOUBLED) == 8 * first
-    bench.edit("sweep.py", "x * scale", "x / scale")
-    assert worst(*DOUBLED) == 2 * first
-    bench.write("offset.txt", "1")
-    assert worst(*DOUBLED) == 2 * first + 1
-    monkeypatch.setattr("precision.study.run.package_digest", lambda: "edited")
-    worst(*DOUBLED)
-    assert len(shard_files()) == 6
-
-
-def test_a_new_input_file_is_noticed(bench):
-    bench.write("cases/a.txt", "")
-    bench.edit("sweep.py", "x * scale", "len(list(Path('cases').glob('*.txt'))) + extra()")
-    extra = "def extra():\n try: return int(Path('extra').read_bytes())\n except OSError: return 0\n"
-    bench.edit("sweep.py", "QUICK =", f"{extra}QUICK =")
-    for file, calls, worst in ("notes", ALL, 1), ("more", [], 1), ("cases/b.txt", ALL, 2), ("extra", ALL, 12):
-        bench.write(file, "10")
-        bench("run", "sweep.py")
-        assert (bench.calls(), pr.load("sweep")["findings"]["value"][0]) == (calls, worst)
+def worst():
+    return pr.load("sweep")["findings"]["value"][0]
 
 
 @pytest.mark.parametrize(
-    ("place", "command"),
-    [
-        ("import shared\ndef study(i):", ["a.py"]),
-        ("def study(i):\n import shared", ["-m", "precision", "run", "b.py", "a.py"]),
-    ],
+    "reading",
+    ["pd.read_parquet('in.parquet')['v'][0]", "pr.load('source')['t']['v'][0]", "int(os.environ['V'])"],
 )
-def test_an_edit_to_a_module_from_another_folder_is_noticed(bench, monkeypatch, place, command):
-    """A process reads the module only once: before the run begins, or for another script."""
-    monkeypatch.setenv("PYTHONPATH", str(Path("library").absolute()), prepend=os.pathsep)
-    shards = "def shards(): return [{'i': 0}, {'i': 1}]"
-    last = "if __name__ == '__main__': precision.study.run_script(__file__)"
-    for name in "ab":
-        bench.write(f"{name}.py", f"import precision.study\n{shards}\n{place}\n return shared.TABLES\n{last}")
-    for value in 1, 22:
-        bench.write("library/shared.py", f"import pandas\nTABLES = {{'t': pandas.DataFrame([{value}])}}")
-        assert bench.start(*command).wait() == 0
-        assert pr.load("a")["t"]["0"].tolist() == [value, value]
+def test_a_rerun_follows_its_input_however_that_is_read(bench, monkeypatch, reading):
+    bench.edit("sweep.py", "x * scale", reading)
+    bench.edit("sweep.py", "QUICK =", "import precision as pr\nQUICK =")
+    bench.write("source.py", "import pandas\ndef study(): return {'t': pandas.read_parquet('in.parquet')}")
+
+    def set_input(value):
+        pd.DataFrame({"v": [value]}).to_parquet("in.parquet")
+        bench("run", "source.py")
+        monkeypatch.setenv("V", str(value))
+
+    for value, options in (1, ()), (2, ()), (3, ("--resume",)):
+        set_input(value)
+        bench("run", "sweep.py", *options)
+        assert (bench.calls(), worst(), shard_files()) == (ALL, value, [])
+    bench.interrupt("sweep.py")
+    set_input(0)
+    line = bench.refuses("run", "sweep.py")
+    assert all(words in line for words in ("3 of 6 shards", "--resume", "--fresh"))
+    assert (bench.calls(), worst(), len(shard_files())) == ([], 3, 3)
+    bench("run", "sweep.py", "--fresh")
+    assert (bench.calls(), worst()) == (ALL, 0)
+
+
+@pytest.mark.parametrize("edited", ["sweep.py", "helpers/factor.py", "the package"])
+def test_shards_of_other_code_are_never_resumed(bench, monkeypatch, edited):
+    bench.write("helpers/factor.py", "FACTOR = 1.0")
+    bench.edit("sweep.py", "QUICK =", "from helpers.factor import FACTOR\nQUICK =")
+    bench.interrupt("sweep.py")
+    if edited == "the package":
+        monkeypatch.setattr(fingerprint, "package_digest", lambda: "edited")
+    else:
+        bench.edit(edited, "= 1.0", "= 1.00")
+    assert "the code has changed" in bench.refuses("run", "sweep.py", "--resume")
+    assert len(shard_files()) == 3
+    bench("run", "sweep.py")
+    assert (bench.calls(), shard_files()) == (ALL, [])
+
+
+def test_only_a_built_in_study_that_reads_nothing_resumes_by_itself(bench, monkeypatch):
+    monkeypatch.setattr("precision.studies.__path__", [str(Path.cwd())])
+    monkeypatch.setitem(sys.modules, "precision.studies.sweep", None)  # so that it is forgotten afterwards
+    del sys.modules["precision.studies.sweep"]
+    monkeypatch.setattr(fingerprint, "package_digest", fingerprint.package_digest.__wrapped__)
+    monkeypatch.setattr("precision.study.run.package_digest", lambda: "")
+    bench.interrupt("sweep")
+    assert "--resume" in bench.refuses("run", "sweep")
+    monkeypatch.setattr("precision.studies.SELF_CONTAINED", {"sweep"})
+    bench("run", "sweep")
+    assert bench.calls() == ALL[3:]
 
 
 def test_the_package_digest_follows_its_source(tmp_path, monkeypatch):
-    from precision.study import fingerprint
-
-    monkeypatch.setattr(fingerprint, "_package_folders", lambda: [tmp_path])
+    monkeypatch.setattr(fingerprint, "built_in_folder", lambda: tmp_path)
     digests = []
     for text in (b"x = 1\n", b"x = 1\r\n", b"x = 2\n"):
         (tmp_path / "module.py").write_bytes(text)
@@ -122,25 +124,24 @@ def test_the_package_digest_follows_its_source(tmp_path, monkeypatch):
 
 
 def test_truncated_and_damaged_shards_are_measured_again(bench):
-    bench("run", "sweep.py")
-    expected, _ = bench.files(), bench.calls()
-    _, cut, _, damaged, empty, _ = shard_files()
+    expected = bench.reference()
+    bench.interrupt("sweep.py")
+    cut, damaged, _ = shard_files()
     cut.write_bytes(cut.read_bytes()[:-30])
     content = bytearray(damaged.read_bytes())
     content[len(content) // 2] ^= 1
     damaged.write_bytes(content)
-    empty.write_bytes(b"")
-    bench("run", "sweep.py")
-    assert (bench.calls(), bench.files()) == ([10, 30, 40], expected)
+    bench("run", "sweep.py", "--resume")
+    assert (bench.calls(), bench.files()) == ([0, 10, 30, 40, 50], expected)
 
 
 def test_a_shard_that_raises_names_its_parameters_and_spares_other_studies(bench, old):
     bench.write("other.py", "import pandas\ndef study(scale=1): return {'t': pandas.DataFrame({'a': [1]})}")
     bench.edit("sweep.py", "    (x,) =", "    1 / (batch.start - 30)\n    (x,) =")
     line = bench.refuses(*RUN_DOUBLED, "other.py")
-    assert "sweep.py, line 22, in shard 4 of 6 (scale=2.0; batch=range(30, 40)): ZeroDivisionError" in line
+    assert "sweep.py, line 32, in shard 4 of 6 (scale=2.0; batch=range(30, 40)): ZeroDivisionError" in line
     assert (bench.files(), bench.calls(), len(pr.load("other")["t"])) == (old, ALL[:4], 1)
-    assert "Traceback" in bench(*RUN_DOUBLED, "--traceback", code=2).err
+    assert "Traceback" in bench(*RUN_DOUBLED, "--traceback", "--resume", code=2).err
 
 
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
@@ -153,13 +154,13 @@ def test_a_killed_or_interrupted_run_resumes_and_leaves_no_worker(bench, old, ho
     (os.kill if how == "SIGKILL" else os.killpg)(process.pid, getattr(signal, how))
     errors = process.communicate()[1]  # returns once every worker has let go of stderr
     assert "Traceback" not in errors
-    assert how == "SIGKILL" or (process.returncode == 130 and "the same command resumes" in errors)
+    assert how == "SIGKILL" or (process.returncode == 130 and "--resume" in errors)
     bench.until(lambda: has_ended(worker))
     assert bench.files() == old
     hold.unlink()
     bench("run", "sweep.py", "--quick", "--out", "data")  # another run in between costs no shard
     bench.calls()
-    bench(*RUN_DOUBLED)
+    bench(*RUN_DOUBLED, "--resume")
     assert (bench.calls(), bench.files()) == ([30], expected)
 
 
@@ -209,7 +210,7 @@ def test_a_kill_at_any_file_operation_leaves_old_or_new_tables(bench, old, monke
     for moment in moments:
         assert moment in between or bench.files(f"{moment}/sweep") in (old, new)
         assert len(pr.load("sweep", moment)["errors"]) in (20, 40)
-        bench("run", "sweep.py", *options, "--out", moment)
+        bench("run", "sweep.py", *options, "--out", moment, "--resume")
         assert bench.files(f"{moment}/sweep") == new
         assert not list(Path(moment).rglob("*.partial"))
 
@@ -228,7 +229,7 @@ def test_a_full_disk_at_any_write_loses_nothing(bench, old, monkeypatch):
             assert bench.refuses(*RUN_DOUBLED, "--fresh").endswith(": No space left on device")
         assert bench.files() == old
     bench.calls()
-    bench(*RUN_DOUBLED)
+    bench(*RUN_DOUBLED, "--resume")
     assert (bench.calls(), bench.files()) == ([], expected)
 
 
@@ -240,7 +241,7 @@ def test_a_write_that_the_system_cuts_short_loses_nothing(bench, old):
     process = bench.start("-B", "-c", f"{limited}; import precision.cli; precision.cli.main()", *options)
     assert process.communicate()[1].endswith("errors.parquet: File too large\n")
     assert (process.returncode, bench.files()) == (2, old)
-    assert "reusing 10 of 10" in bench(*options).err
+    assert "reusing 10 of 10" in bench(*options, "--resume").err
 
 
 def test_a_dead_worker_is_replaced(bench):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import duckdb
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from PIL import Image
 
 import precision as pr
 from precision.study import store, uniform
@@ -126,6 +128,44 @@ def test_a_users_file_in_the_way_is_not_written_over(bench, name):
     before = bench.files()
     assert f"{name} was not written by precision" in bench.refuses("run", "sweep.py")
     assert bench.files() == before
+
+
+@pytest.mark.parametrize("same_machine", [True, False])
+def test_a_study_knows_its_own_texts_when_its_tables_are_deleted(bench, same_machine):
+    bench("run", "sweep.py", "--out", "data", "--set", f"scale={1 + same_machine}")
+    for table in Path("data/sweep").glob("*.parquet"):
+        table.unlink()
+    if not same_machine:
+        shutil.rmtree("data/.precision")
+    bench("run", "sweep.py")
+    assert bench.files() == bench.reference()
+
+
+def test_a_users_table_in_place_of_ours_is_not_written_over(bench):
+    bench("run", "sweep.py")
+    pd.DataFrame({"mine": [1]}).to_parquet("data/sweep/errors.parquet")
+    assert "errors.parquet was not written by precision" in bench.refuses("run", "sweep.py")
+
+
+def test_a_report_of_another_data_folder_stays_in_it(bench):
+    printed = bench("run", "sweep.py", "--out", "t3").out
+    bench(*printed.rpartition("precision ")[2].split())
+    assert Path("t3/reports/sweep/README.md").exists()
+    assert not Path("reports").exists()
+
+
+def test_a_report_replaces_only_its_own_figures(bench):
+    bench("run", "sweep.py")
+    bench("report")
+    page, figure = Path("reports/sweep/README.md"), min(Path("reports/sweep").glob("*.png"))
+    page.unlink()
+    bench("report")
+    Image.new("RGB", (1, 1)).save(figure)
+    before = bench.files("reports/sweep")
+    assert f"{figure} was not written by precision" in bench.refuses("report")
+    assert bench.files("reports/sweep") == before
+    bench.edit(page, '"signed":true,', "")  # as release 0.1.0 left it
+    bench("report")
 
 
 def cut_short(path):

@@ -18,8 +18,8 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
+from precision.graph.compiling import LANES
 from precision.graph.compiling.cache import loaded
-from precision.graph.compiling.schedule import LANES
 from precision.numbers.primitives import EXPONENT_BITS
 from precision.numbers.wire import COMPARISONS, Step
 

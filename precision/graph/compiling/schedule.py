@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 
+from precision.graph.compiling import LANES
 from precision.numbers.wire import Step, Wire, constant
 from precision.threads import ahead, threads
 
 Body = Callable[[Any, Any], Any]
 
-LANES = 4  # samples per turn of a compiled loop: enough independent work to hide the latency of each step
 CHUNK = 2**14  # samples per NumPy call, so that temporaries stay in cache
 FEW = 2**11  # below this, recording the steps costs more than running them
 # In steps × samples, the NumPy work that takes as long as starting numba, and as loading one more loop.

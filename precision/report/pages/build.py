@@ -12,10 +12,10 @@ from pathlib import Path
 import pandas as pd
 
 from precision.errors import InputError, unknown
-from precision.files import atomically
+from precision.files import FIGURE, REPORT, atomically, check_output
 from precision.report.figures import style
 from precision.report.pages.default import default_report
-from precision.report.pages.gallery import Card, check_ours, read_card, write_gallery, write_page
+from precision.report.pages.gallery import Card, read_card, write_gallery, write_page
 from precision.report.pages.markdown import escape, markdown_table, readable
 from precision.report.pages.page import Page
 from precision.study import workers
@@ -59,7 +59,7 @@ def build(
     requests = list(
         {r.name: r for r in (_request(name, stored, data, out) for name in names or stored)}.values()
     )
-    check_ours(out / "README.md")
+    check_output(out / "README.md", REPORT)
     jobs = min(jobs or min(os.cpu_count() or 1, len(requests) // PAGES_PER_WORKER), workers.MOST_JOBS)
     pages: dict[str, Path | InputError] = {}
     drawn = workers.outcomes(draw, iter(requests), min(jobs, len(requests)))
@@ -86,6 +86,8 @@ def _request(name: str, stored: Sequence[str], data: Path, out: Path) -> Request
 
 def draw(request: Request) -> Path:
     """Write one page and its figures, and remove the figures that its last version had and this one lacks."""
+    path = request.out / request.name / "README.md"
+    check_output(path, REPORT)
     paths = table_paths(request.name, request.data)
     record, findings = read_record(paths["findings"]), read_table(paths["findings"])
     own = request.script or (request.name if record.built_in and request.name in built_in() else None)
@@ -95,7 +97,9 @@ def draw(request: Request) -> Path:
     question, method = script.question_and_method if script else (record.question, record.method)
     changes = ", ".join(escape(f"{name}={show(record.parameters[name])}") for name in record.changed)
     answer = f"{page.summary or _plain_figures(page, findings)} {page.fault_note}".strip()
-    card = Card(question=question, answer=answer, changes=changes, figures=list(pictures), **page.listing)
+    card = Card(
+        question=question, answer=answer, changes=changes, figures=list(pictures), signed=True, **page.listing
+    )
     blocks = [
         f"# {escape(question)}",
         changes
@@ -106,18 +110,23 @@ def draw(request: Request) -> Path:
         *(["## What to do", "\n".join(f"- {rule}" for rule in page.rules)] if page.rules else []),
         *_appendix(method, record, findings, paths),
     ]
+    _write(path, blocks, card, pictures)
+    return path
 
-    path = request.out / request.name / "README.md"
-    check_ours(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+
+def _write(path: Path, blocks: list[str], card: Card, pictures: Mapping[str, bytes]) -> None:
     before = read_card(path)
+    earlier = {Path(name).name for name in before.figures} if before else set()
+    unsigned = earlier if before and not before.signed else set()
+    for name in pictures.keys() - unsigned:
+        check_output(path.with_name(name), FIGURE)
     for name, content in pictures.items():
         with atomically(path.with_name(name)) as file:
             file.write(content)
     write_page(path, blocks, card)
-    for name in set(before.figures if before else ()) - pictures.keys():
-        path.with_name(Path(name).name).unlink(missing_ok=True)
-    return path
+    for name in earlier - pictures.keys():
+        if name in unsigned or FIGURE.wrote(path.with_name(name)):
+            path.with_name(name).unlink(missing_ok=True)
 
 
 def _compose(

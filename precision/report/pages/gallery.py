@@ -11,7 +11,6 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
-from precision.errors import InputError
 from precision.files import atomically
 from precision.report.pages.markdown import escape
 
@@ -35,6 +34,7 @@ class Card(BaseModel):
     answer: str
     changes: str = ""  # the parameters that are not the defaults
     figures: list[str]
+    signed: bool = False  # whether the figures say that they are ours; those of release 0.1.0 do not
     rules: list[str]
     section: str = "More studies"
     place: int = 0
@@ -50,11 +50,6 @@ def read_card(page: Path) -> Card | None:
         return Card.model_validate_json(text.rpartition(MARK)[2].strip().removesuffix("-->"))
     except ValidationError:
         return None
-
-
-def check_ours(page: Path) -> None:
-    if page.exists() and MARK.encode() not in page.read_bytes():
-        raise InputError(f"{page} was not written by precision; move it, or choose another --out")
 
 
 def write_page(path: Path, blocks: list[str], card: Card | None = None) -> None:

@@ -1,0 +1,33 @@
+"""What the `precision` command and a study script have in common as programs."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from precision.errors import InputError
+
+# typer does not export the class of its usage errors, only this subclass of it.
+UsageError: type[Exception] = typer.BadParameter.__mro__[1]
+
+
+def new_app() -> typer.Typer:
+    return typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def execute(app: typer.Typer, arguments: Sequence[str] | None, name: str) -> NoReturn:
+    """Run the app and exit. Bad input ends in one line on stderr and exit code 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no ε
+    try:
+        sys.exit(app(arguments, prog_name=name, standalone_mode=False) or 0)
+    except UsageError as error:
+        message = error.format_message()  # type: ignore[attr-defined]
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    print("precision:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(2)
