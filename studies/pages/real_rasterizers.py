@@ -7,6 +7,7 @@ import pandas as pd
 import precision as pr
 from precision.report import Page, escape
 from precision.studies.scenes.near import MEANINGS
+from precision.studies.scenes.rasterizers import SIZE
 
 SHOWN = {
     "renderer": "renderer",
@@ -53,7 +54,8 @@ def report(
         get a NaN or wrong `noperspective` value.""",
     )
     caption = "A `noperspective` value on clipped triangles, named for what a cut edge's ends share."
-    page.heat_map("faults", caption, beside_float32(faults), row="device", col="fault", labels=LABELS)
+    shown = beside_float32(faults)
+    page.heat_map("faults", caption, shown, row="device", col="fault", frame=SIZE, labels=LABELS)
     page.text("""
         ## The devices
 
@@ -85,10 +87,9 @@ def through_clipping(page: Page, counts: pd.DataFrame) -> None:
             frame has one x/w at both ends, which gives 0/0, or noise.""")
     page.text("""The other way is to do it *by hand*: pass a·w and w as smooth values, and divide in the
         fragment shader. That leaves {spoilt_by_hand_real:.0f}%.""")
-    page.table(
-        counts[["device", "way", "triangles", "with_nan", "wrong"]].rename(columns={"with_nan": "NaN"})
-    )
-    page.text("The worst finite error, and the faulty pixels:")
+    spoilt = counts[["device", "way", "triangles", "with_nan", "wrong"]]
+    page.table(spoilt.rename(columns={"with_nan": "with NaN"}))
+    page.text("The worst finite error. A driver that snaps its vertices misses or adds some edge pixels.")
     page.worst(counts, "worst_error", "device", columns="way")
     page.rule(
         """**On a triangle that may be clipped, test `noperspective` before you trust it.** Up to
@@ -108,7 +109,7 @@ def on_the_ground(page: Page, ground: pd.DataFrame) -> None:
         when=page["ground_slide_real"] < pr.VISIBLE_SLIDE_PX and page["ground_nonfinite_real"] == 0,
     )
     page.text("""The worst slide of any pixel, in pixels. *Weight dropped* is a clipper that gives its new
-        vertices weight 1. A driver that snaps its vertices misses or adds pixels along the edges.""")
+        vertices weight 1.""")
     page.worst(ground, "worst_slide_px", "device", columns="scene", labels=LABELS)
     page.text("""A program cannot choose a driver's split, but the vertex that a triangle starts from can move
         it. The three orders differ by at most {orders_differ_real} px.""")
@@ -124,6 +125,6 @@ def near_w0(page: Page, near: pd.DataFrame) -> None:
         first kind to the viewport before it sets up a plane. The second is never clipped, and its huge 1/w
         has to cancel in a plane equation.""")
     page.worst(near, "worst_relative", "device", columns="meaning", labels=LABELS)
-    shown = beside_float32(near).assign(w=lambda t: t.w.map("{:g}".format))
-    caption = "The worst pixel of {triangles} triangles at each w measured."
-    page.lines("near", caption, shown, x="w", col="meaning", **BY_DEVICE | {"reverse_x": False})
+    shown = beside_float32(near[near.w >= near.w.drop_duplicates().nlargest(7).min()])
+    caption = "The worst pixel of {triangles} triangles, at the largest w. The table above covers every w."
+    page.lines("near", caption, shown, x="w", col="meaning", **BY_DEVICE)
