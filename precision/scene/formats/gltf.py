@@ -1,128 +1,259 @@
-"""glTF scenes. trimesh decodes the buffers, and the scene is walked here.
+"""A glTF scene at rest: each node's primitives as objects, with the node's transform as the model matrix.
 
-trimesh's own walk computes 1 − v in float32, drops the texture coordinates of a primitive that has no
-material, and multiplies transforms with BLAS, whose last bits differ between machines.
+What an engine does before the vertex transform is done here in float64, in one fixed order, so that it has
+the same bits on every machine.
 """
 
 from __future__ import annotations
 
-import io
-import json
-import struct
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
+import mpmath
 import numpy as np
 
 from precision.errors import InputError
 from precision.scene.case import Provoking
-from precision.scene.formats.topology import assemble
+from precision.scene.formats.gltf_file import (
+    GltfFile,
+    Node,
+    Primitive,
+    TextureTransform,
+    TextureUse,
+    indices_below,
+    item,
+    validated,
+)
+from precision.scene.formats.polygons import Mesh
+from precision.scene.formats.topology import assemble_runs
+from precision.scene.matrices import IDENTITY, rank
+from precision.scene.objects import Object
+from precision.scene.values import place
 
-Part = tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]  # world positions, faces, attributes
+TOPOLOGIES = {4: "list", 5: "strip", 6: "fan"}
+# Each semantic that is read, its name here, and its accessor's types. Sets after the first are numbered.
+ATTRIBUTES = {
+    "TEXCOORD": ("uv", ["VEC2"]),
+    "NORMAL": ("normal", ["VEC3"]),
+    "COLOR": ("color", ["VEC3", "VEC4"]),
+}
+MAX_TRIANGLES, MAX_INSTANCES = 2**24, 2**16  # a small file can draw one mesh very many times
 
-_TOPOLOGIES = {4: "list", 5: "strip", 6: "fan"}
-_COMPRESSION = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression")
-_NOT_APPLIED = ("KHR_texture_transform", "EXT_mesh_gpu_instancing")
+_mp = mpmath.MPContext()
 
 
-def read_gltf(path: Path, provoking: Provoking) -> tuple[list[Part], list[str]]:
-    """Each primitive of the file's scene in world space, and notes on what was left out."""
-    data = path.read_bytes()
-    binary = data.startswith(b"glTF")
-    end = 20 + int.from_bytes(data[12:16], "little") if binary else len(data)
-    header = json.loads(data[20:end] if binary else data)
-    for extension in _COMPRESSION:
-        if extension in header.get("extensionsRequired", ()):
-            raise InputError(f"is compressed with {extension}; export it without compression")
-    accessors = _accessors(header, data[end:] if binary else None, path)
+def read_gltf(path: Path, provoking: Provoking) -> tuple[list[Mesh], list[str]]:
+    """The primitives of the file's scene, depth first, and what was left out."""
+    scene = _Scene(GltfFile(path), provoking)
+    meshes, triangles = [], 0
+    for mesh in scene.meshes():
+        meshes.append(mesh)
+        if (triangles := triangles + len(mesh.faces)) > MAX_TRIANGLES:
+            raise InputError(f"draws more than the limit of {MAX_TRIANGLES} triangles")
+    return meshes, scene.ignored
 
-    def read(index: int) -> np.ndarray:
-        accessor, array = header["accessors"][index], accessors[index]
-        if "sparse" in accessor:
-            raise InputError(f"accessor {index} is sparse; export it without sparse accessors")
-        return np.maximum(array / np.iinfo(array.dtype).max, -1) if accessor.get("normalized") else array
 
-    parts = []
-    skipped = {name for name in _NOT_APPLIED if name in header.get("extensionsUsed", ())}
-    for node, matrix in _placed_meshes(header):
-        for primitive in header["meshes"][node["mesh"]]["primitives"]:
-            attributes, mode = primitive["attributes"], primitive.get("mode", 4)
-            if mode not in _TOPOLOGIES:
-                skipped.add("points and lines")
+class _Scene:
+    def __init__(self, file: GltfFile, provoking: Provoking) -> None:
+        self.read, self.document, self.provoking = file.read, file.document, provoking
+        self.nodes = self.document.nodes or [Node(mesh=index) for index in range(len(self.document.meshes))]
+        self.ignored: list[str] = []
+        self.parents: dict[int, int] = {}
+        for index, node in enumerate(self.nodes):
+            for child in node.children:
+                if child in self.parents:
+                    raise InputError(f"node {child} has two parents, but glTF nodes must form a tree")
+                self.parents[child] = index
+        self._world: dict[int, np.ndarray] = {}
+
+    def meshes(self) -> Iterator[Mesh]:
+        document = self.document
+        tops = [index for index in range(len(self.nodes)) if index not in self.parents]
+        stack = (item(document.scenes, document.scene, "scene").nodes if document.scenes else tops)[::-1]
+        while stack:
+            index = stack.pop()
+            node, world = item(self.nodes, index, "node"), self.world(index)
+            if node.extensions.visibility and not node.extensions.visibility.visible:
+                self.ignored.append("hidden nodes")
                 continue
-            if "skin" in node or "targets" in primitive:
-                skipped.add("skinning and morph targets")
-            local = read(attributes["POSITION"]).astype(np.float64)
-            world = _product(local, matrix[:3, :3].T) + matrix[:3, 3]
-            indices = read(primitive["indices"]).ravel() if "indices" in primitive else np.arange(len(local))
-            sets = sorted(name for name in attributes if name.startswith("TEXCOORD_"))
-            uvs = {"uv" + name[9:].removeprefix("0"): read(attributes[name]) for name in sets}
-            parts.append((world, assemble(indices, _TOPOLOGIES[mode], provoking), uvs))
-    return parts, [f"Ignored in {path.name}: {', '.join(sorted(skipped))}."] if skipped else []
+            if node.mesh is not None:
+                with place(f"node {index}"):
+                    yield from self._drawn(node, node.mesh, world, f"node {index}")
+            stack += node.children[::-1]
+
+    def world(self, index: int) -> np.ndarray:
+        """The matrix from a node's space to the world."""
+        path, above = [], index
+        while above not in self._world and above != -1:
+            if len(path) > len(self.nodes):
+                raise InputError(f"node {above} is its own ancestor, but glTF nodes must form a tree")
+            path.append(above)
+            above = self.parents.get(above, -1)
+        for step in reversed(path):
+            local = _local_matrix(item(self.nodes, step, "node"))
+            self._world[step], above = _product(self._world.get(above, IDENTITY), local), step
+        return self._world[index]
+
+    def _drawn(self, node: Node, index: int, world: np.ndarray, default_name: str) -> Iterator[Mesh]:
+        mesh = item(self.document.meshes, index, "mesh")
+        name = node.name or mesh.name or default_name
+        objects: dict[tuple[int, bool], Object] = {}
+        models = [IDENTITY] if node.skin is not None else [_product(world, m) for m in self._instances(node)]
+        for primitive in mesh.primitives:
+            if primitive.mode not in TOPOLOGIES or "POSITION" not in primitive.attributes:
+                self.ignored.append(
+                    "primitives with no position" if primitive.mode in TOPOLOGIES else "points and lines"
+                )
+                continue
+            weights = mesh.weights if node.weights is None else node.weights
+            points = self._morphed(primitive, "POSITION", ["VEC3"], weights)
+            points = points if node.skin is None else self._skinned(points, primitive, node.skin)
+            material = (
+                {}
+                if primitive.material is None
+                else item(self.document.materials, primitive.material, "material")
+            )
+            faces = self._faces(primitive, len(points))
+            attributes = self._attributes(primitive, material, weights)
+            blend = material.get("alphaMode") in ("BLEND", "MASK")
+            for instance, model in enumerate(models):
+                if not np.isfinite(model).all() or (model[3] != IDENTITY[3]).any():
+                    raise InputError("its transform is not a finite translation, rotation and scale")
+                flattens = rank(model) < 4  # no model matrix may, so it is applied here
+                kept = None if flattens or (model == IDENTITY).all() else model
+                label = name if len(models) == 1 else f"{name}[{instance}]"
+                drawn = objects.setdefault((instance, blend), Object(label, kept, blend=blend))
+                yield Mesh(_applied(model, points) if flattens else points, faces, attributes, object=drawn)
+
+    def _instances(self, node: Node) -> list[np.ndarray]:
+        given = node.extensions.instancing.attributes if node.extensions.instancing else {}
+        types = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
+        columns = {key.lower(): self.read(given[key], types[key]) for key in types if key in given}
+        if any(len(column) > MAX_INSTANCES for column in columns.values()):
+            raise InputError(f"has more than the limit of {MAX_INSTANCES} instances")
+        lists = (column.tolist() for column in columns.values())
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=False))
+        return [_local_matrix(validated(Node, row)) for row in rows] or [IDENTITY]
+
+    def _faces(self, primitive: Primitive, vertices: int) -> np.ndarray:
+        indices = (
+            np.arange(vertices)
+            if primitive.indices is None
+            else self.read(primitive.indices, "SCALAR").ravel()
+        )
+        # The largest number of the type restarts a strip, unless a careless exporter gave it a vertex.
+        restart = max(vertices, 256**indices.itemsize - 1)
+        faces = assemble_runs(indices, restart, TOPOLOGIES[primitive.mode], self.provoking)
+        return indices_below(vertices, faces, f"accessor {primitive.indices}")
+
+    def _per_vertex(self, primitive: Primitive, index: int, *types: str) -> np.ndarray:
+        values = self.read(index, *types).astype(np.float64)
+        vertices = item(self.document.accessors, primitive.attributes["POSITION"], "accessor").count
+        if len(values) != vertices:
+            raise InputError(f"accessor {index} has {len(values)} items, for {vertices} vertices")
+        return values
+
+    def _morphed(
+        self, primitive: Primitive, semantic: str, types: Sequence[str], weights: list[float]
+    ) -> np.ndarray:
+        values = self._per_vertex(primitive, primitive.attributes[semantic], *types)
+        for weight, target in zip(weights, primitive.targets, strict=False):
+            if weight and semantic in target:
+                step = self._per_vertex(primitive, target[semantic], *types)[:, : values.shape[1]]
+                values[:, : step.shape[1]] += weight * step
+        return values
+
+    def _skinned(self, points: np.ndarray, primitive: Primitive, index: int) -> np.ndarray:
+        """`points` in world space, as the joints hold them. The node's own transform plays no part."""
+        self.ignored.append("the rounding in skinning")
+        skin, given = item(self.document.skins, index, "skin"), primitive.attributes
+        joints = np.array([self.world(joint) for joint in skin.joints]).reshape(-1, 4, 4)
+        if skin.inverse_bind_matrices is not None:
+            unbind = self.read(skin.inverse_bind_matrices, "MAT4").reshape(-1, 4, 4).transpose(0, 2, 1)
+            count = min(len(joints), len(unbind))
+            joints = _product(joints[:count], unbind[:count])
+        sets = [
+            name[7:]
+            for name in sorted(given)
+            if name.startswith("JOINTS_") and f"WEIGHTS_{name[7:]}" in given
+        ]
+        posed = np.zeros_like(points)
+        for n in sets:
+            chosen, weights = (
+                self._per_vertex(primitive, given[f"{kind}_{n}"], "VEC4") for kind in ("JOINTS", "WEIGHTS")
+            )
+            for joint, weight in zip(
+                indices_below(len(joints), chosen, f"JOINTS_{n}").T, weights.T, strict=True
+            ):
+                posed += weight[:, None] * _applied(joints[joint], points)
+        return posed if sets else points
+
+    def _attributes(
+        self, primitive: Primitive, material: dict[str, Any], weights: list[float]
+    ) -> dict[str, np.ndarray]:
+        attributes = {}
+        for stem, (name, types) in ATTRIBUTES.items():
+            for semantic in sorted(primitive.attributes):
+                if match := re.fullmatch(rf"{stem}(?:_0|_([1-9]\d*))?", semantic):
+                    attributes[name + (match[1] or "")] = self._morphed(primitive, semantic, types, weights)
+        applied: dict[str, TextureTransform] = {}
+        for use in _texture_uses(material):
+            transform = use.extensions.transform
+            name = f"uv{(use.tex_coord if transform.tex_coord is None else transform.tex_coord) or ''}"
+            transform.tex_coord = None
+            if name in attributes and name not in applied:
+                attributes[name], applied[name] = _transformed(attributes[name], transform), transform
+            elif name in applied and transform.model_dump() != applied[name].model_dump():
+                self.ignored.append("the texture transforms of all but a material's first texture")
+        return attributes
 
 
-def _accessors(header: dict[str, Any], chunks: bytes | None, path: Path) -> list[np.ndarray]:
-    """Every accessor, untouched: trimesh is shown each as the positions of a point cloud."""
-    from trimesh.exchange.gltf import load_glb, load_gltf
-
-    count = len(header.get("accessors", ()))
-    bare = {key: header[key] for key in header if key in ("asset", "buffers", "bufferViews", "accessors")}
-    bare["meshes"] = [
-        {"name": str(i), "primitives": [{"mode": 0, "attributes": {"POSITION": i}}]} for i in range(count)
-    ]
-    uris = [buffer["uri"] for buffer in header.get("buffers", ()) if "uri" in buffer]
-    files: Any = {
-        uri: (path.parent / unquote(uri)).read_bytes() for uri in uris if not uri.startswith("data:")
-    }
-    text = json.dumps(bare).encode()
-    if chunks is None:
-        scene = load_gltf(io.BytesIO(text), files, skip_materials=True)
-    else:
-        head = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(chunks), len(text), b"JSON")
-        scene = load_glb(io.BytesIO(head + text + chunks), files, skip_materials=True)
-    return [scene["geometry"][str(i)]["vertices"] for i in range(count)]
+def _texture_uses(material: dict[str, Any]) -> Iterator[TextureUse]:
+    """The textures of a material and of its extensions, with the base colour's first."""
+    found, tables = [], [material]
+    for table in tables:
+        inner = {key: value for key, value in table.items() if isinstance(value, dict) and key != "extras"}
+        found += [(key, value) for key, value in inner.items() if key.endswith("Texture")]
+        tables += inner.values()
+    found.sort(key=lambda use: use[0] not in ("baseColorTexture", "diffuseTexture"))
+    return (validated(TextureUse, use) for _, use in found)
 
 
-def _placed_meshes(header: dict[str, Any]) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
-    """Each node that has a mesh, depth first, with its matrix to world space."""
-    if not header.get("scenes"):
-        yield from (({"mesh": index}, np.eye(4)) for index in range(len(header.get("meshes", ()))))
-        return
-    roots = header["scenes"][header.get("scene", 0)].get("nodes", [])
-    stack, seen = [(index, np.eye(4)) for index in reversed(roots)], set()
-    while stack:
-        index, parent = stack.pop()
-        if index in seen:
-            raise InputError(f"node {index} is reached twice, but glTF nodes must form a tree")
-        seen.add(index)
-        node = header["nodes"][index]
-        matrix = _product(parent, _local_matrix(node))
-        if "mesh" in node:
-            yield node, matrix
-        stack.extend((child, matrix) for child in reversed(node.get("children", [])))
+def _transformed(uv: np.ndarray, transform: TextureTransform) -> np.ndarray:
+    """Scaled, turned and offset. The turn is counterclockwise in an image whose v grows downward."""
+    u, v = (uv * transform.scale).T
+    if transform.rotation:
+        cos, sin = float(_mp.cos(transform.rotation)), float(_mp.sin(transform.rotation))
+        u, v = cos * u + sin * v, cos * v - sin * u
+    return np.stack([u, v], axis=1) + transform.offset
 
 
-def _local_matrix(node: dict[str, Any]) -> np.ndarray:
-    if "matrix" in node:
-        return np.array(node["matrix"], dtype=np.float64).reshape(4, 4).T
-    x, y, z, w = node.get("rotation", (0, 0, 0, 1))
-    s = 2 / (x * x + y * y + z * z + w * w)  # a stored quaternion is only nearly of unit length
+def _local_matrix(node: Node) -> np.ndarray:
+    if node.matrix:
+        return np.array(node.matrix).reshape(4, 4).T
+    x, y, z, w = node.rotation
+    s = 2 / (x * x + y * y + z * z + w * w or 1)  # a stored quaternion is only nearly of unit length
     rotation = [
         [1 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w)],
         [s * (x * y + z * w), 1 - s * (x * x + z * z), s * (y * z - x * w)],
         [s * (x * z - y * w), s * (y * z + x * w), 1 - s * (x * x + y * y)],
     ]
     matrix = np.eye(4)
-    matrix[:3, :3] = np.array(rotation) * node.get("scale", (1, 1, 1))
-    matrix[:3, 3] = node.get("translation", (0, 0, 0))
+    matrix[:3, :3] = np.array(rotation) * node.scale
+    matrix[:3, 3] = node.translation
     return matrix
+
+
+def _applied(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Each point under one affine matrix, or under its own."""
+    return _product(matrix[..., :3, :3], points[..., None])[..., 0] + matrix[..., :3, 3]
 
 
 def _product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """`a @ b`, summed in one fixed order."""
-    total = a[:, :1] * b[0]
-    for k in range(1, len(b)):
-        total = total + a[:, k : k + 1] * b[k]
+    total = a[..., :1] * b[..., :1, :]
+    for k in range(1, a.shape[-1]):
+        total = total + a[..., k : k + 1] * b[..., k : k + 1, :]
     return total

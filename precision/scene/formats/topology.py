@@ -18,3 +18,9 @@ def assemble(vertices: np.ndarray, topology: str, provoking: Provoking) -> np.nd
     else:
         corners = (i + 1, i + 2, 0 * i) if provoking == "first" else (0 * i, i + 1, i + 2)
     return vertices[np.stack(corners, axis=1)]
+
+
+def assemble_runs(indices: np.ndarray, restart: int, topology: str, provoking: Provoking) -> np.ndarray:
+    """`assemble` for each run of `indices` between those that equal `restart`."""
+    runs = np.split(indices, np.flatnonzero(indices == restart))
+    return np.concatenate([assemble(run[run != restart], topology, provoking) for run in runs])

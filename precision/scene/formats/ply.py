@@ -1,0 +1,190 @@
+"""PLY meshes, in text or binary."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.scene.formats.polygons import Mesh, triangulated, within
+from precision.scene.formats.topology import assemble_runs
+
+ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
+TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
+TYPES |= {"float": "f4", "double": "f8"}
+TYPES |= {
+    np.dtype(code).name: code for code in [*TYPES.values(), "i8", "u8", "f2"]
+}  # also written as `uint8`
+
+# The vertex properties that each attribute goes by. The first set that a file has is taken.
+ATTRIBUTES = {
+    "uv": ("texture_u texture_v", "u v", "s t", "texture_s texture_t"),
+    "normal": ("nx ny nz", "normal_x normal_y normal_z"),
+    "color": ("red green blue alpha", "red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b"),
+}
+
+
+class Property(NamedTuple):
+    name: str
+    type: np.dtype
+    length_type: np.dtype | None = None  # if it is a list
+
+
+@dataclass
+class Element:
+    """A table of the file. A list property's `values` are those of all rows, one after another."""
+
+    count: int
+    properties: list[Property] = field(default_factory=list)
+    values: dict[str, np.ndarray] = field(default_factory=dict)
+    lengths: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+def read_ply(path: Path) -> tuple[list[Mesh], list[str]]:
+    """The file's faces in order, and what was left out."""
+    elements = _elements(path.read_bytes())
+    vertex = elements.get("vertex", Element(0))
+    points = _columns(vertex, "x y z")
+    if points is None:
+        raise InputError("its vertices have no x, y and z")
+    attributes = {}
+    for name, spellings in ATTRIBUTES.items():
+        values = next((found for names in spellings if (found := _columns(vertex, names)) is not None), None)
+        if values is not None:
+            scaled = name == "color" and values.dtype.kind in "iu"
+            attributes[name] = values / (65535 if values.dtype.itemsize == 2 else 255) if scaled else values
+
+    meshes = []
+    if (face := elements.get("face")) and face.count:
+        meshes.append(_polygons(face, points, attributes))
+    if (strips := elements.get("tristrips")) and strips.count:
+        indices, sizes = _indices(strips, len(points), least=-1)
+        for strip in np.split(indices, np.cumsum(sizes)[:-1]):
+            meshes.append(Mesh(points, assemble_runs(strip, -1, "strip", "last"), attributes))
+    return meshes, ["loose edges"] if elements.get("edge", Element(0)).count else []
+
+
+def _columns(element: Element, names: str) -> np.ndarray | None:
+    scalars = {p.name for p in element.properties if p.length_type is None}
+    return (
+        np.column_stack([element.values[n] for n in names.split()]) if scalars >= {*names.split()} else None
+    )
+
+
+def _indices(element: Element, vertices: int, least: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    name = "vertex_index" if "vertex_index" in element.values else "vertex_indices"
+    if name not in element.values:
+        raise InputError("its faces have no list vertex_indices")
+    indices = element.values[name]
+    for index in indices[~((indices >= least) & (indices < vertices))][:1]:
+        raise InputError(f"a face points to vertex {index}, but they run from 0 to {vertices - 1}")
+    return indices.astype(np.intp), element.lengths[name]
+
+
+def _polygons(face: Element, points: np.ndarray, attributes: dict[str, np.ndarray]) -> Mesh:
+    corners, sizes = _indices(face, len(points))
+    faces = triangulated(points[corners], sizes)
+    attributes, present = {name: values[corners] for name, values in attributes.items()}, {}
+    if "texcoord" in face.values:  # a pair for each corner, or nothing on a face with no texture
+        lengths = face.lengths["texcoord"]
+        for k in np.flatnonzero((lengths != 0) & (lengths != 2 * sizes))[:1]:
+            raise InputError(f"face {k} has {sizes[k]} corners, but {lengths[k]} numbers in its texcoord")
+        textured, uv = np.repeat(lengths != 0, sizes), np.zeros((len(corners), 2))
+        uv[textured] = face.values["texcoord"].reshape(-1, 2)
+        if textured.any():
+            attributes["uv"], present["uv"] = uv, textured[faces[:, 0]]
+    return Mesh(points[corners], faces, attributes, present)
+
+
+def _elements(data: bytes) -> dict[str, Element]:
+    header = re.match(rb"(?:\xef\xbb\xbf)?\s*ply\b(.*?)^\s*end_header[ \t]*", data, re.S | re.M | re.I)
+    if not header:
+        raise InputError("not a PLY file: it has no header from 'ply' to 'end_header'")
+    order, elements = _declared(header[1].decode(errors="replace").splitlines())
+    # The header's own line end, since binary data may start with the byte of a line feed or a return.
+    body = data[header.end() :].removeprefix(b"\r").removeprefix(b"\n")
+    if order == "=":  # as binary doubles, so that one decoder serves both
+        try:
+            body = np.array(body.split(), np.float64).tobytes()
+        except ValueError as error:
+            raise InputError(
+                f"its rows hold something that is no number: {str(error)[-60:].split(': b')[-1]}"
+            ) from None
+    at = 0
+    for name, element in elements.items():
+        try:
+            at = _decode(element, body, at, order)
+        except IndexError:
+            raise InputError(f"ends before its last {name}") from None
+    if order == "=" and at < len(body):
+        raise InputError("holds more numbers than its header declares")
+    return elements
+
+
+def _declared(lines: list[str]) -> tuple[str, dict[str, Element]]:
+    order, elements, element = None, {}, Element(0)
+    for number, line in enumerate(lines, start=1):
+        match line.lower().split():
+            case ["format", encoding, *_] if encoding in ORDERS:
+                order = ORDERS[encoding]
+            case ["element", name, count] if count.isdecimal() and len(count) < 19:
+                element = elements[name] = Element(int(count))
+            case ["property", "list", length, type, name] if length in TYPES and type in TYPES:
+                element.properties.append(Property(name, np.dtype(TYPES[type]), np.dtype(TYPES[length])))
+            case ["property", type, name] if type in TYPES:
+                element.properties.append(Property(name, np.dtype(TYPES[type])))
+            case ["format" | "element" | "property", *_]:
+                raise InputError(f"line {number}: cannot make sense of {line[:60]!r}")
+    if order is None:
+        raise InputError("its header has no format line")
+    return order, elements
+
+
+def _decode(element: Element, body: bytes, start: int, order: str) -> int:
+    """Fill in the element's values from the bytes at `start`. Gives where they end, or raises IndexError."""
+
+    def view(type: np.dtype) -> np.ndarray:
+        """The number that starts at each byte."""
+        stored = np.dtype(np.float64) if order == "=" else type.newbyteorder(order)
+        return np.ndarray(max(len(body) - stored.itemsize + 1, 0), stored, body, strides=(1,))
+
+    views = [
+        (view(p.type), None if p.length_type is None else view(p.length_type)) for p in element.properties
+    ]
+
+    def walked(rows: int) -> tuple[np.ndarray, np.ndarray, int]:
+        """Where each property's values start in the first rows, how many there are, and the end."""
+        at, found = start, []
+        for items, counter in views * rows:
+            length = 1 if counter is None else counter.item(at)
+            if not 0 <= length <= len(body):
+                raise IndexError
+            at += 0 if counter is None else counter.itemsize
+            found.append((at, int(length)))
+            at += int(length) * items.itemsize
+        starts, lengths = np.array(found, np.int64).reshape(rows, len(views), 2).T
+        return starts, lengths, at
+
+    count = element.count if views else 0
+    if count > len(body):
+        raise IndexError
+    # Most files have rows of one size, so try that before walking them one by one.
+    starts, lengths, end = walked(min(count, 1))
+    starts, lengths = starts + (end - start) * np.arange(count), lengths.repeat(count, axis=1)
+    end = start + (end - start) * count
+    counted = (
+        (counter, starts[k], lengths[k]) for k, (_, counter) in enumerate(views) if counter is not None
+    )
+    if end > len(body) or any((counter[at - counter.itemsize] != n).any() for counter, at, n in counted):
+        starts, lengths, end = walked(count)
+    if end > len(body):
+        raise IndexError
+    for (name, type, _), (items, _), at, n in zip(element.properties, views, starts, lengths, strict=True):
+        values = items[np.repeat(at, n) + within(n) * items.itemsize]
+        typed = values.astype(type)
+        # Text may hold what its declared integer type cannot. That is kept as typed, and never wrapped.
+        element.values[name] = typed if type.kind == "f" or (typed == values).all() else values
+        element.lengths[name] = n
+    return end
