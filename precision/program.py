@@ -1,7 +1,9 @@
 """What the `precision` command and a study script have in common as programs."""
 
 import io
+import os
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -18,7 +20,7 @@ def new_app() -> typer.Typer:
 
 
 def execute(app: typer.Typer, arguments: Sequence[str] | None, name: str) -> NoReturn:
-    """Run the app and exit. Bad input ends in one line on stderr and exit code 2."""
+    """Run the app and exit. Any failure ends in one line on stderr and exit code 2: 1 is for a verdict."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no ε
     try:
@@ -29,5 +31,10 @@ def execute(app: typer.Typer, arguments: Sequence[str] | None, name: str) -> NoR
         message = str(error)
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except Exception as error:
+        if os.environ.get("PRECISION_TRACEBACK"):
+            traceback.print_exc()
+        cause = "out of memory" if isinstance(error, MemoryError) else f"internal error ({error!r})"
+        message = f"{cause}; PRECISION_TRACEBACK=1 shows where"
     print("precision:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(2)

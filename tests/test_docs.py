@@ -1,20 +1,50 @@
-"""The examples in the README and the docs run as written, and their links lead somewhere."""
+"""The examples in the README, the docs and the docstrings run as written, and links lead somewhere."""
 
+import ast
 import doctest
 import re
+import runpy
 import shlex
 import shutil
+import sys
+import textwrap
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from devices.drivers import opened
+
+import precision as pr
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", *(f"docs/{name}.md" for name in ("numbers", "errors", "pipeline", "cases"))]
+PAGES = sorted(p.relative_to(ROOT).as_posix() for p in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+TUTORIAL = "docs/tutorial.md"
+EXAMPLE = re.compile(r"^Examples?(?::|\n-{3,})\n(.*?)(?=^\w+\n---|^[A-Z]\w+:$|\Z)", re.M | re.S)
+
+
+def fenced(page):
+    """The language and the text of each code block, even of one that is indented in a list."""
+    found = re.findall(r"^ *```(\w+)\n(.*?)^ *```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
+    return [(language, textwrap.dedent(text)) for language, text in found]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
+    return [text for kind, text in fenced(page) if kind == language]
+
+
+def docstring_examples():
+    """Each docstring that has an example, with its module."""
+    for folder, package in ("precision", "precision"), ("studies", "precision.studies"):
+        for path in sorted((ROOT / folder).rglob("*.py")):
+            module = ".".join([package, *path.relative_to(ROOT / folder).with_suffix("").parts])
+            for node in ast.walk(ast.parse(path.read_bytes())):
+                if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+                    text = ast.get_docstring(node) or ""
+                    if ">>>" in text or EXAMPLE.search(text):
+                        name = f"{module}:{getattr(node, 'name', '')}"
+                        yield pytest.param(module.removesuffix(".__init__"), text, id=name)
 
 
 @pytest.fixture
@@ -22,14 +52,38 @@ def checkout(tmp_path, monkeypatch):
     for folder in "examples", "data":
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns(".*"))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
 
 
-@pytest.mark.parametrize("page", PAGES)
+def execute(example, names):
+    if re.search(r"measure_gpu|Gpu\(", example):
+        opened(None).close()  # or skip
+    exec(example, names)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python") and page != TUTORIAL])
 def test_python_examples_run(page, checkout):
-    examples = blocks(page, "python")
-    assert examples
-    for example in examples:
-        exec(example, {"__name__": "example"})
+    names = {"__name__": "example"}  # a block may go on from those above it
+    for example in blocks(page, "python"):
+        execute(example, names)
+
+
+def test_the_tutorial_can_be_followed_from_nothing(checkout, precision_command, monkeypatch):
+    shutil.rmtree("data")
+    names = {}
+    for language, text in fenced(TUTORIAL):
+        if language == "python":
+            exec(text, names)
+            continue
+        for program, first, *rest in (shlex.split(line, comments=True) for line in text.splitlines()):
+            if program == "precision":
+                assert precision_command(first, *rest)[0] == 0
+                continue
+            monkeypatch.setattr(sys, "argv", [first, *rest])
+            with pytest.raises(SystemExit, match="0"):
+                runpy.run_path(str(ROOT / first), run_name="__main__")
+    for path in re.findall(r"\b(?:trials|reports)/[\w/]+\.\w+", (ROOT / TUTORIAL).read_text("utf-8")):
+        assert Path(path).exists()
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/errors.md"])
@@ -49,11 +103,14 @@ def test_the_readme_shows_real_output(checkout, precision_command):
     assert [line for line in shown if line != "…" and line not in printed] == []
 
 
-@pytest.mark.parametrize("module", ["numbers.names", "numbers.value", "measuring.kernel", "scene.arrays"])
-def test_docstring_examples(module):
-    failed, tried = doctest.testmod(import_module(f"precision.{module}"))
-    assert tried
-    assert not failed
+@pytest.mark.parametrize(("module", "docstring"), list(docstring_examples()))
+def test_docstring_examples_run(module, docstring, checkout):
+    names = {"pr": pr, "np": np, "pd": pd} | vars(import_module(module))
+    if ">>>" in docstring:
+        test = doctest.DocTestParser().get_doctest(docstring, names, module, None, 0)
+        assert not doctest.DocTestRunner().run(test).failed
+    else:
+        execute(textwrap.dedent(EXAMPLE.search(docstring)[1]).replace("``", ""), names)
 
 
 def test_links_lead_somewhere():

@@ -1,7 +1,5 @@
 """The `precision` command. Argument parsing only: each command imports its work when it runs."""
 
-import io
-import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -9,14 +7,11 @@ import typer
 
 from precision import __version__
 from precision.cli import cases, diagnose, explain, gpu, studies
-from precision.errors import InputError
+from precision.program import execute, new_app
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = new_app()
 for command in (*cases.commands, *explain.commands, *diagnose.commands, *gpu.commands, *studies.commands):
     app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
-
-# typer does not export the class of its usage errors, only this subclass of it.
-UsageError: type[Exception] = typer.BadParameter.__mro__[1]
 
 
 @app.callback(invoke_without_command=True)
@@ -31,16 +26,5 @@ def overview(
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run one command. Bad input ends in one line on stderr and exit code 2."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no ε
-    try:
-        sys.exit(app(arguments, prog_name="precision", standalone_mode=False) or 0)
-    except UsageError as error:
-        message = error.format_message()  # type: ignore[attr-defined]
-    except InputError as error:
-        message = str(error)
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    print("precision:", " ".join(message.splitlines()), file=sys.stderr)
-    sys.exit(2)
+    """Run one command."""
+    execute(app, arguments, "precision")

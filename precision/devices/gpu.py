@@ -18,7 +18,7 @@ class Gpu:
 
     Example
     -------
-    ``with pr.Gpu("llvmpipe") as gpu: tables = [gpu.measure(case) for case in cases]``
+    ``with pr.Gpu("llvmpipe") as gpu: table = gpu.measure("examples/triangle.toml")``
     """
 
     DRIVERS = DRIVERS

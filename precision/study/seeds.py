@@ -19,8 +19,8 @@ def uniform(seed: int, samples: range | int, count: int, stream: str = "") -> ND
     Sample i gets the same numbers in any batch, on any machine. An integer `samples` means the
     first that many. Another `stream`, such as a family's name, gives unrelated numbers.
 
-    Example:
-        x, y, w = uniform(seed, range(1000, 2000), 3, "slivers")
+    >>> uniform(0, range(1000, 2000), 3, "slivers").shape
+    (3, 1000)
     """
     indices = samples if isinstance(samples, range) else range(samples)
     if indices.step != 1 or indices.start < 0:

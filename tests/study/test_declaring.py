@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -120,6 +121,14 @@ def test_a_faulty_script_is_one_line(bench, script, words):
     bench.write("bad.py", script)
     assert words in bench.refuses("run", "bad.py")
     assert not Path("data/bad").exists()
+
+
+@pytest.mark.parametrize("error", [MemoryError(), KeyError("x")])
+def test_a_crash_is_not_taken_for_a_verdict(bench, monkeypatch, error):
+    monkeypatch.setattr("precision.study.run.run", Mock(side_effect=error))
+    assert "PRECISION_TRACEBACK" in bench.refuses("run", "sweep.py")
+    monkeypatch.setenv("PRECISION_TRACEBACK", "1")
+    assert "Traceback" in bench("run", "sweep.py", code=2).err
 
 
 def test_trials_leave_the_data_folder_alone(bench):
