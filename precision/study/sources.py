@@ -1,4 +1,7 @@
-"""A script's text and the modules beside it, read once, so that any worker runs the same code."""
+"""A script's text and the modules beside it, read once, so that any worker runs the same code.
+
+Pickling the functions by value would not do: an import inside a function would find the worker's own copy.
+"""
 
 import ast
 import sys
@@ -17,7 +20,6 @@ class Source:
 
     file: str
     text: bytes
-    is_package: bool = False
 
 
 def gather(name: str, script: Path) -> dict[str, Source]:
@@ -50,7 +52,7 @@ def _modules_at(stem: Path, prefix: str = "") -> dict[str, Source]:
     installed = not prefix and not init.is_file() and getattr(PathFinder.find_spec(name), "origin", None)
     if installed or not any(stem.glob("**/*.py")):
         return {}
-    modules = {name: Source(str(init), init.read_bytes() if init.is_file() else b"", is_package=True)}
+    modules = {name: Source(str(init), init.read_bytes() if init.is_file() else b"")}
     for child in sorted({path.stem for path in stem.iterdir() if path.stem.isidentifier()} - {"__init__"}):
         modules |= _modules_at(stem / child, f"{name}.")
     return modules
@@ -67,8 +69,8 @@ class Importer(MetaPathFinder):
         """Take over from any other script's importer: two scripts may each have a `helpers.py`."""
         for other in [finder for finder in sys.meta_path if isinstance(finder, Importer)]:
             sys.meta_path.remove(other)
-            loaded = [name for name in other.sources if _is_gathered(sys.modules.get(name))]
-            other.modules = {name: sys.modules.pop(name) for name in loaded}
+            loaders = {name: getattr(sys.modules.get(name), "__loader__", None) for name in other.sources}
+            other.modules = {n: sys.modules.pop(n) for n in loaders if isinstance(loaders[n], _Loader)}
         sys.meta_path.insert(0, self)
         sys.modules.update(self.modules)
 
@@ -85,12 +87,5 @@ class _Loader(SourceFileLoader):
         super().__init__(name, source.file)
         self.source = source
 
-    def is_package(self, name: str) -> bool:
-        return self.source.is_package
-
     def get_code(self, name: str) -> CodeType:
         return compile(self.source.text, self.source.file, "exec")
-
-
-def _is_gathered(module: ModuleType | None) -> bool:
-    return isinstance(getattr(module, "__loader__", None), _Loader)
