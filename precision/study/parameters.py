@@ -49,7 +49,8 @@ def split_docstring(docstring: str) -> tuple[str, dict[str, str]]:
     """The text without its Parameters section, and what that section says each parameter means."""
     text, *section = re.split(r"^Parameters\n-{3,}\n", docstring, maxsplit=1, flags=re.MULTILINE)
     entry = re.compile(r"\n*(\w+(?:, *\w+)*)(?: *:.*)?\n((?: +.*\n?)+)")  # names, then indented lines
-    rest, meanings = "".join(section), {}
+    rest = "".join(section)
+    meanings: dict[str, str] = {}
     while found := entry.match(rest):
         meanings |= {name.strip(): " ".join(found[2].split()) for name in found[1].split(",")}
         rest = rest[found.end() :]
