@@ -85,7 +85,8 @@ class _Scene:
 
     def world(self, index: int) -> np.ndarray:
         """The matrix from a node's space to the world."""
-        path, above = [], index
+        path: list[int] = []
+        above = index
         while above not in self._world and above != -1:
             if len(path) > len(self.nodes):
                 raise InputError(f"node {above} is its own ancestor, but glTF nodes must form a tree")

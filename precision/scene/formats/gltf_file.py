@@ -94,8 +94,8 @@ class Instancing(Item):
 
 
 class NodeExtensions(Item):
-    visibility: Visibility | None = Field(None, alias="KHR_node_visibility")
-    instancing: Instancing | None = Field(None, alias="EXT_mesh_gpu_instancing")
+    visibility: Visibility | None = Field(default=None, alias="KHR_node_visibility")
+    instancing: Instancing | None = Field(default=None, alias="EXT_mesh_gpu_instancing")
 
 
 class Node(Item):
@@ -259,7 +259,8 @@ def _chunks(data: bytes) -> list[bytes]:
     """The JSON and, if there is one, the binary chunk of a GLB file."""
     if data[4:8] == b"\1\0\0\0":
         raise InputError("is glTF 1; convert it to glTF 2")
-    chunks, at = [], 12
+    chunks: list[bytes] = []
+    at = 12
     while len(chunks) < 2 and at + 8 <= len(data):
         (size,) = struct.unpack_from("<I", data, at)
         chunks.append(data[at + 8 : at + 8 + size])

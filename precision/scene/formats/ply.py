@@ -99,7 +99,7 @@ def _polygons(face: Element, points: np.ndarray, attributes: dict[str, np.ndarra
 
 
 def _elements(data: bytes) -> dict[str, Element]:
-    header = re.match(rb"(?:\xef\xbb\xbf)?\s*ply\b(.*?)^\s*end_header[ \t]*", data, re.S | re.M | re.I)
+    header = re.match(rb"(?:\xef\xbb\xbf)?\s*ply\b(.*?)[\r\n][ \t]*end_header[ \t]*", data, re.S | re.I)
     if not header:
         raise InputError("not a PLY file: it has no header from 'ply' to 'end_header'")
     order, elements = _declared(header[1].decode(errors="replace").splitlines())
@@ -147,7 +147,7 @@ def _decode(element: Element, body: bytes, start: int, order: str) -> int:
 
     def view(type: np.dtype) -> np.ndarray:
         """The number that starts at each byte."""
-        stored = np.dtype(np.float64) if order == "=" else type.newbyteorder(order)
+        stored = np.dtype(np.float64) if order == "=" else np.dtype(order + type.char)
         return np.ndarray(max(len(body) - stored.itemsize + 1, 0), stored, body, strides=(1,))
 
     views = [
