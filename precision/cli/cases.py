@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from precision.cli.gate import gate, threshold
 from precision.cli.options import (
     CaseOptions,
     FailAbove,
@@ -47,13 +48,12 @@ def measure(
         write_html(html, measurement, pixels, name=case.path)
     tiles = measurement.tiles(pixels)
     tiles = with_budget(measurement, tiles) if budget else tiles
-    outcome = conclude(case.path, measurement.truth, config.describe(), tiles, measurement.table, pixels, out)
+    outcome = conclude(case.path, measurement, config.describe(), tiles, pixels, out, threshold(fail_above))
     outcome.files += [html] if html else []
     if effects := slack_effect(measurement, outcome.summary):
         outcome.extras["slack"] = effects, list(slack_lines(effects))
     print(outcome.json() if as_json else outcome.text())
-    if fail_above is not None and outcome.summary.exceeds(fail_above):
-        raise typer.Exit(1)
+    gate(fail_above, outcome.summary.verdict)
 
 
 commands: list[Callable[..., None]] = [measure]

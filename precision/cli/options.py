@@ -37,7 +37,7 @@ FailAbove = Annotated[
     float | None,
     Option(
         metavar="PX",
-        help="Exit with 1 if a slide is larger, or a value is not finite.",
+        help="Exit with 1 if the error shows, with PX as the slide threshold; with 2 if nothing is measured.",
         callback=_slide_limit,
     ),
 ]
@@ -55,6 +55,10 @@ class CaseOptions:
     qualifier: Annotated[
         list[str] | None, _option("NAME=Q", "smooth, noperspective, flat, centroid or sample.")
     ] = None
+    kind: Annotated[
+        list[str] | None, _option("NAME=K", "texture, color, direction, value or integer. Default: guessed.")
+    ] = None
+    tolerance: Annotated[list[str] | None, _option("NAME=E", "The least error that matters.")] = None
     depth: Annotated[bool, Option("--depth", help="Measure window depth too.")] = False
     samples: Annotated[int | None, _option("N", "Samples in a pixel: 1, 2, 4, 8 or 16.")] = None
     depth_buffer: Annotated[str | None, _option("F", "unorm16, unorm24 or float32.")] = None
@@ -72,6 +76,8 @@ class CaseOptions:
             topology=self.topology,
             texture_size=assignments("--texture-size", self.texture_size) or None,
             qualifiers=assignments("--qualifier", self.qualifier) or None,
+            kinds=assignments("--kind", self.kind) or None,
+            tolerance=assignments("--tolerance", self.tolerance) or None,
             depth=self.depth,
             samples=self.samples,
             depth_buffer=self.depth_buffer,

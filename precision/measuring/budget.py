@@ -51,7 +51,7 @@ class Budget:
     def __init__(self, measurement: Measurement) -> None:
         self.measurement = measurement
         case, config = measurement.case, measurement.config
-        self.fast = config.number.compiles and config.varying.compiles
+        self.fast = measurement.on_arrays
         self.stored = truth_of(load_triangles(case, config), case)
         self.clipped = truth_of(measurement.raster.pieces, case)
         self._snapped = cache(
@@ -69,7 +69,8 @@ class Budget:
     def _exact_raster(self, **changes: Any) -> Raster:
         """The clipper's own pieces, projected and set up with no rounding, under changed settings."""
         drawn = self.measurement.raster
-        settings = replace(drawn.settings, vertex_order="given", **changes)  # the pieces are in order already
+        # The pieces are in order already, and with no rounding a sliver has nothing to refine.
+        settings = replace(drawn.settings, vertex_order="given", slivers="plain", **changes)
         if isinstance(drawn, UnclippedRaster):
             return UnclippedRaster(self._exact_pieces, drawn.frame, settings)
         raster = Raster(self._exact_pieces, drawn.lost, drawn.frame, settings)
@@ -112,7 +113,9 @@ class Budget:
             return Level(value.floats() if self.fast else literal.fractions(value.exact()))
 
         given, stored = (true(truth.field(index), triangle) for truth in (measurement.truth, self.stored))
-        computed = rounded(output if config.varying is config.number else measurement.shade(index, fragments))
+        if measurement.whole[index]:
+            return [given] * (1 + len(CAUSES))
+        computed = rounded(output if output.type is config.number else measurement.shade(index, fragments))
         if measurement.case.components[index].qualifier == "flat":  # only copied, once the clipper is done
             clipped = snapped = method = computed
         else:
@@ -154,6 +157,8 @@ def truth_of(triangles: Triangles, case: Case) -> Truth:
         weights=np.where(sound[:, None], weight, 0),
         components=tuple(components),
         camera=None,
+        objects=(),
+        owner=None,
         position_slack=None,
     )
     return Truth(held)

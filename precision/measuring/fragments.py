@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.measuring.culling import Reach
+from precision.measuring.spans import counting, covered_rows, expanded
 from precision.measuring.truth import Truth
 from precision.numbers import literal
 from precision.pipeline.raster import Raster
@@ -33,36 +34,14 @@ class Fragments(NamedTuple):
     hits: np.ndarray  # how many pieces drew it
     piece: np.ndarray  # the last of those, which is the one that shows, or −1
     broken: np.ndarray  # a NaN or an overflow came before the coverage test's answer
+    visible: np.ndarray  # truly covered, with nothing opaque in front
 
     def take(self, index: np.ndarray) -> "Fragments":
         return Fragments(*(column[index] for column in self))
 
-
-def _counting(lengths: np.ndarray) -> np.ndarray:
-    """0 … n − 1 for each length n, end to end."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-
-
-def _batches(lengths: np.ndarray, size: int) -> list[np.ndarray]:
-    """The indices of the lengths above zero, in runs that add up to about `size`."""
-    index = np.flatnonzero(lengths > 0)
-    starts = np.cumsum(lengths[index]) - lengths[index]
-    return np.split(index, np.flatnonzero(np.diff(starts // size)) + 1) if len(index) else []
-
-
-def covered_rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """Each triangle's rows from `top` to `bottom`: the triangle, y, and its true span's first and stop."""
-    for batch in _batches(bottom - top, 2**16):
-        triangle = np.repeat(batch, (bottom - top)[batch])
-        y = top[triangle] + _counting((bottom - top)[batch]) + 0.5
-        yield triangle, y, *np.clip(truth.spans(triangle, np.full(len(y), 0.5), y), 0, truth.width)
-
-
-def covered_pixels(truth: Truth) -> int:
-    """How many pixels the triangles truly cover, each counted on its own."""
-    return sum(
-        int(np.maximum(stop - first, 0).sum()) for _, _, first, stop in covered_rows(truth, *truth.rows())
-    )
+    def seen(self, truth: Truth) -> "Fragments":
+        """These fragments, with those that another triangle truly hides no longer `visible`."""
+        return self._replace(visible=truth.visibility.sees(self.triangle, self.x, self.y, self.covered))
 
 
 class Scanner:
@@ -71,6 +50,8 @@ class Scanner:
     def __init__(self, truth: Truth, raster: Raster) -> None:
         self.truth, self.raster = truth, raster
         self.boxes = raster.boxes()
+        culled = ~truth.drawable & (truth.culled_winding != 0)
+        self.boxes[:, culled[raster.pieces.source]] = -1
         triangles = np.arange(len(truth.case))
         self.first_piece = np.searchsorted(raster.pieces.source, triangles)
         self.piece_count = np.searchsorted(raster.pieces.source, triangles, side="right") - self.first_piece
@@ -102,7 +83,7 @@ class Scanner:
         """The first and stop of the columns in which some piece of each triangle might draw on its row."""
         counts = self.piece_count[triangle]
         line = np.repeat(np.arange(len(y)), counts)
-        piece = self.first_piece[triangle][line] + _counting(counts)
+        piece = self.first_piece[triangle][line] + counting(counts)
         first, stop = np.clip(self._reach.columns(piece, y[line]), 0, self.truth.width).astype(np.int64)
         drawn = first < stop
         ends = np.repeat([[self.truth.width], [0]], len(y), axis=1)
@@ -123,28 +104,21 @@ class Scanner:
                 start[wide], end[wide] = np.maximum(start[wide], from_x), np.minimum(end[wide], to_x)
             start = np.minimum(start, np.where(first < stop, first, self.truth.width))
             end = np.maximum(end, np.where(first < stop, stop, 0))
-            for batch in _batches(end - start, size):
-                lengths = (end - start)[batch]
-                line = np.repeat(batch, lengths)
-                x = start[line] + _counting(lengths)
+            for line, x in expanded(start, end, size):
                 yield Points(triangle[line], x + 0.5, y[line], (first[line] <= x) & (x < stop[line]))
 
     def pixels(self, x: np.ndarray, y: np.ndarray, size: int) -> Iterator[Points]:
         """As `frame`, for the given pixels only."""
         _, _, top, bottom = self._extents()
         y, x = np.unique(np.stack([y, x]), axis=1)
-        first = np.searchsorted(y, top)
-        lengths = np.searchsorted(y, bottom) - first
-        for batch in _batches(lengths, size):
-            triangle = np.repeat(batch, lengths[batch])
-            pixel = first[triangle] + _counting(lengths[batch])
+        for triangle, pixel in expanded(np.searchsorted(y, top), np.searchsorted(y, bottom), size):
             yield self.points(triangle, x[pixel] + 0.5, y[pixel] + 0.5)
 
     def points(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> Points:
         return Points(triangle, x, y, self.truth.covers(triangle, x, y))
 
     def fragments(self, points: Points) -> Fragments:
-        """Run the coverage test of every piece on its triangle's points."""
+        """Run the coverage test of every piece on its triangle's points. Nothing is hidden yet: see `seen`."""
         triangle, x, y, _ = points
         hits, drawn_by, broken = np.zeros(len(x), np.int8), np.full(len(x), -1), self.lost[triangle]
         column, row = literal.floats(x), literal.floats(y)
@@ -164,4 +138,4 @@ class Scanner:
             hits[drawn] += 1
             drawn_by[drawn] = piece[drawn]
             broken[tested[~finite]] = True
-        return Fragments(*points, hits, drawn_by, broken)
+        return Fragments(*points, hits, drawn_by, broken, points.covered)

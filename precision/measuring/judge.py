@@ -46,7 +46,7 @@ def judge(truth: Truth, index: int, fragments: Fragments, value: Value, number: 
 
     status = np.zeros(len(slide), np.int8)
     odd = np.flatnonzero(~(fragments.covered & (fragments.hits == 1) & np.isfinite(found.error)))
-    _, _, _, covered, hits, _, broken = fragments.take(odd)
+    covered, hits, broken = fragments.covered[odd], fragments.hits[odd], fragments.broken[odd]
     undrawn, nonfinite = hits == 0, ~value[odd].finite() | np.isnan(found.truth[odd])
     causes = [undrawn & ~covered, undrawn & ~broken, nonfinite, hits > 1, ~covered]
     status[odd] = np.select(causes, [OUTSIDE, MISSED, NONFINITE, DOUBLE, EXTRA], OK)
@@ -64,15 +64,15 @@ def tabulate(
         "triangle": np.int32,
         "x": place,
         "y": place,
+        **({"visible": bool} if pixels else {}),  # a chosen point is judged in its own triangle
         **dict.fromkeys(tiles[0].components[0].columns, float),
     }
     grid = {name: np.empty((ends[-1], count), dtype) for name, dtype in {**dtypes, "status": np.int8}.items()}
     for end in ends:
-        (triangle, x, y, *_), components = tiles.pop(0)  # and let go of it, so that memory holds one copy
-        rows, where = (
-            slice(end - len(x), end),
-            {"triangle": triangle, "x": literal.floats(x), "y": literal.floats(y)},
-        )
+        fragments, components = tiles.pop(0)  # and let go of it, so that memory holds one copy
+        rows = slice(end - len(fragments.x), end)
+        where = {name: getattr(fragments, name) for name in ("triangle", "visible") if name in grid}
+        where |= {"x": literal.floats(fragments.x), "y": literal.floats(fragments.y)}
         for i, judged in enumerate(components):
             for name, column in {**where, **judged.columns, "status": judged.status}.items():
                 grid[name][rows, i] = column

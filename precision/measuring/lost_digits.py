@@ -6,7 +6,8 @@ import numpy as np
 
 from precision.measuring.judge import DOUBLE, OK
 from precision.measuring.measurement import Measurement
-from precision.measuring.summary import Spread, Summary
+from precision.measuring.summary import Summary
+from precision.measuring.tally import Spread
 from precision.measuring.truth import Truth
 from precision.numbers import literal
 from precision.scene.case import Case

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,9 @@ from precision.errors import InputError
 from precision.measuring.config import Config, draw
 from precision.measuring.fragments import Fragments, Points, Scanner
 from precision.measuring.judge import Judged, Tile, judge, tabulate
+from precision.measuring.kinds import described, passes_whole
 from precision.measuring.truth import Truth
+from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import Value, concatenate
 from precision.scene.case import Case
@@ -22,6 +26,7 @@ CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
+WHOLE = names.number("float64")  # holds any 32-bit integer
 MAX_THREADS = 4  # each holds a tile in memory
 
 
@@ -36,11 +41,25 @@ class Measurement:
         self.case, self.config, self.truth = case, config, truth or Truth(case)
         self.raster = draw(case, config)
         self.scanner = Scanner(self.truth, self.raster)
+        self.on_arrays = all(t.compiles for t in (config.number, *map(config.varying_of, case.components)))
+        from_triangle = config.settings.flat_from == "triangle"
+        self.whole = [from_triangle and passes_whole(c) for c in case.components]  # bit for bit
+
+    def part(self, triangles: Any, components: Iterable[int] | None = None) -> "Measurement":
+        """Some triangles drawn alone, with all components or the given ones, even those that they lack."""
+        indices = range(len(self.case.components)) if components is None else list(components)
+
+        def of(case: Case) -> Case:
+            kept = tuple(replace(case.components[i], present=None) for i in indices)
+            return replace(case, components=kept).take(triangles)
+
+        part = Measurement(of(self.case), self.config, Truth(of(self.truth.case)))
+        part.whole = [self.whole[i] for i in indices]
+        return part
 
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
-        on_arrays = self.config.number.compiles and self.config.varying.compiles
-        size = max(SLOW_TILE, 4 * (TILE if on_arrays else 0) // max(4, len(self.case.components)))
+        size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(4, len(self.case.components)))
         batches = (
             self.scanner.frame(size, whole_boxes=False)
             if pixels is None
@@ -48,13 +67,14 @@ class Measurement:
         )
         nothing = Points(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, bool))
         yield self._drawn_or_covered(next(batches, nothing))  # alone, since it sets up what the others share
-        workers = min(threads(), MAX_THREADS) if on_arrays else 1
+        workers = min(threads(), MAX_THREADS) if self.on_arrays else 1
         yield from ahead(self._drawn_or_covered, batches, workers)
 
     def _drawn_or_covered(self, points: Points) -> Tile:
         fragments = self.scanner.fragments(points)
         wanted = fragments.covered | (fragments.hits > 0)
-        return self.tile(fragments if wanted.all() else fragments.take(np.flatnonzero(wanted)))
+        fragments = fragments if wanted.all() else fragments.take(np.flatnonzero(wanted))
+        return self.tile(fragments.seen(self.truth))
 
     def tile(self, fragments: Fragments) -> Tile:
         return Tile(
@@ -62,12 +82,17 @@ class Measurement:
         )
 
     def component(self, index: int, fragments: Fragments) -> Judged:
-        value = self.config.varying.of(self.shade(index, fragments))
+        value = self.shade(index, fragments)
+        if not self.whole[index]:
+            value = self.config.varying_of(self.case.components[index]).of(value)
         return judge(self.truth, index, fragments, value, self.config.number)
 
     def shade(self, index: int, fragments: Fragments) -> Value:
         """What the pipeline drew for one component, and NaN where it drew nothing."""
         drawn = fragments.hits > 0
+        if self.whole[index]:
+            values = self.case.components[index].values[:, self.raster.frame.provoking]
+            return WHOLE.of(np.append(values, np.nan))[np.where(drawn, fragments.triangle, -1)]
         if not drawn.any():
             return self.config.number.of(np.full(len(drawn), np.nan))
         if drawn.all():
@@ -75,9 +100,15 @@ class Measurement:
         value = self.raster.shade(index, fragments.piece[drawn], fragments.x[drawn], fragments.y[drawn])
         return concatenate([value.type.of([np.nan]), value])[np.cumsum(drawn) * drawn]
 
+    @cached_property
+    def _purposes(self) -> list[dict[str, Any]]:
+        return described(self.case)
+
     def table(self, tiles: Iterable[Tile], pixels: bool = True) -> pd.DataFrame:
         table = tabulate(self.case, tiles, self.config.number.name, self.config.settings.method_name, pixels)
         table.attrs = {"viewport": list(self.case.viewport), **self.config.describe()}
+        if pixels:
+            table.attrs["purposes"] = self._purposes
         return table
 
     def at(self, x: Any, y: Any, triangle: Any = 0) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import psutil
 from precision.errors import InputError
 from precision.measuring.budget import with_budget
 from precision.measuring.config import Config
-from precision.measuring.fragments import covered_pixels
 from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case
+from precision.measuring.spans import covered_pixels
 from precision.numbers.value import NumberType
 
 BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from

@@ -1,11 +1,19 @@
 """Which pixels fetch the wrong texel. A lookup takes ⌊size · coordinate⌋, decided here exactly."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from precision.measuring.field import Field
+from precision.measuring.kinds import SAMPLER_STEP
 from precision.numbers.literal import elementwise
 from precision.numbers.primitives import two_product
 from precision.numbers.value import Value
+
+FULL_SIZE = 2.1  # texels to the pixel, past which a smaller mip level is read
+CROWDED = 0.23  # of a triangle's centres near an edge: every fourth counts, and every fifth does not
+ODDS = 2**16  # against chance
+WRONG_SHARE, FEW = 0.01, 4  # the least share of a triangle's pixels, and the least number, that are noticed
 
 
 def wrong_texels(
@@ -36,3 +44,39 @@ def _near_whole(x: np.ndarray) -> np.ndarray:
 def _floor_of_product(x: float, size: int) -> int:
     top, bottom = x.as_integer_ratio()
     return top * size // bottom
+
+
+class TexelEdges:
+    """Finds the triangles whose pixel centres sit on texel edges, and fall on the wrong side in numbers.
+
+    Any error sends some pixels across an edge, and that is only its slide. What shows at any size is a
+    triangle whose centres crowd the edges far more than chance would have them.
+    """
+
+    def __init__(self, triangles: int) -> None:
+        self._pixels, self._chance, self._near, self._wrong = np.zeros((4, triangles))
+        self._edges: list[np.ndarray] = []  # triangle + i·edge, for each texel edge that has centres near it
+        self._spots = np.zeros((triangles, 2), np.int64)
+
+    def add(self, at: Sequence[np.ndarray], true: np.ndarray, error: np.ndarray, wrong: np.ndarray) -> None:
+        """Fragments that read the texture at full size, with their truths and errors in texels."""
+        triangle, x, y = at
+        edge, reach = np.rint(true), np.clip(abs(error), SAMPLER_STEP, 0.5)
+        near = abs(true - edge) <= reach
+        amounts = 1.0, 2 * reach, near.astype(float), wrong.astype(float)
+        for total, amount in zip((self._pixels, self._chance, self._near, self._wrong), amounts, strict=True):
+            np.add.at(total, triangle, amount)
+        self._edges.append(np.unique(triangle[near] + 1j * edge[near]))
+        self._spots[triangle[wrong]] = np.stack([x[wrong], y[wrong]], axis=1)
+
+    def faults(self, constant: np.ndarray) -> tuple[int, tuple[int, ...]]:
+        """How many pixels are wrong on such triangles, and the triangle, x and y of one."""
+        with_edge = np.unique(np.concatenate([np.empty(0, complex), *self._edges])).real.astype(np.int64)
+        edges = np.bincount(with_edge, minlength=len(constant))
+        with np.errstate(all="ignore"):
+            # A whole column of centres can share one edge, so it is edges that count as separate chances.
+            odds = (self._near / self._chance / 3) ** np.minimum(edges, 64)
+        crowded = (self._near >= CROWDED * self._pixels) & ((odds >= ODDS) | constant)
+        wrong = np.where(crowded & (self._wrong >= np.fmax(FEW, WRONG_SHARE * self._pixels)), self._wrong, 0)
+        worst = int(wrong.argmax())
+        return int(wrong.sum()), (worst, *self._spots[worst].tolist())

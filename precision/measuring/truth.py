@@ -4,6 +4,7 @@
 with none of the pipeline's code. Each bᵢ comes out as a plane A·x + B·y + C over the window.
 """
 
+import weakref
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from precision.measuring.field import Field
 from precision.measuring.integers import integers, ratios
+from precision.measuring.visibility import Visibility
 from precision.numbers import literal
 from precision.scene.case import Case, Component
 from precision.scene.values import is_finite
@@ -43,9 +45,16 @@ class Truth:
         )
         self.shares = np.stack(planes, axis=-1) * self.orientation[:, None, None]  # (triangles, 3, 3)
         self.near, self.far = z if case.depth_range == "zero-to-one" else w + z, w - z
+        self.culled_winding = _culled_winding(case)
+        self.drawable = (self.orientation != 0) & (self.orientation * self.up != self.culled_winding)
         self._fields: dict[int, Field] = {}
 
-    def _mixed(self, values: np.ndarray) -> np.ndarray:
+    @cached_property
+    def visibility(self) -> Visibility:
+        """Which triangle is seen where."""
+        return Visibility(weakref.proxy(self))  # so that its buffers go when this does
+
+    def mixed(self, values: np.ndarray) -> np.ndarray:
         """The plane of Σ bᵢ·valuesᵢ."""
         return (self.shares * values[:, :, None]).sum(axis=1)
 
@@ -66,17 +75,18 @@ class Truth:
             a, k = self.near, self.near + self.far
         elif component.qualifier != "smooth":  # linear on screen, since Σ bᵢwᵢ = 1
             a, k = a * w, k * w
-        return Field(self._mixed(a), self._mixed(k), defined)
+        return Field(self.mixed(a), self.mixed(k), defined)
 
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The five planes that are not negative inside, the coefficient that leads each, and their ratios."""
         # A depth limit with every vertex inside it cuts nothing. Zero stands in, and is quicker to work with.
         limits = [np.where((d > 0).all(axis=1, keepdims=True), 0, d) for d in (self.near, self.far)]
-        planes = np.concatenate([self.shares, *(self._mixed(d)[:, None] for d in limits)], axis=1)
+        planes = np.concatenate([self.shares, *(self.mixed(d)[:, None] for d in limits)], axis=1)
+        planes[~self.drawable] = 0
         # A level plane holds everywhere or nowhere: move it beyond the top or the bottom of the frame.
         level = (planes[..., 0] == 0) & (planes[..., 1] == 0)
-        holds = (planes[..., 2] >= 0) & (self.orientation != 0)[:, None]
+        holds = (planes[..., 2] >= 0) & self.drawable[:, None]
         planes[level] = np.where(holds[level, None], [0, 1, BEYOND], [0, 1, -BEYOND])
         lead = np.where(planes[..., 0] != 0, planes[..., 0], planes[..., 1])
         return planes, lead, ratios(planes, lead[..., None])
@@ -108,21 +118,41 @@ class Truth:
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """For each triangle, rows first ≤ y < stop that hold all of its pixels."""
+        return self._extent(-self.up * self.clip[..., 1], self.height)
+
+    @cached_property
+    def boxes(self) -> tuple[np.ndarray, ...]:
+        """For each triangle, the left, right, top and bottom of whole pixels that hold all of it."""
+        return *self._extent(self.clip[..., 0], self.width), *self.rows()
+
+    def _extent(self, v: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+        w = self.clip[..., 3]
+        in_front = (w > 0).all(axis=1)
+        window = np.clip(ratios((w + v) * size, np.where(w > 0, 2 * w, 1)), 0, size)
+        first = np.where(in_front, np.floor(window.min(axis=1)), 0).astype(np.int64)
+        stop = np.where(in_front, np.ceil(window.max(axis=1)), size).astype(np.int64)
+        return first, np.where(self._out_of_sight, first, stop)
+
+    @cached_property
+    def _out_of_sight(self) -> np.ndarray:
         x, y, _, w = np.moveaxis(self.clip, -1, 0)
         outside = [self.near < 0, self.far < 0, x > w, x < -w, y > w, y < -w]
-        hidden = np.any(np.all(outside, axis=2), axis=0) | (self.orientation == 0)
-        in_front = (w > 0).all(axis=1)
-        row = np.clip(ratios((w - self.up * y) * self.height, np.where(w > 0, 2 * w, 1)), 0, self.height)
-        first = np.where(in_front, np.floor(row.min(axis=1)), 0).astype(np.int64)
-        stop = np.where(in_front, np.ceil(row.max(axis=1)), self.height).astype(np.int64)
-        return first, np.where(hidden, first, stop)
+        return np.any(np.all(outside, axis=2), axis=0) | ~self.drawable
 
     def why_empty(self, triangles: np.ndarray) -> list[str]:
-        """For triangles that cover no pixel: "degenerate", "edge-on" or "hidden"."""
+        """For triangles that cover no pixel: "degenerate", "edge-on", "culled" or "hidden"."""
         edge_on = self.orientation[triangles] == 0
-        clip = self.clip[triangles]
+        clip, degenerate = self.clip[triangles[edge_on]], edge_on.copy()
         minors = [_determinants(np.delete(clip, column, axis=2)) != 0 for column in range(4)]
-        return np.select([~np.any(minors, axis=0), edge_on], ["degenerate", "edge-on"], "hidden").tolist()
+        degenerate[edge_on] = ~np.any(minors, axis=0)
+        tests = [degenerate, edge_on, ~self.drawable[triangles]]
+        return np.select(tests, ["degenerate", "edge-on", "culled"], "hidden").tolist()
+
+
+def _culled_winding(case: Case) -> np.ndarray:
+    """For each triangle, the winding in the picture that is dropped: 1 counterclockwise, −1 clockwise, or 0."""
+    cull, front = case.per_triangle("cull"), 1 if case.front_face == "counterclockwise" else -1
+    return np.select([cull == "front", cull == "back"], [front, -front], 0)
 
 
 def _determinants(m: np.ndarray) -> np.ndarray:

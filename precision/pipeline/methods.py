@@ -29,6 +29,9 @@ class Corners(NamedTuple):
 
 
 Method = Callable[[Corners, Value, Value], Value]
+Weights = Callable[[Corners, Value, Value], Triple]
+
+SLIVER = 64  # how many times as long as thick
 
 
 def screen_weights(t: Corners, x: Value, y: Value) -> Triple:
@@ -39,6 +42,34 @@ def screen_weights(t: Corners, x: Value, y: Value) -> Triple:
     return lambda0, lambda1, lambda2
 
 
+def refined_weights(t: Corners, x: Value, y: Value) -> Triple:
+    """`screen_weights`, with those of a sliver corrected so that they do lead to the point.
+
+    A sliver's edge functions cancel, and its weights then lead to some other point along it. Hardware never
+    has that error, since it snaps and works in integers. With no rounding, the correction is zero.
+    """
+    weights = screen_weights(t, x, y)
+    width, height = _spread(t.x), _spread(t.y)
+    wide = width > height
+    length, point = where(wide, width, height), where(wide, x, y)
+    s0, s1, s2 = along = where(wide, t.x[0], t.y[0]), where(wide, t.x[1], t.y[1]), where(wide, t.x[2], t.y[2])
+    # These add up to zero, so adding them to the weights moves the point along the sliver, by `moves`.
+    d0, d1, d2 = (((along[i] - along[j]) + (along[i] - along[k])) / length for i, (j, k) in enumerate(EDGES))
+    moves = d1 * (s1 - s0) + d2 * (s2 - s0)
+    overshoot = dot(weights, (s0 - point, s1 - point, s2 - point)) / moves
+    thickness = abs(edge_functions(t.x, t.y, t.x[0], t.y[0])[0]) / length
+    is_sliver = thickness < length / SLIVER
+    lambda0 = where(is_sliver, weights[0] - overshoot * d0, weights[0])
+    lambda1 = where(is_sliver, weights[1] - overshoot * d1, weights[1])
+    lambda2 = where(is_sliver, weights[2] - overshoot * d2, weights[2])
+    return lambda0, lambda1, lambda2
+
+
+def _spread(s: Triple) -> Value:
+    """The largest of three numbers less the least."""
+    return abs(s[0] - s[1]) / 2 + abs(s[1] - s[2]) / 2 + abs(s[2] - s[0]) / 2
+
+
 def over_w(values: Triple, w: Triple, divide: str = "quotient") -> Triple:
     if divide == "quotient":
         over_w0, over_w1, over_w2 = values[0] / w[0], values[1] / w[1], values[2] / w[2]
@@ -47,18 +78,18 @@ def over_w(values: Triple, w: Triple, divide: str = "quotient") -> Triple:
     return over_w0, over_w1, over_w2
 
 
-def affine(t: Corners, x: Value, y: Value) -> Value:
-    return dot(screen_weights(t, x, y), t.a)
+def affine(t: Corners, x: Value, y: Value, weights: Weights = screen_weights) -> Value:
+    return dot(weights(t, x, y), t.a)
 
 
-def barycentric(t: Corners, x: Value, y: Value) -> Value:
-    q = over_w(screen_weights(t, x, y), t.w)
+def barycentric(t: Corners, x: Value, y: Value, weights: Weights = screen_weights) -> Value:
+    q = over_w(weights(t, x, y), t.w)
     attribute = dot(q, t.a) / dot(q, t.k)
     return attribute
 
 
-def difference(t: Corners, x: Value, y: Value) -> Value:
-    q = over_w(screen_weights(t, x, y), t.w)
+def difference(t: Corners, x: Value, y: Value, weights: Weights = screen_weights) -> Value:
+    q = over_w(weights(t, x, y), t.w)
     base = t.a[0]
     offsets = t.a[0] - t.k[0] * base, t.a[1] - t.k[1] * base, t.a[2] - t.k[2] * base  # a rate has no base
     attribute = base + dot(q, offsets) / dot(q, t.k)
@@ -143,12 +174,13 @@ def chosen_method(frame: Frame, settings: Settings) -> Method:
         return name
     if name.startswith("spans"):
         return partial(spans, width=frame.width, length=int(name.removeprefix("spans")), settings=settings)
+    weights = refined_weights if settings.slivers == "refined" else screen_weights
     methods: dict[str, Method] = {
-        "barycentric": barycentric,
-        "difference": difference,
+        "barycentric": partial(barycentric, weights=weights),
+        "difference": partial(difference, weights=weights),
         "plane": partial(plane, settings=settings),
         "incremental": partial(incremental, width=frame.width, settings=settings),
         "homogeneous": partial(homogeneous, width=frame.width, height=frame.height),
-        "affine": affine,
+        "affine": partial(affine, weights=weights),
     }
     return methods[name]

@@ -16,6 +16,7 @@ MAX_SUBPIXEL_BITS = 32
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "transform": ("chain", "premultiplied", "premultiplied64", "camera-relative"),
+    "slivers": ("refined", "plain"),
     "anchor": (0, 1, 2, "origin", "first_pixel"),
     "mix_from": ("inside", "outside", "nearer", "first"),
     "mix": ("difference", "weighted"),
@@ -60,6 +61,7 @@ class Settings:
     transform: str = "chain"  # how the model matrix and the camera meet a vertex
 
     method: str | Callable[..., Any] = "barycentric"
+    slivers: str = "plain"  # "refined" corrects the weights of a very thin piece, whose edge functions cancel
     anchor: int | str = 0  # the vertex that plane equations start from, "origin" or "first_pixel"
 
     planes: tuple[str, ...] = FRUSTUM  # clipped against in this order; "w" is w ≥ epsilon

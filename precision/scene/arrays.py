@@ -5,7 +5,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
@@ -14,11 +15,21 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError, unknown
+from precision.numbers import names
 from precision.scene.camera import DEPTH_RANGES, Y_AXES, Camera
-from precision.scene.case import APIS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case, Component
+from precision.scene.case import APIS, KINDS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case, Component
 from precision.scene.matrices import affine_matrix, product
 from precision.scene.objects import CULLS, Bias, DepthBuffer, Object
-from precision.scene.values import choice, exact_array, flag, place, subscript, whole_number, wrong_shape
+from precision.scene.values import (
+    choice,
+    exact_array,
+    finite_number,
+    flag,
+    place,
+    subscript,
+    whole_number,
+    wrong_shape,
+)
 
 _LOOSE = Object()  # holds the triangles that were given outside any object
 
@@ -37,6 +48,8 @@ def case_from_arrays(
     weights: Any = None,
     qualifiers: Mapping[str, str] | None = None,
     texture_size: Mapping[str, Any] | None = None,
+    kinds: Mapping[str, str] | None = None,
+    tolerance: Mapping[str, Any] | None = None,
     api: str = "gl",
     depth_range: str | None = None,
     y_axis: str | None = None,
@@ -63,7 +76,7 @@ def case_from_arrays(
     viewport : width and height in pixels.
     faces : (triangles, 3) indices of vertices.
     weights : like a scalar attribute. By default 1 in clip space, and the fourth component in world space.
-    qualifiers, texture_size : by attribute (`uv`) or by component (`uv.x`).
+    qualifiers, texture_size, kinds, tolerance : by attribute (`uv`) or by component (`uv.x`).
     api : "gl", "d3d" or "vulkan", which gives the defaults of `depth_range`, `y_axis` and `provoking`.
     camera : a `Camera`, a 4 × 4 matrix, or a dict with the keys of a case file's `[camera]`.
     depth : whether window depth is measured too.
@@ -82,7 +95,7 @@ def case_from_arrays(
     )
     if blend or any(given is not None for given in (name, model, bias, cull)):
         case = as_object(case, name or "", model, bias, blend, cull)
-    return finished(case, qualifiers, texture_size, depth)
+    return with_uses(finished(case, qualifiers, texture_size, depth), kinds=kinds, tolerance=tolerance)
 
 
 def empty_case(
@@ -202,14 +215,42 @@ def with_texture_size(case: Case, texture_size: Mapping[str, Any] | None) -> Cas
             with place(repr(component.name)):
                 if isinstance(size, list | tuple):
                     siblings = [c.name for c in case.components if c.attribute == component.attribute]
-                    names = list(dict.fromkeys(siblings))
-                    if len(size) != len(names):
-                        raise InputError(f"expected one size for each of {names}, but got {len(size)}")
-                    size = size[names.index(component.name)]
+                    axes = list(dict.fromkeys(siblings))
+                    if len(size) != len(axes):
+                        raise InputError(f"expected one size for each of {axes}, but got {len(size)}")
+                    size = size[axes.index(component.name)]
                 if size is not None:
                     component = replace(component, texture_size=whole_number(size, MAX_TEXTURE_SIZE))
             components.append(component)
     return replace(case, components=tuple(components))
+
+
+def with_uses(case: Case, **tables: Mapping[str, Any] | None) -> Case:
+    """`case` with what its attributes are for and are held in. Each table is named by a key of `USES`."""
+    for key, table in tables.items():
+        field, checked = USES[key]
+        components = []
+        with place(key):
+            for component, given in matched(case, table):
+                with place(repr(component.name)):
+                    changes = {} if given is None else {field: checked(given)}
+                    components.append(replace(component, **changes))
+        case = replace(case, components=tuple(components))
+    return case
+
+
+def _tolerance(given: Any) -> Fraction:
+    if not sys.float_info.min <= (tolerance := finite_number(given)) <= sys.float_info.max:
+        raise InputError(f"a tolerance must be above 0 and within float64's range, not {given}")
+    return tolerance
+
+
+USES: dict[str, tuple[str, Callable[[Any], Any]]] = {  # a case file's key: the component's field, its check
+    "kinds": ("kind", lambda given: choice("kind", str(given).lower().replace("colour", "color"), KINDS)),
+    "tolerance": ("tolerance", _tolerance),
+    "storage": ("storage", lambda given: names.number(given).name),
+    "varying": ("varying", lambda given: names.number(given).name),
+}
 
 
 def finished(

@@ -7,6 +7,7 @@ object array of ints, Fractions and floats. Only attribute values may be NaN or 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -24,6 +25,7 @@ Provoking = Literal["first", "last"]
 
 QUALIFIERS = ("smooth", "noperspective", "flat")  # those that a user's attribute can have
 SAMPLINGS = ("centroid", "sample")  # the qualifiers that move a value away from the pixel's centre
+KINDS = ("texture", "color", "direction", "value", "integer", "depth")
 SAMPLE_COUNTS = (1, 2, 4, 8, 16)
 PROVOKING = get_args(Provoking)
 APIS: dict[str, dict[str, Any]] = {
@@ -44,6 +46,10 @@ class Component:
     present: np.ndarray | None = None  # (triangles,) bool, where only some triangles have it
     slack: np.ndarray | None = None  # like `values`: how far off each can be, where a file dropped digits
     sampling: Sampling = "centre"  # where in a multisampled pixel it is evaluated
+    kind: str | None = None  # what it is for, among `KINDS`; if None, that is guessed
+    tolerance: Fraction | None = None  # the least error that matters, in place of its kind's
+    storage: str | None = None  # its own number types, by name
+    varying: str | None = None
 
     @property
     def attribute(self) -> str:

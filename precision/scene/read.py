@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from precision.errors import InputError
+from precision.scene.arrays import with_uses
 from precision.scene.case import Case
 from precision.scene.formats.capture import parse_capture
 from precision.scene.formats.case_file import parse_case_file
@@ -23,6 +24,8 @@ def read_case(
     topology: str | None = None,
     texture_size: Mapping[str, Any] | None = None,
     qualifiers: Mapping[str, str] | None = None,
+    kinds: Mapping[str, str] | None = None,
+    tolerance: Mapping[str, Any] | None = None,
     depth: bool = False,
     samples: int | None = None,
     depth_buffer: str | None = None,
@@ -34,7 +37,7 @@ def read_case(
     ----------
     viewport, api : a capture needs both. They replace a case file's own keys.
     topology : "list", "strip" or "fan". A capture needs it.
-    texture_size, qualifiers : by attribute name. They win over a case file's own.
+    texture_size, qualifiers, kinds, tolerance : by attribute name. They win over a case file's own.
     depth : measure window depth too, as `depth = true` in a case file does.
     samples, depth_buffer, reversed_depth : the samples in a pixel, the depth buffer's format, and whether a
         nearer surface has the greater depth. They replace a case file's own.
@@ -59,11 +62,13 @@ def read_case(
         }
         frame = {key: value for key, value in given.items() if value is not None}
         if suffix in (".csv", ".tsv"):
-            return parse_capture(text, frame, topology, qualifiers, texture_size, depth)
-        if topology is not None and str(topology).lower() != "list":
+            case = parse_capture(text, frame, topology, qualifiers, texture_size, depth)
+        elif topology is not None and str(topology).lower() != "list":
             raise InputError("--topology is for RenderDoc captures (.csv); a case file lists its triangles")
-        overrides = frame | ({"depth": True} if depth else {})
-        return parse_case_file(text, path.parent, overrides, qualifiers, texture_size)
+        else:
+            overrides = frame | ({"depth": True} if depth else {})
+            case = parse_case_file(text, path.parent, overrides, qualifiers, texture_size)
+        return with_uses(case, kinds=kinds, tolerance=tolerance)
 
 
 def _text(path: Path) -> str:

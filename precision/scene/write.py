@@ -17,7 +17,7 @@ import numpy as np
 from precision.errors import InputError
 from precision.files import ANY_CASE, atomically
 from precision.numbers.literal import parse_literal
-from precision.scene.arrays import LOOK_AT_KEYS
+from precision.scene.arrays import LOOK_AT_KEYS, USES
 from precision.scene.case import APIS, Case, Component
 from precision.scene.objects import Bias, Object
 from precision.scene.values import exact_number, is_float64, place
@@ -68,6 +68,13 @@ def _settings(case: Case) -> Iterator[str]:
         yield "depth = true"
     if sizes := {c.name: c.texture_size for c in case.components if c.texture_size}:
         yield f"texture_size = {{ {', '.join(f'{_key(name)} = {size}' for name, size in sizes.items())} }}"
+    for key, (field, _) in USES.items():
+        uses = {c.name: getattr(c, field) for c in case.components if getattr(c, field) is not None}
+        texts = {
+            name: json.dumps(use) if isinstance(use, str) else _literal(use) for name, use in uses.items()
+        }
+        if texts:
+            yield f"{key} = {{ {', '.join(f'{_key(name)} = {text}' for name, text in texts.items())} }}"
 
 
 def _camera(case: Case) -> Iterator[str]:

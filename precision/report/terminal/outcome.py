@@ -1,19 +1,22 @@
 """What a command that fills an error table ends with: the file, the summary and the chosen rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-from precision.measuring.fragments import covered_pixels
 from precision.measuring.judge import Tile
-from precision.measuring.summary import Summary, summarize
+from precision.measuring.kinds import described
+from precision.measuring.spans import covered_pixels
+from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
 from precision.measuring.truth import Truth
+from precision.measuring.verdict import Source, assess
 from precision.report.terminal import summary as terminal
+from precision.report.terminal.verdict import verdict_line
 from precision.scene.case import Case
 from precision.study.error_file import saved
 
@@ -35,6 +38,7 @@ class Outcome:
 
     def text(self) -> str:
         lines = [
+            verdict_line(self.summary),
             *terminal.heading(self.name, self.case, self.settings),
             *terminal.summary_lines(self.summary),
         ]
@@ -52,22 +56,28 @@ class Outcome:
         return terminal.as_json(head | terminal.plain(self.summary) | tail)
 
 
+class Tabulating(Source, Protocol):
+    def table(self, tiles: Iterable[Tile]) -> pd.DataFrame: ...
+
+
 def conclude(
     name: object,
-    truth: Truth,
+    source: Tabulating,
     settings: Mapping[str, Any],
     tiles: Iterable[Tile],
-    table: Callable[[list[Tile]], pd.DataFrame],
     pixels: Pixels | None = None,
     out: Path | None = None,
+    threshold_px: float = VISIBLE_SLIDE_PX,
 ) -> Outcome:
-    """Go through the tiles once. `table` turns some of them into rows, for `out` and for chosen `pixels`."""
+    """Go through a source's tiles once: for the verdict, for `out`, and for the rows of chosen `pixels`."""
+    case = source.truth.case
     if out:
-        tiles = saved(tiles, table, out, {**terminal.case_settings(truth.case), **settings})
-    tiles = list(tiles) if pixels else _with_progress(tiles, truth)
-    summary = summarize(truth, tiles, whole_frame=not pixels)
-    rows = table(list(tiles)) if pixels else None
-    return Outcome(name, truth.case, settings, summary, pixels, rows, [out] if out else [])
+        kept = {**terminal.case_settings(case), **settings, "purposes": described(case)}
+        tiles = saved(tiles, source.table, out, kept)
+    tiles = list(tiles) if pixels else _with_progress(tiles, source.truth)
+    summary = assess(source, tiles, pixels or None, threshold_px)
+    rows = source.table(tiles) if pixels else None
+    return Outcome(name, case, settings, summary, pixels, rows, [out] if out else [])
 
 
 def _with_progress(tiles: Iterable[Tile], truth: Truth) -> Iterator[Tile]:

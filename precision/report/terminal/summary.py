@@ -3,35 +3,34 @@
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import pandas as pd
 
-from precision.measuring.summary import AttributeSummary, Spread, Summary
+from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
+from precision.measuring.tally import AttributeSummary, Spot, Spread
 from precision.pipeline.settings import DEFAULTS
+from precision.report.terminal.verdict import (
+    CAUSES as CAUSES,
+    SYMPTOMS as SYMPTOMS,
+    cause_text,
+    count as count,
+    finding_lines,
+    judged_as,
+    listed,
+    numbered,
+    printable as printable,
+)
 from precision.scene.case import Case
 
-SYMPTOMS = {
-    "nonfinite": "NaN or infinite values",
-    "coverage": "missed, extra or double pixels",
-    "slide": "the picture slides",
-    "texels": "wrong texels",
-    "constant": "a constant is not kept",
-}
-CAUSES = {
-    "input": "storing and transforming the vertices",
-    "clipping": "the vertices that the clipper makes",
-    "snapping": "snapping to subpixels",
-    "method": "the method itself; rounding is not the cause",
-    "arithmetic": "the method's rounded arithmetic",
-    "output": "rounding to the varying's type",
-}
 EMPTY = {
     "degenerate": "degenerate (its vertices lie on a line)",
     "edge-on": "edge-on (its plane passes through the eye)",
+    "culled": "culled (it faces the way that its object drops)",
     "hidden": "hidden (it covers no pixel centre within the depth range)",
 }
+IN_FULL, IN_BRIEF = 4, 12  # how many components get all their figures, and how many attributes one line
 HEADLINE = ("number", "method", "storage", "varying", "subpixel_bits")
 CLIPPER = (
     "planes",
@@ -44,7 +43,7 @@ CLIPPER = (
 def plain(data: Any) -> Any:
     """Dataclasses and tables as JSON data. JSON has no NaN or infinity, so those become "nan" and "inf"."""
     if is_dataclass(data) and not isinstance(data, type):
-        return plain(asdict(data))
+        return plain({f.name: getattr(data, f.name) for f in fields(data) if f.repr})
     if isinstance(data, pd.DataFrame):
         return plain(data.to_dict("records"))
     if isinstance(data, Mapping):
@@ -58,15 +57,6 @@ def plain(data: Any) -> Any:
 
 def as_json(data: Any) -> str:
     return json.dumps(plain(data), indent=2, allow_nan=False)
-
-
-def printable(text: object) -> str:
-    """Users' text with control characters spelled out, so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
-
-
-def count(n: int, thing: str) -> str:
-    return f"{n:,} {thing}{'' if n == 1 else 's'}"
 
 
 def share(fraction: float) -> str:
@@ -107,35 +97,86 @@ def _setting(value: Any) -> str:
 
 
 def summary_lines(summary: Summary) -> Iterator[str]:
-    for reason, triangles in summary.empty.items():
-        listed = ", ".join(map(str, triangles[:8])) + (
-            f" and {len(triangles) - 8:,} more" if triangles[8:] else ""
-        )
-        yield f"{EMPTY[reason]}: triangle{'s' if triangles[1:] else ''} {listed}"
-    for attribute in summary.attributes:
-        if attribute.pixels:
-            yield ""
-            yield from _attribute_lines(attribute, summary.triangles > 1)
+    """The figures behind the verdict line, with what shows first."""
+    yield from finding_lines(summary)
+    yield from (f"{EMPTY[reason]}: {numbered(triangles)}" for reason, triangles in summary.empty.items())
+    if summary.picture.hidden:
+        yield f"behind other triangles, and not judged: {count(summary.picture.hidden, 'fragment')}"
+    worst_first = [a for a in (summary.attributes[index] for index in summary.worst_first()) if a.pixels]
+    showing, clean = (
+        [a for a in worst_first if a.spots],
+        [a for a in summary.attributes if a.pixels and not a.spots],
+    )
+    in_full = showing + clean if len(worst_first) <= IN_FULL else showing[:IN_FULL] or worst_first[:1]
+    yield from _kind_lines(showing + clean)
+    for attribute in in_full:
+        yield ""
+        yield from _attribute_lines(attribute, summary.triangles > 1)
+    if rest := [a for a in showing + clean if not any(a is printed for printed in in_full)]:
+        yield ""
+        yield from _brief_lines(rest)
     if any(attribute.error for attribute in summary.attributes):
         yield ""
-        yield "Each worst is the maximum over the pixels measured, not a bound."
-    elif not any(attribute.pixels for attribute in summary.attributes):
-        yield "Nothing is drawn, so there is no error to measure."
+        yield "Each worst is the maximum over the visible pixels measured, not a bound."
+
+
+def _kind_lines(attributes: Sequence[AttributeSummary]) -> Iterator[str]:
+    kinds: dict[str, dict[str, None]] = {}
+    for a in attributes:
+        kinds.setdefault(judged_as(a.purpose), {})[a.purpose.attribute] = None
+    yield from (f"judged as {kind}: {listed(list(names))}" for kind, names in kinds.items())
+
+
+def _brief_lines(components: Sequence[AttributeSummary]) -> Iterator[str]:
+    """A line for each attribute, or for those of its components that show and those that do not."""
+    groups: dict[tuple[str, bool], list[AttributeSummary]] = {}
+    for a in components:
+        groups.setdefault((a.purpose.attribute, bool(a.spots)), []).append(a)
+    for group in list(groups.values())[:IN_BRIEF]:
+        slides, errors = (
+            [s.worst for a in group if (s := getattr(a, name))] for name in ("slide_px", "error")
+        )
+        figures = [
+            f"; worst error {max(errors):.3g}" if errors else "",
+            f", slide {max(slides):.3g} px" if slides else "",
+        ]
+        reasons = list(dict.fromkeys(reason for a in group for reason in a.spots))
+        yield f"{listed([a.name for a in group])}: {_verdict(reasons)}{''.join(figures)}"
+    if more := [a for group in list(groups.values())[IN_BRIEF:] for a in group]:
+        showing = sum(bool(a.spots) for a in more)
+        yield f"and {count(len(more), 'more component')}, with {showing:,} that show; --json has them all"
+
+
+def _verdict(reasons: Sequence[str]) -> str:
+    return (
+        "the error SHOWS: " + ", ".join(SYMPTOMS[r] for r in reasons)
+        if reasons
+        else "the error does not show"
+    )
 
 
 def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
-    def spread(s: Spread, unit: str = "") -> str:
-        place = f"pixel {s.x},{s.y}" + (f" of triangle {s.triangle}" if many else "")
-        return f"{s.worst:.3g}{unit} at {place}; median {s.median:.3g}, 99th percentile {s.p99:.3g}"
+    def place(s: Spot) -> str:
+        return f"pixel {s.x},{s.y}" + (f" of triangle {s.triangle}" if many else "")
 
-    verdict = (
-        "the error SHOWS: " + ", ".join(SYMPTOMS[s] for s in a.shows)
-        if a.shows
-        else "the error does not show"
-    )
-    yield f"{printable(a.name)} ({a.qualifier}): {verdict}"
+    def spread(s: Spread, unit: str = "") -> str:
+        return f"{s.worst:.3g}{unit} at {place(s)}; median {s.median:.3g}, 99th percentile {s.p99:.3g}"
+
+    yield f"{printable(a.name)} ({a.qualifier}): {_verdict(a.shows)}"
+    if a.cause:
+        yield f"  main cause   {cause_text(a, a.cause)}"
+    for reason, spot in a.spots.items():
+        if reason in a.faults:
+            yield f"  shows on     {count(a.faults[reason], 'pixel')} ({reason}), such as {place(spot)}"
     if a.slide_px:
         yield f"  worst slide  {spread(a.slide_px, ' px')}"
+    if a.slide_px and a.slide_px.worst >= VISIBLE_SLIDE_PX and a.kind not in ("integer", "depth"):
+        if not a.seen_slide:
+            yield "               but no error reaches the floor"
+        elif a.seen_slide.worst < a.slide_px.worst:
+            yield f"               {a.seen_slide.worst:.3g} px where the error reaches the floor"
+    if others := a.other_roundings:
+        yield f"               {others.least_px:.3g} to {others.most_px:.3g} px over this and {others.tries} other roundings of the picture"
     if a.error:
         yield f"  worst error  {spread(a.error)}"
     if a.ulps:
@@ -153,6 +194,7 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
     yield f"  pixels       {a.pixels:,}: {faults}"
     if a.budget:
         yield "  budget       " + ", ".join(f"{cause} {error + 0.0:.3g}" for cause, error in a.budget.items())
+    if a.budget and not a.cause:
         yield f"  main cause   {CAUSES[a.largest_cause] if a.largest_cause else 'none: there is no error'}"
 
 

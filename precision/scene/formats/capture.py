@@ -76,6 +76,7 @@ def parse_capture(
         notes.append("The capture has no varyings, so window depth is measured.")
     if slack.any():
         notes.append(_lost_digits(numbers))
+    notes.append("A capture starts at clip positions, so damage done before them cannot be seen in it.")
     case = replace(
         case, components=tuple(components), notes=tuple(notes), position_slack=_unless_zero(slack[..., :4])
     )

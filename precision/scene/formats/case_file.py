@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError, model_v
 
 from precision.errors import InputError, unknown
 from precision.scene.arrays import (
+    USES,
     as_object,
     empty_case,
     finished,
@@ -18,6 +19,7 @@ from precision.scene.arrays import (
     with_qualifiers,
     with_texture_size,
     with_triangles,
+    with_uses,
 )
 from precision.scene.case import Case
 from precision.scene.edits import edited
@@ -112,6 +114,10 @@ class _File(_Geometry):
     y_axis: str | None = None
     provoking: str | None = None
     texture_size: dict[str, Any] = {}
+    kinds: dict[str, str] = {}
+    tolerance: dict[str, Any] = {}
+    storage: dict[str, str] = {}
+    varying: dict[str, str] = {}
     depth: StrictBool = False
     samples: Any = 1
     reversed_depth: StrictBool = False
@@ -165,6 +171,7 @@ def parse_case_file(
     if not parts:
         raise InputError("there is nothing to draw: add a [[triangle]], an [[object]], a [ground] or a mesh")
     case = finished(joined(parts), None, file.texture_size, file.depth)
+    case = with_uses(case, **file.model_dump(include=set(USES)))
     with place("edit"):
         case = edited(case, file.edit)
     return with_texture_size(with_qualifiers(case, qualifiers), texture_size)

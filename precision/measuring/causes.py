@@ -1,0 +1,72 @@
+"""Why an error shows and why a triangle is lost, found by drawing that one triangle again."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from precision.measuring.budget import with_budget
+from precision.measuring.config import load_triangles
+from precision.measuring.findings import Cause, Coarse, Lost
+from precision.measuring.measurement import Measurement
+from precision.measuring.tally import Spot, budget_at, largest_cause
+from precision.numbers.literal import floats
+from precision.numbers.scalar import EXACT
+from precision.numbers.value import NumberType
+
+STEPS = 16  # an error of up to this many steps of a type is put down to that step
+
+
+def cause_at(measurement: Measurement, index: int, spot: Spot) -> Cause | None:
+    """The main cause of one component's error at a pixel."""
+    alone, pixel = measurement.part([spot.triangle], [index]), [(spot.x, spot.y)]
+    ((_, (judged,)),) = with_budget(alone, alone.tiles(pixel))
+    budget = budget_at(judged.columns, 0)
+    error, truth = (abs(float(judged.columns[name][0])) for name in ("error", "truth"))
+    if np.isnan(truth):
+        return Cause("vertex", False, None)
+    if not (stage := largest_cause(budget)):
+        return None
+    share, rounding = abs(budget[stage]), stage not in ("snapping", "method")
+    if stage == "clipping":
+        exact = Measurement(alone.case, replace(alone.config, number=EXACT), alone.truth)
+        rounding = bool(abs(next(exact.tiles(pixel)).components[0].columns["error"][0]) < error / 2)
+    return Cause(stage, rounding, _coarse(alone, stage, share, truth) if rounding else None)
+
+
+def _coarse(alone: Measurement, stage: str, error: float, truth: float) -> Coarse | None:
+    """The number whose step is behind one stage's error."""
+    case, config, (component,) = alone.case, alone.config, alone.case.components
+
+    def coarse(what: str, numbers: np.ndarray | float, type: NumberType) -> Coarse | None:
+        size = float(np.max(np.abs(numbers)))
+        if not 0 < size < np.inf or not (step := float(type.spacing(Fraction(size)))):
+            return None
+        return Coarse(what, size, type.name, step)
+
+    if stage == "clipping":
+        return coarse("clip position", load_triangles(case, config).position.floats(), config.number)
+    if stage == "input":
+        values, storage = floats(component.values), config.attribute_storage or config.storage
+        if not abs(storage.of(component.values).floats() - values).max() < error / 2:
+            return coarse("vertex value", values, storage)
+        return coarse("position", floats(case.world_positions())[..., :3], config.storage)
+    found = coarse("value", truth, config.varying_of(component) if stage == "output" else config.number)
+    return found if found and error <= STEPS * found.step else None
+
+
+def why_lost(measurement: Measurement, triangle: int) -> Lost:
+    alone = measurement.part([triangle])
+    raster = alone.raster
+    at_eye = raster.pieces.position[..., 3] == 0
+    tests = {
+        "position": not load_triangles(alone.case, alone.config).position.finite().all(),
+        "distance": len(raster.lost) and not len(raster.pieces.source),
+        "cut w": len(raster.lost) and (at_eye & raster.pieces.is_cut).any(),
+        "given w": len(raster.lost) and at_eye.any(),
+        "window": len(raster.lost),
+    }
+    if cause := next((cause for cause, holds in tests.items() if holds), None):
+        return Lost(triangle, cause)
+    overflows = any(alone.scanner.fragments(points).broken.any() for points in alone.scanner.frame(2**14))
+    return Lost(triangle, "edges" if overflows else "dropped")

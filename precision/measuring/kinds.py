@@ -1,0 +1,133 @@
+"""What each value is for, and so the least error in it that anyone could see. See docs/verdict.md."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from precision.numbers.literal import floats
+from precision.scene.case import Case, Component
+
+WORDS = {  # in order of precedence
+    "integer": "id ids idx index indices layer blendindices",
+    "texture": "uv uvs uvw st texcoord texcoords texturecoord texturecoords texturecoordinates",
+    "color": "color colors colour colours col tint red green blue alpha rgb rgba albedo",
+    "direction": "normal normals norm nrm tangent tangents bitangent binormal dir direction",
+}
+TEXTURE_SIZE = 4096  # where none is given
+SAMPLER_STEP = 1 / 256  # texels: filter weights have 8 bits
+FLOORS = {
+    "color": 1 / 510,
+    "direction": 0.2 * math.pi / 180,
+    "value": 2.0**-20,
+    "integer": math.inf,  # these two are judged by what they decide, not by size
+    "depth": math.inf,
+}
+CONSTANT_SHARE = 2.0**-16  # of its size, by which a constant must be off as well
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """How one component is judged."""
+
+    name: str
+    attribute: str
+    kind: str
+    floor: float  # in the value's own units; for a direction, the turn in radians
+    tolerance: float | None = None  # the user's own floor, on the plain error
+    guessed: bool = True
+
+
+def purposes(case: Case) -> list[Purpose]:
+    """The purpose of each of a case's components."""
+    return [_purpose(component) for component in case.components]
+
+
+def described(case: Case) -> list[dict[str, Any]]:
+    """`purposes` as JSON data, for a table to carry. JSON has no infinity, so no floor is null."""
+    return [vars(p) | {"floor": p.floor if p.floor < math.inf else None} for p in purposes(case)]
+
+
+def from_description(description: Sequence[Mapping[str, Any]]) -> list[Purpose]:
+    return [Purpose(**{**each, "floor": each["floor"] or math.inf}) for each in description]
+
+
+def _purpose(c: Component) -> Purpose:
+    kind = c.kind or _named_kind(c) or ("integer" if _is_label(c) else "value")
+    floor = SAMPLER_STEP / (c.texture_size or TEXTURE_SIZE) if kind == "texture" else FLOORS[kind]
+    tolerance = None if c.tolerance is None else float(c.tolerance)
+    return Purpose(c.name, c.attribute, kind, tolerance or floor, tolerance, c.kind is None)
+
+
+def _named_kind(c: Component) -> str | None:
+    if c.qualifier == "depth":
+        return "depth"
+    words = [word.lower() for word in re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+", c.attribute)]
+    found = {*words, *map("".join, pairwise(words)), *(["uv"] if c.texture_size else [])}
+    return next((kind for kind, names in WORDS.items() if found.intersection(names.split())), None)
+
+
+def _is_label(c: Component) -> bool:
+    """Whether this is a scalar that is a whole constant on every triangle, and not only 0 or 1."""
+    if c.name != c.attribute:
+        return False
+    values = c.values[c.given]
+    constant = c.qualifier == "flat" or (values == values[:, :1]).all()
+    return bool(constant and _whole(values) and ((values != 0) & (values != 1)).any())
+
+
+def _whole(values: np.ndarray) -> bool:
+    nearest = floats(values)
+    return bool(np.isfinite(nearest).all() and (nearest == np.floor(nearest)).all())
+
+
+def passes_whole(c: Component) -> bool:
+    """Whether this is a flat integer. A GPU carries one in an integer register, so nothing rounds it."""
+    return c.qualifier == "flat" and (c.kind or _named_kind(c)) in (None, "integer") and _whole(c.values)
+
+
+def over_floor(
+    judged_as: Sequence[Purpose], errors: Sequence[np.ndarray], truths: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """For each component, how many times its floor each error is. All arrays are of the same fragments."""
+    sizes = [abs(error) for error in errors]
+    vectors: dict[str, dict[str, list[int]]] = {}
+    for i, p in enumerate(judged_as):
+        if p.kind == "direction" and p.tolerance is None and not p.name.endswith(".w"):  # w is a handedness
+            vectors.setdefault(p.attribute, {}).setdefault(p.name, []).append(i)
+    with np.errstate(all="ignore"):
+        for axes in vectors.values():
+            # An axis comes twice where its qualifier differs between triangles. Then each stands alone.
+            if len(axes) > 1 and all(len(each) == 1 for each in axes.values()):
+                members = [i for (i,) in axes.values()]
+                turns = _turns(np.array([errors[i] for i in members]), np.array([truths[i] for i in members]))
+                for i, turn in zip(members, turns, strict=True):
+                    sizes[i] = turn
+        return [size / p.floor for size, p in zip(sizes, judged_as, strict=True)]
+
+
+def _turns(error: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """How far a vector turns, put down to the axes in proportion to their errors, the largest in full."""
+
+    def length(vector: np.ndarray) -> np.ndarray:
+        return np.sqrt((vector * vector).sum(axis=0))
+
+    value = truth + error
+    turn = length(value / length(value) - truth / length(truth))
+    turn = np.where(np.isnan(turn), length(error), turn)  # a zero vector has no direction
+    return turn * abs(error) / np.fmax(abs(error).max(axis=0), 2.0**-1022)
+
+
+def excess(
+    over: np.ndarray, error: np.ndarray, truth: np.ndarray, slide: np.ndarray, threshold_px: float
+) -> np.ndarray:
+    """How many times too large each error is; from 1 up, it shows. `over` is from `over_floor`."""
+    with np.errstate(all="ignore"):
+        moves, constant = slide / threshold_px, np.isnan(slide)
+        if constant.any():
+            moves[constant] = abs(error[constant] / truth[constant]) / CONSTANT_SHARE
+        return np.fmin(over, moves)

@@ -1,0 +1,86 @@
+"""Faults of the picture as a whole: holes, pixels drawn twice and lost triangles.
+
+A pixel that passes from one triangle to its neighbour is no fault, and neither is a silhouette that moves.
+"""
+
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+
+from precision.measuring.fragments import Fragments
+from precision.measuring.truth import Truth
+
+AROUND = [(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2) if dx or dy]
+# Two silhouettes can leave a true gap thinner than a pixel, which snapping moves onto a centre.
+CLOSER = (1 / 4, 1 / 16, 1 / 64)
+MOST_LOOKED_AT = 2**12  # past this many suspects, such gaps do not account for them
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: int  # visible fragments
+    hidden: int  # fragments behind another triangle
+    holes: int  # left undrawn inside a surface
+    doubles: int  # drawn twice by one surface
+    lost: list[int]  # visible triangles that a NaN or an overflow kept off screen, or that left only holes
+    hole_pixels: np.ndarray = field(repr=False, compare=False)  # (holes, 2): x and y
+    double_pixels: np.ndarray = field(repr=False, compare=False)
+
+
+class Canvas:
+    """Gathers a `Picture` from fragments, keeping only those that were not drawn exactly once."""
+
+    def __init__(self, truth: Truth) -> None:
+        self.truth, self.pixels, self.hidden = truth, 0, 0
+        self._drawn = np.zeros(len(truth.case), bool)
+        self._odd: list[Fragments] = []
+
+    def add(self, fragments: Fragments) -> None:
+        visible = int(np.count_nonzero(fragments.visible))
+        self.pixels += visible
+        self.hidden += int(np.count_nonzero(fragments.covered)) - visible
+        self._drawn[fragments.triangle[fragments.hits > 0]] = True
+        self._odd.append(fragments.take(np.flatnonzero(fragments.hits != fragments.covered)))
+
+    def picture(self) -> Picture:
+        odd = Fragments(*map(np.concatenate, zip(*self._odd, strict=True)))
+        key = odd.y.astype(np.int64) * self.truth.width + odd.x.astype(np.int64)
+        keys, pixel = np.unique(key, return_inverse=True)
+        y, x = (v + 0.5 for v in np.divmod(keys, self.truth.width))
+
+        def total(amounts: np.ndarray) -> np.ndarray:
+            return np.bincount(pixel, amounts, len(keys)).astype(np.int64)
+
+        undrawn, surplus = odd.visible & (odd.hits == 0), total(odd.hits - odd.covered)
+        taken = total(~odd.covered) > 0  # by a triangle that does not cover it
+        layers = self.truth.visibility.at(x, y).layers
+
+        # Whatever lies behind shows through a crack. What tells it from a silhouette is that no layer ends.
+        holes = np.flatnonzero((total(undrawn) > 0) & ~taken)
+        holes = self._enclosed(holes, x, y, np.where(layers + surplus > 0, layers, 1), 1)
+        doubles = self._enclosed(np.flatnonzero(taken & (surplus > 0)), x, y, layers + surplus - 1, -1)
+        doubles = np.union1d(doubles, pixel[odd.visible & (odd.hits > 1)])
+
+        vanished = np.isin(pixel, holes) & ~self._drawn[odd.triangle]
+        lost = np.unique(odd.triangle[undrawn & (odd.broken | vanished)]).tolist()
+        places = (np.stack([x[i], y[i]], axis=1).astype(np.int64) for i in (holes, doubles))
+        return Picture(self.pixels, self.hidden, len(holes), len(doubles), lost, *places)
+
+    def _enclosed(
+        self, index: np.ndarray, x: np.ndarray, y: np.ndarray, layers: np.ndarray, sign: int
+    ) -> np.ndarray:
+        """The pixels of `index` that have at least so many true `layers` all round; at most, for sign −1."""
+        width, height = self.truth.case.viewport
+
+        def kept(index: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+            around_x = np.clip(x[index, None] + offsets[:, 0], 0.5, width - 0.5)
+            around_y = np.clip(y[index, None] + offsets[:, 1], 0.5, height - 0.5)
+            found = self.truth.visibility.at(around_x.ravel(), around_y.ravel()).layers
+            return index[(sign * (found.reshape(around_x.shape) - layers[index, None]) >= 0).all(axis=1)]
+
+        for offset in AROUND:
+            index = kept(index, np.array([offset]))
+        if len(index) <= MOST_LOOKED_AT:
+            index = kept(index, np.concatenate([np.multiply(AROUND, reach) for reach in CLOSER]))
+        return index

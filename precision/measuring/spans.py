@@ -1,0 +1,45 @@
+"""Runs of pixels: listing them, and cutting the lists into batches that fit in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from precision.measuring.truth import Truth
+
+
+def counting(lengths: np.ndarray) -> np.ndarray:
+    """0 … n − 1 for each length n, end to end."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def batches(lengths: np.ndarray, size: int) -> list[np.ndarray]:
+    """The indices of the lengths above zero, in runs that add up to about `size`."""
+    index = np.flatnonzero(lengths > 0)
+    starts = np.cumsum(lengths[index]) - lengths[index]
+    return np.split(index, np.flatnonzero(np.diff(starts // size)) + 1) if len(index) else []
+
+
+def expanded(first: np.ndarray, stop: np.ndarray, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Every pair (i, n) with first[i] ≤ n < stop[i], about `size` at a time."""
+    lengths = stop - first
+    for batch in batches(lengths, size):
+        i = np.repeat(batch, lengths[batch])
+        yield i, first[i] + counting(lengths[batch])
+
+
+def covered_rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """Each triangle's rows from `top` to `bottom`: the triangle, y, and its true span's first and stop."""
+    for triangle, row in expanded(top, bottom, 2**16):
+        y = row + 0.5
+        yield triangle, y, *np.clip(truth.spans(triangle, np.full(len(y), 0.5), y), 0, truth.width)
+
+
+def covered_pixels(truth: Truth) -> int:
+    """How many pixels the triangles truly cover, each counted on its own."""
+    return sum(
+        int(np.maximum(stop - first, 0).sum()) for _, _, first, stop in covered_rows(truth, *truth.rows())
+    )

@@ -1,0 +1,169 @@
+"""Which triangle is truly seen at a window point: the depth test, with no rounding.
+
+The nearest opaque triangle that covers a point is its *front*. At equal depth the later one is in front.
+Points need not be pixel centres, so the same test serves any sample of a pixel.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from precision.measuring.integers import integers, ratios
+from precision.measuring.spans import covered_rows, expanded
+
+if TYPE_CHECKING:
+    from precision.measuring.truth import Truth
+
+BATCH = 2**17  # fragments at a time
+POINT_COST = 4  # testing a triangle at a lone point costs as much as this many pixels of a whole frame
+
+Covered = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # a slot to fill, a triangle, x and y
+
+
+class Stack(NamedTuple):
+    """The triangles that truly cover each of some points."""
+
+    front: np.ndarray  # the nearest opaque one, or −1
+    layers: np.ndarray  # how many there are, blended ones included
+
+
+class Visibility:
+    """The true picture of a case. Points are float64 window coordinates within the viewport."""
+
+    def __init__(self, truth: Truth) -> None:
+        self.truth, case = truth, truth.case
+        self.opaque = ~case.per_triangle("blend")
+        self._frame: Stack | None = None
+        self._point_tests = 0
+
+    @cached_property
+    def away(self) -> int:
+        """1 if window depth grows with distance, and −1 if it is reversed."""
+        return 1 if self.truth.case.far_depth() in (1, None) else -1
+
+    def sees(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray, covered: np.ndarray) -> np.ndarray:
+        """Whether each triangle is seen at its point, given whether it truly covers it."""
+        if len(self.opaque) == 1 or not self.opaque.any():
+            return covered
+        front = self.at(x, y).front
+        seen = front == triangle
+        blended = np.flatnonzero(covered & ~self.opaque[triangle])
+        seen[blended] = self._unhidden(*(v[blended] for v in (triangle, front, x, y)))
+        return seen
+
+    def unhidden(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Whether nothing lies in front of each triangle's plane, at a point that it need not cover."""
+        return self._unhidden(triangle, self.at(x, y).front, x, y)
+
+    def _unhidden(self, triangle: np.ndarray, front: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        result = (front < 0) | (front == triangle)
+        if len(rest := np.flatnonzero(~result)):
+            result[rest] = self.in_front(*(v[rest] for v in (triangle, front, x, y)))
+        return result
+
+    def at(self, x: np.ndarray, y: np.ndarray) -> Stack:
+        """What covers each point. Once enough pixel centres are asked for, the whole frame is resolved."""
+        column, row = x.astype(np.int64), y.astype(np.int64)
+        if not len(x):
+            return Stack(column, row)
+        if (x == column + 0.5).all() and (y == row + 0.5).all():
+            if self._frame is None and self._frame_pays(y):
+                self._frame = self._resolve(self._covered_pixels(), self.truth.width * self.truth.height)
+            if self._frame is not None:
+                pixel = row * self.truth.width + column
+                return Stack(self._frame.front[pixel] - 1, self._frame.layers[pixel])
+        found = self._resolve(self._covered_points(x, y), len(x))
+        return Stack(found.front - 1, found.layers)
+
+    def _frame_pays(self, y: np.ndarray) -> bool:
+        left, right, top, bottom = self.truth.boxes
+        above = np.cumsum(np.bincount(y.astype(np.int64) + 1, minlength=self.truth.height + 1))
+        self._point_tests += int((above[bottom] - above[top]).sum())
+        return bool(POINT_COST * self._point_tests > ((right - left) * (bottom - top)).sum())
+
+    def _covered_pixels(self) -> Iterator[Covered]:
+        for triangle, y, first, stop in covered_rows(self.truth, *self.truth.rows()):
+            start = y.astype(np.int64) * self.truth.width
+            for line, column in expanded(first, stop, BATCH):
+                yield start[line] + column, triangle[line], column + 0.5, y[line]
+
+    def _covered_points(self, x: np.ndarray, y: np.ndarray) -> Iterator[Covered]:
+        left, right, top, bottom = self.truth.boxes
+        order = np.argsort(y)
+        for triangle, nth in expanded(*np.searchsorted(y[order], [top, bottom]), BATCH):
+            point = order[nth]
+            boxed = (left[triangle] <= x[point]) & (x[point] <= right[triangle])
+            triangle, point = triangle[boxed], point[boxed]
+            inside = self.truth.covers(triangle, x[point], y[point])
+            triangle, point = triangle[inside], point[inside]
+            yield point, triangle, x[point], y[point]
+
+    def _resolve(self, batches: Iterator[Covered], slots: int) -> Stack:
+        """The z-buffer. Its `front` counts from 1, since untouched zeros take no memory."""
+        front, layers = np.zeros((2, slots), np.int32)
+        for batch in batches:
+            np.add.at(layers, batch[0], np.int32(1))
+            slot, triangle, x, y = (v[self.opaque[batch[1]]] for v in batch)
+            # Where several beat a slot's holder, one of them takes it and the others try again.
+            while len(won := np.flatnonzero(self._unhidden(triangle, front[slot] - 1, x, y))):
+                front[slot[won]] = triangle[won] + 1
+                if len(again := won[front[slot[won]] != triangle[won] + 1]):
+                    # Nearest last, so that the next round usually settles it.
+                    again = again[
+                        np.argsort(-self._depth(triangle[again], x[again], y[again]), kind="stable")
+                    ]
+                slot, triangle, x, y = slot[again], triangle[again], x[again], y[again]
+        return Stack(front, layers)
+
+    def in_front(self, triangle: np.ndarray, other: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Whether a triangle's plane is nearer than another's at each point, or as near and later."""
+        with np.errstate(all="ignore"):
+            behind = self._depth(triangle, x, y) - self._depth(other, x, y)
+            close = np.flatnonzero(~(abs(behind) > self._doubt[triangle] + self._doubt[other]))
+        if len(close):
+            behind[close] = self.side(triangle[close], other[close], x[close], y[close])
+        return (behind < 0) | ((behind == 0) & (triangle > other))
+
+    def side(self, triangle: np.ndarray, other: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The exact sign of a triangle's distance less another's, at each point."""
+        gaps, pair = self.gaps(triangle, other)
+        side = np.zeros(len(x))
+        if len(apart := np.flatnonzero((gaps != 0).any(axis=1)[pair])):
+            point = integers(np.stack([x[apart], y[apart], np.ones(len(apart))], axis=1))
+            side[apart] = np.sign((gaps[pair[apart]] * point).sum(axis=1))
+        return side
+
+    def gaps(self, triangle: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each distinct pair, the plane of their distances' difference, to scale; and each one's pair."""
+        count, (top, bottom) = len(self.opaque), self._planes
+        pairs, pair = np.unique(triangle.astype(np.int64) * count + other, return_inverse=True)
+        p, q = np.divmod(pairs, count)
+        return top[p] * bottom[q] - top[q] * bottom[p], pair
+
+    @cached_property
+    def _planes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each triangle's (A, B, C) and D > 0, in ints, where (A·x + B·y + C) / D grows with distance."""
+        truth = self.truth
+        top = truth.mixed(truth.near) * (0 if truth.case.depth_test == "off" else self.away)
+        bottom = (truth.shares[..., 2] * (truth.near + truth.far)).sum(axis=1, keepdims=True)
+        return top, np.where(bottom == 0, 1, bottom)
+
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        return np.ascontiguousarray(ratios(*self._planes).T)
+
+    @cached_property
+    def _doubt(self) -> np.ndarray:
+        """A bound on what rounding does to `_depth`, anywhere in the frame."""
+        a, b, c = abs(self._slopes)
+        with np.errstate(all="ignore"):
+            return 2.0**-50 * (a * self.truth.width + b * self.truth.height + c) + 2.0**-1000
+
+    def _depth(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        a, b, c = self._slopes
+        with np.errstate(all="ignore"):
+            return a[triangle] * x + b[triangle] * y + c[triangle]

@@ -1,0 +1,148 @@
+"""A verdict in words: what shows, why, and what looks guilty."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from precision.measuring.findings import Cause, Suspect
+from precision.measuring.kinds import SAMPLER_STEP, Purpose
+from precision.measuring.summary import CLEAN, NOTHING, Summary
+from precision.measuring.tally import AttributeSummary
+
+SYMPTOMS = {
+    "nonfinite": "NaN or infinite values",
+    "lost": "a triangle is lost",
+    "holes": "holes",
+    "slide": "the picture slides",
+    "texels": "wrong texels",
+    "constant": "a constant is not kept",
+    "integer": "an integer truncates to another",
+    "depth": "the wrong surface wins",
+}
+CAUSES = {
+    "vertex": "the vertices themselves hold a NaN or an infinity",
+    "input": "storing and transforming the vertices",
+    "clipping": "the vertices that the clipper makes",
+    "snapping": "snapping to subpixels",
+    "method": "the method itself; rounding is not the cause",
+    "arithmetic": "the method's rounded arithmetic",
+    "output": "rounding to the varying's type",
+}
+LOSSES = {
+    "position": "a clip position overflows",
+    "distance": "its distance to a clip plane overflows",
+    "cut w": "the clipper's w rounds to 0",
+    "given w": "a vertex has w = 0, and no plane clips it away",
+    "window": "a window position overflows",
+    "edges": "its edge functions overflow",
+    "dropped": "rounding clips it away, or leaves it no area",
+}
+LEADING = 3  # symptoms in the verdict line
+
+
+def printable(text: object) -> str:
+    """Users' text with control characters spelled out, so that a terminal does not obey them."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def count(n: int, thing: str) -> str:
+    return f"{n:,} {thing}{'' if n == 1 else 's'}"
+
+
+def listed(items: Sequence[object], most: int = 8) -> str:
+    more = f" and {len(items) - most:,} more" if items[most:] else ""
+    return ", ".join(map(printable, items[:most])) + more
+
+
+def numbered(triangles: Sequence[int]) -> str:
+    return f"triangle{'s' if triangles[1:] else ''} {listed(triangles)}"
+
+
+def verdict_line(summary: Summary) -> str:
+    if summary.verdict == NOTHING:
+        if summary.picture.pixels:
+            return "Nothing is measured: no visible pixel is drawn with a value."
+        return "Nothing is drawn, so there is no error to measure."
+    if summary.verdict == CLEAN:
+        return f"Clean: the error does not show on {count(summary.picture.pixels, 'visible pixel')}."
+    picture = summary.picture
+    found = [f"{count(len(picture.lost), 'triangle')} lost"] if picture.lost else []
+    found += [count(picture.holes, "hole")] if picture.holes else []
+    for a in (summary.attributes[index] for index in summary.worst_first()):
+        found += [f"{printable(a.name)} {_symptom(a, reason)}" for reason in a.spots]
+    more = f"; and {len(found) - LEADING:,} more" if found[LEADING:] else ""
+    return f"The error SHOWS: {'; '.join(found[:LEADING])}{more}."
+
+
+def _symptom(a: AttributeSummary, reason: str) -> str:
+    worst, pixels = a.spots[reason].worst, count(a.faults.get(reason, 0), "pixel")
+    if reason == "slide" and reason not in a.faults and a.other_roundings:
+        return f"slides {worst:.3g} px here, and {a.other_roundings.most_px:.3g} px with other roundings"
+    return {
+        "nonfinite": f"is NaN or infinite on {pixels}",
+        "slide": f"slides {worst:.3g} px",
+        "constant": f"is constant, yet off by {worst:.3g}",
+        "integer": f"truncates to another integer on {pixels}",
+        "texels": f"falls on the wrong side of a texel's edge on {pixels}",
+        "depth": f"lets the wrong surface win on {pixels}",
+    }[reason]
+
+
+def cause_text(a: AttributeSummary, cause: Cause) -> str:
+    """A cause in the user's terms, such as "uv is near 3000, where float32's step is 0.25 texel"."""
+    if cause.stage == "clipping" and not cause.rounding:
+        return "the way that the clipper mixes it; rounding is not the cause"
+    if not (coarse := cause.coarse):
+        return CAUSES[cause.stage]
+    name, size = printable(a.name), f"{float(f'{coarse.size:.3g}'):.9g}"
+    subject = {
+        "value": f"{name} is near {size}",
+        "vertex value": f"{name} reaches {size} at a vertex",
+        "position": f"a position reaches {size}",
+        "clip position": f"a clip position reaches {size}",
+    }[coarse.what]
+    in_texels = a.texels and a.kind == "texture" and coarse.what.endswith("value")
+    step = f"{coarse.step * a.texels.size:.3g} texel" if a.texels and in_texels else f"{coarse.step:.3g}"
+    return f"{CAUSES[cause.stage]}: {subject}, where {coarse.type}'s step is {step}"
+
+
+def finding_lines(summary: Summary) -> Iterator[str]:
+    """Lost triangles, holes, and what looks guilty."""
+    picture = summary.picture
+    yield from (f"triangle {lost.triangle} is lost, because {LOSSES[lost.cause]}" for lost in summary.lost)
+    if unexplained := picture.lost[len(summary.lost) :]:
+        yield f"lost: {numbered(unexplained)}"
+    for pixels, label in (picture.hole_pixels, "holes"), (picture.double_pixels, "drawn twice"):
+        if len(pixels):
+            yield f"{label}: {count(len(pixels), 'pixel')}, the first at {pixels[0, 0]},{pixels[0, 1]}"
+    innocent = "rounding is innocent, but " if summary.verdict == CLEAN else ""
+    for suspect in summary.suspects:
+        yield f"suspect: {innocent if suspect.kind != 'area' else ''}{_suspicion(suspect)}"
+
+
+def _suspicion(s: Suspect) -> str:
+    where = numbered(s.triangles)
+    if s.kind == "area":
+        return (
+            f"only rounding gives {where} an area: rounded to {s.type} it covers {count(s.pixels, 'pixel')}"
+        )
+    if s.kind == "lone w":
+        others = " and ".join(f"{w:.4g}" for w in s.w if w != 1)
+        return (
+            f"one w is exactly 1 beside {others} in {where}; was that vertex divided by w, or its w not set?"
+        )
+    cut = f", and the depth planes cut away most of the triangle ({s.cut_share:.0%})" if s.cut_share else ""
+    return f"z is not linear in w, as a projection would make it, in {where}{cut}"
+
+
+def judged_as(purpose: Purpose) -> str:
+    """A kind with its floor, such as "color (guessed; floor half an 8-bit step)"."""
+    floors = {
+        "texture": f"floor 1/256 texel at size {SAMPLER_STEP / purpose.floor:.0f}",
+        "color": "floor half an 8-bit step",
+        "direction": f"floor a turn of {math.degrees(purpose.floor):.3g} degrees",
+        "value": f"floor {purpose.floor:.3g}",
+        "integer": "must truncate to the same number",
+        "depth": "must let the right surface win",
+    }
+    floor = floors[purpose.kind] if purpose.tolerance is None else f"tolerance {purpose.tolerance:.3g}"
+    return f"{purpose.kind} ({'guessed; ' if purpose.guessed else ''}{floor})"
