@@ -118,7 +118,7 @@ class Scanner:
         return Points(triangle, x, y, self.truth.covers(triangle, x, y))
 
     def fragments(self, points: Points) -> Fragments:
-        """Run the coverage test of every piece on its triangle's points. Nothing is hidden yet: see `seen`."""
+        """Run the coverage test of every piece on its triangle's points. Only `seen` hides any."""
         triangle, x, y, _ = points
         hits, drawn_by, broken = np.zeros(len(x), np.int8), np.full(len(x), -1), self.lost[triangle]
         column, row = literal.floats(x), literal.floats(y)

@@ -57,7 +57,7 @@ class Canvas:
         layers = self.truth.visibility.at(x, y).layers
 
         # Whatever lies behind shows through a crack. What tells it from a silhouette is that no layer ends.
-        holes = np.flatnonzero((total(undrawn) > 0) & ~taken)
+        holes = np.flatnonzero((total(undrawn & ~odd.broken) > 0) & ~taken)
         holes = self._enclosed(holes, x, y, np.where(layers + surplus > 0, layers, 1), 1)
         doubles = self._enclosed(np.flatnonzero(taken & (surplus > 0)), x, y, layers + surplus - 1, -1)
         doubles = np.union1d(doubles, pixel[odd.visible & (odd.hits > 1)])

@@ -51,7 +51,7 @@ def _lone_w(w: np.ndarray, points: np.ndarray) -> list[Suspect]:
 
 
 def _bent_z(case: Case, z: np.ndarray, w: np.ndarray, points: np.ndarray) -> list[Suspect]:
-    """A projection makes z = slope·w + shift. Anything else, such as a logarithm, clips in the wrong place."""
+    """A projection makes z = slope·w + shift. Any other z, such as a logarithm, is clipped wrongly."""
     order = np.argsort(w, axis=1)
     (z0, z1, z2), (w0, w1, w2) = (np.take_along_axis(v, order, axis=1).T for v in (z, w))
     slope, deep = (z2 - z0) / (w2 - w0), points & (w2 - w0 > BENT * abs(w).max(axis=1))

@@ -150,7 +150,7 @@ class Truth:
 
 
 def _culled_winding(case: Case) -> np.ndarray:
-    """For each triangle, the winding in the picture that is dropped: 1 counterclockwise, −1 clockwise, or 0."""
+    """The winding in the picture that drops each triangle: 1 counterclockwise, −1 clockwise, or 0."""
     cull, front = case.per_triangle("cull"), 1 if case.front_face == "counterclockwise" else -1
     return np.select([cull == "front", cull == "back"], [front, -front], 0)
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError, unknown
-from precision.numbers import names
+from precision.numbers.names import number
 from precision.scene.camera import DEPTH_RANGES, Y_AXES, Camera
 from precision.scene.case import APIS, KINDS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case, Component
 from precision.scene.matrices import affine_matrix, product
@@ -248,8 +248,8 @@ def _tolerance(given: Any) -> Fraction:
 USES: dict[str, tuple[str, Callable[[Any], Any]]] = {  # a case file's key: the component's field, its check
     "kinds": ("kind", lambda given: choice("kind", str(given).lower().replace("colour", "color"), KINDS)),
     "tolerance": ("tolerance", _tolerance),
-    "storage": ("storage", lambda given: names.number(given).name),
-    "varying": ("varying", lambda given: names.number(given).name),
+    "storage": ("storage", lambda given: number(given).name),
+    "varying": ("varying", lambda given: number(given).name),
 }
 
 

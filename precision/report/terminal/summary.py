@@ -176,7 +176,8 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
         elif a.seen_slide.worst < a.slide_px.worst:
             yield f"               {a.seen_slide.worst:.3g} px where the error reaches the floor"
     if others := a.other_roundings:
-        yield f"               {others.least_px:.3g} to {others.most_px:.3g} px over this and {others.tries} other roundings of the picture"
+        between = f"{others.least_px:.3g} to {others.most_px:.3g} px"
+        yield f"               {between} over this and {others.tries} other roundings of the picture"
     if a.error:
         yield f"  worst error  {spread(a.error)}"
     if a.ulps:
