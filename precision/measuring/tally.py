@@ -130,7 +130,7 @@ class Tally:
     def add(self, tile: Tile, counted: np.ndarray, over: np.ndarray, minified: np.ndarray | None) -> None:
         """Add the `counted` fragments, whose errors are `over` times the floor."""
         fragments, (value, columns, status) = tile.fragments, tile.components[self.index]
-        at, given = fragments[:3], self.given[fragments.triangle]
+        at, given = list(fragments[:3]), self.given[fragments.triangle]
         counted, drawn = counted & given, given & ((status == OK) | (status == DOUBLE))
         if self.order:
             self.order.add(*(v[drawn] for v in (*at, fragments.visible, columns["value"])))
@@ -147,7 +147,7 @@ class Tally:
         if not rows.all():
             rows = np.flatnonzero(rows)
             value, columns = value[rows], {name: column[rows] for name, column in columns.items()}
-            at, over = tuple(column[rows] for column in at), over[rows]
+            at, over = [column[rows] for column in at], over[rows]
             minified = None if minified is None else minified[rows]
         self._add_sizes(columns, at)
         self._add_slides(columns, at, over)

@@ -94,7 +94,8 @@ class Visibility:
     def _covered_points(self, x: np.ndarray, y: np.ndarray) -> Iterator[Covered]:
         left, right, top, bottom = self.truth.boxes
         order = np.argsort(y)
-        for triangle, nth in expanded(*np.searchsorted(y[order], [top, bottom]), BATCH):
+        first, stop = np.searchsorted(y[order], [top, bottom])
+        for triangle, nth in expanded(first, stop, BATCH):
             point = order[nth]
             boxed = (left[triangle] <= x[point]) & (x[point] <= right[triangle])
             triangle, point = triangle[boxed], point[boxed]
