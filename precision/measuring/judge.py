@@ -71,7 +71,9 @@ def tabulate(
     for end in ends:
         fragments, components = tiles.pop(0)  # and let go of it, so that memory holds one copy
         rows = slice(end - len(fragments.x), end)
-        where: dict[str, np.ndarray] = {name: getattr(fragments, name) for name in ("triangle", "visible") if name in grid}
+        where: dict[str, np.ndarray] = {
+            name: getattr(fragments, name) for name in ("triangle", "visible") if name in grid
+        }
         where |= {"x": literal.floats(fragments.x), "y": literal.floats(fragments.y)}
         for i, judged in enumerate(components):
             for name, column in {**where, **judged.columns, "status": judged.status}.items():

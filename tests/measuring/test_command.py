@@ -46,7 +46,9 @@ def test_the_summary_is_the_tables(precision_command, case_file, tmp_path):
     table, result = pd.read_parquet(out), json.loads(printed)
     assert code == 0
     pd.testing.assert_frame_equal(table, pr.measure(case_file(), subpixel_bits=4))
-    assert json.loads(pq.read_metadata(out).metadata[b"precision"])["parameters"] == result["settings"]
+    parameters = json.loads(pq.read_metadata(out).metadata[b"precision"])["parameters"]
+    assert [purpose["kind"] for purpose in parameters.pop("purposes")] == ["texture", "texture", "integer"]
+    assert parameters == result["settings"]
     assert pq.read_table(out)["slide_px"].null_count == (table.attribute == "[red]id").sum()
     for summary in result["attributes"]:
         rows = table[table.attribute == summary["name"]]
@@ -122,7 +124,7 @@ def test_a_triangle_with_no_pixel_is_reported_and_is_no_error(
     )
     assert code == 0
     assert f"{reason} (" in printed
-    assert pd.read_parquet(out).shape == (0, 12)
+    assert pd.read_parquet(out).shape == (0, 13)
 
 
 @pytest.mark.parametrize(
@@ -163,9 +165,15 @@ def test_out_never_replaces_the_case(precision_command, case_file):
 
 
 def test_fail_above(precision_command, case_file):
-    assert precision_command("measure", case_file(), "--fail-above", 0.01)[0] == 0
-    assert precision_command("measure", case_file(), "--fail-above", 0.01, "--method", "affine")[0] == 1
-    assert precision_command("measure", case_file(), "--fail-above", 1e9, "--number", "q4.4")[0] == 1
+    def code(*options):
+        return precision_command("measure", case_file(), "--fail-above", *options)[0]
+
+    flat = "--qualifier", "[red]id=flat"
+    assert code(0.01) == 1  # the id truncates to 6
+    assert code(0.01, *flat) == 0
+    assert code(0.01, *flat, "--method", "affine") == 1
+    assert code(1e9, *flat, "--method", "affine") == 0
+    assert code(1e9, *flat, "--number", "q4.4") == 1
 
 
 def test_a_table_too_large_for_memory_is_refused():
