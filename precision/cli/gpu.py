@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from precision.cli.gate import gate, threshold
 from precision.cli.options import CaseOptions, FailAbove, Json, Pixels, grouped, parse_pixels
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PROFILE, atomically, check_output
@@ -56,11 +57,10 @@ def gpu(
     with Device(driver) as device:
         drawn = DeviceMeasurement(scene, device)
         outcome = conclude(
-            case.path, drawn.truth, drawn.describe(), drawn.tiles(pixels), drawn.table, pixels, out
+            case.path, drawn, drawn.describe(), drawn.tiles(pixels), pixels, out, threshold(fail_above)
         )
     print(outcome.json() if as_json else outcome.text())
-    if fail_above is not None and outcome.summary.exceeds(fail_above):
-        raise typer.Exit(1)
+    gate(fail_above, outcome.summary.verdict)
 
 
 def _identify(driver: str | None, out: Path | None, as_json: bool) -> None:

@@ -66,7 +66,10 @@ class DeviceMeasurement:
         hits, values = np.zeros(len(key), np.int8), np.full((len(self.case.components), len(key)), np.nan)
         hits[drawn], values[:, drawn] = drawing.hits, drawing.values.T
         # A device does not say which piece drew a pixel, or why none did.
-        fragments = Fragments(*places(self.case, key), is_covered, hits, np.full(len(key), -1), hits < 0)
+        piece, broken = np.full(len(key), -1), hits < 0
+        fragments = Fragments(*places(self.case, key), is_covered, hits, piece, broken, is_covered).seen(
+            self.truth
+        )
         number = FLOAT32.number
         return Tile(
             fragments, [judge(self.truth, i, fragments, number.of(v), number) for i, v in enumerate(values)]

@@ -45,7 +45,9 @@ def test_a_full_export_gives_the_float32_values_and_no_warning(read):
     np.testing.assert_array_equal(odd.values[0], [np.nan, np.inf, -np.inf])
     assert odd.values[2, 0] == 18 - 2**-19
     assert (odd.qualifier, u.name, u.qualifier) == ("smooth", "uv.x", "noperspective")
-    assert (case.notes, case.position_slack, odd.slack, u.slack) == ((), None, None, None)
+    (note,) = case.notes
+    assert "damage done before them cannot be seen" in note
+    assert (case.position_slack, odd.slack, u.slack) == (None, None, None)
 
 
 def test_the_slack_of_a_default_export_covers_what_it_lost(read):
