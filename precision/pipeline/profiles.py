@@ -11,8 +11,11 @@ from precision.errors import InputError, unknown
 
 Options = dict[str, Any]
 
+# A profile stands for one rasterizer's own operations, so none is added to them unless it says so.
+_ANY_PROFILE: Options = {"slivers": "plain"}
+
 # No API knows of weights: a program passes one as a varying and divides by it.
-_ANY_API: Options = {"weight_as": "varying"}
+_ANY_API: Options = {**_ANY_PROFILE, "weight_as": "varying"}
 
 _SPECIFIED: Options = {**_ANY_API, "depth_as_varying": False}  # gl_FragCoord is highp
 
@@ -82,7 +85,7 @@ def read_profile(profile: str | os.PathLike[str]) -> Options:
     base = options.pop("based_on", None)
     if base is not None and str(base) not in PROFILES:
         raise InputError(f"{path}: based_on: {unknown('profile', base, PROFILES)}")
-    return PROFILES.get(base, {}) | options
+    return PROFILES.get(base, _ANY_PROFILE) | options
 
 
 def profile_text(options: Mapping[str, Any], device: Mapping[str, Any]) -> str:
