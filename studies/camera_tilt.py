@@ -4,6 +4,21 @@ The wall's column is a vertical line that stands on the floor, straight ahead. T
 `span_length` px long and passes through its foot. The camera is either tipped down, or kept level with its
 principal point shifted so that the horizon moves just as far. The pipeline's `affine` method steps along
 both, and the error is how far the worst texel lands from where it belongs.
+
+Parameters
+----------
+numbers
+    The number types to try.
+width
+    The frame's width in pixels.
+eye_height
+    How far the camera is above the floor, in metres.
+span_length
+    The length of the floor's row, in pixels.
+wall_distance, wall_height
+    How far ahead the wall stands, and how tall it is, in metres.
+tilts
+    The angles by which the camera looks down, in degrees.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +28,6 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.report import Page
 from precision.studies._edge import NUMBERS, Edges, Lens, carriers
 from precision.studies._floor import Surface, span, tipped
 from precision.study import Finding, Tables, run_script
@@ -77,42 +91,13 @@ def study(
 def findings(lines: pd.DataFrame) -> Iterator[Finding]:
     spoiled = (lines["camera"] == "tipped") & (lines["line"] == "wall column")
     for row in finest(lines[spoiled]).itertuples():
-        yield Finding(
-            f"column_{row.tilt_deg:g}deg",
-            row.error_px,
-            "px",
-            f"the wall's column, tipped {row.tilt_deg:g}° down",
-        )
+        words = f"the wall's column, tipped {row.tilt_deg:g}° down"
+        yield Finding(f"column_{row.tilt_deg:g}deg", row.error_px, "px", words)
     least = finest(lines[spoiled]).iloc[0]
     yield Finding("column_length", least["length_px"], "px", "the column's drawn length at the first tilt")
     for (camera, line), rows in lines[~spoiled].groupby(["camera", "line"], sort=False):
         name = f"{camera}_{line.split()[1]}"
         yield from worst_findings(rows, "error_px", name, "px", f"worst {line} with the camera {camera}")
-
-
-def report(page: Page, picture: pd.DataFrame, lines: pd.DataFrame) -> None:
-    page.section("Method error", 5)
-    page.answer("""Yes, by shifting the principal point, which keeps both exact; tipping the camera leaves
-        floor rows exact but puts a wall's column {column_10deg} px out at 10°.""")
-    page.scene("walls", """Looking 30° down at a near wall. Under a tipped camera, linear columns space
-        the checks evenly and bend their upright edges. Under a shifted one they are right.""", picture,
-               check="check", col="drawn", frame=(PICTURE.width, PICTURE.height))  # fmt: skip
-    page.text("""## Tipping against shifting
-        The column is {wall_height} m tall and {wall_distance} m ahead, and is drawn {column_length} px
-        long. Tipping gives its foot and its top different depths: it is out by {column_1deg} px at 1°,
-        {column_5deg} px at 5° and {column_30deg} px at 30°. This is the [L²α/4h
-        law](../constant_depth/README.md) with the wall's vanishing line f/tan(tilt) away, so a column
-        drawn twice as long is four times as far out.
-
-        The other three cases are controls, and have only rounding left. In float32, the floor's row under
-        a tipped camera is within {tipped_row_float32} px. With the principal point shifted, the column is
-        within {shifted_column_float32} px and the row within {shifted_row_float32} px.""")
-    page.lines("tilt", "Only the tipped wall has an error that more bits do not remove.", lines,
-               x="tilt_deg", y="error_px", row="camera", col="line", thresholds={"one pixel": 1})  # fmt: skip
-    page.text("""Shifting has a price that is not an interpolation error. It shows an off-centre part of a
-        level camera's picture, so verticals never converge, and things stretch as the shift grows.""")
-    page.rule("""**To look up or down with linear columns, shift the principal point.** Tipping the camera
-        10° costs {column_10deg} px on a column {column_length} px long.""", gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

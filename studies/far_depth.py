@@ -10,46 +10,61 @@ The projection runs in the type under study, with an infinite far plane. Window 
 near/Z under reverse-Z. Its error is given as the share of the distance Z that it stands for, to first order,
 and the attribute's error as a share of its range, so that one axis holds both. Depth is kept as computed: an
 integer depth buffer would round it once more.
+
+Parameters
+----------
+numbers
+    The number types to try. The page is about the first.
+distances
+    How far the triangles reach, in metres.
+near
+    The distance of the near plane, in metres.
+triangles
+    How many triangles there are of each surface at each distance.
+slow_triangles
+    How many of them a type gets that runs one number at a time, such as mp256.
+seed
+    Chooses the triangles.
 """
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.report import Page
-from precision.studies.scenes.sampled import Family, centre, clip_space, draws, mixed, sweep
+from precision.studies.scenes.sampled import Family, ahead, centre, clip_space, draws, mixed, sweep
 from precision.study import Finding, Tables, run_script
 from precision.study.pictures import error_map
 from precision.study.sweeps import lattice, require_positive
-from precision.study.tallies import faults, growth, ratio, rows_of, side_by_side, summary
+from precision.study.tallies import faults, growth, ratio, rows_of, summary
 
 QUICK = {"triangles": 20, "slow_triangles": 1}
 UNITS = {"worst_share": "of the range or distance", "median_share": "of the range or distance"}
 VIEWPORT = (1920, 1080)
-CONVENTIONS = {  # clip z/w from near to far: the API, and clip z as slope·Z + shift·near
-    "−1 to 1": ("gl", 1, -2),
-    "0 to 1": ("d3d", 1, -1),
-    "1 to −1": ("gl", -1, 2),
-    "1 to 0": ("d3d", 0, 1),
+CONVENTIONS = {  # clip z/w from near to far: the depth range, and whether it is reversed
+    "−1 to 1": ("minus-one-to-one", False),
+    "0 to 1": ("zero-to-one", False),
+    "1 to −1": ("minus-one-to-one", True),
+    "1 to 0": ("zero-to-one", True),
 }
 CURVES = {  # the quantity, and the convention that it is shown under
     "attribute": ("attribute", "0 to 1"),
     "depth": ("depth", "0 to 1"),
     "reversed": ("depth", "1 to 0"),
 }
-LABELS = {"reversed": "reverse-Z depth", "share": "error (share of range or distance)"}
 
 
 def scene(x: np.ndarray, y: np.ndarray, z: np.ndarray, convention: str, near: Fraction) -> pr.Case:
     """Triangles at window (x, y) and distance z, whose clip z is left for the pipeline to work out."""
-    api, slope, shift = CONVENTIONS[convention]
-    matrix = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, slope, shift * near], [0, 0, 1, 0]]
-    view = clip_space(x, y, z, VIEWPORT)[..., [0, 1, 3]]
-    return pr.case_from_arrays(view, {"attribute": [0, 1, 1]}, VIEWPORT, camera=matrix, api=api, depth=True)
+    depth_range, is_reversed = CONVENTIONS[convention]
+    camera = ahead(90, near, aspect=1, depth_range=depth_range, reversed_depth=is_reversed)
+    view = clip_space(x, y, z, VIEWPORT)[..., [0, 1, 3]]  # this camera keeps x and y, and its w is z
+    options: dict[str, Any] = {"camera": camera.matrix, "depth_range": depth_range, "depth": True}
+    return pr.case_from_arrays(view, {"attribute": [0, 1, 1]}, VIEWPORT, **options)
 
 
 def family(labels: pd.DataFrame, convention: str, near: Fraction, seed: int) -> Family:
@@ -115,88 +130,22 @@ def findings(errors: pd.DataFrame, _samples: pd.DataFrame, numbers: Sequence[str
             key, what = f"{surface}_{name}", f"median {quantity} error on {surface}s, z/w from {convention}"
             median[name] = rows_of(rows, distance_m=far)["median_share"].max()
             yield Finding(f"{key}_median", median[name], "share", f"{what}, at the greatest distance")
-            yield Finding(
-                f"{key}_exponent",
-                growth(rows["distance_m"], rows["median_share"]),
-                "",
-                f"power of distance in the {what}",
-            )
+            exponent = growth(rows["distance_m"], rows["median_share"])
+            yield Finding(f"{key}_exponent", exponent, "", f"power of distance in the {what}")
         for name, how in ("reversed", "1 to 0"), ("reversed_gl", "1 to −1"):
-            gain = ratio(median["depth"], median[name])
-            yield Finding(
-                f"{surface}_{name}_gain",
-                gain,
-                "times",
-                f"fall in depth error on the farthest {surface}s, {how}",
-            )
+            words = f"fall in depth error on the farthest {surface}s, {how}"
+            yield Finding(f"{surface}_{name}_gain", ratio(median["depth"], median[name]), "times", words)
 
     drawn = [rows_of(_samples, quantity="attribute", convention=c)["error"].to_numpy() for c in CONVENTIONS]
     changed = pd.DataFrame(np.transpose(drawn)).nunique(axis=1, dropna=False) > 1
-    yield Finding(
-        "attribute_samples", len(changed), "samples", "attribute samples under each convention, in all types"
-    )
+    words = "attribute samples under each convention, in all types"
+    yield Finding("attribute_samples", len(changed), "samples", words)
     yield Finding(
         "attribute_changed", changed.sum(), "samples", "those whose error depends on the convention"
     )
-    attribute = rows_of(own, quantity="attribute")
-    yield Finding(
-        "worst_slide_px",
-        attribute["worst_slide_px"].max(),
-        "px",
-        "the attribute's worst slide at any distance",
-    )
+    worst = rows_of(own, quantity="attribute")["worst_slide_px"].max()
+    yield Finding("worst_slide_px", worst, "px", "the attribute's worst slide at any distance")
     yield faults(errors)
-
-
-def report(page: Page, errors: pd.DataFrame, maps: pd.DataFrame, numbers: Sequence[str]) -> None:
-    page.section("Rounding error", 1)
-    page.answer("""Only where one triangle spans the depth, and reverse-Z helps depth alone: on a wall
-        {farthest_km} km away it divides {numbers[0]}'s depth error by {wall_reversed_gain}, and it changes
-        {attribute_changed} of {attribute_samples} attribute values.""")
-    curves = pd.concat(
-        rows_of(errors, quantity=q, convention=c).assign(curve=name) for name, (q, c) in CURVES.items()
-    )
-    page.lines(
-        "distance", "Error at the far end in {numbers[0]}, from {triangles} triangles a point.",
-        rows_of(curves, number=numbers[0]), x="distance_m", y="worst_share", median="median_share",
-        nonfinite="nonfinite", hue="curve", col="surface", labels=LABELS | {"worst_share": LABELS["share"]},
-    )  # fmt: skip
-    page.text("""
-        ## Do the two degrade together?
-
-        Only partly. On floors both grow, with exponents {floor_attribute_exponent:.2f} for the attribute and
-        {floor_depth_exponent:.2f} for depth, but for different reasons. Depth crowds against 1, where a float
-        has few values. The attribute suffers because the far end is squeezed into a sliver of a pixel, so
-        that the rounding of a window position is worth much of its range. At {farthest_km} km its median
-        error is {floor_attribute_median} of the range, yet no sample slides by more than
-        {worst_slide_px} px.
-
-        Walls tell the causes apart: there the exponent is {wall_depth_exponent:.2f} for depth, but
-        {wall_attribute_exponent:z.2f} for the attribute. At {farthest_km} km depth is out by a median
-        {wall_depth_median} of the distance, and the attribute by {wall_attribute_median} of its range.
-        Attributes depend on the ratios of w within a triangle, and z touches them only through clipping.
-
-        ## Does reverse-Z help depth but not attributes?
-
-        Yes. Of {attribute_samples} attribute samples, {attribute_changed} differ between the four conventions
-        (z/w from −1 or 0 up to 1, and each reversed). At {farthest_km} km, reverse-Z divides the median depth
-        error by {wall_reversed_gain} on walls, but by only {floor_reversed_gain} on floors: there it uncovers
-        the same rounding of positions that limits the attribute. It also needs a depth range of 0 to 1.
-        Reversed within OpenGL's −1 to 1, the gain on walls is {wall_reversed_gl_gain}.
-    """)
-    page.heat_map(
-        "map", "One floor and one wall that cover the same pixels and reach {farthest_km} km.", maps,
-        value="share", row="surface", col="curve", frame=VIEWPORT, labels=LABELS,
-    )  # fmt: skip
-    page.text("""
-        ## Other number types
-
-        The worst sampled share at any distance. Exact arithmetic is the control. Samples missed or not
-        finite: {faults}.
-    """)
-    page.table(side_by_side(curves, "worst_share", "surface", "curve").rename(index=LABELS))
-    page.rule("""**Use reverse-Z, with a depth range of 0 to 1, for depth alone.** It changes no attribute.
-        If those break up far away, cut up the triangles that span the depth.""")
 
 
 if __name__ == "__main__":

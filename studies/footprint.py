@@ -18,6 +18,7 @@ import pandas as pd
 import precision as pr
 from precision.numbers.literal import fractions
 from precision.report import Page
+from precision.studies.pages._ground import LABELS, show
 from precision.studies.scenes.ground import (
     EYE_HEIGHT,
     HEIGHT,
@@ -28,7 +29,7 @@ from precision.studies.scenes.ground import (
     clipped,
     column,
 )
-from precision.studies.scenes.ground_views import LABELS, drawn, picture, show
+from precision.studies.scenes.ground_views import picture
 from precision.study import Finding, Tables, run_script
 from precision.study.sweeps import bisect, length, require_positive
 from precision.study.tallies import finest, growth
@@ -56,7 +57,7 @@ def study(
             table = footprint(views[view], number, offset, below, step)
             rates.append(table.assign(number=number, view=view, offset_px=offset, step=step))
         for band in BANDS_PX:
-            near, far = drawn(views["ground"], *column(band), number=number)[0]
+            near, far = pr.Drawing(views["ground"], number).values(*column(band))[0]
             bands.append((number, *band, float(far - near)))
         limits.append(half_check_rows(views["ground"], number, check_sizes_m).assign(number=number))
     return {
@@ -79,7 +80,7 @@ def footprint(case: pr.Case, number: str, offset: int, below: np.ndarray, step: 
     h = below / 1024 if step == "derivative" else 0 * below + 1
     back = h / 2 if step == "derivative" else 0 * h
     x, y = WIDTH // 2 + offset + 0 * h, HORIZON_Y + below
-    values = drawn(case, [x - back, x - back + h, x, x], [y, y, y - back, y - back + h], number=number)
+    values = pr.Drawing(case, number).values([x - back, x - back + h, x, x], [y, y, y - back, y - back + h])
     (ahead_x, ahead_y), (across_x, across_y) = ((values[:, 1::2] - values[:, ::2]) / h).astype(float)
     # The patch's long axis over its short one, from the two sums that fix a 2 × 2 matrix's singular values.
     turn, flip = (length(across_x + sign * ahead_y, ahead_x - sign * across_y) for sign in (1, -1))

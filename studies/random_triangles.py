@@ -20,6 +20,27 @@ and NaN if none was drawn; both count as past any threshold.
 `per_triangle` rounds errors up to two digits. `histogram`, and the quantiles taken from it, round up to ten
 steps a decade. `worst` has every digit of the `top` worst finite slides. The `controls` run on the first
 `control_triangles` only.
+
+Parameters
+----------
+triangles
+    How many triangles to draw, shared among the families.
+families
+    Which of the five families to draw.
+numbers
+    The number types to try. The page is about the first.
+controls, control_triangles
+    Slow, precise types, and how many of the triangles they get.
+methods
+    The interpolation methods to try. The page is about the first.
+rows
+    How many rows of each triangle are sampled, at three pixels each.
+top
+    How many of the worst triangles are kept for each family, type and method.
+texture_size
+    How many texels there are to a metre.
+seed
+    Chooses the triangles and their samples.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,9 +51,6 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measuring.summary import VISIBLE_SLIDE_PX
-from precision.measuring.truth import Truth
-from precision.report import Page
 from precision.scene.write import case_text
 from precision.studies.scenes.families import (
     FAMILIES,
@@ -45,7 +63,6 @@ from precision.studies.scenes.families import (
 )
 from precision.study import Finding, Tables, batches, run_script, tails
 from precision.study.sweeps import require_positive
-from precision.study.tallies import rows_of
 
 QUICK = {"triangles": 200, "control_triangles": 5}
 BATCH = 5000
@@ -85,12 +102,12 @@ def study(
     seed: int = 0,
 ) -> Tables:
     require_positive(rows=rows, top=top, texture_size=texture_size)
-    truth = Truth(random_case(family, batch, seed, texture_size))
+    truth = pr.Truth(random_case(family, batch, seed, texture_size))
     x, y = covered_pixels(truth, seeded(family, batch, seed), rows)
     frames, histograms, worst = [], [], []
     for number, method in product(types, dict.fromkeys(methods)):
         run = {"family": family, "number": number, "method": method}
-        drawn = pr.Drawing(truth.case, truth=truth, number=number, method=method)
+        drawn = pr.Drawing(truth.case, number, method, truth=truth)
         samples = drawn.at(x, y, np.arange(len(batch))[:, None])
         each = tails.by_triangle(samples, len(batch), texture_size).assign(**run)
         each["triangle"] += batch.start
@@ -133,7 +150,10 @@ def conclude(
         slides, texels = (steps.get_group((*run, measure)) for measure in MEASURES)
         rows.append(
             dict(zip(RUN, run, strict=True))
-            | {"triangles": seen["count"].sum(), "visible_share": tails.share_above(slides, VISIBLE_SLIDE_PX)}
+            | {
+                "triangles": seen["count"].sum(),
+                "visible_share": tails.share_above(slides, pr.VISIBLE_SLIDE_PX),
+            }
             | {"half_texel_share": tails.share_above(texels, 0.5), "p99_texels": tails.quantile(texels, 99)}
             | {status: seen["count"][seen["status"] == status].sum() for status in tails.STATUSES[1:]}
             | {"median_px": tails.quantile(slides, 50), "p99_px": tails.quantile(slides, 99)}
@@ -168,7 +188,7 @@ def as_file(row: Any, seed: int, texture_size: int) -> str:
 
 
 def findings(summary: pd.DataFrame) -> Iterator[Finding]:
-    yield Finding("visible_px", VISIBLE_SLIDE_PX, "px", "the slide from which an error counts as visible")
+    yield Finding("visible_px", pr.VISIBLE_SLIDE_PX, "px", "the slide from which an error counts as visible")
     for number, rows in summary.groupby("number", sort=False):
         yield Finding(f"worst_{number}", rows["worst_px"].max(), "px", f"worst finite slide in {number}")
         faults = rows[tails.STATUSES[1:]].to_numpy().sum()
@@ -182,71 +202,6 @@ def findings(summary: pd.DataFrame) -> Iterator[Finding]:
         yield Finding(f"visible_{row.family}", row.visible_share, "", f"share with a visible slide: {run}")
     for row in first[first["family"] == "slivers"].itertuples():
         yield Finding(f"sliver_{row.method}", row.median_px, "px", f"median sliver: {number}, {row.method}")
-
-
-def report(
-    page: Page, summary: pd.DataFrame, histogram: pd.DataFrame, worst: pd.DataFrame, picture: pd.DataFrame
-) -> None:
-    number, method = summary[["number", "method"]].iloc[0]
-    page.values |= {"number": number, "method": method}
-    page.section("Rounding error", 6)
-    page.answer("""By the {method} method in {number}, the worst game-like triangle slides {worst_game} px,
-        but {visible_huge:.0%} of huge ones and {visible_near_eye:.0%} of those that come near the eye slide
-        more than {visible_px} px.""")
-    swept = summary[summary["triangles"] == summary.groupby("family")["triangles"].transform("max")]
-    above = tails.curves(swept[RUN].merge(histogram[histogram["measure"] == "slide_px"]), by=RUN)
-    labels = {"up_to": "slide (px)", "above": "share that slides further", "near_eye": "near the eye"}
-
-    def plot(name: str, caption: str, hue: str, col: str | None = None, **chosen: str) -> None:
-        rows = rows_of(above, **chosen)
-        figure = page.lines(name, caption, rows, x="up_to", y="above", hue=hue, col=col, labels=labels)
-        for axes in figure.axes:
-            axes.axvline(page.values["visible_px"], color="0.35", linewidth=0.9, dashes=(4, 2))
-
-    caption = "{triangles} triangles in all, by the {method} method in {number}. Past the line a slide shows."
-    plot("tails", caption, "family", number=number, method=method)
-    caption = "The worst of them by any method: one of the family `{family}`, {method}, in {number}."
-    page.heat_map("worst", caption.format(**picture.iloc[0]), picture, value="slide_px")
-    page.text("""
-        ## Typical and worst
-        The median says little about the tail. By the {method} method in {number}, the median huge triangle
-        slides {median_huge} px and the worst {worst_huge} px; near the eye they are
-        {median_near_eye} and {worst_near_eye} px. A larger sweep finds worse ones.
-
-        For thin triangles the method matters. The median sliver slides {sliver_barycentric}
-        px by the barycentric method, {sliver_plane} px by plane equations and
-        {sliver_homogeneous} px by the homogeneous method, whose cofactors cancel when a triangle
-        is small or thin on screen.""")
-    plot("methods", "Each method in {number}.", "method", "family", number=number)
-    caption = "Each type, by the {method} method. A curve levels off where triangles are NaN or not drawn."
-    plot("numbers", caption, "number", "family", method=method)
-    page.text("""
-        ## Whether it shows
-        The shares are of triangles that slide more than {visible_px} px, and that are out by more than half a
-        texel of {texture_size}. The two differ: at the horizon a pixel spans thousands of texels, and near
-        the eye a texel spans many pixels. The last three columns count triangles with such a sample. One
-        that has a NaN, or no sample drawn, is in both shares but not in the worst slide, and a percentile
-        that falls among those not drawn reads NaN.""")
-    shares = swept[["visible_share", "half_texel_share"]].map("{:.1%}".format)
-    columns = [*RUN, "median_px", "p99_px", "worst_px", *shares, "missed", "double", "nonfinite"]
-    shown = swept.assign(**shares)[(swept["number"] == number) | (swept["method"] == method)]
-    page.table(shown[columns].rename(columns=spaced))
-    page.text("""
-        ## The control
-        On the first {control_triangles} triangles, the worst slide is {worst_mp128} px in mp128 and
-        {worst_exact} px in exact rationals, where {faults_exact} have a pixel missed or not finite. So all
-        of the above is rounding.
-
-        ## The worst cases
-        Each is a case file beside the tables: the worst finite slide of a family and type, or its first that
-        is not finite. Its second line is the command that reproduces it.""")
-    page.table(worst[worst["file"] != ""][["file", "method", "slide_px"]].rename(columns=spaced))
-    page.rule("""**Cut up huge triangles.** In {number}, {visible_huge:.0%} of those with a radius of
-        64 m to 16 km slide visibly, and {visible_game:.0%} of game-like ones.""")
-
-
-def spaced(column: str) -> str:
-    return column.replace("_px", " (px)").replace("_", " ")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precision.measuring.budget import with_budget
+from precision.measuring.budget import CAUSES, Budget, with_budget
 from precision.measuring.config import Config
 from precision.measuring.fragments import Fragments
 from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, as_case
@@ -51,6 +51,20 @@ class Drawing(Measurement):
         fragments, shape = self._fragments_at(x, y, triangle)
         drawn = [fractions(self.shade(i, fragments).exact()) for i in range(len(self.case.components))]
         return np.array(drawn).reshape(-1, *shape)
+
+    def stages(self, x: Any, y: Any, triangle: Any = 0, component: int = 0) -> dict[str, np.ndarray]:
+        """The error budget with every digit: the `truth` at window points, then the value after each cause.
+
+        The values are Fractions, and NaN where nothing is drawn.
+        """
+        fragments, shape = self._fragments_at(x, y, triangle)
+        stages = np.full((1 + len(CAUSES), len(fragments.hits)), np.nan, object)
+        if len(drawn := np.flatnonzero(fragments.hits)):
+            budget, fragments = Budget(self), fragments.take(drawn)
+            budget.fast = False  # rationals, in place of pairs of floats
+            output = self.component(component, fragments).value
+            stages[:, drawn] = [level.hi for level in budget._levels(component, fragments, output)]
+        return dict(zip(("truth", *CAUSES), stages.reshape(-1, *shape), strict=True))
 
     def hits(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
         """How many of the triangle's pieces draw each window point."""

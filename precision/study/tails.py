@@ -40,13 +40,6 @@ def quantile(histogram: pd.DataFrame, percent: int) -> float:
     return steps["up_to"][100 * counted >= percent * counted.max()].iloc[0]
 
 
-def curves(histograms: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """The finite steps of each group, with the share of its errors that lie `above`, while any do."""
-    counts = histograms.sort_values("up_to").groupby(by)["count"]
-    tails = histograms.assign(above=1 - counts.cumsum() / counts.transform("sum"))
-    return tails[np.isfinite(tails["up_to"]) & (tails["above"] > 0)]
-
-
 def by_triangle(samples: pd.DataFrame, count: int, texture_size: int) -> pd.DataFrame:
     """Each triangle's worst slide with its pixel, its worst error and its worst status."""
     status = samples["status"].cat.set_categories(STATUSES).cat.codes.to_numpy().reshape(count, -1)

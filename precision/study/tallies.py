@@ -34,8 +34,12 @@ def fault_counts(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def summary(table: pd.DataFrame, by: list[str], **measures: Any) -> pd.DataFrame:
-    """For each group: its counts of samples and faults, and each measure's `worst_` and `median_` size."""
-    columns = {name: abs(values) for name, values in measures.items()}
+    """For each group: its counts of samples and faults, and each measure's `worst_` and `median_` size.
+
+    A sample that is not finite or was missed has no size, and is counted under its fault instead.
+    """
+    lost = table["status"].isin(["nonfinite", "missed"])
+    columns = {name: np.where(lost, np.nan, abs(values)) for name, values in measures.items()}
     groups = table[by].assign(**fault_counts(table), **columns).groupby(by, sort=False)
     counts, sizes = groups[["samples", *FAULTS]].sum(), groups[list(measures)]
     parts = counts, sizes.max().add_prefix("worst_"), sizes.median().add_prefix("median_")

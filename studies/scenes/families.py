@@ -5,20 +5,24 @@ the thinnest covers a pixel. Vectors are arrays of shape (3, triangles).
 """
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Literal
 
 import numpy as np
 
 import precision as pr
-from precision.measuring.truth import Truth
+from precision.studies.scenes.sampled import ahead, project
 from precision.study import uniform
+from precision.study.exact import atan2
 from precision.study.sweeps import dot, length
 
 Family = Literal["game", "slivers", "huge", "near_eye", "horizon"]
 Random = Callable[[str, int], np.ndarray]  # a purpose and a count → that many numbers in [0, 1) per triangle
 Shape = tuple[np.ndarray, list[np.ndarray], tuple[int, int, int]]  # p, the vertices and their weights
 
-WIDTH, HEIGHT, FOCAL_PX, NEAR_M = 1920, 1080, 960, 2.0**-10
+WIDTH, HEIGHT, FOCAL_PX, NEAR_M = 1920, 1080, 960, 1 / 1024
+FOV_Y = 2 * atan2(HEIGHT, 2 * FOCAL_PX)
+CAMERA = ahead(FOV_Y, NEAR_M, aspect=Fraction(WIDTH, HEIGHT), depth_range="zero-to-one", reversed_depth=True)
 
 
 def between(random: Random, purpose: str, low: float, high: float) -> np.ndarray:
@@ -107,12 +111,9 @@ def random_case(family: Family, indices: range, seed: int = 0, texture_size: int
     # The texture repeats once a metre, along a line in the triangle's plane.
     axis, at_p = unit(vertices[1] - weights[1] * p), 4 * random("u", 1)[0]
     u = [k * at_p + dot(v - k * p, axis) for v, k in zip(vertices, weights, strict=True)]
-    clip = [
-        (2 * FOCAL_PX / WIDTH * x, 2 * FOCAL_PX / HEIGHT * y, np.full(len(w), k * NEAR_M), w)
-        for (x, y, w), k in zip(vertices, weights, strict=True)
-    ]
+    clip = [project(CAMERA, *v, weight=k) for v, k in zip(vertices, weights, strict=True)]
     return pr.case_from_arrays(
-        np.array(clip, np.float32).transpose(2, 0, 1),
+        np.array(clip, np.float32).transpose(1, 0, 2),
         {"u": np.array(u, np.float32).T},
         (WIDTH, HEIGHT),
         weights=weights,
@@ -121,7 +122,7 @@ def random_case(family: Family, indices: range, seed: int = 0, texture_size: int
     )
 
 
-def covered_pixels(truth: Truth, random: Random, rows: int) -> tuple[np.ndarray, np.ndarray]:
+def covered_pixels(truth: pr.Truth, random: Random, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Centres x, y of shape (triangles, 3·rows): the first, last and one more pixel of random rows.
 
     A row in which the triangle covers nothing gives way to the row of p.

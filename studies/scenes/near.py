@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 import precision as pr
-from precision.errors import unknown
-from precision.numbers.literal import floats
-from precision.scene.case import Case
 from precision.study import uniform
+from precision.study.exact import floats
 
 SIZE = 1024
 VIEWPORT = SIZE, SIZE
@@ -23,13 +21,13 @@ START = [["0.3", "-1.1", "1", "1"], ["4.3", "2.2", "5.1", "2"], ["-6.1", "4.4", 
 IN_VIEW = Fraction(4, 5)  # brings a tip that keeps its place on screen inside the frame
 
 
-def near(meaning: str, ws: Sequence[Any], triangles: int = 1, seed: int = 0, api: str = "gl") -> Case:
+def near(meaning: str, ws: Sequence[Any], triangles: int = 1, seed: int = 0, api: str = "gl") -> pr.Case:
     """For each of `ws` in turn, a family of `triangles` whose vertex 0 has that w, or that weight.
 
     Depth is z = w/2 throughout, so that under every API the near plane takes nothing in front of the eye.
     """
     if meaning not in MEANINGS:
-        raise unknown("meaning", meaning, MEANINGS)
+        raise pr.InputError(f"meaning must be one of {', '.join(MEANINGS)}, not {meaning!r}")
     x, y, w, u = np.moveaxis(np.tile(family(triangles, seed), (len(ws), 1, 1)), -1, 0)
     small, weight = np.repeat([Fraction(w) for w in ws], triangles), np.ones(w.shape, object)
     scale = {"off_screen": 1, "at_eye": IN_VIEW * small, "at_infinity": IN_VIEW}[meaning]
@@ -49,7 +47,7 @@ def family(triangles: int, seed: int) -> np.ndarray:
     return np.array([[Fraction(text) for text in vertex] for vertex in START]) * thousandths / 1000
 
 
-def sight_lines(case: Case, along_base: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def sight_lines(case: pr.Case, along_base: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Window points at the ends of lines from the tip, or from where it leaves the frame, to the far edge.
 
     `along_base` is (triangles, lines), from 0 to 1. Each result is (triangles, lines, 2).
@@ -63,7 +61,7 @@ def sight_lines(case: Case, along_base: np.ndarray) -> tuple[np.ndarray, np.ndar
     return (1 + start * [1, -1]) * SIZE / 2, (1 + base * [1, -1]) * SIZE / 2
 
 
-def pixels(case: Case, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def pixels(case: pr.Case, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The x, y and triangle of pixel centres, crowded towards the tip and the far edge.
 
     `draws` is (2, triangles, samples), from 0 to 1.

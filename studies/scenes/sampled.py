@@ -9,11 +9,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measuring.measurement import Measurement
-from precision.measuring.truth import Truth
-from precision.scene.case import Case
 from precision.study import uniform
-from precision.study.sweeps import require_positive
+from precision.study.sweeps import dot, require_positive
 
 
 def sweep(triangles: int, **levels: Sequence[Any]) -> pd.DataFrame:
@@ -45,6 +42,18 @@ def centre(coordinate: np.ndarray) -> np.ndarray:
     return np.floor(coordinate) + 0.5
 
 
+def ahead(fov_y_degrees: Any, near: Any, **options: Any) -> pr.Camera:
+    """A camera at the origin that looks along +z, with x to the right, y up and no far plane."""
+    return pr.Camera.look_at(
+        [0, 0, 0], [0, 0, 1], [0, 1, 0], fov_y_degrees, near, handedness="left", **options
+    )
+
+
+def project(camera: pr.Camera, x: np.ndarray, y: np.ndarray, z: np.ndarray, weight: Any = 1) -> np.ndarray:
+    """Clip positions along a new last axis, in float64: for a family that is made in clip space."""
+    return np.stack([dot(row, (x, y, z, weight)) for row in camera.matrix.astype(float)], axis=-1)
+
+
 def clip_space(x: np.ndarray, y: np.ndarray, w: np.ndarray, viewport: Sequence[int]) -> np.ndarray:
     """Clip positions of vertices at window (x, y) and depth w, in the middle of OpenGL's depth range."""
     return np.stack([(2 * x / viewport[0] - 1) * w, (1 - 2 * y / viewport[1]) * w, 0 * w, w], axis=-1)
@@ -54,14 +63,14 @@ def clip_space(x: np.ndarray, y: np.ndarray, w: np.ndarray, viewport: Sequence[i
 class Family:
     """A case, a row of `labels` for each triangle, and its sample points, of shape (triangles, points)."""
 
-    case: Case
+    case: pr.Case
     labels: pd.DataFrame
     x: np.ndarray
     y: np.ndarray
 
     @cached_property
-    def truth(self) -> Truth:
-        return Truth(self.case)
+    def truth(self) -> pr.Truth:
+        return pr.Truth(self.case)
 
     def take(self, chosen: Any) -> "Family":
         rows = np.flatnonzero(chosen)
@@ -72,17 +81,17 @@ class Family:
         require_positive(slow_triangles=slow_triangles)
         return self if pr.number(number).compiles else self.take(self.labels["member"] < slow_triangles)
 
-    def measurement(self, **options: Any) -> Measurement:
+    def measurement(self, **options: Any) -> pr.Drawing:
         return pr.Drawing(self.case, truth=self.truth, **options)
 
-    def table(self, run: Measurement) -> pd.DataFrame:
+    def table(self, run: pr.Drawing) -> pd.DataFrame:
         """The error table at every sample point."""
         return run.at(self.x, self.y, np.arange(len(self.case))[:, None])
 
     def errors(self, **options: Any) -> pd.DataFrame:
         """The error table, with each triangle's labels and whether it was `clipped`."""
         run = self.measurement(**options)
-        table, pieces = self.table(run), run.raster.pieces
+        table, corners = self.table(run), run.corners()
         labels = {name: column.to_numpy()[table["triangle"]] for name, column in self.labels.items()}
-        clipped = table["triangle"].isin(pieces.source[pieces.is_cut.any(axis=1)])
+        clipped = table["triangle"].isin(corners["triangle"][corners["is_cut"]])
         return table.astype({"number": str, "method": str}).assign(**labels, clipped=clipped)

@@ -5,17 +5,14 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from precision.measuring.fragments import Points
-from precision.measuring.measurement import Measurement
-from precision.measuring.truth import Truth
-from precision.numbers.literal import floats
-from precision.scene.case import Case
+import precision as pr
 from precision.studies.scenes.ground import HEIGHT, HORIZON_Y, WIDTH, ground
 from precision.study import uniform
+from precision.study.exact import floats
 from precision.study.sweeps import length
 
 
-def endless(triangles: int, seed: int, eye_height: Fraction) -> Case:
+def endless(triangles: int, seed: int, eye_height: Fraction) -> pr.Case:
     """A point under the frame, and a direction to either side that may or may not be in view."""
     across, ahead, left, right = uniform(seed, triangles, 4, "endless")
     zero, one = np.zeros(triangles), np.ones(triangles)
@@ -23,7 +20,7 @@ def endless(triangles: int, seed: int, eye_height: Fraction) -> Case:
     return ground(np.moveaxis(np.array(vertices), -1, 0), eye_height)
 
 
-def neighbours(pairs: int, seed: int, eye_height: Fraction, size_m: float) -> Case:
+def neighbours(pairs: int, seed: int, eye_height: Fraction, size_m: float) -> pr.Case:
     """Triangles 2i and 2i + 1 share their first edge, which runs from behind the eye through the view."""
     offset, slope, *reaches = uniform(seed, pairs, 6, "neighbours")
     back, front, left, right = size_m * (0.1 + 0.9 * np.array(reaches))
@@ -33,12 +30,12 @@ def neighbours(pairs: int, seed: int, eye_height: Fraction, size_m: float) -> Ca
     return ground(np.moveaxis(triangles, -1, 0).reshape(-1, 3, 3), eye_height)
 
 
-def seams(measurement: Measurement, points: int) -> pd.DataFrame:
+def seams(drawing: pr.Drawing, points: int) -> pd.DataFrame:
     """How far the two pieces' `ahead` differ on each seam (the jump) and a pixel to its side (the kink).
 
     Both are given as a slide: the difference over the true change per pixel.
     """
-    raster = measurement.raster
+    raster = drawing.raster
     xs, ys = raster.x.floats(), raster.y.floats()
     piece, i = np.divmod(np.arange(xs.size), 3)
     j, source = (i + 1) % 3, raster.pieces.source[piece]
@@ -64,25 +61,18 @@ def seams(measurement: Measurement, points: int) -> pd.DataFrame:
         at = (x + right).exact(), (row + down).exact()
         return floats(raster.shade(0, piece, *at).exact() - raster.shade(0, other, *at).exact())
 
-    slope = measurement.truth.field(0).slope(triangle, x.exact(), row.exact())
+    slope = drawing.truth.field(0).slope(triangle, x.exact(), row.exact())
     jump, right, down = (difference(*step) / slope for step in ((0, 0), (1, 0), (0, 1)))
     table = pd.DataFrame({"triangle": triangle, "jump_px": abs(jump), "kink_px": length(right, down)})
     return table.fillna(np.inf)  # so that no maximum skips a NaN
 
 
-def edge_pixels(truth: Truth, step: int) -> list[Points]:
-    """On every `step`-th row, the pixel nearest each shared edge, as points of either neighbour."""
+def edge_pixels(truth: pr.Truth, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """On every `step`-th row, the pixel nearest each shared edge, as x, y and the first neighbour."""
     a, b, c = truth.shares[::2, 2].T[..., None]  # ax + by + c = 0 on the first edge, in integers
     y = np.arange(round(HORIZON_Y), HEIGHT, step) + 0.5
     x = np.floor(-(floats(b / a) * y + floats(c / a))) + 0.5
     pair, row = np.nonzero((x > 0) & (x < WIDTH))
     x, y = x[pair, row], y[row]
-    covered = [truth.covers(2 * pair + side, x, y) for side in (0, 1)]
-    keep = covered[0] | covered[1]
-    return [Points(2 * pair[keep] + side, x[keep], y[keep], covered[side][keep]) for side in (0, 1)]
-
-
-def hits(measurement: Measurement, pixels: list[Points]) -> np.ndarray:
-    """How many times the two neighbours together draw each pixel: 0 is a crack, and 2 a double hit."""
-    one, other = (measurement.scanner.fragments(points).hits for points in pixels)
-    return one + other
+    covered = truth.covers(2 * pair, x, y) | truth.covers(2 * pair + 1, x, y)
+    return x[covered], y[covered], 2 * pair[covered]

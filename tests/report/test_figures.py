@@ -11,7 +11,8 @@ from precision import InputError
 from precision.report.figures import style
 from precision.report.figures.lines import lines
 from precision.report.figures.maps import CHECKS, STATES, heat_map, scene
-from precision.report.pages.markdown import escape, fill, readable
+from precision.report.pages.markdown import escape, fill
+from precision.report.wording import readable
 
 SAMPLES = pd.DataFrame(
     {

@@ -3,10 +3,9 @@ from fractions import Fraction
 import pytest
 from stored import stored
 
+import precision as pr
 from precision.measuring.config import Config, draw
-from precision.measuring.measurement import Measurement
 from precision.studies.scenes import ground
-from precision.studies.scenes.ground_views import drawn
 from precision.studies.scenes.seams import neighbours, seams
 
 TABLES, FOUND = stored("split_choices")
@@ -57,13 +56,11 @@ def test_the_kink_is_the_change_of_slope_in_the_drawn_picture():
         ground.clipped(),
         {"number": "exact", "planes": ("near",), "split": "fan1", "carry_weight": False},
     )
-    measurement = Measurement(case, Config.of(**options))
+    measurement = pr.Drawing(case, **options)
     (x0, x1), (y0, y1) = measurement.raster.x[0, [0, 2]].exact(), measurement.raster.y[0, [0, 2]].exact()
     y, h = (y0 + 400) / 2, Fraction(1, 1000)
     x = x0 + (y - y0) / (y1 - y0) * (x1 - x0)
-    left, right, above, below, here = drawn(
-        case, [x - h, x + h, x, x, x], [y, y, y - h, y + h, y], **options
-    )[0]
+    left, right, above, below, here = measurement.values([x - h, x + h, x, x, x], [y, y, y - h, y + h, y])[0]
     change = abs(complex(left + right - 2 * here, above + below - 2 * here)) / h
     true_slope = 1224.46 / (y - ground.HORIZON_Y) ** 2
     assert seams(measurement, 1)["kink_px"].item() == pytest.approx(change / true_slope, rel=0.02)

@@ -12,7 +12,6 @@ from matplotlib.lines import Line2D
 
 from precision.report.figures import style
 from precision.report.figures.scale import Scale, floats
-from precision.report.pages.markdown import fault_words
 from precision.study.tallies import FAULTS, fault_counts
 
 DASHES = ["-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)), (0, (2, 2))]
@@ -76,15 +75,10 @@ def lines(
         shift = 0.6 * ((index + 0.5) / len(looks) - 0.5)
         at = np.array([names.index(n) + shift for n in curve.index]) if names else across.place(curve.index)
         _draw(axes, at, curve, up, looks[index].line | ({"linestyle": ""} if names else {}), index, shift)
-    limits: list[dict[str, Any]] = [
-        {"color": "0.35", "linewidth": 0.9, "dashes": (4 + 4 * i, 2, *(1, 2) * i)}
-        for i in range(len(thresholds))
-    ]
     for axes, _ in cells:
         up.mark(axes, "y", 7)
         across.mark(axes, "x", 4 if len(cells) > 2 else 5)
-        for level, line in zip(thresholds.values(), limits, strict=True):
-            axes.axhline(level, zorder=1.5, **line)
+        limits = style.draw_thresholds(axes, "y", thresholds)
         if names:
             words = [labels.get(name, str(name)) for name in names]
             slant: dict[str, Any] = (
@@ -100,20 +94,14 @@ def lines(
     keys = []
     for index, look in enumerate(looks):
         drawn = [curve[FAULTS].sum() for _, i, curve in curves if i == index]
-        faults = fault_words(pd.DataFrame(drawn).sum())
-        if drawn and (look.name or faults):
-            count = "".join(f"\n× {fault}" for fault in faults.split(", ") if fault)
-            keys.append(Line2D([], [], label=(look.name + count).strip(), **look.line))
+        if drawn and (label := style.key(look.name, pd.DataFrame(drawn).sum())):
+            keys.append(Line2D([], [], label=label, **look.line))
     if points["median"].notna().any():
         keys.append(Line2D([], [], color="0.3", marker="o", markersize=4, label="worst"))
         keys.append(Line2D([], [], color="0.3", linestyle=":", marker="_", label="median"))
     if reference:
         keys.append(Line2D([], [], color="black", linewidth=0.8, label=style.label(reference, labels, units)))
-    keys += [Line2D([], [], label=text, **line) for text, line in zip(thresholds, limits, strict=True)]
-    if keys:
-        figure.legend(
-            keys, [str(key.get_label()) for key in keys], loc="outside right upper", handlelength=2.6
-        )
+    style.legend(figure, keys + limits)
     return figure
 
 
@@ -129,8 +117,7 @@ class Look:
 
 def _looks(table: pd.DataFrame, hue: str | None, dash: str | None, labels: Mapping[str, str]) -> list[Look]:
     looks, hues = [], style.levels(table, hue)
-    colours = [style.number_style(str(h)) for h in hues] if hue == "number" else style.hue_styles(hues)
-    for i, (h, colour) in enumerate(zip(hues, colours, strict=True)):
+    for i, (h, colour) in enumerate(zip(hues, style.looks_of(hue, hues), strict=True)):
         size = 3.5 + min(1.3, 3.5 / len(hues)) * (len(hues) - 1 - i)  # so that lines that coincide all show
         for j, d in enumerate(style.levels(table, dash)):
             name = ", ".join(style.level_name(c, level, labels) for c, level in ((hue, h), (dash, d)) if c)

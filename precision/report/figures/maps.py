@@ -14,7 +14,7 @@ from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from precision.report.figures import style
 from precision.report.figures.scale import Scale
-from precision.report.pages.markdown import readable
+from precision.report.wording import readable
 
 # What a pixel can be besides a value: its words and colour. Later ones are drawn over earlier ones.
 STATES = {
@@ -38,6 +38,7 @@ def heat_map(
     row: str | None = None,
     wrap: int = 3,
     log: bool = True,
+    limits: tuple[float, float] | None = None,
     frame: tuple[int, int] | None = None,
     labels: Mapping[str, str] = {},
     units: Mapping[str, str] = {},
@@ -48,6 +49,8 @@ def heat_map(
         table: a row for each covered pixel, or for every n-th. Of rows that share a pixel, the worst shows.
         col, row, wrap: columns that make panels on one scale, and the most panels side by side.
         log: a logarithmic colour scale.
+        limits: the ends of the colour scale; a pointed end shows that values lie beyond. By default it runs
+            up to the worst, and a log scale starts above the least 2%, which are small only by luck.
         frame: the viewport's width and height. Default: just what is covered.
         labels, units: column (or a text value) → its words in the figure; column → its unit.
     """
@@ -58,14 +61,18 @@ def heat_map(
     with np.errstate(divide="ignore"):
         level = np.log10(size) if log else size
     shown = level[state == "ok"]
-    low, high = (shown.min() if log else 0, shown.max()) if len(shown) else (0, 1)
+    low, high = (np.percentile(shown, 2, method="lower") if log else 0, shown.max()) if len(shown) else (0, 1)
+    if limits:
+        low, high = np.log10(limits) if log else limits
     scale = ScalarMappable(
         Normalize(low, high) if low < high else Normalize(low - 0.5, high + 0.5), "viridis"
     )
     colours = scale.to_rgba(np.where(state == "ok", level, low))[:, :3]
     figure = _paint(table, colours, state, size, "white", row, col, wrap, frame, labels)
     if len(shown):
-        bar = figure.colorbar(scale, ax=figure.axes, label=style.label(value, labels, units), shrink=0.85)
+        beyond = ("neither", "min", "max", "both")[int(shown.min() < low) + 2 * int(shown.max() > high)]
+        words = style.label(value, labels, units)
+        bar = figure.colorbar(scale, ax=figure.axes, label=words, shrink=0.85, extend=beyond)
         if log:
             bar.locator = FixedLocator(np.log10(Scale(True, *scale.get_clim(), False, "").ticks(7)).tolist())
             bar.formatter = FuncFormatter(lambda power, _: readable(float(f"{10.0**power:.6g}")))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from precision.report.pages.markdown import readable
+from precision.report.wording import readable
 
 
 def floats(column: Any) -> np.ndarray:

@@ -14,13 +14,14 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from precision.errors import InputError, unknown
-from precision.report.pages.markdown import readable
+from precision.report.wording import fault_words, readable
 
 PALETTE = sns.color_palette("colorblind")
 MARKERS = "osD^vP<>ph"
@@ -48,6 +49,10 @@ def hue_styles(levels: list[Any]) -> list[dict[str, Any]]:
     others = cycle({"color": c, "marker": m} for c, m in zip(OTHER_COLOURS, MARKERS, strict=True))
     words = [str(level).partition(" ")[0] for level in levels]
     return [number_style(w) if w in NUMBER_LOOKS and words.count(w) == 1 else next(others) for w in words]
+
+
+def looks_of(hue: str | None, levels: list[Any]) -> list[dict[str, Any]]:
+    return [number_style(str(level)) for level in levels] if hue == "number" else hue_styles(levels)
 
 
 @contextmanager
@@ -134,6 +139,25 @@ def name_axes(figure: Figure, x: str, y: str) -> None:
         if spec := axes.get_subplotspec():
             axes.set_xlabel(textwrap.fill(x, 44) if axes.xaxis.get_tick_params().get("labelbottom") else "")
             axes.set_ylabel(textwrap.fill(y, 36) if spec.is_first_col() else "")
+
+
+def draw_thresholds(axes: Axes, along: str, thresholds: Mapping[str, float]) -> list[Line2D]:
+    """A line, with dashes of its own, at each level where error starts to matter."""
+    draw = axes.axhline if along == "y" else axes.axvline
+    return [
+        draw(level, label=text, zorder=1.5, color="0.35", linewidth=0.9, dashes=(4 + 4 * i, 2, *(1, 2) * i))
+        for i, (text, level) in enumerate(thresholds.items())
+    ]
+
+
+def key(name: str, faults: Mapping[str, Any]) -> str:
+    """An entry of a legend: the name, and under it a line for each kind of fault."""
+    return "\n× ".join([name, *filter(None, fault_words(faults).split(", "))]).strip()
+
+
+def legend(figure: Figure, keys: list[Any]) -> None:
+    if keys:
+        figure.legend(keys, [key.get_label() for key in keys], loc="outside right upper", handlelength=2.6)
 
 
 class PlainLogFormatter(LogFormatter):

@@ -13,7 +13,8 @@ import pandas as pd
 
 from precision.errors import InputError
 from precision.measuring.summary import VISIBLE_SLIDE_PX
-from precision.report.pages.markdown import FIELD, escape, fault_words, fill, markdown_table, readable
+from precision.report.pages.markdown import FIELD, escape, fill, markdown_table
+from precision.report.wording import fault_words, readable
 from precision.study.tallies import fault_counts
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Page:
         numbers = table["number"].to_numpy() if "number" in table else ["all"] * len(table)
         totals = fault_counts(table).groupby(pd.Index(numbers), sort=False).sum()
         notes = [f"in {escape(n)}: {words}" for n, row in totals.iterrows() if (words := fault_words(row))]
-        self.fault_note = f"**Faults** {'; '.join(notes)} samples." if notes else ""
+        self.fault_note = f"**Faulty samples** {'; '.join(notes)}." if notes else ""
 
     def text(self, markdown: str, when: Any = True) -> None:
         """Paragraphs, with `## Headings` where wanted. Each is judged alone, and headings stay."""
@@ -100,7 +101,7 @@ class Page:
     ) -> None:
         """A table of the largest `value` by `rows` and `columns`, with the faults beside each.
 
-        Faults are counted from a column `status`, or from `samples`, `nonfinite`, `missed`, `extra` and `double`.
+        Faults are read from `status`, or from counts: `samples`, `nonfinite`, `missed`, `extra`, `double`.
         """
         table = table.reset_index(drop=True)
         keys = [
@@ -127,6 +128,12 @@ class Page:
         from precision.report.figures.lines import lines
 
         return self.figure(name, caption, lines(table, units=self.units, **options))
+
+    def plot(self, name: str, caption: str, table: pd.DataFrame, kind: str, **options: Any) -> Figure:
+        """Any of seaborn's plots. `precision.report.figures.plots.plot` lists the options."""
+        from precision.report.figures.plots import plot
+
+        return self.figure(name, caption, plot(table, kind, units=self.units, **options))
 
     def heat_map(self, name: str, caption: str, table: pd.DataFrame, **options: Any) -> Figure:
         """Error by pixel, on one scale. `precision.report.figures.maps.heat_map` lists the options."""
