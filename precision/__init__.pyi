@@ -5,6 +5,7 @@ from .analysis.searching.worst import worst as worst
 from .devices.gpu import Gpu as Gpu
 from .devices.table import measure_gpu as measure_gpu
 from .errors import InputError as InputError
+from .measuring.costs import cost as cost, cost_per_pixel as cost_per_pixel
 from .measuring.drawing import Drawing as Drawing, summary as summary
 from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_kernel
 from .measuring.summary import VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX
@@ -13,6 +14,7 @@ from .measuring.truth import Truth as Truth
 from .numbers.names import number as number, register as register
 from .numbers.scalar import ScalarType as ScalarType
 from .numbers.value import floor as floor, mul_add as mul_add, sqrt as sqrt, where as where
+from .pipeline.methods import Corners as Corners, screen_weights as screen_weights
 from .scene.arrays import case_from_arrays as case_from_arrays
 from .scene.camera import Camera as Camera
 from .scene.case import Case as Case
