@@ -14,9 +14,9 @@ import pandas as pd
 from numba import njit
 from numba.extending import register_jitable
 
-from precision.studies._banked import BankedFloor
-from precision.studies._edge import Lens
-from precision.studies._walk import Walk, start_row, start_staircase, step_row, step_staircase
+from precision.studies.scenes.banked import BankedFloor
+from precision.studies.scenes.edges import Lens
+from precision.studies.scenes.walks import Walk, start_row, start_staircase, step_row, step_staircase
 
 FRAMES = ((690, 400), (1920, 1080), (3840, 2160))
 BANKS = (0, 1, 2, 5, 10, 20, 30, 45, 60, 75, 90)

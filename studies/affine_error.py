@@ -4,6 +4,15 @@ An attribute runs from 0 to 1 along an edge, and the pipeline's `affine` method 
 has the edge as a median. A search zooms in on the worst point, to 1/1250 of the drawn edge. Whole triangles
 are measured at every pixel centre of a 128 px frame, with an attribute that is 1 at one vertex, for each
 vertex in turn.
+
+Parameters
+----------
+numbers
+    The number types to try.
+near_depth, far_depth
+    The depths of the edge's two ends, in metres.
+ratios
+    The ratios of far depth to near depth to sweep.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,9 +23,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.report import Page
-from precision.studies._edge import NUMBERS, Edges, Lens, closed_form
-from precision.studies._floor import STRIP_FRAME, strip
+from precision.studies.scenes.edges import NUMBERS, Edges, Lens, closed_form
+from precision.studies.scenes.planes import strip
 from precision.study import Finding, Tables, run_script
 from precision.study.exact import sqrt
 from precision.study.sweeps import require_positive
@@ -25,6 +33,7 @@ from precision.study.tallies import finest, worst_findings
 QUICK = {"ratios": (2, 4, 10)}
 UNITS = {"error": "of the range", "at": "of the drawn edge", "s": "of the drawn edge"}
 LENS = Lens(1024, 1024)
+STRIPS = {"affine": "stepped linearly", "barycentric": "a divide per pixel"}
 
 
 def edge(near: Any, far: Any, start: Any = (-150, 40), end: Any = (110, -70)) -> np.ndarray:
@@ -64,10 +73,8 @@ def identities(number: str, a: Fraction, b: Fraction) -> dict[str, Any]:
     t, depth = (table[table["attribute"] == name].set_index(s) for name in ("t", "depth_m"))
     gap = t["value"] - pr.evaluate(segment, number, s=s, a=a, b=b)
     s = np.arange(1, 101) / 101
-    formula, pipeline = (
-        pr.measure_kernel(segment, number, s=s, a=b, b=b),
-        Edges(LENS, [edge(b, b)]).sampler(number)(s),
-    )
+    formula = pr.measure_kernel(segment, number, s=s, a=b, b=b)
+    pipeline = Edges(LENS, [edge(b, b)]).sampler(number)(s)
     return {
         "number": number,
         "form_gap": gap.abs().max(skipna=False),
@@ -110,12 +117,7 @@ def study(
         "identities": pd.DataFrame([identities(number, a, b) for number in numbers]),
         "triangles": triangles(ks),
         "profile": profile[["s", "value", "truth", "error"]],
-        "picture": pd.concat(
-            [
-                strip(a, b, (0, 1), "affine", "stepped linearly"),
-                strip(a, b, (0, 1), "barycentric", "a divide per pixel"),
-            ]
-        ),
+        "picture": pd.concat(strip(a, b, (0, 1), method, drawn) for method, drawn in STRIPS.items()),
     }
 
 
@@ -132,15 +134,14 @@ def findings(
     yield Finding("worst_at_2_to_20", plain["at"], "of the drawn edge", "where that error peaks")
     yield Finding("midpoint_fraction", middle["midpoint_fraction"], "of the world edge", "the drawn midpoint")
     yield Finding("midpoint_depth", middle["midpoint_depth_m"], "m", "depth at the drawn midpoint")
-    yield Finding(
-        "view_spread", spread, "of the range", "spread of the worst error over lenses, places and sizes"
-    )
-    yield Finding("shortest_px", views["error_px"].min(), "px", "worst error in the smallest view")
-    yield Finding("longest_px", views["error_px"].max(), "px", "worst error in the largest view")
+    words = "spread of the worst error over lenses, places and sizes"
+    yield Finding("view_spread", spread, "of the range", words)
+    in_px = views["error_px"]
+    yield Finding("shortest_px", in_px.min(skipna=False), "px", "worst error in the smallest view")
+    yield Finding("longest_px", in_px.max(skipna=False), "px", "worst error in the largest view")
     share = (triangles["error"] / closed_form(triangles["ratio"]).abs()).max()
-    yield Finding(
-        "triangle_over_edge", share, "", "worst pixel of any triangle, over its worst edge's closed form"
-    )
+    words = "worst pixel of any triangle, over its worst edge's closed form"
+    yield Finding("triangle_over_edge", share, "", words)
     yield from worst_findings(controls, "error", "control", "of the range", "the worst control")
     for row in identities.itertuples():
         words = f"triangle form against segment form, in {row.number}"
@@ -150,64 +151,8 @@ def findings(
                 words = f"the {name}'s error at equal depths, in {row.number}"
                 yield Finding(f"level_{name}_{row.number}", error / ulp, "ulps of 1", words)
     for row in finest(edges).query("ratio in (1.04, 2, 4)").itertuples():
-        yield Finding(
-            f"worst_ratio_{row.ratio:g}",
-            row.error,
-            "of the range",
-            f"worst error at depth ratio {row.ratio:g}",
-        )
-
-
-def report(
-    page: Page, picture: pd.DataFrame, profile: pd.DataFrame, edges: pd.DataFrame, triangles: pd.DataFrame,
-    views: pd.DataFrame, controls: pd.DataFrame,
-) -> None:  # fmt: skip
-    page.section("Method error", 1)
-    page.answer("""Only the ratio of the depths matters: from {near_depth} m to {far_depth} m, linear
-        stepping is out by {worst_2_to_20:.1%} of the attribute's range, whatever the lens, the place in
-        the frame or the drawn size.""")
-    page.scene("strip", "A strip of floor from {near_depth} m to {far_depth} m, as two triangles.", picture,
-               check="check", col="drawn", frame=STRIP_FRAME)  # fmt: skip
-    page.text("""## Along an edge
-        The drawn midpoint lies only {midpoint_fraction:.1%} of the way along the world edge, at
-        {midpoint_depth} m. It is 1/w that is linear on screen, so the depth there is the harmonic mean of
-        the two ends.""")
-    curves = profile.rename(columns={"value": "stepped linearly"}).melt(
-        "s", ["stepped linearly", "truth", "error"]
-    )
-    page.lines("profile", "The error peaks {worst_at_2_to_20:.1%} of the way along the drawn edge.", curves,
-               x="s", y="value", hue="variable", log="",
-               labels={"s": "fraction of the drawn edge", "value": "fraction of the world edge"})  # fmt: skip
-    page.text("""## Against the depth ratio k
-        The worst error is {worst_ratio_1.04:.1%} of the range at k = 1.04, {worst_ratio_2:.1%} at 2 and
-        {worst_ratio_4:.1%} at 4. A triangle is no worse than its edge of largest ratio, wherever its
-        third vertex lies: the worst pixel found has {triangle_over_edge:.2%} of that edge's error.""")
-    both = pd.concat(
-        [edges.assign(shape="edges"), triangles.query("third == 'between'").assign(shape="triangles")]
-    )
-    page.lines("ratio", "The number types coincide: more bits do not help.",
-               both.assign(excess=both["ratio"] - 1, form=closed_form(both["ratio"])),
-               x="excess", y="error", col="shape", reference="form",
-               labels={"excess": "k − 1, for a depth ratio k", "form": "(√k − 1)/(√k + 1)"})  # fmt: skip
-    page.text("""## What does not matter
-        As a share of the range, these views differ by {view_spread}. In pixels the error does grow with
-        the drawn size, from {shortest_px} px to {longest_px} px.""")
-    page.table(finest(views)[["view", "length_px", "error", "error_px"]].set_axis(
-        ["view", "drawn length (px)", "error (of the range)", "error (px)"], axis=1))  # fmt: skip
-    page.text("""## Controls
-        Equal depths, an orthographic lens or a divide per pixel leave only rounding.""")
-    page.table(controls.pivot(index="control", columns="number", values="error"))
-    page.text("""
-        At equal depths the error is not exactly zero. It is often said to be within one ulp, which holds
-        for the formula alone. In float32, and in ulps of 1, the segment form t = as / (b(1 − s) + as) is out
-        by up to {level_segment_float32}. The whole pipeline, which also rounds its vertices and the sample's
-        position, is out by up to {level_pipeline_float32}.
-
-        The segment form is the triangle form with one weight zero. Along a triangle's edge the two differ
-        by {form_gap_float32} in float32 and {form_gap_float64} in float64, though the third vertex holds
-        a value of 1000.""")
-    page.rule("""**Step linearly only where depth barely changes.** A depth ratio of 1.04 already costs
-        {worst_ratio_1.04:.1%} of the range, in any number type.""")
+        words = f"worst error at depth ratio {row.ratio:g}"
+        yield Finding(f"worst_ratio_{row.ratio:g}", row.error, "of the range", words)
 
 
 if __name__ == "__main__":

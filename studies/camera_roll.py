@@ -5,6 +5,19 @@ method steps along it, and the error is how far the worst texel lands from where
 any height, since the slightest pitch moves them; the table `rows` shows that the worst is the highest one
 that is still a frame wide. The tolerance is found by bisection in float64, on that row and on the pixel rows
 to either side of it.
+
+Parameters
+----------
+numbers
+    The number types to try.
+width, eye_height, far_limit
+    The frame's width in pixels, and in metres the eye's height and how far the floor is drawn.
+rolls
+    The camera's roll, in degrees.
+far_limits, eye_heights, widths
+    The tolerance is found for each of these, with the other two as above.
+limit_px
+    The error that the tolerance allows.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,9 +28,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precision.report import Page
-from precision.studies._edge import NUMBERS, Edges, Lens
-from precision.studies._floor import WHOLE_ROW, Surface, picture
+from precision.studies.scenes.edges import NUMBERS, Edges, Lens
+from precision.studies.scenes.planes import WHOLE_ROW, Surface, picture
 from precision.study import Finding, Tables, run_script
 from precision.study.exact import PI, cos, power, sin, tan
 from precision.study.sweeps import bisect, require_positive
@@ -25,7 +37,7 @@ from precision.study.tallies import finest, worst_findings
 
 QUICK = {"far_limits": (10, 30), "eye_heights": (3,), "widths": (1920,)}
 ROLLS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 20)
-PICTURE = (460, 200)
+PICTURE = Lens(460, 200, shift_px=-70)
 
 
 def highest_full_row(lens: Lens, roll: Any, eye: float, far: float) -> Fraction:
@@ -54,10 +66,8 @@ def tolerances(width: int, scenes: Sequence[tuple[str, float, float]], limit: fl
     def is_past(exponents: np.ndarray) -> np.ndarray:
         edges = []
         for (any_row, pixel_row), (_, eye, far) in zip(exponents, scenes, strict=True):
-            edges += [
-                scanline(lens, power(10, any_row), eye, far),
-                *pixel_rows(lens, power(10, pixel_row), eye, far),
-            ]
+            edges.append(scanline(lens, power(10, any_row), eye, far))
+            edges += pixel_rows(lens, power(10, pixel_row), eye, far)
         error = Edges(lens, edges).worst(["float64"])["error_px"].to_numpy().reshape(-1, 3)
         return np.stack([error[:, 0], error[:, 1:].max(axis=1)], axis=1) > limit
 
@@ -89,107 +99,36 @@ def study(
     scenes += [("eye height", float(eye), far_limit) for eye in eye_heights]
     offsets = [width * tan(1) * Fraction(i, 10) for i in range(-9, 41)]
     heights = [float(highest_full_row(lens, 1, *scene) + offset) for offset in offsets]
+    rolled = Edges(lens, [scanline(lens, roll, *scene) for roll in rolls])
+    rows = Edges(lens, [scanline(lens, 1, *scene, offset) for offset in offsets])
+    frames = [tolerances(w, [("frame width", *scene)], limit_px) for w in widths]
+    floors = {roll: Surface.floor(0.75, roll).case(PICTURE, 15) for roll in (0, 1, 3, 10)}
     return {
-        "scanlines": Edges(lens, [scanline(lens, roll, *scene) for roll in rolls]).worst(
-            numbers, roll_deg=np.array(rolls, float)
-        ),
+        "scanlines": rolled.worst(numbers, roll_deg=np.array(rolls, float)),
         "control": Edges(lens, [scanline(lens, 0, *scene)]).worst(numbers),
-        "rows": Edges(lens, [scanline(lens, 1, *scene, d) for d in offsets]).worst(
-            ["float64"], row_px=heights
-        ),
-        "tolerance": pd.concat(
-            [
-                tolerances(width, scenes, limit_px),
-                *(tolerances(w, [("frame width", *scene)], limit_px) for w in widths),
-            ]
-        ),
-        "picture": pd.concat(
-            picture(
-                Surface.floor(0.75, roll).case(Lens(*PICTURE, shift_px=-70), 15),
-                WHOLE_ROW,
-                roll=f"rolled {roll}°",
-            )
-            for roll in (0, 1, 3, 10)
-        ),
+        "rows": rows.worst(["float64"], row_px=heights),
+        "tolerance": pd.concat([tolerances(width, scenes, limit_px), *frames]),
+        "picture": pd.concat(picture(case, WHOLE_ROW, roll=f"rolled {r}°") for r, case in floors.items()),
     }
 
 
 def findings(scanlines: pd.DataFrame, control: pd.DataFrame, tolerance: pd.DataFrame) -> Iterator[Finding]:
     for row in finest(scanlines).itertuples():
-        yield Finding(
-            f"scanline_{row.roll_deg:g}deg",
-            row.error_px,
-            "px",
-            f"worst scanline at {row.roll_deg:g}° of roll",
-        )
+        roll = f"{row.roll_deg:g}"
+        yield Finding(f"scanline_{roll}deg", row.error_px, "px", f"worst scanline at {roll}° of roll")
     for row in tolerance.query("varied == 'far limit'").itertuples():
-        far = f"{row.far_limit_m:g}"
-        yield Finding(
-            f"tolerance_{far}m", row.tolerance_deg, "deg", f"roll that reaches the limit; floor to {far} m"
-        )
-        yield Finding(
-            f"rise_{far}m", row.rise_px, "px", "rise of one side of the frame over the other at that roll"
-        )
-        gain = row.pixel_rows_deg / row.tolerance_deg - 1
+        far, gain = f"{row.far_limit_m:g}", row.pixel_rows_deg / row.tolerance_deg - 1
+        words = f"roll that reaches the limit; floor to {far} m"
+        yield Finding(f"tolerance_{far}m", row.tolerance_deg, "deg", words)
+        words = "rise of one side of the frame over the other at that roll"
+        yield Finding(f"rise_{far}m", row.rise_px, "px", words)
         yield Finding(f"pixel_rows_{far}m", gain, "", "share of tolerance gained if only pixel rows count")
     for row in tolerance.query("varied == 'frame width'").itertuples():
-        yield Finding(
-            f"tolerance_{row.width_px}px",
-            row.tolerance_deg,
-            "deg",
-            f"the tolerance in a frame {row.width_px} px wide",
-        )
+        words = f"the tolerance in a frame {row.width_px} px wide"
+        yield Finding(f"tolerance_{row.width_px}px", row.tolerance_deg, "deg", words)
     miss = (tolerance["tolerance_deg"] / tolerance["law_deg"] - 1).abs().max(skipna=False)
     yield Finding("law_miss", miss, "", "largest relative gap between a tolerance and 4fH/(L²Z)")
     yield from worst_findings(control, "error_px", "control", "px", "the same scanline with no roll")
-
-
-def report(
-    page: Page, picture: pd.DataFrame, scanlines: pd.DataFrame, rows: pd.DataFrame, tolerance: pd.DataFrame
-) -> None:
-    page.section("Method error", 4)
-    page.answer("""Next to nothing: with the floor drawn to 30 m in a {width} px frame, {tolerance_30m}°
-        of roll puts a scanline {limit_px} px out, when one side of the frame has risen only {rise_30m}
-        px.""")
-    page.scene("floors", "Each row is stepped linearly. The floor's lines should all be straight.",
-               picture, check="check", col="roll", wrap=2, frame=PICTURE)  # fmt: skip
-    page.text("""## The worst scanline
-        With the floor drawn to {far_limit} m, it is out by {scanline_0.1deg} px at 0.1°, {scanline_1deg}
-        px at 1° and {scanline_10deg} px at 10°. With no roll, the control, it is out by {control_float32}
-        px in float32 and {control_mp128} px in mp128.""")
-    page.lines("roll", "The error is in step with the roll at first. The number types coincide.", scanlines,
-               x="roll_deg", y="error_px", thresholds={"one pixel": 1})  # fmt: skip
-    page.lines("rows", "Rows at 1° of roll. Left of the peak, the far limit cuts them short.", rows,
-               x="row_px", y="error_px", log="",
-               labels={"row_px": "row (px below the principal point)"})  # fmt: skip
-    page.text("""## The tolerance
-        For each pixel of error allowed, it is 4fH/(L²Z) radians to within {law_miss:.1%}: f is the focal
-        length and L the frame's width in pixels, H the eye's height and Z the far limit. At a fixed field
-        of view a finer frame tolerates less, {tolerance_3840px}° at 3840 px.""")
-    axes = page.axes(
-        "tolerance", "The roll at which the worst scanline reaches the limit.", 1, 3, sharey=True
-    )
-    varied = {"far limit": "far_limit_m", "eye height": "eye_height_m", "frame width": "width_px"}
-    for panel, (name, column) in zip(axes, varied.items(), strict=True):
-        part = tolerance[tolerance["varied"] == name]
-        panel.loglog(part[column], part["law_deg"], color="black", linewidth=0.8, label="4fH/(L²Z)")
-        panel.loglog(
-            part[column], part["tolerance_deg"], linestyle="", label="any row", **page.style("float64")
-        )
-        panel.loglog(part[column], part["pixel_rows_deg"], "+", color="0.2", label="pixel rows only")
-        panel.set_xticks(part[column], [f"{x:g}" for x in part[column]])
-        panel.set(xlabel=f"{name} ({column.rpartition('_')[2]})")
-        panel.minorticks_off()
-    axes[0].set(ylabel="tolerance (deg)")
-    axes[0].yaxis.set_major_formatter("{x:g}")
-    axes[0].legend()
-    page.text("""Which rows are counted matters little while the far limit lies well below the
-        horizon. Counting only rows through pixel centres adds {pixel_rows_30m:.1%} to the
-        tolerance at 30 m, but {pixel_rows_300m:.0%} at 300 m, where half a row is a large part of the
-        distance to the horizon.""")
-    page.rule("""**A renderer that steps floors along scanlines cannot roll:** 1° costs {scanline_1deg}
-        px. Divide per pixel, or follow [lines of constant depth](../tilted_spans/README.md).""",
-              gallery=False)  # fmt: skip
 
 
 if __name__ == "__main__":

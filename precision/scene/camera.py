@@ -84,6 +84,18 @@ class Camera:
         return cls(_rows(product(projection, view)), view=_rows(view), projection=_rows(projection))
 
     @classmethod
+    def from_pinhole(cls, viewport: Any, focal_px: Any, centre_px: Any, near: Any = "0.1") -> Camera:
+        """A camera at the origin that draws the point (x, y, z) at `centre_px` + `focal_px` · (x, y) / z.
+
+        It has no far plane, and is for OpenGL's depth range with `y_axis="down"`.
+        """
+        (width, height), (x, y) = viewport, fractions(exact_array(centre_px, "centre_px"))
+        focal = _positive(focal_px, "focal_px")
+        across = (2 * focal / width, 0, 2 * x / width - 1, 0)
+        down = (0, 2 * focal / height, 2 * y / height - 1, 0)
+        return cls.from_matrix([across, down, (0, 0, 1, -2 * _positive(near, "near")), (0, 0, 1, 0)])
+
+    @classmethod
     def look_at(
         cls,
         eye: Any,

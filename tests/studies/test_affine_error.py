@@ -8,7 +8,7 @@ from stored import stored
 
 import precision as pr
 from precision.studies import affine_error
-from precision.studies._edge import Edges, Lens
+from precision.studies.scenes.edges import Edges, Lens
 
 TABLES, FOUND = stored("affine_error")
 

@@ -6,8 +6,8 @@ from stored import stored
 
 import precision as pr
 from precision.studies import camera_roll
-from precision.studies._edge import Edges, Lens
-from precision.studies._floor import WHOLE_ROW, Surface
+from precision.studies.scenes.edges import Edges, Lens
+from precision.studies.scenes.planes import WHOLE_ROW, Surface
 
 TABLES, FOUND = stored("camera_roll")
 

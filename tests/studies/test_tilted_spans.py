@@ -6,11 +6,10 @@ from hypothesis import given, settings, strategies as st
 from stored import stored
 
 import precision as pr
-from precision.studies import _walk
-from precision.studies._banked import BankedFloor
-from precision.studies._edge import Lens
-from precision.studies._floor import heading
-from precision.studies._walk import Walk
+from precision.studies.scenes.banked import BankedFloor
+from precision.studies.scenes.edges import Lens
+from precision.studies.scenes.planes import heading
+from precision.studies.scenes.walks import Walk
 
 TABLES, FOUND = stored("tilted_spans")
 
@@ -41,6 +40,7 @@ def test_in_texels_it_is_half_of_what_a_pixel_spans():
 def test_with_nothing_to_snap_only_rounding_is_left():
     assert FOUND["control_float32"] < 1e-3
     assert FOUND["control_float64"] < 1e-11
+    assert FOUND["control_mp128"] < 1e-33
     assert FOUND["pixels_not_once"] == 0
 
 
@@ -74,8 +74,9 @@ def test_coverage_and_texel_errors_are_those_of_the_error_table():
 
 def test_the_counts_are_those_of_the_formulas():
     three_planes = 3 * 4
-    assert ((three_planes, 0), (1 + 2 + 3, 1)) == _walk.ROW_COUNTS
-    assert ((three_planes + 1 + 4, 1), (2, 0)) == _walk.STAIRCASE_COUNTS
+    costs = TABLES["costs"].groupby("walk")[["per_span", "per_pixel"]].max()
+    assert list(costs.loc["a divide per pixel"]) == [three_planes, 1 + 2 + 3 + 1]  # and the address
+    assert list(costs.loc["staircase"]) == [three_planes + 1 + 4, 2 + 2]
     assert FOUND["banks_where_divide_is_cheaper"] == 0
 
 
@@ -83,3 +84,10 @@ def test_the_counts_are_those_of_the_formulas():
 def test_a_floor_that_cannot_be_walked_is_refused(far_limit, cause):
     with pytest.raises(pr.InputError, match=cause):
         BankedFloor(SMALL, 1.5, 20, far_limit)
+
+
+def test_the_error_on_screen_is_that_of_projecting_the_drawn_texel():
+    rows = BankedFloor(SMALL, 1.5, 20, 20).by_rows("float64", EVERY, "spans16")
+    drawn = (rows.u + 1.5j) * np.exp(1j * math.radians(20)) / rows.v * 48 * math.sqrt(3) + (48 + 32j)
+    assert rows.px.max() > 1
+    assert list(rows.px) == pytest.approx(list(abs(drawn - (rows.x + 0.5) - 1j * (rows.y + 0.5))), abs=1e-9)

@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.errors import InputError
-from precision.measuring.truth import Truth
-from precision.scene.case import Case
 from precision.study.exact import tan
 from precision.study.sweeps import length
+from precision.study.tallies import fault_counts
 
 NUMBERS = ("float32", "float64", "mp128")
+NEAR = Fraction(1, 2**20)  # metres: too near to cut any of these scenes
 STEPS, ROUNDS = 10, 4  # of the search. Steps of a power of two would round too kindly in the controls
 
 
@@ -38,6 +37,10 @@ class Lens:
         return Fraction(self.width, 2) / tan(Fraction(self.field_deg) / 2)
 
     @property
+    def viewport(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def centre(self) -> tuple[Fraction, Fraction]:
         return Fraction(self.width, 2), Fraction(self.height, 2) + self.shift_px
 
@@ -53,16 +56,18 @@ class Lens:
         sideways = offsets / np.array([self.focal], offsets.dtype)
         return np.concatenate([sideways, np.ones_like(sideways[..., :1])], axis=-1)
 
-    def case(self, triangles: np.ndarray, attributes: Mapping[str, Any]) -> Case:
-        """View-space triangles with their camera. Clip z is zero, so no depth limit cuts them."""
-        zoom, shift = 2 * self.focal, 2 * Fraction(self.shift_px)
-        w = [0, 0, 0, 1] if self.orthographic else [0, 0, 1, 0]
-        matrix = [[zoom / self.width, 0, 0, 0], [0, zoom / self.height, shift / self.height, 0], [0] * 4, w]
-        viewport = self.width, self.height
-        return pr.case_from_arrays(triangles, attributes, viewport, camera=matrix, y_axis="down")
+    def case(self, triangles: np.ndarray, attributes: Mapping[str, Any]) -> pr.Case:
+        """View-space triangles with their camera."""
+        if self.orthographic:
+            camera = pr.Camera.from_matrix(
+                np.diag([2 * self.focal / size for size in self.viewport] + [0, 1])
+            )
+        else:
+            camera = pr.Camera.from_pinhole(self.viewport, self.focal, self.centre, near=NEAR)
+        return pr.case_from_arrays(triangles, attributes, self.viewport, camera=camera, y_axis="down")
 
 
-def carriers(lens: Lens, edges: np.ndarray, **attributes: np.ndarray) -> Case:
+def carriers(lens: Lens, edges: np.ndarray, **attributes: np.ndarray) -> pr.Case:
     """A triangle for each edge, with the edge as a median. An attribute has a value at each end.
 
     The two far corners share the end's depth and value. So `affine` along the median is linear stepping along
@@ -81,12 +86,14 @@ class Edges:
     def __init__(self, lens: Lens, edges: Any, values: Any = (0, 1)) -> None:
         edges = np.array(edges, object)
         if (edges[..., 2] <= 0).any():
-            raise InputError("with these parameters an edge reaches behind the eye")
+            raise pr.InputError("with these parameters an edge reaches behind the eye")
         self.window = lens.project(edges).astype(float)
-        if (self.window < 0).any() or (self.window > (lens.width, lens.height)).any():
-            raise InputError(f"with these parameters an edge leaves the {lens.width} × {lens.height} frame")
+        if (self.window < 0).any() or (self.window > lens.viewport).any():
+            raise pr.InputError(
+                f"with these parameters an edge leaves the {lens.width} × {lens.height} frame"
+            )
         self.case = carriers(lens, edges, t=np.broadcast_to(np.array(values, object), (len(edges), 2)))
-        self.truth = Truth(self.case)
+        self.truth = pr.Truth(self.case)
 
     def sampler(self, number: str, method: str = "affine") -> Callable[[np.ndarray], pd.DataFrame]:
         """A function from fractions s of the drawn edges, a row of them for each, to their error table."""
@@ -100,27 +107,32 @@ class Edges:
         return sample
 
     def worst(self, numbers: Sequence[str], method: str = "affine", **labels: Any) -> pd.DataFrame:
-        """A row for each number type and edge: the largest `error` found, and where it is `at`.
+        """A row for each number type and edge: the largest `error` found, where it is `at`, and the faults.
 
-        One NaN among an edge's samples makes its error NaN. A label has one value, or one for each edge.
+        One sample without a value makes the error NaN. A label has one value, or one for each edge.
         """
         drawn_px, frames = length(*(self.window[:, 1] - self.window[:, 0]).T), []
         for number in numbers:
-            at, error = _peak(self.sampler(number, method), len(drawn_px))
+            at, error, faults = _peak(self.sampler(number, method), len(drawn_px))
             found = {"at": at, "error": error, "length_px": drawn_px, "error_px": error * drawn_px}
-            frames.append(pd.DataFrame({"number": number, **labels, **found}))
+            frames.append(pd.DataFrame({"number": number, **labels, **found, **faults}))
         return pd.concat(frames, ignore_index=True)
 
 
-def _peak(sample: Callable[[np.ndarray], pd.DataFrame], count: int) -> tuple[np.ndarray, np.ndarray]:
+def _peak(
+    sample: Callable[[np.ndarray], pd.DataFrame], count: int
+) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     """Zoom in on the largest error. That of linear stepping is concave, so the search cannot lose it."""
     at, step, worst = np.full((count, 1), 0.5), 1 / STEPS, np.zeros(count)
+    faults: Any = 0
     for _ in range(ROUNDS):
         s = at + step * np.arange(1 - STEPS // 2, STEPS // 2)
-        errors = sample(s)["error"].abs().to_numpy().reshape(s.shape)
+        table = sample(s)
+        errors = table["error"].abs().to_numpy().reshape(s.shape)
+        faults += fault_counts(table).groupby(table["triangle"].to_numpy()).sum()
         at = np.take_along_axis(s, errors.argmax(axis=1, keepdims=True), axis=1)
         step, worst = step * 2 / STEPS, np.maximum(worst, errors.max(axis=1))
-    return at[:, 0], worst
+    return np.where(np.isnan(worst), np.nan, at[:, 0]), worst, faults
 
 
 def closed_form(ratio: pd.Series) -> pd.Series:

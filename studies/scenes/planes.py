@@ -8,10 +8,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.numbers.literal import exact_scalar
-from precision.scene.case import Case
-from precision.studies._edge import Lens
-from precision.study.exact import cos, sin, sqrt
+from precision.studies.scenes.edges import Lens
+from precision.study.exact import cos, exact_scalar, sin, sqrt
 from precision.study.pictures import checks
 from precision.study.sweeps import dot
 
@@ -59,18 +57,13 @@ class Surface:
     def texture(self, points: np.ndarray) -> dict[str, np.ndarray]:
         return {"u": along(points, self.across), "v": along(points, self.ahead)}
 
-    def at(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-        """The points with these float texture coordinates."""
-        across, normal, ahead = np.array([self.across, self.normal * self.distance, self.ahead], float)
-        return normal + u[:, None] * across + v[:, None] * ahead
-
     @property
     def level(self) -> np.ndarray:
         """The direction of the vanishing line on screen, one pixel long."""
         x, y, _ = self.normal
         return np.array([y, -x]) / sqrt(x * x + y * y)
 
-    def case(self, lens: Lens, far_limit: Any) -> Case:
+    def case(self, lens: Lens, far_limit: Any) -> pr.Case:
         """One triangle that holds all of the surface in the frame that is nearer than `far_limit`."""
         level = self.level
         down = np.array([-level[1], level[0]])
@@ -94,7 +87,7 @@ def heading(degrees: Any) -> tuple[Fraction, Fraction]:
     return cos(degrees), sin(degrees)
 
 
-def picture(case: Case, method: str, **labels: Any) -> pd.DataFrame:
+def picture(case: pr.Case, method: str, **labels: Any) -> pd.DataFrame:
     """A case's checks in u and v as the pipeline draws them in float32, unclipped."""
     table = pr.measure(case, "float32", method, planes=())
     u, v = (table[(table["attribute"] == name) & table["status"].isin(["ok", "extra"])] for name in "uv")

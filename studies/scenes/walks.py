@@ -1,22 +1,19 @@
 """Walking a surface along parallel staircases of pixels, and the inner loops of that walk and its rival."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from precision.graph.tracing import trace
-from precision.measuring.truth import Truth
-from precision.scene.case import Case
+import precision as pr
 
 ONE = np.float32(1)  # a plain 1 would widen a compiled float32 loop to float64
 
 
-def coverage(case: Case) -> np.ndarray:
+def coverage(case: pr.Case) -> np.ndarray:
     """Which pixels a case's first triangle truly covers, by row and column."""
     width, height = case.viewport
-    first, stop = Truth(case).spans(np.zeros(height, int), np.full(height, 0.5), np.arange(height) + 0.5)
+    first, stop = pr.Truth(case).spans(np.zeros(height, int), np.full(height, 0.5), np.arange(height) + 0.5)
     return (first[:, None] <= np.arange(width)) & (np.arange(width) < stop[:, None])
 
 
@@ -72,7 +69,7 @@ class Walk:
         return np.bincount(np.ravel_multi_index((y, x), shape), minlength=shape[0] * shape[1]).reshape(shape)
 
 
-# The inner loops: traced here to be counted, and compiled by benchmarks/tilted_spans.py to be timed.
+# The inner loops: the study counts their operations, and benchmarks/tilted_spans.py times them.
 # `planes` is the (d/dx, d/dy, value at the origin) of u/w, of v/w and of 1/w, end to end.
 
 
@@ -96,18 +93,3 @@ def start_staircase(planes: Any, x: Any, y: Any, duq: Any, dvq: Any) -> tuple[An
 
 def step_staircase(u: Any, v: Any, du: Any, dv: Any) -> tuple[Any, Any]:
     return u + du, v + dv
-
-
-class Count(NamedTuple):
-    operations: int
-    divides: int  # among them
-
-
-def count(loop: Callable[..., Any], arity: int) -> Count:
-    names = [node.operation for node in trace(loop, arity).nodes if node.operands]
-    return Count(len(names), names.count("divide"))
-
-
-# For each span, and for each pixel.
-ROW_COUNTS = count(lambda *v: start_row(v[:9], *v[9:]), 11), count(step_row, 6)
-STAIRCASE_COUNTS = count(lambda *v: start_staircase(v[:9], *v[9:]), 13), count(step_staircase, 4)
