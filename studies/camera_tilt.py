@@ -28,8 +28,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.studies._edge import NUMBERS, Edges, Lens, carriers
-from precision.studies._floor import Surface, span, tipped
+from precision.studies.scenes.edges import NUMBERS, Edges, Lens, carriers
+from precision.studies.scenes.planes import Surface, span, tipped
 from precision.study import Finding, Tables, run_script
 from precision.study.exact import tan
 from precision.study.pictures import checks

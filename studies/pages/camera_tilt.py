@@ -1,6 +1,5 @@
 """The page of camera_tilt."""
 
-
 import pandas as pd
 
 import precision as pr

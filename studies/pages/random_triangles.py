@@ -1,6 +1,5 @@
 """The page of random_triangles."""
 
-
 import numpy as np
 import pandas as pd
 
