@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from precision.cli.own_method import load_method, names_a_file
 from precision.errors import InputError
 
 if TYPE_CHECKING:
@@ -93,7 +94,9 @@ class PipelineOptions:
     method: Annotated[
         str | None,
         _option(
-            "M", "barycentric (default), difference, plane, incremental, homogeneous, spans<N> or affine."
+            "M",
+            "barycentric (default), difference, plane, incremental, homogeneous, unsplit, spans<N>, affine, "
+            "or your own as FILE.py:FUNCTION.",
         ),
     ] = None
     subpixel_bits: Annotated[int | None, _option("B", "Snap vertices to 1/2^B pixel. Default: off.")] = None
@@ -108,6 +111,8 @@ class PipelineOptions:
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as keywords for `pr.measure`."""
         given = {name: value for name, value in vars(self).items() if name != "setting" and value is not None}
+        if self.method and names_a_file(self.method):
+            given["method"] = load_method(self.method)
         settings = assignments("--set", self.setting).items()
         return given | {name.replace("-", "_"): _typed(name, text) for name, text in settings}
 

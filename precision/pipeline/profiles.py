@@ -34,26 +34,35 @@ _MESA: Options = {
     "setup_from": "unsnapped",
 }
 
+_LLVMPIPE: Options = {
+    **_MESA,
+    "number": "float32:fma",
+    "fuse_cut_vertices": False,
+    "subpixel_bits": 8,
+    "snap_origin": "first_pixel",
+    "snap_rounding": "even",
+    "vertex_order": "winding",
+    "gradients": "scaled_edges",
+    "pixel_divide": "reciprocal",
+}
+
+_SOFTPIPE: Options = {
+    **_MESA,
+    "number": "float32",
+    "coverage": "scanlines",
+    "vertex_order": "rows",
+    "gradients": "reciprocal",
+    "stepping": "quad",
+}
+
 PROFILES: dict[str, Options] = {
-    "llvmpipe": {
-        **_MESA,
-        "number": "float32:fma",
-        "fuse_cut_vertices": False,
-        "subpixel_bits": 8,
-        "snap_origin": "first_pixel",
-        "snap_rounding": "away",
-        "vertex_order": "winding",
-        "gradients": "scaled_edges",
-        "pixel_divide": "reciprocal",
-    },
-    "softpipe": {
-        **_MESA,
-        "number": "float32",
-        "coverage": "scanlines",
-        "vertex_order": "rows",
-        "gradients": "reciprocal",
-        "stepping": "quad",
-    },
+    "llvmpipe": {**_LLVMPIPE, "snap_rounding": "away"},
+    "llvmpipe-25": _LLVMPIPE,
+    "llvmpipe-26": {**_LLVMPIPE, "number": "float32:fma:ftz"},
+    "llvmpipe-x86": {**_LLVMPIPE, "number": "float32:fma:ftz"},
+    "llvmpipe-x86-sse": {**_LLVMPIPE, "number": "float32:ftz"},
+    "softpipe": _SOFTPIPE,
+    "softpipe-x86": {**_SOFTPIPE, "number": "float32:ftz"},
     "d3d11": {**_SPECIFIED, "number": "float32:ftz", "subpixel_bits": 8, "viewport_map": "shift_first"},
     "vulkan": {**_SPECIFIED, "number": "float32", "subpixel_bits": 4},
     "gles-mediump": {
@@ -63,6 +72,19 @@ PROFILES: dict[str, Options] = {
         "varying": "mediump",
         "subpixel_bits": 4,
     },
+}
+
+STANDS_FOR = {
+    "llvmpipe": "Mesa 22.3.6 on Arm",
+    "llvmpipe-25": "Mesa 25.0.7 on Arm",
+    "llvmpipe-26": "Mesa 26.2.6 on Arm",
+    "llvmpipe-x86": "Mesa 22.3.6 on x86-64 with FMA",
+    "llvmpipe-x86-sse": "Mesa 22.3.6 on x86-64 without FMA",
+    "softpipe": "Mesa 22.3.6 and 25.0.7 on Arm",
+    "softpipe-x86": "Mesa 22.3.6 on x86-64, and 26.2.6 on Arm",
+    "d3d11": "one device that Direct3D 11 allows",
+    "vulkan": "one device that Vulkan allows",
+    "gles-mediump": "one device that OpenGL ES allows, with mediump varyings",
 }
 
 
@@ -95,4 +117,4 @@ def profile_text(options: Mapping[str, Any], device: Mapping[str, Any]) -> str:
         values = {key: "off" if value is None else value for key, value in table.items()}
         return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in values.items())
 
-    return f"{lines(options)}\n[device]\n{lines(device)}"
+    return f"{lines(options)}\n[device]\n{lines(device)}".replace("\x7f", r"\u007f")  # TOML bars a bare DEL
