@@ -12,7 +12,6 @@ from precision.measuring.kinds import over_floor
 from precision.measuring.measurement import Measurement
 from precision.measuring.tally import AttributeSummary
 from precision.numbers.literal import fractions
-from precision.scene.camera import Camera
 from precision.scene.case import Case
 
 # Scaling all of clip space changes no pixel's truth, and nearly every rounding. With 12 bits, these
@@ -25,7 +24,7 @@ TRIANGLES = 256
 def scaled(case: Case, scale: Fraction) -> Case:
     """The same picture, with every clip position multiplied by `scale`."""
     if case.camera:
-        return replace(case, camera=Camera.from_matrix(case.camera.matrix * scale))
+        return replace(case, camera=case.camera.before(np.diag([scale] * 4)))
     return replace(case, positions=fractions(case.positions) * scale)
 
 

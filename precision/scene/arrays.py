@@ -258,11 +258,11 @@ def finished(
 ) -> Case:
     """`case` with its settings by name, and checked to hold something to measure."""
     if not len(case):
-        raise InputError("there are no triangles to draw")
+        raise InputError(". ".join(["there are no triangles to draw", *case.notes]))
     depth = depth or case.depth_buffer is not None
     if not (case.components or depth):
         raise InputError("there is nothing to measure: give the triangles an attribute, or ask for depth")
-    case = with_qualifiers(case, qualifiers)
+    case = with_qualifiers(case.as_an_engine(), qualifiers)
     return with_texture_size(case.with_depth() if depth else case, texture_size)
 
 
@@ -311,8 +311,9 @@ def _qualified(component: Component, text: object) -> Component:
     for clash in qualifiers, samplings:
         if len(clash) > 1:
             raise InputError(f"{component.name} cannot be both {clash[0]} and {clash[1]}")
+    sampling: Any = samplings[0] if samplings else "centre"
     return replace(
-        component, qualifier=[*qualifiers, component.qualifier][0], sampling=[*samplings, "centre"][0]
+        component, qualifier=qualifiers[0] if qualifiers else component.qualifier, sampling=sampling
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -66,7 +66,7 @@ class Camera:
 
     rows: tuple[Vector, ...]
     look: LookAt | None = None
-    view: tuple[Vector, ...] | None = None  # where it was given as these two, whose product is `rows`
+    view: tuple[Vector, ...] | None = None  # with these two, the pipeline forms their product `rows` itself
     projection: tuple[Vector, ...] | None = None
 
     @classmethod
@@ -79,7 +79,7 @@ class Camera:
 
     @classmethod
     def from_view(cls, view: Any, projection: Any) -> Camera:
-        """The camera `projection` · `view`. The product is exact, and is rounded once when it is used."""
+        """The camera `projection` · `view`. The pipeline rounds each, and then multiplies them."""
         view, projection = affine_matrix(view, "view"), invertible_matrix(projection, "projection")
         return cls(_rows(product(projection, view)), view=_rows(view), projection=_rows(projection))
 
@@ -135,7 +135,7 @@ class Camera:
             raise InputError(f"fov_y_degrees: must be less than 180, not {fov_y_degrees}")
         if not look.far > look.near:
             raise InputError(f"far: must be greater than near ({near}), or inf")
-        return cls(_perspective(look), look)
+        return cls(_rows(product(_projection(look), _view(look))), look)
 
     @property
     def matrix(self) -> np.ndarray:
@@ -171,7 +171,14 @@ class Camera:
         """This look-at camera with other values for some arguments of `look_at`, such as `near=1`."""
         if self.look is None:
             raise InputError(f"a camera given as a matrix has no {' or '.join(parameters)} to change")
-        return Camera.look_at(**vars(self.look) | parameters)
+        camera = Camera.look_at(**vars(self.look) | parameters)
+        return camera.factored() if self.view else camera
+
+    def factored(self) -> Camera:
+        """A look-at camera with its `view` and `projection` kept apart, as an engine has them."""
+        if self.look is None:
+            return self
+        return replace(self, view=_rows(_view(self.look)), projection=_rows(_projection(self.look)))
 
     def moved(self, offset: Any) -> Camera:
         """This camera, of any kind, carried along `offset` without turning."""
@@ -185,6 +192,11 @@ class Camera:
         if self.view and self.projection:
             return Camera.from_view(product(np.array(self.view), matrix), self.projection)
         return Camera(_rows(product(self.matrix, matrix)))
+
+    def before(self, matrix: np.ndarray) -> Camera:
+        """The camera that applies this one first, and then `matrix` to clip space."""
+        projection = self.projection and _rows(product(matrix, np.array(self.projection)))
+        return Camera(_rows(product(matrix, self.matrix)), view=self.view, projection=projection)
 
 
 def vector(values: Any, name: str) -> Vector:
@@ -208,7 +220,8 @@ def _meet(p: Vector, q: Vector, r: Vector) -> Vector | None:
     return tuple(-_dot((p[3], q[3], r[3]), axis) / determinant for axis in zip(*across, strict=True))
 
 
-def _perspective(look: LookAt) -> tuple[Vector, ...]:
+def _view(look: LookAt) -> np.ndarray:
+    """To the eye's own space: x to the right, y up, and z the distance ahead."""
     ahead = _add(look.target, _scale(-1, look.eye))
     if not any(ahead):
         raise InputError("target: must differ from eye")
@@ -217,21 +230,21 @@ def _perspective(look: LookAt) -> tuple[Vector, ...]:
         raise InputError("up: must not be zero or along the line from eye to target")
     up = _cross(right, ahead)
     right = right if look.handedness == "right" else _scale(-1, right)
+    # Exactly −axis·eye: moving the eye and the scene together then changes nothing in exact arithmetic.
+    return np.array(
+        [*((*axis, -_dot(axis, look.eye)) for axis in map(_unit, (right, up, ahead))), (0, 0, 0, 1)]
+    )
 
+
+def _projection(look: LookAt) -> np.ndarray:
     zoom = _dyadic(_mp.cot(_mp.pi * _mpf(look.fov_y_degrees / 360)))
-    x = _scale(zoom / look.aspect, _unit(right))
-    y = _scale(zoom if look.y_axis == "up" else -zoom, _unit(up))
-    w = _unit(ahead)
-    # Exactly −row·eye: moving the eye and the scene together then changes nothing in exact arithmetic.
-    x, y, w = ((*row, -_dot(row, look.eye)) for row in (x, y, w))
-
     # z = slope·w + shift, so that z/w is `at_near` on the near plane and `at_far` on the far one.
     lowest = -1 if look.depth_range == "minus-one-to-one" else 0
     at_near, at_far = (1, lowest) if look.reversed_depth else (lowest, 1)
     far, near = look.far, look.near
     slope = (at_far * far - at_near * near) / (far - near) if isinstance(far, Fraction) else Fraction(at_far)
-    z = _add(_scale(slope, w), (0, 0, 0, (at_near - slope) * near))
-    return x, y, z, w
+    x, y = (zoom / look.aspect, 0, 0, 0), (0, zoom if look.y_axis == "up" else -zoom, 0, 0)
+    return np.array([x, y, (0, 0, slope, (at_near - slope) * near), (0, 0, 1, 0)])
 
 
 def _positive(value: Any, name: str) -> Fraction:

@@ -119,6 +119,10 @@ class Case:
             return None
         return np.stack([IDENTITY if each.model is None else each.model for each in self.objects])
 
+    def as_an_engine(self) -> Case:
+        """This case, with a look-at camera's view and projection kept apart if it has a model matrix."""
+        return self if self.models() is None else replace(self, camera=self.camera and self.camera.factored())
+
     def world_positions(self) -> np.ndarray:
         """`positions` with each model matrix applied exactly."""
         if (models := self.models()) is None:

@@ -15,6 +15,7 @@ from precision.scene import remesh
 from precision.scene.arrays import matched, with_qualifiers
 from precision.scene.camera import vector
 from precision.scene.case import Case, Component
+from precision.scene.origins import with_own_origins
 from precision.scene.values import exact_array, finite_number, place, whole_number
 
 Edit = Mapping[str, Any]  # a name in `EDITS`, and its argument as plain data
@@ -50,10 +51,10 @@ def _subdivide(case: Case, times: Any, evenly: bool) -> Case:
     return remesh.subdivided(case, whole_number(times, MAX_HALVINGS), evenly)
 
 
-def _far_directions(case: Case, wanted: Any) -> Case:
+def _if_true(edit: Callable[[Case], Case], case: Case, wanted: Any) -> Case:
     if not isinstance(wanted, bool):
         raise InputError("expected true or false")
-    return remesh.far_vertices_as_directions(case) if wanted else case
+    return edit(case) if wanted else case
 
 
 def _at_pixel(rebuild: Callable[[Case, int, int], Case], case: Case, pixel: Any) -> Case:
@@ -66,10 +67,11 @@ def _at_pixel(rebuild: Callable[[Case, int, int], Case], case: Case, pixel: Any)
 EDITS: dict[str, Callable[[Case, Any], Case]] = {
     "add": _add,
     "translate": _translate,
+    "own_origins": partial(_if_true, with_own_origins),
     "qualifiers": with_qualifiers,
     "subdivide_near": partial(_subdivide, evenly=False),
     "subdivide_evenly": partial(_subdivide, evenly=True),
-    "far_directions": _far_directions,
+    "far_directions": partial(_if_true, remesh.far_vertices_as_directions),
     "whole_plane": partial(_at_pixel, remesh.as_whole_plane),
     "ray_cast": partial(_at_pixel, remesh.as_ray_cast),
 }

@@ -81,9 +81,10 @@ def _camera(case: Case) -> Iterator[str]:
     if case.camera is None:
         return
     yield "\n[camera]"
-    # A file's look-at camera takes these from the case, so any other can only be kept as a matrix.
-    implied = Fraction(*case.viewport), case.depth_range, case.y_axis
-    if (look := case.camera.look) and (look.aspect, look.depth_range, look.y_axis) == implied:
+    # A file's look-at camera takes these from the case, so any other can only be kept as matrices.
+    implied = Fraction(*case.viewport), case.depth_range, case.y_axis, case.models() is None
+    look, whole = case.camera.look, case.camera.view is None
+    if look and (look.aspect, look.depth_range, look.y_axis, whole) == implied:
         plain = [key for key in LOOK_AT_KEYS if key != "handedness"]
         yield from (f"{key} = {_literal(getattr(look, key))}" for key in plain)
         if look.handedness != "right":

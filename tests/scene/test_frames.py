@@ -12,7 +12,8 @@ from precision.scene.write import case_text
 LOOK = "[camera]\neye = [1, 2, 3]\ntarget = [1, 2, 13]\n"
 EYE4 = "[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]"
 PERSPECTIVE = "[[1, 0, 0, 0], [0, 2, 0, 0], [0, 0, 0, 0.1], [0, 0, 1, 0]]"  # with reversed depth
-VIEW = f"[camera]\nview = [[0, 0, 1, 5], [0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 0, 1]]\nprojection = {PERSPECTIVE}\n"
+TURNED = "[[0, 0, 1, 5], [0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 0, 1]]"
+VIEW = f"[camera]\nview = {TURNED}\nprojection = {PERSPECTIVE}\n"
 OBJECT = "[[object]]\npositions = [[0, 0, 0], [1, 0, 0], [0, 1, 0]]\nattributes = { u = [0, 1, 2] }\n"
 MOVED = "model = [[0, 0, 2, 12000.3], [0, 1, 0, 0], [-1, 0, 0, 0], [0, 0, 0, 1]]\n"
 WHOLE = f"""samples = 4

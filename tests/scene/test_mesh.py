@@ -335,7 +335,7 @@ def test_a_damaged_file_is_read_or_refused_in_plain_words(read, name):
             "without compression",
         ),
         ("a.glb", glb(gltf([{"children": [0]}])), "form a tree"),
-        ("a.glb", glb(gltf(mode=1)), "no triangles"),
+        ("a.glb", glb(gltf(mode=1)), "no triangles.*points and lines"),
         ("a.obj", OBJ, "no triangles"),
         ("a.obj", OBJ + "f 1 2 3", "nothing to measure"),
         ("a.obj", OBJ + "f 1/1 2/2 3/9", "line 9: .* points to nothing"),
