@@ -121,7 +121,7 @@ def main(count: int) -> None:
     apytypes.reset_thread_pool(1)
     mpmath.mp.prec = flint.ctx.prec = 128
     inputs = samples(count)
-    bound = bind(kernel, inputs)
+    bound = bind(kernel, "float64", inputs)
     print(
         f"{count:,} samples, {OPERATIONS} operations, one core; mpmath's backend is {mpmath.libmp.BACKEND}\n"
     )

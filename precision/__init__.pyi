@@ -11,6 +11,37 @@ from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_ke
 from .measuring.summary import VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX
 from .measuring.table import measure as measure, measure_points as measure_points
 from .measuring.truth import Truth as Truth
+from .numbers.functions import (
+    acos as acos,
+    asin as asin,
+    atan as atan,
+    atan2 as atan2,
+    cast as cast,
+    clamp as clamp,
+    cos as cos,
+    cross as cross,
+    dot as dot,
+    exp as exp,
+    exp2 as exp2,
+    fract as fract,
+    inversesqrt as inversesqrt,
+    length as length,
+    log as log,
+    log2 as log2,
+    max as max,
+    min as min,
+    mix as mix,
+    mod as mod,
+    normalize as normalize,
+    pow as pow,
+    reflect as reflect,
+    sign as sign,
+    sin as sin,
+    smoothstep as smoothstep,
+    step as step,
+    tan as tan,
+    vec as vec,
+)
 from .numbers.names import number as number, register as register
 from .numbers.scalar import ScalarType as ScalarType
 from .numbers.value import floor as floor, mul_add as mul_add, sqrt as sqrt, where as where

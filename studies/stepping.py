@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.graph.tracing import Graph, Node
+from precision.graph.nodes import Graph, Node
 from precision.report import Page
 from precision.studies.scenes.sampled import Family, centre, clip_space, draws, sweep
 from precision.study import Finding, Tables, run_script

@@ -1,4 +1,4 @@
-"""A graph made ready to run in one number type: set-up once a group, the rest once a sample."""
+"""A graph made ready to run: set-up once a group, the rest once a sample."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from precision.graph.compiling.schedule import fused, plain
-from precision.graph.tracing import CONDITIONS, Graph, replay
+from precision.graph.nodes import Graph, Node, replay
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
 
@@ -17,52 +17,69 @@ class Program:
 
     Whatever depends on those alone is computed here, once. So a kernel can be written as one formula,
     set-up included, and still pay for only its last steps at each sample.
+
+    Each node runs in its own type, unless `number` takes the place of them all.
     """
 
-    def __init__(self, graph: Graph, number: NumberType, shared: Sequence[Any] = ()) -> None:
+    def __init__(self, graph: Graph, shared: Sequence[Any] = (), number: NumberType | None = None) -> None:
         self.graph, self.number = graph, number
         self.inputs = graph.inputs[len(shared) :]
         varying = graph.after(self.inputs)
         self.nodes = [node for node in graph.nodes if node in varying]
-        given = {node: number.of(x).data for node, x in zip(graph.inputs, shared, strict=False)}
-        known = replay((node for node in graph.nodes if node not in varying), number, given)
+        given = {node: self._type(node).of(x).data for node, x in zip(graph.inputs, shared, strict=False)}
+        known = replay((node for node in graph.nodes if node not in varying), given, number)
         wanted = [*(operand for node in self.nodes for operand in node.operands), *graph.outputs]
         self.setup = {node: known[node] for node in wanted if node not in varying}
 
+    def _type(self, node: Node) -> NumberType:
+        return self.number or node.type
+
     def __call__(self, *samples: Any, group: np.ndarray | None = None) -> list[Any]:
         """Each output, as a value or a condition. `group` says which shared inputs each sample takes."""
-        results = self.data(samples, group)
-        pairs = zip(self.graph.outputs, results, strict=True)
-        return [data if node.operation in CONDITIONS else Value(self.number, data) for node, data in pairs]
+        pairs = zip(self.graph.outputs, self.data(samples, group), strict=True)
+        return [data if node.decides else Value(self._type(node), data) for node, data in pairs]
 
     def data(
         self, samples: Sequence[Any], group: np.ndarray | None, then: Callable[..., Any] | None = None
     ) -> Any:
         """The outputs' data, or `then` of them, computed in the same loop."""
-        number = self.number
         arrays = [x if isinstance(x, Value) else exact_array(x) for x in samples]
         size = len(group) if group is not None else len(arrays[0]) if arrays else 1
         # Float64 samples are rounded inside the loop, where it costs no pass over memory.
         raw = [isinstance(x, np.ndarray) and x.dtype == np.float64 for x in arrays]
-        streams = [x if is_raw else number.of(x).data for x, is_raw in zip(arrays, raw, strict=True)]
+        streams = [
+            x if is_raw else self._type(node).of(x).data
+            for node, x, is_raw in zip(self.inputs, arrays, raw, strict=True)
+        ]
 
         def body(setup: list[Any], streams: list[Any]) -> Any:
             known = dict(zip(self.setup, setup, strict=True))
             for node, x, is_raw in zip(self.inputs, streams, raw, strict=True):
-                known[node] = number.apply("round", x) if is_raw else x
-            replay(self.nodes, number, known)
+                known[node] = self._type(node).apply("round", x) if is_raw else x
+            replay(self.nodes, known, self.number)
             outputs = [known[node] for node in self.graph.outputs]
             return then(*outputs) if then else outputs
 
-        # A running sum ties each sample to the one before, which a loop over independent samples cannot do.
         setup = list(self.setup.values())
-        if not number.compiles or self.graph.uses("repeat_add"):
+        if not self._compiles:
             return plain(body, setup, streams, group, size)
-        return fused(body, setup, streams, group, size, name=(self._shape, number, then, *raw))
+        return fused(body, setup, streams, group, size, name=(self._shape, then, *raw))
+
+    @cached_property
+    def _compiles(self) -> bool:
+        steps = (self._type(node).can_compile(node.operation) for node in self.nodes if node.operands)
+        return all(self._type(node).compiles for node in (*self.setup, *self.inputs)) and all(steps)
 
     @cached_property
     def _shape(self) -> str:
         """What is done at each sample. Programs that differ only in their shared numbers have the same."""
         place = {node: i for i, node in enumerate([*self.setup, *self.inputs, *self.nodes])}
         steps = [(node.operation, *map(place.get, node.operands)) for node in self.nodes]
-        return repr([steps, [place[node] for node in (*self.inputs, *self.graph.outputs)]])
+        return repr(
+            [
+                len(self.inputs),
+                steps,
+                [place[node] for node in self.graph.outputs],
+                [self._type(node).name for node in place],
+            ]
+        )

@@ -1,17 +1,19 @@
-"""What each recorded operation did to a result: its own rounding, times the result's sensitivity to it.
+"""What each operation did to a result: its own rounding, times the result's sensitivity to it.
 
 Everything is in rationals. Derivatives are taken at the computed values, along the branches that were taken.
 """
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from precision.graph.tape import Entry
-from precision.numbers.literal import exact_scalar, exponent_of, root_bounds
+from precision.graph.following import Run
+from precision.graph.nodes import Node
+from precision.numbers.literal import exact_scalar, exponent_of
+from precision.numbers.operations import OPERATIONS
 
 Real = Fraction | float  # a float is NaN or infinite
+SUMS = ("add", "subtract", "mul_add", "repeat_add")
 
 
 class Effect(NamedTuple):
@@ -26,79 +28,64 @@ class Effect(NamedTuple):
 
 
 class _Local(NamedTuple):
-    exact: Fraction
+    rounding: Fraction
     slopes: tuple[Fraction | int, ...]  # with respect to each operand
-    terms: tuple[Fraction, ...] = ()  # of a sum
+    cancelled_bits: float
 
 
-def _local(operation: str, result: Fraction, operands: Sequence[Fraction]) -> _Local:
-    step: tuple[Any, ...] = operation, *operands
-    match step:
-        case "add", a, b:
-            return _Local(a + b, (1, 1), (a, b))
-        case "subtract", a, b:
-            return _Local(a - b, (1, -1), (a, b))
-        case "multiply", a, b:
-            return _Local(a * b, (b, a))
-        case "divide", a, b:
-            return _Local(a / b, (1 / b, -a / b / b))
-        case "mul_add", a, b, c:
-            return _Local(a * b + c, (b, a, 1), (a * b, c))
-        case "repeat_add", start, step, count:
-            return _Local(start + count * step, (1, count, step), (start, count * step))
-        case "negate", a:
-            return _Local(-a, (-1,))
-        case "absolute", a:
-            return _Local(abs(a), (-1 if a < 0 else 1,))
-        case "floor", a:
-            return _Local(Fraction(math.floor(a)), (0,))
-        case "sqrt", a:
-            # r − √a = (r² − a)/(r + √a), which needs few digits of the root however many r has.
-            root = root_bounds(a, 128)[0]
-            return (
-                _Local(result - (result**2 - a) / (result + root), (1 / (2 * root),))
-                if a
-                else _Local(a, (0,))
-            )
-        case "round" | "convert" | "absorb" | "snap", a:
-            return _Local(a, (1,))
-    raise NotImplementedError(f"no rule for {operation}")
+def inputs_of(node: Node, run: Run) -> list[Real]:
+    """The numbers that a node worked on. For an input or a constant, that is the number as it was given."""
+    return [run.result(operand) for operand in run.operands(node)] or [
+        run.given.get(node, node.constant).item()
+    ]
 
 
-def _local_of(entry: Entry) -> _Local | None:
-    inputs = [operand.result for operand in entry.operands] or [entry.given]
-    result, *operands = numbers = [exact_scalar(x) for x in (entry.result, *inputs)]
-    if any(isinstance(x, float) for x in numbers) or (entry.operation == "divide" and not operands[1]):
+def _local(node: Node, run: Run) -> _Local | None:
+    """None if a number is not finite, or the operation has no true result."""
+    numbers = [exact_scalar(x) for x in (run.result(node), *inputs_of(node, run))]
+    result, *operands = rationals = [x for x in numbers if isinstance(x, Fraction)] or [Fraction(0)]
+    if len(rationals) < len(numbers):
         return None
-    return _local(entry.operation, result, operands)  # type: ignore[arg-type]
+    meaning = OPERATIONS[node.operation if node.operands else "cast"]
+    held = exponent_of(abs(result) / step) if result and (step := node.type.spacing(result)) else 0
+    try:
+        exact = meaning.between(*operands, bits=128 + max(held, 0))[0]
+    except ArithmeticError:
+        return None
+    try:
+        slopes = meaning.slopes(exact, *operands)
+    except ArithmeticError:  # as for the root of zero, where only the remainder can tell what an error does
+        slopes = (0,) * len(operands)
+    largest = max(abs(s * x) for s, x in zip(slopes, operands, strict=True)) if node.operation in SUMS else 0
+    cancelled = 0 if not largest else max(exponent_of(largest / exact), 0) if exact else math.inf
+    return _Local(result - exact, slopes, cancelled)
 
 
-def _cancelled_bits(local: _Local) -> float:
-    largest = max(map(abs, local.terms), default=0)
-    if not largest:
-        return 0
-    return max(exponent_of(largest / local.exact), 0) if local.exact else math.inf
-
-
-def sweep(entries: Sequence[Entry]) -> dict[Entry, Effect]:
-    """The effect of each entry on the last. If any is not finite, there are no sensitivities."""
-    rules = {entry: local for entry in entries if (local := _local_of(entry))}
-    rounding = {entry: Fraction(exact_scalar(entry.result)) - local.exact for entry, local in rules.items()}
-    cancelled = {entry: _cancelled_bits(local) for entry, local in rules.items()}
-    if len(rules) < len(entries):
+def effects_on(output: Node, run: Run) -> dict[Node, Effect]:
+    """The effect of each node on the way to an output. If any is not finite, there are no sensitivities."""
+    path = run.path(output)
+    local = {node: found for node in path if (found := _local(node, run))}
+    if len(local) < len(path):
         return {
-            e: Effect(rounding.get(e, math.nan), math.nan, math.nan, cancelled.get(e, 0)) for e in entries
+            node: Effect(
+                own.rounding if own else math.nan, math.nan, math.nan, own.cancelled_bits if own else 0
+            )
+            for node in path
+            for own in [local.get(node)]
         }
+    slopes = {node: list(zip(run.operands(node), local[node].slopes, strict=False)) for node in path}
 
-    brought: dict[Entry, Fraction] = {}
-    for entry in entries:
-        pairs = zip(entry.operands, rules[entry].slopes, strict=False)
-        brought[entry] = sum((slope * (brought[x] + rounding[x]) for x, slope in pairs), Fraction(0))
+    brought: dict[Node, Fraction] = {}
+    for node in path:
+        brought[node] = sum(
+            (slope * (brought[x] + local[x].rounding) for x, slope in slopes[node]), Fraction(0)
+        )
 
-    sensitivity = dict.fromkeys(entries, Fraction(0)) | {entries[-1]: Fraction(1)}
-    for entry in reversed(entries):
-        for operand, slope in zip(entry.operands, rules[entry].slopes, strict=False):
-            sensitivity[operand] += sensitivity[entry] * slope
+    sensitivity = dict.fromkeys(path, Fraction(0)) | {path[-1]: Fraction(1)}
+    for node in reversed(path):
+        for operand, slope in slopes[node]:
+            sensitivity[operand] += sensitivity[node] * slope
     return {
-        e: Effect(rounding[e], sensitivity[e], sensitivity[e] * brought[e], cancelled[e]) for e in entries
+        node: Effect(own.rounding, sensitivity[node], sensitivity[node] * brought[node], own.cancelled_bits)
+        for node, own in local.items()
     }

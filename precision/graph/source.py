@@ -14,30 +14,31 @@ class Site(NamedTuple):
 
     file: str
     line: int
-    function: str
-    code: str  # the whole line
-    expression: ast.expr | None
-    variable: str  # what the statement assigns, or else the function's name
-    whole: bool  # whether the expression is all of that variable, or only a part
+    code: str = ""  # the whole line
+    variable: str = ""  # what the statement assigns, or else the function's name
+    function: str = ""
+    expression: ast.expr | None = None
+    whole: bool = False  # whether the expression is all of that variable, or only a part
 
 
-class Stack(NamedTuple):
-    sites: tuple[Site, ...]  # outermost first
-    words: dict[str, str]  # the local variables that hold text, such as the name of a clip plane
+Calls = tuple[tuple[CodeType, int], ...]  # each one's code and instruction, innermost first
+_OUR_ARITHMETIC = "precision.numbers.", "precision.graph.", "contextlib"
 
 
-def stack_within(module: str) -> Stack:
-    """The calls in progress, from the innermost one in `module` inward, but for the number types' own."""
-    sites: list[Site] = []
-    words: dict[str, str] = {}
+def calls_within(outermost: CodeType) -> Calls:
+    """The calls in progress since `outermost` was entered, but for the number types' own."""
+    calls = []
     frame: FrameType | None = sys._getframe()
-    while frame is not None:
-        name = frame.f_globals.get("__name__", "")
-        if not name.startswith(("precision.numbers.", "precision.graph.")):
-            sites.append(_site(frame.f_code.co_filename, frame.f_code, frame.f_lasti))
-            words = {key: word for key, word in frame.f_locals.items() if isinstance(word, str)} | words
-        frame = None if name == module else frame.f_back
-    return Stack(tuple(reversed(sites)), words)
+    while frame is not None and frame.f_code is not outermost:
+        if not frame.f_globals.get("__name__", "").startswith(_OUR_ARITHMETIC):
+            calls.append((frame.f_code, frame.f_lasti))
+        frame = frame.f_back
+    return tuple(calls)
+
+
+def sites(calls: Calls) -> list[Site]:
+    """Outermost first. Source is read only now, so that tracing stays quick."""
+    return [_site(code.co_filename, code, offset) for code, offset in reversed(calls)]
 
 
 @lru_cache(4096)
@@ -49,9 +50,9 @@ def _site(file: str, code: CodeType, offset: int) -> Site:
     node = spans.get((line, end_line, column, end_column))
     if isinstance(node, ast.AugAssign):
         expression = ast.BinOp(node.target, node.op, node.value)
-        return Site(file, line, function, text, expression, ast.unparse(node.target), True)
+        return Site(file, line, text, ast.unparse(node.target), function, expression, True)
     if not isinstance(node, ast.BinOp | ast.UnaryOp | ast.Call):
-        return Site(file, line, function, text, None, function, False)
+        return Site(file, line, text, function, function)
     path: list[ast.AST] = [node]
     while not isinstance(path[-1], ast.stmt):
         path.append(parents[path[-1]])
@@ -62,8 +63,8 @@ def _site(file: str, code: CodeType, offset: int) -> Site:
         target = dict(zip(values.elts, target.elts, strict=False)).get(path[-1])  # type: ignore[call-overload]
     whole = all(isinstance(outer, ast.IfExp) for outer in path[1:])
     if isinstance(target, ast.Name):
-        return Site(file, line, function, text, node, target.id, whole)
-    return Site(file, line, function, text, node, function, False)
+        return Site(file, line, text, target.id, function, node, whole)
+    return Site(file, line, text, function, function, node)
 
 
 @lru_cache(32)

@@ -2,48 +2,127 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
-from itertools import count
-from typing import Any, NoReturn
+from functools import partial
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from precision.errors import InputError
+from precision.graph.nodes import Graph, Node
+from precision.graph.source import calls_within
+from precision.numbers.operations import OPERATIONS
+from precision.numbers.scalar import EXACT
+from precision.numbers.scope import WORDS, scope
 from precision.numbers.value import NO_BRANCHING, TRACING, Data, NumberType, Value, where
 
-CONDITIONS = ("less", "less_equal", "equal", "both", "either", "invert")
+T = TypeVar("T")
+Shape = tuple[int, ...]
+
+LARGEST_CONSTANT = 16  # numbers; a 4 × 4 matrix
+
+
+class Tracer(NumberType):
+    """Stands in for a number type, and records operations. Its data are arrays of nodes."""
+
+    def __init__(self, number: NumberType, family: dict[NumberType, Tracer] | None = None) -> None:
+        self.number, self.name, self.fused, self.compiles = number, number.name, number.fused, number.compiles
+        self._family = {} if family is None else family
+        self._family[number] = self
+
+    def like(self, number: NumberType) -> Tracer:
+        """The tracer for another type in the same graph."""
+        number = number.number if isinstance(number, Tracer) else number
+        return self._family.get(number) or Tracer(number, self._family)
+
+    def of(self, x: Any) -> Value:
+        if isinstance(x, Test):
+            return where(x, self.of(1), 0)
+        if isinstance(x, tuple | list) and any(isinstance(part, Value | Test | tuple | list) for part in x):
+            return Value(self, np.stack([self.of(part).data for part in x]))
+        return super().of(x)
+
+    def convert(self, x: Value, to: NumberType) -> Value:
+        to = to if isinstance(to, Tracer) else self.like(to)
+        return Value(to, x.data if to.number is self.number else to.nodes("cast", x.data))
+
+    def meet(self, other: NumberType) -> NumberType:
+        """As in C and GLSL, the narrower operand is cast to the wider type."""
+        other = self.like(other)
+        if other.number is self.number:
+            return self
+        steps = [(self.spacing(x), other.spacing(x)) for x in map(Fraction, (0, 1))]
+        mine, theirs = all(p <= q for p, q in steps), all(q <= p for p, q in steps)
+        if mine == theirs:
+            raise InputError(f"neither {self.name} nor {other.name} is the wider; convert one with pr.cast")
+        return self if mine else other
+
+    def apply(self, operation: str, *operands: Data) -> Data:
+        return self.round(*operands) if operation == "round" else self.by_meaning(operation, *operands)
+
+    def by_meaning(self, operation: str, *operands: Data) -> Data:
+        if operation == "where":
+            operands = (self.test(operands[0]).data, *operands[1:])
+        nodes = self.nodes(operation, *operands)
+        return Test(self, nodes) if OPERATIONS[operation].decides else nodes
+
+    def round(self, exact: np.ndarray) -> Data:
+        if exact.size > LARGEST_CONSTANT:
+            raise InputError(
+                "a kernel's constants are numbers, vectors or matrices; pass an array as an argument"
+            )
+        return self.nodes("constant", exact)
+
+    def nodes(self, operation: str, *arrays: Any) -> np.ndarray:
+        """A node for each element of the operands, or of the constant."""
+        calls = () if "site" in WORDS.get() else calls_within(call.__code__)
+        arrays = np.broadcast_arrays(*arrays) if any(x.ndim for x in arrays) else arrays
+        nodes = np.empty(arrays[0].shape, object)
+        for index in np.ndindex(nodes.shape) if nodes.ndim else [()]:
+            if operation == "constant":
+                nodes[index] = Node(operation, self.number, (), arrays[0][*index, ...], calls, index)
+            else:
+                nodes[index] = Node(
+                    operation, self.number, tuple([x[index] for x in arrays]), None, calls, index
+                )
+        return nodes
+
+    def test(self, condition: Any) -> Test:
+        return condition if isinstance(condition, Test) else self.of(condition) != 0
+
+    def exact(self, data: Data) -> np.ndarray:
+        raise InputError("a traced value has no digits yet; use operators and pr.* functions on it")
+
+    def spacing(self, x: Fraction) -> Fraction:
+        return self.number.spacing(x)
 
 
 def _as_number(operator: str) -> Callable[..., Value]:
-    return lambda condition, *others: getattr(condition.as_value(), f"__{operator}__")(*others)
+    def method(test: Test, *others: Any) -> Value:
+        number = others[0].type if others and isinstance(others[0], Value) else test.type
+        return getattr(number.of(test), f"__{operator}__")(*others)
+
+    return method
 
 
-@dataclass(eq=False, repr=False)
-class Node:
-    """One operation of `NumberType`, by name, or an "input" or a "constant"."""
+class Test:
+    """A traced condition: an array of nodes that decide."""
 
-    operation: str
-    operands: tuple[Node, ...] = ()
-    constant: np.ndarray | None = None
-    order: int = field(default_factory=count().__next__)
-
-    # Kernels hold a bare node only as the result of a comparison.
     __array_ufunc__ = None
 
-    def as_value(self) -> Value:
-        """This condition as 1 or 0."""
-        return where(self, TRACER.of(1), 0)
+    def __init__(self, type: Tracer, data: np.ndarray) -> None:
+        self.type, self.data = type, data
 
-    def __and__(self, other: Node | bool) -> Node:
-        return Node("both", (self, _condition(other)))
+    def __and__(self, other: Any) -> Test:
+        return self.type.apply("both", self.data, self.type.test(other).data)
 
-    def __or__(self, other: Node | bool) -> Node:
-        return Node("either", (self, _condition(other)))
+    def __or__(self, other: Any) -> Test:
+        return self.type.apply("either", self.data, self.type.test(other).data)
 
-    def __xor__(self, other: Node | bool) -> Node:
-        return self != _condition(other)
+    def __xor__(self, other: Any) -> Test:
+        return self != self.type.test(other)
 
     __rand__, __ror__, __rxor__ = __and__, __or__, __xor__
 
@@ -52,110 +131,104 @@ class Node:
     __radd__, __rsub__, __rmul__, __rtruediv__ = map(_as_number, ("radd", "rsub", "rmul", "rtruediv"))
     __neg__ = _as_number("neg")
 
-    def __invert__(self) -> Node:
-        return Node("invert", (self,))
-
-    def __bool__(self) -> NoReturn:
-        raise InputError(NO_BRANCHING)
+    def __invert__(self) -> Test:
+        return self.type.apply("invert", self.data)
 
     def __eq__(self, other: object) -> Any:
         return (
-            (self & other) | ~(self | other) if isinstance(other, Node | bool) else self.as_value() == other
+            (self & other) | ~(self | other)
+            if isinstance(other, Test | bool)
+            else self.type.of(self) == other
         )
 
     def __ne__(self, other: object) -> Any:
         return ~(self == other)
 
-    def __hash__(self) -> int:
-        return self.order
+    def __getitem__(self, index: Any) -> Test:
+        return Test(self.type, np.asarray(self.data[index], object))
+
+    def __bool__(self) -> NoReturn:
+        raise InputError(NO_BRANCHING)
 
 
-def _condition(x: Node | bool | np.bool_) -> Node:
-    return x if isinstance(x, Node) else TRACER.of(x) != 0
-
-
-class Tracer(NumberType):
-    """Records operations in place of doing them."""
-
-    name = "traced"
-    fused = True  # `mul_add` stays one node, and the type that runs the graph decides
-
-    def of(self, x: Any) -> Value:
-        return x.as_value() if isinstance(x, Node) else super().of(x)
-
-    def apply(self, operation: str, *operands: Data) -> Node:
-        if operation == "where":
-            operands = (_condition(operands[0]), *operands[1:])
-        return self.round(*operands) if operation == "round" else Node(operation, operands)
-
-    def round(self, exact: np.ndarray) -> Node:
-        if exact.ndim:
-            raise InputError("a kernel's constants are single numbers; pass an array as an argument")
-        return Node("constant", constant=exact)
-
-    def exact(self, data: Data) -> NoReturn:
-        raise InputError("a traced value has no digits yet; use operators and pr.* functions on it")
-
-    def spacing(self, x: Fraction) -> NoReturn:
-        raise TypeError("a traced value has no spacing")
-
-
-TRACER = Tracer()
-
-
-@dataclass(frozen=True, eq=False)
-class Graph:
-    """A traced function. `nodes` holds what the outputs need, each after its operands."""
-
-    inputs: tuple[Node, ...]
-    outputs: tuple[Node, ...]
-    nodes: tuple[Node, ...]
-
-    def uses(self, operation: str) -> bool:
-        return any(node.operation == operation for node in self.nodes)
-
-    def after(self, sources: Iterable[Node]) -> set[Node]:
-        """The `sources` and every node that depends on one."""
-        reached = set(sources)
-        for node in self.nodes:
-            if reached.intersection(node.operands):
-                reached.add(node)
-        return reached
-
-
-def trace(function: Callable[..., Any], arity: int) -> Graph:
-    """The graph of a function of `arity` numbers that returns numbers or conditions, one or a tuple."""
-    inputs = tuple(Node("input") for _ in range(arity))
-    outer = TRACING.set(TRACER)
+def call(tracer: Tracer, function: Callable[..., T], /, *arguments: Any, **named: Any) -> T:
+    """Call a function of traced values. Nodes know the calls that were made from here on."""
+    outer = TRACING.set(tracer)
     try:
-        result = function(*(Value(TRACER, node) for node in inputs))
+        return function(*arguments, **named)
     except InputError:
         raise
-    except (TypeError, AttributeError, ValueError) as error:
+    except (TypeError, AttributeError, ValueError, IndexError) as error:
         raise InputError(
             f"the function cannot be traced ({error}); use + - * /, **, abs, comparisons, "
-            "pr.sqrt, pr.floor, pr.mul_add and pr.where"
+            "and pr's functions such as pr.sqrt, pr.sin and pr.where"
         ) from error
     finally:
         TRACING.reset(outer)
-    results = result if isinstance(result, tuple) else (result,)
-    outputs = tuple(x if isinstance(x, Node) else TRACER.of(x).data for x in results)
-    needed, waiting = set(), list(outputs)
-    while waiting:
-        if (node := waiting.pop()) not in needed:
-            needed.add(node)
-            waiting.extend(node.operands)
-    return Graph(inputs, outputs, tuple(sorted(needed, key=lambda node: node.order)))
 
 
-def replay(nodes: Iterable[Node], number: NumberType, known: dict[Node, Data]) -> dict[Node, Data]:
-    """`known`, extended by running `nodes` in a number type."""
-    for node in nodes:
-        operands = [known[operand] for operand in node.operands]
-        if node.operation == "constant":
-            known[node] = number.apply("round", node.constant)
-        elif node.operation == "mul_add" and not number.fused:
-            known[node] = number.apply("add", number.apply("multiply", *operands[:2]), operands[2])
-        elif node.operation != "input":
-            known[node] = number.apply(node.operation, *operands)
-    return known
+def trace(function: Callable[..., Any], arity: int, number: NumberType = EXACT) -> Graph:
+    """The graph of a function of `arity` numbers that returns numbers or conditions, one or a tuple."""
+    tracer = Tracer(number)
+    inputs = [_input(tracer, f"x{i}", ()) for i in range(arity)]
+    results = each_result(partial(_nodes_of, tracer), call(tracer, function, *inputs))
+    outputs = [node for _, node in _named(results)]
+    return Graph.of([x.data.item() for x in inputs], outputs)
+
+
+def trace_kernel(function: Callable[..., Any], number: NumberType, shapes: Mapping[str, Shape]) -> Graph:
+    """The graph of a function that takes numbers, vectors or matrices by name. Its conditions are 1 or 0.
+
+    There is an input for each component, in the order of `shapes`, with a name such as "uv.x".
+    """
+    tracer = Tracer(number)
+    inputs = {name: _input(tracer, name, shape) for name, shape in shapes.items()}
+    returned = call(tracer, function, **inputs)
+    results = each_result(lambda x: _nodes_of(tracer, x.type.of(x) if isinstance(x, Test) else x), returned)
+    if not (named := dict(_named(results))):
+        raise InputError("a kernel returns at least one number")
+    graph = Graph.of([node for x in inputs.values() for node in x.data.flat], list(named.values()))
+    return replace(graph, names=tuple(named), results=results)
+
+
+def component_name(name: str, index: Shape, shape: Shape) -> str:
+    """Such as `color.x`, or `m[1][2]` where the shape is not a vector's."""
+    if len(shape) == 1 and shape[0] <= 4:
+        return f"{name}.{'xyzw'[index[0]]}".lstrip(".")
+    return name + "".join(f"[{i}]" for i in index)
+
+
+def _input(tracer: Tracer, name: str, shape: Shape) -> Value:
+    nodes = np.empty(shape, object)
+    for index in np.ndindex(shape):
+        with scope(name=component_name(name, index, shape), input=name):
+            nodes[index] = Node("input", tracer.number, index=index)
+    return Value(tracer, nodes)
+
+
+def each_result(function: Callable[[Any], Any], results: Any) -> Any:
+    """`function` of each number or vector among a kernel's results, in the same tuples and dicts."""
+    if isinstance(results, Mapping):
+        return {key: each_result(function, part) for key, part in results.items()}
+    if isinstance(results, tuple | list):
+        return getattr(results, "_make", tuple)(each_result(function, part) for part in results)
+    return function(results)
+
+
+def _nodes_of(tracer: Tracer, x: Any) -> np.ndarray:
+    if x is None:
+        raise InputError("the function returns nothing; it must return a number, a vector or several of them")
+    return (x if isinstance(x, Value | Test) and isinstance(x.type, Tracer) else tracer.of(x)).data
+
+
+def _named(results: Any, name: str = "") -> Iterator[tuple[str, Node]]:
+    """Each node among the results, named by the keys, fields and places that lead to it."""
+    if isinstance(results, np.ndarray):
+        yield from (
+            (component_name(name, i, results.shape), results.item(i)) for i in np.ndindex(results.shape)
+        )
+        return
+    if isinstance(results, tuple):
+        results = dict(zip(getattr(results, "_fields", range(len(results))), results, strict=True))
+    for key, part in results.items():
+        yield from _named(part, f"{name}.{key}" if name else str(key))

@@ -8,6 +8,7 @@ import numpy as np
 
 from precision.errors import InputError, unknown
 from precision.numbers import names
+from precision.numbers.scope import scope
 from precision.numbers.value import NumberType, Value
 from precision.pipeline.profiles import read_profile
 from precision.pipeline.raster import Raster, rasterize
@@ -82,18 +83,23 @@ def frame_of(case: Case) -> Frame:
     return Frame(*case.viewport, case.y_axis == "up", case.depth_range == "zero-to-one", provoking)
 
 
+@scope(stage="input")
 def load_triangles(case: Case, config: Config) -> Triangles:
     """A case's vertices stored, read into the type under study and taken to clip space."""
 
     def stored(exact: np.ndarray, storage: NumberType | None) -> Value:
         return config.number.of((storage or config.storage).of(exact))
 
-    position = stored(case.positions, config.storage)
+    with scope(fields="xyzw"):
+        position = stored(case.positions, config.storage)
     if case.camera is not None:
         matrices = Matrices(case.camera.matrix, np.array(case.camera.origin), case.models(), case.owner)
         position = to_clip_space(position, matrices, config.settings)
     values = np.stack([component.values for component in case.components], axis=-1)
-    weight, attribute = (stored(exact, config.attribute_storage) for exact in (case.point_weights(), values))
+    with scope(carries="weight"):
+        weight = stored(case.point_weights(), config.attribute_storage)
+    with scope(carries=[component.name for component in case.components]):
+        attribute = stored(values, config.attribute_storage)
     qualifiers = tuple(component.qualifier for component in case.components)
     source, is_cut = np.arange(len(case)), np.zeros((len(case), 3), bool)
     return Triangles(position, weight, attribute, qualifiers, source, is_cut)

@@ -1,20 +1,24 @@
 """Run a user's own formula in a number type, and measure it against its true value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
+from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
-from precision.graph.tracing import TRACER, Graph, trace
+from precision.graph.tracing import each_result
+from precision.measuring.inputs import traced_on
 from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
 
 STATUSES = ("ok", "nonfinite", "undefined", "unsettled")
+OK, NONFINITE, UNDEFINED, UNSETTLED = np.arange(len(STATUSES), dtype=np.int8)
 
 
 class Kernel(NamedTuple):
@@ -25,63 +29,76 @@ class Kernel(NamedTuple):
     samples: list[np.ndarray]
     shape: tuple[int, ...]
 
-    def run(self, number: str | NumberType) -> Value:
-        return Program(self.graph, names.number(number), self.constants)(*self.samples)[0]
+    def run(self) -> list[Value]:
+        """Each output at every sample."""
+        return Program(self.graph, self.constants)(*self.samples)
+
+    def judge(self, output: Node, value: Value) -> dict[str, np.ndarray]:
+        """The table's columns for one output."""
+        found = Reference(self.graph.only(output), self.constants).compare(value, value.type, *self.samples)
+        # A finite number of a wide type may still be past float64, so only the type itself can tell.
+        overflowed = ~np.isfinite(found.value)
+        overflowed[overflowed] = ~value[overflowed].finite()
+        status = np.select(
+            [overflowed, ~found.settled, np.isnan(found.truth)], [NONFINITE, UNSETTLED, UNDEFINED]
+        )
+        return {name: getattr(found, name) for name in ("value", "truth", "error", "ulps")} | {
+            "status": status
+        }
 
 
-def bind(function: Callable[..., Any], inputs: dict[str, Any]) -> Kernel:
-    arrays = {}
+def bind(function: Callable[..., Any], number: str | NumberType, inputs: Mapping[str, Any]) -> Kernel:
+    arrays: dict[str, Any] = {}
     for name, x in inputs.items():
         try:
             arrays[name] = exact_array(x)
         except InputError as error:
             raise InputError(f"input {name}: {error}") from None
-    try:
-        shape = np.broadcast_shapes(*(x.shape for x in arrays.values()))
-    except ValueError:
-        shapes = ", ".join(f"{name} {x.shape}" for name, x in arrays.items())
-        raise InputError(f"the inputs' shapes do not broadcast: {shapes}") from None
-    constants = {name: x for name, x in arrays.items() if x.ndim == 0}
-    samples = {name: np.broadcast_to(x, shape).ravel() for name, x in arrays.items() if x.ndim}
-
-    def by_position(*values: Value) -> Value:
-        result = function(**dict(zip([*constants, *samples], values, strict=True)))
-        if result is None or isinstance(result, tuple | list | dict):
-            raise InputError(f"a kernel returns one number per sample, not {type(result).__name__}")
-        return TRACER.of(result)
-
-    return Kernel(trace(by_position, len(arrays)), list(constants.values()), list(samples.values()), shape)
+    graph, shape = traced_on(function, names.number(number), arrays)
+    columns = {node: arrays[node.words["input"]][..., *node.index] for node in graph.inputs}
+    constants = {node: x for node, x in columns.items() if x.ndim == 0}
+    samples = {node: np.broadcast_to(x, shape).ravel() for node, x in columns.items() if x.ndim}
+    return Kernel(
+        replace(graph, inputs=(*constants, *samples)), [*constants.values()], [*samples.values()], shape
+    )
 
 
-def evaluate(function: Callable[..., Any], number: str | NumberType, /, **inputs: Any) -> np.ndarray:
+def evaluate(function: Callable[..., Any], number: str | NumberType, /, **inputs: Any) -> Any:
     """Run `function` with every input, constant and operation rounded to a number type.
 
-    Inputs go to its parameters by name and broadcast together. The result is the nearest float64.
+    Inputs go to its parameters by name and broadcast together. The result is the nearest float64:
+    an array, with a vector's components along its last axis, or a tuple or dict of such arrays.
 
     >>> evaluate(lambda a, b: a + b, "float16", a=[2048, 4096], b=3)
     array([2052., 4100.])
     """
-    kernel = bind(function, inputs)
-    return kernel.run(number).floats().reshape(kernel.shape)
+    kernel = bind(function, number, inputs)
+    values = dict(zip(kernel.graph.outputs, kernel.run(), strict=True))
+
+    def array(nodes: np.ndarray) -> np.ndarray:
+        columns = [values[node].floats() for node in nodes.flat]
+        return (np.stack(columns, axis=-1) if nodes.ndim else columns[0]).reshape(kernel.shape + nodes.shape)
+
+    return each_result(array, kernel.graph.results)
 
 
 def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **inputs: Any) -> pd.DataFrame:
     """`evaluate` beside the certified truth: one row per sample, with value, truth, error, ulps and status.
 
-    The truth takes inputs and constants as given, before they are rounded to the type.
+    The truth takes inputs and constants as given, before they are rounded to the type. Several
+    results, or a vector's components, come one after another, and a column `output` names them.
 
     >>> measure_kernel(lambda a, b: a + b, "float16", a=[2048], b=3)
         value   truth  error  ulps status
     0  2052.0  2051.0    1.0   0.5     ok
     """
-    kernel = bind(function, inputs)
-    value = kernel.run(number)
-    found = Reference(kernel.graph, kernel.constants).compare(value, value.type, *kernel.samples)
-    # A finite number of a wide type may still be past float64, so only the type itself can tell.
-    overflowed = ~np.isfinite(found.value)
-    overflowed[overflowed] = ~value[overflowed].finite()
-    status = np.select(
-        [overflowed, ~found.settled, np.isnan(found.truth)], [np.int8(1), np.int8(3), np.int8(2)]
+    kernel = bind(function, number, inputs)
+    first, *others = judged = list(map(kernel.judge, kernel.graph.outputs, kernel.run()))
+    columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
+    table = pd.DataFrame(
+        columns | {"status": pd.Categorical.from_codes(columns["status"], STATUSES)}, copy=False
     )
-    columns = {name: getattr(found, name) for name in ("value", "truth", "error", "ulps")}
-    return pd.DataFrame({**columns, "status": pd.Categorical.from_codes(status, STATUSES)}, copy=False)
+    if any(outputs := kernel.graph.names):
+        codes = np.repeat(np.arange(len(outputs)), len(first["value"]))
+        table.insert(0, "output", pd.Categorical.from_codes(codes, outputs))
+    return table

@@ -1,11 +1,9 @@
-"""A method with no rounding, at many pixels, where it makes a whole-number decision once a row."""
-
-from collections.abc import Sequence
+"""A method's value with no rounding, at many pixels. It computes each row's start once."""
 
 import numpy as np
 
+from precision.graph.nodes import Graph, Node
 from precision.graph.reference.certified import Reference
-from precision.graph.tracing import Graph, Node
 from precision.pipeline.raster import Formula
 
 
@@ -26,8 +24,8 @@ class RowReference:
             if along_row.intersection(node.operands) and not _is_phase(node, x):
                 along_row.add(node)
         floors = [node for node in graph.nodes if node.operation == "floor" and node not in along_row]
-        self._floors = [Reference(_part(graph.inputs, [node], graph), shared) for node in floors]
-        self._rest = Reference(_part([*graph.inputs, *floors], graph.outputs, graph), shared)
+        self._floors = [Reference(graph.only(node), shared) for node in floors]
+        self._rest = Reference(Graph.of([*graph.inputs, *floors], graph.outputs), shared)
 
     def pairs(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `Reference.pairs`. A piece with a NaN among its numbers has no value, and is not asked."""
@@ -57,13 +55,3 @@ def _is_phase(node: Node, x: Node) -> bool:
         return False
     a, b = node.operands
     return a is x and b.operation == "floor" and b.operands[0] is x
-
-
-def _part(inputs: Sequence[Node], outputs: Sequence[Node], graph: Graph) -> Graph:
-    """The nodes of `graph` that lead from `inputs` to `outputs`."""
-    needed, given = set(outputs), set(inputs)
-    for node in reversed(graph.nodes):
-        if node in needed and node not in given:
-            needed.update(node.operands)
-    between = needed - given
-    return Graph(tuple(inputs), tuple(outputs), tuple(node for node in graph.nodes if node in between))

@@ -14,8 +14,10 @@ import numpy as np
 
 from precision.numbers import literal
 from precision.numbers.formats import FLOAT32, FLOAT64, FixedFormat, FloatFormat, Format
+from precision.numbers.operations import OPERATIONS
 from precision.numbers.primitives import binade, fast_two_sum, finite, fma, round_to_odd, two_product, two_sum
 from precision.numbers.value import Data, NumberType
+from precision.numbers.wide import Wide
 
 SMALL = 2.0**-800  # below this a residual could underflow, so its operands are scaled up first
 
@@ -33,6 +35,20 @@ class Binary(NumberType):
 
     def spacing(self, x: Fraction) -> Fraction:
         return self.format.spacing(x)
+
+    def can_compile(self, operation: str) -> bool:
+        # A running sum ties each sample to the one before, which a loop over independent samples cannot do.
+        return operation != "repeat_add" and OPERATIONS[operation].kind != "elementary"
+
+    def by_meaning(self, operation: str, *operands: Data) -> Data:
+        meaning = OPERATIONS[operation]
+        if meaning.kind != "elementary":
+            return meaning.machine(*operands)
+        slow = Wide(self.name, self.format, self.fused, None)
+        return self.round(literal.floats(slow.apply(operation, *(slow.of(x).data for x in operands))))
+
+    def cast(self, a: Data) -> Data:
+        return self.round(self.exact(a))
 
 
 class Native(Binary):
@@ -55,7 +71,7 @@ class Emulated(Binary):
     """Any float or fixed-point format within float64, in any rounding mode."""
 
     def __init__(
-        self, name: str, format: Format, fused: bool = False, reciprocal: Binary | None = None
+        self, name: str, format: Format, fused: bool = False, reciprocal: "Emulated | None" = None
     ) -> None:
         super().__init__(name, format, fused)
         self.reciprocal = reciprocal

@@ -140,13 +140,6 @@ def exponent_of(x: Fraction) -> int:
     return e - ((top << max(-e, 0)) < (bottom << max(e, 0)))
 
 
-def root_bounds(x: Fraction, bits: int) -> tuple[Fraction, Fraction]:
-    """Rationals on either side of √x that agree to `bits` bits, and are equal if the root is rational."""
-    square, bottom = (x.numerator * x.denominator) << (2 * bits), x.denominator << bits
-    top = math.isqrt(square)
-    return Fraction(top, bottom), Fraction(top + (top * top != square), bottom)
-
-
 def elementwise(function: Any, *arrays: Any) -> np.ndarray:
     """`function` of each element, as an object array even when there is just one."""
     result = np.empty(np.broadcast_shapes(*map(np.shape, arrays)), dtype=object)

@@ -1,7 +1,6 @@
 """Number types that hold one Python object per number: rationals, mpmath, and users' own."""
 
 import math
-import operator
 from abc import abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
@@ -11,11 +10,12 @@ import mpmath
 import numpy as np
 
 from precision.errors import InputError
-from precision.numbers.literal import elementwise, exact_scalar, exponent_of, root_bounds
+from precision.numbers.irrational import FARTHEST
+from precision.numbers.literal import elementwise, exact_scalar, exponent_of
+from precision.numbers.operations import OPERATIONS
 from precision.numbers.value import Condition, Data, NumberType
 
 NAN = math.nan  # stands for every non-finite result, and is recognised by identity
-FARTHEST = 2**16  # the largest binary exponent that is ever written out as a rational
 
 
 class ScalarType(NumberType):
@@ -24,8 +24,6 @@ class ScalarType(NumberType):
     A subclass gives `name`, `nearest` and `spacing`. Each operation is done exactly and handed to
     `nearest`; an ArithmeticError, such as x/0 or an overflow, makes that one sample non-finite.
     """
-
-    root_bits = 1024  # a square root reaches `nearest` with this many good bits
 
     @abstractmethod
     def nearest(self, x: Fraction) -> Any:
@@ -39,10 +37,9 @@ class ScalarType(NumberType):
         """One rounded operation on single numbers."""
         return self.nearest(operation(*map(self.rational, numbers)))
 
-    def root(self, number: Any) -> Any:
-        """The rounded square root of one number that is not negative."""
-        below, above = root_bounds(self.rational(number), self.root_bits)
-        return self.nearest((below + above) / 2)
+    def function_of(self, operation: str, *numbers: Any) -> Any:
+        """A function such as the square root of single numbers, rounded once."""
+        return OPERATIONS[operation].rounded(self.nearest, *map(self.rational, numbers))
 
     def _each(self, function: Callable[..., Any], *operands: Data, otherwise: Any = NAN) -> np.ndarray:
         def guarded(*numbers: Any) -> Any:
@@ -72,41 +69,13 @@ class ScalarType(NumberType):
     def exact(self, data: Data) -> np.ndarray:
         return self._each(self.rational, data)
 
-    def add(self, a: Data, b: Data) -> Data:
-        return self._operate(operator.add, a, b)
-
-    def subtract(self, a: Data, b: Data) -> Data:
-        return self._operate(operator.sub, a, b)
-
-    def multiply(self, a: Data, b: Data) -> Data:
-        return self._operate(operator.mul, a, b)
-
-    def divide(self, a: Data, b: Data) -> Data:
-        return self._operate(operator.truediv, a, b)
-
-    def negate(self, a: Data) -> Data:
-        return self._operate(operator.neg, a)
-
-    def absolute(self, a: Data) -> Data:
-        return self._operate(operator.abs, a)
-
-    def mul_add(self, a: Data, b: Data, c: Data) -> Data:
-        return self._operate(lambda a, b, c: a * b + c, a, b, c)
-
-    def sqrt(self, a: Data) -> Data:
-        return self._each(lambda x: self.root(x) if self.rational(x) >= 0 else NAN, a)
-
-    def floor(self, a: Data) -> Data:
-        return self._each(lambda x: self.nearest(Fraction(math.floor(self.rational(x)))), a)
-
-    def less(self, a: Data, b: Data) -> Condition:
-        return self._compare(operator.lt, a, b)
-
-    def less_equal(self, a: Data, b: Data) -> Condition:
-        return self._compare(operator.le, a, b)
-
-    def equal(self, a: Data, b: Data) -> Condition:
-        return self._compare(operator.eq, a, b)
+    def by_meaning(self, operation: str, *operands: Data) -> Data:
+        meaning = OPERATIONS[operation]
+        if meaning.kind == "comparison":
+            return self._compare(meaning.exact, *operands)
+        if meaning.kind in ("arithmetic", "formula"):
+            return self._operate(meaning.exact, *operands)
+        return self._each(lambda *numbers: self.function_of(operation, *numbers), *operands)
 
 
 class _SelfRounding(ScalarType):
@@ -130,14 +99,14 @@ class Exact(_SelfRounding):
     def spacing(self, x: Fraction) -> Fraction:
         return Fraction(0)
 
-    def root(self, number: Fraction) -> Fraction:
-        below, above = root_bounds(number, 0)
-        if below != above:
-            raise InputError("pr.sqrt has an irrational result, which `exact` cannot hold; use mp256")
-        return below
+    def function_of(self, operation: str, *numbers: Fraction) -> Fraction:
+        low, high = OPERATIONS[operation].between(*numbers, bits=8)
+        if low != high:
+            raise InputError(f"pr.{operation} has an irrational result, which `exact` cannot hold; use mp256")
+        return low
 
     def repeat_add(self, start: Data, step: Data, count: Data) -> Data:
-        return self.mul_add(count, step, start)
+        return self.by_meaning("repeat_add", start, step, count)
 
 
 class Mp(_SelfRounding):
@@ -159,9 +128,6 @@ class Mp(_SelfRounding):
 
     def spacing(self, x: Fraction) -> Fraction:
         return Fraction(2) ** (exponent_of(x) + 1 - self.bits) if x else Fraction(0)
-
-    def root(self, number: Any) -> Any:
-        return self.context.sqrt(number)
 
 
 EXACT = Exact()

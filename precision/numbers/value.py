@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from fractions import Fraction
+from functools import reduce
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -13,6 +15,9 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.numbers import literal
+from precision.numbers.operations import OPERATIONS
+from precision.numbers.running_sums import stepped
+from precision.numbers.scope import scope
 
 Data = Any  # a type's own form for an array of its numbers
 Condition = Any  # what a comparison gives: a bool array, or something else with &, | and ~
@@ -31,13 +36,36 @@ class NumberType(ABC):
     def of(self, x: Any) -> Value:
         """`x` rounded once to this type. It may be a number, an array, or a value of any type."""
         if isinstance(x, Value):
-            return x if x.type is self else self.of(x.exact())
+            return x if x.type is self else x.type.convert(x, self)
         return Value(self, self.apply("round", literal.exact_array(x)))
+
+    def convert(self, x: Value, to: NumberType) -> Value:
+        """A value of this type, rounded to another."""
+        return to.of(x.exact())
+
+    def meet(self, other: NumberType) -> NumberType:
+        """The type of an operation between this type and another."""
+        raise TypeError(f"cannot mix {self.name} with {other.name}; convert one with pr.cast")
 
     def apply(self, operation: str, *operands: Data) -> Data:
         """Every operation comes through here. NaN and overflow are results, so NumPy must not warn."""
         with np.errstate(all="ignore"):
-            return getattr(self, operation)(*operands)
+            if rule := getattr(type(self), operation, None):
+                return rule(self, *operands)
+            meaning = OPERATIONS[operation]
+            return (
+                meaning.machine(*operands)
+                if meaning.kind == "logic"
+                else self.by_meaning(operation, *operands)
+            )
+
+    def can_compile(self, operation: str) -> bool:
+        """Whether its rule for an operation can be part of a compiled loop."""
+        return self.compiles
+
+    @abstractmethod
+    def by_meaning(self, operation: str, *operands: Data) -> Data:
+        """The rule for every operation of the table that has no method of its own name."""
 
     @abstractmethod
     def round(self, exact: np.ndarray) -> Data:
@@ -51,51 +79,6 @@ class NumberType(ABC):
     def spacing(self, x: Fraction) -> Fraction:
         """The distance between the neighbouring numbers around `x`: one ulp."""
 
-    def add(self, a: Data, b: Data) -> Data:
-        return a + b
-
-    def subtract(self, a: Data, b: Data) -> Data:
-        return a - b
-
-    def multiply(self, a: Data, b: Data) -> Data:
-        return a * b
-
-    def divide(self, a: Data, b: Data) -> Data:
-        return a / b
-
-    def negate(self, a: Data) -> Data:
-        return -a
-
-    def absolute(self, a: Data) -> Data:
-        return abs(a)
-
-    def sqrt(self, a: Data) -> Data:
-        return np.sqrt(a)
-
-    def floor(self, a: Data) -> Data:
-        return np.floor(a)
-
-    def mul_add(self, a: Data, b: Data, c: Data) -> Data:
-        return self.add(self.multiply(a, b), c)
-
-    def less(self, a: Data, b: Data) -> Condition:
-        return a < b
-
-    def less_equal(self, a: Data, b: Data) -> Condition:
-        return a <= b
-
-    def equal(self, a: Data, b: Data) -> Condition:
-        return a == b
-
-    def both(self, p: Condition, q: Condition) -> Condition:
-        return p & q
-
-    def either(self, p: Condition, q: Condition) -> Condition:
-        return p | q
-
-    def invert(self, p: Condition) -> Condition:
-        return ~p
-
     def where(self, condition: Condition, a: Data, b: Data) -> Data:
         return np.where(condition, a, b)
 
@@ -108,42 +91,29 @@ class NumberType(ABC):
 
     def repeat_add(self, start: Data, step: Data, count: Data) -> Data:
         """`start` after `step` has been added to it `count` times."""
-        start, step, count = np.broadcast_arrays(*map(np.atleast_1d, (start, step, count)))
-        count = literal.floats(self.exact(count))
-        result: Data = np.where(np.isfinite(count), start, self.round(np.asarray(np.nan)))
-        count = np.nan_to_num(count, posinf=0, neginf=0).astype(np.int64)
-        # Neighbours with one start and step are on one walk, and share its partial sums.
-        leads = np.ones(len(start), bool)
-        leads[1:] = _changes(start) | _changes(step)
-        walk, first = np.cumsum(leads) - 1, np.flatnonzero(leads)
-        length = np.maximum.reduceat(count, first)
-        waiting = np.argsort(-length, kind="stable")[: np.count_nonzero(length > 0)]
-        while len(waiting):
-            longest = length[waiting[0]]
-            alike = np.count_nonzero(length[waiting] * 2 > longest)
-            batch, waiting = np.split(waiting, [min(alike, 1 + 2**22 // longest)])
-            terms = np.repeat(step[None, first[batch]], longest + 1, axis=0)
-            terms[0] = start[first[batch]]
-            column = np.full(len(first), -1)
-            column[batch] = np.arange(len(batch))
-            mine = (column[walk] >= 0) & (count > 0)
-            result[mine] = self.running_sums(terms)[count[mine], column[walk[mine]]]
-        return result
+        return stepped(self, start, step, count)
 
     def __repr__(self) -> str:
         return f"<number type {self.name}>"
 
 
-def _changes(a: np.ndarray) -> np.ndarray:
-    is_number = a == a
-    return (a[1:] != a[:-1]) & (is_number[1:] | is_number[:-1])
+class NotAVector(InputError, TypeError):
+    """A single number was taken apart."""
+
+    def __init__(self, value: Value) -> None:
+        super().__init__(
+            "a single number has no components; give a vector as an array whose last axis is them"
+        )
+        self.value = value
 
 
 class Value:
-    """An array of numbers of one type. A plain operand is rounded to that type and never changes it."""
+    """An array of numbers of one type. A plain operand is rounded to that type and never changes it.
+
+    A vector is a value whose last axis is its components: `v.x` and `v.zyx` are as in GLSL.
+    """
 
     __slots__ = ("data", "type")
-    __array_ufunc__ = None  # so that `np.float64(2) * value` comes here too
 
     def __init__(self, type: NumberType, data: Data) -> None:
         self.type, self.data = type, data
@@ -158,16 +128,24 @@ class Value:
 
     def finite(self) -> Condition:
         """Where these numbers are neither NaN nor infinite."""
-        return self * 0 == 0
-
-    def operand(self, other: Any) -> Data:
-        """`other` as data of this value's type."""
-        if isinstance(other, Value) and other.type is not self.type:
-            raise TypeError(f"cannot mix {self.type.name} with {other.type.name}; convert one with .of()")
-        return self.type.of(other).data
+        with scope(name="finite"):
+            zero = self * 0
+        return zero == 0
 
     def apply(self, operation: str, *operands: Any) -> Value:
-        return Value(self.type, self.type.apply(operation, *map(self.operand, operands)))
+        number = _common_type(self, *operands)
+        return Value(number, number.apply(operation, *(number.of(x).data for x in operands)))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        """So that `np.sin(value)` and `np.float64(2) * value` come here too."""
+        if ufunc in (np.greater, np.greater_equal):
+            ufunc, operands = np.less if ufunc is np.greater else np.less_equal, operands[::-1]
+        if ufunc is np.not_equal:
+            return ~np.equal(*operands)
+        if ufunc not in _UFUNCS or method != "__call__" or options:
+            return NotImplemented
+        result = self.apply(_UFUNCS[ufunc], *operands)
+        return result.data if OPERATIONS[_UFUNCS[ufunc]].decides else result
 
     def __add__(self, other: Any) -> Value:
         return self.apply("add", self, other)
@@ -203,11 +181,11 @@ class Value:
         return self.apply("absolute", self)
 
     def __pow__(self, n: Any) -> Value:
-        """An integer power by squaring, each product rounded."""
-        if not isinstance(n, Real) or n not in range(-MAX_POWER, MAX_POWER + 1):
-            raise InputError(
-                f"** takes a fixed whole number up to ±{MAX_POWER}; for a root, write pr.sqrt(x)"
-            )
+        """A fixed whole power by squaring, each product rounded. Any other is `pr.pow`."""
+        if not isinstance(n, Real) or n % 1:
+            return self.apply("pow", self, n)
+        if n not in range(-MAX_POWER, MAX_POWER + 1):
+            raise InputError(f"** multiplies out whole powers up to ±{MAX_POWER}; write pr.pow(x, {n})")
         n = round(n)
         if n < 0:
             return 1 / self**-n
@@ -215,6 +193,9 @@ class Value:
             return self if n else self.type.of(1)
         half = self ** (n // 2)
         return half * half * self if n % 2 else half * half
+
+    def __rpow__(self, base: Any) -> Value:
+        return self.apply("pow", base, self)
 
     def __lt__(self, other: Any) -> Condition:
         return self.apply("less", self, other).data
@@ -238,12 +219,30 @@ class Value:
         raise InputError(NO_BRANCHING)
 
     def __float__(self) -> NoReturn:
-        raise InputError("float() and math.* would leave the number type; write pr.sqrt(x) or pr.floor(x)")
+        raise InputError(
+            "float() and math.* would leave the number type; write pr.sqrt(x), pr.sin(x) and so on"
+        )
 
     def __getitem__(self, index: Any) -> Value:
-        return Value(self.type, np.asarray(self.data[index], self.data.dtype))
+        try:
+            return Value(self.type, np.asarray(self.data[index], self.data.dtype))
+        except IndexError:
+            if self.data.ndim:
+                raise
+            raise NotAVector(self) from None
+
+    def __getattr__(self, swizzle: str) -> Value:
+        if not re.fullmatch("[xyzw]{1,4}|[rgba]{1,4}", swizzle):
+            raise AttributeError(f"a value has no attribute {swizzle!r}")
+        parts = components(self)
+        places = ["xyzwrgba".index(letter) % 4 for letter in swizzle]
+        if max(places) >= len(parts):
+            raise InputError(f"a vector of {len(parts)} components has no .{swizzle}")
+        return stack([parts[i] for i in places], -1) if places[1:] else parts[places[0]]
 
     def __len__(self) -> int:
+        if not self.data.ndim:
+            raise NotAVector(self)
         return len(self.data)
 
     def __iter__(self) -> Iterator[Value]:
@@ -255,30 +254,52 @@ class Value:
 
 NO_BRANCHING = (
     "`if`, `and`, `or`, `min` and `max` cannot follow each sample's own branch; "
-    "write pr.where(a < b, x, y), and join conditions with &, | and ~"
+    "write pr.where(a < b, x, y), pr.min or pr.max, and join conditions with &, | and ~"
 )
 
 
-def _first_value(*operands: Any) -> Value | None:
+_UFUNCS = {meaning.machine: name for name, meaning in OPERATIONS.items()} | {np.power: "pow"}
+
+
+def _common_type(*operands: Any) -> NumberType:
+    return reduce(lambda p, q: p if p is q else p.meet(q), (x.type for x in operands if isinstance(x, Value)))
+
+
+def first_value(*operands: Any) -> Value | None:
     return next((x for x in operands if isinstance(x, Value)), None)
+
+
+def function(operation: str, *operands: Any, plain: Callable[..., Any] | None = None) -> Any:
+    """An operation of the table, on values. In a kernel, it takes constants in the number type too."""
+    if (value := first_value(*operands)) is None and (tracer := TRACING.get(None)):
+        value = tracer.of(operands[0])
+    if value is None:
+        return (plain or OPERATIONS[operation].machine)(*operands)
+    return value.apply(operation, *operands)
 
 
 def mul_add(a: Any, b: Any, c: Any) -> Any:
     """a·b + c: one rounding in a type with the suffix `:fma`, two in any other."""
-    value = _first_value(a, b, c)
-    return value.apply("mul_add", a, b, c) if value is not None and value.type.fused else a * b + c
+    if (value := first_value(a, b, c)) is None:
+        return a * b + c
+    number = _common_type(a, b, c)
+    return value.apply("mul_add", a, b, c) if number.fused else multiply_then_add(number.of(a), b, c)
+
+
+@scope(unfused=True)
+def multiply_then_add(a: Any, b: Any, c: Any) -> Value:
+    """`mul_add` in two roundings, whatever the type."""
+    return a * b + c
 
 
 def sqrt(x: Any) -> Any:
-    """The square root, rounded once. In a kernel, that of a constant is also taken in the number type."""
-    if not isinstance(x, Value) and (tracer := TRACING.get(None)):
-        x = tracer.of(x)
-    return x.apply("sqrt", x) if isinstance(x, Value) else np.sqrt(x)
+    """The square root, rounded once."""
+    return function("sqrt", x)
 
 
 def floor(x: Any) -> Any:
     """The largest whole number that is not above `x`."""
-    return x.apply("floor", x) if isinstance(x, Value) else np.floor(x)
+    return function("floor", x)
 
 
 def where(condition: Condition, a: Any, b: Any) -> Any:
@@ -291,12 +312,12 @@ def where(condition: Condition, a: Any, b: Any) -> Any:
         condition = condition != 0
     if isinstance(condition, bool):
         return a if condition else b
-    value = _first_value(a, b)
-    if value is None and isinstance(condition, np.ndarray | np.bool_):
-        return np.where(condition, a, b)
-    if value is None:
-        value = condition.as_value()
-    return Value(value.type, value.type.apply("where", condition, value.operand(a), value.operand(b)))
+    if first_value(a, b) is None:
+        if isinstance(condition, np.ndarray | np.bool_):
+            return np.where(condition, a, b)
+        a = condition.type.of(a)
+    number = _common_type(a, b)
+    return Value(number, number.apply("where", condition, number.of(a).data, number.of(b).data))
 
 
 def repeat_add(start: Value, step: Value, count: Value) -> Value:
@@ -305,10 +326,22 @@ def repeat_add(start: Value, step: Value, count: Value) -> Value:
 
 
 def concatenate(values: Sequence[Value], axis: int = 0) -> Value:
-    """Values of one type joined along an axis."""
-    return Value(values[0].type, np.concatenate([values[0].operand(v) for v in values], axis))
+    """Values joined along an axis."""
+    number = _common_type(*values)
+    return Value(number, np.concatenate([number.of(v).data for v in values], axis))
 
 
 def stack(values: Sequence[Value], axis: int = 0) -> Value:
-    """Values of one type and shape joined along a new axis."""
-    return Value(values[0].type, np.stack([values[0].operand(v) for v in values], axis))
+    """Values joined along a new axis."""
+    number = _common_type(*values)
+    return Value(number, np.stack(np.broadcast_arrays(*(number.of(v).data for v in values)), axis))
+
+
+def components(vector: Any) -> list[Any]:
+    """What lies along the last axis of a value or an array, or in a tuple."""
+    if isinstance(vector, tuple | list):
+        return list(vector)
+    if isinstance(vector, Value) and not vector.data.ndim:
+        raise NotAVector(vector)
+    size = np.shape(vector.data if isinstance(vector, Value) else vector)[-1]
+    return [vector[..., i] for i in range(size)]

@@ -4,12 +4,16 @@ import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from precision.numbers.formats import FixedFormat, Format
-from precision.numbers.literal import elementwise, exact_scalar, root_bounds
+from precision.numbers.irrational import FARTHEST
+from precision.numbers.literal import elementwise, exact_scalar, nearest_float
+from precision.numbers.operations import OPERATIONS, Operation
 from precision.numbers.value import Data, NumberType
 
 Scalar = Fraction | float  # zeros, infinities and NaN are floats, which keeps their signs
@@ -44,6 +48,33 @@ def _scale(operation: Callable[[Any, Any], Any], a: Scalar, b: Scalar) -> Scalar
     return operation(a, b)
 
 
+def round_function(meaning: Operation, format: Format, *numbers: Scalar) -> Scalar:
+    """A function rounded to a format. The machine's own says what becomes of zeros, infinities and NaN."""
+    limit = float(meaning.machine(*(np.float64(_near(x)) for x in numbers)))
+    if any(isinstance(x, float) for x in numbers) and not 0 < limit % 1 < 1:
+        return round_scalar(Fraction(limit) if limit and math.isfinite(limit) else limit, format)
+    try:  # a limit that is left is a multiple of π/4, so a very large or small number rounds to the same
+        return meaning.rounded(
+            lambda x: round_scalar(x or 0.0, format), *starmap(_finite, enumerate(numbers))
+        )
+    except ArithmeticError:
+        return math.nan
+
+
+def _near(x: Scalar) -> float:
+    """The nearest float, but never zero or infinite unless `x` is."""
+    return (
+        x if isinstance(x, float) else _sign(x) * float(np.clip(abs(nearest_float(x)), 2.0**-1000, 2.0**1000))
+    )
+
+
+def _finite(place: int, x: Scalar) -> Fraction:
+    """A zero that comes later is the larger, since atan2(0, −0) is the angle of a point on the x axis."""
+    if isinstance(x, Fraction):
+        return x
+    return int(math.copysign(1, x)) * Fraction(2) ** (FARTHEST // 2 if x else 1024 * place - FARTHEST // 2)
+
+
 class Wide(NumberType):
     """Any format at all, slowly."""
 
@@ -60,13 +91,6 @@ class Wide(NumberType):
         if (a == 0) != (b == 0):
             return a or b
         return -(-_sign(a) - _sign(b)) if downward else _sign(a) + _sign(b)
-
-    def _root(self, x: Scalar) -> Scalar:
-        if isinstance(x, float) or x < 0:
-            return float(np.sqrt(_sign(x)))
-        # A root lies on a tie or at least 2^−2p from one; `root_bounds` is well inside that.
-        below, above = root_bounds(x, 2 * self.format.fraction_bits + 16)
-        return (below + above) / 2
 
     def round(self, exact: np.ndarray) -> Data:
         return self._rounded(lambda x: exact_scalar(x) or float(x), exact)
@@ -95,14 +119,10 @@ class Wide(NumberType):
     def mul_add(self, a: Data, b: Data, c: Data) -> Data:
         return self._rounded(lambda a, b, c: self._sum(_scale(operator.mul, a, b), c), a, b, c)
 
-    def negate(self, a: Data) -> Data:
-        return self._rounded(operator.neg, a)
-
-    def absolute(self, a: Data) -> Data:
-        return self._rounded(abs, a)
-
-    def sqrt(self, a: Data) -> Data:
-        return self._rounded(self._root, a)
-
-    def floor(self, a: Data) -> Data:
-        return self._rounded(lambda x: x if isinstance(x, float) else Fraction(math.floor(x)), a)
+    def by_meaning(self, operation: str, *operands: Data) -> Data:
+        meaning = OPERATIONS[operation]
+        if meaning.decides:
+            return meaning.machine(*operands)
+        if meaning.kind in ("arithmetic", "formula"):
+            return self._rounded(meaning.exact, *operands)
+        return elementwise(partial(round_function, meaning, self.format), *operands)

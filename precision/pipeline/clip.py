@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from precision.numbers.scope import scope
 from precision.numbers.value import Value, concatenate, where
 from precision.pipeline.settings import Frame, Settings
 from precision.pipeline.split import split_polygons
@@ -40,6 +41,7 @@ def distance(plane: str, position: Value, frame: Frame, settings: Settings) -> V
             return w - settings.epsilon
 
 
+@scope(fields="xyzw")
 def mixed(start: Value, end: Value, t: Value, mix: str) -> Value:
     cut = start + t * (end - start) if mix == "difference" else (1 - t) * start + t * end
     return cut
@@ -85,9 +87,15 @@ def cut_polygons(
 
     # Neighbours walk a shared edge in opposite directions, and the two directions round differently.
     # Every rule but "first" picks the same end for both, so that no crack opens between them.
-    from_p = {"inside": inside[p], "outside": inside[q], "first": True}.get(settings.mix_from)
-    if from_p is None:
-        from_p = np.where(inside[p], d[p] <= -d[q], -d[p] < d[q])
+    match settings.mix_from:
+        case "inside":
+            from_p = inside[p]
+        case "outside":
+            from_p = inside[q]
+        case "nearer":
+            from_p = np.where(inside[p], d[p] <= -d[q], -d[p] < d[q])
+        case "first":
+            from_p = np.ones(len(p), bool)
     start, end = np.where(from_p, p, q), np.where(from_p, q, p)
     cuts = cut_edge(vertex[start], vertex[end], d[start, None], d[end, None], settings.mix, projected)
 
@@ -105,6 +113,7 @@ def crossed_distance(plane: str, polygons: Polygons, given: Value, frame: Frame,
     return where(crossed[polygons.owner], distance(plane, polygons.vertex[:, POSITION], frame, settings), 1)
 
 
+@scope(stage="clipping")
 def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triangles, np.ndarray]:
     """The pieces that clipping leaves, and the triangles lost to a distance that was not finite."""
     position, weight, attribute, qualifiers, source, _ = triangles
@@ -126,18 +135,20 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
     if settings.planes_visited == "crossed":  # then one that is wholly outside a plane is dropped uncut
         hidden = np.zeros(count, bool)
         for plane in settings.planes:
-            hidden |= (distance(plane, position, frame, settings) < 0).all(axis=1)
+            with scope(plane=plane):
+                hidden |= (distance(plane, position, frame, settings) < 0).all(axis=1)
         kept = ~hidden[owner]
         polygons = Polygons(polygons.vertex[kept], owner[kept], corner[kept])
 
     lost = np.zeros(count, bool)
     for plane in settings.planes:
-        if settings.planes_visited == "all":
-            d = distance(plane, polygons.vertex[:, POSITION], frame, settings)
-        else:
-            d = crossed_distance(plane, polygons, position, frame, settings)
-        lost[polygons.owner[~d.finite()]] = True
-        polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings, projected)
+        with scope(plane=plane):
+            if settings.planes_visited == "all":
+                d = distance(plane, polygons.vertex[:, POSITION], frame, settings)
+            else:
+                d = crossed_distance(plane, polygons, position, frame, settings)
+            lost[polygons.owner[~d.finite()]] = True
+            polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings, projected)
 
     vertex, owner, corner = polygons
     is_cut = corner < 0

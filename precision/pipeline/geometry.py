@@ -1,6 +1,6 @@
 """What coverage and interpolation share: edge functions, plane equations and the vertex matrix."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from precision.numbers.value import Value, mul_add
 
@@ -18,11 +18,6 @@ def edge_functions(xs: Triple, ys: Triple, x: Value, y: Value) -> Triple:
     edge1 = dx2 * dy0 - dy2 * dx0
     edge2 = dx0 * dy1 - dy0 * dx1
     return edge0, edge1, edge2
-
-
-def multiply_then_add(a: Any, b: Any, c: Any) -> Value:
-    """`mul_add` in two roundings, whatever the type."""
-    return a * b + c
 
 
 def divided(top: Value, bottom: Value, how: str) -> Value:

@@ -1,13 +1,9 @@
 """From clip space to the window: divide by w, map to the viewport, snap to subpixels."""
 
-from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from precision.numbers.literal import elementwise
-from precision.numbers.value import Value, mul_add, where
-from precision.pipeline.geometry import multiply_then_add
+from precision.numbers.functions import cast
+from precision.numbers.value import Value, floor, mul_add, multiply_then_add, where
 from precision.pipeline.settings import DEFAULTS, Frame, Settings
 from precision.pipeline.vertices import Triangles
 
@@ -56,23 +52,12 @@ def project_pieces(pieces: Triangles, frame: Frame, settings: Settings) -> Windo
 
 def snap(coordinate: Value, bits: int, rounding: str = "even") -> Value:
     """A multiple of 2^−bits. Hardware converts to fixed point, so nothing else is rounded."""
-
-    def on_grid(x: Any) -> Any:
-        steps = x * 2**bits
-        below = steps // 1
-        halfway = 2 * below + 1
-        tie_goes_up = steps > 0 if rounding == "away" else below % 2 == 1
-        up = (rounding != "floor") & ((2 * steps > halfway) | ((2 * steps == halfway) & tie_goes_up))
-        return below + up
-
-    exact = coordinate.exact()
-    if exact.dtype == object:
-        return coordinate.type.of(
-            elementwise(lambda x: x if isinstance(x, float) else Fraction(on_grid(x), 2**bits), exact)
-        )
-    with np.errstate(all="ignore"):
-        steps = exact * 2**bits
-        whole = np.where(abs(steps) < 2.0**52, np.copysign(on_grid(exact), steps), steps)
+    steps = cast(coordinate, "float64" if coordinate.type.compiles else "exact") * 2**bits  # all exact
+    below = floor(steps)
+    halfway = 2 * below + 1
+    tie_goes_up = steps > 0 if rounding == "away" else below != 2 * floor(below / 2)
+    up = (steps > below) & ((2 * steps > halfway) | ((2 * steps == halfway) & tie_goes_up))
+    whole = below if rounding == "floor" else where(up, below + 1, below)
     return coordinate.type.of(whole / 2**bits)
 
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.errors import InputError
+from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
-from precision.graph.tracing import Graph, trace
+from precision.graph.tracing import trace
 from precision.numbers import names
 from precision.numbers.value import Value, where
 from precision.pipeline.clip import clip, distance
@@ -38,10 +39,10 @@ class Formula(NamedTuple):
         return self.function(*(values[i : i + 3] for i in range(0, len(values) - 2, 3)), *values[-2:])
 
     def graph(self) -> Graph:
-        return trace(self.flat, 3 * len(self.triples) + 2)
+        return trace(self.flat, 3 * len(self.triples) + 2, self.triples[0].type)
 
     def program(self) -> Program:
-        return Program(self.graph(), self.triples[0].type, self.shared())
+        return Program(self.graph(), self.shared())
 
 
 class Raster:
@@ -120,7 +121,7 @@ class Raster:
 
     @cached_property
     def _cover_in_float64(self) -> Program:
-        return Program(self.coverage().graph(), names.number("float64"), self.coverage().shared())
+        return Program(self.coverage().graph(), self.coverage().shared(), names.number("float64"))
 
     @cached_property
     def _cover_exactly(self) -> Reference:

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.numbers import names
+from precision.numbers.functions import cast
 from precision.numbers.literal import fractions
-from precision.numbers.value import NumberType, Value, mul_add, stack
-from precision.pipeline.geometry import multiply_then_add
+from precision.numbers.scope import scope
+from precision.numbers.value import NumberType, Value, mul_add, multiply_then_add, stack
 from precision.pipeline.settings import Settings
 
 
@@ -20,6 +20,7 @@ class Matrices(NamedTuple):
     owner: np.ndarray | None  # (triangles,) each one's object
 
 
+@scope(fields="xyzw")
 def transform(matrix: Value, position: Value, fuse: bool = True) -> Value:
     """A 4 × 4 matrix times each position, summed in the order of its columns."""
     x, y, z, w = (position[..., i, None] for i in range(4))
@@ -31,9 +32,19 @@ def transform(matrix: Value, position: Value, fuse: bool = True) -> Value:
     return transformed
 
 
+def camera_matrix(matrices: Matrices, number: NumberType) -> Value:
+    with scope(matrix="the camera's matrix"):
+        return number.of(matrices.camera)
+
+
+def model_matrices(matrices: Matrices, number: NumberType) -> Value:
+    with scope(matrix="the model matrix"):
+        return number.of(matrices.models)
+
+
 def premultiplied(matrices: Matrices, number: NumberType, fuse: bool) -> Value:
     """MVP = VP·M for each object, formed in `number`."""
-    camera, model = number.of(matrices.camera), number.of(matrices.models)
+    camera, model = camera_matrix(matrices, number), model_matrices(matrices, number)
     return stack([transform(camera, model[..., column], fuse) for column in range(4)], axis=-1)
 
 
@@ -54,13 +65,13 @@ def to_clip_space(position: Value, matrices: Matrices, settings: Settings) -> Va
     if settings.transform == "camera-relative":
         matrices = relative_to_eye(matrices, len(position))
     if matrices.models is None:
-        return transform(number.of(matrices.camera), position, fuse)
+        return transform(camera_matrix(matrices, number), position, fuse)
     match settings.transform:
         case "premultiplied":
             mvp = premultiplied(matrices, number, fuse)
         case "premultiplied64":
-            mvp = number.of(premultiplied(matrices, names.number("float64"), fuse=False))
+            mvp = number.of(premultiplied(matrices, cast(0, "float64").type, fuse=False))
         case _:
-            world = transform(number.of(matrices.models)[matrices.owner, None], position, fuse)
-            return transform(number.of(matrices.camera), world, fuse)
+            world = transform(model_matrices(matrices, number)[matrices.owner, None], position, fuse)
+            return transform(camera_matrix(matrices, number), world, fuse)
     return transform(mvp[matrices.owner, None], position, fuse)

@@ -73,7 +73,9 @@ def exactly(kernel, inputs):
 def escapes(kernel, kind, count=400):
     """How many true values lie outside their balls, and how many balls make a claim."""
     inputs = hostile(count)
-    ball = Program(trace(kernel, 3), kind).data(inputs, None, Pair.ball if kind is PAIRS else Ball._make)
+    ball = Program(trace(kernel, 3), number=kind).data(
+        inputs, None, Pair.ball if kind is PAIRS else Ball._make
+    )
     with np.errstate(all="ignore"):
         radius = ball.radius
         claims = np.flatnonzero(np.isfinite(ball.hi + ball.lo + radius))

@@ -1,60 +1,26 @@
 """`pr.explain`: the operations that made one pixel, and what each one's rounding did to it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from numbers import Integral
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
-from precision.analysis.explaining.naming import Names, cause_of, expression, sites_of
+from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
+from precision.analysis.explaining.naming import PipelineNames
+from precision.analysis.explaining.operations import Account, Operation, Steps, faults_on
 from precision.analysis.explaining.recording import Recording
 from precision.errors import InputError, unknown
-from precision.graph.sensitivity import Effect, sweep
-from precision.graph.tape import Entry
 from precision.measuring.budget import CAUSES, Budget
 from precision.measuring.config import Config
 from precision.measuring.fragments import Points, Scanner
 from precision.measuring.judge import STATUSES
 from precision.measuring.measurement import CaseLike, Measurement, as_case
 from precision.numbers.literal import nearest_float
-
-CANCELLATION_BITS = 4  # a sum this far below its largest term is marked
-
-
-@dataclass(frozen=True)
-class Operation:
-    """One step towards the pixel. Numbers are the nearest float64. One step not finite leaves no shares."""
-
-    id: int  # from 1, in the order of execution
-    cause: str  # the budget's column that it belongs to
-    name: str
-    operation: str
-    expression: str
-    operands: list[int | None]  # their ids; None is a constant that the type holds exactly
-    inputs: list[float]
-    value: float
-    rounding: float  # the value less the exact result on the same inputs
-    sensitivity: float  # of the pixel to this value
-    share: float  # rounding × sensitivity
-    inherited: float  # the part of the pixel's error that earlier roundings pass through here
-    cancelled_bits: float  # 0 unless this is a cancellation; infinite if nothing is left
-    cancelled_in: int | None  # the cancellation that this value is a term of
-    file: str
-    line: int
-    code: str
-
-
-@dataclass(frozen=True)
-class Account:
-    """One column of the budget beside the shares of its operations: budget = shares + remainder."""
-
-    budget: float
-    shares: float
-    remainder: float
 
 
 @dataclass(frozen=True)
@@ -90,15 +56,12 @@ class Explanation:
     coverage: Coverage | None
 
 
-def explain(
-    case: CaseLike,
-    pixel: tuple[int, int],
-    *,
-    triangle: int | None = None,
-    attribute: str | None = None,
-    **options: Any,
-) -> list[Explanation]:
-    """An explanation for each triangle and attribute component at a pixel.
+@overload
+def explain(case: CaseLike, pixel: tuple[int, int], **options: Any) -> list[Explanation]: ...
+@overload
+def explain(case: Callable[..., Any], pixel: str = ..., **options: Any) -> list[KernelExplanation]: ...
+def explain(case: Any, pixel: Any = None, **options: Any) -> list[Any]:
+    """An explanation for each triangle and attribute component at a pixel, or for each result of a kernel.
 
     Parameters
     ----------
@@ -107,10 +70,19 @@ def explain(
     triangle, attribute : to explain only that one. `uv` stands for `uv.x` and `uv.y`.
     options : `number`, `method` and the other options of `pr.measure`.
 
+    A kernel takes its number type and its inputs, as in `pr.measure_kernel`. Of many samples, the worst is
+    explained.
+
     Example
     -------
     ``pr.explain("examples/floor.toml", (640, 719), attribute="uv.x")[0].operations[0].name``
+
+    >>> explain(lambda a: (a + 1) - a, "float16", a=2048)[0].operations[0].expression
+    'a + 1'
     """
+    if callable(case):
+        return explain_kernel(case, pixel or options.pop("number", "float32"), options)
+    triangle, attribute = options.pop("triangle", None), options.pop("attribute", None)
     return explanations(Measurement(as_case(case), Config.of(**options)), pixel, triangle, attribute)
 
 
@@ -151,25 +123,18 @@ def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> I
         lasts = [recording.shade(i, fragments.piece[0], x, y) for i in range(len(attributes))]
     else:
         spoiler = recording.spoiler(x, y) if fragments.broken[0] else None
-        lasts = [spoiler and _faults(recording.tape.behind(spoiler))[0]] * len(attributes)  # type: ignore[list-item]
-    names = Names(recording.tape.entries, attributes)
+        lasts = [spoiler and faults_on(spoiler, recording.run)[0]] * len(attributes)  # type: ignore[list-item]
+    names = PipelineNames(recording.nodes, recording.run)
     coverage = _coverage(budget, points) if fragments.hits[0] != fragments.covered[0] else None
 
     for index, (attribute, last) in enumerate(zip(attributes, lasts, strict=True)):
         judged = budget.split(index, fragments, measurement.component(index, fragments))
         cells = {name: float(cell[0]) for name, cell in judged.columns.items()}
-        entries = recording.tape.behind(last) if last else []
-        effects = sweep(entries) if last else {}
-        operations = _operations(effects, names)
+        steps = Steps(last, recording.run, names)
         causes = {
-            cause: _account(
-                cells[f"error_{cause}"],
-                [effects[entry] for entry, operation in operations.items() if operation.cause == cause],
-            )
-            for cause in CAUSES
-            if cause != "method"
+            cause: steps.account(cells[f"error_{cause}"], cause) for cause in CAUSES if cause != "method"
         }
-        total = _account(math.fsum(a.budget for a in causes.values()), list(effects.values()))
+        total = steps.account(math.fsum(a.budget for a in causes.values()))
         yield Explanation(
             triangle,
             attribute,
@@ -181,61 +146,11 @@ def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> I
             shares=total.shares,
             remainder=total.remainder,
             causes=causes,
-            operations=sorted(operations.values(), key=lambda o: -np.nan_to_num(abs(o.share))),
-            faults=[operations[entry].id for entry in _faults(entries)],
-            cuts=names.legend(entries),
+            operations=steps.by_share(),
+            faults=steps.faults,
+            cuts=names.legend(steps.effects),
             coverage=coverage,
         )
-
-
-def _account(budget: float, effects: list[Effect]) -> Account:
-    shares = nearest_float(sum((effect.share for effect in effects), Fraction(0)))
-    return Account(budget, shares, budget - shares)
-
-
-def _operations(effects: Mapping[Entry, Effect], names: Names) -> dict[Entry, Operation]:
-    listed = [e for e, effect in effects.items() if e.operands or effect.rounding or cause_of(e) == "input"]
-    ids = {entry: id for id, entry in enumerate(listed, start=1)}
-    bits = {e: effects[e].cancelled_bits for e in listed if effects[e].cancelled_bits >= CANCELLATION_BITS}
-    cancelled_in = {
-        operand: ids[entry] for entry in sorted(bits, key=bits.__getitem__) for operand in entry.operands
-    }
-
-    def operation(entry: Entry) -> Operation:
-        effect, site = effects[entry], sites_of(entry)[-1]
-        return Operation(
-            id=ids[entry],
-            cause=cause_of(entry),
-            name=names.name(entry),
-            operation=entry.operation,
-            expression=expression(entry),
-            operands=[ids.get(operand) for operand in entry.operands],
-            inputs=[nearest_float(x) for x in [o.result for o in entry.operands] or [entry.given]],
-            value=nearest_float(entry.result),
-            rounding=nearest_float(effect.rounding),
-            sensitivity=nearest_float(effect.sensitivity),
-            share=nearest_float(effect.share),
-            inherited=nearest_float(effect.inherited),
-            cancelled_bits=bits.get(entry, 0),
-            cancelled_in=cancelled_in.get(entry),
-            file=site.file,
-            line=site.line,
-            code=site.code,
-        )
-
-    return {entry: operation(entry) for entry in listed}
-
-
-def _faults(entries: list[Entry]) -> list[Entry]:
-    """The first entry that is not finite, and the first NaN, on the way to the last if that is spoiled."""
-    spoiled = [entry for entry in entries if not entry.finite]
-    if spoiled and not entries[-1].finite:
-        reaching = {entries[-1]}
-        for entry in reversed(spoiled):
-            reaching.update(entry.operands if entry in reaching else ())
-        spoiled = [entry for entry in spoiled if entry in reaching]
-    nans = [entry for entry in spoiled if entry.result != entry.result]
-    return list(dict.fromkeys(spoiled[:1] + nans[:1]))
 
 
 def _coverage(budget: Budget, points: Points) -> Coverage:

@@ -1,17 +1,60 @@
-"""Names for recorded operations: the stage, the vertex and field worked on, and the variable assigned."""
+"""Names for a graph's operations, from the words of their scopes and from the source text."""
 
 import ast
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
+from precision.graph.following import Run
+from precision.graph.nodes import Node
 from precision.graph.source import Site
-from precision.graph.tape import Entry
-from precision.measuring.config import load_triangles
-from precision.pipeline.clip import ATTRIBUTES, clip
-from precision.pipeline.geometry import multiply_then_add
+from precision.numbers.operations import OPERATIONS
 
-SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+
+class Names:
+    """Names an operation for the variable that it goes to."""
+
+    def __init__(self, nodes: Iterable[Node]) -> None:
+        self._routes: dict[tuple[str, str], set[tuple[Site, ...]]] = defaultdict(set)
+        for node in nodes:
+            *outer, site = node.sites
+            self._routes[site.file, site.function].add(tuple(outer))
+
+    def cause(self, node: Node) -> str:
+        """The column of the budget that an operation's rounding belongs to."""
+        return node.words.get("stage", "input" if node.operation == "input" else "arithmetic")
+
+    def name(self, node: Node) -> str:
+        """Such as `t`, or `dot(q, t.a) > weighted_sum`."""
+        if "name" in node.words:
+            return node.name
+        if not node.operands:
+            return "stored" if self.cause(node) == "input" else "constant"
+        if node.operation == "cast" and self.cause(node) == "input":
+            return "loaded"
+        # A function that is called from several places is told apart by the calls that lead to it.
+        *outer, site = node.sites
+        routes = self._routes[site.file, site.function]
+        calls = [
+            call.variable if call.whole else ast.unparse(call.expression)
+            for call in outer
+            if call.expression and any(call not in route for route in routes)
+        ]
+        return " > ".join([*calls[-2:], site.variable])
+
+    def expression(self, node: Node) -> str:
+        """The source text of just this operation, or its symbol where there is no source."""
+        if not node.operands or node.operation == "cast":
+            return node.words.get("expression", f"round to {node.type.name}")
+        text = node.site.expression
+        if text is None:
+            return OPERATIONS[node.operation].text.replace("{}", "").strip(" (),")
+        if isinstance(text, ast.Call) and len(text.args) == 3 and "unfused" in node.words:
+            a, b, c = text.args
+            product = ast.BinOp(a, ast.Mult(), b)
+            rest = ast.Constant(...) if isinstance(c, ast.Call) else c
+            text = {"multiply": product, "add": ast.BinOp(product, ast.Add(), rest)}.get(node.operation, text)
+        return ast.unparse(text)
 
 
 class Subject(NamedTuple):
@@ -27,60 +70,36 @@ class Cut(NamedTuple):
     ends: frozenset[int]
 
 
-def _lies_in(site: Site, function: Callable[..., Any]) -> bool:
-    return site.function == function.__name__ and site.file == function.__code__.co_filename
+class PipelineNames(Names):
+    """Follows the data through the graph of one triangle, and adds the field, vertex and clip plane."""
 
-
-def sites_of(entry: Entry) -> list[Site]:
-    """The calls that led to an operation, outermost first. A two-step `mul_add` counts as an operator."""
-    return [site for site in entry.stack.sites if not _lies_in(site, multiply_then_add)]
-
-
-def cause_of(entry: Entry) -> str:
-    """The column of the budget that an operation's rounding belongs to."""
-    for function, cause in ((load_triangles, "input"), (clip, "clipping")):
-        if any(_lies_in(site, function) for site in entry.stack.sites):
-            return cause
-    return {"snap": "snapping", "convert": "output"}.get(entry.operation, "arithmetic")
-
-
-class Names:
-    """Follows the data through a tape of one triangle, whose components have these `attributes` as names."""
-
-    def __init__(self, entries: Sequence[Entry], attributes: Sequence[str]) -> None:
-        self.attributes = attributes
+    def __init__(self, nodes: Iterable[Node], run: Run) -> None:
+        nodes = sorted(set(nodes), key=lambda node: node.order)
+        super().__init__(nodes)
         self.cuts: list[Cut] = []
-        self.subjects: dict[Entry, Subject] = {}
-        self._routes: dict[tuple[str, str], set[tuple[Site, ...]]] = defaultdict(set)
-        for entry in entries:
-            self.subjects[entry] = self._derived(entry) if entry.operands else self._given(entry)
-            *outer, site = sites_of(entry)
-            self._routes[site.file, site.function].add(tuple(outer))
+        self.subjects: dict[Node, Subject] = {}
+        for node in nodes:
+            sources = [self.subjects.get(x, Subject()) for x in run.operands(node)]
+            self.subjects[node] = self._derived(node, sources) if sources else self._given(node)
 
-    def _given(self, entry: Entry) -> Subject:
-        if cause_of(entry) != "input":
-            return Subject()
-        if entry.shape == (4, 4):
-            return Subject(field="row {}, column {} of the camera's matrix".format(*entry.index))
-        vertex = frozenset(entry.index[1:2])
-        if any(site.variable == "position" for site in entry.stack.sites):
-            return Subject(vertex, field="xyzw"[entry.index[2]])
-        carries = (2, self.attributes[entry.index[2]]) if len(entry.shape) == 3 else (1, "weight")
+    def _given(self, node: Node) -> Subject:
+        """Arrays of the case are (triangles, vertices) or (triangles, vertices, fields)."""
+        if matrix := node.words.get("matrix"):
+            return Subject(field="row {}, column {} of {}".format(*node.index[-2:], matrix))
+        vertex = frozenset(node.index[1:2] if self.cause(node) == "input" else ())
+        if not (carried := node.words.get("carries")):
+            return Subject(vertex, field=_field(node))
+        carries = (1, carried) if isinstance(carried, str) else (2, carried[node.index[-1]])
         return Subject(vertex, carries, carries[1])
 
-    def _derived(self, entry: Entry) -> Subject:
-        sources = [self.subjects[operand] for operand in entry.operands]
-        if entry.operation == "convert":
+    def _derived(self, node: Node, sources: list[Subject]) -> Subject:
+        if node.operation == "cast":
             return sources[0]
         vertices = frozenset().union(*(source.vertices for source in sources))
-        carries, cause = max(source.carries for source in sources), cause_of(entry)
-        field = carries[1]
-        whole_vertex = len(entry.shape) == 2 and entry.shape[1] == ATTRIBUTES.start + len(self.attributes)
-        if (cause == "input" or (cause == "clipping" and whole_vertex)) and entry.index[-1] < 4:
-            field = "xyzw"[entry.index[-1]]
-        if cause == "clipping" and len(vertices) > 1:
-            vertices = frozenset([self._joined(vertices, _plane(entry))])
-        return Subject(vertices, carries, field)
+        carries = max(source.carries for source in sources)
+        if self.cause(node) == "clipping" and len(vertices) > 1:
+            vertices = frozenset([self._joined(vertices, node.words.get("plane", ""))])
+        return Subject(vertices, carries, _field(node) or carries[1])
 
     def _joined(self, vertices: frozenset[int], plane: str) -> int:
         """The vertex that the clipper is making, when it mixes numbers from two."""
@@ -91,37 +110,18 @@ class Names:
             self.cuts.append(Cut(plane, vertices))
         return 3 + self.cuts.index(Cut(plane, vertices))
 
-    def name(self, entry: Entry) -> str:
+    def name(self, node: Node) -> str:
         """Such as `u of cut 2, near plane: cut`, or `u: dot(q, t.a) > weighted_sum`."""
-        vertices, _, field = self.subjects[entry]
+        vertices, _, field = self.subjects[node]
         place = " and ".join(map(_vertex, sorted(vertices))) if len(vertices) < 3 else ""
         subject = " of ".join(filter(None, [field, place]))
-        if plane := _plane(entry):
+        if plane := node.words.get("plane"):
             subject = ", ".join(filter(None, [subject, f"{plane} plane"]))
-        return ": ".join(filter(None, [subject, self._variable(entry)]))
+        return ": ".join(filter(None, [subject, super().name(node)]))
 
-    def _variable(self, entry: Entry) -> str:
-        *outer, site = sites_of(entry)
-        if entry.operation == "round":
-            return "stored" if cause_of(entry) == "input" else "constant" if outer else site.variable
-        if entry.operation == "convert" and cause_of(entry) == "input":
-            return "loaded"
-        if entry.operation == "absorb":
-            return f"{self._variable(entry.operands[0])}, less the error that snapping hides"
-        if entry.operation == "snap":
-            return f"{self._variable(entry.operands[0].operands[0])}, snapped"
-        # A function that is called from several places is told apart by the calls that lead to it.
-        routes = self._routes[site.file, site.function]
-        calls = [
-            call.variable if call.whole else ast.unparse(call.expression)
-            for call in outer[1:]
-            if call.expression and any(call not in route for route in routes)
-        ]
-        return " > ".join([*calls[-2:], site.variable])
-
-    def legend(self, entries: Sequence[Entry]) -> dict[str, str]:
-        """How each of the clipper's vertices among `entries` came about."""
-        made = sorted({v for entry in entries for v in self.subjects[entry].vertices if v >= 3})
+    def legend(self, nodes: Iterable[Node]) -> dict[str, str]:
+        """How each of the clipper's vertices among `nodes` came about."""
+        made = sorted({v for node in nodes for v in self.subjects[node].vertices if v >= 3})
         return {
             _vertex(vertex): "where the {} plane meets the edge from {} to {}".format(
                 self.cuts[vertex - 3].plane, *map(_vertex, sorted(self.cuts[vertex - 3].ends))
@@ -130,26 +130,9 @@ class Names:
         }
 
 
-def expression(entry: Entry) -> str:
-    """The source text of just this operation, or its symbol where there is no source."""
-    node = sites_of(entry)[-1].expression
-    if entry.operation in ("round", "convert"):
-        return f"round to {entry.number}"
-    if entry.operation in ("absorb", "snap") or node is None:
-        return SYMBOLS.get(entry.operation, entry.operation)
-    if isinstance(node, ast.Call) and len(node.args) == 3:
-        a, b, c = node.args
-        product = ast.BinOp(a, ast.Mult(), b)
-        rest = ast.Constant(...) if isinstance(c, ast.Call) else c
-        node = {"multiply": product, "add": ast.BinOp(product, ast.Add(), rest)}.get(entry.operation, node)
-    return ast.unparse(node)
+def _field(node: Node) -> str:
+    return "".join(node.words.get("fields", "")[i : i + 1] for i in node.index[-1:])
 
 
 def _vertex(number: int) -> str:
     return f"vertex {number}" if number < 3 else f"cut {number - 2}"
-
-
-def _plane(entry: Entry) -> str:
-    """The clip plane being worked on. The clipper's own variable still names the last once it is done."""
-    in_loop = cause_of(entry) == "clipping" and not _lies_in(entry.stack.sites[-1], clip)
-    return entry.stack.words.get("plane", "") if in_loop else ""

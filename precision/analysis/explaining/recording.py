@@ -1,66 +1,83 @@
-"""One triangle drawn by the pipeline itself, on a type that records every operation."""
+"""One triangle drawn by the pipeline itself, as a graph."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
-from precision.graph.tape import Entry, Tape
+from precision.graph.following import Follower, Run
+from precision.graph.nodes import Node, behind
+from precision.graph.tracing import Tracer, call
 from precision.measuring.budget import Budget
-from precision.measuring.config import TYPES, load_triangles
+from precision.measuring.config import load_triangles
 from precision.numbers.scalar import EXACT
-from precision.numbers.value import Value
+from precision.numbers.scope import scope
+from precision.numbers.value import NumberType, Value
 from precision.pipeline.raster import Formula, rasterize
 
 
 class Recording:
-    """The set-up of a budget's only triangle on a tape, to which pixels add their own operations."""
+    """The set-up of a budget's only triangle, to which pixels add their own operations."""
 
     def __init__(self, budget: Budget) -> None:
-        measurement, self.tape = budget.measurement, Tape(__name__)
-        self.components = measurement.case.components
-        types = {name: getattr(measurement.config, name) for name in TYPES}
-        recorders: dict[str, Any] = {name: type and self.tape.recorder(type) for name, type in types.items()}
-        self.config = config = replace(measurement.config, **recorders)
-        triangles = load_triangles(measurement.case, config)
-        self.raster = raster = rasterize(triangles, measurement.raster.frame, config.settings)
+        measurement, self.run = budget.measurement, Run()
+        self.case, config = measurement.case, measurement.config
+        self.nodes: list[Node] = []
+        self.follower = follower = Follower(config.number, self.run, self.nodes)
+        types: dict[str, Any] = {field.name: getattr(config, field.name) for field in fields(config)}
+        followers: dict[str, Any] = {
+            name: follower.like(x) for name, x in types.items() if isinstance(x, NumberType)
+        }
+        self.config = config
+        triangles = call(follower, load_triangles, self.case, replace(config, **followers))
+        self.raster = raster = call(follower, rasterize, triangles, measurement.raster.frame, config.settings)
         if config.settings.subpixel_bits is not None:
             exact = budget.exact_raster()
-            self._join(raster.window.x, raster.x, exact.x - exact.window.x)
-            self._join(raster.window.y, raster.y, exact.y - exact.window.y)
+            self._tell_snapping(raster.window.x, raster.x, exact.x - exact.window.x)
+            self._tell_snapping(raster.window.y, raster.y, exact.y - exact.window.y)
 
-    def _join(self, projected: Value, snapped: Value, shift: Value) -> None:
-        """Put snapping on the tape, which it leaves for a moment.
+    def _tell_snapping(self, projected: Value, snapped: Value, shift: Value) -> None:
+        """Snapping is a staircase, whose slope of 0 explains nothing. Tell it as the budget does.
 
         The budget snaps the exact projection, by `shift`. So there are two steps: the projection's own error
         is absorbed, as far as the grid hides it, and then comes the shift.
         """
-        unshifted = (EXACT.of(snapped) - shift).exact()
+        unshifted = (EXACT.of(snapped.exact()) - shift).data
         for before, after, middle in zip(projected.data.flat, snapped.data.flat, unshifted.flat, strict=True):
-            between = replace(after, operation="absorb", operands=(before,), result=middle)
-            after.operation, after.operands = "snap", (between,)
-            self.tape.entries.insert(self.tape.entries.index(after), between)
+            hidden = {"name": f"{before.name}, less the error that snapping hides", "expression": "absorb"}
+            between = replace(after, operation="cast", type=EXACT, operands=(before,), words=hidden)
+            between.order -= 0.5
+            self.run.known[between] = np.array(middle, object)
+            self.nodes.append(between)
+            after.operation, after.operands = "cast", (between,)
+            after.words = {"stage": "snapping", "name": f"{before.name}, snapped", "expression": "snap"}
 
-    def _run(self, formula: Formula, piece: int, x: float, y: float) -> Value:
-        pixel_x = self.config.number.of(x)
-        pixel_y = self.config.number.of(y)
-        return formula.flat(*(value[piece] for value in formula.shared()), pixel_x, pixel_y)
+    def _traced(self, formula: Formula, piece: int, x: float, y: float) -> list[Any]:
+        """The very graph that measuring runs, on this triangle's set-up."""
+        tracer = Tracer(self.config.number)
+        inputs = [Value(tracer, value[piece].data) for value in formula.shared()]
+        for name, coordinate in ("pixel_x", x), ("pixel_y", y):
+            with scope(name=name):
+                inputs.append(call(tracer, tracer.of, coordinate))
+        result = call(tracer, formula.flat, *inputs)
+        return list(result) if isinstance(result, tuple) else [call(tracer, tracer.of, result)]
 
-    def shade(self, component: int, piece: int, x: float, y: float) -> Entry:
+    def shade(self, component: int, piece: int, x: float, y: float) -> Node:
         """The last operation behind one component's value."""
-        value = self.config.number.of(self._run(self.raster.interpolation(component), piece, x, y))
-        varying = self.config.varying_of(self.components[component]).of(value)
-        return varying.data.item()
+        (value,) = self._traced(self.raster.interpolation(component), piece, x, y)
+        with scope(stage="output", name="varying"):
+            last = self.config.varying_of(self.case.components[component]).of(value).data.item()
+        self.nodes += self.run.path(last)
+        return last
 
-    def spoiler(self, x: float, y: float) -> Entry | None:
+    def spoiler(self, x: float, y: float) -> Node | None:
         """The first NaN or infinity that was tested on the way to deciding whether a point is drawn."""
         left, right, top, bottom = self.raster.boxes()
         for piece in np.flatnonzero((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
-            self._run(self.raster.coverage(), int(piece), x, y)
-        tests = (e for e in self.tape.entries if e.operation == "multiply" and _is_zero(e.operands[1]))
-        return next((test.operands[0] for test in tests if not test.finite), None)
-
-
-def _is_zero(entry: Entry) -> bool:
-    """Whether this is a constant 0, by which `Value.finite` multiplies."""
-    return entry.operation == "round" and entry.given == 0 and not entry.shape
+            self.nodes += behind(
+                test.data.item() for test in self._traced(self.raster.coverage(), int(piece), x, y)
+            )
+        tested = (
+            node.operands[0] for node in self.nodes if node.words.get("name") == "finite" and node.operands
+        )
+        return next((node for node in tested if not self.run.finite(node)), None)

@@ -7,14 +7,16 @@ That lets it show that a result is exactly zero, a whole number or a tie.
 from __future__ import annotations
 
 import math
+from abc import abstractmethod
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from precision.numbers import literal
+from precision.numbers.operations import OPERATIONS
 from precision.numbers.primitives import fast_two_sum, two_product, two_sum
-from precision.numbers.value import Condition, Data, NumberType
+from precision.numbers.value import Condition, Data, NumberType, Value
 
 U = 2.0**-53  # float64's unit roundoff
 TINY = 2.0**-900  # far more than one operation can lose to underflow
@@ -58,6 +60,18 @@ class Enclosing(NumberType):
     def spacing(self, x: Fraction) -> NoReturn:
         raise TypeError("an enclosure has no spacing")
 
+    @abstractmethod
+    def less(self, a: Data, b: Data) -> Condition: ...
+
+    @abstractmethod
+    def enclose(self, operation: str, *operands: Data) -> Data:
+        """The rule for an operation that has no method here, and is no formula of others."""
+
+    def by_meaning(self, operation: str, *operands: Data) -> Data:
+        if (meaning := OPERATIONS[operation]).kind == "formula":
+            return meaning.exact(*(Value(self, x) for x in operands)).data
+        return self.enclose(operation, *operands)
+
     def less_equal(self, a: Data, b: Data) -> Condition:
         return ~self.less(b, a)
 
@@ -65,7 +79,7 @@ class Enclosing(NumberType):
         return ~(self.less(a, b) | self.less(b, a))
 
     def repeat_add(self, start: Data, step: Data, count: Data) -> Data:
-        return self.mul_add(count, step, start)
+        return self.by_meaning("repeat_add", start, step, count)
 
 
 def _underflow(size: Any) -> Any:
@@ -88,6 +102,10 @@ class Balls(Enclosing):
             return Ball(exact)
         hi, lo = literal.pairs(exact)
         return Ball(*fast_two_sum(hi, lo), U * abs(lo) + _underflow(abs(lo)))
+
+    def enclose(self, operation: str, *operands: Ball) -> Ball:
+        """A ball that holds anything, which leaves the sample to the intervals."""
+        return operands[0]._replace(spread=np.float64(math.inf))
 
     def add(self, a: Ball, b: Ball) -> Ball:
         (s, lost), (low, low_lost) = two_sum(a.hi, b.hi), two_sum(a.lo, b.lo)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.graph.compiling.schedule import fused
+from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.ball import BALLS, Ball
 from precision.graph.reference.interval import ANYTHING, Interval, Intervals
 from precision.graph.reference.pair import PAIRS, Pair, from_ball
-from precision.graph.tracing import Graph
 from precision.numbers import literal
 from precision.numbers.binary import Binary
 from precision.numbers.formats import FLOAT64
+from precision.numbers.irrational import rationals
 from precision.numbers.primitives import finite
 from precision.numbers.scalar import NAN
 from precision.numbers.value import NumberType, Value
@@ -49,13 +50,12 @@ class Reference:
     @cached_property
     def _quick(self) -> Program:
         with np.errstate(all="ignore"):
-            return Program(
-                self.graph, PAIRS, [Value(PAIRS, from_ball(x)) for x in self.enclosures] or self.shared
-            )
+            shared = [Value(PAIRS, from_ball(x)) for x in self.enclosures] or self.shared
+            return Program(self.graph, shared, PAIRS)
 
     @cached_property
     def _careful(self) -> Program:
-        return Program(self.graph, BALLS, [Value(BALLS, x) for x in self.enclosures] or self.shared)
+        return Program(self.graph, [Value(BALLS, x) for x in self.enclosures] or self.shared, BALLS)
 
     def balls(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[Ball, np.ndarray]:
         """An enclosure of each true value, and where it is narrow enough to use."""
@@ -73,7 +73,7 @@ class Reference:
     ) -> Any:
         """Each true value as a Fraction, NaN where there is none, or None where none could be settled.
 
-        Past an irrational root the Fraction is only near enough for float64 and the type `like`. If that
+        Past an irrational result the Fraction is only near enough for float64 and the type `like`. If that
         type rounds, the same goes for a Fraction that would grow very long.
         """
         size = len(group) if group is not None else len(samples[0]) if samples else 1
@@ -86,7 +86,7 @@ class Reference:
                 waiting * 0 if group is None else group[waiting], return_inverse=True
             )
             shared = [x[groups] if x.size > 1 else x for x in self.shared]
-            program = Program(self.graph, Intervals(bits, longest * bits), shared)
+            program = Program(self.graph, shared, Intervals(bits, longest * bits))
             (found,) = program.data([x[waiting] for x in samples], regrouped)
             results[waiting] = literal.elementwise(partial(_settle, like=like, bits=bits), found)
             waiting = waiting[[x is None for x in results[waiting]]]
@@ -153,7 +153,7 @@ def _settle(x: Any, like: NumberType | None, bits: int) -> Any:
         return x
     if x is ANYTHING:
         return None
-    low, high = x.rationals(bits)
+    low, high = rationals(x.ends, bits)
     below, above = literal.nearest_float(low), literal.nearest_float(high)
     # A float64 in the interval, such as zero, is most likely the true value itself.
     point = Fraction(below) if math.isfinite(below) and low <= below <= high else (low + high) / 2

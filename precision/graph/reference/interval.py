@@ -1,47 +1,31 @@
-"""The reference of last resort: exact rationals, widened to an interval by a root or by growing too long."""
+"""The reference of last resort: exact rationals, widened to an interval when irrational or too long."""
 
 from __future__ import annotations
 
-import math
-import operator
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from mpmath.libmp import libmpf, libmpi
+from mpmath.libmp import libmpf
 
 from precision.graph.reference.ball import Enclosing
-from precision.numbers.literal import elementwise, root_bounds
-from precision.numbers.scalar import FARTHEST, NAN, ScalarType
+from precision.numbers import irrational
+from precision.numbers.irrational import WHOLE_LINE, Ends
+from precision.numbers.literal import elementwise
+from precision.numbers.operations import OPERATIONS
+from precision.numbers.scalar import NAN, ScalarType
 from precision.numbers.value import Data
-
-OUTWARD = {
-    operator.add: libmpi.mpi_add,
-    operator.sub: libmpi.mpi_sub,
-    operator.mul: libmpi.mpi_mul,
-    operator.truediv: libmpi.mpi_div,
-    operator.neg: libmpi.mpi_neg,
-    operator.abs: libmpi.mpi_abs,
-}
 
 
 @dataclass(slots=True)
 class Interval:
-    """Some number between two of mpmath's raw floats, whose exponents have no limit."""
+    """Some number between two ends."""
 
-    ends: tuple[Any, Any]
-
-    def rationals(self, bits: int) -> tuple[Fraction, Fraction]:
-        """The ends, rounded outward. Far past the range of any format, both are scaled back to FARTHEST."""
-        top = max(exponent + length for _, digits, exponent, length in self.ends if digits)
-        unit = Fraction(2) ** (max(-FARTHEST, min(top, FARTHEST)) - bits)
-        low, high = (libmpf.mpf_shift(end, bits - top) for end in self.ends)
-        return int(libmpf.to_int(low, "f")) * unit, int(libmpf.to_int(high, "c")) * unit
+    ends: Ends
 
 
-ANYTHING = Interval((libmpf.fninf, libmpf.finf))  # until there are more bits, it may even have no value
+ANYTHING = Interval(WHOLE_LINE)  # until there are more bits, it may even have no value
 
 
 class Decision(NamedTuple):
@@ -63,10 +47,6 @@ class Decision(NamedTuple):
         return self._replace(holds=self.fails, fails=self.holds)
 
 
-def _between(low: Any, high: Any) -> Fraction | Interval:
-    return Fraction(0) if low == high == libmpf.fzero else Interval((low, high))
-
-
 class Intervals(Enclosing, ScalarType):
     """Each number is a Fraction, an `Interval` of so many `bits`, or NaN where there is no true value.
 
@@ -81,50 +61,27 @@ class Intervals(Enclosing, ScalarType):
     def nearest(self, x: Fraction) -> Fraction:
         return x
 
-    def _ends(self, x: Fraction | Interval) -> tuple[Any, ...]:
-        if isinstance(x, Interval):
-            return x.ends
-        return tuple(libmpf.from_rational(x.numerator, x.denominator, self.bits, side) for side in "fc")
+    def _ends(self, x: Fraction | Interval) -> Ends:
+        return x.ends if isinstance(x, Interval) else irrational.interval(x, self.bits)
 
-    def operate(self, operation: Callable[..., Any], *numbers: Any) -> Any:
-        if Interval not in map(type, numbers):
-            x = operation(*numbers)
-            length = x.numerator.bit_length() + x.denominator.bit_length()
-            return Interval(self._ends(x)) if length > self.longest else x
-        if operation is operator.truediv and numbers[1] == 0:
-            return NAN
-        if any(x is ANYTHING for x in numbers):
+    def _between(self, low: Any, high: Any) -> Fraction | Interval:
+        if not irrational.bounded((low, high)):
             return ANYTHING
-        low, high = OUTWARD[operation](*map(self._ends, numbers), self.bits)
-        return ANYTHING if low == libmpf.fninf or high == libmpf.finf else _between(low, high)
+        is_known = low == high and abs(low[2]) <= self.bits  # and its exponent lets it be written out
+        return Fraction(*map(int, libmpf.to_rational(low))) if is_known else Interval((low, high))
 
-    def mul_add(self, a: Data, b: Data, c: Data) -> Data:
-        return self.add(self.multiply(a, b), c)
+    def enclose(self, operation: str, *operands: Data) -> Data:
+        meaning = OPERATIONS[operation]
 
-    def sqrt(self, a: Data) -> Data:
-        def root(x: Any) -> Any:
-            low, high = self._ends(x)
-            if libmpf.mpf_sign(low) < 0:
-                return NAN if libmpf.mpf_sign(high) < 0 else ANYTHING
-            if isinstance(x, Fraction):
-                below, above = root_bounds(x, 0)
-                if below == above:
-                    return below
-            return Interval(libmpi.mpi_sqrt((low, high), self.bits))
+        def result(*numbers: Any) -> Any:
+            if Interval not in map(type, numbers) and (x := meaning.exact(*numbers)) is not None:
+                length = x.numerator.bit_length() + x.denominator.bit_length()
+                return Interval(self._ends(x)) if length > self.longest else x
+            if any(x is ANYTHING for x in numbers):
+                return NAN if operation == "divide" and numbers[1] == 0 else ANYTHING
+            return self._between(*meaning.outward(*map(self._ends, numbers), self.bits))
 
-        return self._each(root, a)
-
-    def floor(self, a: Data) -> Data:
-        def whole(x: Any) -> Any:
-            if isinstance(x, Fraction):
-                return Fraction(math.floor(x))
-            if x is ANYTHING:
-                return x
-            low, high = map(libmpf.mpf_floor, x.ends)
-            is_known = low == high and low[2] <= self.bits  # and its exponent lets it be written out
-            return Fraction(int(libmpf.to_int(low))) if is_known else Interval((low, high))
-
-        return self._each(whole, a)
+        return self._each(result, *operands)
 
     def less(self, a: Data, b: Data) -> Decision:
         def below(a: Any, b: Any) -> bool | None:
@@ -150,6 +107,6 @@ class Intervals(Enclosing, ScalarType):
             # It is one or the other, and at the corner of a clamp the two agree.
             (low, high), (other_low, other_high) = self._ends(a), self._ends(b)
             low = low if libmpf.mpf_lt(low, other_low) else other_low
-            return _between(low, other_high if libmpf.mpf_lt(high, other_high) else high)
+            return self._between(low, other_high if libmpf.mpf_lt(high, other_high) else high)
 
         return elementwise(choose, *condition, a, b)

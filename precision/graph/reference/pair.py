@@ -94,14 +94,8 @@ class Pairs(Enclosing):
     def negate(self, a: Pair) -> Pair:
         return a._replace(hi=-a.hi, lo=-a.lo)
 
-    def absolute(self, a: Pair) -> Pair:
-        return from_ball(BALLS.absolute(a.ball()))
-
-    def sqrt(self, a: Pair) -> Pair:
-        return from_ball(BALLS.sqrt(a.ball()))
-
-    def floor(self, a: Pair) -> Pair:
-        return from_ball(BALLS.floor(a.ball()))
+    def enclose(self, operation: str, *operands: Pair) -> Pair:
+        return from_ball(BALLS.apply(operation, *(x.ball() for x in operands)))
 
     def less(self, a: Pair, b: Pair) -> Verdict:
         gap = self.subtract(b, a).ball()  # NaN after an overflow

@@ -122,14 +122,10 @@ def finding_lines(summary: Summary) -> Iterator[str]:
 def _suspicion(s: Suspect) -> str:
     where = numbered(s.triangles)
     if s.kind == "area":
-        return (
-            f"only rounding gives {where} an area: rounded to {s.type} it covers {s.pixels:,} pixels"
-        )
+        return f"only rounding gives {where} an area: rounded to {s.type} it covers {s.pixels:,} pixels"
     if s.kind == "lone w":
         others = " and ".join(f"{w:.4g}" for w in s.w if w != 1)
-        return (
-            f"one w is exactly 1 beside {others} in {where}; was that vertex divided by its w?"
-        )
+        return f"one w is exactly 1 beside {others} in {where}; was that vertex divided by its w?"
     cut = f", and the depth planes cut away most of the triangle ({s.cut_share:.0%})" if s.cut_share else ""
     return f"z is not linear in w, as a projection would make it, in {where}{cut}"
 

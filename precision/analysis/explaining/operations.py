@@ -1,0 +1,109 @@
+"""The operations behind one result, each with its share of the error."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from precision.analysis.explaining.naming import Names
+from precision.graph.following import Run
+from precision.graph.nodes import Node
+from precision.graph.sensitivity import effects_on, inputs_of
+from precision.numbers.literal import nearest_float
+
+CANCELLATION_BITS = 4  # a sum this far below its largest term is marked
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One step towards a result. Numbers are the nearest float64. One step not finite leaves no shares."""
+
+    id: int  # from 1, in the order of execution
+    cause: str  # the budget's column that it belongs to
+    name: str
+    operation: str
+    number: str  # the type that it is rounded to
+    expression: str
+    operands: list[int | None]  # their ids; None is a constant that the type holds exactly
+    inputs: list[float]
+    value: float
+    rounding: float  # the value less the exact result on the same inputs
+    sensitivity: float  # of the result to this value
+    share: float  # rounding × sensitivity
+    inherited: float  # the part of the result's error that earlier roundings pass through here
+    cancelled_bits: float  # 0 unless this is a cancellation; infinite if nothing is left
+    cancelled_in: int | None  # the cancellation that this value is a term of
+    file: str
+    line: int
+    code: str
+
+
+@dataclass(frozen=True)
+class Account:
+    """One column of the budget beside the shares of its operations: budget = shares + remainder."""
+
+    budget: float
+    shares: float
+    remainder: float
+
+
+class Steps:
+    """What led to `last`, which is None for a pixel that was not drawn."""
+
+    def __init__(self, last: Node | None, run: Run, names: Names) -> None:
+        self.run, self.names = run, names
+        self.effects = effects = effects_on(last, run) if last else {}
+        listed = [n for n in effects if n.operands or effects[n].rounding or names.cause(n) == "input"]
+        self.ids = {node: id for id, node in enumerate(listed, start=1)}
+        self.faults = [self.ids[node] for node in faults_on(last, run)] if last else []
+        bits = {node: effects[node].cancelled_bits for node in listed}
+        self._bits = {node: lost for node, lost in bits.items() if lost >= CANCELLATION_BITS}
+        worst_last = sorted(self._bits, key=self._bits.__getitem__)
+        self._cancelled_in = {term: self.ids[node] for node in worst_last for term in run.operands(node)}
+
+    def account(self, budget: float, cause: str | None = None) -> Account:
+        """The shares of one cause, or of all, beside what they should come to."""
+        shares = [e.share for node, e in self.effects.items() if cause in (None, self.names.cause(node))]
+        total = nearest_float(sum(shares, Fraction(0)))
+        return Account(budget, total, budget - total)
+
+    def by_share(self) -> list[Operation]:
+        """Largest first; in order, where there are no shares."""
+        return sorted(map(self._operation, self.ids), key=lambda o: -np.nan_to_num(abs(o.share)))
+
+    def _operation(self, node: Node) -> Operation:
+        effect, site = self.effects[node], node.site
+        return Operation(
+            id=self.ids[node],
+            cause=self.names.cause(node),
+            name=self.names.name(node),
+            operation=node.operation if node.operands else "round",
+            number=node.type.name,
+            expression=self.names.expression(node),
+            operands=[self.ids.get(operand) for operand in self.run.operands(node)],
+            inputs=[nearest_float(x) for x in inputs_of(node, self.run)],
+            value=nearest_float(self.run.result(node)),
+            rounding=nearest_float(effect.rounding),
+            sensitivity=nearest_float(effect.sensitivity),
+            share=nearest_float(effect.share),
+            inherited=nearest_float(effect.inherited),
+            cancelled_bits=self._bits.get(node, 0),
+            cancelled_in=self._cancelled_in.get(node),
+            file=site.file,
+            line=site.line,
+            code=site.code,
+        )
+
+
+def faults_on(last: Node, run: Run) -> list[Node]:
+    """The first node that is not finite, and the first NaN, on the way to `last` if that is spoiled."""
+    *_, last = path = run.path(last)
+    spoiled = [node for node in path if not run.finite(node)]
+    if not run.finite(last):
+        reaching = {last}
+        for node in reversed(spoiled):
+            reaching.update(run.operands(node) if node in reaching else ())
+        spoiled = [node for node in spoiled if node in reaching]
+    nans = [node for node in spoiled if math.isnan(run.result(node))]
+    return list(dict.fromkeys(spoiled[:1] + nans[:1]))

@@ -1,0 +1,83 @@
+"""A graph run at one point, and followed along the branches that it takes there."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+
+import numpy as np
+
+from precision.graph.nodes import Node, behind, replay
+from precision.graph.tracing import Test, Tracer
+from precision.numbers import literal
+from precision.numbers.value import Data, NumberType, Value
+
+
+class Run:
+    """The results of nodes, each computed when it is first asked for."""
+
+    def __init__(self, given: dict[Node, np.ndarray] | None = None) -> None:
+        self.given = given or {}  # the inputs, before they are rounded
+        self.known: dict[Node, Data] = {node: node.type.apply("round", x) for node, x in self.given.items()}
+
+    def data(self, node: Node) -> Data:
+        if node not in self.known:
+            replay(behind([node], self.known), self.known)
+        return self.known[node]
+
+    def result(self, node: Node) -> Fraction | float:
+        return Value(node.type, self.data(node)).exact().item()
+
+    def finite(self, node: Node) -> bool:
+        return -math.inf < self.result(node) < math.inf
+
+    def chosen(self, node: Node) -> Node:
+        """The node itself or, for a `where`, what it chooses."""
+        while node.operation == "where":
+            node = node.operands[1 if self.data(node.operands[0]) else 2]
+        return node
+
+    def operands(self, node: Node) -> list[Node]:
+        return [self.chosen(operand) for operand in node.operands]
+
+    def path(self, output: Node) -> list[Node]:
+        """The numbers that an output was computed from, each after its operands."""
+        needed, waiting = set(), [self.chosen(output)]
+        while waiting:
+            if (node := waiting.pop()) not in needed:
+                needed.add(node)
+                waiting.extend(self.operands(node))
+        return sorted(needed, key=lambda node: node.order)
+
+
+class Follower(Tracer):
+    """Traces code that branches on its numbers, as a clipper does, by running each condition at once."""
+
+    def __init__(self, number: NumberType, run: Run, made: list[Node], family: dict | None = None) -> None:
+        super().__init__(number, family)
+        self.run, self.made = run, made
+
+    def like(self, number: NumberType) -> Tracer:
+        number = number.number if isinstance(number, Tracer) else number
+        return self._family.get(number) or Follower(number, self.run, self.made, self._family)
+
+    def nodes(self, operation: str, *arrays: np.ndarray) -> np.ndarray:
+        nodes = super().nodes(operation, *arrays)
+        self.made.extend(nodes.flat)
+        return nodes
+
+    def round(self, exact: np.ndarray) -> Data:
+        return self.nodes("constant", exact)
+
+    def by_meaning(self, operation: str, *operands: Data) -> Data:
+        if operation == "where":
+            return np.where(*operands)
+        result = super().by_meaning(operation, *operands)
+        return (
+            literal.elementwise(self.run.data, result.data).astype(bool)
+            if isinstance(result, Test)
+            else result
+        )
+
+    def exact(self, data: Data) -> np.ndarray:
+        return literal.exact_array(literal.elementwise(self.run.result, data))

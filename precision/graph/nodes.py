@@ -1,0 +1,104 @@
+"""A graph of typed, named operations on single numbers, and running one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from precision.graph.source import Calls, Site, sites
+from precision.numbers.operations import OPERATIONS
+from precision.numbers.scope import WORDS
+from precision.numbers.value import Data, NumberType
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Node:
+    """One operation of the table, by name, or an "input" or a "constant"."""
+
+    operation: str
+    type: NumberType  # what it is rounded to; its operands have the same, unless it is a cast
+    operands: tuple[Node, ...] = ()
+    constant: Any = None  # as given, before it is rounded
+    calls: Calls = ()
+    index: tuple[int, ...] = ()  # its place in the array that it was traced in
+    words: Mapping[str, Any] = field(default_factory=WORDS.get)  # of the scopes around it
+    order: float = field(default_factory=count().__next__)
+
+    @property
+    def decides(self) -> bool:
+        """Whether it is a condition."""
+        return bool(self.operands) and OPERATIONS[self.operation].decides
+
+    @property
+    def sites(self) -> list[Site]:
+        """The calls that led to it, outermost first."""
+        return [self.words["site"]] if "site" in self.words else sites(self.calls) or [Site("", 0)]
+
+    @property
+    def site(self) -> Site:
+        return self.sites[-1]
+
+    @property
+    def name(self) -> str:
+        return self.words.get("name") or self.site.variable
+
+    def __repr__(self) -> str:
+        return f"<{self.operation} in {self.type.name}: {self.name}, line {self.site.line}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A traced function. `nodes` holds what the outputs need, each after its operands."""
+
+    inputs: tuple[Node, ...]
+    outputs: tuple[Node, ...]
+    nodes: tuple[Node, ...]
+    names: tuple[str, ...] = ()  # of the outputs, such as "color.x"; a lone number's is empty
+    results: Any = None  # the outputs as a kernel returned them: arrays of nodes, in tuples and dicts
+
+    @classmethod
+    def of(cls, inputs: Sequence[Node], outputs: Sequence[Node]) -> Graph:
+        """What leads from `inputs`, which may be any nodes, to `outputs`."""
+        return cls(tuple(inputs), tuple(outputs), tuple(behind(outputs, set(inputs))))
+
+    def only(self, output: Node) -> Graph:
+        return Graph.of(self.inputs, [output])
+
+    def after(self, sources: Iterable[Node]) -> set[Node]:
+        """The `sources` and every node that depends on one."""
+        reached = set(sources)
+        for node in self.nodes:
+            if not reached.isdisjoint(node.operands):
+                reached.add(node)
+        return reached
+
+
+def behind(outputs: Iterable[Node], given: Collection[Node] = ()) -> list[Node]:
+    """The `outputs` and all that they need, in order. What is `given` is left out, unless it is an input."""
+    needed, waiting = set(), list(outputs)
+    while waiting:
+        node = waiting.pop()
+        if node not in needed and (node not in given or node.operation == "input"):
+            needed.add(node)
+            waiting.extend(node.operands)
+    return sorted(needed, key=lambda node: node.order)
+
+
+def replay(
+    nodes: Iterable[Node], known: dict[Node, Data], number: NumberType | None = None
+) -> dict[Node, Data]:
+    """`known`, extended by running `nodes`: each in its own type, or else all in `number`."""
+    for node in nodes:
+        own, operands = number or node.type, [known[operand] for operand in node.operands]
+        if node.operation == "constant":
+            known[node] = own.apply("round", node.constant)
+        elif node.operation == "cast" and number is None:
+            exact = node.operands[0].type.exact(*operands)
+            known[node] = own.apply("round", exact if hasattr(exact, "dtype") else np.array(exact, object))
+        elif node.operation != "input":
+            known[node] = own.apply(node.operation, *operands)
+    return known

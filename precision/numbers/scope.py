@@ -1,0 +1,30 @@
+"""Words for whoever explains a result. Every operation traced inside a scope carries its words.
+
+| word | says |
+|---|---|
+| `stage` | the cause in the error budget that its roundings belong to |
+| `name` | its name, in place of the variable that the source assigns it to |
+| `expression`, `unfused` | how it is written, in place of the source; that it is half of a `mul_add` |
+| `site` | its `Site`, where the source is not Python |
+| `fields` | what lies along the last axis of the arrays that are worked on, such as "xyzw" |
+| `carries` | the attribute, or for each field the attribute, that a vertex's number belongs to |
+| `matrix`, `plane` | the matrix that is loaded, and the clip plane that is worked on |
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import MappingProxyType
+from typing import Any
+
+WORDS: ContextVar[Mapping[str, Any]] = ContextVar("words", default=MappingProxyType({}))
+
+
+@contextmanager
+def scope(**words: Any) -> Iterator[None]:
+    """Add these words to those of the scopes outside. It changes no result."""
+    outer = WORDS.set({**WORDS.get(), **words})
+    try:
+        yield
+    finally:
+        WORDS.reset(outer)
