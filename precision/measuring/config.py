@@ -93,7 +93,10 @@ def load_triangles(case: Case, config: Config) -> Triangles:
     with scope(fields="xyzw"):
         position = stored(case.positions, config.storage)
     if case.camera is not None:
-        matrices = Matrices(case.camera.matrix, np.array(case.camera.origin), case.models(), case.owner)
+        camera = case.camera
+        projection = np.array(camera.projection) if camera.projection else None
+        view, eye = np.array(camera.view or camera.rows), np.array(camera.origin)
+        matrices = Matrices(projection, view, eye, case.models(), case.owner)
         position = to_clip_space(position, matrices, config.settings)
     values = np.stack([component.values for component in case.components], axis=-1)
     with scope(carries="weight"):

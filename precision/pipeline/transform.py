@@ -14,7 +14,8 @@ from precision.pipeline.settings import Settings
 class Matrices(NamedTuple):
     """What takes a case's positions to clip space, as exact arrays."""
 
-    camera: np.ndarray  # (4, 4) VP, from world space to clip space
+    projection: np.ndarray | None  # (4, 4) P, or None where `view` is all of VP
+    view: np.ndarray  # (4, 4) V
     eye: np.ndarray  # (3,)
     models: np.ndarray | None  # (objects, 4, 4) M, or None for positions in world space
     owner: np.ndarray | None  # (triangles,) each one's object
@@ -32,31 +33,46 @@ def transform(matrix: Value, position: Value, fuse: bool = True) -> Value:
     return transformed
 
 
-def camera_matrix(matrices: Matrices, number: NumberType) -> Value:
-    with scope(matrix="the camera's matrix"):
-        return number.of(matrices.camera)
+def product(a: Value, b: Value, fuse: bool) -> Value:
+    """The matrix a·b, for one `b` or for many."""
+    return stack([transform(a, b[..., column], fuse) for column in range(4)], axis=-1)
 
 
-def model_matrices(matrices: Matrices, number: NumberType) -> Value:
-    with scope(matrix="the model matrix"):
-        return number.of(matrices.models)
+def loaded(matrix: np.ndarray, name: str, number: NumberType) -> Value:
+    with scope(matrix=f"the {name} matrix"):
+        return number.of(matrix)
+
+
+def view_projection(matrices: Matrices, number: NumberType, fuse: bool) -> Value:
+    """VP, formed in `number`."""
+    if matrices.projection is None:
+        return loaded(matrices.view, "camera's", number)
+    projection, view = (
+        loaded(matrices.projection, "projection", number),
+        loaded(matrices.view, "view", number),
+    )
+    vp = product(projection, view, fuse)
+    return vp
 
 
 def premultiplied(matrices: Matrices, number: NumberType, fuse: bool) -> Value:
-    """MVP = VP·M for each object, formed in `number`."""
-    camera, model = camera_matrix(matrices, number), model_matrices(matrices, number)
-    return stack([transform(camera, model[..., column], fuse) for column in range(4)], axis=-1)
+    """MVP = VP·M for each triangle, formed in `number`."""
+    vp = view_projection(matrices, number, fuse)
+    if matrices.models is None:
+        return vp
+    mvp = product(vp, loaded(matrices.models, "model", number), fuse)
+    return mvp[matrices.owner, None]
 
 
 def relative_to_eye(matrices: Matrices, triangles: int) -> Matrices:
     """The same transform about the eye. An engine subtracts in a wider type, so here nothing is rounded."""
-    camera, eye, models, owner = matrices
+    projection, view, eye, models, owner = matrices
     if models is None:
         models, owner = np.eye(4)[None], np.zeros(triangles, np.intp)
-    camera, models = fractions(camera), fractions(models)
-    camera[:, 3] += camera[:, :3] @ eye
+    view, models = fractions(view), fractions(models)
+    view[:, 3] += view[:, :3] @ eye
     models[:, :3, 3] -= eye
-    return Matrices(camera, 0 * eye, models, owner)
+    return Matrices(projection, view, 0 * eye, models, owner)
 
 
 def to_clip_space(position: Value, matrices: Matrices, settings: Settings) -> Value:
@@ -64,14 +80,16 @@ def to_clip_space(position: Value, matrices: Matrices, settings: Settings) -> Va
     number, fuse = position.type, settings.fuse_transform
     if settings.transform == "camera-relative":
         matrices = relative_to_eye(matrices, len(position))
-    if matrices.models is None:
-        return transform(camera_matrix(matrices, number), position, fuse)
-    match settings.transform:
-        case "premultiplied":
-            mvp = premultiplied(matrices, number, fuse)
-        case "premultiplied64":
-            mvp = number.of(premultiplied(matrices, cast(0, "float64").type, fuse=False))
-        case _:
-            world = transform(model_matrices(matrices, number)[matrices.owner, None], position, fuse)
-            return transform(camera_matrix(matrices, number), world, fuse)
-    return transform(mvp[matrices.owner, None], position, fuse)
+    if settings.transform == "premultiplied":
+        matrix = premultiplied(matrices, number, fuse)
+    elif settings.transform == "premultiplied64":
+        float64 = cast(0, "float64").type  # which is traced too, when `number` is
+        matrix = number.of(premultiplied(matrices, float64, fuse=False))
+    else:
+        matrix = view_projection(matrices, number, fuse)
+        if matrices.models is not None:
+            model = loaded(matrices.models, "model", number)[matrices.owner, None]
+            world = transform(model, position, fuse)
+            position = world
+    clip = transform(matrix, position, fuse)
+    return clip

@@ -124,6 +124,11 @@ def test_mediump_has_only_the_range_that_is_promised():
     assert set(table.query("attribute == 'tiny'").value) == {0}
 
 
+def test_window_depth_is_highp():
+    depths = [pr.measure(CHECK, profile=p).query("attribute == 'depth'") for p in ("gles-mediump", "vulkan")]
+    assert np.array_equal(depths[0].value, depths[1].value, equal_nan=True)
+
+
 def test_each_api_has_its_own_viewport_formula():
     x, y = np.random.default_rng(0).uniform(-1, 1, (2, 200)).astype(np.float32)
     position = pr.number("float32").of(np.stack([x, y, 0 * x, 0 * x + 1], axis=1))
