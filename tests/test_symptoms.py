@@ -61,7 +61,7 @@ def test_a_huge_floor_is_cured_by_subdividing_and_one_time_fewer_is_not_enough()
     assert best.triangles_added < 500
     times = int(re.search(r"(\d+) times", best.actions[0])[1])
     fewer = subdivided(pr.read_case(symptom("huge_floor_shakes")), times - 1, evenly=False)
-    assert pr.measure(fewer).slide_px.max() > 0.1
+    assert pr.summary(fewer).verdict == "shows"
 
 
 def test_a_grid_trembles_from_arithmetic_on_its_offset():
@@ -97,8 +97,8 @@ def test_a_sky_breaks_up_for_the_same_reason():
     table, row = worst_row("sky_breaks_up", "error")
     assert (table.error.abs() == 1).mean() > 0.1
     assert cause(row) == "arithmetic"
-    best, cured = first_cure("sky_breaks_up", "method")
-    assert best.options == {"method": "difference"}
+    best, cured = first_cure("sky_breaks_up", "flat")
+    assert best.options == {}
     assert (cured.value == 16777047).all()
 
 

@@ -1,17 +1,16 @@
 """A few pixels and triangles that stand for a frame, so that a search can afford many trials."""
 
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.fragments import covered_rows
-from precision.measuring.judge import NONFINITE, Tile
+from precision.measuring.spans import covered_rows
+from precision.measuring.summary import Summary
 from precision.measuring.truth import Truth
-from precision.scene.case import Case
 
 MAX_TRIANGLES = 128
-HOT = 16  # spots kept for each component and kind of fault
+MAX_HOLES = 16
+PATCH = np.indices((5, 5)).reshape(2, -1).T - 2  # the pixels taken around each worst one
 
 
 class Sample(NamedTuple):
@@ -19,39 +18,32 @@ class Sample(NamedTuple):
     pixels: np.ndarray  # (n, 2)
 
 
-class HotSpots:
-    """Remembers where passing tiles are worst: by slide, with new NaNs first, and by a constant's ulps."""
-
-    def __init__(self, case: Case) -> None:
-        self._watched = [c.given for c in case.finite_part().components]
-        self._best: dict[tuple[int, int], np.ndarray] = {}  # rows of score, triangle, x, y
-
-    def watch(self, tiles: Iterable[Tile]) -> Iterator[Tile]:
-        for tile in tiles:
-            for index, (_, columns, status) in enumerate(tile.components):
-                slide = columns["slide_px"]
-                scores = (
-                    np.where(status == NONFINITE, np.inf, slide),
-                    np.where(np.isnan(slide), columns["ulps"], 0),
-                )
-                for kind, score in enumerate(scores):
-                    top = _largest(np.where(self._watched[index][tile.fragments.triangle], score, 0))
-                    rows = np.stack([score[top], *(column[top] for column in tile.fragments[:3])], axis=1)
-                    rows = np.concatenate([self._best.get((index, kind), rows[:0]), rows])
-                    self._best[index, kind] = rows[_largest(rows[:, 0])]
-            yield tile
-
-    def spots(self) -> np.ndarray:
-        """Rows of triangle, x and y."""
-        return np.concatenate(list(self._best.values()))[:, 1:].astype(np.int64)
+def sample_of(truth: Truth, summary: Summary, count: int, rng: np.random.Generator) -> Sample:
+    """The worst pixels and about `count` more. Of a large mesh, only the triangles that come up first."""
+    faulty = list(dict.fromkeys([*_worst_spots(summary)[:, 0], *summary.picture.lost]))[:MAX_TRIANGLES]
+    triangles = np.arange(len(truth.case))
+    if len(triangles) > MAX_TRIANGLES:
+        triangle, x, y = scatter(truth, count, rng).T
+        seen = triangle[truth.visibility.sees(triangle, x + 0.5, y + 0.5, np.ones(len(x), bool))]
+        triangles = np.sort(list(dict.fromkeys([*faulty, *seen]))[:MAX_TRIANGLES])
+    # Half go to the faulty triangles alone, so that a large clean surface does not crowd out a small one.
+    spots = (
+        scatter(Truth(truth.case.take(some)), count // 2, rng) for some in (triangles, faulty or triangles)
+    )
+    pixels = [worst_pixels(summary, truth.case.viewport), *(rows[:, 1:] for rows in spots)]
+    return Sample(triangles, np.unique(np.concatenate(pixels), axis=0))
 
 
-def _largest(score: np.ndarray) -> np.ndarray:
-    """The indices of the `HOT` largest scores above zero. Ties go to the first, on every machine."""
-    index = np.flatnonzero(score > 0)
-    if len(index) > HOT:
-        index = index[score[index] >= np.partition(score[index], -HOT)[-HOT]]
-    return index[np.argsort(-score[index], kind="stable")[:HOT]]
+def worst_pixels(summary: Summary, viewport: tuple[int, int]) -> np.ndarray:
+    """Rows of x and y: the pixels at and around each attribute's worst, and some holes."""
+    patches = (_worst_spots(summary)[:, None, 1:] + PATCH).reshape(-1, 2).clip(0, np.subtract(viewport, 1))
+    return np.concatenate([patches, summary.picture.hole_pixels[:MAX_HOLES]])
+
+
+def _worst_spots(summary: Summary) -> np.ndarray:
+    """Rows of triangle, x and y."""
+    spots = (spot for a in summary.attributes for spot in (*a.spots.values(), a.excess, a.slide_px))
+    return np.array([(spot.triangle, spot.x, spot.y) for spot in spots if spot], np.int64).reshape(-1, 3)
 
 
 def scatter(truth: Truth, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -72,13 +64,3 @@ def scatter(truth: Truth, count: int, rng: np.random.Generator) -> np.ndarray:
     x = np.concatenate([stop[line] - (ends[line] - nth), first[rim], stop[rim] - 1])
     line = np.concatenate([line, rim, rim])
     return np.stack([triangle[line], x, y[line]], axis=1)
-
-
-def sample_of(truth: Truth, hot: np.ndarray, count: int, rng: np.random.Generator) -> Sample:
-    """The hot spots and about `count` pixels more. Of a large mesh, only the triangles that come up first."""
-    spots = np.concatenate([hot, scatter(truth, count, rng)])
-    triangles = np.arange(len(truth.case))
-    if len(triangles) > MAX_TRIANGLES and len(spots):
-        triangles = np.sort(list(dict.fromkeys(spots[:, 0]))[:MAX_TRIANGLES])
-        spots = np.concatenate([hot, scatter(Truth(truth.case.take(triangles)), count, rng)])
-    return Sample(triangles, np.unique(spots[:, 1:], axis=0))

@@ -32,6 +32,7 @@ def measure(
     fail_above: FailAbove = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and say whether it shows."""
+    from precision.analysis.picturing.cells import Cells, Window
     from precision.measuring.budget import with_budget
     from precision.measuring.lost_digits import slack_effect
     from precision.measuring.measurement import Measurement
@@ -42,16 +43,18 @@ def measure(
     check_output(html, PAGE)
     config, pixels = pipeline.config(), parse_pixels(pixel)
     measurement = Measurement(case.read(), config)
-    if html:
-        from precision.report.pages.html import write_html
-
-        write_html(html, measurement, pixels, name=case.path)
-    tiles = measurement.tiles(pixels)
+    cells = Cells(measurement.truth, Window.whole(measurement.case.viewport)) if html else None
+    tiles = cells.watch(measurement.tiles(pixels)) if cells else measurement.tiles(pixels)
     tiles = with_budget(measurement, tiles) if budget else tiles
     outcome = conclude(case.path, measurement, config.describe(), tiles, pixels, out, threshold(fail_above))
-    outcome.files += [html] if html else []
     if effects := slack_effect(measurement, outcome.summary):
         outcome.extras["slack"] = effects, list(slack_lines(effects))
+    if html and cells:
+        from precision.analysis.picturing.portraits import portraits
+        from precision.report.pages.html import write_page
+
+        write_page(html, outcome, portraits(measurement, outcome.summary, cells, whole_frame=not pixels))
+        outcome.files.append(html)
     print(outcome.json() if as_json else outcome.text())
     gate(fail_above, outcome.summary.verdict)
 

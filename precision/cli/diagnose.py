@@ -1,14 +1,23 @@
 """The commands `advise`, `worst` and `compare`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
 from typer import Argument, Option
 
-from precision.cli.options import CaseOptions, FailAbove, Json, PipelineOptions, Pixels, grouped, parse_pixels
-from precision.files import COMPARISON, FOUND_CASE, check_output
+from precision.cli.gate import gate, threshold
+from precision.cli.options import (
+    CaseOptions,
+    FailAbove,
+    Json,
+    PipelineOptions,
+    Pixels,
+    assignments,
+    grouped,
+    parse_pixels,
+)
+from precision.files import COMPARISON, FOUND_CASE, PAGE, check_output
 
 if TYPE_CHECKING:
     from precision.scene.case import Case
@@ -32,24 +41,28 @@ def advise(
 ) -> None:
     """Try the known cures on a case, measure each, and rank them."""
     from precision.analysis.advising.advise import advise
-    from precision.report.terminal import diagnosis, summary as terminal
-    from precision.scene.write import write_case
+    from precision.report.terminal import diagnosis
 
     check_output(out, FOUND_CASE, case.path, pipeline.profile)
     scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
-    advice = advise(scene, pixels=pixels, cures=cure or None, **options)
+    advice = advise(scene, pixels=pixels, cures=cure or None, threshold_px=threshold(fail_above), **options)
     lines, files = list(diagnosis.advice_lines(advice)), []
     if out and (best := advice.best_for_scene) and best.case:
         command = diagnosis.measure_command(out, options, pixels)
-        steps = terminal.printable("; then ".join(best.actions))
-        write_case(best.case, out, f"{terminal.printable(case.path.name)}, cured: {steps}.\n\n    {command}")
+        _write(
+            best.case,
+            case,
+            best.edits,
+            out,
+            f"{case.path.name}, cured: {'; then '.join(best.actions)}",
+            command,
+        )
         lines += ["", f"wrote cure {advice.remedies.index(best) + 1}; check it with: {command}"]
         files.append(out)
     elif out:
         lines += ["", "Nothing was written: no change to the scene alone is called for, or helps."]
-    _print(case.path, scene, pipeline, pixels, diagnosis.data(advice) if as_json else lines, files)
-    if fail_above is not None and advice.summary.exceeds(fail_above):
-        raise typer.Exit(1)
+    _print(case.path, scene, pipeline, pixels, advice if as_json else lines, files)
+    gate(fail_above, advice.summary.verdict)
 
 
 @grouped
@@ -65,38 +78,48 @@ def worst(
     trials: Annotated[int, Option(metavar="N", help="How many cases to try.")] = 200,
     seed: Annotated[int, Option(metavar="N", help="Which ones.")] = 0,
     frames: Annotated[int, Option(metavar="N", help="Steps of the motion that swim is measured on.")] = 16,
-    strategy: Annotated[str, Option(metavar="S", help="search or random.")] = "search",
     pixel: Pixels = None,
     out: Annotated[Path | None, Option(metavar="F.toml", help="Write the worst case.")] = None,
+    html: Annotated[
+        Path | None, Option(metavar="F.html", help="Write a page with the swim animated.")
+    ] = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
-    """Search near a case for the largest slide, and measure how the error swims.
+    """Try frames near a case for the error that shows most, and measure how it swims.
 
     Each range reaches both ways. With none, a camera given by eye and target moves by its near distance and
     turns by 1 degree, and any other picture shifts by half a pixel.
     """
     from precision.analysis.searching.worst import worst
-    from precision.report.terminal import diagnosis, summary as terminal
-    from precision.scene.write import write_case
+    from precision.report.terminal import diagnosis
 
     check_output(out, FOUND_CASE, case.path, pipeline.profile)
+    check_output(html, PAGE)
     scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
     given = {"move": move, "turn": turn, "shift": shift, "vertex": vertex}
-    ranges = {name: text.split(",") for name, text in given.items() if text is not None}
-    found = worst(
-        scene, trials=trials, seed=seed, frames=frames, strategy=strategy, pixels=pixels, **(options | ranges)
-    )
+    ranges: dict[str, Any] = {name: text.split(",") for name, text in given.items() if text is not None}
+    search: dict[str, Any] = {
+        "trials": trials,
+        "seed": seed,
+        "frames": frames,
+        "threshold_px": threshold(fail_above),
+    }
+    found = worst(scene, pixels=pixels, **options, **search, **ranges)
     lines = list(diagnosis.worst_lines(found))
     if out:
         command = diagnosis.measure_command(out, options, pixels)
-        title = f"The worst of {terminal.count(trials, 'trial')} near {terminal.printable(case.path.name)}"
-        write_case(found.case, out, f"{title}: a slide of {found.slide_px:.3g} px.\n\n    {command}")
+        title = f"The worst of {trials:,} tried near {case.path.name}: a slide of {found.slide_px:.3g} px"
+        _write(found.case, case, [], out, title, command)
         lines.append(f"wrote the worst case; check it with: {command}")
-    files = [out] if out else []
-    _print(case.path, scene, pipeline, pixels, diagnosis.data(found) if as_json else lines, files)
-    if fail_above is not None and found.exceeds(fail_above):
-        raise typer.Exit(1)
+    if html:
+        from precision.analysis.picturing.close_up import film
+        from precision.report.pages.html import write_swim_page
+
+        write_swim_page(html, case.path, found, film(found))
+        lines.append(f"wrote {diagnosis.printable(html)}")
+    _print(case.path, scene, pipeline, pixels, found if as_json else lines, list(filter(None, [out, html])))
+    gate(fail_above, found.verdict)
 
 
 def compare(
@@ -108,7 +131,9 @@ def compare(
     depth: Annotated[
         str | None, Option(metavar="NAME", help="The attribute that is depth. Default: depth.")
     ] = None,
-    reversed_depth: Annotated[bool, Option("--reversed-depth", help="A greater depth is nearer.")] = False,
+    reversed_depth: Annotated[
+        bool, Option("--reversed-depth", help="A greater depth is nearer, in tables from release 0.1.")
+    ] = False,
     out: Annotated[Path | None, Option(metavar="F.parquet", help="Write the two side by side.")] = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
@@ -118,14 +143,20 @@ def compare(
     from precision.report.terminal import diagnosis, summary as terminal
 
     check_output(out, COMPARISON, a, b)
-    found = compare(a, b, by_triangle=by_triangle, depth=depth, reversed_depth=reversed_depth)
+    found = compare(
+        a,
+        b,
+        by_triangle=by_triangle,
+        depth=depth,
+        reversed_depth=reversed_depth,
+        threshold_px=threshold(fail_above),
+    )
     files = [str(out)] if out else []
     if out:
-        diagnosis.save_comparison(found, out)
-    lines = [*diagnosis.comparison_lines(found), *(f"wrote {terminal.printable(path)}" for path in files)]
-    print(terminal.as_json(diagnosis.data(found) | {"files": files}) if as_json else "\n".join(lines))
-    if fail_above is not None and found.exceeds(fail_above):
-        raise typer.Exit(1)
+        found.save(out)
+    lines = [*diagnosis.comparison_lines(found), *(f"wrote {diagnosis.printable(path)}" for path in files)]
+    print(terminal.as_json(terminal.plain(found) | {"files": files}) if as_json else "\n".join(lines))
+    gate(fail_above, found.verdict)
 
 
 def _keywords(pipeline: PipelineOptions) -> dict[str, Any]:
@@ -133,28 +164,38 @@ def _keywords(pipeline: PipelineOptions) -> dict[str, Any]:
     return pipeline.keywords()
 
 
+def _write(found: "Case", given: CaseOptions, edits: list[Any], out: Path, title: str, command: str) -> None:
+    """Write a case that was found from the given one, in that file's shape."""
+    from precision.report.terminal.verdict import printable
+    from precision.scene.rewrite import rewrite_case
+
+    qualifiers = [{"qualifiers": assignments("--qualifier", given.qualifier)}] if given.qualifier else []
+    rewrite_case(found, given.path, [*qualifiers, *edits], out, f"{printable(title)}.\n\n    {command}")
+
+
 def _print(
     path: Path,
     case: "Case",
     pipeline: PipelineOptions,
     pixels: list[tuple[int, int]] | None,
-    result: dict[str, Any] | Iterable[str],
+    result: object,
     files: list[Path],
 ) -> None:
-    """A result under what was run: JSON if it is data, or else its lines."""
+    """A result as JSON; or if it is lines, with what was run after the first, which is the verdict."""
     from precision.report.terminal import summary as terminal
+    from precision.report.terminal.verdict import count
 
     settings = pipeline.config().describe()
-    if isinstance(result, dict):
+    if not isinstance(result, list):
         head = {"case": str(path), "settings": terminal.case_settings(case) | settings, "notes": case.notes}
-        print(terminal.as_json(head | result | {"files": [str(file) for file in files]}))
+        print(terminal.as_json(head | terminal.plain(result) | {"files": [str(file) for file in files]}))
     else:
         only = (
-            [f"note: All that follows is of {terminal.count(len(set(pixels)), 'chosen pixel')} alone."]
+            [f"note: All that follows is of {count(len(set(pixels)), 'chosen pixel')} alone."]
             if pixels
             else []
         )
-        print("\n".join([*terminal.heading(path, case, settings), *only, *result]))
+        print("\n".join([result[0], *terminal.heading(path, case, settings), *only, *result[1:]]))
 
 
 commands: list[Callable[..., None]] = [advise, worst, compare]

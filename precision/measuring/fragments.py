@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.measuring.culling import Reach
-from precision.measuring.spans import counting, covered_pixels as covered_pixels, covered_rows, expanded
+from precision.measuring.spans import counting, covered_rows, expanded
 from precision.measuring.truth import Truth
 from precision.numbers import literal
 from precision.pipeline.raster import Raster

@@ -40,11 +40,12 @@ class Purpose:
     floor: float  # in the value's own units; for a direction, the turn in radians
     tolerance: float | None = None  # the user's own floor, on the plain error
     guessed: bool = True
+    texture_size: int | None = None
 
 
 def purposes(case: Case) -> list[Purpose]:
     """The purpose of each of a case's components."""
-    return [_purpose(component) for component in case.components]
+    return [purpose_of(component) for component in case.components]
 
 
 def described(case: Case) -> list[dict[str, Any]]:
@@ -56,11 +57,11 @@ def from_description(description: Sequence[Mapping[str, Any]]) -> list[Purpose]:
     return [Purpose(**{**each, "floor": each["floor"] or math.inf}) for each in description]
 
 
-def _purpose(c: Component) -> Purpose:
+def purpose_of(c: Component) -> Purpose:
     kind = c.kind or _named_kind(c) or ("integer" if _is_label(c) else "value")
     floor = SAMPLER_STEP / (c.texture_size or TEXTURE_SIZE) if kind == "texture" else FLOORS[kind]
     tolerance = None if c.tolerance is None else float(c.tolerance)
-    return Purpose(c.name, c.attribute, kind, tolerance or floor, tolerance, c.kind is None)
+    return Purpose(c.name, c.attribute, kind, tolerance or floor, tolerance, c.kind is None, c.texture_size)
 
 
 def _named_kind(c: Component) -> str | None:

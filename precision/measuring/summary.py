@@ -14,7 +14,6 @@ from precision.measuring.texels import FULL_SIZE
 from precision.measuring.truth import Truth
 
 VISIBLE_SLIDE_PX = 0.1  # a slide that changes from frame to frame is seen as a shimmer from about here
-VISIBLE_SHARE = 0.01  # of the pixels; a few on an edge or a texel boundary always go either way
 SHOWS, CLEAN, NOTHING = "shows", "clean", "nothing"
 
 
@@ -49,12 +48,6 @@ class Summary:
             return "nonfinite" in a.spots, bool(a.spots), a.excess.worst if a.excess else 0
 
         return sorted(range(len(self.attributes)), key=gravity, reverse=True)
-
-    def exceeds(self, limit_px: float) -> bool:
-        """Whether something shows if `limit_px` is the slide threshold."""
-        slides = [a.seen_slide.worst for a in self.attributes if a.seen_slide]
-        slides += [a.other_roundings.most_px for a in self.attributes if a.other_roundings]
-        return bool(set(self.shows) - {"slide"}) or any(slide >= limit_px for slide in slides)
 
 
 def _picture_faults(picture: Picture) -> list[str]:

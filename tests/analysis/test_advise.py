@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.analysis.advising import advise, cures
+from precision.analysis.advising import cure, scene_cures, search
 from precision.pipeline.methods import affine
+from precision.scene import remesh
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+VERDICTS = EXAMPLES / "verdicts"
 T = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 GRID = {"u": ["500000.1", "500001.1", "500000.6"]}
 
@@ -28,7 +30,7 @@ def floor(near="0.1"):
 
 def only(monkeypatch, *ladder):
     """Make these the only cures known."""
-    monkeypatch.setattr(advise, "KINDS", {"mine": lambda symptom: iter(ladder)})
+    monkeypatch.setattr(search, "KINDS", {"mine": lambda symptom: iter(ladder)})
 
 
 def test_nothing_needs_fixing():
@@ -67,7 +69,7 @@ def test_two_faults_get_a_combined_cure_with_nothing_needless_in_it():
 
 
 def test_a_cure_that_only_mends_another_needless_one_is_weeded_too():
-    kinds = ["subtract", "subdivide", "subdivide-evenly", "method"]
+    kinds = ["subtract", "subdivide", "method"]
     best = pr.advise(case(GRID), method=lambda t, x, y: t.a[0], cures=kinds).best
     assert (best.kinds, best.verdict) == (["subtract", "method"], "cures")
 
@@ -83,7 +85,7 @@ def test_bare_arrays_are_pointed_to_their_reader():
 
 
 def test_a_scene_far_from_the_origin_is_drawn_relative_to_the_camera():
-    best = pr.advise(pr.read_case(EXAMPLES / "mesh.toml", viewport=(96, 54))).best
+    best = pr.advise(EXAMPLES / "mesh.toml", cures=["subtract", "camera-relative"]).best
     assert (best.kinds, best.verdict) == (["camera-relative"], "cures")
     assert best.case.camera.eye == (0, 0, 0)
 
@@ -116,7 +118,7 @@ def test_a_plane_anchored_at_a_far_vertex_gets_another_anchor():
 
 def test_a_near_plane_that_cuts_pixels_away_does_not_count_as_a_cure(monkeypatch):
     given = floor()
-    only(monkeypatch, cures.Cure("near", cures.CONSTANT, lambda c: floor(near=8)))
+    only(monkeypatch, cure.Cure("near", cure.CONSTANT, "", change=lambda c: floor(near=8)))
     advice = pr.advise(given)
     (remedy,) = advice.remedies
     assert remedy.left.slide_px < advice.before.slide_px / 2
@@ -135,7 +137,10 @@ def test_the_near_plane_moves_alike_under_any_projection_and_with_reversed_depth
     keys = {"attributes": {"u": [0, 1, 2]}, "viewport": look.viewport, "api": api}
     matrix = pr.case_from_arrays(look.positions, camera=rows, **keys)
     clip = pr.case_from_arrays(look.positions.astype(int).astype(object) @ rows.T, **keys)
-    cuts = [len(pr.measure(cures._with_near(c, 64, c.far_depth()), "float64")) for c in (look, matrix, clip)]
+    cuts = [
+        len(pr.measure(scene_cures.with_farther_near_plane(c, 64, c.far_depth()), "float64"))
+        for c in (look, matrix, clip)
+    ]
     assert cuts == [len(pr.measure(floor(near="6.4"), "float64"))] * 3
     assert cuts[0] < len(pr.measure(look, "float64"))
 
@@ -146,13 +151,14 @@ def test_there_is_no_near_plane_to_move_without_perspective():
 
 
 def test_a_cure_that_makes_nans_does_harm(monkeypatch):
-    only(monkeypatch, cures.Cure("overflow", cures.CONSTANT, options={"varying": "float16"}))
+    only(monkeypatch, cure.Cure("overflow", cure.CONSTANT, "", options={"varying": "float16"}))
     (remedy,) = pr.advise(case(GRID)).remedies
     assert (remedy.verdict, remedy.left.slide_px, remedy.left.nonfinite) == ("does harm", None, 512)
 
 
 def test_flat_is_no_cure_where_the_attribute_varies_on_another_triangle():
-    given = pr.case_from_arrays([T, T], {"id": [[18] * 3, [1, 2, 3]]}, (32, 32))
+    corner = [[-1, 1, 0, 1], [-1, 0.5, 0, 1], [-0.5, 1, 0, 1]]
+    given = pr.case_from_arrays([T, corner], {"u": [[18] * 3, [1, 2, 3]]}, (32, 32), kinds={"u": "integer"})
     (remedy,) = pr.advise(given, cures="flat").remedies
     assert remedy.left.shows == []
     assert remedy.against_original.slide_px > 1
@@ -165,8 +171,8 @@ def test_a_method_that_is_right_only_for_these_very_numbers_is_called_lucky():
 
 
 def test_a_large_mesh_is_screened_on_a_sample_and_its_winner_verified_whole(monkeypatch):
-    monkeypatch.setattr(advise, "SAMPLE", 64)
-    mesh = cures.remesh.subdivided(case(GRID), 4, evenly=True)
+    monkeypatch.setattr(search, "SAMPLE", 64)
+    mesh = remesh.subdivided(case(GRID), 4, evenly=True)
     advice = pr.advise(mesh, cures=["subtract", "guard-band"])
     best, other = advice.remedies
     assert advice.sample_pixels < 200
@@ -223,3 +229,83 @@ def test_set_takes_only_the_settings_of_the_pipeline(command, precision_command)
 def test_an_unknown_cure_is_refused():
     with pytest.raises(pr.InputError, match="did you mean 'subdivide'"):
         pr.advise(case(GRID), cures=["subdivde"])
+
+
+@pytest.mark.parametrize("name", ["wall_depth", "faint_gradient", "flat_normal", "floor_behind_wall"])
+@pytest.mark.parametrize("profile", [None, "d3d11"])
+def test_a_sound_scene_gets_no_advice(name, profile):
+    advice = pr.advise(pr.read_case(VERDICTS / f"{name}.toml", viewport=(160, 90)), profile=profile)
+    assert (advice.summary.verdict, advice.remedies) == ("clean", [])
+
+
+def test_the_gate_follows_the_verdict(precision_command):
+    def exit_code(path, limit, *options):
+        return precision_command("advise", path, "--cure", "flat", "--fail-above", limit, *options)[0]
+
+    assert exit_code(VERDICTS / "wall_depth.toml", 0.1) == 0
+    assert exit_code(VERDICTS / "looking_away.toml", 0.1) == 2
+    assert exit_code(EXAMPLES / "symptoms" / "sprites_flicker.toml", 1000, "--viewport", "32x32") == 1
+    grid = EXAMPLES / "symptoms" / "grid_trembles.toml"
+    assert [exit_code(grid, limit, "--viewport", "32x32") for limit in (0.1, 1000)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("options", "own"),
+    [({}, False), ({"method": "barycentric"}, True), ({"method": "plane", "profile": "d3d11"}, False)],
+)
+def test_only_whoever_wrote_the_rasterizer_is_told_to_change_it(options, own):
+    kinds = {kind for remedy in pr.advise(case(GRID), **options).remedies for kind in remedy.kinds}
+    assert "subtract" in kinds
+    assert bool(kinds & {"method", "anchor", "guard-band", "unsnapped"}) == own
+
+
+@pytest.mark.parametrize(
+    ("options", "undone"),
+    [
+        ({"number": "float32:rcp6"}, {"number": "float32"}),
+        ({"number": "float32:fma:rcp6"}, {"number": "float32:fma"}),
+        ({"number": "q8.24"}, {"number": "float32"}),
+        ({"number": "float32:rcp6", "profile": "llvmpipe"}, {"number": "float32"}),
+        ({"subpixel_bits": 0}, {"subpixel_bits": "off"}),
+        ({"subpixel_bits": 0, "profile": "d3d11"}, {"subpixel_bits": 8}),
+        ({"method": "spans16", "profile": "llvmpipe"}, {"method": "plane"}),
+        ({"method": "spans16"}, {"method": "barycentric"}),
+        (
+            {"number": "float32:rcp6", "subpixel_bits": 0},
+            {"number": "float32", "subpixel_bits": "off"},
+        ),
+    ],
+    ids=str,
+)
+def test_an_approximation_that_the_user_chose_is_undone(options, undone):
+    positions = [["-0.9", "-0.8", 0, 1], ["2.7", "-2.9", 0, 3], ["0.3", "6.1", 0, 7]]
+    best = pr.advise(pr.case_from_arrays(positions, {"u": ["0.1", "0.9", "0.7"]}, (32, 32)), **options).best
+    assert (best.options, best.verdict) == (undone, "cures")
+
+
+def test_an_endless_floor_gets_plain_pairs_and_each_cure_is_clean_when_measured():
+    found = [remedy for remedy in pr.advise(floor()).remedies if remedy.verdict == "cures"]
+    assert {("subtract", "subdivide"), ("subtract", "ray-cast")} <= {tuple(r.kinds) for r in found}
+    for remedy in found:
+        assert remedy.verified
+        assert len(remedy.code) == len(remedy.kinds) == 2
+        assert pr.summary(remedy.case, **remedy.options).verdict == "clean"
+
+
+def test_a_small_sprite_is_cured_in_front_of_a_large_background():
+    best = pr.advise(VERDICTS / "sprite_on_background.toml", cures="bias").best
+    assert (best.verdict, pr.summary(best.case).verdict) == ("cures", "clean")
+
+
+@pytest.mark.parametrize(("name", "kept"), [("floor", "[ground]"), ("mesh", "ramp.obj")])
+def test_the_cured_file_keeps_its_shape(name, kept, precision_command, tmp_path):
+    out = tmp_path / "cured.toml"
+    kinds = ["--cure", "subtract", "--cure", "subdivide", "--cure", "camera-relative"]
+    _, text, _ = precision_command(
+        "advise", EXAMPLES / f"{name}.toml", "--viewport", "640x360", *kinds, "--out", out
+    )
+    assert text.startswith("The error SHOWS")
+    assert "// CPU" in text
+    assert kept in out.read_text(encoding="utf-8")
+    assert out.stat().st_size < 1000
+    assert precision_command("measure", out, "--fail-above", 0.1)[0] == 0

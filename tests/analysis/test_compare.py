@@ -1,13 +1,14 @@
 import json
 from dataclasses import asdict
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import precision as pr
-from precision.analysis.comparing import compare
+from precision.analysis.comparing import pair
 from precision.scene import remesh
 
 WALL = [["-0.9", "-0.8", "0.3", 1], ["2.7", "-2.9", "2.1", 3], ["0.3", "6.1", "6.3", 7]]
@@ -41,7 +42,7 @@ def test_a_table_is_the_same_as_itself():
     assert [(d.both, d.differ, d.fight, d.only_a) for d in found.attributes] == [
         (len(table) // 2, None, None, None)
     ] * 2
-    assert not found.exceeds(0)
+    assert found.verdict == "clean"
 
 
 def test_the_figures_are_those_of_a_plain_subtraction():
@@ -102,16 +103,57 @@ def test_the_nearest_triangle_is_the_one_compared():
     alone = pr.measure(wall(front, u=[1] * 3), method="difference")
     u = named(pr.compare(both, alone), "u")
     assert (u.differ, u.hidden) == (None, (u.both, 0))
-    assert named(pr.compare(both, alone, reversed_depth=True), "u").difference.value == -1
-    assert named(pr.compare(both[both.attribute == "u"], alone), "u").difference.value == -1  # the last drawn
+    assert named(pr.compare(both[both.attribute == "u"], alone), "u").differ is None  # it needs no depth
     assert named(pr.compare(both, alone, by_triangle=True), "u").only_a.pixels == u.both
+
+
+def test_a_table_of_the_first_release_has_its_visibility_worked_out():
+    both = pr.measure(wall([quad_half(0), quad_half(0.5)], u=[[1] * 3, [2] * 3]), method="difference")
+    old = both.drop(columns="visible")
+    old.attrs = {}
+    assert named(pr.compare(both, old), "u").differ is None
+    assert named(pr.compare(both, old, reversed_depth=True), "u").difference.value == 1
+    assert named(pr.compare(both, old[old.attribute == "u"]), "u").difference.value == 1  # the last drawn
+
+
+@pytest.mark.parametrize(
+    ("attributes", "options", "shows"),
+    [
+        ({"uv": [5000, 5001, 5003]}, {"storage": "float32", "number": "e8m18"}, ["slide"]),
+        ({"tint": ["0.5", "0.501", "0.5"]}, {"varying": "float16"}, []),  # a long slide, below the floor
+        ({"normal": [[0, 1, 0], ["0.001", 1, 0], [0, 1, "0.001"]]}, {"varying": "float16"}, []),
+        ({"id": [18] * 3}, {"method": "difference"}, ["integer"]),
+        ({"height": ["1000.3"] * 3}, {"varying": "float16"}, ["constant"]),
+    ],
+)
+def test_a_difference_shows_by_what_the_value_is_for(attributes, options, shows):
+    case = pr.case_from_arrays(WALL, attributes, (32, 24))
+    found = pr.compare(pr.measure(case), pr.measure(case, **options))
+    assert found.attributes[0].differ
+    assert (found.attributes[0].shows, found.verdict) == (shows, "shows" if shows else "clean")
+
+
+def test_texels_that_flip_show():
+    sprite = Path(__file__).parents[2] / "examples" / "symptoms" / "sprite_edge.toml"
+    assert pr.compare(pr.measure(sprite), pr.measure(sprite, "float64", "plane")).attributes[0].shows == [
+        "texels"
+    ]
+
+
+def test_a_hole_shows_and_an_outline_that_moved_does_not():
+    a = pr.measure(wall(u=[0, 1, 2]))
+    for row, holes in (a[(a.x == 16) & (a.y == 12)], 1), (a[a.y == a.y.min()], 0):
+        b = a.copy()
+        b.loc[row.index, ["status", "value", "error"]] = "missed", np.nan, np.nan
+        found = pr.compare(a, b)
+        assert (found.holes, found.verdict) == (holes, "shows" if holes else "clean")
 
 
 def test_a_nan_is_counted_and_fails_any_limit():
     found = pr.compare(pr.measure(wall(u=[0, 1, 2])), pr.measure(wall(u=[np.nan, 1, 2])))
     u = named(found, "u")
     assert (u.nonfinite, u.differ.pixels) == ((0, u.both), u.both)
-    assert found.exceeds(1e9)
+    assert found.verdict == "shows"
 
 
 def test_differences_below_float64_are_kept():
@@ -126,7 +168,7 @@ def test_differences_below_float64_are_kept():
 def test_files_in_many_bands_give_what_dataframes_do_in_one(files, precision_command, monkeypatch, tmp_path):
     whole = pr.compare(*(pr.measure(wall(), method=method) for method in ("barycentric", "plane")))
     table = whole.table()
-    monkeypatch.setattr(compare, "BAND", 100)
+    monkeypatch.setattr(pair, "BAND", 100)
     banded = pr.compare(*files)
     assert len(list(banded.bands())) > 4
     assert banded.attributes == whole.attributes
@@ -134,13 +176,18 @@ def test_files_in_many_bands_give_what_dataframes_do_in_one(files, precision_com
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "both.parquet"), table, check_categorical=False)
 
 
-def test_the_command(files, precision_command):
-    code, out, _ = precision_command("compare", *files, "--json")
-    flicker = max(a["flicker_px"]["value"] for a in json.loads(out)["attributes"])
-    assert code == precision_command("compare", *files, "--fail-above", flicker)[0] == 0
-    code, out, _ = precision_command("compare", *files, "--fail-above", flicker / 2)
+def test_the_gate_follows_the_verdict(files, precision_command, tmp_path):
+    code, out, _ = precision_command("compare", *files, "--fail-above", 1000)
     assert code == 1
     assert "they FIGHT" in out
+    for path in files:
+        pd.read_parquet(path).query("attribute == 'u'").to_parquet(path)
+    flicker = json.loads(precision_command("compare", *files, "--json")[1])["attributes"][0]["flicker_px"]
+    limits = flicker["value"] / 2, flicker["value"] * 2
+    assert [precision_command("compare", *files, "--fail-above", limit)[0] for limit in limits] == [1, 0]
+    for path, rows in zip(files, ("y < 9", "y > 9"), strict=True):
+        pd.read_parquet(path).query(rows).to_parquet(path)
+    assert precision_command("compare", *files, "--fail-above", 1)[0] == 2
 
 
 def test_bad_files_get_one_line(files, precision_command, tmp_path):

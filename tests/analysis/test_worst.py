@@ -1,15 +1,17 @@
 import json
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import precision as pr
-from precision.analysis.searching import worst
 from precision.analysis.searching.neighbourhood import STEPS, Neighbourhood
 from precision.pipeline.methods import barycentric
 
 INSIDE = [["-0.7", "-0.6", 0, 1], ["2.1", "-1.9", 0, 3], ["0.3", "4.1", 0, 7]]  # never clipped
+EXAMPLES = Path(__file__).parents[2] / "examples"
+VERDICTS = EXAMPLES / "verdicts"
 QUICK = {"trials": 8, "frames": 4}
 
 
@@ -51,14 +53,39 @@ def test_the_written_case_reproduces_the_worst(case, ranges, precision_command, 
     assert json.loads(text)["attributes"] == found["summary"]["attributes"]
 
 
-def test_fail_above_judges_the_worst_and_not_the_given(precision_command, tmp_path):
+def test_the_gate_judges_the_worst_frame_and_the_swim(precision_command, tmp_path):
     pr.write_case(grid(), tmp_path / "a.toml")
-    found = pr.worst(grid(), **QUICK)
-    between = (found.slide_px + found.given.worst_slide_px) / 2
-    for limit, expected in (between, 1), (found.slide_px, 0):
-        code, out, _ = precision_command("worst", tmp_path / "a.toml", "--trials", 8, "--fail-above", limit)
-        assert code == expected
-        assert "not a bound" in out
+    found = pr.worst(grid(), trials=8, subpixel_bits=0, shift=2, frames=4)
+    assert found.given.worst_slide_px < found.slide_px < found.swim[0].worst_px
+    for limit, code, words in [
+        (found.slide_px, 1, "In the worst frame"),
+        (found.swim[0].worst_px, 1, "SHOWS in motion"),
+        (found.swim[0].worst_px * 1.01, 0, "Clean"),
+    ]:
+        arguments = "--trials", 8, "--frames", 4, "--subpixel-bits", 0, "--shift", 2, "--fail-above", limit
+        ended, out, _ = precision_command("worst", tmp_path / "a.toml", *arguments)
+        assert ended == code
+        assert words in out.splitlines()[0]
+    assert precision_command("worst", VERDICTS / "looking_away.toml", "--fail-above", 0.1)[0] == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"slivers": "plain"}, {"profile": "vulkan"}], ids=str)
+def test_a_quad_does_not_swim_on_a_sliver_that_no_pixel_shows(options):
+    found = pr.worst(pr.read_case(VERDICTS / "quad.toml", viewport=(512, 512)), trials=2, **options)
+    assert found.verdict == "clean"
+    assert found.swim[0].worst_px < 0.1
+
+
+@pytest.mark.parametrize("name", ["faint_gradient", "flat_normal", "floor_behind_wall"])
+def test_what_cannot_be_seen_does_not_swim(name):
+    assert pr.worst(pr.read_case(VERDICTS / f"{name}.toml", viewport=(160, 90)), **QUICK).verdict == "clean"
+
+
+def test_the_worst_case_keeps_its_ground(precision_command, tmp_path):
+    out = tmp_path / "worst.toml"
+    precision_command("worst", EXAMPLES / "floor.toml", "--viewport", "48x27", "--trials", 4, "--out", out)
+    assert "[ground]" in out.read_text(encoding="utf-8")
+    assert pr.read_case(out).camera.eye != pr.read_case(EXAMPLES / "floor.toml").camera.eye
 
 
 def test_a_seed_fixes_the_result():
@@ -67,15 +94,7 @@ def test_a_seed_fixes_the_result():
     assert first.offsets != other.offsets
 
 
-@pytest.mark.parametrize("strategy", worst.STRATEGIES)
-def test_it_keeps_to_its_trials(strategy, monkeypatch):
-    calls, measured = [], worst._measured
-    monkeypatch.setattr(worst, "_measured", lambda *given: calls.append(given[2] is None) or measured(*given))
-    pr.worst(grid(), strategy=strategy, **QUICK)
-    assert (calls.count(False), calls.count(True)) == (8, 1 + worst.FINALISTS)
-
-
-def test_the_search_climbs_to_a_known_maximum():
+def test_the_trials_come_near_a_known_maximum():
     # An error of 1 in u slides by a pixel's width in u. That is most with both ends of the base furthest out.
     def off_by_one(t, x, y):
         return barycentric(t, x, y) + 1
@@ -83,7 +102,7 @@ def test_the_search_climbs_to_a_known_maximum():
     positions = [[-0.5, -0.5, 0, 1], [0.5, -0.5, 0, 1], [0, 0.5, 0, 1]]
     case = pr.case_from_arrays(positions, {"u": [0, 16, 8]}, (32, 32))
     found = pr.worst(case, "float64", off_by_one, vertex=[0.25, 0, 0, 0], trials=60, frames=1)
-    assert 1.45 < found.slide_px <= 1.5 + 1e-12
+    assert 1.35 < found.slide_px <= 1.5 + 1e-12
 
 
 def test_a_new_nan_outranks_any_slide():
@@ -92,7 +111,7 @@ def test_a_new_nan_outranks_any_slide():
     )
     assert found.given.attributes[0].statuses["nonfinite"] == 0
     assert found.nonfinite_trials > 0
-    assert found.summary.exceeds(1e9)
+    assert "nonfinite" in found.summary.shows
 
 
 def test_an_error_that_moves_with_the_surface_does_not_swim():
@@ -151,7 +170,6 @@ def test_a_turn_is_in_degrees_and_shared_vertices_move_together():
         ({"trials": 0}, "trials"),
         ({"frames": 10**9}, "frames"),
         ({"seed": -1}, "seed"),
-        ({"strategy": "luck"}, "strategy"),
     ],
 )
 def test_bad_input_is_refused(keys, message):
@@ -159,6 +177,6 @@ def test_bad_input_is_refused(keys, message):
         pr.worst(grid(), **keys)
 
 
-def test_a_constant_has_no_slide_to_search_for():
-    with pytest.raises(pr.InputError, match="constant"):
-        pr.worst(pr.case_from_arrays(INSIDE, {"id": [7, 7, 7]}, (8, 8)))
+def test_an_id_that_truncates_shows_without_any_slide():
+    found = pr.worst(pr.case_from_arrays(INSIDE, {"id": [7, 7, 7]}, (16, 16)), **QUICK)
+    assert (found.verdict, found.summary.shows, found.swim) == ("shows", ["integer"], [])

@@ -1,14 +1,15 @@
-"""The verdict on a cure that has been tried. It must lower the error, and not by hiding it or by luck."""
+"""The verdict on cures that have been tried. They must lower the error, and not by hiding it or by luck."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from precision.analysis.advising.cures import COSTS
+from precision.analysis.advising.cure import COSTS
 from precision.analysis.advising.trial import Trial
-from precision.analysis.advising.visible import Visible
+from precision.analysis.score import Score
 from precision.scene.case import Case
+from precision.scene.edits import Edit
 
 VERDICTS = CURES, HELPS, ALTERS, LUCK, NO_HELP, HARMS = (
     "cures",
@@ -19,7 +20,7 @@ VERDICTS = CURES, HELPS, ALTERS, LUCK, NO_HELP, HARMS = (
     "does harm",
 )
 GAIN, NOISE = 1.0, 0.5  # in halvings of the visible error: what counts as help, and what as no difference
-HOLE_SHARE = 0.001  # of the pixels; a few on an outline go either way under any change
+HOLE_SHARE = 0.001  # of the pixels: new holes in more are harm, even if the error falls
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,20 @@ class Remedy:
 
     kinds: list[str]
     actions: list[str]
+    code: list[str]  # for each action, the lines of shader or CPU code that apply it
     verdict: str
     cost: str
     caveats: list[str]
     verified: bool  # on every pixel; otherwise these figures are those of the sample
-    left: Visible  # what `pr.measure(case, **options)` finds, but for NaNs that the vertices hold
-    against_original: Visible | None  # with a bias or `flat`: judged against the values that were asked for
-    rerolled: Visible | None  # on the sample, the worst of the same picture with other roundings
+    left: Score  # what `pr.measure(case, **options)` finds, but for NaNs that the vertices hold
+    against_original: Score | None  # with a bias or `flat`: judged against the values that were asked for
+    rerolled: Score | None  # on the sample, the worst of the same picture with other roundings
     pixels_cut: int  # no longer truly covered
     pixels_added: int  # newly covered
-    holes: int  # truly covered, and drawn by no neighbour either
+    holes: int
     triangles_added: int
     options: dict[str, Any]  # for the pipeline; empty if only the scene changes
+    edits: list[Edit] = field(repr=False)  # of the vertices, as a case file holds them
     case: Case | None = field(repr=False)  # the cured case, once verified
 
     @property
@@ -56,67 +59,73 @@ class Remedy:
 
     @property
     def excess(self) -> float:
-        return max(v.excess for v in (self.left, self.against_original, self.rerolled) if v)
+        return max(score.excess for score in (self.left, self.against_original, self.rerolled) if score)
 
     @property
     def rank(self) -> tuple[float, ...]:
         """By verdict, by the visible error left to the nearest halving, then by cost."""
-        left = 0 if self.verdict == CURES else round(self.excess)
         price = COSTS.index(self.cost), len(self.kinds), self.triangles_added
-        return self.grade, left, *price, self.left.slide_px or 0
+        return self.grade, round(self.excess), *price, self.left.slide_px or 0
 
     def as_good_as(self, other: "Remedy") -> bool:
         return self.grade <= other.grade and self.excess <= other.excess + NOISE
 
 
-def judged(trial: Trial, before: Trial, rerolled: Visible | None, luck: Visible, verified: bool) -> Remedy:
-    """A trial beside the uncured one on the same bench. `luck` is to that one what `rerolled` is to this."""
-    cures, left, honest = trial.cures, trial.left, trial.against_original
-    change, pixels = trial.covered - before.covered, np.count_nonzero(before.covered)
-    cut, added = int(np.count_nonzero(change < 0)), int(np.count_nonzero(change > 0))
-    margin = rerolled or honest
-    if cut > pixels / 2 or trial.holes - before.holes > HOLE_SHARE * pixels or _more_nonfinite(trial, before):
+def judged(cured: Trial, uncured: Trial, rerolled: Score | None, uncured_rerolled: Score) -> Remedy:
+    """Judge two trials of one subject. Each `rerolled` is that case's error under other roundings."""
+    cures, left, against_original = cured.cures, cured.left, cured.against_original
+    cut = int(np.count_nonzero(uncured.covered & ~cured.covered))
+    added = int(np.count_nonzero(cured.covered & ~uncured.covered))
+    pixels, holes = np.count_nonzero(uncured.covered), cured.summary.picture.holes
+    new_holes, unlucky = holes - uncured.summary.picture.holes, rerolled or against_original
+    if cut > pixels / 2 or new_holes > HOLE_SHARE * pixels or _more_nonfinite(cured, uncured):
         verdict = HARMS
-    elif not (gains(left, before.left) or gains(honest, before.left)):
+    elif not (gains(left, uncured.left) or gains(against_original, uncured.left)):
         verdict = NO_HELP
-    elif cut or added or not gains(honest, before.left) or _distorts(honest, left):
+    elif cut or added or not gains(against_original, uncured.left) or _distorts(against_original, left):
         verdict = ALTERS
-    elif margin.shows and gains(honest, margin) and not gains(margin, luck):
+    elif not gains(unlucky, uncured_rerolled) and gains(against_original, unlucky):
         verdict = LUCK
     else:
-        verdict = HELPS if left.shows or honest.shows or margin.excess > NOISE else CURES
+        verdict = HELPS if left.shows or against_original.shows or unlucky.shows else CURES
+    verified = not cured.subject.is_sample
     return Remedy(
         kinds=[cure.kind for cure in cures],
         actions=[cure.action for cure in cures],
+        code=[cure.code for cure in cures],
         verdict=verdict,
         cost=max((cure.cost for cure in cures), key=COSTS.index, default=COSTS[0]),
         caveats=[cure.caveat for cure in cures if cure.caveat],
         verified=verified,
         left=left,
-        against_original=None if honest is left else honest,
+        against_original=None if against_original is left else against_original,
         rerolled=rerolled,
         pixels_cut=cut,
         pixels_added=added,
-        holes=trial.holes,
-        triangles_added=len(trial.case) - len(before.case),
-        options=trial.options,
-        case=trial.case if verified else None,
+        holes=holes,
+        triangles_added=len(cured.case) - len(uncured.case),
+        options=cured.options,
+        edits=[cure.edit for cure in cures if cure.edit],
+        case=cured.case if verified else None,
     )
 
 
-def gains(after: Visible, before: Visible) -> bool:
-    """Whether the error no longer shows, or fell by more than many symptoms' noise adds up to."""
-    fall, one_gone = before.excess - after.excess, set(before.shows) - set(after.shows)
-    return not after.shows or fall >= (GAIN if one_gone else min(max(before.excess / 5, GAIN), 6 * GAIN))
+def gains(after: Score, before: Score) -> bool:
+    """Whether the error no longer shows, or clearly fell.
+
+    Each symptom adds noise to `excess`, so unless one is gone, a larger excess must fall by more.
+    """
+    one_gone = set(before.shows) - set(after.shows)
+    needed = GAIN if one_gone else min(max(before.excess / 5, GAIN), 6 * GAIN)
+    return not after.shows or before.excess - after.excess >= needed
 
 
-def _distorts(against_original: Visible, left: Visible) -> bool:
+def _distorts(against_original: Score, left: Score) -> bool:
     """Whether a change of values can itself be seen."""
     new = set(against_original.shows) - set(left.shows)
     return bool(new) or against_original.excess > left.excess + GAIN
 
 
-def _more_nonfinite(trial: Trial, before: Trial) -> bool:
-    """Where a NaN stays one, new edges may draw a few of its pixels twice: allow those."""
-    pairs = zip(trial.summary.attributes, before.summary.attributes, strict=True)
-    return any(now.statuses["nonfinite"] > 1.1 * then.statuses["nonfinite"] for now, then in pairs)
+def _more_nonfinite(cured: Trial, uncured: Trial) -> bool:
+    pairs = zip(cured.summary.attributes, uncured.summary.attributes, strict=True)
+    return any(now.statuses["nonfinite"] > then.statuses["nonfinite"] for now, then in pairs)

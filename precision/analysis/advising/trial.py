@@ -1,105 +1,97 @@
-"""Cures put to the test: what error they leave, and what else they do to the picture."""
+"""Cures applied to a case and measured: what error they leave, and what else they do to the picture."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
-from precision.analysis.advising.cures import Cure, Symptom
-from precision.analysis.advising.visible import Visible
-from precision.analysis.sample import HotSpots
+from precision.analysis.advising.cure import Cure, Symptom
+from precision.analysis.score import Score
 from precision.measuring.config import Config
 from precision.measuring.judge import Tile
 from precision.measuring.measurement import Measurement
+from precision.measuring.roundings import SCALES, scaled
 from precision.measuring.summary import summarize
 from precision.measuring.truth import Truth
-from precision.numbers.literal import fractions
-from precision.scene.camera import Camera
+from precision.measuring.verdict import assess
 from precision.scene.case import Case
-
-# Scaling all of clip space changes no pixel's truth, and nearly every rounding. With 12 bits, these
-# leave exact what was built to be, such as a full-screen triangle whose edge meets the frame's corner.
-SCALES = Fraction(3809, 4096), Fraction(4383, 4096), Fraction(3317, 4096)
 
 
 @dataclass(frozen=True)
-class Bench:
-    """What cures are tried on: a case, and those of its pixels that are measured."""
+class Subject:
+    """What cures are tried on: all that the user asked about, or a sample of it."""
 
     case: Case
     options: Mapping[str, Any]  # as for `pr.measure`
     pixels: np.ndarray | None
+    threshold_px: float
     triangles: int  # in the whole scene
+    is_sample: bool = False
 
 
 class Trial:
     """Some cures, applied in order and measured. Raises `InputError` if one of them does not fit the case."""
 
-    def __init__(self, bench: Bench, cures: tuple[Cure, ...] = ()) -> None:
-        self.bench, self.cures = bench, cures
+    def __init__(self, subject: Subject, cures: tuple[Cure, ...] = ()) -> None:
+        self.subject, self.cures = subject, cures
         self.options = {name: value for cure in cures for name, value in cure.options.items()}
-        self.case, self.config = _edited(bench.case, cures), Config.of(**{**bench.options, **self.options})
+        self.case, self.config = self._with(cures), Config.of(**{**subject.options, **self.options})
         # No cure can mend a NaN that the vertices hold, and it would outweigh all that one can.
-        self.truth, self.hot = Truth(self.case.finite_part()), HotSpots(self.case)
-        # How many triangles cover and draw each pixel. Only differences are used, so the counts may wrap.
-        self.covered, self.drawn = np.zeros((2, self.case.viewport[0] * self.case.viewport[1]), np.int8)
-        self._typical: dict[str, list[np.ndarray]] = {}
-        tiles = self._counted(Measurement(self.case, self.config, self.truth).tiles(bench.pixels))
-        self.summary = summarize(self.truth, tiles if cures else self.hot.watch(tiles), bench.pixels is None)
-        self.left = Visible.of(self.summary)
-        self.holes = int(np.count_nonzero(self.drawn - self.covered < 0))
+        self.truth = Truth(self.case.finite_part())
+        self.covered = np.zeros(self.case.viewport, bool)
+        self._values: dict[str, list[np.ndarray]] = {}  # some true values of each component
 
-    def _counted(self, tiles: Iterable[Tile]) -> Iterator[Tile]:
+        measurement = Measurement(self.case, self.config, self.truth)
+        tiles = self._noted(measurement.tiles(subject.pixels))
+        if subject.is_sample:
+            self.summary = summarize(self.truth, tiles, False, subject.threshold_px)
+        else:
+            self.summary = assess(measurement, tiles, subject.pixels, subject.threshold_px)
+        self.left = Score.of(self.summary)
+
+    def _with(self, cures: Iterable[Cure]) -> Case:
+        return reduce(lambda case, cure: cure.applied(case), cures, self.subject.case)
+
+    def _noted(self, tiles: Iterable[Tile]) -> Iterator[Tile]:
         for tile in tiles:
-            triangle, x, y, covered, hits, *_ = tile.fragments
-            pixel = y.astype(np.int64) * self.case.viewport[0] + x.astype(np.int64)
-            np.add.at(self.covered, pixel, covered.astype(np.int8))
-            np.add.at(self.drawn, pixel, (hits > 0).astype(np.int8))
+            seen = np.flatnonzero(tile.fragments.visible)
+            triangle, x, y = (column[seen] for column in tile.fragments[:3])
+            self.covered[x.astype(int), y.astype(int)] = True
             for component, judged in zip(self.case.components, tile.components, strict=True):
-                truth = judged.columns["truth"][::16][component.given[triangle[::16]]]
-                self._typical.setdefault(component.name, []).append(truth[np.isfinite(truth)])
+                truth = judged.columns["truth"][seen[::16]][component.given[triangle[::16]]]
+                self._values.setdefault(component.name, []).append(truth[np.isfinite(truth)])
             yield tile
 
+    @cached_property
     def symptom(self) -> Symptom:
-        values = {name: np.concatenate(parts) for name, parts in self._typical.items()}
+        values = {name: np.concatenate(parts) for name, parts in self._values.items()}
         typical = {name: float(np.median(v)) for name, v in values.items() if len(v)}
-        triangles = self.bench.triangles + len(self.case) - len(self.bench.case)
-        return Symptom(self.case, self.config, self.summary, typical, triangles)
+        return Symptom(
+            self.case, self.config, self.subject.options, self.summary, typical, self.subject.triangles
+        )
 
     @cached_property
     def _intended(self) -> Truth:
         """The truth of the cured triangles with the values that were asked for: before any bias or `flat`."""
         if not any(cure.changes_values for cure in self.cures):
             return self.truth
-        return Truth(_edited(self.bench.case, (c for c in self.cures if not c.changes_values)).finite_part())
+        return Truth(self._with(cure for cure in self.cures if not cure.changes_values).finite_part())
 
     @cached_property
-    def against_original(self) -> Visible:
+    def against_original(self) -> Score:
         """What shows when the drawn values are judged against those that were asked for."""
-        return self.left if self._intended is self.truth else self._visible(self.case, self._intended)
+        return self.left if self._intended is self.truth else self._score(self.case)
 
     @cached_property
-    def rerolled(self) -> Visible:
-        """The worst of `against_original` over the same picture with other roundings, which exposes luck."""
-        rolls = (self._visible(_scaled(self.case, scale), self._intended) for scale in SCALES)
-        return max(rolls, key=lambda visible: (bool(visible.shows), visible.excess, visible.slide_px or 0))
+    def rerolled(self) -> Score:
+        """The worst `against_original` of the same picture with other roundings, which exposes luck."""
+        scores = (self._score(scaled(self.case, scale)) for scale in SCALES)
+        return max(scores, key=lambda score: (bool(score.shows), score.excess, score.slide_px or 0))
 
-    def _visible(self, case: Case, truth: Truth) -> Visible:
-        tiles = Measurement(case, self.config, truth).tiles(self.bench.pixels)
-        return Visible.of(summarize(truth, tiles, whole_frame=False))
-
-
-def _edited(case: Case, cures: Iterable[Cure]) -> Case:
-    with np.errstate(invalid="ignore"):  # attributes may be infinite
-        for cure in cures:
-            case = cure.edit(case) if cure.edit else case
-    return case
-
-
-def _scaled(case: Case, scale: Fraction) -> Case:
-    if case.camera:
-        return replace(case, camera=Camera.from_matrix(case.camera.matrix * scale))
-    return replace(case, positions=fractions(case.positions) * scale)
+    def _score(self, case: Case) -> Score:
+        tiles = Measurement(case, self.config, self._intended).tiles(self.subject.pixels)
+        return Score.of(
+            summarize(self._intended, tiles, self.subject.pixels is None, self.subject.threshold_px)
+        )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +15,8 @@ import pyarrow.dataset as ds
 
 from precision.errors import InputError
 from precision.measuring.judge import STATUSES
+from precision.measuring.kinds import from_description, purpose_of
+from precision.scene.case import Component
 
 TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
@@ -24,7 +27,8 @@ COLUMNS = ("triangle", "attribute", "x", "y", "value", "truth", "error", "slide_
 class Pass:
     """One pass over a frame: a single number type and method."""
 
-    def __init__(self, table: TableLike, letter: str) -> None:
+    def __init__(self, table: TableLike, letter: str, depth: str, reversed_depth: bool) -> None:
+        self._depth, self._away = depth, -1 if reversed_depth else 1
         self.name = f"table {letter}" if isinstance(table, pd.DataFrame) else str(table)
         with self._reading():
             self._data, settings = _opened(table)
@@ -34,18 +38,23 @@ class Pass:
                 raise InputError(f"not an error table: it has no column {', '.join(missing)}")
             if not all(pa.types.is_integer(schema.field(name).type) for name in "xy"):
                 raise InputError("its x and y are not whole pixels")
-            self.rows, self.height = 0, 0
+            self.rows, ends = 0, dict.fromkeys(("x", "y", "triangle"), 0)
             self._labels: dict[str, dict[str, None]] = {name: {} for name in LABELS}
-            for batch in self._data.to_batches(columns=[*LABELS, "y"]):
-                self.rows, self.height = (
-                    self.rows + len(batch),
-                    max(self.height, (pc.max(batch["y"]).as_py() or 0) + 1),
-                )
+            for batch in self._data.to_batches(columns=[*LABELS, *ends]):
+                self.rows += len(batch)
+                ends = {name: max(end, (pc.max(batch[name]).as_py() or 0) + 1) for name, end in ends.items()}
                 for name, seen in self._labels.items():
                     seen.update(dict.fromkeys(pc.unique(batch[name]).to_pylist()))
             if len(self._labels["number"]) > 1 or len(self._labels["method"]) > 1:
                 raise InputError("it holds more than one number type or method; select one pass")
-        self.attributes = list(self._labels["attribute"])
+        self.attributes, (self.width, self.height, self.triangles) = (
+            list(self._labels["attribute"]),
+            ends.values(),
+        )
+        # A table that does not say what its values are for is judged by their names.
+        named = (Component(n, np.zeros((1, 3)), "depth" if n == depth else "smooth") for n in self.attributes)
+        stored = from_description(settings.get("purposes", ()))
+        self.purposes = {purpose.name: purpose for purpose in (*map(purpose_of, named), *stored)}
 
     def describe(self) -> dict[str, str]:
         return {"name": self.name} | {name: next(iter(self._labels[name])) for name in ("number", "method")}
@@ -53,14 +62,24 @@ class Pass:
     def band(self, top: int, stop: int) -> pd.DataFrame:
         """The rows with top ≤ y < stop."""
         with self._reading():
-            rows = self._data.to_table(
-                list(COLUMNS), (ds.field("y") >= top) & (ds.field("y") < stop)
-            ).to_pandas()
+            columns = [name for name in (*COLUMNS, "visible") if name in self._data.schema.names]
+            rows = self._data.to_table(columns, (ds.field("y") >= top) & (ds.field("y") < stop)).to_pandas()
             for name, categories in ("attribute", self.attributes), ("status", STATUSES):
                 rows[name] = rows[name].astype("category").cat.set_categories(categories)
             if rows.duplicated(["triangle", "attribute", "x", "y"]).any():
                 raise InputError("it has two rows for one triangle, attribute and pixel; select one pass")
-        return rows
+        return rows if "visible" in rows else rows.assign(visible=self._visible_in_release_0_1(rows))
+
+    def _visible_in_release_0_1(self, rows: pd.DataFrame) -> pd.Series:
+        """Those tables lack the column. Take the triangle of the nearest true depth, or else the last."""
+        covered = rows[rows["status"] != "extra"]
+        distance = covered["truth"].where(covered["attribute"] == self._depth) * self._away
+        front = covered.assign(distance=distance).sort_values(
+            ["distance", "triangle"], ascending=[True, False]
+        )
+        return rows["triangle"] == front.groupby(["x", "y"])["triangle"].transform("first").reindex(
+            rows.index
+        )
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -77,7 +96,7 @@ class Pass:
 def _opened(table: TableLike) -> tuple[ds.Dataset, dict[str, Any]]:
     """The rows, and the settings that they were measured under, if those were kept."""
     if isinstance(table, pd.DataFrame):
-        wanted = [name for name in table if name in (*COLUMNS, *LABELS)]
+        wanted = [name for name in table if name in (*COLUMNS, *LABELS, "visible")]
         return ds.dataset(pa.table({name: pa.array(table[name]) for name in wanted})), table.attrs
     if not isinstance(table, str | os.PathLike) or not Path(table).is_file():
         raise InputError("no such file")

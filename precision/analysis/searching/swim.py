@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from precision.measuring.config import Config
 from precision.measuring.integers import ratios
 from precision.measuring.judge import DOUBLE, NONFINITE, OK
+from precision.measuring.kinds import over_floor, purposes
 from precision.measuring.measurement import Measurement
 from precision.measuring.truth import Truth
-from precision.scene.case import Case
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,9 @@ class Swim:
     """One component's change of signed slide, in pixels, over every point and pair of frames in a row."""
 
     name: str
-    worst_px: float
+    shows: bool
+    worst_px: float  # of the changes that reach the kind's floor, if any does
+    reaches_floor: bool
     triangle: int
     x: int  # the point's pixel in the first frame
     y: int
@@ -31,54 +32,88 @@ class Swim:
     nonfinite: int  # times that a point had no finite value
 
 
-def swim(frames: Iterable[Case], config: Config, spots: np.ndarray, numbering: np.ndarray) -> list[Swim]:
+class SurfacePoints:
+    """The points of some triangles that one frame shows at `spots`, rows of triangle, x and y."""
+
+    def __init__(self, truth: Truth, spots: np.ndarray) -> None:
+        self.triangle, x, y = spots.T
+        centre = np.stack([2 * x + 1, 2 * y + 1, np.full(len(x), 2)], axis=1).astype(object)
+        self._shares = (truth.shares[self.triangle] * centre[:, None]).sum(axis=2)  # of the three vertices
+
+    def window(self, truth: Truth) -> tuple[np.ndarray, np.ndarray]:
+        """Where they appear in another frame of the same triangles; NaN if outside the viewport."""
+        x, y, _, w = (truth.clip[self.triangle] * self._shares[..., None]).sum(axis=1).T
+        twice_w = np.where(w > 0, 2 * w, 1)
+        x, y = ratios((w + x) * truth.width, twice_w), ratios((w - truth.up * y) * truth.height, twice_w)
+        inside = (w > 0) & (x >= 0) & (x < truth.width) & (y >= 0) & (y < truth.height)
+        return np.where(inside, x, np.nan), np.where(inside, y, np.nan)
+
+
+def swim(
+    frames: Iterable[Measurement], spots: np.ndarray, numbering: np.ndarray, threshold_px: float
+) -> list[Swim]:
     """Follow the surface points that the first frame shows at `spots`, rows of triangle, x and y.
 
     Every frame has the same triangles, and `numbering` gives the numbers to report them by.
     """
-    triangle, x, y = spots.T
-    shares, slides = None, []
-    for case in frames:
-        measurement = Measurement(case, config)
-        if shares is None:
-            centre = np.stack([2 * x + 1, 2 * y + 1, np.full(len(x), 2)], axis=1).astype(object)
-            shares = (measurement.truth.shares[triangle] * centre[:, None]).sum(axis=2)
-        slides.append(_signed_slides(measurement, triangle, *_window(measurement.truth, triangle, shares)))
+    points, measured = None, []
+    for measurement in frames:
+        points = points or SurfacePoints(measurement.truth, spots)
+        measured.append(_measured(measurement, points))
+    slides, errors, truths = np.stack(measured, axis=2)  # each (components, frames, points)
+    case, broken = measurement.case, np.isinf(slides)
+    changes = abs(np.diff(np.where(broken, np.nan, slides), axis=1))
+    floors = over_floor(purposes(case), list(np.diff(errors, axis=1)), list(truths[:, 1:]))
 
     found = []
-    for component, slide in zip(case.components, np.stack(slides, axis=1), strict=True):
-        slide[:, ~component.given[triangle]] = np.nan
-        change = abs(np.diff(np.where(np.isinf(slide), np.nan, slide), axis=0))
-        if steps := int(np.count_nonzero(~np.isnan(change))):
-            frame, i = np.unravel_index(np.nanargmax(change), change.shape)
-            place = int(numbering[triangle[i]]), int(x[i]), int(y[i]), int(frame) + 1
-            spread = float(np.nanmedian(change)), steps, int(np.isinf(slide).sum())
-            found.append(Swim(component.name, float(change[frame, i]), *place, *spread))
+    for component, change, over, nonfinite in zip(case.components, changes, floors, broken, strict=True):
+        known = ~np.isnan(change)
+        if not (known.any() or nonfinite.any()):
+            continue
+        large = known & (over >= 1)
+        ranked = np.where(large if large.any() else known, change, -1)
+        step, i = np.unravel_index(np.argmax(ranked), ranked.shape)
+        found.append(
+            Swim(
+                name=component.name,
+                shows=bool(nonfinite.any() or (large.any() and change[step, i] >= threshold_px)),
+                worst_px=float(change[step, i]),
+                reaches_floor=bool(large.any()),
+                triangle=int(numbering[spots[i, 0]]),
+                x=int(spots[i, 1]),
+                y=int(spots[i, 2]),
+                frame=int(step) + 1,
+                median_px=float(np.median(change[known])) if known.any() else np.nan,
+                steps=int(known.sum()),
+                nonfinite=int(nonfinite.sum()),
+            )
+        )
     return found
 
 
-def _window(truth: Truth, triangle: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the points with these shares of their triangles' vertices appear; at −1 if behind the eye."""
-    x, y, _, w = (truth.clip[triangle] * shares[..., None]).sum(axis=1).T
-    twice_w = np.where(w > 0, 2 * w, 1)
-    window = (w + x) * truth.width, (w - truth.up * y) * truth.height
-    x, y = (np.where(w > 0, ratios(top, twice_w), -1.0) for top in window)
-    return x, y
+def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
+    """The signed slide, the error and the truth of each component at each point.
 
-
-def _signed_slides(
-    measurement: Measurement, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
-) -> np.ndarray:
-    """(components, points): NaN where a point has no slide or is out of sight, ∞ where it is not finite."""
+    All are NaN where a point is out of sight. The slide is infinite where the value is not finite.
+    """
+    truth, scanner = measurement.truth, measurement.scanner
+    x, y = points.window(truth)
+    inside = np.flatnonzero(~np.isnan(x))
+    triangle, x, y = points.triangle[inside], x[inside], y[inside]
+    pixels = scanner.fragments(scanner.points(triangle, np.floor(x) + 0.5, np.floor(y) + 0.5)).seen(truth)
     # A pixel centre enters the arithmetic unrounded, so these points must too: judge where they round to.
     x, y = (np.where(np.isfinite(r := measurement.config.number.of(v).floats()), r, v) for v in (x, y))
-    width, height = measurement.case.viewport
-    seen = np.flatnonzero((x >= 0) & (x <= width) & (y >= 0) & (y <= height))
-    scanner, slides = measurement.scanner, np.full((len(measurement.case.components), len(x)), np.nan)
-    tile = measurement.tile(scanner.fragments(scanner.points(triangle[seen], x[seen], y[seen])))
-    for row, (_, columns, status) in zip(slides, tile.components, strict=True):
+    tile = measurement.tile(scanner.fragments(scanner.points(triangle, x, y)))
+    # Only pixel centres are drawn. A point on a sliver that passes between them is never seen.
+    seen = pixels.visible & (pixels.piece == tile.fragments.piece)
+
+    found = np.full((3, len(tile.components), len(points.triangle)), np.nan)
+    for i, (component, (_, columns, status)) in enumerate(
+        zip(truth.case.components, tile.components, strict=True)
+    ):
+        counts = seen & component.given[triangle]
         slide = np.copysign(columns["slide_px"], columns["error"])
-        row[seen] = np.select(
-            [(status == OK) | (status == DOUBLE), status == NONFINITE], [slide, np.inf], np.nan
-        )
-    return slides
+        drawn = counts & ((status == OK) | (status == DOUBLE))
+        found[:, i, inside] = np.where(drawn, [slide, columns["error"], columns["truth"]], np.nan)
+        found[0, i, inside[counts & (status == NONFINITE)]] = np.inf
+    return found

@@ -1,26 +1,20 @@
-"""A measurement as one HTML page that needs no other file, no script and no network."""
+"""The pages of `measure` and `worst`: each one HTML file that needs no other, no script and no network."""
 
 import base64
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from html import escape
 from pathlib import Path
 
-import numpy as np
-
-from precision.analysis.explaining.explain import Explanation, Operation, explanations
-from precision.errors import InputError
+from precision.analysis.explaining.explain import Explanation, Operation
+from precision.analysis.picturing.close_up import Film
+from precision.analysis.picturing.portraits import Portrait
+from precision.analysis.searching.worst import Worst
 from precision.files import atomically
-from precision.measuring.budget import with_budget
-from precision.measuring.judge import MISSED, NONFINITE, Tile
-from precision.measuring.lost_digits import slack_effect
-from precision.measuring.measurement import Measurement, Pixels
-from precision.measuring.summary import AttributeSummary, Summary, summarize
-from precision.report.pages.html_pictures import Pictures, Window
-from precision.report.terminal import explanation as words, summary as terminal
-
-PICTURED = 3  # attributes, the worst first
+from precision.report.pages import html_pictures as pictures
+from precision.report.terminal import diagnosis, explanation as words
+from precision.report.terminal.outcome import Outcome
+from precision.report.terminal.summary import heading, summary_lines
+from precision.report.terminal.verdict import printable, verdict_line
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2730; background: white; max-width: 1100px;
@@ -33,11 +27,15 @@ figure { margin: 1em 0 } figcaption, .aside { color: #55626d } img { max-width: 
 table { border-collapse: collapse; font-size: 14px; overflow-wrap: normal }
 th, td { padding: .2em .6em; border-bottom: 1px solid #e3e8ec; text-align: left; vertical-align: top }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
-.bar { height: 1em; margin-top: .25em; background: #35566b }
+.verdict { font-size: 18px; font-weight: 600 }
+.film { max-width: 100%; overflow: hidden }
+.film > div { display: flex; width: calc(100% * var(--frames));
+              animation: film var(--seconds) steps(var(--frames)) infinite }
+.film:hover > div { animation-play-state: paused }
+.film > div > div { flex: 1; min-width: 0; font-weight: 600 } .film img { display: block }
+@keyframes film { to { transform: translateX(-100%) } }
+@media print { .film > div { animation: none; width: 100% } }
 """
-
-Place = tuple[int, int, int]  # triangle, x, y
-Faults = dict[tuple[int, np.int8], Place]  # by component and status
 
 
 class Markup(str):
@@ -50,66 +48,53 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
     return Markup(f"<{name}{written}>" + ("" if name in ("img", "meta") else f"{inner}</{name}>"))
 
 
-def write_html(
-    path: str | os.PathLike[str],
-    measurement: Measurement,
-    pixels: Pixels | None = None,
-    name: object = "case",
-) -> None:
-    """Write the page of the case called `name`. With `pixels`, only those are judged, and no frame drawn."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path}: the page's file name must end in .html")
-    faults: Faults = {}
-    tiles = _noting_faults(measurement, with_budget(measurement, measurement.tiles(pixels)), faults)
-    summary = summarize(measurement.truth, tiles, whole_frame=pixels is None)
-    title = f"precision: {terminal.printable(name)}"
-    body = [tag("h1", title), *_overview(name, measurement, summary)]
-    ranked = _worst_attributes(measurement, summary)
-    if ranked[PICTURED:]:
-        body.append(tag("p", f"Of {len(ranked)} attributes, the worst {PICTURED} follow.", class_="aside"))
-    for indices in ranked[:PICTURED]:
-        found = summary.attributes[indices[0]]
-        spread = found.slide_px if found.slide_px and found.slide_px.worst else found.error
-        worst = (spread.triangle, spread.x, spread.y) if spread else faults.get((indices[0], MISSED))
-        place = faults.get((indices[0], NONFINITE), worst)
-        body.append(tag("section", *_attribute(measurement, indices, found, place, pixels is None)))
+def write_page(path: Path, outcome: Outcome, portraits: list[Portrait]) -> None:
+    """The page of one frame: its summary, then pictures of its worst attributes."""
+    blocks = [summary_lines(outcome.summary), *(lines for _, lines in outcome.extras.values())]
+    body = [
+        tag("p", verdict_line(outcome.summary), class_="verdict"),
+        *(tag("p", printable(note), class_="aside") for note in outcome.case.notes),
+        *(tag("pre", text) for lines in blocks if (text := "\n".join(lines).strip())),
+        _what_was_run(heading(outcome.name, outcome.case, outcome.settings)),
+        *(tag("section", *_attribute(portrait, outcome.case.viewport)) for portrait in portraits),
+    ]
+    _write(path, outcome.name, body)
+
+
+def write_swim_page(path: Path, name: object, found: Worst, film: Film | None) -> None:
+    """The page of a search: the swim as an animation, then the figures."""
+    body = [tag("p", diagnosis.worst_verdict(found), class_="verdict")]
+    if film:
+        checks = pictures.Checks.fitting(film.frames[0].view, film.components)
+        frames = [
+            (f"step {frame.step} of {found.frames}", pictures.following(frame, checks))
+            for frame in film.frames
+        ]
+        caption = (
+            "Left, as computed; right, as it should be. The view follows the point of the surface under "
+            f"the cross, where a corner of the checks should stay. {checks}. "
+        ) + pictures.magnified(film.frames[0].view)
+        body += [tag("h2", "The swim"), tag("p", f"{diagnosis.swim_text(found.swim[0])}.")]
+        body.append(_film([*frames, *frames[-2:0:-1]], 0.15, 2 * pictures.WIDTH, caption))
+    body.append(tag("pre", "\n".join(list(diagnosis.worst_lines(found))[1:]).strip()))
+    _write(path, name, [*body, _what_was_run(heading(name, found.case, found.motion.config.describe()))])
+
+
+def _write(path: Path, name: object, body: list[Markup]) -> None:
+    title = f"precision: {printable(name)}"
     head = [
         tag("meta", charset="utf-8"),
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("title", title),
         tag("style", Markup(STYLE)),
     ]
-    page = tag("html", tag("head", *head), tag("body", *body), lang="en")
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    with atomically(Path(path)) as file:
+    page = tag("html", tag("head", *head), tag("body", tag("h1", title), *body), lang="en")
+    with atomically(path) as file:
         file.write(f"<!doctype html>\n{page}\n".encode())
 
 
-def _noting_faults(measurement: Measurement, tiles: Iterable[Tile], faults: Faults) -> Iterator[Tile]:
-    """The tiles, with the first NaN and the first missed pixel of each component put in `faults`."""
-    for tile in tiles:
-        triangle, x, y = tile.fragments[:3]
-        for index, component in enumerate(measurement.case.components):
-            for status in (NONFINITE, MISSED):
-                for i in np.flatnonzero(
-                    (tile.components[index].status == status) & component.given[triangle]
-                )[:1]:
-                    faults.setdefault((index, status), (int(triangle[i]), int(x[i]), int(y[i])))
-        yield tile
-
-
-def _worst_attributes(measurement: Measurement, summary: Summary) -> list[list[int]]:
-    """For each attribute, the worst first: its worst component and one more if it is a vector."""
-
-    def gravity(index: int) -> tuple[bool, bool, float]:
-        found = summary.attributes[index]
-        return "nonfinite" in found.shows, bool(found.shows), found.slide_px.worst if found.slide_px else 0
-
-    groups: dict[str, list[int]] = {}
-    for index in sorted(range(len(summary.attributes)), key=gravity, reverse=True):
-        if summary.attributes[index].pixels:
-            groups.setdefault(measurement.case.components[index].attribute, []).append(index)
-    return [indices[:2] for indices in groups.values()]
+def _what_was_run(lines: Iterable[str]) -> Markup:
+    return tag("details", tag("summary", "What was run"), tag("pre", "\n".join(lines)))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]], numbers: range) -> Markup:
@@ -121,82 +106,46 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]], numbers: ran
     return tag("div", tag("table", row("th", header), *(row("td", cells) for cells in rows)), class_="table")
 
 
+def _image(png: bytes, words: str) -> Markup:
+    return tag("img", src=f"data:image/png;base64,{base64.b64encode(png).decode('ascii')}", alt=words)
+
+
 def _figure(png: bytes, caption: str) -> Markup:
-    source = f"data:image/png;base64,{base64.b64encode(png).decode('ascii')}"
-    return tag("figure", tag("img", src=source, alt=caption), tag("figcaption", caption))
+    return tag("figure", _image(png, caption), tag("figcaption", caption))
 
 
-def _overview(name: object, measurement: Measurement, summary: Summary) -> Iterator[Markup]:
-    def row(a: AttributeSummary) -> list[str]:
-        shows = ", ".join(terminal.SYMPTOMS[symptom] for symptom in a.shows)
-        worst = (f"{spread.worst:.3g}" if spread else "none" for spread in (a.slide_px, a.error))
-        cause = terminal.CAUSES[a.largest_cause] if a.largest_cause else "none"
-        return [terminal.printable(a.name), f"yes: {shows}" if shows else "no", *worst, cause]
-
-    header = ("attribute", "does the error show?", "worst slide (px)", "worst error", "main cause")
-    if drawn := [a for a in summary.attributes if a.pixels]:
-        yield _table(header, map(row, drawn), range(2, 4))
-    heading = terminal.heading(name, measurement.case, measurement.config.describe())
-    slack = words.slack_lines(slack_effect(measurement, summary))
-    yield from (tag("p", terminal.printable(note), class_="aside") for note in measurement.case.notes)
-    for lines in (terminal.summary_lines(summary), slack):
-        if text := "\n".join(lines).strip():
-            yield tag("pre", text)
-    yield tag("details", tag("summary", "What was run"), tag("pre", "\n".join(heading)))
+def _film(frames: list[tuple[str, bytes]], seconds_each: float, width: int, caption: str) -> Markup:
+    """Labelled pictures shown in turn: a strip that CSS moves behind a window."""
+    timing = f"--frames: {len(frames)}; --seconds: {len(frames) * seconds_each:.2f}s"
+    strip = tag("div", *(tag("div", label, _image(png, label)) for label, png in frames), style=timing)
+    window = tag("div", strip, class_="film", style=f"width: {width}px")
+    return tag("figure", window, tag("figcaption", f"{caption} Point at it to pause."))
 
 
-def _attribute(
-    measurement: Measurement, indices: list[int], found: AttributeSummary, place: Place | None, whole: bool
-) -> Iterator[Markup]:
-    case = replace(measurement.case, components=tuple(measurement.case.components[i] for i in indices))
-    alone, names = (
-        Measurement(case, measurement.config),
-        [terminal.printable(c.name) for c in case.components],
-    )
-
-    def checks(pictures: Pictures) -> str:
-        return (
-            f"{'Checks' if names[1:] else 'Stripes'} of {pictures.check_size():.6g} in {' and '.join(names)}"
-        )
-
-    yield tag("h2", names[0])
-    if whole:
-        frame = Pictures(alone, Window.whole(case.viewport), alone.tiles())
-        step = frame.window.step
+def _attribute(p: Portrait, viewport: tuple[int, int]) -> Iterator[Markup]:
+    yield tag("h2", printable(p.found.name))
+    if p.close_up and p.pixel:
+        by_texel = next(iter(p.found.spots), None) in ("texels", "integer")
+        checks = pictures.Checks.fitting(p.close_up, p.components, by_texel)
+        caption = f"Around the worst pixel, which is outlined. {checks}. {pictures.magnified(p.close_up)}"
+        yield _film(pictures.blink(p.close_up, checks, p.pixel), 0.6, pictures.WIDTH, caption)
+    if p.frame and p.error_map:
+        step, checks = p.frame.window.step, pictures.Checks.fitting(p.frame, p.components)
         cells = f" Each dot, and each count, is a cell of {step} × {step} pixels." if step > 1 else ""
-        if not frame.empty:
-            yield _figure(
-                frame.scene(case.viewport), f"{checks(frame)}, faded where too fine to draw.{cells}"
-            )
-        captions = {"slide_px": "How far the picture slides."} if found.slide_px else {}
+        if scene := pictures.scene(p.frame, checks, viewport):
+            yield _figure(scene, f"{checks}, faded where too fine to draw.{cells}")
+        captions = {"slide_px": "How far the picture slides."} if p.found.slide_px else {}
         captions["error"] = "The absolute error." + (
             f"{cells} The worst pixel of each shows." if cells else ""
         )
-        yield tag(
-            "div", *(_figure(frame.heat_map(key), text) for key, text in captions.items()), class_="maps"
-        )
-    if found.budget:
-        worst = "slide" if found.slide_px and found.slide_px.worst else "error"
-        yield tag("h3", f"The budget at the worst {worst}")
-        yield _budget(found.budget)
-    if place:
-        triangle, x, y = place
-        window = Window.around(x, y, case.viewport)
-        near = Pictures(alone, window, alone.tiles(window.corners()))
-        explanation = explanations(alone, (x, y), triangle, case.components[0].name)[0]
-        yield tag("h3", f"The worst pixel: {words.title(explanation).removeprefix('pixel ')}")
-        yield _figure(near.scene(None), f"Around it, pixel by pixel. {checks(near)}.")
-        yield from _explained(explanation)
-
-
-def _budget(budget: dict[str, float]) -> Markup:
-    largest = max(map(abs, budget.values())) or 1
-
-    def row(cause: str) -> list[str]:
-        bar = tag("div", class_="bar", style=f"width: {14 * abs(budget[cause]) / largest:.2f}em")
-        return [cause, terminal.CAUSES[cause].partition(";")[0], words.signed(budget[cause]), bar]
-
-    return _table(("cause", "what it is", "error", ""), map(row, budget), range(2, 3))
+        if len(p.error_map.pixels):
+            maps = (
+                _figure(pictures.heat_map(p.error_map, key, viewport), text) for key, text in captions.items()
+            )
+            yield tag("div", *maps, class_="maps")
+    if p.explanation:
+        yield tag("h3", f"The worst pixel: {words.title(p.explanation).removeprefix('pixel ')}")
+        yield from _explained(p.explanation)
 
 
 def _explained(e: Explanation) -> Iterator[Markup]:

@@ -1,129 +1,143 @@
-"""The pictures of one attribute for the page. A large frame is drawn in cells, which bounds the memory."""
+"""The pictures on a page, as PNG: an attribute drawn as a checkerboard, and maps of its error."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import NamedTuple
+import io
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from matplotlib.colors import to_rgb
+from PIL import Image, ImageDraw
 
-from precision.measuring.judge import DOUBLE, EXTRA, MISSED, NONFINITE, OK, STATUSES, Tile
-from precision.measuring.measurement import Measurement
-from precision.measuring.truth import Truth
+from precision.analysis.picturing.cells import STATES, ErrorMap, View
+from precision.analysis.picturing.close_up import FilmFrame
 from precision.report.figures import maps, style
+from precision.report.terminal.verdict import printable
 from precision.scene.case import Component
 
-MOST_CELLS = 480  # along each side, which is about what a panel can show
-CLOSE_UP = 64, 40  # pixels
-CHECK_CELLS = 12  # how wide a check should look
-GRAVITY = np.array([OK, EXTRA, DOUBLE, MISSED, NONFINITE])  # a cell shows the last of these that it holds
+WIDTH = 512  # of a close-up, in screen pixels
+CHECK_CELLS = 12  # how wide a check should look, but at most a fifth of its picture
 PANELS = ("as computed", "as it should be")
+STATUSES = [{"hole": "missed"}.get(state, state) for state in STATES]
+MARK = "#ff9d00"
 
 
-class Window(NamedTuple):
-    """A part of the frame, in square cells of `step` pixels."""
+@dataclass(frozen=True)
+class Checks:
+    """A checkerboard in one or two components."""
 
-    left: int
-    top: int
-    columns: int
-    rows: int
-    step: int = 1
-
-    @classmethod
-    def whole(cls, viewport: tuple[int, int]) -> "Window":
-        step = -(-max(viewport) // MOST_CELLS)
-        return cls(0, 0, -(-viewport[0] // step), -(-viewport[1] // step), step)
+    names: list[str]
+    sizes: np.ndarray  # of a check, in each component's units
+    by_texel: bool  # a check is one texel or one whole number, and a pixel shows only the one at its centre
 
     @classmethod
-    def around(cls, x: int, y: int, viewport: tuple[int, int]) -> "Window":
-        columns, rows = np.minimum(CLOSE_UP, viewport)
-        left, top = np.clip([x - columns // 2, y - rows // 2], 0, np.subtract(viewport, (columns, rows)))
-        return cls(left, top, columns, rows)
-
-    def corners(self) -> np.ndarray:
-        """The first pixel of each cell, as (x, y)."""
-        row, column = np.divmod(np.arange(self.rows * self.columns), self.columns)
-        return np.stack([self.left + column * self.step, self.top + row * self.step], axis=1)
-
-
-class Pictures:
-    """The worst errors of a measurement's first component in each cell, and the scene at each cell's corner.
-
-    The scene is a checkerboard in the first component and, if there is one, the second.
-    """
-
-    def __init__(self, measurement: Measurement, window: Window, tiles: Iterable[Tile]) -> None:
-        self.measurement, self.window = measurement, window
-        case, cells = measurement.case, window.rows * window.columns
-        depth = Component("depth", np.zeros((len(case), 3)), "depth")
-        self._depth = Truth(replace(case, components=(depth,))).field(0)
-        self._away = 1 if case.far_depth() in (1, None) else -1  # the way in which depth grows
-        self.gravity = np.full(cells, -1)
-        self.worst = {name: np.full(cells, np.nan) for name in ("slide_px", "error")}
-        self.distance = np.full((len(PANELS), cells), np.inf)
-        self.status = np.zeros((len(PANELS), cells), np.int8)
-        self.values, self.slopes = np.zeros((2, len(PANELS), cells, len(case.components)))
-        for tile in tiles:
-            self._add(tile)
-
-    def _add(self, tile: Tile) -> None:
-        window, judged, (triangle, x, y, covered, hits, *_) = self.window, tile.components[0], tile.fragments
-        (column, across), (row, down) = (
-            np.divmod(v.astype(int), window.step) for v in (x - window.left, y - window.top)
-        )
-        cell, given = row * window.columns + column, self.measurement.case.components[0].given[triangle]
-        np.maximum.at(self.gravity, cell[given], np.argsort(GRAVITY)[judged.status[given]])
-        for name, worst in self.worst.items():
-            np.fmax.at(worst, cell[given], abs(judged.columns[name][given]))
-
-        corner = given & (across == 0) & (down == 0)
-        for panel, (name, wanted) in enumerate((("value", corner), ("truth", corner & covered))):
-            # The truly nearest triangle shows, and one that missed the pixel only if no other drew it.
-            i = np.flatnonzero(wanted)
-            distance = np.nan_to_num(self._depth.pairs(triangle[i], x[i], y[i])[0]).clip(-1, 2) * self._away
-            distance += 4 * (hits[i] == 0) * (name == "value")
-            np.minimum.at(self.distance[panel], cell[i], distance)
-            i = i[distance == self.distance[panel, cell[i]]]
-            undrawn = (hits[i] == 0) & (name == "value")
-            self.status[panel, cell[i]] = np.where(undrawn, judged.status[i], OK)
-            for index, component in enumerate(tile.components):
-                self.values[panel, cell[i], index] = component.columns[name][i]
-                slope = self.measurement.truth.field(index).slope(triangle[i], x[i], y[i])
-                self.slopes[panel, cell[i], index] = np.nan_to_num(slope) * window.step
-
-    @property
-    def empty(self) -> bool:
-        return not np.isfinite(self.distance).any()
-
-    def check_size(self) -> float:
-        """A power of two, of texels if there are any, that typically looks about `CHECK_CELLS` wide."""
-        slopes, texels = self.slopes.max(axis=2), self.measurement.case.components[0].texture_size
-        if not slopes.any():
-            return 1 / (texels or 1)
-        power = np.round(np.log2(np.median(slopes[slopes > 0])) + np.log2(CHECK_CELLS * (texels or 1)))
-        return float(2.0 ** np.clip(power, 0 if texels else -1000, 1000) / (texels or 1))
-
-    def scene(self, frame: tuple[int, int] | None) -> bytes:
-        panel, cell = np.nonzero(np.isfinite(self.distance))
-        size, status = self.check_size(), self.status[panel, cell]
-        with np.errstate(all="ignore"):
-            dark = (np.floor(self.values[panel, cell] / size) % 2).sum(axis=1) % 2
-            # Checks too fine to draw fade to their mean, as they would under a mipmap.
-            sharpness = (1.5 - 2 * self.slopes[panel, cell].max(axis=1) / size).clip(0, 1)
-        status = np.where((status == OK) & np.isnan(dark), NONFINITE, status)
-        table = self._table(cell, status, check=0.5 + (dark - 0.5) * sharpness, panel=np.take(PANELS, panel))
-        with style.theme():
-            return style.png(maps.scene(table, check="check", col="panel", frame=frame))
-
-    def heat_map(self, name: str) -> bytes:
-        cell = np.flatnonzero(self.gravity >= 0)
-        table = self._table(cell, GRAVITY[self.gravity[cell]], **{name: self.worst[name][cell]})
-        labels = {"slide_px": "slide (pixels)", "error": "absolute error (the attribute's units)"}
-        with style.theme():
-            return style.png(
-                maps.heat_map(table, value=name, frame=self.measurement.case.viewport, labels=labels)
+    def fitting(cls, view: View, components: list[Component], by_texel: bool = False) -> "Checks":
+        """Checks of a power of two, in texels if there are any, that are easy to see in `view`."""
+        width = min(CHECK_CELLS, view.window.columns / 5) * view.window.step
+        sizes = []
+        for c, slopes in zip(components, _slopes(view).T, strict=True):
+            texels, slopes = c.texture_size or 1, slopes[slopes > 0]
+            power = (
+                np.round(np.log2(np.median(slopes) * width * texels)) if len(slopes) and not by_texel else 0
             )
+            sizes.append(2.0 ** np.clip(power, -1000, 1000) / texels)
+        return cls([c.name for c in components], np.array(sizes), by_texel)
 
-    def _table(self, cell: np.ndarray, status: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
-        x, y = self.window.corners()[cell].T
-        return pd.DataFrame({"x": x, "y": y, "status": np.array(STATUSES, object)[status], **columns})
+    def __str__(self) -> str:
+        each = (f"{size:.6g} in {printable(name)}" for name, size in zip(self.names, self.sizes, strict=True))
+        return f"{'Checks' if self.names[1:] else 'Stripes'} of {' and '.join(each)}"
+
+    def darkness(self, view: View, computed: bool, zoom: int = 1) -> np.ndarray:
+        """(cells, zoom, zoom), 0 to 1. A magnified pixel shows the piece of texture that it stands for."""
+        within = ((np.arange(zoom) + 0.5) / zoom - 0.5) * (not self.by_texel)
+        across, down = np.moveaxis(np.nan_to_num(view.gradient), -1, 0)[..., None, None]
+        with np.errstate(all="ignore"):
+            centre = view.truth + view.error if computed else view.truth
+            values = centre[..., None, None] + across * within + down * within[:, None]
+            dark = np.floor(values / self.sizes[:, None, None]).sum(axis=1) % 2
+            # Checks too fine to draw fade to their mean, as they would under a mipmap.
+            fineness = (_slopes(view) / self.sizes).max(axis=1) * view.window.step / zoom
+            return 0.5 + (dark - 0.5) * (1.5 - 2 * fineness).clip(0, 1)[:, None, None]
+
+
+def scene(view: View, checks: Checks, viewport: tuple[int, int]) -> bytes | None:
+    """The whole frame as computed, beside the frame as it should be. None if no cell shows it."""
+    seen = ~np.isnan(view.truth[:, 0]) | (view.state > 0)
+    if not seen.any():
+        return None
+    panels = (
+        _table(view.window.corners(), view.state * computed, check=checks.darkness(view, computed).ravel())[
+            seen
+        ]
+        for computed in (True, False)
+    )
+    table = pd.concat([rows.assign(panel=name) for rows, name in zip(panels, PANELS, strict=True)])
+    with style.theme():
+        return style.png(maps.scene(table, check="check", col="panel", frame=viewport))
+
+
+def heat_map(errors: ErrorMap, quantity: str, viewport: tuple[int, int]) -> bytes:
+    table = _table(errors.pixels, errors.state, **{quantity: errors.worst[quantity]})
+    labels = {"slide_px": "slide (pixels)", "error": "absolute error (the attribute's units)"}
+    with style.theme():
+        return style.png(maps.heat_map(table, value=quantity, frame=viewport, labels=labels))
+
+
+def blink(view: View, checks: Checks, pixel: tuple[int, int]) -> list[tuple[str, bytes]]:
+    """A close-up as computed and as it should be, each with its label, and with `pixel` outlined."""
+    zoom = _zoom(view)
+    x, y = np.subtract(pixel, view.window[:2]) * zoom
+    images = [_magnified(view, checks, computed) for computed in (True, False)]
+    for image in images:
+        ImageDraw.Draw(image).rectangle((x, y, x + zoom - 1, y + zoom - 1), outline=MARK, width=2)
+    return list(zip(PANELS, map(_png, images), strict=True))
+
+
+def following(frame: FilmFrame, checks: Checks) -> bytes:
+    """Both close-ups side by side, centred on the frame's point, with a corner of the checks put there."""
+    view = frame.view._replace(truth=frame.view.truth - frame.value)
+    zoom, (left, top, columns, rows, _) = _zoom(view), view.window
+    width, height = (columns - 1) * zoom, (rows - 1) * zoom
+    x, y = (round((at - start) * zoom) for at, start in zip(frame.point, (left, top), strict=True))
+    both = Image.new("RGB", (2 * width + 8, height), "white")
+    for computed, start in (True, 0), (False, width + 8):
+        image = _magnified(view, checks, computed)
+        for reach in (-20, 0), (0, -20):
+            ImageDraw.Draw(image).line([x + reach[0], y + reach[1], x - reach[0], y - reach[1]], MARK, 2)
+        both.paste(image.crop((x - width // 2, y - height // 2, x + width // 2, y + height // 2)), (start, 0))
+    return _png(both)
+
+
+def magnified(view: View) -> str:
+    return f"Each pixel is drawn {_zoom(view)} times as large."
+
+
+def _zoom(view: View) -> int:
+    return round(WIDTH / max(view.window.columns, view.window.rows))
+
+
+def _magnified(view: View, checks: Checks, computed: bool) -> Image.Image:
+    zoom, window = _zoom(view), view.window
+    dark = checks.darkness(view, computed, zoom)[..., None]
+    colours = np.where(
+        np.isnan(dark), to_rgb(maps.SKY), maps.CHECKS[0] + dark * (maps.CHECKS[1] - maps.CHECKS[0])
+    )
+    for state in ("hole", "nonfinite") if computed else ():
+        colours[view.state == STATES.index(state)] = to_rgb(maps.STATES[STATUSES[STATES.index(state)]][1])
+    rows = colours.reshape(window.rows, window.columns, zoom, zoom, 3).swapaxes(1, 2)
+    return Image.fromarray(np.uint8(255 * rows.reshape(window.rows * zoom, -1, 3)))
+
+
+def _slopes(view: View) -> np.ndarray:
+    return np.nan_to_num(np.hypot(*np.moveaxis(view.gradient, -1, 0)))
+
+
+def _table(pixels: np.ndarray, state: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"x": pixels[:, 0], "y": pixels[:, 1], "status": np.array(STATUSES, object)[state], **columns}
+    )
+
+
+def _png(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.quantize(64, dither=Image.Dither.NONE).save(file, "png")
+    return file.getvalue()

@@ -1,25 +1,32 @@
-"""The results of `advise`, `worst` and `compare` as text and as JSON data."""
+"""The results of `advise`, `worst` and `compare` as text."""
 
 import shlex
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from precision.analysis.advising.advise import Advice
 from precision.analysis.advising.remedy import ALTERS, CURES, HELPS, LUCK, Remedy
-from precision.analysis.advising.visible import Visible
-from precision.analysis.comparing.compare import Comparison, Difference, Largest, Region
+from precision.analysis.comparing.compare import Comparison
+from precision.analysis.comparing.tally import Difference, Largest, Region
+from precision.analysis.score import Score
+from precision.analysis.searching.swim import Swim
 from precision.analysis.searching.worst import Worst
-from precision.files import atomically
-from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
-from precision.report.terminal.summary import SYMPTOMS, count, plain, printable, share
+from precision.measuring.summary import NOTHING, SHOWS, Summary
+from precision.report.terminal.summary import share
+from precision.report.terminal.verdict import (
+    SYMPTOMS,
+    cause_text,
+    count,
+    finding_lines,
+    listed,
+    printable,
+    verdict_line,
+)
 
+IN_FULL = 6  # components that get lines of their own
 OWN_FLAGS = ("number", "method", "storage", "varying", "subpixel_bits", "profile")
 RANGES = {
     "move": "the camera moves by {}",
@@ -29,25 +36,14 @@ RANGES = {
 }
 
 
-def data(result: Any) -> dict[str, Any]:
-    """A result's figures for JSON, without the cases and tables that it holds."""
-    found = {f.name: getattr(result, f.name) for f in fields(result) if f.repr}
-    if "remedies" in found:
-        found["remedies"] = [data(remedy) for remedy in found["remedies"]]
-    return plain(found)
-
-
 def flags(options: Mapping[str, Any]) -> list[str]:
     """`pr.measure`'s keywords as they are typed on the command line."""
     words = []
     for name, value in options.items():
-        text = (
-            (",".join(value) or "none")
-            if isinstance(value, tuple)
-            else "off"
-            if value is None
-            else str(value)
-        )
+        if isinstance(value, Mapping):  # a type for each attribute
+            words += [word for pair in value.items() for word in flags({name: "=".join(pair)})]
+            continue
+        text = (",".join(value) or "none") if isinstance(value, tuple) else str(value)
         words += [f"--{name.replace('_', '-')}", text] if name in OWN_FLAGS else ["--set", f"{name}={text}"]
     return words
 
@@ -59,14 +55,14 @@ def measure_command(path: Path, options: Mapping[str, Any], pixels: list[tuple[i
 
 
 def advice_lines(advice: Advice) -> Iterator[str]:
-    before = advice.before
+    before, summary = advice.before, advice.summary
+    yield verdict_line(summary)
     yield ""
-    if not any(a.pixels for a in advice.summary.attributes):
-        yield "Nothing is drawn, so there is nothing to fix."
+    yield from finding_lines(summary)
+    if summary.verdict == NOTHING:
         return
-    for a in advice.summary.attributes:
-        if a.shows:
-            yield f"{printable(a.name)} SHOWS: " + ", ".join(SYMPTOMS[reason] for reason in a.shows)
+    for a in (summary.attributes[index] for index in summary.worst_first()[:1]):
+        yield from _wrapped(f"main cause: {cause_text(a, a.cause)}", "") if a.cause else ()
     if advice.incurable:
         yield from _wrapped(
             f"Nothing helps where the vertices themselves hold a NaN or an infinity, as they do in "
@@ -77,23 +73,27 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     yield f"as given: {_figures(before)}" + (f", {count(advice.holes, 'hole')}" if advice.holes else "")
     yield ""
     if not before.shows:
-        more = " else" if advice.incurable else ""
+        more = " else" if advice.incurable else " in the rounding" if summary.suspects else ""
         yield f"Nothing{more} needs fixing: no error shows in this frame. `precision worst` tries others."
         return
 
-    listed = [r for r in advice.remedies if r.verdict in (CURES, HELPS, ALTERS, LUCK)]
+    ranked = [r for r in advice.remedies if r.verdict in (CURES, HELPS, ALTERS, LUCK)]
     if advice.best is None:
         yield "Nothing helps: no cure that was tried clearly lowers the visible error and keeps the picture."
     elif advice.best.verdict == HELPS:
         yield f"Nothing is a full cure. The best leaves {_remaining(advice.best)}."
     else:
         yield f"Best: {_action(advice.best)}."
-    for rank, remedy in enumerate(listed, start=1):
+    printed: set[str] = set()
+    for rank, remedy in enumerate(ranked, start=1):
         yield ""
         yield from _wrapped(f"{rank:2}. {remedy.verdict.upper()}: {_action(remedy)}", "")
         for line in _details(remedy):
             yield from _wrapped(line, "    ")
-    for verdict, rest in groupby(advice.remedies[len(listed) :], lambda remedy: remedy.verdict):
+        for code in (code for code in remedy.code if remedy.useful and code not in printed):
+            printed.add(code)
+            yield from (f"      {printable(line)}" for line in code.split("\n"))
+    for verdict, rest in groupby(advice.remedies[len(ranked) :], lambda remedy: remedy.verdict):
         yield ""
         yield f"{verdict.capitalize()}:"
         for remedy in rest:
@@ -131,13 +131,13 @@ def _details(remedy: Remedy) -> Iterator[str]:
     yield from map(printable, remedy.caveats)
 
 
-def _figures(v: Visible) -> str:
+def _figures(v: Score) -> str:
     parts = [
         v.nonfinite and f"{v.nonfinite:,} NaN or infinite",
         v.slide_px is not None and f"slide {v.slide_px:.3g} px",
-        v.wrong_texel_share is not None and f"wrong texels {share(v.wrong_texel_share)}",
-        v.broken_constant_share is not None and f"broken constants {share(v.broken_constant_share)}",
-        "coverage" in v.shows and SYMPTOMS["coverage"],
+        "texels" in v.shows and f"wrong texels {share(v.wrong_texel_share or 0)}",
+        v.broken_constant_share is not None and f"changed constants {share(v.broken_constant_share)}",
+        *(SYMPTOMS[reason] for reason in v.shows if reason in ("lost", "depth")),
     ]
     return ", ".join(part for part in parts if isinstance(part, str)) or "nothing to measure"
 
@@ -166,33 +166,48 @@ def worst_lines(found: Worst) -> Iterator[str]:
     def sizes(values: list[float]) -> str:
         return f"up to {values[0]:g}" if len(set(values)) == 1 else f"up to {_vector(values)}"
 
+    yield worst_verdict(found)
     yield ""
     yield "neighbourhood, either way: " + "; ".join(
         RANGES[name].format(sizes(v)) for name, v in found.ranges.items()
     )
     some = found.triangles_searched < found.given.triangles
     where = f", in {found.triangles_searched:,} of {count(found.given.triangles, 'triangle')}" if some else ""
-    yield f"{count(found.trials, 'trial')} ({found.strategy}, seed {found.seed}) on samples of pixels{where}"
+    yield f"{count(found.trials, 'trial')} (seed {found.seed}) on samples of pixels{where}"
     if found.nonfinite_trials:
         yield f"{count(found.nonfinite_trials, 'trial')} made NaN or infinite values, which outrank any slide"
     yield ""
     yield f"as given     {_slide(found.given)}"
     yield f"worst found  {_slide(found.summary)}"
+    yield from (f"  {line}" for line in finding_lines(found.summary))
     for name, offset in found.offsets.items():
         moves = [_vector(row) for row in offset] if name == "vertex" else [_vector(offset)]
         more = f" and {len(moves) - 3:,} more" if moves[3:] else ""
         yield f"  {name:<10} {', '.join(moves[:3])}{more}"
     yield ""
     yield f"swim: the slide's change at one surface point, over {count(found.frames, 'step')} of such motion"
-    for s in found.swim:
-        verdict = "SHOWS" if s.worst_px >= VISIBLE_SLIDE_PX or s.nonfinite else "does not show"
-        broken = f"; {s.nonfinite:,} not finite" if s.nonfinite else ""
-        most = f"{s.worst_px:.3g} px from pixel {s.x},{s.y}, at step {s.frame}"
-        yield f"  {printable(s.name)}: {verdict}: worst {most}; median {s.median_px:.3g}{broken}"
+    yield from (f"  {swim_text(s)}" for s in found.swim[:IN_FULL])
+    if rest := found.swim[IN_FULL:]:
+        yield f"  and {count(len(rest), 'more component')}, with {sum(s.shows for s in rest):,} that show"
     if not found.swim:
         yield "  no point stays in sight, with a finite slide, for two frames in a row"
     yield ""
     yield "Neither slide is taken from a sample. The worst is the maximum over the trials, not a bound."
+
+
+def worst_verdict(found: Worst) -> str:
+    if found.summary.verdict == SHOWS:
+        return f"In the worst frame found: {verdict_line(found.summary)}"
+    if found.verdict == SHOWS:
+        return f"The error SHOWS in motion: {swim_text(found.swim[0])}."
+    return "Clean: the error does not show in any frame that was tried, and does not swim."
+
+
+def swim_text(s: Swim) -> str:
+    verdict = "SHOWS" if s.shows else "does not show" if s.reaches_floor else "is below the floor"
+    broken = f"; {s.nonfinite:,} not finite" if s.nonfinite else ""
+    most = f"{s.worst_px:.3g} px from pixel {s.x},{s.y}, at step {s.frame}; median {s.median_px:.3g}"
+    return f"{printable(s.name)}: the swim {verdict}" + (f": worst {most}" if s.steps else "") + broken
 
 
 def _vector(values: list[float]) -> str:
@@ -200,37 +215,36 @@ def _vector(values: list[float]) -> str:
 
 
 def _slide(summary: Summary) -> str:
-    parts = [
-        f"{a.statuses['nonfinite']:,} NaN or infinite in {printable(a.name)}"
-        for a in summary.attributes
-        if a.statuses["nonfinite"]
-    ]
-    if slides := [(a.slide_px, a.name) for a in summary.attributes if a.slide_px]:
-        at, name = max(slides, key=lambda pair: pair[0].worst)
-        parts.insert(
-            0,
-            f"slide {at.worst:.3g} px in {printable(name)} at pixel {at.x},{at.y} of triangle {at.triangle}",
-        )
-    return "; ".join(parts)
-
-
-def save_comparison(found: Comparison, path: Path) -> None:
-    """Write the side-by-side table a band at a time. The file is replaced whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    parts = (pa.Table.from_pandas(rows, preserve_index=False) for rows in found.bands())
-    first = next(parts)
-    with atomically(path) as file, pq.ParquetWriter(file, first.schema, compression="zstd") as writer:
-        for part in chain([first], parts):
-            writer.write_table(part)
+    """The verdict, with the slide of the attribute that shows most."""
+    verdict = (
+        f"SHOWS ({', '.join(SYMPTOMS[reason] for reason in summary.shows)})" if summary.shows else "clean"
+    )
+    for a in (summary.attributes[index] for index in summary.worst_first()):
+        if at := a.seen_slide or a.slide_px:
+            where = f"at pixel {at.x},{at.y} of triangle {at.triangle}"
+            floor = "" if a.seen_slide else ", below the floor"
+            return f"{verdict}; slide {at.worst:.3g} px in {printable(a.name)} {where}{floor}"
+    return verdict
 
 
 def comparison_lines(found: Comparison) -> Iterator[str]:
+    showing, clean = ([d for d in found.attributes if bool(d.shows) == shows] for shows in (True, False))
+    if found.verdict == SHOWS:
+        faults = [f"{d.name} ({', '.join(SYMPTOMS[reason] for reason in d.shows)})" for d in showing]
+        yield f"The difference SHOWS: {listed([count(found.holes, 'hole')] * bool(found.holes) + faults, 3)}."
+    elif found.verdict == NOTHING:
+        yield "Nothing is compared: no pixel is drawn in both."
+    else:
+        yield "Clean: no difference between the two shows."
     for letter, table, only in ("A", found.a, found.only_a), ("B", found.b, found.only_b):
         extra = f"; only it has {', '.join(only)}" if only else ""
         yield printable(f"{letter}: {table['name']} ({table['number']}, {table['method']}){extra}")
-    for d in found.attributes:
+    for d in (showing + clean)[:IN_FULL]:
         yield ""
         yield from _difference_lines(d, d.name == found.depth)
+    if rest := (showing + clean)[IN_FULL:]:
+        yield ""
+        yield f"and {listed([d.name for d in rest])}, with {len(showing[IN_FULL:]):,} that show"
 
 
 def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
@@ -244,7 +258,7 @@ def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
         yield f"{printable(d.name)}: no pixel is drawn in both"
     else:
         verdict = f"{share(d.differ.pixels / d.both)} differ" if d.differ else "the same"
-        yield f"{printable(d.name)}: {count(d.both, 'pixel')} drawn in both, {verdict}"
+        yield f"{printable(d.name)} ({d.kind}): {count(d.both, 'pixel')} drawn in both, {verdict}"
     if d.differ:
         yield f"  differ       {region(d.differ)}"
     if d.differ and d.difference:
@@ -262,8 +276,6 @@ def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
     if any(d.hidden):
         rows = "{:,} of A's rows and {:,} of B's".format(*d.hidden)
         yield f"  hidden       {rows} give way to another triangle; --by-triangle pairs them all"
-        if is_depth:
-            yield "               the least depth shows, or with --reversed-depth the greatest"
     if f := d.fight:
         yield f"  they FIGHT   on {region(f.where)}: A's depth is less on {f.a_less:,}, B's on {f.b_less:,}"
         yield f"               {f.coplanar:,} truly equal but drawn apart, {f.tied:,} apart but drawn equal"

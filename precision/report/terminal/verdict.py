@@ -19,7 +19,6 @@ SYMPTOMS = {
     "depth": "the wrong surface wins",
 }
 CAUSES = {
-    "vertex": "the vertices themselves hold a NaN or an infinity",
     "input": "storing and transforming the vertices",
     "clipping": "the vertices that the clipper makes",
     "snapping": "snapping to subpixels",
@@ -89,6 +88,8 @@ def _symptom(a: AttributeSummary, reason: str) -> str:
 
 def cause_text(a: AttributeSummary, cause: Cause) -> str:
     """A cause in the user's terms, such as "uv is near 3000, where float32's step is 0.25 texel"."""
+    if cause.stage == "vertex":
+        return "the vertices themselves hold a NaN or an infinity"
     if cause.stage == "clipping" and not cause.rounding:
         return "the way that the clipper mixes it; rounding is not the cause"
     if not (coarse := cause.coarse):

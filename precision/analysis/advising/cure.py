@@ -1,0 +1,75 @@
+"""What a cure is. A *kind* of cure is a function that looks at a `Symptom` and yields `Cure`s.
+
+It yields nothing where it does not apply, and otherwise its strengths, the mildest first. To add a kind,
+write that function and name it in `kinds.KINDS`.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from precision.measuring.config import Config
+from precision.measuring.summary import Summary
+from precision.measuring.tally import AttributeSummary
+from precision.scene.case import Case, Component
+from precision.scene.edits import Edit, edited
+
+# What a cure can cost, the cheapest first.
+COSTS = CONSTANT, SHADER, OWN_CHOICE, BANDWIDTH, TRIANGLES, VIEW, REBUILD, RASTERIZER = (
+    "a constant or a keyword",
+    "a line of code",
+    "a change to your own rasterizer or settings",
+    "more bits per value",
+    "more triangles",
+    "the view of anything nearer",
+    "new geometry and a divide in the shader",
+    "a rasterizer of your own",
+)
+
+
+@dataclass(frozen=True)
+class Cure:
+    """One change, at one strength."""
+
+    action: str  # what to do, in words
+    cost: str
+    code: str  # the few lines of shader or CPU code that do it
+    edit: Edit = field(default_factory=dict)  # of the vertices, as a case file's `[[edit]]` table
+    change: Callable[[Case], Case] | None = None  # of anything else in the case, such as its camera
+    options: Mapping[str, Any] = field(default_factory=dict)  # keywords of `pr.measure`
+    caveat: str = ""
+    changes_values: bool = False  # so it is also judged against the values that were asked for
+    target: str = ""  # what it replaces; cures of one target are alternatives, and are never combined
+    kind: str = ""  # filled in from `KINDS`
+
+    def applied(self, case: Case) -> Case:
+        """Raises `InputError` if this cure does not fit the case."""
+        return edited(self.change(case) if self.change else case, [self.edit])
+
+
+class Symptom(NamedTuple):
+    """A case as it now stands, and what was measured on it."""
+
+    case: Case  # of a large scene, only some triangles
+    config: Config
+    given: Mapping[str, Any]  # the keywords of `pr.measure` that the user gave
+    summary: Summary
+    typical: Mapping[str, float]  # each component's median true value
+    triangles: int  # in the whole scene
+
+    @property
+    def rasterizer_cost(self) -> str:
+        """Whoever names a method, and no device profile, has a rasterizer's code to change."""
+        return OWN_CHOICE if "method" in self.given and "profile" not in self.given else RASTERIZER
+
+    def showing(self, *reasons: str) -> list[tuple[Component, AttributeSummary]]:
+        """The interpolated components, window depth apart, that show for any of these reasons, or at all."""
+        pairs = zip(self.case.components, self.summary.attributes, strict=True)
+        mixed = ((c, found) for c, found in pairs if c.qualifier in ("smooth", "noperspective"))
+        return [(c, found) for c, found in mixed if set(found.shows) & set(reasons or found.shows)]
+
+
+def variable(name: str) -> str:
+    """A component's name as a shader would spell it."""
+    return re.sub(r"[^A-Za-z0-9_.]+", "_", name)

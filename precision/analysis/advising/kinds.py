@@ -1,0 +1,28 @@
+"""Every kind of cure, by the name that `--cure` takes."""
+
+from collections.abc import Callable, Iterator
+
+from precision.analysis.advising import pipeline_cures, scene_cures
+from precision.analysis.advising.cure import Cure, Symptom
+
+# In the order in which they are combined: types and settings, then the scene, then the rasterizer.
+KINDS: dict[str, Callable[[Symptom], Iterator[Cure]]] = {
+    "arithmetic": pipeline_cures.plain_arithmetic,
+    "storage": pipeline_cures.wider_storage,
+    "varying": pipeline_cures.wider_varying,
+    "clipper": pipeline_cures.usual_clipper,
+    "setting": pipeline_cures.usual_setting,
+    "camera-relative": scene_cures.camera_relative,
+    "subtract": scene_cures.subtract_offset,
+    "subdivide": scene_cures.subdivide_near,
+    "subdivide-evenly": scene_cures.subdivide_evenly,
+    "directions": scene_cures.directions,
+    "ray-cast": scene_cures.ray_cast,
+    "near-plane": scene_cures.near_plane,
+    "flat": scene_cures.flat,
+    "bias": scene_cures.bias,
+    "anchor": pipeline_cures.anchor,
+    "method": pipeline_cures.method,
+    "guard-band": pipeline_cures.guard_band,
+    "unsnapped": pipeline_cures.unsnapped_setup,
+}

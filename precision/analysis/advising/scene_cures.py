@@ -1,0 +1,191 @@
+"""Cures that change what an application draws: its vertices, their values and its camera."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+from precision.analysis.advising.cure import (
+    CONSTANT,
+    REBUILD,
+    SHADER,
+    TRIANGLES,
+    VIEW,
+    Cure,
+    Symptom,
+    variable,
+)
+from precision.numbers.literal import fractions
+from precision.scene.camera import Camera
+from precision.scene.case import Case
+from precision.scene.edits import MAX_HALVINGS
+from precision.scene.remesh import MAX_NEW_TRIANGLES
+
+GEOMETRY = "triangles"  # the target of every cure that replaces them
+WEIGHT_DIVIDE = "// fragment shader\nvec2 uv = v_uvk.xy / v_uvk.z;"
+
+
+def camera_relative(s: Symptom) -> Iterator[Cure]:
+    if s.case.camera and any(eye := s.case.camera.eye or ()):
+        to_origin = [-Fraction(f"{float(x):.12g}") for x in eye]  # a matrix's eye has endless digits
+        yield Cure(
+            "transform relative to the camera",
+            SHADER,
+            "// CPU, in double, before anything is rounded to float\n"
+            "vec3 position = vec3(world_position - eye);  // for a model matrix, do this to its translation\n"
+            "mat4 view = mat4(lookAt(dvec3(0), target - eye, up));",
+            edit={"translate": to_origin},
+            change=lambda case: replace(case, camera=case.camera and case.camera.moved(to_origin)),
+        )
+
+
+def subtract_offset(s: Symptom) -> Iterator[Cure]:
+    # Not from a constant: an ID less itself is 0, which every method keeps and nobody can use.
+    wrong = {
+        c.attribute
+        for c, found in s.showing()
+        if found.kind not in ("direction", "integer") and (found.slide_px or "nonfinite" in found.shows)
+    }
+    names = (c.name for c in s.case.components if c.attribute in wrong)
+    if offsets := {name: n for name in names if (n := int(s.typical.get(name, 0)))}:
+        words = (
+            f"subtract {n} from {name}" if n > 0 else f"add {-n} to {name}" for name, n in offsets.items()
+        )
+        lines = (f"{variable(name)} {'-' if n > 0 else '+'}= {abs(n)}.0;" for name, n in offsets.items())
+        yield Cure(
+            ", ".join(words),
+            CONSTANT,
+            "\n".join(["// CPU, in double, for each vertex; the offsets follow the camera", *lines]),
+            edit={"add": {name: -n for name, n in offsets.items()}},
+            caveat="A repeating texture looks the same. Anything else needs the offset back in a wider type.",
+        )
+
+
+def subdivide_near(s: Symptom) -> Iterator[Cure]:
+    for times in range(1, MAX_HALVINGS + 1):
+        yield Cure(
+            f"subdivide near the eye, {_times(times)}",
+            TRIANGLES,
+            "// CPU, in double, in view space; neighbours agree on each edge, so no crack opens\n"
+            f"for (int i = 0; i < {times}; i++)\n"
+            "    for (auto [a, b] : edges(mesh))\n"
+            "        if (length(b - a) > length((a + b) / 2.0)) split_at_middle(mesh, a, b);",
+            edit={"subdivide_near": times},
+            target=GEOMETRY,
+        )
+
+
+def subdivide_evenly(s: Symptom) -> Iterator[Cure]:
+    for times in (n for n in range(1, 7) if s.triangles * 4**n <= MAX_NEW_TRIANGLES):
+        yield Cure(
+            f"subdivide every triangle into four, {_times(times)}",
+            TRIANGLES,
+            f"// CPU, in double, {_times(times)} for each triangle a, b, c\n"
+            "Vertex ab = (a + b) / 2, bc = (b + c) / 2, ca = (c + a) / 2;\n"
+            "emit(a, ab, ca); emit(ab, b, bc); emit(ca, bc, c); emit(ab, bc, ca);",
+            edit={"subdivide_evenly": times},
+            target=GEOMETRY,
+        )
+
+
+def directions(s: Symptom) -> Iterator[Cure]:
+    code = (
+        "// vertex shader: k is 1 for a point; it is 0 for a direction, whose uv is the change per step\n"
+        "gl_Position = view_projection * vec4(position, k);\n"
+        f"v_uvk = vec3(uv, k);\n{WEIGHT_DIVIDE}"
+    )
+    cure = partial(Cure, cost=REBUILD, code=code, caveat="No far edge is left.", target=GEOMETRY)
+    yield cure("replace huge far vertices by directions", edit={"far_directions": True})
+    if pixel := _worst_pixel(s):
+        yield cure("draw the plane from one near point and four directions", edit={"whole_plane": pixel})
+
+
+def ray_cast(s: Symptom) -> Iterator[Cure]:
+    if pixel := _worst_pixel(s):
+        yield Cure(
+            "draw the plane as a ray cast for each pixel",
+            REBUILD,
+            "// vertex shader of a full-screen triangle; ray is the corner's view ray, one unit deep\n"
+            "float k = dot(normal, ray) / dot(normal, point_on_plane - eye);  // 1 / the depth of the hit\n"
+            "gl_Position = view_projection * vec4(k * eye + ray, k);\n"
+            f"v_uvk = vec3(world_to_uv * vec4(k * eye + ray, k), k);\n{WEIGHT_DIVIDE}",
+            edit={"ray_cast": pixel},
+            caveat="The plane becomes endless.",
+            target=GEOMETRY,
+        )
+
+
+def near_plane(s: Symptom) -> Iterator[Cure]:
+    look, far = s.case.camera and s.case.camera.look, s.case.far_depth()
+    if far is None:  # no perspective, so no eye for the plane to be near to
+        return
+    for factor in (2, 4, 16, 64, 256):
+        near = f"{float(look.near * factor):g}" if look else f"{factor} * near"
+        yield Cure(
+            f"move the near plane out to {near}"
+            if look
+            else f"move the near plane about {factor} times as far",
+            VIEW,
+            f"// CPU\nprojection = perspective(fov_y, aspect, {near}, far);",
+            change=partial(with_farther_near_plane, factor=factor, far=far),
+            caveat="It cuts away whatever comes nearer in any frame, and changes every depth.",
+        )
+
+
+def flat(s: Symptom) -> Iterator[Cure]:
+    if names := list(dict.fromkeys(c.name for c, _ in s.showing("constant", "integer"))):
+        lines = (f"flat out float {variable(name).replace('.', '_')};" for name in names)
+        yield Cure(
+            f"declare {', '.join(names)} flat",
+            CONSTANT,
+            "\n".join(
+                ["// vertex shader, and `flat in` in the fragment shader; HLSL says nointerpolation", *lines]
+            ),
+            edit={"qualifiers": dict.fromkeys(names, "flat")},
+            caveat="Each triangle takes its provoking vertex's value, so it can no longer vary within one.",
+            changes_values=True,
+        )
+
+
+def bias(s: Symptom) -> Iterator[Cure]:
+    """Powers of two, from the first that exceeds the worst error, up to ¼ texel."""
+    wrong = [(a.name, a.error.worst, a.texels.size) for _, a in s.showing("texels") if a.error and a.texels]
+    for step in range(6):
+        powers = {name: math.frexp(error)[1] + step for name, error, _ in wrong}
+        texels = {name: Fraction(2) ** powers[name] * size for name, _, size in wrong}
+        if not wrong or max(texels.values()) > Fraction(1, 4):
+            return
+        moves = ", ".join(f"{float(size):.3g} texel in {name}" for name, size in texels.items())
+        for sign, verb, to, operator in (1, "add", "to", "+="), (-1, "subtract", "from", "-="):
+            lines = (f"{variable(name)} {operator} exp2({power}.0);" for name, power in powers.items())
+            yield Cure(
+                f"{verb} a bias of " + ", ".join(f"2^{power} {to} {name}" for name, power in powers.items()),
+                CONSTANT,
+                "\n".join(["// CPU, for each vertex", *lines]),
+                edit={"add": {name: sign * Fraction(2) ** power for name, power in powers.items()}},
+                caveat=f"It moves the picture, by {moves}.",
+                changes_values=True,
+            )
+
+
+def with_farther_near_plane(case: Case, factor: int, far: int) -> Case:
+    """Scaling each point's distance from the far plane, z = far·w, leaves that and moves the near one."""
+    if case.camera and case.camera.look:
+        return replace(case, camera=case.camera.changed(near=case.camera.look.near * factor))
+    clip = case.camera.matrix.T if case.camera else fractions(case.positions)
+    clip[..., 2] = far * clip[..., 3] + factor * (clip[..., 2] - far * clip[..., 3])
+    return replace(case, camera=Camera.from_matrix(clip.T)) if case.camera else replace(case, positions=clip)
+
+
+def _worst_pixel(s: Symptom) -> list[int]:
+    """Where the worst slide that shows is, if there is one."""
+    slides = [found.seen_slide for _, found in s.showing() if found.seen_slide]
+    at = max(slides, key=lambda slide: slide.worst, default=None)
+    if at is None and s.summary.picture.lost:  # so nothing slides: take the middle of the bottom row
+        return [s.case.viewport[0] // 2, s.case.viewport[1] - 1]
+    return [at.x, at.y] if at else []
+
+
+def _times(n: int) -> str:
+    return "once" if n == 1 else f"{n} times"

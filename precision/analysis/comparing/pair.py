@@ -1,0 +1,78 @@
+"""Two passes joined pixel by pixel, a band of rows at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from precision.analysis.comparing.passes import Pass
+from precision.measuring.kinds import over_floor
+
+BAND = 2**20  # rows of each table in memory at once, roughly
+SIDES = ("_a", "_b")
+FIGHTS = ("coplanar", "swapped", "tied")
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: Pass
+    b: Pass
+    names: list[str]  # the components of both
+    depth: str
+    by_triangle: bool
+
+    def bands(self) -> Iterator[tuple[pd.DataFrame, dict[str, Counter[str]]]]:
+        """The joined rows, and by component the counts that joining would lose."""
+        height = max(self.a.height, self.b.height)
+        step = max(1, height * BAND // max(self.a.rows, self.b.rows))
+        for top in range(0, height, step):
+            counts: dict[str, Counter[str]] = {name: Counter() for name in self.names}
+            sides = []
+            for table, side in zip((self.a, self.b), SIDES, strict=True):
+                rows = table.band(top, top + step)
+                shown = rows if self.by_triangle else _on_screen(rows)
+                broken = rows["attribute"][rows["visible"] & (rows["status"] == "nonfinite")].value_counts()
+                hidden = rows["attribute"].value_counts() - shown["attribute"].value_counts()
+                for name in self.names:
+                    counts[name].update(
+                        {f"nonfinite{side}": int(broken[name]), f"hidden{side}": int(hidden[name])}
+                    )
+                sides.append(shown.assign(attribute=shown["attribute"].cat.set_categories(self.names)))
+            yield self._joined(*sides), counts
+
+    def _joined(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+        keys = ["y", "x", *["triangle"] * self.by_triangle, "attribute"]
+        a, b = (side[side["attribute"].notna()].astype({"visible": "boolean"}) for side in (a, b))
+        rows = a.merge(b, how="outer", on=keys, suffixes=SIDES, sort=True)
+        rows = rows[["attribute", "x", "y", *(name for name in rows if name not in ("attribute", "x", "y"))]]
+        rows = rows.astype({name: "Int32" for name in rows if name.startswith("triangle_")})
+        same_truth, change = rows["truth_a"] == rows["truth_b"], rows["error_b"] - rows["error_a"]
+        # Errors keep the digits that values wider than float64 lose in a table.
+        drawn = rows["value_b"] - rows["value_a"]
+        rows["difference"] = drawn.mask(same_truth & (drawn == 0), change)
+        slides = [np.copysign(rows[f"slide_px{side}"], rows[f"error{side}"]) for side in SIDES]
+        rows["flicker_px"] = abs(slides[1] - slides[0])
+
+        # A direction is judged by all its components together, so lay them out by fragment.
+        fragment = rows[keys[:-1]].diff().ne(0).any(axis=1).cumsum().to_numpy(np.int64) - 1
+        at = rows["attribute"].cat.codes.to_numpy(), fragment
+        changes, truths = np.zeros((2, len(self.names), fragment.max(initial=0) + 1))
+        changes[at], truths[at] = change, rows["truth_a"]
+        rows["over_floor"] = np.array(over_floor([self.a.purposes[n] for n in self.names], changes, truths))[
+            at
+        ]
+
+        order, true_order = np.sign(rows["difference"]), np.sign(rows["truth_b"] - rows["truth_a"])
+        fights = (rows["attribute"] == self.depth) & (abs(order - true_order) > 0)
+        kind = np.select([~fights, true_order == 0, order != 0], [-1, 0, 1], 2)
+        rows["fight"] = pd.Categorical.from_codes(kind, FIGHTS)
+        return rows
+
+
+def _on_screen(rows: pd.DataFrame) -> pd.DataFrame:
+    """A row for each pixel and component: the last visible triangle's, or that of a neighbour which drew."""
+    rows = rows[rows["visible"] | (rows["status"] == "extra")]
+    missed_first = np.lexsort((rows["triangle"], rows["visible"], rows["status"] != "missed"))
+    return rows.iloc[missed_first].drop_duplicates(["attribute", "x", "y"], keep="last")

@@ -1,0 +1,66 @@
+"""The worst attributes of a measured frame, each with all that its part of the page shows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from precision.analysis.explaining.explain import Explanation, explanations
+from precision.analysis.picturing.cells import Cells, ErrorMap, View, Window
+from precision.analysis.picturing.close_up import cells_of, close_up_size, with_partner
+from precision.measuring.measurement import Measurement
+from precision.measuring.summary import Summary
+from precision.measuring.tally import AttributeSummary
+from precision.scene.case import Component
+
+PICTURED = 3  # attributes
+
+
+class Portrait(NamedTuple):
+    found: AttributeSummary  # of the attribute's worst component
+    components: list[Component]  # that one, and perhaps one more of its vector
+    frame: View | None  # None where only some pixels were measured
+    error_map: ErrorMap | None
+    pixel: tuple[int, int] | None  # the worst
+    close_up: View | None
+    explanation: Explanation | None
+
+
+def portraits(measurement: Measurement, summary: Summary, cells: Cells, whole_frame: bool) -> list[Portrait]:
+    """The worst first. `cells` has watched the tiles that `summary` was made from."""
+    worst: dict[str, int] = {}
+    for index in summary.worst_first():
+        if summary.attributes[index].pixels:
+            worst.setdefault(measurement.case.components[index].attribute, index)
+    return [_portrait(measurement, summary, cells, i, whole_frame) for i in list(worst.values())[:PICTURED]]
+
+
+def _portrait(
+    measurement: Measurement, summary: Summary, cells: Cells, index: int, whole_frame: bool
+) -> Portrait:
+    case, found, picture = measurement.case, summary.attributes[index], summary.picture
+    indices = with_partner(case, index)
+    frame, errors = (
+        (cells.view(indices, picture), cells.error_map(index, picture)) if whole_frame else (None, None)
+    )
+    portrait = Portrait(found, [case.components[i] for i in indices], frame, errors, None, None, None)
+    if not (place := cells.first_broken.get(index) or _worst_place(found, summary)):
+        return portrait
+    triangle, x, y = place
+    size = np.minimum(close_up_size(found.seen_slide.worst if found.seen_slide else 0), case.viewport)
+    corner = np.clip([x, y] - size // 2, 0, case.viewport - size)
+    near = cells_of(measurement, Window(*corner, *size)).view(indices, picture)
+    # Values that a device drew have no operations to explain.
+    explained = (
+        explanations(measurement, (x, y), triangle, found.name) if hasattr(measurement, "raster") else []
+    )
+    return portrait._replace(pixel=(x, y), close_up=near, explanation=next(iter(explained), None))
+
+
+def _worst_place(found: AttributeSummary, summary: Summary) -> tuple[int | None, int, int] | None:
+    """Triangle, x and y: where the attribute shows, or else a hole, or else its worst slide or error."""
+    if not found.spots and summary.picture.holes:
+        x, y = summary.picture.hole_pixels[0].tolist()
+        return None, x, y
+    slide = found.slide_px if found.slide_px and found.slide_px.worst else None
+    spot = next(iter(found.spots.values()), None) or slide or found.error
+    return (spot.triangle, spot.x, spot.y) if spot else None

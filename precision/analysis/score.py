@@ -1,0 +1,44 @@
+"""A summary cut down to the few figures by which cures, and the trials of a search, are ranked."""
+
+import math
+from dataclasses import dataclass
+
+from precision.measuring.summary import Summary
+from precision.measuring.tally import AttributeSummary
+
+CEILING = 64  # halvings; what any NaN or lost triangle counts for, and no finite error more
+
+
+@dataclass(frozen=True)
+class Score:
+    """Each figure is that of the attribute for which it is worst, as `precision measure` gives it."""
+
+    shows: list[str]  # the verdict's reasons; empty if nothing shows
+    slide_px: float | None  # None where every attribute is constant
+    wrong_texel_share: float | None  # ties included; None with no texture size
+    broken_constant_share: float | None  # None with no constant
+    nonfinite: int
+    excess: float  # how many halvings until nothing shows, added over attributes and reasons
+
+    @classmethod
+    def of(cls, summary: Summary) -> "Score":
+        each, picture = summary.attributes, summary.picture
+        return cls(
+            list(summary.shows),
+            max((a.slide_px.worst for a in each if a.slide_px), default=None),
+            max((a.texels.wrong_share + a.texels.wrong_tie_share for a in each if a.texels), default=None),
+            max((a.constant.changed_share for a in each if a.constant), default=None),
+            max(a.statuses["nonfinite"] for a in each),
+            sum(map(_excess, each)) + _halvings(picture.holes) + CEILING * bool(picture.lost),
+        )
+
+
+def _excess(a: AttributeSummary) -> float:
+    """A slide or a changed constant counts by its size, and the other faults by their pixels."""
+    size = math.log2(min(max(a.excess.worst, 1), 2**CEILING)) if a.excess else 0
+    counts = (pixels for reason, pixels in a.faults.items() if reason not in ("slide", "constant"))
+    return size + sum(map(_halvings, counts)) + CEILING * ("nonfinite" in a.faults)
+
+
+def _halvings(pixels: int) -> float:
+    return math.log2(1 + pixels)
