@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from precision.graph.compiling.schedule import fused
-from precision.graph.reference.ball import scaled_integers
 from precision.graph.reference.certified import Comparison, Reference
 from precision.graph.tracing import trace
 from precision.measuring.integers import ratios
 from precision.numbers import literal
+from precision.numbers.enclosures.ball import scaled_integers
 from precision.numbers.value import NumberType, Value
 
 

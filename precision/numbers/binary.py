@@ -8,14 +8,27 @@ decides the one true rounding. Rounding `hi` alone would round twice.
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 
 from precision.numbers import literal
+from precision.numbers.enclosures.ball import Ball
+from precision.numbers.enclosures.elementary import BALLS
 from precision.numbers.formats import FLOAT32, FLOAT64, FixedFormat, FloatFormat, Format
 from precision.numbers.operations import OPERATIONS
-from precision.numbers.primitives import binade, fast_two_sum, finite, fma, round_to_odd, two_product, two_sum
+from precision.numbers.primitives import (
+    binade,
+    fast_two_sum,
+    finite,
+    fma,
+    mended,
+    round_to_odd,
+    two_product,
+    two_sum,
+)
 from precision.numbers.value import Data, NumberType
 from precision.numbers.wide import Wide
 
@@ -38,14 +51,27 @@ class Binary(NumberType):
 
     def can_compile(self, operation: str) -> bool:
         # A running sum ties each sample to the one before, which a loop over independent samples cannot do.
-        return operation != "repeat_add" and OPERATIONS[operation].kind != "elementary"
+        return operation != "repeat_add"
 
     def by_meaning(self, operation: str, *operands: Data) -> Data:
         meaning = OPERATIONS[operation]
         if meaning.kind != "elementary":
             return meaning.machine(*operands)
-        slow = Wide(self.name, self.format, self.fused, None)
-        return self.round(literal.floats(slow.apply(operation, *(slow.of(x).data for x in operands))))
+        # If both ends of a ball around the true value round alike, so does the true value.
+        operands = tuple(map(self.exact, operands))
+        hi, lo, _ = ball = BALLS.apply(operation, *map(Ball, operands))
+        ends = (fast_two_sum(hi, lo + side) for side in (-ball.radius, ball.radius))
+        low, high = starmap(Emulated(self.name, self.format).round_pair, ends)
+        sure = low == high
+        for x in operands:  # a ball knows no −0
+            sure = sure & ((x != 0) | (np.copysign(1.0, x) > 0))
+        return self.round(mended(high, sure, partial(self._in_rationals, operation), *operands))
+
+    def _in_rationals(self, operation: str, *operands: np.ndarray) -> np.ndarray:
+        results = OPERATIONS[operation].machine(*operands)
+        slow, asked = Wide(self.name, self.format, self.fused, None), ~np.isnan(results)
+        results[asked] = literal.floats(slow.apply(operation, *(slow.of(x[asked]).data for x in operands)))
+        return results
 
     def cast(self, a: Data) -> Data:
         return self.round(self.exact(a))
@@ -85,8 +111,8 @@ class Emulated(Binary):
 
     def round(self, exact: np.ndarray) -> Data:
         if exact.dtype == object:
-            return self._round_pair(*literal.pairs(exact))
-        return self._round_nearest(exact) if self.rounds_twice_safely else self._round_pair(exact, 0.0)
+            return self.round_pair(*literal.pairs(exact))
+        return self._round_nearest(exact) if self.rounds_twice_safely else self.round_pair(exact, 0.0)
 
     def _round_nearest(self, x: Any) -> Data:
         """Add and take away a number so large that the machine's own rounding falls on this format's grid."""
@@ -97,7 +123,7 @@ class Emulated(Binary):
         headroom = 2.0 ** (FLOAT64.emax - format.emax)  # scaled by this, the format overflows as float64 does
         return self._flush(np.copysign(((x + shift) - shift) * headroom * (1 / headroom), x))
 
-    def _round_pair(self, hi: Any, lo: Any) -> Data:
+    def round_pair(self, hi: Any, lo: Any) -> Data:
         format, sign, size = self.format, np.copysign(1.0, hi), abs(hi)
         beyond = lo * sign
         spacing = format.spacings(size, beyond)
@@ -127,7 +153,7 @@ class Emulated(Binary):
 
     def _result(self, hi: Any, lo: Any, bounded: Any) -> Data:
         """Round an operation. `bounded` says where its true result is finite, though `hi` may not be."""
-        return self._round_pair(hi, np.where(bounded, np.where(finite(hi), lo, -hi), 0.0))
+        return self.round_pair(hi, np.where(bounded, np.where(finite(hi), lo, -hi), 0.0))
 
     def add(self, a: Data, b: Data) -> Data:
         if self.rounds_twice_safely:

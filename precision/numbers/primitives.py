@@ -1,6 +1,7 @@
 """Error-free transformations, and the machine operations that NumPy lacks. All run on arrays and wires."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -58,6 +59,37 @@ def binade(x: Any) -> Any:
     if wire := first_wire(x):
         return wire.record("binade", np.float64, x)
     return (np.asarray(x).view(np.int64) & EXPONENT_BITS).view(np.float64)
+
+
+def exponent(x: Any) -> Any:
+    """The e with 2^e ≤ |x| < 2^(e + 1), for a normal float64."""
+    if wire := first_wire(x):
+        return wire.record("exponent", np.float64, x)
+    return ((np.asarray(x).view(np.int64) & EXPONENT_BITS) >> 52) - 1023.0
+
+
+def power_of_two(n: Any) -> Any:
+    """2ⁿ, for a whole n from −1022 to 1023."""
+    if wire := first_wire(n):
+        return wire.record("power_of_two", np.float64, n)
+    return np.asarray((np.asarray(n).astype(np.int64) + 1023) << 52).view(np.float64)
+
+
+def mended(result: Any, sure: Any, slowly: Callable[..., np.ndarray], *operands: Any) -> Any:
+    """`result` where it is `sure`, and elsewhere `slowly(*operands)`, asked once for each distinct sample.
+
+    A compiled loop cannot stop to do that. It marks the sample, which is then run again on arrays.
+    """
+    if wire := first_wire(sure):
+        wire.record("sure", bool, sure)
+        return result
+    result, sure, *columns = np.broadcast_arrays(result, sure, *operands)
+    if not sure.all():
+        bits = np.stack([x[~sure].view(np.int64) for x in columns])
+        distinct, places = np.unique(bits, axis=1, return_inverse=True)
+        result = result.copy()
+        result[~sure] = slowly(*distinct.view(np.float64))[places.ravel()]
+    return result
 
 
 def finite(x: Any) -> Any:

@@ -10,10 +10,11 @@ from hypothesis import given, settings, strategies as st
 
 import precision as pr
 from precision.graph.program import Program
-from precision.graph.reference.ball import BALLS, Ball, scaled_integers
 from precision.graph.reference.certified import Reference
-from precision.graph.reference.pair import PAIRS, Pair
 from precision.graph.tracing import trace
+from precision.numbers.enclosures.ball import Ball, scaled_integers
+from precision.numbers.enclosures.elementary import BALLS, PAIRS
+from precision.numbers.enclosures.pair import Pair
 
 
 def rump(a, b):

@@ -9,10 +9,10 @@ from oracles import same_bits
 
 import precision as pr
 from precision.graph.program import Program
-from precision.graph.reference.ball import BALLS
 from precision.graph.reference.certified import Reference
-from precision.graph.reference.pair import PAIRS, Pair
 from precision.graph.tracing import trace
+from precision.numbers.enclosures.elementary import BALLS, PAIRS
+from precision.numbers.enclosures.pair import Pair
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.value import where
 

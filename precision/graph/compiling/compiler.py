@@ -93,6 +93,10 @@ def _vector(scalar: Any) -> Any:
     return ir.VectorType(scalar, LANES)
 
 
+def _integers(n: int) -> Any:
+    return _vector(INDEX)([n] * LANES)
+
+
 class _Turn:
     """Emits one turn of the loop."""
 
@@ -114,9 +118,16 @@ class _Turn:
             return builder.fcmp_ordered(COMPARISONS[operation], *values)
         if operation == "cast":
             return (builder.fpext if dtype == "float64" else builder.fptrunc)(*values, vector)
-        if operation == "binade":
-            bits = builder.bitcast(*values, _vector(INDEX))
-            return builder.bitcast(builder.and_(bits, _vector(INDEX)([EXPONENT_BITS] * LANES)), vector)
+        if operation == "sure":
+            return values[0]
+        if operation == "power_of_two":
+            biased = builder.add(builder.fptosi(*values, _vector(INDEX)), _integers(1023))
+            return builder.bitcast(builder.shl(biased, _integers(52)), vector)
+        if operation in ("binade", "exponent"):
+            bits = builder.and_(builder.bitcast(*values, _vector(INDEX)), _integers(EXPONENT_BITS))
+            if operation == "binade":
+                return builder.bitcast(bits, vector)
+            return builder.sitofp(builder.sub(builder.lshr(bits, _integers(52)), _integers(1023)), vector)
         return self._call(f"llvm.{FUNCTIONS.get(operation, operation)}.v{LANES}f{dtype[-2:]}", vector, values)
 
     def _call(self, name: str, result: Any, values: list[Any]) -> Any:

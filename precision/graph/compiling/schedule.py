@@ -8,8 +8,9 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import count, pairwise
+from operator import and_
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,15 @@ def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
         _work_done[loop.key] += loop.cost * size
         started = "numba" in sys.modules or _work_done.total() >= START
         if (policy == "always" or (started and _work_done[loop.key] >= COMPILE)) and loop.can_compile():
-            return loop.run(shared, streams, group, size)
+            results, sure = loop.run(shared, streams, group, size)
+            if sure is not None and len(redo := np.flatnonzero(~sure)):
+                again = mapped(lambda x: x[redo], streams), None if group is None else group[redo], len(redo)
+                mapped(lambda x, better: x.put(redo, better), results, _in_chunks(body, shared, *again))
+            return results
+    return _in_chunks(body, shared, streams, group, size)
 
+
+def _in_chunks(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
     def chunk(start: int) -> Any:
         part = slice(start, start + CHUNK)
         groups = None if group is None else group[part]
@@ -83,7 +91,9 @@ class _Loop:
             return Wire(steps, Step("store", x.dtype.name, (next(slots), x.position)))
 
         shared = mapped(lambda x: load("broadcast" if x.size == 1 else "gather", x), shared)
-        self.outputs = mapped(store, body(shared, mapped(lambda x: load("load", x), streams)))
+        results = body(shared, mapped(lambda x: load("load", x), streams))
+        sure = [Wire(steps, step) for step in list(steps) if step.operation == "sure"]
+        self.outputs = mapped(store, [results, reduce(and_, sure) if sure else None])
         self.key = hashlib.sha256(repr(steps).encode()).hexdigest()
         self.cost = sum(FMA_STEPS if step.operation == "fma" else 1 for step in steps)
         self.steps = steps
@@ -95,6 +105,7 @@ class _Loop:
         return has_fma() or all(step.operation != "fma" for step in self.steps)
 
     def run(self, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
+        """The results, and where they are sure, if any step can be unsure."""
         from precision.graph.compiling.compiler import compiled
 
         results = mapped(lambda store: np.empty(size, store.dtype), self.outputs)

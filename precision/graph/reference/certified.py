@@ -11,11 +11,12 @@ import numpy as np
 from precision.graph.compiling.schedule import fused
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
-from precision.graph.reference.ball import BALLS, Ball
 from precision.graph.reference.interval import ANYTHING, Interval, Intervals
-from precision.graph.reference.pair import PAIRS, Pair, from_ball
 from precision.numbers import literal
 from precision.numbers.binary import Binary
+from precision.numbers.enclosures.ball import Ball
+from precision.numbers.enclosures.elementary import BALLS, PAIRS
+from precision.numbers.enclosures.pair import Pair, from_ball
 from precision.numbers.formats import FLOAT64
 from precision.numbers.irrational import rationals
 from precision.numbers.primitives import finite

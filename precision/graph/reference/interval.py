@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from mpmath.libmp import libmpf
 
-from precision.graph.reference.ball import Enclosing
 from precision.numbers import irrational
+from precision.numbers.enclosures.ball import Enclosing
 from precision.numbers.irrational import WHOLE_LINE, Ends
 from precision.numbers.literal import elementwise
 from precision.numbers.operations import OPERATIONS

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.graph.reference.ball import BALLS, Ball, Enclosing, U, Verdict
+from precision.numbers.enclosures.ball import Ball, Balls, Enclosing, U, Verdict
+from precision.numbers.operations import OPERATIONS
 from precision.numbers.primitives import fast_two_sum, fma, two_difference, two_product, two_sum
 
 FLOOR = 2.0**-400  # the least size of an inexact number; even its square is far from underflow
+SERIES, MOST = 2.0**17, 2.0**19  # the count that a series needs, and the most that a ball is given
 SLACK = 1 + 2.0**-40  # covers the factors of 1 + u that the counts leave out
 
 
@@ -38,8 +40,10 @@ class Pair(NamedTuple):
         return Ball(hi, lo, self.k * U * U * self.size) if self.k else Ball(hi, lo)
 
 
-def from_ball(a: Ball) -> Pair:
-    return Pair(a.hi, a.lo, abs(a.hi) + a.radius / (U * U) + FLOOR, 1, SLACK)
+def from_ball(a: Ball, k: float = 1) -> Pair:
+    """`k` is the count that the radius is expected to need. What it lacks, the size makes up."""
+    k = min(k, MOST)
+    return Pair(a.hi, a.lo, abs(a.hi) + a.radius * (1 / (k * U * U)) + FLOOR, 1, k * SLACK)
 
 
 class Pairs(Enclosing):
@@ -48,9 +52,12 @@ class Pairs(Enclosing):
     name = "pair"
     compiles = True
 
+    def __init__(self, balls: Balls) -> None:
+        self.balls = balls
+
     def round(self, exact: np.ndarray) -> Pair:
         if exact.dtype == object:
-            return from_ball(BALLS.round(exact))
+            return from_ball(self.balls.round(exact))
         return Pair(exact, np.float64(0), abs(exact), 0, 0)
 
     def add(self, a: Pair, b: Pair) -> Pair:
@@ -95,14 +102,13 @@ class Pairs(Enclosing):
         return a._replace(hi=-a.hi, lo=-a.lo)
 
     def enclose(self, operation: str, *operands: Pair) -> Pair:
-        return from_ball(BALLS.apply(operation, *(x.ball() for x in operands)))
+        # Sizes multiply where counts only add, so keep in the count what the operands or a series bring.
+        k = 4 * max(x.k for x in operands) + (SERIES if OPERATIONS[operation].kind == "elementary" else 1)
+        return from_ball(self.balls.apply(operation, *(x.ball() for x in operands)), k)
 
     def less(self, a: Pair, b: Pair) -> Verdict:
         gap = self.subtract(b, a).ball()  # NaN after an overflow
         return Verdict(gap.hi > gap.radius, gap.hi <= -gap.radius)
 
     def where(self, condition: Verdict, a: Pair, b: Pair) -> Pair:
-        return from_ball(BALLS.where(condition, a.ball(), b.ball()))
-
-
-PAIRS = Pairs()
+        return from_ball(self.balls.where(condition, a.ball(), b.ball()), 4 * max(a.k, b.k) + 1)

@@ -169,9 +169,6 @@ class Balls(Enclosing):
         return Ball(hi, lo, np.where(condition.holds | condition.fails, spread, math.inf))
 
 
-BALLS = Balls()
-
-
 def scaled_integers(integers: np.ndarray, exponent: np.ndarray) -> Ball:
     """Python ints times 2^exponent, many times faster than as Fractions."""
     dropped = np.maximum(literal.elementwise(int.bit_length, integers).astype(np.int64) - 120, 0)

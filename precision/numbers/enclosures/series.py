@@ -1,0 +1,64 @@
+"""A power series on pairs, with all that it leaves out counted. docs/reference.md derives the bound."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from precision.numbers.enclosures.ball import Ball, Balls, U
+from precision.numbers.enclosures.pair import Pair, Pairs
+from precision.numbers.value import Value
+
+ARITHMETIC = Pairs(Balls())
+LEFT_OUT = 2.0**-93  # half by stopping the series, and half by summing its later terms in float64
+
+
+def exactly(hi: Any, lo: Any = None) -> Value:
+    """A float64, or the centre of a ball, as a number with no error."""
+    return Value(ARITHMETIC, Pair(hi, np.float64(0) if lo is None else lo, abs(hi), int(lo is not None), 0))
+
+
+class Series:
+    """Σ term(i)·xⁱ for |x| ≤ reach, where each term is soon under half the one before."""
+
+    def __init__(self, term: Callable[[int], Fraction], reach: float) -> None:
+        self.term, self.reach = term, reach
+
+    @cached_property
+    def terms(self) -> tuple[list[Value], list[float]]:
+        """The first as pairs, and the later ones, for which a float64 is enough."""
+
+        def size(i: int) -> float:
+            return abs(float(self.term(i))) * self.reach**i
+
+        def rounding(first: int) -> float:  # each step of Horner's rule loses at most 8 roundings
+            return sum(8 * U * (i - first + 1) * size(i) for i in range(first, end))
+
+        end = next(i for i in count() if 2 * size(i) < LEFT_OUT / 2)
+        split = next(i for i in count() if rounding(i) < LEFT_OUT / 2)
+        head = [ARITHMETIC.of(self.term(i)) for i in range(split)]
+        return head, [float(self.term(i)) for i in range(split, end)]
+
+    def __call__(self, x: Value) -> Value:
+        """`x` is the centre of a ball, or the square of one."""
+        head, tail = self.terms
+        small = tail[-1]
+        for term in reversed(tail[:-1]):
+            small = small * x.data.hi + term
+        total = exactly(small)
+        for pair in reversed(head):
+            total = total * x + pair
+        # Its size is at least the first term, so this many more roundings cover what was left out.
+        k = total.data.k + 2 * LEFT_OUT / (U * U * abs(float(self.term(0))))
+        size = np.where(abs(x.data.hi) <= self.reach, total.data.size, np.inf)
+        return Value(ARITHMETIC, total.data._replace(size=size, k=k))
+
+    def odd(self, x: Ball, slope: float) -> Ball:
+        """x·series(x²), for a function that is nowhere steeper than `slope`. An exact zero stays one."""
+        centre = exactly(x.hi, x.lo)
+        hi, lo, spread = (centre * self(centre * centre)).data.ball()
+        spread = np.where(x.radius < 2.0**-20, spread + slope * x.spread, np.inf)
+        return Ball(hi, lo, np.where((x.hi == 0) & (x.spread == 0), 0.0, spread))
