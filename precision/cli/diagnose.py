@@ -89,7 +89,8 @@ def worst(
     """Try frames near a case for the error that shows most, and measure how it swims.
 
     Each range reaches both ways. With none, a camera given by eye and target moves by its near distance and
-    turns by 1 degree, and any other picture shifts by half a pixel.
+    turns by 1 degree, one given by view and projection only turns, and any other picture shifts by half
+    a pixel.
     """
     from precision.analysis.searching.worst import worst
     from precision.report.terminal import diagnosis

@@ -209,6 +209,13 @@ class Case:
         positions[in_world, :, :3] += positions[in_world, :, 3:] * step[:3, 3]  # directions stay
         return replace(self, positions=exact_array(positions, "positions"), objects=objects)
 
+    def remapped(self, matrix: Any) -> Case:
+        """This case with a 4 × 4 `matrix` applied exactly to clip space."""
+        matrix = np.array(matrix, object)
+        if self.camera:
+            return replace(self, camera=self.camera.before(matrix))
+        return replace(self, positions=fractions(self.positions) @ matrix.T)
+
     def without_model(self) -> np.ndarray:
         """(triangles,) bool: which have no model matrix."""
         if self.owner is None:

@@ -53,7 +53,7 @@ def product(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return fractions(a) @ fractions(b)
 
 
-def translation(offset: Sequence[Fraction] | np.ndarray) -> np.ndarray:
+def translation(offset: Sequence[Fraction | int] | np.ndarray) -> np.ndarray:
     matrix = fractions(IDENTITY)
     matrix[:3, 3] = offset
     return matrix

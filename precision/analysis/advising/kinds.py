@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from precision.analysis.advising import pipeline_cures, scene_cures
+from precision.analysis.advising import pipeline_cures, scene_cures, transform_cures
 from precision.analysis.advising.cure import Cure, Symptom
 
 # In the order in which they are combined: types and settings, then the scene, then the rasterizer.
@@ -12,7 +12,9 @@ KINDS: dict[str, Callable[[Symptom], Iterator[Cure]]] = {
     "varying": pipeline_cures.wider_varying,
     "clipper": pipeline_cures.usual_clipper,
     "setting": pipeline_cures.usual_setting,
-    "camera-relative": scene_cures.camera_relative,
+    "camera-relative": transform_cures.camera_relative,
+    "mvp-float64": transform_cures.mvp_in_float64,
+    "origins": transform_cures.origins,
     "subtract": scene_cures.subtract_offset,
     "subdivide": scene_cures.subdivide_near,
     "subdivide-evenly": scene_cures.subdivide_evenly,

@@ -73,7 +73,7 @@ def usual_clipper(s: Symptom) -> Iterator[Cure]:
 
 
 def usual_setting(s: Symptom) -> Iterator[Cure]:
-    others = (field.name for field in fields(Settings) if field.name not in CLIPPER)
+    others = (field.name for field in fields(Settings) if field.name not in (*CLIPPER, "transform"))
     return _undone(s, (name for name in others if name != "method" or "profile" in s.given))
 
 

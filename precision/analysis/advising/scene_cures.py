@@ -9,35 +9,18 @@ from functools import partial
 from precision.analysis.advising.cure import (
     CONSTANT,
     REBUILD,
-    SHADER,
     TRIANGLES,
     VIEW,
     Cure,
     Symptom,
     variable,
 )
-from precision.numbers.literal import fractions
-from precision.scene.camera import Camera
 from precision.scene.case import Case
 from precision.scene.edits import MAX_HALVINGS
 from precision.scene.remesh import MAX_NEW_TRIANGLES
 
 GEOMETRY = "triangles"  # the target of every cure that replaces them
 WEIGHT_DIVIDE = "// fragment shader\nvec2 uv = v_uvk.xy / v_uvk.z;"
-
-
-def camera_relative(s: Symptom) -> Iterator[Cure]:
-    if s.case.camera and any(eye := s.case.camera.eye or ()):
-        to_origin = [-Fraction(f"{float(x):.12g}") for x in eye]  # a matrix's eye has endless digits
-        yield Cure(
-            "transform relative to the camera",
-            SHADER,
-            "// CPU, in double, before anything is rounded to float\n"
-            "vec3 position = vec3(world_position - eye);  // for a model matrix, do this to its translation\n"
-            "mat4 view = mat4(lookAt(dvec3(0), target - eye, up));",
-            edit={"translate": to_origin},
-            change=lambda case: replace(case, camera=case.camera and case.camera.moved(to_origin)),
-        )
 
 
 def subtract_offset(s: Symptom) -> Iterator[Cure]:
@@ -173,9 +156,7 @@ def with_farther_near_plane(case: Case, factor: int, far: int) -> Case:
     """Scaling each point's distance from the far plane, z = far·w, leaves that and moves the near one."""
     if case.camera and case.camera.look:
         return replace(case, camera=case.camera.changed(near=case.camera.look.near * factor))
-    clip = case.camera.matrix.T if case.camera else fractions(case.positions)
-    clip[..., 2] = far * clip[..., 3] + factor * (clip[..., 2] - far * clip[..., 3])
-    return replace(case, camera=Camera.from_matrix(clip.T)) if case.camera else replace(case, positions=clip)
+    return case.remapped([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, factor, far - factor * far], [0, 0, 0, 1]])
 
 
 def _worst_pixel(s: Symptom) -> list[int]:

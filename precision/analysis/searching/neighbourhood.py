@@ -12,6 +12,7 @@ from precision.errors import InputError
 from precision.numbers.literal import floats, fractions
 from precision.scene.camera import Camera
 from precision.scene.case import Case
+from precision.scene.matrices import product, translation
 from precision.scene.values import exact_array
 
 STEPS = 10**6  # from the middle of a range to its end; a decimal grid keeps the worst case readable
@@ -23,8 +24,9 @@ _mp = mpmath.MPContext()
 class Neighbourhood:
     """A box about a case. A *place* in it has one whole number from −STEPS to STEPS for each free coordinate.
 
-    With no range given, a look-at camera moves by its near distance and turns by 1°; any other picture shifts
-    by half a pixel. Only the vertices of the triangles in `movable` are displaced.
+    With no range given, a look-at camera moves by its near distance and turns by 1°; one given as a view
+    and a projection only turns; and any other picture shifts by half a pixel. Only the vertices of the
+    triangles in `movable` are displaced.
     """
 
     def __init__(
@@ -36,9 +38,11 @@ class Neighbourhood:
         shift: Any = None,
         vertex: Any = None,
     ) -> None:
-        look = case.camera and case.camera.look
+        camera = case.camera
         if all(size is None for size in (move, turn, shift, vertex)):
-            move, turn, shift = (look.near, 1, None) if look else (None, None, Fraction(1, 2))
+            move = camera.look.near if camera and camera.look else None
+            turns = camera and camera.eye and (camera.look or camera.view)
+            turn, shift = (1, None) if turns else (None, Fraction(1, 2))
         self.case = case
         self.ranges = {
             "move": _range("move", move, 3),
@@ -48,8 +52,8 @@ class Neighbourhood:
         }
         if self.ranges["move"].any() and not case.camera:
             raise InputError("move: this case is in clip space, with no camera to move; give shift or vertex")
-        if self.ranges["turn"].any() and not look:
-            raise InputError("turn: only a camera given by eye and target can turn; give shift instead")
+        if self.ranges["turn"].any() and not (camera and camera.eye):
+            raise InputError("turn: only a perspective camera has an eye to turn about; give shift instead")
         if self.ranges["turn"].max() > MAX_TURN:
             raise InputError(f"turn: must be at most {MAX_TURN} degrees")
         self.ranges = {name: sizes for name, sizes in self.ranges.items() if sizes.any()}
@@ -87,7 +91,7 @@ class Neighbourhood:
         if case.camera and "move" in offsets:
             case = replace(case, camera=case.camera.moved(offsets["move"]))
         if case.camera and "turn" in offsets:
-            case = replace(case, camera=_turned(case.camera, *offsets["turn"]))
+            case = replace(case, camera=_turned(case, case.camera, *offsets["turn"]))
         return _shifted(case, *offsets["shift"]) if "shift" in offsets else case
 
 
@@ -100,26 +104,46 @@ def _range(name: str, given: Any, count: int) -> np.ndarray:
     return np.broadcast_to(sizes, count)
 
 
-def _turned(camera: Camera, right: Fraction, up: Fraction) -> Camera:
-    """The camera with its target moved across the picture by these angles, in degrees."""
-    assert camera.look is not None
-    target = np.array(camera.look.target)
-    ahead = floats(target - camera.look.eye)
-    across = np.cross(ahead, floats(np.array(camera.look.up)))
-    step = np.zeros(3)
-    for axis, angle in (across, right), (np.cross(across, ahead), up):
-        step += (
-            axis
-            * np.sqrt((ahead * ahead).sum() / (axis * axis).sum())
-            * float(_mp.tan(_mp.radians(float(angle))))
-        )
-    return camera.changed(target=target + [Fraction(f"{x:.7g}") for x in step])
+def _turned(case: Case, camera: Camera, right: Fraction, up: Fraction) -> Camera:
+    """The case's camera with its line of sight moved across the picture by these angles, in degrees."""
+    if look := camera.look:
+        ahead = floats(np.array(look.target) - look.eye)
+        across = np.cross(ahead, floats(np.array(look.up)))
+        step = _step(ahead, across, right if look.handedness == "right" else -right)
+        step += _step(ahead, np.cross(across, ahead), up)
+        return camera.changed(target=np.array(look.target) + [Fraction(f"{x:.7g}") for x in step])
+
+    x, y, _, ahead = floats(camera.matrix[:, :3])
+    across, upward = (np.cross(ahead, np.cross(row, ahead)) for row in (x, y))  # square to the line of sight
+    sight = ahead + _step(ahead, across, right) + _step(ahead, upward, up if case.y_axis == "up" else -up)
+    eye = np.array(camera.eye)
+    turned = camera.after(product(translation(eye), product(_rotation(sight, ahead), translation(-eye))))
+    if turned.view and turned.projection:
+        return Camera.from_view(_typed(turned.view), turned.projection)
+    return Camera.from_matrix(_typed(turned.rows))
+
+
+def _step(ahead: np.ndarray, axis: np.ndarray, degrees: Fraction) -> np.ndarray:
+    """What to add to `ahead` to turn it towards an `axis` that is square to it."""
+    tangent = float(_mp.tan(_mp.radians(float(degrees))))
+    return axis * np.sqrt((ahead * ahead).sum() / (axis * axis).sum()) * tangent
+
+
+def _rotation(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The matrix that turns one direction into another. Cayley's formula makes it exactly a rotation."""
+    lengths = np.sqrt((start * start).sum() * (end * end).sum())
+    x, y, z = fractions(np.cross(start, end) / (lengths + (start * end).sum()))  # the axis · tan(angle / 2)
+    cross = np.array([[0, -z, y, 0], [z, 0, -x, 0], [-y, x, 0, 0], [0, 0, 0, 0]])
+    return translation([0, 0, 0]) + (cross + cross @ cross) * (2 / (1 + x * x + y * y + z * z))
+
+
+def _typed(rows: Any) -> list[list[str]]:
+    """A matrix with no more digits than a person could paste into an engine."""
+    return [[f"{float(x):.15g}" for x in row] for row in rows]
 
 
 def _shifted(case: Case, right: Fraction, down: Fraction) -> Case:
     """The same picture, so many pixels to the right and down."""
-    clip = case.camera.matrix.T if case.camera else fractions(case.positions)
     width, height = case.viewport
-    clip[..., 0] += clip[..., 3] * (2 * right / width)
-    clip[..., 1] += clip[..., 3] * (2 * down / height) * (-1 if case.y_axis == "up" else 1)
-    return replace(case, camera=Camera.from_matrix(clip.T)) if case.camera else replace(case, positions=clip)
+    x, y = 2 * right / width, 2 * down / height * (-1 if case.y_axis == "up" else 1)
+    return case.remapped(translation([x, y, 0]))
