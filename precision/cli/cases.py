@@ -42,7 +42,7 @@ def measure(
     check_output(out, ERROR_TABLE)
     check_output(html, PAGE)
     config, pixels = pipeline.config(), parse_pixels(pixel)
-    measurement = Measurement(case.read(), config)
+    measurement = Measurement(config.fitting(case.read()), config)
     cells = Cells(measurement.truth, Window.whole(measurement.case.viewport)) if html else None
     tiles = cells.watch(measurement.tiles(pixels)) if cells else measurement.tiles(pixels)
     tiles = with_budget(measurement, tiles) if budget else tiles

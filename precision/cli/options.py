@@ -100,8 +100,14 @@ class PipelineOptions:
         ),
     ] = None
     subpixel_bits: Annotated[int | None, _option("B", "Snap vertices to 1/2^B pixel. Default: off.")] = None
-    storage: Annotated[str | None, _option("N", "The type of the vertex data. Default: --number.")] = None
-    varying: Annotated[str | None, _option("N", "The type of the result. Default: --number.")] = None
+    storage: Annotated[
+        list[str] | None,
+        _option("[NAME=]N", "The type of the vertex data, or of one attribute. Default: --number."),
+    ] = None
+    varying: Annotated[
+        list[str] | None,
+        _option("[NAME=]N", "The type of the results, or of one attribute. Default: --number."),
+    ] = None
     profile: Annotated[str | None, _option("NAME|FILE", "The settings of a real rasterizer.")] = None
     setting: Annotated[
         list[str] | None,
@@ -111,6 +117,7 @@ class PipelineOptions:
     def keywords(self) -> dict[str, Any]:
         """The options that were given, as keywords for `pr.measure`."""
         given = {name: value for name, value in vars(self).items() if name != "setting" and value is not None}
+        given |= {name: ",".join(given[name]) for name in ("storage", "varying") if name in given}
         if self.method and names_a_file(self.method):
             given["method"] = load_method(self.method)
         settings = assignments("--set", self.setting).items()

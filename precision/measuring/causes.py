@@ -47,7 +47,7 @@ def _coarse(alone: Measurement, stage: str, error: float, truth: float) -> Coars
     if stage == "clipping":
         return coarse("clip position", load_triangles(case, config).position.floats(), config.number)
     if stage == "input":
-        values, storage = floats(component.values), config.attribute_storage or config.storage
+        values, storage = floats(component.values), config.storage_of(component)
         if not abs(storage.of(component.values).floats() - values).max() < error / 2:
             return coarse("vertex value", values, storage)
         return coarse("position", floats(case.world_positions())[..., :3], config.storage)

@@ -1,7 +1,8 @@
 """The options of a measurement, and how a case enters the pipeline under them."""
 
 import os
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from precision.errors import InputError, unknown
 from precision.numbers import names
 from precision.numbers.scope import scope
-from precision.numbers.value import NumberType, Value
+from precision.numbers.value import NumberType, Value, where
 from precision.pipeline.profiles import read_profile
 from precision.pipeline.raster import Raster, rasterize
 from precision.pipeline.settings import Frame, Settings
@@ -18,6 +19,7 @@ from precision.pipeline.vertices import Triangles
 from precision.scene.case import Case, Component
 
 TYPES = ("number", "storage", "varying", "attribute_storage")
+PER_ATTRIBUTE = ("storage", "varying")
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,21 @@ class Config:
     settings: Settings
     attribute_storage: NumberType | None = None  # for attributes and weights, where it is not `storage`
     profile: str | None = None  # the name or file that gave the defaults
+    own_types: tuple[tuple[str, str, NumberType], ...] = ()  # "storage" or "varying", an attribute, its type
+    said: tuple[str, ...] = field(default=(), compare=False)  # of those two, which outrank a case's own types
 
     @classmethod
     def of(cls, /, profile: str | os.PathLike[str] | None = None, **options: Any) -> "Config":
         """From `pr.measure`'s keywords. An option that is None keeps its default, or the profile's."""
+        own = []
+        for option in PER_ATTRIBUTE:
+            options[option], by_name = _split(options.get(option))
+            own += [(option, name, names.number(type)) for name, type in by_name.items()]
+        said = tuple(option for option in PER_ATTRIBUTE if options[option] is not None)
+        return replace(cls._over_profile(profile, options), own_types=tuple(own), said=said)
+
+    @classmethod
+    def _over_profile(cls, profile: str | os.PathLike[str] | None, options: dict[str, Any]) -> "Config":
         if profile is None:
             return cls._of(options)
         given = {name: value for name, value in options.items() if value is not None}
@@ -50,7 +63,7 @@ class Config:
 
     @classmethod
     def _of(cls, options: dict[str, Any]) -> "Config":
-        known = [*TYPES, *(field.name for field in fields(Settings))]
+        known = [*TYPES, *(setting.name for setting in fields(Settings))]
         for name in options.keys() - known:
             raise unknown("option", name, known)
         given = {name: value for name, value in options.items() if value is not None}
@@ -66,12 +79,42 @@ class Config:
     def varying_of(self, component: Component) -> NumberType:
         """The type that one component's result is rounded to."""
         stays = component.qualifier == "depth" and not self.settings.depth_as_varying
-        return self.number if stays else self.varying
+        return self._own("varying", component) or (self.number if stays else self.varying)
+
+    def storage_of(self, component: Component) -> NumberType:
+        """The type that holds one component at the vertices."""
+        return self._own("storage", component) or self.attribute_storage or self.storage
+
+    def _own(self, option: str, c: Component) -> NumberType | None:
+        given = {name: type for which, name, type in self.own_types if which == option}
+        in_case = None if option in self.said else getattr(c, option)
+        return given.get(c.name) or given.get(c.attribute) or (names.number(in_case) if in_case else None)
+
+    def fitting(self, case: Case) -> Case:
+        """A user's case, refused if a type was given for an attribute that it does not have."""
+        known = dict.fromkeys(name for c in case.components for name in (c.attribute, c.name))
+        for option, name, _ in self.own_types:
+            if name not in known:
+                raise InputError(f"{option}: {unknown('attribute', name, known)}")
+        return case
 
     def describe(self) -> dict[str, Any]:
         """Every option as plain JSON data."""
-        types = {name: getattr(getattr(self, name), "name", None) for name in TYPES}
+        types: dict[str, Any] = {name: getattr(getattr(self, name), "name", None) for name in TYPES}
+        for option, name, type in self.own_types:
+            types[option] += f",{name}={type.name}"
         return {"profile": self.profile} | types | self.settings.describe()
+
+
+def _split(given: Any) -> tuple[Any, Mapping[str, Any]]:
+    """The type for all and the types by attribute, from a type, a dict or "float16,uv=float32"."""
+    if isinstance(given, Mapping):
+        return None, given
+    if not isinstance(given, str):
+        return given, {}
+    parts = [part.rpartition("=") for part in given.split(",")]
+    for_all = [type for _, equals, type in parts if not equals]
+    return for_all[-1] if for_all else None, {name.strip(): type for name, equals, type in parts if equals}
 
 
 def _plain(value: Any) -> Any:
@@ -102,7 +145,12 @@ def load_triangles(case: Case, config: Config) -> Triangles:
     with scope(carries="weight"):
         weight = stored(case.point_weights(), config.attribute_storage)
     with scope(carries=[component.name for component in case.components]):
-        attribute = stored(values, config.attribute_storage)
+        first, *others = dict.fromkeys(storages := [config.storage_of(c) for c in case.components])
+        attribute = stored(values, first)
+        for other in others:
+            attribute = where(
+                np.array([each is other for each in storages]), stored(values, other), attribute
+            )
     qualifiers = tuple(component.qualifier for component in case.components)
     source, is_cut = np.arange(len(case)), np.zeros((len(case), 3), bool)
     return Triangles(position, weight, attribute, qualifiers, source, is_cut)

@@ -40,7 +40,7 @@ def measure(
     ``pr.measure("examples/floor.toml", "float32", "plane").slide_px.max()``
     """
     config = Config.of(number=number, method=method, **options)
-    measurement = Measurement(as_case(case), config)
+    measurement = Measurement(config.fitting(as_case(case)), config)
     if pixels is None:
         _refuse_if_too_large(measurement, BYTES_PER_ROW * (2 if budget else 1))
     tiles = measurement.tiles(pixels)
@@ -61,7 +61,8 @@ def measure_points(
     Pixel (3, 7) has its centre at (3.5, 7.5). Every point gets its rows, in the order given; one that is
     neither covered nor drawn has the status `outside`.
     """
-    return Measurement(as_case(case), Config.of(number=number, method=method, **options)).at(x, y, triangle)
+    config = Config.of(number=number, method=method, **options)
+    return Measurement(config.fitting(as_case(case)), config).at(x, y, triangle)
 
 
 def _refuse_if_too_large(measurement: Measurement, bytes_per_row: int) -> None:

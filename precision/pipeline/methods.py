@@ -168,13 +168,13 @@ def with_weight_varying(method: Method, t: Corners, x: Value, y: Value) -> Value
     return where((t.k[0] == 1) & (t.k[1] == 1) & (t.k[2] == 1), rate, attribute)
 
 
-def chosen_method(frame: Frame, settings: Settings) -> Method:
+def chosen_method(frame: Frame, settings: Settings, refined: bool) -> Method:
     name = settings.method
     if callable(name):
         return name
     if name.startswith("spans"):
         return partial(spans, width=frame.width, length=int(name.removeprefix("spans")), settings=settings)
-    weights = refined_weights if settings.slivers == "refined" else screen_weights
+    weights = refined_weights if refined else screen_weights
     methods: dict[str, Method] = {
         "barycentric": partial(barycentric, weights=weights),
         "difference": partial(difference, weights=weights),

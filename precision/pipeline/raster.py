@@ -17,7 +17,7 @@ from precision.numbers.value import Value, where
 from precision.pipeline.clip import clip, distance
 from precision.pipeline.cover import covers, covers_bottom_left, covers_unclipped
 from precision.pipeline.geometry import device_point
-from precision.pipeline.methods import Corners, chosen_method, with_weight_varying
+from precision.pipeline.methods import SLIVER, Corners, chosen_method, with_weight_varying
 from precision.pipeline.order import by_row, by_winding
 from precision.pipeline.project import Window, project_pieces, rows_run_up, snapped
 from precision.pipeline.scanlines import covers_scanlines
@@ -139,8 +139,25 @@ class Raster:
         ones = self.number.of(np.ones((len(pieces.source), 3)))
         return x, y, ones, a, ones
 
+    @cached_property
+    def _may_have_slivers(self) -> bool:
+        """With room to spare for rounding. If not, refining changes no bit, and the formula can be short."""
+        x, y = (
+            v.floats()
+            for v in ((self.x, self.y) if self.settings.setup_from == "snapped" else self.window[:2])
+        )
+        with np.errstate(all="ignore"):
+            area = (x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0])
+            return bool(
+                (abs(area) * SLIVER < 2 * np.maximum(np.ptp(x, axis=1), np.ptp(y, axis=1)) ** 2).any()
+            )
+
     def interpolation(self, component: int) -> Formula:
-        method, qualifier = chosen_method(self.frame, self.settings), self.pieces.qualifiers[component]
+        refined = self.settings.slivers == "refined" and self._may_have_slivers
+        method, qualifier = (
+            chosen_method(self.frame, self.settings, refined),
+            self.pieces.qualifiers[component],
+        )
         if qualifier == "flat":
             return Formula(lambda a, x, y: a[self.frame.provoking], [self._unordered[..., component]])
         if qualifier == "smooth" and self.settings.weight_as == "varying" and (self.pieces.weight != 1).any():

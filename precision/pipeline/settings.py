@@ -61,7 +61,9 @@ class Settings:
     transform: str = "chain"  # how the model matrix and the camera meet a vertex
 
     method: str | Callable[..., Any] = "barycentric"
-    slivers: str = "plain"  # "refined" corrects the weights of a very thin piece, whose edge functions cancel
+    slivers: str = (
+        "refined"  # "refined" corrects the weights of a very thin piece, whose edge functions cancel
+    )
     anchor: int | str = 0  # the vertex that plane equations start from, "origin" or "first_pixel"
 
     planes: tuple[str, ...] = FRUSTUM  # clipped against in this order; "w" is w ≥ epsilon

@@ -12,6 +12,7 @@ from precision.analysis.advising.search import Search
 from precision.analysis.advising.trial import Subject, Trial
 from precision.analysis.score import Score
 from precision.errors import unknown
+from precision.measuring.config import Config
 from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case, checked
 from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
 from precision.measuring.verdict import assess
@@ -64,7 +65,7 @@ def advise(
     kinds = None if cures is None else [cures] if isinstance(cures, str) else list(cures)
     for kind in set(kinds or ()) - KINDS.keys():
         raise unknown("cure", kind, KINDS)
-    case = as_case(case)
+    case = Config.of(number=number, method=method, **options).fitting(as_case(case))
     chosen = None if pixels is None else np.stack(checked(pixels, case), axis=1)
     given = {name: x for name, x in {"number": number, "method": method, **options}.items() if x is not None}
     whole = Trial(Subject(case, given, chosen, threshold_px, len(case)))

@@ -83,7 +83,8 @@ def explain(case: Any, pixel: Any = None, **options: Any) -> list[Any]:
     if callable(case):
         return explain_kernel(case, pixel or options.pop("number", "float32"), options)
     triangle, attribute = options.pop("triangle", None), options.pop("attribute", None)
-    return explanations(Measurement(as_case(case), Config.of(**options)), pixel, triangle, attribute)
+    config = Config.of(**options)
+    return explanations(Measurement(config.fitting(as_case(case)), config), pixel, triangle, attribute)
 
 
 def explanations(

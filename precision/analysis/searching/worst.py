@@ -92,7 +92,8 @@ def worst(
     -------
     ``pr.worst("examples/floor.toml", move=[5, 0, 5], trials=100).slide_px``
     """
-    config, case = Config.of(number=number, method=method, **options), as_case(case)
+    config = Config.of(number=number, method=method, **options)
+    case = config.fitting(as_case(case))
     with place("trials"):
         trials = whole_number(trials, MAX_TRIALS)
     with place("frames"):
