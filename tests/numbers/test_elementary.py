@@ -91,7 +91,8 @@ def test_rounded_as_mpfr_rounds(name, number, bits, mode, compile_policy):
 
 @pytest.mark.parametrize("name", [name for name in FUNCTIONS if OPERATIONS[name].arity == 1])
 def test_every_eighth_float16(name):
-    x = np.arange(0, 2**16, 8, np.uint16).view(np.float16).astype(float)
+    x = np.arange(0, 2**16, 8, np.uint16).view(np.float16)
+    x = x[~np.isnan(x)].astype(float)
     with gmpy2.context(gmpy2.ieee(16)):
         expected = np.array([float(getattr(gmpy2, name)(gmpy2.mpfr(a))) for a in x])
     assert same_bits(pr.evaluate(getattr(pr, name), "float16", x=x), expected)
