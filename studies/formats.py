@@ -11,6 +11,21 @@ Every fraction width is tried, with range to spare. Error need not fall with eac
 width from which *every* wider one passes. Then the exponent or integer part is cut down to the least that
 still passes. Trading one part for the other could now and then save a bit more. The answers hold for these
 samples, and are not bounds: another seed can move one by a bit.
+
+Parameters
+----------
+numbers
+    Named formats, each tried at every stage.
+texture_sizes, depth_ratios
+    The fewest bits are found for each pair of these.
+most_fraction_bits
+    The widest fraction tried.
+method
+    How the pipeline interpolates.
+triangles, slow_triangles
+    How many at each depth ratio, and how many in a type that does not run on arrays.
+seed
+    Chooses the triangles and their pixels.
 """
 
 from bisect import bisect_left
@@ -23,8 +38,8 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.report import Page
-from precision.studies.scenes.sampled import Family, centre, clip_space, draws, mixed, sweep, weights
+from precision.studies.scenes.receding import receding, small_floor
+from precision.studies.scenes.sampled import Family, sweep
 from precision.study import Finding, Tables, run_script
 from precision.study.exact import log
 from precision.study.pictures import check_at, pixels_of
@@ -38,28 +53,12 @@ QUICK = {
     "numbers": ("float16", "exact"),
 }
 UNITS = {"worst_error": "of the range", "median_error": "of the range", "texture_size": "texels"}
-FRAME, POINTS = 1024, 24
 STAGES = {"storage": "storage", "arithmetic": "number", "varying": "varying"}  # and the option that sets each
 RANGE_BITS = {"float": range(2, 9), "fixed": range(1, 23)}  # exponent bits, or integer bits with the sign
 
 
 def name(kind: str, range_bits: int, fraction_bits: int) -> str:
     return f"e{range_bits}m{fraction_bits}" if kind == "float" else f"q{range_bits}.{fraction_bits}"
-
-
-def family(labels: pd.DataFrame, seed: int) -> Family:
-    r = draws(labels, seed, 10 + 2 * POINTS)
-    x, y = FRAME * ([0.02, 0.78, 0.4] + 0.2 * r[:, :3]), FRAME * ([0.78, 0.78, 0.02] + 0.2 * r[:, 3:6])
-    depth = r[:, [6]] * [0, 1, 0] + [0, 0, 1]
-    w = (1 + (labels[["depth_ratio"]].to_numpy() - 1) * depth) * (1 + r[:, [7]] / 8)
-    u = np.hstack([r[:, [8]] / 16, depth[:, [1]], 1 - r[:, [9]] / 16])
-    u = np.where(labels[["member"]] % 2, 1 - u, u)
-    shares = weights(r[:, 10::2], r[:, 11::2])
-    shares[:, ::2] *= w[:, None]
-    # Each vertex is over 320 px from its opposite edge, so this keeps 1.25 px clear of each edge.
-    shares = shares / (3 * mixed(np.ones(3), shares))[..., None] + 1 / 250
-    case = pr.case_from_arrays(clip_space(x, y, w, (FRAME, FRAME)), {"u": u}, (FRAME, FRAME))
-    return Family(case, labels, centre(mixed(shares, x[:, None])), centre(mixed(shares, y[:, None])))
 
 
 def options(method: str, formats: dict[str, str]) -> dict[str, Any]:
@@ -117,11 +116,9 @@ def narrowest(
         yield from (cell | {"spare_bits": spare} for cell in cells)
 
 
-def checks(method: str, texels: int = 32, viewport: tuple[int, int] = (300, 180)) -> pd.DataFrame:
+def checks(method: str, texels: int = 32) -> pd.DataFrame:
     """Which texel of a checkered floor each pixel fetches, with few fraction bits at each stage."""
-    x, y, w = np.array([[3.3, 296.1, 187.7], [176.9, 165.3, 3.1], [1.1, 1.3, 2.3]])
-    uv = [[0.03, 0.02], [0.97, 0.07], [0.61, 0.99]]
-    case, panels = pr.case_from_arrays(clip_space(x, y, w, viewport), {"uv": uv}, viewport), []
+    case, panels = small_floor(), []
     for bits, stage in product((3, 5, 10), STAGES):
         table = pr.measure(case, **options(method, {stage: name("float", 8, bits)}))
         check = check_at(*texels * table["value"].to_numpy().reshape(-1, 2).T)
@@ -140,7 +137,7 @@ def study(
     seed: int = 0,
 ) -> Tables:
     require_positive(texture_sizes=texture_sizes, depth_ratios=depth_ratios)
-    members, scans, needs, named = family(sweep(triangles, depth_ratio=depth_ratios), seed), [], [], []
+    members, scans, needs, named = receding(sweep(triangles, depth_ratio=depth_ratios), seed), [], [], []
     for stage, kind, bits in product(STAGES, RANGE_BITS, range(4, most_fraction_bits + 1)):
         errors = measured(members, method, {stage: name(kind, RANGE_BITS[kind][-1], bits)})
         scans.append(errors.assign(kind=kind, stage=stage, fraction_bits=bits))
@@ -156,128 +153,33 @@ def study(
 
 
 def findings(scan: pd.DataFrame, needs: pd.DataFrame) -> Iterator[Finding]:
-    size, ratio = (
-        np.sort(needs[name].unique())[needs[name].nunique() // 2] for name in ("texture_size", "depth_ratio")
-    )
+    sizes, ratios = np.unique(needs["texture_size"]), np.unique(needs["depth_ratio"])
+    size, ratio = sizes[len(sizes) // 2], ratios[len(ratios) // 2]
     yield Finding("typical_size", size, "texels", "the middle texture size")
     yield Finding("typical_ratio", ratio, "", "the middle depth ratio")
     for (kind, stage), rows in needs.groupby(["kind", "stage"], sort=False):
         row = rows_of(rows, texture_size=size, depth_ratio=ratio)
         for part in ("fraction", "total"):
-            yield Finding(
-                f"{kind}_{stage}_{part}_bits",
-                row[f"{part}_bits"].item(),
-                "bits",
-                f"{kind} {stage}: {part} bits at the middle size and ratio",
-            )
+            words = f"{kind} {stage}: {part} bits at the middle size and ratio"
+            yield Finding(f"{kind}_{stage}_{part}_bits", row[f"{part}_bits"].item(), "bits", words)
         for id, column in ("texture", "texture_size"), ("depth", "depth_ratio"):
             bits = rows.groupby(column)["fraction_bits"].agg(lambda b: b.mean(skipna=False))
             doublings = float(log(int(bits.index[-1]) / int(bits.index[0])) / log(2)) or np.nan
             slope = (bits.iloc[-1] - bits.iloc[0]) / doublings
-            yield Finding(
-                f"{kind}_{stage}_per_{id}",
-                slope,
-                "bits",
-                f"{kind} {stage}: mean rise in fraction bits per doubled {column.replace('_', ' ')}",
-            )
+            words = f"{kind} {stage}: mean rise in fraction bits per doubled {column.replace('_', ' ')}"
+            yield Finding(f"{kind}_{stage}_per_{id}", slope, "bits", words)
     steps = scan.groupby(["kind", "stage", "depth_ratio"])["worst_error"].diff().dropna()
     yield Finding("steps", len(steps), "steps", "times that one more fraction bit was tried")
     yield Finding("rises", (steps > 0).sum(), "steps", "those at which the worst error rose")
-    yield Finding(
-        "lucky",
-        (needs["first_pass_bits"] < needs["fraction_bits"]).sum(),
-        "cells",
-        "where a width passes and a wider one fails",
-    )
-    yield Finding(
-        "unmet", needs["fraction_bits"].isna().sum(), "cells", "where even the widest fraction fails"
-    )
+    lucky, unmet = needs["first_pass_bits"] < needs["fraction_bits"], needs["fraction_bits"].isna()
+    yield Finding("lucky", lucky.sum(), "cells", "where a width passes and a wider one fails")
+    yield Finding("unmet", unmet.sum(), "cells", "where even the widest fraction fails")
     spare = rows_of(needs, stage="varying")["spare_bits"]
     yield Finding("trios", len(spare), "cells", "combinations of kind, size and ratio")
-    yield Finding(
-        "trios_passing", (spare == 0).sum(), "cells", "those whose three narrowest formats pass together"
-    )
-    yield Finding(
-        "spare_bits",
-        spare.max(skipna=False),
-        "bits",
-        "most fraction bits to add to each stage for them to do so",
-    )
-
-
-def report(
-    page: Page, scan: pd.DataFrame, needs: pd.DataFrame, named: pd.DataFrame, checks: pd.DataFrame
-) -> None:
-    page.section("Rounding error", 5)
-    page.answer("""For {typical_size} texels at a depth ratio of {typical_ratio}, a float needs
-        {float_storage_total_bits} bits in storage, {float_arithmetic_total_bits} in arithmetic and
-        {float_varying_total_bits} in the varying, where fixed point needs {fixed_storage_total_bits},
-        {fixed_arithmetic_total_bits} and {fixed_varying_total_bits}; add up to {spare_bits} to each if all
-        three are narrow at once.""")
-    page.scene(
-        "checks", """Each check is one texel. Narrow storage moves the picture, narrow arithmetic breaks it
-        up, and a narrow varying skips texels.""", checks, check="check", row="fraction_bits", col="stage",
-    )  # fmt: skip
-    page.text("""
-        ## The fewest bits
-
-        Each doubling of the texture costs about a bit: {float_arithmetic_per_texture:.2f} in float arithmetic
-        and {fixed_arithmetic_per_texture:.2f} in fixed. Each doubling of the depth ratio adds
-        {float_storage_per_depth:.2f} fraction bits to float storage, {float_arithmetic_per_depth:.2f} to
-        float arithmetic, {fixed_arithmetic_per_depth:.2f} to fixed arithmetic and
-        {float_varying_per_depth:.2f} to a float varying. Fixed storage pays in integer bits, to hold w. The
-        samples stay clear of the edges, so they see less than the whole of a large ratio, which these slopes
-        reflect.
-    """)
-    labels = {
-        "fixed": "fixed point",
-        "fraction_bits": "fraction bits",
-        "total_bits": "bits in all",
-        "worst_error": "error (share of the range)",
-    }
-    page.lines(
-        "needs", "The narrowest format for each stage alone, with its sign and exponent or integer part.",
-        needs, x="depth_ratio", y="total_bits", hue="texture_size", row="kind", col="stage", log="x",
-        labels=labels,
-    )  # fmt: skip
-    formats = needs.pivot(index=["kind", "stage", "texture_size"], columns="depth_ratio", values="format")
-    page.text("`e6m16` has 6 bits of exponent and 16 of fraction; `q6.13` has 6 before the point, 13 after.")
-    page.table(formats.rename(columns="ratio {}".format).rename_axis(["kind", "stage", "texels"]))
-    page.text("""
-        The arithmetic's range is set by its edge functions, which are areas in square pixels; fixed point
-        here has one format for every operation and the nearest w close to 1. A fixed-point varying that must
-        hold 1 itself needs two integer bits. Cells that no width up to {most_fraction_bits} satisfies:
-        {unmet}.
-
-        ## The stages add up
-
-        Each narrowest format may spend the whole half texel, and the varying's does. Used together, the three
-        pass in {trios_passing} of {trios} cases; adding at most {spare_bits} fraction bits to each makes all
-        pass.
-
-        ## More bits are not always better
-
-        The worst error rose at {rises} of {steps} steps to a wider fraction. In {lucky} cells a width passed
-        while a wider one failed.
-    """)
-    page.lines(
-        "scan", "The worst error of the samples drawn, by width, against half a texel of {typical_size}.",
-        scan, x="fraction_bits", y="worst_error", nonfinite="nonfinite", hue="depth_ratio", row="kind",
-        col="stage", log="y", labels=labels, thresholds={"½ texel": 0.5 / page.values["typical_size"]},
-    )  # fmt: skip
-    page.text("""
-        ## Named formats
-
-        The texture size at which each format's worst error is half a texel, at a depth ratio of
-        {typical_ratio}; 0 means that samples were missed or not finite. Wide formats are held back by the
-        other stages' float64, except under *all*, where exact arithmetic is the control.
-    """)
-    typical = rows_of(named, depth_ratio=page.values["typical_ratio"])
-    sizes = typical.assign(size=np.floor(largest_texture(typical)))
-    page.table(sizes.pivot_table("size", "number", "stage", "max", sort=False))
-    page.rule("""**Budget one bit per doubling of the texture, at every stage.** At {typical_size} texels a
-        float varying needs {float_varying_fraction_bits} fraction bits on its own, and float16 has 10.""",
-              gallery=False)  # fmt: skip
+    words = "those whose three narrowest formats pass together"
+    yield Finding("trios_passing", (spare == 0).sum(), "cells", words)
+    words = "most fraction bits to add to each stage for them to do so"
+    yield Finding("spare_bits", spare.max(skipna=False), "bits", words)
 
 
 if __name__ == "__main__":

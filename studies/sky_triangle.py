@@ -10,6 +10,21 @@ A lookup's error is the angle between the ray and the direction of the interpola
 error is the larger of the errors in azimuth and in elevation, which counts texels of an equirectangular map.
 Other triangles, and those of a dome, are sampled at 169 points each. A fine dome is sampled at 48 rings, the
 lowest and the highest among them. All worst values are maxima over samples.
+
+Parameters
+----------
+numbers, methods
+    The number types and methods to try. The answer is given for the first type.
+azimuths, elevations
+    The three corners of the triangle, in degrees.
+width
+    The frame's, in pixels.
+sizes
+    Of the other triangles, in degrees.
+texture_width, texture_widths
+    The width of the equirectangular map in texels, and more widths for which to find a dome.
+lookup_number
+    The number type of the other triangles and the domes.
 """
 
 from bisect import bisect_left
@@ -22,14 +37,11 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.errors import InputError
-from precision.measuring.truth import Truth
-from precision.report import Page
-from precision.studies import _sky as sky
+from precision.studies.scenes import sky
 from precision.study import Finding, Tables, run_script
 from precision.study.sweeps import lattice
 from precision.study.tails import TWO_DIGITS, rounded_up
-from precision.study.tallies import growth
+from precision.study.tallies import FAULTS, fault_counts, growth
 
 QUICK = {"width": 160, "methods": ("barycentric", "affine"), "texture_widths": (512,), "texture_width": 512}
 CAMERAS: dict[str, dict[str, Any]] = {
@@ -54,7 +66,7 @@ def study(
 ) -> Tables:
     widths = sorted({texture_width, *texture_widths})
     if not all(0 < size < 180 for size in sizes) or min(width, *widths) < 16:
-        raise InputError("sizes must lie between 0 and 180 degrees, and every width be at least 16")
+        raise pr.InputError("sizes must lie between 0 and 180 degrees, and every width be at least 16")
     given = sky.attributes(np.array([azimuths, elevations], float)[:, None])
     directions = np.pad(given["direction"], [(0, 0), (0, 0), (0, 1)])
     frame, rays = (width, width * 9 // 16), []
@@ -64,23 +76,25 @@ def study(
     }
     coarse = lattice(frame, 32, 5)
     for name, case in cases.items():
-        truth = Truth(case)
+        truth = pr.Truth(case)
         run = {"camera": name, "truth_off_ray": sky.truth_off_ray(truth, coarse)}
         for number, method in product(numbers, methods):
-            drawn = pr.Drawing(case, truth=truth, number=number, method=method)
-            config = drawn.config
-            points = sky.judged(drawn.table(drawn.tiles(None if config.number.compiles else coarse)))
-            rays.append(
-                run | {"number": config.number.name, "method": config.settings.method_name}
-                | {"pixels": len(points), "faults": (~points["ok"]).sum(), "shortest": points["length"].min()}
-                | dict(points[["direction_rad", "lookup_deg"]].max())
-            )  # fmt: skip
+            pixels = None if pr.number(number).compiles else coarse
+            table = pr.Drawing(case, number, method, truth=truth).errors(pixels)
+            rays.append(run | {key: table.attrs[key] for key in ("number", "method")} | worst_ray(table))
     return {
         "rays": pd.DataFrame(rays),
         "picture": picture(cases["level"]),
         "by_size": by_size(sizes, lookup_number),
         **domes(widths, lookup_number),
     }
+
+
+def worst_ray(table: pd.DataFrame) -> dict[str, Any]:
+    points = sky.judged(table)
+    counts = fault_counts(points).sum()
+    totals = {"pixels": len(points), "faults": counts[FAULTS].sum(), "shortest": points["length"].min()}
+    return {**totals, **points[["direction_rad", "lookup_deg"]].max(), **counts}
 
 
 def picture(case: pr.Case) -> pd.DataFrame:
@@ -118,7 +132,7 @@ def domes(widths: Sequence[int], number: str) -> Tables:
 
         enough = next((2**n for n in range(3, 20) if is_enough(2**n)), None)
         if enough is None:
-            raise InputError(
+            raise pr.InputError(
                 f"no dome stays under a texel of {width} in {number}; choose a wider lookup_number"
             )
         choices = range(enough // 2, enough + 1, 4)
@@ -139,106 +153,30 @@ def findings(
     rays: pd.DataFrame, by_size: pd.DataFrame, needed: pd.DataFrame, texture_width: int
 ) -> Iterator[Finding]:
     correct = rays[rays["method"] != "affine"]
-    yield Finding(
-        "truth_off_ray", rays["truth_off_ray"].max(), "px", "the true direction's distance from its pixel"
-    )
-    yield Finding(
-        "faults", rays["faults"].sum(), "pixels", "missed, extra, doubled or not finite, in all runs"
-    )
+    off_ray, faults = rays["truth_off_ray"].max(), rays["faults"].sum()
+    yield Finding("truth_off_ray", off_ray, "px", "the true direction's distance from its pixel")
+    yield Finding("faults", faults, "pixels", "missed, extra, doubled or not finite, in all runs")
     for number, worst in correct.groupby("number", sort=False)["direction_rad"].max().items():
-        statement = f"worst angle from the ray in {number}, over the cameras and the correct methods"
-        yield Finding(f"direction_worst_rad_{number}", worst, "rad", statement)
+        words = f"worst angle from the ray in {number}, over the cameras and the correct methods"
+        yield Finding(f"direction_worst_rad_{number}", worst, "rad", words)
     affine = np.degrees(rays[rays["method"] == "affine"]["direction_rad"].max())
     yield Finding("direction_worst_affine", affine, "deg", "the same without perspective correction")
-    yield Finding(
-        "shortest", correct["shortest"].min(), "", "least length of the interpolated unit directions"
-    )
-    worst = correct["lookup_deg"].max()
-    yield Finding(
-        "angle_lookup_worst", worst, "deg", "worst angle between the ray and the interpolated angles"
-    )
-    yield Finding(
-        "angle_lookup_texels", worst * texture_width / 360, "texels", "the same, at the map's equator"
-    )
-    places = dict(
-        zip(by_size["place"].unique(), ["horizon", "45", "85", "pole", "seam", "unwrapped"], strict=True)
-    )
-    for place, rows in by_size.groupby("place", sort=False):
+    shortest, off = correct["shortest"].min(), correct["lookup_deg"].max()
+    yield Finding("shortest", shortest, "", "least length of the interpolated unit directions")
+    yield Finding("angle_lookup_worst", off, "deg", "worst angle between the ray and the interpolated angles")
+    texels = off * texture_width / 360
+    yield Finding("angle_lookup_texels", texels, "texels", "the same, at the map's equator")
+    ids = ["horizon", "45", "85", "pole", "seam", "unwrapped"]
+    for id, (place, rows) in zip(ids, by_size.groupby("place", sort=False), strict=True):
         small = rows.nsmallest(3, "size_deg")
         if small["size_deg"].nunique() > 1:
             exponent = round(growth(small["size_deg"], small["lookup_deg"]), 2) + 0.0
-            yield Finding(f"exponent_{places[place]}", exponent, "", f"error ∝ size to this power: {place}")
-        yield Finding(
-            f"smallest_{places[place]}", small["lookup_deg"].iloc[0], "deg", f"smallest triangle: {place}"
-        )
+            yield Finding(f"exponent_{id}", exponent, "", f"error ∝ size to this power: {place}")
+        yield Finding(f"smallest_{id}", small["lookup_deg"].iloc[0], "deg", f"smallest triangle: {place}")
     for row in needed[needed["texture_width"] == texture_width].itertuples():
         what = row.criterion.replace("_", " ")
         yield Finding(f"segments_{row.criterion}", row.segments, "", f"segments for under a texel in {what}")
         yield Finding(f"triangles_{row.criterion}", row.triangles, "", "that dome's triangles")
-
-
-def report(
-    page: Page, rays: pd.DataFrame, picture: pd.DataFrame, by_size: pd.DataFrame, domes: pd.DataFrame,
-    needed: pd.DataFrame, texture_width: int,
-) -> None:  # fmt: skip
-    page.section("Open questions", 2)
-    page.answer("""Yes, to {direction_worst_rad_float32} rad in float32, while
-        interpolated angles miss the ray by {angle_lookup_worst}°, and need a dome of {segments_angle}
-        segments to stay within a texel of a map {texture_width} wide.""")
-    ways = {"by_direction": "from the interpolated direction", "by_angles": "from interpolated angles"}
-    both = picture.melt(["x", "y"], list(ways), "way", "check")
-    page.scene("sky", "Checks of 10° in azimuth and elevation.", both, check="check", col="way", labels=ways)
-    page.text("""
-        ## The direction is the ray
-        Perspective correction gives the mix of the three directions that projects onto the pixel, and that is
-        the pixel's ray. In rationals the true direction lands {truth_off_ray} px from its pixel, and the
-        pipeline's is {direction_worst_rad_exact} rad from it: the control. Rounding adds
-        {direction_worst_rad_float32} rad in float32 and {direction_worst_rad_float64} rad in float64;
-        {faults} pixels were missed, extra or not finite.
-
-        This holds for the direction only. Its length falls to {shortest}, so normalise it for anything but a
-        cube map. And it needs the correction: without it the direction is {direction_worst_affine}° out.""")
-    page.lines(
-        "rays", "The worst angle between the interpolated direction and the ray.", rays, x="method",
-        y="direction_rad", col="camera", labels={"direction_rad": "angle from the ray (rad)"},
-    )  # fmt: skip
-    page.text("""
-        ## Angles are not linear
-        Interpolated azimuth and elevation point up to {angle_lookup_worst}° away, or {angle_lookup_texels}
-        texels of a map {texture_width} wide. That is the method's error, and no number type removes it.""")
-    page.heat_map("lookup", "The lookup is right only at the corners.", picture, value="lookup_deg",
-                  log=False, labels={"lookup_deg": "angle from the ray (degrees)"})  # fmt: skip
-    page.text("""The error of a small triangle grows as its size to the power {exponent_horizon} on the
-        horizon, {exponent_45} at 45° and {exponent_pole} on the pole, where a triangle is out by a fixed
-        share of its size. Across the seam, where azimuth jumps from 180° to −180°, the power is
-        {exponent_seam}: even the smallest triangle looks {smallest_seam}° away. Letting azimuth run on past
-        180° cures that, and leaves the power {exponent_unwrapped}. No choice of azimuths cures a triangle
-        around the pole.""")
-    texel = {f"one texel of {texture_width}": 360 / texture_width}
-    page.lines(
-        "by_size", "Equilateral triangles, each turned eight ways. The unwrapped seam is on elevation 0°.",
-        by_size, x="size_deg", y="lookup_deg", hue="place", thresholds=texel,
-        labels={"size_deg": "diameter of its circumcircle (degrees)",
-                "lookup_deg": "worst angle from the ray (degrees)"},
-    )  # fmt: skip
-    page.text("""
-        ## How fine a dome must be
-        Take square cells, vertices doubled along the seam, and at the pole a tip for each wedge that holds
-        its middle azimuth. For a map {texture_width} wide, the answer depends on what "one texel" means:
-
-        - **As an angle**, which is what the eye sees: {segments_angle} segments around, or {triangles_angle}
-          triangles in the hemisphere. This grows as the square root of the map's width.
-        - **As texture coordinates**, up to an elevation of 60°: {segments_coordinates_below_60} segments.
-        - **As texture coordinates, up to the pole**, where texels become needles: {segments_coordinates}
-          segments and {triangles_coordinates} triangles. The tip is out by half a wedge, so this grows with
-          the width itself.""")
-    words = {"coordinates_below_60": "coordinates, below 60°", "error_deg": "worst error (degrees)"}
-    page.lines("domes", "A dome's worst lookup.", domes, x="segments", y="error_deg", hue="criterion",
-               thresholds=texel, labels=words)  # fmt: skip
-    table = needed.pivot(index="texture_width", columns="criterion", values="segments")[list(CRITERIA)]
-    page.table(table.rename(columns=lambda c: f"segments: {words.get(c, c)}").rename_axis("map width"))
-    page.rule("""**For a sky, interpolate the direction, and find its angles per pixel.** One triangle is
-        then right to rounding, where interpolated angles are {angle_lookup_worst}° out.""")
 
 
 if __name__ == "__main__":

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from inspect import signature
-from itertools import islice
 from typing import Any, NamedTuple
 
-from precision.graph.tracing import Node, trace
+from precision.graph.nodes import Node
+from precision.graph.tracing import trace_kernel
 from precision.measuring.config import Config, draw
 from precision.measuring.measurement import CaseLike, as_case
+from precision.numbers.names import number
+
+AS_WRITTEN = "float32:fma"  # a type in which a multiply-add stays one node
 
 
 class Cost(NamedTuple):
@@ -20,18 +23,13 @@ class Cost(NamedTuple):
 
 
 def cost(kernel: Callable[..., Any], /, **lengths: int) -> Cost:
-    """The operations of a kernel. Each argument is one number, or a tuple of the length given for its name.
+    """The operations of a kernel. Each argument is one number, or a vector of the length given for its name.
 
     >>> cost(lambda ends, t: ends[0] + t * (ends[1] - ends[0]), ends=2)
     Cost(adds=2, multiplies=1, divides=0, total=3)
     """
-    names = signature(kernel).parameters
-
-    def by_position(*values: Any) -> Any:
-        rest = iter(values)
-        return kernel(*(tuple(islice(rest, lengths[n])) if n in lengths else next(rest) for n in names))
-
-    return _count(trace(by_position, sum(lengths.get(name, 1) for name in names)).nodes)
+    shapes = {name: (lengths[name],) if name in lengths else () for name in signature(kernel).parameters}
+    return _count(trace_kernel(kernel, number(AS_WRITTEN), shapes).nodes)
 
 
 def cost_per_pixel(case: CaseLike, method: Any = None, **options: Any) -> Cost:
@@ -39,7 +37,8 @@ def cost_per_pixel(case: CaseLike, method: Any = None, **options: Any) -> Cost:
 
     `options` are those of `pr.measure`. A running sum costs one add, since its start belongs to the row.
     """
-    graph = draw(as_case(case), Config.of(method=method, **options)).interpolation(0).graph()
+    config = Config.of(**{"number": AS_WRITTEN, "method": method} | options)
+    graph = draw(as_case(case), config).interpolation(0).graph()
     *_, x, _ = graph.inputs
     along_row, waiting = graph.after([x]), list(graph.outputs)
     per_pixel: set[Node] = set()

@@ -4,6 +4,7 @@ import pytest
 from stored import stored
 
 from precision.studies import formats
+from precision.studies.scenes.receding import FRAME, receding
 from precision.studies.scenes.sampled import sweep
 from precision.study.tallies import rows_of
 
@@ -21,7 +22,7 @@ def test_fixed_point_has_just_the_integer_bits_for_w_and_for_areas():
     fixed = rows_of(NEEDS, kind="fixed").assign(integer=lambda t: t["total_bits"] - t["fraction_bits"])
     storage = rows_of(fixed, stage="storage")
     assert list(2 ** (storage["integer"] - 2)) == list(storage["depth_ratio"])
-    assert set(2 ** (rows_of(fixed, stage="arithmetic")["integer"] - 1)) == {formats.FRAME**2}
+    assert set(2 ** (rows_of(fixed, stage="arithmetic")["integer"] - 1)) == {FRAME**2}
 
 
 def test_a_lucky_width_is_not_the_answer():
@@ -40,7 +41,7 @@ def test_one_lost_pixel_fails_a_format(fault):
 
 
 def test_each_stored_format_passes_and_one_bit_less_fails():
-    members = formats.family(sweep(60, depth_ratio=[16]), seed=0)
+    members = receding(sweep(60, depth_ratio=[16]), seed=0)
     for row in rows_of(NEEDS, depth_ratio=16, texture_size=1024).itertuples():
         bits = int(row.fraction_bits)
         range_bits = int(row.total_bits) - bits - (row.kind == "float")
@@ -51,9 +52,9 @@ def test_each_stored_format_passes_and_one_bit_less_fails():
 
 
 def test_samples_are_pixel_centres_half_a_pixel_inside():
-    members = formats.family(sweep(200, depth_ratio=[1, 256]), seed=1)
+    members = receding(sweep(200, depth_ratio=[1, 256]), seed=1)
     x, y, _, w = np.moveaxis(members.case.positions, -1, 0)
-    corners = (x / w + 1 + 1j * (1 - y / w)) * formats.FRAME / 2
+    corners = (x / w + 1 + 1j * (1 - y / w)) * FRAME / 2
     edges = np.roll(corners, 1, axis=1) - corners
     offsets = (members.x + 1j * members.y)[..., None] - corners[:, None]
     assert (offsets / (edges / abs(edges))[:, None]).imag.min() >= 0.5

@@ -7,9 +7,8 @@ from hypothesis import given, settings, strategies as st
 from stored import stored
 
 import precision as pr
-from precision.measuring.truth import Truth
 from precision.studies import pitfalls
-from precision.studies._mistakes import PITFALLS, Scene
+from precision.studies.scenes.mistakes import PITFALLS, Scene
 
 TABLES, FOUND = stored("pitfalls")
 
@@ -76,8 +75,8 @@ def test_flat_goes_wrong_only_when_taken_from_the_pieces_of_a_clipped_triangle()
 def test_3d_areas_are_exactly_right_in_view_space_and_exactly_affine_after_projection(near, far):
     scene = Scene(64, *map(Fraction, (near, far, 1, 100, 45)))
     right, mistaken = PITFALLS["areas_3d"].versions(scene)
-    assert (pitfalls.measured(right, Truth(right.case), "exact")["error"] == 0).all()
-    table = pitfalls.measured(mistaken, Truth(right.case), "exact")
+    assert (pitfalls.measured(right, pr.Truth(right.case), "exact")["error"] == 0).all()
+    table = pitfalls.measured(mistaken, pr.Truth(right.case), "exact")
     affine = pr.measure(right.case, "exact", "affine", pixels=table[["x", "y"]].to_numpy())
     assert len(table) and table["error"].tolist() == affine["error"].tolist()
 

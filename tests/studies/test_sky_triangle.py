@@ -4,7 +4,8 @@ from hypothesis import given, settings, strategies as st
 from stored import stored
 
 import precision as pr
-from precision.studies import _sky as sky, sky_triangle
+from precision.studies import sky_triangle
+from precision.studies.scenes import sky
 
 TABLES, FOUND = stored("sky_triangle")
 

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from stored import stored
 
-from precision.graph.tracing import trace
-from precision.numbers.value import mul_add, repeat_add
-from precision.studies import stepping
+import precision as pr
+from precision.studies.scenes.half_squares import COLUMNS, ROWS, half_squares
 from precision.studies.scenes.sampled import sweep
 from precision.study.tallies import rows_of
 
@@ -23,7 +22,7 @@ def test_what_each_method_depends_on(method, span, position):
 
 def test_exact_arithmetic_makes_no_error_and_no_sample_is_lost():
     assert rows_of(ERRORS, number="exact")["worst_texels"].max() == FOUND["faults"] == 0
-    assert (rows_of(ERRORS, number="float32")["samples"] == 200 * stepping.ROWS * stepping.COLUMNS).all()
+    assert (rows_of(ERRORS, number="float32")["samples"] == 200 * ROWS * COLUMNS).all()
 
 
 def test_no_method_beats_the_spacing_of_its_result():
@@ -33,17 +32,16 @@ def test_no_method_beats_the_spacing_of_its_result():
 
 def test_float32_holds_and_projects_the_grid_exactly():
     labels = sweep(20, sweep=["span"], span=[16, 16384], position=[0, 16320], offset=[4096])
-    members = stepping.family(labels, seed=1)
+    members = half_squares(labels, seed=1)
     narrow, exact = (members.measurement(number=number).raster for number in ("float32", "exact"))
     for got, wanted in zip(narrow.corners(0), exact.corners(0), strict=True):
         assert (got.exact() == wanted.exact()).all()
 
 
 def test_operations_leave_out_what_does_not_change_along_a_row():
-    direct = trace(lambda a, b, x, y: mul_add(a / b, x, a * y) / x, 4)
-    stepped = trace(lambda a, b, x, y: repeat_add(a * y, a / b, x - b), 4)
-    assert stepping.operations(direct) == {"adds": 1, "multiplies": 1, "divides": 1, "total": 3}
-    assert stepping.operations(stepped) == {"adds": 1, "multiplies": 0, "divides": 0, "total": 1}
+    case = pr.case_from_arrays([[-1, -1, 0, 1], [1, -1, 0, 1], [0, 2, 0, 2]], {"u": [0, 1, 2]}, (8, 8))
+    cost = pr.cost_per_pixel(case, lambda t, x, y: pr.mul_add(t.a[0] / t.w[0], x, t.a[1] * y) / x)
+    assert cost._asdict() == {"adds": 1, "multiplies": 1, "divides": 1, "total": 3}
 
 
 def test_the_counts_are_those_of_the_textbook_loops():

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import precision as pr
-from precision.numbers.value import Value
-from precision.pipeline.geometry import EDGES, Triple, dot
-from precision.pipeline.methods import Corners, over_w, screen_weights
 from precision.study import exact
+from precision.study.sweeps import dot
 
 INSIDE = np.array([[-9, -9], [9, -8], [2, 9]]) * Fraction(1, 10)  # device x and y
 CLIPPED = np.array([[-9, -9], [19, -4], [-2, 17]]) * Fraction(1, 10)
 UV, IDS = [[0, 0], [1, 0], [0.5, 1]], (0, 0.5, 1)
+OTHERS = ((1, 2), (2, 0), (0, 1))  # for each of three things, the other two
+Triple = tuple[Any, Any, Any]
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,21 @@ class Scene:
     clipped: bool = True  # for the mistakes that need the clipper
     ids: tuple[float, ...] = IDS
 
-    def window_depth(self, w: Any) -> Any:
-        return (1 - self.near_plane / w) * self.far_plane / (self.far_plane - self.near_plane)
+    @property
+    def depths(self) -> np.ndarray:
+        """Each corner's clip z and w."""
+        camera = pr.Camera.look_at([0, 0, 0], [0, 0, 1], near=self.near_plane, far=self.far_plane, aspect=1)
+        corners = [(0, 0, depth, 1) for depth in (self.near_depth, self.near_depth, self.far_depth)]
+        return np.array([[dot(row, corner) for corner in corners] for row in camera.matrix[2:]])
 
     def case(self, values: Any, qualifier: str = "smooth", clipped: bool = False, **options: Any) -> pr.Case:
-        w = np.array([self.near_depth, self.near_depth, self.far_depth])
-        device = np.column_stack([CLIPPED if clipped else INSIDE, 2 * self.window_depth(w) - 1, [1, 1, 1]])
+        z, w = self.depths
+        clip = np.column_stack([(CLIPPED if clipped else INSIDE) * w[:, None], z, w])
         viewport = self.width, self.width * 3 // 4
-        return pr.case_from_arrays(
-            device * w[:, None], {"a": values}, viewport, qualifiers={"a": qualifier}, **options
-        )
+        return pr.case_from_arrays(clip, {"a": values}, viewport, qualifiers={"a": qualifier}, **options)
 
 
-class Drawing(NamedTuple):
+class Version(NamedTuple):
     """A case, the pipeline's options, and what a shader then makes of the interpolated normal."""
 
     case: pr.Case
@@ -51,7 +53,7 @@ class Drawing(NamedTuple):
     shader: Callable[[Triple], Triple] | None = None
 
 
-Versions = tuple[Drawing, Drawing]  # right and wrong; the right one's case gives the truth
+Versions = tuple[Version, Version]  # right and wrong; the right one's case gives the truth
 
 
 def with_w(case: pr.Case, w: Any) -> pr.Case:
@@ -61,44 +63,44 @@ def with_w(case: pr.Case, w: Any) -> pr.Case:
 
 def ndc_z_for_w(scene: Scene) -> Versions:
     case = scene.case(UV)
-    return Drawing(case), Drawing(with_w(case, case.positions[..., 2:3] / case.positions[..., 3:]))
+    return Version(case), Version(with_w(case, case.positions[..., 2:3] / case.positions[..., 3:]))
 
 
 def w_after_divide(scene: Scene) -> Versions:
     case = scene.case(UV)
-    return Drawing(case), Drawing(with_w(case, 1))
+    return Version(case), Version(with_w(case, 1))
 
 
 def cross(p: Triple, q: Triple) -> Triple:
-    x, y, z = (p[j] * q[k] - p[k] * q[j] for j, k in EDGES)
+    x, y, z = (p[j] * q[k] - p[k] * q[j] for j, k in OTHERS)
     return x, y, z
 
 
 def area_weights(corners: list[Triple], point: Triple) -> Triple:
     """The share of a triangle in space that a point in its plane spans with each edge."""
     to = [(x - point[0], y - point[1], z - point[2]) for x, y, z in corners]
-    areas = [cross(to[j], to[k]) for j, k in EDGES]
+    areas = [cross(to[j], to[k]) for j, k in OTHERS]
     x, y, z = (a + b + c for a, b, c in zip(*areas, strict=True))
     share0, share1, share2 = (dot(area, (x, y, z)) / dot((x, y, z), (x, y, z)) for area in areas)
     return share0, share1, share2
 
 
-def areas_in_view_space(t: Corners, x: Value, y: Value) -> Value:
+def areas_in_view_space(t: pr.Corners, x: Any, y: Any) -> Any:
     """Around the point that the pixel's ray hits. (xw, yw, w) is view space stretched, which keeps shares."""
-    depth = 1 / dot(over_w(screen_weights(t, x, y), t.w), t.k)
+    depth = 1 / dot([share / w for share, w in zip(pr.screen_weights(t, x, y), t.w, strict=True)], t.k)
     corners = [(xi * w, yi * w, w) for xi, yi, w in zip(t.x, t.y, t.w, strict=True)]
     return dot(area_weights(corners, (x * depth, y * depth, depth)), t.a)
 
 
-def areas_after_projection(t: Corners, x: Value, y: Value) -> Value:
+def areas_after_projection(t: pr.Corners, x: Any, y: Any) -> Any:
     """Between the projected corners, with depth as a third coordinate."""
-    depth = dot(screen_weights(t, x, y), t.w)
+    depth = dot(pr.screen_weights(t, x, y), t.w)
     return dot(area_weights(list(zip(t.x, t.y, t.w, strict=True)), (x, y, depth)), t.a)
 
 
 def areas_3d(scene: Scene) -> Versions:
     case = scene.case(UV)
-    return Drawing(case, {"method": areas_in_view_space}), Drawing(case, {"method": areas_after_projection})
+    return Version(case, {"method": areas_in_view_space}), Version(case, {"method": areas_after_projection})
 
 
 def normalised(n: Triple) -> Triple:
@@ -109,27 +111,28 @@ def normalised(n: Triple) -> Triple:
 def short_normals(scene: Scene) -> Versions:
     out, up = exact.sin(scene.spread_deg), exact.cos(scene.spread_deg)
     case = scene.case([[out * exact.cos(turn), out * exact.sin(turn), up] for turn in (0, 120, 240)])
-    return Drawing(case, shader=normalised), Drawing(case, shader=lambda n: n)
+    return Version(case, shader=normalised), Version(case, shader=lambda n: n)
 
 
 def depth_twice(scene: Scene) -> Versions:
-    depths = [scene.window_depth(w) for w in (scene.near_depth, scene.near_depth, scene.far_depth)]
-    return Drawing(scene.case(depths, "noperspective")), Drawing(scene.case(depths, "smooth"))
+    z, w = scene.depths
+    depths = (z / w + 1) / 2
+    return Version(scene.case(depths, "noperspective")), Version(scene.case(depths, "smooth"))
 
 
 def noperspective_clipped(scene: Scene) -> Versions:
     case = scene.case(UV, "noperspective", scene.clipped)
-    return Drawing(case), Drawing(case, {"noperspective_mix": "clip"})
+    return Version(case), Version(case, {"noperspective_mix": "clip"})
 
 
 def flat_convention(scene: Scene) -> Versions:
     right, wrong = (scene.case(scene.ids, "flat", provoking=vertex) for vertex in ("last", "first"))
-    return Drawing(right), Drawing(wrong)
+    return Version(right), Version(wrong)
 
 
 def flat_clipped(scene: Scene) -> Versions:
     case = scene.case(scene.ids, "flat", scene.clipped)
-    return Drawing(case), Drawing(case, {"flat_from": "piece"})
+    return Version(case), Version(case, {"flat_from": "piece"})
 
 
 class Pitfall(NamedTuple):

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 import precision as pr
-from precision.measuring.truth import Truth
 from precision.study.sweeps import dot, length
 
 STEPS = np.clip(np.arange(13) / 12, 2.0**-14, 1 - 2.0**-14)  # across a triangle, just inside its edges
@@ -61,13 +60,18 @@ def check(azimuth_and_elevation: np.ndarray) -> np.ndarray:
     return np.floor(azimuth_and_elevation / 10).sum(axis=0) % 2
 
 
+@np.errstate(all="ignore")
 def judged(table: pd.DataFrame) -> pd.DataFrame:
     """An error table of `direction` and `angles`, as a row for each point. What was not drawn stays NaN."""
     value, truth, error = (table[c].to_numpy().reshape(-1, 5).T for c in ("value", "truth", "error"))
     ray, looked_up = truth[:3], value[3:]
-    slip = looked_up - angles(ray)
-    return table[["triangle", "x", "y"]][::5].assign(
-        ok=(table["status"] == "ok").to_numpy().reshape(-1, 5).all(axis=1),
+    slip, status = looked_up - angles(ray), table["status"].to_numpy().reshape(-1, 5)
+    return table[
+        ["triangle", "x", "y"]
+    ][
+        ::5
+    ].assign(
+        status=status[np.arange(len(status)), (status != "ok").argmax(axis=1)],  # the first fault, if any
         direction_rad=turn(ray, error[:3]) * (math.pi / 180),
         length=length(*value[:3]),
         lookup_deg=turn(ray, direction(*looked_up) - ray),
@@ -77,12 +81,12 @@ def judged(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def truth_off_ray(truth: Truth, pixels: np.ndarray) -> float:
+def truth_off_ray(truth: pr.Truth, pixels: np.ndarray) -> float:
     """How far from its own pixel the camera puts a true direction, at worst, in rationals and in pixels."""
     assert truth.case.camera
     at = np.zeros(len(pixels), int), *(pixels.T + 0.5)
     true = np.stack([truth.field(i).exactly(*at) for i in range(3)])
-    x, y, _, w = truth.case.camera.matrix[:, :3] @ true
+    x, y, _, w = (dot(row[:3], true) for row in truth.case.camera.matrix)
     seen_at = np.stack([1 + x / w, 1 - y / w], axis=1) * truth.case.viewport / 2
     return float(abs(seen_at - pixels - Fraction(1, 2)).max())
 
