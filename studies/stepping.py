@@ -40,7 +40,7 @@ from precision.study.tallies import faults, growth, ratio, rows_of, summary
 
 QUICK = {"triangles": 4, "numbers": ("float32", "exact")}
 METHODS: dict[str, dict[str, Any]] = {
-    "barycentric": {"method": "barycentric"},
+    "barycentric": {"method": "barycentric", "slivers": "plain"},  # the textbook formula
     "plane at a vertex": {"method": "plane"},
     "plane at the origin": {"method": "plane", "anchor": "origin"},
     "incremental": {"method": "incremental"},
