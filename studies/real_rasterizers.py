@@ -78,7 +78,7 @@ def study(
         }
 
     if not driver:
-        model = partial(pr.measure, number=number)
+        model = partial(pr.measure, number=number, slivers="plain")  # the textbook formula
         found = labelled(tables(model, dict.fromkeys(FACTS, "")), f"{number} model", number, real=False)
         if number == "float32":
             dropped = scenes.ground(partial(model, carry_weight=False), eye_height)
