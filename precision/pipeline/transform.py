@@ -33,9 +33,13 @@ def transform(matrix: Value, position: Value, fuse: bool = True) -> Value:
     return transformed
 
 
-def product(a: Value, b: Value, fuse: bool) -> Value:
+def product(a: Value, b: Value, name: str, fuse: bool) -> Value:
     """The matrix a·b, for one `b` or for many."""
-    return stack([transform(a, b[..., column], fuse) for column in range(4)], axis=-1)
+    columns = []
+    for column in range(4):
+        with scope(name=f"column {column} of {name}"):
+            columns.append(transform(a, b[..., column], fuse))
+    return stack(columns, axis=-1)
 
 
 def loaded(matrix: np.ndarray, name: str, number: NumberType) -> Value:
@@ -51,8 +55,7 @@ def view_projection(matrices: Matrices, number: NumberType, fuse: bool) -> Value
         loaded(matrices.projection, "projection", number),
         loaded(matrices.view, "view", number),
     )
-    vp = product(projection, view, fuse)
-    return vp
+    return product(projection, view, "VP", fuse)
 
 
 def premultiplied(matrices: Matrices, number: NumberType, fuse: bool) -> Value:
@@ -60,7 +63,7 @@ def premultiplied(matrices: Matrices, number: NumberType, fuse: bool) -> Value:
     vp = view_projection(matrices, number, fuse)
     if matrices.models is None:
         return vp
-    mvp = product(vp, loaded(matrices.models, "model", number), fuse)
+    mvp = product(vp, loaded(matrices.models, "model", number), "MVP", fuse)
     return mvp[matrices.owner, None]
 
 
