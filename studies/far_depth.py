@@ -38,7 +38,7 @@ import pandas as pd
 import precision as pr
 from precision.studies.scenes.sampled import Family, ahead, centre, clip_space, draws, mixed, sweep
 from precision.study import Finding, Tables, run_script
-from precision.study.pictures import error_map
+from precision.study.pictures import error_map, spacing
 from precision.study.sweeps import lattice, require_positive
 from precision.study.tallies import faults, growth, ratio, rows_of, summary
 
@@ -88,7 +88,7 @@ def with_share(table: pd.DataFrame, convention: str) -> pd.DataFrame:
 
 def maps(number: str, distance: float, near: Fraction) -> pd.DataFrame:
     x, y, z = np.array([[903.7, 61.3, 1850.9], [1060.1, 210.3, 330.7], [3.1, distance, 0.9 * distance]])
-    pixels = lattice(VIEWPORT, 20)
+    pixels = lattice(VIEWPORT, spacing(number, 20))
     panels = []
     surfaces = {"floor": z[0], "wall": 0.6 * distance}
     for (surface, nearest), (curve, (quantity, convention)) in product(surfaces.items(), CURVES.items()):

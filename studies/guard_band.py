@@ -6,7 +6,8 @@ distance, with as many of each, so the large ones run far off screen or behind t
 from 0 to 1.
 
 The same triangles are clipped at the frustum, at guard bands that are so many frames wide, and at the near
-plane alone. The homogeneous method draws them with no clipping at all. Nothing is snapped to subpixels.
+plane alone. The homogeneous method draws them with no clipping at all. Nothing is snapped to subpixels,
+and barycentric weights get no correction for thin pieces (`slivers="plain"`).
 
 Parameters
 ----------
@@ -38,7 +39,7 @@ import precision as pr
 from precision.studies.scenes.sampled import Family, ahead, centre, mixed, project, sweep, weights
 from precision.study import Finding, Tables, run_script, uniform
 from precision.study.exact import atan2
-from precision.study.pictures import error_map
+from precision.study.pictures import error_map, spacing
 from precision.study.sweeps import lattice, require_positive
 from precision.study.tallies import faults, ratio, rows_of, summary
 
@@ -50,7 +51,8 @@ METHODS = ("barycentric", "plane")
 
 def clipper(guard_band: float) -> dict[str, Any]:
     """The settings for a guard band. An infinite one leaves only the near plane."""
-    return {"guard_band": guard_band} if guard_band < np.inf else {"planes": ("near",)}
+    planes: dict[str, Any] = {"guard_band": guard_band} if guard_band < np.inf else {"planes": ("near",)}
+    return planes | {"slivers": "plain"}
 
 
 def family(labels: pd.DataFrame, near: float, seed: int) -> Family:
@@ -92,7 +94,7 @@ def study(
     first = members.sized_for(numbers[0], slow_triangles)
     unguarded = rows_of(samples, number=numbers[0], method="plane", guard_band=np.inf)
     worst = first.case.take(unguarded.sort_values("slide_px", kind="stable")["triangle"].iloc[-1])
-    pixels, maps = lattice((WIDTH, HEIGHT), 24), []
+    pixels, maps = lattice((WIDTH, HEIGHT), spacing(numbers[0], 24)), []
     for method, band in product(METHODS, dict.fromkeys([bands[0], bands[len(bands) // 2], np.inf])):
         table = pr.measure(worst, numbers[0], method, pixels=pixels, **clipper(band))
         maps.append(error_map(table, "slide_px", method=method, guard_band=band))

@@ -35,7 +35,7 @@ from precision.study.exact import floats, fractions
 from precision.study.sweeps import bisect
 from precision.study.tallies import FAULTS, fault_counts, finest, rows_of
 
-QUICK = {"samples": 1, "row_points": 3}
+QUICK = {"samples": 1, "row_points": 3, "far_km": (1.0, 10.0)}
 UNITS = dict.fromkeys(("value", "truth", "error"), "checks") | {"relative_error": "of the value"}
 
 METHODS = ("barycentric", "difference", "plane", "incremental", "homogeneous")

@@ -4,7 +4,8 @@ One vertex, the tip, takes each w (or weight) from 1 down to 10 to the power of 
 family of triangles in a 1024 × 1024 frame. The attribute u is between 1 and 6 at the vertices. Nothing is
 clipped unless a table says so. Each triangle is sampled at `samples` pixel centres, crowded towards the tip
 and the far edge, so a worst error is the worst sample and not a bound. Types that run one number at a time,
-such as mp256, get two triangles, four pixels and every second w.
+such as mp256, get two triangles, four pixels and every second w. Barycentric weights get no correction for
+thin pieces (`slivers="plain"`).
 
 A triangle is **broken** when a sample is NaN, infinite, not drawn, or wrong by more than `tolerance` of its
 value.

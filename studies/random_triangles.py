@@ -33,6 +33,8 @@ controls, control_triangles
     Slow, precise types, and how many of the triangles they get.
 methods
     The interpolation methods to try. The page is about the first.
+slivers
+    `plain` for the textbook barycentric weights, or `refined` to correct those of very thin pieces.
 rows
     How many rows of each triangle are sampled, at three pixels each.
 top
@@ -45,7 +47,7 @@ seed
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -96,6 +98,7 @@ def study(
     batch: range,
     types: Sequence[str],
     methods: Sequence[str] = ("barycentric", "difference", "plane", "homogeneous"),
+    slivers: Literal["plain", "refined"] = "plain",
     rows: int = 3,
     top: int = 3,
     texture_size: int = 2048,
@@ -107,7 +110,7 @@ def study(
     frames, histograms, worst = [], [], []
     for number, method in product(types, dict.fromkeys(methods)):
         run = {"family": family, "number": number, "method": method}
-        drawn = pr.Drawing(truth.case, number, method, truth=truth)
+        drawn = pr.Drawing(truth.case, number, method, truth=truth, slivers=slivers)
         samples = drawn.at(x, y, np.arange(len(batch))[:, None])
         each = tails.by_triangle(samples, len(batch), texture_size).assign(**run)
         each["triangle"] += batch.start
@@ -138,6 +141,7 @@ def conclude(
     worst: pd.DataFrame,
     _statuses: pd.DataFrame,
     numbers: Sequence[str],
+    slivers: str,
     top: int,
     texture_size: int,
     seed: int,
@@ -163,27 +167,28 @@ def conclude(
     kind = np.where(worst.index.isin(finite.index), "worst_", "nonfinite_")
     names = (kind + worst["family"] + "_" + worst["number"]).str.replace(r"\W", "_", regex=True) + ".toml"
     worst = worst.assign(file=names.where(worst["number"].isin(canonical(numbers)) & ~names.duplicated(), ""))
-    files = {row.file: as_file(row, seed, texture_size) for row in worst.itertuples() if row.file}
+    files = {row.file: as_file(row, slivers, seed, texture_size) for row in worst.itertuples() if row.file}
     tables = {"summary": summary, "histogram": histogram, "worst": worst.sort_values(RUN, kind="stable")}
     for row in finite[finite["number"] == canonical(numbers)[0]].head(1).itertuples():
-        tables["picture"] = picture(row, seed)
+        tables["picture"] = picture(row, slivers, seed)
     return tables | files
 
 
-def picture(row: Any, seed: int) -> pd.DataFrame:
+def picture(row: Any, slivers: str, seed: int) -> pd.DataFrame:
     """A triangle at every 12th row and column, counted from its worst pixel."""
     case = random_case(row.family, range(row.triangle, row.triangle + 1), seed)
     pixels = np.mgrid[row.x % 12 : WIDTH : 12, row.y % 12 : HEIGHT : 12].reshape(2, -1).T
-    table = pr.measure(case, row.number, row.method, pixels=pixels)
+    table = pr.measure(case, row.number, row.method, pixels=pixels, slivers=slivers)
     slide = tails.rounded_up(table["slide_px"], tails.TEN_A_DECADE)
     return table[["number", "method", "x", "y", "status"]].assign(family=row.family, slide_px=slide)
 
 
-def as_file(row: Any, seed: int, texture_size: int) -> str:
+def as_file(row: Any, slivers: str, seed: int, texture_size: int) -> str:
     return case_text(
         random_case(row.family, range(row.triangle, row.triangle + 1), seed, texture_size),
         f"Triangle {row.triangle} of the family {row.family} slides {row.slide_px:.6g} px at this pixel:\n"
-        f"precision measure {row.file} --number {row.number} --method {row.method} --pixel {row.x},{row.y}",
+        f"precision measure {row.file} --number {row.number} --method {row.method} "
+        f"--set slivers={slivers} --pixel {row.x},{row.y}",
     )
 
 

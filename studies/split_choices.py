@@ -5,7 +5,8 @@ All scenes are ground with 1 m checks, seen in a 690 × 400 frame, and the attri
 - `rows`: one triangle, with a point 1.137 m behind the eye and two directions, clipped to the near plane
   alone.
 - `splits`: seeded triangles of a point and two directions, clipped to the frustum, in every triangulation.
-- `mixes`: seeded pairs of ordinary triangles, about `size_m` long, whose shared edge passes the eye.
+- `mixes`: seeded pairs of ordinary triangles, about `size_m` long, whose shared edge passes the eye. Their
+  thin pieces get no correction (`slivers="plain"`).
 
 Errors are sampled on a grid of pixels, seams at eight points each, and a shared edge at its nearest pixel in
 every row. Types that run one number at a time, such as mp256, get six triangles, two pairs and coarser
@@ -137,7 +138,8 @@ def mixes(case: pr.Case, number: str, step: int) -> Iterator[dict[str, Any]]:
     truth = pr.Truth(case)
     x, y, first = edge_pixels(truth, step)
     for start, mix, order in product(MIX_FROM, MIXES, ORDERS):
-        drawing = pr.Drawing(case, number, truth=truth, mix_from=start, mix=mix, planes=ORDERS[order])
+        settings: dict[str, Any] = {"mix_from": start, "mix": mix, "planes": ORDERS[order]}
+        drawing = pr.Drawing(case, number, truth=truth, slivers="plain", **settings)
         table, hits = judged(drawing, step), drawing.hits(x, y, first) + drawing.hits(x, y, first + 1)
         yield {
             "mix_from": start, "mix": mix, "order": order,

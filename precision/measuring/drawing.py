@@ -8,11 +8,11 @@ import pandas as pd
 
 from precision.measuring.budget import CAUSES, Budget, with_budget
 from precision.measuring.config import Config
-from precision.measuring.fragments import Fragments
 from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, as_case
-from precision.measuring.summary import Summary, summarize
+from precision.measuring.summary import Summary
 from precision.measuring.truth import Truth
-from precision.numbers.literal import exact_array, fractions
+from precision.measuring.verdict import assess
+from precision.numbers.literal import fractions
 from precision.numbers.value import NumberType
 
 
@@ -27,7 +27,7 @@ class Drawing(Measurement):
 
     Example
     -------
-    ``pr.Drawing(case, "float16", truth=truth).at(x=[10.5, 11.5], y=20.5).slide_px``
+    ``pr.Drawing("examples/floor.toml", "float16").at(x=[10.5, 11.5], y=400.5, triangle=1).slide_px``
     """
 
     def __init__(
@@ -39,7 +39,8 @@ class Drawing(Measurement):
         truth: Truth | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(as_case(case), Config.of(number=number, method=method, **options), truth)
+        config = Config.of(number=number, method=method, **options)
+        super().__init__(config.fitting(as_case(case)), config, truth)
 
     def errors(self, pixels: Pixels | None = None, budget: bool = False) -> pd.DataFrame:
         """The table that `pr.measure` gives."""
@@ -48,7 +49,7 @@ class Drawing(Measurement):
 
     def values(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
         """What is drawn at window points, as Fractions with every digit: an array for each component."""
-        fragments, shape = self._fragments_at(x, y, triangle)
+        fragments, shape = self.fragments_at(x, y, triangle), np.broadcast(x, y, triangle).shape
         drawn = [fractions(self.shade(i, fragments).exact()) for i in range(len(self.case.components))]
         return np.array(drawn).reshape(-1, *shape)
 
@@ -57,7 +58,7 @@ class Drawing(Measurement):
 
         The values are Fractions, and NaN where nothing is drawn.
         """
-        fragments, shape = self._fragments_at(x, y, triangle)
+        fragments, shape = self.fragments_at(x, y, triangle), np.broadcast(x, y, triangle).shape
         stages = np.full((1 + len(CAUSES), len(fragments.hits)), np.nan, object)
         if len(drawn := np.flatnonzero(fragments.hits)):
             budget, fragments = Budget(self), fragments.take(drawn)
@@ -68,7 +69,7 @@ class Drawing(Measurement):
 
     def hits(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
         """How many of the triangle's pieces draw each window point."""
-        fragments, shape = self._fragments_at(x, y, triangle)
+        fragments, shape = self.fragments_at(x, y, triangle), np.broadcast(x, y, triangle).shape
         return fragments.hits.reshape(shape)
 
     def picture(self) -> Iterator[tuple[np.ndarray, ...]]:
@@ -93,10 +94,6 @@ class Drawing(Measurement):
         columns |= {name: value.floats() for name, value in place.items()}
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
 
-    def _fragments_at(self, x: Any, y: Any, triangle: Any) -> tuple[Fragments, tuple[int, ...]]:
-        x, y, triangle = np.broadcast_arrays(exact_array(x), exact_array(y), triangle)
-        return self.scanner.fragments(self.scanner.points(triangle.ravel(), x.ravel(), y.ravel())), x.shape
-
 
 def summary(
     case: CaseLike,
@@ -117,4 +114,4 @@ def summary(
     """
     drawing = Drawing(case, number, method, **options)
     tiles = drawing.tiles(pixels)
-    return summarize(drawing.truth, with_budget(drawing, tiles) if budget else tiles, pixels is None)
+    return assess(drawing, with_budget(drawing, tiles) if budget else tiles, pixels)

@@ -113,6 +113,9 @@ class Measurement:
 
     def at(self, x: Any, y: Any, triangle: Any = 0) -> pd.DataFrame:
         """The error table at chosen window points; see `measure_points`."""
+        return self.table([self.tile(self.fragments_at(x, y, triangle))], pixels=False)
+
+    def fragments_at(self, x: Any, y: Any, triangle: Any) -> Fragments:
         try:
             x, y, triangle = (
                 v.ravel() for v in np.broadcast_arrays(exact_array(x), exact_array(y), triangle)
@@ -126,8 +129,7 @@ class Measurement:
             triangle.dtype.kind not in "iu" or triangle.min() < 0 or triangle.max() >= len(self.case)
         ):
             raise InputError(f"triangle must be a whole number from 0 to {len(self.case) - 1}")
-        points = self.scanner.points(triangle.astype(np.int64), x, y)
-        return self.table([self.tile(self.scanner.fragments(points))], pixels=False)
+        return self.scanner.fragments(self.scanner.points(triangle.astype(np.int64), x, y))
 
 
 def checked(pixels: Pixels, case: Case) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,11 @@ import pandas as pd
 import precision as pr
 
 
+def spacing(number: str, step: int) -> int:
+    """The `step` between a picture's pixels, or a wider one for a type that runs one number at a time."""
+    return step if pr.number(number).compiles else 8 * step
+
+
 def pixels_of(table: pd.DataFrame, **columns: Any) -> pd.DataFrame:
     """An error table's `x`, `y` and `status`, with more columns."""
     return table[["x", "y", "status"]].astype({"x": np.int16, "y": np.int16, "status": str}).assign(**columns)

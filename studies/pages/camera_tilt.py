@@ -10,13 +10,14 @@ from precision.studies.camera_tilt import PICTURE
 # fmt: off
 def report(page: Page, picture: pd.DataFrame, lines: pd.DataFrame) -> None:
     controls = (lines["camera"] == "shifted") | (lines["line"] == "floor row")
-    page.values["rounding_px"] = lines["error_px"][controls].max(skipna=False)
-    shifting_cures = page["rounding_px"] < pr.VISIBLE_SLIDE_PX < page["column_10deg"]
+    page.values["rounding_px"] = lines["error_px"][controls].max()
+    shifting_cures = (lines["error_px"][controls] < pr.VISIBLE_SLIDE_PX).all() and page["column_10deg"] > 1
     page.section("Method error", 5)
     page.answer("""Yes, by shifting the principal point, which keeps both exact; tipping the camera leaves
         floor rows exact but puts a wall's column {column_10deg} px out at 10°.""", when=shifting_cures,
         otherwise="""Tipping the camera 10° puts a wall's column {column_10deg} px out, and with the principal
         point shifted, or on the floor, rounding leaves up to {rounding_px} px.""")
+    page.faults(lines)
     page.scene("walls", """Looking 30° down at a near wall. Under a tipped camera, linear columns space
         the checks evenly and bend their upright edges. Under a shifted one they are right.""", picture,
                check="check", col="drawn", frame=(PICTURE.width, PICTURE.height))

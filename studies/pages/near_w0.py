@@ -48,9 +48,9 @@ def report(
             stay within {worst_barycentric} ulps until they overflow at w =
         {break_off_screen_barycentric}.""")
     else:
-        when = [f"at w = {readable(w)}" if w else "at no w tried" for w in (plane, weights)]
+        fate = [f"breaks at w = {readable(w)}" if w else "never breaks" for w in (plane, weights)]
         page.answer(f"""In {{numbers[0]}}, as the vertex flies off screen, a plane equation that starts from
-        it breaks {when[0]}, and barycentric weights break {when[1]}.""")
+            it {fate[0]}, and the barycentric method {fate[1]}.""")
         page.faults(own[own.method.isin(MAIN[:2]) & (own.meaning == "off_screen")])
     page.scene(
         "stripes", "One triangle in {numbers[0]}, striped by u, as one vertex (the tip) flies off screen.",

@@ -9,7 +9,7 @@ import pandas as pd
 
 import precision as pr
 from precision.studies.scenes.ground import HEIGHT, HORIZON_Y, WIDTH
-from precision.study.pictures import error_map
+from precision.study.pictures import error_map, spacing
 from precision.study.sweeps import require_positive
 
 
@@ -21,7 +21,7 @@ def on_grid(drawing: pr.Drawing, step: int) -> pd.DataFrame:
 
 def ground_map(drawing: pr.Drawing) -> pd.DataFrame:
     """The error and the slide at every fourth pixel."""
-    return error_map(on_grid(drawing, 4), "error", "slide_px")
+    return error_map(on_grid(drawing, spacing(drawing.config.number.name, 4)), "error", "slide_px")
 
 
 def causes(case: pr.Case, number: str, x: Sequence[Any], y: Any, **options: Any) -> pd.DataFrame:

@@ -10,20 +10,20 @@ import pandas as pd
 
 import precision as pr
 from precision.studies.scenes.near import SIZE, VIEWPORT, near, sight_lines
-from precision.study.pictures import check_at, error_map, pixels_of
+from precision.study.pictures import check_at, error_map, pixels_of, spacing
 from precision.study.sweeps import lattice, length
 from precision.study.tallies import FAULTS, summary
 
 METHODS: dict[str, dict[str, Any]] = {
-    "barycentric": {},
+    "barycentric": {"slivers": "plain"},  # the textbook arithmetic, with no correction for thin pieces
     "plane_tip": {"method": "plane", "anchor": 0},
     "plane_other": {"method": "plane", "anchor": 1},
     "homogeneous": {"method": "homogeneous"},
-    "difference": {"method": "difference"},
+    "difference": {"method": "difference", "slivers": "plain"},
     "plane_origin": {"method": "plane", "anchor": "origin"},  # solved at the tip, then moved to the origin
     "incremental": {"method": "incremental", "anchor": 1},
     "spans16": {"method": "spans16", "anchor": 1},
-    "affine": {"method": "affine"},
+    "affine": {"method": "affine", "slivers": "plain"},
 }
 MAIN = list(METHODS)[:4]
 
@@ -51,7 +51,8 @@ def profile(case: pr.Case, number: str, along_base: np.ndarray) -> pd.DataFrame:
 
 def maps(case: pr.Case, number: str) -> pd.DataFrame:
     """The error at every eighth pixel."""
-    y, x = np.mgrid[0:SIZE:8, 0:SIZE:8] + 0.5
+    step = spacing(number, 8)
+    y, x = np.mgrid[0:SIZE:step, 0:SIZE:step] + 0.5
     table = unclipped(case, number, MAIN[:3], x, y)
     return error_map(
         table.assign(ulps=table.ulps.mask(table.status == "nonfinite")), "ulps", method=table.method
@@ -60,7 +61,7 @@ def maps(case: pr.Case, number: str) -> pd.DataFrame:
 
 def stripes(ws: Sequence[Fraction], number: str) -> pd.DataFrame:
     """The starting triangle as it flies off screen, with four stripes to a unit of u."""
-    step = 4 if pr.number(number).compiles else 32
+    step = spacing(number, 4)
     triangle, y, x = np.mgrid[: len(ws), 0:SIZE:step, 0:SIZE:step]
     table = unclipped(near("off_screen", ws), number, MAIN[:2], x + 0.5, y + 0.5, triangle)
     w, dark = np.array(ws, float)[table.triangle], check_at(4 * table.value)

@@ -11,6 +11,7 @@ from precision import InputError
 from precision.report.figures import style
 from precision.report.figures.lines import lines
 from precision.report.figures.maps import CHECKS, STATES, heat_map, scene
+from precision.report.figures.plots import plot
 from precision.report.pages.markdown import escape, fill
 from precision.report.wording import readable
 
@@ -136,3 +137,16 @@ def test_templates_and_users_text():
     assert escape("a_b | <i> $x$ *_y_*") == r"a_b \| \<i\> \$x\$ \*\_y\_\*"
     with pytest.raises(InputError, match="unknown finding 'b'"):
         fill("{b}", {"a": 1})
+
+
+def test_faults_go_by_their_own_names():
+    table = pd.DataFrame({"number": "float16", "x": [1, 2, 3], "y": [1, np.nan, np.inf]})
+    table["status"] = ["double", "missed", "nonfinite"]
+    for figure in lines(table, x="x", y="y"), plot(table, "scatterplot", value="y", x="x", hue="number"):
+        assert legend(figure) == ["float16\n× 1 NaN or ∞\n× 1 missed\n× 1 drawn twice"]
+
+
+def test_a_seaborn_plot_loses_no_point():
+    (axes,) = plot(SAMPLES, "scatterplot", value="error_px", x="w", hue="number").axes
+    heights, (low, high) = axes.collections[0].get_offsets()[:, 1], axes.get_ylim()
+    assert len(heights) == len(SAMPLES) and ((low < heights) & (heights < high)).all()

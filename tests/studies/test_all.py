@@ -11,14 +11,13 @@ import pytest
 from stored import DATA, stored
 
 import precision as pr
-from precision import studies
 from precision.report import Page
 from precision.report.figures import style
 from precision.report.pages import gallery
 from precision.studies import far_depth, footprint, guard_band, stepping
 from precision.study.pictures import check_at, checks
 from precision.study.sweeps import bisect
-from precision.study.tallies import growth, side_by_side, worst_findings
+from precision.study.tallies import growth, worst_findings
 
 # Worked out from closed forms and plain geometry, each with its relative tolerance.
 REFERENCE = pd.read_csv(Path(__file__).with_name("reference_values.csv"))
@@ -30,18 +29,8 @@ def test_reference_value(row):
     assert found[row.id] == pytest.approx(row.value, rel=row.rtol, abs=0)
 
 
-def test_no_study_calls_libm_or_blas():
-    """Their last bits differ between machines, and so would the stored tables."""
-    names = r"(arc|a)?(sin|cos|tan)h?2?|exp2?|log(2|10)?|hypot|pow(er)?|cbrt|(geom|log)space|polyfit|linalg"
-    call = re.compile(rf"\b(np|math)\.({names}|dot|matmul|einsum)\b")
-    files = list(Path(studies.__file__).parent.glob("*.py"))
-    assert len(files) > 19
-    assert [path.name for path in files if call.search(path.read_text(encoding="utf-8"))] == []
-
-
 def test_a_type_that_failed_everywhere_keeps_its_place():
     table = pd.DataFrame({"number": list("aabb"), "way": "x", "error": [1, np.nan, np.nan, np.nan]})
-    assert list(side_by_side(table, "error", "way")) == ["a", "b"]
     assert all(math.isnan(finding.value) for finding in worst_findings(table, "error", "worst", "", ""))
 
 

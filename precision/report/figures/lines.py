@@ -139,7 +139,7 @@ def _curve(
     lost = ~np.isfinite(values["worst"])
     values = (values.abs() if log else values).where(np.isfinite(values))
     faults = fault_counts(rows)[FAULTS].astype(float).reset_index(drop=True)
-    if bad and bad not in FAULTS:
+    if bad:
         faults["nonfinite"] = floats(rows[bad])
     faults["nonfinite"] = faults["nonfinite"].mask(lost & (faults.sum(axis=1) == 0), 1)
     values = values.join(faults).assign(bad=faults.sum(axis=1))

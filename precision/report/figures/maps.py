@@ -23,6 +23,7 @@ STATES = {
     "extra": ("extra", "#ff9d00"),
     "double": ("drawn twice", "#ff5fd2"),
     "missed": ("missed", "#000000"),
+    "hole": ("holes", "#000000"),
     "nonfinite": ("NaN or ∞", "#e4002b"),
 }
 CHECKS = np.array([to_rgb("#f1ead8"), to_rgb("#35566b")])
@@ -176,6 +177,6 @@ def _cells(column: pd.Series) -> tuple[Any, float, float]:
 
 def _mark_rare(axes: Axes, rows: pd.DataFrame, state: np.ndarray) -> None:
     """Put a dot on each faulty pixel where they are few: a crack would vanish when the picture is scaled."""
-    for name in ("extra", "double", "missed", "nonfinite"):
+    for name in ("extra", "double", "missed", "hole", "nonfinite"):
         if 0 < len(faulty := rows[state == name]) < len(rows) / 50:
             axes.plot(faulty["x"] + 0.5, faulty["y"] + 0.5, "s", color=STATES[name][1], markersize=1.5)

@@ -160,11 +160,12 @@ def _pictures(page: Page) -> dict[str, bytes]:
 
 def _plain_figures(page: Page, findings: pd.DataFrame) -> str:
     """The first findings that have a value, for a page that gives no answer or whose answer does not hold."""
-    lead = ["This run does not bear out the usual answer."] if "answer" in page.left_out else []
-    shown = findings.dropna(subset="value").head(3 if lead else 1)
-    return " ".join(
-        lead + [escape(f"{f.statement}: {readable(f.value)} {f.unit}") + "." for f in shown.itertuples()]
-    )
+    gave_way = "answer" in page.left_out
+    shown = findings.dropna(subset="value").head(3 if gave_way else 1).itertuples()
+    figures = "; ".join(escape(f"{f.statement}: {readable(f.value)} {f.unit}") for f in shown)
+    if gave_way:
+        return f"This run does not bear out the usual answer. Its first findings are {figures or 'all NaN'}."
+    return figures and f"{figures}."
 
 
 def _appendix(method: str, record: Record, findings: pd.DataFrame, paths: Mapping[str, Path]) -> list[str]:

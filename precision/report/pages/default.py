@@ -29,6 +29,8 @@ def default_report(page: Page, paths: Mapping[str, Path]) -> None:
             every > 1
         )
         page.blocks.append(f"## {escape(name)}\n\n{rows:,} rows.{thinned}")
+        if every == 1 and not page.fault_note:
+            page.faults(table)
         numeric = list(table.select_dtypes("number"))
         if rows and numeric:
             _draw(page, name, table, numeric)

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from precision.analysis.explaining.explain import Explanation, Operation
 from precision.measuring.lost_digits import TRIALS, SlackEffect
+from precision.measuring.tally import largest_cause
 from precision.report.terminal.summary import CAUSES, count, printable
 
 LISTED, CANCELLATIONS = 10, 3  # operations shown unless all are asked for
@@ -65,11 +66,8 @@ def findings(e: Explanation) -> Iterator[str]:
     if math.isnan(e.truth) and not e.faults:
         yield "The attribute has no true value here."
     if math.isfinite(e.error):
-        sizes = {cause: abs(account.budget) for cause, account in e.causes.items()} | {
-            "method": abs(e.method)
-        }
-        cause = max(sizes, key=sizes.__getitem__)
-        yield f"Main cause: {CAUSES[cause]}." if e.error else "The value is exactly right."
+        cause = largest_cause({cause: a.budget for cause, a in e.causes.items()} | {"method": e.method})
+        yield f"Main cause: {CAUSES[cause]}." if e.error and cause else "The value is exactly right."
         if abs(e.remainder) > abs(e.shares) / 4 and abs(e.remainder) > abs(e.method) / 4:
             yield "The remainder is large, so here the shares are only a rough guide. The budget is exact."
 
