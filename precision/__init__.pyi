@@ -1,10 +1,12 @@
 from .analysis.advising.advise import advise as advise
 from .analysis.comparing.compare import compare as compare
 from .analysis.explaining.explain import explain as explain
+from .analysis.proving.bound import bound as bound
 from .analysis.searching.worst import worst as worst
 from .devices.gpu import Gpu as Gpu
 from .devices.table import measure_gpu as measure_gpu
 from .errors import InputError as InputError
+from .languages.fpcore import read_fpcore as read_fpcore
 from .measuring.costs import cost as cost, cost_per_pixel as cost_per_pixel
 from .measuring.drawing import Drawing as Drawing, summary as summary
 from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_kernel

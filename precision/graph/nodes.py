@@ -65,6 +65,14 @@ class Graph:
         """What leads from `inputs`, which may be any nodes, to `outputs`."""
         return cls(tuple(inputs), tuple(outputs), tuple(behind(outputs, set(inputs))))
 
+    @property
+    def compiles(self) -> bool:
+        """Whether it can run as one compiled loop, which is hundreds of times faster."""
+        return all(
+            node.type.can_compile(node.operation) if node.operands else node.type.compiles
+            for node in self.nodes
+        )
+
     def only(self, output: Node) -> Graph:
         return Graph.of(self.inputs, [output])
 

@@ -1,0 +1,1 @@
+"""Proven bounds on the error, beside the worst error that can be found."""

@@ -1,0 +1,209 @@
+"""`bound`: a proven limit on a kernel's error over ranges of its inputs."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+
+from precision.analysis.proving.reasons import cause
+from precision.analysis.proving.witness import Hunt
+from precision.errors import InputError, unknown
+from precision.graph.bounds.accuracy import ACCURACIES, NOT_COVERED, on_device
+from precision.graph.bounds.domain import Domain
+from precision.graph.bounds.errors import Errors
+from precision.graph.bounds.intervals import between
+from precision.graph.bounds.rounding import rounding_of
+from precision.graph.bounds.search import Objective, Outcome, Search
+from precision.graph.bounds.steps import Builder, Step
+from precision.graph.nodes import Graph
+from precision.graph.ranges import Ranges
+from precision.graph.tracing import trace_kernel
+from precision.numbers import names
+from precision.numbers.value import NumberType
+
+TIME_LIMIT = 20.0  # seconds
+TOLERANCE, PATIENCE = 0.005, 6000  # see `Search.run`
+ROUGH_TOLERANCE, ROUGH_PATIENCE = 0.05, 600  # for the relative error and the ulps
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What is proven of a result. With several results, it is that of the worst, and `outputs` has them all."""
+
+    error: float  # no input in the ranges gives a larger |error|; infinite if no limit could be proven
+    found: float  # the largest |error| found; infinite for a NaN, an overflow or a missing truth
+    witness: dict[str, Any]  # the inputs that give `found`
+    relative: float | None = None  # limits of |error / truth|, and of the error in ulps, ...
+    ulps: float | None = None  # ... where the truth stays away from zero
+    reason: str = ""  # why `error` is infinite
+    box: dict[str, tuple[float, float]] = field(default_factory=dict)  # the inputs that set `error`
+    stopped: str = "converged"  # or "stalled" or "out of time"; the limit holds whichever it is
+    wraps: bool = False  # whether the result ends in a fract, so that errors are taken around the wrap
+    not_covered: tuple[str, ...] = ()  # what a device may do that the limit does not allow for
+    output: str = ""
+    outputs: dict[str, Proof] = field(default_factory=dict, repr=False)
+
+
+def bound(
+    function: Callable[..., Any],
+    number: str | NumberType | None = None,
+    /,
+    *,
+    given: Callable[..., Any] | None = None,
+    accuracy: str | None = None,
+    time_limit: float = TIME_LIMIT,
+    **inputs: Any,
+) -> Proof:
+    """A proven limit on the error of `function` in a number type, for all real inputs in their ranges.
+
+    An input is a range `(low, high)`, one number, or for a vector a list of those. `given` is a condition on
+    the inputs that it names. `accuracy` is "vulkan", "wgsl", "gles" or "d3d11": the limit then holds on any
+    device that keeps to that specification. The search stops after `time_limit` seconds, with a sound limit.
+
+    >>> proof = bound(lambda a, b: a + b, "float16", a=(0, 1), b=(1, 2))
+    >>> proof.error * 1024, proof.found <= proof.error
+    (1.75, True)
+    """
+    type = names.number(number or getattr(function, "number", "float32"))
+    ranges = Ranges.of(function, type, inputs, given)
+    return prove(trace_kernel(function, type, ranges.shapes), ranges, accuracy, time_limit)
+
+
+def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit: float = TIME_LIMIT) -> Proof:
+    """`bound` of a traced kernel, whose inputs are the components of `ranges`."""
+    check_options(accuracy, time_limit)
+    end = time.monotonic() + time_limit
+    steps, domain = steps_of(graph, ranges, accuracy), domain_of(ranges)
+    proofs = {}
+    with Console(stderr=True).status("proving") as status:
+        for i, (name, node, step) in enumerate(zip(graph.names, graph.outputs, steps, strict=True)):
+            seconds = (end - time.monotonic()) / (len(steps) - i)
+            proof = _Prover(graph.only(node), step, ranges, domain, status.update).proof(seconds)
+            proofs[name] = replace(proof, output=name, not_covered=NOT_COVERED if accuracy else ())
+    worst = max(proofs.values(), key=lambda proof: proof.error)
+    if len(proofs) == 1:
+        return worst
+    found = max(proofs.values(), key=lambda proof: proof.found)
+    relative, ulps = ([getattr(proof, name) for proof in proofs.values()] for name in ("relative", "ulps"))
+    return replace(
+        worst,
+        found=found.found,
+        witness=found.witness,
+        relative=None if None in relative else max(relative),
+        ulps=None if None in ulps else max(ulps),
+        outputs=proofs,
+    )
+
+
+def check_options(accuracy: str | None, time_limit: float) -> None:
+    if accuracy is not None and str(accuracy).lower() not in ACCURACIES:
+        raise unknown("accuracy", accuracy, ACCURACIES)
+    if not (isinstance(time_limit, Real) and time_limit >= 0):
+        raise InputError(f"the time limit is a number of seconds from 0 up, not {time_limit}")
+
+
+def steps_of(graph: Graph, ranges: Ranges, accuracy: str | None = None) -> list[Step]:
+    """The last step of each output."""
+    steps = Builder(repeatable=not accuracy).outputs(graph, dict(zip(graph.inputs, ranges.ends, strict=True)))
+    return [on_device(step, accuracy.lower()) for step in steps] if accuracy else steps
+
+
+def domain_of(ranges: Ranges) -> Domain:
+    if (graph := ranges.condition) is None:
+        return Domain(ranges.ends)
+    (output,) = steps_of(graph, ranges)
+    is_condition = output.operation == "where" and [x.constant for x in output.operands[1:]] in (
+        [1, 0],
+        [0, 1],
+    )
+    if not is_condition:
+        raise InputError("`given` must return a condition, such as s + t <= 1")
+    return Domain(ranges.ends, output.operands[0], holds=output.operands[1].constant == 1)
+
+
+class _Prover:
+    """The proof of one output."""
+
+    def __init__(
+        self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, show: Callable[[str], None]
+    ) -> None:
+        self.graph, self.ranges, self.domain, self.show = graph, ranges, domain, show
+        self.errors = Errors(step, domain)
+
+    def proof(self, seconds: float) -> Proof:
+        start, wraps = time.monotonic(), self.errors.wrapped is not None
+        outcome = self._search("error", self._absolute, TOLERANCE, PATIENCE, start + 0.75 * seconds)
+        if outcome.limit == -math.inf:
+            raise InputError("no input in the ranges meets the condition")
+        hot = np.column_stack([outcome.low, outcome.high, outcome.hot])
+        witness = Hunt(self.graph, self.ranges, self.domain, wraps).run(hot, start + 0.9 * seconds)
+        if witness.error > outcome.limit * (1 + 2.0**-10) + 2.0**-70 * max(map(abs, witness.truths)):
+            raise RuntimeError(f"a fault in precision: {witness} is past the limit {outcome.limit}")
+        free = [
+            name for name, (low, high) in zip(self.ranges.names, self.ranges.ends, strict=True) if low != high
+        ]
+        proof = Proof(
+            outcome.limit,
+            min(witness.error, outcome.limit),  # a measured error has a small error of its own
+            self.ranges.named(witness.components) if witness.components else {},
+            box=dict(zip(free, zip(outcome.low.tolist(), outcome.high.tolist(), strict=True), strict=True)),
+            stopped=outcome.stopped,
+            wraps=wraps,
+        )
+        if math.isinf(proof.error):
+            return replace(proof, reason=self._reason(outcome, proof.found, witness.components))
+        if wraps or witness.truths[0] <= 0 <= witness.truths[1]:
+            return proof
+        limits = [
+            self._search(name, objective, ROUGH_TOLERANCE, ROUGH_PATIENCE, start + share * seconds).limit
+            for name, objective, share in (("relative error", self._relative, 0.95), ("ulps", self._ulps, 1))
+        ]
+        relative, ulps = (limit if math.isfinite(limit) else None for limit in limits)
+        return replace(proof, relative=relative, ulps=relative and ulps)
+
+    def _search(
+        self, name: str, objective: Objective, tolerance: float, patience: int, end: float
+    ) -> Outcome:
+        used = [*self.errors.steps, *self.domain.given]
+        axes = sorted({step.constant for step in used if step.operation == "input"})
+        search = Search(objective, self.domain, axes)
+        return search.run(tolerance, patience, end, lambda limit: self.show(f"proving: {name} ≤ {limit:.4g}"))
+
+    def _absolute(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
+        return self.errors(low, high, typical)[0]
+
+    def _relative(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
+        error, true = self.errors(low, high, typical)
+        return _ratio(error, true.least)
+
+    def _ulps(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
+        error, true = self.errors(low, high, typical)
+        rounding = rounding_of(self.graph.outputs[0].type)
+        return _ratio(error, rounding.format.spacings(true.least, 0.0) if rounding else 0.0)
+
+    def _reason(self, outcome: Outcome, found: float, components: list[Any]) -> str:
+        if math.isinf(found):
+            free = [
+                float(x) for x, (low, high) in zip(components, self.ranges.ends, strict=True) if low != high
+            ]
+            exact = all(float(x) == x for x in components)
+            low, high = (
+                np.array(free) if exact else np.nextafter(free, end) for end in (-math.inf, math.inf)
+            )
+            return f"there is none: {cause(self.errors, low, high)}, and the witness shows it"
+        why = cause(self.errors, outcome.low, outcome.high)
+        ending = "time ran out on" if outcome.stopped == "out of time" else "could not settle"
+        return f"{ending} a box in which {why}"
+
+
+def _ratio(error: np.ndarray, unit: Any) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        ratio = (between(error, error) / between(unit, unit)).high
+    return np.where(np.isnan(ratio), math.inf, ratio)

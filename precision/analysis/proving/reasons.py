@@ -1,0 +1,75 @@
+"""Why a box has no finite bound: the first step at which a value may be lost."""
+
+import numpy as np
+
+from precision.graph.bounds.accuracy import Approximation
+from precision.graph.bounds.errors import Errors
+from precision.graph.bounds.rules import RULES, Enclosure
+from precision.graph.bounds.steps import Step
+
+OUTSIDE_DOMAIN = {
+    "divide": "a divisor may be zero",
+    "sqrt": "sqrt may be given a negative number",
+    "log": "log may be given zero or less",
+    "log2": "log2 may be given zero or less",
+    "pow": "pow may be given a negative base, or zero with an exponent that is not positive",
+    "asin": "asin may be given a number past ±1",
+    "acos": "acos may be given a number past ±1",
+    "tan": "tan may be at a pole",
+    "atan2": "atan2 may be given two zeros",
+}
+
+
+def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> str:
+    """Such as "after rounding, a divisor may be zero (w, line 12)"."""
+    with np.errstate(all="ignore"):
+        known, _ = errors.forward(low[:, None], high[:, None])
+        step = errors.output
+        while lost := [
+            x for x in _taken(step, known) if not (known[x].true.finite & known[x].computed.finite).all()
+        ]:
+            step = lost[0]
+        what = _what(step, known)
+    node = step.node
+    place = ", ".join(
+        filter(
+            None, [node.name.strip("<>").replace("lambda", ""), node.site.line and f"line {node.site.line}"]
+        )
+    )
+    return f"{what} ({place})" if place else what
+
+
+def _taken(step: Step, known: dict[Step, Enclosure]) -> list[Step]:
+    if step.operation != "where":
+        return list(step.operands)
+    condition, a, b = step.operands
+    either = known[condition].span
+    return [condition] + [a] * (not either.zero.all()) + [b] * (not (either.low == 1).all())
+
+
+def _what(step: Step, known: dict[Step, Enclosure]) -> str:
+    outside = OUTSIDE_DOMAIN.get(step.operation)
+    overflows = f"{'an input' if step.operation == 'input' else 'a value'} may overflow {step.node.type.name}"
+    if not step.operands:
+        return overflows
+    if known[step].true.finite.all() and known[step].computed.finite.all():
+        return "the error may be past the range of float64, in which the proof is done"
+    operands, value = [known[x] for x in step.operands], RULES[step.operation].value
+    unrounded = value(*(x.computed for x in operands))
+    if outside and (
+        value(*(x.true for x in operands)).unknown.any() or _log_of_zero(step, operands[0].true.low)
+    ):
+        return outside
+    if outside and (unrounded.unknown.any() or _log_of_zero(step, operands[0].computed.low)):
+        return f"after rounding, {outside}"
+    if (
+        isinstance(step.rounding, Approximation)
+        and known[step].computed.unknown.any()
+        and unrounded.finite.all()
+    ):
+        return f"an operand of {step.operation} may be outside the range for which an accuracy is specified"
+    return overflows
+
+
+def _log_of_zero(step: Step, low: np.ndarray) -> bool:
+    return step.operation in ("log", "log2") and bool((low == 0).any())

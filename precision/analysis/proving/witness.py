@@ -1,0 +1,138 @@
+"""The search for inputs with a large error, which shows how tight a proof is."""
+
+import math
+import time
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.graph.bounds.domain import Domain
+from precision.graph.nodes import Graph
+from precision.graph.program import Program
+from precision.graph.ranges import Ranges, inner_floats, spread
+from precision.graph.reference.certified import Reference
+from precision.numbers.literal import elementwise, floats
+
+ROUNDS = 8
+SAMPLES, SLOW_SAMPLES = 2000, 160  # a round; too few for a loop to be worth compiling
+KEPT = 24
+NEARLY = 2.0**-10  # of an ulp: how far an input is put from a tie, or from a number that it rounds to
+
+
+class Witness(NamedTuple):
+    error: float  # infinite where the value is not finite or has no truth; NaN if no input could be tried
+    components: list[Any]
+    truths: tuple[float, float]  # the least and the greatest that were seen
+
+
+class Hunt:
+    """Samples the domain, then breeds the worst samples. `graph` has one output.
+
+    A sample is a point, and for each axis a share of an ulp: the input is put that far from the nearest
+    number of the type, so that its own rounding is as bad as can be. A share of NaN leaves it alone.
+    """
+
+    def __init__(self, graph: Graph, ranges: Ranges, domain: Domain, wraps: bool) -> None:
+        self.graph, self.ranges, self.domain, self.wraps = graph, ranges, domain, wraps
+        self.random = np.random.default_rng(0)
+        self.low, self.high = (
+            np.array([inner_floats(*each) for each in domain.ranges]).reshape(-1, 2).T[..., None]
+        )
+        self.number = graph.inputs[0].type if graph.inputs else graph.outputs[0].type
+        self.format: Any = getattr(self.number, "format", None)
+        self.in_float64 = self.number.compiles and self.number.spacing(Fraction(1)) > 2.0**-42
+        self.count = SAMPLES if self.in_float64 and graph.compiles else SLOW_SAMPLES
+
+    def run(self, hot: np.ndarray, deadline: float) -> Witness:
+        """`hot` are points near which the proof is at its worst."""
+        best, least, most = Witness(math.nan, [], (math.nan, math.nan)), math.inf, -math.inf
+        points, shares = self._first(hot)
+        kept, kept_shares, kept_errors = points[:, :0], shares[:, :0], np.zeros(0)
+        for _ in range(ROUNDS if len(points) else 1):
+            inputs, allowed = self._inputs(points, shares)
+            if allowed.any():
+                errors, truths = self._errors(inputs)
+                least, most = np.fmin.reduce(truths, initial=least), np.fmax.reduce(truths, initial=most)
+                if not errors[i := errors.argmax()] <= best.error:
+                    best = best._replace(error=float(errors[i]), components=[x.item(i) for x in inputs])
+                errors = np.append(errors, kept_errors)
+                order = np.argsort(-errors, kind="stable")[:KEPT]
+                kept = np.hstack([points[:, allowed], kept])[:, order]
+                kept_shares, kept_errors = (
+                    np.hstack([shares[:, allowed], kept_shares])[:, order],
+                    errors[order],
+                )
+            if best.error == math.inf or time.monotonic() > deadline:
+                break
+            points, shares = self._bred(kept, kept_shares, hot) if kept.size else self._first(hot)
+        return best._replace(truths=(float(least), float(most)))
+
+    def _shares(self, count: int) -> np.ndarray:
+        nearest = getattr(self.format, "mode", "nearest") == "nearest"
+        shape = len(self.low), count
+        shares = np.where(nearest & (self.random.random(shape) < 0.9), 0.5 - NEARLY, NEARLY)
+        shares *= self.random.choice([-1, 1], shape)
+        return np.where(self.random.random(count) < 0.15, math.nan, shares)
+
+    def _first(self, hot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        count = self.count if len(self.low) else 1
+        ends = zip(self.low[:, 0], self.high[:, 0], strict=True)
+        points = np.array([spread(low, high, count, self.random) for low, high in ends]).reshape(-1, count)
+        corners = np.where(self.random.random(points.shape) < 0.5, self.low, self.high)[:, : count // 8]
+        zeros = np.where(self.random.random(corners.shape) < 0.5, corners, np.clip(0, self.low, self.high))
+        special = np.hstack([hot, np.tile(hot[:, :2], 16), corners, zeros[:, ::2]])
+        points = np.hstack([special, points])
+        return np.hstack([special, points]), np.hstack([special * math.nan, self._shares(points.shape[1])])
+
+    def _bred(self, kept: np.ndarray, shares: np.ndarray, hot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Move some axes of each parent, by anything from an ulp to a good part of the range."""
+        random, count = self.random, self.count
+        parents = np.hstack([kept, hot[:, :KEPT]])
+        shares = np.hstack([shares, self._shares(parents.shape[1] - kept.shape[1])])
+        chosen = random.integers(parents.shape[1], size=count)
+        points, shares = parents[:, chosen], shares[:, chosen]
+        moves = random.random(points.shape) < random.choice([0.2, 0.5, 1], count)
+        size = np.where(
+            random.random(count) < 0.8, abs(points), np.fmin(self.high / 2 - self.low / 2, 2.0**30)
+        )
+        step = np.ldexp(random.uniform(-1, 1, points.shape) * size, -random.integers(1, 20, count))
+        with np.errstate(over="ignore"):
+            points = np.where(moves, points + step, points)
+        return points, np.where(moves & (random.random(points.shape) < 0.4), self._shares(count), shares)
+
+    def _inputs(self, points: np.ndarray, shares: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """An exact array for each of the graph's inputs, at those points that surely meet the condition."""
+        points = np.clip(
+            self.domain.onto_equalities(np.clip(points, self.low, self.high)), self.low, self.high
+        )
+        with np.errstate(all="ignore"):
+            ulp = self.format.spacings(abs(points), 0.0) if self.format else 0 * points
+            nearest = np.rint(points / ulp) * ulp
+            beyond = nearest + np.copysign(np.fmax(ulp, np.spacing(abs(nearest))), shares)
+            moved = (self.low <= np.minimum(nearest, beyond)) & (np.maximum(nearest, beyond) <= self.high)
+            moved &= abs(shares) > 0
+            start, past = np.where(moved, nearest, points), np.where(moved, shares * ulp, 0.0)
+        free, count = (
+            iter(start + past if self.in_float64 else elementwise(_exact_sum, start, past)),
+            points.shape[1],
+        )
+        inputs = [next(free) if low != high else _repeated(low, count) for low, high in self.ranges.ends]
+        allowed = np.broadcast_to(self.ranges.meet_conditions(inputs), count)
+        return [x[allowed] for x in inputs], allowed
+
+    def _errors(self, inputs: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        (value,) = Program(self.graph)(*inputs)
+        found = Reference(self.graph).compare(value, value.type, *inputs)
+        with np.errstate(invalid="ignore"):
+            turns = np.rint(found.error) if self.wraps else 0
+            errors = np.maximum(abs(found.error - turns) - abs(turns) * 2.0**-53, 0)  # less its own rounding
+        return np.where(found.settled, np.where(np.isnan(errors), math.inf, errors), 0.0), floats(found.truth)
+
+
+def _exact_sum(a: float, b: float) -> Fraction | float:
+    return Fraction(a) + Fraction(b) if b else a
+
+
+def _repeated(x: Fraction, count: int) -> np.ndarray:
+    return np.full(count, float(x) if float(x) == x else x)

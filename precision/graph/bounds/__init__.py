@@ -1,0 +1,1 @@
+"""Proven limits on a graph's error over ranges of its inputs. docs/bounds.md has the derivation."""

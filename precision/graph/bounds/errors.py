@@ -1,0 +1,192 @@
+"""The error of one result over many boxes at once: a pass forward for ranges, and one back for weights."""
+
+from collections.abc import Sequence
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.graph.bounds.domain import Domain, true_value
+from precision.graph.bounds.intervals import UNKNOWN, ZERO, Interval, around, between, choose, either_way
+from precision.graph.bounds.rounding import Rounded
+from precision.graph.bounds.rules import RULES, Enclosure, Slope
+from precision.graph.bounds.steps import Step, needed_by
+from precision.numbers.scalar import ScalarType
+
+
+class Link(NamedTuple):
+    """A step's error is Σ slope × its operand's error, plus an error of its `own`."""
+
+    slopes: Sequence[Slope]
+    own: Interval
+
+
+class Errors:
+    """A result that ends in a `fract` is judged around the wrap: 0.99 is 0.02 from 0.01."""
+
+    def __init__(self, output: Step, domain: Domain) -> None:
+        self.output, self.steps = output, needed_by(output)
+        self.facts = domain.facts(self.steps)
+        self.constants = {step: around(step.constant) for step in self.steps if step.operation == "constant"}
+        while output.operation == "cast":
+            output = output.operands[0]
+        self.wrapped = output if output.operation in ("fract", "loose_fract") else None
+        self._downstream = cache(self._downstream_of)
+
+    def __call__(
+        self, low: np.ndarray, high: np.ndarray, typical: Any = False
+    ) -> tuple[np.ndarray, Interval]:
+        """For each box, a limit on |error|, infinite if there is none, and the range of the true result.
+
+        A `typical` box takes each rounding at its worst, even if the box is so small that it tells how the
+        rounding falls. The limit is as sound, and a single point then speaks for its neighbours.
+        """
+        with np.errstate(all="ignore"):
+            known, links = self.forward(low, high, typical)
+            result = known[self.output]
+            size = np.fmin(result.error.most, self._backward(links).most)
+            size = np.fmin(size, 0.5) if self.wrapped else size
+        size = np.where(result.true.finite & result.computed.finite & (size == size), size, np.inf)
+        return np.broadcast_to(size, low.shape[1]) + 0.0, result.true
+
+    def forward(
+        self, low: np.ndarray, high: np.ndarray, typical: Any = False
+    ) -> tuple[dict[Step, Enclosure], dict[Step, Link]]:
+        known: dict[Step, Enclosure] = {}
+        links: dict[Step, Link] = {}
+        for step in self.steps:
+            if step.operation == "constant":
+                known[step], links[step] = (
+                    Enclosure(self.constants[step], *step.rounded),
+                    Link([], step.rounded.error),
+                )
+            elif step.operation == "input":
+                true = self._narrowed(step, between(low[step.constant], high[step.constant]))
+                rounded = _round(step, true, 0.0, [])
+                known[step], links[step] = Enclosure(true, *rounded), Link([], rounded.error)
+            else:
+                known[step], links[step] = self._operate(step, known, typical)
+        return known, links
+
+    def _narrowed(self, step: Step, true: Interval) -> Interval:
+        return true.within(self.facts[step]) if step in self.facts else true
+
+    def _operate(self, step: Step, known: dict[Step, Enclosure], typical: Any) -> tuple[Enclosure, Link]:
+        rule, operands = RULES[step.operation], [known[x] for x in step.operands]
+        true = self._narrowed(step, true_value(step, [x.true for x in operands]))
+        true = true.within(_as_share(step, known)) if step.operation == "divide" else true
+        unrounded = rule.value(*(x.computed for x in operands))
+        apart = unrounded - true
+
+        slopes = rule.slopes(true, *operands)
+        jump = None
+        if rule.jump:
+            jump = rule.jump(*operands).otherwise(apart).within(apart)
+        elif step.operation == "where":
+            jump = self.flipped(step, known)
+        if rule.chooses:
+            passed = RULES["where"].value(slopes[-2], operands[-2].error, operands[-1].error)
+        else:
+            slopes = [_used(slope, x) for slope, x in zip(slopes, operands, strict=False)]
+            passed = _total([x.error * slope for slope, x in zip(slopes, operands, strict=False)])
+        passed = passed if jump is None else passed + jump
+
+        # Where slopes overstate the error, as at √0 or after an overflow, the step takes it all as its own.
+        whole = choose(typical & passed.finite, UNKNOWN, apart)
+        if rule.cap:
+            cap = choose(apart.finite, rule.cap(*operands), UNKNOWN)
+            whole = whole.otherwise(cap).within(cap)
+        cut = ~passed.finite | (whole.most < passed.most) | ~apart.finite
+        if cut.any():
+            passed = choose(cut, choose(apart.finite, whole, apart), passed)
+            jump = choose(cut, passed, ZERO if jump is None else jump)
+            slopes = [choose(cut, 0.0, slope) for slope in slopes]
+
+        rounded = _round(step, unrounded.within(true + passed), rule.grid(*operands), operands)
+        own = rounded.error if jump is None else rounded.error + jump
+        return Enclosure(true, rounded.value, passed + rounded.error, rounded.grid), Link(slopes, own)
+
+    def _backward(self, links: dict[Step, Link]) -> Interval:
+        """Σ weight × own error, where a weight sums the products of slopes on each path to the result."""
+        weights, terms = {self.output: around(1)}, []
+        for step in reversed(self.steps):
+            if step not in weights:
+                continue
+            weight, (slopes, own) = weights.pop(step), links[step]
+            terms.append(_weighed(weight, own))
+            # The floor in a final fract errs by whole turns, which the wrap does not count.
+            for operand, slope in zip(
+                step.operands, slopes[:1] if step is self.wrapped else slopes, strict=False
+            ):
+                if slope != 0:
+                    share = weight * slope if isinstance(slope, int) else _weighed(weight, slope)
+                    weights[operand] = weights[operand] + share if operand in weights else share
+        return _total(terms)
+
+    def flipped(self, step: Step, known: dict[Step, Enclosure]) -> Interval | None:
+        """The gap between the two branches of a `where`, over the inputs at which rounding may flip it."""
+        condition, a, b = step.operands
+        flips = ~known[condition].error.zero
+        if not flips.any():
+            return None
+        gap = 0.0
+        for comparison in _comparisons(condition):
+            # It flips only where its two sides are truly within their errors of each other.
+            left, right = (known[x] for x in comparison.operands)
+            near = either_way((left.error - right.error).most)
+            sides = left.true.within(right.true + near), right.true.within(left.true + near)
+            values = dict(zip(comparison.operands, sides, strict=True))
+            for later in self._downstream(comparison, step):
+                operands = [values[x] if x in values else known[x].true for x in later.operands]
+                values[later] = true_value(later, operands).within(values.get(later, known[later].true))
+            here = values.get(a, known[a].true) - values.get(b, known[b].true)
+            gap = np.maximum(gap, np.where(known[comparison].error.zero, 0.0, here.most))
+        return either_way(np.where(flips, gap, 0.0))
+
+    def _downstream_of(self, comparison: Step, where: Step) -> list[Step]:
+        """The steps between the sides of a comparison and the branches of a `where`."""
+        reached, steps = {x for x in comparison.operands if x.operation != "constant"}, []
+        for step in needed_by(*where.operands[1:]):
+            if reached.intersection(step.operands):
+                reached.add(step)
+                steps.append(step)
+        return steps
+
+
+def _comparisons(condition: Step) -> list[Step]:
+    if condition.operation in ("both", "either", "invert"):
+        return list(dict.fromkeys(step for part in condition.operands for step in _comparisons(part)))
+    return [condition]
+
+
+def _as_share(step: Step, known: dict[Step, Enclosure]) -> Interval:
+    """a/(a ± b) as 1/(1 ± b/a). With each variable used once, the range is exact, and stays within 1."""
+    part, whole = step.operands
+    if whole.operation not in ("add", "subtract") or part not in whole.operands:
+        return UNKNOWN
+    ratios = [1.0 if x is part else known[x].true / known[part].true for x in whole.operands]
+    return around(1) / RULES[whole.operation].value(*ratios)
+
+
+def _used(slope: Slope, operand: Enclosure) -> Slope:
+    """Any slope will do for an operand without error, so one that has no limit does no harm there."""
+    return slope if isinstance(slope, int) or slope.finite.all() else choose(operand.error.zero, 0.0, slope)
+
+
+def _weighed(weight: Interval, x: Interval) -> Interval:
+    """A product in which a branch that is not taken counts for nothing, even if it has no value."""
+    product = weight * x
+    return product if product.finite.all() else choose(weight.zero | x.zero, 0.0, product)
+
+
+def _total(terms: list[Interval]) -> Interval:
+    return reduce(Interval.__add__, terms) if terms else ZERO
+
+
+def _round(step: Step, exact: Interval, grid: Any, operands: list[Enclosure]) -> Rounded:
+    if isinstance(step.node.type, ScalarType):  # which has no infinity
+        exact = choose(exact.finite, exact, UNKNOWN)
+    if step.rounding is None:
+        return Rounded(exact, ZERO, grid)
+    value, error, grid = step.rounding(exact, grid, step.exact_digits, *(x.computed for x in operands))
+    return Rounded(value, error if value.finite.all() else choose(value.finite, error, value - exact), grid)

@@ -1,0 +1,198 @@
+"""A graph rewritten into the steps that a proof follows. No rewrite changes a true or computed result."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from precision.errors import InputError
+from precision.graph.bounds.intervals import around
+from precision.graph.bounds.rounding import Rounded, Rounding, rounding_of
+from precision.graph.bounds.rules import RULES
+from precision.graph.nodes import Graph, Node
+from precision.graph.ranges import Range
+from precision.numbers.formats import FloatFormat
+from precision.numbers.literal import exact_scalar
+
+Guard = tuple["Step", bool]  # a comparison, and whether it holds
+
+
+@dataclass(eq=False)
+class Step:
+    """An operation of `RULES`, an "input" or a "constant", and the rounding that follows it."""
+
+    operation: str
+    operands: tuple[Step, ...]
+    rounding: Rounding | None
+    node: Node
+    constant: Any = None  # the number; of an input, its axis
+    order: int = field(default_factory=count().__next__)
+
+    def __post_init__(self) -> None:
+        # How many significant bits the result may have, before its rounding and after.
+        digits = [operand.digits for operand in self.operands]
+        self.exact_digits: float = RULES[self.operation].digits(*digits) if digits else math.inf
+        self.digits: float = (
+            self.rounding.digits_after(self.exact_digits) if self.rounding else self.exact_digits
+        )
+        if (
+            self.operation == "constant"
+            and self.rounded.error.zero
+            and self.constant.denominator.bit_count() == 1
+        ):
+            top = abs(self.constant.numerator) or 1
+            self.digits = (top // (top & -top)).bit_length()
+
+    @property
+    def may_fuse(self) -> bool:
+        """Whether it is a product, which a device may leave unrounded inside a sum."""
+        return (
+            self.operands[0].may_fuse
+            if self.operation == "negate"
+            else self.operation in ("multiply", "square")
+        )
+
+    @cached_property
+    def rounded(self) -> Rounded:
+        """Of a constant."""
+        if self.rounding:
+            return self.rounding.of_constant(self.constant)
+        return Rounded(around(self.constant), around(0), 0.0)
+
+
+def needed_by(*steps: Step) -> list[Step]:
+    """These steps and all that they depend on, each after its operands."""
+    needed, waiting = set(), list(steps)
+    while waiting:
+        if (step := waiting.pop()) not in needed:
+            needed.add(step)
+            waiting.extend(step.operands)
+    return sorted(needed, key=lambda step: step.order)
+
+
+class Builder:
+    """Makes steps. The same operation on the same operands is made once, as it has the same error."""
+
+    def __init__(self, repeatable: bool = True) -> None:
+        self.repeatable = repeatable  # not so on a device, which may round the same operation in two ways
+        self.made: dict[tuple[Any, ...], Step] = {}
+
+    def make(
+        self,
+        operation: str,
+        operands: Iterable[Step],
+        rounding: Rounding | None,
+        node: Node,
+        constant: Any = None,
+    ) -> Step:
+        operation, operands = _recognized(operation, tuple(operands))
+        key = operation, operands, rounding, constant, node if operands and not self.repeatable else None
+        if key not in self.made:
+            self.made[key] = Step(operation, operands, rounding, node, constant)
+        return self.made[key]
+
+    def operation(self, node: Node, operands: list[Step]) -> Step:
+        """The steps of one node that is neither an input nor a constant."""
+        operation, rounding = node.operation, rounding_of(node.type)
+        if operation not in RULES:
+            raise InputError(f"no bound can be proven through the operation {operation}")
+        if operation == "divide" and (reciprocal := getattr(node.type, "reciprocal", None)):
+            one = self.make("constant", [], None, node, Fraction(1))
+            inverse = self.make(
+                "divide", [one, operands[1]], Rounding(getattr(reciprocal, "format", reciprocal)), node
+            )
+            return self.make("multiply", [operands[0], inverse], rounding, node)
+        floating = rounding and isinstance(rounding.format, FloatFormat)
+        exact = node.decides or operation == "where" or (floating and operation in ("negate", "absolute"))
+        return self.make(operation, operands, None if exact else rounding, node)
+
+    def outputs(self, graph: Graph, ranges: Mapping[Node, Range]) -> list[Step]:
+        """The step of each output. An input's axis is its place among those that are not single numbers."""
+        axes = {node: i for i, node in enumerate(node for node, (low, high) in ranges.items() if low != high)}
+        steps: dict[Node, Step] = {}
+        for node in graph.nodes:
+            if node in axes:
+                steps[node] = self.make("input", [], rounding_of(node.type), node, axes[node])
+            elif node.operation in ("input", "constant"):
+                x = exact_scalar(ranges[node][0] if node.constant is None else node.constant.item())
+                if isinstance(x, float):
+                    raise InputError(f"no bound can be proven with the constant {x}, which has no true value")
+                steps[node] = self.make("constant", [], rounding_of(node.type), node, x)
+            else:
+                steps[node] = self.operation(node, [steps[operand] for operand in node.operands])
+        return [self.guarded(steps[node]) for node in graph.outputs]
+
+    def guarded(self, output: Step) -> Step:
+        """Tell each branch what its condition says: where(x > 0, sqrt(x), 0) gets sqrt(max(x, 0))."""
+        steps = needed_by(output)
+        guards = _guards(steps)
+        new: dict[Step, Step] = {}
+        for step in steps:
+            operands = [self._clamped(new[x], x, guards[step]) for x in step.operands]
+            same = tuple(operands) == step.operands
+            new[step] = step if same else self.make(step.operation, operands, step.rounding, step.node)
+        return new[output]
+
+    def _clamped(self, new: Step, old: Step, guards: frozenset[Guard]) -> Step:
+        if old.operation == "constant" or (old.may_fuse and not self.repeatable):
+            return new
+        for comparison, holds in sorted(guards, key=lambda guard: (guard[0].order, guard[1])):
+            lower, upper = comparison.operands if holds else comparison.operands[::-1]
+            if old is lower and upper.operation == "constant":
+                new = self.make("minimum", [new, upper], None, old.node)
+            elif old is upper and lower.operation == "constant":
+                new = self.make("maximum", [new, lower], None, old.node)
+        return new
+
+
+def _recognized(operation: str, operands: tuple[Step, ...]) -> tuple[str, tuple[Step, ...]]:
+    """Name the patterns of which more is known than of their parts."""
+    match operation, operands:
+        case "multiply", (a, b) if a is b:
+            return "square", (a,)
+        case "add" | "multiply", _:
+            return operation, tuple(sorted(operands, key=lambda step: step.order))
+        case "subtract", (a, Step("floor", (b,), rounding)) if a is b and _floors_exactly(a, rounding):
+            return "fract", operands
+        case "fract", (a, whole) if whole.operands != (a,):
+            return "subtract", operands
+        case "where", (Step("invert", (condition,)), a, b):
+            return _recognized("where", (condition, b, a))
+        case "where", (Step("less" | "less_equal", (low, high)), a, b) if {a, b} == {low, high}:
+            return "minimum" if a is low else "maximum", (a, b)
+    return operation, operands
+
+
+def _floors_exactly(a: Step, rounding: Rounding | None) -> bool:
+    """Not so if the floor is taken in another type, or may saturate."""
+    return rounding is None or (a.digits <= rounding.digits and rounding.holds_every_floor)
+
+
+def implied(condition: Step, holds: bool) -> Iterator[Guard]:
+    """The comparisons whose outcome follows from that of a condition."""
+    if condition.operation == "invert":
+        yield from implied(condition.operands[0], not holds)
+    elif condition.operation == ("both" if holds else "either"):
+        for part in condition.operands:
+            yield from implied(part, holds)
+    elif condition.operation in ("less", "less_equal", "equal"):
+        yield condition, holds
+
+
+def _guards(steps: list[Step]) -> dict[Step, frozenset[Guard]]:
+    """For each step, the inequalities that are known whenever its result is used."""
+    guards: dict[Step, frozenset[Guard]] = {steps[-1]: frozenset()}
+    for step in reversed(steps):
+        for place, operand in enumerate(step.operands):
+            known = guards[step]
+            if step.operation == "where" and place:
+                known |= {
+                    guard for guard in implied(step.operands[0], place == 1) if guard[0].operation != "equal"
+                }
+            guards[operand] = guards.get(operand, known) & known
+    return guards

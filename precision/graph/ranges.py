@@ -1,0 +1,197 @@
+"""The inputs of a kernel as ranges of real numbers, and samples of them."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from precision.errors import InputError, unknown
+from precision.graph.nodes import Graph
+from precision.graph.reference.certified import Reference
+from precision.graph.tracing import Shape, component_name, trace_kernel
+from precision.numbers.formats import FixedFormat
+from precision.numbers.literal import exact_scalar, nearest_float
+from precision.numbers.scalar import EXACT
+from precision.numbers.value import NumberType
+
+Range = tuple[Fraction, Fraction]
+LARGEST = Fraction(np.finfo(np.float64).max)
+WIDE = 2**24  # past this ratio of its ends, half the samples of a range are spread over its binades
+TRIES = 20  # draws, to find samples that meet a condition
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """`ends` has a range for each component, in the order of `shapes`. A single number is a range too.
+
+    A kernel that is read from a file may say what it takes, in three attributes: `shapes`, a shape for each
+    input; `ranges`, defaults in the form that `of` takes; and `given`, a condition on them.
+    """
+
+    shapes: dict[str, Shape]
+    ends: tuple[Range, ...]
+    conditions: tuple[Callable[..., Any], ...] = field(default=())
+
+    @classmethod
+    def of(
+        cls,
+        kernel: Any,
+        number: NumberType,
+        inputs: Mapping[str, Any],
+        given: Callable[..., Any] | None = None,
+    ) -> Ranges:
+        """Each input is a number, a range `(low, high)`, or a vector: a list of those, or an array.
+
+        A range with an infinite end goes as far as the number type does.
+        """
+        declared: Mapping[str, Shape] = getattr(kernel, "shapes", {})
+        inputs = {**getattr(kernel, "ranges", {}), **inputs}
+        if stray := [name for name in inputs if declared and name not in declared]:
+            raise unknown("input", stray[0], declared)
+        shapes, ends = {}, []
+        for name, x in inputs.items():
+            try:
+                pairs = _pairs(x, declared.get(name))
+                shapes[name] = declared.get(name, pairs.shape[:-1])
+                if pairs.shape[:-1] not in ((), shapes[name]):
+                    raise InputError(f"it has {math.prod(shapes[name])} components, not {pairs.size // 2}")
+                pairs = np.broadcast_to(pairs, (*shapes[name], 2)).reshape(-1, 2)
+                ends += [_range(low, high, number) for low, high in pairs]
+            except InputError as error:
+                raise InputError(f"input {name}: {error}") from None
+        conditions = tuple(each for each in (getattr(kernel, "given", None), given) if each is not None)
+        return cls(shapes, tuple(ends), conditions)
+
+    @property
+    def names(self) -> list[str]:
+        """Of the components."""
+        return [
+            component_name(name, i, shape) for name, shape in self.shapes.items() for i in np.ndindex(shape)
+        ]
+
+    def named(self, components: Sequence[Any]) -> dict[str, Any]:
+        """One number or array for each component, as a kernel's inputs by name."""
+        inputs, rest = {}, iter(components)
+        for name, shape in self.shapes.items():
+            parts = [next(rest) for _ in range(math.prod(shape))]
+            joined = np.stack(np.broadcast_arrays(*parts), -1)
+            inputs[name] = joined.reshape(*joined.shape[:-1], *shape) if shape else parts[0]
+        return inputs
+
+    @cached_property
+    def condition(self) -> Graph | None:
+        """The graph of all the conditions together, as 1 or 0. Each takes just the inputs that it names."""
+
+        def all_hold(**inputs: Any) -> Any:
+            holds: Any = True
+            for condition in self.conditions:
+                holds = condition(**{name: inputs[name] for name in _wanted(condition, inputs)}) & holds
+            return holds
+
+        if not self.conditions:
+            return None
+        graph = trace_kernel(all_hold, EXACT, self.shapes)
+        if len(graph.outputs) > 1:
+            raise InputError("`given` must return one condition; join several with &")
+        return graph
+
+    def meet_conditions(self, samples: Sequence[np.ndarray]) -> Any:
+        """Which samples, given as an exact array for each component, surely do."""
+        return Reference(self.condition).pairs(*samples)[0] == 1 if self.condition else np.True_
+
+    def sample(self, count: int, seed: int = 0) -> list[np.ndarray]:
+        """For each component, `count` exact numbers that meet the conditions. Corners come first."""
+        random = np.random.default_rng(seed)
+        parts = []
+        for attempt in range(TRIES if self.condition else 1):
+            drawn = self._draw(count, random, corners=not attempt)
+            holds = np.broadcast_to(self.meet_conditions(drawn), count)
+            parts.append([x[holds] for x in drawn])
+            if sum(len(part[0]) for part in parts if part) >= count:
+                break
+        samples = [np.concatenate(column)[:count] for column in zip(*parts, strict=True)]
+        if samples and not len(samples[0]):
+            raise InputError(f"none of {TRIES * count:,} samples meets the condition; narrow the ranges")
+        return samples
+
+    def _draw(self, count: int, random: np.random.Generator, corners: bool) -> list[np.ndarray]:
+        free = [i for i, (low, high) in enumerate(self.ends) if low != high]
+        first = min(2 ** len(free), max(count // 8, min(count, 2))) if corners else 0
+        columns = []
+        for i, (low, high) in enumerate(self.ends):
+            x = spread(*inner_floats(low, high), count, random) if i in free else np.full(count, float(low))
+            if first == 2 ** len(free) and i in free:
+                upper = np.arange(first) >> free.index(i) & 1 == 1
+            else:
+                upper = np.append([False, True], random.random(max(first - 2, 0)) < 0.5)[:first]
+            if float(low) != low or float(high) != high:
+                x = x.astype(object) if i in free else np.full(count, low)
+            x[:first] = np.where(upper, high, low)
+            columns.append(x)
+        return columns
+
+
+def inner_floats(low: Fraction, high: Fraction) -> tuple[float, float]:
+    """The ends of a range, rounded inward to float64."""
+    a, b = float(low), float(high)
+    return math.nextafter(a, math.inf) if a < low else a, math.nextafter(b, -math.inf) if b > high else b
+
+
+def spread(low: float, high: float, count: int, random: np.random.Generator) -> np.ndarray:
+    """Random float64s of a range: evenly, and where it spans many binades, evenly over those too."""
+    share = random.random(count)
+    x = low * (1 - share) + high * share
+    far, near = max(abs(low), abs(high)), max(low, -high, 0)
+    if far > WIDE * (near or 1):
+        top = math.frexp(far)[1]
+        exponent = random.integers(math.frexp(near)[1] if near else -min(top, 40), top + 1, count)
+        moderate = random.integers(-10, 11, count)
+        size = np.ldexp(0.5 + share / 2, np.where(random.random(count) < 0.5, moderate, exponent))
+        scattered = np.copysign(size, x)
+        x = np.where((random.random(count) < 0.75) & (low <= scattered) & (scattered <= high), scattered, x)
+    return np.clip(x, low, high)
+
+
+def _wanted(condition: Callable[..., Any], inputs: Mapping[str, Any]) -> list[str]:
+    parameters = inspect.signature(condition).parameters.values()
+    if any(p.kind is p.VAR_KEYWORD for p in parameters):
+        return list(inputs)
+    if stray := [p.name for p in parameters if p.name not in inputs and p.default is p.empty]:
+        raise unknown("input of `given`", stray[0], inputs)
+    return [p.name for p in parameters if p.name in inputs]
+
+
+def _pairs(x: Any, shape: Shape | None) -> np.ndarray:
+    """An object array whose last axis is (low, high)."""
+    if isinstance(x, np.ndarray) or not isinstance(x, tuple | list):
+        return np.stack([np.asarray(x, object)] * 2, -1)
+    two_numbers = len(x) == 2 and not any(isinstance(part, tuple | list | np.ndarray) for part in x)
+    if two_numbers and (isinstance(x, tuple) or not shape):
+        return np.array(x, object)
+    parts = [_pairs(part, shape and shape[1:]) for part in x]
+    if len({part.shape for part in parts}) != 1:
+        raise InputError("a vector is a list with a number or a range (low, high) for each component")
+    return np.stack(parts)
+
+
+def _range(low: Any, high: Any, number: NumberType) -> Range:
+    low, high = exact_scalar(low), exact_scalar(high)
+    if not low <= high or low == math.inf or high == -math.inf:
+        raise InputError(f"{nearest_float(low):g} to {nearest_float(high):g} is no range; give (low, high)")
+    format = getattr(number, "format", None)
+    least, most = -LARGEST, LARGEST
+    if isinstance(format, FixedFormat):
+        least, most = Fraction(-format.limit), format.limit - format.spacing(Fraction(0))
+    elif format:
+        least, most = max(least, -format.largest), min(most, format.largest)
+    low, high = min(least, high) if low == -math.inf else low, max(most, low) if high == math.inf else high
+    if max(-low, high) > LARGEST:
+        raise InputError("a range must lie within float64's")
+    return Fraction(low), Fraction(high)
