@@ -7,6 +7,7 @@ from .devices.gpu import Gpu as Gpu
 from .devices.table import measure_gpu as measure_gpu
 from .errors import InputError as InputError
 from .languages.fpcore import read_fpcore as read_fpcore
+from .languages.shader import read_shader as read_shader
 from .measuring.costs import cost as cost, cost_per_pixel as cost_per_pixel
 from .measuring.drawing import Drawing as Drawing, summary as summary
 from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_kernel

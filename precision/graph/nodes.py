@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from precision.graph.source import Calls, Site, sites
+from precision.graph.tables import fetched
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import WORDS
 from precision.numbers.value import Data, NumberType
@@ -17,12 +18,12 @@ from precision.numbers.value import Data, NumberType
 
 @dataclass(eq=False, repr=False, slots=True)
 class Node:
-    """One operation of the table, by name, or an "input" or a "constant"."""
+    """One operation of the table, by name, or an "input", a "constant" or a "fetch"."""
 
     operation: str
     type: NumberType  # what it is rounded to; its operands have the same, unless it is a cast
     operands: tuple[Node, ...] = ()
-    constant: Any = None  # as given, before it is rounded
+    constant: Any = None  # as given, before it is rounded; of a fetch, the table
     calls: Calls = ()
     index: tuple[int, ...] = ()  # its place in the array that it was traced in
     words: Mapping[str, Any] = field(default_factory=WORDS.get)  # of the scopes around it
@@ -31,7 +32,7 @@ class Node:
     @property
     def decides(self) -> bool:
         """Whether it is a condition."""
-        return bool(self.operands) and OPERATIONS[self.operation].decides
+        return self.operation in OPERATIONS and OPERATIONS[self.operation].decides
 
     @property
     def sites(self) -> list[Site]:
@@ -107,6 +108,8 @@ def replay(
         elif node.operation == "cast" and number is None:
             exact = node.operands[0].type.exact(*operands)
             known[node] = own.apply("round", exact if hasattr(exact, "dtype") else np.array(exact, object))
+        elif node.operation == "fetch":
+            known[node] = fetched(own, node.constant, *operands)
         elif node.operation != "input":
             known[node] = own.apply(node.operation, *operands)
     return known

@@ -46,6 +46,8 @@ def _local(node: Node, run: Run) -> _Local | None:
     result, *operands = rationals = [x for x in numbers if isinstance(x, Fraction)] or [Fraction(0)]
     if len(rationals) < len(numbers):
         return None
+    if node.operation == "fetch":
+        return _Local(Fraction(0), (0,), 0)
     meaning = OPERATIONS[node.operation if node.operands else "cast"]
     held = exponent_of(abs(result) / step) if result and (step := node.type.spacing(result)) else 0
     try:

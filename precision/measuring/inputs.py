@@ -18,8 +18,14 @@ from precision.numbers.value import NotAVector, NumberType
 Arrays = Mapping[str, np.ndarray]
 
 
+def fixing(kernel: Any, inputs: Mapping[str, Any], ranges: bool = False) -> tuple[Any, Mapping[str, Any]]:
+    """A kernel with what is no number built in, such as a shader's textures, and the other inputs."""
+    return kernel.fixing(inputs, ranges) if hasattr(kernel, "fixing") else (kernel, inputs)
+
+
 def traced_on(function: Callable[..., Any], number: NumberType, arrays: Arrays) -> tuple[Graph, Shape]:
     """The function's graph, and the shape of its samples."""
+    function = function.sampled(arrays) if hasattr(function, "sampled") else function
     known = getattr(function, "shapes", None) or {
         name: ()
         for name, kind in getattr(function, "__annotations__", {}).items()

@@ -12,7 +12,8 @@ from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
 from precision.graph.tracing import each_result
-from precision.measuring.inputs import traced_on
+from precision.graph.wraps import compare_around
+from precision.measuring.inputs import fixing, traced_on
 from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
@@ -35,7 +36,7 @@ class Kernel(NamedTuple):
 
     def judge(self, output: Node, value: Value) -> dict[str, np.ndarray]:
         """The table's columns for one output."""
-        found = Reference(self.graph.only(output), self.constants).compare(value, value.type, *self.samples)
+        found = compare_around(Reference(self.graph.only(output), self.constants), value, *self.samples)
         # A finite number of a wide type may still be past float64, so only the type itself can tell.
         overflowed = ~np.isfinite(found.value)
         overflowed[overflowed] = ~value[overflowed].finite()
@@ -48,6 +49,7 @@ class Kernel(NamedTuple):
 
 
 def bind(function: Callable[..., Any], number: str | NumberType, inputs: Mapping[str, Any]) -> Kernel:
+    function, inputs = fixing(function, inputs)
     arrays: dict[str, Any] = {}
     for name, x in inputs.items():
         try:
@@ -86,7 +88,8 @@ def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **
     """`evaluate` beside the certified truth: one row per sample, with value, truth, error, ulps and status.
 
     The truth takes inputs and constants as given, before they are rounded to the type. Several
-    results, or a vector's components, come one after another, and a column `output` names them.
+    results, or a vector's components, come one after another, and a column `output` names them. Where a
+    result ends in `fract` or `mod`, its error is taken the short way round: 0.99 is 0.02 from 0.01.
 
     >>> measure_kernel(lambda a, b: a + b, "float16", a=[2048], b=3)
         value   truth  error  ulps status

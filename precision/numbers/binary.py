@@ -51,7 +51,7 @@ class Binary(NumberType):
 
     def can_compile(self, operation: str) -> bool:
         # A running sum ties each sample to the one before, which a loop over independent samples cannot do.
-        return operation != "repeat_add"
+        return operation != "repeat_add" and super().can_compile(operation)
 
     def by_meaning(self, operation: str, *operands: Data) -> Data:
         meaning = OPERATIONS[operation]

@@ -6,6 +6,8 @@
 | `name` | its name, in place of the variable that the source assigns it to |
 | `expression`, `unfused` | how it is written, in place of the source; that it is half of a `mul_add` |
 | `site` | its `Site`, where the source is not Python |
+| `within` | the built-in function of a shader that it is part of |
+| `repeats`, `masks` | that it is a repeating texture's coordinate; that it blanks a discarded pixel |
 | `fields` | what lies along the last axis of the arrays that are worked on, such as "xyzw" |
 | `carries` | the attribute, or for each field the attribute, that a vertex's number belongs to |
 | `matrix`, `plane` | the matrix that is loaded, and the clip plane that is worked on |

@@ -48,7 +48,9 @@ class Names:
             return node.words.get("expression", f"round to {node.type.name}")
         text = node.site.expression
         if text is None:
-            return OPERATIONS[node.operation].text.replace("{}", "").strip(" (),")
+            meaning, within = OPERATIONS.get(node.operation), node.words.get("within")
+            symbol = meaning.text.replace("{}", "").strip(" (),") if meaning else node.operation
+            return f"{symbol} in {within}" if within and within != symbol else symbol
         if isinstance(text, ast.Call) and len(text.args) == 3 and "unfused" in node.words:
             a, b, c = text.args
             product = ast.BinOp(a, ast.Mult(), b)

@@ -1,0 +1,304 @@
+"""`pr.read_shader`: a vertex or fragment shader as a kernel."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.errors import InputError, unknown
+from precision.graph.nodes import Node, behind
+from precision.graph.source import Site
+from precision.graph.tracing import Shape, component_name
+from precision.graph.wraps import repeating
+from precision.languages import glsl
+from precision.languages.spirv.derivatives import Quad, at_pixel
+from precision.languages.spirv.flow import Foresight
+from precision.languages.spirv.interface import Port, ports, taken_apart
+from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
+from precision.languages.spirv.module import Module, Place, located
+from precision.languages.spirv.textures import Sampler, Texture
+from precision.languages.spirv.values import (
+    UNSET,
+    WHOLE,
+    both,
+    choose,
+    element,
+    invert,
+    scalars,
+    with_element,
+)
+from precision.numbers import names
+from precision.numbers.functions import cast
+from precision.numbers.literal import exact_array, floats
+from precision.numbers.scope import scope
+from precision.numbers.value import TRACING, NumberType, Value, stack
+
+SUFFIXES = (*glsl.STAGES, ".glsl", ".spv")
+STEPS = ("_dx", "_dy")  # after a varying's name: how much it changes from one pixel to the next
+
+Source = Callable[[Port, Shape], Any]  # one scalar of an input, or None if it is not given
+
+
+class Results(NamedTuple):
+    outputs: dict[str, Value]  # each with its components along the last axes
+    samplers: dict[str, Sampler]  # of those outputs that are the coordinates of lookups
+
+
+@dataclass(frozen=True, eq=False)
+class Shader:
+    """A kernel whose inputs are a shader's own, and whose results are its outputs and texture coordinates."""
+
+    path: Path
+    module: Module
+    mediump: NumberType
+    relaxed: frozenset[Place]  # what runs in that type
+    text: str | None = None  # of a GLSL file
+    defines: Mapping[str, Any] = field(default_factory=dict)
+    includes: tuple[Path, ...] = ()
+    fixed: Mapping[str, Any] | None = None  # the textures, integers and bools that are built in; see `fixing`
+    samples: Mapping[str, np.ndarray] = field(default_factory=dict)  # they tell when an open loop has ended
+
+    def __repr__(self) -> str:
+        return f"<{self.stage} shader {self.path}>"
+
+    @property
+    def stage(self) -> str:
+        return self.module.stage
+
+    @cached_property
+    def inputs(self) -> dict[str, Port]:
+        return {port.name: port for port in ports(self.module, ("in", "uniform"))}
+
+    @cached_property
+    def shapes(self) -> dict[str, Shape]:
+        shapes = {name: port.shape for name, port in self.inputs.items()}
+        steps = STEPS if self.module.takes_derivatives else ()
+        return shapes | {name + step: shapes[name] for name in shapes if self._steps(name) for step in steps}
+
+    def _steps(self, name: str) -> bool:
+        """Whether an input changes from one pixel of a quad to the next."""
+        port = self.inputs[name]
+        return self.module.takes_derivatives and port.storage == "in" and port.kind == "float"
+
+    def with_text(self, text: str) -> Shader:
+        """Another source, compiled as this one was."""
+        module = _compiled(text, self.path, self.defines, self.includes)
+        return replace(self, text=text, module=module, relaxed=frozenset(module.relaxed))
+
+    def fixing(self, inputs: Mapping[str, Any], ranges: bool = False) -> tuple[Shader, dict[str, Any]]:
+        """The shader with its textures, and its integers that are the same throughout, built in; and the
+        other inputs. With `ranges`, a tuple is a range, and stays an input."""
+        if self.fixed is not None:
+            return self, dict(inputs)
+        fixed: dict[str, Any] = {}
+        for name, x in inputs.items():
+            if name not in self.shapes:
+                raise InputError(f"{self.path.name}: {unknown('input', name, self.shapes)}")
+            if (port := self.inputs.get(name)) is None or port.kind == "float" or (ranges and _has_range(x)):
+                continue
+            try:
+                if port.kind == "image":
+                    fixed[name] = Texture.of(x)
+                elif (whole := _whole(x, port)).ndim <= len(port.shape):
+                    fixed[name] = np.broadcast_to(whole, port.shape)
+            except ValueError as error:
+                raise InputError(f"input {name}: {error}") from None
+        return replace(self, fixed=fixed), {name: x for name, x in inputs.items() if name not in fixed}
+
+    def sampled(self, samples: Mapping[str, np.ndarray]) -> Shader:
+        """The shader, knowing the exact arrays that it is about to be run on."""
+        return replace(self, samples=samples)
+
+    def __call__(self, /, **inputs: Value) -> dict[str, Value]:
+        return self.results(inputs).outputs
+
+    def results(self, inputs: Mapping[str, Value]) -> Results:
+        if TRACING.get(None) is None:
+            raise InputError("run a shader with pr.evaluate(shader, 'float32', ...) or pr.measure_kernel")
+        samples = {
+            node: self.samples[name][..., *node.index]
+            for name, x in inputs.items()
+            if name in self.samples
+            for node in x.data.flat
+        }
+        return self.run(partial(self._given, inputs), Quad(), Foresight(samples))
+
+    def _given(self, inputs: Mapping[str, Value], port: Port, index: Shape) -> Any:
+        def part(name: str) -> Value:
+            return TRACING.get().of(inputs[name])[index] if name in inputs else missing(name)
+
+        if port.name not in inputs or not self._steps(port.name):
+            return part(port.name) if port.name in inputs else None
+        x, across, down = part(port.name), *(part(port.name + step) for step in STEPS)
+        if port.name == "gl_FragCoord" and index < (2,):
+            across, down = 1 - index[0], index[0]  # type: ignore[assignment]
+        with scope(site=Site(str(self.path), 0, variable=f"{port.name} of a neighbour")):
+            return stack([x, x + across, x + down, x + across + down])
+
+    def run(self, source: Source, quad: Quad, foresight: Foresight) -> Results:
+        """Trace the shader on the inputs that `source` gives."""
+        interpreter = Interpreter(self.module, self.relaxed, self.mediump, quad, foresight)
+        try:
+            memory = interpreter.run(self._variables(source))
+        except InputError:
+            counts = [x for x, _ in interpreter.loads if isinstance(x, Value) and x.type.name == WHOLE]
+            _refuse_missing(counts, interpreter.loads)  # a loop is endless if its count was not given
+            raise
+        with scope(site=Site(str(self.path), 0, variable="output")):
+            results = self._results(memory, interpreter)
+        _refuse_missing(results.outputs.values(), interpreter.loads)
+        return results
+
+    def _variables(self, source: Source) -> dict[int, Any]:
+        """What each input variable holds. One that has a value in the source keeps it, unless it is given."""
+        variables = {
+            id: each
+            for id, each in self.module.variables.items()
+            if self.module.storage(each) in ("in", "uniform")
+        }
+        held = {id: variable.type.parts[0].zero() for id, variable in variables.items()}
+        for port in self.inputs.values():
+            own = [self.module.constants[id] for id in variables[port.variable].operands[1:]]
+            first = (0,) * len(port.shape)
+            if own and port.name not in (self.fixed or {}) and source(port, first) is None:
+                x = reduce(element, port.path, own[0])
+            elif port.kind == "image":
+                texture = (self.fixed or {}).get(port.name)
+                colour = () if texture else tuple(self._scalar(source, port, (i,)) for i in range(4))
+                x = Sampler(port.name, port.place in self.relaxed, port.type.flat, texture, colour)
+            else:
+                x = taken_apart(port.type, partial(self._scalar, source, port))
+            held[port.variable] = with_element(held[port.variable], port.path, x)
+        return held
+
+    def _scalar(self, source: Source, port: Port, index: Shape) -> Any:
+        if self.fixed and port.name in self.fixed:
+            return (bool if port.kind == "bool" else int)(self.fixed[port.name][index])
+        x = source(port, index)
+        x = missing(port.name) if x is None else x
+        return x != 0 if port.kind == "bool" else cast(x, WHOLE) if port.kind == "int" else x
+
+    def _results(self, memory: Mapping[Any, Any], interpreter: Interpreter) -> Results:
+        """What was written, and zero for a pixel that is discarded."""
+        kept, cut_short = invert(at_pixel(memory[DISCARDED])), at_pixel(memory[CUT_SHORT])
+
+        def shown(x: Any, mask: Any = True) -> Value:
+            with scope(masks=True):
+                x = choose(cut_short, math.nan, choose(both(kept, at_pixel(mask)), at_pixel(x), 0.0))
+            return x if isinstance(x, Value) else TRACING.get().of(x)
+
+        outputs: dict[str, Any] = {}
+        for port in ports(self.module, ("out",)):
+            held = reduce(element, port.path, memory[port.variable])
+            places = list(scalars(taken_apart(port.type, list)))
+            written = {tuple(i): x for i, x in zip(places, scalars(held), strict=True) if not _is_unset(x)}
+            parts = {index: shown(x) for index, x in written.items()}
+            if len(parts) == len(places):
+                outputs[port.name] = _array([parts[i] for i in np.ndindex(port.shape)], port.shape)
+            else:
+                outputs |= {_part_name(port, index): x for index, x in parts.items()}
+        if kept is not True:
+            outputs["discarded"] = TRACING.get().of(invert(kept))
+        samplers, counts = {}, Counter[str]()
+        for sampler, coordinate, mask, site in interpreter.lookups:
+            counts[sampler.name] += 1
+            name = f"texture({sampler.name}{f', {counts[sampler.name]}' if counts[sampler.name] > 1 else ''})"
+            with scope(site=site):
+                axes = [repeating(shown(x, mask)) if sampler.flat else shown(x, mask) for x in coordinate]
+            outputs[name], samplers[name] = _array(axes, (len(axes),)), sampler
+        if not outputs:
+            raise InputError(f"{self.path.name}: the shader writes no output")
+        return Results(outputs, samplers)
+
+
+def missing(name: str) -> Value:
+    """Stands for an input that was not given, which is no fault unless a result depends on it."""
+    tracer: Any = TRACING.get()
+    return Value(tracer, np.array(Node("input", tracer.number, words={"missing": name}), object))
+
+
+def _refuse_missing(results: Iterable[Value], loads: list[tuple[Any, Site]]) -> None:
+    lacking = [node for node in behind(n for x in results for n in x.data.flat) if "missing" in node.words]
+    if not lacking:
+        return
+    first, *others = dict.fromkeys(node.words["missing"] for node in lacking)
+    traced = ((x, site) for loaded, site in loads for x in scalars(loaded) if hasattr(x, "data"))
+    site = next((site for x, site in traced if lacking[0] in behind(x.data.flat)), loads[0][1])
+    more = f"; nor are {', '.join(others)}" if others else ""
+    hint = f"; for derivatives, a varying's steps to the next pixels end in {' and '.join(STEPS)}"
+    is_step = any(name.endswith(STEPS) for name in (first, *others))
+    raise located(site._replace(code=""), f"the input {first} is not given{more}{hint * is_step}")
+
+
+def _array(parts: list[Value], shape: Shape) -> Value:
+    """Scalars as one value. Each keeps its own type."""
+    return Value(parts[0].type, np.array([x.data.item() for x in parts], object).reshape(shape))
+
+
+def _part_name(port: Port, index: Shape) -> str:
+    if port.type.kind == "array" and port.type.parts[0].kind == "vector":
+        return component_name(f"{port.name}[{index[0]}]", index[1:], port.shape[1:])
+    return component_name(port.name, index, port.shape)
+
+
+def _is_unset(x: Any) -> bool:
+    return any(x is unset for unset in UNSET)
+
+
+def _has_range(x: Any) -> bool:
+    return isinstance(x, tuple) or (isinstance(x, list) and any(map(_has_range, x)))
+
+
+def _whole(x: Any, port: Port) -> np.ndarray:
+    numbers = floats(exact_array(x))
+    if not (np.isfinite(numbers) & (numbers == np.floor(numbers))).all():
+        raise InputError(
+            f"it is {'a bool' if port.kind == 'bool' else 'an integer'}, and takes whole numbers"
+        )
+    if numbers.ndim > len(port.shape) and abs(numbers).max(initial=0) > 2**24:
+        raise InputError("an integer that differs between samples must be within ±2²⁴")
+    return numbers
+
+
+def _compiled(text: str, path: Path, defines: Mapping[str, Any], includes: tuple[Path, ...]) -> Module:
+    return Module(glsl.compiled(text, path, defines, includes), glsl.file_name(path), text)
+
+
+def read_shader(
+    path: str | os.PathLike[str],
+    mediump: str | NumberType = "float16",
+    *,
+    defines: Mapping[str, Any] | None = None,
+    includes: Iterable[str | os.PathLike[str]] = (),
+) -> Shader:
+    """A GLSL or SPIR-V shader as a kernel, for `measure_kernel`, `explain`, `bound` and `tune`.
+
+    Parameters
+    ----------
+    path : a vertex or fragment shader. GLSL needs the program glslang, and a `.spv` file does not.
+    mediump : the number type of mediump and lowp. That of highp is the one that the kernel is run in.
+    defines, includes : macros by name, and folders to search for `#include` besides the shader's own.
+
+    Example
+    -------
+    ``pr.evaluate(pr.read_shader("examples/shaders/scroll.frag"), "float32", v_u=0.3, u_seconds=150.1)``
+    """
+    path, number, defines = Path(path), names.number(mediump), dict(defines or {})
+    folders = tuple(map(Path, [includes] if isinstance(includes, str | os.PathLike) else includes))
+    try:
+        binary = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    text = None if path.suffix.lower() == ".spv" else binary.decode("utf-8-sig", "surrogateescape")
+    if text is None and (defines or folders):
+        raise InputError(f"{path}: a .spv file is compiled already, and takes no defines or includes")
+    module = Module(binary, str(path)) if text is None else _compiled(text, path, defines, folders)
+    return Shader(path, module, number, frozenset(module.relaxed), text, defines, folders)

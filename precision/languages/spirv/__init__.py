@@ -1,0 +1,1 @@
+"""SPIR-V, read from its binary form and interpreted on traced values."""

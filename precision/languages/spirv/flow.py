@@ -1,0 +1,114 @@
+"""Control flow. Where pixels part at a branch both ways are run, and where they meet `where` joins them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import takewhile
+from operator import is_
+from typing import Any
+
+import numpy as np
+
+from precision.graph.nodes import Node, behind, replay
+from precision.graph.reference.certified import BITS
+from precision.graph.reference.interval import Intervals
+from precision.graph.tracing import Test
+from precision.languages.spirv.values import both, choose, either, invert
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """One way out of a branch."""
+
+    condition: Test
+    holds: bool = True
+
+
+@dataclass
+class Pixels:
+    """The pixels that took the same turns, and what their variables hold."""
+
+    turns: tuple[Turn, ...]
+    memory: dict[Any, Any]
+
+    def split(self, condition: Any) -> tuple[Pixels | None, Pixels | None]:
+        """Those for which the condition holds, and the others."""
+        if isinstance(condition, bool):
+            return (self, None) if condition else (None, self)
+        taken, other = (
+            Pixels((*self.turns, Turn(condition, way)), dict(self.memory)) for way in (True, False)
+        )
+        return taken, other
+
+    def mask(self, since: int = 0) -> Any:
+        """The condition that a pixel is among these, given its first turns."""
+        return reduce(
+            both, (t.condition if t.holds else invert(t.condition) for t in self.turns[since:]), True
+        )
+
+
+def joined(groups: Sequence[Pixels]) -> Pixels:
+    """Several groups as one. Those that parted last are joined first, so that an `if` gives one `where`."""
+    *waiting, whole = groups
+    while waiting:
+        nearest = max(reversed(range(len(waiting))), key=lambda i: _shared(waiting[i], whole))
+        whole = _join(waiting.pop(nearest), whole)
+    return whole
+
+
+def _shared(a: Pixels, b: Pixels) -> int:
+    return sum(takewhile(bool, map(is_, a.turns, b.turns)))
+
+
+def _join(a: Pixels, b: Pixels) -> Pixels:
+    shared = _shared(a, b)
+    own, other = a.turns[shared:], b.turns[shared:]
+    one_branch = bool(own and other) and own[0].condition is other[0].condition
+    if one_branch and not own[0].holds:
+        a, b = b, a
+    in_a = own[0].condition if one_branch else a.mask(shared)
+    memory = b.memory | a.memory
+    for key in a.memory.keys() & b.memory.keys():
+        if a.memory[key] is not b.memory[key]:
+            memory[key] = choose(in_a, a.memory[key], b.memory[key])
+    in_either = True if one_branch and len(own) == len(other) == 1 else either(a.mask(shared), b.mask(shared))
+    return Pixels(a.turns[:shared] + (() if in_either is True else (Turn(in_either),)), memory)
+
+
+class Foresight:
+    """What can be told of a condition while tracing. `samples` are exact arrays, for some of the inputs.
+
+    A loop is followed for `sure_turns` before the samples are asked whether it is over.
+    """
+
+    def __init__(self, samples: Mapping[Node, np.ndarray], sure_turns: int = 16) -> None:
+        self.sure_turns = sure_turns
+        self._sampled = {node: node.type.apply("round", x) for node, x in samples.items()}
+        self._varies: dict[Node, bool] = {}
+        self._computed: dict[Node, Any] = {}
+        self._true: dict[Node, Any] = {}
+
+    def settled(self, condition: Any) -> Any:
+        """A condition on constants as a bool, unless rounding changes it or it varies."""
+        if isinstance(condition, bool) or condition.data.ndim:
+            return condition
+        node = condition.data.item()
+        for each in behind([node], self._varies):
+            self._varies[each] = each.operation == "input" or any(self._varies[x] for x in each.operands)
+        if self._varies[node]:
+            return condition
+        new = behind([node], self._computed)
+        computed = bool(replay(new, self._computed)[node])
+        true = replay(new, self._true, Intervals(BITS[0], BITS[-1]))[node]
+        return computed if (true.holds if computed else true.fails) else condition
+
+    def holds_nowhere(self, conditions: Sequence[Turn]) -> bool:
+        """Whether there are samples, and none of them takes all of these turns."""
+        needed = behind((node for turn in conditions for node in turn.condition.data.flat), self._sampled)
+        if any(node.operation == "input" and node not in self._sampled for node in needed):
+            return False
+        known = replay(needed, self._sampled)
+        taken = (known[turn.condition.data.flat[0]] == turn.holds for turn in conditions)
+        return not np.any(reduce(np.logical_and, taken, np.True_))

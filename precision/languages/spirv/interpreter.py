@@ -1,0 +1,345 @@
+"""Runs a module's functions on traced values, each operation in the precision that its compiler gave it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.graph.source import Site
+from precision.languages.spirv import values
+from precision.languages.spirv.derivatives import Quad
+from precision.languages.spirv.floats import COMPARISONS, FLOATS, transpose
+from precision.languages.spirv.flow import Foresight, Pixels, joined
+from precision.languages.spirv.integers import INTEGERS, LOGIC, on_integers
+from precision.languages.spirv.module import Function, Instruction, Module, Place, Type, located
+from precision.languages.spirv.opcodes import BUILT_INS
+from precision.languages.spirv.textures import Sampler
+from precision.languages.spirv.values import UNSET, alike, as_vector, choose, each, element, with_element
+from precision.numbers import names
+from precision.numbers.functions import cast, clamp
+from precision.numbers.scope import scope
+from precision.numbers.value import TRACING, NumberType, Value
+
+MOST_TURNS, MOST_FIXED_TURNS = 1024, 2**14  # of a loop that pixels leave one by one, and of any other
+MOST_INSTRUCTIONS = 500_000
+RESULT, DISCARDED, CUT_SHORT = "result", "discarded", "cut short"  # in memory, beside the variables
+RETURN = 0  # as a label
+CONSTANT_OFFSET, OFFSET = 8, 16  # among the optional operands of a lookup
+
+
+@dataclass(frozen=True)
+class Pointer:
+    variable: int
+    type: Type
+    relaxed: bool
+    path: tuple[Any, ...] = ()
+
+
+class Lookup(NamedTuple):
+    sampler: Sampler
+    coordinate: tuple[Any, ...]
+    mask: Any  # the pixels that make it
+    site: Site
+
+
+class Interpreter:
+    """`relaxed` is what runs in the type `mediump`. All else runs in the type of the trace."""
+
+    def __init__(
+        self,
+        module: Module,
+        relaxed: Collection[Place],
+        mediump: NumberType,
+        quad: Quad,
+        foresight: Foresight,
+    ) -> None:
+        self.module, self.relaxed, self.quad, self.foresight = module, relaxed, quad, foresight
+        self.highp: Any = TRACING.get()
+        self.mediump = self.highp.like(mediump)
+        self.lookups: list[Lookup] = []
+        self.loads: list[tuple[Any, Site]] = []  # of the shader's inputs
+        self._known: dict[int, Any] = dict(module.constants)
+        self._count = 0
+
+    def run(self, inputs: dict[int, Any]) -> dict[Any, Any]:
+        """The memory at the end of `main`, given what the input variables hold."""
+        self._inputs, self._pixels = inputs, Pixels((), {DISCARDED: False, CUT_SHORT: False})
+        for id, variable in self.module.variables.items():
+            self._known[id] = self._declare(variable)
+        self._call(self.module.main, [])
+        return self._pixels.memory
+
+    def _number(self, type: Type, relaxed: bool) -> NumberType:
+        if (width := type.scalar.width) in (16, 64):
+            return self.highp.like(names.number(f"float{width}"))
+        return self.mediump if relaxed else self.highp
+
+    def _rounded(self, x: Any, type: Type, relaxed: bool) -> Any:
+        """`x` as a variable holds it."""
+        if type.scalar.kind == "float":
+            return each(self._number(type, relaxed).of, x)
+        if type.scalar.kind != "struct":
+            return x
+        members = enumerate(zip(x, type.parts, strict=True))
+        return tuple(self._rounded(part, its, (type.id, i) in self.relaxed) for i, (part, its) in members)
+
+    def _declare(self, variable: Instruction) -> Pointer:
+        pointer = Pointer(variable.id, variable.type.parts[0], variable.id in self.relaxed)
+        if variable.id not in self._inputs:
+            self._pixels.memory[variable.id] = pointer.type.zero(UNSET)
+            for id in variable.operands[1:]:
+                self._store(pointer, self._value(id))
+        return pointer
+
+    def _value(self, id: int) -> Any:
+        return self._known[id] if id in self._known else self._pixels.memory[-id]
+
+    def _load(self, pointer: Pointer, site: Site) -> Any:
+        if pointer.variable not in self._inputs:
+            return reduce(element, pointer.path, self._pixels.memory[pointer.variable])
+        found = reduce(element, pointer.path, self._inputs[pointer.variable])
+        self.loads.append((found, site))
+        with scope(name=self.module.names.get(pointer.variable) or site.variable):
+            return self._rounded(found, pointer.type, pointer.relaxed)
+
+    def _store(self, pointer: Pointer, x: Any) -> None:
+        if pointer.variable in self._inputs:
+            raise NotImplementedError("writing to a buffer")
+        memory, new = self._pixels.memory, self._rounded(x, pointer.type, pointer.relaxed)
+        memory[pointer.variable] = with_element(memory[pointer.variable], pointer.path, new)
+
+    def _within(self, pointer: Pointer, index: Any) -> Pointer:
+        type, relaxed = pointer.type, pointer.relaxed
+        if not type.parts:
+            raise NotImplementedError("an array with no fixed length")
+        if type.kind == "struct":
+            return Pointer(
+                pointer.variable, type.parts[index], (type.id, index) in self.relaxed, (*pointer.path, index)
+            )
+        return Pointer(pointer.variable, type.parts[0], relaxed, (*pointer.path, index))
+
+    def _call(self, function: Function, arguments: list[Any]) -> Any:
+        """Always run the first block that has pixels waiting, so that they meet as soon as they can."""
+        for parameter, x in zip(function.parameters, arguments, strict=True):
+            plain = not isinstance(x, Pointer)
+            self._known[parameter.id] = (
+                self._rounded(x, parameter.type, parameter.id in self.relaxed) if plain else x
+            )
+        order = {label: i for i, label in enumerate([*function.blocks, RETURN])}
+        outer, turns = self._pixels, Counter[int]()
+        kept, waiting = set(outer.memory), {next(iter(order)): [outer]}
+        while (label := min(waiting, key=order.__getitem__)) != RETURN:
+            *body, last = function.blocks[label]
+            self._pixels = self._joined(waiting.pop(label), function.blocks[label][0].site)
+            self._run_block(function, body)
+            for target, pixels in list(self._leave(function, last)):
+                if order[target] > order[label]:
+                    turns[target] = 0
+                else:
+                    turns[target] += 1
+                    if self._is_over(pixels, len(outer.turns), turns[target], last.site):
+                        target, pixels.memory[CUT_SHORT] = RETURN, True
+                self._enter(function, label, target, pixels, kept)
+                waiting.setdefault(target, []).append(pixels)
+            if not waiting:
+                raise located(last.site, "the function never returns")
+        self._pixels = Pixels(outer.turns, self._joined(waiting[RETURN], last.site).memory)
+        return self._pixels.memory.pop(RESULT, function.returns.zero())
+
+    def _joined(self, groups: list[Pixels], site: Site) -> Pixels:
+        if len(groups) == 1:
+            return groups[0]
+        with scope(site=site):
+            try:
+                return joined(groups)
+            except NotImplementedError as error:
+                raise located(site, f"{error} is not supported") from None
+
+    def _is_over(self, pixels: Pixels, outer: int, turns: int, site: Site) -> bool:
+        """Whether every sample has left a loop, and had left it by half as many turns."""
+        own = pixels.turns[outer:]
+        parted = len(own) >= turns
+        if parted and turns >= self.foresight.sure_turns and turns.bit_count() == 1:
+            if self.foresight.holds_nowhere(pixels.turns[: outer + len(own) // 2]):
+                return True
+        elif turns < MOST_FIXED_TURNS:
+            return False
+        if turns >= MOST_TURNS:
+            raise located(site, f"this loop is endless, or takes more than {turns:,} turns")
+        return False
+
+    def _enter(self, function: Function, source: int, target: int, pixels: Pixels, kept: set[Any]) -> None:
+        if target == RETURN:
+            pixels.memory = {key: x for key, x in pixels.memory.items() if key in kept or key == RESULT}
+            return
+        self._pixels = pixels
+        phis = [each for each in function.blocks[target] if each.op == "Phi"]
+        pixels.memory |= {-phi.id: self._value(phi.ids[phi.operands[1::2].index(source)]) for phi in phis}
+
+    def _leave(self, function: Function, last: Instruction) -> Iterator[tuple[int, Pixels]]:
+        """Each label that pixels go on to."""
+        rest: Pixels | None = self._pixels
+        ways: list[tuple[Any, int]] = [(True, RETURN)]
+        with scope(site=last.site):
+            match last.op, last.operands:
+                case "Branch", (label,):
+                    ways = [(True, label)]
+                case "BranchConditional", (condition, taken, other, *_):
+                    ways = [(self._value(condition), taken), (True, other)]
+                case "Switch", (selector, default, *cases):
+                    pairs = zip(cases[::2], cases[1::2], strict=True)
+                    x = self._value(selector)
+                    ways = [*((_is_case(x, word), label) for word, label in pairs), (True, default)]
+                case "ReturnValue", (id,):
+                    result = self._rounded(self._value(id), function.returns, function.id in self.relaxed)
+                    self._pixels.memory[RESULT] = result
+                case "Kill" | "TerminateInvocation", _:
+                    self._pixels.memory[DISCARDED] = True
+        for condition, label in ways:
+            if rest is not None:
+                here, rest = rest.split(self.foresight.settled(condition))
+                yield from [(label, here)] if here else []
+
+    def _run_block(self, function: Function, block: list[Instruction]) -> None:
+        self._count += len(block) + 1
+        for instruction in block:
+            if self._count > MOST_INSTRUCTIONS:
+                message = (
+                    f"a loop here is endless, or the shader runs over {MOST_INSTRUCTIONS:,} instructions"
+                )
+                raise located(instruction.site, message)
+            if instruction.op == "Phi":
+                continue
+            within = instruction.op.removeprefix("F").lower() if instruction.op in _FORMULAS else ""
+            try:
+                with scope(site=instruction.site, within=within):
+                    result = self._result(instruction, [self._value(id) for id in self._ids(instruction)])
+            except NotImplementedError as error:
+                raise located(instruction.site, f"{error} is not supported") from None
+            except (ArithmeticError, ValueError) as error:
+                if type(error) not in (ZeroDivisionError, OverflowError, ValueError):
+                    raise
+                raise located(instruction.site, "this integer has no value") from None
+            if instruction.id in function.lasting and not isinstance(result, Pointer | Sampler):
+                self._pixels.memory[-instruction.id] = result
+            else:
+                self._known[instruction.id] = result
+
+    def _ids(self, instruction: Instruction) -> tuple[int, ...]:
+        if instruction.op[0].isdigit():
+            raise NotImplementedError(f"the instruction {instruction.op}")
+        return instruction.ids[instruction.op == "FunctionCall" :]
+
+    def _result(self, instruction: Instruction, operands: list[Any]) -> Any:
+        op, type, relaxed = instruction.op, instruction.type, instruction.id in self.relaxed
+        literals = instruction.operands[len(operands) :]
+        if op in FLOATS or op.startswith(("DPd", "Fwidth")):
+            number = self._number(type.parts[0] if type.kind == "struct" else type, relaxed)
+            function = FLOATS.get(op) or partial(each, partial(self.quad.derivative, op))
+            return function(*each(number.of, tuple(operands)))
+        if op in COMPARISONS:
+            return each(lambda *parts: COMPARISONS[op](*alike(*parts)), *operands)
+        if op == "Bitcast" and "float" in (
+            type.scalar.kind,
+            self.module.type_of[instruction.ids[0]].scalar.kind,
+        ):
+            return each(partial(_bits_as, type.scalar), *operands)
+        if op in INTEGERS or op in LOGIC:
+            return each(LOGIC.get(op) or on_integers(op, type.scalar), *operands)
+        match op, operands:
+            case "Load", (pointer,):
+                return self._load(pointer, instruction.site)
+            case "Store", (pointer, x):
+                return self._store(pointer, x)
+            case "CopyMemory", (pointer, source):
+                return self._store(pointer, self._load(source, instruction.site))
+            case "AccessChain" | "InBoundsAccessChain", (pointer, *indices):
+                return reduce(self._within, indices, pointer)
+            case "Variable", _:
+                return self._declare(instruction)
+            case "FunctionCall", _:
+                return self._call(self.module.functions[instruction.operands[0]], operands)
+            case "CompositeConstruct", _:
+                whole = tuple(values.scalars(tuple(operands)) if type.kind == "vector" else operands)
+                return self._rounded(whole, type, relaxed) if relaxed or type.kind == "struct" else whole
+            case "CompositeExtract" | "VectorExtractDynamic", (composite, *index):
+                return reduce(element, index or literals, composite)
+            case "CompositeInsert", (new, composite):
+                return with_element(composite, literals, new)
+            case "VectorInsertDynamic", (composite, new, index):
+                return with_element(composite, (index,), new)
+            case "VectorShuffle", (a, b):
+                return tuple(element(a + b, index) for index in literals)
+            case "CopyObject" | "CopyLogical" | "Image" | "SampledImage", (x, *_):
+                return x
+            case "Undef", _:
+                return type.zero()
+            case "Transpose", (matrix,):
+                return transpose(matrix)
+            case "Select", (condition, a, b):
+                return each(choose, condition, a, b)
+            case "Any" | "All", (conditions,):
+                return reduce(values.either if op == "Any" else values.both, conditions)
+            case "Modf", (x, pointer):
+                fraction, whole = FLOATS["ModfStruct"](self._rounded(x, type, relaxed))
+                self._store(pointer, whole)
+                return fraction
+            case "DemoteToHelperInvocation", _:
+                return self._pixels.memory.update({DISCARDED: True})
+            case "ImageQuerySize" | "ImageQuerySizeLod", (sampler, *_):
+                return each(lambda _, size: size, type.zero(), (*sampler.size, 1)[: len(type.parts)] or 1)
+            case _ if op.startswith(("ImageSample", "ImageFetch")):
+                return self._look_up(instruction, *operands)
+        raise NotImplementedError(f"the instruction {op}")
+
+    def _look_up(self, instruction: Instruction, sampler: Sampler, coordinate: Any, *rest: Any) -> Any:
+        op, texture, coordinate = instruction.op, sampler.texture, as_vector(coordinate)
+        compares, varies = "Dref" in op, sampler.size != (1, 1)
+        if varies and (compares or not sampler.flat):
+            raise NotImplementedError(
+                f"anything but one colour in {sampler.name}, which is no plain 2D sampler,"
+            )
+        if "Proj" in op:
+            *coordinate, divisor = alike(*coordinate)
+            coordinate = tuple(x / divisor for x in coordinate)
+        coordinate = coordinate[:2] if sampler.flat else coordinate[:3]
+        if op != "ImageFetch":
+            self.lookups.append(Lookup(sampler, coordinate, self._pixels.mask(), instruction.site))
+        self.loads.append((sampler.colour, instruction.site))
+        optional = instruction.operands[3 if compares else 2 :]
+        offset = rest[-1] if optional and optional[0] & (CONSTANT_OFFSET | OFFSET) else (0, 0)
+        if texture is None or not varies:
+            colour = texture.texel(0, 0) if texture else sampler.colour
+        elif op == "ImageFetch":
+            places = zip(coordinate, offset, texture.size, strict=True)
+            colour = texture.texel(
+                *(clamp(cast(x + step, values.WHOLE), 0, size - 1) for x, step, size in places)
+            )
+        else:
+            colour = texture.filtered(coordinate, offset)
+        colour = colour if instruction.type.parts else colour[0]
+        if instruction.type.scalar.kind == "int":
+            return each(lambda x: cast(x, values.WHOLE) if isinstance(x, Value) else int(x), colour)
+        with scope(name=f"texture({sampler.name})"):
+            return self._rounded(colour, instruction.type, sampler.relaxed or instruction.id in self.relaxed)
+
+
+_FORMULAS = {*BUILT_INS.values(), "FMod", "Dot"} - {"Floor", "Fma"}
+
+
+def _is_case(x: Any, word: int) -> Any:
+    return values.either(x == word, word >= 2**31 and x == word - 2**32)
+
+
+def _bits_as(type: Type, x: Any) -> Any:
+    if isinstance(x, Value):
+        raise NotImplementedError(
+            "taking a float's bits as an integer, or the reverse, which has no true value,"
+        )
+    bits = np.float32(x).view(np.uint32) if isinstance(x, float) else np.uint32(x % 2**32)
+    return bits.view(np.float32 if type.kind == "float" else np.int32 if type.signed else np.uint32).item()

@@ -1,0 +1,261 @@
+"""A SPIR-V binary as plain data: its types, constants, variables and functions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.graph.source import Site
+from precision.languages.spirv.opcodes import BUILT_INS, LEADING_IDS, NO_RESULT, OPCODES
+
+MAGIC = 0x07230203
+RELAXED_PRECISION, BUILT_IN, LOCATION = 0, 11, 30  # decorations
+STAGES = {0: "vertex", 4: "fragment"}
+STORAGE = {0: "uniform", 1: "in", 2: "uniform", 3: "out", 9: "uniform", 12: "uniform"}  # all else is "local"
+BUILT_IN_NAMES = {0: "gl_Position", 1: "gl_PointSize", 15: "gl_FragCoord", 17: "gl_FrontFacing"}
+RENAMED = "_prcsn"  # ends a name that had to be changed for the compiler's sake
+LONGEST_ARRAY = 2**16
+
+Place = int | tuple[int, int]  # what can have a name and a precision: an id, or a member of a struct type
+
+
+@dataclass(frozen=True, eq=False)
+class Type:
+    kind: str  # "bool", "int", "float", "vector", "matrix", "array", "struct", "pointer", "image", ...
+    id: int = 0
+    parts: tuple[Type, ...] = ()  # each component, column, element or member; or what is pointed to
+    width: int = 0
+    signed: bool = False
+    flat: bool = False  # of an image: that it has two dimensions and no layers
+
+    @property
+    def scalar(self) -> Type:
+        """What a vector, a matrix or an array is made of."""
+        return self.parts[0].scalar if self.parts and self.kind != "struct" else self
+
+    def zero(self, zeros: Sequence[Any] = (False, 0, 0.0)) -> Any:
+        if self.parts:
+            return tuple(part.zero(zeros) for part in self.parts)
+        return dict(zip(("bool", "int", "float"), zeros, strict=True)).get(self.kind)
+
+
+@dataclass(eq=False)
+class Instruction:
+    op: str  # a built-in function has its own name here, and not "ExtInst"
+    type: Type
+    id: int  # 0 if it has no result
+    operands: tuple[int, ...]
+    site: Site
+
+    @cached_property
+    def ids(self) -> tuple[int, ...]:
+        """The operands that are values."""
+        if self.op.startswith("Image"):  # a mask comes between the fixed operands and the optional ones
+            fixed = 3 if "Dref" in self.op else 2
+            return self.operands[:fixed] + self.operands[fixed + 1 :]
+        return self.operands[::2] if self.op == "Phi" else self.operands[: LEADING_IDS.get(self.op)]
+
+
+@dataclass
+class Function:
+    id: int
+    returns: Type
+    parameters: list[Instruction] = field(default_factory=list)
+    blocks: dict[int, list[Instruction]] = field(default_factory=dict)  # by label, in the file's order
+
+    @cached_property
+    def instructions(self) -> list[Instruction]:
+        return [each for block in self.blocks.values() for each in block]
+
+    @cached_property
+    def lasting(self) -> set[int]:
+        """The results that are used outside the block that makes them."""
+        home = {each.id: label for label, block in self.blocks.items() for each in block}
+        uses = (
+            (label, each, id) for label, block in self.blocks.items() for each in block for id in each.ids
+        )
+        return {id for label, each, id in uses if id in home and (home[id] != label or each.op == "Phi")}
+
+
+def located(site: Site, message: str) -> InputError:
+    """An error at a line of the shader."""
+    place = PurePath(site.file).name + (f":{site.line}" if site.line else "")
+    return InputError(f"{place}: {message}" + (f" (in `{site.code[:120]}`)" if site.code else ""))
+
+
+class Module:
+    """`text` is the source of the file `path`, where that is not the text that was compiled."""
+
+    def __init__(self, binary: bytes, path: str, text: str | None = None) -> None:
+        self.path, self.stage, self.entry = path, "", 0
+        self.types: dict[int, Type] = {}
+        self.type_of: dict[int, Type] = {}  # each constant and result
+        self.constants: dict[int, Any] = {}
+        self.variables: dict[int, Instruction] = {}  # those outside any function
+        self.functions: dict[int, Function] = {}
+        self.names: dict[Place, str] = {}
+        self.relaxed: set[Place] = set()  # what is mediump or lowp
+        self.locations: dict[int, int] = {}
+        self._strings: dict[int, str] = {}
+        self._lines = {} if text is None else {path: text.split("\n")}
+        self._site = Site(path, 0)
+        try:
+            self._read(_instructions(binary))
+            self.main = self.functions[self.entry]
+            for function in self.functions.values():
+                self._name_results(function)
+        except InputError:
+            raise
+        except (LookupError, ValueError, TypeError, StopIteration):
+            raise InputError(f"{path}: this is no whole SPIR-V module with an entry point") from None
+
+    @cached_property
+    def takes_derivatives(self) -> bool:
+        ops = (each.op for function in self.functions.values() for each in function.instructions)
+        return any(op.startswith(("DPd", "Fwidth")) for op in ops)
+
+    def _read(self, instructions: Iterator[tuple[str, list[int]]]) -> None:
+        for op, words in instructions:
+            if op == "Function":
+                self._function(words, instructions)
+            elif op.startswith("Type"):
+                self.types[words[0]] = self._type(op[4:].lower(), *words)
+            elif op.startswith(("Constant", "SpecConstant", "Undef")):
+                self.constants[words[1]] = self._constant(op.removeprefix("Spec"), words)
+            elif op == "Variable":
+                self.variables[words[1]] = self._instruction(op, words)
+            else:
+                self._remark(op, words)
+
+    def _remark(self, op: str, words: list[int]) -> None:
+        match op:
+            case "String" | "ExtInstImport":
+                self._strings[words[0]] = _text(words[1:])
+            case "Name" | "MemberName":
+                place, rest = _place(op, words)
+                self.names[place] = _text(rest).partition("(")[0].replace(RENAMED, "")
+            case "Source" if words[3:]:
+                text = re.sub(r"\A(// OpModuleProcessed.*\n)+#line 1\n", "", _text(words[3:]))
+                self._lines.setdefault(self._strings[words[2]], text.split("\n"))
+            case "Line":
+                file, line = self._strings[words[0]], words[1]
+                self._site = Site(file, line, "".join(self._lines.get(file, [])[line - 1 : line]).strip())
+            case "EntryPoint" if not self.entry:
+                if words[0] not in STAGES:
+                    raise InputError(f"{self.path}: only vertex and fragment shaders can be run")
+                self.stage, self.entry = STAGES[words[0]], words[1]
+            case "Decorate" | "MemberDecorate":
+                place, (decoration, *rest) = _place(op, words)
+                if decoration == RELAXED_PRECISION:
+                    self.relaxed.add(place)
+                elif decoration == BUILT_IN and rest[0] in BUILT_IN_NAMES:
+                    self.names[place] = BUILT_IN_NAMES[rest[0]]
+                elif decoration == LOCATION and op == "Decorate":
+                    self.locations[words[0]] = rest[0]
+            case "GroupDecorate" if words[0] in self.relaxed:
+                self.relaxed.update(words[1:])
+
+    def _type(self, kind: str, id: int, *words: int) -> Type:
+        match kind:
+            case "int" | "float":
+                return Type(kind, id, width=words[0], signed=kind == "int" and bool(words[1]))
+            case "vector" | "matrix" | "array":
+                length = self.constants[words[1]] if kind == "array" else words[1]
+                if length > LONGEST_ARRAY:
+                    raise located(
+                        self._site, f"an array of {length:,} is past the limit of {LONGEST_ARRAY:,}"
+                    )
+                return Type(kind, id, (self.types[words[0]],) * length)
+            case "struct" | "pointer":
+                return Type(kind, id, tuple(self.types[word] for word in words[kind == "pointer" :]))
+            case "image":
+                return Type(kind, id, flat=words[1] == 1 and not words[3] and not words[4])
+            case "sampledimage":
+                return self.types[words[0]]
+        return Type(kind, id)
+
+    def _constant(self, op: str, words: list[int]) -> Any:
+        type, digits = self.types[words[0]], words[2:]
+        self.type_of[words[1]] = type
+        if op == "ConstantOp":
+            raise located(self._site, "arithmetic on specialization constants is not supported")
+        if op == "ConstantComposite":
+            return tuple(self.constants[id] for id in digits)
+        if op == "Constant":
+            letter = "f" if type.kind == "float" else "i" if type.signed else "u"
+            return np.array(digits, "<u4").view(f"<{letter}{type.width // 8}")[0].item()
+        return True if op == "ConstantTrue" else type.zero()
+
+    def _function(self, header: list[int], instructions: Iterator[tuple[str, list[int]]]) -> None:
+        function = self.functions[header[1]] = Function(header[1], self.types[header[0]])
+        block = function.parameters
+        for op, words in instructions:
+            if op == "FunctionEnd":
+                return
+            if op == "Label":
+                block = function.blocks[words[0]] = []
+            elif op in ("Line", "NoLine", "Nop", "LoopMerge", "SelectionMerge"):
+                self._remark(op, words)
+            elif op != "ExtInst" or not self._strings[words[2]].startswith("NonSemantic."):
+                block.append(self._instruction(op, words))
+        raise ValueError
+
+    def _instruction(self, op: str, words: list[int]) -> Instruction:
+        if op in NO_RESULT or op.isdigit():
+            return Instruction(op, Type("void"), 0, tuple(words), self._site)
+        type, id, *operands = words
+        self.type_of[id] = self.types[type]
+        if op == "ExtInst":
+            library, number, *operands = operands
+            known = BUILT_INS if self._strings[library] == "GLSL.std.450" else {}
+            op = known.get(number, f"{number} of {self._strings[library]}")
+        return Instruction(op, self.types[type], id, tuple(operands), self._site)
+
+    def _name_results(self, function: Function) -> None:
+        """Give each instruction the variable that its result ends up in, or else its function's name."""
+        own, made = self.names.get(function.id, "main"), {each.id: each for each in function.instructions}
+        goes_to: dict[int, str] = {}
+        for each in reversed(function.instructions):
+            name = goes_to.get(each.id, own)
+            if each.op == "Store":
+                target = each.operands[0]
+                while target in made and made[target].op.endswith("AccessChain"):
+                    target = made[target].operands[0]
+                name = goes_to.get(target, own) if self.is_temporary(target) else self.names[target]
+            goes_to |= dict.fromkeys(each.ids, name)
+            each.site = each.site._replace(variable=name, function=own)
+
+    def is_temporary(self, id: int) -> bool:
+        """Whether the compiler made this variable, for an argument or the result of `?:`."""
+        return self.names.get(id, "") in ("", "param")
+
+    def storage(self, variable: Instruction) -> str:
+        return STORAGE.get(variable.operands[0], "local")
+
+
+def _instructions(binary: bytes) -> Iterator[tuple[str, list[int]]]:
+    words = np.frombuffer(binary, "<u4" if binary[:1] == b"\x03" else ">u4").tolist()
+    if words[0] != MAGIC:
+        raise ValueError
+    at = 5
+    while at < len(words):
+        length, code = divmod(words[at], 2**16)
+        if not 0 < length <= len(words) - at:
+            raise ValueError
+        yield OPCODES.get(code, str(code)), words[at + 1 : at + length]
+        at += length
+
+
+def _place(op: str, words: list[int]) -> tuple[Place, list[int]]:
+    return ((words[0], words[1]), words[2:]) if op.startswith("Member") else (words[0], words[1:])
+
+
+def _text(words: list[int]) -> str:
+    return np.array(words, "<u4").tobytes().partition(b"\0")[0].decode(errors="replace")
