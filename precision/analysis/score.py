@@ -25,12 +25,18 @@ class Score:
         each, picture = summary.attributes, summary.picture
         return cls(
             list(summary.shows),
-            max((a.slide_px.worst for a in each if a.slide_px), default=None),
+            max((_slide(a, summary.threshold_px) for a in each if a.slide_px), default=None),
             max((a.texels.wrong_share + a.texels.wrong_tie_share for a in each if a.texels), default=None),
             max((a.constant.changed_share for a in each if a.constant), default=None),
             max(a.statuses["nonfinite"] for a in each),
             sum(map(_excess, each)) + _halvings(picture.holes) + CEILING * bool(picture.lost),
         )
+
+
+def _slide(a: AttributeSummary, threshold_px: float) -> float:
+    """The worst slide; but a long one counts only where its error reaches the floor."""
+    spot = a.slide_px if a.slide_px and a.slide_px.worst < threshold_px else a.seen_slide
+    return spot.worst if spot else 0.0
 
 
 def _excess(a: AttributeSummary) -> float:

@@ -58,7 +58,7 @@ def test_the_gate_judges_the_worst_frame_and_the_swim(precision_command, tmp_pat
     found = pr.worst(grid(), trials=8, subpixel_bits=0, shift=2, frames=4)
     assert found.given.worst_slide_px < found.slide_px < found.swim[0].worst_px
     for limit, code, words in [
-        (found.slide_px, 1, "In the worst frame"),
+        (found.slide_px, 1, "SHOWS in the worst frame"),
         (found.swim[0].worst_px, 1, "SHOWS in motion"),
         (found.swim[0].worst_px * 1.01, 0, "Clean"),
     ]:

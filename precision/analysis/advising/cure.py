@@ -5,7 +5,7 @@ write that function and name it in `kinds.KINDS`.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ COSTS = CONSTANT, SHADER, OWN_CHOICE, BANDWIDTH, TRIANGLES, VIEW, REBUILD, RASTE
     "new geometry and a divide in the shader",
     "a rasterizer of your own",
 )
+GEOMETRY = "triangles"  # the target of every cure that replaces them
 
 
 @dataclass(frozen=True)
@@ -73,3 +74,14 @@ class Symptom(NamedTuple):
 def variable(name: str) -> str:
     """A component's name as a shader would spell it."""
     return re.sub(r"[^A-Za-z0-9_.]+", "_", name)
+
+
+def declarations(qualifiers: str, case: Case, names: Collection[str]) -> str:
+    """A GLSL declaration of each attribute that has one of these names, or a component that does."""
+    lines = []
+    for attribute in dict.fromkeys(
+        c.attribute for c in case.components if c.name in names or c.attribute in names
+    ):
+        size = len({c.name for c in case.components if c.attribute == attribute})
+        lines.append(f"{qualifiers} {f'vec{size}' if size > 1 else 'float'} {variable(attribute)};")
+    return "\n".join(lines)

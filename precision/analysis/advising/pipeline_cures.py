@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from fractions import Fraction
 
-from precision.analysis.advising.cure import BANDWIDTH, OWN_CHOICE, Cure, Symptom
+from precision.analysis.advising.cure import BANDWIDTH, OWN_CHOICE, Cure, Symptom, declarations
 from precision.measuring.config import Config
 from precision.numbers import names
 from precision.numbers.value import NumberType
@@ -55,16 +55,20 @@ def plain_arithmetic(s: Symptom) -> Iterator[Cure]:
 
 def wider_storage(s: Symptom) -> Iterator[Cure]:
     number = s.config.number
-    stores = (name for name in ("storage", "attribute_storage") if _loses(getattr(s.config, name), number))
-    if options := dict.fromkeys(stores, number.name):
+    if any(_loses(own, number) for own in (s.config.storage, *map(s.config.storage_of, s.case.components))):
+        options = {"storage": number.name} | dict.fromkeys(
+            s.given.keys() & {"attribute_storage"}, number.name
+        )
         code = "glVertexAttribPointer(index, size, GL_FLOAT, GL_FALSE, stride, 0);  // not GL_HALF_FLOAT"
         yield Cure(f"store vertices as {number.name}", BANDWIDTH, code, options=options)
 
 
 def wider_varying(s: Symptom) -> Iterator[Cure]:
     number = s.config.number
-    if _loses(s.config.varying, number):
-        code = "// vertex shader, and `in highp` in the fragment shader\nout highp vec2 uv;"
+    if narrow := [c.name for c in s.case.components if _loses(s.config.varying_of(c), number)]:
+        code = "// vertex shader, and `in highp` in the fragment shader\n" + declarations(
+            "out highp", s.case, narrow
+        )
         yield Cure(f"widen the varying to {number.name}", BANDWIDTH, code, options={"varying": number.name})
 
 
@@ -128,6 +132,6 @@ def _is_coarser(own: NumberType, other: NumberType) -> bool:
     return any(own.spacing(x) > other.spacing(x) for x in (Fraction(1), Fraction(1, 2**60)))
 
 
-def _loses(own: NumberType | None, number: NumberType) -> bool:
+def _loses(own: NumberType, number: NumberType) -> bool:
     """Whether a type for storage or varyings can spoil what the arithmetic's own would keep."""
-    return own is not None and own != number and not _is_coarser(number, own)
+    return own != number and not _is_coarser(number, own)

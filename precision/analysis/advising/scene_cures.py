@@ -8,18 +8,19 @@ from functools import partial
 
 from precision.analysis.advising.cure import (
     CONSTANT,
+    GEOMETRY,
     REBUILD,
     TRIANGLES,
     VIEW,
     Cure,
     Symptom,
+    declarations,
     variable,
 )
 from precision.scene.case import Case
 from precision.scene.edits import MAX_HALVINGS
 from precision.scene.remesh import MAX_NEW_TRIANGLES
 
-GEOMETRY = "triangles"  # the target of every cure that replaces them
 WEIGHT_DIVIDE = "// fragment shader\nvec2 uv = v_uvk.xy / v_uvk.z;"
 
 
@@ -46,7 +47,7 @@ def subtract_offset(s: Symptom) -> Iterator[Cure]:
 
 
 def subdivide_near(s: Symptom) -> Iterator[Cure]:
-    for times in range(1, MAX_HALVINGS + 1):
+    for times in range(1, MAX_HALVINGS + 1) if _size_matters(s) else ():
         yield Cure(
             f"subdivide near the eye, {_times(times)}",
             TRIANGLES,
@@ -60,7 +61,7 @@ def subdivide_near(s: Symptom) -> Iterator[Cure]:
 
 
 def subdivide_evenly(s: Symptom) -> Iterator[Cure]:
-    for times in (n for n in range(1, 7) if s.triangles * 4**n <= MAX_NEW_TRIANGLES):
+    for times in (n for n in range(1, 7) if s.triangles * 4**n <= MAX_NEW_TRIANGLES and _size_matters(s)):
         yield Cure(
             f"subdivide every triangle into four, {_times(times)}",
             TRIANGLES,
@@ -117,14 +118,12 @@ def near_plane(s: Symptom) -> Iterator[Cure]:
 
 
 def flat(s: Symptom) -> Iterator[Cure]:
-    if names := list(dict.fromkeys(c.name for c, _ in s.showing("constant", "integer"))):
-        lines = (f"flat out float {variable(name).replace('.', '_')};" for name in names)
+    if names := list(dict.fromkeys(c.attribute for c, _ in s.showing("constant", "integer"))):
         yield Cure(
             f"declare {', '.join(names)} flat",
             CONSTANT,
-            "\n".join(
-                ["// vertex shader, and `flat in` in the fragment shader; HLSL says nointerpolation", *lines]
-            ),
+            "// vertex shader, and `flat in` in the fragment shader; HLSL says nointerpolation\n"
+            + declarations("flat out", s.case, names),
             edit={"qualifiers": dict.fromkeys(names, "flat")},
             caveat="Each triangle takes its provoking vertex's value, so it can no longer vary within one.",
             changes_values=True,
@@ -157,6 +156,11 @@ def with_farther_near_plane(case: Case, factor: int, far: int) -> Case:
     if case.camera and case.camera.look:
         return replace(case, camera=case.camera.changed(near=case.camera.look.near * factor))
     return case.remapped([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, factor, far - factor * far], [0, 0, 0, 1]])
+
+
+def _size_matters(s: Symptom) -> bool:
+    """Whether smaller triangles could help. An error of any size flips a texel's edge or an integer."""
+    return not s.summary.shows or bool(set(s.summary.shows) - {"texels", "integer"})
 
 
 def _worst_pixel(s: Symptom) -> list[int]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.analysis.advising.cure import COSTS, RASTERIZER, TRIANGLES, Cure
+from precision.analysis.advising.cure import COSTS, GEOMETRY, RASTERIZER, TRIANGLES, Cure
 from precision.analysis.advising.kinds import KINDS
 from precision.analysis.advising.remedy import CURES, HARMS, NOISE, Remedy, gains, judged
 from precision.analysis.advising.trial import Trial
@@ -51,9 +51,9 @@ class Search:
                 return [c.remedy for c in found]
             found = [self.verified(c) if c is waiting[0] else c for c in found]
 
-    def on_top_of(self, start: Trial, kind: str) -> Iterator[Candidate]:
+    def on_top_of(self, start: Trial, kind: str, but: Iterable[str] = ()) -> Iterator[Candidate]:
         """For each thing that a kind can change, its best strength when added to the cures of `start`."""
-        taken = {cure.target for cure in start.cures if cure.target}
+        taken = {*but, *(cure.target for cure in start.cures if cure.target)}
         offered = (replace(cure, kind=kind) for cure in KINDS[kind](start.symptom))
         usable = (c for c in offered if c.target not in taken and (self.asked or c.cost != RASTERIZER))
         for _, strengths in groupby(usable, lambda cure: cure.target):
@@ -68,16 +68,17 @@ class Search:
                 yield next(c for c in tried if c.remedy.as_good_as(best))
 
     def pairs(self, singles: list[Candidate]) -> list[Candidate]:
-        """The pairs that cure, and start with the most promising first cure of any that do."""
+        """The pairs that cure. Once there are some, no more are sought with new triangles, which is slow."""
+        found: list[Candidate] = []
         enough = {c.cures[0].kind for c in singles if _cures(c)}
         firsts = [c for c in singles if c.remedy.harmless and not _cures(c)]
         for first in sorted(firsts, key=lambda c: (bool(c.remedy.options), c.remedy.rank)):
             start, later = self.trial(first.cures), self.kinds[self.kinds.index(first.cures[0].kind) :]
             kinds = later if first.cures[0].target else later[1:]  # a kind may have other targets left
-            tried = (c for kind in kinds if kind not in enough for c in self.on_top_of(start, kind))
-            if curing := list(filter(_cures, map(self.confirmed, tried))):
-                return curing
-        return []
+            but = [GEOMETRY] if found else []
+            tried = (c for kind in kinds if kind not in enough for c in self.on_top_of(start, kind, but))
+            found += filter(_cures, map(self.confirmed, tried))
+        return found
 
     def piled(self) -> Candidate:
         """Every cure that does no harm, since one cause can mask another, less those that prove needless."""

@@ -63,4 +63,6 @@ def _worst_place(found: AttributeSummary, summary: Summary) -> tuple[int | None,
         return None, x, y
     slide = found.slide_px if found.slide_px and found.slide_px.worst else None
     spot = next(iter(found.spots.values()), None) or slide or found.error
-    return (spot.triangle, spot.x, spot.y) if spot else None
+    if not (spot and spot.worst):
+        return None
+    return spot.triangle, spot.x, spot.y

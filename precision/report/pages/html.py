@@ -119,18 +119,17 @@ def _film(frames: list[tuple[str, bytes]], seconds_each: float, width: int, capt
     timing = f"--frames: {len(frames)}; --seconds: {len(frames) * seconds_each:.2f}s"
     strip = tag("div", *(tag("div", label, _image(png, label)) for label, png in frames), style=timing)
     window = tag("div", strip, class_="film", style=f"width: {width}px")
-    return tag("figure", window, tag("figcaption", f"{caption} Point at it to pause."))
+    return tag("figure", window, tag("figcaption", f"{caption} Hold the pointer over it to pause."))
 
 
 def _attribute(p: Portrait, viewport: tuple[int, int]) -> Iterator[Markup]:
     yield tag("h2", printable(p.found.name))
     if p.close_up and p.pixel:
-        by_texel = next(iter(p.found.spots), None) in ("texels", "integer")
-        checks = pictures.Checks.fitting(p.close_up, p.components, by_texel)
+        checks = pictures.Checks.showing(p.found, p.close_up, p.components)
         caption = f"Around the worst pixel, which is outlined. {checks}. {pictures.magnified(p.close_up)}"
         yield _film(pictures.blink(p.close_up, checks, p.pixel), 0.6, pictures.WIDTH, caption)
     if p.frame and p.error_map:
-        step, checks = p.frame.window.step, pictures.Checks.fitting(p.frame, p.components)
+        step, checks = p.frame.window.step, pictures.Checks.showing(p.found, p.frame, p.components)
         cells = f" Each dot, and each count, is a cell of {step} × {step} pixels." if step > 1 else ""
         if scene := pictures.scene(p.frame, checks, viewport):
             yield _figure(scene, f"{checks}, faded where too fine to draw.{cells}")

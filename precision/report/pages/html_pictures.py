@@ -1,7 +1,7 @@
 """The pictures on a page, as PNG: an attribute drawn as a checkerboard, and maps of its error."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from precision.analysis.picturing.cells import STATES, ErrorMap, View
 from precision.analysis.picturing.close_up import FilmFrame
+from precision.measuring.tally import AttributeSummary
 from precision.report.figures import maps, style
 from precision.report.terminal.verdict import printable
 from precision.scene.case import Component
@@ -27,20 +28,33 @@ class Checks:
 
     names: list[str]
     sizes: np.ndarray  # of a check, in each component's units
-    by_texel: bool  # a check is one texel or one whole number, and a pixel shows only the one at its centre
+    # A third of a check keeps their edges off round numbers, where an error of any size would flip them.
+    phase: float = 1 / 3
+    one_per_pixel: bool = False  # a magnified pixel shows only the check at its centre
 
     @classmethod
-    def fitting(cls, view: View, components: list[Component], by_texel: bool = False) -> "Checks":
+    def fitting(cls, view: View, components: list[Component]) -> "Checks":
         """Checks of a power of two, in texels if there are any, that are easy to see in `view`."""
         width = min(CHECK_CELLS, view.window.columns / 5) * view.window.step
         sizes = []
         for c, slopes in zip(components, _slopes(view).T, strict=True):
             texels, slopes = c.texture_size or 1, slopes[slopes > 0]
-            power = (
-                np.round(np.log2(np.median(slopes) * width * texels)) if len(slopes) and not by_texel else 0
-            )
+            power = np.round(np.log2(np.median(slopes) * width * texels)) if len(slopes) else 0
             sizes.append(2.0 ** np.clip(power, -1000, 1000) / texels)
-        return cls([c.name for c in components], np.array(sizes), by_texel)
+        return cls([c.name for c in components], np.array(sizes))
+
+    @classmethod
+    def showing(cls, found: AttributeSummary, view: View, components: list[Component]) -> "Checks":
+        """Checks in which the attribute's first fault can be seen."""
+        checks = cls.fitting(view, components)
+        match next(iter(found.spots), None):
+            case "texels" | "integer" if _zoom(view) < 16:  # too far off to tell single texels apart
+                return replace(checks, phase=0)
+            case "texels" | "integer":
+                return cls(checks.names, 1 / np.array([c.texture_size or 1 for c in components]), 0, True)
+            case "constant":
+                return cls(checks.names, np.full(len(components), found.spots["constant"].worst), 1 / 3, True)
+        return checks
 
     def __str__(self) -> str:
         each = (f"{size:.6g} in {printable(name)}" for name, size in zip(self.names, self.sizes, strict=True))
@@ -48,12 +62,12 @@ class Checks:
 
     def darkness(self, view: View, computed: bool, zoom: int = 1) -> np.ndarray:
         """(cells, zoom, zoom), 0 to 1. A magnified pixel shows the piece of texture that it stands for."""
-        within = ((np.arange(zoom) + 0.5) / zoom - 0.5) * (not self.by_texel)
+        within = ((np.arange(zoom) + 0.5) / zoom - 0.5) * (not self.one_per_pixel)
         across, down = np.moveaxis(np.nan_to_num(view.gradient), -1, 0)[..., None, None]
         with np.errstate(all="ignore"):
             centre = view.truth + view.error if computed else view.truth
             values = centre[..., None, None] + across * within + down * within[:, None]
-            dark = np.floor(values / self.sizes[:, None, None]).sum(axis=1) % 2
+            dark = np.floor(values / self.sizes[:, None, None] + self.phase).sum(axis=1) % 2
             # Checks too fine to draw fade to their mean, as they would under a mipmap.
             fineness = (_slopes(view) / self.sizes).max(axis=1) * view.window.step / zoom
             return 0.5 + (dark - 0.5) * (1.5 - 2 * fineness).clip(0, 1)[:, None, None]
@@ -100,7 +114,7 @@ def following(frame: FilmFrame, checks: Checks) -> bytes:
     x, y = (round((at - start) * zoom) for at, start in zip(frame.point, (left, top), strict=True))
     both = Image.new("RGB", (2 * width + 8, height), "white")
     for computed, start in (True, 0), (False, width + 8):
-        image = _magnified(view, checks, computed)
+        image = _magnified(view, replace(checks, phase=0), computed)
         for reach in (-20, 0), (0, -20):
             ImageDraw.Draw(image).line([x + reach[0], y + reach[1], x - reach[0], y - reach[1]], MARK, 2)
         both.paste(image.crop((x - width // 2, y - height // 2, x + width // 2, y + height // 2)), (start, 0))

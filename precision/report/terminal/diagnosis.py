@@ -40,9 +40,6 @@ def flags(options: Mapping[str, Any]) -> list[str]:
     """`pr.measure`'s keywords as they are typed on the command line."""
     words = []
     for name, value in options.items():
-        if isinstance(value, Mapping):  # a type for each attribute
-            words += [word for pair in value.items() for word in flags({name: "=".join(pair)})]
-            continue
         text = (",".join(value) or "none") if isinstance(value, tuple) else str(value)
         words += [f"--{name.replace('_', '-')}", text] if name in OWN_FLAGS else ["--set", f"{name}={text}"]
     return words
@@ -134,12 +131,12 @@ def _details(remedy: Remedy) -> Iterator[str]:
 def _figures(v: Score) -> str:
     parts = [
         v.nonfinite and f"{v.nonfinite:,} NaN or infinite",
-        v.slide_px is not None and f"slide {v.slide_px:.3g} px",
+        v.slide_px and f"slide {v.slide_px:.3g} px",
         "texels" in v.shows and f"wrong texels {share(v.wrong_texel_share or 0)}",
         v.broken_constant_share is not None and f"changed constants {share(v.broken_constant_share)}",
         *(SYMPTOMS[reason] for reason in v.shows if reason in ("lost", "depth")),
     ]
-    return ", ".join(part for part in parts if isinstance(part, str)) or "nothing to measure"
+    return ", ".join(part for part in parts if isinstance(part, str)) or "no error"
 
 
 def _changes(remedy: Remedy) -> str:
@@ -192,12 +189,12 @@ def worst_lines(found: Worst) -> Iterator[str]:
     if not found.swim:
         yield "  no point stays in sight, with a finite slide, for two frames in a row"
     yield ""
-    yield "Neither slide is taken from a sample. The worst is the maximum over the trials, not a bound."
+    yield "Both frames were measured on every pixel. The worst is the maximum over the trials, not a bound."
 
 
 def worst_verdict(found: Worst) -> str:
     if found.summary.verdict == SHOWS:
-        return f"In the worst frame found: {verdict_line(found.summary)}"
+        return verdict_line(found.summary).replace("SHOWS:", "SHOWS in the worst frame found:", 1)
     if found.verdict == SHOWS:
         return f"The error SHOWS in motion: {swim_text(found.swim[0])}."
     return "Clean: the error does not show in any frame that was tried, and does not swim."
