@@ -9,10 +9,10 @@ import numpy as np
 from precision.devices.drawing import Drawing, keys
 from precision.devices.layers import Layer, batches, pixel_boxes
 from precision.measuring.config import Config, frame_of, load_triangles
-from precision.pipeline.raster import rasterize
+from precision.pipeline.rasterize import rasterize
 from precision.scene.case import Case
 
-FLOAT32 = Config.of(subpixel_bits="off")  # how vertices are stored and transformed before a device gets them
+FLOAT32 = Config.of()  # how vertices are stored and transformed before a device gets them
 
 NO_CLIP_CONTROL = (
     "This device has no clip control, so z was given as 2z − w in float32, for a depth range of −1 to 1. "

@@ -19,7 +19,7 @@ from precision.measuring.truth import Truth
 from precision.numbers import literal
 from precision.numbers.scalar import EXACT
 from precision.numbers.value import Value, where
-from precision.pipeline.raster import Raster, UnclippedRaster
+from precision.pipeline.raster import Raster
 from precision.pipeline.vertices import Triangles
 from precision.scene.case import Case
 
@@ -62,18 +62,14 @@ class Budget:
 
     @cached_property
     def _exact_pieces(self) -> Triangles:
-        pieces = self.measurement.raster.pieces
-        values = {name: EXACT.of(x) for name, x in pieces._asdict().items() if isinstance(x, Value)}
-        return pieces._replace(**values)  # type: ignore[arg-type]
+        return self.measurement.raster.pieces.as_type(EXACT)
 
     def _exact_raster(self, **changes: Any) -> Raster:
         """The clipper's own pieces, projected and set up with no rounding, under changed settings."""
         drawn = self.measurement.raster
         # The pieces are in order already, and with no rounding a sliver has nothing to refine.
         settings = replace(drawn.settings, vertex_order="given", slivers="plain", **changes)
-        if isinstance(drawn, UnclippedRaster):
-            return UnclippedRaster(self._exact_pieces, drawn.frame, settings)
-        raster = Raster(self._exact_pieces, drawn.lost, drawn.frame, settings)
+        raster = drawn.remade(self._exact_pieces, settings)
         if settings.subpixel_bits is not None:
             # The least rounding can tip a vertex halfway between two grid points to the other one. That moves
             # it a whole step but leaves it no farther off, so either neighbour counts as snapping's choice.

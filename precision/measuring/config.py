@@ -12,7 +12,8 @@ from precision.numbers import names
 from precision.numbers.scope import scope
 from precision.numbers.value import NumberType, Value, where
 from precision.pipeline.profiles import read_profile
-from precision.pipeline.raster import Raster, rasterize
+from precision.pipeline.raster import Raster
+from precision.pipeline.rasterize import rasterize
 from precision.pipeline.settings import Frame, Settings
 from precision.pipeline.transform import Matrices, to_clip_space
 from precision.pipeline.vertices import Triangles

@@ -24,7 +24,8 @@ class Reach:
     def __init__(self, raster: Raster) -> None:
         self.planes = np.zeros((3, len(raster.pieces.source), 1))
         unclipped = isinstance(raster, UnclippedRaster)
-        if _as_good_as_float32(raster.number) and (unclipped or raster.settings.coverage != "scanlines"):
+        by_edges = raster.settings.coverage != "scanlines" and raster.settings.method != "unsplit"
+        if _as_good_as_float32(raster.number) and (unclipped or by_edges):
             with np.errstate(all="ignore"):
                 a, b, c, size = _shares(raster) if isinstance(raster, UnclippedRaster) else _edges(raster)
                 self.planes = np.where(size < RANGE, [a, b, c + DOUBT * size], 0)

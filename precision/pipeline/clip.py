@@ -1,5 +1,7 @@
 """Sutherland–Hodgman clipping in clip space, of many triangles at once."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -72,10 +74,11 @@ def screen_share(start: Value, cut: Value, end: Value, t: Value) -> Value:
     return where(by_x | by_y, share, t)
 
 
-def cut_polygons(
-    polygons: Polygons, d: Value, settings: Settings, projected: np.ndarray | None = None
-) -> Polygons:
-    """What is left of each polygon where its vertices' distances `d` are not negative."""
+def cut_polygons(polygons: Polygons, d: Value, mix_from: str, cut: Callable[..., Value]) -> Polygons:
+    """What is left of each polygon where its vertices' distances `d` are not negative.
+
+    `cut(start, end, d_start, d_end)` makes each new vertex.
+    """
     vertex, owner, corner = polygons
     inside = d >= 0
     if inside.all():
@@ -87,7 +90,7 @@ def cut_polygons(
 
     # Neighbours walk a shared edge in opposite directions, and the two directions round differently.
     # Every rule but "first" picks the same end for both, so that no crack opens between them.
-    match settings.mix_from:
+    match mix_from:
         case "inside":
             from_p = inside[p]
         case "outside":
@@ -97,7 +100,7 @@ def cut_polygons(
         case "first":
             from_p = np.ones(len(p), bool)
     start, end = np.where(from_p, p, q), np.where(from_p, q, p)
-    cuts = cut_edge(vertex[start], vertex[end], d[start, None], d[end, None], settings.mix, projected)
+    cuts = cut(vertex[start], vertex[end], d[start, None], d[end, None])
 
     order = np.argsort(np.concatenate([2 * here[inside], 2 * p + 1]))
     return Polygons(
@@ -111,6 +114,15 @@ def crossed_distance(plane: str, polygons: Polygons, given: Value, frame: Frame,
     """`distance`, but a triangle whose `given` vertices are all inside the plane is never cut by it."""
     crossed = ~(distance(plane, given, frame, settings) >= 0).all(axis=1)
     return where(crossed[polygons.owner], distance(plane, polygons.vertex[:, POSITION], frame, settings), 1)
+
+
+def wholly_outside(position: Value, frame: Frame, settings: Settings) -> np.ndarray:
+    """Which triangles have all their vertices outside one plane."""
+    hidden = np.zeros(len(position), bool)
+    for plane in settings.planes:
+        with scope(plane=plane):
+            hidden |= (distance(plane, position, frame, settings) < 0).all(axis=1)
+    return hidden
 
 
 @scope(stage="clipping")
@@ -133,14 +145,10 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
     polygons = Polygons(vertex[owner, corner], owner, corner)
 
     if settings.planes_visited == "crossed":  # then one that is wholly outside a plane is dropped uncut
-        hidden = np.zeros(count, bool)
-        for plane in settings.planes:
-            with scope(plane=plane):
-                hidden |= (distance(plane, position, frame, settings) < 0).all(axis=1)
-        kept = ~hidden[owner]
+        kept = ~wholly_outside(position, frame, settings)[owner]
         polygons = Polygons(polygons.vertex[kept], owner[kept], corner[kept])
 
-    lost = np.zeros(count, bool)
+    lost, cut = np.zeros(count, bool), partial(cut_edge, mix=settings.mix, projected=projected)
     for plane in settings.planes:
         with scope(plane=plane):
             if settings.planes_visited == "all":
@@ -148,7 +156,7 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
             else:
                 d = crossed_distance(plane, polygons, position, frame, settings)
             lost[polygons.owner[~d.finite()]] = True
-            polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings, projected)
+            polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings.mix_from, cut)
 
     vertex, owner, corner = polygons
     is_cut = corner < 0

@@ -168,10 +168,34 @@ def with_weight_varying(method: Method, t: Corners, x: Value, y: Value) -> Value
     return where((t.k[0] == 1) & (t.k[1] == 1) & (t.k[2] == 1), rate, attribute)
 
 
+def unclipped(method: Method) -> Method:
+    """Mark a method of your own as one that works in clip space, as a visibility buffer's does.
+
+    Its corners hold the clip x, y and w of the whole triangle, never clipped, projected or snapped. Its point
+    is the pixel's x/w and y/w, from −1 to 1. Which pixels are drawn is decided as for any other method.
+
+    Example
+    -------
+    Put ``@pr.unclipped`` above ``def shade(t, x, y):``, and pass ``method=shade``.
+    """
+    method.unclipped = True  # type: ignore[attr-defined]
+    return method
+
+
+def is_unclipped(method: object) -> bool:
+    return getattr(method, "unclipped", False)
+
+
+def in_clip_space(method: Method, frame: Frame, t: Corners, x: Value, y: Value) -> Value:
+    """An `unclipped` method, from what `homogeneous` is given."""
+    x, y = device_point(x, y, frame.width, frame.height)
+    return method(t._replace(y=(-t.y[0], -t.y[1], -t.y[2])), x, -y) if frame.y_up else method(t, x, y)
+
+
 def chosen_method(frame: Frame, settings: Settings, refined: bool) -> Method:
     name = settings.method
     if callable(name):
-        return name
+        return partial(in_clip_space, name, frame) if is_unclipped(name) else name
     if name.startswith("spans"):
         return partial(spans, width=frame.width, length=int(name.removeprefix("spans")), settings=settings)
     weights = refined_weights if refined else screen_weights

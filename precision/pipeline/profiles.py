@@ -63,6 +63,15 @@ PROFILES: dict[str, Options] = {
     "llvmpipe-x86-sse": {**_LLVMPIPE, "number": "float32:ftz"},
     "softpipe": _SOFTPIPE,
     "softpipe-x86": {**_SOFTPIPE, "number": "float32:ftz"},
+    "swiftshader": {
+        **_ANY_API,
+        "number": "float32",
+        "method": "unsplit",
+        "subpixel_bits": 4,
+        "planes": ("near", "far", "left", "right", "top", "bottom"),
+        "window_y": "with_clip_y",
+        "fuse_transform": False,
+    },
     "d3d11": {**_SPECIFIED, "number": "float32:ftz", "subpixel_bits": 8, "viewport_map": "shift_first"},
     "vulkan": {**_SPECIFIED, "number": "float32", "subpixel_bits": 4},
     "gles-mediump": {
@@ -82,6 +91,7 @@ STANDS_FOR = {
     "llvmpipe-x86-sse": "Mesa 22.3.6 on x86-64 without FMA",
     "softpipe": "Mesa 22.3.6 and 25.0.7 on Arm",
     "softpipe-x86": "Mesa 22.3.6 on x86-64, and 26.2.6 on Arm",
+    "swiftshader": "Chromium 156 on Arm",
     "d3d11": "one device that Direct3D 11 allows",
     "vulkan": "one device that Vulkan allows",
     "gles-mediump": "one device that OpenGL ES allows, with mediump varyings",

@@ -14,10 +14,10 @@ from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace
 from precision.numbers import names
 from precision.numbers.value import Value, where
-from precision.pipeline.clip import clip, distance
+from precision.pipeline.clip import distance
 from precision.pipeline.cover import covers, covers_bottom_left, covers_unclipped
 from precision.pipeline.geometry import device_point
-from precision.pipeline.methods import SLIVER, Corners, chosen_method, with_weight_varying
+from precision.pipeline.methods import SLIVER, Corners, chosen_method, is_unclipped, with_weight_varying
 from precision.pipeline.order import by_row, by_winding
 from precision.pipeline.project import Window, project_pieces, rows_run_up, snapped
 from precision.pipeline.scanlines import covers_scanlines
@@ -54,8 +54,7 @@ class Raster:
     def __init__(self, pieces: Triangles, lost: np.ndarray, frame: Frame, settings: Settings) -> None:
         self.pieces, self.frame, self.settings = pieces, frame, settings
         self.number = pieces.position.type
-        self.window = project_pieces(pieces, frame, settings)
-        self.x, self.y = snapped(self.window.x, settings), snapped(self.window.y, settings)
+        self._place()
         self._unordered = pieces.attribute  # a flat value is chosen before set-up reorders the vertices
         if settings.vertex_order == "winding":
             self._reorder(by_winding(self.x, self.y, frame.provoking))
@@ -64,6 +63,14 @@ class Raster:
         self.drawable = (self.x.finite() & self.y.finite()).all(axis=1)
         self.lost = np.concatenate([lost, pieces.source[~self.drawable]])  # triangles with a non-finite part
         self._shaders: dict[int, Program] = {}
+
+    def _place(self) -> None:
+        self.window = project_pieces(self.pieces, self.frame, self.settings)
+        self.x, self.y = snapped(self.window.x, self.settings), snapped(self.window.y, self.settings)
+
+    def remade(self, pieces: Triangles, settings: Settings) -> "Raster":
+        """The same kind of raster, from its own `pieces` in another type and under other settings."""
+        return Raster(pieces, self.lost, self.frame, settings)
 
     def _reorder(self, order: np.ndarray) -> None:
         index = np.arange(len(order))[:, None], order
@@ -153,14 +160,14 @@ class Raster:
             )
 
     def interpolation(self, component: int) -> Formula:
-        refined = self.settings.slivers == "refined" and self._may_have_slivers
-        method, qualifier = (
-            chosen_method(self.frame, self.settings, refined),
-            self.pieces.qualifiers[component],
-        )
+        qualifier = self.pieces.qualifiers[component]
         if qualifier == "flat":
             return Formula(lambda a, x, y: a[self.frame.provoking], [self._unordered[..., component]])
-        if qualifier == "smooth" and self.settings.weight_as == "varying" and (self.pieces.weight != 1).any():
+        refined = self.settings.slivers == "refined" and self._may_have_slivers
+        method = chosen_method(self.frame, self.settings, refined)
+        if (
+            qualifier == "smooth" and self.settings.weight_as == "varying" and (self.pieces.weight != 1).any()
+        ) or (qualifier != "smooth" and is_unclipped(self.settings.method)):
             method = partial(with_weight_varying, method)
         return self._formula(
             lambda *values: method(Corners(*values[:5]), *values[5:]), self.corners(component)
@@ -186,6 +193,9 @@ class UnclippedRaster(Raster):
         self.x, self.y, self.z, self.w = (triangles.position[..., i] for i in range(4))
         if frame.y_up:
             self.y = -self.y
+
+    def remade(self, pieces: Triangles, settings: Settings) -> Raster:
+        return UnclippedRaster(pieces, self.frame, settings)
 
     def boxes(self) -> np.ndarray:
         x, y, w = self.x.floats(), self.y.floats(), self.w.floats()
@@ -218,9 +228,3 @@ class UnclippedRaster(Raster):
             case "depth":
                 a, k = self.z if self.frame.zero_to_one else (self.z + self.w) / 2, self.w
         return self.x, self.y, self.w, a, k
-
-
-def rasterize(triangles: Triangles, frame: Frame, settings: Settings) -> Raster:
-    if settings.method == "homogeneous":
-        return UnclippedRaster(triangles, frame, settings)
-    return Raster(*clip(triangles, frame, settings), frame, settings)

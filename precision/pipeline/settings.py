@@ -10,7 +10,16 @@ from typing import Any
 from precision.errors import InputError, unknown
 from precision.numbers.literal import exact_scalar
 
-METHODS = ("barycentric", "difference", "plane", "incremental", "homogeneous", "spans<N>", "affine")
+METHODS = (
+    "barycentric",
+    "difference",
+    "plane",
+    "incremental",
+    "homogeneous",
+    "unsplit",
+    "spans<N>",
+    "affine",
+)
 FRUSTUM = ("near", "far", "left", "right", "bottom", "top")
 MAX_SUBPIXEL_BITS = 32
 

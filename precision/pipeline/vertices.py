@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.numbers.value import Value
+from precision.numbers.value import NumberType, Value
 
 
 class Triangles(NamedTuple):
@@ -16,6 +16,14 @@ class Triangles(NamedTuple):
     qualifiers: tuple[str, ...]  # one for each component
     source: np.ndarray  # (triangles,) the given triangle that each is a piece of, in rising order
     is_cut: np.ndarray  # (triangles, 3) whether the clipper made the vertex
+
+    def take(self, index: np.ndarray) -> "Triangles":
+        position, weight, attribute = self.position[index], self.weight[index], self.attribute[index]
+        return Triangles(position, weight, attribute, self.qualifiers, self.source[index], self.is_cut[index])
+
+    def as_type(self, number: NumberType) -> "Triangles":
+        position, weight, attribute = (number.of(x) for x in (self.position, self.weight, self.attribute))
+        return self._replace(position=position, weight=weight, attribute=attribute)
 
     def reordered(self, order: np.ndarray) -> "Triangles":
         """With each triangle's vertices in the order (triangles, 3)."""

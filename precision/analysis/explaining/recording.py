@@ -13,7 +13,8 @@ from precision.measuring.config import load_triangles
 from precision.numbers.scalar import EXACT
 from precision.numbers.scope import scope
 from precision.numbers.value import NumberType, Value
-from precision.pipeline.raster import Formula, rasterize
+from precision.pipeline.raster import Formula
+from precision.pipeline.rasterize import rasterize
 
 
 class Recording:
