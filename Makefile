@@ -8,7 +8,7 @@ studies: .venv/installed
 	$(BIN)/precision report
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 -m "not fresh"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m "not fresh"
 	$(BIN)/pytest -m fresh
 
 lint: .venv/installed-lint

@@ -3,16 +3,15 @@ from .analysis.comparing.compare import compare as compare
 from .analysis.explaining.explain import explain as explain
 from .analysis.proving.bound import bound as bound
 from .analysis.searching.worst import worst as worst
-from .devices.gpu import Gpu as Gpu
-from .devices.table import measure_gpu as measure_gpu
+from .devices.gpu import Gpu as Gpu, measure_gpu as measure_gpu
 from .errors import InputError as InputError
 from .languages.fpcore import read_fpcore as read_fpcore
 from .languages.shader import read_shader as read_shader
+from .measurements import measure as measure, measure_points as measure_points, summary as summary
 from .measuring.costs import cost as cost, cost_per_pixel as cost_per_pixel
-from .measuring.drawing import Drawing as Drawing, summary as summary
+from .measuring.drawing import Drawing as Drawing
 from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_kernel
 from .measuring.summary import VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX
-from .measuring.table import measure as measure, measure_points as measure_points
 from .measuring.truth import Truth as Truth
 from .numbers.functions import (
     acos as acos,
@@ -48,7 +47,7 @@ from .numbers.functions import (
 from .numbers.names import number as number, register as register
 from .numbers.scalar import ScalarType as ScalarType
 from .numbers.value import floor as floor, mul_add as mul_add, sqrt as sqrt, where as where
-from .pipeline.methods import Corners as Corners, screen_weights as screen_weights
+from .pipeline.methods import Corners as Corners, screen_weights as screen_weights, unclipped as unclipped
 from .scene.arrays import case_from_arrays as case_from_arrays
 from .scene.camera import Camera as Camera
 from .scene.case import Case as Case

@@ -1,15 +1,14 @@
 """The command `measure`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from precision.cli.gate import gate, threshold
 from precision.cli.options import (
     CaseOptions,
     FailAbove,
+    Html,
     Json,
     Out,
     PipelineOptions,
@@ -17,6 +16,7 @@ from precision.cli.options import (
     grouped,
     parse_pixels,
 )
+from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, check_output
 
 
@@ -26,37 +26,42 @@ def measure(
     pipeline: PipelineOptions,
     pixel: Pixels = None,
     budget: Annotated[bool, typer.Option("--budget", help="Split the error into its six causes.")] = False,
+    values: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="Judge your own rasterizer's values: .npy, .csv or .parquet."),
+    ] = None,
     out: Out = None,
-    html: Annotated[Path | None, typer.Option(metavar="F.html", help="Write a page with pictures.")] = None,
+    html: Html = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and say whether it shows."""
-    from precision.analysis.picturing.cells import Cells, Window
-    from precision.measuring.budget import with_budget
-    from precision.measuring.lost_digits import slack_effect
-    from precision.measuring.measurement import Measurement
-    from precision.report.terminal.explanation import slack_lines
-    from precision.report.terminal.outcome import conclude
+    from precision.cli.concluding import judge_and_report
+    from precision.cli.every_profile import measure_every_profile
+    from precision.measurements import measurement_of
 
-    check_output(out, ERROR_TABLE)
+    dumps = _dumps(values or [])
+    check_output(out, ERROR_TABLE, *dumps.values())
     check_output(html, PAGE)
-    config, pixels = pipeline.config(), parse_pixels(pixel)
-    measurement = Measurement(config.fitting(case.read()), config)
-    cells = Cells(measurement.truth, Window.whole(measurement.case.viewport)) if html else None
-    tiles = cells.watch(measurement.tiles(pixels)) if cells else measurement.tiles(pixels)
-    tiles = with_budget(measurement, tiles) if budget else tiles
-    outcome = conclude(case.path, measurement, config.describe(), tiles, pixels, out, threshold(fail_above))
-    if effects := slack_effect(measurement, outcome.summary):
-        outcome.extras["slack"] = effects, list(slack_lines(effects))
-    if html and cells:
-        from precision.analysis.picturing.portraits import portraits
-        from precision.report.pages.html import write_page
+    options, pixels = pipeline.keywords(), parse_pixels(pixel)
+    if str(options.get("profile")).strip().lower() == "all":
+        if budget or dumps or out or html:
+            raise InputError("--budget, --values, --out and --html take one profile, not --profile all")
+        return measure_every_profile(case.read(), options, pixels, as_json, fail_above)
+    drawn = measurement_of(case.read(), dumps or None, budget, options)
+    judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above, budget)
 
-        write_page(html, outcome, portraits(measurement, outcome.summary, cells, whole_frame=not pixels))
-        outcome.files.append(html)
-    print(outcome.json() if as_json else outcome.text())
-    gate(fail_above, outcome.summary.verdict)
+
+def _dumps(texts: list[str]) -> dict[str, str]:
+    """Each name's file, whose path may hold an equals sign."""
+    dumps: dict[str, str] = {}
+    for name, _, file in (text.partition("=") for text in texts):
+        if not (name and file):
+            raise InputError(f"--values takes NAME=FILE, such as uv=dump.npy, not {name or file!r}")
+        if name.strip() in dumps:
+            raise InputError(f"--values is given twice for {name!r}")
+        dumps[name.strip()] = file
+    return dumps
 
 
 commands: list[Callable[..., None]] = [measure]

@@ -1,16 +1,19 @@
 """The command `gpu`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from precision.cli.gate import gate, threshold
-from precision.cli.options import CaseOptions, FailAbove, Json, Pixels, grouped, parse_pixels
+from precision.cli.options import CaseOptions, FailAbove, Html, Json, Pixels, grouped, parse_pixels
 from precision.errors import InputError
-from precision.files import ERROR_TABLE, PROFILE, atomically, check_output
+from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output
+
+if TYPE_CHECKING:
+    from precision.devices.browser.jobs import Job
+    from precision.devices.device import Device
 
 
 def _case_optional(command: Callable[..., None]) -> Callable[..., None]:
@@ -28,7 +31,16 @@ def gpu(
         bool, typer.Option("--identify", help="In place of a CASE: find out what the device does.")
     ] = False,
     driver: Annotated[
-        str | None, typer.Option(metavar="D", help="llvmpipe or softpipe. Default: the machine's GPU.")
+        str | None,
+        typer.Option(
+            metavar="D", help="llvmpipe, softpipe, swiftshader or webgl-llvmpipe. Default: the machine's GPU."
+        ),
+    ] = None,
+    page: Annotated[
+        Path | None, typer.Option(metavar="F.html", help="Write a page to open on any device, and stop.")
+    ] = None,
+    result: Annotated[
+        Path | None, typer.Option("--from", metavar="F.json", help="Judge the result that such a page saved.")
     ] = None,
     pixel: Pixels = None,
     out: Annotated[
@@ -37,48 +49,76 @@ def gpu(
             metavar="FILE", help="Write the error table (.parquet), or the identified profile (.toml)."
         ),
     ] = None,
+    html: Html = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
-    """Draw a case through real OpenGL and measure its error, or identify the device."""
-    check_output(out, PROFILE if identify else ERROR_TABLE)
-    if identify:
-        if any(vars(case).values()) or pixel or fail_above is not None:
-            raise InputError("--identify draws its own triangles; it takes only --driver, --out and --json")
-        return _identify(driver, out, as_json)
-    if case.path is None:
-        raise InputError("give a CASE to draw, or --identify")
-
-    from precision.devices.opengl.device import Device
-    from precision.devices.table import DeviceMeasurement
-    from precision.report.terminal.outcome import conclude
-
-    scene, pixels = case.read(), parse_pixels(pixel)
-    with Device(driver) as device:
-        drawn = DeviceMeasurement(scene, device)
-        outcome = conclude(
-            case.path, drawn, drawn.describe(), drawn.tiles(pixels), pixels, out, threshold(fail_above)
+    """Draw a case on a real rasterizer, here or in any browser, and measure its error. Or identify it."""
+    judges_case = pixel or html or fail_above is not None
+    if identify and (any(vars(case).values()) or judges_case):
+        raise InputError(
+            "--identify draws its own triangles; it takes only --driver, --page, --from, --out and --json"
         )
-    print(outcome.json() if as_json else outcome.text())
-    gate(fail_above, outcome.summary.verdict)
+    if not identify and case.path is None:
+        raise InputError("give a CASE to draw, or --identify")
+    if sum(each is not None for each in (driver, page, result)) > 1:
+        raise InputError("--driver, --page and --from each choose the device; give one of them")
+    if page and (judges_case or out or as_json):
+        raise InputError("--page only writes the page; give the other options later, with --from")
+    check_output(out, PROFILE if identify else ERROR_TABLE, result)
+    check_output(html, PAGE, result)
+
+    from precision.cli.concluding import judge_and_report
+    from precision.devices.browser.jobs import Job
+    from precision.devices.browser.result import read_result
+    from precision.devices.describe import identification_jobs
+    from precision.devices.drivers import open_device
+    from precision.devices.table import DeviceMeasurement
+
+    scene, pixels = None if identify else case.read(), parse_pixels(pixel)
+    jobs = identification_jobs if scene is None else lambda: [Job(scene)]
+    if page:
+        return _write_page(page, jobs(), case.path)
+    with read_result(result, jobs()) if result else open_device(driver, jobs) as device:
+        if scene is None:
+            return _identify(device, out, as_json)
+        drawn = DeviceMeasurement(scene, device)
+        judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above)
 
 
-def _identify(driver: str | None, out: Path | None, as_json: bool) -> None:
-    from precision.devices import describe
-    from precision.devices.identify import identify
-    from precision.devices.opengl.device import Device
+def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None) -> None:
+    from precision.devices.browser.page import PROBE_PAGE, page_text
+    from precision.report.terminal.verdict import printable
+
+    check_output(path, PROBE_PAGE)
+    subject, command = "Probes that identify the device", "precision gpu --identify --from result.json"
+    if case:
+        drawn = jobs[0].case
+        names = ", ".join(dict.fromkeys(component.attribute for component in drawn.components))
+        subject = f"{case.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
+        command = f"precision gpu {case.name} --from result.json"
+    text = page_text(jobs, subject, command)
+    with atomically(path) as file:
+        file.write(text.encode())
+    print(f"wrote {printable(path)}")
+    print("Open it in a browser on the device, and save the result. Then run this command again, with")
+    print("--from result.json in place of --page.")
+
+
+def _identify(device: "Device", out: Path | None, as_json: bool) -> None:
+    from precision.devices.describe import examine
     from precision.report.terminal import summary as terminal
+    from precision.report.terminal.verdict import printable
 
-    with Device(driver) as device:
-        found = identify(device.draw), device.renderer, device.version
+    found = examine(device)
     if out:
         with atomically(out) as file:
-            file.write(describe.profile_file(*found).encode("utf-8"))
+            file.write(found.profile_file().encode("utf-8"))
     if as_json:
-        print(terminal.as_json(describe.facts(*found) | {"files": [str(out)] if out else []}))
+        print(terminal.as_json(found.facts() | {"files": [str(out)] if out else []}))
     else:
         last = f"wrote {out}" if out else "Add --out FILE.toml to save the fitted profile for --profile."
-        print(*describe.lines(*found), terminal.printable(last), sep="\n")
+        print(*map(printable, [*found.lines(), last]), sep="\n")
 
 
 commands: list[Callable[..., None]] = [gpu]

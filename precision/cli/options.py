@@ -34,6 +34,7 @@ Pixels = Annotated[
     list[str] | None, _option("X,Y", "Only this pixel; row 0 is the top. May be repeated.", "--pixel")
 ]
 Out = Annotated[Path | None, _option("F.parquet", "Write the error table.")]
+Html = Annotated[Path | None, _option("F.html", "Write a page with pictures.")]
 FailAbove = Annotated[
     float | None,
     Option(
@@ -108,7 +109,9 @@ class PipelineOptions:
         list[str] | None,
         _option("[NAME=]N", "The type of the results, or of one attribute. Default: --number."),
     ] = None
-    profile: Annotated[str | None, _option("NAME|FILE", "The settings of a real rasterizer.")] = None
+    profile: Annotated[
+        str | None, _option("NAME|FILE", "The settings of a real rasterizer. measure also takes all.")
+    ] = None
     setting: Annotated[
         list[str] | None,
         _option("NAME=VALUE", "Any other setting, such as anchor=1 or guard_band=8.", "--set"),

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Self
 
 from precision.devices.drawing import Drawing, joined
@@ -14,6 +14,10 @@ class Device(ABC):
 
     renderer: str  # as the device names itself
     version: str  # of its API and driver
+    api = "OpenGL"
+    number = "float32"  # the type of its values
+    has_noperspective = True
+    is_picture = False  # whether it gives only the finished picture, and not every triangle's own pixels
 
     @abstractmethod
     def drawings(self, case: Case) -> Iterator[Drawing]:
@@ -21,9 +25,6 @@ class Device(ABC):
 
     def draw(self, case: Case) -> Drawing:
         return joined(self.drawings(case))
-
-    def prepare(self, cases: Iterable[Case]) -> None:  # noqa: B027
-        """Name the cases that will be drawn, so that a device that is slow to start can start once."""
 
     def notes(self, case: Case) -> list[str]:
         """What the user should know of how this case is drawn, such as a feature that had to be imitated."""

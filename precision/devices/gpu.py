@@ -1,12 +1,11 @@
-"""`pr.Gpu`: a real rasterizer, kept open for many measurements."""
+"""`pr.measure_gpu`, and `pr.Gpu`: a real rasterizer, kept open for many measurements."""
 
 from typing import Any, Self
 
 import pandas as pd
 
-from precision.devices.describe import facts
+from precision.devices.describe import examine
 from precision.devices.drivers import DRIVERS, open_device
-from precision.devices.identify import identify
 from precision.devices.table import DeviceMeasurement
 from precision.measuring.measurement import CaseLike, Pixels, as_case
 
@@ -34,10 +33,28 @@ class Gpu:
 
     def identify(self) -> dict[str, Any]:
         """What `precision gpu --identify --json` prints."""
-        return facts(identify(self.device.draw), self.device.renderer, self.device.version)
+        return examine(self.device).facts()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.device.close()
+
+
+def measure_gpu(case: CaseLike, driver: str | None = None, *, pixels: Pixels | None = None) -> pd.DataFrame:
+    """The error table of a case as a real rasterizer draws it.
+
+    Parameters
+    ----------
+    case : a case file's path, or a `Case`.
+    driver : one of `Gpu.DRIVERS`. By default the machine's GPU, or a software driver if it has none.
+    pixels : (x, y) pairs, to measure only those.
+
+    Example
+    -------
+    ``pr.measure_gpu("examples/triangle.toml").slide_px.max()``
+    """
+    case = as_case(case)
+    with Gpu(driver) as gpu:
+        return gpu.measure(case, pixels)

@@ -4,16 +4,16 @@ The stages are settled in turn: the device draws a probe, and our pipeline draws
 the settings that this probe brings into play. The tie rule, flushing and the guard band are read directly.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations, product
 from typing import Any
 
 import numpy as np
 
 from precision.devices import probes
-from precision.devices.drawing import Drawing, Match, keys, match, places, predict
-from precision.devices.families import sample_case
+from precision.devices.drawing import Drawing, Match, keys, match, predict
 from precision.measuring.config import Config
 from precision.measuring.truth import Truth
 from precision.pipeline.profiles import PROFILES, Options
@@ -22,19 +22,16 @@ from precision.scene.case import Case
 
 Draw = Callable[[Case], Drawing]
 
-MAX_REACH = 2**16  # the widest guard band that is looked for, in half viewports
 SPLITS = ("fan", "fan1", "fan2", "fan3", "fan4", "strip")
 FUSING = ("float32", "float32:fma")
-# These two are what `Device` does around any driver.
-GIVEN: Options = {"fuse_transform": False, "weight_as": "varying"}
+# These hold for any device: what `Submission` does around it, and none of our own refinements.
+GIVEN: Options = {"fuse_transform": False, "weight_as": "varying", "slivers": "plain"}
 
 
 @dataclass(frozen=True)
 class Identity:
     options: Options  # the profile that fits best
-    evidence: dict[
-        str, float
-    ]  # for each fitted option, the share of its probe's pixels that came out identical
+    evidence: dict[str, float]  # for each fitted option, the share of its probe that came out identical
     owned_edges: list[str]  # which of "left", "right", "low" and "high" draw a centre exactly on them
     guard_band: float | None  # None if nothing was clipped at the sides
     flushes: bool
@@ -51,41 +48,53 @@ def every(**choices: Any) -> Iterator[Options]:
 class Fit:
     """The options settled so far."""
 
-    def __init__(self, draw: Draw) -> None:
-        self.draw, self.options = draw, dict(GIVEN)
+    def __init__(self, draw: Draw, noperspective: bool) -> None:
+        self.draw, self.noperspective, self.options = draw, noperspective, dict(GIVEN)
         self.evidence: dict[str, float] = {}
 
-    def settle(self, case: Case, *candidates: Iterable[Options]) -> None:
+    def matcher(self, case: Case) -> Callable[[Options], Match]:
+        """How well any options predict the device's drawing of a case."""
+        own = [
+            i for i, c in enumerate(case.components) if self.noperspective or c.qualifier != "noperspective"
+        ]
+        drawn, case = self.draw(case), replace(case, components=tuple(case.components[i] for i in own))
+        drawn, truth = drawn._replace(values=drawn.values[:, own]), Truth(case)
+        return lambda options: match(drawn, predict(case, Config.of(**options), truth))
+
+    def settle(self, case: Case, *candidates: Iterable[Options], or_nearest: bool = True) -> None:
         """Take the first candidate that is exact, or else the nearest."""
-        drawn, truth, tried = self.draw(case), Truth(case), []
+        matches, tried = self.matcher(case), []
         for candidate in (each for group in candidates for each in group):
-            found = match(drawn, predict(case, Config.of(**self.options | candidate), truth))
-            tried.append((found, candidate))
+            tried.append((found := matches(self.options | candidate), candidate))
             if found.rate == 1:
                 break
         found, best = min(tried, key=lambda pair: pair[0].wrong_bits)
-        self.options |= best
-        self.evidence |= dict.fromkeys(best, found.rate)
+        if found.rate == 1 or or_nearest:
+            self.options |= best
+            self.evidence |= dict.fromkeys(best, found.rate)
 
 
-def identify(draw: Draw) -> Identity:
-    fit, guard_band, flushes = Fit(draw), find_guard_band(draw), not draw(probes.subnormal()).values.any()
+def identify(draw: Draw, noperspective: bool = True) -> Identity:
+    """`draw` is asked only for `probes.every_probe`. Without `noperspective`, such values are ignored."""
+    fit, flushes = Fit(draw, noperspective), not draw(probes.subnormal()).values.any()
     fit_coverage(fit)
     fit_interpolation(fit)
-    fit_clipper(fit)
-    if guard_band is not None:
-        fit.options["guard_band"] = guard_band
+    if fit.options["method"] == "unsplit":
+        fit_outline(fit)
+        fit.options["number"] += ":ftz" * flushes
+    else:
+        fit_clipper(fit)
+        fit_guard_band(fit)
         fit_plane_order(fit)
-    fit.options["number"] += ":ftz" * flushes  # only now, since flushing is slow to emulate
-    fit_rare_choices(fit)
-    if guard_band is not None and fit.evidence["planes"] < 1:  # a rare choice may have been in the way
-        fit_plane_order(fit)
+        fit.options["number"] += ":ftz" * flushes  # only now, since flushing is slow to emulate
+        fit_rare_choices(fit)
+        if fit.evidence["planes"] < 1:  # a rare choice may have been in the way
+            fit_plane_order(fit)
 
-    case = sample_case(40, seed=2)
-    drawn, truth = draw(case), Truth(case)
-    named = {name: match(drawn, predict(case, Config.of(name), truth)) for name in PROFILES}
+    matches = fit.matcher(probes.held_out())
+    named = {name: matches({"profile": name}) for name in PROFILES}
     named = dict(sorted(named.items(), key=lambda item: (-item[1].rate, item[1].wrong_bits)))
-    fitted = match(drawn, predict(case, Config.of(**fit.options), truth))
+    guard_band, fitted = fit.options.get("guard_band"), matches(fit.options)
     return Identity(fit.options, fit.evidence, owned_edges(draw), guard_band, flushes, fitted, named)
 
 
@@ -104,6 +113,7 @@ def fit_interpolation(fit: Fit) -> None:
         probes.in_order(),
         every(method=("barycentric", "difference"), number=FUSING),
         every(method=["plane"], stepping=..., anchor=..., gradients=..., number=FUSING),
+        every(method=["unsplit"], number=FUSING),
         every(method=["incremental"], anchor=..., gradients=..., number=FUSING),
     )
     fit.settle(probes.any_order(), every(vertex_order=...))
@@ -114,23 +124,53 @@ def fit_interpolation(fit: Fit) -> None:
 
 
 def fit_clipper(fit: Fit) -> None:
-    three, four, five = (-2, -2, 0), (-2, 0, 0), (-2, 0, 2)  # depths that leave so many vertices
+    three, four, five = probes.THREE, probes.FOUR, probes.FIVE
     fit.settle(probes.depth_cut(three), every(mix=..., mix_from=..., hub=..., fuse_cut_vertices=...))
-    fit.settle(probes.depth_cut(three, qualifier="noperspective"), every(noperspective_mix=...))
+    if fit.noperspective:
+        fit.settle(probes.depth_cut(three, qualifier="noperspective"), every(noperspective_mix=...))
     depth_orders = [("near", "far"), ("far", "near")]
     fit.settle(probes.depth_cut(four, five), every(planes=depth_orders, split=SPLITS, hub=...))
     fit.settle(probes.depth_cut(four, five, qualifier="flat"), every(flat_from=..., hub=...))
 
 
-def fit_plane_order(fit: Fit) -> None:
-    near_and_far = tuple(plane for plane in fit.options["planes"] if plane in ("near", "far"))
-    orders = [
+def fit_guard_band(fit: Fit) -> None:
+    """The first of the probe's reaches that is clipped, or a nearer one if that alone gives every bit."""
+    reaches = probes.REACHES
+    first = bisect_left(reaches, True, key=lambda r: match(*map(fit.draw, probes.reaching_pair(r))).rate < 1)
+    if first < len(reaches):
+        fit.options["guard_band"] = _plain(reach := reaches[first])
+        nearer = {float(f"{g:.2g}") for g in np.linspace(reaches[max(first - 1, 0)], reach, 100)}
+        bands = map(_plain, [reach, *sorted(nearer)])
+        fit.settle(probes.reaching(reach, 1), every(guard_band=bands), or_nearest=False)
+
+
+def _plain(number: float) -> float:
+    return int(number) if number % 1 == 0 else number
+
+
+def plane_orders(near_and_far: Iterable[str]) -> list[tuple[str, ...]]:
+    return [
         sum(pairs, ())
         for across, along in product(permutations(("left", "right")), permutations(("bottom", "top")))
-        for pairs in permutations((near_and_far, across, along))
+        for pairs in permutations((tuple(near_and_far), across, along))
     ]
-    hubs = sorted(CHOICES["hub"], key=lambda hub: hub != fit.options["hub"])
-    fit.settle(probes.every_plane(fit.options["guard_band"]), every(hub=hubs, planes=orders))
+
+
+def fit_plane_order(fit: Fit) -> None:
+    if "guard_band" in fit.options:
+        orders = plane_orders(plane for plane in fit.options["planes"] if plane in ("near", "far"))
+        hubs = sorted(CHOICES["hub"], key=lambda hub: hub != fit.options["hub"])
+        spread = next(each for each in probes.SPREADS if each >= fit.options["guard_band"])
+        fit.settle(probes.every_plane(spread), every(hub=hubs, planes=orders))
+
+
+def fit_outline(fit: Fit) -> None:
+    """Where nothing is split, the clipper shows in coverage alone, and its order only on rare triangles."""
+    fit.settle(probes.every_plane(1), every(guard_band=[2**power for power in range(17)]))
+    fit.settle(probes.assorted(), every(window_y=...))
+    orders = plane_orders(("near", "far")) + plane_orders(("far", "near"))
+    for case in (probes.grazing(), probes.assorted()):
+        fit.settle(case, [{}], every(planes=orders))
 
 
 def fit_rare_choices(fit: Fit) -> None:
@@ -138,41 +178,10 @@ def fit_rare_choices(fit: Fit) -> None:
     clipper = {"planes_visited": ..., "hub": ..., "fuse_cut_vertices": ...}
     fit.settle(probes.grazing(), [{}], every(**clipper))
     projections = every(snap_origin=..., window_y=..., vertex_divide=..., **clipper)
-    fit.settle(sample_case(40, seed=1, size=probes.OBLONG), [{}], projections)
+    fit.settle(probes.assorted(), [{}], projections)
 
 
 def owned_edges(draw: Draw) -> list[str]:
     case = probes.edge_ties()
     on_edge = keys(case, np.arange(4), np.full(4, 8), np.full(4, 8))
     return np.array(["left", "right", "low", "high"])[np.isin(on_edge, draw(case).key)].tolist()
-
-
-def find_guard_band(draw: Draw) -> float | None:
-    """The farthest x/w that is not clipped, as the shortest number that the probe cannot tell from it."""
-    reaches = np.ldexp(1 + 2.0**-10, np.arange(-1, MAX_REACH.bit_length()))
-    clipped = _clipped(draw, reaches)
-    if not clipped.any():
-        return None
-    for _ in range(3):
-        first = max(1, int(clipped.argmax()))
-        low, high = reaches[first - 1 : first + 1]
-        reaches = np.linspace(low, high, 17, dtype=np.float32).astype(np.float64)
-        clipped = np.append(_clipped(draw, reaches[:-1]), True)
-    # A cut very near the vertex can leave every bit as it was, so the truth may lie a little lower.
-    high = float(reaches[clipped.argmax()])
-    binary = [high // 2.0**power * 2.0**power for power in range(16, -14, -1)]
-    decimal = [float(f"{high:.{digits}g}") for digits in range(1, 5)]
-    guard_band = min(
-        (g for g in binary + decimal if high * (1 - 2**-10) <= g <= high), key=lambda g: len(repr(g))
-    )
-    return max(1, int(guard_band) if guard_band.is_integer() else guard_band)
-
-
-def _clipped(draw: Draw, reaches: np.ndarray) -> np.ndarray:
-    case = probes.reaching(reaches, 1)
-    drawings = draw(case), draw(probes.reaching(reaches, 2**20))
-    parts = [places(case, drawing.key)[0] // probes.TRIALS for drawing in drawings]
-    pairs = (
-        [d.take(part == i) for d, part in zip(drawings, parts, strict=True)] for i in range(len(reaches))
-    )
-    return np.array([match(*pair).rate < 1 for pair in pairs])

@@ -1,8 +1,10 @@
 """Triangles that each bring one stage of a rasterizer into play, and keep the later ones out of it.
 
+They are fixed in advance, so that a page can draw them all with no one to ask what comes next.
 Their y runs down, so that the window's rows are the picture's whichever way a device counts them.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,13 @@ from precision.scene.case import Case
 
 SQUARE, OBLONG, SMALL = (16, 16), (23, 19), (7, 5)  # the viewport map is exact only in the first
 MAX_BITS = 16  # the finest subpixel grid that is looked for
-TRIALS = 16  # triangles for each reach of the guard band probe
+MAX_REACH = 2**16  # the widest guard band that is looked for, in half viewports
+ROUND_REACHES = {tenths * 10**power / 10 for tenths in (10, 11, 15, 20, 25, 30, 50) for power in range(5)}
+REACHES = sorted(
+    ROUND_REACHES | {halves * 2**power / 2 for halves in (2, 3) for power in range(16)} | {MAX_REACH}
+)
+SPREADS = tuple(4**power for power in range(9))  # of `every_plane`, up to the widest guard band
+THREE, FOUR, FIVE = (-2, -2, 0), (-2, 0, 0), (-2, 0, 2)  # depths of `depth_cut` that leave so many vertices
 
 
 def _random() -> np.random.Generator:
@@ -82,11 +90,11 @@ def depth_cut(*depths: tuple[int, int, int], qualifier: str = "smooth") -> Case:
     return probe(positions, OBLONG, qualifier)
 
 
-def every_plane(guard_band: float) -> Case:
-    """Cut by several planes, opposite ones among them."""
+def every_plane(spread: int) -> Case:
+    """Cut by several planes, opposite ones among them, of a guard band up to `spread`."""
     random = _random()
     positions = np.concatenate([family(random, 120, SMALL) for family in (families.clipped, families.behind)])
-    positions[..., :2] *= 2 * guard_band
+    positions[..., :2] *= 2 * spread
     return probe(positions, SMALL)
 
 
@@ -95,16 +103,41 @@ def grazing() -> Case:
     return probe(families.grazing(_random(), 2000, SMALL), SMALL)
 
 
-def reaching(reaches: np.ndarray, scale: float) -> Case:
-    """For each reach, triangles with one vertex that far out, its clip position multiplied by `scale`.
+def reaching(reach: float, scale: float) -> Case:
+    """Triangles with one vertex just beyond `reach`·w, its clip position multiplied by `scale`.
 
-    A power of two changes no bit of a `noperspective` value, unless the triangle is clipped.
+    A power of two changes no bit of window depth, unless the triangle is clipped.
     """
-    random = _random()
-    positions = np.tile(at_pixels(between(random, 0, 16, TRIALS, 3, 2), SQUARE), (len(reaches), 1, 1))
-    values = np.tile(between(random, -1, 1, TRIALS, 3), (len(reaches), 1))
-    trial, reach = np.arange(len(positions)), np.repeat(reaches, TRIALS)
-    positions[trial, 2, trial % 2] = np.where(trial % 4 < 2, reach, -reach)
+    random, trial = _random(), np.arange(24)
+    positions = at_pixels(between(random, 0, 8, len(trial), 3, 2), (8, 8))
+    positions[..., 2] = between(random, -0.99, 0.2, len(trial), 3)
+    positions[trial, 2, trial % 2] = np.where(trial % 4 < 2, reach, -reach) * (1 + 2**-7)
     positions[:, 2] *= scale
-    values[:, 2] *= reach
-    return probe(positions, SQUARE, "noperspective", values)
+    case = probe(positions, (8, 8)).with_depth()
+    return replace(case, components=case.components[1:])
+
+
+def reaching_pair(reach: float) -> tuple[Case, Case]:
+    return reaching(reach, 1), reaching(reach, 2**20)
+
+
+def assorted() -> Case:
+    return families.sample_case(40, seed=1, size=OBLONG)
+
+
+def held_out() -> Case:
+    """These take no part in the fit, so that they can test it."""
+    return families.sample_case(40, seed=2)
+
+
+def every_probe() -> list[Case]:
+    """All that `identify` can ask a device to draw."""
+    return [
+        *(each() for each in (edge_ties, snapping, subnormal, off_grid, any_order, in_order, in_perspective)),
+        in_perspective(y_axis="up"),
+        *(depth_cut(THREE, qualifier=qualifier) for qualifier in ("smooth", "noperspective")),
+        *(depth_cut(FOUR, FIVE, qualifier=qualifier) for qualifier in ("smooth", "flat")),
+        *map(every_plane, SPREADS),
+        *(case for reach in REACHES for case in reaching_pair(reach)),
+        *(each() for each in (grazing, assorted, held_out)),
+    ]

@@ -9,40 +9,40 @@ import pandas as pd
 
 from precision.devices.device import Device
 from precision.devices.drawing import Drawing, joined, keys, places
-from precision.devices.drivers import open_device
 from precision.devices.submission import FLOAT32
-from precision.measuring.config import draw
+from precision.measuring.config import draw, frame_of
 from precision.measuring.fragments import Fragments, Scanner
-from precision.measuring.judge import Tile, judge, tabulate
-from precision.measuring.measurement import TILE, CaseLike, Pixels, as_case, checked
+from precision.measuring.judge import Judged, Tile, judge, tabulate
+from precision.measuring.kinds import described, passes_whole
+from precision.measuring.measurement import TILE, WHOLE, Pixels, checked
 from precision.measuring.truth import Truth
+from precision.numbers import literal, names
 from precision.scene.case import Case
 
 
 class DeviceMeasurement:
     """One case on one device, with the `tiles` and `table` of a `Measurement`."""
 
-    def __init__(self, case: Case, device: Device, truth: Truth | None = None) -> None:
+    def __init__(self, case: Case, device: Device) -> None:
         self.case = replace(case, notes=(*case.notes, *device.notes(case)))
-        self.device, self.truth = device, truth or Truth(self.case)
+        self.device, self.truth, self.number = device, Truth(self.case), names.number(device.number)
+        self._whole = [not device.is_picture and passes_whole(c) for c in case.components]
 
     def describe(self) -> dict[str, Any]:
         device = self.device
-        return {
-            "number": "float32",
-            "method": device.name,
-            "renderer": device.renderer,
-            "version": device.version,
-        }
+        source = {} if device.is_picture else {"renderer": device.renderer, "version": device.version}
+        return {"number": device.number, "method": device.name, **source}
 
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
         case, size = self.case, 4 * TILE // max(4, len(self.case.components))
-        scanner, drawings = Scanner(self.truth, draw(case, FLOAT32)), self.device.drawings(case)
+        scanner, area = Scanner(self.truth, draw(case, FLOAT32)), case.viewport[0] * case.viewport[1]
+        culled = ~self.truth.drawable & (self.truth.culled_winding != 0)  # a device is asked to cull nothing
+        drawings = (d.take(~culled[d.key // area]) for d in self.device.drawings(case))
         batches = scanner.frame(size)
         if pixels is not None:
             x, y = checked(pixels, case)
-            batches, area = scanner.pixels(x, y, size), case.viewport[0] * case.viewport[1]
+            batches = scanner.pixels(x, y, size)
             drawings = (d.take(np.isin(d.key % area, keys(case, 0 * x, x, y))) for d in drawings)
 
         waiting = next(drawings)
@@ -67,34 +67,29 @@ class DeviceMeasurement:
         hits[drawn], values[:, drawn] = drawing.hits, drawing.values.T
         # A device does not say which piece drew a pixel, or why none did.
         piece, broken = np.full(len(key), -1), hits < 0
-        fragments = Fragments(*places(self.case, key), is_covered, hits, piece, broken, is_covered).seen(
-            self.truth
-        )
-        number = FLOAT32.number
-        return Tile(
-            fragments, [judge(self.truth, i, fragments, number.of(v), number) for i, v in enumerate(values)]
-        )
+        fragments = Fragments(*places(self.case, key), is_covered, hits, piece, broken, is_covered)
+        fragments = fragments.seen(self.truth)
+        if self.device.is_picture:  # what is hidden was not missed
+            shown = np.flatnonzero(fragments.visible | (hits > 0))
+            fragments, values = fragments.take(shown), values[:, shown]
+        return Tile(fragments, [self._judged(i, fragments, column) for i, column in enumerate(values)])
+
+    def _judged(self, index: int, fragments: Fragments, values: np.ndarray) -> Judged:
+        if not self._whole[index]:
+            return judge(self.truth, index, fragments, self.number.of(values), self.number)
+        # A flat integer went through as a float32. In a program it goes as an integer, and keeps every bit.
+        given = self.case.components[index].values[:, frame_of(self.case).provoking]
+        given = literal.floats(given)[fragments.triangle]
+        value = WHOLE.of(np.where(values == given.astype(np.float32), given, values))
+        return judge(self.truth, index, fragments, value, self.number)
 
     def table(self, tiles: Iterable[Tile]) -> pd.DataFrame:
-        table = tabulate(self.case, tiles, "float32", self.device.name)
-        table.attrs = {"viewport": list(self.case.viewport), **self.describe()}
+        table = tabulate(self.case, tiles, self.device.number, self.device.name)
+        notes, purposes = list(self.case.notes), described(self.case)
+        table.attrs = {
+            "viewport": list(self.case.viewport),
+            **self.describe(),
+            "purposes": purposes,
+            "notes": notes,
+        }
         return table
-
-
-def measure_gpu(case: CaseLike, driver: str | None = None, *, pixels: Pixels | None = None) -> pd.DataFrame:
-    """The error table of a case as real OpenGL draws it.
-
-    Parameters
-    ----------
-    case : a case file's path, or a `Case`.
-    driver : "llvmpipe" or "softpipe". By default the machine's GPU, or a software driver if it has none.
-    pixels : (x, y) pairs, to measure only those.
-
-    Example
-    -------
-    ``pr.measure_gpu("examples/floor.toml").slide_px.max()``
-    """
-    case = as_case(case)
-    with open_device(driver) as device:
-        measurement = DeviceMeasurement(case, device)
-        return measurement.table(measurement.tiles(pixels))

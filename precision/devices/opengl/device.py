@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices import device
+from precision.devices.device import Device
 from precision.devices.drawing import Drawing
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.errors import InputError
@@ -20,7 +20,7 @@ from precision.scene.case import Case
 MESA_DRIVERS = ("llvmpipe", "softpipe")
 
 
-class Device(device.Device):
+class OpenGL(Device):
     """The machine's GPU or whatever stands in for it, or else the Mesa `driver` named."""
 
     def __init__(self, driver: str | None = None) -> None:

@@ -1,0 +1,37 @@
+"""The page that measures whatever opens it: one HTML file, which needs no server and no network."""
+
+import json
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+
+from precision.devices.browser.jobs import Job, imitations
+from precision.devices.browser.result import FORMAT, MAX_BYTES, VERSION
+from precision.errors import InputError
+from precision.files import Output
+
+PROBE_PAGE = Output("a device's page", (".html", ".htm"), rb'<meta name="generator" content="precision gpu">')
+
+
+def page_text(jobs: Sequence[Job], subject: str = "", command: str = "") -> str:
+    """The page that draws `jobs`. It calls them `subject`, and ends by showing the `command` to run next."""
+    if sum(job.most_bytes for job in jobs) > 8 * MAX_BYTES:  # a box is seldom an eighth full
+        raise InputError(
+            f"what this case draws would not fit in a result file of {MAX_BYTES >> 20} MB; "
+            "use a smaller viewport, fewer attributes or fewer triangles"
+        )
+    order = {
+        "format": FORMAT,
+        "version": VERSION,
+        "subject": subject,
+        "command": command,
+        "triangles": sum(len(job.case) for job in jobs),
+        "imitations": {name: words for job in jobs for name, words in imitations(job.case).items()},
+        "jobs": [job.data() for job in jobs],
+    }
+    page, *scripts = (
+        files(__package__).joinpath(name).read_text(encoding="utf-8")
+        for name in ("page.html", "painter.js", "page.js")
+    )
+    # Without a "<", no name can end the script element that holds the order.
+    return Template(page).substitute(order=json.dumps(order).replace("<", r"\u003c"), script="".join(scripts))

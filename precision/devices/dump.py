@@ -1,0 +1,113 @@
+"""A picture of values that a rasterizer of one's own drew, as a device.
+
+It holds one value for each pixel, and does not say which triangle gave it. So each pixel is taken to be that
+of the triangle that is truly seen there, unless an edge runs close by and its value is the other side's.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from precision.devices.device import Device
+from precision.devices.drawing import Drawing, keys
+from precision.devices.dump_file import read_image
+from precision.errors import InputError, unknown
+from precision.measuring.picture import AROUND
+from precision.measuring.truth import Truth
+from precision.scene.case import Case
+
+EDGE_REACHES = (1 / 64, 1 / 8)  # pixels; snapping to 3 bits moves an edge by less than the larger
+MOST_ON_EDGES = 2**15  # the pixels that are looked into, of those that fit their own triangle worst
+BETTER = 8  # how many times smaller an error must be to count as another explanation
+SAMPLES = 2**16  # pixels, to tell which way up the picture is
+
+
+class Dump(Device):
+    """`values` gives an array, a table or a file for some of a case's attributes or components, by name.
+
+    `case` is that case with those components alone.
+    """
+
+    renderer, version, is_picture = "values", "", True
+
+    def __init__(self, case: Case, values: Mapping[str, Any]) -> None:
+        if not isinstance(values, Mapping) or not values:
+            raise InputError("values takes a name for each dump, as in values={'uv': array}")
+        components, images = [], []
+        for name, given in values.items():
+            if not (named := [c for c in case.components if name in (c.name, c.attribute)]):
+                raise unknown("attribute", name, dict.fromkeys(c.attribute for c in case.components))
+            if set(named) & set(components):
+                raise InputError(f"values are given twice for {name!r}")
+            try:
+                images.append(read_image(given, [c.name for c in named], case.viewport))
+            except InputError as error:
+                raise InputError(f"values of {name!r}: {error}") from None
+            components += named
+        self.image = np.dstack(images)
+        with np.errstate(over="ignore"):
+            fits = np.array_equal(self.image.astype(np.float32), self.image, equal_nan=True)
+        self.number = "float32" if fits else "float64"
+        opaque = tuple(replace(each, blend=False) for each in case.objects)  # one value hides all others
+        self.case = replace(case, components=tuple(components), objects=opaque)
+        self.truth = Truth(self.case)
+        y, x = np.indices(self.image.shape[:2]) + 0.5
+        self._front = self.truth.visibility.at(x.ravel(), y.ravel()).front.reshape(x.shape)
+
+    def drawings(self, case: Case) -> Iterator[Drawing]:
+        triangle, x, y = self._owners
+        key = keys(case, triangle.clip(0), x, y)  # a stray pixel must be listed under some triangle
+        yield Drawing(key, np.ones(len(key), np.int8), self.image[y, x]).take(np.argsort(key))
+
+    def notes(self, case: Case) -> list[str]:
+        if self._is_upside_down():
+            return [
+                "The values fit better upside down. Row 0 must be the top: flip them, as with array[::-1]."
+            ]
+        if strays := np.count_nonzero(self._owners[0] < 0):
+            return [
+                f"Pixels with a value but no triangle near them: {strays:,}. They are listed as extra pixels "
+                "of triangle 0. Where nothing was drawn, the value must be NaN."
+            ]
+        return []
+
+    def _misfit(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The largest error of each pixel's values, were they `triangle`'s. Triangle −1 draws nothing."""
+        misfit, some = np.zeros(len(x)), np.flatnonzero(triangle >= 0)
+        for index, component in enumerate(self.case.components):
+            at = some[component.given[triangle[some]]]
+            truth = self.truth.field(index).pairs(triangle[at], x[at] + 0.5, y[at] + 0.5)[0]
+            with np.errstate(all="ignore"):
+                misfit[at] = np.fmax(misfit[at], abs(values[at, index] - truth))
+        return np.where((triangle < 0) == np.isnan(values).all(axis=1), misfit, np.inf)
+
+    @cached_property
+    def _owners(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The triangle, x and y of each drawn pixel."""
+        y, x = np.nonzero(~np.isnan(self.image).all(axis=2))
+        triangle, padded = self._front[y, x].astype(np.int64), np.pad(self._front, 1, mode="edge")
+        on_edge = np.any([padded[y + 1 + dy, x + 1 + dx] != triangle for dx, dy in AROUND], axis=0)
+        near = np.flatnonzero(on_edge | (triangle < 0))
+        misfit = self._misfit(triangle[near], x[near], y[near], self.image[y[near], x[near]])
+        worst = np.lexsort((-misfit, ~on_edge[near]))[:MOST_ON_EDGES]
+        near, to_beat = near[worst], misfit[worst] / BETTER
+        width, height = self.case.viewport
+        for dx, dy in np.concatenate([np.multiply(AROUND, reach) for reach in EDGE_REACHES]):
+            beside = (x[near] + 0.5 + dx).clip(0, width), (y[near] + 0.5 + dy).clip(0, height)
+            other = self.truth.visibility.at(*beside).front
+            misfit = self._misfit(other, x[near], y[near], self.image[y[near], x[near]])
+            better = misfit < to_beat
+            triangle[near[better]], to_beat[better] = other[better], misfit[better]
+        return triangle, x, y
+
+    def _is_upside_down(self) -> bool:
+        wanted = np.flatnonzero(self._front >= 0)
+        y, x = np.divmod(wanted[:: 1 + len(wanted) // SAMPLES], self._front.shape[1])
+        given, flipped = (
+            self._misfit(self._front[y, x], x, y, image[y, x]) for image in (self.image, self.image[::-1])
+        )
+        better, worse = np.count_nonzero(BETTER * flipped < given), np.count_nonzero(BETTER * given < flipped)
+        return bool(better > BETTER * worse + len(x) / 20)

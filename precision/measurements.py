@@ -1,0 +1,126 @@
+"""`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+import psutil
+
+from precision.devices.dump import Dump
+from precision.devices.table import DeviceMeasurement
+from precision.errors import InputError
+from precision.measuring.budget import with_budget
+from precision.measuring.config import Config
+from precision.measuring.judge import Tile
+from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case
+from precision.measuring.spans import covered_pixels
+from precision.measuring.summary import Summary
+from precision.measuring.truth import Truth
+from precision.measuring.verdict import assess
+from precision.numbers.value import NumberType
+from precision.scene.case import Case
+
+BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
+
+
+def measure(
+    case: CaseLike,
+    number: str | NumberType | None = None,
+    method: Any = None,
+    *,
+    pixels: Pixels | None = None,
+    budget: bool = False,
+    values: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """The error table of a case: a row for each triangle, pixel and attribute component.
+
+    Parameters
+    ----------
+    case : a case file's path, or a `Case`.
+    number : the type that the pipeline runs in; float32 by default.
+    method : a method's name, barycentric by default, or your own `function(corners, x, y)`.
+    pixels : (x, y) pairs, to measure only those.
+    budget : add the six `error_*` columns that split `error` by cause.
+    values : what your own rasterizer drew, to judge in place of ours: for each attribute's name an array of
+        height × width (× components), a table of x, y and value, or a file of either.
+    options : `profile`, `storage`, `varying`, `subpixel_bits` and the other settings of docs/pipeline.md.
+
+    Example
+    -------
+    ``pr.measure("examples/floor.toml", "float32", "plane").slide_px.max()``
+    """
+    drawn = measurement_of(as_case(case), values, budget, {"number": number, "method": method, **options})
+    if pixels is None and values is None:
+        _refuse_if_too_large(drawn.truth, BYTES_PER_ROW * (2 if budget else 1))
+    return drawn.table(tiles_of(drawn, pixels, budget))
+
+
+def summary(
+    case: CaseLike,
+    number: str | NumberType | None = None,
+    method: Any = None,
+    *,
+    pixels: Pixels | None = None,
+    budget: bool = False,
+    values: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Summary:
+    """What `precision measure` prints: whether the error shows, with each attribute's worst and its faults.
+
+    It takes `pr.measure`'s arguments, and holds no table in memory, so any size of frame will do.
+
+    Example
+    -------
+    ``pr.summary("examples/floor.toml", "float16").worst_slide_px``
+    """
+    drawn = measurement_of(as_case(case), values, budget, {"number": number, "method": method, **options})
+    return assess(drawn, tiles_of(drawn, pixels, budget), pixels)
+
+
+def measure_points(
+    case: CaseLike,
+    x: Any,
+    y: Any,
+    triangle: Any = 0,
+    number: str | NumberType | None = None,
+    method: Any = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """`measure` at any window points, such as exact fractions, each in one triangle.
+
+    Pixel (3, 7) has its centre at (3.5, 7.5). Every point gets its rows, in the order given; one that is
+    neither covered nor drawn has the status `outside`.
+    """
+    config = Config.of(number=number, method=method, **options)
+    return Measurement(config.fitting(as_case(case)), config).at(x, y, triangle)
+
+
+def measurement_of(
+    case: Case, values: Mapping[str, Any] | None, budget: bool, options: Mapping[str, Any]
+) -> Measurement | DeviceMeasurement:
+    """The case as our pipeline draws it under `options`, or else as the user's `values` have it."""
+    if values is None:
+        config = Config.of(**options)
+        return Measurement(config.fitting(case), config)
+    for name in ["budget"] * budget + [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{name} belongs to our own pipeline, which does not run when --values are judged")
+    dump = Dump(case, values)
+    return DeviceMeasurement(dump.case, dump)
+
+
+def tiles_of(drawn: Measurement | DeviceMeasurement, pixels: Pixels | None, budget: bool) -> Iterator[Tile]:
+    tiles = drawn.tiles(pixels)
+    return with_budget(drawn, tiles) if budget and isinstance(drawn, Measurement) else tiles
+
+
+def _refuse_if_too_large(truth: Truth, bytes_per_row: int) -> None:
+    case, free = truth.case, psutil.virtual_memory().available
+    per_pixel = bytes_per_row * len(case.components)
+    if per_pixel * len(case) * case.viewport[0] * case.viewport[1] <= free:
+        return
+    if (needed := per_pixel * covered_pixels(truth)) > free:
+        raise InputError(
+            f"this table needs about {needed / 1e9:.1f} GB and {free / 1e9:.1f} GB is free; "
+            "write it to disk with `precision measure CASE --out FILE.parquet`, or pass pixels="
+        )
