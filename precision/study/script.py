@@ -136,8 +136,13 @@ class Script:
         return Path(self.file).with_name("pages") / Path(self.file).name
 
     def has(self, function: str) -> bool:
-        return inspect.isfunction(self.constant(function, None)) or (
-            function == "report" and self.page_file.is_file()
+        if inspect.isfunction(self.constant(function, None)):
+            return True
+        # A folder named pages may be another program's, whose files must not be run.
+        return (
+            function == "report"
+            and self.page_file.is_file()
+            and b"def report(" in self.page_file.read_bytes()
         )
 
     def function(self, name: str) -> Callable[..., Any]:
@@ -180,10 +185,11 @@ class Script:
             raise
         except (Exception, SystemExit) as error:
             own = (self.file, getattr(sys.modules.get(f"{PACKAGE}.{self.name}"), "__file__", None))
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = ["", *(f", line {frame.lineno}" for frame in frames if frame.filename in own)]
+            names = dict.fromkeys(own, f"{self.name}.py") | {str(self.page_file): f"pages/{self.name}.py"}
+            frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in names]
+            place = f"{names[frames[-1].filename]}, line {frames[-1].lineno}" if frames else f"{self.name}.py"
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            message = f"{self.name}.py{lines[-1]}, {doing}: {' '.join(cause.split())}"
+            message = f"{place}, {doing}: {' '.join(cause.split())}"
             raise ScriptError(message, traceback.format_exc()) from None
 
 

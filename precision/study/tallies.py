@@ -26,9 +26,9 @@ def finest(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def fault_counts(table: pd.DataFrame) -> pd.DataFrame:
-    """Each row's `samples` and faults: from its `status`, or else from whichever such columns it has."""
+    """Each row's `samples` and faults: from its `status`, or else from whole numbers of those names."""
     if "status" not in table:
-        return table.reindex(columns=["samples", *FAULTS], fill_value=0)
+        return table.select_dtypes("integer").reindex(columns=["samples", *FAULTS], fill_value=0)
     faulty = {fault: table["status"] == fault for fault in FAULTS}
     return pd.DataFrame({"samples": table["status"] != "outside", **faulty})
 

@@ -63,8 +63,8 @@ def report(
           window position grows as 1/w.
         - **Nearing the eye.** x and y shrink with w, so the vertex keeps its place on screen. Its value
           floods the triangle, and all the change is squeezed against the far edge.
-        - **Receding.** The vertex's *weight* → 0: it becomes a direction, and its u a rate. Clip w stays at
-          1.
+        - **Receding.** The vertex's *weight* → 0: it becomes a direction, and its u a rate. Clip w stays
+          at 1.
 
         A plane equation can start from the tip, or from another corner. Barycentric and homogeneous
         interpolation have no such choice to make.""")

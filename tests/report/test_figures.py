@@ -150,3 +150,8 @@ def test_a_seaborn_plot_loses_no_point():
     (axes,) = plot(SAMPLES, "scatterplot", value="error_px", x="w", hue="number").axes
     heights, (low, high) = axes.collections[0].get_offsets()[:, 1], axes.get_ylim()
     assert len(heights) == len(SAMPLES) and ((low < heights) & (heights < high)).all()
+
+
+def test_a_column_that_only_has_a_faults_name_is_no_fault():
+    table = pd.DataFrame({"number": "float32", "x": [1, 2], "y": 1.0, "double": 1e-16, "extra": "a note"})
+    assert legend(lines(table, x="x", y="y")) == ["float32"]

@@ -125,3 +125,16 @@ def test_one_failed_page_spares_the_rest_and_workers_draw_the_same_bytes():
     build(["cost.py"], DATA, Path("serial"))
     for name in ("README.md", "cost/README.md", "cost/curve.png"):
         assert (REPORTS / name).read_bytes() == Path("serial", name).read_bytes()
+
+
+def test_a_page_may_live_in_a_folder_beside_its_script():
+    script, _, report = SCRIPT.partition("def report(")
+    store("apart", script)
+    page = Path("pages/apart.py")
+    page.parent.mkdir()
+    page.write_text("raise SystemExit('a page of another program')")
+    assert "the least: 0.25 px." in read(build(["apart.py"], DATA, REPORTS)["apart"])
+    page.write_text(f"def report({report}")
+    assert "At least 0.25 px." in read(build(["apart.py"], DATA, REPORTS)["apart"])
+    page.write_text(f"def report({report}".replace("At least {least}", "{most}"))
+    assert "pages/apart.py, line 2, in report" in str(build(["apart.py"], DATA, REPORTS)["apart"])

@@ -112,7 +112,7 @@ class Page:
         cells = sizes.map(lambda size: "no value" if pd.isna(size) else readable(size))
         cells += faults.map(lambda words: words and f" ({words})")
         grid = cells.unstack(sort=False).fillna("") if rows else cells.to_frame().T
-        self.table(grid.rename_axis([labels.get(name, name) for name in rows] or [None]))
+        self.table(grid.rename_axis([labels.get(name, name) for name in rows] if rows else None))
 
     def figure(self, name: str, caption: str, figure: Figure) -> Figure:
         """Any matplotlib figure, saved as `name`.png once the page is done. The gallery shows the first."""
