@@ -25,7 +25,7 @@ def explain(
     from precision.report.terminal.explanation import explained_lines
 
     config, pixels = pipeline.config(), parse_pixels(pixel) or []
-    measurement = Measurement(case.read(), config)
+    measurement = Measurement(config.fitting(case.read()), config)
     at = {xy: explanations(measurement, xy, triangle, attribute) for xy in pixels}
     found = [explanation for each in at.values() for explanation in each]
     if as_json:

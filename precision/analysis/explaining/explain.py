@@ -121,10 +121,13 @@ def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> I
     drawn, recording = fragments.hits[0] > 0, Recording(budget)
     attributes = [component.name for component in measurement.case.components]
     if drawn:
-        lasts = [recording.shade(i, fragments.piece[0], x, y) for i in range(len(attributes))]
+        piece = fragments.piece[0]
+        lasts = [
+            None if whole else recording.shade(i, piece, x, y) for i, whole in enumerate(measurement.whole)
+        ]
     else:
         spoiler = recording.spoiler(x, y) if fragments.broken[0] else None
-        lasts = [spoiler and faults_on(spoiler, recording.run)[0]] * len(attributes)  # type: ignore[list-item]
+        lasts = [spoiler and faults_on(spoiler, recording.run)[0]] * len(attributes)
     names = PipelineNames(recording.nodes, recording.run)
     coverage = _coverage(budget, points) if fragments.hits[0] != fragments.covered[0] else None
 
