@@ -42,6 +42,12 @@ def gpu(
     result: Annotated[
         Path | None, typer.Option("--from", metavar="F.json", help="Judge the result that such a page saved.")
     ] = None,
+    transform: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WAY", help="chain (default), premultiplied, premultiplied64 or camera-relative."
+        ),
+    ] = None,
     pixel: Pixels = None,
     out: Annotated[
         Path | None,
@@ -55,7 +61,7 @@ def gpu(
 ) -> None:
     """Draw a case on a real rasterizer, here or in any browser, and measure its error. Or identify it."""
     judges_case = pixel or html or fail_above is not None
-    if identify and (any(vars(case).values()) or judges_case):
+    if identify and (any(vars(case).values()) or transform or judges_case):
         raise InputError(
             "--identify draws its own triangles; it takes only --driver, --page, --from, --out and --json"
         )
@@ -73,16 +79,17 @@ def gpu(
     from precision.devices.browser.result import read_result
     from precision.devices.describe import identification_jobs
     from precision.devices.drivers import open_device
+    from precision.devices.submission import transformed
     from precision.devices.table import DeviceMeasurement
 
     scene, pixels = None if identify else case.read(), parse_pixels(pixel)
-    jobs = identification_jobs if scene is None else lambda: [Job(scene)]
+    jobs = identification_jobs if scene is None else lambda: [Job(transformed(scene, transform))]
     if page:
         return _write_page(page, jobs(), case.path)
     with read_result(result, jobs()) if result else open_device(driver, jobs) as device:
         if scene is None:
             return _identify(device, out, as_json)
-        drawn = DeviceMeasurement(scene, device)
+        drawn = DeviceMeasurement(scene, device, transform)
         judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above)
 
 

@@ -26,9 +26,11 @@ class Gpu:
         self.device = open_device(driver)
         self.name, self.release = self.device.name, self.device.release
 
-    def measure(self, case: CaseLike, pixels: Pixels | None = None) -> pd.DataFrame:
+    def measure(
+        self, case: CaseLike, pixels: Pixels | None = None, transform: str | None = None
+    ) -> pd.DataFrame:
         """The table that `pr.measure_gpu` gives."""
-        measurement = DeviceMeasurement(as_case(case), self.device)
+        measurement = DeviceMeasurement(as_case(case), self.device, transform)
         return measurement.table(measurement.tiles(pixels))
 
     def identify(self) -> dict[str, Any]:
@@ -42,7 +44,9 @@ class Gpu:
         self.device.close()
 
 
-def measure_gpu(case: CaseLike, driver: str | None = None, *, pixels: Pixels | None = None) -> pd.DataFrame:
+def measure_gpu(
+    case: CaseLike, driver: str | None = None, *, pixels: Pixels | None = None, transform: str | None = None
+) -> pd.DataFrame:
     """The error table of a case as a real rasterizer draws it.
 
     Parameters
@@ -50,6 +54,7 @@ def measure_gpu(case: CaseLike, driver: str | None = None, *, pixels: Pixels | N
     case : a case file's path, or a `Case`.
     driver : one of `Gpu.DRIVERS`. By default the machine's GPU, or a software driver if it has none.
     pixels : (x, y) pairs, to measure only those.
+    transform : how the matrices meet a vertex on the way to the device, as for `pr.measure`.
 
     Example
     -------
@@ -57,4 +62,4 @@ def measure_gpu(case: CaseLike, driver: str | None = None, *, pixels: Pixels | N
     """
     case = as_case(case)
     with Gpu(driver) as gpu:
-        return gpu.measure(case, pixels)
+        return gpu.measure(case, pixels, transform)

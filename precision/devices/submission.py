@@ -1,6 +1,7 @@
 """A case as a graphics API takes it, and the API's fragments as a drawing of that case."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +19,15 @@ NO_CLIP_CONTROL = (
     "This device has no clip control, so z was given as 2z − w in float32, for a depth range of −1 to 1. "
     "Cuts by the near and far planes round differently, and a depth near 0 is only good to 2⁻²⁵."
 )
+
+
+def transformed(case: Case, transform: str | None) -> Case:
+    """What a device is given for `case`, under another value of the setting `transform` than the default."""
+    if transform is None:
+        return case
+    config = replace(FLOAT32, settings=replace(FLOAT32.settings, transform=transform))
+    clip = load_triangles(case, config).position.exact()
+    return replace(case, positions=clip, camera=None, declared_reversed=case.reversed_depth)
 
 
 class Painted(NamedTuple):

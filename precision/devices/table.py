@@ -9,7 +9,7 @@ import pandas as pd
 
 from precision.devices.device import Device
 from precision.devices.drawing import Drawing, joined, keys, places
-from precision.devices.submission import FLOAT32
+from precision.devices.submission import FLOAT32, transformed
 from precision.measuring.config import draw, frame_of
 from precision.measuring.fragments import Fragments, Scanner
 from precision.measuring.judge import Judged, Tile, judge, tabulate
@@ -23,7 +23,8 @@ from precision.scene.case import Case
 class DeviceMeasurement:
     """One case on one device, with the `tiles` and `table` of a `Measurement`."""
 
-    def __init__(self, case: Case, device: Device) -> None:
+    def __init__(self, case: Case, device: Device, transform: str | None = None) -> None:
+        self._transform, self._sent = transform, transformed(case, transform)
         self.case = replace(case, notes=(*case.notes, *device.notes(case)))
         self.device, self.truth, self.number = device, Truth(self.case), names.number(device.number)
         self._whole = [not device.is_picture and passes_whole(c) for c in case.components]
@@ -31,14 +32,15 @@ class DeviceMeasurement:
     def describe(self) -> dict[str, Any]:
         device = self.device
         source = {} if device.is_picture else {"renderer": device.renderer, "version": device.version}
-        return {"number": device.number, "method": device.name, **source}
+        way = {"transform": self._transform} if self._transform else {}
+        return {"number": device.number, "method": device.name, **source, **way}
 
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
         case, size = self.case, 4 * TILE // max(4, len(self.case.components))
-        scanner, area = Scanner(self.truth, draw(case, FLOAT32)), case.viewport[0] * case.viewport[1]
+        scanner, area = Scanner(self.truth, draw(self._sent, FLOAT32)), case.viewport[0] * case.viewport[1]
         culled = ~self.truth.drawable & (self.truth.culled_winding != 0)  # a device is asked to cull nothing
-        drawings = (d.take(~culled[d.key // area]) for d in self.device.drawings(case))
+        drawings = (d.take(~culled[d.key // area]) for d in self.device.drawings(self._sent))
         batches = scanner.frame(size)
         if pixels is not None:
             x, y = checked(pixels, case)

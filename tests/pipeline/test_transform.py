@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from devices.drivers import opened
 from hypothesis import given, settings, strategies as st
 
 import precision as pr
+from precision.devices.table import DeviceMeasurement
 from precision.measuring.budget import COLUMNS
 from precision.measuring.config import Config, load_triangles
 from precision.scene.arrays import joined
@@ -98,3 +100,14 @@ def test_vertices_in_world_space_need_an_origin_of_their_own():
     assert (moved.world_positions() == baked.positions).all()
     assert abs(moved.positions).max() < 8
     assert slide(baked, transform="camera-relative") > 0.02 > 20 * slide(moved, transform="camera-relative")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_real_driver_draws_what_its_profile_predicts(way):
+    small = replace(ROAD, viewport=(96, 54))
+    with opened("llvmpipe") as device:
+        measurement = DeviceMeasurement(small, device, way)
+        drawn = measurement.table(measurement.tiles())
+    predicted = pr.measure(small, profile="llvmpipe", transform=way)
+    assert len(drawn) > 4000
+    assert np.array_equal(drawn[["value", "error"]], predicted[["value", "error"]], equal_nan=True)
