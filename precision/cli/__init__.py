@@ -6,11 +6,18 @@ from typing import Annotated, NoReturn
 import typer
 
 from precision import __version__
-from precision.cli import cases, diagnose, explain, gpu, studies
+from precision.cli import cases, diagnose, explain, formulas, gpu, studies
 from precision.program import execute, new_app
 
 app = new_app()
-for command in (*cases.commands, *explain.commands, *diagnose.commands, *gpu.commands, *studies.commands):
+for command in (
+    *cases.commands,
+    *explain.commands,
+    *formulas.commands,
+    *diagnose.commands,
+    *gpu.commands,
+    *studies.commands,
+):
     app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from precision.cli.formulas import FormulaFile, FormulaOptions, refuse
 from precision.cli.options import (
     CaseOptions,
     FailAbove,
@@ -24,6 +25,8 @@ from precision.files import ERROR_TABLE, PAGE, check_output
 def measure(
     case: CaseOptions,
     pipeline: PipelineOptions,
+    formula: FormulaOptions,
+    count: Annotated[int | None, typer.Option(metavar="N", help="How many samples of a formula.")] = None,
     pixel: Pixels = None,
     budget: Annotated[bool, typer.Option("--budget", help="Split the error into its six causes.")] = False,
     values: Annotated[
@@ -35,7 +38,12 @@ def measure(
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
-    """Measure how wrong every pixel of a case is, and say whether it shows."""
+    """Measure how wrong every pixel of a case is, and say whether it shows; or sample a formula."""
+    for_cases = {"pixel": pixel, "budget": budget, "values": values, "html": html, "fail_above": fail_above}
+    if file := FormulaFile.of(case, pipeline, formula, **for_cases):
+        return file.measure(count, out, as_json)
+    refuse({"count": count}, "a file of formulas", case.path)
+
     from precision.cli.concluding import judge_and_report
     from precision.cli.every_profile import measure_every_profile
     from precision.measurements import measurement_of

@@ -5,20 +5,28 @@ from typing import Annotated
 
 from typer import Option
 
-from precision.cli.options import CaseOptions, Json, PipelineOptions, grouped, parse_pixels
+from precision.cli.formulas import FormulaFile, FormulaOptions
+from precision.cli.options import CaseOptions, Json, PipelineOptions, Pixels, grouped, parse_pixels
+from precision.errors import InputError
 
 
 @grouped
 def explain(
     case: CaseOptions,
     pipeline: PipelineOptions,
-    pixel: Annotated[list[str], Option(metavar="X,Y", help="The pixel; row 0 is the top. May be repeated.")],
+    formula: FormulaOptions,
+    pixel: Pixels = None,
     triangle: Annotated[int | None, Option(metavar="I", help="Only this triangle, counted from 0.")] = None,
     attribute: Annotated[str | None, Option(metavar="NAME", help="Only this one, such as uv.x.")] = None,
     everything: Annotated[bool, Option("--all", help="List every operation, as --json does.")] = False,
     as_json: Json = False,
 ) -> None:
-    """List the operations behind a pixel, with each rounding's share of its error."""
+    """List the operations behind a pixel or a formula's worst sample, with each rounding's share."""
+    if file := FormulaFile.of(case, pipeline, formula, pixel=pixel, triangle=triangle, attribute=attribute):
+        return file.explain(everything, as_json)
+    if not pixel:
+        raise InputError("explain needs the pixel of a case, such as --pixel 640,360")
+
     from precision.analysis.explaining.explain import explanations
     from precision.measuring.measurement import Measurement
     from precision.report.terminal import summary as terminal

@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -49,7 +49,13 @@ FailAbove = Annotated[
 class CaseOptions:
     """Which case, and what its file does not say."""
 
-    path: Annotated[Path, Argument(metavar="CASE", help="A TOML case file, or a RenderDoc CSV export.")]
+    path: Annotated[
+        Path,
+        Argument(
+            metavar="CASE",
+            help="A TOML case file or a RenderDoc CSV export. Some commands take formulas too.",
+        ),
+    ]
     viewport: Annotated[str | None, _option("WxH", "The viewport. A capture needs it.")] = None
     api: Annotated[str | None, _option("A", "gl, d3d or vulkan. A capture needs it.")] = None
     topology: Annotated[str | None, _option("T", "list, strip or fan. A capture needs it.")] = None
@@ -133,10 +139,10 @@ class PipelineOptions:
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take `CaseOptions` and `PipelineOptions` whole, while typer sees their fields."""
+    """Let a command take dataclasses such as `CaseOptions` whole, while typer sees their fields."""
     parameters = inspect.signature(command).parameters
-    groups = {
-        name: p.annotation for name, p in parameters.items() if p.annotation in (CaseOptions, PipelineOptions)
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
     }
     spread = [
         each.replace(kind=each.KEYWORD_ONLY)

@@ -133,7 +133,7 @@ class Ranges:
                 upper = np.append([False, True], random.random(max(first - 2, 0)) < 0.5)[:first]
             if float(low) != low or float(high) != high:
                 x = x.astype(object) if i in free else np.full(count, low)
-            x[:first] = np.where(upper, high, low)
+            x[:first] = np.array([low, high])[upper.astype(int)]
             columns.append(x)
         return columns
 

@@ -208,17 +208,14 @@ class Formula:
 
 
 def _literal(x: Any) -> Fraction | None:
-    """The value of a number, or of a quotient or negation of numbers."""
+    """The value of a number as FPCore writes it."""
     match x:
         case Word() if _NUMBER.match(x):
             return parse_literal(x)
-        case ["digits", *parts] if len(parts) == 3 and None not in (numbers := list(map(_literal, parts))):
-            digits, exponent, base = numbers
-            return (
-                digits * base**exponent
-                if exponent.denominator == 1 and abs(exponent) <= 1400 and 2 <= base <= 16
-                else None
-            )  # type: ignore
+        case ["digits", Word() as digits, Word() as exponent, Word() as base] if re.fullmatch(
+            r"[+-]?\d{1,400} [+-]?\d{1,4} [1-9]\d?", f"{digits} {exponent} {base}"
+        ):
+            return int(digits) * Fraction(base) ** int(exponent)
     return None
 
 

@@ -37,6 +37,7 @@ FORMULAS = {
     "floor": lambda a, b: pr.floor(a * b) + b,
     "fract": lambda a, b: pr.fract(a + b) * b,
     "wrap": lambda a, b: pr.fract(a * b),
+    "mod": lambda a, b: pr.mod(a * 3, b),
     "clamp": lambda a, b: pr.clamp(a * 3, -b, 1) - a,
     "branch": lambda a, b: pr.where(a * 3 < b, a + 1, b * b),
     "guard": lambda a, b: pr.where(a > TENTH, pr.sqrt(a - TENTH) + b, a * b),
@@ -57,26 +58,25 @@ WIDE_TYPES = ["float32", "float64", "float64:rup", "bfloat16:ftz", "q16.16", "q3
 
 
 def limits(function, number, columns, accuracy=None, given=None, seed=0):
-    """The least limit over several boxes round each sample, and whether errors wrap."""
+    """The least limit over several boxes round each sample."""
     ends = {name: (x.min() - 1, x.max() + 1) for name, x in columns.items()}
     ranges = Ranges.of(function, pr.number(number), ends, given)
-    (step,) = steps_of(trace_kernel(function, pr.number(number), ranges.shapes), ranges, accuracy)
-    errors, x = Errors(step, domain_of(ranges)), np.array(list(columns.values()))
+    graph = trace_kernel(function, pr.number(number), ranges.shapes)
+    errors = Errors(*graph.outputs, *steps_of(graph, ranges, accuracy), domain_of(ranges))
+    x = np.array(list(columns.values()))
     random, ulp = np.random.default_rng(seed), float(pr.number(number).spacing(Fraction(1)))
     found = [errors(x, x, False)[0], errors(x, x, True)[0]]
     for width in ulp, math.sqrt(ulp), 1:
         below, above = random.random((2, *x.shape)) ** 3 * width * (abs(x) + random.choice([0, 1], x.shape))
         found.append(errors(x - below, x + above, False)[0])
-    return np.min(found, axis=0), errors.wrapped is not None
+    return np.min(found, axis=0)
 
 
 def excess(function, number, columns, **options):
     """How many samples are past their limit, and the share that have a finite limit."""
-    limit, wraps = limits(function, number, columns, **options)
+    limit = limits(function, number, columns, **options)
     table = pr.measure_kernel(function, number, **columns)
-    error = np.where(table.status == "ok", table.error, math.inf)
-    turns = np.rint(np.nan_to_num(error, posinf=0)) * wraps
-    error = abs(error - turns) - abs(turns) * 2.0**-53  # the table's own rounding
+    error = np.where(table.status == "ok", abs(table.error), math.inf)
     return np.count_nonzero((error * (1 - 1e-12) > limit) & (table.status != "unsettled")), np.isfinite(
         limit
     ).mean()
@@ -173,7 +173,7 @@ def excess_over_rationals(formula, number, seed, count=60):
     random = np.random.default_rng(seed)
     x = np.ldexp(random.uniform(-1, 1, (3, count)), random.integers(-4, 4, (3, count)))
     columns = dict(zip("abc", np.where(random.random(x.shape) < 0.2, np.rint(x * 4) / 4, x), strict=True))
-    limit, _ = limits(formula, number, columns, seed=seed)
+    limit = limits(formula, number, columns, seed=seed)
     values = formula(**{name: pr.number(number).of(column) for name, column in columns.items()})
     for value, most, *inputs in zip(
         np.broadcast_to(values.exact(), count), limit, *columns.values(), strict=True
@@ -190,6 +190,19 @@ def test_random_formulas_against_exact_rationals(number):
     first = 100 * sum(map(ord, number))
     for seed in range(first, first + 12):
         assert not any(excess_over_rationals(random_formula(seed), number, seed)), seed
+
+
+@pytest.mark.parametrize("number", ["e4m3", "float16:rup"])
+def test_what_is_known_of_unit_vectors(number):
+    def shading(x, y, z, t):
+        n, other = pr.normalize(pr.vec(x, y, z)), pr.vec(x + t, y, z)
+        h = other * pr.inversesqrt(pr.dot(other, other))
+        not_unit = n.x * h.x + n.x * h.y + n.y * h.y, x / pr.sqrt(abs(x * x - y * y)), n.x + h.y + n.z
+        return pr.dot(n, h) ** 8 * (n.x * 3 - n.y * 4) ** 2 + sum(part**3 for part in not_unit)
+
+    x, y, z, t = np.random.default_rng(0).uniform(-1, 1, (4, 3000))
+    past, finite = excess(shading, number, {"x": x, "y": y, "z": z, "t": t / 8})
+    assert past == 0 and finite > 0.5
 
 
 def test_an_infinite_operand_does_not_saturate():
@@ -345,6 +358,6 @@ def test_no_result_that_a_specification_allows_is_past_the_limit(function):
         graph.outputs[0]
     ]
     error = np.max([abs(on_a_wayward_device(function, columns, random) - truth) for _ in range(12)], axis=0)
-    limit, _ = limits(function, "float16", columns, accuracy="vulkan")
+    limit = limits(function, "float16", columns, accuracy="vulkan")
     assert np.all((error * (1 - 1e-9) <= limit) | np.isinf(limit)) and np.isfinite(limit).mean() > 0.5
-    assert np.any(error > limits(function, "float16", columns)[0])  # which IEEE rounding does not allow for
+    assert np.any(error > limits(function, "float16", columns))  # which IEEE rounding does not allow for

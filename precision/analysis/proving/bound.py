@@ -25,6 +25,7 @@ from precision.graph.bounds.steps import Builder, Step
 from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
+from precision.graph.wraps import period_of
 from precision.numbers import names
 from precision.numbers.value import NumberType
 
@@ -35,7 +36,7 @@ ROUGH_TOLERANCE, ROUGH_PATIENCE = 0.05, 600  # for the relative error and the ul
 
 @dataclass(frozen=True)
 class Proof:
-    """What is proven of a result. With several results, it is that of the worst, and `outputs` has them all."""
+    """What is proven of a result. With several, the figures cover them all, and `outputs` has each."""
 
     error: float  # no input in the ranges gives a larger |error|; infinite if no limit could be proven
     found: float  # the largest |error| found; infinite for a NaN, an overflow or a missing truth
@@ -45,7 +46,7 @@ class Proof:
     reason: str = ""  # why `error` is infinite
     box: dict[str, tuple[float, float]] = field(default_factory=dict)  # the inputs that set `error`
     stopped: str = "converged"  # or "stalled" or "out of time"; the limit holds whichever it is
-    wraps: bool = False  # whether the result ends in a fract, so that errors are taken around the wrap
+    wraps: bool = False  # whether the result ends in fract or mod, so that errors are taken around the wrap
     not_covered: tuple[str, ...] = ()  # what a device may do that the limit does not allow for
     output: str = ""
     outputs: dict[str, Proof] = field(default_factory=dict, repr=False)
@@ -135,15 +136,15 @@ class _Prover:
         self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, show: Callable[[str], None]
     ) -> None:
         self.graph, self.ranges, self.domain, self.show = graph, ranges, domain, show
-        self.errors = Errors(step, domain)
+        self.errors = Errors(graph.outputs[0], step, domain)
 
     def proof(self, seconds: float) -> Proof:
-        start, wraps = time.monotonic(), self.errors.wrapped is not None
+        start, wraps = time.monotonic(), period_of(self.graph.outputs[0]) is not None
         outcome = self._search("error", self._absolute, TOLERANCE, PATIENCE, start + 0.75 * seconds)
         if outcome.limit == -math.inf:
             raise InputError("no input in the ranges meets the condition")
         hot = np.column_stack([outcome.low, outcome.high, outcome.hot])
-        witness = Hunt(self.graph, self.ranges, self.domain, wraps).run(hot, start + 0.9 * seconds)
+        witness = Hunt(self.graph, self.ranges, self.domain).run(hot, start + 0.9 * seconds)
         if witness.error > outcome.limit * (1 + 2.0**-10) + 2.0**-70 * max(map(abs, witness.truths)):
             raise RuntimeError(f"a fault in precision: {witness} is past the limit {outcome.limit}")
         free = [

@@ -4,7 +4,7 @@ import numpy as np
 
 from precision.graph.bounds.accuracy import Approximation
 from precision.graph.bounds.errors import Errors
-from precision.graph.bounds.rules import RULES, Enclosure
+from precision.graph.bounds.rules import Enclosure
 from precision.graph.bounds.steps import Step
 
 OUTSIDE_DOMAIN = {
@@ -30,12 +30,8 @@ def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> str:
         ]:
             step = lost[0]
         what = _what(step, known)
-    node = step.node
-    place = ", ".join(
-        filter(
-            None, [node.name.strip("<>").replace("lambda", ""), node.site.line and f"line {node.site.line}"]
-        )
-    )
+    name, line = step.node.name, step.node.site.line
+    place = ", ".join([name] * (name[:1] not in ("", "<")) + [f"line {line}"] * (line > 0))
     return f"{what} ({place})" if place else what
 
 
@@ -54,7 +50,7 @@ def _what(step: Step, known: dict[Step, Enclosure]) -> str:
         return overflows
     if known[step].true.finite.all() and known[step].computed.finite.all():
         return "the error may be past the range of float64, in which the proof is done"
-    operands, value = [known[x] for x in step.operands], RULES[step.operation].value
+    operands, value = [known[x] for x in step.operands], step.rule.value
     unrounded = value(*(x.computed for x in operands))
     if outside and (
         value(*(x.true for x in operands)).unknown.any() or _log_of_zero(step, operands[0].true.low)

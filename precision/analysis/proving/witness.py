@@ -12,6 +12,7 @@ from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.ranges import Ranges, inner_floats, spread
 from precision.graph.reference.certified import Reference
+from precision.graph.wraps import compare_around
 from precision.numbers.literal import elementwise, floats
 
 ROUNDS = 8
@@ -33,8 +34,8 @@ class Hunt:
     number of the type, so that its own rounding is as bad as can be. A share of NaN leaves it alone.
     """
 
-    def __init__(self, graph: Graph, ranges: Ranges, domain: Domain, wraps: bool) -> None:
-        self.graph, self.ranges, self.domain, self.wraps = graph, ranges, domain, wraps
+    def __init__(self, graph: Graph, ranges: Ranges, domain: Domain) -> None:
+        self.graph, self.ranges, self.domain = graph, ranges, domain
         self.random = np.random.default_rng(0)
         self.low, self.high = (
             np.array([inner_floats(*each) for each in domain.ranges]).reshape(-1, 2).T[..., None]
@@ -79,7 +80,7 @@ class Hunt:
         count = self.count if len(self.low) else 1
         ends = zip(self.low[:, 0], self.high[:, 0], strict=True)
         points = np.array([spread(low, high, count, self.random) for low, high in ends]).reshape(-1, count)
-        corners = np.where(self.random.random(points.shape) < 0.5, self.low, self.high)[:, : count // 8]
+        corners = np.where(self.random.uniform(size=(len(points), count // 8)) < 0.5, self.low, self.high)
         zeros = np.where(self.random.random(corners.shape) < 0.5, corners, np.clip(0, self.low, self.high))
         special = np.hstack([hot, np.tile(hot[:, :2], 16), corners, zeros[:, ::2]])
         points = np.hstack([special, points])
@@ -123,10 +124,8 @@ class Hunt:
 
     def _errors(self, inputs: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         (value,) = Program(self.graph)(*inputs)
-        found = Reference(self.graph).compare(value, value.type, *inputs)
-        with np.errstate(invalid="ignore"):
-            turns = np.rint(found.error) if self.wraps else 0
-            errors = np.maximum(abs(found.error - turns) - abs(turns) * 2.0**-53, 0)  # less its own rounding
+        found = compare_around(Reference(self.graph), value, *inputs)
+        errors = abs(found.error)
         return np.where(found.settled, np.where(np.isnan(errors), math.inf, errors), 0.0), floats(found.truth)
 
 

@@ -141,14 +141,12 @@ def _d3d_divide(format: FloatFormat, z: Interval, a: Interval, b: Interval) -> I
     return choose(_divides(format, b), first + 0.5 * _ulp(format, abs(z) + first), UNKNOWN)
 
 
-_GLES: dict[str, Slack] = {
-    **{"divide": _divide, "sqrt": _sqrt, "pow": _pow},
-    **{"exp": _exp, "exp2": _exp, "log": _log, "log2": _log},
-}
-_VULKAN = _GLES | {"sin": _wave, "cos": _wave, "atan": _atan, "atan2": _atan}
+_GLES: dict[str, Slack] = {"divide": _divide, "sqrt": _sqrt, "pow": _pow}
+_GLES.update(exp=_exp, exp2=_exp, log=_log, log2=_log)
+_VULKAN: dict[str, Slack] = {**_GLES, "sin": _wave, "cos": _wave, "atan": _atan, "atan2": _atan}
 SLACKS: dict[str, dict[str, Slack]] = {
     "vulkan": _VULKAN,
-    "wgsl": _VULKAN | {"atan2": _wgsl_atan2},
+    "wgsl": {**_VULKAN, "atan2": _wgsl_atan2},
     "gles": _GLES,
     "d3d11": {"divide": _d3d_divide, "sqrt": lambda format, z, a: _ulp(format, z)},
 }
@@ -182,7 +180,9 @@ def _remade(step: Step, operation: str, operands: list[Step], accuracy: str) -> 
         operands = [_again(x) if x.may_fuse else x for x in operands]
     if operation not in ("where", "negate", "both", "either", "invert"):
         operands = [_read(x) for x in operands]
-    rounding = _rounding(step, operation, accuracy) if step.rounding else None
+    rounding = (
+        _rounding(step, operation, accuracy) if step.rounding and operation != "fetch" else step.rounding
+    )
     name = "loose_fract" if operation == "fract" else operation
     return Step(name, tuple(operands), rounding, step.node, step.constant)
 

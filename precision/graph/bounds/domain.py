@@ -7,20 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.bounds.intervals import UNKNOWN, Interval, around, between, choose
-from precision.graph.bounds.rules import RULES
+from precision.graph.bounds.forms import Form, Forms, Frozen, combined, direction_of
+from precision.graph.bounds.intervals import UNKNOWN, Interval, around, between, choose, either_way, sqrt
 from precision.graph.bounds.steps import Step, implied, needed_by
 from precision.graph.ranges import Range
-
-# A linear form: coefficients by term. Term 0 is the number 1, term i + 1 is axis i, and the rest are results
-# of operations that are not linear.
-Form = dict[int, Fraction]
-Direction = tuple[tuple[int, Fraction], ...]  # a form without its constant, scaled to start with 1
 
 
 def true_value(step: Step, operands: Sequence[Interval]) -> Interval:
     """A truth is a real number: one that may be infinite may not exist."""
-    value = RULES[step.operation].value(*operands)
+    value = step.rule.value(*operands)
     return value if value.finite.all() else choose(value.finite, value, UNKNOWN)
 
 
@@ -34,15 +29,15 @@ class Domain:
         self.low = np.array([around(*ends).low for ends in self.ranges]).reshape(-1, 1)
         self.high = np.array([around(*ends).high for ends in self.ranges]).reshape(-1, 1)
         self.given = needed_by(given) if given else []
-        self._terms: dict[Any, int] = {}
-        self._limits: dict[Direction, tuple[Any, Any]] = {}
-        forms = self._forms(self.given)
+        self._forms = Forms(len(self.ranges))
+        self._limits: dict[Frozen, tuple[Any, Any]] = {}
+        forms = self._forms.of(self.given)
         for comparison, is_met in implied(given, True) if given else ():
             if is_met or comparison.operation != "equal":
                 lower, upper = (forms[x] for x in comparison.operands[:: 1 if is_met else -1])
-                self._limit(_sum(upper, lower, -1))
+                self._limit(combined(upper, lower, -1))
                 if comparison.operation == "equal":
-                    self._limit(_sum(lower, upper, -1))
+                    self._limit(combined(lower, upper, -1))
 
     def condition(self, low: np.ndarray, high: np.ndarray) -> Interval:
         """The given condition on each box, as 1, 0 or either."""
@@ -57,16 +52,17 @@ class Domain:
         return between(*np.zeros((2, low.shape[1]))) + (values[self.given[-1]] if self.given else 1.0)
 
     def facts(self, steps: Sequence[Step]) -> Mapping[Step, Interval]:
-        """Limits on true values that follow from the condition: s + t ≤ 1 gives 1 − s − t ≥ 0.
+        """Limits on true values that no box, however small, would show where it straddles them.
 
-        No box, however small, would show this where it straddles the boundary.
+        The condition s + t ≤ 1 gives 1 − s − t ≥ 0, and the dot product of two unit vectors is within ±1.
         """
         facts = {}
-        for step, form in self._forms(steps if self._limits else []).items():
-            direction, scale = _direction(form)
+        for step, form in self._forms.of(steps).items():
+            (direction, scale), constant = direction_of(form), form.get(0, Fraction(0))
             if direction in self._limits:
-                ends = (form.get(0, 0) + scale * end for end in self._limits[direction])
-                facts[step] = around(*sorted(ends))
+                facts[step] = around(*sorted(constant + scale * end for end in self._limits[direction]))
+            elif (reach := self._forms.squared_reach(form)) is not None:
+                facts[step] = around(constant) + either_way(sqrt(around(reach)).high)
         return facts
 
     def onto_equalities(self, points: np.ndarray) -> np.ndarray:
@@ -82,45 +78,8 @@ class Domain:
 
     def _limit(self, form: Form) -> None:
         """Note that the form is at least 0."""
-        direction, scale = _direction(form)
+        direction, scale = direction_of(form)
         if direction:
             low, high = self._limits.get(direction, (-math.inf, math.inf))
             end = -form.get(0, 0) / scale
             self._limits[direction] = (max(low, end), high) if scale > 0 else (low, min(high, end))
-
-    def _forms(self, steps: Sequence[Step]) -> dict[Step, Form]:
-        forms: dict[Step, Form] = {}
-        for step in steps:
-            forms[step] = self._form(step, [forms[x] for x in step.operands])
-        return forms
-
-    def _form(self, step: Step, operands: list[Form]) -> Form:
-        match step.operation, operands:
-            case "constant", _:
-                return _sum({}, {0: step.constant}, 1)
-            case "input", _:
-                return {step.constant + 1: Fraction(1)}
-            case "cast", [a]:
-                return a
-            case "negate", [a]:
-                return _sum({}, a, -1)
-            case "add" | "subtract", [a, b]:
-                return _sum(a, b, 1 if step.operation == "add" else -1)
-            case "multiply", [a, b] if set(a) == {0} or set(b) == {0}:
-                return _sum({}, b, a[0]) if set(a) == {0} else _sum({}, a, b[0])
-            case "divide", [a, b] if set(b) == {0}:
-                return _sum({}, a, 1 / b[0])
-        parts = [tuple(sorted(form.items())) for form in operands]
-        key = step.operation, *(sorted(parts) if step.operation == "multiply" else parts)
-        return {self._terms.setdefault(key, len(self.ranges) + 1 + len(self._terms)): Fraction(1)}
-
-
-def _sum(a: Form, b: Form, factor: Fraction | int) -> Form:
-    """a + factor·b."""
-    return {term: k for term in a | b if (k := a.get(term, 0) + factor * b.get(term, Fraction(0)))}
-
-
-def _direction(form: Form) -> tuple[Direction, Fraction]:
-    terms = sorted(item for item in form.items() if item[0])
-    scale = terms[0][1] if terms else Fraction(1)
-    return tuple((term, k / scale) for term, k in terms), scale

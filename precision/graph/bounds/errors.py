@@ -11,6 +11,8 @@ from precision.graph.bounds.intervals import UNKNOWN, ZERO, Interval, around, be
 from precision.graph.bounds.rounding import Rounded
 from precision.graph.bounds.rules import RULES, Enclosure, Slope
 from precision.graph.bounds.steps import Step, needed_by
+from precision.graph.bounds.turns import wrap_of
+from precision.graph.nodes import Node
 from precision.numbers.scalar import ScalarType
 
 
@@ -22,15 +24,12 @@ class Link(NamedTuple):
 
 
 class Errors:
-    """A result that ends in a `fract` is judged around the wrap: 0.99 is 0.02 from 0.01."""
+    """The error of the `output` step, which stands for a graph's `node`, taken around any wrap."""
 
-    def __init__(self, output: Step, domain: Domain) -> None:
-        self.output, self.steps = output, needed_by(output)
+    def __init__(self, node: Node, output: Step, domain: Domain) -> None:
+        self.output, self.steps, self.wrap = output, needed_by(output), wrap_of(node, output)
         self.facts = domain.facts(self.steps)
         self.constants = {step: around(step.constant) for step in self.steps if step.operation == "constant"}
-        while output.operation == "cast":
-            output = output.operands[0]
-        self.wrapped = output if output.operation in ("fract", "loose_fract") else None
         self._downstream = cache(self._downstream_of)
 
     def __call__(
@@ -45,7 +44,11 @@ class Errors:
             known, links = self.forward(low, high, typical)
             result = known[self.output]
             size = np.fmin(result.error.most, self._backward(links).most)
-            size = np.fmin(size, 0.5) if self.wrapped else size
+            size = np.where(typical, size, np.fmin(size, (result.computed - result.true).most))
+            if (period := self.wrap.period) is not None:
+                size = np.fmin(
+                    size, ((known[period].true if isinstance(period, Step) else around(period)) / 2).most
+                )
         size = np.where(result.true.finite & result.computed.finite & (size == size), size, np.inf)
         return np.broadcast_to(size, low.shape[1]) + 0.0, result.true
 
@@ -56,23 +59,21 @@ class Errors:
         links: dict[Step, Link] = {}
         for step in self.steps:
             if step.operation == "constant":
-                known[step], links[step] = (
-                    Enclosure(self.constants[step], *step.rounded),
-                    Link([], step.rounded.error),
-                )
+                known[step] = Enclosure(self.constants[step], *step.rounded)
+                links[step] = Link([], step.rounded.error)
             elif step.operation == "input":
                 true = self._narrowed(step, between(low[step.constant], high[step.constant]))
                 rounded = _round(step, true, 0.0, [])
                 known[step], links[step] = Enclosure(true, *rounded), Link([], rounded.error)
             else:
-                known[step], links[step] = self._operate(step, known, typical)
+                known[step], links[step] = self._operate(step, known, typical | (step in self.wrap.path))
         return known, links
 
     def _narrowed(self, step: Step, true: Interval) -> Interval:
         return true.within(self.facts[step]) if step in self.facts else true
 
     def _operate(self, step: Step, known: dict[Step, Enclosure], typical: Any) -> tuple[Enclosure, Link]:
-        rule, operands = RULES[step.operation], [known[x] for x in step.operands]
+        rule, operands = step.rule, [known[x] for x in step.operands]
         true = self._narrowed(step, true_value(step, [x.true for x in operands]))
         true = true.within(_as_share(step, known)) if step.operation == "divide" else true
         unrounded = rule.value(*(x.computed for x in operands))
@@ -110,14 +111,11 @@ class Errors:
         """Σ weight × own error, where a weight sums the products of slopes on each path to the result."""
         weights, terms = {self.output: around(1)}, []
         for step in reversed(self.steps):
-            if step not in weights:
+            if step not in weights or step is self.wrap.turns:
                 continue
             weight, (slopes, own) = weights.pop(step), links[step]
             terms.append(_weighed(weight, own))
-            # The floor in a final fract errs by whole turns, which the wrap does not count.
-            for operand, slope in zip(
-                step.operands, slopes[:1] if step is self.wrapped else slopes, strict=False
-            ):
+            for operand, slope in zip(step.operands, slopes, strict=False):
                 if slope != 0:
                     share = weight * slope if isinstance(slope, int) else _weighed(weight, slope)
                     weights[operand] = weights[operand] + share if operand in weights else share
@@ -129,7 +127,7 @@ class Errors:
         flips = ~known[condition].error.zero
         if not flips.any():
             return None
-        gap = 0.0
+        gap = np.zeros(())
         for comparison in _comparisons(condition):
             # It flips only where its two sides are truly within their errors of each other.
             left, right = (known[x] for x in comparison.operands)
@@ -165,7 +163,7 @@ def _as_share(step: Step, known: dict[Step, Enclosure]) -> Interval:
     if whole.operation not in ("add", "subtract") or part not in whole.operands:
         return UNKNOWN
     ratios = [1.0 if x is part else known[x].true / known[part].true for x in whole.operands]
-    return around(1) / RULES[whole.operation].value(*ratios)
+    return around(1) / whole.rule.value(*ratios)
 
 
 def _used(slope: Slope, operand: Enclosure) -> Slope:

@@ -91,8 +91,8 @@ def _wave(x: Interval, quarter_turns: int) -> Interval:
     at_ends = _near(np.where(quadrant < 2, y, -y)) + either_way(abs(k) * 2.0**-50)
     turns = (x / HALF_PI + quarter_turns) * 0.25
     trough, crest = (np.floor((turns - at).high) >= (turns - at).low for at in (0.75, 0.25))
-    y = between(np.where(trough, -1, at_ends.low.min(0)), np.where(crest, 1, at_ends.high.max(0)))
-    return choose(x.most < 2.0**40, y.within(UNIT), choose(x.finite, UNIT, UNKNOWN))
+    wave = between(np.where(trough, -1, at_ends.low.min(0)), np.where(crest, 1, at_ends.high.max(0)))
+    return choose(x.most < 2.0**40, wave.within(UNIT), choose(x.finite, UNIT, UNKNOWN))
 
 
 def sin(x: Interval) -> Interval:

@@ -20,9 +20,11 @@ _inline = numba.njit(error_model="numpy")
 _binary = numba.vectorize(["complex128(complex128, complex128)"], cache=True)
 
 
-@intrinsic
-def _fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+def _emit_fma(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
     return numba.float64(a, b, c), lambda context, builder, signature, operands: builder.fma(*operands)
+
+
+_fma: Any = intrinsic(_emit_fma)
 
 
 @_inline

@@ -162,6 +162,18 @@ def _lower(a: Enclosure, b: Enclosure) -> Interval:
     return choose(surely, 1.0, choose(never, 0.0, FRACTION))
 
 
+def fetch_rule(table: np.ndarray) -> Rule:
+    """Of an entry in a table, such as a texel. Where the index is not known, it may be any entry."""
+    entries = between(table.min(), table.max())
+
+    def entry(index: Interval) -> Interval:
+        inside = (index.low >= 0) & (index.high < len(table))
+        known = table[np.where(inside, index.low, 0).astype(np.intp)]
+        return choose(inside, choose(index.low == index.high, between(known, known), entries), UNKNOWN)
+
+    return Rule(entry, lambda *_: [], lambda index: choose(index.error.zero, 0.0, UNKNOWN))
+
+
 def _same(a: Enclosure) -> Any:
     return a.grid
 
@@ -189,8 +201,8 @@ RULES = {
     "divide": Rule(
         lambda a, b: a / b,
         lambda z, a, b: [1 / b.computed, -z / b.computed],
-        grid=lambda a, b: np.where(b.computed.most == b.grid, a.grid / b.grid, 0.0),  # by a power of two
-        digits=lambda a, b: a if b == 1 else math.inf,
+        grid=lambda a, b: np.where(b.computed.most == b.grid, np.divide(a.grid, b.grid), 0.0),
+        digits=lambda a, b: a if b == 1 else math.inf,  # both say something only of a power of two
     ),
     "cast": Rule(lambda a: a, lambda z, a: [1], grid=_same, digits=lambda a: a),
     "negate": Rule(lambda a: -a, lambda z, a: [-1], grid=_same, digits=lambda a: a),

@@ -13,7 +13,7 @@ from typing import Any
 from precision.errors import InputError
 from precision.graph.bounds.intervals import around
 from precision.graph.bounds.rounding import Rounded, Rounding, rounding_of
-from precision.graph.bounds.rules import RULES
+from precision.graph.bounds.rules import RULES, Rule, fetch_rule
 from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import Range
 from precision.numbers.formats import FloatFormat
@@ -36,7 +36,7 @@ class Step:
     def __post_init__(self) -> None:
         # How many significant bits the result may have, before its rounding and after.
         digits = [operand.digits for operand in self.operands]
-        self.exact_digits: float = RULES[self.operation].digits(*digits) if digits else math.inf
+        self.exact_digits: float = self.rule.digits(*digits) if digits else math.inf
         self.digits: float = (
             self.rounding.digits_after(self.exact_digits) if self.rounding else self.exact_digits
         )
@@ -47,6 +47,10 @@ class Step:
         ):
             top = abs(self.constant.numerator) or 1
             self.digits = (top // (top & -top)).bit_length()
+
+    @cached_property
+    def rule(self) -> Rule:
+        return fetch_rule(self.node.constant) if self.operation == "fetch" else RULES[self.operation]
 
     @property
     def may_fuse(self) -> bool:
@@ -91,7 +95,8 @@ class Builder:
         constant: Any = None,
     ) -> Step:
         operation, operands = _recognized(operation, tuple(operands))
-        key = operation, operands, rounding, constant, node if operands and not self.repeatable else None
+        unique = operation == "fetch" or (operands and not self.repeatable)
+        key = operation, operands, rounding, constant, node if unique else None
         if key not in self.made:
             self.made[key] = Step(operation, operands, rounding, node, constant)
         return self.made[key]
@@ -99,7 +104,7 @@ class Builder:
     def operation(self, node: Node, operands: list[Step]) -> Step:
         """The steps of one node that is neither an input nor a constant."""
         operation, rounding = node.operation, rounding_of(node.type)
-        if operation not in RULES:
+        if operation not in (*RULES, "fetch"):
             raise InputError(f"no bound can be proven through the operation {operation}")
         if operation == "divide" and (reciprocal := getattr(node.type, "reciprocal", None)):
             one = self.make("constant", [], None, node, Fraction(1))

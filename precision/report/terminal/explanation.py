@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from precision.analysis.explaining.explain import Explanation, Operation
+from precision.analysis.explaining.kernels import KernelExplanation
 from precision.measuring.lost_digits import TRIALS, SlackEffect
 from precision.measuring.tally import largest_cause
 from precision.report.terminal.summary import CAUSES, count, printable
@@ -49,7 +50,6 @@ def figures(e: Explanation) -> str:
 
 def findings(e: Explanation) -> Iterator[str]:
     """What went wrong, a sentence or two at a time."""
-    by_id = {operation.id: operation for operation in e.operations}
     undrawn = e.coverage is not None and not e.coverage.hits["arithmetic"]
     if undrawn and e.faults:
         yield "The triangle truly covers this pixel, but a NaN or an overflow kept it from being drawn."
@@ -59,10 +59,7 @@ def findings(e: Explanation) -> Iterator[str]:
             f"Its centre is {e.coverage.edge_distance_px:.3g} px from the nearest true edge. "
             f"What decided it: {COVERAGE_CAUSES[e.coverage.cause]}."
         )
-    for o in (by_id[id] for id in e.faults):
-        inputs = ", ".join(f"{x:.9g}" for x in o.inputs)
-        what = f"{printable(o.expression)}, on {inputs}, gave {o.value}"
-        yield f"{_fault(o)} at #{o.id}, {printable(o.name)} ({source(o)}): {what}."
+    yield from fault_sentences(e)
     if math.isnan(e.truth) and not e.faults:
         yield "The attribute has no true value here."
     if math.isfinite(e.error):
@@ -72,12 +69,25 @@ def findings(e: Explanation) -> Iterator[str]:
             yield "The remainder is large, so here the shares are only a rough guide. The budget is exact."
 
 
+def fault_sentences(e: Explanation | KernelExplanation) -> Iterator[str]:
+    by_id = {operation.id: operation for operation in e.operations}
+    for o in (by_id[id] for id in e.faults):
+        inputs = ", ".join(f"{x:.9g}" for x in o.inputs)
+        what = f"{printable(o.expression)}, on {inputs}, gave {o.value}"
+        yield f"{_fault(o)} at #{o.id}, {printable(o.name)} ({source(o)}): {what}."
+
+
 def _fault(o: Operation) -> str:
     if not all(map(math.isfinite, o.inputs)):
         return "The first NaN is made" if o.operands else "The case itself gives a number that is not finite"
     if o.operation == "divide" and o.inputs[1] == 0:
         return "A division by zero comes first"
-    return "The root of a negative number comes first" if o.operation == "sqrt" else "An overflow comes first"
+    if o.operation == "sqrt":
+        return "The root of a negative number comes first"
+    outside = o.operation in ("log", "log2") or (
+        o.operation in ("pow", "asin", "acos") and math.isnan(o.value)
+    )
+    return "An operand outside its function's domain comes first" if outside else "An overflow comes first"
 
 
 def account_rows(e: Explanation) -> list[list[str]]:
@@ -91,7 +101,7 @@ def account_rows(e: Explanation) -> list[list[str]]:
 
 
 def source(o: Operation) -> str:
-    return f"{printable(PurePath(o.file).name)}:{o.line}"
+    return f"{printable(PurePath(o.file).name)}:{o.line}" if o.file else "an input"
 
 
 def operation_row(o: Operation) -> list[str]:
@@ -104,7 +114,7 @@ def operation_row(o: Operation) -> list[str]:
     return [str(o.id), *numbers, printable(o.name), printable(o.expression), source(o), ", ".join(marks)]
 
 
-def leading(e: Explanation) -> tuple[str, list[Operation]]:
+def leading(e: Explanation | KernelExplanation) -> tuple[str, list[Operation]]:
     """A caption, and the operations that matter most: the largest shares, or the steps up to a fault."""
     if e.faults:
         by_id, behind = {o.id: o for o in e.operations}, list(e.faults[:1])
@@ -117,7 +127,7 @@ def leading(e: Explanation) -> tuple[str, list[Operation]]:
     return caption + (rest if sharing[LISTED:] else ""), sharing[:LISTED]
 
 
-def _cancellations(e: Explanation) -> Iterator[str]:
+def _cancellations(e: Explanation | KernelExplanation) -> Iterator[str]:
     """The cancellations through which the most error passes."""
     passing = [o for o in e.operations if o.cancelled_bits and abs(o.inherited) > abs(e.shares) / 100]
     for o in sorted(passing, key=lambda o: -abs(o.inherited))[:CANCELLATIONS]:
@@ -129,9 +139,9 @@ def _cancellations(e: Explanation) -> Iterator[str]:
         )
 
 
-def remarks(e: Explanation) -> dict[str, list[str]]:
+def remarks(e: Explanation | KernelExplanation) -> dict[str, list[str]]:
     """Lists that go with the operations, by their captions."""
-    cuts = [f"{name} is {words}" for name, words in e.cuts.items()]
+    cuts = [f"{name} is {words}" for name, words in e.cuts.items()] if isinstance(e, Explanation) else []
     lists = {"Cancellations": list(_cancellations(e)), "The clipper's vertices": cuts}
     return {caption: sentences for caption, sentences in lists.items() if sentences}
 
@@ -142,6 +152,10 @@ def explanation_lines(e: Explanation, everything: bool = False) -> Iterator[str]
     if accounts := account_rows(e):
         yield ""
         yield from ("  {:<11}{:>11}{:>11}{:>11}".format(*row).rstrip() for row in [ACCOUNT_HEADER, *accounts])
+    yield from operation_lines(e, everything)
+
+
+def operation_lines(e: Explanation | KernelExplanation, everything: bool) -> Iterator[str]:
     caption, operations = ("Every operation", e.operations) if everything else leading(e)
     if operations:
         yield from ("", f"  {caption}:", "  {:>4}{:>11}{:>11}{:>17}  {}".format(*OPERATION_HEADER))

@@ -1,0 +1,126 @@
+"""What `measure`, `explain` and `bound` say of a formula or a shader alone."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from decimal import ROUND_CEILING, Context, Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from precision.analysis.explaining.kernels import KernelExplanation
+from precision.analysis.proving.bound import Proof
+from precision.graph.ranges import Ranges
+from precision.measuring.sampled import OutputSummary, Sample
+from precision.report.terminal.explanation import WIDTH, fault_sentences, operation_lines, signed
+from precision.report.terminal.verdict import count, printable
+
+STATUS_WORDS = {
+    "nonfinite": "a value that is NaN or infinite",
+    "undefined": "no true value",
+    "unsettled": "a true value that could not be settled",
+}
+
+
+def upward(limit: float) -> str:
+    """Four digits, rounded up: a limit must still hold as it is printed."""
+    return f"{float(Context(4, ROUND_CEILING).plus(Decimal(limit))):.4g}"
+
+
+def heading(name: str, number: str, ranges: Ranges, accuracy: str | None = None) -> Iterator[str]:
+    inputs = [
+        f"{name} = {float(low):.9g}" if low == high else f"{name} from {float(low):.9g} to {float(high):.9g}"
+        for name, (low, high) in zip(ranges.names, ranges.ends, strict=True)
+    ]
+    yield printable(f"{name}, in {number}") + (f", on any {accuracy} device" if accuracy else "")
+    yield from _wrapped(", ".join(inputs) + (", where its precondition holds" if ranges.conditions else ""))
+
+
+def _wrapped(text: str, indent: str = "  ") -> list[str]:
+    return textwrap.wrap(printable(text), WIDTH, initial_indent=indent, subsequent_indent=indent + "  ")
+
+
+def exactly(x: Any) -> Any:
+    """An input with every digit: a float where that holds it, and otherwise text such as "1/10"."""
+    if isinstance(x, np.ndarray):
+        return [exactly(part) for part in x]
+    return str(x) if isinstance(x, Fraction) and float(x) != x else float(x)
+
+
+def _at(inputs: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {exactly(x)}" for name, x in inputs.items()) or "its one sample"
+
+
+def proof_lines(proof: Proof) -> Iterator[str]:
+    for name, each in (proof.outputs or {"": proof}).items():
+        if name:
+            yield f"  {printable(name)}"
+        for sentence in _proof_sentences(each):
+            yield from _wrapped(sentence, "    " if name else "  ")
+    if proof.not_covered:
+        yield from _wrapped(f"Not covered: {'; '.join(proof.not_covered)}.")
+
+
+def _proof_sentences(proof: Proof) -> Iterator[str]:
+    if math.isfinite(proof.error):
+        limits = [f"|error| ≤ {upward(proof.error)}" + (", taken around the wrap" if proof.wraps else "")]
+        limits += [] if proof.relative is None else [f"relative error ≤ {upward(proof.relative)}"]
+        limits += [] if proof.ulps is None else [f"at most {upward(proof.ulps)} ulps"]
+        yield f"proven  {'; '.join(limits)}"
+    else:
+        yield f"no bound: {proof.reason}"
+    if math.isinf(proof.found):
+        yield f"witness {_at(proof.witness)}"
+    elif math.isnan(proof.found):
+        yield "found   no input that meets the condition, so nothing shows how tight this is"
+    else:
+        tight = (
+            f" (the limit is {proof.error / proof.found:.3g} times that)"
+            if 0 < proof.found <= proof.error < math.inf
+            else ""
+        )
+        yield f"found   |error| = {proof.found:.4g}{tight} at {_at(proof.witness)}"
+    if math.isinf(proof.error) and not math.isinf(proof.found):
+        yield "box     " + ", ".join(
+            f"{name} from {low!r} to {high!r}" for name, (low, high) in proof.box.items()
+        )
+    if proof.stopped == "out of time":
+        yield "Time ran out. What is proven holds, and a longer --time-limit may tighten it."
+
+
+def proof_data(proof: Proof) -> dict[str, Any]:
+    witness = {name: exactly(x) for name, x in proof.witness.items()}
+    return asdict(proof) | {
+        "witness": witness,
+        "outputs": [proof_data(each) for each in proof.outputs.values()],
+    }
+
+
+def _figures(s: Sample | KernelExplanation) -> str:
+    error = f", error {signed(s.error)} ({s.ulps:.3g} ulps)" if math.isfinite(s.error) else ""
+    return f"value {s.value!r}, truth {s.truth!r}{error}, at {_at(s.inputs)}"
+
+
+def summary_lines(summary: OutputSummary) -> Iterator[str]:
+    name, total = f"{summary.output}: " if summary.output else "", sum(summary.statuses.values())
+    median = f", median error {summary.median_ulps:.3g} ulps" if summary.worst_error else ""
+    yield from _wrapped(f"{name}{count(total, 'sample')}{median}")
+    for label, sample in ("largest error", summary.worst_error), ("most ulps", summary.worst_ulps):
+        if sample and not (label == "most ulps" and sample == summary.worst_error):
+            yield from _wrapped(f"{label}: {_figures(sample)}", "    ")
+    for sample in summary.faults:
+        many = f"{summary.statuses[sample.status]:,} with {STATUS_WORDS[sample.status]}"
+        yield from _wrapped(f"{many}, such as: {_figures(sample)}", "    ")
+
+
+def explanation_lines(e: KernelExplanation, everything: bool) -> Iterator[str]:
+    yield from _wrapped(f"{e.output}: {_figures(e)}" if e.output else _figures(e))
+    for sentence in fault_sentences(e):
+        yield from _wrapped(sentence)
+    if math.isfinite(e.error):
+        yield from _wrapped(
+            f"The shares add up to {signed(e.shares)}, and the remainder is {signed(e.remainder)}."
+        )
+    yield from operation_lines(e, everything)
