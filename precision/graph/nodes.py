@@ -98,9 +98,16 @@ def behind(outputs: Iterable[Node], given: Collection[Node] = ()) -> list[Node]:
 
 
 def replay(
-    nodes: Iterable[Node], known: dict[Node, Data], number: NumberType | None = None
+    nodes: Sequence[Node],
+    known: dict[Node, Data],
+    number: NumberType | None = None,
+    keep: Collection[Node] | None = None,
 ) -> dict[Node, Data]:
-    """`known`, extended by running `nodes`: each in its own type, or else all in `number`."""
+    """`known`, extended by running `nodes`: each in its own type, or else all in `number`.
+
+    Given what to `keep`, it lets go of every other result after its last use.
+    """
+    last_use = {} if keep is None else {x: node for node in nodes for x in node.operands if x not in keep}
     for node in nodes:
         own, operands = number or node.type, [known[operand] for operand in node.operands]
         if node.operation == "constant":
@@ -112,4 +119,7 @@ def replay(
             known[node] = fetched(own, node.constant, *operands)
         elif node.operation != "input":
             known[node] = own.apply(node.operation, *operands)
+        for operand in node.operands:
+            if last_use.get(operand) is node:
+                known.pop(operand, None)
     return known

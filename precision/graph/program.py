@@ -27,8 +27,8 @@ class Program:
         varying = graph.after(self.inputs)
         self.nodes = [node for node in graph.nodes if node in varying]
         given = {node: self._type(node).of(x).data for node, x in zip(graph.inputs, shared, strict=False)}
-        known = replay((node for node in graph.nodes if node not in varying), given, number)
         wanted = [*(operand for node in self.nodes for operand in node.operands), *graph.outputs]
+        known = replay([node for node in graph.nodes if node not in varying], given, number, keep=set(wanted))
         self.setup = {node: known[node] for node in wanted if node not in varying}
 
     def _type(self, node: Node) -> NumberType:
@@ -56,7 +56,7 @@ class Program:
             known = dict(zip(self.setup, setup, strict=True))
             for node, x, is_raw in zip(self.inputs, streams, raw, strict=True):
                 known[node] = self._type(node).apply("round", x) if is_raw else x
-            replay(self.nodes, known, self.number)
+            replay(self.nodes, known, self.number, keep=set(self.graph.outputs))
             outputs = [known[node] for node in self.graph.outputs]
             return then(*outputs) if then else outputs
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import count
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from precision.numbers.value import NO_BRANCHING, TRACING, Data, NumberType, Val
 T = TypeVar("T")
 Shape = tuple[int, ...]
 
+MAX_OPERATIONS = 500_000  # in one graph; a long shader has about 10,000
 LARGEST_CONSTANT = 16  # numbers; a 4 × 4 matrix
 
 
@@ -31,6 +33,7 @@ class Tracer(NumberType):
         self.number, self.name, self.fused, self.compiles = number, number.name, number.fused, number.compiles
         self._family = {} if family is None else family
         self._family[number] = self
+        self._count: Iterator[int] = next(iter(self._family.values()))._count if family else count()
 
     def like(self, number: NumberType) -> Tracer:
         """The tracer for another type in the same graph."""
@@ -78,14 +81,17 @@ class Tracer(NumberType):
     def nodes(self, operation: str, *arrays: Any) -> np.ndarray:
         """A node for each element of the operands, or of the constant."""
         calls = () if "site" in WORDS.get() else calls_within(call.__code__)
-        arrays = np.broadcast_arrays(*arrays) if any(x.ndim for x in arrays) else arrays
+        if any(x.ndim for x in arrays):
+            arrays = np.broadcast_arrays(*arrays)
         nodes = np.empty(arrays[0].shape, object)
         for index in np.ndindex(nodes.shape) if nodes.ndim else [()]:
+            if next(self._count) > MAX_OPERATIONS:
+                raise InputError(f"the function has more operations than the limit of {MAX_OPERATIONS:,}")
             if operation == "constant":
                 nodes[index] = Node(operation, self.number, (), arrays[0][*index, ...], calls, index)
             else:
                 nodes[index] = Node(
-                    operation, self.number, tuple([x[index] for x in arrays]), None, calls, index
+                    operation, self.number, tuple([x.item(index) for x in arrays]), None, calls, index
                 )
         return nodes
 

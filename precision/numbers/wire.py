@@ -23,6 +23,35 @@ class Step(NamedTuple):
     dtype: str
     operands: tuple[Any, ...]
 
+    @property
+    def uses(self) -> tuple[int, ...]:
+        """The positions of the steps whose results it takes."""
+        if self.operation in ("constant", "load", "gather", "broadcast"):
+            return ()
+        return self.operands[1:] if self.operation == "store" else self.operands
+
+
+def needed(steps: list[Step]) -> list[Step]:
+    """Only the steps that lead to a store, none twice, and each load put off until it is first used."""
+    wanted = [step.operation == "store" for step in steps]
+    for position in reversed(range(len(steps))):
+        for x in steps[position].uses if wanted[position] else ():
+            wanted[x] = True
+    kept: dict[Step, int] = {}
+    places: dict[int, int] = {}
+
+    def place(position: int) -> int:
+        if position not in places:
+            step = steps[position]
+            operands = (*step.operands[: len(step.operands) - len(step.uses)], *map(place, step.uses))
+            places[position] = kept.setdefault(Step(step.operation, step.dtype, operands), len(kept))
+        return places[position]
+
+    for position, step in enumerate(steps):
+        if wanted[position] and step.uses:
+            place(position)
+    return list(kept)
+
 
 class Wire(NDArrayOperatorsMixin):
     """The result of the step just appended to `steps`."""

@@ -57,12 +57,13 @@ define double @probe(double %a, double %b, double %c) {
   ret double %result
 }
 """
-_VERSION = hashlib.sha256(Path(__file__).read_bytes() + f"{LANES} {numba.__version__}".encode()).hexdigest()
+_EMITTERS = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("compiler.py", "threaded.py"))
+VERSION = hashlib.sha256(_EMITTERS + f"{LANES} {numba.__version__}".encode()).hexdigest()
 
 
 def compiled(key: str, steps: Sequence[Step]) -> Callable[..., None]:
     """The loop for these steps, from memory, from disk or newly compiled."""
-    name = f"precision_loop_{_VERSION[:12]}_{key[:32]}"
+    name = f"precision_loop_{VERSION[:12]}_{key[:32]}"
     return loaded(name, lambda: SOURCE.format(steps=[tuple(step) for step in steps])).loop
 
 
@@ -82,7 +83,7 @@ def emitter(steps: Sequence[tuple[str, str, tuple[Any, ...]]]) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         addresses = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        turn = _Turn(builder, addresses, arguments[1])
+        turn = Turn(builder, addresses, arguments[1])
         for step in steps:
             turn.results.append(turn.emit(*step))
 
@@ -97,7 +98,7 @@ def _integers(n: int) -> Any:
     return _vector(INDEX)([n] * LANES)
 
 
-class _Turn:
+class Turn:
     """Emits one turn of the loop."""
 
     def __init__(self, builder: Any, addresses: Any, i: Any) -> None:
@@ -110,7 +111,7 @@ class _Turn:
             x = float.fromhex(operands[0])
             return vector([int(x) if dtype == "bool" else x] * LANES)
         if operation in ("load", "gather", "broadcast", "store"):
-            return self._memory(operation, dtype, *operands)
+            return self.memory(operation, dtype, *operands)
         values = [self.results[position] for position in operands]
         if operation in INSTRUCTIONS:
             return getattr(builder, INSTRUCTIONS[operation])(*values)
@@ -138,14 +139,16 @@ class _Turn:
         address = self.builder.load(self.builder.gep(self.addresses, [INDEX(slot)]))
         return self.builder.gep(self.builder.inttoptr(address, scalar.as_pointer()), [index])
 
-    def _memory(self, operation: str, dtype: str, slot: int, position: int = 0) -> Any:
+    def memory(self, operation: str, dtype: str, slot: int, position: int = 0) -> Any:
         builder, scalar = self.builder, BYTE if dtype == "bool" else SCALARS[dtype]
         vector = _vector(scalar)
         here = builder.bitcast(self._element(slot, scalar, self.i), vector.as_pointer())
         if operation == "store":
             result = self.results[position]
             return builder.store(builder.zext(result, vector) if dtype == "bool" else result, here, align=1)
-        if operation == "load":
+        if operation == "read":  # from a block that is in cache already
+            result = builder.load(here, align=1)
+        elif operation == "load":
             result = builder.load(here, align=1)
             # A turn is too long for the processor to see the next one's loads coming.
             ahead = builder.gep(builder.bitcast(here, BYTE.as_pointer()), [INDEX(512)])

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from precision.graph.compiling import LANES
-from precision.numbers.wire import Step, Wire, constant
+from precision.numbers.wire import Step, Wire, constant, needed
 from precision.threads import ahead, threads
 
 Body = Callable[[Any, Any], Any]
@@ -25,6 +25,12 @@ CHUNK = 2**14  # samples per NumPy call, so that temporaries stay in cache
 FEW = 2**11  # below this, recording the steps costs more than running them
 # In steps × samples, the NumPy work that takes as long as starting numba, and as loading one more loop.
 START, COMPILE = 3e8, 3e7
+SHORT, LONG, MANY = (
+    600,
+    3000,
+    2**21,
+)  # steps: a loop is compiled whole if short, or up to long for many samples
+SHARE = 2**24  # the steps × samples that are worth another thread
 FMA_STEPS = 30  # NumPy has no fused multiply-add, and makes one from this many
 
 _work_done: Counter[str] = Counter()
@@ -56,7 +62,7 @@ def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
         _work_done[loop.key] += loop.cost * size
         started = "numba" in sys.modules or _work_done.total() >= START
         if (policy == "always" or (started and _work_done[loop.key] >= COMPILE)) and loop.can_compile():
-            results, sure = loop.run(shared, streams, group, size)
+            results, sure = loop.run(shared, streams, group, size, patient=policy == "always")
             if sure is not None and len(redo := np.flatnonzero(~sure)):
                 again = mapped(lambda x: x[redo], streams), None if group is None else group[redo], len(redo)
                 mapped(lambda x, better: x.put(redo, better), results, _in_chunks(body, shared, *again))
@@ -78,6 +84,7 @@ class _Loop:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self._threaded: Callable[..., None] | None = None
 
     def record(self, body: Body, shared: Any, streams: Any) -> None:
         steps: list[Step] = []
@@ -94,6 +101,7 @@ class _Loop:
         results = body(shared, mapped(lambda x: load("load", x), streams))
         sure = [Wire(steps, step) for step in list(steps) if step.operation == "sure"]
         self.outputs = mapped(store, [results, reduce(and_, sure) if sure else None])
+        steps = needed(steps)
         self.key = hashlib.sha256(repr(steps).encode()).hexdigest()
         self.cost = sum(FMA_STEPS if step.operation == "fma" else 1 for step in steps)
         self.steps = steps
@@ -104,10 +112,19 @@ class _Loop:
 
         return has_fma() or all(step.operation != "fma" for step in self.steps)
 
-    def run(self, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
-        """The results, and where they are sure, if any step can be unsure."""
+    def _machine_code(self, patient: bool) -> Callable[..., None]:
+        """One loop of all the steps is three times as quick, but only a short one is quick to compile."""
         from precision.graph.compiling.compiler import compiled
+        from precision.graph.compiling.threaded import Threaded
 
+        pays = patient or _work_done[self.key] >= MANY * self.cost
+        if len(self.steps) <= (LONG if pays else SHORT):
+            return compiled(self.key, self.steps)
+        self._threaded = self._threaded or Threaded(self.steps)
+        return self._threaded
+
+    def run(self, shared: Any, streams: Any, group: np.ndarray | None, size: int, patient: bool) -> Any:
+        """The results, and where they are sure, if any step can be unsure."""
         results = mapped(lambda store: np.empty(size, store.dtype), self.outputs)
         group = np.zeros(size, np.int64) if group is None else group.astype(np.int64, copy=False)
         tables, inputs = _leaves(shared), _leaves(streams)
@@ -121,7 +138,10 @@ class _Loop:
 
         arrays = [np.ascontiguousarray(x) for x in (group, *tables, *inputs, *_leaves(results))]
         addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
-        loop, parts = compiled(self.key, self.steps), min(threads(), 1 + size // 2**18)
+        loop, parts = (
+            self._machine_code(patient),
+            min(threads(), 1 + size // FEW, 1 + size * len(self.steps) // SHARE),
+        )
         cuts = [size * part // parts for part in range(parts + 1)]
         list(ahead(lambda ends: loop(addresses, *ends), pairwise(cuts), parts))
         return results

@@ -35,6 +35,12 @@ class Pair(NamedTuple):
     def plus_lo(self, x: Any) -> Any:
         return x + self.lo if self.j else x
 
+    def tidied(self) -> "Pair":
+        """Fold a large `lo` into `hi`, so that k grows as a chain's length and not as its square."""
+        if self.j < 64:
+            return self
+        return Pair(*two_sum(self.hi, self.lo), self.size * SLACK, SLACK, self.k)
+
     def ball(self) -> Ball:
         hi, lo = two_sum(self.hi, self.lo) if self.j else (self.hi, self.lo)
         return Ball(hi, lo, self.k * U * U * self.size) if self.k else Ball(hi, lo)
@@ -71,7 +77,7 @@ class Pairs(Enclosing):
             return Pair(s, lost, abs(s), 1, 0)
         j, size = max(a.j, b.j) + 1, a.size + b.size
         size = size if a.k or b.k else size + FLOOR
-        return Pair(s, b.plus_lo(a.plus_lo(lost)), size, j * SLACK, (max(a.k, b.k) + 2 * j) * SLACK)
+        return Pair(s, b.plus_lo(a.plus_lo(lost)), size, j * SLACK, (max(a.k, b.k) + 2 * j) * SLACK).tidied()
 
     def multiply(self, a: Pair, b: Pair) -> Pair:
         p, lo = two_product(a.hi, b.hi)
@@ -81,7 +87,7 @@ class Pairs(Enclosing):
         k = a.k * b.growth + b.k * a.growth + a.j * b.j + 3 * j
         k = math.inf if math.isnan(k) else k  # 0·∞, once a long iteration has overflowed the counts
         size = fma(a.size, b.size, FLOOR) if a.k or b.k else abs(p) + FLOOR
-        return Pair(p, lo, size, j * SLACK, k * SLACK)
+        return Pair(p, lo, size, j * SLACK, k * SLACK).tidied()
 
     def divide(self, a: Pair, b: Pair) -> Pair:
         b_hi, b_lo = fast_two_sum(b.hi, b.lo) if b.j else (b.hi, b.lo)
@@ -96,7 +102,7 @@ class Pairs(Enclosing):
         j = a.j + 6
         return Pair(
             q, remainder * inverse, fma(above, scale, FLOOR), j * SLACK, (max(a.k, b.k) + 10 * j) * SLACK
-        )
+        ).tidied()
 
     def negate(self, a: Pair) -> Pair:
         return a._replace(hi=-a.hi, lo=-a.lo)
