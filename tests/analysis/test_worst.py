@@ -161,7 +161,7 @@ def test_a_turn_is_in_degrees_and_shared_vertices_move_together():
     ("keys", "message"),
     [
         ({"move": 1}, "no camera"),
-        ({"turn": 1}, "eye and target"),
+        ({"turn": 1}, "only a perspective camera"),
         ({"shift": -1}, "negative"),
         ({"shift": "far"}, "shift"),
         ({"shift": np.nan}, "shift"),
