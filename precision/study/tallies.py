@@ -60,11 +60,6 @@ def worst_findings(table: pd.DataFrame, column: str, id: str, unit: str, stateme
     ]
 
 
-def side_by_side(table: pd.DataFrame, value: str, *rows: str) -> pd.DataFrame:
-    """The largest `value` with a column for each number type, even one in which nothing was finite."""
-    return table.pivot_table(value, list(rows), "number", "max", dropna=False, sort=False)
-
-
 def ratio(top: float, bottom: float) -> float:
     """A quotient that is infinite or NaN, and no exception, where a type makes no error to divide by."""
     with np.errstate(all="ignore"):

@@ -16,6 +16,7 @@ from precision.report.figures import style
 from precision.report.pages import gallery
 from precision.studies import far_depth, footprint, guard_band, stepping
 from precision.study.pictures import check_at, checks
+from precision.study.script import built_in, find
 from precision.study.sweeps import bisect
 from precision.study.tallies import growth, worst_findings
 
@@ -27,6 +28,11 @@ REFERENCE = pd.read_csv(Path(__file__).with_name("reference_values.csv"))
 def test_reference_value(row):
     _, found = stored(row.study)
     assert found[row.id] == pytest.approx(row.value, rel=row.rtol, abs=0)
+
+
+@pytest.mark.parametrize("name", built_in())
+def test_every_parameter_is_explained(name):
+    assert find(name).meanings.keys() == find(name).parameters.keys()
 
 
 def test_a_type_that_failed_everywhere_keeps_its_place():
