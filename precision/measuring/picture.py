@@ -73,14 +73,14 @@ class Canvas:
         """The pixels of `index` that have at least so many true `layers` all round; at most, for sign −1."""
         width, height = self.truth.case.viewport
 
-        def kept(index: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-            around_x = np.clip(x[index, None] + offsets[:, 0], 0.5, width - 0.5)
-            around_y = np.clip(y[index, None] + offsets[:, 1], 0.5, height - 0.5)
+        def kept(index: np.ndarray, offsets: np.ndarray, border: float) -> np.ndarray:
+            around_x = np.clip(x[index, None] + offsets[:, 0], border, width - border)
+            around_y = np.clip(y[index, None] + offsets[:, 1], border, height - border)
             found = self.truth.visibility.at(around_x.ravel(), around_y.ravel()).layers
             return index[(sign * (found.reshape(around_x.shape) - layers[index, None]) >= 0).all(axis=1)]
 
         for offset in AROUND:
-            index = kept(index, np.array([offset]))
-        if len(index) <= MOST_LOOKED_AT:
-            index = kept(index, np.concatenate([np.multiply(AROUND, reach) for reach in CLOSER]))
+            index = kept(index, np.array([offset]), border=0.5)
+        if len(index) <= MOST_LOOKED_AT:  # a silhouette may lie in the frame's outermost half pixel, too
+            index = kept(index, np.concatenate([np.multiply(AROUND, reach) for reach in CLOSER]), border=0)
         return index

@@ -292,6 +292,17 @@ def test_an_endless_floor_gets_plain_pairs_and_each_cure_is_clean_when_measured(
         assert pr.summary(remedy.case, **remedy.options).verdict == "clean"
 
 
+@pytest.mark.parametrize(
+    ("options", "kinds"),
+    [({"profile": "gles-mediump"}, ["storage", "varying"]), ({"varying": {"uv": "float16"}}, ["varying"])],
+)
+def test_a_phone_needs_wider_types(options, kinds):
+    phone = pr.read_case(VERDICTS / "phone_floor.toml", viewport=(160, 90))
+    best = pr.advise(phone, cures=["storage", "varying"], **options).best
+    assert (best.kinds, best.verdict) == (kinds, "cures")
+    assert "out highp vec2 uv;" in best.code[-1]
+
+
 def test_a_small_sprite_is_cured_in_front_of_a_large_background():
     best = pr.advise(VERDICTS / "sprite_on_background.toml", cures="bias").best
     assert (best.verdict, pr.summary(best.case).verdict) == ("cures", "clean")

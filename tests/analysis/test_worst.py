@@ -81,6 +81,13 @@ def test_what_cannot_be_seen_does_not_swim(name):
     assert pr.worst(pr.read_case(VERDICTS / f"{name}.toml", viewport=(160, 90)), **QUICK).verdict == "clean"
 
 
+def test_a_backdrop_that_shifts_off_the_last_row_leaves_no_holes():
+    found = pr.worst(
+        pr.read_case(VERDICTS / "quad.toml", viewport=(16, 16)), subpixel_bits=3, trials=40, frames=1
+    )
+    assert found.summary.picture.holes == 0
+
+
 def test_the_worst_case_keeps_its_ground(precision_command, tmp_path):
     out = tmp_path / "worst.toml"
     precision_command("worst", EXAMPLES / "floor.toml", "--viewport", "48x27", "--trials", 4, "--out", out)

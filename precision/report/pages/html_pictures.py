@@ -18,7 +18,6 @@ from precision.scene.case import Component
 WIDTH = 512  # of a close-up, in screen pixels
 CHECK_CELLS = 12  # how wide a check should look, but at most a fifth of its picture
 PANELS = ("as computed", "as it should be")
-STATUSES = [{"hole": "missed"}.get(state, state) for state in STATES]
 MARK = "#ff9d00"
 
 
@@ -136,7 +135,7 @@ def _magnified(view: View, checks: Checks, computed: bool) -> Image.Image:
         np.isnan(dark), to_rgb(maps.SKY), maps.CHECKS[0] + dark * (maps.CHECKS[1] - maps.CHECKS[0])
     )
     for state in ("hole", "nonfinite") if computed else ():
-        colours[view.state == STATES.index(state)] = to_rgb(maps.STATES[STATUSES[STATES.index(state)]][1])
+        colours[view.state == STATES.index(state)] = to_rgb(maps.STATES[state][1])
     rows = colours.reshape(window.rows, window.columns, zoom, zoom, 3).swapaxes(1, 2)
     return Image.fromarray(np.uint8(255 * rows.reshape(window.rows * zoom, -1, 3)))
 
@@ -147,7 +146,7 @@ def _slopes(view: View) -> np.ndarray:
 
 def _table(pixels: np.ndarray, state: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(
-        {"x": pixels[:, 0], "y": pixels[:, 1], "status": np.array(STATUSES, object)[state], **columns}
+        {"x": pixels[:, 0], "y": pixels[:, 1], "status": np.array(STATES, object)[state], **columns}
     )
 
 
