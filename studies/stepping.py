@@ -34,7 +34,7 @@ import precision as pr
 from precision.studies.scenes.half_squares import FRAME, half_squares
 from precision.studies.scenes.sampled import sweep
 from precision.study import Finding, Tables, run_script
-from precision.study.pictures import error_map
+from precision.study.pictures import error_map, spacing
 from precision.study.sweeps import lattice, require_positive
 from precision.study.tallies import faults, growth, ratio, rows_of, summary
 
@@ -74,7 +74,7 @@ def study(
     errors = summary(samples, by, texels=samples["error"] * texture_size)
 
     one = half_squares(sweep(1, sweep=["span"], span=[512], position=[FRAME], offset=[0]), seed)
-    pixels = lattice((FRAME, FRAME), 6, FRAME - 512)
+    pixels = lattice((FRAME, FRAME), spacing(numbers[0], 6), FRAME - 512)
     maps, costs = [], []
     for name, how in METHODS.items():
         table = pr.measure(one.case, numbers[0], pixels=pixels, **how)

@@ -50,7 +50,7 @@ def fractions(cut: str, a: Fraction, b: Fraction, n: int) -> np.ndarray:
         depths = geometric(a, b, n + 1)
     else:
         power, first, last = steps[cut]
-        depths = [(first + (last - first) * Fraction(i, n)) ** power for i in range(n + 1)]
+        depths = [(first + (last - first) * Fraction(i, n)) ** power for i in range(n + 1)]  # exact
     return (np.array(depths) - a) / (b - a)
 
 

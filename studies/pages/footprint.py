@@ -27,6 +27,7 @@ def report(page: Page, rates: pd.DataFrame, limits: pd.DataFrame, pictures: pd.D
         when=is_geometry and page["half_check_along_1m"] > 2 * page["half_check_across_1m"],
     )
     page.faults(rates)
+    differences = rows_of(rates, view="ground", step="pixel", offset_px=0)
     rates, limits = rows_of(finest(rates), view="ground"), finest(limits)
     [axes] = show(page, "ground", "One sample a pixel, in float32.", pictures)
     for limit in rows_of(limits, check_m=1).dropna().itertuples() if is_geometry else ():
@@ -52,6 +53,8 @@ def report(page: Page, rates: pd.DataFrame, limits: pd.DataFrame, pictures: pd.D
         "rates", caption, sizes, x="below_px", y="size", hue="term", dash="step", reverse_x=True,
         thresholds={"half a check": 0.5}, labels=WORDS,
     )  # fmt: skip
+    page.text("The step in metres to the next row down, as each number type draws it:")
+    page.worst(differences, "ahead_per_y", "below_px", labels=LABELS)
     page.text(
         "Rounding matters far less: float32's differences are within {rounding_float32} of their value.",
         when=is_geometry and page["rounding_float32"] < 0.01,

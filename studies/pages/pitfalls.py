@@ -97,9 +97,10 @@ def by_type(page: Page, errors: pd.DataFrame) -> None:
 
         They help only where the error is rounding: in a right version, and in a control, which is the mistake
         in a scene where it cannot matter. Slow types see fewer pixels.""")
-    page.lines(
-        "errors", "Each mistake beside its right version and its control.", errors, x="number",
-        y="worst_error", hue="version", col="pitfall", wrap=4, labels=LABELS,
+    page.plot(
+        "errors", "Each mistake beside its right version and its control.", errors, "stripplot",
+        value="worst_error", x="number", hue="version", col="pitfall", wrap=4, dodge=True, jitter=False,
+        labels=LABELS,
     )  # fmt: skip
     for version, words in {"wrong": "Each mistake", "right": "Its right version"}.items():
         page.text(f"{words}, as a share of the range:")

@@ -48,8 +48,10 @@ def report(
         the pixel's ray. In rationals the true direction lands {truth_off_ray} px from its pixel. What the
         pipeline draws is this far from it, in radians; `affine` has no correction:""")
     page.worst(rays, "direction_rad", "method")
-    caption = "The worst angle between the interpolated direction and the ray."
-    page.lines("rays", caption, rays, x="method", y="direction_rad", col="camera", labels=LABELS)
+    caption = "The worst angle between the interpolated direction and the ray. Each dot is one camera."
+    page.plot(
+        "rays", caption, rays, "swarmplot", value="direction_rad", x="method", hue="number", labels=LABELS
+    )
     page.text(
         """This holds for the direction only. Its length falls to {shortest}, so normalise it for anything but
         a cube map.

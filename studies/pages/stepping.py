@@ -26,6 +26,7 @@ def report(
             labels=labels, thresholds={"half a texel": 0.5}, **options,
         )  # fmt: skip
 
+    page.values["worst"] = own["worst_texels"].max()
     page.section("Rounding error", 2)
     page.answer(
         """Repeated addition is the cheapest, at {incremental_operations} operations a pixel, but across
@@ -33,9 +34,7 @@ def report(
         vertex takes {plane_operations} and stays within {plane_span_texels}, and barycentric weights take
         {barycentric_operations} and stay within {barycentric_span_texels}.""",
         when=sums_drift,
-        otherwise="""Across {largest_span} px in {numbers[0]}, the worst finite error in texels is
-        {incremental_span_texels} with repeated addition, {plane_span_texels} with a plane anchored at a
-        vertex and {barycentric_span_texels} with barycentric weights.""",
+        otherwise="In {numbers[0]}, the worst finite error of any method in any sweep is {worst} texels.",
     )
     page.faults(errors)
     caption = "A 512 px triangle in the frame's far corner, in {numbers[0]}."

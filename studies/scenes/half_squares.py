@@ -1,5 +1,7 @@
 """Triangles that fill half of a square in a very large frame, sampled along a few of their rows."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -17,7 +19,7 @@ def half_squares(labels: pd.DataFrame, seed: int) -> Family:
     side, position, offset = (labels[[name]].to_numpy(float) for name in ("span", "position", "offset"))
     corner = np.clip(position - side / 2, 0, FRAME - side)
 
-    def on_grid(values: np.ndarray, steps: int) -> np.ndarray:
+    def on_grid(values: Any, steps: int) -> np.ndarray:
         return np.where(labels[["sweep"]] == "off grid", values, np.floor(values * steps) / steps)
 
     x = on_grid(corner + side * ([0, 0.98, 0] + [0.02, 0.02, 1] * for_x), 16)

@@ -1,7 +1,6 @@
 """Triangles of directions, and what a lookup by interpolated azimuth and elevation finds in them.
 
 Angles are in degrees. Vectors are arrays with x, y, z along the first axis: y is up and azimuth 0 is −z.
-Sines and arc tangents are series in + − × ÷ √: good to about 1e-15, and the same bits on every machine.
 """
 
 import math
@@ -16,29 +15,15 @@ from precision.study.sweeps import dot, length
 
 STEPS = np.clip(np.arange(13) / 12, 2.0**-14, 1 - 2.0**-14)  # across a triangle, just inside its edges
 MOST_RINGS = 48
+RADIANS = math.pi / 180  # in a degree
 
 
 def sin(degrees: Any) -> Any:
-    x = (degrees - 360 * np.round(degrees / 360)) * (math.pi / 180)
-    series = 1.0
-    for n in range(32, 0, -2):
-        series = 1 - series * x * x / (n * (n + 1))
-    return x * series
+    return pr.sin(degrees * RADIANS)
 
 
 def cos(degrees: Any) -> Any:
-    return sin(90 - degrees)
-
-
-def atan2(y: Any, x: Any) -> Any:
-    t = y / (length(x, y) + abs(x))  # the tangent of half the angle, and then of an eighth
-    for _ in range(2):
-        t = t / (1 + np.sqrt(1 + t * t))
-    series = 0.0
-    for n in range(25, 0, -2):
-        series = 1 / n - series * t * t
-    acute = 8 * t * series * (180 / math.pi)
-    return np.where(x < 0, np.copysign(180, y) - acute, acute)
+    return sin(90 - degrees)  # exactly 0 at the pole
 
 
 def direction(azimuth: Any, elevation: Any) -> np.ndarray:
@@ -47,12 +32,12 @@ def direction(azimuth: Any, elevation: Any) -> np.ndarray:
 
 def angles(v: np.ndarray) -> np.ndarray:
     """The azimuth and elevation of a direction of any length."""
-    return np.stack([atan2(v[0], -v[2]), atan2(v[1], length(v[0], v[2]))])
+    return np.stack([pr.atan2(v[0], -v[2]), pr.atan2(v[1], length(v[0], v[2]))]) / RADIANS
 
 
 def turn(v: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """The angle from v to v + change. The sum is never rounded, so a tiny change keeps its digits."""
-    return atan2(length(*np.cross(v, change, axis=0)), dot(v, v + change))
+    """Radians from v to v + change. The sum is never rounded, so a tiny change keeps its digits."""
+    return pr.atan2(length(*np.cross(v, change, axis=0)), dot(v, v + change))
 
 
 def check(azimuth_and_elevation: np.ndarray) -> np.ndarray:
@@ -72,9 +57,9 @@ def judged(table: pd.DataFrame) -> pd.DataFrame:
         ::5
     ].assign(
         status=status[np.arange(len(status)), (status != "ok").argmax(axis=1)],  # the first fault, if any
-        direction_rad=turn(ray, error[:3]) * (math.pi / 180),
+        direction_rad=turn(ray, error[:3]),
         length=length(*value[:3]),
-        lookup_deg=turn(ray, direction(*looked_up) - ray),
+        lookup_deg=turn(ray, direction(*looked_up) - ray) / RADIANS,
         coordinate_deg=abs(slip - 360 * np.round(slip / 360)).max(axis=0),
         by_direction=check(angles(value[:3])),
         by_angles=check(looked_up),

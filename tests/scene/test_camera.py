@@ -84,3 +84,9 @@ def test_a_matrix_camera_says_what_it_lacks():
 def test_an_impossible_camera_is_refused(change, message):
     with pytest.raises(InputError, match=message):
         Camera.look_at(**TILTED | change, aspect=1)
+
+
+def test_a_pinhole_draws_a_point_at_its_focal_length_from_the_centre():
+    camera = Camera.from_pinhole((640, 480), 500, (300, 200), near=2)
+    x, y, z, w = camera.matrix @ [3, -1, 2, 1]
+    assert ((1 + x / w) * 320, (1 + y / w) * 240, z / w) == (300 + 500 * 3 / 2, 200 - 500 / 2, -1)

@@ -82,13 +82,6 @@ def test_any_triangle_agrees_with_plain_geometry(size, elevation):
     )
 
 
-@given(degrees=st.floats(-720, 720), radius=st.floats(1e-3, 1e3))
-def test_the_series_agree_with_libm(degrees, radius):
-    x, y = radius * np.cos(np.radians(degrees)), radius * np.sin(np.radians(degrees))
-    assert (sky.cos(degrees), sky.sin(degrees)) == pytest.approx((x / radius, y / radius), abs=4e-15)
-    assert sky.atan2(y, x) == pytest.approx(np.degrees(np.arctan2(y, x)), rel=2e-15, abs=1e-300)
-
-
 def test_other_corners_move_the_result():
     corners = {"azimuths": (-20, 25, 0), "elevations": (10, 15, 40)}
     tables = sky_triangle.study(
