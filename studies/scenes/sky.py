@@ -19,11 +19,16 @@ RADIANS = math.pi / 180  # in a degree
 
 
 def sin(degrees: Any) -> Any:
-    return pr.sin(degrees * RADIANS)
+    return pr.evaluate(pr.sin, "float64", x=degrees * RADIANS)  # as a kernel it is compiled
 
 
 def cos(degrees: Any) -> Any:
     return sin(90 - degrees)  # exactly 0 at the pole
+
+
+def atan2(y: Any, x: Any) -> Any:
+    """In radians."""
+    return pr.evaluate(pr.atan2, "float64", y=y, x=x)
 
 
 def direction(azimuth: Any, elevation: Any) -> np.ndarray:
@@ -32,12 +37,12 @@ def direction(azimuth: Any, elevation: Any) -> np.ndarray:
 
 def angles(v: np.ndarray) -> np.ndarray:
     """The azimuth and elevation of a direction of any length."""
-    return np.stack([pr.atan2(v[0], -v[2]), pr.atan2(v[1], length(v[0], v[2]))]) / RADIANS
+    return np.stack([atan2(v[0], -v[2]), atan2(v[1], length(v[0], v[2]))]) / RADIANS
 
 
 def turn(v: np.ndarray, change: np.ndarray) -> np.ndarray:
     """Radians from v to v + change. The sum is never rounded, so a tiny change keeps its digits."""
-    return pr.atan2(length(*np.cross(v, change, axis=0)), dot(v, v + change))
+    return atan2(length(*np.cross(v, change, axis=0)), dot(v, v + change))
 
 
 def check(azimuth_and_elevation: np.ndarray) -> np.ndarray:
