@@ -19,6 +19,8 @@ lint: .venv/installed-lint
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/peers.py
+	$(BIN)/python benchmarks/shading.py
+	$(BIN)/python benchmarks/long_kernels.py
 	$(BIN)/python benchmarks/scaling.py
 
 .venv/installed: pyproject.toml constraints.txt

@@ -169,7 +169,7 @@ def main(count: int) -> None:
     for work, peer, target in [
         ("certified reference", "mpmath", 1000),
         ("certified reference", "Arb", 90),
-        ("certified reference", "NumPy float64", 1 / 1.5),
+        ("certified reference", "NumPy float64", 1),
         ("e7m16", "APyTypes", 15),
         ("pr.measure_kernel", "mpmath", 300),
         ("pr.measure", "mpmath, the same row", 200),

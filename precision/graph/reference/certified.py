@@ -14,7 +14,7 @@ from precision.graph.program import Program
 from precision.graph.reference.interval import ANYTHING, Interval, Intervals
 from precision.numbers import literal
 from precision.numbers.binary import Binary
-from precision.numbers.enclosures.ball import Ball
+from precision.numbers.enclosures.ball import Ball, U
 from precision.numbers.enclosures.elementary import BALLS, PAIRS
 from precision.numbers.enclosures.pair import Pair, from_ball
 from precision.numbers.formats import FLOAT64
@@ -60,12 +60,15 @@ class Reference:
 
     def balls(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[Ball, np.ndarray]:
         """An enclosure of each true value, and where it is narrow enough to use."""
-        ball, narrow = self._quick.data(samples, group, _judged_pair)
+        return self._narrowest(samples, group, _judged_pair)
+
+    def _narrowest(self, samples: Sequence[np.ndarray], group: np.ndarray | None, then: Any) -> Any:
+        ball, narrow = self._quick.data(samples, group, then)
         if not narrow.all():
             redo = np.flatnonzero(~narrow)
             again = [x[redo] for x in samples], None if group is None else group[redo]
             better, narrow[redo] = self._careful.data(*again, _judged)
-            for part, better_part in zip(ball, better, strict=True):
+            for part, better_part in zip(ball, better, strict=False):
                 part[redo] = better_part
         return ball, narrow
 
@@ -95,7 +98,7 @@ class Reference:
 
     def pairs(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each true value as hi + lo, to a relative 2⁻⁷⁴; NaN where there is none."""
-        (hi, lo, _), narrow = self.balls(*samples, group=group)
+        (hi, lo), narrow = self._narrowest(samples, group, _centre_of_pair)
         if not narrow.all():
             redo = np.flatnonzero(~narrow)
             exact = self.exactly(*(x[redo] for x in samples), group=None if group is None else group[redo])
@@ -138,14 +141,25 @@ class Reference:
 
 def _judged(ball: Ball) -> tuple[Ball, Any]:
     """The ball, and whether it is within the tolerance and has `hi` as the nearest float64 throughout."""
-    hi, lo, _ = ball
-    reach = (abs(lo) + ball.radius) * (1 + 2.0**-50)
-    narrow = (ball.radius <= TOLERANCE * abs(hi)) & (abs(hi) - reach == abs(hi))
-    return ball, (narrow | (ball.radius == 0)) & finite(hi + lo)
+    return ball, (_is_narrow(ball.hi, ball.lo, ball.radius) | (ball.radius == 0)) & finite(ball.hi + ball.lo)
+
+
+def _is_narrow(hi: Any, lo: Any, radius: Any) -> Any:
+    reach = (abs(lo) + radius) * (1 + 2.0**-50)
+    return (radius <= TOLERANCE * abs(hi)) & (abs(hi) - reach == abs(hi))
 
 
 def _judged_pair(pair: Pair) -> tuple[Ball, Any]:
-    return _judged(pair.ball())
+    ball = pair.ball()
+    if not pair.k:
+        return _judged(ball)
+    # It is not exact, and an overflow has left a NaN in `lo`, so the one test is enough.
+    return ball, _is_narrow(ball.hi, ball.lo, 2 * pair.k * U * U * pair.size)
+
+
+def _centre_of_pair(pair: Pair) -> tuple[Any, Any]:
+    ball, narrow = _judged_pair(pair)
+    return ball[:2], narrow
 
 
 def _settle(x: Any, like: NumberType | None, bits: int) -> Any:
