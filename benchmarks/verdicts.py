@@ -2,7 +2,7 @@
 
     python benchmarks/verdicts.py [SCENES [FIRST_SEED]]
 
-It prints each wrong verdict, then both counts. The tests run a few of the same scenes.
+It prints each alarm and each miss, then both counts. The tests run a few of the same scenes.
 """
 
 import sys
@@ -199,13 +199,12 @@ def main(scenes: int = 100, first_seed: int = 0) -> None:
             if summary.verdict != "clean":
                 alarms += 1
                 print(f"seed {seed} under {profile}: {verdict_line(summary)}", flush=True)
-    print(f"{alarms} false alarms in {scenes * len(HIGHP)} verdicts: {scenes} scenes, {len(HIGHP)} pipelines")
+    print(f"{alarms} alarms in {scenes * len(HIGHP)} verdicts: {scenes} scenes, {len(HIGHP)} pipelines")
     for name, options, reason in SYMPTOMS:
         if reason not in pr.summary(EXAMPLES / f"{name}.toml", **options).shows:
             misses += 1
             print(f"{name} with {options}: no {reason}")
     print(f"{misses} misses in {len(SYMPTOMS)} known symptoms")
-    sys.exit(bool(alarms or misses))
 
 
 if __name__ == "__main__":

@@ -9,9 +9,7 @@ import pandas as pd
 from precision.measuring.budget import CAUSES, Budget, with_budget
 from precision.measuring.config import Config
 from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, as_case
-from precision.measuring.summary import Summary
 from precision.measuring.truth import Truth
-from precision.measuring.verdict import assess
 from precision.numbers.literal import fractions
 from precision.numbers.value import NumberType
 
@@ -93,25 +91,3 @@ class Drawing(Measurement):
         place = {"x": self.raster.x, "y": self.raster.y, "w": pieces.position[..., 3]}
         columns |= {name: value.floats() for name, value in place.items()}
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
-
-
-def summary(
-    case: CaseLike,
-    number: str | NumberType | None = None,
-    method: Any = None,
-    *,
-    pixels: Pixels | None = None,
-    budget: bool = False,
-    **options: Any,
-) -> Summary:
-    """What `precision measure` prints: whether the error shows, with each attribute's worst and its faults.
-
-    It takes `pr.measure`'s arguments, and holds no table in memory, so any size of frame will do.
-
-    Example
-    -------
-    ``pr.summary("examples/floor.toml", "float16").worst_slide_px``
-    """
-    drawing = Drawing(case, number, method, **options)
-    tiles = drawing.tiles(pixels)
-    return assess(drawing, with_budget(drawing, tiles) if budget else tiles, pixels)

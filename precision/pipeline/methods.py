@@ -45,8 +45,8 @@ def screen_weights(t: Corners, x: Value, y: Value) -> Triple:
 def refined_weights(t: Corners, x: Value, y: Value) -> Triple:
     """`screen_weights`, with those of a sliver corrected so that they do lead to the point.
 
-    A sliver's edge functions cancel, and its weights then lead to some other point along it. Hardware never
-    has that error, since it snaps and works in integers. With no rounding, the correction is zero.
+    A sliver's edge functions cancel, and its weights then lead to some other point along it. Hardware snaps
+    its vertices, which leaves the thinnest no area. With no rounding, the correction is zero.
     """
     weights = screen_weights(t, x, y)
     width, height = _spread(t.x), _spread(t.y)

@@ -151,11 +151,12 @@ def test_bad_input_gets_one_line_and_loses_nothing(
     precision_command, case_file, tmp_path, text, options, message
 ):
     out = tmp_path / "old.parquet"
-    out.write_bytes(b"old")
+    precision_command("measure", case_file(), "--out", out, "--pixel", "30,20")
+    old = out.read_bytes()
     code, printed, complaint = precision_command("measure", case_file(text), "--out", out, *options)
     assert (code, printed, complaint.count("\n")) == (2, "", 1)
     assert re.search(message, complaint)
-    assert out.read_bytes() == b"old"
+    assert out.read_bytes() == old
 
 
 def test_out_never_replaces_the_case(precision_command, case_file):
