@@ -139,26 +139,27 @@ def fit_guard_band(fit: Fit) -> None:
     first = bisect_left(reaches, True, key=lambda r: match(*map(fit.draw, probes.reaching_pair(r))).rate < 1)
     if first < len(reaches):
         fit.options["guard_band"] = _plain(reach := reaches[first])
+        fit.options["planes"] = plane_orders(fit.options["planes"])[0]  # in this probe, only one cuts
         nearer = {float(f"{g:.2g}") for g in np.linspace(reaches[max(first - 1, 0)], reach, 100)}
         bands = map(_plain, [reach, *sorted(nearer)])
-        fit.settle(probes.reaching(reach, 1), every(guard_band=bands), or_nearest=False)
+        fit.settle(probes.reaching(reach, 1), every(guard_band=bands, hub=...), or_nearest=False)
 
 
 def _plain(number: float) -> float:
     return int(number) if number % 1 == 0 else number
 
 
-def plane_orders(near_and_far: Iterable[str]) -> list[tuple[str, ...]]:
+def plane_orders(near_and_far: tuple[str, ...]) -> list[tuple[str, ...]]:
     return [
         sum(pairs, ())
         for across, along in product(permutations(("left", "right")), permutations(("bottom", "top")))
-        for pairs in permutations((tuple(near_and_far), across, along))
+        for pairs in permutations((near_and_far, across, along))
     ]
 
 
 def fit_plane_order(fit: Fit) -> None:
     if "guard_band" in fit.options:
-        orders = plane_orders(plane for plane in fit.options["planes"] if plane in ("near", "far"))
+        orders = plane_orders(tuple(plane for plane in fit.options["planes"] if plane in ("near", "far")))
         hubs = sorted(CHOICES["hub"], key=lambda hub: hub != fit.options["hub"])
         spread = next(each for each in probes.SPREADS if each >= fit.options["guard_band"])
         fit.settle(probes.every_plane(spread), every(hub=hubs, planes=orders))

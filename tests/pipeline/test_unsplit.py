@@ -11,7 +11,7 @@ from precision.devices.families import sample_case
 def test_exact_arithmetic_gives_the_truth(api):
     case = sample_case(3, 1, (12, 10), api=api).take(
         range(15)
-    )  # whole, clipped, behind the eye and near w = 0
+    )  # up to those near w = 0
     table = pr.measure(case, "exact", "unsplit")
     assert len(table) > 400
     assert set(table.status) == {"ok"}

@@ -7,7 +7,7 @@ import numpy as np
 from precision.analysis.picturing.cells import Cells, View, Window
 from precision.analysis.searching.swim import SurfacePoints
 from precision.analysis.searching.worst import Worst
-from precision.measuring.measurement import Measurement
+from precision.measuring.verdict import Source
 from precision.scene.case import Case, Component
 
 MOST_FRAMES = 32
@@ -31,9 +31,11 @@ def close_up_size(slide_px: float) -> tuple[int, int]:
     return columns, columns * 5 // 8
 
 
-def cells_of(measurement: Measurement, window: Window) -> Cells:
+def cells_of(measurement: Source, window: Window) -> Cells:
     cells, pixels = Cells(measurement.truth, window), window.corners()
-    for tile in measurement.tiles(pixels[((pixels >= 0) & (pixels < measurement.case.viewport)).all(axis=1)]):
+    for tile in measurement.tiles(
+        pixels[((pixels >= 0) & (pixels < measurement.truth.case.viewport)).all(axis=1)]
+    ):
         cells.add(tile)
     return cells
 

@@ -10,6 +10,7 @@ from precision.analysis.picturing.close_up import cells_of, close_up_size, with_
 from precision.measuring.measurement import Measurement
 from precision.measuring.summary import Summary
 from precision.measuring.tally import AttributeSummary
+from precision.measuring.verdict import Source
 from precision.scene.case import Component
 
 PICTURED = 3  # attributes
@@ -25,19 +26,17 @@ class Portrait(NamedTuple):
     explanation: Explanation | None
 
 
-def portraits(measurement: Measurement, summary: Summary, cells: Cells, whole_frame: bool) -> list[Portrait]:
+def portraits(measurement: Source, summary: Summary, cells: Cells, whole_frame: bool) -> list[Portrait]:
     """The worst first. `cells` has watched the tiles that `summary` was made from."""
     worst: dict[str, int] = {}
     for index in summary.worst_first():
         if summary.attributes[index].pixels:
-            worst.setdefault(measurement.case.components[index].attribute, index)
+            worst.setdefault(measurement.truth.case.components[index].attribute, index)
     return [_portrait(measurement, summary, cells, i, whole_frame) for i in list(worst.values())[:PICTURED]]
 
 
-def _portrait(
-    measurement: Measurement, summary: Summary, cells: Cells, index: int, whole_frame: bool
-) -> Portrait:
-    case, found, picture = measurement.case, summary.attributes[index], summary.picture
+def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, whole_frame: bool) -> Portrait:
+    case, found, picture = measurement.truth.case, summary.attributes[index], summary.picture
     indices = with_partner(case, index)
     frame, errors = (
         (cells.view(indices, picture), cells.error_map(index, picture)) if whole_frame else (None, None)
@@ -51,7 +50,9 @@ def _portrait(
     near = cells_of(measurement, Window(*corner, *size)).view(indices, picture)
     # Values that a device drew have no operations to explain.
     explained = (
-        explanations(measurement, (x, y), triangle, found.name) if hasattr(measurement, "raster") else []
+        explanations(measurement, (x, y), triangle, found.name)
+        if isinstance(measurement, Measurement)
+        else []
     )
     return portrait._replace(pixel=(x, y), close_up=near, explanation=next(iter(explained), None))
 
