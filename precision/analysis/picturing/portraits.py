@@ -49,11 +49,9 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
     corner = np.clip([x, y] - size // 2, 0, case.viewport - size)
     near = cells_of(measurement, Window(*corner, *size)).view(indices, picture)
     # Values that a device drew have no operations to explain.
-    explained = (
-        explanations(measurement, (x, y), triangle, found.name)
-        if isinstance(measurement, Measurement)
-        else []
-    )
+    explained = []
+    if isinstance(measurement, Measurement):
+        explained = explanations(measurement, (x, y), triangle, found.name)
     return portrait._replace(pixel=(x, y), close_up=near, explanation=next(iter(explained), None))
 
 
