@@ -10,8 +10,12 @@ Parameters
 ----------
 numbers
     The number types to try.
-width, eye_height, far_limit
-    The frame's width in pixels, and in metres the eye's height and how far the floor is drawn.
+width
+    The frame's width in pixels.
+eye_height
+    Metres above the floor.
+far_limit
+    How far the floor is drawn, in metres.
 rolls
     The camera's roll, in degrees.
 far_limits, eye_heights, widths

@@ -9,14 +9,18 @@ Parameters
 ----------
 numbers
     The number types to try.
-width, eye_height
-    The frame's width in pixels, and the eye's distance from each plane in metres.
+width
+    The frame's width in pixels.
+eye_height
+    The eye's distance from each plane, in metres.
 span_length
     In pixels.
 bank
     How far the banked floor is turned, in degrees.
-below_px, angles
-    How far below the horizon a span is centred, and by how many degrees it is turned from a row.
+below_px
+    How far below the horizon a span is centred.
+angles
+    By how many degrees it is turned from a row.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

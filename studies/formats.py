@@ -22,8 +22,10 @@ most_fraction_bits
     The widest fraction tried.
 method
     How the pipeline interpolates.
-triangles, slow_triangles
-    How many at each depth ratio, and how many in a type that does not run on arrays.
+triangles
+    How many at each depth ratio.
+slow_triangles
+    The same, in a type that does not run on arrays.
 seed
     Chooses the triangles and their pixels.
 """

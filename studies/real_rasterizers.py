@@ -14,12 +14,16 @@ numbers
     The number types of the model.
 decades
     The tip of a triangle near w = 0 has w = 10 ** -decades.
-near_size, triangles
-    The side of that frame in pixels, and the triangles at each w.
+near_size
+    The side of that frame, in pixels.
+triangles
+    How many at each w.
 eye_height
     Metres above the ground.
-samples, tolerance
-    How many random triangles carry a `noperspective` value, and the error that spoils one.
+samples
+    How many random triangles carry a `noperspective` value.
+tolerance
+    The error that spoils one of them.
 seed
     Chooses the random triangles.
 """

@@ -13,16 +13,20 @@ lowest and the highest among them. All worst values are maxima over samples.
 
 Parameters
 ----------
-numbers, methods
-    The number types and methods to try. The answer is given for the first type.
+numbers
+    The number types to try. The answer is given for the first.
+methods
+    The interpolation methods to try.
 azimuths, elevations
     The three corners of the triangle, in degrees.
 width
     The frame's, in pixels.
 sizes
     Of the other triangles, in degrees.
-texture_width, texture_widths
-    The width of the equirectangular map in texels, and more widths for which to find a dome.
+texture_width
+    The width of the equirectangular map, in texels.
+texture_widths
+    More widths for which to find a dome.
 lookup_number
     The number type of the other triangles and the domes.
 """

@@ -13,14 +13,20 @@ Parameters
 ----------
 numbers
     The number types to try. The findings and figures are of the first.
-spans, positions, offsets
-    The three sweeps: the square's side and its place in pixels, and whole texture repeats.
+spans
+    The sides of the square to sweep, in pixels.
+positions
+    The places of its centre to sweep, in pixels along the diagonal.
+offsets
+    The whole texture repeats to add.
 base_span
     The square's side in the other sweeps.
 texture_size
     In texels.
-triangles, slow_triangles
-    How many at each point of a sweep, and how many in a type that does not run on arrays.
+triangles
+    How many at each point of a sweep.
+slow_triangles
+    The same, in a type that does not run on arrays.
 seed
     Chooses the triangles.
 """

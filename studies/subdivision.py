@@ -10,8 +10,10 @@ Parameters
 ----------
 numbers
     The number types to try.
-near_depth, far_depth, drawn_length
-    The depths of the edge's ends in metres, and its length on screen in pixels.
+near_depth, far_depth
+    The depths of the edge's two ends, in metres.
+drawn_length
+    Its length on screen, in pixels.
 counts
     Into how many pieces it is cut.
 intervals

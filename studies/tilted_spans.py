@@ -16,8 +16,10 @@ numbers
     The number types of the controls. The walks are compared in float32.
 width, height
     The frame, in pixels.
-eye_height, far_limit
-    In metres: the eye's height, and how far the floor is drawn.
+eye_height
+    Metres above the floor.
+far_limit
+    How far the floor is drawn, in metres.
 span_length
     The longer rows have a divide every so many pixels.
 texels_per_m
