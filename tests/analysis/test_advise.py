@@ -161,7 +161,7 @@ def test_flat_is_no_cure_where_the_attribute_varies_on_another_triangle():
     given = pr.case_from_arrays([T, corner], {"u": [[18] * 3, [1, 2, 3]]}, (32, 32), kinds={"u": "integer"})
     (remedy,) = pr.advise(given, cures="flat").remedies
     assert remedy.left.shows == []
-    assert remedy.against_original.slide_px > 1
+    assert remedy.against_original.shows == ["integer"]
     assert remedy.verdict == "changes the picture"
 
 

@@ -42,7 +42,7 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
         (cells.view(indices, picture), cells.error_map(index, picture)) if whole_frame else (None, None)
     )
     portrait = Portrait(found, [case.components[i] for i in indices], frame, errors, None, None, None)
-    if not (place := cells.first_broken.get(index) or _worst_place(found, summary)):
+    if not (place := cells.first_broken.get(index) or _worst_place(found, summary, whole_frame)):
         return portrait
     triangle, x, y = place
     size = np.minimum(close_up_size(found.seen_slide.worst if found.seen_slide else 0), case.viewport)
@@ -55,13 +55,15 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
     return portrait._replace(pixel=(x, y), close_up=near, explanation=next(iter(explained), None))
 
 
-def _worst_place(found: AttributeSummary, summary: Summary) -> tuple[int | None, int, int] | None:
+def _worst_place(
+    found: AttributeSummary, summary: Summary, whole_frame: bool
+) -> tuple[int | None, int, int] | None:
     """Triangle, x and y: where the attribute shows, or else a hole, or else its worst slide or error."""
     if not found.spots and summary.picture.holes:
         x, y = summary.picture.hole_pixels[0].tolist()
         return None, x, y
     slide = found.slide_px if found.slide_px and found.slide_px.worst else None
     spot = next(iter(found.spots.values()), None) or slide or found.error
-    if not (spot and spot.worst):
+    if not spot or (whole_frame and not spot.worst):  # an exact frame has no worst pixel
         return None
     return spot.triangle, spot.x, spot.y
