@@ -80,7 +80,13 @@ class FormulaFile:
     def kernels(self) -> list[Any]:
         return READERS[self.path.suffix.lower()](self.path, self.options)
 
-    def each(self, work: Callable[[Job], Result], as_json: bool, accuracy: str | None = None) -> None:
+    def each(
+        self,
+        work: Callable[[Job], Result],
+        as_json: bool,
+        accuracy: str | None = None,
+        examples: bool = False,
+    ) -> None:
         """Work on every formula. One that cannot be used is named with its reason, and the rest go on."""
         from precision.graph.ranges import Ranges
         from precision.numbers.names import number
@@ -88,15 +94,14 @@ class FormulaFile:
 
         kernels, inputs, results, failures = self.kernels(), self.options.inputs(), [], []
         chosen = self.number and number(self.number)
-        taken = {name for kernel in kernels for name in kernel.shapes}
-        if stray := [name for name in inputs if name not in taken]:
-            raise unknown("input", stray[0], sorted(taken))
+        for name in inputs:
+            if not any(name in kernel.shapes for kernel in kernels):
+                raise unknown("input", name, sorted({name for kernel in kernels for name in kernel.shapes}))
         for kernel in kernels:
             try:
                 type = chosen or number(getattr(kernel, "number", "float32"))
-                ranges = Ranges.of(
-                    kernel, type, {name: x for name, x in inputs.items() if name in kernel.shapes}
-                )
+                own = {name: x for name, x in inputs.items() if name in kernel.shapes}
+                ranges = Ranges.of(kernel, type, (getattr(kernel, "example", {}) if examples else {}) | own)
                 data, lines = work(Job(kernel, type, ranges))
                 results.append({"name": kernel.name, "number": type.name, **data})
                 lines = [*terminal.heading(kernel.name, type.name, ranges, accuracy), *lines]
@@ -149,7 +154,7 @@ class FormulaFile:
             found = explain_kernel(job.kernel, job.number, job.ranges.named(samples_of(*job)))
             return {"explanations": found}, [line for e in found for line in explanation_lines(e, everything)]
 
-        self.each(work, as_json)
+        self.each(work, as_json, examples=True)
 
 
 def _given(options: Any) -> dict[str, Any]:

@@ -15,7 +15,7 @@ import numpy as np
 from precision.errors import InputError, unknown
 from precision.graph.nodes import Graph
 from precision.graph.reference.certified import Reference
-from precision.graph.tracing import Shape, component_name, trace_kernel
+from precision.graph.tracing import Shape, Test, component_name, trace_kernel
 from precision.numbers.formats import FixedFormat
 from precision.numbers.literal import exact_scalar, nearest_float
 from precision.numbers.scalar import EXACT
@@ -92,15 +92,15 @@ class Ranges:
         def all_hold(**inputs: Any) -> Any:
             holds: Any = True
             for condition in self.conditions:
-                holds = condition(**{name: inputs[name] for name in _wanted(condition, inputs)}) & holds
+                test = condition(**{name: inputs[name] for name in _wanted(condition, inputs)})
+                if not isinstance(test, Test | bool) or np.ndim(getattr(test, "data", test)):
+                    raise InputError(
+                        "`given` must return a condition such as s + t <= 1; join several with &"
+                    )
+                holds = test & holds
             return holds
 
-        if not self.conditions:
-            return None
-        graph = trace_kernel(all_hold, EXACT, self.shapes)
-        if len(graph.outputs) > 1:
-            raise InputError("`given` must return one condition; join several with &")
-        return graph
+        return trace_kernel(all_hold, EXACT, self.shapes) if self.conditions else None
 
     def meet_conditions(self, samples: Sequence[np.ndarray]) -> Any:
         """Which samples, given as an exact array for each component, surely do."""

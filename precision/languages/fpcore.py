@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import math
 import operator
 import re
@@ -111,7 +112,9 @@ class _Source:
         return InputError(f"{self.file}, line {at.line}: {message}")
 
     def site(self, at: Form | Word, variable: str) -> Site:
-        return Site(self.file, at.line, self.lines[at.line - 1].strip(), variable)
+        return Site(
+            self.file, at.line, self.lines[at.line - 1].strip(), variable, expression=ast.Name(str(at))
+        )
 
     def properties(self, form: Form, items: list[Any]) -> tuple[dict[str, Any], Any]:
         """`:key value ... body`."""
@@ -162,18 +165,19 @@ class Formula:
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        for argument in self._arguments:
-            if not isinstance(argument, Word):
-                raise self._source.error(
-                    argument, f"an annotated or array input, {argument}, is not supported"
-                )
-        return dict.fromkeys(map(str, self._arguments), ())
+        return {str(argument): () for argument in self._arguments}
 
     @cached_property
     def ranges(self) -> dict[str, tuple[Any, Any]]:
         """What the precondition says of each input alone. Where it says nothing, the range is infinite."""
         ends: dict[str, list[Any]] = {name: [-math.inf, math.inf] for name in self.shapes}
-        for low, high in _orderings(self._properties.get(":pre"), set(self.shapes)):
+        precondition: Any = self._properties.get(":pre")
+        inputs = set(self.shapes)
+        try:
+            orderings = list(_orderings(precondition, inputs))
+        except InputError as error:
+            raise self._source.error(precondition, str(error)) from None
+        for low, high in orderings:
             if isinstance(high, str) and not isinstance(low, str):
                 ends[high][0] = max(ends[high][0], low)
             elif isinstance(low, str) and not isinstance(high, str):
@@ -194,12 +198,30 @@ class Formula:
 
     @property
     def given(self) -> Callable[..., Any] | None:
-        """The precondition, as a function of the inputs."""
-        if ":pre" not in self._properties:
-            return None
-        return lambda **inputs: _Evaluator(self._source, inputs).condition(self._properties[":pre"], inputs)
+        """What the precondition says beyond the `ranges`, as a function of the inputs."""
+        rest = [part for part in _conjuncts(self._properties.get(":pre")) if not self._is_range(part)]
+
+        def holds(**inputs: Any) -> Any:
+            evaluator = _Evaluator(self._source, inputs)
+            return reduce(operator.and_, (evaluator.condition(part, inputs) for part in rest))
+
+        return holds if rest else None
+
+    def _is_range(self, condition: Any) -> bool:
+        match condition:
+            case ["<=" | ">=" | "==", *terms] if len(terms) in (2, 3):
+                others = [str(x) for x in terms if _constant(x) is None]
+                return (
+                    len(others) == 1 and others[0] in self.shapes and (not terms[2:] or terms[1] == others[0])
+                )
+        return False
 
     def __call__(self, /, **inputs: Any) -> Any:
+        for argument in self._arguments:
+            if not isinstance(argument, Word):
+                raise self._source.error(
+                    argument, f"an annotated or array input, {argument}, is not supported"
+                )
         if set(inputs) != set(self.shapes):
             raise InputError(
                 f"{self.name} takes the inputs {', '.join(self.shapes)}, not {', '.join(inputs)}"
@@ -217,6 +239,14 @@ def _literal(x: Any) -> Fraction | None:
         ):
             return int(digits) * Fraction(base) ** int(exponent)
     return None
+
+
+def _conjuncts(condition: Any) -> Iterator[Any]:
+    if isinstance(condition, Form) and condition[:1] == ["and"]:
+        for part in condition[1:]:
+            yield from _conjuncts(part)
+    elif condition is not None:
+        yield condition
 
 
 def _orderings(condition: Any, inputs: set[str]) -> Iterator[tuple[Any, Any]]:
@@ -281,7 +311,8 @@ class _Evaluator:
             raise self.source.error(form, str(error)) from None
         match form:
             case _ if number is not None:
-                return self.rounded(number)
+                with scope(expression=f"round {form} to {self.number.name}"):
+                    return self.rounded(number)
             case Word() if form in variables:
                 return variables[form]
             case "TRUE" | "FALSE":

@@ -5,7 +5,7 @@ from typing import Any
 
 from precision.errors import InputError
 
-DEEPEST = 200
+DEEPEST = 150
 CLOSERS = {"(": ")", "[": "]"}
 _TOKEN = re.compile(r'\s+|;.*|(?P<token>"(?:[^"\\]|\\.)*"|[^\s()\[\];"]+|.)')
 

@@ -9,9 +9,7 @@ from precision.devices.families import sample_case
 
 @pytest.mark.parametrize("api", ["gl", "d3d", "vulkan"])
 def test_exact_arithmetic_gives_the_truth(api):
-    case = sample_case(3, 1, (12, 10), api=api).take(
-        range(15)
-    )  # up to those near w = 0
+    case = sample_case(3, 1, (12, 10), api=api).take(range(15))  # up to those near w = 0
     table = pr.measure(case, "exact", "unsplit")
     assert len(table) > 400
     assert set(table.status) == {"ok"}

@@ -29,6 +29,7 @@ from precision.graph.wraps import period_of
 from precision.numbers import names
 from precision.numbers.value import NumberType
 
+NO_INPUT = "no input in the ranges meets the condition"
 TIME_LIMIT = 20.0  # seconds
 TOLERANCE, PATIENCE = 0.005, 6000  # see `Search.run`
 ROUGH_TOLERANCE, ROUGH_PATIENCE = 0.05, 600  # for the relative error and the ulps
@@ -120,12 +121,11 @@ def domain_of(ranges: Ranges) -> Domain:
     if (graph := ranges.condition) is None:
         return Domain(ranges.ends)
     (output,) = steps_of(graph, ranges)
-    is_condition = output.operation == "where" and [x.constant for x in output.operands[1:]] in (
-        [1, 0],
-        [0, 1],
-    )
-    if not is_condition:
-        raise InputError("`given` must return a condition, such as s + t <= 1")
+    if output.operation == "constant":  # the condition was plain True or False
+        if not output.constant:
+            raise InputError(NO_INPUT)
+        return Domain(ranges.ends)
+    # The output is where(condition, 1, 0), or where(its opposite, 0, 1).
     return Domain(ranges.ends, output.operands[0], holds=output.operands[1].constant == 1)
 
 
@@ -142,7 +142,7 @@ class _Prover:
         start, wraps = time.monotonic(), period_of(self.graph.outputs[0]) is not None
         outcome = self._search("error", self._absolute, TOLERANCE, PATIENCE, start + 0.75 * seconds)
         if outcome.limit == -math.inf:
-            raise InputError("no input in the ranges meets the condition")
+            raise InputError(NO_INPUT)
         hot = np.column_stack([outcome.low, outcome.high, outcome.hot])
         witness = Hunt(self.graph, self.ranges, self.domain).run(hot, start + 0.9 * seconds)
         if witness.error > outcome.limit * (1 + 2.0**-10) + 2.0**-70 * max(map(abs, witness.truths)):
@@ -174,7 +174,7 @@ class _Prover:
     ) -> Outcome:
         used = [*self.errors.steps, *self.domain.given]
         axes = sorted({step.constant for step in used if step.operation == "input"})
-        search = Search(objective, self.domain, axes)
+        search = Search(objective, self.domain, axes, len(used))
         return search.run(tolerance, patience, end, lambda limit: self.show(f"proving: {name} ≤ {limit:.4g}"))
 
     def _absolute(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:

@@ -64,7 +64,7 @@ def _what(step: Step, known: dict[Step, Enclosure]) -> str:
         and unrounded.finite.all()
     ):
         return f"an operand of {step.operation} may be outside the range for which an accuracy is specified"
-    return overflows
+    return overflows if known[step].true.finite.all() else "a value may be past the range of float64"
 
 
 def _log_of_zero(step: Step, low: np.ndarray) -> bool:

@@ -13,7 +13,7 @@ from precision.graph.program import Program
 from precision.graph.ranges import Ranges, inner_floats, spread
 from precision.graph.reference.certified import Reference
 from precision.graph.wraps import compare_around
-from precision.numbers.literal import elementwise, floats
+from precision.numbers.literal import elementwise, floats, nearest_float
 
 ROUNDS = 8
 SAMPLES, SLOW_SAMPLES = 2000, 160  # a round; too few for a loop to be worth compiling
@@ -37,9 +37,8 @@ class Hunt:
     def __init__(self, graph: Graph, ranges: Ranges, domain: Domain) -> None:
         self.graph, self.ranges, self.domain = graph, ranges, domain
         self.random = np.random.default_rng(0)
-        self.low, self.high = (
-            np.array([inner_floats(*each) for each in domain.ranges]).reshape(-1, 2).T[..., None]
-        )
+        ends = np.array([inner_floats(*each) for each in domain.ranges]).reshape(-1, 2)
+        self.low, self.high = ends[:, :1], ends[:, 1:]
         self.number = graph.inputs[0].type if graph.inputs else graph.outputs[0].type
         self.format: Any = getattr(self.number, "format", None)
         self.in_float64 = self.number.compiles and self.number.spacing(Fraction(1)) > 2.0**-42
@@ -81,8 +80,19 @@ class Hunt:
         ends = zip(self.low[:, 0], self.high[:, 0], strict=True)
         points = np.array([spread(low, high, count, self.random) for low, high in ends]).reshape(-1, count)
         corners = np.where(self.random.uniform(size=(len(points), count // 8)) < 0.5, self.low, self.high)
-        zeros = np.where(self.random.random(corners.shape) < 0.5, corners, np.clip(0, self.low, self.high))
-        special = np.hstack([hot, np.tile(hot[:, :2], 16), corners, zeros[:, ::2]])
+        # A branch may flip where an input meets one of the kernel's constants.
+        constants = [
+            0.0,
+            *(
+                nearest_float(node.constant.item())
+                for node in self.graph.nodes
+                if node.operation == "constant"
+            ),
+        ]
+        marks = np.where(
+            self.random.random(corners.shape) < 0.3, corners, self.random.choice(constants, corners.shape)
+        )
+        special = np.hstack([hot, np.tile(hot[:, :2], 16), corners, marks])
         points = np.hstack([special, points])
         return np.hstack([special, points]), np.hstack([special * math.nan, self._shares(points.shape[1])])
 

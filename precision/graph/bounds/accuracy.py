@@ -144,11 +144,12 @@ def _d3d_divide(format: FloatFormat, z: Interval, a: Interval, b: Interval) -> I
 _GLES: dict[str, Slack] = {"divide": _divide, "sqrt": _sqrt, "pow": _pow}
 _GLES.update(exp=_exp, exp2=_exp, log=_log, log2=_log)
 _VULKAN: dict[str, Slack] = {**_GLES, "sin": _wave, "cos": _wave, "atan": _atan, "atan2": _atan}
+_D3D11: dict[str, Slack] = {"divide": _d3d_divide, "sqrt": lambda format, z, a: _ulp(format, z)}
 SLACKS: dict[str, dict[str, Slack]] = {
     "vulkan": _VULKAN,
     "wgsl": {**_VULKAN, "atan2": _wgsl_atan2},
     "gles": _GLES,
-    "d3d11": {"divide": _d3d_divide, "sqrt": lambda format, z, a: _ulp(format, z)},
+    "d3d11": _D3D11,
 }
 FORMATS = {"vulkan": (FLOAT32, FLOAT16), "wgsl": (FLOAT32, FLOAT16), "gles": (FLOAT32,), "d3d11": (FLOAT32,)}
 _SUMS = ("add", "subtract", "fract")

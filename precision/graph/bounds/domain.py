@@ -39,6 +39,7 @@ class Domain:
                 if comparison.operation == "equal":
                     self._limit(combined(lower, upper, -1))
 
+    @np.errstate(all="ignore")
     def condition(self, low: np.ndarray, high: np.ndarray) -> Interval:
         """The given condition on each box, as 1, 0 or either."""
         values: dict[Step, Interval] = {}

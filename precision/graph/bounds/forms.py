@@ -90,10 +90,10 @@ class Forms:
             return sum((k * k for _, k in parts), Fraction(0))
         if not all(self.terms[term][0] == "multiply" for term, _ in parts):
             return None
-        pairs = [list(map(self._unit, self.terms[term][1:])) for term, _ in parts]
+        pairs: list[Any] = [list(map(self._unit, self.terms[term][1:])) for term, _ in parts]
         if any(None in pair for pair in pairs) or not parts:
             return None
-        vectors = zip(*map(sorted, pairs), strict=True)  # type: ignore[type-var]
+        vectors = zip(*map(sorted, pairs), strict=True)
         return max(k * k for _, k in parts) if all(map(_one_vector, vectors)) else None
 
 

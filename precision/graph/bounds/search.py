@@ -12,6 +12,7 @@ from precision.graph.bounds.domain import Domain
 Objective = Callable[[np.ndarray, np.ndarray, Any], np.ndarray]  # a limit for each box; see `Errors.__call__`
 
 FIRST_BATCH, LARGEST_BATCH = 32, 512  # boxes halved at once
+MOST_HELD = 2**20  # steps × boxes at once, at about 100 bytes each
 HOT_POINTS = 64
 PATIENCE_WITH_NO_LIMIT = 8  # times as much
 WIDTH = 1e-3  # the weight of an axis's width, which decides where no axis gains anything
@@ -26,10 +27,11 @@ class Outcome(NamedTuple):
 
 
 class Search:
-    """`axes` are those on which the objective depends. Each box has a limit, and a depth to break ties."""
+    """The objective depends on `axes`, and takes so many `steps`. Each box has a limit and a depth."""
 
-    def __init__(self, objective: Objective, domain: Domain, axes: list[int]) -> None:
+    def __init__(self, objective: Objective, domain: Domain, axes: list[int], steps: int) -> None:
         self.objective, self.domain, self.axes = objective, domain, axes
+        self.largest_batch = max(1, min(LARGEST_BATCH, MOST_HELD // (steps * max(len(axes), 3))))
         self.random = np.random.default_rng(0)
         self.low, self.high = domain.low, domain.high
         self.limit, self.depth = objective(self.low, self.high, False), np.zeros(1)
@@ -53,7 +55,7 @@ class Search:
         After `patience` boxes, doubling the work must gain `tolerance`; after twice as many, twice that.
         Work is counted in boxes, so that short of the deadline every machine gives the same answer.
         """
-        batch, work, limits, stopped = FIRST_BATCH, [0], [np.inf], "converged"
+        batch, work, limits, stopped = min(FIRST_BATCH, self.largest_batch), [0], [np.inf], "converged"
         while self.limit.size and self.axes:
             if time.monotonic() > deadline:
                 stopped = "out of time"
@@ -67,7 +69,7 @@ class Search:
             self._set_aside(self.limit <= self.reached * (1 + tolerance))
             work.append(work[-1] + batch)
             limits.append(float(self.limit.max(initial=self.settled[0])))
-            batch = min(batch + batch // 8, LARGEST_BATCH)
+            batch = min(batch + batch // 8 + 1, self.largest_batch)
             report(limits[-1])
         return Outcome(*self.worst, self.hot, stopped)
 
@@ -83,13 +85,9 @@ class Search:
 
     def _set_aside(self, done: np.ndarray) -> None:
         if done.any():
-            i = (
-                np.lexsort([self.depth[done], self.limit[done]])[-1]
-                if np.isinf(self.reached)
-                else self.limit[done].argmax()
-            )
-            i = np.flatnonzero(done)[i]
-            if self.limit[i] > self.settled[0]:
+            places = np.flatnonzero(done)
+            tied = places[self.limit[places] == self.limit[places].max()]
+            if self.limit[i := tied[self.depth[tied].argmax()]] > self.settled[0]:
                 self.settled = float(self.limit[i]), self.low[:, i].copy(), self.high[:, i].copy()
             self._keep(~done)
 
