@@ -42,5 +42,5 @@ def _entries(table: np.ndarray, index: np.ndarray) -> np.ndarray:
 def _true_entry(table: np.ndarray, index: Any) -> Any:
     if isinstance(index, Interval):
         return ANYTHING
-    entry = math.nan if index is NAN else float(_entries(table, np.float64(index)))
+    entry = math.nan if index is NAN else float(_entries(table, np.array(float(index))))
     return Fraction(entry) if math.isfinite(entry) else NAN

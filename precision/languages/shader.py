@@ -173,7 +173,7 @@ class Shader:
             elif port.kind == "image":
                 texture = (self.fixed or {}).get(port.name)
                 colour = () if texture else tuple(self._scalar(source, port, (i,)) for i in range(4))
-                x = Sampler(port.name, port.place in self.relaxed, port.type.flat, texture, colour)
+                x = Sampler(port.name, port.type.flat, texture, colour)
             else:
                 x = taken_apart(port.type, partial(self._scalar, source, port))
             held[port.variable] = with_element(held[port.variable], port.path, x)

@@ -93,7 +93,7 @@ INTEGERS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(
         ("ConvertFToS", "ConvertFToU"), lambda x: int(x) if isinstance(x, float) else cast(trunc(x), WHOLE)
     ),
-    "Bitcast": operator.pos,
+    "Bitcast": lambda x: x,
 }
 LOGIC: dict[str, Callable[..., Any]] = {
     **{"LogicalAnd": both, "LogicalOr": either, "LogicalNot": invert, "LogicalNotEqual": _differ},

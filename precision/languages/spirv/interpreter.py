@@ -59,8 +59,8 @@ class Interpreter:
         foresight: Foresight,
     ) -> None:
         self.module, self.relaxed, self.quad, self.foresight = module, relaxed, quad, foresight
-        self.highp: Any = TRACING.get()
-        self.mediump = self.highp.like(mediump)
+        highp: Any = TRACING.get()
+        self.highp, self.mediump = highp, highp.like(mediump)
         self.lookups: list[Lookup] = []
         self.loads: list[tuple[Any, Site]] = []  # of the shader's inputs
         self._known: dict[int, Any] = dict(module.constants)
@@ -326,7 +326,7 @@ class Interpreter:
         if instruction.type.scalar.kind == "int":
             return each(lambda x: cast(x, values.WHOLE) if isinstance(x, Value) else int(x), colour)
         with scope(name=f"texture({sampler.name})"):
-            return self._rounded(colour, instruction.type, sampler.relaxed or instruction.id in self.relaxed)
+            return self._rounded(colour, instruction.type, instruction.id in self.relaxed)
 
 
 _FORMULAS = {*BUILT_INS.values(), "FMod", "Dot"} - {"Floor", "Fma"}

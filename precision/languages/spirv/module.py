@@ -103,6 +103,7 @@ class Module:
         self.names: dict[Place, str] = {}
         self.relaxed: set[Place] = set()  # what is mediump or lowp
         self.locations: dict[int, int] = {}
+        self._declared: set[int] = set()
         self._strings: dict[int, str] = {}
         self._lines = {} if text is None else {path: text.split("\n")}
         self._site = Site(path, 0)
@@ -212,6 +213,8 @@ class Module:
             return Instruction(op, Type("void"), 0, tuple(words), self._site)
         type, id, *operands = words
         self.type_of[id] = self.types[type]
+        if op == "Variable":
+            self._declared.add(id)
         if op == "ExtInst":
             library, number, *operands = operands
             known = BUILT_INS if self._strings[library] == "GLSL.std.450" else {}
@@ -235,6 +238,9 @@ class Module:
     def is_temporary(self, id: int) -> bool:
         """Whether the compiler made this variable, for an argument or the result of `?:`."""
         return self.names.get(id, "") in ("", "param")
+
+    def is_variable(self, id: int) -> bool:
+        return id in self._declared
 
     def storage(self, variable: Instruction) -> str:
         return STORAGE.get(variable.operands[0], "local")

@@ -102,7 +102,6 @@ class Sampler:
     """A shader's sampler, with a texture or with one colour that is an input."""
 
     name: str
-    relaxed: bool
     flat: bool  # of two dimensions, with no layers
     texture: Texture | None
     colour: tuple[Any, ...] = ()

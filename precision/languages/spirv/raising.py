@@ -1,0 +1,65 @@
+"""What else becomes highp when some declarations do, by GLSL's rule and with no new compilation.
+
+An operation has the highest precision among its operands. One whose operands have none takes its consumer's.
+"""
+
+from collections.abc import Collection
+
+from precision.languages.spirv.module import Function, Instruction, Module, Place, Type
+
+
+def still_relaxed(module: Module, raised: Collection[Place]) -> frozenset[Place]:
+    """What stays mediump in a module once the `raised` variables, members and functions are highp."""
+    high = set(raised)
+    for function in module.functions.values():
+        _forward(module, function, high)
+        _backward(module, function, high)
+    # What the compiler keeps the result of `?:` or `return` in is rounded before, or after.
+    unnamed = (each.id for f in module.functions.values() for each in f.instructions if each.op == "Variable")
+    return frozenset(module.relaxed - high - {id for id in unnamed if id not in module.names})
+
+
+def _forward(module: Module, function: Function, high: set[Place]) -> None:
+    for each in function.instructions:
+        if each.op == "Store":
+            target, value = each.ids
+            if value in high and target not in module.names and module.is_variable(target):
+                high.add(target)
+        elif each.op == "FunctionCall":
+            called, *arguments = each.ids
+            for argument, parameter in zip(arguments, module.functions[called].parameters, strict=True):
+                if parameter.id in high and module.names.get(argument) == "param":
+                    high.add(argument)
+        if each.id and each.type.scalar.kind != "bool" and not high.isdisjoint(_sources(module, each)):
+            high.add(each.id)
+
+
+def _sources(module: Module, instruction: Instruction) -> tuple[Place, ...]:
+    """What an instruction takes its precision from."""
+    op, ids = instruction.op, instruction.ids
+    if op.endswith("AccessChain"):
+        return (_member(module.type_of[ids[0]].parts[0], [module.constants.get(id, 0) for id in ids[1:]], ids[0]),)
+    if op == "CompositeExtract":
+        return (_member(module.type_of[ids[0]], instruction.operands[1:], ids[0]),)
+    return ids[:1] if op.startswith(("Image", "FunctionCall", "VectorExtract")) else ids
+
+
+def _member(type: Type, indices: Collection[int], place: Place) -> Place:
+    """The innermost struct member on a path, or else `place`."""
+    for index in indices:
+        place, type = ((type.id, index), type.parts[index]) if type.kind == "struct" else (place, type.parts[0])
+    return place
+
+
+def _backward(module: Module, function: Function, high: set[Place]) -> None:
+    free: set[int] = set()  # results that have no precision of their own
+    for each in function.instructions:
+        from_none = each.op not in ("Load", "FunctionCall", "Variable") and all(
+            id in free or id in module.constants for id in each.ids
+        )
+        if from_none or each.type.scalar.kind == "bool":
+            free.add(each.id)
+    for each in reversed(function.instructions):
+        consumer = {"Store": each.operands[:1], "ReturnValue": (function.id,)}.get(each.op, (each.id,))
+        if each.id not in free or each.type.scalar.kind != "bool":
+            high.update(free.intersection(each.ids) if not high.isdisjoint(consumer) else ())
