@@ -36,6 +36,7 @@ class Dump(Device):
     def __init__(self, case: Case, values: Mapping[str, Any]) -> None:
         if not isinstance(values, Mapping) or not values:
             raise InputError("values takes a name for each dump, as in values={'uv': array}")
+        case = case.without_shader()
         components, images = [], []
         for name, given in values.items():
             if not (named := [c for c in case.components if name in (c.name, c.attribute)]):

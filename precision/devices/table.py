@@ -24,6 +24,9 @@ class DeviceMeasurement:
     """One case on one device, with the `tiles` and `table` of a `Measurement`."""
 
     def __init__(self, case: Case, device: Device, transform: str | None = None) -> None:
+        if case.shading:
+            note = "A device draws the varyings alone, and does not run the case's shader."
+            case = replace(case.without_shader(), notes=(*case.notes, note))
         self._transform, self._sent = transform, transformed(case, transform)
         self.case = replace(case, notes=(*case.notes, *device.notes(case)))
         self.device, self.truth, self.number = device, Truth(self.case), names.number(device.number)

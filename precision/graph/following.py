@@ -50,6 +50,19 @@ class Run:
         return sorted(needed, key=lambda node: node.order)
 
 
+def faults_on(last: Node, run: Run) -> list[Node]:
+    """The first node that is not finite, and the first NaN, on the way to `last` if that is spoiled."""
+    *_, last = path = run.path(last)
+    spoiled = [node for node in path if not run.finite(node)]
+    if not run.finite(last):
+        reaching = {last}
+        for node in reversed(spoiled):
+            reaching.update(run.operands(node) if node in reaching else ())
+        spoiled = [node for node in spoiled if node in reaching]
+    nans = [node for node in spoiled if math.isnan(run.result(node))]
+    return list(dict.fromkeys(spoiled[:1] + nans[:1]))
+
+
 class Follower(Tracer):
     """Traces code that branches on its numbers, as a clipper does, by running each condition at once."""
 

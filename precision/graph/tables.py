@@ -2,11 +2,11 @@
 
 import math
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from precision.graph.reference.interval import ANYTHING, Interval
 from precision.numbers import literal
 from precision.numbers.enclosures.ball import Ball, Enclosing
 from precision.numbers.enclosures.pair import Pair, from_ball
@@ -30,7 +30,7 @@ def fetched(number: NumberType, table: np.ndarray, index: Data) -> Data:
         entry = _entries(table, np.rint(index.hi))
         return Ball(entry, 0 * entry, np.where(index.radius < 0.25, 0.0, math.inf))
     if isinstance(number, Enclosing):
-        return literal.elementwise(lambda i: _true_entry(table, i), index)
+        return literal.elementwise(partial(_true_entry, number, table), index)
     return number.apply("round", _entries(table, Value(number, index).floats()))
 
 
@@ -39,8 +39,8 @@ def _entries(table: np.ndarray, index: np.ndarray) -> np.ndarray:
     return np.where(inside, table[np.where(inside, index, 0).astype(np.intp)], math.nan)
 
 
-def _true_entry(table: np.ndarray, index: Any) -> Any:
-    if isinstance(index, Interval):
-        return ANYTHING
+def _true_entry(intervals: Any, table: np.ndarray, index: Any) -> Any:
+    if not isinstance(index, Fraction) and index is not NAN:
+        return intervals.anything
     entry = math.nan if index is NAN else float(_entries(table, np.array(float(index))))
     return Fraction(entry) if math.isfinite(entry) else NAN

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -47,11 +47,6 @@ STEPS = ("_dx", "_dy")  # after a varying's name: how much it changes from one p
 Source = Callable[[Port, Shape], Any]  # one scalar of an input, or None if it is not given
 
 
-class Results(NamedTuple):
-    outputs: dict[str, Value]  # each with its components along the last axes
-    samplers: dict[str, Sampler]  # of those outputs that are the coordinates of lookups
-
-
 @dataclass(frozen=True, eq=False)
 class Shader:
     """A kernel whose inputs are a shader's own, and whose results are its outputs and texture coordinates."""
@@ -65,9 +60,14 @@ class Shader:
     includes: tuple[Path, ...] = ()
     fixed: Mapping[str, Any] | None = None  # the textures, integers and bools that are built in; see `fixing`
     samples: Mapping[str, np.ndarray] = field(default_factory=dict)  # they tell when an open loop has ended
+    clamped: frozenset[int] = frozenset()  # lines on which `pow` takes max(x, 0) for its base
 
     def __repr__(self) -> str:
         return f"<{self.stage} shader {self.path}>"
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
     @property
     def stage(self) -> str:
@@ -76,6 +76,10 @@ class Shader:
     @cached_property
     def inputs(self) -> dict[str, Port]:
         return {port.name: port for port in ports(self.module, ("in", "uniform"))}
+
+    @cached_property
+    def outputs(self) -> dict[str, Port]:
+        return {port.name: port for port in ports(self.module, ("out",))}
 
     @cached_property
     def shapes(self) -> dict[str, Shape]:
@@ -101,7 +105,7 @@ class Shader:
         fixed: dict[str, Any] = {}
         for name, x in inputs.items():
             if name not in self.shapes:
-                raise InputError(f"{self.path.name}: {unknown('input', name, self.shapes)}")
+                raise InputError(f"{self.name}: {unknown('input', name, self.shapes)}")
             if (port := self.inputs.get(name)) is None or port.kind == "float" or (ranges and _has_range(x)):
                 continue
             try:
@@ -118,9 +122,6 @@ class Shader:
         return replace(self, samples=samples)
 
     def __call__(self, /, **inputs: Value) -> dict[str, Value]:
-        return self.results(inputs).outputs
-
-    def results(self, inputs: Mapping[str, Value]) -> Results:
         if TRACING.get(None) is None:
             raise InputError("run a shader with pr.evaluate(shader, 'float32', ...) or pr.measure_kernel")
         samples = {
@@ -143,9 +144,9 @@ class Shader:
         with scope(site=Site(str(self.path), 0, variable=f"{port.name} of a neighbour")):
             return stack([x, x + across, x + down, x + across + down])
 
-    def run(self, source: Source, quad: Quad, foresight: Foresight) -> Results:
+    def run(self, source: Source, quad: Quad, foresight: Foresight) -> dict[str, Value]:
         """Trace the shader on the inputs that `source` gives."""
-        interpreter = Interpreter(self.module, self.relaxed, self.mediump, quad, foresight)
+        interpreter = Interpreter(self.module, self.relaxed, self.mediump, quad, foresight, self.clamped)
         try:
             memory = interpreter.run(self._variables(source))
         except InputError:
@@ -154,7 +155,7 @@ class Shader:
             raise
         with scope(site=Site(str(self.path), 0, variable="output")):
             results = self._results(memory, interpreter)
-        _refuse_missing(results.outputs.values(), interpreter.loads)
+        _refuse_missing(results.values(), interpreter.loads)
         return results
 
     def _variables(self, source: Source) -> dict[int, Any]:
@@ -183,10 +184,11 @@ class Shader:
         if self.fixed and port.name in self.fixed:
             return (bool if port.kind == "bool" else int)(self.fixed[port.name][index])
         x = source(port, index)
-        x = missing(port.name) if x is None else x
+        if x is None:
+            x = missing(component_name(port.name, index, port.shape) if port.name[:3] == "gl_" else port.name)
         return x != 0 if port.kind == "bool" else cast(x, WHOLE) if port.kind == "int" else x
 
-    def _results(self, memory: Mapping[Any, Any], interpreter: Interpreter) -> Results:
+    def _results(self, memory: Mapping[Any, Any], interpreter: Interpreter) -> dict[str, Value]:
         """What was written, and zero for a pixel that is discarded."""
         kept, cut_short = invert(at_pixel(memory[DISCARDED])), at_pixel(memory[CUT_SHORT])
 
@@ -196,7 +198,7 @@ class Shader:
             return x if isinstance(x, Value) else TRACING.get().of(x)
 
         outputs: dict[str, Any] = {}
-        for port in ports(self.module, ("out",)):
+        for port in self.outputs.values():
             held = reduce(element, port.path, memory[port.variable])
             places = list(scalars(taken_apart(port.type, list)))
             written = {tuple(i): x for i, x in zip(places, scalars(held), strict=True) if not _is_unset(x)}
@@ -207,16 +209,16 @@ class Shader:
                 outputs |= {_part_name(port, index): x for index, x in parts.items()}
         if kept is not True:
             outputs["discarded"] = TRACING.get().of(invert(kept))
-        samplers, counts = {}, Counter[str]()
+        counts = Counter[str]()
         for sampler, coordinate, mask, site in interpreter.lookups:
             counts[sampler.name] += 1
             name = f"texture({sampler.name}{f', {counts[sampler.name]}' if counts[sampler.name] > 1 else ''})"
-            with scope(site=site):
-                axes = [repeating(shown(x, mask)) if sampler.flat else shown(x, mask) for x in coordinate]
-            outputs[name], samplers[name] = _array(axes, (len(axes),)), sampler
+            with scope(site=site, looks_up=sampler):
+                axes = [repeating(shown(x, mask)) if sampler.flat else shown(x, mask) * 1 for x in coordinate]
+            outputs[name] = _array(axes, (len(axes),))
         if not outputs:
-            raise InputError(f"{self.path.name}: the shader writes no output")
-        return Results(outputs, samplers)
+            raise InputError(f"{self.name}: the shader writes no output")
+        return outputs
 
 
 def missing(name: str) -> Value:

@@ -25,6 +25,7 @@ from precision.scene.case import Case
 
 CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")
 COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
+SHADER = "error_shader"  # one more, in a case that has a shader
 
 
 def with_budget(measurement: Measurement, tiles: Iterable[Tile]) -> Iterator[Tile]:
@@ -83,13 +84,49 @@ class Budget:
         """One judged component with its budget. A pixel that was not drawn has none, and gets NaN."""
         error, drawn = judged.columns["error"], fragments.hits > 0
         rows: Any = slice(None) if drawn.all() else np.flatnonzero(drawn)
-        columns = {name: np.full(len(error), np.nan) for name in COLUMNS}
+        case = self.measurement.case
+        columns = {
+            name: np.full(len(error), np.nan) for name in (*COLUMNS, *([SHADER] if case.shading else []))
+        }
         if drawn.any():
             with np.errstate(all="ignore"):
-                levels = self._levels(index, fragments.take(rows), judged.value[rows])
-                for name, step in zip(COLUMNS, self._steps(levels, error[rows]), strict=True):
+                at, output = fragments.take(rows), judged.value[rows]
+                if case.components[index].qualifier == "shader":
+                    steps = self._through_shader(index, at, output, error[rows])
+                else:
+                    levels = self._levels(index, at, output)
+                    steps = self._steps([*levels, levels[-1]], error[rows])
+                for name, step in zip(columns, steps, strict=False):
                     columns[name][rows] = step
         return judged._replace(columns=judged.columns | columns)
+
+    def _through_shader(
+        self, index: int, fragments: Fragments, output: Value, error: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """The steps of a shader's result: an exact shader on each level of its varyings, then ours."""
+        measurement, at = self.measurement, fragments[:3]
+        field: Any = measurement.truth.field(index)
+        shader, name = measurement.shader, measurement.case.components[index].name
+        inputs = list(
+            shader.each_input(lambda i, at: self._levels(i, at, measurement.delivered(i, at)), fragments)
+        )
+        levels = [Level(*field.pairs(*at))]
+        for i in range(1, 1 + len(CAUSES)):
+            same = all(
+                np.array_equal(*parts) for each in inputs for parts in zip(each[i - 1], each[i], strict=True)
+            )
+            levels += [
+                levels[-1]
+                if same
+                else Level(*shader.unrounded(name, fragments, [each[i] for each in inputs]))
+            ]
+        period = field.periods(*at)
+        for step in self._steps([*levels, Level(output.floats())], error):
+            yield (
+                step
+                if period is None
+                else np.where(np.isfinite(step), step - period * np.rint(step / period), step)
+            )
 
     def _levels(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
         """The truth, then the value after each of `CAUSES`."""

@@ -5,14 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 
+from precision.graph.following import Run, faults_on
+from precision.graph.nodes import Node
+from precision.graph.sensitivity import effects_on
 from precision.measuring.budget import with_budget
 from precision.measuring.config import load_triangles
-from precision.measuring.findings import Cause, Coarse, Lost
+from precision.measuring.findings import Cause, Coarse, Culprit, Lost
+from precision.measuring.fragments import Fragments
 from precision.measuring.measurement import Measurement
 from precision.measuring.tally import Spot, budget_at, largest_cause
-from precision.numbers.literal import floats
+from precision.numbers.literal import floats, nearest_float
 from precision.numbers.scalar import EXACT
-from precision.numbers.value import NumberType
+from precision.numbers.value import NumberType, Value
 
 STEPS = 16  # an error of up to this many steps of a type is put down to that step
 
@@ -20,18 +24,47 @@ STEPS = 16  # an error of up to this many steps of a type is put down to that st
 def cause_at(measurement: Measurement, index: int, spot: Spot) -> Cause | None:
     """The main cause of one component's error at a pixel."""
     alone, pixel = measurement.part([spot.triangle], [index]), [(spot.x, spot.y)]
-    ((_, (judged,)),) = with_budget(alone, alone.tiles(pixel))
+    ((fragments, (judged, *inputs)),) = with_budget(alone, alone.tiles(pixel))
     budget = budget_at(judged.columns, 0)
     error, truth = (abs(float(judged.columns[name][0])) for name in ("error", "truth"))
+    is_result = alone.case.components[0].qualifier == "shader"
+    if np.isnan(truth) and is_result and all(np.isfinite(each.columns["truth"][0]) for each in inputs):
+        return Cause("shader", False, None, _culprit(alone, fragments))
     if np.isnan(truth):
         return Cause("vertex", False, None)
     if not (stage := largest_cause(budget)):
         return None
     share, rounding = abs(budget[stage]), stage not in ("snapping", "method")
+    if stage == "shader":
+        return Cause(stage, True, None, _culprit(alone, fragments))
+    if is_result:  # the varying whose own error from that stage is the largest
+        k = 1 + int(np.argmax([abs(each.columns[f"error_{stage}"][0]) for each in inputs]))
+        varying, columns = alone.part([0], [k]), inputs[k - 1].columns
+        coarse = _coarse(varying, stage, abs(columns[f"error_{stage}"][0]), abs(columns["truth"][0]))
+        return Cause(stage, rounding, coarse and replace(coarse, name=varying.case.components[0].name))
     if stage == "clipping":
         exact = Measurement(alone.case, replace(alone.config, number=EXACT), alone.truth)
         rounding = bool(abs(next(exact.tiles(pixel)).components[0].columns["error"][0]) < error / 2)
     return Cause(stage, rounding, _coarse(alone, stage, share, truth) if rounding else None)
+
+
+def _culprit(alone: Measurement, fragments: Fragments) -> Culprit:
+    graph, given = alone.shader.graph, alone.shader.inputs(fragments)
+    numbers = ((x.exact() if isinstance(x, Value) else x)[0, ...] for x in given)
+    run = Run(dict(zip(graph.inputs, numbers, strict=True)))
+    return culprit_of(graph.outputs[graph.names.index(alone.case.components[0].name)], run)
+
+
+def culprit_of(output: Node, run: Run) -> Culprit:
+    effects = effects_on(output, run)
+    node = next(iter(faults_on(output, run)), None) or max(
+        effects, key=lambda node: abs(nearest_float(effects[node].share))
+    )
+    operation = node.words.get("within") or (node.operation if node.operands else "cast")
+    site = node.site
+    return Culprit(
+        node.name, site.file, site.line, operation, node.type.name, nearest_float(run.result(node))
+    )
 
 
 def _coarse(alone: Measurement, stage: str, error: float, truth: float) -> Coarse | None:

@@ -152,7 +152,7 @@ def load_triangles(case: Case, config: Config) -> Triangles:
             attribute = where(
                 np.array([each is other for each in storages]), stored(values, other), attribute
             )
-    qualifiers = tuple(component.qualifier for component in case.components)
+    qualifiers = tuple("flat" if c.qualifier == "shader" else c.qualifier for c in case.components)
     source, is_cut = np.arange(len(case)), np.zeros((len(case), 3), bool)
     return Triangles(position, weight, attribute, qualifiers, source, is_cut)
 

@@ -15,7 +15,7 @@ from precision.numbers.enclosures.ball import scaled_integers
 from precision.numbers.value import NumberType, Value
 
 
-def _quotient(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, x: Any, y: Any) -> Any:
+def quotient(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, x: Any, y: Any) -> Any:
     return (a * x + b * y + c) / (d * x + e * y + f)
 
 
@@ -55,11 +55,11 @@ class Field:
         return literal.elementwise(Fraction, self.top[at], self.bottom[at])
 
     @cached_property
-    def _reference(self) -> Reference:
+    def reference(self) -> Reference:
         coefficients = [*self.top.T, *self.bottom.T]
         exponent = -literal.elementwise(int.bit_length, self._size).astype(np.int64)
         return Reference(
-            trace(_quotient, 8), coefficients, [scaled_integers(c, exponent) for c in coefficients]
+            trace(quotient, 8), coefficients, [scaled_integers(c, exponent) for c in coefficients]
         )
 
     def _blank(self, triangle: np.ndarray, *columns: np.ndarray) -> None:
@@ -69,20 +69,20 @@ class Field:
 
     def pairs(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The true values as hi + lo."""
-        hi, lo = self._reference.pairs(x, y, group=triangle)
+        hi, lo = self.reference.pairs(x, y, group=triangle)
         self._blank(triangle, hi, lo)
         return hi, lo
 
     def exactly(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The true values as Fractions, or NaN."""
-        exact = self._reference.exactly(x, y, group=triangle)
+        exact = self.reference.exactly(x, y, group=triangle)
         self._blank(triangle, exact)
         return exact
 
     def compare(
         self, value: Value, number: NumberType, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
     ) -> Comparison:
-        found = self._reference.compare(value, number, x, y, group=triangle)
+        found = self.reference.compare(value, number, x, y, group=triangle)
         self._blank(triangle, found.truth, found.error, found.ulps)
         return found
 

@@ -20,6 +20,19 @@ class Coarse:
     size: float
     type: str
     step: float
+    name: str = ""  # of the varying, where the error is in a shader's result
+
+
+@dataclass(frozen=True)
+class Culprit:
+    """The operation of a shader that first gives no finite number, or else has the largest share."""
+
+    variable: str
+    file: str
+    line: int
+    operation: str
+    type: str
+    value: float
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,7 @@ class Cause:
     stage: str  # or "vertex", where the case itself holds a NaN or an infinity
     rounding: bool  # if not, exact arithmetic would do the same
     coarse: Coarse | None
+    culprit: Culprit | None = None  # where the stage is "shader"
 
 
 @dataclass(frozen=True)

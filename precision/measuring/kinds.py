@@ -58,7 +58,7 @@ def from_description(description: Sequence[Mapping[str, Any]]) -> list[Purpose]:
 
 
 def purpose_of(c: Component) -> Purpose:
-    kind = c.kind or _named_kind(c) or ("integer" if _is_label(c) else "value")
+    kind = c.kind or _named_kind(c) or c.usual_kind or ("integer" if _is_label(c) else "value")
     floor = SAMPLER_STEP / (c.texture_size or TEXTURE_SIZE) if kind == "texture" else FLOORS[kind]
     tolerance = None if c.tolerance is None else float(c.tolerance)
     return Purpose(c.name, c.attribute, kind, tolerance or floor, tolerance, c.kind is None, c.texture_size)

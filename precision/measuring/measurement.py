@@ -14,10 +14,11 @@ from precision.measuring.config import Config, draw
 from precision.measuring.fragments import Fragments, Points, Scanner
 from precision.measuring.judge import Judged, Tile, judge, tabulate
 from precision.measuring.kinds import described, passes_whole
+from precision.measuring.shading import ShaderRun
 from precision.measuring.truth import Truth
 from precision.numbers import names
 from precision.numbers.literal import exact_array
-from precision.numbers.value import Value, concatenate
+from precision.numbers.value import Value, concatenate, where
 from precision.scene.case import Case
 from precision.scene.read import read_case
 from precision.threads import ahead, threads
@@ -47,7 +48,9 @@ class Measurement:
 
     def part(self, triangles: Any, components: Iterable[int] | None = None) -> "Measurement":
         """Some triangles drawn alone, with all components or the given ones, even those that they lack."""
-        indices = range(len(self.case.components)) if components is None else list(components)
+        indices = (
+            range(len(self.case.components)) if components is None else self.case.with_inputs(components)
+        )
 
         def of(case: Case) -> Case:
             kept = tuple(replace(case.components[i], present=None) for i in indices)
@@ -82,14 +85,25 @@ class Measurement:
         )
 
     def component(self, index: int, fragments: Fragments) -> Judged:
-        value = self.shade(index, fragments)
-        if not self.whole[index]:
-            value = self.config.varying_of(self.case.components[index]).of(value)
-        return judge(self.truth, index, fragments, value, self.config.number)
+        return judge(self.truth, index, fragments, self.delivered(index, fragments), self.config.number)
+
+    def delivered(self, index: int, fragments: Fragments) -> Value:
+        """`shade`, in the type of the varying."""
+        value, component = self.shade(index, fragments), self.case.components[index]
+        if self.whole[index] or component.qualifier == "shader":
+            return value
+        return self.config.varying_of(component).of(value)
+
+    @cached_property
+    def shader(self) -> ShaderRun:
+        return ShaderRun(self.case, self.truth.shaded, self.delivered)
 
     def shade(self, index: int, fragments: Fragments) -> Value:
         """What the pipeline drew for one component, and NaN where it drew nothing."""
         drawn = fragments.hits > 0
+        if self.case.components[index].qualifier == "shader":
+            value = self.shader.result(self.case.components[index].name, fragments)
+            return value if drawn.all() else where(drawn, value, np.nan)
         if self.whole[index]:
             values = self.case.components[index].values[:, self.raster.frame.provoking]
             return WHOLE.of(np.append(values, np.nan))[np.where(drawn, fragments.triangle, -1)]

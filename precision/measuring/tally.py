@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from precision.measuring.banding import Banding, Distinct
 from precision.measuring.depth_order import DepthOrder
 from precision.measuring.findings import Cause, OtherRoundings
 from precision.measuring.judge import DOUBLE, EXTRA, NONFINITE, OK, STATUSES, Tile
@@ -85,6 +86,7 @@ class AttributeSummary:
     largest_cause: str | None
     cause: Cause | None = None  # of what shows
     other_roundings: OtherRoundings | None = None
+    banding: Banding | None = None  # of a shader's result whose error shows
 
     @property
     def kind(self) -> str:
@@ -120,6 +122,7 @@ class Tally:
         self.counts: Counter[str] = Counter()
         self.faults: Counter[str] = Counter()
         self.edges = self.order = None
+        self.distinct = Distinct() if self.component.qualifier == "shader" else None
         if purpose.kind == "texture" and self.component.texture_size:
             self.edges = TexelEdges(len(truth.case))
         if purpose.kind == "depth" and len(truth.case) > 1:
@@ -149,6 +152,8 @@ class Tally:
             value, columns = value[rows], {name: column[rows] for name, column in columns.items()}
             at, over = [column[rows] for column in at], over[rows]
             minified = None if minified is None else minified[rows]
+        if self.distinct:
+            self.distinct.add(columns["value"], columns["truth"], value.type)
         self._add_sizes(columns, at)
         self._add_slides(columns, at, over)
         self._add_constants(value, columns, at[0])
@@ -248,6 +253,7 @@ class Tally:
             constant=constant,
             budget=budget,
             largest_cause=largest_cause(budget or {}),
+            banding=self.distinct.banding() if self.distinct and faults.keys() - {"nonfinite"} else None,
         )
 
 

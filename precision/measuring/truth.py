@@ -12,6 +12,7 @@ import numpy as np
 
 from precision.measuring.field import Field
 from precision.measuring.integers import integers, ratios
+from precision.measuring.shaded import Shaded, ShadedField
 from precision.measuring.visibility import Visibility
 from precision.numbers import literal
 from precision.scene.case import Case, Component
@@ -47,7 +48,7 @@ class Truth:
         self.near, self.far = z if case.depth_range == "zero-to-one" else w + z, w - z
         self.culled_winding = _culled_winding(case)
         self.drawable = (self.orientation != 0) & (self.orientation * self.up != self.culled_winding)
-        self._fields: dict[int, Field] = {}
+        self._fields: dict[int, Any] = {}
 
     @cached_property
     def visibility(self) -> Visibility:
@@ -61,8 +62,17 @@ class Truth:
     def field(self, index: int) -> Field:
         """The true value of one of the case's components."""
         if index not in self._fields:
-            self._fields[index] = self._solve(self.case.components[index])
+            c = self.case.components[index]
+            self._fields[index] = ShadedField(self.shaded, c) if c.qualifier == "shader" else self._solve(c)
         return self._fields[index]
+
+    @cached_property
+    def shaded(self) -> Shaded:
+        """The true results of the case's shader."""
+        reads = self.case.shading.reads if self.case.shading else ()
+        fields = {c.name: self.field(i) for i, c in enumerate(self.case.components) if c.name in reads}
+        front = 1 if self.case.front_face == "counterclockwise" else -1
+        return Shaded(self.case, fields, self.orientation * self.up == front)
 
     def _solve(self, component: Component) -> Field:
         values, w = component.values, self.clip[..., 3]

@@ -8,6 +8,7 @@
 | `site` | its `Site`, where the source is not Python |
 | `within` | the built-in function of a shader that it is part of |
 | `repeats`, `masks` | that it is a repeating texture's coordinate; that it blanks a discarded pixel |
+| `looks_up` | the sampler that it is a coordinate for |
 | `fields` | what lies along the last axis of the arrays that are worked on, such as "xyzw" |
 | `carries` | the attribute, or for each field the attribute, that a vertex's number belongs to |
 | `matrix`, `plane` | the matrix that is loaded, and the clip plane that is worked on |

@@ -20,6 +20,7 @@ from precision.scene.camera import DEPTH_RANGES, Y_AXES, Camera
 from precision.scene.case import APIS, KINDS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case, Component
 from precision.scene.matrices import affine_matrix, product
 from precision.scene.objects import CULLS, Bias, DepthBuffer, Object
+from precision.scene.shaders import with_shader
 from precision.scene.values import (
     choice,
     exact_array,
@@ -64,6 +65,7 @@ def case_from_arrays(
     bias: Any = None,
     blend: bool = False,
     cull: str | None = None,
+    shader: Mapping[str, Any] | None = None,
 ) -> Case:
     """A case from NumPy arrays or nested lists of floats, integers, Fractions or strings.
 
@@ -84,6 +86,7 @@ def case_from_arrays(
     depth_buffer : a format's name, or a dict with the keys of a case file's `[depth_buffer]`.
     reversed_depth : whether a nearer surface has the greater depth.
     name, model, bias, blend, cull : the keys of an `[[object]]`. With any, the triangles are one object.
+    shader : a dict with the keys of a case file's `[shader]`. A texture may be an array.
 
     >>> len(case_from_arrays([[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]], {"u": [0, 1, "1/3"]}, (64, 64)))
     1
@@ -95,7 +98,9 @@ def case_from_arrays(
     )
     if blend or any(given is not None for given in (name, model, bias, cull)):
         case = as_object(case, name or "", model, bias, blend, cull)
-    return with_uses(finished(case, qualifiers, texture_size, depth), kinds=kinds, tolerance=tolerance)
+    case = finished(case, qualifiers, None, depth or bool(shader and not case.components))
+    case = with_texture_size(case if shader is None else with_shader(case, shader), texture_size)
+    return with_uses(case, kinds=kinds, tolerance=tolerance)
 
 
 def empty_case(

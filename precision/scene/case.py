@@ -6,6 +6,7 @@ object array of ints, Fractions and floats. Only attribute values may be NaN or 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Literal, get_args
@@ -17,9 +18,10 @@ from precision.numbers.literal import floats, fractions
 from precision.scene.camera import Camera, DepthRange, YAxis
 from precision.scene.matrices import IDENTITY, product, translation
 from precision.scene.objects import DepthBuffer, DepthTest, Object
+from precision.scene.shading import Shading
 from precision.scene.values import exact_array, is_finite
 
-Qualifier = Literal["smooth", "noperspective", "flat", "depth"]
+Qualifier = Literal["smooth", "noperspective", "flat", "depth", "shader"]
 Sampling = Literal["centre", "centroid", "sample"]
 Provoking = Literal["first", "last"]
 
@@ -40,13 +42,14 @@ class Component:
     """One scalar that is interpolated: `u`, or `uv.x` of a vector."""
 
     name: str
-    values: np.ndarray  # (triangles, 3); ignored for "depth", which comes from the positions
+    values: np.ndarray  # (triangles, 3); ignored for "depth" and "shader", which are computed
     qualifier: Qualifier = "smooth"
     texture_size: int | None = None
     present: np.ndarray | None = None  # (triangles,) bool, where only some triangles have it
     slack: np.ndarray | None = None  # like `values`: how far off each can be, where a file dropped digits
     sampling: Sampling = "centre"  # where in a multisampled pixel it is evaluated
     kind: str | None = None  # what it is for, among `KINDS`; if None, that is guessed
+    usual_kind: str | None = None  # the guess, where its name gives none
     tolerance: Fraction | None = None  # the least error that matters, in place of its kind's
     storage: str | None = None  # its own number types, by name
     varying: str | None = None
@@ -86,6 +89,7 @@ class Case:
     declared_reversed: bool = False  # that depth is reversed, where no camera tells; see `reversed_depth`
     objects: tuple[Object, ...] = ()
     owner: np.ndarray | None = None  # (triangles,) indices into `objects`, if there are any
+    shading: Shading | None = None  # the fragment shader, whose results are among the components
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -160,6 +164,19 @@ class Case:
         depth = Component("depth", np.zeros((len(self), 3)), "depth")
         return replace(self, components=(*self.components, depth))
 
+    def without_shader(self) -> Case:
+        return replace(
+            self, components=tuple(c for c in self.components if c.qualifier != "shader"), shading=None
+        )
+
+    def with_inputs(self, indices: Iterable[int]) -> list[int]:
+        """These components' indices and, if one is a shader's result, those of the others that it reads."""
+        indices = list(indices)
+        if self.shading and any(self.components[i].qualifier == "shader" for i in indices):
+            reads = self.shading.reads
+            indices += [i for i, c in enumerate(self.components) if c.name in reads and i not in indices]
+        return indices
+
     def take(self, indices: Any) -> Case:
         """The triangles at `indices`: an index, a list of them, a slice or a mask."""
         rows = np.atleast_1d(np.arange(len(self))[indices])
@@ -186,7 +203,8 @@ class Case:
         """This case, with each component taken off the triangles that give it a NaN or an infinity."""
 
         def part(c: Component) -> Component:
-            finite = is_finite(c.values).all(axis=1)
+            inputs = self.with_inputs([self.components.index(c)])
+            finite = np.all([is_finite(self.components[i].values).all(axis=1) for i in inputs], axis=0)
             return c if finite.all() else replace(c, present=c.given & finite)
 
         return replace(self, components=tuple(map(part, self.components)))

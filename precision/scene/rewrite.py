@@ -34,11 +34,13 @@ def rewrite_case(case: Case, original: Path, edits: Iterable[Edit], path: Path, 
                 table["mesh"] = Path(os.path.relpath(mesh, path.parent.resolve())).as_posix()
         tables["edit"] = [*tables.get("edit", ()), *edits]
         mesh_line = assignments({"mesh": tables["mesh"]} if "mesh" in tables else {})
-        shaped = "\n".join([*remarks(comment), *mesh_line, *frame_lines(case), *_geometry(tables), ""])
+        shaped = "\n".join(
+            [*remarks(comment), *mesh_line, *frame_lines(case, path.parent), *_geometry(tables), ""]
+        )
         path.parent.mkdir(parents=True, exist_ok=True)
         text = shaped if _same(parse_case_file(shaped, path.parent, {}, None, None), case) else None
     with atomically(path) as file:
-        file.write((text or case_text(case, comment)).encode(errors="replace"))
+        file.write((text or case_text(case, comment, path.parent)).encode(errors="replace"))
 
 
 def _geometry(tables: dict[str, Any]) -> Iterator[str]:

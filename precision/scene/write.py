@@ -20,23 +20,24 @@ from precision.numbers.literal import parse_literal
 from precision.scene.arrays import LOOK_AT_KEYS, USES
 from precision.scene.case import APIS, Case, Component
 from precision.scene.objects import Bias, Object
+from precision.scene.shaders import with_paths
 from precision.scene.values import exact_number, is_float64, place
 
 _READABLE = Context(prec=24)  # a longer decimal is no easier to read than its hex float
 
 
-def case_text(case: Case, comment: str = "") -> str:
-    """`case` as TOML, under `comment` if there is one."""
-    return "\n".join([*remarks(comment), *frame_lines(case), *_objects(case), ""])
+def case_text(case: Case, comment: str = "", folder: Path = Path()) -> str:
+    """`case` as TOML for a file in `folder`, under `comment` if there is one."""
+    return "\n".join([*remarks(comment), *frame_lines(case, folder), *_objects(case), ""])
 
 
 def remarks(comment: str) -> list[str]:
     return [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
 
 
-def frame_lines(case: Case) -> list[str]:
+def frame_lines(case: Case, folder: Path) -> list[str]:
     """The lines of a case file that come before its geometry."""
-    return [*_settings(case), *_camera(case), *_depth_buffer(case)]
+    return [*_settings(case), *_camera(case), *_depth_buffer(case), *_shader(case, folder)]
 
 
 def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
@@ -44,7 +45,7 @@ def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> N
 
     A ground plane or a mesh is written as its triangles. A capture's notes and slack are not kept.
     """
-    path, text = Path(path), case_text(case, comment)
+    path, text = Path(path), case_text(case, comment, Path(path).parent)
     try:
         if path.is_file() and path.stat().st_size and not ANY_CASE.wrote(path):
             raise InputError(f"{path} is not a case file; move it, or write elsewhere")
@@ -107,6 +108,16 @@ def _depth_buffer(case: Case) -> Iterator[str]:
         yield from (f"{key} = {json.dumps(value)}" for key, value in vars(case.depth_buffer).items() if value)
 
 
+def _shader(case: Case, folder: Path) -> Iterator[str]:
+    def from_folder(path: Path) -> str:
+        here = folder.resolve()
+        return Path(os.path.relpath(path, here) if path.drive == here.drive else path).as_posix()
+
+    if case.shading:
+        yield "\n[shader]"
+        yield from assignments(with_paths(case.shading.table, from_folder))
+
+
 def _objects(case: Case) -> Iterator[str]:
     """Every triangle in order, under the `[[object]]` that it belongs to."""
     if case.owner is None:
@@ -134,7 +145,7 @@ def _object_keys(drawn: Object) -> Iterator[str]:
 
 
 def _triangles(case: Case, rows: Iterable[int], table: str) -> Iterator[str]:
-    given = [c for c in case.components if c.qualifier != "depth"]
+    given = [c for c in case.components if c.qualifier not in ("depth", "shader")]
     for t in rows:
         positions = case.positions[t]
         yield f"\n[[{table}]]"

@@ -12,14 +12,16 @@ import numpy as np
 
 from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
 from precision.analysis.explaining.naming import PipelineNames
-from precision.analysis.explaining.operations import Account, Operation, Steps, faults_on
+from precision.analysis.explaining.operations import Account, Operation, Steps
 from precision.analysis.explaining.recording import Recording
 from precision.errors import InputError, unknown
-from precision.measuring.budget import CAUSES, Budget
+from precision.graph.following import faults_on
+from precision.measuring.budget import Budget
 from precision.measuring.config import Config
 from precision.measuring.fragments import Points, Scanner
 from precision.measuring.judge import STATUSES
 from precision.measuring.measurement import CaseLike, Measurement, as_case
+from precision.measuring.tally import budget_at
 from precision.numbers.literal import nearest_float
 
 
@@ -49,7 +51,7 @@ class Explanation:
     method: float  # the method's own error, which no rounding has a share in
     shares: float
     remainder: float
-    causes: dict[str, Account]  # the other five
+    causes: dict[str, Account]  # the others
     operations: list[Operation]  # largest share first; in order, where there are no shares
     faults: list[int]  # the operation that first left the finite numbers, then any later one that made a NaN
     cuts: dict[str, str]  # the vertices that the clipper made
@@ -95,7 +97,7 @@ def explanations(
 ) -> list[Explanation]:
     """`explain`, for a measurement that is already set up."""
     case = measurement.case
-    chosen = [c for c in case.components if attribute in (None, c.name, c.attribute)]
+    chosen = [i for i, c in enumerate(case.components) if attribute in (None, c.name, c.attribute)]
     if not chosen:
         raise unknown("attribute", attribute, [c.name for c in case.components])
     here = [int(t) for tile in measurement.tiles([pixel]) for t in tile.fragments.triangle]
@@ -104,13 +106,15 @@ def explanations(
         raise InputError(
             f"triangle {triangle} neither covers nor draws pixel {pixel[0]},{pixel[1]}; {others}"
         )
-    case = replace(case, components=tuple(chosen))
+    wanted = {case.components[i].name for i in chosen}
+    case = replace(case, components=tuple(case.components[i] for i in case.with_inputs(chosen)))
     alone = {t: case.take(t) for t in (here if triangle is None else [triangle])}
     return [
         explanation
         for t, one in alone.items()
         if one.components
         for explanation in _explain_triangle(Budget(Measurement(one, measurement.config)), t, *pixel)
+        if explanation.attribute in wanted
     ]
 
 
@@ -121,9 +125,8 @@ def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> I
     drawn, recording = fragments.hits[0] > 0, Recording(budget)
     attributes = [component.name for component in measurement.case.components]
     if drawn:
-        piece = fragments.piece[0]
         lasts = [
-            None if whole else recording.shade(i, piece, x, y) for i, whole in enumerate(measurement.whole)
+            None if whole else recording.shade(i, fragments) for i, whole in enumerate(measurement.whole)
         ]
     else:
         spoiler = recording.spoiler(x, y) if fragments.broken[0] else None
@@ -135,9 +138,8 @@ def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> I
         judged = budget.split(index, fragments, measurement.component(index, fragments))
         cells = {name: float(cell[0]) for name, cell in judged.columns.items()}
         steps = Steps(last, recording.run, names)
-        causes = {
-            cause: steps.account(cells[f"error_{cause}"], cause) for cause in CAUSES if cause != "method"
-        }
+        budgets = budget_at(judged.columns, 0).items()
+        causes = {cause: steps.account(error, cause) for cause, error in budgets if cause != "method"}
         total = steps.account(math.fsum(a.budget for a in causes.values()))
         yield Explanation(
             triangle,

@@ -114,6 +114,8 @@ class PipelineNames(Names):
 
     def name(self, node: Node) -> str:
         """Such as `u of cut 2, near plane: cut`, or `u: dot(q, t.a) > weighted_sum`."""
+        if self.cause(node) == "shader":
+            return super().name(node)
         vertices, _, field = self.subjects[node]
         place = " and ".join(map(_vertex, sorted(vertices))) if len(vertices) < 3 else ""
         subject = " of ".join(filter(None, [field, place]))

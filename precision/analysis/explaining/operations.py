@@ -1,13 +1,12 @@
 """The operations behind one result, each with its share of the error."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from precision.analysis.explaining.naming import Names
-from precision.graph.following import Run
+from precision.graph.following import Run, faults_on
 from precision.graph.nodes import Node
 from precision.graph.sensitivity import effects_on, inputs_of
 from precision.numbers.literal import nearest_float
@@ -94,16 +93,3 @@ class Steps:
             line=site.line,
             code=site.code,
         )
-
-
-def faults_on(last: Node, run: Run) -> list[Node]:
-    """The first node that is not finite, and the first NaN, on the way to `last` if that is spoiled."""
-    *_, last = path = run.path(last)
-    spoiled = [node for node in path if not run.finite(node)]
-    if not run.finite(last):
-        reaching = {last}
-        for node in reversed(spoiled):
-            reaching.update(run.operands(node) if node in reaching else ())
-        spoiled = [node for node in spoiled if node in reaching]
-    nans = [node for node in spoiled if math.isnan(run.result(node))]
-    return list(dict.fromkeys(spoiled[:1] + nans[:1]))

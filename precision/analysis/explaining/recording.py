@@ -5,16 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from precision.graph.feeding import fed
 from precision.graph.following import Follower, Run
 from precision.graph.nodes import Node, behind
 from precision.graph.tracing import Tracer, call
 from precision.measuring.budget import Budget
 from precision.measuring.config import load_triangles
+from precision.measuring.fragments import Fragments
 from precision.numbers.scalar import EXACT
 from precision.numbers.scope import scope
 from precision.numbers.value import NumberType, Value
 from precision.pipeline.raster import Formula
 from precision.pipeline.rasterize import rasterize
+from precision.scene.shading import HIGHP
 
 
 class Recording:
@@ -23,6 +26,7 @@ class Recording:
     def __init__(self, budget: Budget) -> None:
         measurement, self.run = budget.measurement, Run()
         self.case, config = measurement.case, measurement.config
+        self.measurement, self._shaded = measurement, dict[str, Node]()
         self.nodes: list[Node] = []
         self.follower = follower = Follower(config.number, self.run, self.nodes)
         types: dict[str, Any] = {field.name: getattr(config, field.name) for field in fields(config)}
@@ -63,8 +67,34 @@ class Recording:
         result = call(tracer, formula.flat, *inputs)
         return list(result) if isinstance(result, tuple) else [call(tracer, tracer.of, result)]
 
-    def shade(self, component: int, piece: int, x: float, y: float) -> Node:
-        """The last operation behind one component's value."""
+    def shade(self, component: int, fragment: Fragments) -> Node:
+        """The last operation behind one component's value, at a lone fragment."""
+        if last := self._results(fragment).get(self.case.components[component].name):
+            self.nodes += self.run.path(last)
+            return last
+        return self._varying(component, fragment)
+
+    def _results(self, fragment: Fragments) -> dict[str, Node]:
+        """Those of the shader, if any is among the components."""
+        if not self._shaded and any(c.qualifier == "shader" for c in self.case.components):
+            shader, tracer = self.measurement.shader, Tracer(HIGHP)
+            with scope(stage="shader", name="pixel"):
+                pixel = [tracer.of(x[0]).data.item() for x in shader.shaded.pixel(*fragment[:3])]
+            varyings = shader.each_input(self._received, fragment)
+            graph = fed(shader.graph, [*pixel, *varyings])
+            self._shaded = dict(zip(graph.names, graph.outputs, strict=True))
+        return self._shaded
+
+    def _received(self, component: int, fragment: Fragments) -> Node:
+        """A varying in highp."""
+        if self.measurement.whole[component]:
+            return Tracer(HIGHP).of(self.measurement.shade(component, fragment).exact()[0]).data.item()
+        node = self._varying(component, fragment)
+        words = {"stage": "shader", "name": self.case.components[component].name}
+        return node if node.type is HIGHP else Node("cast", HIGHP, (node,), words=words)
+
+    def _varying(self, component: int, fragment: Fragments) -> Node:
+        piece, x, y = fragment.piece[0], float(fragment.x[0]), float(fragment.y[0])
         (value,) = self._traced(self.raster.interpolation(component), piece, x, y)
         with scope(stage="output", name="varying"):
             last = self.config.varying_of(self.case.components[component]).of(value).data.item()

@@ -54,6 +54,7 @@ class Intervals(Enclosing, ScalarType):
     """
 
     name = "interval"
+    anything = ANYTHING
 
     def __init__(self, bits: int, longest: float) -> None:
         self.bits, self.longest = bits, longest

@@ -79,7 +79,9 @@ _EITHER_SIGN: dict[str, Callable[..., Any]] = {
 }
 INTEGERS: dict[str, Callable[..., Any]] = {
     **{sign + name: function for sign in "SU" for name, function in _EITHER_SIGN.items()},
-    **{"IAdd": operator.add, "ISub": operator.sub, "IMul": _multiply, "SNegate": operator.neg, "SAbs": abs},
+    **{"IAdd": operator.add, "ISub": operator.sub, "IMul": _multiply},
+    "SNegate": operator.neg,
+    "SAbs": abs,
     **{"IEqual": operator.eq, "INotEqual": operator.ne, "UDiv": _quotient, "SDiv": _toward_zero},
     "SRem": lambda a, b: a - _toward_zero(a, b) * b,
     "SSign": lambda x: _least(_most(x, -1), 1),

@@ -48,7 +48,10 @@ class Lookup(NamedTuple):
 
 
 class Interpreter:
-    """`relaxed` is what runs in the type `mediump`. All else runs in the type of the trace."""
+    """`relaxed` is what runs in the type `mediump`. All else runs in the type of the trace.
+
+    On the lines `clamped`, `pow` takes max(x, 0) for its base.
+    """
 
     def __init__(
         self,
@@ -57,7 +60,9 @@ class Interpreter:
         mediump: NumberType,
         quad: Quad,
         foresight: Foresight,
+        clamped: Collection[int] = (),
     ) -> None:
+        self.clamped = clamped
         self.module, self.relaxed, self.quad, self.foresight = module, relaxed, quad, foresight
         highp: Any = TRACING.get()
         self.highp, self.mediump = highp, highp.like(mediump)
@@ -241,7 +246,10 @@ class Interpreter:
         if op in FLOATS or op.startswith(("DPd", "Fwidth")):
             number = self._number(type.parts[0] if type.kind == "struct" else type, relaxed)
             function = FLOATS.get(op) or partial(each, partial(self.quad.derivative, op))
-            return function(*each(number.of, tuple(operands)))
+            first, *rest = each(number.of, tuple(operands))
+            if op == "Pow" and instruction.site.line in self.clamped:
+                first = FLOATS["FMax"](first, 0)
+            return function(first, *rest)
         if op in COMPARISONS:
             return each(lambda *parts: COMPARISONS[op](*alike(*parts)), *operands)
         if op == "Bitcast" and "float" in (

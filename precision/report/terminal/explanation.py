@@ -97,7 +97,7 @@ def account_rows(e: Explanation) -> list[list[str]]:
     rows = {cause: [*map(signed, (a.budget, a.shares, a.remainder))] for cause, a in e.causes.items()}
     rows["method"] = [signed(e.method), "", ""]
     total = ["error", *map(signed, (e.error, e.shares, e.remainder))]
-    return [*([cause, *rows[cause]] for cause in CAUSES), total]
+    return [*([cause, *rows[cause]] for cause in CAUSES if cause in rows), total]
 
 
 def source(o: Operation) -> str:

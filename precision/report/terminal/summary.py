@@ -188,6 +188,8 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
         if t.tie_share:
             ties = f"{share(t.tie_share)} of pixels lie exactly on a texel edge"
             yield f"  texel ties   {ties}; a further {share(t.wrong_tie_share)} go wrong there"
+    if b := a.banding:
+        yield f"  banding      {count(b.distinct, 'distinct value')}, where the truth has {b.possible:,}"
     if c := a.constant:
         changed = f"changed on {share(c.changed_share)} of {count(c.pixels, 'pixel')}"
         yield f"  constant     {changed}, too low on {share(c.below_share)}"

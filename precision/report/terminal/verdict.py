@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
-from precision.measuring.findings import Cause, Suspect
+from precision.measuring.findings import Cause, Culprit, Suspect
 from precision.measuring.kinds import SAMPLER_STEP, Purpose
 from precision.measuring.summary import CLEAN, NOTHING, Summary
 from precision.measuring.tally import AttributeSummary
@@ -25,6 +26,7 @@ CAUSES = {
     "method": "the method itself; rounding is not the cause",
     "arithmetic": "the method's rounded arithmetic",
     "output": "rounding to the varying's type",
+    "shader": "the shader's own arithmetic",
 }
 LOSSES = {
     "position": "a clip position overflows",
@@ -86,22 +88,32 @@ def _symptom(a: AttributeSummary, reason: str) -> str:
     }[reason]
 
 
+def culprit_text(c: Culprit) -> str:
+    """Such as "length in float16, for d (lamp.frag:7), gives inf"."""
+    what = f"rounding to {c.type}" if c.operation == "cast" else f"{c.operation} in {c.type}"
+    place = f" ({PurePath(c.file).name}:{c.line})" if c.line else ""
+    return printable(f"{what}, for {c.variable}{place}, gives {c.value:.6g}")
+
+
 def cause_text(a: AttributeSummary, cause: Cause) -> str:
     """A cause in the user's terms, such as "uv is near 3000, where float32's step is 0.25 texel"."""
     if cause.stage == "vertex":
         return "the vertices themselves hold a NaN or an infinity"
     if cause.stage == "clipping" and not cause.rounding:
         return "the way that the clipper mixes it; rounding is not the cause"
+    if cause.culprit:
+        whose = CAUSES["shader"] if cause.rounding else "even an exact shader has no value here"
+        return f"{whose}: {culprit_text(cause.culprit)}"
     if not (coarse := cause.coarse):
         return CAUSES[cause.stage]
-    name, size = printable(a.name), f"{float(f'{coarse.size:.3g}'):.9g}"
+    name, size = printable(coarse.name or a.name), f"{float(f'{coarse.size:.3g}'):.9g}"
     subject = {
         "value": f"{name} is near {size}",
         "vertex value": f"{name} reaches {size} at a vertex",
         "position": f"a position reaches {size}",
         "clip position": f"a clip position reaches {size}",
     }[coarse.what]
-    in_texels = a.texels and a.kind == "texture" and coarse.what.endswith("value")
+    in_texels = a.texels and a.kind == "texture" and not coarse.name and coarse.what.endswith("value")
     step = f"{coarse.step * a.texels.size:.3g} texel" if a.texels and in_texels else f"{coarse.step:.3g}"
     return f"{CAUSES[cause.stage]}: {subject}, where {coarse.type}'s step is {step}"
 

@@ -25,6 +25,7 @@ from precision.scene.case import Case
 from precision.scene.edits import edited
 from precision.scene.formats.mesh import with_mesh
 from precision.scene.ground import with_ground
+from precision.scene.shaders import with_shader
 from precision.scene.values import place
 
 
@@ -124,6 +125,7 @@ class _File(_Geometry):
     depth_buffer: _DepthBuffer | None = None
     camera: _Camera | None = None
     object: list[_Object] = []
+    shader: dict[str, Any] | None = None
     edit: list[dict[str, Any]] = []
 
 
@@ -170,7 +172,12 @@ def parse_case_file(
             parts.append(_object(frame, table, folder, f"object {index}"))
     if not parts:
         raise InputError("there is nothing to draw: add a [[triangle]], an [[object]], a [ground] or a mesh")
-    case = finished(joined(parts), None, file.texture_size, file.depth)
+    case = joined(parts)
+    case = finished(case, None, None, file.depth or bool(file.shader and not case.components))
+    if file.shader is not None:
+        with place("shader"):
+            case = with_shader(case, file.shader, folder)
+    case = with_texture_size(case, file.texture_size)
     case = with_uses(case, **file.model_dump(include=set(USES)))
     with place("edit"):
         case = edited(case, file.edit)

@@ -1,0 +1,90 @@
+"""The variables of a GLSL shader whose precision can be chosen, and the shader with a choice made."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from precision.errors import InputError, unknown
+from precision.languages.qualifiers import RESULT, Declaration, Key, declarations, places, rewritten
+from precision.languages.shader import Shader
+from precision.languages.spirv.module import Module, Place
+from precision.languages.spirv.raising import still_relaxed
+
+
+@dataclass(frozen=True)
+class Variable:
+    """What has one precision: a variable, those of one name in a function, or those of one declaration."""
+
+    name: str  # such as "uv", "a, b", "shade.x", "shade()" for its result, or "Light.color"
+    keys: frozenset[Key]
+    declarations: tuple[Declaration, ...]
+    is_highp: bool  # as the shader is written
+
+    @property
+    def line(self) -> int:
+        return self.declarations[0].line
+
+
+def variables_of(shader: Shader) -> list[Variable]:
+    """In the order of the text."""
+    if shader.text is None:
+        raise InputError(f"{shader.path}: qualifiers can be changed only in GLSL, and this is SPIR-V")
+    module, made, groups = shader.module, places(shader.module), list[list[Declaration]]()
+    for declaration in declarations(shader.text):
+        if made.keys() & set(declaration.keys):
+            linked = [g for g in groups if any(set(each.keys) & set(declaration.keys) for each in g)]
+            groups = [g for g in groups if g not in linked] + [[*(d for g in linked for d in g), declaration]]
+    found = []
+    for group in sorted(groups, key=lambda group: group[0].start):
+        keys = [key for key in dict.fromkeys(key for each in group for key in each.keys) if key in made]
+        is_highp = all(place not in module.relaxed for key in keys for place in made[key])
+        name = ", ".join(_name(module, key, made[key][0]) for key in keys)
+        found.append(Variable(name, frozenset(keys), tuple(group), is_highp))
+    repeated = Counter(variable.name for variable in found)
+    return [replace(v, name=f"{v.name}:{v.line}") if repeated[v.name] > 1 else v for v in found]
+
+
+def _name(module: Module, key: Key, place: Place) -> str:
+    owner, name = key
+    if name == RESULT:
+        return owner + RESULT
+    own = module.names.get(place, str(name))
+    return own if owner in ("", "main") else f"{owner}.{own}"
+
+
+def text_with(shader: Shader, variables: Iterable[Variable], highp: Collection[Variable]) -> str:
+    """The source with just `highp` in highp. A declaration that is right already stays as it is."""
+    made, changes = places(shader.module), dict[Declaration, str]()
+    for variable in variables:
+        wanted = "highp" if variable in highp else "mediump"
+        now = {
+            "mediump" if place in shader.module.relaxed else "highp"
+            for key in variable.keys
+            for place in made[key]
+        }
+        changes |= {each: wanted for each in variable.declarations if now != {wanted}}
+    return rewritten(shader.text or "", changes)
+
+
+def with_highp(shader: Shader, names: Collection[str]) -> Shader:
+    """The shader compiled again, with the named variables in highp."""
+    if not names:
+        return shader
+    known = {variable.name: variable for variable in variables_of(shader)}
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise unknown("variable", name, known)
+    chosen = [known[name] for name in names]
+    return shader.with_text(text_with(shader, chosen, chosen))
+
+
+class Choices:
+    """The shader under any choice of precisions, from one compilation with all `variables` mediump."""
+
+    def __init__(self, shader: Shader, variables: Iterable[Variable]) -> None:
+        self._lowest = shader.with_text(text_with(shader, variables, ()))
+        self._places = places(self._lowest.module)
+
+    def shader(self, highp: Iterable[Variable]) -> Shader:
+        raised = [place for variable in highp for key in variable.keys for place in self._places[key]]
+        return replace(self._lowest, relaxed=still_relaxed(self._lowest.module, raised))

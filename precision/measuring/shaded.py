@@ -1,0 +1,157 @@
+"""The true results of a case's shader: its graph, fed with the exact quotient of each varying."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from precision.graph.feeding import fed
+from precision.graph.nodes import Graph
+from precision.graph.program import Program
+from precision.graph.reference.certified import Comparison, Reference
+from precision.graph.tracing import trace_kernel
+from precision.graph.wraps import compare_around, period_of
+from precision.measuring.field import Field, quotient
+from precision.measuring.kinds import CONSTANT_SHARE, purpose_of
+from precision.numbers import literal
+from precision.numbers.enclosures.elementary import PAIRS
+from precision.numbers.enclosures.pair import from_ball
+from precision.numbers.scalar import NAN
+from precision.numbers.value import NumberType, Value
+from precision.scene.case import Case, Component
+from precision.scene.shading import HIGHP, PIXEL
+
+T = TypeVar("T")
+
+NUDGE = 2.0**-5  # px. An edge in the picture is then a slope of 16, and a pixel on its wrong side slides 1/16
+FLAT = CONSTANT_SHARE / 0.1  # of a value, per pixel: where it is flatter, it is judged as a constant
+
+
+class Recent(Generic[T]):
+    """A function of arrays that remembers its last few results. Each output asks for the same."""
+
+    def __init__(self, function: Callable[..., T]) -> None:
+        self._function, self._known = function, list[tuple[Sequence[Any], T]]()
+
+    def __call__(self, *arrays: Any) -> T:
+        for given, result in self._known:
+            if all(a is b for a, b in zip(given, arrays, strict=True)):
+                return result
+        result = self._function(*arrays)
+        self._known = [(arrays, result), *self._known[:3]]
+        return result
+
+
+class Shaded:
+    """All of the shader's results. `fields` are those of the components that it reads, by name."""
+
+    def __init__(self, case: Case, fields: Mapping[str, Field], front: np.ndarray) -> None:
+        assert case.shading
+        self.shading, self.front = case.shading, front.astype(float)
+        self.defined = np.all(
+            [np.ones(len(case), bool), *(field.defined for field in fields.values())], axis=0
+        )
+        self.shared = [x for field in fields.values() for x in field.reference.shared]
+        self.enclosures = [x for field in fields.values() for x in field.reference.enclosures]
+        self.slopes = Recent(self._slopes)
+        shader, shapes = self.shading.graph, dict.fromkeys(fields, (6,)) | dict.fromkeys(PIXEL, ())
+        feeder = trace_kernel(self._inputs, HIGHP, shapes)
+        self.graph = fed(shader, feeder.outputs, feeder.inputs)
+
+    def _inputs(self, /, **given: Value) -> tuple[Value, ...]:
+        x, y, across, down, _ = pixel = [given[name] for name in PIXEL]
+        varyings = []
+        for node in self.shading.graph.inputs[len(PIXEL) :]:
+            row, column = divmod(node.index[0] if node.index else 0, 2)
+            at = x + across if column else x, y + down if row else y
+            varyings.append(quotient(*(*given[node.words["input"]], *at)))
+        return *pixel, *varyings
+
+    def pixel(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+        """The columns of `PIXEL`. Quads start at the window's origin."""
+        column, row = (np.floor(literal.floats(v)) for v in (x, y))
+        row = row + (self.shading.gl_height or 0)
+        return [x, y, 1 - 2 * (column % 2), 1 - 2 * (row % 2), self.front[triangle]]
+
+    @cached_property
+    def _quick(self) -> Program:
+        with np.errstate(all="ignore"):
+            return Program(self.graph, [Value(PAIRS, from_ball(x)) for x in self.enclosures], PAIRS)
+
+    def _slopes(
+        self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each result, about its size and the length of its gradient."""
+        x, y, *rest = self.pixel(triangle, literal.floats(x), literal.floats(y))
+        around = (x + NUDGE, y), (x - NUDGE, y), (x, y + NUDGE), (x, y - NUDGE)
+        found = [self._quick.data([*at, *rest], triangle, _his_and_los) for at in around]
+        results = []
+        for output, (right, left, below, above) in zip(
+            self.graph.outputs, zip(*found, strict=True), strict=True
+        ):
+            period = period_of(output)
+            size = Program(Graph.of(self.graph.inputs, [period]), self.shared) if period else None
+            with np.errstate(all="ignore"):
+                steps = [(p[0] - q[0]) + (p[1] - q[1]) for p, q in ((right, left), (below, above))]
+                if size:
+                    turn = size(x, y, *rest, group=triangle)[0].floats()
+                    steps = [step - turn * np.rint(step / turn) for step in steps]
+                results.append((abs(right[0]), np.sqrt(steps[0] ** 2 + steps[1] ** 2) / (2 * NUDGE)))
+        return results
+
+
+def _his_and_los(*pairs: Any) -> list[tuple[Any, Any]]:
+    return [pair.ball()[:2] for pair in pairs]
+
+
+class ShadedField:
+    """One result's true value over the window, with the methods of a `Field`."""
+
+    def __init__(self, shaded: Shaded, component: Component) -> None:
+        self.shaded, self.place = shaded, shaded.graph.names.index(component.name)
+        self.output, self.constant = shaded.graph.outputs[self.place], np.zeros(len(shaded.front), bool)
+        self._flat = 2.0**-60 if purpose_of(component).kind == "texture" else FLAT
+        self._reference = Reference(shaded.graph.only(self.output), shaded.shared, shaded.enclosures)
+
+    def _blank(self, triangle: np.ndarray, *columns: np.ndarray) -> None:
+        for column in columns:
+            column[~self.shaded.defined[triangle]] = np.nan
+
+    def pairs(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hi, lo = self._reference.pairs(*self.shaded.pixel(triangle, x, y), group=triangle)
+        self._blank(triangle, hi, lo)
+        return hi, lo
+
+    def exactly(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        exact = self._reference.exactly(*self.shaded.pixel(triangle, x, y), group=triangle, like=HIGHP)
+        exact[[each is None for each in exact]] = NAN
+        self._blank(triangle, exact)
+        return exact
+
+    def compare(
+        self, value: Value, number: NumberType, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
+    ) -> Comparison:
+        """Ulps are those of the result's own type."""
+        found = compare_around(self._reference, value, *self.shaded.pixel(triangle, x, y), group=triangle)
+        self._blank(triangle, found.truth, found.error, found.ulps)
+        return found
+
+    def periods(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+        if (period := period_of(self.output)) is None:
+            return None
+        reference = Reference(self.shaded.graph.only(period), self.shaded.shared, self.shaded.enclosures)
+        return reference.pairs(*self.shaded.pixel(triangle, x, y), group=triangle)[0]
+
+    def slope(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """From differences over a sixteenth of a pixel; NaN where the result is as good as constant."""
+        size, slope = self.shaded.slopes(triangle, x, y)[self.place]
+        return np.where(slope > self._flat * size, slope, np.nan)
+
+    def texels(
+        self, size: int, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        scaled = self.exactly(triangle, x, y) * size
+        return scaled // 1, scaled % 1 == 0

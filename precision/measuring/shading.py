@@ -1,0 +1,63 @@
+"""A case's shader run on what the pipeline drew, and on each level of its budget."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from precision.graph.feeding import fed
+from precision.graph.nodes import Graph, Node
+from precision.graph.program import Program
+from precision.graph.reference.certified import Reference
+from precision.measuring.fragments import Fragments
+from precision.measuring.shaded import Recent, Shaded
+from precision.numbers.value import Value
+from precision.scene.case import Case
+from precision.scene.shading import HIGHP, PIXEL
+
+T = TypeVar("T")
+
+
+class ShaderRun:
+    """`varying` gives one of the case's components, by its index, as the shader receives it."""
+
+    def __init__(self, case: Case, shaded: Shaded, varying: Callable[[int, Fragments], Value]) -> None:
+        assert case.shading
+        self.graph, self.shaded, self._varying = case.shading.graph, shaded, varying
+        self._indices = {c.name: i for i, c in enumerate(case.components)}
+        self._program, self._results = Program(self.graph), Recent(self._run)
+
+    def each_input(self, function: Callable[[int, Fragments], T], fragments: Fragments) -> Iterator[T]:
+        """`function` of each varying that the graph reads, at the pixel of the quad where it does."""
+        x, y, across, down, _ = self.shaded.pixel(*fragments[:3])
+        for node in self.graph.inputs[len(PIXEL) :]:
+            row, column = divmod(node.index[0] if node.index else 0, 2)
+            moved = fragments._replace(x=x + column * across.astype(int), y=y + row * down.astype(int))
+            yield function(self._indices[node.words["input"]], moved)
+
+    def inputs(self, fragments: Fragments) -> list[Any]:
+        """For each input of the graph."""
+        return [*self.shaded.pixel(*fragments[:3]), *self.each_input(self._varying, fragments)]
+
+    def _run(self, *columns: np.ndarray) -> dict[str, Value]:
+        return dict(zip(self.graph.names, self._program(*self.inputs(Fragments(*columns))), strict=True))
+
+    def result(self, name: str, fragments: Fragments) -> Value:
+        return self._results(*fragments)[name]
+
+    @cached_property
+    def _on_pairs(self) -> Graph:
+        """The graph with each varying given as hi + lo."""
+        pixel, varyings = self.graph.inputs[: len(PIXEL)], self.graph.inputs[len(PIXEL) :]
+        parts = [(Node("input", HIGHP), Node("input", HIGHP)) for _ in varyings]
+        sums = [Node("add", HIGHP, pair) for pair in parts]
+        return fed(self.graph, [*pixel, *sums], [*pixel, *(node for pair in parts for node in pair)])
+
+    def unrounded(
+        self, name: str, fragments: Fragments, varyings: Sequence[Any]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A result as hi + lo, from a shader that does not round, on varyings that are given so."""
+        graph = self._on_pairs.only(self._on_pairs.outputs[self.graph.names.index(name)])
+        parts = (part for hi, lo in varyings for part in (hi, lo + np.zeros(len(hi))))
+        return Reference(graph).pairs(*self.shaded.pixel(*fragments[:3]), *parts)

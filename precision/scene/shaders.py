@@ -1,0 +1,131 @@
+"""Giving a case a fragment shader. Its results join the case as components with the qualifier "shader"."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from precision.errors import InputError, unknown
+from precision.graph.nodes import Graph
+from precision.languages.shader import Shader, read_shader
+from precision.languages.spirv.textures import names_a_file
+from precision.languages.variables import with_highp
+from precision.scene.case import Case, Component
+from precision.scene.shading import Shading
+from precision.scene.values import exact_array, place
+
+KEYS = ("fragment", "uniforms", "textures", "defines", "includes", "mediump", "highp", "clamp_pow")
+VERTICES = 3000  # that tell whether an open loop is over
+
+
+def with_shader(case: Case, table: Mapping[str, Any], folder: Path = Path()) -> Case:
+    """`case` with the shader that a `[shader]` table describes. Paths start from `folder`."""
+    if not isinstance(table, Mapping):
+        raise InputError('expected a table, such as { fragment = "water.frag" }')
+    for key in table.keys() - set(KEYS):
+        if key == "vertex":
+            raise InputError(
+                "a case runs only a fragment shader; measure a vertex shader alone, with --input"
+            )
+        raise unknown("key", key, KEYS)
+    if not isinstance(table.get("fragment"), str | os.PathLike):
+        raise InputError('give the shader\'s file, as fragment = "water.frag"')
+    for key, kind in dict.fromkeys(KEYS[1:4], Mapping).items() | {
+        ("includes", list),
+        ("highp", list),
+        ("clamp_pow", list),
+    }:
+        if key in table and not isinstance(table[key], kind):
+            raise InputError(
+                f"{key}: expected {'a list in [brackets]' if kind is list else 'a table of name = value'}"
+            )
+    table = with_paths(table, lambda path: (folder / str(path).replace("\\", "/")).resolve())
+    options = {key: table[key] for key in ("mediump", "defines", "includes") if key in table}
+    shader = read_shader(table["fragment"], **options)
+    if shader.stage != "fragment":
+        raise InputError(
+            f"a case runs only a fragment shader; measure {shader.path.name} alone, with --input"
+        )
+    shader, uniforms = shader.fixing(
+        _flattened(table.get("uniforms", {})) | _flattened(table.get("textures", {}))
+    )
+    shader = replace(
+        with_highp(shader, table.get("highp", ())), clamped=frozenset(table.get("clamp_pow", ()))
+    )
+    given = {name: _uniform(shader, name, x) for name, x in uniforms.items()}
+    own = case.without_shader()
+    at_vertices = {c.name: c.values.ravel()[:VERTICES] for c in own.components}
+    height = case.viewport[1] if case.api == "gl" else None
+    shading = Shading(table, shader, given, {"depth": np.array([0.0, 1.0])} | at_vertices, height)
+    own = own.with_depth() if "depth" in shading.reads and "depth" not in at_vertices else own
+    read = [c for c in own.components if c.name in shading.reads]
+    if len(read) > len(shading.reads):
+        raise InputError("an attribute that the shader reads must have the same qualifier on every triangle")
+    present = np.all([c.given for c in read], axis=0) if any(c.present is not None for c in read) else None
+    results = [replace(c, present=present) for c in result_components(shader, shading.graph, len(case))]
+    for name in {c.name for c in results} & at_vertices.keys():
+        raise InputError(f"{name} is both an attribute and an output of the shader; rename one")
+    return replace(own, components=(*own.components, *results), shading=shading)
+
+
+def reshaded(case: Case, **changes: Any) -> Case:
+    """`case` with some keys of its `[shader]` changed, and its results still judged as they were."""
+    assert case.shading
+    new, old = with_shader(case, {**case.shading.table, **changes}), {c.name: c for c in case.components}
+    return replace(new, components=tuple(old.get(c.name, c) for c in new.components))
+
+
+def with_paths(table: Mapping[str, Any], moved: Any) -> dict[str, Any]:
+    """A `[shader]` table with `moved` of each path."""
+
+    def texture(x: Any) -> Any:
+        return moved(x) if isinstance(x, os.PathLike) or (isinstance(x, str) and names_a_file(x)) else x
+
+    changed = {
+        "fragment": moved(table["fragment"]),
+        "includes": [moved(each) for each in table.get("includes", ())],
+        "textures": {name: texture(x) for name, x in _flattened(table.get("textures", {})).items()},
+        "uniforms": _flattened(table.get("uniforms", {})),
+    }
+    return {key: changed.get(key, x) for key, x in table.items()}
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Structs, which are tables, and arrays of them, under names such as `lights[0].color`."""
+    flat: dict[str, Any] = {}
+    for name, x in table.items():
+        if isinstance(x, list) and x and isinstance(x[0], Mapping):
+            flat |= _flattened({f"{name}[{i}]": each for i, each in enumerate(x)}, prefix)
+        else:
+            flat |= _flattened(x, f"{prefix}{name}.") if isinstance(x, Mapping) else {prefix + name: x}
+    return flat
+
+
+def _uniform(shader: Shader, name: str, x: Any) -> np.ndarray:
+    with place("uniforms"):
+        numbers, shape = exact_array(x, name), shader.shapes[name]
+        if numbers.shape not in ((), shape):
+            raise InputError(f"{name} has the shape {shape}, not {numbers.shape}")
+        return np.broadcast_to(numbers, shape)
+
+
+def result_components(shader: Shader, graph: Graph, triangles: int = 1) -> Iterator[Component]:
+    """A component for each result of a traced shader, which says what is known of its purpose."""
+    blank = np.zeros((triangles, 3))
+    for name, output in zip(graph.names, graph.outputs, strict=True):
+        c = Component(name, blank, "shader")
+        port = shader.outputs.get(c.attribute)
+        if lookup := output.words.get("looks_up"):
+            size = lookup.size["xy".index(name[-1])] if lookup.flat and lookup.size != (1, 1) else None
+            yield replace(c, kind="texture" if lookup.flat else "direction", texture_size=size)
+        elif name == "discarded" or (port and port.kind == "int"):
+            yield replace(c, kind="value" if name == "discarded" else "integer")
+        elif port and shader.stage == "fragment" and port.shape == (4,):
+            yield replace(c, usual_kind="color")
+        else:
+            yield c
