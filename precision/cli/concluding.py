@@ -1,15 +1,26 @@
 """How `measure` and `gpu` end, whatever drew the case: one table, summary, page and gate."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
 from precision.analysis.picturing.cells import Cells, Window
 from precision.cli.gate import gate, threshold
 from precision.devices.table import DeviceMeasurement
 from precision.measurements import tiles_of
+from precision.measuring.judge import Tile
+from precision.measuring.kinds import described
 from precision.measuring.lost_digits import slack_effect
 from precision.measuring.measurement import Measurement
+from precision.measuring.spans import covered_pixels
+from precision.measuring.truth import Truth
+from precision.measuring.verdict import assess
 from precision.report.terminal.explanation import slack_lines
-from precision.report.terminal.outcome import Pixels, conclude
+from precision.report.terminal.outcome import Outcome, Pixels
+from precision.report.terminal.summary import case_settings
+from precision.study.error_file import saved
 
 
 def judge_and_report(
@@ -22,18 +33,39 @@ def judge_and_report(
     fail_above: float | None,
     budget: bool = False,
 ) -> None:
+    """Go through the tiles once: for the verdict, for `out`, for the page, and for the rows of `pixels`."""
     cells = Cells(drawn.truth, Window.whole(drawn.case.viewport)) if html else None
     tiles = tiles_of(drawn, pixels, budget)
     tiles = cells.watch(tiles) if cells else tiles
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
-    outcome = conclude(name, drawn, settings, tiles, pixels, out, threshold(fail_above))
-    if isinstance(drawn, Measurement) and (effects := slack_effect(drawn, outcome.summary)):
+    if out:
+        kept = {**case_settings(drawn.case), **settings, "purposes": described(drawn.case)}
+        tiles = saved(tiles, drawn.table, out, kept)
+    passing = list(tiles) if pixels else _with_progress(tiles, drawn.truth)
+    summary = assess(drawn, passing, pixels or None, threshold(fail_above))
+    rows = drawn.table(passing) if pixels else None
+    outcome = Outcome(name, drawn.case, settings, summary, pixels, rows, [out] if out else [])
+    if isinstance(drawn, Measurement) and (effects := slack_effect(drawn, summary)):
         outcome.extras["slack"] = effects, list(slack_lines(effects))
     if html and cells:
         from precision.analysis.picturing.portraits import portraits
         from precision.report.pages.html import write_page
 
-        write_page(html, outcome, portraits(drawn, outcome.summary, cells, whole_frame=not pixels))
+        write_page(html, outcome, portraits(drawn, summary, cells, whole_frame=not pixels))
         outcome.files.append(html)
     print(outcome.json() if as_json else outcome.text())
-    gate(fail_above, outcome.summary.verdict)
+    gate(fail_above, summary.verdict)
+
+
+def _with_progress(tiles: Iterable[Tile], truth: Truth) -> Iterator[Tile]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield from tiles
+        return
+    with Progress(
+        BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=console, transient=True
+    ) as bar:
+        task = bar.add_task("", total=covered_pixels(truth))
+        for tile in tiles:
+            bar.advance(task, int(tile.fragments.covered.sum()))
+            yield tile
