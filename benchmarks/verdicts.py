@@ -23,7 +23,7 @@ from precision.scene.arrays import joined
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 HIGHP = [None, *(name for name in PROFILES if "mediump" not in name)]
-VIEWPORTS = (320, 240), (480, 270), (512, 512), (640, 360), (800, 600), (1280, 720)
+VIEWPORTS = (320, 240), (480, 270), (400, 400), (512, 256), (640, 360)
 
 Random = np.random.Generator
 Viewports = Sequence[tuple[int, int]]
@@ -199,6 +199,7 @@ def main(scenes: int = 100, first_seed: int = 0) -> None:
             if summary.verdict != "clean":
                 alarms += 1
                 print(f"seed {seed} under {profile}: {verdict_line(summary)}", flush=True)
+        print(f"seed {seed} done", end="\r", file=sys.stderr, flush=True)
     print(f"{alarms} alarms in {scenes * len(HIGHP)} verdicts: {scenes} scenes, {len(HIGHP)} pipelines")
     for name, options, reason in SYMPTOMS:
         if reason not in pr.summary(EXAMPLES / f"{name}.toml", **options).shows:

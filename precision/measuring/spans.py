@@ -1,14 +1,10 @@
 """Runs of pixels: listing them, and cutting the lists into batches that fit in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from precision.measuring.truth import Truth
+from precision.measuring.outlines import Outlines
 
 
 def counting(lengths: np.ndarray) -> np.ndarray:
@@ -31,14 +27,14 @@ def expanded(first: np.ndarray, stop: np.ndarray, size: int) -> Iterator[tuple[n
         yield i, first[i] + counting(lengths[batch])
 
 
-def covered_rows(truth: Truth, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+def covered_rows(truth: Outlines, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
     """Each triangle's rows from `top` to `bottom`: the triangle, y, and its true span's first and stop."""
     for triangle, row in expanded(top, bottom, 2**16):
         y = row + 0.5
         yield triangle, y, *np.clip(truth.spans(triangle, np.full(len(y), 0.5), y), 0, truth.width)
 
 
-def covered_pixels(truth: Truth) -> int:
+def covered_pixels(truth: Outlines) -> int:
     """How many pixels the triangles truly cover, each counted on its own."""
     return sum(
         int(np.maximum(stop - first, 0).sum()) for _, _, first, stop in covered_rows(truth, *truth.rows())

@@ -4,19 +4,15 @@ The nearest opaque triangle that covers a point is its *front*. At equal depth t
 Points need not be pixel centres, so the same test serves any sample of a pixel.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from precision.measuring.integers import integers, ratios
+from precision.measuring.outlines import Outlines
 from precision.measuring.spans import covered_rows, expanded
-
-if TYPE_CHECKING:
-    from precision.measuring.truth import Truth
 
 BATCH = 2**17  # fragments at a time
 POINT_COST = 4  # testing a triangle at a lone point costs as much as this many pixels of a whole frame
@@ -34,7 +30,7 @@ class Stack(NamedTuple):
 class Visibility:
     """The true picture of a case. Points are float64 window coordinates within the viewport."""
 
-    def __init__(self, truth: Truth) -> None:
+    def __init__(self, truth: Outlines) -> None:
         self.truth, case = truth, truth.case
         self.opaque = ~case.per_triangle("blend")
         self._frame: Stack | None = None
