@@ -73,8 +73,9 @@ class Program:
     @cached_property
     def _shape(self) -> str:
         """What is done at each sample. Programs that differ only in their shared numbers have the same."""
-        place = {node: i for i, node in enumerate([*self.setup, *self.inputs, *self.nodes])}
-        steps = [(node.operation, *map(place.get, node.operands)) for node in self.nodes]
+        # An input that is used is among the nodes too, and must keep its place among the inputs.
+        place = {node: i for i, node in enumerate(dict.fromkeys([*self.setup, *self.inputs, *self.nodes]))}
+        steps = [(node.operation, *map(place.get, node.operands)) for node in self.nodes if node.operands]
         return repr(
             [
                 len(self.inputs),

@@ -210,3 +210,9 @@ def test_an_mpf_keeps_every_digit():
     table = pr.measure_kernel(lambda a: a, "float64", a=given)
     assert table.value.tolist() == [-1, 0, math.inf]
     assert table.error[0] == 2.0**-80
+
+
+def test_results_that_differ_only_in_which_input_they_use_are_told_apart(compile_policy):
+    a, b = np.random.default_rng(0).random((2, 64))
+    table = pr.measure_kernel(lambda a, b: (3 * a, 3 * b), "float64", a=a, b=b)
+    assert table.truth.tolist() == [*3 * a, *3 * b]
