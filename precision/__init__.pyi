@@ -3,6 +3,7 @@ from .analysis.comparing.compare import compare as compare
 from .analysis.explaining.explain import explain as explain
 from .analysis.proving.bound import bound as bound
 from .analysis.searching.worst import worst as worst
+from .analysis.tuning.tune import tune as tune
 from .devices.gpu import Gpu as Gpu, measure_gpu as measure_gpu
 from .errors import InputError as InputError
 from .languages.fpcore import read_fpcore as read_fpcore

@@ -38,10 +38,10 @@ def measure(
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
-    """Measure how wrong every pixel of a case is, and say whether it shows; or sample a formula."""
+    """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
     for_cases = {"pixel": pixel, "budget": budget, "values": values, "html": html, "fail_above": fail_above}
     if file := FormulaFile.of(case, pipeline, formula, **for_cases):
-        return file.measure(count, out, as_json)
+        return file.measure(count, out, as_json, fail_above)
     refuse({"count": count}, "a file of formulas", case.path)
 
     from precision.cli.concluding import judge_and_report

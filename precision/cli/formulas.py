@@ -1,5 +1,6 @@
 """The command `bound`, and `measure` and `explain` on a file of formulas over ranges of their inputs."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -7,14 +8,20 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
+from precision.cli.gate import gate, threshold
 from precision.cli.options import CaseOptions, Json, PipelineOptions, assignments, grouped
 from precision.errors import InputError, unknown
+from precision.languages import SHADERS
 
 if TYPE_CHECKING:
     from precision.graph.ranges import Ranges
     from precision.numbers.value import NumberType
 
 Result = tuple[dict[str, Any], Iterable[str]]  # as JSON data, and as lines
+Accuracy = Annotated[
+    str | None, Option(metavar="API", help="On any vulkan, wgsl, gles or d3d11 device.", show_default=False)
+]
+TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each proof.")]
 
 
 @dataclass
@@ -25,8 +32,18 @@ class FormulaOptions:
     input: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME=LOW:HIGH|VALUE", help="A formula's input; a vector is 0:1,0:4. May be repeated."
+            metavar="NAME=LOW:HIGH|VALUE", help="An input; a vector is 0:1,0:4, and a texture may be a file."
         ),
+    ] = None
+
+    define: Annotated[
+        list[str] | None, Option("-D", "--define", metavar="NAME[=VALUE]", help="A macro for a shader.")
+    ] = None
+    include: Annotated[
+        list[Path] | None, Option("-I", "--include", metavar="FOLDER", help="Where its #include looks.")
+    ] = None
+    mediump: Annotated[
+        str | None, Option(metavar="N", help="The number type of its mediump. Default: float16.")
     ] = None
 
     def inputs(self) -> dict[str, Any]:
@@ -34,6 +51,8 @@ class FormulaOptions:
 
 
 def _ranges(name: str, text: str) -> Any:
+    if re.search(r"\.[a-z]{3,4}$", text, re.IGNORECASE) and "0x" not in text[:3].lower():
+        return Path(text)
     ends = [tuple(part.split(":")) for part in text.split(",")]
     if max(map(len, ends)) > 2:
         raise InputError(
@@ -46,11 +65,23 @@ def _ranges(name: str, text: str) -> Any:
 def _read_fpcore(path: Path, options: FormulaOptions) -> list[Any]:
     from precision.languages.fpcore import formulas_in
 
+    refuse({name: getattr(options, name) for name in ("define", "include", "mediump")}, "a shader", path)
     return formulas_in(path, options.name)
+
+
+def _read_shader(path: Path, options: FormulaOptions) -> list[Any]:
+    from precision.languages.shader import read_shader
+
+    refuse({"name": options.name}, "an FPCore file", path)
+    macros = (text.partition("=") for text in options.define or ())
+    defines = {name: value if equals else 1 for name, equals, value in macros}
+    return [read_shader(path, options.mediump or "float16", defines=defines, includes=options.include or ())]
 
 
 # By suffix. Each gives kernels with a `name`, perhaps a `number`, and what `Ranges` asks of them.
 READERS: dict[str, Callable[[Path, FormulaOptions], list[Any]]] = {".fpcore": _read_fpcore}
+READERS |= dict.fromkeys(SHADERS, _read_shader)
+KINDS = "a shader or an FPCore file"
 
 
 class Job(NamedTuple):
@@ -64,6 +95,11 @@ class FormulaFile:
     path: Path
     options: FormulaOptions
     number: str | None
+    uses: dict[str, Any]  # what a shader's results are for
+
+    @property
+    def is_shader(self) -> bool:
+        return self.path.suffix.lower() in SHADERS
 
     @classmethod
     def of(
@@ -71,11 +107,18 @@ class FormulaFile:
     ) -> "FormulaFile | None":
         """None if the path is a case's. Options that are for the other kind of file are refused."""
         if case.path.suffix.lower() not in READERS:
-            refuse(_given(options), f"a file of formulas ({', '.join(READERS)})", case.path)
+            refuse(_given(options), KINDS, case.path)
             return None
         given = _given(case) | _given(pipeline) | for_cases
-        refuse({name: x for name, x in given.items() if name not in ("path", "number")}, "a case", case.path)
-        return cls(case.path, options, pipeline.number)
+        own = ["path", "number"]
+        own += ["kind", "tolerance", "texture_size", "fail_above"] * (case.path.suffix.lower() in SHADERS)
+        refuse({name: x for name, x in given.items() if name not in own}, "a case", case.path)
+        uses = {
+            "kinds": assignments("--kind", case.kind),
+            "tolerance": assignments("--tolerance", case.tolerance),
+            "texture_size": assignments("--texture-size", case.texture_size),
+        }
+        return cls(case.path, options, pipeline.number, uses)
 
     def kernels(self) -> list[Any]:
         return READERS[self.path.suffix.lower()](self.path, self.options)
@@ -89,6 +132,7 @@ class FormulaFile:
     ) -> None:
         """Work on every formula. One that cannot be used is named with its reason, and the rest go on."""
         from precision.graph.ranges import Ranges
+        from precision.measuring.inputs import fixing
         from precision.numbers.names import number
         from precision.report.terminal import formulas as terminal, summary
 
@@ -101,10 +145,14 @@ class FormulaFile:
             try:
                 type = chosen or number(getattr(kernel, "number", "float32"))
                 own = {name: x for name, x in inputs.items() if name in kernel.shapes}
-                ranges = Ranges.of(kernel, type, (getattr(kernel, "example", {}) if examples else {}) | own)
-                data, lines = work(Job(kernel, type, ranges))
+                fixed, own = fixing(kernel, own, ranges=True)
+                ranges = Ranges.of(
+                    kernel, type, {**(getattr(kernel, "example", {}) if examples else {}), **own}
+                )
+                data, lines = work(Job(fixed, type, ranges))
                 results.append({"name": kernel.name, "number": type.name, **data})
-                lines = [*terminal.heading(kernel.name, type.name, ranges, accuracy), *lines]
+                types = type.name + (f", with mediump in {kernel.mediump.name}" if self.is_shader else "")
+                lines = [*terminal.heading(kernel.name, types, ranges, accuracy), *lines]
             except InputError as error:
                 failures.append(error)
                 if len(failures) == len(kernels):
@@ -116,7 +164,7 @@ class FormulaFile:
         if as_json:
             print(summary.as_json(results))
 
-    def measure(self, count: int | None, out: Path | None, as_json: bool) -> None:
+    def measure(self, count: int | None, out: Path | None, as_json: bool, fail_above: float | None) -> None:
         from precision.files import ERROR_TABLE, check_output
         from precision.measuring.sampled import measure_ranges, summarize_outputs
         from precision.report.terminal.formulas import summary_lines
@@ -131,7 +179,11 @@ class FormulaFile:
         def work(job: Job) -> Result:
             table = measure_ranges(*job, count)
             outputs = summarize_outputs(table)
-            lines = [line for output in outputs for line in summary_lines(output)]
+            data, lines = (
+                _judged(job, table, self.uses, threshold(fail_above)) if self.is_shader else ({}, [])
+            )
+            verdicts.append(data.get("verdict", ""))
+            lines = [*lines, *(line for output in outputs for line in summary_lines(output))]
             lines.append("  These are the worst of the samples, not a bound. `precision bound` proves one.")
             if out:
                 parts: Any = [table]
@@ -141,9 +193,11 @@ class FormulaFile:
                     )
                 )
                 lines.append(f"  wrote {out}")
-            return {"outputs": outputs}, lines
+            return data | {"outputs": outputs}, lines
 
+        verdicts: list[str] = []
         self.each(work, as_json)
+        gate(fail_above, verdicts[0])
 
     def explain(self, everything: bool, as_json: bool) -> None:
         from precision.analysis.explaining.kernels import explain_kernel
@@ -155,6 +209,14 @@ class FormulaFile:
             return {"explanations": found}, [line for e in found for line in explanation_lines(e, everything)]
 
         self.each(work, as_json, examples=True)
+
+
+def _judged(job: Job, table: Any, uses: dict[str, Any], threshold_px: float) -> Result:
+    from precision.measuring.outputs import judged_alone
+    from precision.report.terminal.shaders import verdict_lines
+
+    verdict, judgements = judged_alone(*job, table, uses, threshold_px)
+    return {"verdict": verdict, "judgements": judgements}, verdict_lines(judgements, verdict)
 
 
 def _given(options: Any) -> dict[str, Any]:
@@ -174,11 +236,8 @@ def bound(
     case: CaseOptions,
     pipeline: PipelineOptions,
     formula: FormulaOptions,
-    accuracy: Annotated[
-        str | None,
-        Option(metavar="API", help="On any vulkan, wgsl, gles or d3d11 device.", show_default=False),
-    ] = None,
-    time_limit: Annotated[float, Option(metavar="SECONDS", help="For each formula.")] = 20,
+    accuracy: Accuracy = None,
+    time_limit: TimeLimit = 20,
     as_json: Json = False,
 ) -> None:
     """Prove a limit on the error of a formula, over the ranges of its inputs."""
@@ -188,7 +247,7 @@ def bound(
 
     check_options(accuracy, time_limit)
     if (file := FormulaFile.of(case, pipeline, formula)) is None:
-        raise InputError(f"bound takes a file of formulas ({', '.join(READERS)}), which {case.path} is not")
+        raise InputError(f"bound takes {KINDS}, which {case.path} is not")
 
     def work(job: Job) -> Result:
         proof = prove(

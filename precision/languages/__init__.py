@@ -1,1 +1,7 @@
 """Other languages, read into kernels."""
+
+STAGES = {  # of a GLSL file, by its suffix
+    **dict.fromkeys((".frag", ".fs", ".fsh", ".fp"), "frag"),
+    **dict.fromkeys((".vert", ".vs", ".vsh", ".vp"), "vert"),
+}
+SHADERS = (*STAGES, ".glsl", ".spv")

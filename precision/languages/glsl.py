@@ -9,12 +9,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from precision.errors import InputError
+from precision.languages import STAGES
 from precision.languages.spirv.module import RENAMED
 
-STAGES = {
-    **dict.fromkeys((".frag", ".fs", ".fsh", ".fp"), "frag"),
-    **dict.fromkeys((".vert", ".vs", ".vsh", ".vp"), "vert"),
-}
 SECONDS = 60
 INSTALL = (
     "reading GLSL needs glslang: `apt install glslang-tools`, `brew install glslang`, or the Vulkan SDK; "

@@ -39,9 +39,8 @@ from precision.numbers import names
 from precision.numbers.functions import cast
 from precision.numbers.literal import exact_array, floats
 from precision.numbers.scope import scope
-from precision.numbers.value import TRACING, NumberType, Value, stack
+from precision.numbers.value import TRACING, NumberType, Value, floor, stack
 
-SUFFIXES = (*glsl.STAGES, ".glsl", ".spv")
 STEPS = ("_dx", "_dy")  # after a varying's name: how much it changes from one pixel to the next
 
 Source = Callable[[Port, Shape], Any]  # one scalar of an input, or None if it is not given
@@ -61,6 +60,8 @@ class Shader:
     fixed: Mapping[str, Any] | None = None  # the textures, integers and bools that are built in; see `fixing`
     samples: Mapping[str, np.ndarray] = field(default_factory=dict)  # they tell when an open loop has ended
     clamped: frozenset[int] = frozenset()  # lines on which `pow` takes max(x, 0) for its base
+
+    sample_count = 10_000  # of its ranges, for `precision measure`
 
     def __repr__(self) -> str:
         return f"<{self.stage} shader {self.path}>"
@@ -106,7 +107,8 @@ class Shader:
         for name, x in inputs.items():
             if name not in self.shapes:
                 raise InputError(f"{self.name}: {unknown('input', name, self.shapes)}")
-            if (port := self.inputs.get(name)) is None or port.kind == "float" or (ranges and _has_range(x)):
+            port, x = self.inputs.get(name), _collapsed(x) if ranges else x
+            if port is None or port.kind == "float" or (ranges and _has_range(x)):
                 continue
             try:
                 if port.kind == "image":
@@ -186,7 +188,9 @@ class Shader:
         x = source(port, index)
         if x is None:
             x = missing(component_name(port.name, index, port.shape) if port.name[:3] == "gl_" else port.name)
-        return x != 0 if port.kind == "bool" else cast(x, WHOLE) if port.kind == "int" else x
+        if port.kind == "bool":
+            return abs(x) >= 0.5
+        return floor(cast(x, WHOLE) + 0.5) if port.kind == "int" else x  # a range has real numbers
 
     def _results(self, memory: Mapping[Any, Any], interpreter: Interpreter) -> dict[str, Value]:
         """What was written, and zero for a pixel that is discarded."""
@@ -253,6 +257,13 @@ def _part_name(port: Port, index: Shape) -> str:
 
 def _is_unset(x: Any) -> bool:
     return any(x is unset for unset in UNSET)
+
+
+def _collapsed(x: Any) -> Any:
+    """With each range whose ends are the same as that one number."""
+    if isinstance(x, tuple) and len(x) == 2 and np.isscalar(x[0]) and x[0] == x[1]:
+        return {"true": 1, "false": 0}.get(x[0].lower(), x[0]) if isinstance(x[0], str) else x[0]
+    return list(map(_collapsed, x)) if isinstance(x, list) else x
 
 
 def _has_range(x: Any) -> bool:

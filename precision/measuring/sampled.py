@@ -49,6 +49,7 @@ def samples_of(
         raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {count}")
     if all(low == high for low, high in ranges.ends):
         count = 1
+    count = count or getattr(kernel, "sample_count", None)
     quick = count is None and trace_kernel(kernel, number, ranges.shapes).compiles
     return ranges.sample(count or (SAMPLES if quick else SLOW_SAMPLES))
 

@@ -26,6 +26,7 @@ from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
+from precision.measuring.inputs import fixing
 from precision.numbers import names
 from precision.numbers.value import NumberType
 
@@ -74,7 +75,8 @@ def bound(
     (1.75, True)
     """
     type = names.number(number or getattr(function, "number", "float32"))
-    ranges = Ranges.of(function, type, inputs, given)
+    function, ranged = fixing(function, inputs, ranges=True)
+    ranges = Ranges.of(function, type, ranged, given)
     return prove(trace_kernel(function, type, ranges.shapes), ranges, accuracy, time_limit)
 
 

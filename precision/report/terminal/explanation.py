@@ -119,7 +119,9 @@ def leading(e: Explanation | KernelExplanation) -> tuple[str, list[Operation]]:
     if e.faults:
         by_id, behind = {o.id: o for o in e.operations}, list(e.faults[:1])
         for id in behind:
-            behind += [operand for operand in by_id[id].operands if operand and operand not in behind]
+            behind += [
+                operand for operand in dict.fromkeys(by_id[id].operands) if operand and operand not in behind
+            ]
         return "The nearest operations behind it, in order", [by_id[id] for id in sorted(behind[:LISTED])]
     sharing = [o for o in e.operations if o.share]
     rest = f"; the other shares come to {signed(math.fsum(o.share for o in sharing[LISTED:]))}"

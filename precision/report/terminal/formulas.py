@@ -35,10 +35,10 @@ def heading(name: str, number: str, ranges: Ranges, accuracy: str | None = None)
         for name, (low, high) in zip(ranges.names, ranges.ends, strict=True)
     ]
     yield printable(f"{name}, in {number}") + (f", on any {accuracy} device" if accuracy else "")
-    yield from _wrapped(", ".join(inputs) + (", where its precondition holds" if ranges.conditions else ""))
+    yield from wrapped(", ".join(inputs) + (", where its precondition holds" if ranges.conditions else ""))
 
 
-def _wrapped(text: str, indent: str = "  ") -> list[str]:
+def wrapped(text: str, indent: str = "  ") -> list[str]:
     return textwrap.wrap(printable(text), WIDTH, initial_indent=indent, subsequent_indent=indent + "  ")
 
 
@@ -58,9 +58,9 @@ def proof_lines(proof: Proof) -> Iterator[str]:
         if name:
             yield f"  {printable(name)}"
         for sentence in _proof_sentences(each):
-            yield from _wrapped(sentence, "    " if name else "  ")
+            yield from wrapped(sentence, "    " if name else "  ")
     if proof.not_covered:
-        yield from _wrapped(f"Not covered: {'; '.join(proof.not_covered)}.")
+        yield from wrapped(f"Not covered: {'; '.join(proof.not_covered)}.")
 
 
 def _proof_sentences(proof: Proof) -> Iterator[str]:
@@ -106,21 +106,21 @@ def _figures(s: Sample | KernelExplanation) -> str:
 def summary_lines(summary: OutputSummary) -> Iterator[str]:
     name, total = f"{summary.output}: " if summary.output else "", sum(summary.statuses.values())
     median = f", median error {summary.median_ulps:.3g} ulps" if summary.worst_error else ""
-    yield from _wrapped(f"{name}{count(total, 'sample')}{median}")
+    yield from wrapped(f"{name}{count(total, 'sample')}{median}")
     for label, sample in ("largest error", summary.worst_error), ("most ulps", summary.worst_ulps):
         if sample and not (label == "most ulps" and sample == summary.worst_error):
-            yield from _wrapped(f"{label}: {_figures(sample)}", "    ")
+            yield from wrapped(f"{label}: {_figures(sample)}", "    ")
     for sample in summary.faults:
         many = f"{summary.statuses[sample.status]:,} with {STATUS_WORDS[sample.status]}"
-        yield from _wrapped(f"{many}, such as: {_figures(sample)}", "    ")
+        yield from wrapped(f"{many}, such as: {_figures(sample)}", "    ")
 
 
 def explanation_lines(e: KernelExplanation, everything: bool) -> Iterator[str]:
-    yield from _wrapped(f"{e.output}: {_figures(e)}" if e.output else _figures(e))
+    yield from wrapped(f"{e.output}: {_figures(e)}" if e.output else _figures(e))
     for sentence in fault_sentences(e):
-        yield from _wrapped(sentence)
+        yield from wrapped(sentence)
     if math.isfinite(e.error):
-        yield from _wrapped(
+        yield from wrapped(
             f"The shares add up to {signed(e.shares)}, and the remainder is {signed(e.remainder)}."
         )
     yield from operation_lines(e, everything)

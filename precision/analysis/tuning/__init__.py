@@ -1,0 +1,1 @@
+"""Which variables of a shader can be mediump."""

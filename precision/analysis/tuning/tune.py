@@ -1,0 +1,95 @@
+"""`pr.tune`: which variables of a shader can be mediump, and the shader written so."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from precision.analysis.proving.bound import TIME_LIMIT, check_options
+from precision.analysis.tuning.samples import OverCase, OverRanges
+from precision.analysis.tuning.tuner import Tuner, Tuning
+from precision.errors import InputError
+from precision.graph.ranges import Ranges
+from precision.languages import SHADERS
+from precision.languages.shader import Shader, read_shader
+from precision.measuring.config import Config
+from precision.measuring.measurement import Measurement, as_case
+from precision.measuring.outputs import Uses
+from precision.numbers import names
+from precision.numbers.literal import exact_scalar, nearest_float
+from precision.scene.arrays import with_texture_size, with_uses
+
+
+def tune(
+    subject: Any,
+    number: Any = None,
+    /,
+    *,
+    tolerance: Any = None,
+    kinds: Mapping[str, str] | None = None,
+    texture_size: Mapping[str, Any] | None = None,
+    given: Callable[..., Any] | None = None,
+    prove: bool = False,
+    accuracy: str | None = None,
+    time_limit: float = TIME_LIMIT,
+    **inputs: Any,
+) -> Tuning:
+    """Find the fewest variables of a GLSL shader that must be highp, and say why each must.
+
+    Parameters
+    ----------
+    subject : a shader with the ranges of its `inputs`, as for `pr.bound`; or a case that has a shader, with
+        the options of `pr.measure`.
+    tolerance : the largest error allowed, for all outputs or by name. By default each has its kind's.
+    kinds, texture_size : by the name of a result, as in a case file.
+    given : a condition on the inputs that it names.
+    prove : keep in highp what it takes for `pr.bound` to prove the tolerance, under its `accuracy` and with
+        `time_limit` seconds for each proof.
+
+    Example
+    -------
+    ``pr.tune("examples/shaders/scroll.frag", tolerance=1 / 510, v_u=(0, 1), u_seconds=(0, 3600)).mediump``
+    """
+    if accuracy and not prove:
+        raise InputError("an accuracy is for a proof; add prove=True")
+    by_name, overall = (tolerance, None) if isinstance(tolerance, Mapping) else (None, tolerance)
+    uses = {"kinds": kinds, "texture_size": texture_size, "tolerance": by_name}
+    return tune_with(subject, number, inputs, overall, uses, (accuracy, time_limit) if prove else None, given)
+
+
+def tune_with(
+    subject: Any,
+    number: Any,
+    inputs: Mapping[str, Any],
+    tolerance: Any,
+    uses: Uses,
+    proof: tuple[str | None, float] | None,
+    given: Callable[..., Any] | None = None,
+) -> Tuning:
+    """`tune`, for inputs of any name. `proof` is the accuracy and the time limit."""
+    if tolerance is not None and not 0 < (tolerance := nearest_float(exact_scalar(tolerance))) < np.inf:
+        raise InputError(f"a tolerance must be above 0, not {tolerance:g}")
+    if proof:
+        check_options(*proof)
+    if isinstance(subject, str | os.PathLike) and os.fspath(subject).lower().endswith(SHADERS):
+        subject = read_shader(subject)
+    if isinstance(subject, Shader):
+        type, (shader, inputs) = names.number(number or "float32"), subject.fixing(inputs, ranges=True)
+        tuner = Tuner(
+            shader, OverRanges(shader, type, Ranges.of(shader, type, inputs, given), tolerance, uses)
+        )
+        return tuner.proven(*proof) if proof else tuner.tuning(tuner.checked())
+    if callable(subject):
+        raise InputError("tune changes a shader's qualifiers; give it pr.read_shader(...) or a case")
+    case = with_texture_size(as_case(subject), uses.get("texture_size"))
+    case = with_uses(case, kinds=uses.get("kinds"), tolerance=uses.get("tolerance"))
+    if not case.shading:
+        raise InputError("tune needs a shader: give its file with --input, or add a [shader] to the case")
+    if proof or given:
+        raise InputError("a proof or a condition is over ranges; give the shader's own file with --input")
+    config = Config.of(**{"number": number, **inputs})
+    tuner = Tuner(case.shading.shader, OverCase(Measurement(config.fitting(case), config), tolerance))
+    return tuner.tuning(tuner.checked())

@@ -1,0 +1,94 @@
+"""The command `tune`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from precision.cli.formulas import SHADERS, Accuracy, FormulaFile, FormulaOptions, TimeLimit
+from precision.cli.options import CaseOptions, Json, PipelineOptions, grouped
+from precision.errors import InputError
+from precision.files import Output, atomically, check_output
+
+
+class _Tuned(Output):
+    """A tuned shader bears no mark. A file is one if it differs from the source in its qualifiers alone."""
+
+    def wrote(self, path: Path) -> bool:
+        return path.is_file() and _unqualified(path.read_bytes()) == _unqualified(self.signature)
+
+
+def _unqualified(source: bytes) -> bytes:
+    return re.sub(rb"\b(lowp|mediump|highp)\b ?|\A\xef\xbb\xbf", b"", source)
+
+
+@grouped
+def tune(
+    case: CaseOptions,
+    pipeline: PipelineOptions,
+    formula: FormulaOptions,
+    out: Annotated[Path | None, Option(metavar="F.frag", help="Write the tuned shader.")] = None,
+    prove: Annotated[bool, Option("--prove", help="Keep in highp what a proof needs.")] = False,
+    accuracy: Accuracy = None,
+    time_limit: TimeLimit = 20,
+    as_json: Json = False,
+) -> None:
+    """Find which variables of a shader can be mediump, over ranges of its inputs or on a case.
+
+    `--tolerance E` is for all outputs, and `--tolerance NAME=E` for one. It exits with 1 if even highp misses
+    the tolerance, or the proof.
+    """
+    from precision.analysis.tuning.tune import tune_with
+    from precision.report.terminal import summary as terminal
+    from precision.report.terminal.formulas import proof_data
+    from precision.report.terminal.shaders import tuning_lines
+
+    overall = [text for text in case.tolerance or () if "=" not in text]
+    case = replace(case, tolerance=[text for text in case.tolerance or () if "=" in text] or None)
+    subject: Any
+    if file := FormulaFile.of(case, pipeline, formula):
+        if not file.is_shader:
+            raise InputError(f"tune changes a shader's qualifiers, and {case.path} is no shader")
+        subject = shader = file.kernels()[0]
+        inputs, uses = formula.inputs(), file.uses
+    else:
+        subject, inputs, uses = case.read(), pipeline.keywords(), {}
+        shader = subject.shading and subject.shading.shader
+    if shader:
+        kind = _Tuned(
+            f"a tuning of {shader.name}",
+            (shader.path.suffix.lower(), *SHADERS[:-1]),
+            shader.path.read_bytes(),
+        )
+        check_output(out, kind, case.path, shader.path)
+    proof = (accuracy, time_limit) if prove else None
+    if accuracy and not prove:
+        raise InputError("--accuracy is for a proof; add --prove")
+    found = tune_with(subject, file and file.number, inputs, overall[-1] if overall else None, uses, proof)
+    succeeded = found.passes and found.proven == prove
+    if out and succeeded:
+        with atomically(out) as written:
+            written.write(found.text.encode(errors="surrogateescape"))
+    files = [str(out)] if out and succeeded else []
+    if as_json:
+        print(
+            terminal.as_json(
+                terminal.plain(replace(found, proof=None))
+                | {"proof": found.proof and proof_data(found.proof), "files": files}
+            )
+        )
+    else:
+        print(
+            *tuning_lines(found, found.shader.mediump.name),
+            *(f"wrote {terminal.printable(path)}" for path in files),
+            sep="\n",
+        )
+    if not succeeded:
+        raise typer.Exit(1)
+
+
+commands: list[Callable[..., None]] = [tune]

@@ -1,0 +1,98 @@
+"""What `measure` says of a shader alone, and what `tune` says."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from precision.analysis.tuning.samples import Break
+from precision.analysis.tuning.tuner import Tuning
+from precision.measuring.kinds import TEXTURE_SIZE, Purpose
+from precision.measuring.outputs import Judgement
+from precision.report.terminal.formulas import proof_lines, wrapped
+from precision.report.terminal.verdict import LEADING, count, culprit_text, listed
+
+
+def verdict_lines(judgements: Sequence[Judgement], verdict: str) -> Iterator[str]:
+    worst_first = sorted(judgements, key=lambda j: ("nonfinite" in j.shows, j.excess), reverse=True)
+    symptoms = [_symptom(j, reason) for j in worst_first for reason in j.shows]
+    more = f"; and {len(symptoms) - LEADING:,} more" if symptoms[LEADING:] else ""
+    lines = {
+        "shows": f"The error SHOWS: {'; '.join(symptoms[:LEADING])}{more}.",
+        "clean": "Clean: at these samples, no error reaches the limit of its kind.",
+        "nothing": "Nothing is measured: no sample has a true value.",
+    }
+    yield from wrapped(lines[verdict])
+    for j in worst_first:
+        if b := j.banding:
+            distinct = count(b.distinct, "distinct value")
+            yield from wrapped(
+                f"banding: {j.purpose.name} has {distinct}, where the truth has {b.possible:,}"
+            )
+    kinds: dict[str, list[str]] = {}
+    for j in judgements:
+        kinds.setdefault(_judged_as(j.purpose), []).append(j.purpose.name)
+    for kind, names in kinds.items():
+        yield from wrapped(f"judged as {kind}: {listed(names)}")
+
+
+def _size(p: Purpose, error: float) -> str:
+    if p.kind == "texture":
+        return (
+            f"{error * (p.texture_size or TEXTURE_SIZE):.3g} texels at size {p.texture_size or TEXTURE_SIZE}"
+        )
+    return (
+        f"{math.degrees(error):.3g} degrees" if p.kind == "direction" and not p.tolerance else f"{error:.3g}"
+    )
+
+
+def _symptom(j: Judgement, reason: str) -> str:
+    off = f"is off by {_size(j.purpose, j.excess * j.purpose.floor)}"
+    return f"{j.purpose.name} {'is NaN or infinite' if reason == 'nonfinite' else off}"
+
+
+def _judged_as(p: Purpose) -> str:
+    return (
+        f"{p.kind} ({'guessed; ' * p.guessed}{'tolerance' if p.tolerance else 'limit'} {_size(p, p.floor)})"
+    )
+
+
+def _outcome(b: Break) -> str:
+    inputs = " ".join(f"{name}={_typed(x)}" for name, x in b.inputs.items())
+    off = (
+        f"is off by {abs(b.error):.3g}, where {b.limit:.3g} is allowed,"
+        if math.isfinite(b.value)
+        else f"is {b.value}"
+    )
+    return f"{b.output} {off} at {inputs or 'its one sample'}"
+
+
+def _typed(x: object) -> str:
+    """As `--input` and `--pixel` take it."""
+    return ",".join(map(_typed, x)) if isinstance(x, list) else repr(x)
+
+
+def tuning_lines(t: Tuning, mediump: str) -> Iterator[str]:
+    if not t.passes:
+        yield "Even with every variable in highp, the tolerance is missed."
+        yield from wrapped(f"{_outcome(t.worst)}; {culprit_text(t.worst.culprit)}")
+        return
+    total = len(t.mediump) + len(t.highp)
+    yield f"{len(t.mediump):,} of {count(total, 'variable')} can be mediump, taken as {mediump}."
+    yield from wrapped(f"mediump: {'; '.join(t.mediump)}") if t.mediump else ()
+    for kept in t.highp:
+        yield from wrapped(f"highp: {kept.name} (line {kept.line})")
+        if kept.broken:
+            yield from wrapped(f"in mediump, {_outcome(kept.broken)}", "    ")
+            yield from wrapped(f"most of that: {culprit_text(kept.broken.culprit)}", "    ")
+        else:
+            why = "no proof was found" if t.proof else "it leaves no margin, or a loop never ends"
+            yield f"    in mediump, {why}"
+    yield from wrapped(f"On {count(t.samples, 'fresh sample')}, the closest call: {_outcome(t.worst)}.", "")
+    if t.proof is None:
+        yield "Sampling is no proof: another input may break this. Over ranges, --prove gives one."
+        return
+    each = (
+        "as accurate as the specification asks" if t.proof.not_covered else "rounded once, as it is written"
+    )
+    verdict = "PROVEN for every input in the ranges" if t.proven else "NOT proven, even in highp"
+    yield from wrapped(f"{verdict}, if mediump is {mediump} and each operation is {each}:", "")
+    yield from proof_lines(t.proof)
