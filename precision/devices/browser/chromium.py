@@ -29,6 +29,11 @@ HEADLESS = (
     "--disable-component-update",
     "--disable-quic",
     "--disable-sync",
+    # Drawing the browser's own interface would take most of the time.
+    "--disable-extensions",
+    "--disable-gpu-compositing",
+    "--disable-gpu-rasterization",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--virtual-time-budget=100000000",  # waits out the page's pauses, without spending their time
 )
