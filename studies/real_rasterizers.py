@@ -1,7 +1,7 @@
 """What do real rasterizers do near w = 0, at the horizon, and to a triangle that they clip?
 
-Each driver present draws the scenes of `near_w0`, `horizon_rows` and `split_choices` through OpenGL into a
-float32 target, and every pixel is judged against the exact truth. The *model* beside them is our own
+Each driver present draws the scenes of `near_w0`, `horizon_rows` and `split_choices` through OpenGL or
+WebGL2, and every pixel is judged against the exact truth. The *model* beside them is our own
 pipeline: barycentric, with no snapping. A weight reaches a driver as one more smooth varying, and is divided
 by afterwards. The near-w = 0 frame is `near_size` pixels square. Rows are stored by device and driver
 version, and a run replaces only those of the devices that it finds.
@@ -52,7 +52,8 @@ RATES = ["closest_match_rate", "match_rate"]
 
 
 def shards(
-    drivers: Sequence[str] = ("gpu", "llvmpipe", "softpipe"), numbers: Sequence[str] = ("float32", "float64")
+    drivers: Sequence[str] = ("gpu", "llvmpipe", "softpipe", "swiftshader"),
+    numbers: Sequence[str] = ("float32", "float64"),
 ) -> list[dict[str, Any]]:
     for driver in set(drivers) - {"gpu", *pr.Gpu.DRIVERS}:
         raise pr.InputError(f"drivers: choose from gpu, {', '.join(pr.Gpu.DRIVERS)}, not {driver!r}")

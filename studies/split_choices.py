@@ -1,12 +1,13 @@
 """Does it matter how a clipper mixes its new vertices, and how the clipped polygon is split?
 
-All scenes are ground with 1 m checks, seen in a 690 × 400 frame, and the attribute is distance ahead.
+The main scenes are ground with 1 m checks, seen in a 690 × 400 frame. The attribute is distance ahead.
 
 - `rows`: one triangle, with a point 1.137 m behind the eye and two directions, clipped to the near plane
   alone.
 - `splits`: seeded triangles of a point and two directions, clipped to the frustum, in every triangulation.
 - `mixes`: seeded pairs of ordinary triangles, about `size_m` long, whose shared edge passes the eye. Their
   thin pieces get no correction (`slivers="plain"`).
+- `horizons` and `tips`: the choice of not splitting at all, on that ground and on the triangles of `near_w0`.
 
 Errors are sampled on a grid of pixels, seams at eight points each, and a shared edge at its nearest pixel in
 every row. Types that run one number at a time, such as mp256, get six triangles, two pairs and coarser
@@ -39,6 +40,7 @@ from typing import Any
 import pandas as pd
 
 import precision as pr
+from precision.studies.scenes.designs import DESIGNS, SNAPS, at_horizon, near_w0
 from precision.studies.scenes.ground import EYE_HEIGHT, ROWS_PX, clipped, column
 from precision.studies.scenes.ground_views import causes, diagonal, ground_map, on_grid, picture
 from precision.studies.scenes.seams import edge_pixels, endless, neighbours, seams
@@ -98,6 +100,8 @@ def study(
         "causes": pd.concat(parts).assign(fan=list(FANS)),
         "splits": pd.concat(splits(endless(triangles, seed, eye_height), number, step)),
         "mixes": pd.DataFrame(mixes(neighbours(pairs, seed, eye_height, size_m), number, step)),
+        "tips": pd.concat(near_w0(number, 64 // step, seed)),
+        "horizons": pd.concat(at_horizon(number, 64 // step, eye_height)),
     }
     if pictured:
         tables["diagonals"] = pd.concat({fan: diagonal(case, FANS[fan]) for fan in FANS}, names=["fan", None])
@@ -150,7 +154,12 @@ def mixes(case: pr.Case, number: str, step: int) -> Iterator[dict[str, Any]]:
 
 
 def findings(
-    numbers: Sequence[str], rows: pd.DataFrame, splits: pd.DataFrame, mixes: pd.DataFrame
+    numbers: Sequence[str],
+    rows: pd.DataFrame,
+    splits: pd.DataFrame,
+    mixes: pd.DataFrame,
+    tips: pd.DataFrame,
+    horizons: pd.DataFrame,
 ) -> Iterator[Finding]:
     dropped = rows_of(finest(rows), weight="dropped").set_index(["fan", "below_px"]).error
     for name, error, where in (
@@ -179,6 +188,7 @@ def findings(
     faults = splits.faults.sum() + mixes.faults.sum()
     yield Finding("faults", faults, "", "grid samples whose status is not ok")
     yield from mix_findings(mixes.assign(spoilt=mixes.cracks + mixes.doubles))
+    yield from design_findings(*(rows_of(table, number=numbers[0]) for table in (tips, horizons)))
 
 
 def mix_findings(mixes: pd.DataFrame) -> Iterator[Finding]:
@@ -197,6 +207,23 @@ def mix_findings(mixes: pd.DataFrame) -> Iterator[Finding]:
         "order_factor", (orders.max() / orders.min()).max(), "times", "most that plane order changes that"
     )
     yield Finding("mix_jump", mixes.jump_px.max(), "px", "worst jump at a seam under any mix and order")
+
+
+def design_findings(tips: pd.DataFrame, horizons: pd.DataFrame) -> Iterator[Finding]:
+    for design, (snap, bits) in product(DESIGNS, SNAPS.items()):
+        name, words = f"{design}_{'snapped' if bits else 'float'}", f"{design}, {snap}"
+        rows, near = (rows_of(table, design=design, snap=snap) for table in (horizons, tips))
+        flying, nearing = (rows_of(near, meaning=meaning) for meaning in ("off_screen", "at_eye"))
+        for scene, table, where in (
+            ("horizon", rows, "below the horizon"),
+            ("flying", flying, "as a vertex flies off screen"),
+        ):
+            worst = table.worst_slide_px.max(skipna=False)
+            yield Finding(f"{scene}_{name}", worst, "px", f"worst slide {where}: {words}")
+        spoilt = nearing.w[~(nearing.worst_slide_px < 1)]
+        if bits and len(spoilt):
+            statement = f"largest w near the eye that slides a whole pixel: {words}"
+            yield Finding(f"nearing_{design}", spoilt.max(), "", statement)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from precision.studies.scenes.rasterizers import SIZE
 
 SHOWN = {
     "renderer": "renderer",
-    "version": "OpenGL",
+    "version": "version",
     "subpixel_bits": "subpixel bits",
     "fuses": "fuses",
     "flushes_denormals": "flushes denormals",
@@ -44,7 +44,8 @@ def report(
         page.answer("""No real rasterizer is recorded. Install the `gpu` extra and a driver, and run
             `precision run real_rasterizers`.""")
         return
-    page.values["names"] = " and ".join(map(escape, real.renderer.str.partition(" (")[0].unique()))
+    *names, last = map(escape, real.device.str.replace(r" (Mesa|Chromium) .*", "", regex=True).unique())
+    page.values["names"] = f"{', '.join(names)} and {last}" if names else last
     page.answer(
         """On {names}, ground drawn with rates and weights slides by at most {ground_slide_real} px, but up to
         {spoilt_clipped_real:.0f}% of clipped triangles get a NaN or wrong `noperspective` value.""",
@@ -60,8 +61,8 @@ def report(
         ## The devices
 
         This is what `precision gpu --identify` finds. A match rate is the share of pixels that our pipeline
-        predicts in every bit. llvmpipe and softpipe are software, and share one clipper: they say nothing
-        about any GPU.""")
+        predicts in every bit. llvmpipe, softpipe and SwiftShader are software, and the first two share one
+        clipper: they say nothing about any GPU.""")
     words = {"True": "yes", "False": "no", "None": "not snapped"}
     page.table(real[list(SHOWN)].replace(words).rename(columns=SHOWN))
     through_clipping(page, noperspective)
@@ -85,6 +86,12 @@ def through_clipping(page: Page, counts: pd.DataFrame) -> None:
         page.text("""Mesa's clipper finds how far along an edge a new vertex lies on screen from x/w, whenever
             the two ends differ in *clip* x. An edge that an earlier plane has laid along the side of the
             frame has one x/w at both ends, which gives 0/0, or noise.""")
+    unsplit = counts[counts.device.str.startswith("swiftshader")]
+    page.text(
+        """SwiftShader gives the clipper no values to mix, and has no NaN. Its few wrong triangles are as
+        common unclipped: it sets up planes from positions snapped to 1/16 pixel.""",
+        when=len(unsplit) > 0 and not unsplit.with_nan.any() and unsplit.wrong.nunique() == 1,
+    )
     page.text("""The other way is to do it *by hand*: pass a·w and w as smooth values, and divide in the
         fragment shader. That leaves {spoilt_by_hand_real:.0f}%.""")
     spoilt = counts[["device", "way", "triangles", "with_nan", "wrong"]]
@@ -124,6 +131,13 @@ def near_w0(page: Page, near: pd.DataFrame) -> None:
         The worst relative error, for a vertex that flies off screen, nears the eye or recedes. Mesa clips the
         first kind to the viewport before it sets up a plane. The second is never clipped, and its huge 1/w
         has to cancel in a plane equation.""")
+    flying = near[near.meaning == "off_screen"].groupby(near.device.str.startswith("swiftshader"))
+    page.text(
+        """SwiftShader [never splits](../split_choices/README.md#not-splitting-at-all), and sets up its planes
+        from the vertex that has flown off screen. Once that is past what 32-bit fixed point can count, the
+        value is lost.""",
+        when=flying.worst_relative.max().get(True, 0) > 0.1,
+    )
     page.worst(near, "worst_relative", "device", columns="meaning", labels=LABELS)
     shown = beside_float32(near[near.w >= near.w.drop_duplicates().nlargest(7).min()])
     caption = "The worst pixel of {triangles} triangles, at the largest w. The table above covers every w."

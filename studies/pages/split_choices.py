@@ -9,6 +9,7 @@ import precision as pr
 from precision.report import VISIBLE, Page
 from precision.studies.pages._ground import LABELS, SEAM, show
 from precision.studies.scenes.ground import VIEWPORT
+from precision.studies.scenes.near import MEANINGS
 from precision.studies.split_choices import FANS, WEIGHTS
 from precision.study.tallies import FAULTS, rows_of
 
@@ -24,6 +25,8 @@ def report(
     pictures: pd.DataFrame,
     diagonals: pd.DataFrame,
     maps: pd.DataFrame,
+    tips: pd.DataFrame,
+    horizons: pd.DataFrame,
 ) -> None:
     splits, mixes = rows_of(splits, number=numbers[0]), rows_of(mixes, number=numbers[0])
     carried = rows_of(splits, weight="carried")
@@ -119,8 +122,46 @@ def report(
         {slide_inside_difference} px with a + t(b − a), which falls to {slide_nearer_difference} px from the
         nearer end. The order of the planes changes that by a factor of {order_factor} at most.""",
         when=winding_spoils)
+    not_splitting(page, *(rows_of(table, number=numbers[0]) for table in (tips, horizons)))
     page.rule("""**Clip the weight like any other attribute.** Then the split does not matter; without it
         the ground slides by up to {dropped_slide} px.""", gallery=False, when=weight_decides)
     page.rule("""**Start a clipper's mix from the inside or the nearer end, never in winding order,** which
         left {spoilt_first_difference} cracks and double hits in {edge_pixels} edge pixels.""",
         when=winding_spoils)
+
+
+def not_splitting(page: Page, tips: pd.DataFrame, horizons: pd.DataFrame) -> None:
+    labels = LABELS | MEANINGS | {"w": "the tip's w, or its weight", "worst_slide_px": "worst slide (px)"}
+    labels |= {"in view": "the point in view", "behind": "the point behind the eye", "unsplit": "not split"}
+    limit = pr.VISIBLE_SLIDE_PX
+    page.text("""
+        ## Not splitting at all
+
+        SwiftShader clips only positions, fills the polygon whole, and sets up its planes from the three given
+        vertices. It has no seam and no new vertex's value to get wrong, and so no weight to drop. Here that
+        method, `unsplit`, stands beside planes set up on each piece of a fan, in {numbers[0]}.""")
+    page.text("""
+        **At the horizon neither design shows.** The worst slide is {horizon_unsplit_float} px without a split
+        and {horizon_split_float} px with one. With 8 subpixel bits it is {horizon_unsplit_snapped} and
+        {horizon_split_snapped} px.""",
+        when=page["horizon_unsplit_snapped"] < limit and page["horizon_split_snapped"] < limit)
+    page.worst(horizons, "worst_slide_px", "scene", "snap", columns="design", labels=labels)
+    page.lines(
+        "tips", "The worst slide as one vertex, the tip, goes to w = 0 in three ways.", tips,
+        x="w", y="worst_slide_px", hue="design", dash="snap", col="meaning", reverse_x=True, labels=labels,
+        thresholds=VISIBLE,
+    )
+    overflows = page["flying_unsplit_float"] < limit and page["flying_split_snapped"] < limit
+    overflows = overflows and page["flying_unsplit_snapped"] > limit
+    page.text("""
+        **Near w = 0, not splitting cures nothing, and once snapped it is far worse.** Unsnapped, a vertex
+        that flies off screen costs {flying_unsplit_float} px without a split, and {flying_split_float} px
+        with one. But a rasterizer snaps to 32-bit fixed point, which such a vertex soon overflows. A clipper
+        has replaced it by then, and slides {flying_split_snapped} px; planes set up from the vertex itself
+        slide {flying_unsplit_snapped} px.""", when=overflows)
+    page.text("""
+        A vertex that nears the eye is never clipped, and both designs slide by a pixel or more from
+        w = {nearing_split} down.""", when=page["nearing_split"] == page["nearing_unsplit"])
+    page.rule("""**If you set up planes from unclipped vertices, do not snap those far off screen.** Held at
+        the end of 32-bit fixed point, one slid the picture by {flying_unsplit_snapped} px.""",
+        gallery=False, when=overflows)

@@ -1,10 +1,14 @@
+from functools import partial
+
 import pandas as pd
 from devices.drivers import opened
 from stored import stored
 
+import precision as pr
 from precision.report import Page
 from precision.studies.pages.real_rasterizers import report
 from precision.studies.real_rasterizers import study
+from precision.studies.scenes.rasterizers import near_w0
 
 TABLES, _ = stored("real_rasterizers")
 
@@ -57,3 +61,12 @@ def test_with_no_driver_recorded_the_page_says_so():
     names = ("devices", "near", "ground", "noperspective", "faults")
     report(page, *(TABLES[name].query("not real") for name in names))
     assert page.summary.startswith("No real rasterizer is recorded") and not page.figures
+
+
+def test_swiftshaders_rows_are_those_of_its_profile():
+    """So the rows that a browser drew can be checked where there is none."""
+    rows = TABLES["near"][TABLES["near"].device.str.startswith("swiftshader Chromium 156, aarch64")]
+    ours = near_w0(partial(pr.measure, profile="swiftshader"), (2, 8), 128, 3, 0)
+    both = ours.merge(rows, on=["meaning", "w"])
+    assert len(both) == 6
+    assert both.worst_relative_x.equals(both.worst_relative_y)

@@ -64,3 +64,12 @@ def test_the_kink_is_the_change_of_slope_in_the_drawn_picture():
     change = abs(complex(left + right - 2 * here, above + below - 2 * here)) / h
     true_slope = 1224.46 / (y - ground.HORIZON_Y) ** 2
     assert seams(measurement, 1)["kink_px"].item() == pytest.approx(change / true_slope, rel=0.02)
+
+
+def test_not_splitting_is_exact_until_a_snapped_vertex_overflows():
+    tips, horizons = (TABLES[name].query("number == 'exact'") for name in ("tips", "horizons"))
+    for table in tips, horizons:
+        assert not table.query("snap == 'not snapped'").worst_slide_px.any()
+    flying = tips.query("meaning == 'off_screen' and snap != 'not snapped'")
+    overflows = (flying.design == "unsplit") & (flying.w <= 1e-6)  # 512 · 256 · y / w is past 2³¹
+    assert (flying.worst_slide_px > 1).equals(overflows)
