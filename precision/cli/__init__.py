@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from precision import __version__
-from precision.cli import cases, diagnose, explain, formulas, gpu, studies, tune
+from precision.cli import cases, diagnose, explain, export, formulas, gpu, studies, tune
 from precision.program import execute, new_app
 
 app = new_app()
@@ -14,6 +14,7 @@ for command in (
     *cases.commands,
     *explain.commands,
     *formulas.commands,
+    *export.commands,
     *tune.commands,
     *diagnose.commands,
     *gpu.commands,

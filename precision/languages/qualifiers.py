@@ -29,7 +29,9 @@ class Declaration(NamedTuple):
 
 def declarations(text: str) -> Iterator[Declaration]:
     """All but constants, and what is declared in a macro or an included file."""
-    code = re.sub(r"(?m)^[ \t]*#(.*\\\r?\n)*.*", lambda m: re.sub(r"[^\n]", " ", m[0]), without_comments(text))
+    code = re.sub(
+        r"(?m)^[ \t]*#(.*\\\r?\n)*.*", lambda m: re.sub(r"[^\n]", " ", m[0]), without_comments(text)
+    )
     tokens = list(re.finditer(r"\w+|\S", code))
     words = [*(token[0] for token in tokens), "", "", ""]
     owners: list[str] = []  # of the braces that are open

@@ -73,7 +73,9 @@ def _join(a: Pixels, b: Pixels) -> Pixels:
     for key in a.memory.keys() & b.memory.keys():
         if a.memory[key] is not b.memory[key]:
             memory[key] = choose(in_a, a.memory[key], b.memory[key])
-    in_either: Any = True if one_branch and len(own) == len(other) == 1 else either(a.mask(shared), b.mask(shared))
+    in_either: Any = (
+        True if one_branch and len(own) == len(other) == 1 else either(a.mask(shared), b.mask(shared))
+    )
     return Pixels(a.turns[:shared] + (() if in_either is True else (Turn(in_either),)), memory)
 
 

@@ -38,7 +38,9 @@ def _sources(module: Module, instruction: Instruction) -> tuple[Place, ...]:
     """What an instruction takes its precision from."""
     op, ids = instruction.op, instruction.ids
     if op.endswith("AccessChain"):
-        return (_member(module.type_of[ids[0]].parts[0], [module.constants.get(id, 0) for id in ids[1:]], ids[0]),)
+        return (
+            _member(module.type_of[ids[0]].parts[0], [module.constants.get(id, 0) for id in ids[1:]], ids[0]),
+        )
     if op == "CompositeExtract":
         return (_member(module.type_of[ids[0]], instruction.operands[1:], ids[0]),)
     return ids[:1] if op.startswith(("Image", "FunctionCall", "VectorExtract")) else ids
@@ -47,7 +49,9 @@ def _sources(module: Module, instruction: Instruction) -> tuple[Place, ...]:
 def _member(type: Type, indices: Collection[int], place: Place) -> Place:
     """The innermost struct member on a path, or else `place`."""
     for index in indices:
-        place, type = ((type.id, index), type.parts[index]) if type.kind == "struct" else (place, type.parts[0])
+        place, type = (
+            ((type.id, index), type.parts[index]) if type.kind == "struct" else (place, type.parts[0])
+        )
     return place
 
 

@@ -1,0 +1,38 @@
+"""The command `export`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from precision.cli.formulas import READERS, FormulaOptions
+from precision.cli.options import PipelineOptions, grouped
+from precision.cli.own_method import load_method, names_a_file
+
+
+@grouped
+def export(
+    source: Annotated[
+        str, Argument(metavar="METHOD|FILE", help="A method, a shader, an FPCore file or FILE.py:KERNEL.")
+    ],
+    to: Annotated[str, Option(metavar="LANGUAGE", help="c, glsl, hlsl or fpcore.")],
+    pipeline: PipelineOptions,
+    formula: FormulaOptions,
+) -> None:
+    """Print a method or a formula as source code, guarded against fusing and reordering."""
+    from precision.analysis.exporting import export, export_method
+
+    if read := READERS.get(Path(source).suffix.lower()):
+        kernels = read(Path(source), formula)
+        print(
+            *(export(kernel, to, pipeline.number, **formula.inputs()) for kernel in kernels), sep="\n", end=""
+        )
+    elif names_a_file(source):
+        print(export(load_method(source), to, pipeline.number), end="")
+    else:
+        print(export_method(to, replace(pipeline, method=source).config()), end="")
+
+
+commands: list[Callable[..., None]] = [export]

@@ -1,0 +1,1 @@
+"""A graph written out as source text: C, GLSL, HLSL or FPCore."""

@@ -1,0 +1,196 @@
+"""A graph as one function of C, GLSL or HLSL."""
+
+import math
+import re
+import textwrap
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.graph.export.dialects import FLOAT16, Dialect, Type
+from precision.graph.export.identifiers import Identifiers
+from precision.graph.export.statements import assigned
+from precision.graph.following import Run
+from precision.graph.nodes import Graph, Node, behind
+from precision.graph.tracing import Shape, component_name, each_result
+from precision.numbers.formats import FLOAT64
+from precision.numbers.operations import OPERATIONS
+
+TEXTS = {"both": "{} && {}", "either": "{} || {}", "invert": "!{}", "where": "{} ? {} : {}"}
+SUMS, PRODUCTS = ("add", "subtract"), ("multiply", "divide")
+WIDTH = 110
+
+
+def as_code(graph: Graph, name: str, dialect: Dialect) -> str:
+    function = _Function(graph, name, dialect)
+    notes = [f"// {note}\n" for note in _differences(function.nodes, dialect)]
+    body = "".join(f"    {line}\n" for line in function.body())
+    return "\n".join(
+        filter(None, [dialect.opening, f"{''.join(notes)}{function.head()}\n{{\n{body}}}\n", dialect.closing])
+    )
+
+
+def _differences(nodes: list[Node], dialect: Dialect) -> Iterator[str]:
+    """Where the language does not promise the bits that were measured."""
+    used = {node.operation for node in nodes if node.operands}
+    loose = {name for name in used if OPERATIONS[name].kind == "elementary"}
+    loose |= used & {"divide", "sqrt", "mul_add"} if dialect.local else set()
+    if loose:
+        yield f"{dialect.name} does not promise a correctly rounded {', '.join(sorted(loose))}."
+    if dialect.local and any(getattr(node.type, "format", None) == FLOAT16 for node in nodes):
+        yield f"A device may give {dialect.types[FLOAT16].name} more than the 16 bits that were measured."
+
+
+class _Function:
+    def __init__(self, graph: Graph, name: str, dialect: Dialect) -> None:
+        self.dialect, identifiers = dialect, Identifiers()
+        self.name = identifiers.new(f"{name}_kernel" if hasattr(math, name) else name)  # C has those too
+        # A compiler may work out constant expressions in a wider type, so they are written as their values.
+        varying, self.run = graph.after(graph.inputs), Run()
+        self.nodes = [node for node in behind(graph.outputs, set(graph.nodes) - varying) if node.operands]
+        self._computed = set(self.nodes)
+        for node in (node for node in self.nodes if node.operation not in OPERATIONS):
+            raise InputError(f"line {node.site.line}: a lookup in a texture or a table cannot be exported")
+
+        self.words: dict[Node, str] = {}
+        self.parameters: list[str] = []
+        inputs: dict[str, list[Node]] = {}
+        for node in graph.inputs:
+            inputs.setdefault(node.words["input"], []).append(node)
+        for given, nodes in inputs.items():
+            self.words |= zip(
+                nodes, self._parameter(identifiers.new(given), nodes, _shape(nodes)), strict=True
+            )
+        self.returned = graph.outputs[0] if graph.names == ("",) else None
+        self.results: list[tuple[str, Node]] = []
+        for given, array in () if self.returned else _results(graph):
+            word, nodes = (
+                identifiers.new(given if re.match(r"\D", given) else f"result{given}"),
+                list(array.flat),
+            )
+            self.results += zip(self._parameter(word, nodes, array.shape, True), nodes, strict=True)
+        variables = assigned(self.nodes, graph.outputs) | {
+            node for node in self.nodes if self._needs_variable(node)
+        }
+        self.words |= {node: identifiers.new(node.name) for node in self.nodes if node in variables}
+        self.result, self.counter = identifiers.new("result"), identifiers.new("i")
+
+    def _needs_variable(self, node: Node) -> bool:
+        """In GLSL only a variable has a precision of its own."""
+        return node.operation == "cast" and "{name}" not in self._type(node).cast
+
+    def _type(self, node: Node) -> Type:
+        format = None if getattr(node.type, "reciprocal", None) else getattr(node.type, "format", None)
+        if format not in self.dialect.types:
+            raise InputError(
+                f"{self.dialect.name} has no type for {node.type.name}; use float16, float32 or float64"
+            )
+        return self.dialect.types[format]
+
+    def _parameter(self, word: str, nodes: list[Node], shape: Shape, is_result: bool = False) -> list[str]:
+        """Declare it, and give the text of each component."""
+        type, way = (
+            self._type(min(nodes, key=lambda node: node.type.spacing(Fraction(1)))),
+            (self.dialect.local + self.dialect.result) * is_result,
+        )
+        if type.vector and shape in ((2,), (3,), (4,)):
+            self.parameters.append(f"{way}{type.vector.format(*shape)} {word}")
+            return [f"{word}.{letter}" for letter in "xyzw"[: shape[0]]]
+        word = f"*{word}" if is_result and not (shape or way) else word
+        way = way or "const " * (len(shape) == 1 and not is_result)
+        self.parameters.append(f"{way}{type.name} {word}{_brackets(shape)}")
+        return [word + _brackets(index) for index in np.ndindex(shape)]
+
+    def head(self) -> str:
+        start = f"{self._type(self.returned).name if self.returned else 'void'} {self.name}("
+        listed = ", ".join(parameter.replace(" ", "\0") for parameter in self.parameters) or "void"
+        return textwrap.fill(f"{start}{listed})", WIDTH, subsequent_indent="    ").replace("\0", " ")
+
+    def body(self) -> Iterator[str]:
+        for node in (node for node in self.nodes if node in self.words):
+            word = self.words[node]
+            if node.operation == "repeat_add":
+                i, (start, step, count) = self.counter, map(self._operand, node.operands)
+                yield f"{self._declared(node)} {word} = {start};"
+                yield f"for (float {i} = 0.0; {i} < {count}; {i}++) {word} += {step};"
+            else:
+                yield f"{self._declared(node)} {word} = {self._expression(node)};"
+        yield from (f"{place} = {self._text(node)};" for place, node in self.results)
+        if self.returned and self.dialect.local and self.returned not in self.words:
+            yield f"{self._declared(self.returned)} {self.result} = {self._text(self.returned)};"
+            yield f"return {self.result};"
+        elif self.returned:
+            yield f"return {self._text(self.returned)};"
+
+    def _declared(self, node: Node) -> str:
+        return "bool" if node.decides else self.dialect.local + self._type(node).name
+
+    def _is_written_out(self, node: Node) -> bool:
+        return node in self._computed and node not in self.words
+
+    def _text(self, node: Node) -> str:
+        return (
+            self._expression(node)
+            if self._is_written_out(node)
+            else self.words.get(node) or self._literal(node)
+        )
+
+    def _operand(self, node: Node, bare: tuple[str, ...] = ()) -> str:
+        """In brackets, unless it is a name, a call or one of the `bare` operations."""
+        text = self._text(node)
+        is_call = self._is_written_out(node) and self._template(node)[0].isalpha()
+        is_simple = (is_call or node.operation in bare) if self._is_written_out(node) else text[0] != "-"
+        return text if is_simple else f"({text})"
+
+    def _template(self, node: Node) -> str:
+        type = self._type(node)
+        if node.operation == "cast":
+            return type.cast.replace("{name}", type.name)
+        texts: Mapping[str, str] = {**TEXTS, **self.dialect.texts}
+        return texts.get(node.operation, OPERATIONS[node.operation].text).replace(
+            "(", f"{type.function_suffix}("
+        )
+
+    def _expression(self, node: Node) -> str:
+        template, type = self._template(node), self._type(node)
+        if template[0].isalpha():
+            text = template.format(*map(self._text, node.operands))
+        else:  # a + b + c needs no brackets, and a + (b + c) keeps its own
+            tighter = PRODUCTS if node.operation in SUMS else SUMS + PRODUCTS if node.decides else ()
+            alike = next((group for group in (SUMS, PRODUCTS) if node.operation in group), ())
+            first, *others = node.operands
+            text = template.format(
+                self._operand(first, tighter + alike), *(self._operand(x, tighter) for x in others)
+            )
+        rounds = type.every_step_cast and node.operation != "cast" and not node.decides
+        return f"({type.name})({text})" if rounds else text
+
+    def _literal(self, node: Node) -> str:
+        if node.decides:
+            return "true" if self.run.data(node) else "false"
+        x = float(self.run.result(node))
+        if not math.isfinite(x):
+            return self.dialect.nan if math.isnan(x) else "-" * (x < 0) + self.dialect.infinity
+        return self._type(node).literal.format(
+            x if getattr(node.type, "format", None) == FLOAT64 else str(np.float32(x))
+        )
+
+
+def _results(graph: Graph) -> Iterator[tuple[str, np.ndarray]]:
+    """Each number or vector that a kernel returns, with its name."""
+    arrays: list[np.ndarray] = []
+    each_result(arrays.append, graph.results)
+    first = 0
+    for nodes in arrays:
+        yield graph.names[first].removesuffix(component_name("", (0,) * nodes.ndim, nodes.shape)), nodes
+        first += nodes.size
+
+
+def _shape(inputs: list[Node]) -> Shape:
+    return tuple(i + 1 for i in inputs[-1].index)
+
+
+def _brackets(numbers: Shape) -> str:
+    return "".join(f"[{n}]" for n in numbers)

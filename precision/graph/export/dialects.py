@@ -1,0 +1,96 @@
+"""How C, GLSL and HLSL differ in what an exported function needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from precision.numbers.formats import FLOAT32, FLOAT64, FloatFormat, Format
+
+FLOAT16 = FloatFormat(5, 10)
+
+
+class Type(NamedTuple):
+    name: str
+    literal: str  # with {} for the digits
+    vector: str = ""  # with {} for the length; without one, a vector is an array
+    cast: str = "({name}){}"
+    function_suffix: str = ""
+    every_step_cast: bool = False  # whether the compiler may otherwise keep more digits within an expression
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    types: Mapping[Format, Type]
+    texts: Mapping[str, str]  # where an operation is not written as the table of operations has it
+    infinity: str
+    nan: str
+    local: str = "precise "  # which forbids fusing and reordering
+    result: str = "out "
+    opening: str = ""
+    closing: str = ""
+
+
+C = Dialect(
+    "C",
+    {
+        FLOAT32: Type("float", "{}f", function_suffix="f"),
+        FLOAT64: Type("double", "{}"),
+        FLOAT16: Type("_Float16", "(_Float16){}", every_step_cast=True),
+    },
+    {"absolute": "fabs({})", "mul_add": "fma({}, {}, {})"},
+    "INFINITY",
+    "NAN",
+    local="",
+    result="",
+    opening="""\
+#include <math.h>
+#include <stdbool.h>
+
+// No fusing and no reordering. Clang keeps to this unless it is given -ffast-math or -ffp-contract=fast.
+#if defined(__clang__) || defined(_MSC_VER)
+#pragma float_control(precise, on, push)
+#ifdef __clang__
+#pragma STDC FP_CONTRACT OFF
+#else
+#pragma fp_contract(off)
+#endif
+#elif defined(__GNUC__)
+#pragma GCC push_options
+#pragma GCC optimize("no-fast-math", "fp-contract=off")
+#endif
+""",
+    closing="""\
+#if defined(__clang__) || defined(_MSC_VER)
+#pragma float_control(pop)
+#elif defined(__GNUC__)
+#pragma GCC pop_options
+#endif
+""",
+)
+
+GLSL = Dialect(
+    "GLSL",
+    {
+        FLOAT32: Type("highp float", "{}", "highp vec{}", "float({})"),
+        FLOAT64: Type("double", "{}lf", "dvec{}", "double({})"),
+        FLOAT16: Type("mediump float", "{}", "mediump vec{}", "float({})"),
+    },
+    {"atan2": "atan({}, {})", "mul_add": "fma({}, {}, {})"},
+    "uintBitsToFloat(0x7f800000u)",
+    "uintBitsToFloat(0x7fc00000u)",
+    opening="// For GLSL 4.00 or GLSL ES 3.20, where `precise` forbids fusing and reordering.\n",
+)
+
+HLSL = Dialect(
+    "HLSL",
+    {
+        **dict.fromkeys([FLOAT32, replace(FLOAT32, flush=True)], Type("float", "{}f", "float{}")),
+        FLOAT64: Type("double", "{}L", "double{}"),
+        FLOAT16: Type("half", "(half){}", "half{}"),
+    },
+    {"mul_add": "mad({}, {}, {})"},
+    "asfloat(0x7f800000u)",
+    "asfloat(0x7fc00000u)",
+    opening="// `precise` forbids fusing and reordering.\n",
+)
