@@ -64,7 +64,8 @@ def scenes(distance: int, bearing: float, heading: float) -> tuple[pr.Case, pr.C
     model = np.array(
         [[cos, 0, sin, distance * east], [0, 1, 0, 0], [-sin, 0, cos, distance * north], [0, 0, 0, 1]]
     )
-    *road, eye, target = (model[:3] @ [*point, 1] for point in (*ROAD, EYE, TARGET))  # exact
+    points: list[Any] = [*ROAD, EYE, TARGET]
+    *road, eye, target = (model[:3] @ [*point, 1] for point in points)  # exact
     uv = {"uv": [[x, z] for x, _, z in ROAD]}
     camera = pr.Camera.look_at(eye, target, aspect=Fraction(*VIEWPORT))
     return (

@@ -40,7 +40,7 @@ def export(
       (+ a (* t (- b a))))
     """
     if isinstance(kernel, str):
-        return export_method(to, Config.of(**{"number": number, "method": kernel} | options))
+        return export_method(to, Config.of(number=number, method=kernel, **options))
     name = getattr(kernel, "__name__", None) or getattr(kernel, "name", "f").rsplit(".", 1)[0]
     number = names.number(number or getattr(kernel, "number", "float32"))
     if hasattr(kernel, "shapes"):

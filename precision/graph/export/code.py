@@ -5,6 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -82,7 +83,7 @@ class _Function:
         return node.operation == "cast" and "{name}" not in self._type(node).cast
 
     def _type(self, node: Node) -> Type:
-        format = None if getattr(node.type, "reciprocal", None) else getattr(node.type, "format", None)
+        format: Any = None if getattr(node.type, "reciprocal", None) else getattr(node.type, "format", None)
         if format not in self.dialect.types:
             raise InputError(
                 f"{self.dialect.name} has no type for {node.type.name}; use float16, float32 or float64"
