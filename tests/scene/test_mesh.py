@@ -350,3 +350,41 @@ def test_a_damaged_file_is_read_or_refused_in_plain_words(read, name):
 def test_a_bad_mesh_gets_one_line(read, name, data, message):
     with pytest.raises(InputError, match=rf"case\.toml: .*{message}[^\n]*$"):
         read(name, data)
+
+
+SQUARE = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvn 0 0 1\n"
+FACE, OTHER_FACE = "f 1//1 2//1 3//1\n", "f 1//1 3//1 4//1"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        (SQUARE + FACE + OTHER_FACE).upper(),
+        (SQUARE + FACE + OTHER_FACE).replace("//", "/0/"),
+        "mtllib C:\\models\\\n" + SQUARE + "g left\\\n" + FACE + OTHER_FACE + " \\",
+        SQUARE + "vn -1.#IND00 1.#QNAN0 -nan(ind)\n" + FACE + OTHER_FACE,
+    ],
+)
+def test_an_obj_as_exporters_write_it(read, text):
+    assert np.array_equal(read("a.obj", text).positions[..., :3], POINTS[FACES])
+
+
+def ply_of_one_face(encoding, colors=""):
+    vertex = "".join(f"property float {axis}\n" for axis in "xyz") + colors
+    face = "element face 1\nproperty list uchar int vertex_indices\n"
+    return f"ply\nformat {encoding} 1.0\nelement vertex 3\n{vertex}{face}end_header\n"
+
+
+def test_each_channel_of_a_ply_colour_is_scaled_by_its_own_type(read):
+    colors = "".join(f"property uchar {name}\n" for name in ("red", "green", "blue"))
+    body = rows("", np.hstack([POINTS[:3], [[255, 0, 51, 0.5]] * 3])) + "\n3 0 1 2"
+    case = read("a.ply", ply_of_one_face("ascii", colors + "property float alpha\n") + body)
+    assert [component.values[0, 0] for component in case.components] == [1, 0, 0.2, 0.5]
+
+
+def test_a_ply_that_contradicts_its_header_is_refused(read):
+    two_faces = POINTS[:3].tobytes() + struct.pack("<B3i", 3, 0, 1, 2) * 2
+    with pytest.raises(InputError, match="more numbers than its header"):
+        read("a.ply", ply_of_one_face("binary_little_endian").encode() + two_faces)
+    with pytest.raises(InputError, match=r"vertex 1\.5"):
+        read("a.ply", ply_of_one_face("ascii") + rows("", POINTS[:3]) + "\n3 0 1.5 2")

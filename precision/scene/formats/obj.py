@@ -1,5 +1,6 @@
 """Wavefront OBJ meshes. Each corner of a face picks its own position, texture coordinate and normal."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from precision.scene.formats.polygons import Mesh, triangulated
 
 ABSENT = -1
 LISTS = ("v", "vt", "vn")  # in the order of a corner's indices
+WINDOWS_NAN = re.compile(r"1\.#(IND|QNAN|SNAN)\d*|nan\(\w*\)")  # how printf shows a flat face's normal there
 
 
 def read_obj(path: Path) -> tuple[list[Mesh], list[str]]:
@@ -21,11 +23,11 @@ def read_obj(path: Path) -> tuple[list[Mesh], list[str]]:
     corners: list[list[int]] = []
     sizes, lines, ignored = [], [], []
     continued = ""
-    for number, typed in enumerate(text.split("\n"), start=1):
+    for number, typed in enumerate([*WINDOWS_NAN.sub("nan", text).split("\n"), ""], start=1):
         line, continued = continued + typed.partition("#")[0].rstrip(), ""
         try:
-            match line.split():
-                case _ if line.endswith("\\"):
+            match line.lower().split():
+                case ["v" | "vt" | "vn" | "f", *_] if line.endswith("\\"):  # a name may end in one too
                     continued = line[:-1] + " "
                 case ["v" | "vn" as name, *fields]:
                     x, y, z = map(float, fields[:3])
@@ -76,7 +78,7 @@ def _corner(field: str, listed: dict[str, list[list[float]]]) -> list[int]:
     """The rows that `v/vt/vn` points to. Indices count from 1, or back from the end of the list so far."""
     rows = [ABSENT] * 3
     for k, (typed, name) in enumerate(zip(field.split("/"), LISTS, strict=False)):
-        if typed or name == "v":
+        if typed not in ("", "0") or name == "v":  # some exporters write 0 for none
             index = int(typed)
             row = index - 1 if index >= 0 else len(listed[name]) + index
             rows[k] = row if 0 <= row < 2**62 else 2**62  # past any list

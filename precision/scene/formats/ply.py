@@ -46,31 +46,33 @@ def read_ply(path: Path) -> tuple[list[Mesh], list[str]]:
     """The file's faces in order, and what was left out."""
     elements = _elements(path.read_bytes())
     vertex = elements.get("vertex", Element(0))
-    points = _columns(vertex, "x y z")
-    if points is None:
+    if not (xyz := _columns(vertex, "x y z")):
         raise InputError("its vertices have no x, y and z")
-    attributes = {}
+    points, attributes = np.column_stack(xyz), {}
     for name, spellings in ATTRIBUTES.items():
-        values = next((found for names in spellings if (found := _columns(vertex, names)) is not None), None)
-        if values is not None:
-            scaled = name == "color" and values.dtype.kind in "iu"
-            attributes[name] = values / (65535 if values.dtype.itemsize == 2 else 255) if scaled else values
+        if columns := next(filter(None, (_columns(vertex, names) for names in spellings)), None):
+            attributes[name] = np.column_stack([*map(_fraction, columns)] if name == "color" else columns)
 
-    meshes = []
+    meshes, ignored = [], ["loose edges"] if elements.get("edge", Element(0)).count else []
     if (face := elements.get("face")) and face.count:
         meshes.append(_polygons(face, points, attributes))
+        ignored += ["the colours of whole faces"] if "red" in face.values else []
     if (strips := elements.get("tristrips")) and strips.count:
         indices, sizes = _indices(strips, len(points), least=-1)
         for strip in np.split(indices, np.cumsum(sizes)[:-1]):
             meshes.append(Mesh(points, assemble_runs(strip, -1, "strip", "last"), attributes))
-    return meshes, ["loose edges"] if elements.get("edge", Element(0)).count else []
+    return meshes, ignored
 
 
-def _columns(element: Element, names: str) -> np.ndarray | None:
+def _columns(element: Element, names: str) -> list[np.ndarray]:
+    """All of these properties, or none."""
     scalars = {p.name for p in element.properties if p.length_type is None}
-    return (
-        np.column_stack([element.values[n] for n in names.split()]) if scalars >= {*names.split()} else None
-    )
+    return [element.values[name] for name in names.split()] if scalars >= {*names.split()} else []
+
+
+def _fraction(channel: np.ndarray) -> np.ndarray:
+    """A colour stored in integers, from 0 to 1."""
+    return channel / (65535 if channel.itemsize == 2 else 255) if channel.dtype.kind in "iu" else channel
 
 
 def _indices(element: Element, vertices: int, least: int = 0) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +80,7 @@ def _indices(element: Element, vertices: int, least: int = 0) -> tuple[np.ndarra
     if name not in element.values:
         raise InputError("its faces have no list vertex_indices")
     indices = element.values[name]
-    for index in indices[~((indices >= least) & (indices < vertices))][:1]:
+    for index in indices[~((indices >= least) & (indices < vertices) & (indices % 1 == 0))][:1]:
         raise InputError(f"a face points to vertex {index}, but they run from 0 to {vertices - 1}")
     return indices.astype(np.intp), element.lengths[name]
 
@@ -118,7 +120,7 @@ def _elements(data: bytes) -> dict[str, Element]:
             at = _decode(element, body, at, order)
         except IndexError:
             raise InputError(f"ends before its last {name}") from None
-    if order == "=" and at < len(body):
+    if at < len(body if order == "=" else body.rstrip(b"\0\r\n ")):
         raise InputError("holds more numbers than its header declares")
     return elements
 
