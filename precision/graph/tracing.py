@@ -56,7 +56,7 @@ class Tracer(NumberType):
         other = self.like(other)
         if other.number is self.number:
             return self
-        steps = [(self.spacing(x), other.spacing(x)) for x in map(Fraction, (0, 1))]
+        steps = list(zip(_coarseness(self.number), _coarseness(other.number), strict=True))
         mine, theirs = all(p <= q for p, q in steps), all(q <= p for p, q in steps)
         if mine == theirs:
             raise InputError(f"neither {self.name} nor {other.name} is the wider; convert one with pr.cast")
@@ -103,6 +103,12 @@ class Tracer(NumberType):
 
     def spacing(self, x: Fraction) -> Fraction:
         return self.number.spacing(x)
+
+
+def _coarseness(number: NumberType) -> tuple[Fraction | int, ...]:
+    """A wider type has no more of any of these: its spacing at 0 and at 1, and the inverse of its range."""
+    format = getattr(number, "format", None)
+    return number.spacing(Fraction(0)), number.spacing(Fraction(1)), 1 / format.largest if format else 0
 
 
 def _as_number(operator: str) -> Callable[..., Value]:

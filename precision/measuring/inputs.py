@@ -46,9 +46,21 @@ def traced_on(function: Callable[..., Any], number: NumberType, arrays: Arrays) 
             numbers = [name for name in sources if name in open_ and not shapes[name]]
             if not numbers:
                 raise
-            name = min(numbers, key=lambda name: (name not in tables, open_[name][-1]))
+            name = next((name for name in numbers if name in tables), None) or _likeliest(numbers, open_)
             shapes |= tables | {name: open_[name][-1:]}
     return _with_lone_vectors(function, number, arrays, shapes, open_, graph)
+
+
+def _likeliest(names: list[str], shapes: Mapping[str, Shape]) -> str:
+    """Which of the arrays behind a vector is one: that which has 2 to 4 components, or else the shortest."""
+    by_size = {shapes[name][-1]: name for name in reversed(names)}
+    likely = [name for size, name in by_size.items() if 2 <= size <= 4]
+    if len(likely) > 1:
+        raise InputError(
+            f"input {' or '.join(sorted(likely))} may be the vector; "
+            "give one vector as [[…]], or annotate a parameter that is numbers as `float`"
+        )
+    return likely[0] if likely else by_size[min(by_size, key=lambda size: (size == 1, size))]
 
 
 def _with_lone_vectors(

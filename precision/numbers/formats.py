@@ -62,6 +62,10 @@ class FixedFormat:
         return 2 ** (self.integer_bits - 1)
 
     @property
+    def largest(self) -> Fraction:
+        return self.limit - self.spacing(Fraction(0))
+
+    @property
     def fits_float64(self) -> bool:
         return self.integer_bits + self.fraction_bits <= 53
 

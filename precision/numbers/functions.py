@@ -158,11 +158,22 @@ def inversesqrt(x: Any) -> Any:
 
 
 def vec(*parts: Any) -> Any:
-    """A vector of these numbers.
+    """A vector of these numbers. In a kernel a part may be a vector too, as in GLSL's `vec4(v, 1)`.
 
     >>> vec(cast(1, "float32"), 2, 3).zy.floats()
     array([3., 2.])
     """
+    if TRACING.get(None):  # there are no samples here, so an axis holds components
+        parts = tuple(x for part in parts for x in (part if _is_vector(part) else [part]))
+    return _vector(*parts)
+
+
+def _is_vector(x: Any) -> bool:
+    return x.data.ndim > 0 if isinstance(x, Value) else isinstance(x, tuple | list)
+
+
+def _vector(*parts: Any) -> Any:
+    """The parts along a new last axis."""
     if first_value(*parts) is None and (tracer := TRACING.get(None)):
         return tracer.of(parts)
     return np.stack(np.broadcast_arrays(*parts), -1) if first_value(*parts) is None else stack(parts, -1)
@@ -182,8 +193,10 @@ def dot(x: Any, y: Any) -> Any:
 
 def cross(x: Any, y: Any) -> Any:
     """The cross product of two vectors of three components."""
+    if (size := len(components(x))) != 3:
+        raise InputError(f"a cross product takes vectors of 3 components, not {size}")
     (x0, x1, x2), (y0, y1, y2) = _paired(x, y)
-    return vec(x1 * y2 - y1 * x2, x2 * y0 - y2 * x0, x0 * y1 - y0 * x1)
+    return _vector(x1 * y2 - y1 * x2, x2 * y0 - y2 * x0, x0 * y1 - y0 * x1)
 
 
 def length(x: Any) -> Any:
@@ -194,10 +207,10 @@ def length(x: Any) -> Any:
 def normalize(x: Any) -> Any:
     """x / length(x)."""
     size = length(x)
-    return vec(*(part / size for part in components(x)))
+    return _vector(*(part / size for part in components(x)))
 
 
 def reflect(incident: Any, normal: Any) -> Any:
     """incident − 2·dot(normal, incident)·normal."""
     twice = 2 * dot(normal, incident)
-    return vec(*(i - twice * n for i, n in zip(*_paired(incident, normal), strict=True)))
+    return _vector(*(i - twice * n for i, n in zip(*_paired(incident, normal), strict=True)))

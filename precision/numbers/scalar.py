@@ -39,7 +39,14 @@ class ScalarType(NumberType):
 
     def function_of(self, operation: str, *numbers: Any) -> Any:
         """A function such as the square root of single numbers, rounded once."""
-        return OPERATIONS[operation].rounded(self.nearest, *map(self.rational, numbers))
+        result = OPERATIONS[operation].rounded(self.nearest, *map(self.rational, numbers))
+        if x := self.rational(result):  # past the limit, a function's result was scaled back to it
+            self._check_range(exponent_of(x) + 1)
+        return result
+
+    def _check_range(self, exponent: int) -> None:
+        if abs(exponent) >= FARTHEST:
+            raise InputError(f"a result in {self.name} has run away, past the limit of 2^±{FARTHEST}")
 
     def _each(self, function: Callable[..., Any], *operands: Data, otherwise: Any = NAN) -> np.ndarray:
         def guarded(*numbers: Any) -> Any:
@@ -122,8 +129,7 @@ class Mp(_SelfRounding):
 
     def rational(self, number: Any) -> Fraction:
         _, _, exponent, length = number._mpf_
-        if abs(exponent + length) >= FARTHEST:
-            raise InputError(f"a result in {self.name} has run away, past the limit of 2^±{FARTHEST}")
+        self._check_range(exponent + length)
         return Fraction(*map(int, mpmath.libmp.to_rational(number._mpf_)))
 
     def spacing(self, x: Fraction) -> Fraction:

@@ -143,9 +143,13 @@ class Value:
         if ufunc is np.not_equal:
             return ~np.equal(*operands)
         if ufunc not in _UFUNCS or method != "__call__" or options:
-            return NotImplemented
+            raise _not_numpy(ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}")
         result = self.apply(_UFUNCS[ufunc], *operands)
         return result.data if OPERATIONS[_UFUNCS[ufunc]].decides else result
+
+    def __array_function__(self, function: Any, *_: Any) -> NoReturn:
+        """`np.dot(v, v)` or `np.mean(x)` would take a value for one number, and quietly be wrong."""
+        raise _not_numpy(function.__name__)
 
     def __add__(self, other: Any) -> Value:
         return self.apply("add", self, other)
@@ -259,6 +263,13 @@ NO_BRANCHING = (
 
 
 _UFUNCS = {meaning.machine: name for name, meaning in OPERATIONS.items()} | {np.power: "pow"}
+
+
+def _not_numpy(name: str) -> InputError:
+    return InputError(
+        f"NumPy's {name} does not work in a number type; "
+        "use operators, and pr's functions such as pr.sqrt, pr.dot, pr.max and pr.where"
+    )
 
 
 def _common_type(*operands: Any) -> NumberType:

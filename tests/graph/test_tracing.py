@@ -149,3 +149,42 @@ def test_a_kernel_is_explained_at_its_worst_sample():
     assert (e.operations[0].name, e.operations[0].number) == ("moved", "float16")
     assert e.operations[0].sensitivity == pytest.approx(np.cos(100))
     assert abs(e.remainder) < abs(e.error) / 100
+
+
+def test_a_vector_may_be_made_of_vectors():
+    built = pr.evaluate(lambda v: pr.vec(v.zy, 0, v.x > 0), "float32", v=[[1, 2, 3], [-4, 5, 6]])
+    assert built.tolist() == [[3, 2, 0, 1], [6, 5, 0, 0]]
+
+
+def test_a_list_of_numbers_is_not_taken_for_the_vector():
+    def reach(a, b, t):
+        return pr.length(pr.mix(a, b, t))
+
+    assert pr.evaluate(reach, "float32", a=[0, 0, 0], b=[2, 4, 4], t=[0.5]).tolist() == [3]
+    with pytest.raises(pr.InputError, match="or t may be the vector"):
+        pr.evaluate(reach, "float32", a=[0, 0, 0], b=[2, 4, 4], t=[0, 1])
+    assert pr.evaluate(reach, "float32", a=[[0, 0, 0]], b=[[2, 4, 4]], t=[0, 1]).tolist() == [0, 6]
+
+
+@pytest.mark.parametrize(
+    "function", [np.linalg.norm, np.mean, lambda v: np.dot(v, v), lambda v: np.fmax(v, 0)]
+)
+def test_what_numpy_would_get_wrong_is_refused(function):
+    with pytest.raises(pr.InputError, match=r"^NumPy's \w+ does not work"):
+        pr.evaluate(lambda v: function(v), "float32", v=[[3, 4]])
+
+
+def test_the_wider_type_has_the_larger_range_too():
+    def total(first, second):
+        return pr.evaluate(lambda x: pr.cast(1, first) + pr.cast(x, second), "float32", x=20000)
+
+    assert total("mediump", "float16") == 20000 and total("q16.16", "float32") == 20001
+    for other in ("q16.16", "float16"):
+        with pytest.raises(pr.InputError, match="neither"):
+            total("q2.30", other)
+
+
+@pytest.mark.parametrize("x", [10**6, -(10**6)])
+def test_a_function_that_runs_away_is_refused_even_if_the_formula_comes_back(x):
+    with pytest.raises(pr.InputError, match="run away"):
+        pr.evaluate(lambda x: pr.exp(x) / pr.exp(2 * x), "mp64", x=x)

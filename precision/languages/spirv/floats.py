@@ -8,7 +8,7 @@ from typing import Any
 
 from precision.languages.spirv.values import as_vector, each
 from precision.numbers import functions as fn
-from precision.numbers.value import Value, components, floor, mul_add, sqrt, where
+from precision.numbers.value import Value, components, floor, mul_add, sqrt, stack, where
 
 Vector = tuple[Value, ...]
 Matrix = tuple[Vector, ...]
@@ -60,12 +60,12 @@ def _refract(incident: Vector, normal: Vector, ratio: Vector) -> Value:
     (eta,), cosine = ratio, fn.dot(normal, incident)
     k = 1 - eta * eta * (1 - cosine * cosine)
     bend = eta * cosine + sqrt(k)
-    return fn.vec(*(where(k < 0, 0, eta * i - bend * n) for i, n in zip(incident, normal, strict=True)))
+    return stack([where(k < 0, 0, eta * i - bend * n) for i, n in zip(incident, normal, strict=True)], -1)
 
 
 def _face_forward(normal: Vector, incident: Vector, reference: Vector) -> Value:
     faces = fn.dot(reference, incident) < 0
-    return fn.vec(*(where(faces, n, -n) for n in normal))
+    return stack([where(faces, n, -n) for n in normal], -1)
 
 
 def _to_vector(function: Callable[..., Value], *operands: Any) -> Any:
