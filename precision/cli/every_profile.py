@@ -38,7 +38,7 @@ def measure_every_profile(
         )
         if not as_json:
             print(
-                f"{name:<16}  worst slide {f'{slide:.2g} px':<10}  {words} ({STANDS_FOR[name]})", flush=True
+                f"{name:<16}  worst slide {f'{slide:.3g} px':<11}  {words} ({STANDS_FOR[name]})", flush=True
             )
     if as_json:
         print(terminal.as_json(rows))

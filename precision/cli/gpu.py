@@ -1,7 +1,8 @@
 """The command `gpu`."""
 
 import inspect
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -83,9 +84,13 @@ def gpu(
     from precision.devices.table import DeviceMeasurement
 
     scene, pixels = None if identify else case.read(), parse_pixels(pixel)
-    jobs = identification_jobs if scene is None else lambda: [Job(transformed(scene, transform))]
+    jobs = (
+        identification_jobs
+        if scene is None
+        else lambda: [Job(transformed(scene.without_shader(), transform))]
+    )
     if page:
-        return _write_page(page, jobs(), case.path)
+        return _write_page(page, jobs(), None if identify else case)
     with read_result(result, jobs()) if result else open_device(driver, jobs) as device:
         if scene is None:
             return _identify(device, out, as_json)
@@ -93,7 +98,7 @@ def gpu(
         judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above)
 
 
-def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None) -> None:
+def _write_page(path: Path, jobs: Sequence["Job"], case: CaseOptions | None) -> None:
     from precision.devices.browser.page import PROBE_PAGE, page_text
     from precision.report.terminal.verdict import printable
 
@@ -102,14 +107,25 @@ def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None) -> None:
     if case:
         drawn = jobs[0].case
         names = ", ".join(dict.fromkeys(component.attribute for component in drawn.components))
-        subject = f"{case.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
-        command = f"precision gpu {case.name} --from result.json"
+        subject = f"{case.path.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
+        command = shlex.join(
+            ["precision", "gpu", case.path.as_posix(), *_flags(case), "--from", "result.json"]
+        )
     text = page_text(jobs, subject, command)
     with atomically(path) as file:
         file.write(text.encode())
     print(f"wrote {printable(path)}")
     print("Open it in a browser on the device, and save the result. Then run this command again, with")
     print("--from result.json in place of --page.")
+
+
+def _flags(case: CaseOptions) -> Iterator[str]:
+    """The case's options, as they were typed."""
+    for name, given in vars(case).items():
+        flag = f"--{name.replace('_', '-')}"
+        if name != "path" and given:
+            for value in given if isinstance(given, list) else [given]:
+                yield flag if value is True else f"{flag}={value}"
 
 
 def _identify(device: "Device", out: Path | None, as_json: bool) -> None:

@@ -17,7 +17,9 @@ from pandas.errors import ParserWarning
 from precision.errors import InputError
 
 FLOAT32_DIGITS = 9  # enough to tell any two apart
-_HEADER = re.compile(r'(?im)^(?=(?:.*[,;|\t])?[" ]*y[" ]*(?:[,;|\t]|$))(?:.*[,;|\t])?[" ]*x[" ]*([,;|\t]).*$')
+_SEPARATOR = r"[,;|\t]"
+_NAMES = (rf'(?=(?:.*{_SEPARATOR})?[" ]*{name}[" ]*(?:{_SEPARATOR}|$))' for name in "xy")
+_HEADER = re.compile(rf"(?im)^{''.join(_NAMES)}.*?({_SEPARATOR})")  # a line with cells x and y
 
 
 def read_image(given: Any, names: Sequence[str], viewport: tuple[int, int]) -> np.ndarray:
@@ -57,10 +59,10 @@ def _parse_table(text: str) -> pd.DataFrame:
     with warnings.catch_warnings(action="error", category=ParserWarning):  # of cells that it would drop
         rows = io.StringIO(text[header.start() :])
         table = pd.read_csv(rows, sep=header[1], dtype=object, skipinitialspace=True, index_col=False)
-    table = table.dropna(how="all")
+    table, point = table.dropna(how="all"), "." if header[1] == "," else ","
     for name in table:
         with suppress(ValueError):  # which matters only in a column that is used
-            cells = (str(cell).replace(",", ".").removesuffix("(ind)") for cell in table[name])  # MSVC's NaN
+            cells = (str(cell).replace(point, ".").removesuffix("(ind)") for cell in table[name])  # -nan(ind)
             numbers = np.fromiter(map(float, cells), np.float64, len(table))
             sample = numbers[np.isfinite(numbers)][:: 1 + len(numbers) // 4096].tolist()
             is_short = all(float(f"{x:.{FLOAT32_DIGITS}g}") == x for x in sample)

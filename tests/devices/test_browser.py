@@ -134,8 +134,9 @@ def test_the_page_on_llvmpipe(swiftshader):
 def test_a_case_from_page_to_verdict(swiftshader, precision_command, tmp_path):
     case, page, out = tmp_path / "case.toml", tmp_path / "page.html", tmp_path / "out.parquet"
     pr.write_case(SMALL, case)
-    for _ in range(2):  # it may replace itself
-        assert precision_command("gpu", case, "--page", page)[0] == 0
+    assert precision_command("gpu", case, "--depth", "--page", page)[0] == 0
+    assert "--depth --from result.json" in page.read_text(encoding="utf-8")
+    assert precision_command("gpu", case, "--page", page)[0] == 0  # it may replace itself
     text = page.read_text(encoding="utf-8")
     assert not re.search(r"https?:|<img|<link|<script[^>]* src", text)
 

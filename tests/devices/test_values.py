@@ -96,7 +96,7 @@ def test_every_form_gives_the_same_table(image, tmp_path):
     table = as_table(image)
     np.save(tmp_path / "a.npy", image)
     table.to_parquet(tmp_path / "a.parquet")
-    table.to_csv(tmp_path / "a.csv", index=False)
+    table[["u", "v", "y", "x"]].to_csv(tmp_path / "a.csv", index=False)
     typed = table.assign(x=table.x + 0.5, y=table.y + 0.5).rename(columns=str.upper)
     text = typed.to_csv(index=False, sep=";", decimal=",", float_format="%.9g")
     (tmp_path / "b.CSV").write_text(f"My dump\n\n{text};;;\n", encoding="utf-8-sig", newline="\r\n")
