@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -44,12 +45,21 @@ def compiled(text: str, path: Path, defines: Mapping[str, Any], includes: Sequen
     stages = [STAGES[suffix.lower()] for suffix in path.suffixes if suffix.lower() in STAGES]
     stage = stages[-1] if stages else "vert" if "gl_Position" in code else "frag"
     source, is_es = _modernized(code, stage, path, defines)
+    # What an included file holds may have changed since the last time.
+    run = _glslang.__wrapped__ if "include" in code else _glslang
+    return run(program, source, is_es, stage, path, (path.parent, *includes))
+
+
+@lru_cache(32)
+def _glslang(
+    program: str, source: str, is_es: bool, stage: str, path: Path, folders: tuple[Path, ...]
+) -> bytes:
     # Desktop GLSL keeps its precision qualifiers only under Vulkan's rules, which -R relaxes.
     dialects = [["-G"], ["-V"]] if is_es else [["-V", "-R"], ["-G"]]
     with TemporaryDirectory() as folder:
         given, made = Path(folder, f"shader.{stage}"), Path(folder, "shader.spv")
         given.write_bytes(source.encode(errors="replace"))
-        options = ["--aml", "--amb", "-g", *(f"-I{each.resolve()}" for each in (path.parent, *includes))]
+        options = ["--aml", "--amb", "-g", *(f"-I{each.resolve()}" for each in folders)]
         complaints = []
         for dialect in dialects:
             command = [program, *dialect, *options, str(given), "-o", str(made)]

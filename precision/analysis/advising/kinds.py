@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from precision.analysis.advising import pipeline_cures, scene_cures, transform_cures
+from precision.analysis.advising import pipeline_cures, scene_cures, shader_cures, transform_cures
 from precision.analysis.advising.cure import Cure, Symptom
 
 # In the order in which they are combined: types and settings, then the scene, then the rasterizer.
@@ -15,6 +15,10 @@ KINDS: dict[str, Callable[[Symptom], Iterator[Cure]]] = {
     "camera-relative": transform_cures.camera_relative,
     "mvp-float64": transform_cures.mvp_in_float64,
     "origins": transform_cures.origins,
+    "wrap-time": shader_cures.wrap_time,
+    "relative": shader_cures.relative_varying,
+    "clamp-pow": shader_cures.clamp_pow,
+    "highp": shader_cures.highp,
     "subtract": scene_cures.subtract_offset,
     "subdivide": scene_cures.subdivide_near,
     "subdivide-evenly": scene_cures.subdivide_evenly,

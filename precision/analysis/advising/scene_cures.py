@@ -31,7 +31,8 @@ def subtract_offset(s: Symptom) -> Iterator[Cure]:
         for c, found in s.showing()
         if found.kind not in ("direction", "integer") and (found.slide_px or "nonfinite" in found.shows)
     }
-    names = (c.name for c in s.case.components if c.attribute in wrong)
+    read = s.case.shading.reads if s.case.shading else ()  # those are for the kind "relative"
+    names = (c.name for c in s.case.components if c.attribute in wrong and c.name not in read)
     if offsets := {name: n for name in names if (n := int(s.typical.get(name, 0)))}:
         words = (
             f"subtract {n} from {name}" if n > 0 else f"add {-n} to {name}" for name, n in offsets.items()

@@ -233,6 +233,9 @@ class Module:
                     target = made[target].operands[0]
                 name = goes_to.get(target, own) if self.is_temporary(target) else self.names[target]
             goes_to |= dict.fromkeys(each.ids, name)
+            if each.op == "FunctionCall":
+                pairs = zip(each.ids[1:], self.functions[each.ids[0]].parameters, strict=True)
+                goes_to |= {argument: self.names.get(formal.id, name) for argument, formal in pairs}
             each.site = each.site._replace(variable=name, function=own)
 
     def is_temporary(self, id: int) -> bool:
