@@ -62,10 +62,18 @@ def test_no_false_alarm(measure, line):
     assert "SHOWS" not in printed
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 3])
+@pytest.mark.parametrize("seed", [0, 1, 2, 7])
 def test_an_ordinary_scene_is_clean_under_every_highp_profile(seed):
     case = SCENES["ordinary"](seed, viewports=[(256, 192)])
     assert {profile: s.shows for profile, s in SCENES["verdicts"](case) if s.verdict != "clean"} == {}
+
+
+def test_an_ordinary_room_shows_on_a_rasterizer_that_snaps_a_vertex_behind_the_eye():
+    # SwiftShader itself slides this wall by 0.124 px.
+    room = SCENES["ordinary"](3, viewports=[(256, 192)])
+    summary = pr.summary(room, profile="swiftshader")
+    assert {a.cause.stage for a in summary.attributes if a.shows} == {"snapping"}
+    assert pr.summary(room, profile="vulkan").verdict == "clean"
 
 
 @pytest.mark.parametrize(("name", "options", "reason"), SCENES["SYMPTOMS"])
