@@ -11,7 +11,7 @@ from precision.devices.table import DeviceMeasurement
 from precision.errors import InputError
 from precision.measuring.budget import with_budget
 from precision.measuring.config import Config
-from precision.measuring.judge import Tile
+from precision.measuring.judge import Tile, with_levels
 from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case
 from precision.measuring.spans import covered_pixels
 from precision.measuring.summary import Summary
@@ -30,6 +30,7 @@ def measure(
     *,
     pixels: Pixels | None = None,
     budget: bool = False,
+    levels: bool = False,
     values: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -42,6 +43,7 @@ def measure(
     method : a method's name, barycentric by default, or your own `function(corners, x, y)`.
     pixels : (x, y) pairs, to measure only those.
     budget : add the six `error_*` columns that split `error` by cause.
+    levels : add the columns of each texture coordinate's mip level; see docs/samples.md.
     values : what your own rasterizer drew, to judge in place of ours: for each attribute's name an array of
         height × width (× components), a table of x, y and value, or a file of either.
     options : `profile`, `storage`, `varying`, `subpixel_bits` and the other settings of docs/pipeline.md.
@@ -52,8 +54,10 @@ def measure(
     """
     drawn = measurement_of(as_case(case), values, budget, {"number": number, "method": method, **options})
     if pixels is None and values is None:
-        _refuse_if_too_large(drawn.truth, BYTES_PER_ROW * (2 if budget else 1))
-    return drawn.table(tiles_of(drawn, pixels, budget))
+        _refuse_if_too_large(
+            drawn.truth, BYTES_PER_ROW * (1 + budget) * (1 + levels) * (1 + (drawn.case.samples > 1))
+        )
+    return drawn.table(tiles_of(drawn, pixels, budget, levels))
 
 
 def summary(
@@ -109,9 +113,12 @@ def measurement_of(
     return DeviceMeasurement(dump.case, dump)
 
 
-def tiles_of(drawn: Measurement | DeviceMeasurement, pixels: Pixels | None, budget: bool) -> Iterator[Tile]:
+def tiles_of(
+    drawn: Measurement | DeviceMeasurement, pixels: Pixels | None, budget: bool, levels: bool = False
+) -> Iterator[Tile]:
     tiles = drawn.tiles(pixels)
-    return with_budget(drawn, tiles) if budget and isinstance(drawn, Measurement) else tiles
+    tiles = with_budget(drawn, tiles) if budget and isinstance(drawn, Measurement) else tiles
+    return with_levels(tiles) if levels else tiles
 
 
 def _refuse_if_too_large(truth: Truth, bytes_per_row: int) -> None:

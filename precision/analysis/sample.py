@@ -7,6 +7,7 @@ import numpy as np
 from precision.measuring.spans import covered_rows
 from precision.measuring.summary import Summary
 from precision.measuring.truth import Truth
+from precision.pipeline.samples import sample_offsets
 
 MAX_TRIANGLES = 128
 MAX_HOLES = 16
@@ -48,7 +49,8 @@ def _worst_spots(summary: Summary) -> np.ndarray:
 
 def scatter(truth: Truth, count: int, rng: np.random.Generator) -> np.ndarray:
     """Rows of triangle, x and y that are truly covered: `count` at random, and some on the outlines."""
-    rows = list(covered_rows(truth, *truth.rows()))
+    offsets = sample_offsets(truth.case.samples)
+    rows = [batch for offset in offsets for batch in covered_rows(truth, *truth.rows(), offset)]
     triangle, y, first, stop = (
         (np.concatenate(c) for c in zip(*rows, strict=True)) if rows else np.empty((4, 0))
     )

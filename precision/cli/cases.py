@@ -29,6 +29,9 @@ def measure(
     count: Annotated[int | None, typer.Option(metavar="N", help="How many samples of a formula.")] = None,
     pixel: Pixels = None,
     budget: Annotated[bool, typer.Option("--budget", help="Split the error into its six causes.")] = False,
+    levels: Annotated[
+        bool, typer.Option("--levels", help="Add each texture's mip level to the table.")
+    ] = False,
     values: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=FILE", help="Judge your own rasterizer's values: .npy, .csv or .parquet."),
@@ -39,7 +42,14 @@ def measure(
     fail_above: FailAbove = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
-    for_cases = {"pixel": pixel, "budget": budget, "values": values, "html": html, "fail_above": fail_above}
+    for_cases = {
+        "pixel": pixel,
+        "budget": budget,
+        "levels": levels,
+        "values": values,
+        "html": html,
+        "fail_above": fail_above,
+    }
     if file := FormulaFile.of(case, pipeline, formula, **for_cases):
         return file.measure(count, out, as_json, fail_above)
     refuse({"count": count}, "a file of formulas", case.path)
@@ -53,11 +63,13 @@ def measure(
     check_output(html, PAGE)
     options, pixels = pipeline.keywords(), parse_pixels(pixel)
     if str(options.get("profile")).strip().lower() == "all":
-        if budget or dumps or out or html:
-            raise InputError("--budget, --values, --out and --html take one profile, not --profile all")
+        if budget or levels or dumps or out or html:
+            raise InputError(
+                "--budget, --levels, --values, --out and --html take one profile, not --profile all"
+            )
         return measure_every_profile(case.read(), options, pixels, as_json, fail_above)
     drawn = measurement_of(case.read(), dumps or None, budget, options)
-    judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above, budget)
+    judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above, budget, levels)
 
 
 def _dumps(texts: list[str]) -> dict[str, str]:

@@ -32,10 +32,11 @@ def judge_and_report(
     as_json: bool,
     fail_above: float | None,
     budget: bool = False,
+    levels: bool = False,
 ) -> None:
     """Go through the tiles once: for the verdict, for `out`, for the page, and for the rows of `pixels`."""
     cells = Cells(drawn.truth, Window.whole(drawn.case.viewport)) if html else None
-    tiles = tiles_of(drawn, pixels, budget)
+    tiles = tiles_of(drawn, pixels, budget, levels)
     tiles = cells.watch(tiles) if cells else tiles
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
     if out:

@@ -2,11 +2,19 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from precision.devices.drawing import Drawing, joined
+from precision.errors import InputError
 from precision.scene.case import Case
+
+
+def require_one_sample(case: Case, source: str) -> None:
+    if case.samples > 1:
+        raise InputError(
+            f"{source} gives one value for a pixel, and the case has {case.samples} samples; use --samples 1"
+        )
 
 
 class Device(ABC):
@@ -18,10 +26,15 @@ class Device(ABC):
     number = "float32"  # the type of its values
     has_noperspective = True
     is_picture = False  # whether it gives only the finished picture, and not every triangle's own pixels
+    has_derivatives = False
 
     @abstractmethod
     def drawings(self, case: Case) -> Iterator[Drawing]:
         """What each triangle draws, a run of triangles at a time. There is at least one drawing."""
+
+    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[Drawing]:
+        """`drawings`, whose values go on with the fine d/dx and then the fine d/dy of some components."""
+        raise NotImplementedError
 
     def draw(self, case: Case) -> Drawing:
         return joined(self.drawings(case))

@@ -1,24 +1,30 @@
 """What a rasterizer drew, real or modelled, and how far two drawings agree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from precision.measuring.config import Config
-from precision.measuring.fragments import Fragments
+from precision.measuring.fragments import Fragments, Points, shades_samples
 from precision.measuring.measurement import TILE, Measurement
+from precision.measuring.quads import Quads
 from precision.measuring.truth import Truth
+from precision.numbers.value import concatenate
+from precision.pipeline.samples import slots
 from precision.scene.case import Case
 
 
 class Drawing(NamedTuple):
-    """The pixels that each triangle drew, in order of triangle, row and column."""
+    """The samples that each triangle drew, in order of triangle, row, column and sample."""
 
     key: np.ndarray  # see `keys`
     hits: np.ndarray  # how many times
-    values: np.ndarray  # (pixels, components) float32
+    values: (
+        np.ndarray
+    )  # (samples, components) float32; and then, if the case `has_centroids`, the coverage mask
 
     def take(self, index: np.ndarray | slice) -> "Drawing":
         return Drawing(*(column[index] for column in self))
@@ -28,32 +34,59 @@ def joined(parts: Iterable[Drawing]) -> Drawing:
     return Drawing(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def has_centroids(case: Case) -> bool:
+    """Whether some value depends on which of a pixel's samples its piece drew."""
+    return (
+        case.samples > 1
+        and not shades_samples(case)
+        and any(c.sampling == "centroid" for c in case.components)
+    )
+
+
 def keys(case: Case, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """One rising number for each triangle and pixel."""
+    """One rising number for each triangle and sample."""
     width, height = case.viewport
-    return (triangle * height + y.astype(np.int64)) * width + x.astype(np.int64)
+    return triangle * (width * height * case.samples) + slots(x, y, case.viewport, case.samples)
 
 
 def places(case: Case, key: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The triangle and the pixel centre of each key."""
-    width, height = case.viewport
-    return key // (width * height), key % width + 0.5, key // width % height + 0.5
+    (width, height), pixel = case.viewport, key // case.samples
+    return pixel // (width * height), pixel % width + 0.5, pixel // width % height + 0.5
 
 
-def predict(case: Case, config: Config, truth: Truth | None = None) -> Drawing:
-    """What our own pipeline draws."""
-    measurement, count = Measurement(case, config, truth), len(case.components)
+def predict(
+    case: Case, config: Config, truth: Truth | None = None, derivatives: Sequence[int] = ()
+) -> Drawing:
+    """What our own pipeline draws, and the `derivatives` of some components, as `Device.with_derivatives`."""
+    measurement = Measurement(case, config, truth)
 
-    def shaded(fragments: Fragments) -> Drawing:
-        drawn = fragments.take(np.flatnonzero(fragments.hits))
-        types = map(config.varying_of, case.components)
-        values = [type.of(measurement.shade(i, drawn)).floats() for i, type in enumerate(types)]
+    def shaded(points: Points) -> Drawing:
+        key, drawn = _by_sample(case, measurement.scanner.fragments(points).as_shaded(case))
+        values = [config.varying_of(c).of(measurement.shade(i, drawn)) for i, c in enumerate(case.components)]
+        columns = [value.floats() for value in values]
+        if drawn.samples and has_centroids(case):
+            columns.append((drawn.samples.piece == drawn.piece).T @ 2 ** np.arange(case.samples))
+        if derivatives:
+            quads = Quads(case, measurement.raster, drawn)
+            whole = (concatenate([values[i], measurement.delivered(i, quads.helpers)]) for i in derivatives)
+            for axis in zip(*(quads.derivatives(value, "fine") for value in whole), strict=True):
+                columns += [slope.floats()[quads.places("fine")] for slope in axis]
         with np.errstate(over="ignore"):
-            return Drawing(keys(case, *drawn[:3]), drawn.hits, np.stack(values, axis=1).astype(np.float32))
+            return Drawing(key, drawn.hits, np.stack(columns, axis=1).astype(np.float32))
 
-    nothing = Drawing(np.empty(0, np.int64), np.empty(0, np.int8), np.empty((0, count), np.float32))
     scanner = measurement.scanner
-    return joined([nothing, *(shaded(scanner.fragments(points)) for points in scanner.frame(TILE))])
+    nothing = scanner.centred(np.empty(0, np.int64), np.empty(0), np.empty(0))
+    return joined(map(shaded, chain([nothing], scanner.frame(TILE))))
+
+
+def _by_sample(case: Case, fragments: Fragments) -> tuple[np.ndarray, Fragments]:
+    """The key of each sample that was drawn, and its pixel as the piece that drew it there has it."""
+    samples = fragments.each_sample()
+    drawn = np.flatnonzero(samples.hits)
+    pixels = fragments.take(drawn // (len(fragments.samples.x) if fragments.samples else 1))
+    samples = samples.take(drawn)
+    return keys(case, *samples[:3]), pixels._replace(hits=samples.hits, piece=samples.piece)
 
 
 @dataclass(frozen=True)

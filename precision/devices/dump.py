@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices.device import Device
+from precision.devices.device import Device, require_one_sample
 from precision.devices.drawing import Drawing, keys
 from precision.devices.dump_file import read_image
 from precision.errors import InputError, unknown
 from precision.measuring.picture import AROUND
 from precision.measuring.truth import Truth
-from precision.scene.case import Case
+from precision.scene.case import Case, Component
 
 EDGE_REACHES = (1 / 64, 1 / 8)  # pixels; snapping to 3 bits moves an edge by less than the larger
 MOST_ON_EDGES = 2**15  # the pixels that are looked into, of those that fit their own triangle worst
@@ -36,8 +36,9 @@ class Dump(Device):
     def __init__(self, case: Case, values: Mapping[str, Any]) -> None:
         if not isinstance(values, Mapping) or not values:
             raise InputError("values takes a name for each dump, as in values={'uv': array}")
+        require_one_sample(case, "a dump")
         case = case.without_shader()
-        components, images = [], []
+        components, images = list[Component](), []
         for name, given in values.items():
             if not (named := [c for c in case.components if name in (c.name, c.attribute)]):
                 raise unknown("attribute", name, dict.fromkeys(c.attribute for c in case.components))

@@ -27,11 +27,11 @@ def pixel_boxes(raster: Raster, count: int) -> np.ndarray:
     """The left, right, low and high bounds of the pixels that each triangle should draw, in OpenGL's rows."""
     frame, (left, right, top, bottom) = raster.frame, raster.boxes()
     low, high = (frame.height - bottom, frame.height - top) if frame.y_up else (top, bottom)
-    boxes = []
+    boxes, half = [], MARGIN + (0.5 if frame.samples == 1 else 1)  # a sample may be anywhere in its pixel
     for least, most, size in (left, right, frame.width), (low, high, frame.height):
         first, stop = np.full(count, float(size)), np.zeros(count)
-        np.minimum.at(first, raster.pieces.source, np.ceil(least - 0.5 - MARGIN))
-        np.maximum.at(stop, raster.pieces.source, np.floor(most + 0.5 + MARGIN))
+        np.minimum.at(first, raster.pieces.source, np.ceil(least - half))
+        np.maximum.at(stop, raster.pieces.source, np.floor(most + half))
         boxes += [first.clip(0, size), stop.clip(0, size)]
     return np.array(boxes, np.int64).T
 

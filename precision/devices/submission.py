@@ -1,17 +1,18 @@
 """A case as a graphics API takes it, and the API's fragments as a drawing of that case."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from precision.devices.drawing import Drawing, keys
+from precision.devices.drawing import Drawing, has_centroids, keys
 from precision.devices.layers import Layer, batches, pixel_boxes
 from precision.measuring.config import Config, frame_of, load_triangles
+from precision.measuring.fragments import shades_samples
 from precision.pipeline.rasterize import rasterize
-from precision.scene.case import Case
+from precision.scene.case import Case, Component
 
 FLOAT32 = Config.of()  # how vertices are stored and transformed before a device gets them
 
@@ -34,27 +35,50 @@ class Painted(NamedTuple):
     """Fragments, with OpenGL's rows."""
 
     triangle: np.ndarray
-    x: np.ndarray
+    x: np.ndarray  # the column, or under multisampling the sample's own x
     row: np.ndarray
     hits: np.ndarray
     values: np.ndarray  # (fragments, components) float32
+
+
+def _with_sampling(case: Case, c: Component) -> str:
+    if c.sampling == "centre" or c.qualifier in ("flat", "depth"):
+        return c.qualifier
+    return f"{c.qualifier} {'sample' if shades_samples(case) else 'centroid'}"
 
 
 class Submission:
     """Float32 vertices: `position` in clip space, (triangles, 3, 4), and `attribute`, (triangles, 3, n).
 
     No API knows of weights. Where there are any, they go along as one more smooth attribute.
+    Each of `qualifiers` is GLSL's, perhaps after a function such as `dFdxFine`; or "depth" or "coverage".
     """
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, derivatives: Sequence[int] = ()) -> None:
         self.case, self.frame = case, frame_of(case)
         self._triangles = triangles = load_triangles(case, FLOAT32)
         self.position, self.attribute = triangles.position.data, triangles.attribute.data
         self.qualifiers, weight = triangles.qualifiers, triangles.weight.data
         self._rates = (weight != 1).any(axis=1)[:, None] & (np.array(self.qualifiers) == "smooth")
-        if self._rates.any():
-            self.attribute = np.dstack([self.attribute, weight])
-            self.qualifiers = (*self.qualifiers, "smooth")
+        if case.samples > 1:
+            self.qualifiers = tuple(_with_sampling(case, c) for c in case.components)
+        self._add(["coverage"] * has_centroids(case), np.zeros_like(weight[..., None]))
+        for function in "dFdxFine", "dFdyFine":
+            self._add(
+                [f"{function} {self.qualifiers[i]}" for i in derivatives],
+                self.attribute[..., list(derivatives)],
+            )
+        # Each rate is divided by the weight at its own place in the pixel.
+        self._weights = [self.qualifiers[i] for i in np.flatnonzero(self._rates.any(axis=0))]
+        self._add(list(dict.fromkeys(self._weights)), weight[..., None])
+
+    def _add(self, qualifiers: list[str], values: np.ndarray) -> None:
+        if qualifiers:
+            values = np.broadcast_to(values, (*values.shape[:2], len(qualifiers)))
+            self.attribute, self.qualifiers = (
+                np.dstack([self.attribute, values]),
+                (*self.qualifiers, *qualifiers),
+            )
 
     @cached_property
     def boxes(self) -> np.ndarray:
@@ -66,8 +90,10 @@ class Submission:
 
     def drawing(self, painted: Painted) -> Drawing:
         triangle, x, row, hits, values = painted
-        if self._rates.any():
-            with np.errstate(all="ignore"):
-                values = np.where(self._rates[triangle], values[:, :-1] / values[:, -1:], values[:, :-1])
+        if weights := list(dict.fromkeys(self._weights)):
+            values, weight = np.split(values.copy(), [-len(weights)], axis=1)
+            for i, qualifier in zip(np.flatnonzero(self._rates.any(axis=0)), self._weights, strict=True):
+                with np.errstate(all="ignore"):
+                    values[:, i] /= np.where(self._rates[triangle, i], weight[:, weights.index(qualifier)], 1)
         key = keys(self.case, triangle, x, self.frame.height - 1 - row if self.frame.y_up else row)
         return Drawing(key, hits, values).take(np.argsort(key))

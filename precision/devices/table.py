@@ -8,16 +8,33 @@ import numpy as np
 import pandas as pd
 
 from precision.devices.device import Device
-from precision.devices.drawing import Drawing, joined, keys, places
-from precision.devices.submission import FLOAT32, transformed
-from precision.measuring.config import draw, frame_of
+from precision.devices.drawing import Drawing, has_centroids, joined, keys, places
+from precision.devices.levels import DeviceLevels
+from precision.devices.submission import transformed
+from precision.measuring.config import Config, draw, frame_of
 from precision.measuring.fragments import Fragments, Scanner
 from precision.measuring.judge import Judged, Tile, judge, tabulate
 from precision.measuring.kinds import described, passes_whole
+from precision.measuring.levels import textures
 from precision.measuring.measurement import TILE, WHOLE, Pixels, checked
 from precision.measuring.truth import Truth
 from precision.numbers import literal, names
 from precision.scene.case import Case
+
+AS_OPENGL = Config.of(
+    window_y="with_clip_y", derivatives="fine"
+)  # whose rows, samples and quads may run upward
+
+
+def _values_at(case: Case, drawing: Drawing, fragments: Fragments) -> np.ndarray:
+    """(values, fragments): what each fragment's piece wrote, or NaN."""
+    drawn = fragments.take(rows := np.flatnonzero(fragments.hits))
+    x = drawn.x
+    if samples := drawn.samples:
+        x = samples.x[samples.piece.argmax(axis=0), np.arange(len(rows))]
+    values = np.full((drawing.values.shape[1], len(fragments.x)), np.nan)
+    values[:, rows] = drawing.values[np.searchsorted(drawing.key, keys(case, drawn.triangle, x, drawn.y))].T
+    return values
 
 
 class DeviceMeasurement:
@@ -31,6 +48,14 @@ class DeviceMeasurement:
         self.case = replace(case, notes=(*case.notes, *device.notes(case)))
         self.device, self.truth, self.number = device, Truth(self.case), names.number(device.number)
         self._whole = [not device.is_picture and passes_whole(c) for c in case.components]
+        # A device does not say where it put a helper's centroid, and it cannot divide a rate by its weight.
+        can = device.has_derivatives and (case.point_weights() == 1).all()
+        self._derived = [
+            i
+            for indices in textures(case).values()
+            if can and (case.samples == 1 or all(case.components[i].sampling == "centre" for i in indices))
+            for i in indices
+        ]
 
     def describe(self) -> dict[str, Any]:
         device = self.device
@@ -41,43 +66,66 @@ class DeviceMeasurement:
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
         case, size = self.case, 4 * TILE // max(4, len(self.case.components))
-        scanner, area = Scanner(self.truth, draw(self._sent, FLOAT32)), case.viewport[0] * case.viewport[1]
+        scanner, count = Scanner(self.truth, draw(self._sent, AS_OPENGL)), case.samples
+        area = case.viewport[0] * case.viewport[1] * count
         culled = ~self.truth.drawable & (self.truth.culled_winding != 0)  # a device is asked to cull nothing
-        drawings = (d.take(~culled[d.key // area]) for d in self.device.drawings(self._sent))
-        batches = scanner.frame(size)
+        drawings = (
+            self.device.with_derivatives(self._sent, self._derived)
+            if self._derived
+            else self.device.drawings(self._sent)
+        )
+        drawings = (d.take(~culled[d.key // area]) for d in drawings)
+        batches = scanner.frame(size // count)
         if pixels is not None:
             x, y = checked(pixels, case)
-            batches = scanner.pixels(x, y, size)
-            drawings = (d.take(np.isin(d.key % area, keys(case, 0 * x, x, y))) for d in drawings)
+            batches, chosen = scanner.pixels(x, y, size), y * case.viewport[0] + x
+            drawings = (d.take(np.isin(d.key % area // count, chosen)) for d in drawings)
 
         waiting = next(drawings)
-        for points in batches:
-            covered = keys(case, *points[:3])[points.covered]
-            if len(covered):
-                while not (len(waiting.key) and waiting.key[-1] >= covered[-1]) and (
-                    more := next(drawings, None)
-                ):
+        for triangle, x, y, is_covered in batches:
+            covered = keys(case, triangle[:, None], x[:, None] + scanner.offsets[:, 0], y[:, None])
+            if len(covered := covered[np.atleast_2d(is_covered).T]):
+                last = covered[-1] | (count - 1)  # the last sample of that pixel
+                while not (len(waiting.key) and waiting.key[-1] >= last) and (more := next(drawings, None)):
                     waiting = joined([waiting, more])
-                stop = np.searchsorted(waiting.key, covered[-1], side="right")
-                yield self._tile(waiting.take(slice(stop)), covered)
+                stop = np.searchsorted(waiting.key, last, side="right")
+                yield self._tile(scanner, waiting.take(slice(stop)), covered)
                 waiting = waiting.take(slice(stop, None))
-        yield self._tile(joined([waiting, *drawings]), np.empty(0, np.int64))
+        yield self._tile(scanner, joined([waiting, *drawings]), np.empty(0, np.int64))
 
-    def _tile(self, drawing: Drawing, covered: np.ndarray) -> Tile:
-        key = np.sort(np.concatenate([drawing.key, covered]), kind="stable")
-        key = key[np.diff(key, prepend=-1) != 0]
-        drawn, is_covered = np.searchsorted(key, drawing.key), np.zeros(len(key), bool)
-        is_covered[np.searchsorted(key, covered)] = True
-        hits, values = np.zeros(len(key), np.int8), np.full((len(self.case.components), len(key)), np.nan)
-        hits[drawn], values[:, drawn] = drawing.hits, drawing.values.T
-        # A device does not say which piece drew a pixel, or why none did.
-        piece, broken = np.full(len(key), -1), hits < 0
-        fragments = Fragments(*places(self.case, key), is_covered, hits, piece, broken, is_covered)
-        fragments = fragments.seen(self.truth)
+    def _tile(self, scanner: Scanner, drawing: Drawing, covered: np.ndarray) -> Tile:
+        case, count = self.case, self.case.samples
+        pixel = np.sort(np.concatenate([drawing.key, covered]) // count, kind="stable")
+        pixel = pixel[np.diff(pixel, prepend=-1) != 0]
+        drawn, is_covered = (
+            (key % count, np.searchsorted(pixel, key // count)) for key in (drawing.key, covered)
+        )
+        truly, hits, piece = (np.zeros((count, len(pixel)), dtype) for dtype in (bool, np.int8, np.int64))
+        # A device does not say which piece drew a sample, or why none did. Masks tell a pixel's pieces apart.
+        truly[is_covered], hits[drawn] = True, drawing.hits
+        piece[drawn] = drawing.values[:, len(case.components)] if has_centroids(case) else 1
+        triangle, x, y = places(case, pixel * count)
+        dx, dy = scanner.offsets.T[..., None]
+        samples = Fragments(
+            np.broadcast_to(triangle, hits.shape), x + dx, y + dy, truly, hits, piece - 1, hits < 0, truly
+        )
+        fragments = (
+            Fragments.of_samples(x, y, samples) if count > 1 else Fragments(*(v[0] for v in samples[:-1]))
+        )
+        fragments = fragments.seen(self.truth).as_shaded(case)
         if self.device.is_picture:  # what is hidden was not missed
-            shown = np.flatnonzero(fragments.visible | (hits > 0))
-            fragments, values = fragments.take(shown), values[:, shown]
-        return Tile(fragments, [self._judged(i, fragments, column) for i, column in enumerate(values)])
+            fragments = fragments.take(np.flatnonzero(fragments.visible | (fragments.hits > 0)))
+        values = _values_at(case, drawing, fragments)
+        components = [self._judged(i, fragments, values[i]) for i in range(len(case.components))]
+        if not self._derived:
+            return Tile(fragments, components)
+        slopes = values[-2 * len(self._derived) :].reshape(2, len(self._derived), -1 if len(pixel) else 0)
+        known = dict(zip(self._derived, slopes.swapaxes(0, 1), strict=True))
+        return Tile(
+            fragments,
+            components,
+            DeviceLevels(self.truth, scanner.raster, fragments, [c.columns for c in components], known),
+        )
 
     def _judged(self, index: int, fragments: Fragments, values: np.ndarray) -> Judged:
         if not self._whole[index]:

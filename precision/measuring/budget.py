@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,9 +31,16 @@ SHADER = "error_shader"  # one more, in a case that has a shader
 def with_budget(measurement: Measurement, tiles: Iterable[Tile]) -> Iterator[Tile]:
     """The measurement's tiles, each component with the six `error_*` columns as well."""
     budget = Budget(measurement)
-    for fragments, components in tiles:
-        split = [budget.split(index, fragments, judged) for index, judged in enumerate(components)]
-        yield Tile(fragments, split)
+    for tile in tiles:
+        yield measurement.tile_of(tile.fragments, partial(_with_budget, budget, tile))
+
+
+def _with_budget(budget: "Budget", tile: Tile, index: int, fragments: Fragments) -> Judged:
+    """At the tile's own fragments, which are judged already, or at its helper pixels."""
+    known = fragments is tile.fragments
+    return budget.split(
+        index, fragments, tile.components[index] if known else budget.measurement.component(index, fragments)
+    )
 
 
 class Level(NamedTuple):
@@ -90,7 +97,7 @@ class Budget:
         }
         if drawn.any():
             with np.errstate(all="ignore"):
-                at, output = fragments.take(rows), judged.value[rows]
+                at, output = fragments.placed(case, index).take(rows), judged.value[rows]
                 if case.components[index].qualifier == "shader":
                     steps = self._through_shader(index, at, output, error[rows])
                 else:

@@ -12,6 +12,8 @@ from precision.measuring.budget import with_budget
 from precision.measuring.config import load_triangles
 from precision.measuring.findings import Cause, Coarse, Culprit, Lost
 from precision.measuring.fragments import Fragments
+from precision.measuring.judge import with_levels
+from precision.measuring.levels import Columns, textures
 from precision.measuring.measurement import Measurement
 from precision.measuring.tally import Spot, budget_at, largest_cause
 from precision.numbers.literal import floats, nearest_float
@@ -24,14 +26,20 @@ STEPS = 16  # an error of up to this many steps of a type is put down to that st
 def cause_at(measurement: Measurement, index: int, spot: Spot) -> Cause | None:
     """The main cause of one component's error at a pixel."""
     alone, pixel = measurement.part([spot.triangle], [index]), [(spot.x, spot.y)]
-    ((fragments, (judged, *inputs)),) = with_budget(alone, alone.tiles(pixel))
+    (tile,) = alone.tiles(pixel)
+    worst = np.argmax(abs(tile.components[0].columns["error"]))  # of a pixel whose samples are each shaded
+    ((fragments, (judged, *inputs), _),) = with_budget(
+        alone, [alone.tile(tile.fragments.take(np.array([worst])))]
+    )
     budget = budget_at(judged.columns, 0)
     error, truth = (abs(float(judged.columns[name][0])) for name in ("error", "truth"))
     is_result = alone.case.components[0].qualifier == "shader"
     if np.isnan(truth) and is_result and all(np.isfinite(each.columns["truth"][0]) for each in inputs):
         return Cause("shader", False, None, _culprit(alone, fragments))
-    if np.isnan(truth):
-        return Cause("vertex", False, None)
+    if np.isnan(truth):  # with finite vertices, only a point on the horizon has no value
+        return Cause(
+            "extrapolation" if not is_result and alone.truth.field(0).defined[0] else "vertex", False, None
+        )
     if not (stage := largest_cause(budget)):
         return None
     share, rounding = abs(budget[stage]), stage not in ("snapping", "method")
@@ -46,6 +54,18 @@ def cause_at(measurement: Measurement, index: int, spot: Spot) -> Cause | None:
         exact = Measurement(alone.case, replace(alone.config, number=EXACT), alone.truth)
         rounding = bool(abs(next(exact.tiles(pixel)).components[0].columns["error"][0]) < error / 2)
     return Cause(stage, rounding, _coarse(alone, stage, share, truth) if rounding else None)
+
+
+def levels_at(measurement: Measurement, attribute: str, triangle: int, pixel: tuple[int, int]) -> Columns:
+    """The columns of a texture coordinate's mip level at one pixel, with their budget."""
+    alone = measurement.part([triangle], textures(measurement.case)[attribute])
+    (tile,) = with_levels(with_budget(alone, alone.tiles([pixel])))
+    return tile.components[0].columns
+
+
+def level_budget(measurement: Measurement, attribute: str, spot: Spot) -> dict[str, float]:
+    columns = levels_at(measurement, attribute, spot.triangle, (spot.x, spot.y))
+    return budget_at(columns, int(np.argmax(abs(columns["level_error"]))), "level_error_")
 
 
 def _culprit(alone: Measurement, fragments: Fragments) -> Culprit:

@@ -19,7 +19,7 @@ RANGE = 2.0**100  # magnitudes within this neither overflow nor lose more than t
 
 
 class Reach:
-    """For each piece, planes A·x + B·y + C that are not negative at any pixel centre that it draws."""
+    """For each piece, planes A·x + B·y + C that are not negative at any point that it draws."""
 
     def __init__(self, raster: Raster) -> None:
         self.planes = np.zeros((3, len(raster.pieces.source), 1))
@@ -30,12 +30,12 @@ class Reach:
                 a, b, c, size = _shares(raster) if isinstance(raster, UnclippedRaster) else _edges(raster)
                 self.planes = np.where(size < RANGE, [a, b, c + DOUBT * size], 0)
 
-    def columns(self, piece: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """On the row through y, each piece draws no pixel outside first ≤ x < stop. They may be infinite."""
+    def columns(self, piece: np.ndarray, y: np.ndarray, dx: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Each piece draws no point (x + ½ + dx, y) outside first ≤ x < stop. They may be infinite."""
         a, b, c = self.planes[:, piece]
         at_zero = b * y[:, None] + c
         with np.errstate(all="ignore"):
-            crossing = -at_zero / a - 0.5
+            crossing = -at_zero / a - (0.5 + dx)
         first = np.where(a > 0, np.ceil(crossing), -np.inf).max(axis=1)
         stop = np.where(a < 0, np.floor(crossing) + 1, np.inf).min(axis=1)
         return first, np.where(((a == 0) & (at_zero < 0)).any(axis=1), -np.inf, stop)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from precision.measuring.budget import CAUSES, Budget, with_budget
 from precision.measuring.config import Config
+from precision.measuring.judge import with_levels
 from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, as_case
 from precision.measuring.truth import Truth
 from precision.numbers.literal import fractions
@@ -40,10 +41,13 @@ class Drawing(Measurement):
         config = Config.of(number=number, method=method, **options)
         super().__init__(config.fitting(as_case(case)), config, truth)
 
-    def errors(self, pixels: Pixels | None = None, budget: bool = False) -> pd.DataFrame:
+    def errors(
+        self, pixels: Pixels | None = None, budget: bool = False, levels: bool = False
+    ) -> pd.DataFrame:
         """The table that `pr.measure` gives."""
         tiles = self.tiles(pixels)
-        return self.table(with_budget(self, tiles) if budget else tiles)
+        tiles = with_budget(self, tiles) if budget else tiles
+        return self.table(with_levels(tiles) if levels else tiles)
 
     def values(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
         """What is drawn at window points, as Fractions with every digit: an array for each component."""

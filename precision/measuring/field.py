@@ -34,6 +34,12 @@ def _length(x: Any, y: Any) -> Any:
     return scale * np.sqrt(x * x + y * y)
 
 
+def _at_samples(planes: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """16 times each plane of ints, exactly, on the grid that holds every sample and pixel centre."""
+    (a, b, c), (x, y) = planes.T, ((16 * v).astype(np.int64).astype(object) for v in (x, y))
+    return a * x + b * y + 16 * c
+
+
 class Field:
     """`top` and `bottom` hold (A, B, C) for each triangle. One with a NaN value is not `defined`."""
 
@@ -109,10 +115,23 @@ class Field:
         slope[slope == 0] = np.nan
         return slope
 
+    def gradient(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """d/dx and d/dy, to nine digits of their length."""
+        p, q, r = (each[triangle] for each in self._slopes[:3])
+        direction = np.array([p * y + q, r - p * x])
+        return np.where(direction == 0, 0, direction / _length(*direction) * self.slope(triangle, x, y))
+
+    def past_horizon(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Whether each sample lies on or beyond the line where its triangle's 1/w reaches 0."""
+        d, e, f = (each[triangle] for each in self._slopes[3:])
+        bottom = d * x + e * y + f
+        close = np.flatnonzero(abs(bottom) <= 2.0**-50 * (abs(d * x) + abs(e * y) + abs(f)))
+        bottom[close] = _at_samples(self.bottom[triangle[close]], x[close], y[close]) > 0
+        return bottom <= 0
+
     def texels(
         self, size: int, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """⌊size · truth⌋ at pixel centres with a true value, and whether that is on a texel's edge."""
-        x2, y2 = ((2 * v).astype(np.int64).astype(object) for v in (x, y))
-        top, bottom = (a * x2 + b * y2 + 2 * c for a, b, c in (self.top[triangle].T, self.bottom[triangle].T))
+        """⌊size · truth⌋ at samples with a true value, and whether that is on a texel's edge."""
+        top, bottom = (_at_samples(plane[triangle], x, y) for plane in (self.top, self.bottom))
         return top * size // bottom, top * size % bottom == 0

@@ -1,8 +1,10 @@
 """Which points to judge, a tile at a time, and which piece drew each."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,10 @@ from precision.measuring.culling import Reach
 from precision.measuring.spans import counting, covered_rows, expanded
 from precision.measuring.truth import Truth
 from precision.numbers import literal
+from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import Raster
+from precision.pipeline.samples import centroid, sample_offsets
+from precision.scene.case import Case
 
 WIDE = 32  # pixels; on a shorter row, testing them all is quicker than finding out which could be drawn
 
@@ -21,11 +26,11 @@ class Points(NamedTuple):
     triangle: np.ndarray
     x: np.ndarray
     y: np.ndarray
-    covered: np.ndarray  # truly
+    covered: np.ndarray  # truly; for multisampled pixels, (samples, pixels)
 
 
 class Fragments(NamedTuple):
-    """Points, and what a rasterizer did at each."""
+    """Points, and what a rasterizer did at each. A multisampled pixel has the most that any sample has."""
 
     triangle: np.ndarray
     x: np.ndarray
@@ -35,13 +40,65 @@ class Fragments(NamedTuple):
     piece: np.ndarray  # the last of those, which is the one that shows, or −1
     broken: np.ndarray  # a NaN or an overflow came before the coverage test's answer
     visible: np.ndarray  # truly covered, with nothing opaque in front
+    samples: Fragments | None = None  # those of multisampled pixels; each column is (samples, pixels)
 
-    def take(self, index: np.ndarray) -> "Fragments":
-        return Fragments(*(column[index] for column in self))
+    @classmethod
+    def of(cls, columns: Iterable[Any]) -> Fragments:
+        return cls(*columns)
 
-    def seen(self, truth: Truth) -> "Fragments":
+    @classmethod
+    def of_samples(cls, x: np.ndarray, y: np.ndarray, samples: Fragments) -> Fragments:
+        """The pixels whose centres are x and y."""
+        return cls.of([samples.triangle[0], x, y, *(v.max(axis=0) for v in samples[3:-1]), samples])
+
+    def take(self, index: np.ndarray | slice) -> Fragments:
+        return self.of([*(v[..., index] for v in self[:-1]), self.samples and self.samples.take(index)])
+
+    def wanted(self) -> Fragments:
+        """Those that are drawn or truly covered."""
+        wanted = self.covered | (self.hits > 0)
+        return self if wanted.all() else self.take(np.flatnonzero(wanted))
+
+    def seen(self, truth: Truth) -> Fragments:
         """These fragments, with those that another triangle truly hides no longer `visible`."""
-        return self._replace(visible=truth.visibility.sees(self.triangle, self.x, self.y, self.covered))
+        if self.samples is None:
+            return self._replace(visible=truth.visibility.sees(self.triangle, self.x, self.y, self.covered))
+        visible = np.array([truth.visibility.sees(*sample) for sample in zip(*self.samples[:4], strict=True)])
+        return self._replace(visible=visible.max(axis=0), samples=self.samples._replace(visible=visible))
+
+    def each_sample(self) -> Fragments:
+        """A fragment for each sample, at that sample's own position, a pixel after another."""
+        return self if self.samples is None else self.of(v.T.ravel() for v in self.samples[:-1])
+
+    def at_edges(self) -> np.ndarray:
+        """The rows at which a value may be evaluated outside its triangle."""
+        if self.samples is None:
+            return np.flatnonzero(~self.covered)
+        return np.flatnonzero(~self.samples.covered.all(axis=0) | (len(self.samples.x) == 1))
+
+    def as_shaded(self, case: Case) -> Fragments:
+        """One for each run of the shader."""
+        if self.samples is None or not shades_samples(case):
+            return self
+        x, y = (np.repeat(v, case.samples) for v in (self.x, self.y))
+        alone = self.of(v[None] for v in self.each_sample()[:-1])
+        return Fragments.of_samples(x, y, alone).wanted()
+
+    def placed(self, case: Case, index: int) -> Fragments:
+        """These fragments as plain points: where one of the case's components is evaluated."""
+        x, y, samples = self.x, self.y, self.samples
+        if samples and any(case.components[i].sampling != "centre" for i in case.with_inputs([index])):
+            if len(samples.x) == 1:
+                x, y = samples.x[0], samples.y[0]
+            else:  # each piece of a clipped triangle is a primitive with a centroid of its own
+                drawn = np.where(self.hits > 0, samples.piece == self.piece, samples.covered)
+                x, y = centroid(x, samples.x, drawn), centroid(y, samples.y, drawn)
+        return self._replace(x=x, y=y, samples=None)
+
+
+def shades_samples(case: Case) -> bool:
+    """Whether the shader runs at every sample of a pixel. One `sample` qualifier makes it."""
+    return case.samples > 1 and any(c.sampling == "sample" for c in case.components)
 
 
 class Scanner:
@@ -49,6 +106,7 @@ class Scanner:
 
     def __init__(self, truth: Truth, raster: Raster) -> None:
         self.truth, self.raster = truth, raster
+        self.offsets = sample_offsets(truth.case.samples, rows_run_up(raster.frame, raster.settings))
         self.boxes = raster.boxes()
         culled = ~truth.drawable & (truth.culled_winding != 0)
         self.boxes[:, culled[raster.pieces.source]] = -1
@@ -60,7 +118,8 @@ class Scanner:
     def _extents(self) -> tuple[np.ndarray, ...]:
         """The left, right, top and bottom pixel bounds of each triangle. Only the rows count the truth in."""
         size = np.repeat(self.truth.case.viewport, 2)[:, None]
-        edges = np.where([[1], [0], [1], [0]], np.ceil(self.boxes - 0.5), np.floor(self.boxes + 0.5))
+        half = 0.5 + abs(self.offsets).max()
+        edges = np.where([[1], [0], [1], [0]], np.ceil(self.boxes - half), np.floor(self.boxes + half))
         edges = np.clip(edges, 0, size).astype(np.int64)
         visible = (edges[0] < edges[1]) & (edges[2] < edges[3])
         first, stop = self.truth.rows()
@@ -84,11 +143,13 @@ class Scanner:
         counts = self.piece_count[triangle]
         line = np.repeat(np.arange(len(y)), counts)
         piece = self.first_piece[triangle][line] + counting(counts)
-        first, stop = np.clip(self._reach.columns(piece, y[line]), 0, self.truth.width).astype(np.int64)
-        drawn = first < stop
         ends = np.repeat([[self.truth.width], [0]], len(y), axis=1)
-        np.minimum.at(ends[0], line[drawn], first[drawn])
-        np.maximum.at(ends[1], line[drawn], stop[drawn])
+        for dx, dy in self.offsets:
+            columns = self._reach.columns(piece, y[line] + dy, dx)
+            first, stop = np.clip(columns, 0, self.truth.width).astype(np.int64)
+            drawn = first < stop
+            np.minimum.at(ends[0], line[drawn], first[drawn])
+            np.maximum.at(ends[1], line[drawn], stop[drawn])
         return ends
 
     def frame(self, size: int, whole_boxes: bool = True) -> Iterator[Points]:
@@ -97,28 +158,47 @@ class Scanner:
         Without `whole_boxes`, pixels that this raster is sure not to draw may be left out unless covered.
         """
         left, right, top, bottom = self._extents()
-        for triangle, y, first, stop in covered_rows(self.truth, top, bottom):
+        for rows in zip(*(covered_rows(self.truth, top, bottom, at) for at in self.offsets), strict=True):
+            triangle, y = rows[0][0], rows[0][1] - self.offsets[0, 1]
+            first, stop = np.stack([row[2:] for row in rows], axis=1)  # of each sample
             start, end = left[triangle], right[triangle]
             if not whole_boxes and (wide := end - start > WIDE).any():
                 from_x, to_x = self._drawable(triangle[wide], y[wide])
                 start[wide], end[wide] = np.maximum(start[wide], from_x), np.minimum(end[wide], to_x)
-            start = np.minimum(start, np.where(first < stop, first, self.truth.width))
-            end = np.maximum(end, np.where(first < stop, stop, 0))
+            start = np.minimum(start, np.where(first < stop, first, self.truth.width).min(axis=0))
+            end = np.maximum(end, np.where(first < stop, stop, 0).max(axis=0))
             for line, x in expanded(start, end, size):
-                yield Points(triangle[line], x + 0.5, y[line], (first[line] <= x) & (x < stop[line]))
+                covered = [(a[line] <= x) & (x < b[line]) for a, b in zip(first, stop, strict=True)]
+                yield Points(triangle[line], x + 0.5, y[line], _by_sample(covered))
 
     def pixels(self, x: np.ndarray, y: np.ndarray, size: int) -> Iterator[Points]:
         """As `frame`, for the given pixels only."""
         _, _, top, bottom = self._extents()
         y, x = np.unique(np.stack([y, x]), axis=1)
         for triangle, pixel in expanded(np.searchsorted(y, top), np.searchsorted(y, bottom), size):
-            yield self.points(triangle, x[pixel] + 0.5, y[pixel] + 0.5)
+            yield self.centred(triangle, x[pixel] + 0.5, y[pixel] + 0.5)
+
+    def centred(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> Points:
+        """The pixels that have these centres, with all their samples."""
+        covered = [self.truth.covers(triangle, x + dx, y + dy) for dx, dy in self.offsets]
+        return Points(triangle, x, y, _by_sample(covered))
 
     def points(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> Points:
         return Points(triangle, x, y, self.truth.covers(triangle, x, y))
 
     def fragments(self, points: Points) -> Fragments:
         """Run the coverage test of every piece on its triangle's points. Only `seen` hides any."""
+        if points.covered.ndim == 1:
+            return self._tested(points)
+        triangle, x, y, covered = points
+        dx, dy = self.offsets.T[..., None]
+        samples = Points(np.broadcast_to(triangle, covered.shape), x + dx, y + dy, covered)
+        tested = zip(
+            *(self._tested(Points(*sample))[4:-1] for sample in zip(*samples, strict=True)), strict=True
+        )
+        return Fragments.of_samples(x, y, Fragments.of([*samples, *map(np.array, tested)]))
+
+    def _tested(self, points: Points) -> Fragments:
         triangle, x, y, _ = points
         hits, drawn_by, broken = np.zeros(len(x), np.int8), np.full(len(x), -1), self.lost[triangle]
         column, row = literal.floats(x), literal.floats(y)
@@ -139,3 +219,7 @@ class Scanner:
             drawn_by[drawn] = piece[drawn]
             broken[tested[~finite]] = True
         return Fragments(*points, hits, drawn_by, broken, points.covered)
+
+
+def _by_sample(covered: list[np.ndarray]) -> np.ndarray:
+    return covered[0] if len(covered) == 1 else np.array(covered)

@@ -1,15 +1,19 @@
 """Drawn values beside the truth: the columns of the error table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from precision.errors import InputError
+from precision.measuring.extents import overshoot
 from precision.measuring.fragments import Fragments
+from precision.measuring.levels import TileLevels
 from precision.measuring.truth import Truth
 from precision.numbers import literal
 from precision.numbers.value import NumberType, Value
+from precision.pipeline.samples import sample_number
 from precision.scene.case import Case
 
 STATUSES = ("ok", "nonfinite", "missed", "extra", "double", "outside")  # only a chosen point is ever outside
@@ -28,11 +32,21 @@ class Judged(NamedTuple):
 class Tile(NamedTuple):
     fragments: Fragments
     components: Sequence[Judged]
+    levels: TileLevels | None = None  # the mip levels, which are worked out when they are asked for
+
+
+def with_levels(tiles: Iterable[Tile]) -> Iterator[Tile]:
+    """The tiles, each component with the columns of its mip level as well."""
+    for tile in tiles:
+        if tile.levels is None:
+            raise InputError("mip levels need the values at helper pixels, which are not among those given")
+        pairs = zip(tile.components, tile.levels.table_columns(), strict=True)
+        yield tile._replace(components=[each._replace(columns=each.columns | more) for each, more in pairs])
 
 
 def judge(truth: Truth, index: int, fragments: Fragments, value: Value, number: NumberType) -> Judged:
     """Judge the values of one component. `value` is NaN where nothing was drawn."""
-    field, at = truth.field(index), fragments[:3]
+    field, at = truth.field(index), fragments.placed(truth.case, index)[:3]
     found = field.compare(value, number, *at)
     with np.errstate(all="ignore"):
         slide = abs(found.error) / field.slope(*at)
@@ -43,6 +57,8 @@ def judge(truth: Truth, index: int, fragments: Fragments, value: Value, number: 
         "ulps": found.ulps,
         "slide_px": slide,
     }
+    if fragments.samples:
+        columns |= {"at_x": at[1], "at_y": at[2], "overshoot": overshoot(truth.case, index, at[0], columns)}
 
     status = np.zeros(len(slide), np.int8)
     odd = np.flatnonzero(~(fragments.covered & (fragments.hits == 1) & np.isfinite(found.error)))
@@ -51,6 +67,15 @@ def judge(truth: Truth, index: int, fragments: Fragments, value: Value, number: 
     causes = [undrawn & ~covered, undrawn & ~broken, nonfinite, hits > 1, ~covered]
     status[odd] = np.select(causes, [OUTSIDE, MISSED, NONFINITE, DOUBLE, EXTRA], OK)
     return Judged(value, columns, status)
+
+
+def _masks(case: Case, fragments: Fragments) -> dict[str, np.ndarray]:
+    """The samples that were drawn and those that are truly covered, with bit n for sample n."""
+    if not (samples := fragments.samples):
+        return {}
+    bits = 1 << sample_number(samples.x, case.samples)
+    masks = {"coverage": samples.hits > 0, "true_coverage": samples.covered}
+    return {name: (bits * mask).sum(axis=0) for name, mask in masks.items()}
 
 
 def tabulate(
@@ -65,16 +90,22 @@ def tabulate(
         "x": place,
         "y": place,
         **({"visible": bool} if pixels else {}),  # a chosen point is judged in its own triangle
-        **dict.fromkeys(tiles[0].components[0].columns, float),
+        **dict.fromkeys(_masks(case, tiles[0].fragments), np.int32),
+        **{
+            name: bool if column.dtype == bool else float
+            for name, column in tiles[0].components[0].columns.items()
+        },
     }
     grid = {name: np.empty((ends[-1], count), dtype) for name, dtype in {**dtypes, "status": np.int8}.items()}
     for end in ends:
-        fragments, components = tiles.pop(0)  # and let go of it, so that memory holds one copy
+        fragments, components = tiles.pop(0)[:2]  # and let go of it, so that memory holds one copy
         rows = slice(end - len(fragments.x), end)
         where: dict[str, np.ndarray] = {
             name: getattr(fragments, name) for name in ("triangle", "visible") if name in grid
         }
-        where |= {"x": literal.floats(fragments.x), "y": literal.floats(fragments.y)}
+        where |= {"x": literal.floats(fragments.x), "y": literal.floats(fragments.y)} | _masks(
+            case, fragments
+        )
         for i, judged in enumerate(components):
             for name, column in {**where, **judged.columns, "status": judged.status}.items():
                 grid[name][rows, i] = column

@@ -1,7 +1,7 @@
 """A case run through the pipeline and judged, a tile at a time."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,9 +11,10 @@ import pandas as pd
 
 from precision.errors import InputError
 from precision.measuring.config import Config, draw
-from precision.measuring.fragments import Fragments, Points, Scanner
+from precision.measuring.fragments import Fragments, Points, Scanner, shades_samples
 from precision.measuring.judge import Judged, Tile, judge, tabulate
 from precision.measuring.kinds import described, passes_whole
+from precision.measuring.levels import TileLevels
 from precision.measuring.shading import ShaderRun
 from precision.measuring.truth import Truth
 from precision.numbers import names
@@ -63,26 +64,30 @@ class Measurement:
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
         size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(4, len(self.case.components)))
+        size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
         batches = (
             self.scanner.frame(size, whole_boxes=False)
             if pixels is None
             else self.scanner.pixels(*checked(pixels, self.case), size)
         )
-        nothing = Points(np.empty(0, int), np.empty(0), np.empty(0), np.empty(0, bool))
+        nothing = self.scanner.centred(np.empty(0, int), np.empty(0), np.empty(0))
         yield self._drawn_or_covered(next(batches, nothing))  # alone, since it sets up what the others share
         workers = min(threads(), MAX_THREADS) if self.on_arrays else 1
         yield from ahead(self._drawn_or_covered, batches, workers)
 
     def _drawn_or_covered(self, points: Points) -> Tile:
-        fragments = self.scanner.fragments(points)
-        wanted = fragments.covered | (fragments.hits > 0)
-        fragments = fragments if wanted.all() else fragments.take(np.flatnonzero(wanted))
-        return self.tile(fragments.seen(self.truth))
+        fragments = self.scanner.fragments(points).wanted().seen(self.truth)
+        return self.tile(fragments.as_shaded(self.case))
 
     def tile(self, fragments: Fragments) -> Tile:
-        return Tile(
-            fragments, [self.component(index, fragments) for index in range(len(self.case.components))]
-        )
+        return self.tile_of(fragments, self.component)
+
+    def tile_of(self, fragments: Fragments, judged: Callable[[int, Fragments], Judged]) -> Tile:
+        """A tile whose components, and their helper pixels, are `judged` by their indices."""
+        components = [judged(index, fragments) for index in range(len(self.case.components))]
+        columns = [each.columns for each in components]
+        levels = TileLevels(self.truth, self.raster, fragments, columns, lambda *at: judged(*at).columns)
+        return Tile(fragments, components, levels)
 
     def component(self, index: int, fragments: Fragments) -> Judged:
         return judge(self.truth, index, fragments, self.delivered(index, fragments), self.config.number)
@@ -100,7 +105,7 @@ class Measurement:
 
     def shade(self, index: int, fragments: Fragments) -> Value:
         """What the pipeline drew for one component, and NaN where it drew nothing."""
-        drawn = fragments.hits > 0
+        fragments, drawn = fragments.placed(self.case, index), fragments.hits > 0
         if self.case.components[index].qualifier == "shader":
             value = self.shader.result(self.case.components[index].name, fragments)
             return value if drawn.all() else where(drawn, value, np.nan)

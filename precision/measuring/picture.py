@@ -1,6 +1,7 @@
 """Faults of the picture as a whole: holes, pixels drawn twice and lost triangles.
 
 A pixel that passes from one triangle to its neighbour is no fault, and neither is a silhouette that moves.
+Under multisampling each sample is judged, and a pixel has any fault that one of its samples has.
 """
 
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import numpy as np
 
 from precision.measuring.fragments import Fragments
 from precision.measuring.truth import Truth
+from precision.pipeline.samples import slots
 
 AROUND = [(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2) if dx or dy]
 # Two silhouettes can leave a true gap thinner than a pixel, which snapping moves onto a centre.
@@ -41,13 +43,16 @@ class Canvas:
         self.pixels += visible
         self.hidden += int(np.count_nonzero(fragments.covered)) - visible
         self._drawn[fragments.triangle[fragments.hits > 0]] = True
+        if samples := fragments.samples:
+            fragments = fragments.take(np.flatnonzero((samples.hits != samples.covered).any(axis=0)))
+            fragments = fragments.each_sample()
         self._odd.append(fragments.take(np.flatnonzero(fragments.hits != fragments.covered)))
 
     def picture(self) -> Picture:
-        odd = Fragments(*map(np.concatenate, zip(*self._odd, strict=True)))
-        key = odd.y.astype(np.int64) * self.truth.width + odd.x.astype(np.int64)
-        keys, pixel = np.unique(key, return_inverse=True)
-        y, x = (v + 0.5 for v in np.divmod(keys, self.truth.width))
+        odd = Fragments.of(map(np.concatenate, zip(*(each[:-1] for each in self._odd), strict=True)))
+        key = slots(odd.x, odd.y, self.truth.case.viewport, self.truth.case.samples)
+        keys, first, pixel = np.unique(key, return_index=True, return_inverse=True)
+        x, y = odd.x[first], odd.y[first]
 
         def total(amounts: np.ndarray) -> np.ndarray:
             return np.bincount(pixel, amounts, len(keys)).astype(np.int64)
@@ -64,8 +69,10 @@ class Canvas:
 
         vanished = np.isin(pixel, holes) & ~self._drawn[odd.triangle]
         lost = np.unique(odd.triangle[undrawn & (odd.broken | vanished)]).tolist()
-        places = (np.stack([x[i], y[i]], axis=1).astype(np.int64) for i in (holes, doubles))
-        return Picture(self.pixels, self.hidden, len(holes), len(doubles), lost, *places)
+        holes, doubles = (
+            np.unique(np.array([y[i], x[i]], np.int64), axis=1)[::-1].T for i in (holes, doubles)
+        )
+        return Picture(self.pixels, self.hidden, len(holes), len(doubles), lost, holes, doubles)
 
     def _enclosed(
         self, index: np.ndarray, x: np.ndarray, y: np.ndarray, layers: np.ndarray, sign: int

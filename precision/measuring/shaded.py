@@ -21,6 +21,7 @@ from precision.numbers.enclosures.elementary import PAIRS
 from precision.numbers.enclosures.pair import from_ball
 from precision.numbers.scalar import NAN
 from precision.numbers.value import NumberType, Value
+from precision.pipeline.samples import quad_steps
 from precision.scene.case import Case, Component
 from precision.scene.shading import HIGHP, PIXEL
 
@@ -72,9 +73,8 @@ class Shaded:
 
     def pixel(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
         """The columns of `PIXEL`. Quads start at the window's origin."""
-        column, row = (np.floor(literal.floats(v)) for v in (x, y))
-        row = row + (self.shading.gl_height or 0)
-        return [x, y, 1 - 2 * (column % 2), 1 - 2 * (row % 2), self.front[triangle]]
+        steps = quad_steps(literal.floats(x), literal.floats(y), self.shading.gl_height)
+        return [x, y, *np.array(steps, float), self.front[triangle]]
 
     @cached_property
     def _quick(self) -> Program:

@@ -41,7 +41,7 @@ class ShaderRun:
         return [*self.shaded.pixel(*fragments[:3]), *self.each_input(self._varying, fragments)]
 
     def _run(self, *columns: np.ndarray) -> dict[str, Value]:
-        return dict(zip(self.graph.names, self._program(*self.inputs(Fragments(*columns))), strict=True))
+        return dict(zip(self.graph.names, self._program(*self.inputs(Fragments.of(columns))), strict=True))
 
     def result(self, name: str, fragments: Fragments) -> Value:
         return self._results(*fragments)[name]

@@ -1,6 +1,7 @@
 """Runs of pixels: listing them, and cutting the lists into batches that fit in memory."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -27,11 +28,16 @@ def expanded(first: np.ndarray, stop: np.ndarray, size: int) -> Iterator[tuple[n
         yield i, first[i] + counting(lengths[batch])
 
 
-def covered_rows(truth: Outlines, top: np.ndarray, bottom: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
-    """Each triangle's rows from `top` to `bottom`: the triangle, y, and its true span's first and stop."""
+def covered_rows(
+    truth: Outlines, top: np.ndarray, bottom: np.ndarray, offset: Any = (0, 0)
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """Each triangle's rows from `top` to `bottom`: the triangle, y, and its true span's first and stop.
+
+    A pixel is tested at `offset` from its centre.
+    """
     for triangle, row in expanded(top, bottom, 2**16):
-        y = row + 0.5
-        yield triangle, y, *np.clip(truth.spans(triangle, np.full(len(y), 0.5), y), 0, truth.width)
+        x, y = np.full(len(row), 0.5 + offset[0]), row + (0.5 + offset[1])
+        yield triangle, y, *np.clip(truth.spans(triangle, x, y), 0, truth.width)
 
 
 def covered_pixels(truth: Outlines) -> int:

@@ -1,15 +1,18 @@
 """Whether the error shows: tiles from any rasterizer boiled down to a verdict. See docs/verdict.md."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from precision.measuring.findings import Lost, Suspect
 from precision.measuring.judge import Tile
 from precision.measuring.kinds import over_floor, purposes
+from precision.measuring.level_tally import LevelTally, is_noticed
+from precision.measuring.levels import textures
+from precision.measuring.overshoot import OvershootTally, Surfaces
 from precision.measuring.picture import Canvas, Picture
-from precision.measuring.tally import AttributeSummary, Tally
+from precision.measuring.tally import AttributeSummary, MipLevel, Tally
 from precision.measuring.texels import FULL_SIZE
 from precision.measuring.truth import Truth
 
@@ -64,6 +67,8 @@ def summarize(
     case, canvas = truth.case, Canvas(truth)
     judged_as = purposes(case)
     tallies = [Tally(truth, index, purpose, threshold_px) for index, purpose in enumerate(judged_as)]
+    levels, surfaces = [LevelTally(case, indices) for indices in textures(case).values()], Surfaces(case)
+    overshoots = [OvershootTally(surfaces, *each) for each in enumerate(judged_as) if case.samples > 1]
     seen = np.zeros(len(case), bool) if whole_frame else truth.drawable.copy()
     for tile in tiles:
         fragments = tile.fragments
@@ -74,13 +79,40 @@ def summarize(
         errors, truths = ([judged.columns[name] for judged in tile.components] for name in ("error", "truth"))
         minified = _minified(truth, tile)
         for tally, over in zip(tallies, over_floor(judged_as, errors, truths), strict=True):
+            if fragments.samples:
+                _spare_extrapolated(truth, tile, tally.index, over)
             tally.add(tile, counted, over, minified.get(tally.purpose.attribute))
+        for overshoot in overshoots:
+            overshoot.add(tile, counted)
+        for level in levels:
+            level.add(tile)
     empty: dict[str, list[int]] = {}
     for triangle, reason in zip(np.flatnonzero(~seen), truth.why_empty(np.flatnonzero(~seen)), strict=True):
         empty.setdefault(reason, []).append(int(triangle))
     picture = canvas.picture()
     attributes = [tally.summary(_picture_faults(picture)) for tally in tallies]
+    for overshoot in overshoots:
+        if found := overshoot.summary():
+            a = replace(attributes[overshoot.index], overshoot=found)
+            attributes[overshoot.index] = a.showing("overshoot", found.strays, found.worst_stray)
+    for level in levels:
+        index = max(level.indices, key=lambda i: getattr(attributes[i].excess, "worst", 0))
+        attributes[index] = _with_level(attributes[index], level.summary(), threshold_px)
     return Summary(threshold_px, attributes, picture, len(case), empty)
+
+
+def _spare_extrapolated(truth: Truth, tile: Tile, index: int, over: np.ndarray) -> None:
+    """Clear `over` for slides outside their triangle. There is no picture there to slide, only overshoot."""
+    rows = tile.fragments.at_edges()
+    rows = rows[(over[rows] >= 1) & ~np.isnan(tile.components[index].columns["slide_px"][rows])]
+    over[rows[~truth.covers(*tile.fragments.take(rows).placed(truth.case, index)[:3])]] = 0
+
+
+def _with_level(a: AttributeSummary, level: MipLevel | None, threshold_px: float) -> AttributeSummary:
+    a = replace(a, level=level)
+    # Whoever allows a longer slide than usual, or a larger error, allows what that does to the level.
+    counts = a.seen_slide and (threshold_px <= VISIBLE_SLIDE_PX or "slide" in a.shows)
+    return a.showing("level", level.wrong, level.error) if counts and level and is_noticed(level) else a
 
 
 def _minified(truth: Truth, tile: Tile) -> dict[str, np.ndarray]:

@@ -6,7 +6,8 @@ under its status. A worst value is a maximum over those samples, not a bound.
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -66,11 +67,40 @@ class Constant:
 
 
 @dataclass(frozen=True)
+class Overshoot:
+    """The multisampled pixels at which a value is extrapolated outside its vertices' range."""
+
+    pixels: int
+    worst: Spot  # how far outside
+    texels: float | None  # that, at the texture's size
+    vertex_range: tuple[float, float]  # of that spot's triangle
+    strays: int  # pixels on which it shows, being far outside the range of a whole surface
+    worst_stray: Spot | None
+
+
+@dataclass(frozen=True)
+class MipLevel:
+    """The level that a sampler picks for a texture coordinate, within those that a texture of `size` has."""
+
+    size: int
+    derivatives: str  # "coarse" or "fine"
+    pixels: int
+    error: Spot | None  # in levels, against the same quads with no rounding
+    budget: dict[str, float] | None  # each cause's signed part in it there, before the level is clamped
+    wrong: int  # pixels on which it is over ¼
+    nan: int  # pixels with no level, since a value in their quad is NaN or infinite
+    horizon: int  # pixels whose quad reaches past the horizon
+    horizon_error: Spot | None  # of their true level against the true gradient's, both unclamped
+    centroid_error: Spot | None  # what `centroid` alone does to the level
+    centroid_wrong: int  # pixels on which that is over ¼
+
+
+@dataclass(frozen=True)
 class AttributeSummary:
     name: str
     qualifier: str
     purpose: Purpose
-    shows: list[str]  # among `REASONS`, then "lost" and "holes" of the picture; empty if nothing shows
+    shows: list[str]  # `REASONS`, "lost" and "holes" of the picture, "overshoot" or "level"
     faults: dict[str, int]  # on how many pixels, for each of `REASONS` that holds
     spots: dict[str, Spot]  # and one of those pixels
     excess: Spot | None  # how many times too large the worst slide or changed constant is; 1 shows
@@ -87,6 +117,8 @@ class AttributeSummary:
     cause: Cause | None = None  # of what shows
     other_roundings: OtherRoundings | None = None
     banding: Banding | None = None  # of a shader's result whose error shows
+    overshoot: Overshoot | None = None
+    level: MipLevel | None = None  # of a whole texture coordinate, with the component that slides most
 
     @property
     def kind(self) -> str:
@@ -96,9 +128,16 @@ class AttributeSummary:
     def floor(self) -> float:
         return self.purpose.floor
 
+    def showing(self, reason: str, pixels: int, spot: Spot | None) -> "AttributeSummary":
+        """This summary with one more reason for which it shows, if there is a `spot`."""
+        if spot is None:
+            return self
+        faults, spots = self.faults | {reason: pixels}, self.spots | {reason: spot}
+        return replace(self, shows=[*self.shows, reason], faults=faults, spots=spots)
 
-def budget_at(columns: Columns, row: int) -> dict[str, float]:
-    return {c.removeprefix("error_"): float(columns[c][row]) for c in columns if c.startswith("error_")}
+
+def budget_at(columns: Columns, row: int, prefix: str = "error_") -> dict[str, float]:
+    return {c.removeprefix(prefix): float(columns[c][row]) for c in columns if c.startswith(prefix)}
 
 
 def largest_cause(budget: Mapping[str, float]) -> str | None:
@@ -112,6 +151,7 @@ class Tally:
 
     def __init__(self, truth: Truth, index: int, purpose: Purpose, threshold_px: float) -> None:
         self.index, self.component, self.field = index, truth.case.components[index], truth.field(index)
+        self.truth = truth
         self.purpose, self.threshold_px, self.given = purpose, threshold_px, self.component.given
         limit = EXACT_QUANTILES // (len(QUANTITIES) * len(truth.case.components))
         self.quantiles = {name: Quantiles(limit) for name in QUANTITIES}
@@ -133,10 +173,14 @@ class Tally:
     def add(self, tile: Tile, counted: np.ndarray, over: np.ndarray, minified: np.ndarray | None) -> None:
         """Add the `counted` fragments, whose errors are `over` times the floor."""
         fragments, (value, columns, status) = tile.fragments, tile.components[self.index]
-        at, given = list(fragments[:3]), self.given[fragments.triangle]
+        at, given = list(fragments.placed(self.truth.case, self.index)[:3]), self.given[fragments.triangle]
         counted, drawn = counted & given, given & ((status == OK) | (status == DOUBLE))
         if self.order:
-            self.order.add(*(v[drawn] for v in (*at, fragments.visible, columns["value"])))
+            ordered, visible = drawn, fragments.visible
+            if fragments.samples:  # the depth in the table is that of the centre
+                ordered = drawn & self.truth.covers(*fragments[:3])
+                visible = self.truth.visibility.sees(*fragments[:3], ordered)
+            self.order.add(*(v[ordered] for v in (*fragments[:3], visible, columns["value"])))
         if len(odd := np.flatnonzero(counted & (status == NONFINITE))):
             # Beyond its triangle a finite value may have no truth, and that is no fault.
             status, beyond = status.copy(), odd[~fragments.covered[odd] & value[odd].finite()]
@@ -169,15 +213,15 @@ class Tally:
             known = ~np.isnan(size)
             if known.any():
                 self.quantiles[name].add(size[known])
-                if (row := _keep_worst(self.worst, name, size, at)) is not None:
+                if (row := keep_worst(self.worst, name, size, at)) is not None:
                     self.budgets[name] = budget_at(columns, row)
 
     def _add_slides(self, columns: Columns, at: Sequence[np.ndarray], over: np.ndarray) -> None:
         slide = columns["slide_px"]
         times = excess(over, columns["error"], columns["truth"], slide, self.threshold_px)
-        _keep_worst(self.worst, "excess", times, at)
+        keep_worst(self.worst, "excess", times, at)
         if over.max() >= 1:
-            _keep_worst(self.worst, "seen_slide", np.where(over >= 1, slide, np.nan), at)
+            keep_worst(self.worst, "seen_slide", np.where(over >= 1, slide, np.nan), at)
             self._fault("slide", (times >= 1) & ~np.isnan(slide), at, slide)
             self._fault("constant", (times >= 1) & np.isnan(slide), at, abs(columns["error"]))
 
@@ -210,7 +254,7 @@ class Tally:
     ) -> None:
         if mask.any():
             self.faults[reason] += int(np.count_nonzero(mask))
-            _keep_worst(self.spots, reason, np.where(mask, size, np.nan), at)
+            keep_worst(self.spots, reason, np.where(mask, size, np.nan), at)
 
     def summary(self, picture_faults: list[str]) -> AttributeSummary:
         counts, size, worst = self.counts, self.component.texture_size, self.worst
@@ -257,7 +301,9 @@ class Tally:
         )
 
 
-def _keep_worst(worst: dict[str, Spot], name: str, size: np.ndarray, at: Sequence[np.ndarray]) -> int | None:
+def keep_worst(
+    worst: dict[Any, Spot], name: object, size: np.ndarray, at: Sequence[np.ndarray]
+) -> int | None:
     """Put the largest of `size` under `name` if it is the worst so far, and then return its row."""
     largest = np.fmax.reduce(size)
     if not largest > (worst[name].worst if name in worst else -1):

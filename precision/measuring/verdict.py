@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Protocol
 
-from precision.measuring.causes import cause_at, why_lost
+from precision.measuring.causes import cause_at, level_budget, why_lost
 from precision.measuring.config import Config
-from precision.measuring.findings import OtherRoundings
+from precision.measuring.findings import Cause, OtherRoundings
 from precision.measuring.judge import Tile
 from precision.measuring.measurement import Measurement, Pixels
 from precision.measuring.roundings import Resample
@@ -74,10 +74,16 @@ def _with_causes(summary: Summary, measurement: Measurement) -> Summary:
     attributes = list(summary.attributes)
     for index in summary.worst_first()[:EXPLAINED]:
         a = attributes[index]
+        if "level" in a.spots and a.level and not a.level.budget:
+            budget = level_budget(measurement, a.purpose.attribute, a.spots["level"])
+            attributes[index] = a = replace(a, level=replace(a.level, budget=budget))
         # A wrong winner lies between two surfaces, which one triangle's budget cannot tell.
         if spot := next((spot for reason, spot in a.spots.items() if reason != "depth"), None):
-            cause = cause_at(measurement, index, spot)
-            stage = cause.stage if cause and cause.stage != "vertex" else None
+            extrapolated = spot is a.spots.get("overshoot")
+            cause = (
+                Cause("extrapolation", False, None) if extrapolated else cause_at(measurement, index, spot)
+            )
+            stage = cause.stage if cause and cause.stage not in ("vertex", "extrapolation") else None
             attributes[index] = replace(a, cause=cause, largest_cause=a.largest_cause if a.budget else stage)
     lost = [why_lost(measurement, triangle) for triangle in summary.picture.lost[:EXPLAINED]]
     return replace(summary, attributes=attributes, lost=lost)

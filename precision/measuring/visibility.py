@@ -13,6 +13,7 @@ import numpy as np
 from precision.measuring.integers import integers, ratios
 from precision.measuring.outlines import Outlines
 from precision.measuring.spans import covered_rows, expanded
+from precision.pipeline.samples import sample_offsets
 
 BATCH = 2**17  # fragments at a time
 POINT_COST = 4  # testing a triangle at a lone point costs as much as this many pixels of a whole frame
@@ -33,7 +34,7 @@ class Visibility:
     def __init__(self, truth: Outlines) -> None:
         self.truth, case = truth, truth.case
         self.opaque = ~case.per_triangle("blend")
-        self._frame: Stack | None = None
+        self._frames: dict[tuple[float, float], Stack] = {}  # by the offset from the pixels' centres
         self._point_tests = 0
 
     @cached_property
@@ -62,18 +63,25 @@ class Visibility:
         return result
 
     def at(self, x: np.ndarray, y: np.ndarray) -> Stack:
-        """What covers each point. Once enough pixel centres are asked for, the whole frame is resolved."""
+        """What covers each point. Once enough pixels are asked for, the whole frame is resolved."""
         column, row = x.astype(np.int64), y.astype(np.int64)
         if not len(x):
             return Stack(column, row)
-        if (x == column + 0.5).all() and (y == row + 0.5).all():
-            if self._frame is None and self._frame_pays(y):
-                self._frame = self._resolve(self._covered_pixels(), self.truth.width * self.truth.height)
-            if self._frame is not None:
+        dx, dy = offset = x[0] % 1 - 0.5, y[0] % 1 - 0.5
+        in_frame = column.max() < self.truth.width and row.max() < self.truth.height
+        if in_frame and (x == column + (0.5 + dx)).all() and (y == row + (0.5 + dy)).all():
+            if offset not in self._frames and self._is_sampled(offset) and self._frame_pays(y):
+                pixels = self.truth.width * self.truth.height
+                self._frames[offset] = self._resolve(self._covered_pixels(offset), pixels)
+            if frame := self._frames.get(offset):
                 pixel = row * self.truth.width + column
-                return Stack(self._frame.front[pixel] - 1, self._frame.layers[pixel])
+                return Stack(frame.front[pixel] - 1, frame.layers[pixel])
         found = self._resolve(self._covered_points(x, y), len(x))
         return Stack(found.front - 1, found.layers)
+
+    def _is_sampled(self, offset: tuple[float, float]) -> bool:
+        patterns = (sample_offsets(self.truth.case.samples, upward) for upward in (False, True))
+        return any(list(offset) in pattern.tolist() for pattern in patterns)
 
     def _frame_pays(self, y: np.ndarray) -> bool:
         left, right, top, bottom = self.truth.boxes
@@ -81,11 +89,11 @@ class Visibility:
         self._point_tests += int((above[bottom] - above[top]).sum())
         return bool(POINT_COST * self._point_tests > ((right - left) * (bottom - top)).sum())
 
-    def _covered_pixels(self) -> Iterator[Covered]:
-        for triangle, y, first, stop in covered_rows(self.truth, *self.truth.rows()):
+    def _covered_pixels(self, offset: tuple[float, float]) -> Iterator[Covered]:
+        for triangle, y, first, stop in covered_rows(self.truth, *self.truth.rows(), offset):
             start = y.astype(np.int64) * self.truth.width
             for line, column in expanded(first, stop, BATCH):
-                yield start[line] + column, triangle[line], column + 0.5, y[line]
+                yield start[line] + column, triangle[line], column + (0.5 + offset[0]), y[line]
 
     def _covered_points(self, x: np.ndarray, y: np.ndarray) -> Iterator[Covered]:
         left, right, top, bottom = self.truth.boxes

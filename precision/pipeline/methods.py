@@ -106,9 +106,10 @@ def set_up_planes(t: Corners, settings: Settings) -> Planes:
     if anchor == "origin":
         top, bottom = (plane._replace(value=plane.at(-t.x[i], -t.y[i])) for plane in (top, bottom))
         return Planes(top, bottom, 0, 0, settings)
-    if anchor == "first_pixel":
-        top, bottom = (at_first_pixel(plane, t.x[i], t.y[i]) for plane in (top, bottom))
-        return Planes(top, bottom, 0.5, 0.5, settings)
+    if anchor in ("first_pixel", "corner"):
+        start = 0.5 if anchor == "first_pixel" else 0
+        top, bottom = (at_first_pixel(plane, t.x[i], t.y[i], start) for plane in (top, bottom))
+        return Planes(top, bottom, start, start, settings)
     return Planes(top, bottom, t.x[i], t.y[i], settings)
 
 
@@ -173,10 +174,7 @@ def unclipped(method: Method) -> Method:
 
     Its corners hold the clip x, y and w of the whole triangle, never clipped, projected or snapped. Its point
     is the pixel's x/w and y/w, from −1 to 1. Which pixels are drawn is decided as for any other method.
-
-    Example
-    -------
-    Put ``@pr.unclipped`` above ``def shade(t, x, y):``, and pass ``method=shade``.
+    See docs/own-rasterizer.md.
     """
     method.unclipped = True  # type: ignore[attr-defined]
     return method

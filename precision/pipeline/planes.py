@@ -30,9 +30,9 @@ def plane_through(xs: Triple, ys: Triple, values: Triple, anchor: int, gradients
     return Plane(ddx, ddy, values[i])
 
 
-def at_first_pixel(plane: Plane, x0: Value, y0: Value) -> Plane:
-    """A plane moved from (x0, y0) to start at the centre of pixel (0, 0), however far away that is."""
-    first_value = plane.value - (plane.ddx * (x0 - 0.5) + plane.ddy * (y0 - 0.5))
+def at_first_pixel(plane: Plane, x0: Value, y0: Value, start: float) -> Plane:
+    """A plane moved from (x0, y0) to the point (start, start) of pixel (0, 0), however far away that is."""
+    first_value = plane.value - (plane.ddx * (x0 - start) + plane.ddy * (y0 - start))
     return plane._replace(value=first_value)
 
 
@@ -61,5 +61,7 @@ class Planes(NamedTuple):
 
     def attribute(self, x: Value, y: Value) -> Value:
         top, bottom = self.at(x, y)
+        if self.settings.sample_w == "centre":
+            _, bottom = self.at(floor(x) + 0.5, floor(y) + 0.5)
         attribute = divided(top, bottom, self.settings.pixel_divide)
         return attribute

@@ -44,6 +44,7 @@ _LLVMPIPE: Options = {
     "vertex_order": "winding",
     "gradients": "scaled_edges",
     "pixel_divide": "reciprocal",
+    "sample_w": "centre",
 }
 
 _SOFTPIPE: Options = {

@@ -110,9 +110,9 @@ class Raster:
             return self._cover(x, y, group=piece)
         # Hardware tests snapped positions in integers wide enough never to round. Up to 2²⁵, so is float64.
         inside, wide = np.zeros(len(piece), bool), np.ones(len(piece), bool)
-        if x.dtype == y.dtype == np.float64 and not (np.any(2 * x % 1) or np.any(2 * y % 1)):
+        if x.dtype == y.dtype == np.float64 and (point_bits := _fraction_bits(x, y)):
             inside = self._cover_in_float64(x, y, group=piece)[0]
-            wide = (self._reach > 2.0 ** (25 - max(bits, 1)))[piece]
+            wide = (self._reach > 2.0 ** (25 - max(bits, point_bits)))[piece]
         if wide.any():
             inside[wide] = self._cover_exactly.pairs(x[wide], y[wide], group=piece[wide])[0] == 1
         return inside, np.ones(len(piece), bool)
@@ -181,6 +181,12 @@ class Raster:
         if len(results) != 1 or not isinstance(results[0], Value):
             raise InputError("a method returns one number per pixel, not a tuple or a condition")
         return results[0]
+
+
+def _fraction_bits(*coordinates: np.ndarray) -> int | None:
+    """1 for pixel centres, 4 for samples, and None for any finer points."""
+    scaled = ((bits, [2**bits * v for v in coordinates]) for bits in (1, 4))
+    return next((bits for bits, steps in scaled if all((v == np.floor(v)).all() for v in steps)), None)
 
 
 class UnclippedRaster(Raster):

@@ -18,6 +18,7 @@ from precision.pipeline.vertices import Triangles
 
 
 def rasterize(triangles: Triangles, frame: Frame, settings: Settings) -> Raster:
+    settings = settings.for_samples(frame.samples)
     if settings.method == "homogeneous":
         return UnclippedRaster(triangles, frame, settings)
     if settings.method == "unsplit":

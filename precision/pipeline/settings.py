@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
@@ -26,7 +26,7 @@ MAX_SUBPIXEL_BITS = 32
 CHOICES: dict[str, tuple[Any, ...]] = {
     "transform": ("chain", "premultiplied", "premultiplied64", "camera-relative"),
     "slivers": ("refined", "plain"),
-    "anchor": (0, 1, 2, "origin", "first_pixel"),
+    "anchor": (0, 1, 2, "origin", "first_pixel", "corner"),
     "mix_from": ("inside", "outside", "nearer", "first"),
     "mix": ("difference", "weighted"),
     "carry_weight": (True, False),
@@ -49,6 +49,8 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "pixel_divide": ("quotient", "reciprocal"),
     "weight_as": ("denominator", "varying"),
     "depth_as_varying": (True, False),
+    "sample_w": ("own", "centre"),
+    "derivatives": ("coarse", "fine"),
 }
 
 
@@ -61,6 +63,7 @@ class Frame:
     y_up: bool = True
     zero_to_one: bool = False  # the depth range; otherwise it is −w ≤ z ≤ w
     provoking: int = 2  # the vertex that gives a flat value
+    samples: int = 1  # in each pixel
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ class Settings:
     slivers: str = (
         "refined"  # "refined" corrects the weights of a very thin piece, whose edge functions cancel
     )
-    anchor: int | str = 0  # the vertex that plane equations start from, "origin" or "first_pixel"
+    anchor: int | str = 0  # the vertex that plane equations start from, "origin", "first_pixel" or "corner"
 
     planes: tuple[str, ...] = FRUSTUM  # clipped against in this order; "w" is w ≥ epsilon
     guard_band: Any = 1  # the four side planes lie at ±guard_band·w
@@ -105,6 +108,10 @@ class Settings:
     pixel_divide: str = "quotient"  # top/bottom, or "reciprocal": top·(1/bottom)
     weight_as: str = "denominator"  # k/w stands in for 1/w, or k is one more "varying" to divide by
     depth_as_varying: bool = True  # whether window depth is rounded to the varyings' type too
+    sample_w: str = "own"  # "centre" divides a centroid or sample value by its pixel centre's 1/w: wrong
+    derivatives: str = (
+        "coarse"  # the mip level is one for a quad, or "fine": from each pixel's row and column
+    )
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -140,6 +147,13 @@ class Settings:
     @property
     def method_name(self) -> str:
         return self.method if isinstance(self.method, str) else getattr(self.method, "__name__", "custom")
+
+    def for_samples(self, count: int) -> "Settings":
+        """Under multisampling, what began at the first pixel's centre begins at its corner."""
+        if count == 1:
+            return replace(self, sample_w="own")
+        anchor = "corner" if self.anchor == "first_pixel" else self.anchor
+        return replace(self, anchor=anchor, snap_origin="corner")
 
     def describe(self) -> dict[str, Any]:
         """Every setting as plain JSON data."""

@@ -51,8 +51,8 @@ def test_each_setting_of_the_profile_is_needed(device, options):
     number = options["number"]
     flipped = number.removesuffix(":ftz") if number.endswith(":ftz") else f"{number}:ftz"
     changes = {name: defaults[name] for name in PROFILES[device.name]} | {"number": flipped}
-    # These need a camera or a rarer triangle, or depend on the build.
-    for name in ("fuse_transform", "planes_visited", "snap_origin", "snap_rounding"):
+    # These need a camera, many samples or a rarer triangle, or depend on the build.
+    for name in ("fuse_transform", "planes_visited", "snap_origin", "snap_rounding", "sample_w"):
         changes.pop(name, None)
     changes["subpixel_bits"] = 9
     if ":fma" not in number:

@@ -27,7 +27,7 @@ def measurement(positions, viewport, **options):
 
 def wanted(measurement, whole_boxes):
     tiles = map(measurement.scanner.fragments, measurement.scanner.frame(2**16, whole_boxes))
-    rows = np.concatenate([np.stack(tile, axis=1) for tile in tiles])
+    rows = np.concatenate([np.stack(tile[:-1], axis=1) for tile in tiles])
     return rows[(rows[:, 3] == 1) | (rows[:, 4] > 0)]
 
 

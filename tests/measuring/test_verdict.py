@@ -79,7 +79,8 @@ def test_an_ordinary_room_shows_on_a_rasterizer_that_snaps_a_vertex_behind_the_e
 @pytest.mark.parametrize(("name", "options", "reason"), SCENES["SYMPTOMS"])
 def test_no_known_symptom_is_missed(name, options, reason):
     summary = pr.summary(ROOT / "examples" / f"{name}.toml", **options)
-    assert (summary.verdict, summary.shows) == ("shows", [reason])
+    coarse = "float16" in options.values() or "gles-mediump" in options.values()  # so derivatives suffer too
+    assert (summary.verdict, summary.shows) == ("shows", [reason] + ["level"] * coarse)
 
 
 @pytest.mark.parametrize(

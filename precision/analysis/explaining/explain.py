@@ -13,16 +13,20 @@ import numpy as np
 from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
 from precision.analysis.explaining.naming import PipelineNames
 from precision.analysis.explaining.operations import Account, Operation, Steps
+from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.analysis.explaining.recording import Recording
 from precision.errors import InputError, unknown
 from precision.graph.following import faults_on
 from precision.measuring.budget import Budget
+from precision.measuring.causes import levels_at
 from precision.measuring.config import Config
-from precision.measuring.fragments import Points, Scanner
+from precision.measuring.fragments import Fragments, Points, Scanner, shades_samples
 from precision.measuring.judge import STATUSES
+from precision.measuring.levels import textures
 from precision.measuring.measurement import CaseLike, Measurement, as_case
 from precision.measuring.tally import budget_at
 from precision.numbers.literal import nearest_float
+from precision.pipeline.samples import sample_number
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Coverage:
     cause: str  # the stage from which on it is drawn as often as it finally is
     hits: dict[str, int]  # how often it is drawn: in truth, and after each stage
     edge_distance_px: float  # from its centre to the nearest true edge or depth limit
+    sample: int | None = None  # in a multisampled pixel, all this is of the first sample that is wrong
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Explanation:
     faults: list[int]  # the operation that first left the finite numbers, then any later one that made a NaN
     cuts: dict[str, str]  # the vertices that the clipper made
     coverage: Coverage | None
+    sampled: Sampled | None  # under multisampling
+    mip: Mip | None  # of a texture coordinate that was drawn
 
 
 @overload
@@ -100,39 +107,60 @@ def explanations(
     chosen = [i for i, c in enumerate(case.components) if attribute in (None, c.name, c.attribute)]
     if not chosen:
         raise unknown("attribute", attribute, [c.name for c in case.components])
-    here = [int(t) for tile in measurement.tiles([pixel]) for t in tile.fragments.triangle]
+    here = list({int(t): None for tile in measurement.tiles([pixel]) for t in tile.fragments.triangle})
     if triangle is not None and not (isinstance(triangle, Integral) and triangle in here):
         others = f"try {', '.join(map(str, here[:8]))}" if here else "nor does any other"
         raise InputError(
             f"triangle {triangle} neither covers nor draws pixel {pixel[0]},{pixel[1]}; {others}"
         )
     wanted = {case.components[i].name for i in chosen}
-    case = replace(case, components=tuple(case.components[i] for i in case.with_inputs(chosen)))
+    kept = [case.components[i] for i in case.with_inputs(chosen)]
+    if shades_samples(case):  # which the components that are left out may be the cause of
+        kept = [c if c.sampling == "centre" else replace(c, sampling="sample") for c in kept]
+    case = replace(case, components=tuple(kept))
     alone = {t: case.take(t) for t in (here if triangle is None else [triangle])}
     return [
         explanation
         for t, one in alone.items()
         if one.components
-        for explanation in _explain_triangle(Budget(Measurement(one, measurement.config)), t, *pixel)
+        for explanation in _explain_triangle(
+            measurement, Budget(Measurement(one, measurement.config)), t, pixel
+        )
         if explanation.attribute in wanted
     ]
 
 
-def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> Iterator[Explanation]:
-    measurement, x, y = budget.measurement, column + 0.5, row + 0.5
-    points = measurement.scanner.points(np.array([0]), np.array([x]), np.array([y]))
-    fragments = measurement.scanner.fragments(points)
+def _explain_triangle(
+    whole: Measurement, budget: Budget, triangle: int, pixel: tuple[int, int]
+) -> Iterator[Explanation]:
+    """Each component, at each of the pixel's samples if the shader runs at each."""
+    case, scanner = budget.measurement.case, budget.measurement.scanner
+    points = scanner.centred(np.array([0]), *np.add(pixel, 0.5)[:, None])
+    fragments = scanner.fragments(points).as_shaded(case)
+    named = {c.attribute for c in case.components} & textures(whole.case).keys()
+    levels = {name: levels_at(whole, name, triangle, pixel) for name in named if fragments.hits.any()}
+    for row in range(len(fragments.x)):
+        found = _explain_fragment(budget, triangle, fragments.take(np.array([row])))
+        for c, explanation in zip(case.components, found, strict=True):
+            has_level = c.attribute in levels and fragments.hits[row]
+            yield replace(explanation, mip=Mip.of(levels[c.attribute], row)) if has_level else explanation
+
+
+def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> Iterator[Explanation]:
+    measurement, samples = budget.measurement, fragments.each_sample()
+    case, wrong = measurement.case, samples.take(np.flatnonzero(samples.hits != samples.covered)[:1])
     drawn, recording = fragments.hits[0] > 0, Recording(budget)
     attributes = [component.name for component in measurement.case.components]
     if drawn:
         lasts = [
-            None if whole else recording.shade(i, fragments) for i, whole in enumerate(measurement.whole)
+            None if whole else recording.shade(i, fragments.placed(case, i))
+            for i, whole in enumerate(measurement.whole)
         ]
     else:
-        spoiler = recording.spoiler(x, y) if fragments.broken[0] else None
+        spoiler = recording.spoiler(float(wrong.x[0]), float(wrong.y[0])) if wrong.broken.any() else None
         lasts = [spoiler and faults_on(spoiler, recording.run)[0]] * len(attributes)
     names = PipelineNames(recording.nodes, recording.run)
-    coverage = _coverage(budget, points) if fragments.hits[0] != fragments.covered[0] else None
+    coverage = _coverage(budget, Points(*wrong[:4])) if len(wrong.x) else None
 
     for index, (attribute, last) in enumerate(zip(attributes, lasts, strict=True)):
         judged = budget.split(index, fragments, measurement.component(index, fragments))
@@ -144,8 +172,8 @@ def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> I
         yield Explanation(
             triangle,
             attribute,
-            int(column),
-            int(row),
+            int(fragments.x[0]),
+            int(fragments.y[0]),
             STATUSES[judged.status[0]],
             **{name: cells[name] for name in ("value", "truth", "error", "ulps", "slide_px")},
             method=cells["error_method"],
@@ -156,6 +184,8 @@ def _explain_triangle(budget: Budget, triangle: int, column: int, row: int) -> I
             faults=steps.faults,
             cuts=names.legend(steps.effects),
             coverage=coverage,
+            sampled=Sampled.of(fragments, case.samples, cells),
+            mip=None,
         )
 
 
@@ -175,4 +205,6 @@ def _coverage(budget: Budget, points: Points) -> Coverage:
     x, y, shares = Fraction(points.x[0]), Fraction(points.y[0]), truth.shares[0]
     lines = [*shares, truth.near[0] @ shares, truth.far[0] @ shares]
     squares = [(a * x + b * y + c) ** 2 / (a * a + b * b) for a, b, c in lines if a or b]
-    return Coverage(cause, hits, math.sqrt(nearest_float(min(squares, default=math.inf))))
+    count = measurement.case.samples
+    sample = int(sample_number(points.x, count)[0]) if count > 1 else None
+    return Coverage(cause, hits, math.sqrt(nearest_float(min(squares, default=math.inf))), sample)

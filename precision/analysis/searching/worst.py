@@ -1,7 +1,7 @@
 """`pr.worst`: try many frames near a case, and keep the one whose error shows most."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -34,8 +34,10 @@ class Motion:
     steps: int
 
     def frames(self, triangles: Any = slice(None)) -> Iterator[Measurement]:
+        """With one sample in a pixel, since swim follows points of a surface wherever they fall."""
         for step in range(self.steps + 1):
-            yield Measurement(self.near.at(self.end * step // self.steps, triangles), self.config)
+            case = self.near.at(self.end * step // self.steps, triangles)
+            yield Measurement(replace(case, samples=1), self.config)
 
 
 @dataclass(frozen=True)

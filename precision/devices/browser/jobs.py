@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from precision.devices.device import require_one_sample
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.scene.case import Case
 
@@ -48,6 +49,7 @@ def imitations(case: Case) -> dict[str, str]:
 
 class Job(Submission):
     def __init__(self, case: Case, shader: Shader = PASS_ON) -> None:
+        require_one_sample(case, "a browser")
         super().__init__(case)
         frame = self.frame
         self._state = {

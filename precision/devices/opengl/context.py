@@ -9,6 +9,7 @@ from precision.errors import InputError
 
 SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "basic render")
 LOWER_LEFT, MINUS_ONE_TO_ONE, ZERO_TO_ONE = 0x8CA1, 0x935E, 0x935F
+SAMPLES = 0x80A9
 
 
 def _ways() -> Iterator[dict[str, Any]]:
@@ -54,6 +55,15 @@ def _find_context(driver: str | None) -> Any:
 
 def has_clip_control(context: Any) -> bool:
     return bool(context.version_code >= 450 or "GL_ARB_clip_control" in context.extensions)
+
+
+def samples_in_target(context: Any) -> int:
+    get_integer = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.c_void_p)(
+        context.mglo._context.load("glGetIntegerv")
+    )
+    samples = ctypes.c_int()
+    get_integer(SAMPLES, ctypes.byref(samples))
+    return max(samples.value, 1)
 
 
 def set_depth_range(context: Any, zero_to_one: bool) -> None:

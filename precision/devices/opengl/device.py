@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,9 @@ from precision.errors import InputError
 from precision.scene.case import Case
 
 MESA_DRIVERS = ("llvmpipe", "softpipe")
+STANDARD_SAMPLES = (
+    "This device is taken to have the standard sample positions, and Direct3D's rule for centroid."
+)
 
 
 class OpenGL(Device):
@@ -36,7 +39,7 @@ class OpenGL(Device):
             command, stdin=pipe, stdout=pipe, stderr=self._log, env=environment
         )
         try:
-            self.renderer, self.version, self.has_clip_control = self._ask()
+            self.renderer, self.version, self.has_clip_control, self.has_derivatives = self._ask()
         except BaseException:
             self.close()
             raise
@@ -57,7 +60,10 @@ class OpenGL(Device):
         return reply
 
     def drawings(self, case: Case) -> Iterator[Drawing]:
-        given = Submission(case)
+        return self.with_derivatives(case, ())
+
+    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[Drawing]:
+        given = Submission(case, indices)
         position = given.position.copy()
         if given.frame.zero_to_one and not self.has_clip_control:
             with np.errstate(all="ignore"):
@@ -69,7 +75,10 @@ class OpenGL(Device):
             yield given.drawing(painted._replace(triangle=order[painted.triangle]))
 
     def notes(self, case: Case) -> list[str]:
-        return [NO_CLIP_CONTROL] if case.depth_range == "zero-to-one" and not self.has_clip_control else []
+        imitated = case.depth_range == "zero-to-one" and not self.has_clip_control
+        return [NO_CLIP_CONTROL] * imitated + [STANDARD_SAMPLES] * (
+            case.samples > 1 and self.name != "llvmpipe"
+        )
 
     def close(self) -> None:
         self._worker.kill()  # it holds nothing worth waiting for

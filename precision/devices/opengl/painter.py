@@ -7,21 +7,30 @@ import numpy as np
 
 from precision.devices.layers import Box, Layer
 from precision.devices.opengl.context import has_clip_control, set_depth_range
+from precision.devices.opengl.samples import SampleReader, read
 from precision.devices.submission import Painted
 from precision.errors import InputError
+from precision.pipeline.samples import sample_offsets
 from precision.pipeline.settings import Frame
 
-VERTEX_SHADER = """#version 330 core
+VERTEX_SHADER = """#version {version} core
 in vec4 position;
 in vec4 given;
 {qualifier} out vec4 varied;
 void main() {{ gl_Position = position; varied = given; }}
 """
-FRAGMENT_SHADER = """#version 330 core
+FRAGMENT_SHADER = """#version {version} core
 {qualifier} in vec4 varied;
 out vec4 colour;
 void main() {{ colour = {colour}; }}
 """
+BUILT_IN = {"depth": "gl_FragCoord.z", "coverage": "gl_SampleMaskIn[0]"}
+VERSIONS = {
+    "sample": 400,
+    "coverage": 400,
+    "dFdxFine": 450,
+    "dFdyFine": 450,
+}  # of GLSL, where 330 lacks a word
 
 
 class Pass(NamedTuple):
@@ -39,6 +48,7 @@ class Painter:
         context.gc_mode = "auto"
         self.programs: dict[str, Any] = {}
         self.target: Any = None
+        self.samples: SampleReader | None = None
 
     def paint(
         self,
@@ -68,11 +78,14 @@ class Painter:
 
     def _aim(self, frame: Frame) -> None:
         context, size = self.context, (frame.width, frame.height)
-        if self.target is None or self.target.size != size:
+        samples = frame.samples if frame.samples > 1 else 0  # as OpenGL counts them
+        if self.target is None or (self.target.size, self.target.samples) != (size, samples):
             limit = min(context.info["GL_MAX_TEXTURE_SIZE"], *context.info["GL_MAX_VIEWPORT_DIMS"])
             if max(size) > limit:
                 raise InputError(f"the viewport is {size[0]} × {size[1]}, and this driver's limit is {limit}")
-            self.target = context.framebuffer(context.texture(size, 4, dtype="f4"))
+            self.samples = SampleReader(context, size, samples) if samples else None
+            texture = self.samples.texture if self.samples else context.texture(size, 4, dtype="f4")
+            self.target = context.framebuffer(texture)
             self.target.use()
             self.target.clear()
         if has_clip_control(context):
@@ -86,9 +99,15 @@ class Painter:
 
     def _vertices(self, qualifier: str, positions: Any, values: np.ndarray) -> Any:
         if qualifier not in self.programs:
-            words = {"qualifier": qualifier, "colour": "varied"}
-            if qualifier == "depth":
-                words = {"qualifier": "flat", "colour": "vec4(gl_FragCoord.z, varied.yzw)"}
+            first, *rest = qualifier.split()
+            version = max(VERSIONS.get(word, 330) for word in (first, *rest))
+            if version > self.context.version_code:
+                raise InputError(f"{qualifier} needs OpenGL {version / 100}, which this driver does not have")
+            words = {"version": version, "qualifier": qualifier, "colour": "varied"}
+            if first in BUILT_IN:
+                words |= {"qualifier": "flat", "colour": f"vec4({BUILT_IN[first]}, varied.yzw)"}
+            elif first.startswith("dFd"):
+                words |= {"qualifier": " ".join(rest), "colour": f"{first}(varied)"}
             self.programs[qualifier] = self.context.program(
                 VERTEX_SHADER.format(**words), FRAGMENT_SHADER.format(**words)
             )
@@ -96,7 +115,10 @@ class Painter:
         return self.context.vertex_array(self.programs[qualifier], content)
 
     def _read(self, box: Box) -> np.ndarray:
-        return np.frombuffer(self.target.read(box, components=4, dtype="f4"), np.float32).reshape(-1, 4)
+        """A row for each sample of each pixel."""
+        if self.samples:
+            return self.samples.read(box, then=self.target)
+        return read(self.target, box)
 
     def _render(self, vertices: Any, layer: Layer) -> int:
         """Draw, and count the fragments."""
@@ -126,7 +148,10 @@ class Painter:
         self.target.clear(viewport=box if steady else self.target.viewport)
 
         if apart and steady:
-            row, x = np.divmod(drawn, box[2])
+            pixel, sample = np.divmod(drawn, self.target.samples or 1)
+            row, x = np.divmod(pixel, box[2])
+            if self.samples:
+                x = x + 0.5 + sample_offsets(self.target.samples)[sample, 0]
             yield Painted(triangle.astype(np.int64), x + box[0], row + box[1], hits.astype(np.int8), values)
         elif stop - first == 1:
             raise InputError("the OpenGL driver covers different pixels each time that it draws one triangle")

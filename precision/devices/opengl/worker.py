@@ -28,7 +28,8 @@ def serve(driver: str | None = None) -> None:
         except InputError as error:
             return reply(error)
         context = painter.context
-        reply((context.info["GL_RENDERER"], context.info["GL_VERSION"], has_clip_control(context)))
+        features = has_clip_control(context), context.version_code >= 450
+        reply((context.info["GL_RENDERER"], context.info["GL_VERSION"], *features))
         while True:
             try:
                 reply(painter.paint(*pickle.load(sys.stdin.buffer)))

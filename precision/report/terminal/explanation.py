@@ -7,16 +7,17 @@ from pathlib import PurePath
 
 from precision.analysis.explaining.explain import Explanation, Operation
 from precision.analysis.explaining.kernels import KernelExplanation
+from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.measuring.lost_digits import TRIALS, SlackEffect
 from precision.measuring.tally import largest_cause
-from precision.report.terminal.summary import CAUSES, count, printable
+from precision.report.terminal.summary import CAUSES, budget_text, count, printable
 
 LISTED, CANCELLATIONS = 10, 3  # operations shown unless all are asked for
 WIDTH = 110
 WRONG_HITS = (
-    "The triangle truly covers this pixel, but it was not drawn",
-    "The triangle does not truly cover this pixel, but it was drawn",
-    "Several pieces of the clipped triangle drew this pixel, and the last is explained",
+    "The triangle truly covers {}, but it was not drawn",
+    "The triangle does not truly cover {}, but it was drawn",
+    "Several pieces of the clipped triangle drew {}, and the last is explained",
 )
 COVERAGE_CAUSES = CAUSES | {"arithmetic": "rounding in the projection or the coverage test"}
 SUMS = (
@@ -54,9 +55,11 @@ def findings(e: Explanation) -> Iterator[str]:
     if undrawn and e.faults:
         yield "The triangle truly covers this pixel, but a NaN or an overflow kept it from being drawn."
     elif e.coverage:
+        fault, sample = WRONG_HITS[min(e.coverage.hits["arithmetic"], 2)], e.coverage.sample
         yield (
-            f"{WRONG_HITS[min(e.coverage.hits['arithmetic'], 2)]}. "
-            f"Its centre is {e.coverage.edge_distance_px:.3g} px from the nearest true edge. "
+            f"{fault.format('this pixel' if sample is None else f'sample {sample} of this pixel')}. "
+            f"{'Its centre' if sample is None else 'It'} is {e.coverage.edge_distance_px:.3g} px "
+            "from the nearest true edge. "
             f"What decided it: {COVERAGE_CAUSES[e.coverage.cause]}."
         )
     yield from fault_sentences(e)
@@ -67,6 +70,32 @@ def findings(e: Explanation) -> Iterator[str]:
         yield f"Main cause: {CAUSES[cause]}." if e.error and cause else "The value is exactly right."
         if abs(e.remainder) > abs(e.shares) / 4 and abs(e.remainder) > abs(e.method) / 4:
             yield "The remainder is large, so here the shares are only a rough guide. The budget is exact."
+    if e.sampled:
+        yield _sampled(e, e.sampled)
+    if e.mip:
+        yield _mip(e.mip)
+
+
+def _sampled(e: Explanation, s: Sampled) -> str:
+    drawn, covered = (", ".join(map(str, numbers)) or "none" for numbers in (s.drawn, s.covered))
+    place = "the centre" if (s.x, s.y) == (e.x + 0.5, e.y + 0.5) else "a sample"
+    words = f"Samples drawn: {drawn}; truly covered: {covered}. It is evaluated at {place}, ({s.x}, {s.y})."
+    if abs(s.overshoot) > 0:
+        side = "above" if s.overshoot > 0 else "below"
+        words += (
+            f" That is outside the triangle, and the value is {abs(s.overshoot):.3g} {side} every vertex's."
+        )
+    return words
+
+
+def _mip(m: Mip) -> str:
+    words = f"Mip level {m.level:.4g}, unclamped; with no rounding {m.truth:.4g}, "
+    words += f"and by the true gradient {m.ideal:.4g}."
+    if parts := {cause: part for cause, part in m.budget.items() if part}:
+        words += f" Its budget: {budget_text(parts)}."
+    if m.centroid:
+        words += f" Centroid moves it by {signed(m.centroid)}."
+    return words + (" A pixel of its quad is past the horizon, where 1/w <= 0." if m.past_horizon else "")
 
 
 def fault_sentences(e: Explanation | KernelExplanation) -> Iterator[str]:

@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import pandas as pd
 
 from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
-from precision.measuring.tally import AttributeSummary, Spot, Spread
+from precision.measuring.tally import AttributeSummary, MipLevel, Overshoot, Spot, Spread
 from precision.pipeline.settings import DEFAULTS
 from precision.report.terminal.verdict import (
     CAUSES as CAUSES,
@@ -17,6 +17,7 @@ from precision.report.terminal.verdict import (
     cause_text,
     count as count,
     finding_lines,
+    in_units,
     judged_as,
     listed,
     numbered,
@@ -28,7 +29,7 @@ EMPTY = {
     "degenerate": "degenerate (its vertices lie on a line)",
     "edge-on": "edge-on (its plane passes through the eye)",
     "culled": "culled (it faces the way that its object drops)",
-    "hidden": "hidden (it covers no pixel centre within the depth range)",
+    "hidden": "hidden (it covers no sample within the depth range)",
 }
 IN_FULL, IN_BRIEF = 4, 12  # how many components get all their figures, and how many attributes one line
 HEADLINE = ("number", "method", "storage", "varying", "subpixel_bits")
@@ -66,7 +67,7 @@ def share(fraction: float) -> str:
 
 
 def case_settings(case: Case) -> dict[str, Any]:
-    conventions = {name: getattr(case, name) for name in ("depth_range", "y_axis", "provoking")}
+    conventions = {name: getattr(case, name) for name in ("depth_range", "y_axis", "provoking", "samples")}
     return {"viewport": list(case.viewport), **conventions}
 
 
@@ -74,7 +75,8 @@ def heading(name: object, case: Case, settings: Mapping[str, Any]) -> Iterator[s
     """What was run: the case, its conventions, the settings, and the reader's notes."""
     width, height = case.viewport
     conventions = f"depth {case.depth_range}, y {case.y_axis}, {case.provoking} vertex provokes"
-    yield f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}, {conventions}"
+    samples = f" with {case.samples} samples" if case.samples > 1 else ""
+    yield f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}{samples}, {conventions}"
     usual = {key: value for key, value in DEFAULTS.describe().items() if key not in (*HEADLINE, *CLIPPER)}
     usual |= {"profile": None, "attribute_storage": None}
     shown = {key: value for key, value in settings.items() if key not in usual or value != usual[key]}
@@ -82,7 +84,7 @@ def heading(name: object, case: Case, settings: Mapping[str, Any]) -> Iterator[s
     yield " ".join(words.pop(key) for key in HEADLINE if key in words)
     line = ""
     for word in words.values():
-        if len(line) + len(word) > 100:
+        if line and len(line) + len(word) > 100:
             yield line.rstrip()
             line = ""
         line += f"{word} "
@@ -140,6 +142,10 @@ def _brief_lines(components: Sequence[AttributeSummary]) -> Iterator[str]:
             f"; worst error {max(errors):.3g}" if errors else "",
             f", slide {max(slides):.3g} px" if slides else "",
         ]
+        if levels := [a.level.error.worst for a in group if a.level and a.level.error]:
+            figures.append(f", mip level {max(levels):.3g}")
+        if outside := [(a.overshoot.worst.worst, i) for i, a in enumerate(group) if a.overshoot]:
+            figures.append(f", overshoot {in_units(group[max(outside)[1]], max(outside)[0])}")
         reasons = list(dict.fromkeys(reason for a in group for reason in a.spots))
         yield f"{listed([a.name for a in group])}: {_verdict(reasons)}{''.join(figures)}"
     if more := [a for group in list(groups.values())[IN_BRIEF:] for a in group]:
@@ -171,10 +177,11 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
     if a.slide_px:
         yield f"  worst slide  {spread(a.slide_px, ' px')}"
     if a.slide_px and a.slide_px.worst >= VISIBLE_SLIDE_PX and a.kind not in ("integer", "depth"):
+        inside = " inside a triangle" if a.overshoot else ""
         if not a.seen_slide:
-            yield "               but no error reaches the floor"
+            yield f"               but no error{inside} reaches the floor"
         elif a.seen_slide.worst < a.slide_px.worst:
-            yield f"               {a.seen_slide.worst:.3g} px where the error reaches the floor"
+            yield f"               {a.seen_slide.worst:.3g} px where the error{inside} reaches the floor"
     if others := a.other_roundings:
         between = f"{others.least_px:.3g} to {others.most_px:.3g} px"
         yield f"               {between} over this and {others.tries} other roundings of the picture"
@@ -190,15 +197,48 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
             yield f"  texel ties   {ties}; a further {share(t.wrong_tie_share)} go wrong there"
     if b := a.banding:
         yield f"  banding      {count(b.distinct, 'distinct value')}, where the truth has {b.possible:,}"
+    if a.overshoot:
+        yield from _overshoot_lines(a, a.overshoot, place)
+    if a.level:
+        yield from _level_lines(a, a.level, place)
     if c := a.constant:
         changed = f"changed on {share(c.changed_share)} of {count(c.pixels, 'pixel')}"
         yield f"  constant     {changed}, too low on {share(c.below_share)}"
     faults = ", ".join(f"{n:,} {status}" for status, n in a.statuses.items() if status != "ok")
     yield f"  pixels       {a.pixels:,}: {faults}"
     if a.budget:
-        yield "  budget       " + ", ".join(f"{cause} {error + 0.0:.3g}" for cause, error in a.budget.items())
+        yield f"  budget       {budget_text(a.budget)}"
     if a.budget and not a.cause:
         yield f"  main cause   {CAUSES[a.largest_cause] if a.largest_cause else 'none: there is no error'}"
+
+
+def budget_text(budget: Mapping[str, float]) -> str:
+    return ", ".join(f"{cause} {error + 0.0:.3g}" for cause, error in budget.items())
+
+
+def _overshoot_lines(a: AttributeSummary, o: Overshoot, place: Callable[[Spot], str]) -> Iterator[str]:
+    (low, high), size = o.vertex_range, in_units(a, o.worst.worst)
+    yield f"  overshoot    extrapolated outside its vertices' range on {count(o.pixels, 'pixel')}"
+    yield f"               by up to {size} outside {low:.4g} to {high:.4g}, at {place(o.worst)}"
+
+
+def _level_lines(a: AttributeSummary, m: MipLevel, place: Callable[[Spot], str]) -> Iterator[str]:
+    def spread(worst: Spot, wrong: int) -> str:
+        often = f"; over 1/4 on {share(wrong / m.pixels)} of pixels" if wrong else ""
+        return f"up to {worst.worst:.3g} at {place(worst)}{often}" if worst.worst else "0"
+
+    name = f"{printable(a.purpose.attribute)}, {m.derivatives}"
+    yield f"  mip level    of {name}: " + (f"out by {spread(m.error, m.wrong)}" if m.error else "none")
+    if m.budget and m.error and m.error.worst:
+        yield f"               there, unclamped: {budget_text(m.budget)}"
+    if m.nan:
+        yield f"               no level on {count(m.nan, 'pixel')}, whose quads hold a NaN or an infinity"
+    if m.centroid_error:
+        yield f"               centroid moves it by {spread(m.centroid_error, m.centroid_wrong)}"
+    if m.horizon:
+        yield f"  horizon      {count(m.horizon, 'pixel')} have a helper pixel past it, where 1/w <= 0"
+    if off := m.horizon_error:
+        yield f"               their level is up to {off.worst:.3g} from the true gradient's, at {place(off)}"
 
 
 def row_lines(rows: pd.DataFrame, pixels: Sequence[tuple[int, int]]) -> Iterator[str]:

@@ -18,6 +18,8 @@ SYMPTOMS = {
     "constant": "a constant is not kept",
     "integer": "an integer truncates to another",
     "depth": "the wrong surface wins",
+    "overshoot": "values far outside their range",
+    "level": "the wrong mip level",
 }
 CAUSES = {
     "input": "storing and transforming the vertices",
@@ -85,6 +87,8 @@ def _symptom(a: AttributeSummary, reason: str) -> str:
         "integer": f"truncates to another integer on {pixels}",
         "texels": f"falls on the wrong side of a texel's edge on {pixels}",
         "depth": f"lets the wrong surface win on {pixels}",
+        "overshoot": f"is extrapolated {in_units(a, worst)} outside its vertices' range, on {pixels}",
+        "level": f"puts the mip level out by over 1/4 on {pixels}",
     }[reason]
 
 
@@ -95,10 +99,18 @@ def culprit_text(c: Culprit) -> str:
     return printable(f"{what}, for {c.variable}{place}, gives {c.value:.6g}")
 
 
+def in_units(a: AttributeSummary, size: float) -> str:
+    """A difference in a component, in texels if it has them."""
+    texels = a.purpose.texture_size
+    return f"{size * texels:.3g} texels" if texels else f"{size:.3g}"
+
+
 def cause_text(a: AttributeSummary, cause: Cause) -> str:
     """A cause in the user's terms, such as "uv is near 3000, where float32's step is 0.25 texel"."""
     if cause.stage == "vertex":
         return "the vertices themselves hold a NaN or an infinity"
+    if cause.stage == "extrapolation":
+        return "it is evaluated at a pixel's centre that lies outside its triangle; rounding is not the cause"
     if cause.stage == "clipping" and not cause.rounding:
         return "the way that the clipper mixes it; rounding is not the cause"
     if cause.culprit:
