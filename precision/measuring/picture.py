@@ -62,7 +62,8 @@ class Canvas:
         layers = self.truth.visibility.at(x, y).layers
 
         # Whatever lies behind shows through a crack. What tells it from a silhouette is that no layer ends.
-        holes = np.flatnonzero((total(undrawn & ~odd.broken) > 0) & ~taken)
+        # The frame's border is a silhouette too, and of 16 samples, two lie on it.
+        holes = np.flatnonzero((total(undrawn & ~odd.broken) > 0) & ~taken & (x > 0) & (y > 0))
         holes = self._enclosed(holes, x, y, np.where(layers + surplus > 0, layers, 1), 1)
         doubles = self._enclosed(np.flatnonzero(taken & (surplus > 0)), x, y, layers + surplus - 1, -1)
         doubles = np.union1d(doubles, pixel[odd.visible & (odd.hits > 1)])
