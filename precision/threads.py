@@ -10,6 +10,8 @@ from precision.errors import InputError
 
 T = TypeVar("T")
 
+MAX_TILES = 4  # threads on a frame; each holds a tile in memory
+
 
 def threads() -> int:
     """How many cores to use."""

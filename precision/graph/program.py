@@ -11,12 +11,15 @@ from precision.graph.nodes import Graph, Node, replay
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
 
+MANY_GROUPS = 2**13
+
 
 class Program:
     """The graph's first inputs are `shared`: a single number, or one for each group (each triangle, say).
 
     Whatever depends on those alone is computed here, once. So a kernel can be written as one formula,
-    set-up included, and still pay for only its last steps at each sample.
+    set-up included, and still pay for only its last steps at each sample. With very many groups, the
+    set-up is done at each call, for just those that the samples have.
 
     Each node runs in its own type, unless `number` takes the place of them all.
     """
@@ -26,10 +29,20 @@ class Program:
         self.inputs = graph.inputs[len(shared) :]
         varying = graph.after(self.inputs)
         self.nodes = [node for node in graph.nodes if node in varying]
-        given = {node: self._type(node).of(x).data for node, x in zip(graph.inputs, shared, strict=False)}
+        self._fixed = [node for node in graph.nodes if node not in varying]
         wanted = [*(operand for node in self.nodes for operand in node.operands), *graph.outputs]
-        known = replay([node for node in graph.nodes if node not in varying], given, number, keep=set(wanted))
-        self.setup = {node: known[node] for node in wanted if node not in varying}
+        self._wanted = list(dict.fromkeys(node for node in wanted if node not in varying))
+        self._given = [self._type(node).of(x).data for node, x in zip(graph.inputs, shared, strict=False)]
+        # Enclosures, which are tuples, come set up already.
+        many = all(isinstance(x, np.ndarray) for x in self._given) and any(
+            x.size > MANY_GROUPS for x in self._given
+        )
+        self._setup = None if many else self._set_up(self._given)
+
+    def _set_up(self, given: list[Any]) -> list[Any]:
+        known = dict(zip(self.graph.inputs, given, strict=False))
+        replay(self._fixed, known, self.number, keep=set(self._wanted))
+        return [known[node] for node in self._wanted]
 
     def _type(self, node: Node) -> NumberType:
         return self.number or node.type
@@ -53,14 +66,16 @@ class Program:
         ]
 
         def body(setup: list[Any], streams: list[Any]) -> Any:
-            known = dict(zip(self.setup, setup, strict=True))
+            known = dict(zip(self._wanted, setup, strict=True))
             for node, x, is_raw in zip(self.inputs, streams, raw, strict=True):
                 known[node] = self._type(node).apply("round", x) if is_raw else x
             replay(self.nodes, known, self.number, keep=set(self.graph.outputs))
             outputs = [known[node] for node in self.graph.outputs]
             return then(*outputs) if then else outputs
 
-        setup = list(self.setup.values())
+        if (setup := self._setup) is None:
+            groups, group = distinct_groups(np.zeros(size, np.intp) if group is None else group)
+            setup = self._set_up([x[groups] if x.size > 1 else x for x in self._given])
         if not self._compiles:
             return plain(body, setup, streams, group, size)
         return fused(body, setup, streams, group, size, name=(self._shape, then, *raw))
@@ -68,13 +83,13 @@ class Program:
     @cached_property
     def _compiles(self) -> bool:
         steps = (self._type(node).can_compile(node.operation) for node in self.nodes if node.operands)
-        return all(self._type(node).compiles for node in (*self.setup, *self.inputs)) and all(steps)
+        return all(self._type(node).compiles for node in (*self._wanted, *self.inputs)) and all(steps)
 
     @cached_property
     def _shape(self) -> str:
         """What is done at each sample. Programs that differ only in their shared numbers have the same."""
         # An input that is used is among the nodes too, and must keep its place among the inputs.
-        place = {node: i for i, node in enumerate(dict.fromkeys([*self.setup, *self.inputs, *self.nodes]))}
+        place = {node: i for i, node in enumerate(dict.fromkeys([*self._wanted, *self.inputs, *self.nodes]))}
         steps = [(node.operation, *map(place.get, node.operands)) for node in self.nodes if node.operands]
         return repr(
             [
@@ -84,3 +99,12 @@ class Program:
                 [self._type(node).name for node in place],
             ]
         )
+
+
+def distinct_groups(group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with its inverse, with no sort where the groups lie close together, as a tile's do."""
+    if not len(group) or np.ptp(group) > 16 * len(group):
+        return np.unique(group, return_inverse=True)
+    offset = group - (first := group.min())
+    used = np.bincount(offset) > 0
+    return first + np.flatnonzero(used), (np.cumsum(used) - 1)[offset]

@@ -22,14 +22,13 @@ from precision.numbers.literal import exact_array
 from precision.numbers.value import Value, concatenate, where
 from precision.scene.case import Case
 from precision.scene.read import read_case
-from precision.threads import ahead, threads
+from precision.threads import MAX_TILES, ahead, threads
 
 CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
 WHOLE = names.number("float64")  # holds any 32-bit integer
-MAX_THREADS = 4  # each holds a tile in memory
 
 
 def as_case(case: CaseLike) -> Case:
@@ -72,7 +71,7 @@ class Measurement:
         )
         nothing = self.scanner.centred(np.empty(0, int), np.empty(0), np.empty(0))
         yield self._drawn_or_covered(next(batches, nothing))  # alone, since it sets up what the others share
-        workers = min(threads(), MAX_THREADS) if self.on_arrays else 1
+        workers = min(threads(), MAX_TILES) if self.on_arrays else 1
         yield from ahead(self._drawn_or_covered, batches, workers)
 
     def _drawn_or_covered(self, points: Points) -> Tile:

@@ -3,6 +3,7 @@
 import numpy as np
 
 DROPPED = 41  # of a float64's 52 fraction bits, once the values no longer fit
+KEPT = 52 - DROPPED
 
 
 class Quantiles:
@@ -11,24 +12,27 @@ class Quantiles:
     def __init__(self, limit: int) -> None:
         self.limit, self.count = limit, 0
         self.values: list[np.ndarray] = []
-        self.bins = np.zeros(0, np.int64)
+        self.bins = np.zeros(0, np.int64)  # for just the binades that have come up
+        self.starts = np.full(2**11, -1)  # of each binade's bins
 
     def add(self, magnitudes: np.ndarray) -> None:
         self.values.append(magnitudes)
         self.count += len(magnitudes)
-        if self.count <= self.limit:
-            return
-        if not len(self.bins):
-            self.bins = np.zeros(2 ** (63 - DROPPED), np.int64)
-        while self.values:
+        while self.count > self.limit and self.values:
             # Floats that are not negative sort as their bits do.
-            np.add.at(self.bins, (self.values.pop().view(np.int64) + 2 ** (DROPPED - 1)) >> DROPPED, 1)
+            bits = (self.values.pop().view(np.int64) + 2 ** (DROPPED - 1)) >> DROPPED
+            binade = bits >> KEPT
+            if len(new := np.unique(binade[self.starts[binade] < 0])):
+                self.starts[new] = len(self.bins) + (np.arange(len(new)) << KEPT)
+                self.bins = np.concatenate([self.bins, np.zeros(len(new) << KEPT, np.int64)])
+            np.add.at(self.bins, self.starts[binade] + (bits & (2**KEPT - 1)), 1)
 
     def at(self, *percents: int) -> list[float]:
         """For each percentage, the smallest value that so many of the values do not exceed."""
         ranks = [-(-percent * self.count // 100) - 1 for percent in percents]
         if self.count <= self.limit:
             return np.partition(np.concatenate(self.values), ranks)[ranks].tolist()
-        used = np.flatnonzero(self.bins)
-        found = used[np.searchsorted(np.cumsum(self.bins[used]), ranks, side="right")]
+        binades, within = np.flatnonzero(self.starts >= 0)[:, None], np.arange(2**KEPT)
+        below = np.cumsum(self.bins[self.starts[binades] + within])
+        found = ((binades << KEPT) + within).ravel()[np.searchsorted(below, ranks, side="right")]
         return (found << DROPPED).view(np.float64).tolist()

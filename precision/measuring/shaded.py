@@ -52,15 +52,23 @@ class Shaded:
     def __init__(self, case: Case, fields: Mapping[str, Field], front: np.ndarray) -> None:
         assert case.shading
         self.shading, self.front = case.shading, front.astype(float)
-        self.defined = np.all(
-            [np.ones(len(case), bool), *(field.defined for field in fields.values())], axis=0
-        )
-        self.shared = [x for field in fields.values() for x in field.reference.shared]
-        self.enclosures = [x for field in fields.values() for x in field.reference.enclosures]
+        self._fields = fields.values()
         self.slopes = Recent(self._slopes)
         shader, shapes = self.shading.graph, dict.fromkeys(fields, (6,)) | dict.fromkeys(PIXEL, ())
         feeder = trace_kernel(self._inputs, HIGHP, shapes)
         self.graph = fed(shader, feeder.outputs, feeder.inputs)
+
+    @cached_property
+    def defined(self) -> np.ndarray:
+        return np.all([np.ones(len(self.front), bool), *(field.defined for field in self._fields)], axis=0)
+
+    @cached_property
+    def shared(self) -> list[Any]:
+        return [x for field in self._fields for x in field.reference.shared]
+
+    @cached_property
+    def enclosures(self) -> list[Any]:
+        return [x for field in self._fields for x in field.reference.enclosures]
 
     def _inputs(self, /, **given: Value) -> tuple[Value, ...]:
         x, y, across, down, _ = pixel = [given[name] for name in PIXEL]

@@ -1,6 +1,7 @@
 """Which pixels fetch the wrong texel. A lookup takes ⌊size · coordinate⌋, decided here exactly."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ class TexelEdges:
         triangle, x, y = at
         edge, reach = np.rint(true), np.clip(abs(error), SAMPLER_STEP, 0.5)
         near = abs(true - edge) <= reach
-        amounts = 1.0, 2 * reach, near.astype(float), wrong.astype(float)
+        amounts: tuple[Any, ...] = 1.0, 2 * reach, near.astype(float), wrong.astype(float)
         for total, amount in zip((self._pixels, self._chance, self._near, self._wrong), amounts, strict=True):
             np.add.at(total, triangle, amount)
         self._edges.append(np.unique(triangle[near] + 1j * edge[near]))
@@ -71,12 +72,13 @@ class TexelEdges:
 
     def faults(self, constant: np.ndarray) -> tuple[int, tuple[int, ...]]:
         """How many pixels are wrong on such triangles, and the triangle, x and y of one."""
+        often = np.flatnonzero(self._wrong >= np.fmax(FEW, WRONG_SHARE * self._pixels))
+        suspects = often[self._near[often] >= CROWDED * self._pixels[often]]
         with_edge = np.unique(np.concatenate([np.empty(0, complex), *self._edges])).real.astype(np.int64)
-        edges = np.bincount(with_edge, minlength=len(constant))
+        edges = np.bincount(with_edge, minlength=len(self._pixels))[suspects]
         with np.errstate(all="ignore"):
             # A whole column of centres can share one edge, so it is edges that count as separate chances.
-            odds = (self._near / self._chance / 3) ** np.minimum(edges, 64)
-        crowded = (self._near >= CROWDED * self._pixels) & ((odds >= ODDS) | constant)
-        wrong = np.where(crowded & (self._wrong >= np.fmax(FEW, WRONG_SHARE * self._pixels)), self._wrong, 0)
-        worst = int(wrong.argmax())
-        return int(wrong.sum()), (worst, *self._spots[worst].tolist())
+            odds = (self._near[suspects] / self._chance[suspects] / 3) ** np.minimum(edges, 64)
+        crowded = suspects[(odds >= ODDS) | constant[suspects]]
+        worst = int(crowded[self._wrong[crowded].argmax()]) if len(crowded) else 0
+        return int(self._wrong[crowded].sum()), (worst, *self._spots[worst].tolist())

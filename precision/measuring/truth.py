@@ -1,18 +1,27 @@
 """The exact answer: what each attribute is where a triangle covers, and which triangle is seen."""
 
 import weakref
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from precision.measuring.enclosed import Enclosed
+from precision.measuring.enclosed_field import EnclosedField, enclosed_shares
 from precision.measuring.field import Field
 from precision.measuring.integers import integers
 from precision.measuring.outlines import Outlines
+from precision.measuring.parts import FieldInParts, Parts
 from precision.measuring.shaded import Shaded, ShadedField
+from precision.measuring.shares import top_and_bottom
+from precision.measuring.solve import Solve
 from precision.measuring.visibility import Visibility
 from precision.scene.case import Case, Component
 from precision.scene.values import is_finite
+from precision.threads import MAX_TILES, threads
+
+FEW = 2**10  # triangles; up to so many, ints are as quick as balls
 
 
 class Truth(Outlines):
@@ -20,7 +29,10 @@ class Truth(Outlines):
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
-        self._fields: dict[int, Any] = {}
+        self._front = self.orientation * self.up == (1 if case.front_face == "counterclockwise" else -1)
+        self._fields: Fields | None = Fields(case, self._front, self.whole) if self.is_small else None
+        build = partial(_part, case, self._front, self.orientation)
+        self._parts = Parts(build, keep=min(threads(), MAX_TILES) + 2, few=FEW)
 
     @cached_property
     def visibility(self) -> Visibility:
@@ -29,28 +41,67 @@ class Truth(Outlines):
 
     def field(self, index: int) -> Field:
         """The true value of one of the case's components."""
-        if index not in self._fields:
-            c = self.case.components[index]
-            self._fields[index] = ShadedField(self.shaded, c) if c.qualifier == "shader" else self._solve(c)
-        return self._fields[index]
+        if self._fields:
+            return self._fields.field(index)
+        return FieldInParts(self._parts, index, len(self.case))  # type: ignore[return-value]
 
     @cached_property
     def shaded(self) -> Shaded:
         """The true results of the case's shader."""
-        reads = self.case.shading.reads if self.case.shading else ()
-        fields = {c.name: self.field(i) for i, c in enumerate(self.case.components) if c.name in reads}
-        front = 1 if self.case.front_face == "counterclockwise" else -1
-        return Shaded(self.case, fields, self.orientation * self.up == front)
+        return self._fields.shaded if self._fields else Shaded(self.case, _read(self), self._front)
 
-    def _solve(self, component: Component) -> Field:
-        values, w = component.values, self.clip[..., 3]
-        if component.qualifier == "flat":
-            values = values[:, [0 if self.case.provoking == "first" else 2] * 3]
-        defined = np.asarray(is_finite(values).all(axis=1))
-        weights = self.case.point_weights() if component.qualifier == "smooth" else np.ones(values.shape)
-        a, k = np.moveaxis(integers(np.stack([np.where(defined[:, None], values, 0), weights], axis=1)), 1, 0)
-        if component.qualifier == "depth":
-            a, k = self.near, self.near + self.far
-        elif component.qualifier != "smooth":  # linear on screen, since Σ bᵢwᵢ = 1
-            a, k = a * w, k * w
-        return Field(self.mixed(a), self.mixed(k), defined)
+
+class Fields:
+    """Of all of a case's triangles: exact, given its `solve`, or else enclosed, given its `orientation`."""
+
+    def __init__(
+        self, case: Case, front: np.ndarray, solve: Solve | None = None, orientation: Any = None
+    ) -> None:
+        self.case, self._front, self._solve, self._orientation = case, front, solve, orientation
+        self._made: dict[int, Any] = {}
+        self._shares: dict[bool, Any] = {}
+
+    def field(self, index: int) -> Field:
+        if index not in self._made:
+            c = self.case.components[index]
+            self._made[index] = ShadedField(self.shaded, c) if c.qualifier == "shader" else self._field(c)
+        return self._made[index]
+
+    @cached_property
+    def shaded(self) -> Shaded:
+        return Shaded(self.case, _read(self), self._front)
+
+    def _field(self, component: Component) -> Field:
+        case, qualifier, values = self.case, component.qualifier, component.values
+        if qualifier == "flat":
+            values = values[:, [0 if case.provoking == "first" else 2] * 3]
+        weights = case.point_weights() if qualifier == "smooth" else np.ones(values.shape)
+        if self._solve:
+            return _exact_field(self._solve, qualifier, values, weights)
+
+        def exact(rows: np.ndarray) -> Field:
+            solve = Solve(replace(case, components=()).take(rows))
+            return _exact_field(solve, qualifier, values[rows], weights[rows])
+
+        if (corners := qualifier != "smooth") not in self._shares:
+            self._shares[corners] = enclosed_shares(Enclosed(case), self._orientation, corners)
+        unusual = None if (weights == 1).all() else weights
+        return EnclosedField(self._shares[corners], qualifier, values, unusual, max(case.viewport), exact)
+
+
+def _part(case: Case, front: np.ndarray, orientation: np.ndarray, rows: np.ndarray) -> Fields:
+    part = replace(case, components=tuple(replace(c, present=None) for c in case.components)).take(rows)
+    return Fields(part, front[rows], Solve(part) if len(rows) <= FEW else None, orientation[rows])
+
+
+def _read(of: Truth | Fields) -> dict[str, Field]:
+    """The fields that the shader reads, by name."""
+    reads = of.case.shading.reads if of.case.shading else ()
+    return {c.name: of.field(i) for i, c in enumerate(of.case.components) if c.name in reads}
+
+
+def _exact_field(solve: Solve, qualifier: str, values: np.ndarray, weights: np.ndarray) -> Field:
+    defined = np.asarray(is_finite(values).all(axis=1))
+    a, k = np.moveaxis(integers(np.stack([np.where(defined[:, None], values, 0), weights], axis=1)), 0, -1)
+    top, bottom = map(solve.mixed, top_and_bottom(qualifier, a, k, solve.corners))
+    return Field(top, bottom, defined)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.measuring.integers import integers, ratios
-from precision.measuring.outlines import Outlines
+from precision.measuring.outlines import AT_ONCE, Outlines, runs
 from precision.measuring.spans import covered_rows, expanded
 from precision.pipeline.samples import sample_offsets
 
@@ -128,7 +128,8 @@ class Visibility:
         """Whether a triangle's plane is nearer than another's at each point, or as near and later."""
         with np.errstate(all="ignore"):
             behind = self._depth(triangle, x, y) - self._depth(other, x, y)
-            close = np.flatnonzero(~(abs(behind) > self._doubt[triangle] + self._doubt[other]))
+            doubt = self._rounded[3]
+            close = np.flatnonzero(~(abs(behind) > doubt[triangle] + doubt[other]))
         if len(close):
             behind[close] = self.side(triangle[close], other[close], x[close], y[close])
         return (behind < 0) | ((behind == 0) & (triangle > other))
@@ -144,31 +145,39 @@ class Visibility:
 
     def gaps(self, triangle: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each distinct pair, the plane of their distances' difference, to scale; and each one's pair."""
-        count, (top, bottom) = len(self.opaque), self._planes
+        count = len(self.opaque)
         pairs, pair = np.unique(triangle.astype(np.int64) * count + other, return_inverse=True)
-        p, q = np.divmod(pairs, count)
-        return top[p] * bottom[q] - top[q] * bottom[p], pair
+        p, q = (self._planes(each) for each in np.divmod(pairs, count))
+        return p[:, :3] * q[:, 3:] - q[:, :3] * p[:, 3:], pair
 
     @cached_property
-    def _planes(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each triangle's (A, B, C) and D > 0, in ints, where (A·x + B·y + C) / D grows with distance."""
-        truth = self.truth
-        top = truth.mixed(truth.near) * (0 if truth.case.depth_test == "off" else self.away)
-        bottom = (truth.shares[..., 2] * (truth.near + truth.far)).sum(axis=1, keepdims=True)
-        return top, np.where(bottom == 0, 1, bottom)
+    def _sign(self) -> int:
+        return 0 if self.truth.case.depth_test == "off" else self.away
+
+    def _planes(self, triangle: np.ndarray) -> np.ndarray:
+        """Some triangles' A, B, C and D > 0, in ints, where (A·x + B·y + C) / D grows with distance."""
+        planes = self.truth.exactly(lambda solve: solve.depth_planes, triangle)
+        planes[:, :3] *= self._sign
+        return planes
 
     @cached_property
-    def _slopes(self) -> np.ndarray:
-        return np.ascontiguousarray(ratios(*self._planes).T)
-
-    @cached_property
-    def _doubt(self) -> np.ndarray:
-        """A bound on what rounding does to `_depth`, anywhere in the frame."""
-        a, b, c = abs(self._slopes)
+    def _rounded(self) -> np.ndarray:
+        """Every triangle's A/D, B/D and C/D, and a bound on the error of `_depth` anywhere in the frame."""
+        truth, count = self.truth, len(self.opaque)
+        rounded, frame = np.zeros((4, count)), np.array([[truth.width], [truth.height], [1]])
         with np.errstate(all="ignore"):
-            return 2.0**-50 * (a * self.truth.width + b * self.truth.height + c) + 2.0**-1000
+            if truth.is_small:
+                planes = self._planes(np.arange(count))
+                rounded[:3] = ratios(planes[:, :3], planes[:, 3:]).T
+            else:
+                for run in runs(count, AT_ONCE):
+                    depths = truth.enclosed.depths(run)
+                    rounded[:3, run] = [each.value * self._sign for each in depths]
+                    rounded[3, run] = (frame * [each.radius for each in depths]).sum(axis=0)
+            rounded[3] += 2.0**-50 * (frame * abs(rounded[:3])).sum(axis=0) + 2.0**-1000
+        return rounded
 
     def _depth(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        a, b, c = self._slopes
+        a, b, c, _ = self._rounded
         with np.errstate(all="ignore"):
             return a[triangle] * x + b[triangle] * y + c[triangle]

@@ -5,6 +5,7 @@ A slide that stays put is a texture slightly out of place, which nobody sees. It
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 
 import numpy as np
 
@@ -38,11 +39,15 @@ class SurfacePoints:
     def __init__(self, truth: Truth, spots: np.ndarray) -> None:
         self.triangle, x, y = spots.T
         centre = np.stack([2 * x + 1, 2 * y + 1, np.full(len(x), 2)], axis=1).astype(object)
-        self._shares = (truth.shares[self.triangle] * centre[:, None]).sum(axis=2)  # of the three vertices
+        self._shares = (truth.exactly(attrgetter("shares"), self.triangle) * centre[:, None]).sum(
+            axis=2
+        )  # of the three vertices
 
     def window(self, truth: Truth) -> tuple[np.ndarray, np.ndarray]:
         """Where they appear in another frame of the same triangles; NaN if outside the viewport."""
-        x, y, _, w = (truth.clip[self.triangle] * self._shares[..., None]).sum(axis=1).T
+        x, y, _, w = (
+            (truth.exactly(attrgetter("clip"), self.triangle) * self._shares[..., None]).sum(axis=1).T
+        )
         twice_w = np.where(w > 0, 2 * w, 1)
         x, y = ratios((w + x) * truth.width, twice_w), ratios((w - truth.up * y) * truth.height, twice_w)
         inside = (w > 0) & (x >= 0) & (x < truth.width) & (y >= 0) & (y < truth.height)

@@ -41,12 +41,15 @@ class Comparison(NamedTuple):
 class Reference:
     """A graph with one output, on exact inputs. `shared` and `group` are as in `Program`.
 
-    `enclosures` may give the shared inputs as balls, where the caller has a quicker way to make them.
+    `enclosures` may give the shared inputs as balls, where the caller has a quicker way to make them. Only
+    the rows of `shared` that need rationals are then looked at.
     """
 
     def __init__(self, graph: Graph, shared: Sequence[Any] = (), enclosures: Sequence[Ball] = ()) -> None:
         self.graph, self.enclosures = graph, enclosures
-        self.shared = [x.exact() if isinstance(x, Value) else np.asarray(x) for x in shared]
+        self.shared = (
+            shared if enclosures else [x.exact() if isinstance(x, Value) else np.asarray(x) for x in shared]
+        )
 
     @cached_property
     def _quick(self) -> Program:
