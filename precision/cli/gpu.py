@@ -2,7 +2,7 @@
 
 import inspect
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -84,13 +84,19 @@ def gpu(
     from precision.devices.table import DeviceMeasurement
 
     scene, pixels = None if identify else case.read(), parse_pixels(pixel)
-    jobs = (
-        identification_jobs
-        if scene is None
-        else lambda: [Job(transformed(scene.without_shader(), transform))]
-    )
+
+    def jobs() -> list[Job]:
+        return (
+            identification_jobs() if scene is None else [Job(transformed(scene.without_shader(), transform))]
+        )
+
     if page:
-        return _write_page(page, jobs(), None if identify else case)
+        given = (
+            ["--identify"]
+            if identify
+            else [case.path.as_posix(), *_flags(vars(case) | {"transform": transform})]
+        )
+        return _write_page(page, jobs(), case.path, shlex.join(["precision", "gpu", *given]))
     with read_result(result, jobs()) if result else open_device(driver, jobs) as device:
         if scene is None:
             return _identify(device, out, as_json)
@@ -98,20 +104,17 @@ def gpu(
         judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above)
 
 
-def _write_page(path: Path, jobs: Sequence["Job"], case: CaseOptions | None) -> None:
+def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: str) -> None:
     from precision.devices.browser.page import PROBE_PAGE, page_text
     from precision.report.terminal.verdict import printable
 
     check_output(path, PROBE_PAGE)
-    subject, command = "Probes that identify the device", "precision gpu --identify --from result.json"
+    subject = "Probes that identify the device"
     if case:
         drawn = jobs[0].case
         names = ", ".join(dict.fromkeys(component.attribute for component in drawn.components))
-        subject = f"{case.path.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
-        command = shlex.join(
-            ["precision", "gpu", case.path.as_posix(), *_flags(case), "--from", "result.json"]
-        )
-    text = page_text(jobs, subject, command)
+        subject = f"{case.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
+    text = page_text(jobs, subject, f"{command} --from result.json")
     with atomically(path) as file:
         file.write(text.encode())
     print(f"wrote {printable(path)}")
@@ -119,9 +122,9 @@ def _write_page(path: Path, jobs: Sequence["Job"], case: CaseOptions | None) -> 
     print("--from result.json in place of --page.")
 
 
-def _flags(case: CaseOptions) -> Iterator[str]:
-    """The case's options, as they were typed."""
-    for name, given in vars(case).items():
+def _flags(options: Mapping[str, object]) -> Iterator[str]:
+    """Options as they were typed."""
+    for name, given in options.items():
         flag = f"--{name.replace('_', '-')}"
         if name != "path" and given:
             for value in given if isinstance(given, list) else [given]:
