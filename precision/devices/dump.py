@@ -14,13 +14,14 @@ import numpy as np
 from precision.devices.device import Device, require_one_sample
 from precision.devices.drawing import Drawing, keys
 from precision.devices.dump_file import read_image
+from precision.devices.edges import edges_near
 from precision.errors import InputError, unknown
 from precision.measuring.picture import AROUND
 from precision.measuring.truth import Truth
 from precision.scene.case import Case, Component
 
-EDGE_REACHES = (1 / 64, 1 / 8)  # pixels; snapping to 3 bits moves an edge by less than the larger
-MOST_ON_EDGES = 2**15  # the pixels that are looked into, of those that fit their own triangle worst
+REACH = 1 / 8  # pixels; snapping to 3 bits moves an edge by less
+MOST_LOOKED_INTO = 2**15  # pixels: those that fit their own triangle worst
 BETTER = 8  # how many times smaller an error must be to count as another explanation
 SAMPLES = 2**16  # pixels, to tell which way up the picture is
 
@@ -92,18 +93,27 @@ class Dump(Device):
         y, x = np.nonzero(~np.isnan(self.image).all(axis=2))
         triangle, padded = self._front[y, x].astype(np.int64), np.pad(self._front, 1, mode="edge")
         on_edge = np.any([padded[y + 1 + dy, x + 1 + dx] != triangle for dx, dy in AROUND], axis=0)
-        near = np.flatnonzero(on_edge | (triangle < 0))
-        misfit = self._misfit(triangle[near], x[near], y[near], self.image[y[near], x[near]])
-        worst = np.lexsort((-misfit, ~on_edge[near]))[:MOST_ON_EDGES]
-        near, to_beat = near[worst], misfit[worst] / BETTER
-        width, height = self.case.viewport
-        for dx, dy in np.concatenate([np.multiply(AROUND, reach) for reach in EDGE_REACHES]):
-            beside = (x[near] + 0.5 + dx).clip(0, width), (y[near] + 0.5 + dy).clip(0, height)
-            other = self.truth.visibility.at(*beside).front
-            misfit = self._misfit(other, x[near], y[near], self.image[y[near], x[near]])
-            better = misfit < to_beat
-            triangle[near[better]], to_beat[better] = other[better], misfit[better]
+        misfit = self._misfit(triangle, x, y, self.image[y, x])
+        is_stray = (triangle < 0) & ~on_edge  # so that a background that is not NaN crowds out no others
+        near = np.lexsort((-misfit, is_stray))[: min(MOST_LOOKED_INTO, np.count_nonzero(misfit))]
+        to_beat = misfit[near] / BETTER
+        for other, i in self._rivals(x[near] + 0.5, y[near] + 0.5):
+            at = near[i]
+            misfit = self._misfit(other, x[at], y[at], self.image[y[at], x[at]])
+            np.minimum.at(to_beat, i[won := misfit < to_beat[i]], misfit[won])
+            won &= misfit == to_beat[i]
+            triangle[at[won]] = other[won]
         return triangle, x, y
+
+    def _rivals(self, x: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Triangles that a moved edge could show at these points, each with its point's index."""
+        width, height = self.case.viewport
+        for dx, dy in np.multiply(AROUND, REACH):
+            seen = self.truth.visibility.at((x + dx).clip(0, width), (y + dy).clip(0, height)).front
+            yield seen, np.arange(len(x))
+        for triangle, i in edges_near(self.case, x, y, REACH):
+            drawable = self.truth.drawable[triangle]
+            yield triangle[drawable], i[drawable]
 
     def _is_upside_down(self) -> bool:
         wanted = np.flatnonzero(self._front >= 0)

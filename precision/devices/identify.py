@@ -119,7 +119,7 @@ def fit_interpolation(fit: Fit) -> None:
     fit.settle(probes.any_order(), every(vertex_order=...))
     if fit.options["subpixel_bits"]:  # again, now that the values can be exact
         fit.settle(probes.off_grid(), every(setup_from=...))
-    fit.settle(probes.in_perspective(), every(vertex_divide=..., pixel_divide=...))
+    fit.settle(probes.in_perspective(), every(viewport_map=..., vertex_divide=..., pixel_divide=...))
     fit.settle(probes.in_perspective(y_axis="up"), every(window_y=...))
 
 
@@ -178,7 +178,7 @@ def fit_rare_choices(fit: Fit) -> None:
     """On all but a few triangles, snapping hides how a vertex was projected, and sorting hides the hub."""
     clipper = {"planes_visited": ..., "hub": ..., "fuse_cut_vertices": ...}
     fit.settle(probes.grazing(), [{}], every(**clipper))
-    projections = every(snap_origin=..., window_y=..., vertex_divide=..., **clipper)
+    projections = every(viewport_map=..., snap_origin=..., window_y=..., vertex_divide=..., **clipper)
     fit.settle(probes.assorted(), [{}], projections)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import precision as pr
+from precision.devices.families import at_pixels
 
 WIDTH, HEIGHT = 48, 32
 WALL = [
@@ -188,3 +189,13 @@ def test_every_profile(case_file, precision_command):
     assert [line.split()[0] for line in text.splitlines()] == [row["profile"] for row in rows]
     alone = json.loads(precision_command(*command, "swiftshader", "--json")[1])
     assert next(row for row in rows if row["profile"] == "swiftshader")["attributes"] == alone["attributes"]
+
+
+def test_a_sliver_that_snapping_brings_onto_pixels_is_no_wrong_value():
+    corners = np.array([[[0, 0], [64, 0], [0, 64]], [[16.56, 4], [16.56, 28], [16.565, 16]]])
+    ids = {"id": [[3] * 3, [7] * 3]}
+    case = pr.case_from_arrays(at_pixels(corners, (32, 32)), ids, (32, 32), qualifiers={"id": "flat"})
+    drawn = pr.measure(case, subpixel_bits=3).drop_duplicates(["x", "y"], keep="last")[["x", "y", "value"]]
+    (found,) = pr.summary(case, values={"id": drawn}).attributes
+    assert not found.shows
+    assert found.statuses["extra"] == (drawn.value == 7).sum() == 24
