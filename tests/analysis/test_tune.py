@@ -1,5 +1,6 @@
 import json
 import re
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -94,6 +95,7 @@ def test_the_search_is_within_one_of_the_best(seed):
         (set(random.choice(12, random.integers(1, 4)).tolist()), random.random() ** 3) for _ in range(20)
     ]
 
+    @cache
     def excess(high):
         return sum(weight for operands, weight in roundings if operands.isdisjoint(high)) / 0.7
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from precision.analysis.sample import scatter
 from precision.errors import InputError
 from precision.graph.following import Run
-from precision.graph.nodes import Graph, replay
+from precision.graph.nodes import Graph, Node, replay
 from precision.graph.ranges import Ranges
 from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace_kernel
@@ -24,6 +25,7 @@ from precision.measuring.measurement import Measurement
 from precision.measuring.outputs import Uses, purposes_alone
 from precision.measuring.summary import VISIBLE_SLIDE_PX
 from precision.numbers.literal import floats
+from precision.numbers.operations import OPERATIONS
 from precision.numbers.value import NumberType, Value
 
 
@@ -60,9 +62,9 @@ class Samples:
     def __len__(self) -> int:
         return len(next(iter(self.results.values())).truth)
 
-    def excesses(self, shader: Shader) -> np.ndarray:
+    def excesses(self, shader: Shader, roughly: bool = False) -> np.ndarray:
         """For each sample, how many times too large the worst error is. Up to 1 passes."""
-        return self._judged(self.graph_of(shader))[2].max(axis=0)
+        return self._judged(self.graph_of(shader), _rough_replay if roughly else replay)[2].max(axis=0)
 
     def worst(self, shader: Shader) -> Break:
         graph = self.graph_of(shader)
@@ -75,10 +77,12 @@ class Samples:
         figures = map(float, (values[at], result.truth[row], errors[at], limit))
         return Break(name, *figures, self.describe(int(row)), culprit)  # type: ignore[call-arg,arg-type]
 
-    def _judged(self, graph: Graph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _judged(
+        self, graph: Graph, run: Callable[..., Any] = replay
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Values, errors and excesses, each (results, samples). A sample with no truth asks for nothing."""
         given = {node: node.type.apply("round", self.columns[node.name]) for node in graph.inputs}
-        known, outputs = replay(graph.nodes, given), dict(zip(graph.names, graph.outputs, strict=True))
+        known, outputs = run(graph.nodes, given), dict(zip(graph.names, graph.outputs, strict=True))
         values, results = np.zeros((len(self.results), len(self))), list(self.results.values())
         for row, name in zip(values, self.results, strict=True):
             if node := outputs.get(name):  # a lookup in a loop is missing if the loop ends sooner
@@ -97,6 +101,22 @@ class Samples:
                     times[i] = excess(times[i], errors[i], truths[i], slide, VISIBLE_SLIDE_PX)
         times = np.where(np.isfinite(values), np.nan_to_num(times, posinf=np.inf), np.inf)
         return values, errors, np.where(np.isfinite(truths), times, 0)
+
+
+def _rough_replay(nodes: Sequence[Node], known: dict[Node, Any]) -> dict[Node, Any]:
+    """`replay`, several times as quick: in a narrow type, an elementary function is the machine's, rounded.
+
+    About one result in 2²⁸ is then an ulp out, which will do for a search whose answer is checked.
+    """
+    for node in nodes:
+        meaning, type = OPERATIONS.get(node.operation), node.type
+        if meaning and meaning.kind == "elementary" and type.compiles and type.spacing(Fraction(1)) >= 2**-23:
+            with np.errstate(all="ignore"):
+                result = meaning.machine(*(type.exact(np.asarray(known[x])) for x in node.operands))
+            known[node] = type.apply("round", result)
+        else:
+            replay([node], known)
+    return known
 
 
 def _limited(purpose: Purpose, tolerance: float | None) -> Purpose:

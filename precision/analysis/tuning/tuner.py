@@ -9,7 +9,7 @@ import numpy as np
 
 from precision.analysis.proving.bound import Proof, prove as proof_of
 from precision.analysis.tuning.samples import Break, Samples
-from precision.analysis.tuning.search import fewest
+from precision.analysis.tuning.search import fewest, repaired
 from precision.errors import InputError
 from precision.graph.tracing import trace_kernel
 from precision.languages.shader import Shader
@@ -18,6 +18,7 @@ from precision.languages.variables import Choices, Variable, text_with, variable
 SEARCHED, FRESH = 2000, 20_000  # samples
 KEPT = 64  # of the fresh samples that break a choice, the worst so many join those that are searched
 WORK = 100_000  # operations, over all the choices that are enumerated
+FEW = 14  # variables, for which a failed check starts the whole search again
 MARGIN = 0.95  # of each limit, after each check that fails
 PROOFS = 12  # that are tried, at most
 
@@ -30,7 +31,7 @@ class Kept:
 
     name: str
     line: int
-    broken: Break | None  # by making it mediump; None if only the margin or the proof needs it
+    broken: Break | None  # by making it mediump; None if only the proof needs it, or a loop never ends
 
 
 @dataclass(frozen=True)
@@ -63,29 +64,51 @@ class Tuner:
     def excess(self, high: High) -> float:
         if high not in self._excesses:
             try:
-                self._excesses[high] = float(self.samples.excesses(self.choices.shader(high)).max())
+                self._excesses[high] = float(
+                    self.samples.excesses(self.choices.shader(high), roughly=True).max()
+                )
             except InputError:  # a counter that is too narrow makes a loop endless
                 self._excesses[high] = np.inf
         return self._excesses[high]
 
-    def searched(self, margin: float = 1) -> High:
+    def searched(self, margin: float = 1, near: High | None = None) -> High:
         """The best choice whose errors stay within a share of their limits; or else all in highp."""
         if self.excess(everything := frozenset(self.variables)) > margin:
             return everything
-        return fewest(self.variables, lambda high: self.excess(high) / margin, self.budget)
 
-    def checked(self, margin: float = 1) -> High:
-        """`searched`, until a choice passes on fresh samples when it is really compiled."""
+        def excess(high: High) -> float:
+            return self.excess(high) / margin
+
+        if near is not None and len(self.variables) > FEW:
+            return repaired(near, self.variables, excess)
+        return fewest(self.variables, excess, self.budget)
+
+    def checked(self) -> High:
+        """`searched`, until a choice passes on fresh samples. A margin hastens that, and is then given back."""
+        high, margin = None, 1.0
         while True:
-            high, self._checks = self.searched(margin), self._checks + 1
-            self.fresh: Samples = self.source.samples(self.source.points(FRESH, self._checks))
-            times = self.fresh.excesses(self.compiled(high))
-            if times.max() <= 1 or len(high) == len(self.variables):
-                return high
-            more = self.source.at(self.fresh, np.argsort(-times)[:KEPT])
-            self.points = [np.concatenate(pair) for pair in zip(self.points, more, strict=True)]
-            self.samples, self._excesses = self.source.samples(self.points), {}
-            margin *= MARGIN if self._checks > 2 or self.excess(high) <= 1 else 1
+            high = self.searched(margin, high)
+            if self._passes_fresh(high):
+                for v in self.variables if self.excess(high) <= 1 else ():
+                    if v in high and self.excess(high - {v}) <= 1 and self._passes_fresh(high - {v}):
+                        high -= {v}
+                if self.excess(high) <= 1 or len(high) == len(self.variables):
+                    return high
+            if self._checks > 2 or len(self.variables) > FEW:
+                margin *= MARGIN
+
+    def _passes_fresh(self, high: High) -> bool:
+        """Really compile a choice, and run it on new samples. Those that break it join the search."""
+        self._checks += 1
+        fresh = self.source.samples(self.source.points(FRESH, self._checks))
+        times = fresh.excesses(self.compiled(high))
+        if times.max() <= 1 or len(high) == len(self.variables):
+            self.fresh: Samples = fresh
+            return True
+        more = self.source.at(fresh, np.argsort(-times)[:KEPT])
+        self.points = [np.concatenate(pair) for pair in zip(self.points, more, strict=True)]
+        self.samples, self._excesses = self.source.samples(self.points), {}
+        return False
 
     def compiled(self, high: High) -> Shader:
         return self.shader.with_text(text_with(self.shader, self.variables, high))

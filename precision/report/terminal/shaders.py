@@ -84,7 +84,7 @@ def tuning_lines(t: Tuning, mediump: str) -> Iterator[str]:
             yield from wrapped(f"in mediump, {_outcome(kept.broken)}", "    ")
             yield from wrapped(f"most of that: {culprit_text(kept.broken.culprit)}", "    ")
         else:
-            why = "no proof was found" if t.proof else "it leaves no margin, or a loop never ends"
+            why = "no proof was found" if t.proof else "a loop never ends, or a fresh sample broke it"
             yield f"    in mediump, {why}"
     yield from wrapped(f"On {count(t.samples, 'fresh sample')}, the closest call: {_outcome(t.worst)}.", "")
     if t.proof is None:
