@@ -10,6 +10,7 @@ from typing import NoReturn
 import typer
 
 from precision.errors import InputError
+from precision.progress import watching
 
 # typer does not export the class of its usage errors, only this subclass of it.
 UsageError: type[Exception] = typer.BadParameter.__mro__[1]
@@ -24,7 +25,8 @@ def execute(app: typer.Typer, arguments: Sequence[str] | None, name: str) -> NoR
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no ε
     try:
-        sys.exit(app(arguments, prog_name=name, standalone_mode=False) or 0)
+        with watching():
+            sys.exit(app(arguments, prog_name=name, standalone_mode=False) or 0)
     except UsageError as error:
         message = error.format_message()  # type: ignore[attr-defined]
     except InputError as error:

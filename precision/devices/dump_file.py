@@ -15,6 +15,7 @@ import pyarrow
 from pandas.errors import ParserWarning
 
 from precision.errors import InputError
+from precision.limits import ARRAY_BYTES, no_larger
 
 FLOAT32_DIGITS = 9  # enough to tell any two apart
 _SEPARATOR = r"[,;|\t]"
@@ -36,7 +37,7 @@ def read_image(given: Any, names: Sequence[str], viewport: tuple[int, int]) -> n
 
 def _load(path: Path) -> np.ndarray | pd.DataFrame:
     try:
-        match path.suffix.lower():
+        match no_larger(path, ARRAY_BYTES).suffix.lower():
             case ".npy":
                 return np.lib.format.open_memmap(path, mode="r")  # so that a wrong shape is refused unread
             case ".parquet":

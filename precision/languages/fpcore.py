@@ -17,6 +17,7 @@ from typing import Any
 from precision.errors import InputError, unknown
 from precision.graph.source import Site
 from precision.languages.s_expressions import Form, Word, parse
+from precision.limits import SOURCE_BYTES, no_larger
 from precision.numbers import functions as fn, names
 from precision.numbers.literal import parse_literal
 from precision.numbers.scope import scope
@@ -93,7 +94,7 @@ def read_fpcore(path: str | Path, name: str | None = None) -> Formula:
 
 def formulas_in(path: Path, name: str | None = None) -> list[Formula]:
     """All of a file's formulas, or those of one name. What one cannot do is refused only when it is used."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = no_larger(path, SOURCE_BYTES).read_text(encoding="utf-8-sig", errors="replace")
     source = _Source(str(path), text.split("\n"))
     formulas = [Formula(form, source, place) for place, form in enumerate(parse(text, str(path)), 1)]
     if not formulas:

@@ -35,6 +35,7 @@ from precision.languages.spirv.values import (
     scalars,
     with_element,
 )
+from precision.limits import SOURCE_BYTES, no_larger
 from precision.numbers import names
 from precision.numbers.functions import cast
 from precision.numbers.literal import exact_array, floats
@@ -307,7 +308,7 @@ def read_shader(
     path, number, defines = Path(path), names.number(mediump), dict(defines or {})
     folders = tuple(map(Path, [includes] if isinstance(includes, str | os.PathLike) else includes))
     try:
-        binary = path.read_bytes()
+        binary = no_larger(path, SOURCE_BYTES).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
     text = None if path.suffix.lower() == ".spv" else binary.decode("utf-8-sig", "surrogateescape")

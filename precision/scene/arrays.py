@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError, unknown
+from precision.limits import check_counts
 from precision.numbers.names import number
 from precision.scene.camera import DEPTH_RANGES, Y_AXES, Camera
 from precision.scene.case import APIS, KINDS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case, Component
@@ -138,6 +139,7 @@ def with_triangles(
     points = _positions(positions, world=case.camera is not None, indexed=faces is not None)
     shape = points.shape[:-1]
     corners = None if faces is None else _faces(faces, len(points))
+    check_counts(triangles := points.size // 12 if corners is None else len(corners))
     expected = " × ".join(map(str, shape)) + " numbers, one for each vertex"
 
     def by_triangle(array: np.ndarray) -> np.ndarray:
@@ -166,6 +168,7 @@ def with_triangles(
         if twice := parts.keys() & columns.keys():
             raise InputError(f"attribute {min(twice)!r} is given twice")
         columns |= parts
+        check_counts(triangles, len(columns))
     components = tuple(Component(name, by_triangle(array)) for name, array in columns.items())
     for c in components:
         if c.attribute != c.name and c.attribute in columns:
@@ -273,6 +276,8 @@ def finished(
 
 def joined(parts: Sequence[Case]) -> Case:
     """The triangles of all `parts`, in order, in the frame of the first. Their attributes may differ."""
+    if len(parts) == 1:
+        return parts[0]
     total = sum(map(len, parts))
     pieces: dict[tuple[str, ...], list[tuple[np.ndarray, Component]]] = {}
     start = 0
@@ -280,6 +285,7 @@ def joined(parts: Sequence[Case]) -> Case:
         for c in part.components:
             pieces.setdefault((c.name, c.qualifier, c.sampling), []).append((start + np.arange(len(part)), c))
         start += len(part)
+    check_counts(total, len(pieces))
     components = []
     for group in pieces.values():
         rows = np.concatenate([rows for rows, _ in group])
@@ -381,10 +387,11 @@ def _padded(rows: list[Any]) -> list[Any]:
 
 
 def _faces(faces: Any, vertices: int) -> np.ndarray:
-    corners = exact_array(faces, "faces")
+    are_whole = isinstance(faces, np.ndarray) and faces.dtype.kind in "iu"
+    corners = faces if are_whole else exact_array(faces, "faces")
     if corners.ndim not in (1, 2) or corners.shape[-1] != 3:
         raise wrong_shape("faces", "3 vertex indices a triangle", corners)
-    if (bad := (corners < 0) | (corners >= vertices) | (corners % 1 != 0)).any():
+    if (bad := (corners < 0) | (corners >= vertices) | (not are_whole and corners % 1 != 0)).any():
         index = subscript(tuple(np.argwhere(bad)[0]))
         raise InputError(f"faces{index}: must be the index of a vertex, from 0 to {vertices - 1}")
     return corners.astype(np.intp).reshape(-1, 3)

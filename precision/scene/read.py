@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from precision.errors import InputError
+from precision.limits import TEXT_BYTES, no_larger
 from precision.scene.arrays import with_uses
 from precision.scene.case import Case
 from precision.scene.formats.capture import parse_capture
@@ -73,7 +74,7 @@ def read_case(
 
 def _text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return no_larger(path, TEXT_BYTES).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
     except UnicodeDecodeError as error:

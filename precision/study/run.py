@@ -14,12 +14,12 @@ import pandas as pd
 from pyarrow import ArrowException
 
 from precision.errors import InputError, unknown
+from precision.progress import Task, progress, say, watching
 from precision.study import cluster, workers
 from precision.study.conclude import conclude
 from precision.study.fingerprint import code_digest, digest, package_digest
 from precision.study.folder import Folder
 from precision.study.parameters import plain, show, split_settings
-from precision.study.progress import progress, say
 from precision.study.script import Script, ScriptError, built_in, find
 from precision.study.shards import Shard, is_finished, join, measure_here
 from precision.study.store import Record
@@ -156,13 +156,17 @@ def _measure(runs: Sequence[Run], jobs: int, client: Any) -> None:
         cluster.outcomes(client, shards, say) if client else workers.outcomes(measure_here, shards, jobs)
     )
     reused = sum(run.reused for run in runs)
-    with progress(len(queue) + reused, reused, "shards") as advance, closing(results):
+    with (
+        watching(in_logs=True),
+        progress(Task("shards", len(queue) + reused, reused)) as task,
+        closing(results),
+    ):
         for run in runs:
             if not run.unfinished and not run.error:
                 _finish(run)
         for shard, error in results:
             run = owners[shard.run]
-            advance(run.script.name)
+            task.advance(run.script.name)
             run.unfinished.remove(shard.path)
             if error and not isinstance(error, ScriptError):
                 error = InputError(f"{run.script.name}.py, in {shard.description}: {error}")

@@ -13,6 +13,7 @@ import numpy as np
 from precision.errors import InputError
 from precision.graph.tables import fetch
 from precision.languages.spirv.values import WHOLE
+from precision.limits import ARRAY_BYTES, no_larger
 from precision.numbers import functions as fn
 from precision.numbers.literal import exact_array, floats
 from precision.numbers.value import Value, floor, where
@@ -88,10 +89,12 @@ def _read(path: Path) -> np.ndarray:
     from PIL import Image
 
     try:
-        if path.suffix.lower() == ".npy":
+        if no_larger(path, ARRAY_BYTES).suffix.lower() == ".npy":
             return np.load(path)
         with Image.open(path) as image:
             return np.asarray(image if image.mode in ("F", "I;16") else image.convert("RGBA"))
+    except InputError:
+        raise
     except (OSError, ValueError, EOFError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or "it is neither an image nor a .npy array of numbers"
         raise InputError(f"cannot read {path}: {cause}") from None

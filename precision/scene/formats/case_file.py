@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, StrictBool, ValidationError, model_validator
 
 from precision.errors import InputError, unknown
+from precision.limits import check_counts
 from precision.scene.arrays import (
     USES,
     as_object,
@@ -167,9 +168,11 @@ def parse_case_file(
     file = _validated(tables | overrides)
     frame = empty_case(**file.model_dump(include=_FRAME_KEYS, exclude_none=True))
     parts = _drawn(frame, file, folder)
+    triangles = sum(map(len, parts))
     for index, table in enumerate(file.object):
         with place(f"object[{index}]"):
             parts.append(_object(frame, table, folder, f"object {index}"))
+            check_counts(triangles := triangles + len(parts[-1]))
     if not parts:
         raise InputError("there is nothing to draw: add a [[triangle]], an [[object]], a [ground] or a mesh")
     case = joined(parts)

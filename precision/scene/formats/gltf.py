@@ -15,6 +15,7 @@ import mpmath
 import numpy as np
 
 from precision.errors import InputError
+from precision.limits import check_counts
 from precision.scene.case import Provoking
 from precision.scene.formats.gltf_file import (
     GltfFile,
@@ -39,7 +40,7 @@ ATTRIBUTES = {
     "NORMAL": ("normal", ["VEC3"]),
     "COLOR": ("color", ["VEC3", "VEC4"]),
 }
-MAX_TRIANGLES, MAX_INSTANCES = 2**24, 2**16  # a small file can draw one mesh very many times
+MAX_INSTANCES = 2**16
 
 _mp = mpmath.MPContext()
 
@@ -50,8 +51,7 @@ def read_gltf(path: Path, provoking: Provoking) -> tuple[list[Mesh], list[str]]:
     meshes, triangles = [], 0
     for mesh in scene.meshes():
         meshes.append(mesh)
-        if (triangles := triangles + len(mesh.faces)) > MAX_TRIANGLES:
-            raise InputError(f"draws more than the limit of {MAX_TRIANGLES} triangles")
+        check_counts(triangles := triangles + len(mesh.faces))  # a small file can draw one mesh many times
     return meshes, scene.ignored
 
 
@@ -108,6 +108,8 @@ class _Scene:
                     "primitives with no position" if primitive.mode in TOPOLOGIES else "points and lines"
                 )
                 continue
+            listed = primitive.attributes["POSITION"] if primitive.indices is None else primitive.indices
+            check_counts(len(models) * (item(self.document.accessors, listed, "accessor").count // 3))
             weights = mesh.weights if node.weights is None else node.weights
             points = self._morphed(primitive, "POSITION", ["VEC3"], weights)
             points = points if node.skin is None else self._skinned(points, primitive, node.skin)

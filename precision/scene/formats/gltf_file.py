@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
 from pydantic.alias_generators import to_camel
 
 from precision.errors import InputError
+from precision.limits import MESH_BYTES, no_larger
 
 MAX_COUNT = 2**26  # of an accessor
 COMPONENT_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -243,7 +244,9 @@ class GltfFile:
                 from urllib.request import urlopen
 
                 return bytes(urlopen(uri).read())
-            return (self._folder / unquote(uri).replace("\\", "/")).read_bytes()
+            return no_larger(self._folder / unquote(uri).replace("\\", "/"), MESH_BYTES).read_bytes()
+        except InputError:
+            raise
         except ValueError:
             raise InputError(f"buffer {index} has a broken uri") from None
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from precision.errors import InputError
+from precision.limits import MESH_BYTES, check_counts, no_larger
 from precision.scene.arrays import joined, with_triangles
 from precision.scene.case import Case, Provoking
-from precision.scene.formats.obj import read_obj
 from precision.scene.formats.ply import read_ply
 from precision.scene.formats.polygons import Mesh
 
@@ -28,6 +28,8 @@ def with_mesh(case: Case, path: Path) -> Case:
         meshes, ignored = _decoded(path, case.provoking)
     except OSError as error:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror}") from None
+    widths = {name: values.shape[1] for mesh in meshes for name, values in mesh.attributes.items()}
+    check_counts(sum(len(mesh.faces) for mesh in meshes), sum(widths.values()))
     left_out = ", ".join(sorted(set(ignored)))
     parts = [_as_case(case, mesh) for mesh in meshes if len(mesh.faces)]
     if not (parts or left_out):
@@ -42,11 +44,13 @@ def with_mesh(case: Case, path: Path) -> Case:
 
 
 def _decoded(path: Path, provoking: Provoking) -> tuple[list[Mesh], list[str]]:
-    with path.open("rb") as file:
+    with no_larger(path, MESH_BYTES).open("rb") as file:
         if file.read(23) == b"version https://git-lfs":
             raise InputError("is only a Git LFS pointer; fetch the file itself with git lfs pull")
     match path.suffix.lower():
         case ".obj":
+            from precision.scene.formats.obj import read_obj
+
             return read_obj(path)
         case ".ply":
             return read_ply(path)

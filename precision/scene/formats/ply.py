@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.errors import InputError
+from precision.limits import check_counts
 from precision.scene.formats.polygons import Mesh, triangulated, within
 from precision.scene.formats.topology import assemble_runs
 
+HEADER_BYTES = 2**24
 ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 TYPES |= {"float": "f4", "double": "f8"}
@@ -44,7 +46,7 @@ class Element:
 
 def read_ply(path: Path) -> tuple[list[Mesh], list[str]]:
     """The file's faces in order, and what was left out."""
-    elements = _elements(path.read_bytes())
+    elements = _elements(path)
     vertex = elements.get("vertex", Element(0))
     if not (xyz := _columns(vertex, "x y z")):
         raise InputError("its vertices have no x, y and z")
@@ -100,13 +102,16 @@ def _polygons(face: Element, points: np.ndarray, attributes: dict[str, np.ndarra
     return Mesh(points[corners], faces, attributes, present)
 
 
-def _elements(data: bytes) -> dict[str, Element]:
-    header = re.match(rb"(?:\xef\xbb\xbf)?\s*ply\b(.*?)[\r\n][ \t]*end_header[ \t]*", data, re.S | re.I)
+def _elements(path: Path) -> dict[str, Element]:
+    with path.open("rb") as file:
+        start = file.read(HEADER_BYTES)
+    header = re.match(rb"(?:\xef\xbb\xbf)?\s*ply\b(.*?)[\r\n][ \t]*end_header[ \t]*", start, re.S | re.I)
     if not header:
         raise InputError("not a PLY file: it has no header from 'ply' to 'end_header'")
     order, elements = _declared(header[1].decode(errors="replace").splitlines())
+    check_counts(elements.get("face", Element(0)).count)
     # The header's own line end, since binary data may start with the byte of a line feed or a return.
-    body = data[header.end() :].removeprefix(b"\r").removeprefix(b"\n")
+    body = path.read_bytes()[header.end() :].removeprefix(b"\r").removeprefix(b"\n")
     if order == "=":  # as binary doubles, so that one decoder serves both
         try:
             body = np.array(body.split(), np.float64).tobytes()

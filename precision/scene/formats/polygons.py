@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from precision.limits import check_counts
 from precision.scene.objects import Object
 
 FOLD = 1e-6  # a fan triangle that faces backward by less of its polygon's area is only rounding
@@ -31,14 +32,17 @@ def triangulated(corners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     A polygon becomes a fan from its first corner, unless it is concave and the fan would fold over.
     """
     starts, counts = np.cumsum(sizes) - sizes, np.maximum(sizes - 2, 0)
+    check_counts(int(counts.sum()))
     polygon = np.repeat(np.arange(len(sizes)), counts)
     hub, step = starts[polygon], within(counts)
     fans = np.stack([hub, hub + step + 1, hub + step + 2], axis=1)
+    larger = polygon[fanned := counts[polygon] > 1]
     with np.errstate(all="ignore"):
-        areas, normals = _areas(corners[fans]), np.zeros((len(sizes), 3))
-        np.add.at(normals, polygon, areas)
-        folded = (areas * normals[polygon]).sum(axis=1) < -FOLD * (normals * normals).sum(axis=1)[polygon]
-    concave = np.unique(polygon[folded])
+        areas, normals = _areas(corners[fans[fanned]]), np.zeros((len(sizes), 3))
+        np.add.at(normals, larger, areas)
+        folded = (areas * normals[larger]).sum(axis=1) < -FOLD * (normals * normals).sum(axis=1)[larger]
+    if not len(concave := np.unique(larger[folded])):
+        return fans
     cuts = [starts[k] + _clipped_ears(corners[starts[k] :][: sizes[k]], normals[k]) for k in concave]
     faces = np.concatenate([fans[~np.isin(polygon, concave)], *cuts])
     return faces[np.argsort(np.searchsorted(starts, faces[:, 0], side="right"), kind="stable")]
