@@ -46,6 +46,8 @@ DRIVER_FORMULAS = {
     "dot(p, q)": "((p).z * (q).z + (p).y * (q).y + (p).x * (q).x)",
     "length(p)": "sqrt(dot(p, p))",
     "normalize(p)": "((p) * inversesqrt(dot(p, p)))",
+    "ramp(p, q, x)": "clamp(((x) - (p)) / ((q) - (p)), 0.0, 1.0)",
+    "smoothstep(p, q, x)": "(ramp(p, q, x) * (ramp(p, q, x) * (3.0 - 2.0 * ramp(p, q, x))))",
     "reflect(i, n)": "((i) - dot(n, i) * (n) * 2.0)",
 }
 

@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from precision.graph.feeding import fed
-from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.certified import Comparison, Reference
 from precision.graph.tracing import trace_kernel
@@ -27,7 +26,7 @@ from precision.scene.shading import HIGHP, PIXEL
 
 T = TypeVar("T")
 
-NUDGE = 2.0**-5  # px. An edge in the picture is then a slope of 16, and a pixel on its wrong side slides 1/16
+NUDGE = 2.0**-5  # px. An edge in the picture is then a slope of 32, so a pixel on its wrong side slides 1/32
 FLAT = CONSTANT_SHARE / 0.1  # of a value, per pixel: where it is flatter, it is judged as a constant
 
 
@@ -94,20 +93,18 @@ class Shaded:
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each result, about its size and the length of its gradient."""
         x, y, *rest = self.pixel(triangle, literal.floats(x), literal.floats(y))
-        around = (x + NUDGE, y), (x - NUDGE, y), (x, y + NUDGE), (x, y - NUDGE)
+        around = (x, y), (x + NUDGE, y), (x - NUDGE, y), (x, y + NUDGE), (x, y - NUDGE)
         found = [self._quick.data([*at, *rest], triangle, _his_and_los) for at in around]
         results = []
-        for output, (right, left, below, above) in zip(
-            self.graph.outputs, zip(*found, strict=True), strict=True
-        ):
-            period = period_of(output)
-            size = Program(Graph.of(self.graph.inputs, [period]), self.shared) if period else None
+        for output, ((hi, lo), *near) in zip(self.graph.outputs, zip(*found, strict=True), strict=True):
             with np.errstate(all="ignore"):
-                steps = [(p[0] - q[0]) + (p[1] - q[1]) for p, q in ((right, left), (below, above))]
-                if size:
-                    turn = size(x, y, *rest, group=triangle)[0].floats()
-                    steps = [step - turn * np.rint(step / turn) for step in steps]
-                results.append((abs(right[0]), np.sqrt(steps[0] ** 2 + steps[1] ** 2) / (2 * NUDGE)))
+                steps = np.array([(p - hi) + (q - lo) for p, q in near])
+                if period := period_of(output):
+                    reference = Reference(self.graph.only(period), self.shared, self.enclosures)
+                    turn = reference.pairs(x, y, *rest, group=triangle)[0]
+                    steps -= turn * np.rint(steps / turn)
+                across, down = np.fmax(*abs(steps[:2])), np.fmax(*abs(steps[2:]))  # a crease has two slopes
+                results.append((abs(hi), np.sqrt(across * across + down * down) / NUDGE))
         return results
 
 
@@ -154,7 +151,7 @@ class ShadedField:
         return reference.pairs(*self.shaded.pixel(triangle, x, y), group=triangle)[0]
 
     def slope(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """From differences over a sixteenth of a pixel; NaN where the result is as good as constant."""
+        """From differences over 1/32 pixel; NaN where the result is as good as constant."""
         size, slope = self.shaded.slopes(triangle, x, y)[self.place]
         return np.where(slope > self._flat * size, slope, np.nan)
 

@@ -84,7 +84,7 @@ class Tuner:
         return fewest(self.variables, excess, self.budget)
 
     def checked(self) -> High:
-        """`searched`, until a choice passes on fresh samples. A margin hastens that, and is then given back."""
+        """`searched`, until a choice passes on fresh samples. A margin hastens that, and is given back."""
         high, margin = None, 1.0
         while True:
             high = self.searched(margin, high)
