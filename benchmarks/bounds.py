@@ -22,6 +22,7 @@ import precision as pr
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
 
+CASES = "triangle", "floor", "horizon", "symptoms/floor_shakes", "symptoms/huge_floor_shakes"
 GAPPA_SECONDS = 20
 GAPPA_TYPES = {"float32": "ieee_32", "float64": "ieee_64"}
 GAPPA_FORMS = {
@@ -158,6 +159,19 @@ def fpbench(folder: Path) -> pd.DataFrame:
     return table
 
 
+def cases() -> None:
+    rows = []
+    for name in CASES:
+        start = time.process_time()
+        proof = pr.bound(Path(__file__).parents[1] / "examples" / f"{name}.toml", time_limit=300)
+        found, seconds = proof.table.found_slide_px.max(), time.process_time() - start
+        rows.append((name, proof.slide_px, found, proof.slide_px / found, len(proof.decisions), seconds))
+    table = pd.DataFrame(rows, columns=["case", "slide_px", "found", "bound/found", "decisions", "seconds"])
+    print(table.to_string(index=False, float_format="{:.3g}".format))
+    worst = table["bound/found"].max()
+    verdict("cases within 16 times the worst slide of other roundings", f"at most {worst:.1f}", worst <= 16)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, help="FPBench's .fpcore files, and peers.csv")
@@ -170,6 +184,7 @@ def main() -> None:
     seconds = pd.concat(tables).seconds
     figure = f"median {seconds.median():.2f} s, longest {seconds.max():.1f} s"
     verdict("a median under 1 s, and none over 30 s", figure, seconds.median() < 1 and seconds.max() <= 30)
+    cases()
 
 
 if __name__ == "__main__":

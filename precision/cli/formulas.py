@@ -240,14 +240,15 @@ def bound(
     time_limit: TimeLimit = 20,
     as_json: Json = False,
 ) -> None:
-    """Prove a limit on the error of a formula, over the ranges of its inputs."""
+    """Prove a limit on the error of a formula over its ranges, or of a case at every point."""
     from precision.analysis.proving.bound import check_options, prove
     from precision.graph.tracing import trace_kernel
     from precision.report.terminal.formulas import proof_data, proof_lines
 
     check_options(accuracy, time_limit)
     if (file := FormulaFile.of(case, pipeline, formula)) is None:
-        raise InputError(f"bound takes {KINDS}, which {case.path} is not")
+        refuse({"accuracy": accuracy}, KINDS, case.path)
+        return _bound_case(case, pipeline, time_limit, as_json)
 
     def work(job: Job) -> Result:
         proof = prove(
@@ -256,6 +257,23 @@ def bound(
         return proof_data(proof), proof_lines(proof)
 
     file.each(work, as_json, accuracy)
+
+
+def _bound_case(options: CaseOptions, pipeline: PipelineOptions, time_limit: float, as_json: bool) -> None:
+    from precision.analysis.proving.cases import ROUNDINGS, prove_case
+    from precision.report.terminal import summary
+    from precision.report.terminal.case_proof import case_proof_data, case_proof_lines
+
+    case, config = options.read(), pipeline.config()
+    proof = prove_case(case, config, time_limit)
+    if as_json:
+        head = {"case": str(options.path), "settings": summary.case_settings(case) | config.describe()}
+        print(summary.as_json(head | case_proof_data(proof)))
+        return
+    print(*summary.heading(options.path, case, config.describe()), sep="\n")
+    if case.shading:
+        print("note: these are the shader's inputs; to bound its results, give `bound` the shader itself")
+    print(*case_proof_lines(proof, len(ROUNDINGS) - 1), sep="\n")
 
 
 commands: list[Callable[..., None]] = [bound]

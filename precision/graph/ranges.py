@@ -93,7 +93,7 @@ class Ranges:
             holds: Any = True
             for condition in self.conditions:
                 test = condition(**{name: inputs[name] for name in _wanted(condition, inputs)})
-                if not isinstance(test, Test | bool) or np.ndim(getattr(test, "data", test)):
+                if not (isinstance(test, bool) or (isinstance(test, Test) and not test.data.ndim)):
                     raise InputError(
                         "`given` must return a condition such as s + t <= 1; join several with &"
                     )

@@ -62,7 +62,7 @@ def limits(function, number, columns, accuracy=None, given=None, seed=0):
     ends = {name: (x.min() - 1, x.max() + 1) for name, x in columns.items()}
     ranges = Ranges.of(function, pr.number(number), ends, given)
     graph = trace_kernel(function, pr.number(number), ranges.shapes)
-    errors = Errors(*graph.outputs, *steps_of(graph, ranges, accuracy), domain_of(ranges))
+    errors = Errors.of(*graph.outputs, *steps_of(graph, ranges, accuracy), domain_of(ranges))
     x = np.array(list(columns.values()))
     random, ulp = np.random.default_rng(seed), float(pr.number(number).spacing(Fraction(1)))
     found = [errors(x, x, False)[0], errors(x, x, True)[0]]

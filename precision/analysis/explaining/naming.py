@@ -117,7 +117,7 @@ class PipelineNames(Names):
         if self.cause(node) == "shader":
             return super().name(node)
         vertices, _, field = self.subjects[node]
-        place = " and ".join(map(_vertex, sorted(vertices))) if len(vertices) < 3 else ""
+        place = " and ".join(map(vertex_name, sorted(vertices))) if len(vertices) < 3 else ""
         subject = " of ".join(filter(None, [field, place]))
         if plane := node.words.get("plane"):
             subject = ", ".join(filter(None, [subject, f"{plane} plane"]))
@@ -127,8 +127,8 @@ class PipelineNames(Names):
         """How each of the clipper's vertices among `nodes` came about."""
         made = sorted({v for node in nodes for v in self.subjects[node].vertices if v >= 3})
         return {
-            _vertex(vertex): "where the {} plane meets the edge from {} to {}".format(
-                self.cuts[vertex - 3].plane, *map(_vertex, sorted(self.cuts[vertex - 3].ends))
+            vertex_name(vertex): "where the {} plane meets the edge from {} to {}".format(
+                self.cuts[vertex - 3].plane, *map(vertex_name, sorted(self.cuts[vertex - 3].ends))
             )
             for vertex in made
         }
@@ -138,5 +138,5 @@ def _field(node: Node) -> str:
     return "".join(node.words.get("fields", "")[i : i + 1] for i in node.index[-1:])
 
 
-def _vertex(number: int) -> str:
+def vertex_name(number: int) -> str:
     return f"vertex {number}" if number < 3 else f"cut {number - 2}"

@@ -12,6 +12,7 @@ from precision.graph.tracing import Tracer, call
 from precision.measuring.budget import Budget
 from precision.measuring.config import load_triangles
 from precision.measuring.fragments import Fragments
+from precision.measuring.measurement import Measurement
 from precision.numbers.scalar import EXACT
 from precision.numbers.scope import scope
 from precision.numbers.value import NumberType, Value
@@ -20,11 +21,11 @@ from precision.pipeline.rasterize import rasterize
 from precision.scene.shading import HIGHP
 
 
-class Recording:
-    """The set-up of a budget's only triangle, to which pixels add their own operations."""
+class Followed:
+    """The set-up of a measurement's only triangle, along the branches that it takes."""
 
-    def __init__(self, budget: Budget) -> None:
-        measurement, self.run = budget.measurement, Run()
+    def __init__(self, measurement: Measurement) -> None:
+        self.run = Run()
         self.case, config = measurement.case, measurement.config
         self.measurement, self._shaded = measurement, dict[str, Node]()
         self.nodes: list[Node] = []
@@ -35,8 +36,26 @@ class Recording:
         }
         self.config = config
         triangles = call(follower, load_triangles, self.case, replace(config, **followers))
-        self.raster = raster = call(follower, rasterize, triangles, measurement.raster.frame, config.settings)
-        if config.settings.subpixel_bits is not None:
+        self.raster = call(follower, rasterize, triangles, measurement.raster.frame, config.settings)
+
+    def traced(self, formula: Formula, piece: int, x: Any, y: Any) -> list[Any]:
+        """The very graph that measuring runs, on this triangle's set-up."""
+        tracer = Tracer(self.config.number)
+        inputs = [Value(tracer, value[piece].data) for value in formula.shared()]
+        for name, coordinate in ("pixel_x", x), ("pixel_y", y):
+            with scope(name=name):
+                inputs.append(call(tracer, tracer.of, coordinate))
+        result = call(tracer, formula.flat, *inputs)
+        return list(result) if isinstance(result, tuple) else [call(tracer, tracer.of, result)]
+
+
+class Recording(Followed):
+    """The set-up of a budget's only triangle, to which pixels add their own operations."""
+
+    def __init__(self, budget: Budget) -> None:
+        super().__init__(budget.measurement)
+        raster = self.raster
+        if self.config.settings.subpixel_bits is not None:
             exact = budget.exact_raster()
             self._tell_snapping(raster.window.x, raster.x, exact.x - exact.window.x)
             self._tell_snapping(raster.window.y, raster.y, exact.y - exact.window.y)
@@ -56,16 +75,6 @@ class Recording:
             self.nodes.append(between)
             after.operation, after.operands = "cast", (between,)
             after.words = {"stage": "snapping", "name": f"{before.name}, snapped", "expression": "snap"}
-
-    def _traced(self, formula: Formula, piece: int, x: float, y: float) -> list[Any]:
-        """The very graph that measuring runs, on this triangle's set-up."""
-        tracer = Tracer(self.config.number)
-        inputs = [Value(tracer, value[piece].data) for value in formula.shared()]
-        for name, coordinate in ("pixel_x", x), ("pixel_y", y):
-            with scope(name=name):
-                inputs.append(call(tracer, tracer.of, coordinate))
-        result = call(tracer, formula.flat, *inputs)
-        return list(result) if isinstance(result, tuple) else [call(tracer, tracer.of, result)]
 
     def shade(self, component: int, fragment: Fragments) -> Node:
         """The last operation behind one component's value, at a lone fragment."""
@@ -95,7 +104,7 @@ class Recording:
 
     def _varying(self, component: int, fragment: Fragments) -> Node:
         piece, x, y = fragment.piece[0], float(fragment.x[0]), float(fragment.y[0])
-        (value,) = self._traced(self.raster.interpolation(component), piece, x, y)
+        (value,) = self.traced(self.raster.interpolation(component), piece, x, y)
         with scope(stage="output", name="varying"):
             last = self.config.varying_of(self.case.components[component]).of(value).data.item()
         self.nodes += self.run.path(last)
@@ -106,7 +115,7 @@ class Recording:
         left, right, top, bottom = self.raster.boxes()
         for piece in np.flatnonzero((left <= x) & (x <= right) & (top <= y) & (y <= bottom)):
             self.nodes += behind(
-                test.data.item() for test in self._traced(self.raster.coverage(), int(piece), x, y)
+                test.data.item() for test in self.traced(self.raster.coverage(), int(piece), x, y)
             )
         tested = (
             node.operands[0] for node in self.nodes if node.words.get("name") == "finite" and node.operands

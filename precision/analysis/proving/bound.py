@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from rich.console import Console
 
+from precision.analysis.proving.cases import CaseProof, prove_case
 from precision.analysis.proving.reasons import cause
 from precision.analysis.proving.witness import Hunt
 from precision.errors import InputError, unknown
@@ -26,7 +27,9 @@ from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
+from precision.measuring.config import Config
 from precision.measuring.inputs import fixing
+from precision.measuring.measurement import CaseLike, as_case
 from precision.numbers import names
 from precision.numbers.value import NumberType
 
@@ -54,8 +57,12 @@ class Proof:
     outputs: dict[str, Proof] = field(default_factory=dict, repr=False)
 
 
+@overload
+def bound(function: Callable[..., Any], number: str | NumberType | None = ..., /, **inputs: Any) -> Proof: ...
+@overload
+def bound(case: CaseLike, number: str | NumberType | None = ..., /, **options: Any) -> CaseProof: ...
 def bound(
-    function: Callable[..., Any],
+    function: Any,
     number: str | NumberType | None = None,
     /,
     *,
@@ -63,17 +70,25 @@ def bound(
     accuracy: str | None = None,
     time_limit: float = TIME_LIMIT,
     **inputs: Any,
-) -> Proof:
+) -> Any:
     """A proven limit on the error of `function` in a number type, for all real inputs in their ranges.
 
     An input is a range `(low, high)`, one number, or for a vector a list of those. `given` is a condition on
     the inputs that it names. `accuracy` is "vulkan", "wgsl", "gles" or "d3d11": the limit then holds on any
     device that keeps to that specification. The search stops after `time_limit` seconds, with a sound limit.
 
+    Given a case and the options of `pr.measure`, it bounds the error and the slide all over each triangle.
+
     >>> proof = bound(lambda a, b: a + b, "float16", a=(0, 1), b=(1, 2))
     >>> proof.error * 1024, proof.found <= proof.error
     (1.75, True)
     """
+    if not callable(function):
+        check_options(accuracy, time_limit)
+        if given or accuracy:
+            raise InputError("`given` and `accuracy` are for a formula, not for a case")
+        options: dict[str, Any] = {"number": number, **inputs}
+        return prove_case(as_case(function), Config.of(**options), time_limit)
     type = names.number(number or getattr(function, "number", "float32"))
     function, ranged = fixing(function, inputs, ranges=True)
     ranges = Ranges.of(function, type, ranged, given)
@@ -138,7 +153,7 @@ class _Prover:
         self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, show: Callable[[str], None]
     ) -> None:
         self.graph, self.ranges, self.domain, self.show = graph, ranges, domain, show
-        self.errors = Errors(graph.outputs[0], step, domain)
+        self.errors = Errors.of(graph.outputs[0], step, domain)
 
     def proof(self, seconds: float) -> Proof:
         start, wraps = time.monotonic(), period_of(self.graph.outputs[0]) is not None

@@ -1,7 +1,7 @@
 """The inputs that a proof covers: a box of ranges, less whatever a given condition rules out."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -47,12 +47,12 @@ class Domain:
             if step.operation == "input":
                 values[step] = between(low[step.constant], high[step.constant])
             elif step.operation == "constant":
-                values[step] = around(step.constant)
+                values[step] = step.true
             else:
                 values[step] = true_value(step, [values[x] for x in step.operands])
         return between(*np.zeros((2, low.shape[1]))) + (values[self.given[-1]] if self.given else 1.0)
 
-    def facts(self, steps: Sequence[Step]) -> Mapping[Step, Interval]:
+    def facts(self, steps: Sequence[Step]) -> dict[Step, Interval]:
         """Limits on true values that no box, however small, would show where it straddles them.
 
         The condition s + t ≤ 1 gives 1 − s − t ≥ 0, and the dot product of two unit vectors is within ±1.

@@ -11,9 +11,11 @@ from precision.graph.bounds.intervals import UNKNOWN, ZERO, Interval, around, be
 from precision.graph.bounds.rounding import Rounded
 from precision.graph.bounds.rules import RULES, Enclosure, Slope
 from precision.graph.bounds.steps import Step, needed_by
-from precision.graph.bounds.turns import wrap_of
+from precision.graph.bounds.turns import NO_WRAP, Wrap, wrap_of
 from precision.graph.nodes import Node
 from precision.numbers.scalar import ScalarType
+
+ONE = around(1)
 
 
 class Link(NamedTuple):
@@ -23,51 +25,23 @@ class Link(NamedTuple):
     own: Interval
 
 
-class Errors:
-    """The error of the `output` step, which stands for a graph's `node`, taken around any wrap."""
+class Steps:
+    """Encloses steps one by one. `facts` are limits on some of their true values."""
 
-    def __init__(self, node: Node, output: Step, domain: Domain) -> None:
-        self.output, self.steps, self.wrap = output, needed_by(output), wrap_of(node, output)
-        self.facts = domain.facts(self.steps)
-        self.constants = {step: around(step.constant) for step in self.steps if step.operation == "constant"}
+    def __init__(self, steps: list[Step], facts: dict[Step, Interval]) -> None:
+        self.steps, self.facts = steps, facts
         self._downstream = cache(self._downstream_of)
 
-    def __call__(
-        self, low: np.ndarray, high: np.ndarray, typical: Any = False
-    ) -> tuple[np.ndarray, Interval]:
-        """For each box, a limit on |error|, infinite if there is none, and the range of the true result.
-
-        A `typical` box takes each rounding at its worst, even if the box is so small that it tells how the
-        rounding falls. The limit is as sound, and a single point then speaks for its neighbours.
-        """
-        with np.errstate(all="ignore"):
-            known, links = self.forward(low, high, typical)
-            result = known[self.output]
-            size = np.fmin(result.error.most, self._backward(links).most)
-            size = np.where(typical, size, np.fmin(size, (result.computed - result.true).most))
-            if (period := self.wrap.period) is not None:
-                size = np.fmin(
-                    size, ((known[period].true if isinstance(period, Step) else around(period)) / 2).most
-                )
-        size = np.where(result.true.finite & result.computed.finite & (size == size), size, np.inf)
-        return np.broadcast_to(size, low.shape[1]) + 0.0, result.true
-
-    def forward(
-        self, low: np.ndarray, high: np.ndarray, typical: Any = False
-    ) -> tuple[dict[Step, Enclosure], dict[Step, Link]]:
-        known: dict[Step, Enclosure] = {}
-        links: dict[Step, Link] = {}
-        for step in self.steps:
-            if step.operation == "constant":
-                known[step] = Enclosure(self.constants[step], *step.rounded)
-                links[step] = Link([], step.rounded.error)
-            elif step.operation == "input":
-                true = self._narrowed(step, between(low[step.constant], high[step.constant]))
-                rounded = _round(step, true, 0.0, [])
-                known[step], links[step] = Enclosure(true, *rounded), Link([], rounded.error)
-            else:
-                known[step], links[step] = self._operate(step, known, typical | (step in self.wrap.path))
-        return known, links
+    def enclose(
+        self, step: Step, known: dict[Step, Enclosure], low: np.ndarray, high: np.ndarray, typical: Any
+    ) -> tuple[Enclosure, Link]:
+        if step.operation == "constant":
+            return Enclosure(step.true, *step.rounded), Link([], step.rounded.error)
+        if step.operation == "input":
+            true = self._narrowed(step, between(low[step.constant], high[step.constant]))
+            rounded = _round(step, true, 0.0, [])
+            return Enclosure(true, *rounded), Link([], rounded.error)
+        return self._operate(step, known, typical)
 
     def _narrowed(self, step: Step, true: Interval) -> Interval:
         return true.within(self.facts[step]) if step in self.facts else true
@@ -107,20 +81,6 @@ class Errors:
         own = rounded.error if jump is None else rounded.error + jump
         return Enclosure(true, rounded.value, passed + rounded.error, rounded.grid), Link(slopes, own)
 
-    def _backward(self, links: dict[Step, Link]) -> Interval:
-        """Σ weight × own error, where a weight sums the products of slopes on each path to the result."""
-        weights, terms = {self.output: around(1)}, []
-        for step in reversed(self.steps):
-            if step not in weights or step is self.wrap.turns:
-                continue
-            weight, (slopes, own) = weights.pop(step), links[step]
-            terms.append(_weighed(weight, own))
-            for operand, slope in zip(step.operands, slopes, strict=False):
-                if slope != 0:
-                    share = weight * slope if isinstance(slope, int) else _weighed(weight, slope)
-                    weights[operand] = weights[operand] + share if operand in weights else share
-        return _total(terms)
-
     def flipped(self, step: Step, known: dict[Step, Enclosure]) -> Interval | None:
         """The gap between the two branches of a `where`, over the inputs at which rounding may flip it."""
         condition, a, b = step.operands
@@ -151,6 +111,84 @@ class Errors:
         return steps
 
 
+class Errors(Steps):
+    """The error of the `output` step, taken around any `wrap`."""
+
+    def __init__(
+        self, output: Step, steps: list[Step], facts: dict[Step, Interval], wrap: Wrap = NO_WRAP
+    ) -> None:
+        super().__init__(steps, facts)
+        self.output, self.wrap = output, wrap
+        self.start: dict[Step, Enclosure] = {}  # steps before `steps`, which a subclass has dealt with
+
+    @classmethod
+    def of(cls, node: Node, output: Step, domain: Domain) -> "Errors":
+        """For the step that stands for an output of a graph."""
+        steps = needed_by(output)
+        return cls(output, steps, domain.facts(steps), wrap_of(node, output))
+
+    def __call__(
+        self, low: np.ndarray, high: np.ndarray, typical: Any = False
+    ) -> tuple[np.ndarray, Interval]:
+        """For each box, a limit on |error|, infinite if there is none, and the range of the true result.
+
+        A `typical` box takes each rounding at its worst, even if the box is so small that it tells how the
+        rounding falls. The limit is as sound, and a single point then speaks for its neighbours.
+        """
+        with np.errstate(all="ignore"):
+            known, links = self.forward(low, high, typical)
+            result = known[self.output]
+            size = np.fmin(result.error.most, self.backward(self.output, known, links).most)
+            size = np.where(typical, size, np.fmin(size, (result.computed - result.true).most))
+            if (period := self.wrap.period) is not None:
+                size = np.fmin(
+                    size, ((known[period].true if isinstance(period, Step) else around(period)) / 2).most
+                )
+        size = np.where(result.true.finite & result.computed.finite & (size == size), size, np.inf)
+        return np.broadcast_to(size, low.shape[1]) + 0.0, result.true
+
+    def forward(
+        self, low: np.ndarray, high: np.ndarray, typical: Any = False
+    ) -> tuple[dict[Step, Enclosure], dict[Step, Link]]:
+        known, links = dict(self.start), {}
+        for step in self.steps:
+            known[step], links[step] = self.enclose(
+                step, known, low, high, typical | (step in self.wrap.path)
+            )
+            known[step] = self.refined(step, known, links)
+        return known, links
+
+    def refined(self, step: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Enclosure:
+        """A step's enclosure, which a subclass may narrow."""
+        return known[step]
+
+    def backward(self, output: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Interval:
+        """Σ weight × own error, where a weight sums the products of slopes on each path to the result."""
+        weights, terms, total, scale = {output: ONE}, [], ZERO, ONE
+        for step in reversed(self.steps):
+            if step not in weights or step is self.wrap.turns:
+                continue
+            weight, (slopes, own) = weights.pop(step), links[step]
+            terms.append(_weighed(weight, own))
+            if step.operation == "divide" and not weights:
+                # All the rest passes through this quotient: (e_a − z·e_b)/b̃. With 1/b̃ taken outside the sum,
+                # the width of its interval cannot spoil what cancels between e_a and z·e_b.
+                total, terms = total + _weighed(scale, _total(terms)), []
+                passes_none = (ONE * slopes[0]).zero & (ONE * slopes[1]).zero
+                factor = choose(passes_none, 0.0, 1 / known[step.operands[1]].computed)
+                scale = _weighed(scale, _weighed(weight, factor))
+                weight, slopes = ONE, [1, -known[step].true]
+            for operand, slope in zip(step.operands, slopes, strict=False):
+                if slope != 0:
+                    share = weight * slope if isinstance(slope, int) else _weighed(weight, slope)
+                    weights[operand] = weights[operand] + share if operand in weights else share
+        return total + _weighed(scale, _total(terms) + self.inherited(weights))
+
+    def inherited(self, weights: dict[Step, Interval]) -> Interval:
+        """The error that comes from the steps in `start`, given their weights."""
+        return ZERO
+
+
 def _comparisons(condition: Step) -> list[Step]:
     if condition.operation in ("both", "either", "invert"):
         return list(dict.fromkeys(step for part in condition.operands for step in _comparisons(part)))
@@ -163,7 +201,7 @@ def _as_share(step: Step, known: dict[Step, Enclosure]) -> Interval:
     if whole.operation not in ("add", "subtract") or part not in whole.operands:
         return UNKNOWN
     ratios = [1.0 if x is part else known[x].true / known[part].true for x in whole.operands]
-    return around(1) / whole.rule.value(*ratios)
+    return ONE / whole.rule.value(*ratios)
 
 
 def _used(slope: Slope, operand: Enclosure) -> Slope:

@@ -55,7 +55,7 @@ class Rounding:
         """The smallest normal number, or a float64 above it."""
         return max(math.ldexp(1, self.format.emin), TINY) if isinstance(self.format, FloatFormat) else 0.0
 
-    def _spacings(self) -> tuple[float, float]:
+    def spacings(self) -> tuple[float, float]:
         """An ulp is the first times the binade, and at least the second. Both may underflow to 0."""
         format = self.format
         if isinstance(format, FixedFormat):
@@ -81,7 +81,7 @@ class Rounding:
 
     def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Interval) -> Rounded:
         """Round a value in `exact` that is a multiple of `grid` and has at most `digits` significant bits."""
-        format, (relative, finest) = self.format, self._spacings()
+        format, (relative, finest) = self.format, self.spacings()
         mode = EITHER if self.either else MODES[format.mode]
         flushed = self.normal if isinstance(format, FloatFormat) and format.flush else 0.0
         fits = digits <= self.digits

@@ -43,6 +43,10 @@ class Enclosure(NamedTuple):
         """Every number between the true value and the computed one."""
         return hull(self.true, self.computed)
 
+    def within(self, error: Interval) -> "Enclosure":
+        """Narrowed by a second enclosure of the error."""
+        return self._replace(error=self.error.within(error), computed=self.computed.within(self.true + error))
+
 
 class Rule(NamedTuple):
     value: Callable[..., Interval]  # of intervals
@@ -195,7 +199,7 @@ RULES = {
     ),
     "mul_add": Rule(
         lambda a, b, c: a * b + c,
-        lambda z, a, b, c: [b.computed, a.true, 1],
+        lambda z, a, b, c: [b.true, a.computed, 1],
         grid=lambda a, b, c: np.minimum(a.grid * b.grid, c.grid),
     ),
     "divide": Rule(

@@ -3,19 +3,31 @@
 import time
 from bisect import bisect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from precision.graph.bounds.domain import Domain
+from precision.graph.bounds.intervals import Interval
 
 Objective = Callable[[np.ndarray, np.ndarray, Any], np.ndarray]  # a limit for each box; see `Errors.__call__`
 
 FIRST_BATCH, LARGEST_BATCH = 32, 512  # boxes halved at once
 MOST_HELD = 2**20  # steps × boxes at once, at about 100 bytes each
 HOT_POINTS = 64
+USUAL_COST, LEAST_PATIENCE = 300, 500  # boxes that cost more get less patience
 PATIENCE_WITH_NO_LIMIT = 8  # times as much
 WIDTH = 1e-3  # the weight of an axis's width, which decides where no axis gains anything
+
+
+class Space(Protocol):
+    """What is searched: see `Domain`."""
+
+    low: np.ndarray
+    high: np.ndarray
+
+    def condition(self, low: np.ndarray, high: np.ndarray) -> Interval: ...
+
+    def onto_equalities(self, points: np.ndarray) -> np.ndarray: ...
 
 
 class Outcome(NamedTuple):
@@ -29,9 +41,10 @@ class Outcome(NamedTuple):
 class Search:
     """The objective depends on `axes`, and takes so many `steps`. Each box has a limit and a depth."""
 
-    def __init__(self, objective: Objective, domain: Domain, axes: list[int], steps: int) -> None:
+    def __init__(self, objective: Objective, domain: Space, axes: list[int], steps: int) -> None:
         self.objective, self.domain, self.axes = objective, domain, axes
         self.largest_batch = max(1, min(LARGEST_BATCH, MOST_HELD // (steps * max(len(axes), 3))))
+        self.cost = steps * (len(axes) + 3)  # of halving one box
         self.random = np.random.default_rng(0)
         self.low, self.high = domain.low, domain.high
         self.limit, self.depth = objective(self.low, self.high, False), np.zeros(1)
@@ -55,6 +68,7 @@ class Search:
         After `patience` boxes, doubling the work must gain `tolerance`; after twice as many, twice that.
         Work is counted in boxes, so that short of the deadline every machine gives the same answer.
         """
+        patience = max(patience * USUAL_COST // max(self.cost, USUAL_COST), min(patience, LEAST_PATIENCE))
         batch, work, limits, stopped = min(FIRST_BATCH, self.largest_batch), [0], [np.inf], "converged"
         while self.limit.size and self.axes:
             if time.monotonic() > deadline:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import count
 from typing import Any
 
 from precision.errors import InputError
-from precision.graph.bounds.intervals import around
+from precision.graph.bounds.intervals import Interval, around
 from precision.graph.bounds.rounding import Rounded, Rounding, rounding_of
 from precision.graph.bounds.rules import RULES, Rule, fetch_rule
 from precision.graph.nodes import Graph, Node
@@ -62,6 +62,11 @@ class Step:
         )
 
     @cached_property
+    def true(self) -> Interval:
+        """Of a constant."""
+        return around(self.constant)
+
+    @cached_property
     def rounded(self) -> Rounded:
         """Of a constant."""
         if self.rounding:
@@ -86,6 +91,9 @@ class Builder:
         self.repeatable = repeatable  # not so on a device, which may round the same operation in two ways
         self.made: dict[tuple[Any, ...], Step] = {}
 
+    def rounding(self, node: Node) -> Rounding | None:
+        return rounding_of(node.type)
+
     def make(
         self,
         operation: str,
@@ -103,14 +111,13 @@ class Builder:
 
     def operation(self, node: Node, operands: list[Step]) -> Step:
         """The steps of one node that is neither an input nor a constant."""
-        operation, rounding = node.operation, rounding_of(node.type)
+        operation, rounding = node.operation, self.rounding(node)
         if operation not in (*RULES, "fetch"):
             raise InputError(f"no bound can be proven through the operation {operation}")
         if operation == "divide" and (reciprocal := getattr(node.type, "reciprocal", None)):
             one = self.make("constant", [], None, node, Fraction(1))
-            inverse = self.make(
-                "divide", [one, operands[1]], Rounding(getattr(reciprocal, "format", reciprocal)), node
-            )
+            coarse = rounding and replace(rounding, format=getattr(reciprocal, "format", reciprocal))
+            inverse = self.make("divide", [one, operands[1]], coarse, node)
             return self.make("multiply", [operands[0], inverse], rounding, node)
         floating = rounding and isinstance(rounding.format, FloatFormat)
         exact = node.decides or operation == "where" or (floating and operation in ("negate", "absolute"))
@@ -122,12 +129,12 @@ class Builder:
         steps: dict[Node, Step] = {}
         for node in graph.nodes:
             if node in axes:
-                steps[node] = self.make("input", [], rounding_of(node.type), node, axes[node])
+                steps[node] = self.make("input", [], self.rounding(node), node, axes[node])
             elif node.operation in ("input", "constant"):
                 x = exact_scalar(ranges[node][0] if node.constant is None else node.constant.item())
                 if isinstance(x, float):
                     raise InputError(f"no bound can be proven with the constant {x}, which has no true value")
-                steps[node] = self.make("constant", [], rounding_of(node.type), node, x)
+                steps[node] = self.make("constant", [], self.rounding(node), node, x)
             else:
                 steps[node] = self.operation(node, [steps[operand] for operand in node.operands])
         return [self.guarded(steps[node]) for node in graph.outputs]
@@ -135,6 +142,8 @@ class Builder:
     def guarded(self, output: Step) -> Step:
         """Tell each branch what its condition says: where(x > 0, sqrt(x), 0) gets sqrt(max(x, 0))."""
         steps = needed_by(output)
+        if not any(step.operation == "where" for step in steps):
+            return output
         guards = _guards(steps)
         new: dict[Step, Step] = {}
         for step in steps:

@@ -13,10 +13,13 @@ class Wrap(NamedTuple):
     path: tuple[Step, ...] = ()  # the steps after it
 
 
+NO_WRAP = Wrap()
+
+
 def wrap_of(node: Node, step: Step) -> Wrap:
     """What can be made of an output's wrap. To leave any of it out is sound: a wrap only lessens an error."""
     if (period := period_of(node)) is None:
-        return Wrap()
+        return NO_WRAP
     path: list[Step] = []
 
     def past_casts(step: Step) -> Step:

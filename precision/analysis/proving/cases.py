@@ -1,0 +1,114 @@
+"""Proven limits for a whole case, beside the worst errors that it and other roundings of it have."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+
+from precision.analysis.proving.triangles import Decision, TriangleProver
+from precision.errors import InputError
+from precision.graph.bounds.rounding import rounding_of
+from precision.measuring.config import Config
+from precision.measuring.measurement import Measurement
+from precision.measuring.roundings import scaled
+from precision.measuring.truth import Truth
+from precision.scene.case import Case
+
+COLUMNS = {"triangle": int, "attribute": object, "error": float, "slide_px": float, "centres_only": bool}
+COLUMNS |= {"error_off_slivers": float, "slide_off_slivers_px": float}
+ROUNDINGS = [Fraction(4096 - 127 * k, 4096) for k in range(16)]  # scales of clip space, over a whole binade
+NEAR, ANYWHERE, REACH = 2**13, 2**12, 12  # samples in all, and how many pixels the first lie from a hot point
+
+
+@dataclass(frozen=True)
+class CaseProof:
+    """`table` has a row for each triangle and component: its limits, and the worst that was found."""
+
+    table: pd.DataFrame
+    decisions: list[Decision]  # the limits hold while these fall as they do here
+    unreached: list[int]  # triangles in view, of which nothing is proven because time ran out
+
+    @property
+    def error(self) -> float:
+        """Over every triangle and component."""
+        return (
+            math.inf if self.unreached else float(np.fmax.reduce(self.table.error.to_numpy(float), initial=0))
+        )
+
+    @property
+    def slide_px(self) -> float:
+        return (
+            math.inf
+            if self.unreached
+            else float(np.fmax.reduce(self.table.slide_px.to_numpy(float), initial=0))
+        )
+
+
+def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:
+    """Limits at every point of each triangle, under every rounding of the inputs and the operations."""
+    method = config.settings.method_name
+    if isinstance(config.settings.method, str) and method.startswith(("incremental", "spans", "unsplit")):
+        raise InputError(
+            f"no bound can be proven for the method {method}, which steps or counts in whole pixels"
+        )
+    rounding_of(config.number)  # refuses a type of one's own
+    end = time.monotonic() + time_limit
+    case = replace(config.fitting(case).without_shader(), samples=1)
+    left, right, top, bottom = Truth(case).boxes
+    area = (right - left) * (bottom - top)
+    waiting = [int(t) for t in np.argsort(-area, kind="stable")[: np.count_nonzero(area > 0)]]
+    rows: list[tuple[Any, ...]] = []
+    decisions: list[Decision] = []
+    hot: list[np.ndarray] = []
+    with Console(stderr=True).status("proving") as status:
+        while waiting and time.monotonic() < end:
+            status.update(f"proving: {len(waiting):,} triangles to go")
+            one = case.take(triangle := waiting[0])
+            prover = TriangleProver(Measurement(one, config))
+            limits = {c.name: limit for i, c in enumerate(one.components) if (limit := prover.limit(i, end))}
+            if time.monotonic() > end and any(math.inf in limit[:2] for limit in limits.values()):
+                break
+            del waiting[0]
+            decisions += dict.fromkeys(prover.decisions(triangle))
+            rows += [
+                (triangle, name, *(getattr(limit, column) for column in list(COLUMNS)[2:]))
+                for name, limit in limits.items()
+            ]
+            hot += [np.vstack([np.full(each.hot.shape[1], triangle), each.hot]) for each in limits.values()]
+    table = (
+        pd.DataFrame(rows, columns=list(COLUMNS))
+        .astype(COLUMNS)
+        .sort_values("triangle", kind="stable", ignore_index=True)
+    )
+    if table.empty:
+        return CaseProof(table.assign(found=math.nan, found_slide_px=math.nan), decisions, sorted(waiting))
+    found = _found(case, config, np.unique(table.triangle), np.hstack(hot))
+    return CaseProof(table.join(found, on=["triangle", "attribute"]), decisions, sorted(waiting))
+
+
+def _found(case: Case, config: Config, triangles: np.ndarray, hot: np.ndarray) -> pd.DataFrame:
+    """The worst error and slide at sampled pixels, in the case as it is and under other roundings."""
+    part, random = case.take(triangles), np.random.default_rng(0)
+    truth, fewer = Truth(part), 1 if config.number.compiles else 2**8
+    which = random.integers(len(triangles), size=ANYWHERE // fewer)
+    left, right, top, bottom = (side[which] for side in truth.boxes)
+    points = np.array([which, random.integers(left, right), random.integers(top, bottom)])
+    if hot.size:
+        near = hot[:, random.integers(hot.shape[1], size=NEAR // fewer)]
+        moved = near[1:] + random.uniform(-1, 1, near[1:].shape) ** 3 * REACH
+        moved = np.clip(moved, 0, np.array(case.viewport)[:, None] - 1)
+        points = np.hstack([points, np.vstack([np.searchsorted(triangles, near[0]), moved]).astype(np.int64)])
+    which, x, y = np.unique(points, axis=1)
+    tables = [
+        Measurement(scaled(part, scale), config, truth).at(x + 0.5, y + 0.5, which) for scale in ROUNDINGS
+    ]
+    rows = pd.concat(tables)
+    rows = rows[rows.status.isin(["ok", "double", "nonfinite"])]
+    sizes = rows[["error", "slide_px"]].abs().mask(rows.status == "nonfinite", math.inf, axis=0)
+    worst = sizes.groupby([triangles[rows.triangle], rows.attribute.astype(str).to_numpy()]).max()
+    return worst.set_axis(["found", "found_slide_px"], axis=1)

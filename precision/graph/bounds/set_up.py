@@ -1,0 +1,102 @@
+"""The error of a value that is set up once, as for a triangle, and then evaluated at any point (x, y).
+
+Set-up is long and the same at every point. So its errors are worked out once, each as a sum Σ cᵢ·εᵢ over
+set-up's own roundings, with every |εᵢ| ≤ 1. A box then needs only the weights of the values that set-up hands
+over, and errors that cancel between those values still do.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from precision.graph.bounds.errors import Errors, Link, Steps
+from precision.graph.bounds.intervals import ZERO, Interval, around, between, either_way
+from precision.graph.bounds.ratios import Ratio, ratio_of
+from precision.graph.bounds.rules import Enclosure
+from precision.graph.bounds.steps import Step, needed_by
+
+SLACK = 2.0**-32  # covers the float64 sums and products below, for up to a million terms
+FLOOR = 2.0**-1000  # and their underflow
+SHAKY = 1 / 16  # of itself
+NO_BOX = np.zeros((2, 1))
+
+
+class SetUp(Steps):
+    """What is known of every step behind `outputs` that does not depend on the point."""
+
+    def __init__(self, outputs: Iterable[Step]) -> None:
+        super().__init__([], {})
+        self.ratios: dict[Step, Ratio | None] = {}
+        varying: set[Step] = set()
+        for step in needed_by(*outputs):
+            self.ratios[step] = ratio = ratio_of(step, [self.ratios[x] for x in step.operands])
+            if step.operation == "input" or varying.intersection(step.operands):
+                varying.add(step)
+                continue
+            self.steps.append(step)
+            if ratio and ratio.constant is not None:
+                self.facts[step] = around(ratio.constant)
+        self.known: dict[Step, Enclosure] = {}
+        self.sums: dict[Step, Interval] = {}
+        with np.errstate(all="ignore"):
+            for place, step in enumerate(self.steps):
+                self._follow(place, step, *self.enclose(step, self.known, NO_BOX, NO_BOX, True))
+
+    def _follow(self, place: int, step: Step, known: Enclosure, link: Link) -> None:
+        own = np.zeros(len(self.steps))
+        own[place] = link.own.most.item()
+        total = between(own, own)
+        for operand, slope in zip(step.operands, link.slopes, strict=False):
+            if slope != 0 and not (isinstance(slope, Interval) and slope.zero.all()):
+                total = total + self.sums[operand] * slope
+        self.sums[step], self.known[step] = total, known.within(either_way(_raised(total.most.sum())))
+
+
+class PointErrors(Errors):
+    """`Errors` over boxes of (x, y), for an output whose set-up is done."""
+
+    def __init__(self, output: Step, set_up: SetUp) -> None:
+        steps = [step for step in needed_by(output) if step not in set_up.known]
+        super().__init__(output, steps, {})
+        self.start, self.ratio = set_up.known, set_up.ratios[output]
+        # Intervals overstate a step that uses the point twice. Most are planes, with exact ranges.
+        twice = [step for step in steps if sum(x not in set_up.known for x in step.operands) > 1]
+        self.planes = {step: ratio for step in twice if (ratio := set_up.ratios[step]) and ratio.is_of_planes}
+        self.divisors = {step.operands[1] for step in steps if step.operation == "divide"}
+        used = [output, *(x for step in steps for x in step.operands)]
+        handed = {step: set_up.sums[step] for step in used if step in set_up.known}
+        needed = np.flatnonzero(np.any([~c.zero for c in handed.values()], axis=0))
+        self.handed = {step: _middle_and_radius(Interval(c.ends[needed])) for step, c in handed.items()}
+
+    def forward(self, low: np.ndarray, high: np.ndarray, typical: Any = True) -> Any:
+        self.facts = {step: ratio.over(low, high) for step, ratio in self.planes.items()}
+        return super().forward(low, high, typical)
+
+    def refined(self, step: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Enclosure:
+        """Going forward, no errors cancel. Where that makes a divisor look shaky, go back from it too."""
+        own = known[step]
+        if step not in self.divisors or not (own.error.most > SHAKY * own.true.least).any():
+            return own
+        return own.within(self.backward(step, known, links))
+
+    def inherited(self, weights: dict[Step, Interval]) -> Interval:
+        """Σᵢ |Σₛ weightₛ·cₛᵢ| over set-up's roundings i and the values s that it hands over."""
+        middle: Any = 0.0
+        rest: Any = 0.0
+        for step, weight in weights.items():
+            (w, w_radius), (c, c_radius) = _middle_and_radius(weight), self.handed[step]
+            size = abs(c).sum() + c_radius.sum()
+            if size != 0 and not weight.zero.all():
+                middle = middle + np.multiply.outer(w, c)
+                rest = rest + w_radius * size + abs(w) * (c_radius.sum() + SLACK * size) + FLOOR
+        return either_way(_raised(np.abs(middle).sum(-1) + rest)) if np.ndim(middle) else ZERO
+
+
+def _raised(x: Any) -> Any:
+    return x * (1 + SLACK)
+
+
+def _middle_and_radius(x: Interval) -> tuple[np.ndarray, np.ndarray]:
+    middle = x.low / 2 + x.high / 2
+    return middle, np.maximum(x.high - middle, middle - x.low)
