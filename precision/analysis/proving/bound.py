@@ -10,7 +10,6 @@ from numbers import Real
 from typing import Any, overload
 
 import numpy as np
-from rich.console import Console
 
 from precision.analysis.proving.cases import CaseProof, prove_case
 from precision.analysis.proving.reasons import cause
@@ -32,6 +31,7 @@ from precision.measuring.inputs import fixing
 from precision.measuring.measurement import CaseLike, as_case
 from precision.numbers import names
 from precision.numbers.value import NumberType
+from precision.progress import Task, progress
 
 NO_INPUT = "no input in the ranges meets the condition"
 TIME_LIMIT = 20.0  # seconds
@@ -101,11 +101,12 @@ def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit:
     end = time.monotonic() + time_limit
     steps, domain = steps_of(graph, ranges, accuracy), domain_of(ranges)
     proofs = {}
-    with Console(stderr=True).status("proving") as status:
+    with progress(Task("results", len(steps))) as task:
         for i, (name, node, step) in enumerate(zip(graph.names, graph.outputs, steps, strict=True)):
             seconds = (end - time.monotonic()) / (len(steps) - i)
-            proof = _Prover(graph.only(node), step, ranges, domain, status.update).proof(seconds)
+            proof = _Prover(graph.only(node), step, ranges, domain, task).proof(seconds)
             proofs[name] = replace(proof, output=name, not_covered=NOT_COVERED if accuracy else ())
+            task.advance()
     worst = max(proofs.values(), key=lambda proof: proof.error)
     if len(proofs) == 1:
         return worst
@@ -149,10 +150,8 @@ def domain_of(ranges: Ranges) -> Domain:
 class _Prover:
     """The proof of one output."""
 
-    def __init__(
-        self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, show: Callable[[str], None]
-    ) -> None:
-        self.graph, self.ranges, self.domain, self.show = graph, ranges, domain, show
+    def __init__(self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, task: Task) -> None:
+        self.graph, self.ranges, self.domain, self.task = graph, ranges, domain, task
         self.errors = Errors.of(graph.outputs[0], step, domain)
 
     def proof(self, seconds: float) -> Proof:
@@ -192,7 +191,11 @@ class _Prover:
         used = [*self.errors.steps, *self.domain.given]
         axes = sorted({step.constant for step in used if step.operation == "input"})
         search = Search(objective, self.domain, axes, len(used))
-        return search.run(tolerance, patience, end, lambda limit: self.show(f"proving: {name} ≤ {limit:.4g}"))
+
+        def show(limit: float) -> None:
+            self.task.note = f"{name} so far under about {limit:.3g}"
+
+        return search.run(tolerance, patience, end, show)
 
     def _absolute(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
         return self.errors(low, high, typical)[0]

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from rich.console import Console
 
 from precision.analysis.proving.triangles import Decision, TriangleProver
 from precision.errors import InputError
@@ -17,6 +16,7 @@ from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
 from precision.measuring.roundings import scaled
 from precision.measuring.truth import Truth
+from precision.progress import Task, progress
 from precision.scene.case import Case
 
 COLUMNS = {"triangle": int, "attribute": object, "error": float, "slide_px": float, "centres_only": bool}
@@ -65,15 +65,15 @@ def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:
     rows: list[tuple[Any, ...]] = []
     decisions: list[Decision] = []
     hot: list[np.ndarray] = []
-    with Console(stderr=True).status("proving") as status:
+    with progress(Task("triangles", len(waiting))) as task:
         while waiting and time.monotonic() < end:
-            status.update(f"proving: {len(waiting):,} triangles to go")
             one = case.take(triangle := waiting[0])
             prover = TriangleProver(Measurement(one, config))
             limits = {c.name: limit for i, c in enumerate(one.components) if (limit := prover.limit(i, end))}
             if time.monotonic() > end and any(math.inf in limit[:2] for limit in limits.values()):
                 break
             del waiting[0]
+            task.advance()
             decisions += dict.fromkeys(prover.decisions(triangle))
             rows += [
                 (triangle, name, *(getattr(limit, column) for column in list(COLUMNS)[2:]))

@@ -21,7 +21,9 @@ class Region:
 
     def __init__(self, truth: Truth, corners: Corners | None, unit: float, centres: bool) -> None:
         self.corners, self.unit, self.centres = corners, unit, centres
-        planes = [*truth.shares[0], truth.mixed(truth.near)[0], truth.mixed(truth.far)[0]]
+        solve, buffer = truth.whole, truth.case.depth_buffer
+        depth_limits = () if buffer and buffer.clamp else (solve.near, solve.far)
+        planes = [*solve.shares[0], *(solve.mixed(distances.T)[0] for distances in depth_limits)]
         self.planes = [Ratio.of_planes(plane, (0, 0, Fraction(abs(plane).max() or 1))) for plane in planes]
         left, right, top, bottom = (float(side[0]) for side in truth.boxes)
         self.low, self.high = np.array([[left], [top]]), np.array([[right], [bottom]])
