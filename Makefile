@@ -22,6 +22,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/shading.py
 	$(BIN)/python benchmarks/long_kernels.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/bounds.py $(FPBENCH)
 
 .venv/installed: pyproject.toml constraints.txt

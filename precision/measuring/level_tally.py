@@ -29,12 +29,12 @@ class LevelTally:
         if not counted.any():
             return
         rows, places = rows[counted], places[counted]
-        pixels = np.bincount(places, minlength=len(columns["level"]))
+        pixels = np.bincount(places, minlength=len(columns["level_value"]))
         example = np.zeros(len(pixels), np.int64)
         example[places] = rows
         at = [column[example] for column in fragments[:3]]
 
-        drawn, true = columns["level"], columns["level_truth"]
+        drawn, true = columns["level_value"], columns["level_truth"]
         sizes = {"error": self._sampled(drawn, true, columns["level_error"])}
         if (shift := columns.get("level_centroid")) is not None:
             with np.errstate(all="ignore"):

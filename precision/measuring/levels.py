@@ -70,7 +70,7 @@ class TileLevels:
             truth, wrong_by = level(true), self._errors(indices, true, slopes)
             error = level_error(true, wrong_by)
             drawn = truth + error if np.isfinite(truth).all() else level(true + wrong_by)
-            columns = {"level": drawn, "level_truth": truth, "level_error": error}
+            columns = {"level_value": drawn, "level_truth": truth, "level_error": error}
             if causes := [name for name in helpers[0] if name.startswith("error_")]:
                 sums = np.cumsum([slopes(name) for name in causes], axis=0)
                 after = np.array(
@@ -126,7 +126,8 @@ class TileLevels:
         quads, count = self.quads, len(self.fragments.x)
         past = np.zeros(count + len(quads.helpers.x), bool)
         field = self.truth.field(indices[0])
-        edge = self.fragments.at_edges()
+        no_value = np.flatnonzero(np.isnan(self.columns[indices[0]]["truth"]))  # as on the horizon itself
+        edge = np.append(self.fragments.at_edges(), no_value)
         for rows, outside in (edge, self.fragments.take(edge)), (slice(count, None), quads.helpers):
             past[rows] = field.past_horizon(*outside.placed(self.truth.case, indices[0])[:3])
         return self._each_place(past[quads.lanes].any(axis=0))
@@ -135,7 +136,7 @@ class TileLevels:
         """For each component, its texture's levels at every fragment: NaN if it has none there."""
         case, count = self.truth.case, len(self.fragments.x)
         budget = [f"level_{name}" for name in self.columns[0] if name.startswith("error_")]
-        names = ["level", "level_truth", "level_error", *budget, "level_ideal"]
+        names = ["level_value", "level_truth", "level_error", *budget, "level_ideal"]
         blank = {name: np.full(count, np.nan) for name in names}
         blank |= {"level_centroid": np.zeros(count)} if case.samples > 1 else {}
         blank["past_horizon"] = np.zeros(count, bool)

@@ -42,8 +42,10 @@ class Mip:
 
     @classmethod
     def of(cls, columns: Columns, row: int) -> "Mip":
-        row = min(row, len(columns["level"]) - 1)
-        level, truth, ideal = (float(columns[name][row]) for name in ("level", "level_truth", "level_ideal"))
+        row = min(row, len(columns["level_value"]) - 1)
+        level, truth, ideal = (
+            float(columns[name][row]) for name in ("level_value", "level_truth", "level_ideal")
+        )
         shift = float(columns["level_centroid"][row]) if "level_centroid" in columns else 0.0
         budget = budget_at(columns, row, "level_error_")
         return cls(level, truth, ideal, budget, shift, bool(columns["past_horizon"][row]))
