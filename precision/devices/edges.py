@@ -18,7 +18,8 @@ def edges_near(
     raster, order = draw(case, FLOAT32), np.argsort(y)
     left, right, top, bottom = raster.boxes() + np.array([[-reach], [reach], [-reach], [reach]])
     xs, ys = raster.x.floats(), raster.y.floats()
-    for piece, nth in expanded(*np.searchsorted(y[order], [top, bottom]), TILE):
+    first, stop = np.searchsorted(y[order], [top, bottom])
+    for piece, nth in expanded(first, stop, TILE):
         point = order[nth]
         boxed = (left[piece] <= x[point]) & (x[point] <= right[piece])
         piece, point = piece[boxed], point[boxed]
