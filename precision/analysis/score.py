@@ -19,6 +19,7 @@ class Score:
     broken_constant_share: float | None  # None with no constant
     nonfinite: int
     excess: float  # how many halvings until nothing shows, added over attributes and reasons
+    fighting: int = 0  # pixels on which the wrong surface wins
 
     @classmethod
     def of(cls, summary: Summary) -> "Score":
@@ -30,6 +31,7 @@ class Score:
             max((a.constant.changed_share for a in each if a.constant), default=None),
             max(a.statuses["nonfinite"] for a in each),
             sum(map(_excess, each)) + _halvings(picture.holes) + CEILING * bool(picture.lost),
+            max(a.faults.get("depth", 0) for a in each),
         )
 
 

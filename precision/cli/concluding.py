@@ -10,6 +10,7 @@ from precision.analysis.picturing.cells import Cells, Window
 from precision.cli.gate import gate, threshold
 from precision.devices.table import DeviceMeasurement
 from precision.measurements import tiles_of
+from precision.measuring.depth_buffer import depth_settings
 from precision.measuring.judge import Tile
 from precision.measuring.kinds import described
 from precision.measuring.lost_digits import slack_effect
@@ -40,7 +41,8 @@ def judge_and_report(
     tiles = cells.watch(tiles) if cells else tiles
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
     if out:
-        kept = {**case_settings(drawn.case), **settings, "purposes": described(drawn.case)}
+        kept = {**case_settings(drawn.case), **settings, **depth_settings(drawn.case)}
+        kept["purposes"] = described(drawn.case)
         tiles = saved(tiles, drawn.table, out, kept)
     passing = list(tiles) if pixels else _with_progress(tiles, drawn.truth)
     summary = assess(drawn, passing, pixels or None, threshold(fail_above))

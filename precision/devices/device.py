@@ -3,7 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import NamedTuple, Self
+
+import numpy as np
 
 from precision.devices.drawing import Drawing, joined
 from precision.errors import InputError
@@ -17,6 +19,13 @@ def require_one_sample(case: Case, source: str) -> None:
         )
 
 
+class DepthImage(NamedTuple):
+    """A frame after a device's own depth test. Each array is (rows, columns, samples)."""
+
+    winner: np.ndarray  # a triangle, or −1
+    stored: np.ndarray | None  # None where the buffer cannot be read
+
+
 class Device(ABC):
     """A rasterizer that is not ours. Use it in a `with`."""
 
@@ -27,6 +36,7 @@ class Device(ABC):
     has_noperspective = True
     is_picture = False  # whether it gives only the finished picture, and not every triangle's own pixels
     has_derivatives = False
+    has_depth_test = False
 
     @abstractmethod
     def drawings(self, case: Case) -> Iterator[Drawing]:
@@ -34,6 +44,10 @@ class Device(ABC):
 
     def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[Drawing]:
         """`drawings`, whose values go on with the fine d/dx and then the fine d/dy of some components."""
+        raise NotImplementedError
+
+    def depth_image(self, case: Case, test: str, wanted: np.ndarray) -> DepthImage:
+        """The `wanted` triangles drawn in order into the case's depth buffer, each with its bias."""
         raise NotImplementedError
 
     def draw(self, case: Case) -> Drawing:

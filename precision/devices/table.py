@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from precision.devices.depth import DeviceDepths
 from precision.devices.device import Device
 from precision.devices.drawing import Drawing, has_centroids, joined, keys, places
 from precision.devices.levels import DeviceLevels
 from precision.devices.submission import transformed
+from precision.errors import InputError
 from precision.measuring.config import Config, draw, frame_of
+from precision.measuring.depth_buffer import depth_settings, tested_depth, with_stored
 from precision.measuring.fragments import Fragments, Scanner
 from precision.measuring.judge import Judged, Tile, judge, tabulate
 from precision.measuring.kinds import described, passes_whole
@@ -47,6 +50,10 @@ class DeviceMeasurement:
         self._transform, self._sent = transform, transformed(case, transform)
         self.case = replace(case, notes=(*case.notes, *device.notes(case)))
         self.device, self.truth, self.number = device, Truth(self.case), names.number(device.number)
+        if case.clamps_depth and not (device.has_depth_test or device.is_picture):
+            raise InputError(f"{device.api} cannot clamp depth; draw this case with an OpenGL driver")
+        index = tested_depth(self.case)
+        self._depths = None if index is None else DeviceDepths(device, self._sent, self.truth, index)
         self._whole = [not device.is_picture and passes_whole(c) for c in case.components]
         # A device does not say where it put a helper's centroid, and it cannot divide a rate by its weight.
         can = device.has_derivatives and (case.point_weights() == 1).all()
@@ -117,15 +124,15 @@ class DeviceMeasurement:
             fragments = fragments.take(np.flatnonzero(fragments.visible | (fragments.hits > 0)))
         values = _values_at(case, drawing, fragments)
         components = [self._judged(i, fragments, values[i]) for i in range(len(case.components))]
+        tile = Tile(fragments, components)
+        if self._depths:
+            tile = with_stored(tile, self._depths.stored(tile), case)
         if not self._derived:
-            return Tile(fragments, components)
+            return tile
         slopes = values[-2 * len(self._derived) :].reshape(2, len(self._derived), -1 if len(pixel) else 0)
         known = dict(zip(self._derived, slopes.swapaxes(0, 1), strict=True))
-        return Tile(
-            fragments,
-            components,
-            DeviceLevels(self.truth, scanner.raster, fragments, [c.columns for c in components], known),
-        )
+        columns = [each.columns for each in components]
+        return tile._replace(levels=DeviceLevels(self.truth, scanner.raster, fragments, columns, known))
 
     def _judged(self, index: int, fragments: Fragments, values: np.ndarray) -> Judged:
         if not self._whole[index]:
@@ -142,6 +149,7 @@ class DeviceMeasurement:
         table.attrs = {
             "viewport": list(self.case.viewport),
             **self.describe(),
+            **depth_settings(self.case),
             "purposes": purposes,
             "notes": notes,
         }

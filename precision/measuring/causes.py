@@ -28,7 +28,7 @@ def cause_at(measurement: Measurement, index: int, spot: Spot) -> Cause | None:
     alone, pixel = measurement.part([spot.triangle], [index]), [(spot.x, spot.y)]
     (tile,) = alone.tiles(pixel)
     worst = np.argmax(abs(tile.components[0].columns["error"]))  # of a pixel whose samples are each shaded
-    ((fragments, (judged, *inputs), _),) = with_budget(
+    ((fragments, (judged, *inputs), *_),) = with_budget(
         alone, [alone.tile(tile.fragments.take(np.array([worst])))]
     )
     budget = budget_at(judged.columns, 0)

@@ -125,7 +125,12 @@ def _plain(value: Any) -> Any:
 def frame_of(case: Case) -> Frame:
     provoking = 0 if case.provoking == "first" else 2
     return Frame(
-        *case.viewport, case.y_axis == "up", case.depth_range == "zero-to-one", provoking, case.samples
+        *case.viewport,
+        case.y_axis == "up",
+        case.depth_range == "zero-to-one",
+        provoking,
+        case.samples,
+        case.clamps_depth,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from precision.errors import InputError
 from precision.measuring.budget import CAUSES, Budget, with_budget
 from precision.measuring.config import Config
 from precision.measuring.judge import with_levels
@@ -68,6 +69,13 @@ class Drawing(Measurement):
             output = self.component(component, fragments).value
             stages[:, drawn] = [level.hi for level in budget._levels(component, fragments, output)]
         return dict(zip(("truth", *CAUSES), stages.reshape(-1, *shape), strict=True))
+
+    def stored(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
+        """What the depth buffer would hold at window points, bias included; NaN where nothing is drawn."""
+        if not self.depth_writer:
+            raise InputError("the case tests no depth; give it a depth_buffer")
+        fragments, shape = self.fragments_at(x, y, triangle), np.broadcast(x, y, triangle).shape
+        return self.depth_writer.stored(fragments).reshape(shape)
 
     def hits(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
         """How many of the triangle's pieces draw each window point."""

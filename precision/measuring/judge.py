@@ -33,6 +33,7 @@ class Tile(NamedTuple):
     fragments: Fragments
     components: Sequence[Judged]
     levels: TileLevels | None = None  # the mip levels, which are worked out when they are asked for
+    stored: np.ndarray | None = None  # the depth that is tested, for each of `fragments.each_sample()`
 
 
 def with_levels(tiles: Iterable[Tile]) -> Iterator[Tile]:

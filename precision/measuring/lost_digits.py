@@ -100,7 +100,9 @@ def _slide_range(case: Case, at: Spread, measurement: Measurement) -> SlideRange
     component = replace(trials.components[0], values=_as_float32(trials.components[0].values))
     trials = replace(trials, positions=_as_float32(trials.positions), components=(component,))
     worst = np.full(TRIALS, np.nan)
-    for fragments, (judged,), _ in Measurement(trials, config).tiles([(x, y) for y in rows for x in columns]):
+    for fragments, (judged,), *_ in Measurement(trials, config).tiles(
+        [(x, y) for y in rows for x in columns]
+    ):
         measured = np.isin(judged.status, (OK, DOUBLE))
         np.fmax.at(worst, fragments.triangle[measured], judged.columns["slide_px"][measured])
     worst = worst[~np.isnan(worst)]

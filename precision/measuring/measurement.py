@@ -11,6 +11,7 @@ import pandas as pd
 
 from precision.errors import InputError
 from precision.measuring.config import Config, draw
+from precision.measuring.depth_buffer import DepthWriter, depth_settings, tested_depth, with_stored
 from precision.measuring.fragments import Fragments, Points, Scanner, shades_samples
 from precision.measuring.judge import Judged, Tile, judge, tabulate
 from precision.measuring.kinds import described, passes_whole
@@ -86,7 +87,16 @@ class Measurement:
         components = [judged(index, fragments) for index in range(len(self.case.components))]
         columns = [each.columns for each in components]
         levels = TileLevels(self.truth, self.raster, fragments, columns, lambda *at: judged(*at).columns)
-        return Tile(fragments, components, levels)
+        tile = Tile(fragments, components, levels)
+        if writer := self.depth_writer:
+            at_hand = None if fragments.samples else components[writer.index].value
+            tile = with_stored(tile, writer.stored(fragments.each_sample(), at_hand), self.case)
+        return tile
+
+    @cached_property
+    def depth_writer(self) -> DepthWriter | None:
+        index = tested_depth(self.case)
+        return None if index is None else DepthWriter(self.case, self.config, self.raster, index)
 
     def component(self, index: int, fragments: Fragments) -> Judged:
         return judge(self.truth, index, fragments, self.delivered(index, fragments), self.config.number)
@@ -124,7 +134,11 @@ class Measurement:
 
     def table(self, tiles: Iterable[Tile], pixels: bool = True) -> pd.DataFrame:
         table = tabulate(self.case, tiles, self.config.number.name, self.config.settings.method_name, pixels)
-        table.attrs = {"viewport": list(self.case.viewport), **self.config.describe()}
+        table.attrs = {
+            "viewport": list(self.case.viewport),
+            **self.config.describe(),
+            **depth_settings(self.case),
+        }
         if pixels:
             table.attrs["purposes"] = self._purposes
         return table

@@ -49,7 +49,7 @@ class Outlines:
             sure[run], self.orientation[run], self._uncut[run], empty[run], self._boxes[:, run] = found
         empty |= self.orientation * self.up == self.culled_winding
         np.copyto(self._boxes[1::2], self._boxes[::2], where=empty)
-        redo = np.flatnonzero(~sure)
+        redo = np.flatnonzero(~(sure & self._uncut if self.case.clamps_depth else sure))
         exact = self.exactly(lambda solve: np.stack([solve.orientation, *solve.boxes], axis=1), redo).T
         self.orientation[redo], self._boxes[:, redo] = exact[0], exact[1:]
 

@@ -27,6 +27,7 @@ class Solve:
         whole = Corner.of(clip, case.depth_range == "zero-to-one")
         self.corners = [Corner(*(column[i] for column in whole)) for i in range(3)]
         self.clip, self.near, self.far = clip.T, whole.near.T, whole.far.T
+        self._limits = () if case.clamps_depth else (self.near, self.far)  # those that clip
         self.orientation = np.sign(shares.determinant(self.corners))
         self.shares = (np.array(shares.shares(self.corners, window)) * self.orientation).transpose(2, 0, 1)
         self.drawable = (self.orientation != 0) & (self.orientation * self.up != culled_winding(case))
@@ -43,9 +44,9 @@ class Solve:
 
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The five planes that are not negative inside, the coefficient that leads each, and their ratios."""
+        """The planes that are not negative inside, the coefficient that leads each, and their ratios."""
         # A depth limit with every vertex inside it cuts nothing. Zero stands in, and is quicker to work with.
-        limits = [np.where((d > 0).all(axis=1, keepdims=True), 0, d) for d in (self.near, self.far)]
+        limits = [np.where((d > 0).all(axis=1, keepdims=True), 0, d) for d in self._limits]
         planes = np.concatenate([self.shares, *(self.mixed(d.T)[:, None] for d in limits)], axis=1)
         planes[~self.drawable] = 0
         # A level plane holds everywhere or nowhere: move it beyond the top or the bottom of the frame.
@@ -92,7 +93,7 @@ class Solve:
     @cached_property
     def _out_of_sight(self) -> np.ndarray:
         x, y, _, w = np.moveaxis(self.clip, -1, 0)
-        outside = [self.near < 0, self.far < 0, x > w, x < -w, y > w, y < -w]
+        outside = [*(d < 0 for d in self._limits), x > w, x < -w, y > w, y < -w]
         return np.any(np.all(outside, axis=2), axis=0) | ~self.drawable
 
 

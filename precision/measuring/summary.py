@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from precision.measuring.fights import Fight, Order
 from precision.measuring.findings import Lost, Suspect
 from precision.measuring.judge import Tile
 from precision.measuring.kinds import over_floor, purposes
@@ -42,6 +43,16 @@ class Summary:
     def worst_slide_px(self) -> float:
         """Over all visible pixels, whether or not the error behind it is large enough to see."""
         return max((a.slide_px.worst for a in self.attributes if a.slide_px), default=0.0)
+
+    @property
+    def order(self) -> Order | None:
+        """The test of window depth, if that is measured."""
+        return next((a.order for a in self.attributes if a.qualifier == "depth"), None)
+
+    @property
+    def fights(self) -> list[Fight]:
+        """The surfaces that fight in it, the most pixels first."""
+        return self.order.fights if self.order else []
 
     def worst_first(self) -> list[int]:
         """The attributes' indices: those that show, NaNs first, and then by how much too large they are."""

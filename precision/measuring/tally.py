@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from precision.measuring.banding import Banding, Distinct
+from precision.measuring.depth_buffer import tested_depth
 from precision.measuring.depth_order import DepthOrder
+from precision.measuring.fights import Order
 from precision.measuring.findings import Cause, OtherRoundings
 from precision.measuring.judge import DOUBLE, EXTRA, NONFINITE, OK, STATUSES, Tile
 from precision.measuring.kinds import Purpose, excess
@@ -117,6 +119,7 @@ class AttributeSummary:
     cause: Cause | None = None  # of what shows
     other_roundings: OtherRoundings | None = None
     banding: Banding | None = None  # of a shader's result whose error shows
+    order: Order | None = None  # of a depth: the test, and the surfaces that fight
     overshoot: Overshoot | None = None
     level: MipLevel | None = None  # of a whole texture coordinate, with the component that slides most
 
@@ -165,10 +168,13 @@ class Tally:
         self.distinct = Distinct() if self.component.qualifier == "shader" else None
         if purpose.kind == "texture" and self.component.texture_size:
             self.edges = TexelEdges(len(truth.case))
-        if purpose.kind == "depth" and len(truth.case) > 1:
-            self.order = DepthOrder(
-                truth, truth.visibility.away if self.component.qualifier == "depth" else 1
-            )
+        is_window = self.component.qualifier == "depth"
+        if (
+            tested_depth(truth.case) == index
+            if is_window
+            else purpose.kind == "depth" and len(truth.case) > 1
+        ):
+            self.order = DepthOrder(truth, index)
 
     def add(self, tile: Tile, counted: np.ndarray, over: np.ndarray, minified: np.ndarray | None) -> None:
         """Add the `counted` fragments, whose errors are `over` times the floor."""
@@ -176,11 +182,7 @@ class Tally:
         at, given = list(fragments.placed(self.truth.case, self.index)[:3]), self.given[fragments.triangle]
         counted, drawn = counted & given, given & ((status == OK) | (status == DOUBLE))
         if self.order:
-            ordered, visible = drawn, fragments.visible
-            if fragments.samples:  # the depth in the table is that of the centre
-                ordered = drawn & self.truth.covers(*fragments[:3])
-                visible = self.truth.visibility.sees(*fragments[:3], ordered)
-            self.order.add(*(v[ordered] for v in (*fragments[:3], visible, columns["value"])))
+            self.order.add(tile)
         if len(odd := np.flatnonzero(counted & (status == NONFINITE))):
             # Beyond its triangle a finite value may have no truth, and that is no fault.
             status, beyond = status.copy(), odd[~fragments.covered[odd] & value[odd].finite()]
@@ -273,9 +275,11 @@ class Tally:
         if self.edges:
             self.faults["texels"], where = self.edges.faults(self.field.constant)
             self.spots["texels"] = Spot(1.0, *where)
-        if self.order:
-            rows = self.order.wrong()
-            self._fault("depth", np.ones(len(rows), bool), list(rows.T))
+        order = self.order.order() if self.order else None
+        if order and order.fights:
+            first = order.fights[0]
+            self.faults["depth"] = len(order.wrong_pixels)
+            self.spots["depth"] = Spot(1.0, first.triangle, first.x, first.y)
         faults = {reason: self.faults[reason] for reason in REASONS if self.faults[reason]}
         undrawn = statuses["missed"] + statuses["nonfinite"] > faults.get("nonfinite", 0)
         budget = self.budgets.get("slide_px" if slide and slide.worst else "error") or None
@@ -295,6 +299,7 @@ class Tally:
             ulps=ulps,
             texels=texels,
             constant=constant,
+            order=order,
             budget=budget,
             largest_cause=largest_cause(budget or {}),
             banding=self.distinct.banding() if self.distinct and faults.keys() - {"nonfinite"} else None,

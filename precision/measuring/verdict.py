@@ -6,6 +6,7 @@ from typing import Protocol
 
 from precision.measuring.causes import cause_at, level_budget, why_lost
 from precision.measuring.config import Config
+from precision.measuring.fight_causes import with_causes
 from precision.measuring.findings import Cause, OtherRoundings
 from precision.measuring.judge import Tile
 from precision.measuring.measurement import Measurement, Pixels
@@ -47,7 +48,17 @@ def assess(
         summary, config = summarize(source.truth, tiles, pixels is None, threshold_px), Config.of()
     case, flat = source.truth.case, [*summary.empty.get("degenerate", []), *summary.empty.get("edge-on", [])]
     suspects = rounded_area(case, config, flat) + ([] if summary.verdict == SHOWS else odd_positions(case))
-    return replace(summary, suspects=suspects)
+    return with_fight_causes(replace(summary, suspects=suspects), source)
+
+
+def with_fight_causes(summary: Summary, source: Source) -> Summary:
+    """`summary` with the figures and causes of each fight."""
+    ours = source if isinstance(source, Measurement) else None
+    attributes = [
+        replace(a, order=with_causes(a.order, source.truth, index, ours)) if a.order else a
+        for index, a in enumerate(summary.attributes)
+    ]
+    return replace(summary, attributes=attributes)
 
 
 def _with_other_roundings(summary: Summary, sample: Resample) -> Summary:

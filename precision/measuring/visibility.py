@@ -1,6 +1,7 @@
 """Which triangle is truly seen at a window point: the depth test, with no rounding.
 
 The nearest opaque triangle that covers a point is its *front*. At equal depth the later one is in front.
+An object's depth bias counts, exactly.
 Points need not be pixel centres, so the same test serves any sample of a pixel.
 """
 
@@ -13,6 +14,7 @@ import numpy as np
 from precision.measuring.integers import integers, ratios
 from precision.measuring.outlines import AT_ONCE, Outlines, runs
 from precision.measuring.spans import covered_rows, expanded
+from precision.measuring.true_bias import true_biases
 from precision.pipeline.samples import sample_offsets
 
 BATCH = 2**17  # fragments at a time
@@ -118,16 +120,14 @@ class Visibility:
                 front[slot[won]] = triangle[won] + 1
                 if len(again := won[front[slot[won]] != triangle[won] + 1]):
                     # Nearest last, so that the next round usually settles it.
-                    again = again[
-                        np.argsort(-self._depth(triangle[again], x[again], y[again]), kind="stable")
-                    ]
+                    again = again[np.argsort(-self.depth(triangle[again], x[again], y[again]), kind="stable")]
                 slot, triangle, x, y = slot[again], triangle[again], x[again], y[again]
         return Stack(front, layers)
 
     def in_front(self, triangle: np.ndarray, other: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Whether a triangle's plane is nearer than another's at each point, or as near and later."""
         with np.errstate(all="ignore"):
-            behind = self._depth(triangle, x, y) - self._depth(other, x, y)
+            behind = self.depth(triangle, x, y) - self.depth(other, x, y)
             doubt = self._rounded[3]
             close = np.flatnonzero(~(abs(behind) > doubt[triangle] + doubt[other]))
         if len(close):
@@ -154,15 +154,25 @@ class Visibility:
     def _sign(self) -> int:
         return 0 if self.truth.case.depth_test == "off" else self.away
 
+    @cached_property
+    def biases(self) -> np.ndarray:
+        """What is added to each triangle's depth, exactly."""
+        case = self.truth.case
+        return true_biases(self.truth, self.away) if case.has_bias else np.zeros(len(case), np.int8)
+
     def _planes(self, triangle: np.ndarray) -> np.ndarray:
         """Some triangles' A, B, C and D > 0, in ints, where (A·x + B·y + C) / D grows with distance."""
         planes = self.truth.exactly(lambda solve: solve.depth_planes, triangle)
+        if self.truth.case.has_bias and len(triangle):
+            top, bottom = np.array([bias.as_integer_ratio() for bias in self.biases[triangle]], object).T
+            shift, planes = top * planes[:, 3], planes * bottom[:, None]
+            planes[:, 2] += shift
         planes[:, :3] *= self._sign
         return planes
 
     @cached_property
     def _rounded(self) -> np.ndarray:
-        """Every triangle's A/D, B/D and C/D, and a bound on the error of `_depth` anywhere in the frame."""
+        """Every triangle's A/D, B/D and C/D, and a bound on the error of `depth` anywhere in the frame."""
         truth, count = self.truth, len(self.opaque)
         rounded, frame = np.zeros((4, count)), np.array([[truth.width], [truth.height], [1]])
         with np.errstate(all="ignore"):
@@ -174,10 +184,13 @@ class Visibility:
                     depths = truth.enclosed.depths(run)
                     rounded[:3, run] = [each.value * self._sign for each in depths]
                     rounded[3, run] = (frame * [each.radius for each in depths]).sum(axis=0)
+                biases = self.biases.astype(float) * self._sign
+                rounded[2:] += [biases, 2.0**-50 * abs(biases)]
             rounded[3] += 2.0**-50 * (frame * abs(rounded[:3])).sum(axis=0) + 2.0**-1000
         return rounded
 
-    def _depth(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def depth(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Each triangle's depth with its bias, times `away`, rounded to float64."""
         a, b, c, _ = self._rounded
         with np.errstate(all="ignore"):
             return a[triangle] * x + b[triangle] * y + c[triangle]

@@ -27,6 +27,8 @@ def distance(plane: str, position: Value, frame: Frame, settings: Settings) -> V
     """How far inside a plane each position is."""
     x, y, z, w = (position[..., i] for i in range(4))
     match plane:
+        case "near" | "far" if frame.depth_clamp:  # the side planes still keep w from being negative
+            return w.type.of(np.ones(w.data.shape))
         case "left":
             return w * settings.guard_band + x
         case "right":

@@ -43,6 +43,7 @@ _LLVMPIPE: Options = {
     "snap_rounding": "even",
     "vertex_order": "winding",
     "gradients": "scaled_edges",
+    "depth_rules": "llvmpipe",
     "pixel_divide": "reciprocal",
     "sample_w": "centre",
 }

@@ -49,6 +49,7 @@ CHOICES: dict[str, tuple[Any, ...]] = {
     "pixel_divide": ("quotient", "reciprocal"),
     "weight_as": ("denominator", "varying"),
     "depth_as_varying": (True, False),
+    "depth_rules": ("api", "llvmpipe"),
     "sample_w": ("own", "centre"),
     "derivatives": ("coarse", "fine"),
 }
@@ -64,6 +65,7 @@ class Frame:
     zero_to_one: bool = False  # the depth range; otherwise it is −w ≤ z ≤ w
     provoking: int = 2  # the vertex that gives a flat value
     samples: int = 1  # in each pixel
+    depth_clamp: bool = False  # if so, the near and far planes clip nothing
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class Settings:
     pixel_divide: str = "quotient"  # top/bottom, or "reciprocal": top·(1/bottom)
     weight_as: str = "denominator"  # k/w stands in for 1/w, or k is one more "varying" to divide by
     depth_as_varying: bool = True  # whether window depth is rounded to the varyings' type too
+    depth_rules: str = "api"  # for the bias's unit and the buffer's rounding; or "llvmpipe"
     sample_w: str = "own"  # "centre" divides a centroid or sample value by its pixel centre's 1/w: wrong
     derivatives: str = (
         "coarse"  # the mip level is one for a quad, or "fine": from each pixel's row and column

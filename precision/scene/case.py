@@ -108,6 +108,14 @@ class Case:
         )
 
     @property
+    def clamps_depth(self) -> bool:
+        return bool(self.depth_buffer and self.depth_buffer.clamp)
+
+    @property
+    def has_bias(self) -> bool:
+        return any(each.bias.constant or each.bias.slope for each in self.objects)
+
+    @property
     def front_face(self) -> Literal["clockwise", "counterclockwise"]:
         """How the vertices of a front face run in the picture, by the API's default."""
         return "clockwise" if self.api == "d3d" else "counterclockwise"

@@ -117,7 +117,7 @@ def test_the_film_follows_one_point_of_the_surface():
 def test_a_large_frame_keeps_the_worst_of_each_cell():
     drawn = measurement([ORDINARY], {"u": [[0, 1, 5]]}, (2000, 12))
     (cells, summary), table = watched(drawn), drawn.table(drawn.tiles()).query("status == 'ok'")
-    errors, step = cells.error_map(0, summary.picture), cells.window.step
+    errors, step = cells.error_map(0, summary), cells.window.step
     assert cells.window.columns <= MOST_CELLS
     worst = table.groupby([table.y // step * step, table.x // step * step]).slide_px.max()
     np.testing.assert_array_equal(errors.worst["slide_px"], worst)
@@ -130,7 +130,7 @@ def test_the_map_marks_holes_and_not_pixels_that_passed_to_a_neighbour():
     positions = np.c_[corners, np.zeros(5), np.ones(5)][[[0, 1, 2], [0, 4, 3], [4, 2, 3]]]
     drawn = measurement(positions, {"u": positions[..., 0]}, (64, 64), subpixel_bits=0)
     (cells, summary), table = watched(drawn), drawn.table(drawn.tiles())
-    errors = cells.error_map(0, summary.picture)
+    errors = cells.error_map(0, summary)
     holes = errors.pixels[errors.state == STATES.index("hole")]
     assert 0 < len(holes) == summary.picture.holes < (table.status == "missed").sum()
     assert not set(map(tuple, holes)) & set(map(tuple, table[table.status != "missed"][["x", "y"]].values))

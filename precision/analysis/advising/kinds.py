@@ -2,7 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from precision.analysis.advising import pipeline_cures, scene_cures, shader_cures, transform_cures
+from precision.analysis.advising import (
+    depth_cures,
+    pipeline_cures,
+    scene_cures,
+    shader_cures,
+    transform_cures,
+)
 from precision.analysis.advising.cure import Cure, Symptom
 
 # In the order in which they are combined: types and settings, then the scene, then the rasterizer.
@@ -24,7 +30,11 @@ KINDS: dict[str, Callable[[Symptom], Iterator[Cure]]] = {
     "subdivide-evenly": scene_cures.subdivide_evenly,
     "directions": scene_cures.directions,
     "ray-cast": scene_cures.ray_cast,
+    "reversed-depth": depth_cures.reversed_depth,
+    "depth-format": depth_cures.wider_buffer,
+    "depth-test": depth_cures.depth_test,
     "near-plane": scene_cures.near_plane,
+    "depth-bias": depth_cures.depth_bias,
     "flat": scene_cures.flat,
     "bias": scene_cures.bias,
     "anchor": pipeline_cures.anchor,

@@ -76,6 +76,9 @@ def judged(cured: Trial, uncured: Trial, rerolled: Score | None, uncured_rerolle
     cures, left, against_original = cured.cures, cured.left, cured.against_original
     cut = int(np.count_nonzero(uncured.covered & ~cured.covered))
     added = int(np.count_nonzero(cured.covered & ~uncured.covered))
+    order, before = cured.summary.order, uncured.summary.order
+    if order and before:  # what a bias pulls a surface through is hidden too
+        cut += max(0, order.shown_through - before.shown_through)
     pixels, holes = np.count_nonzero(uncured.covered), cured.summary.picture.holes
     new_holes, unlucky = holes - uncured.summary.picture.holes, rerolled or against_original
     if cut > pixels / 2 or new_holes > HOLE_SHARE * pixels or _more_nonfinite(cured, uncured):
@@ -84,7 +87,9 @@ def judged(cured: Trial, uncured: Trial, rerolled: Score | None, uncured_rerolle
         verdict = NO_HELP
     elif cut or added or not gains(against_original, uncured.left) or _distorts(against_original, left):
         verdict = ALTERS
-    elif not gains(unlucky, uncured_rerolled) and gains(against_original, unlucky):
+    elif (order and order.lucky and not left.shows) or (
+        not gains(unlucky, uncured_rerolled) and gains(against_original, unlucky)
+    ):
         verdict = LUCK
     else:
         verdict = HELPS if left.shows or against_original.shows or unlucky.shows else CURES

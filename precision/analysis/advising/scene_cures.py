@@ -105,7 +105,7 @@ def near_plane(s: Symptom) -> Iterator[Cure]:
     look, far = s.case.camera and s.case.camera.look, s.case.far_depth()
     if far is None:  # no perspective, so no eye for the plane to be near to
         return
-    for factor in (2, 4, 16, 64, 256):
+    for factor in (2, 4, 16, 64, 256, *(1024, 4096, 16384) * bool(s.summary.fights)):
         near = f"{float(look.near * factor):g}" if look else f"{factor} * near"
         yield Cure(
             f"move the near plane out to {near}"
@@ -161,7 +161,8 @@ def with_farther_near_plane(case: Case, factor: int, far: int) -> Case:
 
 def _size_matters(s: Symptom) -> bool:
     """Whether smaller triangles could help. An error of any size flips a texel's edge or an integer."""
-    return not s.summary.shows or bool(set(s.summary.shows) - {"texels", "integer"})
+    clipped = any("clipper" in fight.causes for fight in s.summary.fights)
+    return not s.summary.shows or clipped or bool(set(s.summary.shows) - {"texels", "integer", "depth"})
 
 
 def _worst_pixel(s: Symptom) -> list[int]:

@@ -15,7 +15,7 @@ from precision.measuring.measurement import Measurement
 from precision.measuring.roundings import SCALES, scaled
 from precision.measuring.summary import summarize
 from precision.measuring.truth import Truth
-from precision.measuring.verdict import assess
+from precision.measuring.verdict import assess, with_fight_causes
 from precision.scene.case import Case
 
 
@@ -47,6 +47,7 @@ class Trial:
         tiles = self._noted(measurement.tiles(subject.pixels))
         if subject.is_sample:
             self.summary = summarize(self.truth, tiles, False, subject.threshold_px)
+            self.summary = with_fight_causes(self.summary, measurement)
         else:
             self.summary = assess(measurement, tiles, subject.pixels, subject.threshold_px)
         self.left = Score.of(self.summary)

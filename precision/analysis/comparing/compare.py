@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from precision.analysis.comparing.causes import differing
 from precision.analysis.comparing.pair import Pair
 from precision.analysis.comparing.passes import Pass, TableLike
 from precision.analysis.comparing.tally import Difference, Tally
@@ -29,6 +31,7 @@ class Comparison:
     only_a: list[str]  # components that the other table lacks
     only_b: list[str]
     depth: str | None  # the component that was taken as depth
+    settings: dict[str, list[Any]]  # those that differ, with A's value and B's
     _pair: Pair = field(repr=False)
 
     def bands(self) -> Iterator[pd.DataFrame]:
@@ -63,7 +66,7 @@ def compare(
     ----------
     by_triangle : pair the rows of each triangle. By default each table gives what is visible at a pixel.
     depth : the component that is depth; by default the one called "depth".
-    reversed_depth : whether a greater depth is nearer, for a table that has no column `visible`.
+    reversed_depth : whether a greater depth is nearer, for a table that does not say.
     threshold_px : the change of slide from which a difference shows.
 
     Example
@@ -98,6 +101,7 @@ def compare(
         only_a=[name for name in first.attributes if name not in shared],
         only_b=[name for name in second.attributes if name not in shared],
         depth=pair.depth if pair.depth in shared else None,
+        settings=differing(first.settings, second.settings),
         _pair=pair,
     )
 

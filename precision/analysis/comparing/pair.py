@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from precision.analysis.comparing.passes import Pass
+from precision.analysis.comparing.passes import OPTIONAL, Pass
 from precision.measuring.kinds import over_floor
 
 BAND = 2**20  # rows of each table in memory at once, roughly
@@ -23,6 +23,16 @@ class Pair:
     depth: str
     by_triangle: bool
 
+    @property
+    def optional(self) -> list[str]:
+        return [name for name in OPTIONAL if name in self.a.columns and name in self.b.columns]
+
+    @property
+    def biased_order(self) -> int:
+        """The sign that their biases give to B's depth less A's."""
+        a, b = (sum(c + s for c, s, _ in table.settings.get("depth_bias", ())) for table in (self.a, self.b))
+        return int(np.sign(b - a)) if "stored" in self.optional else 0
+
     def bands(self) -> Iterator[tuple[pd.DataFrame, dict[str, Counter[str]]]]:
         """The joined rows, and by component the counts that joining would lose."""
         height = max(self.a.height, self.b.height)
@@ -31,7 +41,7 @@ class Pair:
             counts: dict[str, Counter[str]] = {name: Counter() for name in self.names}
             sides = []
             for table, side in zip((self.a, self.b), SIDES, strict=True):
-                rows = table.band(top, top + step)
+                rows = table.band(top, top + step, self.optional)
                 shown = rows if self.by_triangle else _on_screen(rows)
                 broken = rows["attribute"][rows["visible"] & (rows["status"] == "nonfinite")].value_counts()
                 hidden = rows["attribute"].value_counts() - shown["attribute"].value_counts()
@@ -64,11 +74,31 @@ class Pair:
             at
         ]
 
-        order, true_order = np.sign(rows["difference"]), np.sign(rows["truth_b"] - rows["truth_a"])
-        fights = (rows["attribute"] == self.depth) & (abs(order - true_order) > 0)
+        is_depth, gap = (rows["attribute"] == self.depth).to_numpy(), rows["truth_b"] - rows["truth_a"]
+        order = np.sign(depth_difference(rows))
+        true_order = np.sign(gap).mask(gap == 0, self.biased_order)
+        fights = is_depth & (abs(order - true_order) > 0).to_numpy()
+        if fights.any():
+            fights[is_depth] &= ~_crossing(rows[is_depth], gap.to_numpy()[is_depth])
         kind = np.select([~fights, true_order == 0, order != 0], [-1, 0, 1], 2)
         rows["fight"] = pd.Categorical.from_codes(kind, FIGHTS)
         return rows
+
+
+def depth_difference(rows: pd.DataFrame) -> pd.Series:
+    """B − A as the depth test sees it: as stored, if both tables have a buffer."""
+    return rows["stored_b"] - rows["stored_a"] if "stored_a" in rows else rows["difference"]
+
+
+def _crossing(rows: pd.DataFrame, gap: np.ndarray) -> np.ndarray:
+    """Whether the true `gap` between two surfaces changes its sign within a pixel, where either may win."""
+    triangle = rows["triangle"].to_numpy(np.int64) if "triangle" in rows else 0
+    key = triangle << 32 | rows["y"].to_numpy(np.int64) << 16 | rows["x"].to_numpy(np.int64)
+    gaps = pd.Series(gap, key)
+    # The smaller of the steps to either side, since another surface may begin at the next pixel.
+    steps = (np.fmin(*(abs(gaps.reindex(key + to).to_numpy() - gap) for to in (-n, n))) for n in (1, 2**16))
+    slope = sum(map(np.nan_to_num, steps))
+    return np.asarray((abs(gap) < slope) & (slope > 2.0**-48))
 
 
 def _on_screen(rows: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from precision.errors import InputError
+from precision.measuring import budget
 from precision.measuring.judge import STATUSES
 from precision.measuring.kinds import from_description, purpose_of
 from precision.scene.case import Component
@@ -22,16 +23,19 @@ TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 LABELS = ("attribute", "number", "method")
 COLUMNS = ("triangle", "attribute", "x", "y", "value", "truth", "error", "slide_px", "status")
+OPTIONAL = ("stored", *budget.COLUMNS)  # compared where both tables have them
 
 
 class Pass:
     """One pass over a frame: a single number type and method."""
 
     def __init__(self, table: TableLike, letter: str, depth: str, reversed_depth: bool) -> None:
-        self._depth, self._away = depth, -1 if reversed_depth else 1
+        self._depth = depth
         self.name = f"table {letter}" if isinstance(table, pd.DataFrame) else str(table)
         with self._reading():
             self._data, settings = _opened(table)
+            self.settings, self.columns = settings, self._data.schema.names
+            self.away = -1 if reversed_depth or settings.get("reversed_depth") else 1  # depth, with distance
             self.viewport = list(settings.get("viewport", ()))
             schema = self._data.schema
             if missing := [name for name in (*COLUMNS, "number", "method") if name not in schema.names]:
@@ -59,10 +63,10 @@ class Pass:
     def describe(self) -> dict[str, str]:
         return {"name": self.name} | {name: next(iter(self._labels[name])) for name in ("number", "method")}
 
-    def band(self, top: int, stop: int) -> pd.DataFrame:
-        """The rows with top ≤ y < stop."""
+    def band(self, top: int, stop: int, more: list[str]) -> pd.DataFrame:
+        """The rows with top ≤ y < stop, with the usual columns and `more`."""
         with self._reading():
-            columns = [name for name in (*COLUMNS, "visible") if name in self._data.schema.names]
+            columns = [name for name in (*COLUMNS, "visible", *more) if name in self.columns]
             rows = self._data.to_table(columns, (ds.field("y") >= top) & (ds.field("y") < stop)).to_pandas()
             for name, categories in ("attribute", self.attributes), ("status", STATUSES):
                 rows[name] = rows[name].astype("category").cat.set_categories(categories)
@@ -73,7 +77,7 @@ class Pass:
     def _visible_in_release_0_1(self, rows: pd.DataFrame) -> pd.Series:
         """Those tables lack the column. Take the triangle of the nearest true depth, or else the last."""
         covered = rows[rows["status"] != "extra"]
-        distance = covered["truth"].where(covered["attribute"] == self._depth) * self._away
+        distance = covered["truth"].where(covered["attribute"] == self._depth) * self.away
         front = covered.assign(distance=distance).sort_values(
             ["distance", "triangle"], ascending=[True, False]
         )
@@ -96,7 +100,7 @@ class Pass:
 def _opened(table: TableLike) -> tuple[ds.Dataset, dict[str, Any]]:
     """The rows, and the settings that they were measured under, if those were kept."""
     if isinstance(table, pd.DataFrame):
-        wanted = [name for name in table if name in (*COLUMNS, *LABELS, "visible")]
+        wanted = [name for name in table if name in (*COLUMNS, *LABELS, *OPTIONAL, "visible")]
         return ds.dataset(pa.table({name: pa.array(table[name]) for name in wanted})), table.attrs
     if not isinstance(table, str | os.PathLike) or not Path(table).is_file():
         raise InputError("no such file")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from precision.analysis.comparing.pair import FIGHTS, SIDES, Pair
+from precision.analysis.comparing.causes import causes_of, differing
+from precision.analysis.comparing.pair import FIGHTS, SIDES, Pair, depth_difference
 from precision.measuring.kinds import excess
 from precision.measuring.texels import FULL_SIZE, TexelEdges
 
@@ -39,7 +40,8 @@ class Fight:
     tied: int  # truly unequal, drawn equal: the order of drawing decides
     a_less: int  # of these pixels, those where A's depth is less
     b_less: int
-    gap: Largest  # the largest difference in depth among them: an offset must exceed this
+    should_win: str  # "A" or "B": that which is truly nearer on more of them, or has the bias, or else B
+    gap: Largest  # the most by which that one is drawn behind: its offset towards the eye must exceed this
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Difference:
     flicker_px: Largest | None  # how far the signed slide moves from A to B
     flickering: int  # pixels where that is enough to see, and the change reaches the kind's floor
     fight: Fight | None  # for depth only
+    nearer: tuple[int, int] | None  # for depth: the pixels on which A is truly nearer, and B
+    causes: list[str]  # of a difference where the truth is the same, or of a fight; see docs/advice.md
 
 
 class Tally:
@@ -69,7 +73,8 @@ class Tally:
     def __init__(self, pair: Pair, name: str, threshold_px: float) -> None:
         self.purpose, self.threshold_px = pair.a.purposes[name], threshold_px
         self.size = self.purpose.texture_size if self.purpose.kind == "texture" else None
-        self.triangles = pair.a.triangles
+        self.pair, self.is_depth, self.triangles = pair, name == pair.depth, pair.a.triangles
+        self.budget = {c.removeprefix("error_"): 0.0 for c in pair.optional if c.startswith("error_")}
         self.edges = TexelEdges(self.triangles) if self.size else None
         self.counts: Counter[str] = Counter()
         self.regions: dict[str, Region] = {}
@@ -93,10 +98,18 @@ class Tally:
         for name, mask in regions.items():
             if mask.any():
                 self._grow(name, x[mask], y[mask])
+        drawn_gap = depth_difference(rows).to_numpy()
+        b_behind, b_farther = (
+            self.pair.a.away * gap for gap in (drawn_gap, (rows["truth_b"] - rows["truth_a"]).to_numpy())
+        )
+        for cause, size in self.budget.items():
+            change = (rows[f"error_{cause}_b"] - rows[f"error_{cause}_a"]).to_numpy()
+            self.budget[cause] = np.fmax.reduce(abs(change), initial=size)
         for name, column in {
             "difference": difference,
             "flicker": flicker,
-            "gap": np.where(fights, difference, np.nan),
+            "gap A": np.where(fights, np.where(b_farther >= 0, -b_behind, 0).clip(0) + 0.0, np.nan),
+            "gap B": np.where(fights, np.where(b_farther <= 0, b_behind, 0).clip(0) + 0.0, np.nan),
         }.items():
             if not np.isnan(column).all():
                 i = np.nanargmax(abs(column))
@@ -106,8 +119,13 @@ class Tally:
             "both": both,
             "truth_differs": both & (abs(rows["truth_b"] - rows["truth_a"]) > 0),
             **self._faults(rows[(rows["visible_a"] & rows["visible_b"]).fillna(False)]),
-            "a_less": fights & (difference > 0),
-            "b_less": fights & (difference < 0),
+            "a_less": fights & (drawn_gap > 0),
+            "b_less": fights & (drawn_gap < 0),
+            "a_nearer": both & (b_farther > 0),
+            "b_nearer": both & (b_farther < 0),
+            "a_should": fights & (b_farther > 0),
+            "b_should": fights & (b_farther < 0),
+            "drawn_apart": differ & (b_farther == 0),
             **{kind: rows["fight"] == kind for kind in FIGHTS},
         }
         self.counts.update(counts)
@@ -144,7 +162,15 @@ class Tally:
         counts, regions, fight = self.counts, self.regions, None
         if "fight" in regions:
             kinds = {kind: counts[kind] for kind in (*FIGHTS, "a_less", "b_less")}
-            fight = Fight(regions["fight"], gap=self.largest["gap"], **kinds)
+            claim = counts["a_should"] - counts["b_should"] or self.pair.a.away * self.pair.biased_order
+            winner = "A" if claim > 0 else "B"
+            fight = Fight(regions["fight"], should_win=winner, gap=self.largest[f"gap {winner}"], **kinds)
+        causes = []
+        if counts["drawn_apart"] or (fight and not counts["truth_differs"]):
+            settings = differing(self.pair.a.settings, self.pair.b.settings)
+            causes = causes_of(settings, self.budget, self.is_depth)
+        elif fight:
+            causes = ["close"]
         faults = {
             "nonfinite": counts["nonfinite_a"] + counts["nonfinite_b"],
             **{reason: counts[reason] for reason in ("slide", "constant", "integer")},
@@ -167,4 +193,6 @@ class Tally:
             flicker_px=self.largest.get("flicker"),
             flickering=counts["slide"],
             fight=fight,
+            nearer=(counts["a_nearer"], counts["b_nearer"]) if self.is_depth else None,
+            causes=causes,
         )

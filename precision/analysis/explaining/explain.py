@@ -20,6 +20,8 @@ from precision.graph.following import faults_on
 from precision.measuring.budget import Budget
 from precision.measuring.causes import levels_at
 from precision.measuring.config import Config
+from precision.measuring.fight_causes import order_of, with_causes
+from precision.measuring.fights import Fight
 from precision.measuring.fragments import Fragments, Points, Scanner, shades_samples
 from precision.measuring.judge import STATUSES
 from precision.measuring.levels import textures
@@ -37,6 +39,16 @@ class Coverage:
     hits: dict[str, int]  # how often it is drawn: in truth, and after each stage
     edge_distance_px: float  # from its centre to the nearest true edge or depth limit
     sample: int | None = None  # in a multisampled pixel, all this is of the first sample that is wrong
+
+
+@dataclass(frozen=True)
+class DepthTest:
+    """What became of a window depth on its way into the buffer, and how it fared there."""
+
+    bias: float  # as asked for, with no rounding
+    stored: float  # at the pixel's centre
+    should_win: bool
+    fights: list[Fight]  # those of this pixel that the triangle takes part in
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,7 @@ class Explanation:
     coverage: Coverage | None
     sampled: Sampled | None  # under multisampling
     mip: Mip | None  # of a texture coordinate that was drawn
+    depth_test: DepthTest | None = None
 
 
 @overload
@@ -119,8 +132,9 @@ def explanations(
         kept = [c if c.sampling == "centre" else replace(c, sampling="sample") for c in kept]
     case = replace(case, components=tuple(kept))
     alone = {t: case.take(t) for t in (here if triangle is None else [triangle])}
+    tests = _depth_tests(measurement, pixel, chosen)
     return [
-        explanation
+        replace(explanation, depth_test=tests.get((t, explanation.attribute)))
         for t, one in alone.items()
         if one.components
         for explanation in _explain_triangle(
@@ -128,6 +142,23 @@ def explanations(
         )
         if explanation.attribute in wanted
     ]
+
+
+def _depth_tests(
+    measurement: Measurement, pixel: tuple[int, int], chosen: list[int]
+) -> dict[tuple[int, str], DepthTest]:
+    """By triangle and component, if window depth is tested and is among those `chosen`."""
+    writer, truth = measurement.depth_writer, measurement.truth
+    if not writer or writer.index not in chosen:
+        return {}
+    order = with_causes(order_of(measurement, writer.index, [pixel]), truth, writer.index, measurement)
+    tests, name = {}, measurement.case.components[writer.index].name
+    for fragments in (tile.fragments for tile in measurement.tiles([pixel])):
+        for t, stored in zip(fragments.triangle.tolist(), writer.stored(fragments), strict=True):
+            fights = [f for f in order.fights if t in f.samples.front or t in f.samples.rival]
+            should_win = bool(fragments.visible[fragments.triangle == t].any())
+            tests[t, name] = DepthTest(float(truth.visibility.biases[t]), float(stored), should_win, fights)
+    return tests
 
 
 def _explain_triangle(
@@ -184,6 +215,7 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
             faults=steps.faults,
             cuts=names.legend(steps.effects),
             coverage=coverage,
+            depth_test=None,
             sampled=Sampled.of(fragments, case.samples, cells),
             mip=None,
         )

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.measuring.judge import MISSED, NONFINITE, Tile
-from precision.measuring.picture import Picture
+from precision.measuring.summary import Summary
 from precision.measuring.truth import Truth
 
 MOST_CELLS = 480  # along each side, which is about what a panel can show
 QUANTITIES = ("slide_px", "error")
-STATES = ("ok", "double", "hole", "nonfinite")  # a cell has the last of these that it holds
+STATES = ("ok", "double", "fight", "hole", "nonfinite")  # a cell has the last of these that it holds
 STEP = 1 / 16  # pixels, over which a gradient is taken
 
 
@@ -98,13 +98,13 @@ class Cells:
                 for worst, name in zip(self._worst[:, i], QUANTITIES, strict=True):
                     np.fmax.at(worst, cell[rows], abs(columns[name][rows]))
 
-    def error_map(self, index: int, picture: Picture) -> ErrorMap:
-        state = self._states(index, picture)
+    def error_map(self, index: int, summary: Summary) -> ErrorMap:
+        state = self._states(index, summary)
         shown = np.flatnonzero(self._seen[index] & ((self._rank[index] > 0) | (state > 0)))
         worst = np.where(self._rank[index] > 0, self._worst[:, index], np.nan)[:, shown]
         return ErrorMap(self.window.corners()[shown], state[shown], dict(zip(QUANTITIES, worst, strict=True)))
 
-    def view(self, indices: list[int], picture: Picture | None = None) -> View:
+    def view(self, indices: list[int], summary: Summary | None = None) -> View:
         values = np.full((len(self._triangle), len(indices), 3), np.nan)
         for nth, index in enumerate(indices):
             seen = np.flatnonzero(
@@ -115,14 +115,17 @@ class Cells:
                 values[seen, nth, k] = self.truth.field(index).pairs(self._triangle[seen], x + dx, y + dy)[0]
         with np.errstate(all="ignore"):
             gradient = (values[..., 1:] - values[..., :1]) / STEP
-        state = self._states(indices[0], picture)
+        state = self._states(indices[0], summary)
         return View(self.window, values[..., 0], gradient, self._error[indices].T, state)
 
-    def _states(self, index: int, picture: Picture | None) -> np.ndarray:
-        state = np.zeros(len(self._triangle), np.int8)
-        for name, pixels in (
-            (("double", picture.double_pixels), ("hole", picture.hole_pixels)) if picture else ()
-        ):
+    def _states(self, index: int, summary: Summary | None) -> np.ndarray:
+        state, marks = np.zeros(len(self._triangle), np.int8), {}
+        if summary:
+            marks = {"double": summary.picture.double_pixels}
+            if order := summary.attributes[index].order:
+                marks["fight"] = order.wrong_pixels
+            marks["hole"] = summary.picture.hole_pixels
+        for name, pixels in marks.items():
             cell = self.window.cells(*pixels.T)
             state[cell[cell >= 0]] = STATES.index(name)
         return np.where(self._broken[index], STATES.index("nonfinite"), state)

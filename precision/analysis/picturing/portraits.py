@@ -36,10 +36,10 @@ def portraits(measurement: Source, summary: Summary, cells: Cells, whole_frame: 
 
 
 def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, whole_frame: bool) -> Portrait:
-    case, found, picture = measurement.truth.case, summary.attributes[index], summary.picture
+    case, found = measurement.truth.case, summary.attributes[index]
     indices = with_partner(case, index)
     frame, errors = (
-        (cells.view(indices, picture), cells.error_map(index, picture)) if whole_frame else (None, None)
+        (cells.view(indices, summary), cells.error_map(index, summary)) if whole_frame else (None, None)
     )
     portrait = Portrait(found, [case.components[i] for i in indices], frame, errors, None, None, None)
     if not (place := cells.first_broken.get(index) or _worst_place(found, summary, whole_frame)):
@@ -47,7 +47,7 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
     triangle, x, y = place
     size = np.minimum(close_up_size(found.seen_slide.worst if found.seen_slide else 0), case.viewport)
     corner = np.clip([x, y] - size // 2, 0, case.viewport - size)
-    near = cells_of(measurement, Window(*corner, *size)).view(indices, picture)
+    near = cells_of(measurement, Window(*corner, *size)).view(indices, summary)
     # Values that a device drew have no operations to explain.
     explained = []
     if isinstance(measurement, Measurement):

@@ -2,14 +2,15 @@
 
 import ctypes
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from precision.errors import InputError
+from precision.pipeline.settings import Frame
 
 SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "basic render")
 LOWER_LEFT, MINUS_ONE_TO_ONE, ZERO_TO_ONE = 0x8CA1, 0x935E, 0x935F
-SAMPLES = 0x80A9
+SAMPLES, DEPTH_CLAMP = 0x80A9, 0x864F
 
 
 def _ways() -> Iterator[dict[str, Any]]:
@@ -66,7 +67,15 @@ def samples_in_target(context: Any) -> int:
     return max(samples.value, 1)
 
 
-def set_depth_range(context: Any, zero_to_one: bool) -> None:
-    address = context.mglo._context.load("glClipControl")  # moderngl does not wrap it
-    clip_control = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.c_uint)(address)
-    clip_control(LOWER_LEFT, ZERO_TO_ONE if zero_to_one else MINUS_ONE_TO_ONE)
+def call(context: Any, name: str, types: Sequence[Any], *arguments: Any) -> None:
+    """An OpenGL function that moderngl does not wrap."""
+    ctypes.CFUNCTYPE(None, *types)(context.mglo._context.load(name))(*arguments)
+
+
+def set_conventions(context: Any, frame: Frame) -> None:
+    if has_clip_control(context):
+        depth_range = ZERO_TO_ONE if frame.zero_to_one else MINUS_ONE_TO_ONE
+        call(context, "glClipControl", [ctypes.c_uint] * 2, LOWER_LEFT, depth_range)
+    first, last = context.FIRST_VERTEX_CONVENTION, context.LAST_VERTEX_CONVENTION
+    context.provoking_vertex = first if frame.provoking == 0 else last
+    (context.enable_direct if frame.depth_clamp else context.disable_direct)(DEPTH_CLAMP)

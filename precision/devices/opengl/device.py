@@ -7,15 +7,18 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import astuple
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from precision.devices.device import Device
+from precision.devices.device import DepthImage, Device
 from precision.devices.drawing import Drawing
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.errors import InputError
 from precision.scene.case import Case
+from precision.scene.objects import DepthBuffer
 
 MESA_DRIVERS = ("llvmpipe", "softpipe")
 STANDARD_SAMPLES = (
@@ -25,6 +28,8 @@ STANDARD_SAMPLES = (
 
 class OpenGL(Device):
     """The machine's GPU or whatever stands in for it, or else the Mesa `driver` named."""
+
+    has_depth_test = True
 
     def __init__(self, driver: str | None = None) -> None:
         # The worker must find this very package, however this process found it.
@@ -64,15 +69,29 @@ class OpenGL(Device):
 
     def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[Drawing]:
         given = Submission(case, indices)
+        position = self._positions(given)
+        for order, layers in given.batches():
+            painted = self._ask(
+                "paint", given.frame, position[order], given.attribute[order], given.qualifiers, layers
+            )
+            yield given.drawing(painted._replace(triangle=order[painted.triangle]))
+
+    def _positions(self, given: Submission) -> np.ndarray:
         position = given.position.copy()
         if given.frame.zero_to_one and not self.has_clip_control:
             with np.errstate(all="ignore"):
                 position[..., 2] = 2 * position[..., 2] - position[..., 3]
-        for order, layers in given.batches():
-            painted = self._ask(
-                given.frame, position[order], given.attribute[order], given.qualifiers, layers
-            )
-            yield given.drawing(painted._replace(triangle=order[painted.triangle]))
+        return position
+
+    def depth_image(self, case: Case, test: str, wanted: np.ndarray) -> DepthImage:
+        given, biases, draws = Submission(case), case.per_triangle("bias"), []
+        for (is_wanted, bias), run in groupby(range(len(case)), lambda t: (wanted[t], biases[t])):
+            first, *rest = run
+            draws += [(first, first + 1 + len(rest), *map(float, astuple(bias)))] * bool(is_wanted)
+        format = (case.depth_buffer or DepthBuffer()).format
+        winner, stored = self._ask("depth", given.frame, format, test, self._positions(given), draws)
+        rows = slice(None, None, -1 if given.frame.y_up else 1)
+        return DepthImage(winner[rows].copy(), None if stored is None else stored[rows].copy())
 
     def notes(self, case: Case) -> list[str]:
         imitated = case.depth_range == "zero-to-one" and not self.has_clip_control

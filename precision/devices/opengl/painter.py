@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.devices.layers import Box, Layer
-from precision.devices.opengl.context import has_clip_control, set_depth_range
+from precision.devices.opengl.context import set_conventions
 from precision.devices.opengl.samples import SampleReader, read
 from precision.devices.submission import Painted
 from precision.errors import InputError
@@ -88,10 +88,7 @@ class Painter:
             self.target = context.framebuffer(texture)
             self.target.use()
             self.target.clear()
-        if has_clip_control(context):
-            set_depth_range(context, frame.zero_to_one)
-        first, last = context.FIRST_VERTEX_CONVENTION, context.LAST_VERTEX_CONVENTION
-        context.provoking_vertex = first if frame.provoking == 0 else last
+        set_conventions(context, frame)
         context.blend_func, context.blend_equation = (
             (context.ONE, context.ONE),
             (context.FUNC_ADD, context.MAX),

@@ -10,6 +10,7 @@ import sys
 from typing import Any
 
 from precision.devices.opengl.context import has_clip_control, open_context
+from precision.devices.opengl.depth_painter import paint_depth
 from precision.devices.opengl.painter import Painter
 from precision.errors import InputError
 
@@ -32,7 +33,8 @@ def serve(driver: str | None = None) -> None:
         reply((context.info["GL_RENDERER"], context.info["GL_VERSION"], *features))
         while True:
             try:
-                reply(painter.paint(*pickle.load(sys.stdin.buffer)))
+                job, *arguments = pickle.load(sys.stdin.buffer)
+                reply(painter.paint(*arguments) if job == "paint" else paint_depth(context, *arguments))
             except EOFError:
                 return
             except InputError as error:

@@ -132,7 +132,7 @@ def _attribute(p: Portrait, viewport: tuple[int, int]) -> Iterator[Markup]:
         step, checks = p.frame.window.step, pictures.Checks.showing(p.found, p.frame, p.components)
         cells = f" Each dot, and each count, is a cell of {step} × {step} pixels." if step > 1 else ""
         if scene := pictures.scene(p.frame, checks, viewport):
-            yield _figure(scene, f"{checks}, faded where too fine to draw.{cells}")
+            yield _figure(scene, f"{checks}{', faded where too fine to draw' * bool(checks.names)}.{cells}")
         captions = {"slide_px": "How far the picture slides."} if p.found.slide_px else {}
         captions["error"] = "The absolute error." + (
             f"{cells} The worst pixel of each shows." if cells else ""

@@ -46,6 +46,8 @@ class Checks:
     def showing(cls, found: AttributeSummary, view: View, components: list[Component]) -> "Checks":
         """Checks in which the attribute's first fault can be seen."""
         checks = cls.fitting(view, components)
+        if "depth" in found.spots:
+            return cls([], np.full(len(components), np.inf))
         match next(iter(found.spots), None):
             case "texels" | "integer" if _zoom(view) < 16:  # too far off to tell single texels apart
                 return replace(checks, phase=0)
@@ -56,6 +58,8 @@ class Checks:
         return checks
 
     def __str__(self) -> str:
+        if not self.names:
+            return "Orange is where the wrong surface wins"
         each = (f"{size:.6g} in {printable(name)}" for name, size in zip(self.names, self.sizes, strict=True))
         return f"{'Checks' if self.names[1:] else 'Stripes'} of {' and '.join(each)}"
 
@@ -101,7 +105,9 @@ def blink(view: View, checks: Checks, pixel: tuple[int, int]) -> list[tuple[str,
     x, y = np.subtract(pixel, view.window[:2]) * zoom
     images = [_magnified(view, checks, computed) for computed in (True, False)]
     for image in images:
-        ImageDraw.Draw(image).rectangle((x, y, x + zoom - 1, y + zoom - 1), outline=MARK, width=2)
+        ImageDraw.Draw(image).rectangle(
+            (x, y, x + zoom - 1, y + zoom - 1), outline=MARK if checks.names else "black", width=2
+        )
     return list(zip(PANELS, map(_png, images), strict=True))
 
 
@@ -134,7 +140,7 @@ def _magnified(view: View, checks: Checks, computed: bool) -> Image.Image:
     colours = np.where(
         np.isnan(dark), to_rgb(maps.SKY), maps.CHECKS[0] + dark * (maps.CHECKS[1] - maps.CHECKS[0])
     )
-    for state in ("hole", "nonfinite") if computed else ():
+    for state in ("fight", "hole", "nonfinite") if computed else ():
         colours[view.state == STATES.index(state)] = to_rgb(maps.STATES[state][1])
     rows = colours.reshape(window.rows, window.columns, zoom, zoom, 3).swapaxes(1, 2)
     return Image.fromarray(np.uint8(255 * rows.reshape(window.rows * zoom, -1, 3)))

@@ -15,8 +15,10 @@ from precision.analysis.score import Score
 from precision.analysis.searching.swim import Swim
 from precision.analysis.searching.worst import Worst
 from precision.measuring.summary import NOTHING, SHOWS, Summary
+from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.summary import share
 from precision.report.terminal.verdict import (
+    CAUSES,
     SYMPTOMS,
     cause_text,
     count,
@@ -33,6 +35,18 @@ RANGES = {
     "turn": "the camera turns by {}°",
     "shift": "the picture shifts by {} px",
     "vertex": "each vertex moves by {}",
+}
+DIFFERENCES = CAUSES | {
+    "transform": "the vertex transform; compute one invariant position for both passes "
+    "(`invariant gl_Position`, or `precise` in HLSL)",
+    "storage": "the types that the vertices are stored in",
+    "projection": "the projection",
+    "clipping": "the clipper, which cuts the triangles differently; clip both passes alike, or clamp both",
+    "method": "the method of interpolation",
+    "number": "the number type; measure both with --budget to find the stage",
+    "buffer": "the depth buffer's format or a bias",
+    "geometry": "the triangles: the same surface is drawn from other vertices, which round differently",
+    "close": "the surfaces are closer than their depths can tell; put both in one case for `advise`",
 }
 
 
@@ -56,6 +70,7 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     yield verdict_line(summary)
     yield ""
     yield from finding_lines(summary)
+    yield from depth_lines(summary)
     if summary.verdict == NOTHING:
         return
     for a in (summary.attributes[index] for index in summary.worst_first()[:1]):
@@ -134,7 +149,8 @@ def _figures(v: Score) -> str:
         v.slide_px and f"slide {v.slide_px:.3g} px",
         "texels" in v.shows and f"wrong texels {share(v.wrong_texel_share or 0)}",
         v.broken_constant_share is not None and f"changed constants {share(v.broken_constant_share)}",
-        *(SYMPTOMS[reason] for reason in v.shows if reason in ("lost", "depth")),
+        "lost" in v.shows and SYMPTOMS["lost"],
+        v.fighting and f"a fight on {count(v.fighting, 'pixel')}",
     ]
     return ", ".join(part for part in parts if isinstance(part, str)) or "no error"
 
@@ -176,7 +192,7 @@ def worst_lines(found: Worst) -> Iterator[str]:
     yield ""
     yield f"as given     {_slide(found.given)}"
     yield f"worst found  {_slide(found.summary)}"
-    yield from (f"  {line}" for line in finding_lines(found.summary))
+    yield from (f"  {line}" for line in (*finding_lines(found.summary), *depth_lines(found.summary)))
     for name, offset in found.offsets.items():
         moves = [_vector(row) for row in offset] if name == "vertex" else [_vector(offset)]
         more = f" and {len(moves) - 3:,} more" if moves[3:] else ""
@@ -236,6 +252,9 @@ def comparison_lines(found: Comparison) -> Iterator[str]:
     for letter, table, only in ("A", found.a, found.only_a), ("B", found.b, found.only_b):
         extra = f"; only it has {', '.join(only)}" if only else ""
         yield printable(f"{letter}: {table['name']} ({table['number']}, {table['method']}){extra}")
+    if found.settings:
+        both = (f"{name} ({a} and {b})" for name, (a, b) in found.settings.items())
+        yield from _wrapped(printable(f"settings that differ: {', '.join(both)}"), "")
     for d in (showing + clean)[:IN_FULL]:
         yield ""
         yield from _difference_lines(d, d.name == found.depth)
@@ -273,11 +292,19 @@ def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
     if any(d.hidden):
         rows = "{:,} of A's rows and {:,} of B's".format(*d.hidden)
         yield f"  hidden       {rows} give way to another triangle; --by-triangle pairs them all"
+    if d.nearer and d.both:
+        sides = [f"{letter} on {count(n, 'pixel')}" for letter, n in zip("AB", d.nearer, strict=True) if n]
+        yield f"  truly nearer {', '.join(sides) or 'neither: they lie in one plane'}"
+    for cause in d.causes:
+        yield f"  cause        {DIFFERENCES[cause]}"
     if f := d.fight:
         yield f"  they FIGHT   on {region(f.where)}: A's depth is less on {f.a_less:,}, B's on {f.b_less:,}"
         yield f"               {f.coplanar:,} truly equal but drawn apart, {f.tied:,} apart but drawn equal"
         yield f"               {f.swapped:,} drawn in the wrong order"
         if f.gap.value:
-            yield f"               the widest gap, B - A, is {largest(f.gap)}; a depth offset must exceed it"
+            yield f"               {f.should_win} should win, and is drawn behind by up to {largest(f.gap)}"
+            yield "               an offset towards the eye must exceed that"
+        else:
+            yield f"               {f.should_win} should win, and is never drawn behind"
     elif is_depth and d.both:
         yield "  no fight     the depths are in their true order wherever both are finite"

@@ -10,6 +10,7 @@ from precision.analysis.explaining.kernels import KernelExplanation
 from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.measuring.lost_digits import TRIALS, SlackEffect
 from precision.measuring.tally import largest_cause
+from precision.report.terminal.depth import fight_sentences
 from precision.report.terminal.summary import CAUSES, budget_text, count, printable
 
 LISTED, CANCELLATIONS = 10, 3  # operations shown unless all are asked for
@@ -63,6 +64,11 @@ def findings(e: Explanation) -> Iterator[str]:
             f"What decided it: {COVERAGE_CAUSES[e.coverage.cause]}."
         )
     yield from fault_sentences(e)
+    if test := e.depth_test:
+        bias = f"With a bias of {signed(test.bias)}, the" if test.bias else "The"
+        fate = "should be seen" if test.should_win else "should not be seen"
+        yield f"{bias} depth test gets {test.stored!r}. This triangle {fate} here."
+        yield from map(fight_sentences, test.fights)
     if math.isnan(e.truth) and not e.faults:
         yield "The attribute has no true value here."
     if math.isfinite(e.error):

@@ -11,6 +11,7 @@ import pandas as pd
 from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
 from precision.measuring.tally import AttributeSummary, MipLevel, Overshoot, Spot, Spread
 from precision.pipeline.settings import DEFAULTS
+from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.verdict import (
     CAUSES as CAUSES,
     SYMPTOMS as SYMPTOMS,
@@ -101,6 +102,7 @@ def _setting(value: Any) -> str:
 def summary_lines(summary: Summary) -> Iterator[str]:
     """The figures behind the verdict line, with what shows first."""
     yield from finding_lines(summary)
+    yield from depth_lines(summary)
     yield from (f"{EMPTY[reason]}: {numbered(triangles)}" for reason, triangles in summary.empty.items())
     if summary.picture.hidden:
         yield f"behind other triangles, and not judged: {count(summary.picture.hidden, 'fragment')}"
