@@ -94,11 +94,20 @@ def test_shards_of_other_code_are_never_resumed(bench, monkeypatch, edited):
     if edited == "the package":
         monkeypatch.setattr(fingerprint, "package_digest", lambda: "edited")
     else:
-        bench.edit(edited, "= 1.0", "= 1.00")
+        bench.edit(edited, "= 1.0", "= 2 - 1.0")
     assert "the code has changed" in bench.refuses("run", "sweep.py", "--resume")
     assert len(shard_files()) == 3
     bench("run", "sweep.py")
     assert (bench.calls(), shard_files()) == (ALL, [])
+
+
+def test_mending_what_runs_after_the_shards_loses_none(bench):
+    bench.edit("sweep.py", "summary = errors.groupby", "summary = errors.grupby")
+    assert "grupby" in bench.refuses("run", "sweep.py") and bench.calls() == ALL
+    bench.edit("sweep.py", "grupby", "groupby")
+    assert "6 of 6 shards" in bench.refuses("run", "sweep.py")
+    bench("run", "sweep.py", "--resume")
+    assert bench.calls() == [] and len(pr.load("sweep")["summary"]) == 2
 
 
 def test_only_a_built_in_study_that_reads_nothing_resumes_by_itself(bench, monkeypatch):
