@@ -135,8 +135,13 @@ def findings(
     words = "not finite, missed, extra or double, with rate and weight"
     yield Finding("faults", frames.faults.sum(), "pixels", words)
     for number, parts in causes.groupby("number", sort=False):
-        slide = rows_of(frames, number=number, method="barycentric").worst_slide_px.max()
-        yield Finding(f"slide_{number}", slide, "px", "worst slide in the frame, with rate and weight")
+        frame = rows_of(frames, number=number, method="barycentric")
+        words = "worst slide in the frame, with rate and weight"
+        yield Finding(f"slide_{number}", frame.worst_slide_px.max(), "px", words)
+        share = 100 * frame.faults.sum() / frame.pixels.sum()
+        yield Finding(
+            f"faults_{number}", share, "%", "the frame's faulty pixels, which that slide leaves out"
+        )
         centre, unit = parts.iloc[len(parts) // 2], "of the value"
         yield Finding(f"last_row_{number}", abs(centre.total), unit, "error 0.5 px below the horizon")
         for cause in ("vertices", "sample", "arithmetic") if centre.total else ():

@@ -15,6 +15,18 @@ from precision.study.script import built_in, find
 
 NARROW = "float16,bfloat16"
 STUDIES = [name for name in built_in() if "numbers" in find(name).parameters and not find(name).machine_key]
+# Less than QUICK. These make the costly parts small, and most of those do not depend on the number type.
+SMALL = {
+    "affine_error": ["ratios=10"],
+    "camera_roll": ["rolls=0.01,1"],
+    "formats": ["triangles=1", "texture_sizes=4096", "depth_ratios=16", "most_fraction_bits=4"],
+    "near_w0": ["triangles=1", "samples=2", "decades=16", "epsilon_decades=5"],
+    "random_triangles": ["triangles=20", "control_triangles=1", "top=1"],
+    "sky_triangle": ["width=32", "sizes=1,64", "texture_width=64", "texture_widths=64"],
+    "split_choices": ["triangles=1", "pairs=1"],
+    "subdivision": ["counts=1,4", "intervals=16", "target=0.2"],
+    "tilted_spans": ["width=138", "height=80", "span_length=24", "banks=0,1,45"],
+}
 # What a narrow type, or one with no rounding at all, does not bear out.
 REFUTED = {
     ("near_w0", NARROW): "Little, unless",
@@ -40,7 +52,7 @@ REFUTED = {
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_page_follows_its_data(name, numbers, tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(style, "png", lambda figure: b"")  # the figures are built; painting them is slow
-    run([name], quick=True, settings=[f"numbers={numbers}"], out=tmp_path / "data")
+    run([name], quick=True, settings=[f"numbers={numbers}", *SMALL.get(name, [])], out=tmp_path / "data")
     page = build([name], tmp_path / "data", tmp_path / "reports")[name]
     assert not re.search("findings could be computed|default page", said := capsys.readouterr().err), said
 
@@ -54,7 +66,10 @@ def test_a_page_follows_its_data(name, numbers, tmp_path, monkeypatch, capsys):
         half = pr.load(name, tmp_path / "data")["frames"].iloc[0]
         assert half["nonfinite"] > half["pixels"] / 2
         count = f"{half['nonfinite']:,} NaN or ∞"
-        assert count in card.answer and f"({count}" in page.read_text(encoding="utf-8")
+        text = page.read_text(encoding="utf-8")
+        assert count in card.answer and f"({count}" in text
+        assert re.search(rf"\| slide_float16 \|.* \| float16: {count}", text)
+        assert re.search(r"\| faults_float16 \| 70\.7 \| % \|", text)
 
 
 def page_with(**findings):

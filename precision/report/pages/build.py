@@ -3,6 +3,7 @@
 import json
 import keyword
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -108,7 +109,7 @@ def draw(request: Request) -> Path:
         answer,
         *page.blocks,
         *(["## What to do", "\n".join(f"- {rule}" for rule in page.rules)] if page.rules else []),
-        *_appendix(method, record, findings, paths),
+        *_appendix(method, record, _findings_blocks(page, findings), paths),
     ]
     _write(path, blocks, card, pictures)
     return path
@@ -168,13 +169,26 @@ def _plain_figures(page: Page, findings: pd.DataFrame) -> str:
     return figures and f"{figures}."
 
 
-def _appendix(method: str, record: Record, findings: pd.DataFrame, paths: Mapping[str, Path]) -> list[str]:
+def _findings_blocks(page: Page, findings: pd.DataFrame) -> list[str]:
+    """The findings, with a number type's faults beside each one that names that type."""
+
+    def faults_beside(words: str) -> str:
+        named = re.split(r"[\s_,;()]", words)
+        return "; ".join(f"{n}: {faults}" for n, faults in page.type_faults.items() if n in named)
+
+    if findings.empty:
+        return []
+    if any(faults := [faults_beside(f"{f.id} {f.statement}") for f in findings.itertuples()]):
+        findings = findings.assign(**{"faults behind the answer": faults})
+    return ["## Findings", page.fault_note, markdown_table(findings)]
+
+
+def _appendix(method: str, record: Record, findings: list[str], paths: Mapping[str, Path]) -> list[str]:
     blocks = ["## Method", method] if method or record.parameters else []
     if record.parameters:
         settings = [(name, show(value).replace(",", ", ")) for name, value in record.parameters.items()]
         blocks.append(markdown_table(pd.DataFrame(settings, columns=["parameter", "value"])))
-    if len(findings):
-        blocks += ["## Findings", markdown_table(findings)]
+    blocks += findings
     loads = [_load_line(path) for path in paths.values()]
     return [*blocks, "## The tables", "\n".join(["```python", "import pandas as pd", "", *loads, "```"])]
 

@@ -44,7 +44,7 @@ class Page:
         self.units = units
         self.absent: str | None = None  # what stands for a finding that is not there; None makes it an error
         self.summary = ""
-        self.fault_note = ""  # follows the answer, or whatever takes its place
+        self.type_faults: dict[str, str] = {}  # in words, for each number type that has any
         self.left_out: set[str] = set()  # which of "answer", "text" and "rule" did not hold
         self.blocks: list[str] = []
         self.rules: list[str] = []
@@ -66,8 +66,13 @@ class Page:
         """Follow the answer with each number type's faults, if it has any in the rows behind the answer."""
         numbers = table["number"].to_numpy() if "number" in table else ["all"] * len(table)
         totals = fault_counts(table).groupby(pd.Index(numbers), sort=False).sum()
-        notes = [f"in {escape(n)}: {words}" for n, row in totals.iterrows() if (words := fault_words(row))]
-        self.fault_note = f"**Faulty samples** {'; '.join(notes)}." if notes else ""
+        self.type_faults = {str(n): words for n, row in totals.iterrows() if (words := fault_words(row))}
+
+    @property
+    def fault_note(self) -> str:
+        """It follows the answer, or whatever takes its place."""
+        notes = "; ".join(f"in {escape(number)}: {words}" for number, words in self.type_faults.items())
+        return notes and f"**Faulty samples** {notes}."
 
     def text(self, markdown: str, when: Any = True) -> None:
         """Paragraphs, with `## Headings` where wanted. Each is judged alone, and headings stay."""
