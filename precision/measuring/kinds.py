@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -28,6 +28,7 @@ FLOORS = {
     "depth": math.inf,
 }
 CONSTANT_SHARE = 2.0**-16  # of its size, by which a constant must be off as well
+SUBPIXEL = 1 / 256  # px: the least that a rasterizer moves a point by
 
 
 @dataclass(frozen=True)
@@ -92,23 +93,45 @@ def passes_whole(c: Component) -> bool:
 
 
 def over_floor(
-    judged_as: Sequence[Purpose], errors: Sequence[np.ndarray], truths: Sequence[np.ndarray]
+    judged_as: Sequence[Purpose],
+    errors: Sequence[np.ndarray],
+    truths: Sequence[np.ndarray],
+    slope: Callable[[int], np.ndarray] | None = None,
 ) -> list[np.ndarray]:
-    """For each component, how many times its floor each error is. All arrays are of the same fragments."""
-    sizes = [abs(error) for error in errors]
-    vectors: dict[str, dict[str, list[int]]] = {}
-    for i, p in enumerate(judged_as):
-        if p.kind == "direction" and p.tolerance is None and not p.name.endswith(".w"):  # w is a handedness
-            vectors.setdefault(p.attribute, {}).setdefault(p.name, []).append(i)
+    """For each component, how many times its floor each error is. All arrays are of the same fragments.
+
+    Where there is a picture, `slope` gives the change per pixel of the component with an index.
+    """
+    sizes: list[np.ndarray] = [abs(error) for error in errors]
+    floors: list[Any] = [p.floor for p in judged_as]
     with np.errstate(all="ignore"):
-        for axes in vectors.values():
-            # An axis comes twice where its qualifier differs between triangles. Then each stands alone.
-            if len(axes) > 1 and all(len(each) == 1 for each in axes.values()):
-                members = [i for (i,) in axes.values()]
-                turns = _turns(np.array([errors[i] for i in members]), np.array([truths[i] for i in members]))
-                for i, turn in zip(members, turns, strict=True):
+        for axes in _vectors(judged_as):
+            p, xyz = judged_as[axes[0]], [i for i in axes if not judged_as[i].name.endswith(".w")]
+            if p.kind == "direction" and len(xyz) > 1:  # w is a handedness
+                turns = _turns(np.array([errors[i] for i in xyz]), np.array([truths[i] for i in xyz]))
+                for i, turn in zip(xyz, turns, strict=True):
                     sizes[i] = turn
-        return [size / p.floor for size, p in zip(sizes, judged_as, strict=True)]
+            elif slope and len(xyz) == 3 and _is_point(p, len(axes)):
+                # On a nearly level surface the height slides far, while the point stays where it is.
+                least = np.fmax(p.floor, SUBPIXEL * np.fmax.reduce([slope(i) for i in xyz]))
+                for i in xyz:
+                    floors[i] = least
+        return [size / floor for size, floor in zip(sizes, floors, strict=True)]
+
+
+def _vectors(judged_as: Sequence[Purpose]) -> Iterator[list[int]]:
+    """The indices of each attribute's axes, less those that have a tolerance of their own."""
+    found: dict[tuple[str, str], list[int]] = {}
+    for i, p in enumerate(judged_as):
+        if p.tolerance is None:
+            found.setdefault((p.attribute, p.kind), []).append(i)
+    # An axis comes twice where its qualifier differs between triangles. Then each stands alone.
+    return (axes for axes in found.values() if len({judged_as[i].name for i in axes}) == len(axes))
+
+
+def _is_point(p: Purpose, axes: int) -> bool:
+    """Whether a vector is taken for a point in space. HLSL passes those as a TEXCOORD of three axes."""
+    return p.kind == "value" or (p.kind == "texture" and axes == 3 and not p.texture_size)
 
 
 def _turns(error: np.ndarray, truth: np.ndarray) -> np.ndarray:

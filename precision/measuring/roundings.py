@@ -61,7 +61,7 @@ class Resample:
             again = Measurement(scaled(part.case, scale), part.config, part.truth)
             components = again.tile(again.scanner.fragments(again.scanner.points(*at))).components
             errors, truths = ([c.columns[name] for c in components] for name in ("error", "truth"))
-            overs = over_floor([a.purpose for a in attributes], errors, truths)
+            overs = over_floor([a.purpose for a in attributes], errors, truths, part.truth.slopes_at(*at))
             slides.append(
                 [
                     np.fmax.reduce(

@@ -88,8 +88,8 @@ def summarize(
         counted, extra = fragments.visible.copy(), np.flatnonzero(~fragments.covered)
         counted[extra] = truth.visibility.unhidden(*fragments.take(extra)[:3])
         errors, truths = ([judged.columns[name] for judged in tile.components] for name in ("error", "truth"))
-        minified = _minified(truth, tile)
-        for tally, over in zip(tallies, over_floor(judged_as, errors, truths), strict=True):
+        minified, slope = _minified(truth, tile), truth.slopes_at(*fragments[:3])
+        for tally, over in zip(tallies, over_floor(judged_as, errors, truths, slope), strict=True):
             if fragments.samples:
                 _spare_extrapolated(truth, tile, tally.index, over)
             tally.add(tile, counted, over, minified.get(tally.purpose.attribute))

@@ -13,6 +13,8 @@ from precision.numbers.value import Value
 
 FULL_SIZE = 2.1  # texels to the pixel, past which a smaller mip level is read
 CROWDED = 0.23  # of a triangle's centres near an edge: every fourth counts, and every fifth does not
+MOST_EDGES = 0.75  # of those that a triangle spans: enlarged by a whole number, each has its centres
+SMALL = 32  # pixels: such triangles are too small to tell, and are judged together
 ODDS = 2**16  # against chance
 WRONG_SHARE, FEW = 0.01, 4  # the least share of a triangle's pixels, and the least number, that are noticed
 
@@ -56,6 +58,7 @@ class TexelEdges:
 
     def __init__(self, triangles: int) -> None:
         self._pixels, self._chance, self._near, self._wrong = np.zeros((4, triangles))
+        self._low, self._high = np.full(triangles, np.inf), np.full(triangles, -np.inf)  # in texels
         self._edges: list[np.ndarray] = []  # triangle + i·edge, for each texel edge that has centres near it
         self._spots = np.zeros((triangles, 2), np.int64)
 
@@ -67,18 +70,31 @@ class TexelEdges:
         amounts: tuple[Any, ...] = 1.0, 2 * reach, near.astype(float), wrong.astype(float)
         for total, amount in zip((self._pixels, self._chance, self._near, self._wrong), amounts, strict=True):
             np.add.at(total, triangle, amount)
+        np.fmin.at(self._low, triangle, true)
+        np.fmax.at(self._high, triangle, true)
         self._edges.append(np.unique(triangle[near] + 1j * edge[near]))
         self._spots[triangle[wrong]] = np.stack([x[wrong], y[wrong]], axis=1)
 
     def faults(self, constant: np.ndarray) -> tuple[int, tuple[int, ...]]:
         """How many pixels are wrong on such triangles, and the triangle, x and y of one."""
-        often = np.flatnonzero(self._wrong >= np.fmax(FEW, WRONG_SHARE * self._pixels))
-        suspects = often[self._near[often] >= CROWDED * self._pixels[often]]
-        with_edge = np.unique(np.concatenate([np.empty(0, complex), *self._edges])).real.astype(np.int64)
-        edges = np.bincount(with_edge, minlength=len(self._pixels))[suspects]
-        with np.errstate(all="ignore"):
-            # A whole column of centres can share one edge, so it is edges that count as separate chances.
-            odds = (self._near[suspects] / self._chance[suspects] / 3) ** np.minimum(edges, 64)
-        crowded = suspects[(odds >= ODDS) | constant[suspects]]
-        worst = int(crowded[self._wrong[crowded].argmax()]) if len(crowded) else 0
-        return int(self._wrong[crowded].sum()), (worst, *self._spots[worst].tolist())
+        pairs = np.unique(np.concatenate([np.empty(0, complex), *self._edges]))
+        with_edge, small = pairs.real.astype(np.int64), self._pixels < SMALL
+        totals = np.array([self._pixels, self._chance, self._near, self._wrong])
+        some = np.flatnonzero(self._wrong)
+        edges, span = np.bincount(with_edge, minlength=len(small))[some], (self._high - self._low)[some]
+        faulty = _are_faulty(totals[:, some], edges, span, constant[some])
+        if _are_faulty(totals[:, small].sum(axis=1), len(np.unique(pairs.imag[small[with_edge]]))):
+            faulty |= small[some]
+        found = some[faulty]
+        worst = int(found[self._wrong[found].argmax()]) if len(found) else 0
+        return int(self._wrong[found].sum()), (worst, *self._spots[worst].tolist())
+
+
+def _are_faulty(totals: np.ndarray, edges: Any, span: Any = np.inf, constant: Any = False) -> np.ndarray:
+    """Of surfaces that `span` so many texels, and have centres near so many `edges`."""
+    pixels, chance, near, wrong = totals
+    with np.errstate(all="ignore"):
+        # A whole column of centres can share one edge, so it is edges that count as separate chances.
+        unlikely = (near / chance / 3) ** np.minimum(edges, 64) >= ODDS
+    crowded = (near >= CROWDED * pixels) | (edges >= MOST_EDGES * span)
+    return (wrong >= np.fmax(FEW, WRONG_SHARE * pixels)) & crowded & (unlikely | constant)

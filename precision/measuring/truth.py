@@ -1,6 +1,7 @@
 """The exact answer: what each attribute is where a triangle covers, and which triangle is seen."""
 
 import weakref
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -44,6 +45,10 @@ class Truth(Outlines):
         if self._fields:
             return self._fields.field(index)
         return FieldInParts(self._parts, index, len(self.case))  # type: ignore[return-value]
+
+    def slopes_at(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> Callable[[int], np.ndarray]:
+        """From a component's index to its change per pixel at these points."""
+        return lambda index: self.field(index).slope(triangle, x, y)
 
     @cached_property
     def shaded(self) -> Shaded:

@@ -244,6 +244,42 @@ def test_texel_edges_count_only_at_full_size():
     assert [shows(n) for n in (1, 2, 3)] == [["texels"], ["texels"], []]
 
 
+@pytest.mark.parametrize("zoom", [1, 3, 7])
+def test_enlarged_pixel_art_shows_only_half_a_pixel_off(zoom):
+    def shows(left):
+        art = {"attributes": {"u": [0.1, 0.22, 0.22, 0.1]}, "texture_size": {"u": 100}}
+        return pr.summary(quad(left, 0, left + 12 * zoom, 40, size=(100, 50), **art)).shows
+
+    assert (shows(3), shows(3.5)) == ([], ["texels"])
+
+
+def test_tiny_triangles_on_texel_edges_are_judged_together():
+    def summary(offset):
+        square, faces = SCENES["grid"](20, 20)
+        positions = np.c_[(square * 40 + 3) / 25 - 1, np.tile([0, 1], (len(square), 1))]
+        uv = {"uv": (square * 40 + offset) / 100}
+        return pr.summary(pr.case_from_arrays(positions, uv, (50, 50), faces=faces, texture_size={"uv": 100}))
+
+    assert (summary(0).shows, summary(0.5).shows) == ([], ["texels"])
+
+
+@pytest.mark.parametrize("name", ["worldPos", "TEXCOORD1"])
+def test_a_point_on_a_nearly_level_surface_does_not_slide(name):
+    # A float32 quarter turn leaves a level face an ulp or two out of level.
+    level = np.float32([[-9, 5, 7], [9, 5 + 1e-6, 7], [0, 5, -7]])
+    near, far = (slanted({name: level + np.array([shift, 0, 0])}) for shift in (0, 2**20))
+    assert pr.summary(near).verdict == "clean"
+    assert pr.summary(near).worst_slide_px > 1
+    assert pr.worst(near, trials=1, frames=2).verdict == "clean"
+    assert pr.compare(pr.measure(near), pr.measure(near, method="plane")).verdict == "clean"
+    assert "slide" in pr.summary(far).shows
+
+
+def test_a_clean_verdict_names_a_lenient_threshold(measure):
+    code, text = measure("floor_shakes.toml --viewport 64x36 --fail-above 5", SYMPTOMS)
+    assert (code, text[:39]) == (0, "Clean, if a slide of 5 px is allowed: t")
+
+
 def test_a_crack_is_a_hole_with_or_without_a_backdrop():
     case = pr.read_case(CASES / "t_junction.toml")
     table = pr.measure(case.take([1, 2, 3]), subpixel_bits=4)

@@ -68,11 +68,14 @@ class Pair:
         # A direction is judged by all its components together, so lay them out by fragment.
         fragment = rows[keys[:-1]].diff().ne(0).any(axis=1).cumsum().to_numpy(np.int64) - 1
         at = rows["attribute"].cat.codes.to_numpy(), fragment
-        changes, truths = np.zeros((2, len(self.names), fragment.max(initial=0) + 1))
-        changes[at], truths[at] = change, rows["truth_a"]
-        rows["over_floor"] = np.array(over_floor([self.a.purposes[n] for n in self.names], changes, truths))[
-            at
-        ]
+        changes, truths, slopes = np.zeros((3, len(self.names), fragment.max(initial=0) + 1))
+        changes[at], truths[at], slopes[at] = (
+            change,
+            rows["truth_a"],
+            abs(rows["error_a"]) / rows["slide_px_a"],
+        )
+        judged_as = [self.a.purposes[name] for name in self.names]
+        rows["over_floor"] = np.array(over_floor(judged_as, changes, truths, slopes.__getitem__))[at]
 
         is_depth, gap = (rows["attribute"] == self.depth).to_numpy(), rows["truth_b"] - rows["truth_a"]
         order = np.sign(depth_difference(rows))

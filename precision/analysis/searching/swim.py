@@ -65,10 +65,11 @@ def swim(
     for measurement in frames:
         points = points or SurfacePoints(measurement.truth, spots)
         measured.append(_measured(measurement, points))
-    slides, errors, truths = np.stack(measured, axis=2)  # each (components, frames, points)
+    slides, errors, truths, slopes = np.stack(measured, axis=2)  # each (components, frames, points)
     case, broken = measurement.case, np.isinf(slides)
     changes = abs(np.diff(np.where(broken, np.nan, slides), axis=1))
-    floors = over_floor(purposes(case), list(np.diff(errors, axis=1)), list(truths[:, 1:]))
+    steps = list(np.diff(errors, axis=1))
+    floors = over_floor(purposes(case), steps, list(truths[:, 1:]), slopes[:, 1:].__getitem__)
 
     found = []
     for component, change, over, nonfinite in zip(case.components, changes, floors, broken, strict=True):
@@ -97,7 +98,7 @@ def swim(
 
 
 def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
-    """The signed slide, the error and the truth of each component at each point.
+    """The signed slide, the error, the truth and the slope of each component at each point.
 
     All are NaN where a point is out of sight. The slide is infinite where the value is not finite.
     """
@@ -112,13 +113,14 @@ def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
     # Only pixel centres are drawn. A point on a sliver that passes between them is never seen.
     seen = pixels.visible & (pixels.piece == tile.fragments.piece)
 
-    found = np.full((3, len(tile.components), len(points.triangle)), np.nan)
+    found = np.full((4, len(tile.components), len(points.triangle)), np.nan)
     for i, (component, (_, columns, status)) in enumerate(
         zip(truth.case.components, tile.components, strict=True)
     ):
         counts = seen & component.given[triangle]
         slide = np.copysign(columns["slide_px"], columns["error"])
         drawn = counts & ((status == OK) | (status == DOUBLE))
-        found[:, i, inside] = np.where(drawn, [slide, columns["error"], columns["truth"]], np.nan)
+        slope = truth.field(i).slope(triangle, x, y)
+        found[:, i, inside] = np.where(drawn, [slide, columns["error"], columns["truth"], slope], np.nan)
         found[0, i, inside[counts & (status == NONFINITE)]] = np.inf
     return found

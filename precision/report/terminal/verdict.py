@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from precision.measuring.findings import Cause, Culprit, Suspect
 from precision.measuring.kinds import SAMPLER_STEP, Purpose
-from precision.measuring.summary import CLEAN, NOTHING, Summary
+from precision.measuring.summary import CLEAN, NOTHING, VISIBLE_SLIDE_PX, Summary
 from precision.measuring.tally import AttributeSummary
 
 SYMPTOMS = {
@@ -60,13 +60,21 @@ def numbered(triangles: Sequence[int]) -> str:
     return f"triangle{'s' if triangles[1:] else ''} {listed(triangles)}"
 
 
+def clean(summary: Summary) -> str:
+    """The word, with the threshold if that allows a slide which can be seen."""
+    lenient = summary.threshold_px > VISIBLE_SLIDE_PX
+    return f"Clean, if a slide of {summary.threshold_px:g} px is allowed" if lenient else "Clean"
+
+
 def verdict_line(summary: Summary) -> str:
     if summary.verdict == NOTHING:
         if summary.picture.pixels:
             return "Nothing is measured: no visible pixel is drawn with a value."
         return "Nothing is drawn, so there is no error to measure."
     if summary.verdict == CLEAN:
-        return f"Clean: the error does not show on {count(summary.picture.pixels, 'visible pixel')}."
+        return (
+            f"{clean(summary)}: the error does not show on {count(summary.picture.pixels, 'visible pixel')}."
+        )
     picture = summary.picture
     found = [f"{count(len(picture.lost), 'triangle')} lost"] if picture.lost else []
     found += [count(picture.holes, "hole")] if picture.holes else []
@@ -107,6 +115,11 @@ def in_units(a: AttributeSummary, size: float) -> str:
 
 def cause_text(a: AttributeSummary, cause: Cause) -> str:
     """A cause in the user's terms, such as "uv is near 3000, where float32's step is 0.25 texel"."""
+    on_edges = "pixel centres sit on texel edges, where any error decides. This one is from "
+    return on_edges * (list(a.spots) == ["texels"]) + _source(a, cause)
+
+
+def _source(a: AttributeSummary, cause: Cause) -> str:
     if cause.stage == "vertex":
         return "the vertices themselves hold a NaN or an infinity"
     if cause.stage == "extrapolation":
