@@ -54,12 +54,15 @@ class Level(NamedTuple):
 
 
 class Budget:
-    """What the pipeline would have drawn with only its first few causes of error."""
+    """What the pipeline would have drawn with only its first few causes of error.
 
-    def __init__(self, measurement: Measurement) -> None:
+    With `every_digit`, its levels are rationals in any type, and not pairs of floats.
+    """
+
+    def __init__(self, measurement: Measurement, every_digit: bool = False) -> None:
         self.measurement = measurement
         case, config = measurement.case, measurement.config
-        self.fast = measurement.on_arrays
+        self.fast = measurement.on_arrays and not every_digit
         self.stored = truth_of(load_triangles(case, config), case)
         self.clipped = truth_of(measurement.raster.pieces, case)
         self._snapped = cache(
@@ -101,7 +104,7 @@ class Budget:
                 if case.components[index].qualifier == "shader":
                     steps = self._through_shader(index, at, output, error[rows])
                 else:
-                    levels = self._levels(index, at, output)
+                    levels = self.levels(index, at, output)
                     steps = self._steps([*levels, levels[-1]], error[rows])
                 for name, step in zip(columns, steps, strict=False):
                     columns[name][rows] = step
@@ -115,7 +118,7 @@ class Budget:
         field: Any = measurement.truth.field(index)
         shader, name = measurement.shader, measurement.case.components[index].name
         inputs = list(
-            shader.each_input(lambda i, at: self._levels(i, at, measurement.delivered(i, at)), fragments)
+            shader.each_input(lambda i, at: self.levels(i, at, measurement.delivered(i, at)), fragments)
         )
         levels = [Level(*field.pairs(*at))]
         for i in range(1, 1 + len(CAUSES)):
@@ -135,7 +138,7 @@ class Budget:
                 else np.where(np.isfinite(step), step - period * np.rint(step / period), step)
             )
 
-    def _levels(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
+    def levels(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
         """The truth, then the value after each of `CAUSES`."""
         measurement, config = self.measurement, self.measurement.config
         triangle, piece, x, y = fragments.triangle, fragments.piece, fragments.x, fragments.y

@@ -42,6 +42,11 @@ class Drawing(Measurement):
         config = Config.of(number=number, method=method, **options)
         super().__init__(config.fitting(as_case(case)), config, truth)
 
+    @property
+    def number(self) -> NumberType:
+        """The type of its arithmetic."""
+        return self.config.number
+
     def errors(
         self, pixels: Pixels | None = None, budget: bool = False, levels: bool = False
     ) -> pd.DataFrame:
@@ -64,10 +69,9 @@ class Drawing(Measurement):
         fragments, shape = self.fragments_at(x, y, triangle), np.broadcast(x, y, triangle).shape
         stages = np.full((1 + len(CAUSES), len(fragments.hits)), np.nan, object)
         if len(drawn := np.flatnonzero(fragments.hits)):
-            budget, fragments = Budget(self), fragments.take(drawn)
-            budget.fast = False  # rationals, in place of pairs of floats
+            budget, fragments = Budget(self, every_digit=True), fragments.take(drawn)
             output = self.component(component, fragments).value
-            stages[:, drawn] = [level.hi for level in budget._levels(component, fragments, output)]
+            stages[:, drawn] = [level.hi for level in budget.levels(component, fragments, output)]
         return dict(zip(("truth", *CAUSES), stages.reshape(-1, *shape), strict=True))
 
     def stored(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
@@ -90,7 +94,11 @@ class Drawing(Measurement):
             values = (self.shade(i, drawn).floats() for i in range(len(self.case.components)))
             yield drawn.x.astype(int), drawn.y.astype(int), *values
 
-    def corners(self) -> pd.DataFrame:
+    def piece_values(self, x: Any, y: Any, piece: np.ndarray, component: int = 0) -> np.ndarray:
+        """What pieces give at window points, inside them or not, as Fractions. It takes flat arrays."""
+        return fractions(self.raster.shade(component, piece, x, y).exact())
+
+    def corners(self, every_digit: bool = False) -> pd.DataFrame:
         """A row for each corner of each piece that is left after clipping: its window x and y, and clip w."""
         pieces = self.raster.pieces
         piece, corner = np.indices(pieces.is_cut.shape)
@@ -101,5 +109,5 @@ class Drawing(Measurement):
             "is_cut": pieces.is_cut,
         }
         place = {"x": self.raster.x, "y": self.raster.y, "w": pieces.position[..., 3]}
-        columns |= {name: value.floats() for name, value in place.items()}
+        columns |= {name: fractions(x.exact()) if every_digit else x.floats() for name, x in place.items()}
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()})

@@ -21,7 +21,7 @@ def on_grid(drawing: pr.Drawing, step: int) -> pd.DataFrame:
 
 def ground_map(drawing: pr.Drawing) -> pd.DataFrame:
     """The error and the slide at every fourth pixel."""
-    return error_map(on_grid(drawing, spacing(drawing.config.number.name, 4)), "error", "slide_px")
+    return error_map(on_grid(drawing, spacing(drawing.number.name, 4)), "error", "slide_px")
 
 
 def causes(case: pr.Case, number: str, x: Sequence[Any], y: Any, **options: Any) -> pd.DataFrame:

@@ -35,12 +35,12 @@ def seams(drawing: pr.Drawing, points: int) -> pd.DataFrame:
 
     Both are given as a slide: the difference over the true change per pixel.
     """
-    raster = drawing.raster
-    xs, ys = raster.x.floats(), raster.y.floats()
-    piece, i = np.divmod(np.arange(xs.size), 3)
-    j, source = (i + 1) % 3, raster.pieces.source[piece]
-    ends = {"x0": xs[piece, i], "y0": ys[piece, i], "x1": xs[piece, j], "y1": ys[piece, j]}
-    edges = pd.DataFrame({"triangle": source, "piece": piece, "i": i, "j": j, **ends})
+    corners, number = drawing.corners(every_digit=True), drawing.number
+    xs, ys = (number.of(corners[axis].to_numpy()) for axis in "xy")
+    start = np.arange(len(corners))
+    end = start - start % 3 + (start + 1) % 3
+    ends = {"x0": xs.floats(), "y0": ys.floats(), "x1": xs[end].floats(), "y1": ys[end].floats()}
+    edges = corners[["triangle", "piece"]].assign(i=start, j=end, **ends)
     # A seam is an edge that one piece walks down and another walks back up.
     shared = edges.query("y0 < y1").merge(
         edges,
@@ -50,8 +50,8 @@ def seams(drawing: pr.Drawing, points: int) -> pd.DataFrame:
     )
     shared = shared.merge(pd.DataFrame({"share": (np.arange(points) + 0.5) / points}), how="cross")
     triangle, piece, other, i, j = shared[["triangle", "piece", "piece_back", "i", "j"]].to_numpy().T
-    row = raster.number.of((shared.y0 + shared.share * (shared.y1.clip(upper=HEIGHT) - shared.y0)).to_numpy())
-    x0, y0, x1, y1 = raster.x[piece, i], raster.y[piece, i], raster.x[piece, j], raster.y[piece, j]
+    row = number.of((shared.y0 + shared.share * (shared.y1.clip(upper=HEIGHT) - shared.y0)).to_numpy())
+    x0, y0, x1, y1 = xs[i], ys[i], xs[j], ys[j]
     x = x0 + (row - y0) / (y1 - y0) * (x1 - x0)
     in_view = (x.floats() >= 0) & (x.floats() <= WIDTH) & (row.floats() > np.ceil(float(HORIZON_Y)))
     triangle, piece, other = triangle[in_view], piece[in_view], other[in_view]
@@ -59,7 +59,7 @@ def seams(drawing: pr.Drawing, points: int) -> pd.DataFrame:
 
     def difference(right: int, down: int) -> np.ndarray:
         at = (x + right).exact(), (row + down).exact()
-        return floats(raster.shade(0, piece, *at).exact() - raster.shade(0, other, *at).exact())
+        return floats(drawing.piece_values(*at, piece) - drawing.piece_values(*at, other))
 
     slope = drawing.truth.field(0).slope(triangle, x.exact(), row.exact())
     jump, right, down = (difference(*step) / slope for step in ((0, 0), (1, 0), (0, 1)))
