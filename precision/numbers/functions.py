@@ -169,7 +169,7 @@ def vec(*parts: Any) -> Any:
 
 
 def _is_vector(x: Any) -> bool:
-    return x.data.ndim > 0 if isinstance(x, Value) else isinstance(x, tuple | list)
+    return x.data.ndim > 0 if hasattr(x, "data") else isinstance(x, tuple | list)
 
 
 def _vector(*parts: Any) -> Any:

@@ -1,6 +1,8 @@
 """What a graph can carry: types, names, lines, vectors, several results, and the pipeline's own stages."""
 
+import decimal
 from collections import namedtuple
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -154,6 +156,7 @@ def test_a_kernel_is_explained_at_its_worst_sample():
 def test_a_vector_may_be_made_of_vectors():
     built = pr.evaluate(lambda v: pr.vec(v.zy, 0, v.x > 0), "float32", v=[[1, 2, 3], [-4, 5, 6]])
     assert built.tolist() == [[3, 2, 0, 1], [6, 5, 0, 0]]
+    assert pr.evaluate(lambda v: pr.vec(np.ones(2), v.xy > 1), "float32", v=[1, 2]).tolist() == [1, 1, 0, 1]
 
 
 def test_a_list_of_numbers_is_not_taken_for_the_vector():
@@ -188,3 +191,17 @@ def test_the_wider_type_has_the_larger_range_too():
 def test_a_function_that_runs_away_is_refused_even_if_the_formula_comes_back(x):
     with pytest.raises(pr.InputError, match="run away"):
         pr.evaluate(lambda x: pr.exp(x) / pr.exp(2 * x), "mp64", x=x)
+
+
+def test_a_truth_may_overflow_a_users_type():
+    class Decimals(pr.ScalarType):
+        name, context = "decimal7", decimal.Context(prec=7, Emax=99)
+
+        def nearest(self, x):
+            return self.context.divide(x.numerator, x.denominator)
+
+        def spacing(self, x):
+            return Fraction(10) ** (self.nearest(x).adjusted() - 6)
+
+    table = pr.measure_kernel(lambda x: pr.exp(x), Decimals(), x=[1, 300])
+    assert list(table.status) == ["ok", "nonfinite"] and table.truth[1] == pytest.approx(np.exp(300))

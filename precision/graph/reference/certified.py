@@ -175,10 +175,18 @@ def _settle(x: Any, like: NumberType | None, bits: int) -> Any:
     below, above = literal.nearest_float(low), literal.nearest_float(high)
     # A float64 in the interval, such as zero, is most likely the true value itself.
     point = Fraction(below) if math.isfinite(below) and low <= below <= high else (low + high) / 2
-    spacing = like.spacing(point) if like else FLOAT64.spacing(point)
+    spacing = _spacing(like, point) if like else FLOAT64.spacing(point)
     if bits < BITS[-1] and (below != above or not (spacing or point)):
         return None  # an exact tie, or a zero with no spacing, is accepted only when there are no more bits
     return point if (high - low) * 2**64 <= min(FLOAT64.spacing(point), spacing or math.inf) else None
+
+
+def _spacing(number: NumberType, x: Fraction) -> Fraction:
+    """Zero where a user's type has none, since `x` overflows it."""
+    try:
+        return number.spacing(x)
+    except ArithmeticError:
+        return Fraction(0)
 
 
 def _difference(number: Binary, value: Any, truth: Ball) -> tuple[Any, Any]:
@@ -194,6 +202,6 @@ def _exact_difference(number: NumberType, value: Any, truth: Any) -> tuple[float
     value = literal.exact_scalar(value)
     if isinstance(value, float):
         return literal.nearest_float(truth), value, abs(value)
-    error, spacing = value - truth, number.spacing(truth)
+    error, spacing = value - truth, _spacing(number, truth)
     ulps = abs(error) / spacing if spacing else math.inf if error else 0.0
     return literal.nearest_float(truth), literal.nearest_float(error), literal.nearest_float(ulps)
