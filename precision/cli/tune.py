@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -43,8 +42,6 @@ def tune(
     `--tolerance E` is for all outputs, and `--tolerance NAME=E` for one. It exits with 1 if even highp misses
     the tolerance, or the proof.
     """
-    from rich.console import Console
-
     from precision.analysis.tuning.tune import tune_with
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.formulas import proof_data
@@ -71,10 +68,7 @@ def tune(
     proof = (accuracy, time_limit) if prove else None
     if accuracy and not prove:
         raise InputError("--accuracy is for a proof; add --prove")
-    with Console(stderr=True).status("tuning") if not prove else nullcontext():  # a proof shows its own
-        found = tune_with(
-            subject, file and file.number, inputs, overall[-1] if overall else None, uses, proof
-        )
+    found = tune_with(subject, file and file.number, inputs, overall[-1] if overall else None, uses, proof)
     succeeded = found.passes and found.proven == prove
     if out and succeeded:
         with atomically(out) as written:

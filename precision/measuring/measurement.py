@@ -110,7 +110,7 @@ class Measurement:
 
     @cached_property
     def shader(self) -> ShaderRun:
-        return ShaderRun(self.case, self.truth.shaded, self.delivered)
+        return ShaderRun(self.case, self.raster, self.truth.shaded, self.delivered)
 
     def shade(self, index: int, fragments: Fragments) -> Value:
         """What the pipeline drew for one component, and NaN where it drew nothing."""

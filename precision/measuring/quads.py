@@ -13,6 +13,8 @@ from precision.pipeline.raster import Raster
 from precision.pipeline.samples import quad_steps, sample_number
 from precision.scene.case import Case
 
+HAIR = 2.0**-8  # px, the width under which a piece is one
+
 
 class Quads:
     """The quads of some drawn fragments. Each piece has its own, and so has each sample that is shaded alone.
@@ -41,7 +43,7 @@ class Quads:
         self.lanes[lane, quad] = len(fragments.x) + np.arange(len(quad))
         own = leader[quad]
         dx, dy = lane % 2 - column[own], onward * (lane // 2 - row[own])
-        self.helpers = _moved(raster, fragments.take(self.drawn[own]), dx, dy)
+        self.helpers = moved(raster, fragments.take(self.drawn[own]), dx, dy)
 
     def derivatives(self, values: Any, kind: str) -> tuple[Any, Any]:
         """d/dx and d/dy of numbers at the fragments and then the helpers. `places` tells whose each is."""
@@ -62,10 +64,25 @@ def _ends(axis: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
     return weights.argmin(axis=1), weights.argmax(axis=1)
 
 
-def _moved(raster: Raster, fragments: Fragments, dx: np.ndarray, dy: np.ndarray) -> Fragments:
+def moved(raster: Raster, fragments: Fragments, dx: np.ndarray, dy: np.ndarray) -> Fragments:
     """Other pixels as the same pieces shade them, whether or not they draw them."""
     if samples := fragments.samples:
         x, y, piece = np.broadcast_arrays(samples.x + dx, samples.y + dy, fragments.piece)
         drawn = raster.covers(piece.ravel(), x.ravel(), y.ravel())[0].reshape(x.shape)
         samples = samples._replace(x=x, y=y, piece=np.where(drawn, piece, -1))
-    return fragments._replace(x=fragments.x + dx, y=fragments.y + dy, samples=samples)
+    piece = np.where((dx == 0) & (dy == 0), fragments.piece, _stand_ins(raster)[fragments.piece])
+    return fragments._replace(x=fragments.x + dx, y=fragments.y + dy, piece=piece, samples=samples)
+
+
+def _stand_ins(raster: Raster) -> np.ndarray:
+    """The piece that gives each piece's helpers their values: itself, unless it is a hair.
+
+    Where an edge meets a corner of the frame, rounding in the clipper leaves a piece with next to no width,
+    and no slope across it. A GPU's guard band leaves none, so the triangle's largest piece stands in.
+    """
+    x, y, source = raster.x.floats(), raster.y.floats(), raster.pieces.source
+    with np.errstate(all="ignore"):
+        area = abs((x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0]))
+        is_hair = area < HAIR * np.maximum(np.ptp(x, axis=1), np.ptp(y, axis=1))
+    largest = np.lexsort([-area, source])[np.searchsorted(source, source)]
+    return np.append(np.where(is_hair, largest, np.arange(len(source))), -1)

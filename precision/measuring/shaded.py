@@ -16,7 +16,8 @@ from precision.graph.wraps import compare_around, period_of
 from precision.measuring.field import Field, quotient
 from precision.measuring.kinds import CONSTANT_SHARE, purpose_of
 from precision.numbers import literal
-from precision.numbers.enclosures.elementary import PAIRS
+from precision.numbers.enclosures.ball import Ball
+from precision.numbers.enclosures.elementary import BALLS, PAIRS
 from precision.numbers.enclosures.pair import from_ball
 from precision.numbers.scalar import NAN
 from precision.numbers.value import NumberType, Value
@@ -27,6 +28,7 @@ from precision.scene.shading import HIGHP, PIXEL
 T = TypeVar("T")
 
 NUDGE = 2.0**-5  # px. An edge in the picture is then a slope of 32, so a pixel on its wrong side slides 1/32
+OFF_CENTRE = 2.0**-14  # px. A quick evaluation cannot decide an edge that runs right through a centre
 FLAT = CONSTANT_SHARE / 0.1  # of a value, per pixel: where it is flatter, it is judged as a constant
 
 
@@ -84,21 +86,34 @@ class Shaded:
         return [x, y, *np.array(steps, float), self.front[triangle]]
 
     @cached_property
-    def _quick(self) -> Program:
+    def _programs(self) -> tuple[Program, Program]:
         with np.errstate(all="ignore"):
-            return Program(self.graph, [Value(PAIRS, from_ball(x)) for x in self.enclosures], PAIRS)
+            quick = Program(self.graph, [Value(PAIRS, from_ball(x)) for x in self.enclosures], PAIRS)
+            return quick, Program(self.graph, [Value(BALLS, x) for x in self.enclosures], BALLS)
+
+    def _roughly(self, triangle: np.ndarray, *pixel: np.ndarray) -> list[Ball]:
+        """Every result, with no check on its digits. Balls decide what pairs cannot, such as a == b."""
+        quick, careful = self._programs
+        found = quick.data(pixel, triangle, _as_balls)
+        if len(redo := np.flatnonzero(~np.all([np.isfinite(ball.spread) for ball in found], axis=0))):
+            for ball, better in zip(
+                found, careful.data([x[redo] for x in pixel], triangle[redo]), strict=True
+            ):
+                ball.hi[redo], ball.lo[redo] = better[:2]
+        return found
 
     def _slopes(
         self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
     ) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each result, about its size and the length of its gradient."""
         x, y, *rest = self.pixel(triangle, literal.floats(x), literal.floats(y))
+        x, y = x + OFF_CENTRE, y + OFF_CENTRE / 3
         around = (x, y), (x + NUDGE, y), (x - NUDGE, y), (x, y + NUDGE), (x, y - NUDGE)
-        found = [self._quick.data([*at, *rest], triangle, _his_and_los) for at in around]
+        found = [self._roughly(triangle, *at, *rest) for at in around]
         results = []
-        for output, ((hi, lo), *near) in zip(self.graph.outputs, zip(*found, strict=True), strict=True):
+        for output, ((hi, lo, _), *near) in zip(self.graph.outputs, zip(*found, strict=True), strict=True):
             with np.errstate(all="ignore"):
-                steps = np.array([(p - hi) + (q - lo) for p, q in near])
+                steps = np.array([(p - hi) + (q - lo) for p, q, _ in near])
                 if period := period_of(output):
                     reference = Reference(self.graph.only(period), self.shared, self.enclosures)
                     turn = reference.pairs(x, y, *rest, group=triangle)[0]
@@ -108,8 +123,8 @@ class Shaded:
         return results
 
 
-def _his_and_los(*pairs: Any) -> list[tuple[Any, Any]]:
-    return [pair.ball()[:2] for pair in pairs]
+def _as_balls(*pairs: Any) -> list[Ball]:
+    return [pair.ball() for pair in pairs]
 
 
 class ShadedField:

@@ -11,8 +11,10 @@ from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
 from precision.measuring.fragments import Fragments
+from precision.measuring.quads import moved
 from precision.measuring.shaded import Recent, Shaded
 from precision.numbers.value import Value
+from precision.pipeline.raster import Raster
 from precision.scene.case import Case
 from precision.scene.shading import HIGHP, PIXEL
 
@@ -22,19 +24,23 @@ T = TypeVar("T")
 class ShaderRun:
     """`varying` gives one of the case's components, by its index, as the shader receives it."""
 
-    def __init__(self, case: Case, shaded: Shaded, varying: Callable[[int, Fragments], Value]) -> None:
+    def __init__(
+        self, case: Case, raster: Raster, shaded: Shaded, varying: Callable[[int, Fragments], Value]
+    ) -> None:
         assert case.shading
         self.graph, self.shaded, self._varying = case.shading.graph, shaded, varying
+        self._raster = raster
         self._indices = {c.name: i for i, c in enumerate(case.components)}
         self._program, self._results = Program(self.graph), Recent(self._run)
 
     def each_input(self, function: Callable[[int, Fragments], T], fragments: Fragments) -> Iterator[T]:
         """`function` of each varying that the graph reads, at the pixel of the quad where it does."""
-        x, y, across, down, _ = self.shaded.pixel(*fragments[:3])
+        _, _, across, down, _ = self.shaded.pixel(*fragments[:3])
         for node in self.graph.inputs[len(PIXEL) :]:
             row, column = divmod(node.index[0] if node.index else 0, 2)
-            moved = fragments._replace(x=x + column * across.astype(int), y=y + row * down.astype(int))
-            yield function(self._indices[node.words["input"]], moved)
+            steps = column * across.astype(int), row * down.astype(int)
+            at = moved(self._raster, fragments, *steps) if row or column else fragments
+            yield function(self._indices[node.words["input"]], at)
 
     def inputs(self, fragments: Fragments) -> list[Any]:
         """For each input of the graph."""

@@ -77,7 +77,7 @@ def test_an_ordinary_shader_is_clean(tmp_path, body):
     assert pr.summary(case).verdict == "clean"
 
 
-@pytest.mark.parametrize("viewport", [(16, 12), (14, 11)])
+@pytest.mark.parametrize("viewport", [(16, 12), (15, 11)])
 def test_derivatives_and_built_ins_are_mesas(tmp_path, viewport):
     body = (
         "color = vec4(dFdx(uv.x * uv.y), dFdy(sin(uv.y)), gl_FragCoord.y + gl_FragCoord.z, gl_FrontFacing);"

@@ -20,6 +20,7 @@ from precision.measuring.measurement import Measurement, as_case
 from precision.measuring.outputs import Uses
 from precision.numbers import names
 from precision.numbers.literal import exact_scalar, nearest_float
+from precision.progress import progress
 from precision.scene.arrays import with_texture_size, with_uses
 
 
@@ -81,7 +82,7 @@ def tune_with(
         tuner = Tuner(
             shader, OverRanges(shader, type, Ranges.of(shader, type, inputs, given), tolerance, uses)
         )
-        return tuner.proven(*proof) if proof else tuner.tuning(tuner.checked())
+        return _tuned(tuner, proof)
     if callable(subject):
         raise InputError("tune changes a shader's qualifiers; give it pr.read_shader(...) or a case")
     case = with_texture_size(as_case(subject), uses.get("texture_size"))
@@ -92,4 +93,9 @@ def tune_with(
         raise InputError("a proof or a condition is over ranges; give the shader's own file with --input")
     config = Config.of(**{"number": number, **inputs})
     tuner = Tuner(case.shading.shader, OverCase(Measurement(config.fitting(case), config), tolerance))
-    return tuner.tuning(tuner.checked())
+    return _tuned(tuner, None)
+
+
+def _tuned(tuner: Tuner, proof: tuple[str | None, float] | None) -> Tuning:
+    with progress(tuner.task):
+        return tuner.proven(*proof) if proof else tuner.tuning(tuner.checked())

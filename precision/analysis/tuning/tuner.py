@@ -14,6 +14,7 @@ from precision.errors import InputError
 from precision.graph.tracing import trace_kernel
 from precision.languages.shader import Shader
 from precision.languages.variables import Choices, Variable, text_with, variables_of
+from precision.progress import Task
 
 SEARCHED, FRESH = 2000, 20_000  # samples
 KEPT = 64  # of the fresh samples that break a choice, the worst so many join those that are searched
@@ -59,10 +60,11 @@ class Tuner:
         self.samples: Samples = source.samples(self.points)
         self.budget = WORK // (100 + len(self.samples.graph_of(shader).nodes))
         self._excesses: dict[High, float] = {}
-        self._checks = 0
+        self._checks, self.task = 0, Task("choices")
 
     def excess(self, high: High) -> float:
         if high not in self._excesses:
+            self.task.done += 1
             try:
                 self._excesses[high] = float(
                     self.samples.excesses(self.choices.shader(high), roughly=True).max()

@@ -18,6 +18,9 @@ from precision.numbers import functions as fn
 from precision.numbers.literal import exact_array, floats
 from precision.numbers.value import Value, floor, where
 
+# Texels. A full-screen pass hits every texel's centre, where the truth's floor would take exact arithmetic to
+# decide. Either pair of texels gives the same colour there, so the change of pair is put just before.
+BIAS = 2.0**-30
 BLACK = (0.0, 0.0, 0.0, 1.0)  # the channels that a texture lacks
 
 
@@ -74,9 +77,9 @@ def _neighbours(coordinate: Any, offset: Any, size: int) -> tuple[list[Any], Any
     if size == 1:
         return [0], 0
     place = fn.cast(coordinate, WHOLE) * size + (offset - 0.5)
-    below = floor(place)
+    below = floor(place + BIAS)
     first = below - floor((below + 0.5) / size) * size
-    return [first, where(first == size - 1, 0, first + 1)], place - below
+    return [first, where(first > size - 1.5, 0, first + 1)], place - below
 
 
 def _blend(colours: Sequence[tuple[Any, ...]], weight: Any) -> tuple[Any, ...]:
