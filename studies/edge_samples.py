@@ -107,8 +107,8 @@ def floor(horizon: Fraction) -> pr.Case:
         [0, 0, -1, 0],
     ]
     wedge = np.array([[0, 0, -1, 1], [-2, 0, -1, 0], [2, 0, -1, 0]])  # a point, and two directions
-    texture = {"texture_size": {"uv": TEXELS_PER_METRE}}
-    return pr.case_from_arrays(wedge, {"uv": wedge[:, [0, 2]]}, VIEWPORT, camera=matrix, **texture)
+    uv, size = {"uv": wedge[:, [0, 2]]}, {"uv": TEXELS_PER_METRE}
+    return pr.case_from_arrays(wedge, uv, VIEWPORT, camera=matrix, texture_size=size)
 
 
 def last_rows(number: str, horizon: Fraction, rows: int) -> pd.DataFrame:

@@ -20,10 +20,15 @@ class Score:
     nonfinite: int
     excess: float  # how many halvings until nothing shows, added over attributes and reasons
     fighting: int = 0  # pixels on which the wrong surface wins
+    strays: int = 0  # pixels on which an overshoot shows
+    wrong_level_share: float | None = None  # of pixels whose mip level is out by over ¼; None with no texture
+    centroid_level: float | None = None  # the most that `centroid` moves a mip level; None with none
+    centroid_share: float | None = None  # of pixels on which that is over ¼
 
     @classmethod
     def of(cls, summary: Summary) -> "Score":
         each, picture = summary.attributes, summary.picture
+        levels = [a.level for a in each if a.level]
         return cls(
             list(summary.shows),
             max((_slide(a, summary.threshold_px) for a in each if a.slide_px), default=None),
@@ -32,6 +37,10 @@ class Score:
             max(a.statuses["nonfinite"] for a in each),
             sum(map(_excess, each)) + _halvings(picture.holes) + CEILING * bool(picture.lost),
             max(a.faults.get("depth", 0) for a in each),
+            max(a.faults.get("overshoot", 0) for a in each),
+            max((m.wrong / m.pixels for m in levels), default=None),
+            max((m.centroid_error.worst for m in levels if m.centroid_error), default=None),
+            max((m.centroid_wrong / m.pixels for m in levels if m.centroid_error), default=None),
         )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from precision.measuring.judge import Tile
 from precision.measuring.kinds import TEXTURE_SIZE
+from precision.measuring.levels import Columns
 from precision.measuring.tally import MipLevel, Spot, budget_at, keep_worst
 from precision.scene.case import Case
 
@@ -17,7 +18,7 @@ class LevelTally:
     def __init__(self, case: Case, indices: list[int]) -> None:
         self.indices, components = indices, [case.components[i] for i in indices]
         self.given = np.any([c.given for c in components], axis=0)
-        self.size = max(c.texture_size or TEXTURE_SIZE for c in components)
+        self.size = size_of(case, indices)
         self.kind, self.counts, self.worst = "", Counter[str](), dict[str, Spot]()
         self.budget: dict[str, float] = {}
 
@@ -34,11 +35,9 @@ class LevelTally:
         example[places] = rows
         at = [column[example] for column in fragments[:3]]
 
-        drawn, true = columns["level_value"], columns["level_truth"]
-        sizes = {"error": self._sampled(drawn, true, columns["level_error"])}
-        if (shift := columns.get("level_centroid")) is not None:
-            with np.errstate(all="ignore"):
-                sizes["centroid"] = self._sampled(true, true - shift, shift)
+        true, sizes = columns["level_truth"], {"error": sampled_error(self.size, columns)}
+        if "level_centroid" in columns:
+            sizes["centroid"] = abs(columns["level_centroid"])
         masks = {name: size > WRONG for name, size in sizes.items()}
         masks |= {"pixels": pixels > 0, "nan": np.isnan(sizes["error"]), "horizon": columns["past_horizon"]}
         self.counts.update({name: int(pixels[mask].sum()) for name, mask in masks.items()})
@@ -49,11 +48,6 @@ class LevelTally:
         if len(past := np.flatnonzero(columns["past_horizon"][places])):
             off = abs(true[places[past]] - tile.levels.ideal(self.indices, rows[past]))
             keep_worst(self.worst, "horizon", off, [column[rows[past]] for column in fragments[:3]])
-
-    def _sampled(self, level: np.ndarray, other: np.ndarray, difference: np.ndarray) -> np.ndarray:
-        """How far apart two levels are once a sampler has clamped them to those that the texture has."""
-        ours, theirs = (np.clip(each, 0, self.size.bit_length() - 1) for each in (level, other))
-        return abs(np.where((ours == level) & (theirs == other), difference, ours - theirs))
 
     def summary(self) -> MipLevel | None:
         counts, worst = self.counts, self.worst
@@ -76,3 +70,15 @@ class LevelTally:
 
 def is_noticed(found: MipLevel) -> bool:
     return found.wrong >= max(FEW, NOTICED_SHARE * found.pixels)
+
+
+def size_of(case: Case, indices: list[int]) -> int:
+    """The longest side of a coordinate's texture."""
+    return max(case.components[i].texture_size or TEXTURE_SIZE for i in indices)
+
+
+def sampled_error(size: int, columns: Columns) -> np.ndarray:
+    """How far each level is from its truth, once a sampler has clamped both to those that a texture has."""
+    levels = np.array([columns["level_value"], columns["level_truth"]])
+    drawn, true = clamped = levels.clip(0, size.bit_length() - 1)
+    return abs(np.where((clamped == levels).all(axis=0), columns["level_error"], drawn - true))

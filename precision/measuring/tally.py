@@ -93,7 +93,7 @@ class MipLevel:
     nan: int  # pixels with no level, since a value in their quad is NaN or infinite
     horizon: int  # pixels whose quad reaches past the horizon
     horizon_error: Spot | None  # of their true level against the true gradient's, both unclamped
-    centroid_error: Spot | None  # what `centroid` alone does to the level
+    centroid_error: Spot | None  # what `centroid` alone does to the level, unclamped
     centroid_wrong: int  # pixels on which that is over ¼
 
 

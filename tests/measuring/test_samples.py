@@ -1,5 +1,6 @@
 """Multisampling, against edge functions in rationals."""
 
+import math
 import runpy
 from dataclasses import replace
 from fractions import Fraction
@@ -140,6 +141,20 @@ def test_the_budget_and_explain_follow_the_centroid(options):
 def test_an_ordinary_multisampled_scene_is_clean(seed, count, profile):
     case = runpy.run_path(ROOT / "benchmarks/verdicts.py")["ordinary"](seed, viewports=[(160, 120)])
     assert pr.summary(replace(case, samples=count), profile=profile).shows == []
+
+
+def test_advice_is_centroid():
+    best = pr.advise(SLIVER, cures=["centroid", "flat", "varying"]).best
+    assert (best.kinds, best.verdict) == (["centroid"], "cures")
+    assert "centroid out float v;" in best.code[0]
+    # The sample is 1/8 px below the centre, and the helper pixel of its quad is a row above that.
+    assert best.left.centroid_level == pytest.approx(math.log2(9 / 8), abs=0.01)
+
+
+def test_a_search_finds_a_larger_overshoot():
+    found = pr.worst(SLIVER, shift=[0, 0.5], trials=30, frames=2)
+    given, worst = (summary.attributes[0].overshoot.texels for summary in (found.given, found.summary))
+    assert 3 * given < worst <= 64 * 0.25 * 0.375 / 0.128  # the farthest sample, over the thickness
 
 
 def test_a_dump_cannot_be_multisampled():

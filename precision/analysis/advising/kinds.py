@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from precision.analysis.advising import (
     depth_cures,
     pipeline_cures,
+    sample_cures,
     scene_cures,
     shader_cures,
     transform_cures,
@@ -36,6 +37,7 @@ KINDS: dict[str, Callable[[Symptom], Iterator[Cure]]] = {
     "near-plane": scene_cures.near_plane,
     "depth-bias": depth_cures.depth_bias,
     "flat": scene_cures.flat,
+    "centroid": sample_cures.centroid,
     "bias": scene_cures.bias,
     "anchor": pipeline_cures.anchor,
     "method": pipeline_cures.method,

@@ -71,7 +71,10 @@ class Pass:
             for name, categories in ("attribute", self.attributes), ("status", STATUSES):
                 rows[name] = rows[name].astype("category").cat.set_categories(categories)
             if rows.duplicated(["triangle", "attribute", "x", "y"]).any():
-                raise InputError("it has two rows for one triangle, attribute and pixel; select one pass")
+                raise InputError(
+                    "it has two rows for one triangle, attribute and pixel; select one pass, "
+                    "and under the qualifier `sample` one value of `coverage`"
+                )
         return rows if "visible" in rows else rows.assign(visible=self._visible_in_release_0_1(rows))
 
     def _visible_in_release_0_1(self, rows: pd.DataFrame) -> pd.Series:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.measuring.judge import MISSED, NONFINITE, Tile
+from precision.measuring.level_tally import sampled_error, size_of
+from precision.measuring.levels import textures
 from precision.measuring.summary import Summary
 from precision.measuring.truth import Truth
 
 MOST_CELLS = 480  # along each side, which is about what a panel can show
-QUANTITIES = ("slide_px", "error")
+QUANTITIES = ("slide_px", "error", "overshoot", "level")
 STATES = ("ok", "double", "fight", "hole", "nonfinite")  # a cell has the last of these that it holds
 STEP = 1 / 16  # pixels, over which a gradient is taken
 
@@ -67,6 +69,7 @@ class Cells:
         shape = len(truth.case.components), window.rows * window.columns
         self.first_broken: dict[int, tuple[int, int, int]] = {}  # by component: triangle, x and y of a NaN
         self._triangle, self._error = np.full(shape[1], -1), np.zeros(shape)  # at each cell's first pixel
+        self._textures = textures(truth.case)
         self._seen, self._broken = np.zeros((2, *shape), bool)
         self._rank, self._worst = np.zeros(shape, np.int8), np.zeros((len(QUANTITIES), *shape))
 
@@ -80,7 +83,9 @@ class Cells:
         cell = window.cells(x, y)
         first = visible & ((x - window.left) % window.step < 1) & ((y - window.top) % window.step < 1)
         self._triangle[cell[first]] = triangle[first]
+        levels = self._level_errors(tile)
         for i, (_, columns, status) in enumerate(tile.components):
+            columns = columns | ({"level": levels[i]} if i in levels else {})
             given = self.truth.case.components[i].given[triangle]
             self._error[i, cell[first]] = np.where(status == MISSED, 0, columns["error"])[first]
             self._seen[i, cell[given & visible]] = True
@@ -96,7 +101,20 @@ class Cells:
                 self._rank[i, outranked], self._worst[:, i, outranked] = rank, np.nan
                 rows = rows & (self._rank[i, cell] == rank)
                 for worst, name in zip(self._worst[:, i], QUANTITIES, strict=True):
-                    np.fmax.at(worst, cell[rows], abs(columns[name][rows]))
+                    if name in columns:
+                        np.fmax.at(worst, cell[rows], abs(columns[name][rows]))
+
+    def _level_errors(self, tile: Tile) -> dict[int, np.ndarray]:
+        """At each fragment, by the index of each component that is part of a texture coordinate."""
+        found: dict[int, np.ndarray] = {}
+        for indices in self._textures.values():
+            if tile.levels and (levels := tile.levels.of(indices)):
+                error = np.full(len(tile.fragments.x), np.nan)
+                error[levels.rows] = sampled_error(size_of(self.truth.case, indices), levels.columns)[
+                    levels.places
+                ]
+                found |= dict.fromkeys(indices, error)
+        return found
 
     def error_map(self, index: int, summary: Summary) -> ErrorMap:
         state = self._states(index, summary)

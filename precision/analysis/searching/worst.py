@@ -149,13 +149,14 @@ def worst(
     )
 
 
-def _gravity(summary: Summary, given: Summary) -> tuple[bool, int, int, float, float]:
-    """A new NaN is worst, then what shows at any size, the largest fight, and the most visible slide."""
+def _gravity(summary: Summary, given: Summary) -> tuple[bool, int, int, float, float, float]:
+    """A new NaN is worst, then what shows at any size, the largest fight and stray, and the slide."""
     broken = {a.name for a in given.attributes if a.statuses["nonfinite"]}
     return (
         any(a.statuses["nonfinite"] and a.name not in broken for a in summary.attributes),
         len(set(summary.shows) - set(given.shows) - {"slide", "constant"}),
         max(a.faults.get("depth", 0) for a in summary.attributes),
+        max((s.worst / a.floor for a in summary.attributes if (s := a.spots.get("overshoot"))), default=0),
         max((a.excess.worst for a in summary.attributes if a.excess), default=0),
         summary.worst_slide_px,
     )

@@ -124,7 +124,7 @@ def _film(frames: list[tuple[str, bytes]], seconds_each: float, width: int, capt
 
 def _attribute(p: Portrait, viewport: tuple[int, int]) -> Iterator[Markup]:
     yield tag("h2", printable(p.found.name))
-    if p.close_up and p.pixel:
+    if p.close_up and p.pixel and p.found.shows != ["overshoot"]:  # whose values equal their truths
         checks = pictures.Checks.showing(p.found, p.close_up, p.components)
         caption = f"Around the worst pixel, which is outlined. {checks}. {pictures.magnified(p.close_up)}"
         yield _film(pictures.blink(p.close_up, checks, p.pixel), 0.6, pictures.WIDTH, caption)
@@ -137,6 +137,10 @@ def _attribute(p: Portrait, viewport: tuple[int, int]) -> Iterator[Markup]:
         captions["error"] = "The absolute error." + (
             f"{cells} The worst pixel of each shows." if cells else ""
         )
+        if p.found.overshoot:
+            captions["overshoot"] = "How far multisampling extrapolates it outside its vertices' range."
+        if (p.error_map.worst["level"] > 0).any():
+            captions["level"] = "The error of the mip level that a sampler picks."
         if len(p.error_map.pixels):
             maps = (
                 _figure(pictures.heat_map(p.error_map, key, viewport), text) for key, text in captions.items()

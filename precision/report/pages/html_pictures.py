@@ -95,6 +95,7 @@ def scene(view: View, checks: Checks, viewport: tuple[int, int]) -> bytes | None
 def heat_map(errors: ErrorMap, quantity: str, viewport: tuple[int, int]) -> bytes:
     table = _table(errors.pixels, errors.state, **{quantity: errors.worst[quantity]})
     labels = {"slide_px": "slide (pixels)", "error": "absolute error (the attribute's units)"}
+    labels |= {"overshoot": "overshoot (the attribute's units)", "level": "error (mip levels)"}
     with style.theme():
         return style.png(maps.heat_map(table, value=quantity, frame=viewport, labels=labels))
 

@@ -23,6 +23,7 @@ from precision.report.terminal.verdict import (
     cause_text,
     count,
     finding_lines,
+    in_units,
     listed,
     printable,
     verdict_line,
@@ -140,6 +141,9 @@ def _details(remedy: Remedy) -> Iterator[str]:
     )
     how = f"; {' '.join(flags(remedy.options))}" if remedy.options else ""
     yield f"costs {remedy.cost}{triangles}{how}"
+    if "centroid" in remedy.kinds and (shift := remedy.left.centroid_level) is not None:
+        often = f", and by over 1/4 on {share(remedy.left.centroid_share or 0)} of pixels"
+        yield f"centroid moves the unclamped mip level by up to {shift:.3g}{often}"
     yield from map(printable, remedy.caveats)
 
 
@@ -147,6 +151,8 @@ def _figures(v: Score) -> str:
     parts = [
         v.nonfinite and f"{v.nonfinite:,} NaN or infinite",
         v.slide_px and f"slide {v.slide_px:.3g} px",
+        v.strays and f"{count(v.strays, 'pixel')} far out of range",
+        "level" in v.shows and f"wrong mip level {share(v.wrong_level_share or 0)}",
         "texels" in v.shows and f"wrong texels {share(v.wrong_texel_share or 0)}",
         v.broken_constant_share is not None and f"changed constants {share(v.broken_constant_share)}",
         "lost" in v.shows and SYMPTOMS["lost"],
@@ -233,6 +239,9 @@ def _slide(summary: Summary) -> str:
         f"SHOWS ({', '.join(SYMPTOMS[reason] for reason in summary.shows)})" if summary.shows else "clean"
     )
     for a in (summary.attributes[index] for index in summary.worst_first()):
+        if stray := a.spots.get("overshoot"):
+            where = f"at pixel {stray.x},{stray.y} of triangle {stray.triangle}"
+            return f"{verdict}; overshoot {in_units(a, stray.worst)} in {printable(a.name)} {where}"
         if at := a.seen_slide or a.slide_px:
             where = f"at pixel {at.x},{at.y} of triangle {at.triangle}"
             floor = "" if a.seen_slide else ", below the floor"
