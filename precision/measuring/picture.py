@@ -4,13 +4,13 @@ A pixel that passes from one triangle to its neighbour is no fault, and neither 
 Under multisampling each sample is judged, and a pixel has any fault that one of its samples has.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 
 from precision.measuring.fragments import Fragments
-from precision.measuring.truth import Truth
 from precision.pipeline.samples import slots
 
 AROUND = [(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2) if dx or dy]
@@ -31,11 +31,17 @@ class Picture:
 
 
 class Canvas:
-    """Gathers a `Picture` from fragments, keeping only those that were not drawn exactly once."""
+    """Gathers a `Picture` from fragments, keeping only those that were not drawn exactly once.
 
-    def __init__(self, truth: Truth) -> None:
-        self.truth, self.pixels, self.hidden = truth, 0, 0
-        self._drawn = np.zeros(len(truth.case), bool)
+    `layers_at(x, y)` says how many triangles truly cover each of some points.
+    """
+
+    def __init__(
+        self, triangles: int, viewport: tuple[int, int], samples: int, layers_at: Callable[..., np.ndarray]
+    ) -> None:
+        self.viewport, self.samples, self.layers_at = viewport, samples, layers_at
+        self.pixels = self.hidden = 0
+        self._drawn = np.zeros(triangles, bool)
         self._odd: list[Fragments] = []
 
     def add(self, fragments: Fragments) -> None:
@@ -50,7 +56,7 @@ class Canvas:
 
     def picture(self) -> Picture:
         odd = Fragments.of(map(np.concatenate, zip(*(each[:-1] for each in self._odd), strict=True)))
-        key = slots(odd.x, odd.y, self.truth.case.viewport, self.truth.case.samples)
+        key = slots(odd.x, odd.y, self.viewport, self.samples)
         keys, first, pixel = np.unique(key, return_index=True, return_inverse=True)
         x, y = odd.x[first], odd.y[first]
 
@@ -59,7 +65,7 @@ class Canvas:
 
         undrawn, surplus = odd.visible & (odd.hits == 0), total(odd.hits - odd.covered)
         taken = total(~odd.covered) > 0  # by a triangle that does not cover it
-        layers = self.truth.visibility.at(x, y).layers
+        layers = self.layers_at(x, y)
 
         # Whatever lies behind shows through a crack. What tells it from a silhouette is that no layer ends.
         # The frame's border is a silhouette too, and of 16 samples, two lie on it.
@@ -79,12 +85,12 @@ class Canvas:
         self, index: np.ndarray, x: np.ndarray, y: np.ndarray, layers: np.ndarray, sign: int
     ) -> np.ndarray:
         """The pixels of `index` that have at least so many true `layers` all round; at most, for sign −1."""
-        width, height = self.truth.case.viewport
+        width, height = self.viewport
 
         def kept(index: np.ndarray, offsets: np.ndarray, border: float) -> np.ndarray:
             around_x = np.clip(x[index, None] + offsets[:, 0], border, width - border)
             around_y = np.clip(y[index, None] + offsets[:, 1], border, height - border)
-            found = self.truth.visibility.at(around_x.ravel(), around_y.ravel()).layers
+            found = self.layers_at(around_x.ravel(), around_y.ravel())
             return index[(sign * (found.reshape(around_x.shape) - layers[index, None]) >= 0).all(axis=1)]
 
         for offset in AROUND:

@@ -75,8 +75,8 @@ def summarize(
 
     Without the `whole_frame`, it cannot tell which triangles cover no pixel.
     """
-    case, canvas = truth.case, Canvas(truth)
-    judged_as = purposes(case)
+    case, judged_as = truth.case, purposes(truth.case)
+    canvas = Canvas(len(case), case.viewport, case.samples, lambda x, y: truth.visibility.at(x, y).layers)
     tallies = [Tally(truth, index, purpose, threshold_px) for index, purpose in enumerate(judged_as)]
     levels, surfaces = [LevelTally(case, indices) for indices in textures(case).values()], Surfaces(case)
     overshoots = [OvershootTally(surfaces, *each) for each in enumerate(judged_as) if case.samples > 1]

@@ -149,6 +149,18 @@ def test_a_hole_shows_and_an_outline_that_moved_does_not():
         assert (found.holes, found.verdict) == (holes, "shows" if holes else "clean")
 
 
+def test_holes_are_those_of_the_verdict():
+    cracked = pr.read_case(
+        Path(__file__).parents[2] / "examples/verdicts/t_junction.toml", viewport=(160, 120)
+    )
+    in_front = wall([WALL, [[-1, -1, 0.99, 1], [3, -1, 0.99, 1], [-1, 3, 0.99, 1]]], u=[[0, 1, 2]] * 2)
+    for case, is_cracked in (cracked, True), (in_front, False):
+        found = pr.compare(pr.measure(case), pr.measure(case, subpixel_bits=1))
+        assert found.attributes[0].only_a
+        assert found.holes == pr.summary(case, subpixel_bits=1).picture.holes
+        assert bool(found.holes) == is_cracked
+
+
 def test_a_nan_is_counted_and_fails_any_limit():
     found = pr.compare(pr.measure(wall(u=[0, 1, 2])), pr.measure(wall(u=[np.nan, 1, 2])))
     u = named(found, "u")

@@ -6,18 +6,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from precision.analysis.comparing.causes import differing
+from precision.analysis.comparing.holes import count_holes
 from precision.analysis.comparing.pair import Pair
 from precision.analysis.comparing.passes import Pass, TableLike
 from precision.analysis.comparing.tally import Difference, Tally
 from precision.errors import InputError, unknown
 from precision.files import atomically
-from precision.measuring.picture import AROUND
 from precision.measuring.summary import CLEAN, NOTHING, SHOWS, VISIBLE_SLIDE_PX
 
 
@@ -85,16 +84,16 @@ def compare(
         raise unknown("depth attribute", depth, shared)
 
     pair = Pair(first, second, shared, depth or "depth", by_triangle)
-    tallies, holes = {name: Tally(pair, name, threshold_px) for name in shared}, _Holes(first, second)
+    tallies = {name: Tally(pair, name, threshold_px) for name in shared}
     for rows, counts in pair.bands():
-        holes.add(rows)
         for name, part in rows.groupby("attribute", observed=True):
             tallies[name].add(part, counts[name])
-    found, hole_count = [tally.difference() for tally in tallies.values()], holes.count()
-    shows = hole_count or any(d.shows for d in found)
+    found = [tally.difference() for tally in tallies.values()]
+    holes = count_holes(pair) if any(d.only_a or d.only_b for d in found) else 0
+    shows = holes or any(d.shows for d in found)
     return Comparison(
         SHOWS if shows else CLEAN if any(d.both for d in found) else NOTHING,
-        hole_count,
+        holes,
         first.describe(),
         second.describe(),
         found,
@@ -104,23 +103,3 @@ def compare(
         settings=differing(first.settings, second.settings),
         _pair=pair,
     )
-
-
-class _Holes:
-    """Finds the pixels that one table misses and the other draws, with covered pixels all round."""
-
-    def __init__(self, a: Pass, b: Pass) -> None:
-        shape = 2, max(a.height, b.height) + 2, max(a.width, b.width) + 2  # with a border
-        self.covered, self.drawn = np.zeros((2, *shape), bool)
-
-    def add(self, rows: pd.DataFrame) -> None:
-        y, x = rows["y"].to_numpy() + 1, rows["x"].to_numpy() + 1
-        for side, status in enumerate((rows["status_a"], rows["status_b"])):
-            for image, other in (self.covered, "extra"), (self.drawn, "missed"):
-                marked = (status.notna() & (status != other)).to_numpy()
-                image[side, y[marked], x[marked]] = True
-
-    def count(self) -> int:
-        side, y, x = np.nonzero(self.covered & ~self.drawn & self.drawn[::-1])
-        around = [self.covered[side, y + dy, x + dx] for dx, dy in AROUND]
-        return int(np.all(around, axis=0).sum())

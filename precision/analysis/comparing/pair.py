@@ -33,15 +33,19 @@ class Pair:
         a, b = (sum(c + s for c, s, _ in table.settings.get("depth_bias", ())) for table in (self.a, self.b))
         return int(np.sign(b - a)) if "stored" in self.optional else 0
 
-    def bands(self) -> Iterator[tuple[pd.DataFrame, dict[str, Counter[str]]]]:
-        """The joined rows, and by component the counts that joining would lose."""
+    def rows(self) -> Iterator[tuple[int, int]]:
+        """The top and the stop of each band."""
         height = max(self.a.height, self.b.height)
         step = max(1, height * BAND // max(self.a.rows, self.b.rows))
-        for top in range(0, height, step):
+        return ((top, top + step) for top in range(0, height, step))
+
+    def bands(self) -> Iterator[tuple[pd.DataFrame, dict[str, Counter[str]]]]:
+        """The joined rows, and by component the counts that joining would lose."""
+        for top, stop in self.rows():
             counts: dict[str, Counter[str]] = {name: Counter() for name in self.names}
             sides = []
             for table, side in zip((self.a, self.b), SIDES, strict=True):
-                rows = table.band(top, top + step, self.optional)
+                rows = table.band(top, stop, self.optional)
                 shown = rows if self.by_triangle else _on_screen(rows)
                 broken = rows["attribute"][rows["visible"] & (rows["status"] == "nonfinite")].value_counts()
                 hidden = rows["attribute"].value_counts() - shown["attribute"].value_counts()
@@ -69,11 +73,8 @@ class Pair:
         fragment = rows[keys[:-1]].diff().ne(0).any(axis=1).cumsum().to_numpy(np.int64) - 1
         at = rows["attribute"].cat.codes.to_numpy(), fragment
         changes, truths, slopes = np.zeros((3, len(self.names), fragment.max(initial=0) + 1))
-        changes[at], truths[at], slopes[at] = (
-            change,
-            rows["truth_a"],
-            abs(rows["error_a"]) / rows["slide_px_a"],
-        )
+        changes[at], truths[at] = change, rows["truth_a"]
+        slopes[at] = abs(rows["error_a"]) / rows["slide_px_a"]
         judged_as = [self.a.purposes[name] for name in self.names]
         rows["over_floor"] = np.array(over_floor(judged_as, changes, truths, slopes.__getitem__))[at]
 
