@@ -134,8 +134,10 @@ def test_the_transform_and_the_clipper_are_named():
 
     places = ([far, 0, far] for far in (1e5, 3e5, 7e5))
     assert causes((floor(2, 0, at), floor(1.3, 1e-4, at)) for at in places) == {"transform"}
-    origin = [0, 0, 0]
-    assert "clipper" in causes((floor(half, 0, origin), floor(0.7, 1e-5, origin)) for half in (3e4, 5e4, 7e4))
+    huge = [(-30011, -20147), (50021, -31013), (1009, 70001)]  # float32 holds it exactly
+    keys = {"tilt": ("1/16", "1/8"), "depth_buffer": {"clamp": True}}
+    pairs = ((plane(huge, "1/2", **keys), plane(WALL, depth, **keys)) for depth in ("0.4999996", "0.5000004"))
+    assert causes(pairs) == {"clipper"}
 
 
 def test_a_bias_says_which_of_two_surfaces_in_one_plane_should_win():

@@ -101,7 +101,7 @@ def with_reversed_depth(case: Case, test: str) -> Case:
 
 
 def depth_bias(s: Symptom) -> Iterator[Cure]:
-    """The least bias that holds in this frame and in `FRAMES` near it, and then a few larger ones."""
+    """The least bias that holds in this frame and in `FRAMES` near it, with a margin."""
     fights = [f for f in s.summary.fights if f.rival and not {"direction", "clamp"} & set(f.causes)]
     if not fights or not (chosen := _Favoured(s.case, fights)).names:
         return
@@ -113,7 +113,8 @@ def depth_bias(s: Symptom) -> Iterator[Cure]:
     for slope, most in SLOPES:
         if (least := fighters.least(partial(biased, slope), most, FRAMES)) is None:
             continue
-        for constant in least, least + 1, 2 * least + 2:
+        # The worst rounding is rare, so some frame that was not tried needs a little more.
+        for constant in least + 1 + least // 8, 2 * least + 2:
             terms = {"constant": toward * constant, "slope": float(toward * slope)}
             size = f"{terms['constant']}" + (f" with a slope factor of {terms['slope']:g}" if slope else "")
             yield Cure(
@@ -121,7 +122,8 @@ def depth_bias(s: Symptom) -> Iterator[Cure]:
                 CONSTANT if fights[0].coplanar else VIEW,
                 "// CPU, around that draw alone\n" + BIASES[s.case.api].format(**terms),
                 change=biased(slope, constant),
-                caveat=f"It holds in {FRAMES} frames near this one. {_pull(fights[0], constant)}".strip(),
+                caveat=f"{toward * least} is the least that holds in {FRAMES} frames near this one; "
+                "the rest is a margin. " + _pull(fights[0], constant),
                 target="depth bias",
             )
         return
@@ -189,7 +191,7 @@ def _pull(fight: Fight, constant: int) -> str:
     if not (fight.step and fight.gap and fight.apart and not fight.coplanar) or fight.gap < 0:
         return "It also shows through whatever is just in front of it."
     pull = constant * fight.step * fight.apart / fight.gap
-    return f"At this distance it also shows through whatever is up to about {pull:.2g} in front of it."
+    return f"There it also shows through whatever is nearer by up to about {pull:.2g}, in world units."
 
 
 def _away(case: Case) -> int:

@@ -37,7 +37,8 @@ def _order_lines(order: Order) -> Iterator[str]:
     buffer = f"{order.format}, {order.test}" if order.format else "no buffer is given, so as computed"
     if order.contested or order.format:
         overlap = f"surfaces overlap on {count(order.contested, 'pixel')}"
-        yield f"depth test ({buffer}): {overlap}{'' if order.fights else ', and none fight'}"
+        overlap += "" if order.fights else ", and none fight"
+        yield f"depth test ({buffer}): {overlap if order.contested else 'no surfaces overlap'}"
     for fight in order.fights[:LISTED]:
         yield from _fight_lines(fight)
     if more := len(order.fights[LISTED:]) + order.more_fights:
