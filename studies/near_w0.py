@@ -45,13 +45,17 @@ from precision.study import Finding, Tables, run_script, uniform
 from precision.study.sweeps import require_positive
 from precision.study.tallies import growth, rows_of, summary
 
+# The report is pages/near_w0.py. If you copy this script, copy that to a folder `pages` beside it.
+
 QUICK = {"triangles": 2, "samples": 4, "decade_step": 8, "epsilon_decades": (1, 5, 10), "frame_decades": (2,)}
 UNITS = {"ulps": "ulps", "worst_relative": "of the value", "worst_error": "units of u"}
 
 PLANES = {"none": (), "w": ("w",), "frustum": None}  # what each way of clipping cuts against
+CLIPPED_METHODS = MAIN[:2]  # barycentric, and the plane equation that starts from the tip
 
 
 def shards(numbers: Sequence[str] = ("float32", "float64", "mp256")) -> list[dict[str, Any]]:
+    """`study` runs once for each type and each meaning of w → 0. Only the first type gets pictures."""
     return [{"number": n, "meaning": m, "pictured": n == numbers[0]} for n in numbers for m in MEANINGS]
 
 
@@ -84,16 +88,15 @@ def study(
             errors = pr.Drawing(case, number, truth=truth, **settings).at(*points)
             parts.append(errors.assign(method=method, clip=clip, epsilon=float(epsilon)))
         table = pd.concat(parts, ignore_index=True).query("status != 'outside'")
-        step, member = np.divmod(table.triangle, triangles)
+        step, member = np.divmod(table.triangle, triangles)  # the case holds the family once for each w
         relative = abs(table.error / table.truth)
         broken = table.status.isin(["nonfinite", "missed"]) | (relative > tolerance)
         return table.assign(w=np.array(ws, float)[step], triangle=member, relative=relative, broken=broken)
 
     ws = [Fraction(1, 10**n) for n in range(0, decades + 1, decade_step)]
     unclipped = sweep(ws, list(METHODS), [("none", 0)])
-    clipped = sweep(
-        ws[::4], MAIN[:2], [*(("w", Fraction(1, 10**n)) for n in epsilon_decades), ("frustum", 0)]
-    )
+    epsilons = [("w", Fraction(1, 10**n)) for n in epsilon_decades]
+    clipped = sweep(ws[::4], CLIPPED_METHODS, [*epsilons, ("frustum", 0)])
     breaks = unclipped.assign(breaks_at_w=unclipped.w * unclipped.broken)  # 0 if it never does
     close_up = near(meaning, [close_up_w], triangles, seed)
     tables = {
@@ -155,6 +158,7 @@ def how_large(sweep: pd.DataFrame, first: str) -> Iterator[Finding]:
 
 
 def spikes(profile: pd.DataFrame) -> Iterator[Finding]:
+    """Whether the error gathers at the tip, or at the edge opposite it."""
     for meaning, end, method in (
         ("off_screen", "tip", "barycentric"),
         ("off_screen", "tip", "plane_tip"),
@@ -171,7 +175,7 @@ def spikes(profile: pd.DataFrame) -> Iterator[Finding]:
 
 
 def what_clipping_does(clipping: pd.DataFrame) -> Iterator[Finding]:
-    for method in MAIN[:2]:
+    for method in CLIPPED_METHODS:
         flying = rows_of(clipping, meaning="off_screen", method=method)
         least = rows_of(flying, clip="w", broken=0).epsilon.min()
         yield Finding(f"least_epsilon_{method}", least, "", "least ε that breaks no triangle, off screen")

@@ -19,6 +19,7 @@ STUDIES = [name for name in built_in() if "numbers" in find(name).parameters and
 SMALL = {
     "affine_error": ["ratios=10"],
     "camera_roll": ["rolls=0.01,1"],
+    "footprint": ["check_sizes_m=1"],
     "formats": ["triangles=1", "texture_sizes=4096", "depth_ratios=16", "most_fraction_bits=4"],
     "near_w0": ["triangles=1", "samples=2", "decades=16", "epsilon_decades=5"],
     "random_triangles": ["triangles=20", "control_triangles=1", "top=1"],
