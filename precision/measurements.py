@@ -1,6 +1,6 @@
 """`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -15,6 +15,7 @@ from precision.measuring.judge import Tile, with_levels
 from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case
 from precision.measuring.spans import covered_pixels
 from precision.measuring.summary import Summary
+from precision.measuring.sweeping import at_points
 from precision.measuring.truth import Truth
 from precision.measuring.verdict import assess
 from precision.numbers.value import NumberType
@@ -87,17 +88,25 @@ def measure_points(
     x: Any,
     y: Any,
     triangle: Any = 0,
-    number: str | NumberType | None = None,
+    number: str | NumberType | Sequence[str | NumberType] | None = None,
     method: Any = None,
+    *,
+    truth: Truth | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """`measure` at any window points, such as exact fractions, each in one triangle.
 
     Pixel (3, 7) has its centre at (3.5, 7.5). Every point gets its rows, in the order given; one that is
     neither covered nor drawn has the status `outside`.
+
+    `number` and `method` may be lists. The table then has the rows of each type under each method in turn,
+    and takes less time than that many calls. `truth` is as for `pr.Drawing`.
     """
-    config = Config.of(number=number, method=method, **options)
-    return Measurement(config.fitting(as_case(case)), config).at(x, y, triangle)
+    numbers, methods = (given if isinstance(given, list | tuple) else [given] for given in (number, method))
+    if not (configs := [Config.of(number=n, method=m, **options) for n in numbers for m in methods]):
+        raise InputError("a list of number types or of methods must not be empty")
+    case = configs[0].fitting(as_case(case))
+    return at_points(case, truth or Truth(case), configs, x, y, triangle)
 
 
 def measurement_of(

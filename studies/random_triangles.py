@@ -67,7 +67,7 @@ from precision.study import Finding, Tables, batches, run_script, tails
 from precision.study.sweeps import require_positive
 
 QUICK = {"triangles": 200, "control_triangles": 5}
-BATCH = 5000
+BATCH = 8000
 RUN = ["family", "number", "method"]
 MEASURES = ["slide_px", "error_texels"]
 
@@ -107,24 +107,28 @@ def study(
     require_positive(rows=rows, top=top, texture_size=texture_size)
     truth = pr.Truth(random_case(family, batch, seed, texture_size))
     x, y = covered_pixels(truth, seeded(family, batch, seed), rows)
-    frames, histograms, worst = [], [], []
-    for number, method in product(types, dict.fromkeys(methods)):
-        run = {"family": family, "number": number, "method": method}
-        drawn = pr.Drawing(truth.case, number, method, truth=truth, slivers=slivers)
-        samples = drawn.at(x, y, np.arange(len(batch))[:, None])
-        each = tails.by_triangle(samples, len(batch), texture_size).assign(**run)
-        each["triangle"] += batch.start
-        rounded = each.assign(**{m: tails.rounded_up(each[m], tails.TWO_DIGITS) for m in MEASURES})
-        frames.append(rounded[["triangle", *RUN, *MEASURES, "status"]])
-        histograms += [tails.histogram_of(each[m]).assign(**run, measure=m) for m in MEASURES]
-        worst.append(tails.highest(each[[*RUN, "triangle", "x", "y", "slide_px"]], top, by=[]))
-    per_triangle = pd.concat(frames).sort_values("triangle", kind="stable")
-    statuses = per_triangle.groupby([*RUN, "status"], sort=False, observed=True).size().to_frame("count")
+    triangle, methods = np.arange(len(batch))[:, None], list(dict.fromkeys(methods))
+    samples = pr.measure_points(
+        truth.case, x, y, triangle, list(types), methods, truth=truth, slivers=slivers
+    )
+    runs = pd.DataFrame(product([family], types, methods), columns=RUN)
+    each = tails.by_triangle(samples, len(runs) * len(batch), texture_size)
+    each["triangle"] += batch.start
+    each["run"] = runs.index.repeat(len(batch))
+
+    def named(table: pd.DataFrame) -> pd.DataFrame:
+        return table.drop(columns="run").assign(**{name: runs[name].array[table["run"]] for name in RUN})
+
+    rounded = each.assign(**{m: tails.rounded_up(each[m], tails.TWO_DIGITS) for m in MEASURES})
+    per_triangle = named(rounded.sort_values("triangle", kind="stable"))
+    histograms = [tails.histogram_of(each[m], each["run"]).assign(measure=m) for m in MEASURES]
+    worst = tails.highest(each[["run", "triangle", "x", "y", "slide_px"]], top, by=["run"])
+    statuses = each.groupby(["run", "status"], observed=True).size().reset_index(name="count")
     return {
-        "per_triangle": per_triangle,
-        "_histogram": pd.concat(histograms),
-        "worst": pd.concat(worst),
-        "_statuses": statuses,
+        "per_triangle": per_triangle[["triangle", *RUN, *MEASURES, "status"]],
+        "_histogram": named(pd.concat(histograms)),
+        "worst": named(worst.sort_values("run", kind="stable"))[[*RUN, "triangle", "x", "y", "slide_px"]],
+        "_statuses": named(statuses),
     }
 
 

@@ -12,7 +12,7 @@ from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace
 from precision.measuring import shares
 from precision.measuring.enclosed import Enclosed, Triangle
-from precision.measuring.field import Field, quotient
+from precision.measuring.field import Field, quotient_graph
 from precision.measuring.parts import OnDemand, Parts
 from precision.measuring.shares import Corner
 from precision.numbers import functions
@@ -22,8 +22,6 @@ from precision.numbers.value import Value
 
 NARROW = 2.0**-80  # of a plane's size over the window. Nearly every sample is then settled without ints
 LAST_BIT = 2.0**-56  # less than rounding to float64 would do
-
-_quotient = cache(lambda: trace(quotient, 8))
 
 
 def enclosed_shares(enclosed: Enclosed, orientation: np.ndarray, corners: bool) -> list[Value]:
@@ -119,7 +117,7 @@ class EnclosedField(Field):
             _on_demand(count, parts, name) for name in ("top", "bottom", "_turning")
         )
         shared = [_on_demand(count, parts, name, i) for name in ("top", "bottom") for i in range(3)]
-        self.reference = Reference(_quotient(), shared, enclosures)
+        self.reference = Reference(quotient_graph(), shared, enclosures)
 
 
 def _on_demand(count: int, parts: Parts[Field], name: str, *column: int) -> Any:

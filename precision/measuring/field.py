@@ -1,12 +1,13 @@
 """One attribute's true value over the window: a plane over a plane, with integer coefficients."""
 
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from precision.graph.compiling.schedule import fused
+from precision.graph.nodes import Graph
 from precision.graph.reference.certified import Comparison, Reference
 from precision.graph.tracing import trace
 from precision.measuring.integers import ratios
@@ -17,6 +18,11 @@ from precision.numbers.value import NumberType, Value
 
 def quotient(a: Any, b: Any, c: Any, d: Any, e: Any, f: Any, x: Any, y: Any) -> Any:
     return (a * x + b * y + c) / (d * x + e * y + f)
+
+
+@cache
+def quotient_graph() -> Graph:
+    return trace(quotient, 8)
 
 
 def _slope(shared: Any, point: Any) -> tuple[Any, Any]:
@@ -64,9 +70,7 @@ class Field:
     def reference(self) -> Reference:
         coefficients = [*self.top.T, *self.bottom.T]
         exponent = -literal.elementwise(int.bit_length, self._size).astype(np.int64)
-        return Reference(
-            trace(quotient, 8), coefficients, [scaled_integers(c, exponent) for c in coefficients]
-        )
+        return Reference(quotient_graph(), coefficients, [scaled_integers(c, exponent) for c in coefficients])
 
     def _blank(self, triangle: np.ndarray, *columns: np.ndarray) -> None:
         if not self.defined.all():

@@ -110,10 +110,9 @@ class Scanner:
         self.boxes = raster.boxes()
         culled = ~truth.drawable & (truth.culled_winding != 0)
         self.boxes[:, culled[raster.pieces.source]] = -1
-        triangles = np.arange(len(truth.case))
-        self.first_piece = np.searchsorted(raster.pieces.source, triangles)
-        self.piece_count = np.searchsorted(raster.pieces.source, triangles, side="right") - self.first_piece
-        self.lost = np.isin(triangles, raster.lost)
+        self.piece_count = np.bincount(raster.pieces.source, minlength=len(truth.case))
+        self.first_piece = np.cumsum(self.piece_count) - self.piece_count
+        self.lost = np.bincount(raster.lost, minlength=len(truth.case)) > 0
 
     def _extents(self) -> tuple[np.ndarray, ...]:
         """The left, right, top and bottom pixel bounds of each triangle. Only the rows count the truth in."""
@@ -203,20 +202,17 @@ class Scanner:
         hits, drawn_by, broken = np.zeros(len(x), np.int8), np.full(len(x), -1), self.lost[triangle]
         column, row = literal.floats(x), literal.floats(y)
         first, count = self.first_piece[triangle], self.piece_count[triangle]
-        left, right, top, bottom = self.boxes
+        rows: Any = slice(None) if count.all() else np.flatnonzero(count)
         for nth in range(count.max(initial=0)):
-            piece = np.minimum(first + nth, len(left) - 1)
-            boxed = (
-                (left[piece] <= column)
-                & (column <= right[piece])
-                & (top[piece] <= row)
-                & (row <= bottom[piece])
-            )
-            tested = np.flatnonzero(boxed & (count > nth))
-            inside, finite = self.raster.covers(piece[tested], x[tested], y[tested])
+            rows = np.flatnonzero(count > nth) if nth else rows
+            piece, at_x, at_y = first[rows] + nth, column[rows], row[rows]
+            left, right, top, bottom = self.boxes.take(piece, axis=1)
+            boxed = np.flatnonzero((left <= at_x) & (at_x <= right) & (top <= at_y) & (at_y <= bottom))
+            tested, piece = boxed if isinstance(rows, slice) else rows[boxed], piece[boxed]
+            inside, finite = self.raster.covers(piece, x[tested], y[tested])
             drawn = tested[inside]
             hits[drawn] += 1
-            drawn_by[drawn] = piece[drawn]
+            drawn_by[drawn] = piece[inside]
             broken[tested[~finite]] = True
         return Fragments(*points, hits, drawn_by, broken, points.covered)
 

@@ -35,4 +35,7 @@ def ratios(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
         except OverflowError:
             return math.inf if (p > 0) == (q > 0) else -math.inf
 
-    return elementwise(ratio, top, bottom).astype(np.float64)
+    try:
+        return np.true_divide(top, bottom, dtype=object).astype(np.float64)
+    except OverflowError:
+        return elementwise(ratio, top, bottom).astype(np.float64)

@@ -50,7 +50,9 @@ class Outlines:
         empty |= self.orientation * self.up == self.culled_winding
         np.copyto(self._boxes[1::2], self._boxes[::2], where=empty)
         redo = np.flatnonzero(~(sure & self._uncut if self.case.clamps_depth else sure))
-        exact = self.exactly(lambda solve: np.stack([solve.orientation, *solve.boxes], axis=1), redo).T
+        exact = self.exactly(
+            lambda solve: np.stack([solve.orientation, *solve.columns, *solve.rows], axis=1), redo
+        ).T
         self.orientation[redo], self._boxes[:, redo] = exact[0], exact[1:]
 
     @cached_property
@@ -98,11 +100,11 @@ class Outlines:
     @property
     def boxes(self) -> tuple[np.ndarray, ...]:
         """For each triangle, the left, right, top and bottom of whole pixels that hold all of it."""
-        return self.whole.boxes if self.is_small else tuple(self._boxes)
+        return (*self.whole.columns, *self.whole.rows) if self.is_small else tuple(self._boxes)
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """For each triangle, rows first ≤ y < stop that hold all of its pixels."""
-        return self.boxes[2], self.boxes[3]
+        return self.whole.rows if self.is_small else (self._boxes[2], self._boxes[3])
 
     def why_empty(self, triangles: np.ndarray) -> list[str]:
         """For triangles that cover no pixel: "degenerate", "edge-on", "culled" or "hidden"."""

@@ -43,44 +43,46 @@ class Solve:
         return np.stack([*top, np.where(bottom == 0, 1, bottom)], axis=1)
 
     @cached_property
-    def _bounds(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The planes that are not negative inside, the coefficient that leads each, and their ratios."""
+    def _bounds(self) -> tuple[np.ndarray, ...]:
+        """The planes that are not negative inside, as (3, planes, triangles).
+
+        Then the coefficient that leads each, the ratios to it, and whether it is positive.
+        """
         # A depth limit with every vertex inside it cuts nothing. Zero stands in, and is quicker to work with.
-        limits = [np.where((d > 0).all(axis=1, keepdims=True), 0, d) for d in self._limits]
-        planes = np.concatenate([self.shares, *(self.mixed(d.T)[:, None] for d in limits)], axis=1)
+        limits = [np.where(cuts, d.T, 0) for d in self._limits if (cuts := (d < 0).any(axis=1)).any()]
+        planes = np.concatenate([self.shares, *(self.mixed(d)[:, None] for d in limits)], axis=1)
         planes[~self.drawable] = 0
         # A level plane holds everywhere or nowhere: move it beyond the top or the bottom of the frame.
         level = (planes[..., 0] == 0) & (planes[..., 1] == 0)
         holds = (planes[..., 2] >= 0) & self.drawable[:, None]
         planes[level] = np.where(holds[level, None], [0, 1, BEYOND], [0, 1, -BEYOND])
-        lead = np.where(planes[..., 0] != 0, planes[..., 0], planes[..., 1])
-        return planes, lead, ratios(planes, lead[..., None])
+        planes = np.ascontiguousarray(planes.T)
+        lead = np.where(planes[0] != 0, planes[0], planes[1])
+        return planes, lead, ratios(planes, lead), lead > 0
 
     def spans(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        planes, lead, slopes = self._bounds
-        a, b, c = np.moveaxis(slopes[triangle], -1, 0)
+        planes, lead, slopes, grows = self._bounds
+        (a, b, c), grows = slopes.take(triangle, axis=-1), grows.take(triangle, axis=-1)
         with np.errstate(all="ignore"):
-            ax, by = a * literal.floats(x)[:, None], b * literal.floats(y)[:, None]
+            ax, by = a * literal.floats(x), b * literal.floats(y)
             zero = -(ax + by + c)  # how far along the plane's leading axis it changes sign
             doubt = 2.0**-50 * (abs(ax) + abs(by) + abs(c)) + 2.0**-1000
             turn, latest = (np.ceil(np.clip(zero + side, -BEYOND, BEYOND)) for side in (-doubt, doubt))
-        i, edge = np.nonzero(turn != latest)
-        at = triangle[i], edge
-        turn[i, edge] = literal.elementwise(_turn, *planes[at].T, lead[at], x[i], y[i])
+        edge, i = np.nonzero(turn != latest)
+        at = edge, triangle[i]
+        turn[edge, i] = literal.elementwise(_turn, *planes[:, *at], lead[at], x[i], y[i])
         # Rounding up on both sides is the top-left rule: a point on a plane is inside if that grows.
-        turn = np.where(a != 0, turn, np.where(turn > 0, BEYOND, -BEYOND)).astype(np.int64)
-        grows = self._grows[triangle]
-        return np.where(grows, turn, -BEYOND).max(axis=1), np.where(grows, BEYOND, turn).min(axis=1)
+        turn = np.where(a != 0, turn, np.where(turn > 0, BEYOND, -BEYOND))
+        first, stop = np.where(grows, turn, -BEYOND).max(axis=0), np.where(grows, BEYOND, turn).min(axis=0)
+        return first.astype(np.int64), stop.astype(np.int64)
 
     @cached_property
-    def _grows(self) -> np.ndarray:
-        return self._bounds[1] > 0
+    def columns(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._extent(self.clip[..., 0], self.width)
 
     @cached_property
-    def boxes(self) -> tuple[np.ndarray, ...]:
-        return *self._extent(self.clip[..., 0], self.width), *self._extent(
-            -self.up * self.clip[..., 1], self.height
-        )
+    def rows(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._extent(-self.up * self.clip[..., 1], self.height)
 
     def _extent(self, v: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         w = self.clip[..., 3]

@@ -228,6 +228,8 @@ class Value:
         )
 
     def __getitem__(self, index: Any) -> Value:
+        if isinstance(index, np.ndarray) and index.dtype == np.intp and index.ndim and self.data.ndim:
+            return Value(self.type, self.data.take(index, axis=0))  # the same, and several times as quick
         try:
             return Value(self.type, np.asarray(self.data[index], self.data.dtype))
         except IndexError:

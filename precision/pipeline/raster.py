@@ -1,8 +1,9 @@
 """The stages in order: clip, split, project and snap once, then cover and interpolate at any point."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ class Formula(NamedTuple):
 
     function: Callable[..., Any]
     triples: Sequence[Value]
+    key: Hashable = None  # if given, the same for all that have the same graph
 
     def shared(self) -> list[Value]:
         return [triple[:, i] for triple in self.triples for i in range(3)]
@@ -42,7 +44,16 @@ class Formula(NamedTuple):
         return trace(self.flat, 3 * len(self.triples) + 2, self.triples[0].type)
 
     def program(self) -> Program:
-        return Program(self.graph(), self.shared())
+        traced = [] if self.key is None else _traced(self.key)
+        if not traced:
+            traced.append(self.graph())
+        return Program(traced[0], self.shared())
+
+
+@lru_cache(256)
+def _traced(key: Hashable) -> list[Graph]:
+    """A place for one graph. Tracing takes longer than drawing a few thousand pixels."""
+    return []
 
 
 class Raster:
@@ -72,6 +83,19 @@ class Raster:
         """The same kind of raster, from its own `pieces` in another type and under other settings."""
         return Raster(pieces, self.lost, self.frame, settings)
 
+    def under(self, method: Any) -> "Raster":
+        """The same pieces under another method that only interpolates."""
+        other = copy(self)
+        other.settings, other._shaders = replace(self.settings, method=method), {}
+        return other
+
+    def _keyed(self, formula: Formula, *choices: Hashable) -> Formula:
+        """`choices` are all that its function depends on beside this raster's options."""
+        if callable(self.settings.method):  # a user's function may do something else the next time
+            return formula
+        options = type(self).__name__, self.number, self.frame, repr(self.settings)
+        return formula._replace(key=(*options, len(formula.triples), *choices))
+
     def _reorder(self, order: np.ndarray) -> None:
         index = np.arange(len(order))[:, None], order
         self.pieces, self.x, self.y = self.pieces.reordered(order), self.x[index], self.y[index]
@@ -94,7 +118,8 @@ class Raster:
         if rows_run_up(self.frame, self.settings):
             y = self.frame.height - y
         drift = int(self.settings.coverage == "scanlines")  # a walked edge can stray past its ends
-        return np.where(self.drawable, [x.min(1) - drift, x.max(1) + drift, y.min(1), y.max(1)], -1.0)
+        (left, right), (top, bottom) = _ends(x), _ends(y)
+        return np.where(self.drawable, [left - drift, right + drift, top, bottom], -1.0)
 
     def coverage(self) -> Formula:
         if self.settings.coverage != "scanlines":
@@ -124,7 +149,7 @@ class Raster:
 
     @cached_property
     def _cover(self) -> Program:
-        return self.coverage().program()
+        return self._keyed(self.coverage(), "coverage").program()
 
     @cached_property
     def _cover_in_float64(self) -> Program:
@@ -132,7 +157,7 @@ class Raster:
 
     @cached_property
     def _cover_exactly(self) -> Reference:
-        test, triples = self.coverage()
+        test, triples, _ = self.coverage()
         formula = Formula(lambda *inputs: where(test(*inputs)[0], 1, 0), triples)
         return Reference(formula.graph(), formula.shared())
 
@@ -155,9 +180,8 @@ class Raster:
         )
         with np.errstate(all="ignore"):
             area = (x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0])
-            return bool(
-                (abs(area) * SLIVER < 2 * np.maximum(np.ptp(x, axis=1), np.ptp(y, axis=1)) ** 2).any()
-            )
+            length = np.maximum(*(high - low for low, high in map(_ends, (x, y))))
+            return bool((abs(area) * SLIVER < 2 * length**2).any())
 
     def interpolation(self, component: int) -> Formula:
         qualifier = self.pieces.qualifiers[component]
@@ -165,13 +189,15 @@ class Raster:
             return Formula(lambda a, x, y: a[self.frame.provoking], [self._unordered[..., component]])
         refined = self.settings.slivers == "refined" and self._may_have_slivers
         method = chosen_method(self.frame, self.settings, refined)
-        if (
-            qualifier == "smooth" and self.settings.weight_as == "varying" and (self.pieces.weight != 1).any()
-        ) or (qualifier != "smooth" and is_unclipped(self.settings.method)):
-            method = partial(with_weight_varying, method)
-        return self._formula(
+        if qualifier == "smooth":
+            divides = self.settings.weight_as == "varying" and bool((self.pieces.weight != 1).any())
+        else:
+            divides = is_unclipped(self.settings.method)
+        method = partial(with_weight_varying, method) if divides else method
+        formula = self._formula(
             lambda *values: method(Corners(*values[:5]), *values[5:]), self.corners(component)
         )
+        return self._keyed(formula, refined, divides)
 
     def shade(self, component: int, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
         """One component's value in each piece at its point."""
@@ -181,6 +207,11 @@ class Raster:
         if len(results) != 1 or not isinstance(results[0], Value):
             raise InputError("a method returns one number per pixel, not a tuple or a condition")
         return results[0]
+
+
+def _ends(triples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest of each three, many times faster than along so short an axis."""
+    return reduce(np.minimum, triples.T), reduce(np.maximum, triples.T)
 
 
 def _fraction_bits(*coordinates: np.ndarray) -> int | None:
@@ -208,10 +239,10 @@ class UnclippedRaster(Raster):
         sides = []
         for v, size in ((x, self.frame.width), (y, self.frame.height)):
             with np.errstate(all="ignore"):
-                window = (v / w + 1) * size / 2
-            bounded = (w > 0).all(1) & np.isfinite(window).all(1)
+                low, high = _ends((v / w + 1) * size / 2)
+            bounded = (w > 0).all(1) & np.isfinite(low) & np.isfinite(high)
             beyond = (v < -w).all(1) | (v > w).all(1) | (w < 0).all(1)
-            sides += [np.where(bounded, window.min(1) - 1, -1), np.where(bounded, window.max(1) + 1, size)]
+            sides += [np.where(bounded, low - 1, -1), np.where(bounded, high + 1, size)]
             sides[-1] = np.where(beyond, -1, sides[-1])
         return np.array(sides)
 

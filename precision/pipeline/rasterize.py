@@ -9,7 +9,7 @@ import numpy as np
 
 from precision.numbers.value import Value, concatenate
 from precision.pipeline import unsplit
-from precision.pipeline.clip import clip
+from precision.pipeline.clip_many import clip_many
 from precision.pipeline.methods import Corners, Method, barycentric, is_unclipped, with_weight_varying
 from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import Formula, Raster, UnclippedRaster
@@ -23,11 +23,16 @@ def rasterize(triangles: Triangles, frame: Frame, settings: Settings) -> Raster:
         return UnclippedRaster(triangles, frame, settings)
     if settings.method == "unsplit":
         return UnsplitRaster(triangles, frame, settings)
-    pieces, lost = clip(triangles, frame, settings)
+    pieces, lost = clip_many(triangles, frame, settings)
     if is_unclipped(settings.method):
         whole = triangles.take(np.searchsorted(triangles.source, pieces.source))
         return VisibilityRaster(pieces, whole, lost, frame, settings)
     return Raster(pieces, lost, frame, settings)
+
+
+def only_interpolates(method: object) -> bool:
+    """Whether a method leaves the pieces, and the pixels that they draw, as most methods do."""
+    return method not in ("homogeneous", "unsplit") and not is_unclipped(method)
 
 
 class VisibilityRaster(Raster):

@@ -17,7 +17,7 @@ class Triangles(NamedTuple):
     source: np.ndarray  # (triangles,) the given triangle that each is a piece of, in rising order
     is_cut: np.ndarray  # (triangles, 3) whether the clipper made the vertex
 
-    def take(self, index: np.ndarray) -> "Triangles":
+    def take(self, index: np.ndarray | slice) -> "Triangles":
         position, weight, attribute = self.position[index], self.weight[index], self.attribute[index]
         return Triangles(position, weight, attribute, self.qualifiers, self.source[index], self.is_cut[index])
 

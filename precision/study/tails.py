@@ -1,6 +1,7 @@
 """Errors boiled down to what adds up across shards and stays small: histograms, and the worst few."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,13 @@ def rounded_up(errors: Any, levels: np.ndarray) -> np.ndarray:
     return levels[np.searchsorted(levels, errors)]
 
 
-def histogram_of(errors: Any) -> pd.DataFrame:
-    """How many errors lie in each step, which ends at `up_to`."""
-    up_to, count = np.unique(rounded_up(errors, TEN_A_DECADE), return_counts=True)
-    return pd.DataFrame({"up_to": up_to, "count": count})
+def histogram_of(errors: Any, groups: pd.Series | None = None) -> pd.DataFrame:
+    """How many errors lie in each step, which ends at `up_to`; in each of some `groups`, numbered from 0."""
+    first = 0 if groups is None else groups.to_numpy() * len(TEN_A_DECADE)
+    counts = np.bincount(first + np.searchsorted(TEN_A_DECADE, errors))
+    group, step = np.divmod(used := np.flatnonzero(counts), len(TEN_A_DECADE))
+    named = {} if groups is None else {groups.name: group}
+    return pd.DataFrame({"up_to": TEN_A_DECADE[step], "count": counts[used], **named})
 
 
 def share_above(histogram: pd.DataFrame, level: float) -> float:
@@ -51,8 +55,8 @@ def by_triangle(samples: pd.DataFrame, count: int, texture_size: int) -> pd.Data
     worst = {column: samples[column].to_numpy()[at].astype(np.int64) for column in ("triangle", "x", "y")}
     return pd.DataFrame(worst).assign(
         slide_px=slide.ravel()[at],
-        error_texels=np.fmax.reduce(error, axis=1) * texture_size,
-        status=pd.Categorical.from_codes(status.max(axis=1), STATUSES),
+        error_texels=reduce(np.fmax, error.T) * texture_size,
+        status=pd.Categorical.from_codes(reduce(np.maximum, status.T), STATUSES),
     )
 
 

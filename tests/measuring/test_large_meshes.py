@@ -12,6 +12,8 @@ from precision.measuring import outlines, truth
 from precision.measuring.solve import Solve
 from precision.measuring.spans import covered_rows
 from precision.numbers.enclosures.rough import ROUGHS
+from precision.pipeline import clip_many
+from precision.scene.arrays import joined
 
 SIZE, COUNT = (32, 16), 100
 
@@ -163,3 +165,12 @@ def test_a_rough_number_encloses_the_true_one(scale):
     with np.errstate(all="ignore"):
         assert not ((found.low > true) | (found.high < true)).any()
     assert scale != 1 or found.has_sign.mean() > 0.4
+
+
+@pytest.mark.parametrize("profile", [None, "llvmpipe"])
+def test_a_large_mesh_is_clipped_as_a_small_one_is(profile, monkeypatch):
+    case = joined([case_of(ordinary), case_of(extreme_w), case_of(through_the_eye)])
+    table = pr.measure(case, profile=profile)
+    monkeypatch.setattr(clip_many, "FEW", 0)
+    monkeypatch.setattr(clip_many, "BATCH", 16)
+    pd.testing.assert_frame_equal(pr.measure(case, profile=profile), table, check_exact=True)
