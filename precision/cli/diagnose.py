@@ -1,6 +1,6 @@
 """The commands `advise`, `worst` and `compare`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -49,14 +49,8 @@ def advise(
     lines, files = list(diagnosis.advice_lines(advice)), []
     if out and (best := advice.best_for_scene) and best.case:
         command = diagnosis.measure_command(out, options, pixels)
-        _write(
-            best.case,
-            case,
-            best.edits,
-            out,
-            f"{case.path.name}, cured: {'; then '.join(best.actions)}",
-            command,
-        )
+        title = f"{case.path.name}, cured: {'; then '.join(best.actions)}"
+        _writer(case, scene, out, title, command)(best.case, edits=best.edits)
         lines += ["", f"wrote cure {advice.remedies.index(best) + 1}; check it with: {command}"]
         files.append(out)
     elif out:
@@ -111,7 +105,8 @@ def worst(
     if out:
         command = diagnosis.measure_command(out, options, pixels)
         title = f"The worst of {trials:,} tried near {case.path.name}: a slide of {found.slide_px:.3g} px"
-        _write(found.case, case, [], out, title, command)
+        near, write = found.motion.near, _writer(case, scene, out, title, command)
+        write(near.unshifted(found.place), then=near.edits(found.place))
         lines.append(f"wrote the worst case; check it with: {command}")
     if html:
         from precision.analysis.picturing.close_up import film
@@ -165,13 +160,19 @@ def _keywords(pipeline: PipelineOptions) -> dict[str, Any]:
     return pipeline.keywords()
 
 
-def _write(found: "Case", given: CaseOptions, edits: list[Any], out: Path, title: str, command: str) -> None:
-    """Write a case that was found from the given one, in that file's shape."""
+def _writer(given: CaseOptions, scene: "Case", out: Path, title: str, command: str) -> Callable[..., None]:
+    """What writes a case that was found from `scene`, in the shape of the `given` file."""
     from precision.report.terminal.verdict import printable
+    from precision.scene.read import CAPTURE_SUFFIXES
     from precision.scene.rewrite import rewrite_case
 
+    source = scene if given.path.suffix.lower() in CAPTURE_SUFFIXES else given.path
     qualifiers = [{"qualifiers": assignments("--qualifier", given.qualifier)}] if given.qualifier else []
-    rewrite_case(found, given.path, [*qualifiers, *edits], out, f"{printable(title)}.\n\n    {command}")
+
+    def write(found: "Case", edits: Sequence[Any] = (), then: Sequence[Any] = ()) -> None:
+        rewrite_case(found, source, [*qualifiers, *edits], out, f"{printable(title)}.\n\n    {command}", then)
+
+    return write
 
 
 def _print(

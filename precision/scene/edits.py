@@ -15,6 +15,7 @@ from precision.scene import remesh
 from precision.scene.arrays import matched, with_qualifiers
 from precision.scene.camera import vector
 from precision.scene.case import Case, Component
+from precision.scene.matrices import translation
 from precision.scene.origins import with_own_origins
 from precision.scene.values import exact_array, finite_number, place, whole_number
 
@@ -47,6 +48,14 @@ def _translate(case: Case, offset: Any) -> Case:
     return case.translated(vector(offset, "offset"))
 
 
+def _shift(case: Case, pixels: Any) -> Case:
+    """The same picture, so many pixels to the right and down."""
+    if (steps := exact_array(pixels, "pixels")).shape != (2,):
+        raise InputError("expected pixels to the right and down, such as [0.25, -0.5]")
+    x, y = (2 * finite_number(step) / size for step, size in zip(steps, case.viewport, strict=True))
+    return case.remapped(translation([x, -y if case.y_axis == "up" else y, 0]))
+
+
 def _subdivide(case: Case, times: Any, evenly: bool) -> Case:
     return remesh.subdivided(case, whole_number(times, MAX_HALVINGS), evenly)
 
@@ -67,6 +76,7 @@ def _at_pixel(rebuild: Callable[[Case, int, int], Case], case: Case, pixel: Any)
 EDITS: dict[str, Callable[[Case, Any], Case]] = {
     "add": _add,
     "translate": _translate,
+    "shift": _shift,
     "own_origins": partial(_if_true, with_own_origins),
     "qualifiers": with_qualifiers,
     "subdivide_near": partial(_subdivide, evenly=False),

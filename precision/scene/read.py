@@ -16,6 +16,8 @@ from precision.scene.formats.case_file import parse_case_file
 from precision.scene.formats.mesh import MESH_SUFFIXES
 from precision.scene.values import place
 
+CAPTURE_SUFFIXES = (".csv", ".tsv")
+
 
 def read_case(
     path: str | os.PathLike[str],
@@ -62,7 +64,7 @@ def read_case(
             "reversed_depth": reversed_depth or None,
         }
         frame = {key: value for key, value in given.items() if value is not None}
-        if suffix in (".csv", ".tsv"):
+        if suffix in CAPTURE_SUFFIXES:
             case = parse_capture(text, frame, topology, qualifiers, texture_size, depth)
         elif topology is not None and str(topology).lower() != "list":
             raise InputError("--topology is for RenderDoc captures (.csv); a case file lists its triangles")

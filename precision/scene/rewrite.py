@@ -20,17 +20,26 @@ from precision.scene.formats.case_file import parse_case_file
 from precision.scene.write import assignments, case_text, frame_lines, remarks
 
 
-def rewrite_case(case: Case, original: Path, edits: Iterable[Edit], path: Path, comment: str) -> None:
-    """Write `case` as its own frame and camera, the geometry of the file `original`, and `edits`.
+def rewrite_case(
+    case: Case,
+    source: Path | Case,
+    edits: Iterable[Edit],
+    path: Path,
+    comment: str,
+    then: Iterable[Edit] = (),
+) -> None:
+    """Write `case` as its own frame and camera, the geometry of `source`, and `edits`; and `then` some more.
 
-    If those do not read back as exactly `case`, or the original is a capture, its triangles are written.
+    The source is a case file, or a case that has none. If the first three parts do not read back as exactly
+    `case`, its triangles are written in their place.
     """
     text = None
-    with suppress(InputError, ValueError):  # not TOML, or a mesh on another drive
-        tables = tomllib.loads(original.read_text(encoding="utf-8-sig"), parse_float=Decimal)
+    with suppress(InputError, ValueError):  # a mesh on another drive
+        original = source.read_text(encoding="utf-8-sig") if isinstance(source, Path) else case_text(source)
+        tables = tomllib.loads(original, parse_float=Decimal)
         for table in tables, *tables.get("object", ()):
-            if "mesh" in table:
-                mesh = (original.parent / table["mesh"].replace("\\", "/")).resolve()
+            if "mesh" in table and isinstance(source, Path):
+                mesh = (source.parent / table["mesh"].replace("\\", "/")).resolve()
                 table["mesh"] = Path(os.path.relpath(mesh, path.parent.resolve())).as_posix()
         tables["edit"] = [*tables.get("edit", ()), *edits]
         mesh_line = assignments({"mesh": tables["mesh"]} if "mesh" in tables else {})
@@ -39,8 +48,9 @@ def rewrite_case(case: Case, original: Path, edits: Iterable[Edit], path: Path, 
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         text = shaped if _same(parse_case_file(shaped, path.parent, {}, None, None), case) else None
+    lines = [(text or case_text(case, comment, path.parent)).rstrip(), *_geometry({"edit": then}), ""]
     with atomically(path) as file:
-        file.write((text or case_text(case, comment, path.parent)).encode(errors="replace"))
+        file.write("\n".join(lines).encode(errors="replace"))
 
 
 def _geometry(tables: dict[str, Any]) -> Iterator[str]:

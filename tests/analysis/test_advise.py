@@ -320,3 +320,17 @@ def test_the_cured_file_keeps_its_shape(name, kept, precision_command, tmp_path)
     assert kept in out.read_text(encoding="utf-8")
     assert out.stat().st_size < 1000
     assert precision_command("measure", out, "--fail-above", 0.1)[0] == 0
+
+
+def test_a_cured_capture_keeps_its_own_triangles(precision_command, tmp_path):
+    capture, out = tmp_path / "floor.csv", tmp_path / "cured.toml"
+    capture.write_text(
+        "VTX, IDX, gl_Position.x, gl_Position.y, gl_Position.z, gl_Position.w, u\n"
+        "0, 0, -1152000.0, -2.0, -896000.25, -896000.0, -1408000.0\n"
+        "1, 1, 1408000.0, -2.0, -640000.25, -640000.0, 332800.0\n"
+        "2, 2, 128000.0, -2.0, 1535999.75, 1536000.0, 1305600.0\n"
+    )
+    how = "--viewport", "64x36", "--api", "gl", "--topology", "list", "--cure", "subdivide"
+    assert precision_command("advise", capture, *how, "--out", out, "--fail-above", 0.1)[0] == 1
+    assert out.read_text(encoding="utf-8").count("[[triangle]]") == 1
+    assert precision_command("measure", out, "--fail-above", 0.1)[0] == 0

@@ -88,11 +88,22 @@ def test_a_backdrop_that_shifts_off_the_last_row_leaves_no_holes():
     assert found.summary.picture.holes == 0
 
 
-def test_the_worst_case_keeps_its_ground(precision_command, tmp_path):
-    out = tmp_path / "worst.toml"
-    precision_command("worst", EXAMPLES / "floor.toml", "--viewport", "48x27", "--trials", 4, "--out", out)
-    assert "[ground]" in out.read_text(encoding="utf-8")
+@pytest.mark.parametrize("ranges", [[], ["--move", 1, "--shift", 1]])
+def test_the_worst_case_keeps_its_ground(ranges, precision_command, tmp_path):
+    out, quick = tmp_path / "worst.toml", ["--viewport", "48x27", "--trials", 4, "--frames", 1]
+    precision_command("worst", EXAMPLES / "floor.toml", *quick, *ranges, "--out", out)
+    text = out.read_text(encoding="utf-8").split("viewport =")[1]
+    assert ("[ground]" in text, "shift = " in text, "/" in text) == (True, bool(ranges), False)
     assert pr.read_case(out).camera.eye != pr.read_case(EXAMPLES / "floor.toml").camera.eye
+
+
+def test_a_sprite_on_whole_pixels_is_shifted_onto_its_texel_edges_only_if_asked():
+    corners = np.array([[0, 0], [1, 0], [0, 1]])
+    positions = np.c_[(corners * 20 + 3) / 15 - 1, [0] * 3, [1] * 3]
+    sprite = pr.case_from_arrays(positions, {"uv": corners / 5}, (30, 30), texture_size={"uv": 100})
+    search = {"subpixel_bits": 4, "trials": 30, "frames": 1}
+    assert pr.worst(sprite, **search).verdict == "clean"
+    assert pr.worst(sprite, shift=0.5, **search).summary.shows == ["texels"]
 
 
 def test_a_seed_fixes_the_result():

@@ -12,6 +12,7 @@ from precision.errors import InputError
 from precision.numbers.literal import floats, fractions
 from precision.scene.camera import Camera
 from precision.scene.case import Case
+from precision.scene.edits import Edit, edited
 from precision.scene.matrices import product, translation
 from precision.scene.values import exact_array
 
@@ -39,7 +40,8 @@ class Neighbourhood:
         vertex: Any = None,
     ) -> None:
         camera = case.camera
-        if all(size is None for size in (move, turn, shift, vertex)):
+        self.is_default = all(size is None for size in (move, turn, shift, vertex))
+        if self.is_default:
             move = camera.look.near if camera and camera.look else None
             turns = camera and camera.eye and (camera.look or camera.view)
             turn, shift = (1, None) if turns else (None, Fraction(1, 2))
@@ -78,6 +80,15 @@ class Neighbourhood:
 
     def at(self, place: np.ndarray, triangles: Any = slice(None)) -> Case:
         """The case at a place, or some of its triangles."""
+        return edited(self.unshifted(place, triangles), self.edits(place))
+
+    def edits(self, place: np.ndarray) -> list[Edit]:
+        """The picture's shift at a place, as a case file would hold it."""
+        shift = self.offsets(place).get("shift", np.zeros(2))
+        return [{"shift": list(shift)}] if shift.any() else []
+
+    def unshifted(self, place: np.ndarray, triangles: Any = slice(None)) -> Case:
+        """What `at` gives, but for its `edits`."""
         case, offsets = self.case.take(triangles), self.offsets(place)
         if not place.any():
             return case
@@ -86,13 +97,14 @@ class Neighbourhood:
             positions = fractions(case.positions)
             for corner in positions.reshape(-1, 4):
                 if (i := self.vertices.get(tuple(corner))) is not None:
-                    corner[: len(offsets["vertex"][i])] += offsets["vertex"][i]
+                    for axis in np.flatnonzero(offsets["vertex"][i]):
+                        corner[axis] = Fraction(_typed(corner[axis] + offsets["vertex"][i, axis]))
             case = replace(case, positions=positions)
         if case.camera and "move" in offsets:
             case = replace(case, camera=case.camera.moved(offsets["move"]))
         if case.camera and "turn" in offsets:
             case = replace(case, camera=_turned(case, case.camera, *offsets["turn"]))
-        return _shifted(case, *offsets["shift"]) if "shift" in offsets else case
+        return case
 
 
 def _range(name: str, given: Any, count: int) -> np.ndarray:
@@ -137,13 +149,6 @@ def _rotation(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return translation([0, 0, 0]) + (cross + cross @ cross) * (2 / (1 + x * x + y * y + z * z))
 
 
-def _typed(rows: Any) -> list[list[str]]:
-    """A matrix with no more digits than a person could paste into an engine."""
-    return [[f"{float(x):.15g}" for x in row] for row in rows]
-
-
-def _shifted(case: Case, right: Fraction, down: Fraction) -> Case:
-    """The same picture, so many pixels to the right and down."""
-    width, height = case.viewport
-    x, y = 2 * right / width, 2 * down / height * (-1 if case.y_axis == "up" else 1)
-    return case.remapped(translation([x, y, 0]))
+def _typed(numbers: Any) -> Any:
+    """A number or a matrix, as text with no more digits than a person could paste into an engine."""
+    return list(map(_typed, numbers)) if np.ndim(numbers) else f"{float(numbers):.15g}"

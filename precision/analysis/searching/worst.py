@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from heapq import nlargest
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,7 @@ class Worst:
     frames: int
     swim: list[Swim]  # the worst first
     case: Case = field(repr=False)
+    place: np.ndarray = field(repr=False, compare=False)  # of that case, in the motion's neighbourhood
     motion: Motion = field(repr=False)  # that swim was measured on
 
     @property
@@ -121,13 +123,21 @@ def worst(
     def verified(spot: np.ndarray) -> Summary:
         return assess(Measurement(near.at(spot), config), pixels=chosen, threshold_px=threshold_px)
 
-    spots = (rng.integers(-STEPS, STEPS + 1, near.size) for _ in range(trials))
-    tried = sorted(((_gravity(screened(spot), given), spot) for spot in spots), key=lambda pair: pair[0])
-    finalists = [
-        (given, np.zeros(near.size, int)),
-        *((verified(spot), spot) for _, spot in tried[-FINALISTS:]),
-    ]
-    summary, spot = max(finalists, key=lambda pair: (pair[0].verdict == SHOWS, _gravity(pair[0], given)))
+    def is_fair(summary: Summary) -> bool:
+        """Some shift puts any sprite's centres on texel edges. That counts only if shifts were asked for."""
+        return not (near.is_default and "shift" in near.ranges and "texels" in _new(summary, given))
+
+    def rank(tried: tuple[Summary, np.ndarray]) -> tuple[Any, ...]:
+        return is_fair(tried[0]), _gravity(tried[0], given)
+
+    leaders: list[tuple[Summary, np.ndarray]] = []
+    nonfinite_trials = 0
+    for spot in (rng.integers(-STEPS, STEPS + 1, near.size) for _ in range(trials)):
+        summary = screened(spot)
+        leaders = nlargest(FINALISTS, [(summary, spot), *leaders], key=rank)
+        nonfinite_trials += _has_new_nan(summary, given)
+    finalists = [(given, np.zeros(near.size, int)), *((verified(spot), spot) for _, spot in leaders)]
+    summary, spot = max(finalists, key=lambda f: (is_fair(f[0]), f[0].verdict == SHOWS, rank(f)))
 
     motion = Motion(near, config, _near_corner(near.size, rng), frames)
     followed = _seen_at(start, sample.pixels if chosen is None else chosen, triangles)
@@ -138,28 +148,37 @@ def worst(
         trials=trials,
         seed=int(seed),
         triangles_searched=len(triangles),
-        nonfinite_trials=sum(gravity[0] for gravity, _ in tried),
+        nonfinite_trials=nonfinite_trials,
         given=given,
         summary=summary,
         offsets={name: floats(offset).tolist() for name, offset in near.offsets(spot).items()},
         frames=frames,
         swim=sorted(swims, key=lambda s: (s.shows, s.reaches_floor, s.worst_px), reverse=True),
         case=near.at(spot),
+        place=spot,
         motion=motion,
     )
 
 
 def _gravity(summary: Summary, given: Summary) -> tuple[bool, int, int, float, float, float]:
     """A new NaN is worst, then what shows at any size, the largest fight and stray, and the slide."""
-    broken = {a.name for a in given.attributes if a.statuses["nonfinite"]}
     return (
-        any(a.statuses["nonfinite"] and a.name not in broken for a in summary.attributes),
-        len(set(summary.shows) - set(given.shows) - {"slide", "constant"}),
+        _has_new_nan(summary, given),
+        len(_new(summary, given) - {"slide", "constant"}),
         max(a.faults.get("depth", 0) for a in summary.attributes),
         max((s.worst / a.floor for a in summary.attributes if (s := a.spots.get("overshoot"))), default=0),
         max((a.excess.worst for a in summary.attributes if a.excess), default=0),
         summary.worst_slide_px,
     )
+
+
+def _new(summary: Summary, given: Summary) -> set[str]:
+    return set(summary.shows) - set(given.shows)
+
+
+def _has_new_nan(summary: Summary, given: Summary) -> bool:
+    broken = {a.name for a in given.attributes if a.statuses["nonfinite"]}
+    return any(a.statuses["nonfinite"] and a.name not in broken for a in summary.attributes)
 
 
 def _with_nearest(case: Case, triangles: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ from precision.report.terminal.verdict import (
     CAUSES,
     SYMPTOMS,
     cause_text,
+    clean,
     count,
     finding_lines,
     in_units,
@@ -218,8 +219,10 @@ def worst_verdict(found: Worst) -> str:
     if found.summary.verdict == SHOWS:
         return verdict_line(found.summary).replace("SHOWS:", "SHOWS in the worst frame found:", 1)
     if found.verdict == SHOWS:
-        return f"The error SHOWS in motion: {swim_text(found.swim[0])}."
-    return "Clean: the error does not show in any frame that was tried, and does not swim."
+        swim = found.swim[0]
+        how = "is NaN or infinite" if swim.nonfinite else f"swims {swim.worst_px:.3g} px between frames"
+        return f"The error SHOWS in motion: {printable(swim.name)} {how}."
+    return f"{clean(found.summary)}: the error does not show in any frame that was tried, and does not swim."
 
 
 def swim_text(s: Swim) -> str:
