@@ -1,7 +1,7 @@
 from .analysis.advising.advise import advise as advise
 from .analysis.comparing.compare import compare as compare
 from .analysis.explaining.explain import explain as explain
-from .analysis.exporting import export as export
+from .analysis.exporting import export as export, method_kernel as method_kernel
 from .analysis.proving.bound import bound as bound
 from .analysis.searching.worst import worst as worst
 from .analysis.tuning.tune import tune as tune

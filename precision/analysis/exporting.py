@@ -1,4 +1,4 @@
-"""`pr.export`: a kernel or an interpolation method as source text."""
+"""A kernel or an interpolation method as source text, and a method as a kernel."""
 
 import inspect
 from collections.abc import Callable
@@ -10,17 +10,20 @@ from precision.graph.export.code import as_code
 from precision.graph.export.dialects import GLSL, HLSL, C
 from precision.graph.export.fpcore import as_fpcore
 from precision.graph.nodes import Graph
-from precision.graph.tracing import trace_kernel
+from precision.graph.tracing import Shape, trace_kernel
 from precision.measuring.config import Config
 from precision.measuring.inputs import fixing
 from precision.numbers import names
 from precision.numbers.value import NotAVector, NumberType
 from precision.pipeline.methods import Corners, chosen_method
-from precision.pipeline.settings import Frame
+from precision.pipeline.settings import Frame, Settings
 
 DIALECTS = {"c": C, "glsl": GLSL, "hlsl": HLSL}
 LANGUAGES = (*DIALECTS, "fpcore")
-CORNERS = "xs", "ys", "ws", "values", "weights"
+SHAPES: dict[str, Shape] = dict.fromkeys(
+    ["xs", "ys", "ws", "values", "weights"], (3,)
+)  # of a method's inputs
+SHAPES |= dict.fromkeys(["x", "y", "width", "height"], ())
 
 
 def export(
@@ -65,21 +68,39 @@ def _shapes(function: Callable[..., Any], lengths: dict[str, Any]) -> dict[str, 
     return {name: (lengths[name],) if name in lengths else () for name in parameters}
 
 
+def method_kernel(method: str, **settings: Any) -> Callable[..., Any]:
+    """An interpolation method as a kernel, for `bound`, `measure_kernel` and the rest.
+
+    It takes three numbers each for the corners' window `xs` and `ys`, clip `ws`, attribute `values` and
+    `weights`, then the point `x`, `y` and the viewport's `width` and `height`. The corners of "homogeneous"
+    are clip x and y, with y downward. `settings` are those of `pr.measure`.
+    """
+    return _kernel(Config.of(method=method, **settings).settings)
+
+
+def _kernel(settings: Settings) -> Callable[..., Any]:
+    if settings.method == "unsplit":
+        raise InputError(
+            "the method unsplit is no formula of the corners, so it cannot be exported or be a kernel"
+        )
+
+    def method(
+        xs: Any, ys: Any, ws: Any, values: Any, weights: Any, x: Any, y: Any, width: Any, height: Any
+    ) -> Any:
+        formula = chosen_method(Frame(width, height), settings, refined=settings.slivers == "refined")
+        return formula(Corners(*map(tuple, (xs, ys, ws, values, weights))), x, y)  # type: ignore[arg-type]
+
+    method.__name__ = settings.method_name
+    method.shapes = SHAPES  # type: ignore[attr-defined]
+    return method
+
+
 def export_method(to: str, config: Config) -> str:
     """The method as a function of one triangle's `Corners` and a window point."""
-    settings = config.settings
-    if settings.method == "unsplit":
-        raise InputError("the method unsplit is no formula of a triangle's corners, and cannot be exported")
-
-    def method(x: Any, y: Any, width: Any, height: Any, **corners: Any) -> Any:
-        formula = chosen_method(Frame(width, height), settings, refined=settings.slivers == "refined")
-        return formula(Corners(*map(tuple, corners.values())), x, y)  # type: ignore[arg-type]
-
-    shapes = dict.fromkeys(CORNERS, (3,)) | dict.fromkeys(["x", "y", "width", "height"], ())
-    graph = trace_kernel(method, config.number, shapes)
+    graph = trace_kernel(_kernel(config.settings), config.number, SHAPES)
     unused = {node for node in graph.inputs[-2:] if node not in graph.nodes}
     graph = replace(graph, inputs=tuple(node for node in graph.inputs if node not in unused))
-    return _text(graph, settings.method_name, to, config.number)
+    return _text(graph, config.settings.method_name, to, config.number)
 
 
 def _text(graph: Graph, name: str, to: str, number: NumberType) -> str:
