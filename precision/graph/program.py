@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -65,24 +66,54 @@ class Program:
             for node, x, is_raw in zip(self.inputs, arrays, raw, strict=True)
         ]
 
-        def body(setup: list[Any], streams: list[Any]) -> Any:
-            known = dict(zip(self._wanted, setup, strict=True))
-            for node, x, is_raw in zip(self.inputs, streams, raw, strict=True):
-                known[node] = self._type(node).apply("round", x) if is_raw else x
-            replay(self.nodes, known, self.number, keep=set(self.graph.outputs))
-            outputs = [known[node] for node in self.graph.outputs]
-            return then(*outputs) if then else outputs
-
         if (setup := self._setup) is None:
             groups, group = distinct_groups(np.zeros(size, np.intp) if group is None else group)
             setup = self._set_up([x[groups] if x.size > 1 else x for x in self._given])
-        if not self._compiles:
-            return plain(body, setup, streams, group, size)
-        return fused(body, setup, streams, group, size, name=(self._shape, then, *raw))
+        known, unrounded = dict(zip(self.inputs, streams, strict=True)), set(compress(self.inputs, raw))
+
+        def run(stage: int, nodes: list[Node], outputs: Sequence[Node], then: Any = None) -> Any:
+            given = list(known)
+
+            def body(setup: list[Any], streams: list[Any]) -> Any:
+                found = dict(zip(self._wanted, setup, strict=True))
+                for node, x in zip(given, streams, strict=True):
+                    found[node] = self._type(node).apply("round", x) if node in unrounded else x
+                replay(nodes, found, self.number, keep=set(outputs))
+                results = [found[node] for node in outputs]
+                return then(*results) if then else results
+
+            if not self._compiles:
+                return plain(body, setup, [*known.values()], group, size)
+            return fused(body, setup, [*known.values()], group, size, name=(self._shape, stage, then, *raw))
+
+        *earlier, (last, _, _) = self._stages
+        for stage, (nodes, kept, fetches) in enumerate(earlier):
+            known |= zip(kept, run(stage, nodes, kept), strict=True)
+            replay(fetches, known, self.number)
+        return run(len(earlier), last, self.graph.outputs, then)
+
+    @cached_property
+    def _stages(self) -> list[tuple[list[Node], list[Node], list[Node]]]:
+        """A loop cannot fetch from a table, so it stops there. Each stage has nodes, those of them that later
+        stages need, and the fetches that follow."""
+        depth: dict[Node, int] = {}  # how many fetches, one after another, a node waits for
+        for node in self.nodes:
+            if node.operands:
+                depth[node] = max(depth.get(x, 0) for x in node.operands) + (node.operation == "fetch")
+        needed = {x for node in depth for x in node.operands if depth.get(x, 0) < depth[node]}
+        needed.update(self.graph.outputs)
+        stages = []
+        for stage in range(max(depth.values(), default=0) + 1):
+            nodes = [node for node in depth if depth[node] == stage and node.operation != "fetch"]
+            fetches = [node for node in depth if depth[node] == stage + 1 and node.operation == "fetch"]
+            stages.append((nodes, [node for node in nodes if node in needed], fetches))
+        return stages
 
     @cached_property
     def _compiles(self) -> bool:
-        steps = (self._type(node).can_compile(node.operation) for node in self.nodes if node.operands)
+        steps = (
+            self._type(node).can_compile(node.operation) for nodes, _, _ in self._stages for node in nodes
+        )
         return all(self._type(node).compiles for node in (*self._wanted, *self.inputs)) and all(steps)
 
     @cached_property

@@ -105,6 +105,8 @@ class Shader:
         if self.fixed is not None:
             return self, dict(inputs)
         fixed: dict[str, Any] = {}
+        if ranges:
+            inputs = {name: _nested(x, self.shapes.get(name, ())) for name, x in inputs.items()}
         for name, x in inputs.items():
             if name not in self.shapes:
                 raise InputError(f"{self.name}: {unknown('input', name, self.shapes)}")
@@ -260,6 +262,14 @@ def _is_unset(x: Any) -> bool:
     return any(x is unset for unset in UNSET)
 
 
+def _nested(x: Any, shape: Shape) -> Any:
+    """A flat list of a matrix's or an array's components, as the command line gives it, in its shape."""
+    if not (shape[1:] and isinstance(x, list) and len(x) == math.prod(shape)):
+        return x
+    size = len(x) // shape[0]
+    return [_nested(x[i : i + size], shape[1:]) for i in range(0, len(x), size)]
+
+
 def _collapsed(x: Any) -> Any:
     """With each range whose ends are the same as that one number."""
     if isinstance(x, tuple) and len(x) == 2 and np.isscalar(x[0]) and x[0] == x[1]:
@@ -312,6 +322,8 @@ def read_shader(
     except OSError as error:
         raise InputError(f"{path}: cannot read it: {error.strerror}") from None
     text = None if path.suffix.lower() == ".spv" else binary.decode("utf-8-sig", "surrogateescape")
+    if text and "\0" in text:
+        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8, or name SPIR-V .spv")
     if text is None and (defines or folders):
         raise InputError(f"{path}: a .spv file is compiled already, and takes no defines or includes")
     module = Module(binary, str(path)) if text is None else _compiled(text, path, defines, folders)

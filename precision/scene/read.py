@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from precision.errors import InputError
+from precision.languages import SHADERS
 from precision.limits import TEXT_BYTES, no_larger
 from precision.scene.arrays import with_uses
 from precision.scene.case import Case
@@ -53,6 +54,8 @@ def read_case(
     with place(path):
         if suffix in MESH_SUFFIXES:
             raise InputError(f'a mesh needs a camera: write a case file with mesh = "{path.name}" in it')
+        if suffix in SHADERS:
+            raise InputError(f'this needs a case: write a case file with [shader] fragment = "{path.name}"')
         if suffix == ".rdc":
             raise InputError("open this capture in RenderDoc, and export the Mesh Viewer's VS Output to CSV")
         text = _text(path)

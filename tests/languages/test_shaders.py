@@ -183,3 +183,14 @@ def test_discard_and_lookups_are_results(tmp_path):
 def test_an_error_is_taken_around_the_wrap(number, kernel):
     table = pr.measure_kernel(kernel, number, x=[3 - Fraction(1, 2**60), 0.5])
     assert table.value.tolist() == [0, 0.5] and table.error.tolist() == [2.0**-60, 0]
+
+
+def test_a_lookup_may_depend_on_another(tmp_path, compile_policy):
+    text = "in vec2 uv; uniform sampler2D map; out float o;"
+    text += "void main() { o = texture(map, texture(map, uv).xx).x + uv.y; }"
+    shader = written(tmp_path, HEAD.replace("mediump", "highp") + "precision highp sampler2D;" + text)
+    row, centres = np.linspace(0.1, 0.9, 8) ** 2, (np.arange(8) + 0.5) / 8
+    table = pr.measure_kernel(shader, "float32", uv=np.stack([X, X], 1), map=row).query("output == 'o'")
+    expected = np.interp(np.interp(X, centres, row, period=1), centres, row, period=1) + X
+    np.testing.assert_allclose(table.truth, expected, rtol=1e-13)
+    np.testing.assert_allclose(table.value, expected, rtol=1e-5)
