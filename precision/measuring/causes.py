@@ -12,7 +12,7 @@ from precision.measuring.budget import with_budget
 from precision.measuring.config import load_triangles
 from precision.measuring.findings import Cause, Coarse, Culprit, Lost
 from precision.measuring.fragments import Fragments
-from precision.measuring.judge import with_levels
+from precision.measuring.judge import Tile, with_levels
 from precision.measuring.levels import Columns, textures
 from precision.measuring.measurement import Measurement
 from precision.measuring.tally import Spot, budget_at, largest_cause
@@ -26,11 +26,7 @@ STEPS = 16  # an error of up to this many steps of a type is put down to that st
 def cause_at(measurement: Measurement, index: int, spot: Spot) -> Cause | None:
     """The main cause of one component's error at a pixel."""
     alone, pixel = measurement.part([spot.triangle], [index]), [(spot.x, spot.y)]
-    (tile,) = alone.tiles(pixel)
-    worst = np.argmax(abs(tile.components[0].columns["error"]))  # of a pixel whose samples are each shaded
-    ((fragments, (judged, *inputs), *_),) = with_budget(
-        alone, [alone.tile(tile.fragments.take(np.array([worst])))]
-    )
+    fragments, (judged, *inputs) = _budgeted(alone, spot)[:2]
     budget = budget_at(judged.columns, 0)
     error, truth = (abs(float(judged.columns[name][0])) for name in ("error", "truth"))
     is_result = alone.case.components[0].qualifier == "shader"
@@ -54,6 +50,18 @@ def cause_at(measurement: Measurement, index: int, spot: Spot) -> Cause | None:
         exact = Measurement(alone.case, replace(alone.config, number=EXACT), alone.truth)
         rounding = bool(abs(next(exact.tiles(pixel)).components[0].columns["error"][0]) < error / 2)
     return Cause(stage, rounding, _coarse(alone, stage, share, truth) if rounding else None)
+
+
+def budget_of(measurement: Measurement, index: int, spot: Spot) -> dict[str, float]:
+    """Each cause's signed part in one component's error at a pixel."""
+    return budget_at(_budgeted(measurement.part([spot.triangle], [index]), spot).components[0].columns, 0)
+
+
+def _budgeted(alone: Measurement, spot: Spot) -> Tile:
+    """One fragment with its budget: of a pixel whose samples are each shaded, the worst."""
+    (tile,) = alone.tiles([(spot.x, spot.y)])
+    worst = np.argmax(abs(tile.components[0].columns["error"]))
+    return next(with_budget(alone, [alone.tile(tile.fragments.take(np.array([worst])))]))
 
 
 def levels_at(measurement: Measurement, attribute: str, triangle: int, pixel: tuple[int, int]) -> Columns:

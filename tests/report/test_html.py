@@ -165,5 +165,15 @@ def test_chosen_pixels_are_pictured_only_from_near(page):
     assert "The worst pixel: 2000,2000" in text
 
 
+def test_the_budget_is_that_of_the_worst_slide(page):
+    case = measurement([ORDINARY], {"u": [[0, 1, 5]]}).case
+    table = pr.measure(case, budget=True, varying="float16")
+    worst = table.loc[table.slide_px.idxmax()]
+    budget = page(case, "--varying", "float16").split("The budget at the worst slide")[1].split("</table>")[0]
+    errors = [float(text) for text in re.findall(r'<td class="number">(.*?)<', budget)]
+    assert errors == pytest.approx(worst.filter(like="error_").tolist(), rel=0.01)
+    assert budget.count("width: 14.00em") == 1
+
+
 def test_a_case_that_draws_nothing_says_so(page):
     assert "Nothing is drawn" in page(measurement([np.negative(ORDINARY)], {"u": [[0, 1, 5]]}).case)

@@ -73,7 +73,7 @@ class Symptom(NamedTuple):
 
 def variable(name: str) -> str:
     """A component's name as a shader would spell it."""
-    return re.sub(r"[^A-Za-z0-9_.]+", "_", name)
+    return re.sub(r"[^A-Za-z0-9_.]+|^(?=[0-9])", "_", name)
 
 
 def declarations(qualifiers: str, case: Case, names: Collection[str]) -> str:

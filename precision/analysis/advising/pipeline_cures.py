@@ -5,39 +5,13 @@ from dataclasses import fields
 from fractions import Fraction
 
 from precision.analysis.advising.cure import BANDWIDTH, OWN_CHOICE, Cure, Symptom, declarations
+from precision.analysis.advising.pipeline_code import METHODS, USUAL_SETTING, WITHOUT_SUFFIX
 from precision.measuring.config import Config
 from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.pipeline.settings import Settings
 
 CLIPPER = ("noperspective_mix", "flat_from", "carry_weight")  # settings that can change what a value means
-
-WITHOUT_SUFFIX = {
-    "rcp": "float r = rcp(w);\nr += r * (1.0 - w * r);  // one Newton step doubles the bits; or divide",
-    "ftz": "_MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_OFF);",
-    "fma": "#pragma STDC FP_CONTRACT OFF  // in a shader, declare the result `precise`",
-    **dict.fromkeys(names.MODES, "fesetround(FE_TONEAREST);"),
-}
-METHODS = {
-    "barycentric": "vec3 q = lambda / w;  // lambda: the edge functions over their sum\n"
-    "value = dot(q, a) / (q.x + q.y + q.z);",
-    "difference": "vec3 q = lambda / w;\nvalue = a[0] + dot(q, a - a[0]) / (q.x + q.y + q.z);",
-    "plane": "vec3 p = vec3(pixel - vertex[0].xy, 1);  // a plane is d/dx, d/dy, value at vertex 0\n"
-    "value = dot(plane_of_a_over_w, p) / dot(plane_of_1_over_w, p);",
-    "homogeneous": "vec3 b = inverse(mat3(v0.xyw, v1.xyw, v2.xyw)) * vec3(ndc, 1);\n"
-    "value = dot(b, a) / (b.x + b.y + b.z);",
-}
-USUAL_SETTING = {
-    "noperspective_mix": "cut.value = mix(a0 * w0, a1 * w1, t) / mix(w0, w1, t);",
-    "flat_from": "piece.flat_value = triangle.vertex[provoking].flat_value;  // chosen before clipping",
-    "carry_weight": "cut.weight = mix(inside.weight, outside.weight, t);",
-    "subpixel_bits": "window_xy = (clip.xy / clip.w + 1) * viewport / 2;  // with no rounding to a grid",
-    "mix_from": "float t = d_inside / (d_inside - d_outside);\ncut = inside + t * (outside - inside);",
-    "mix": "cut = a + t * (b - a);",
-    "planes": "for (Plane plane : {near, far, left, right, bottom, top}) polygon = clip(polygon, plane);",
-    "vertex_divide": "ndc = clip.xyz / clip.w;",
-    "pixel_divide": "value = top / bottom;",
-}
 
 
 def plain_arithmetic(s: Symptom) -> Iterator[Cure]:
@@ -78,7 +52,7 @@ def usual_clipper(s: Symptom) -> Iterator[Cure]:
 
 def usual_setting(s: Symptom) -> Iterator[Cure]:
     others = (field.name for field in fields(Settings) if field.name not in (*CLIPPER, "transform"))
-    return _undone(s, (name for name in others if name != "method" or "profile" in s.given))
+    return _undone(s, (name for name in others if name != "method" or s.given.get("profile")))
 
 
 def anchor(s: Symptom) -> Iterator[Cure]:
@@ -122,8 +96,8 @@ def _undone(s: Symptom, settings: Iterable[str]) -> Iterator[Cure]:
         if name in s.given and getattr(s.config.settings, name) != (value := getattr(usual, name)):
             value = "off" if value is None else value
             typed = ",".join(value) if isinstance(value, tuple) else str(value).lower()
-            code = USUAL_SETTING.get(name) if value == (getattr(Settings(), name) or "off") else None
-            code = code or f"settings.{name} = {typed};  // as docs/pipeline.md and docs/hardware.md describe"
+            code = f"// none: leave {name} out, since the device has {typed} by itself"
+            code = code if s.given.get("profile") else USUAL_SETTING[name]
             yield Cure(f"put {name} back to {typed}", OWN_CHOICE, code, options={name: value}, target=name)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from precision.analysis.explaining.explain import Explanation, explanations
 from precision.analysis.picturing.cells import Cells, ErrorMap, View, Window
 from precision.analysis.picturing.close_up import cells_of, close_up_size, with_partner
+from precision.measuring.causes import budget_of
 from precision.measuring.measurement import Measurement
 from precision.measuring.summary import Summary
 from precision.measuring.tally import AttributeSummary
@@ -24,6 +25,7 @@ class Portrait(NamedTuple):
     pixel: tuple[int, int] | None  # the worst
     close_up: View | None
     explanation: Explanation | None
+    budget: dict[str, float] | None  # at the worst slide, or where nothing slides, the worst error
 
 
 def portraits(measurement: Source, summary: Summary, cells: Cells, whole_frame: bool) -> list[Portrait]:
@@ -41,7 +43,9 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
     frame, errors = (
         (cells.view(indices, summary), cells.error_map(index, summary)) if whole_frame else (None, None)
     )
-    portrait = Portrait(found, [case.components[i] for i in indices], frame, errors, None, None, None)
+    spot = found.slide_px if found.slide_px and found.slide_px.worst else found.error
+    budget = budget_of(measurement, index, spot) if spot and isinstance(measurement, Measurement) else None
+    portrait = Portrait(found, [case.components[i] for i in indices], frame, errors, None, None, None, budget)
     if not (place := cells.first_broken.get(index) or _worst_place(found, summary, whole_frame)):
         return portrait
     triangle, x, y = place

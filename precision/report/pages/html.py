@@ -1,8 +1,10 @@
 """The pages of `measure` and `worst`: each one HTML file that needs no other, no script and no network."""
 
 import base64
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from itertools import starmap
 from pathlib import Path
 
 from precision.analysis.explaining.explain import Explanation, Operation
@@ -14,7 +16,7 @@ from precision.report.pages import html_pictures as pictures
 from precision.report.terminal import diagnosis, explanation as words
 from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import heading, summary_lines
-from precision.report.terminal.verdict import printable, verdict_line
+from precision.report.terminal.verdict import CAUSES, printable, verdict_line
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2730; background: white; max-width: 1100px;
@@ -27,6 +29,7 @@ figure { margin: 1em 0 } figcaption, .aside { color: #55626d } img { max-width: 
 table { border-collapse: collapse; font-size: 14px; overflow-wrap: normal }
 th, td { padding: .2em .6em; border-bottom: 1px solid #e3e8ec; text-align: left; vertical-align: top }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
+.bar { height: .9em; margin-top: .3em; background: #35566b }
 .verdict { font-size: 18px; font-weight: 600 }
 .film { max-width: 100%; overflow: hidden }
 .film > div { display: flex; width: calc(100% * var(--frames));
@@ -146,9 +149,23 @@ def _attribute(p: Portrait, viewport: tuple[int, int]) -> Iterator[Markup]:
                 _figure(pictures.heat_map(p.error_map, key, viewport), text) for key, text in captions.items()
             )
             yield tag("div", *maps, class_="maps")
+    if p.budget:
+        worst = "slide" if p.found.slide_px and p.found.slide_px.worst else "error"
+        yield tag("h3", f"The budget at the worst {worst}")
+        yield _budget(p.budget)
     if p.explanation:
         yield tag("h3", f"The worst pixel: {words.title(p.explanation).removeprefix('pixel ')}")
         yield from _explained(p.explanation)
+
+
+def _budget(budget: dict[str, float]) -> Markup:
+    largest = max((abs(error) for error in budget.values() if math.isfinite(error)), default=0) or 1
+
+    def row(cause: str, error: float) -> list[str]:
+        bar = tag("div", class_="bar", style=f"width: {14 * min(1, abs(error) / largest):.2f}em")
+        return [cause, CAUSES[cause].partition(";")[0], words.signed(error), bar]
+
+    return _table(("cause", "what it is", "error", ""), starmap(row, budget.items()), range(2, 3))
 
 
 def _explained(e: Explanation) -> Iterator[Markup]:
