@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from precision.devices.device import DepthImage, Device
+from precision.measuring.depth_buffer import tested_depth
 from precision.measuring.depth_order import depth_test_of
 from precision.measuring.judge import Tile
 from precision.measuring.truth import Truth
@@ -12,6 +13,15 @@ from precision.numbers import names
 from precision.pipeline.depth import stored_depth
 from precision.pipeline.samples import slots
 from precision.scene.case import Case
+
+
+def depth_notes(device: Device, case: Case) -> list[str]:
+    if tested_depth(case) is None or (device.has_depth_test and case.depth_buffer):
+        return []
+    if device.is_picture:
+        return ["These values are those of the winners alone, so they can show no fight."] * (len(case) > 1)
+    note = "This device interpolated the depths. Their bias, storage and test follow the specification."
+    return [note] * bool(case.depth_buffer or case.has_bias)
 
 
 class DeviceDepths:

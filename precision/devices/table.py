@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precision.devices.depth import DeviceDepths
+from precision.devices.depth import DeviceDepths, depth_notes
 from precision.devices.device import Device
 from precision.devices.drawing import Drawing, has_centroids, joined, keys, places
 from precision.devices.levels import DeviceLevels
@@ -48,10 +48,10 @@ class DeviceMeasurement:
             note = "A device draws the varyings alone, and does not run the case's shader."
             case = replace(case.without_shader(), notes=(*case.notes, note))
         self._transform, self._sent = transform, transformed(case, transform)
-        self.case = replace(case, notes=(*case.notes, *device.notes(case)))
+        self.case = replace(case, notes=(*case.notes, *device.notes(case), *depth_notes(device, case)))
         self.device, self.truth, self.number = device, Truth(self.case), names.number(device.number)
         if case.clamps_depth and not (device.has_depth_test or device.is_picture):
-            raise InputError(f"{device.api} cannot clamp depth; draw this case with an OpenGL driver")
+            raise InputError("the page for browsers does not clamp depth; use an OpenGL driver")
         index = tested_depth(self.case)
         self._depths = None if index is None else DeviceDepths(device, self._sent, self.truth, index)
         self._whole = [not device.is_picture and passes_whole(c) for c in case.components]

@@ -136,6 +136,8 @@ class DepthOrder:
         at = Contests(front, rival, x + self._places[sample, 0], y + self._places[sample, 1], lead == 0)
         loses_ties = self.tie * (rival - front) > 0
         wrong, (lucky, through) = (lead < 0) | (at.tied & loses_ties), np.zeros((2, len(slot)), bool)
+        if self.buffer and self.tie < 0:  # there both lose to the cleared buffer, which is counted apart
+            wrong &= ~(at.tied & (depth == (self.sign > 0)))
         if self.is_window:
             step = buffer_steps(self.buffer.format, depth) * loses_ties if self.buffer else 0
             lucky = (lead > 0) & (self._true_lead(at) < np.maximum(step, NOISE * abs(depth)))

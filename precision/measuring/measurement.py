@@ -129,6 +129,10 @@ class Measurement:
         return concatenate([value.type.of([np.nan]), value])[np.cumsum(drawn) * drawn]
 
     @cached_property
+    def _depth_settings(self) -> dict[str, Any]:
+        return depth_settings(self.case)
+
+    @cached_property
     def _purposes(self) -> list[dict[str, Any]]:
         return described(self.case)
 
@@ -137,7 +141,7 @@ class Measurement:
         table.attrs = {
             "viewport": list(self.case.viewport),
             **self.config.describe(),
-            **depth_settings(self.case),
+            **self._depth_settings,
         }
         if pixels:
             table.attrs["purposes"] = self._purposes
