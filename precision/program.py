@@ -1,5 +1,7 @@
 """What the `precision` command and a study script have in common as programs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -24,6 +26,9 @@ def execute(app: typer.Typer, arguments: Sequence[str] | None, name: str) -> NoR
     """Run the app and exit. Any failure ends in one line on stderr and exit code 2: 1 is for a verdict."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no ε
+    # Looking for cycles among the libraries' objects, while they load and at the exit, would take 0.4 s.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         with watching():
             sys.exit(app(arguments, prog_name=name, standalone_mode=False) or 0)

@@ -1,6 +1,7 @@
 """Work on several cores. NumPy and the compiled loops let go of the interpreter, so threads are enough."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,11 +11,14 @@ from precision.errors import InputError
 
 T = TypeVar("T")
 
+WORKER = "precision worker"
 MAX_TILES = 4  # threads on a frame; each holds a tile in memory
 
 
 def threads() -> int:
-    """How many cores to use."""
+    """How many cores to use. A worker has just its own."""
+    if threading.current_thread().name.startswith(WORKER):
+        return 1
     setting = os.environ.get("PRECISION_THREADS")
     if setting is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -28,7 +32,7 @@ def ahead(function: Callable[[Any], T], items: Iterable[Any], workers: int) -> I
     if workers == 1:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers, WORKER) as pool:
         running: deque[Future[T]] = deque()
         for item in items:
             running.append(pool.submit(function, item))

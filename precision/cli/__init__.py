@@ -1,5 +1,6 @@
 """The `precision` command. Argument parsing only: each command imports its work when it runs."""
 
+import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -9,21 +10,13 @@ from precision import __version__
 from precision.cli import cases, diagnose, explain, export, formulas, gpu, studies, tune
 from precision.program import execute, new_app
 
-app = new_app()
-for command in (
-    *cases.commands,
-    *explain.commands,
-    *formulas.commands,
-    *export.commands,
-    *tune.commands,
-    *diagnose.commands,
-    *gpu.commands,
-    *studies.commands,
-):
-    app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
+COMMANDS = {
+    command.__name__.rstrip("_").replace("_", "-"): command
+    for module in (cases, explain, formulas, export, tune, diagnose, gpu, studies)
+    for command in module.commands
+}
 
 
-@app.callback(invoke_without_command=True)
 def overview(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -36,4 +29,8 @@ def overview(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run one command."""
+    app, words = new_app(), sys.argv[1:] if arguments is None else arguments
+    app.callback(invoke_without_command=True)(overview)
+    for name, command in COMMANDS.items():  # options are slow to build, so only the named one gets its own
+        app.command(name, help=command.__doc__)(command if name in words else lambda: None)
     execute(app, arguments, "precision")

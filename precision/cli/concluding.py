@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+import numpy as np
 
 from precision.analysis.picturing.cells import Cells, Window
 from precision.cli.gate import gate, threshold
@@ -15,13 +14,12 @@ from precision.measuring.judge import Tile
 from precision.measuring.kinds import described
 from precision.measuring.lost_digits import slack_effect
 from precision.measuring.measurement import Measurement
-from precision.measuring.spans import covered_pixels
 from precision.measuring.truth import Truth
 from precision.measuring.verdict import assess
+from precision.progress import Share, progress
 from precision.report.terminal.explanation import slack_lines
 from precision.report.terminal.outcome import Outcome, Pixels
 from precision.report.terminal.summary import case_settings
-from precision.study.error_file import saved
 
 
 def judge_and_report(
@@ -41,6 +39,8 @@ def judge_and_report(
     tiles = cells.watch(tiles) if cells else tiles
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
     if out:
+        from precision.study.error_file import saved
+
         kept = {**case_settings(drawn.case), **settings, **depth_settings(drawn.case)}
         kept["purposes"] = described(drawn.case)
         tiles = saved(tiles, drawn.table, out, kept)
@@ -61,14 +61,12 @@ def judge_and_report(
 
 
 def _with_progress(tiles: Iterable[Tile], truth: Truth) -> Iterator[Tile]:
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield from tiles
-        return
-    with Progress(
-        BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), console=console, transient=True
-    ) as bar:
-        task = bar.add_task("", total=covered_pixels(truth))
+    """Tiles come in order of triangle and row, so the area of the boxes so far tells how far they are."""
+    left, right, top, bottom = truth.boxes
+    areas = np.cumsum((right - left) * (bottom - top))
+    with progress(Share("the frame", int(areas[-1]))) as task:
         for tile in tiles:
-            bar.advance(task, int(tile.fragments.covered.sum()))
+            for last, y in zip(tile.fragments.triangle[-1:], tile.fragments.y[-1:], strict=True):
+                rows_to_go = bottom[last] - np.clip(y, top[last], bottom[last])
+                task.done = int(areas[last] - (right[last] - left[last]) * rows_to_go)
             yield tile

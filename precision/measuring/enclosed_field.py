@@ -51,6 +51,8 @@ def _graph(qualifier: str, weighted: bool, common: int) -> Graph:
             shares.mixed(planes, shares.from_first(values))
             for values in shares.top_and_bottom(qualifier, a, k, corners)
         )
+        if qualifier == "smooth" and not weighted:  # the weights' steps are 0, which balls would multiply by
+            bottom = [*planes[0]]
         r, minus_q, p = shares.cross(top, bottom)
         per_size = 1 / reduce(functions.max, map(abs, bottom))
         slopes = [v * (per_size * per_size) for v in (p, -minus_q, r)] + [v * per_size for v in bottom]

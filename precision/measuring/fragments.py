@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from precision.graph.compiling.schedule import expect
 from precision.measuring.culling import Reach
 from precision.measuring.spans import counting, covered_rows, expanded
 from precision.measuring.truth import Truth
@@ -17,6 +18,7 @@ from precision.pipeline.raster import Raster
 from precision.pipeline.samples import centroid, sample_offsets
 from precision.scene.case import Case
 
+STEPS = 1000  # about, to judge one value
 WIDE = 32  # pixels; on a shorter row, testing them all is quicker than finding out which could be drawn
 
 
@@ -157,6 +159,8 @@ class Scanner:
         Without `whole_boxes`, pixels that this raster is sure not to draw may be left out unless covered.
         """
         left, right, top, bottom = self._extents()
+        pixels = (np.maximum(right - left, 0) * np.maximum(bottom - top, 0)).sum() / 2
+        expect(pixels * len(self.truth.case.components) * STEPS)
         for rows in zip(*(covered_rows(self.truth, top, bottom, at) for at in self.offsets), strict=True):
             triangle, y = rows[0][0], rows[0][1] - self.offsets[0, 1]
             first, stop = np.stack([row[2:] for row in rows], axis=1)  # of each sample

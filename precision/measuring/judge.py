@@ -15,6 +15,7 @@ from precision.numbers import literal
 from precision.numbers.value import NumberType, Value
 from precision.pipeline.samples import sample_number
 from precision.scene.case import Case
+from precision.threads import MAX_TILES, ahead, threads
 
 STATUSES = ("ok", "nonfinite", "missed", "extra", "double", "outside")  # only a chosen point is ever outside
 OK, NONFINITE, MISSED, EXTRA, DOUBLE, OUTSIDE = np.arange(len(STATUSES), dtype=np.int8)
@@ -98,18 +99,19 @@ def tabulate(
         },
     }
     grid = {name: np.empty((ends[-1], count), dtype) for name, dtype in {**dtypes, "status": np.int8}.items()}
-    for end in ends:
-        fragments, components = tiles.pop(0)[:2]  # and let go of it, so that memory holds one copy
+
+    def fill(end_and_tile: tuple[int, Tile]) -> None:
+        end, (fragments, components, *_) = end_and_tile
         rows = slice(end - len(fragments.x), end)
-        where: dict[str, np.ndarray] = {
-            name: getattr(fragments, name) for name in ("triangle", "visible") if name in grid
-        }
-        where |= {"x": literal.floats(fragments.x), "y": literal.floats(fragments.y)} | _masks(
-            case, fragments
-        )
+        where = {name: getattr(fragments, name) for name in ("triangle", "visible") if name in grid}
+        where |= {"x": literal.floats(fragments.x), "y": literal.floats(fragments.y)}
+        where |= _masks(case, fragments)
         for i, judged in enumerate(components):
             for name, column in {**where, **judged.columns, "status": judged.status}.items():
                 grid[name][rows, i] = column
+
+    # Each tile is let go of, so that memory holds one copy.
+    list(ahead(fill, ((end, tiles.pop(0)) for end in ends), min(threads(), MAX_TILES, len(ends))))
 
     names = list(dict.fromkeys(component.name for component in case.components))
     codes = np.array([names.index(component.name) for component in case.components], np.int16)

@@ -11,12 +11,14 @@ from operator import attrgetter
 
 import numpy as np
 
+from precision.graph.compiling.schedule import expect
 from precision.measuring.enclosed import Enclosed
 from precision.measuring.shares import Window
 from precision.measuring.solve import BEYOND, Solve, culled_winding, degenerate
 from precision.scene.case import Case
 
 SMALL = 2**15  # triangles × components, counted as at least four
+STEPS = 20_000  # about, to set up one triangle in enclosures
 AT_ONCE, EXACT_AT_ONCE = 2**16, 2**13  # triangles, in enclosures and in ints
 
 
@@ -42,6 +44,7 @@ class Outlines:
 
     def _sift(self) -> None:
         count = len(self.case)
+        expect(count * STEPS)
         self.orientation, self._boxes = np.empty(count, np.int8), np.empty((4, count), np.int64)
         sure, self._uncut, empty = np.empty((3, count), bool)
         for run in runs(count, AT_ONCE):
@@ -106,10 +109,12 @@ class Outlines:
         """For each triangle, rows first ≤ y < stop that hold all of its pixels."""
         return self.whole.rows if self.is_small else (self._boxes[2], self._boxes[3])
 
-    def why_empty(self, triangles: np.ndarray) -> list[str]:
-        """For triangles that cover no pixel: "degenerate", "edge-on", "culled" or "hidden"."""
+    def why_empty(self, triangles: np.ndarray) -> dict[str, list[int]]:
+        """Triangles that cover no pixel, by reason: "degenerate", "edge-on", "culled" or "hidden"."""
         edge_on = self.orientation[triangles] == 0
         on_a_line = edge_on.copy()
-        on_a_line[edge_on] = degenerate(self.exactly(lambda solve: solve.clip, triangles[edge_on]))
+        if edge_on.any():
+            on_a_line[edge_on] = degenerate(self.exactly(lambda solve: solve.clip, triangles[edge_on]))
         reason = np.select([on_a_line, edge_on, ~self.drawable[triangles]], [0, 1, 2], 3)
-        return np.array(["degenerate", "edge-on", "culled", "hidden"], object)[reason].tolist()
+        names = "degenerate", "edge-on", "culled", "hidden"
+        return {names[i]: triangles[reason == i].tolist() for i in dict.fromkeys(reason.tolist())}

@@ -1,5 +1,7 @@
 """Quantiles of a stream of magnitudes, in bounded memory."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 DROPPED = 41  # of a float64's 52 fraction bits, once the values no longer fit
@@ -31,8 +33,18 @@ class Quantiles:
         """For each percentage, the smallest value that so many of the values do not exceed."""
         ranks = [-(-percent * self.count // 100) - 1 for percent in percents]
         if self.count <= self.limit:
-            return np.partition(np.concatenate(self.values), ranks)[ranks].tolist()
+            return [*_ranked(np.concatenate(self.values), ranks)]
         binades, within = np.flatnonzero(self.starts >= 0)[:, None], np.arange(2**KEPT)
         below = np.cumsum(self.bins[self.starts[binades] + within])
         found = ((binades << KEPT) + within).ravel()[np.searchsorted(below, ranks, side="right")]
         return (found << DROPPED).view(np.float64).tolist()
+
+
+def _ranked(magnitudes: np.ndarray, ranks: list[int]) -> Iterator[float]:
+    """The value of each rank. Only those that share its leading bits need ordering."""
+    leading = magnitudes.view(np.int64) >> 47
+    below = np.cumsum(np.bincount(leading - (least := leading.min())))
+    for rank in ranks:
+        nth = np.searchsorted(below, rank, side="right")
+        from_end = rank - below[nth]
+        yield float(np.partition(magnitudes[leading == least + nth], from_end)[from_end])

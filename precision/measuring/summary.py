@@ -97,9 +97,7 @@ def summarize(
             overshoot.add(tile, counted)
         for level in levels:
             level.add(tile)
-    empty: dict[str, list[int]] = {}
-    for triangle, reason in zip(np.flatnonzero(~seen), truth.why_empty(np.flatnonzero(~seen)), strict=True):
-        empty.setdefault(reason, []).append(int(triangle))
+    empty = truth.why_empty(np.flatnonzero(~seen))
     picture = canvas.picture()
     attributes = [tally.summary(_picture_faults(picture)) for tally in tallies]
     for overshoot in overshoots:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from precision.errors import InputError, unknown
+from precision.limits import SOURCE_BYTES, no_larger
 
 Options = dict[str, Any]
 
@@ -110,7 +111,7 @@ def read_profile(profile: str | os.PathLike[str]) -> Options:
     if not (path.suffix or path.is_file()):
         raise unknown("profile", str(profile), [*PROFILES, "FILE.toml"])
     try:
-        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        options = tomllib.loads(no_larger(path, SOURCE_BYTES).read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

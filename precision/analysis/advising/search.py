@@ -16,6 +16,7 @@ from precision.analysis.advising.remedy import CURES, HARMS, NOISE, Remedy, gain
 from precision.analysis.advising.trial import Trial
 from precision.analysis.sample import sample_of
 from precision.errors import InputError
+from precision.progress import counted
 
 SAMPLE = 4096  # pixels that cures are screened on
 CHEAP = COSTS[: COSTS.index(TRIANGLES) + 1]  # once such a change to the scene cures, no pair is tried
@@ -38,7 +39,8 @@ class Search:
 
     def remedies(self) -> list[Remedy]:
         """The best first. One is said to cure only if the verdict on the whole cured case is clean."""
-        found = [self.confirmed(c) for kind in self.kinds for c in self.on_top_of(self.screen, kind)]
+        kinds = counted(self.kinds, "kinds of cure", len(self.kinds))
+        found = [self.confirmed(c) for kind in kinds for c in self.on_top_of(self.screen, kind)]
         if not any(_cures(c) and c.remedy.cost in CHEAP and not c.remedy.options for c in found):
             found += self.pairs(found)
         if not any(map(_cures, found)) and len((pile := self.piled()).cures) > 1:

@@ -16,6 +16,7 @@ from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_ca
 from precision.measuring.summary import CLEAN, NOTHING, SHOWS, VISIBLE_SLIDE_PX, Summary, summarize
 from precision.measuring.verdict import assess
 from precision.numbers.literal import floats
+from precision.progress import counted
 from precision.scene.case import Case
 from precision.scene.remesh import from_eye
 from precision.scene.values import place, whole_number
@@ -132,7 +133,9 @@ def worst(
 
     leaders: list[tuple[Summary, np.ndarray]] = []
     nonfinite_trials = 0
-    for spot in (rng.integers(-STEPS, STEPS + 1, near.size) for _ in range(trials)):
+    for spot in (
+        rng.integers(-STEPS, STEPS + 1, near.size) for _ in counted(range(trials), "trials", trials)
+    ):
         summary = screened(spot)
         leaders = nlargest(FINALISTS, [(summary, spot), *leaders], key=rank)
         nonfinite_trials += _has_new_nan(summary, given)

@@ -52,6 +52,12 @@ def plain(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
     return mapped(lambda x: np.broadcast_to(x, size).copy(), result)  # a result may be an input, unchanged
 
 
+def expect(work: float) -> None:
+    """Tell of steps × samples to come. If they will pay for starting numba, none of them need wait for it."""
+    if work >= START:
+        _work_done["expected"] += int(START)
+
+
 def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int, name: Hashable) -> Any:
     """As `plain`, compiled once there is enough work to pay for it. Bodies of one `name` are the same."""
     policy = os.environ.get("PRECISION_COMPILE", "auto")

@@ -14,6 +14,7 @@ import pandas as pd
 
 from precision.errors import InputError, unknown
 from precision.files import FIGURE, REPORT, atomically, check_output
+from precision.progress import Task, progress, say, watching
 from precision.report.figures import style
 from precision.report.pages.default import default_report
 from precision.report.pages.gallery import Card, read_card, write_gallery, write_page
@@ -21,7 +22,6 @@ from precision.report.pages.markdown import escape, markdown_table, readable
 from precision.report.pages.page import Page
 from precision.study import workers
 from precision.study.parameters import show
-from precision.study.progress import progress, say
 from precision.study.script import Script, ScriptError, built_in, find
 from precision.study.store import (
     Record,
@@ -64,12 +64,12 @@ def build(
     jobs = min(jobs or min(os.cpu_count() or 1, len(requests) // PAGES_PER_WORKER), workers.MOST_JOBS)
     pages: dict[str, Path | InputError] = {}
     drawn = workers.outcomes(draw, iter(requests), min(jobs, len(requests)))
-    with progress(len(requests), 0, "pages") as advance, closing(drawn):
+    with watching(in_logs=True), progress(Task("pages", len(requests))) as task, closing(drawn):
         for request, page in drawn:
             pages[request.name] = (
                 InputError(f"{request.name}: {page}") if isinstance(page, workers.WorkerDied) else page
             )
-            advance(request.name)
+            task.advance(request.name)
     if any(isinstance(page, Path) for page in pages.values()):
         write_gallery(out)
     return {request.name: pages[request.name] for request in requests}
