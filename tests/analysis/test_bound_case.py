@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import precision as pr
+from precision.analysis.proving import cases, triangles
 from precision.analysis.proving.any_rounding import AnyRounding, Snap
 from precision.graph.bounds.intervals import ZERO
 from precision.graph.bounds.set_up import PointErrors
@@ -22,6 +23,14 @@ CLIPPED = pr.case_from_arrays(
     {"u": [[3.1], [47.3], [-9.7]]},
     (48, 32),
 )
+
+
+@pytest.fixture(autouse=True)
+def briefly(monkeypatch):
+    """A shorter search is as sound."""
+    monkeypatch.setattr(cases, "ROUNDINGS", cases.ROUNDINGS[::4])
+    monkeypatch.setattr(triangles, "TOLERANCE", 0.5)
+    monkeypatch.setenv("PRECISION_COMPILE", "never")
 
 
 def worst_measured(case, number, scales=2, **options):

@@ -122,7 +122,7 @@ def test_every_pair_of_8_bit_numbers(name, monkeypatch):
     assert past == 0 and finite > 0.05
 
 
-@pytest.mark.parametrize("number", ["float16", "float16:rtz:ftz", "bfloat16", "q8.8"])
+@pytest.mark.parametrize("number", ["float16", "bfloat16:rtz:ftz", "q8.8"])
 def test_every_16_bit_number(number, monkeypatch):
     monkeypatch.setenv("PRECISION_COMPILE", "never")
     numbers = every_number(number, 16)

@@ -14,7 +14,7 @@ import numpy as np
 
 from precision.graph.bounds.intervals import Interval, around, between, choose, either_way
 from precision.graph.bounds.rounding import Rounded, Rounding, rounding_of
-from precision.graph.bounds.steps import Builder, Step
+from precision.graph.bounds.steps import Builder, Step, needed_by
 from precision.graph.nodes import Node
 from precision.numbers import names
 from precision.numbers.formats import FloatFormat
@@ -68,6 +68,20 @@ class Snap(AnyRounding):
         return self.overflow(exact, Rounded(exact + error, error, 0.0))
 
 
+@dataclass(frozen=True)
+class OfReciprocal(AnyRounding):
+    """Of a·(1/b), taken as a/b: the error that rounding 1/b brings. The product is yet to be rounded."""
+
+    def digits_after(self, digits: float) -> float:
+        return math.inf
+
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Interval) -> Rounded:
+        a, b = operands
+        reciprocal = super().__call__(1 / b, 0.0, math.inf)
+        error = choose(reciprocal.value.finite, a * reciprocal.error, math.nan)
+        return Rounded(exact + error, error, 0.0)
+
+
 class PipelineBuilder(Builder):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -94,6 +108,11 @@ class PipelineBuilder(Builder):
                 return operands[zero[1]]
             case "multiply", _ if any(one) and node.operation == "multiply":  # not that of a/b under :rcp
                 return operands[one[0]]
+            case "multiply", [a, Step("divide", (Step(constant=1) as top, b), AnyRounding() as first)] if (
+                top.operation == "constant" and top.rounded.error.zero and _varies(b)
+            ):  # as one quotient, in which more is seen to cancel
+                quotient = super().make("divide", [a, b], OfReciprocal(first.format), node)
+                return super().make("cast", [quotient], rounding, node)
             case "add", _ if any(zero):
                 return operands[zero[0]]
             case "mul_add", _ if any(zero):
@@ -117,3 +136,7 @@ class PipelineBuilder(Builder):
         if words.get("stage") != "input" or (words.get("carries") == "weight" and node.constant == 1):
             return own
         return AnyRounding(own.format, role=f"{words.get('matrix')} {words.get('carries')}")
+
+
+def _varies(step: Step) -> bool:
+    return any(x.operation == "input" for x in needed_by(step))

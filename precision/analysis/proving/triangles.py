@@ -64,6 +64,7 @@ class TriangleProver:
                     after.operation, after.operands, after.words = "cast", (before,), {"stage": "snapping"}
         point = [Node("input", measurement.config.number) for _ in "xy"]
         self.pieces = [int(piece) for piece in np.flatnonzero(raster.drawable)]
+        self.formulas = [raster.interpolation(index) for index in range(len(measurement.case.components))]
         values = {
             (index, piece): self._value(index, piece, point)
             for index in range(len(measurement.case.components))
@@ -77,18 +78,23 @@ class TriangleProver:
             if node.operation.startswith("less") and "plane" in node.words
         ]
         self.tests = [] if len(raster.lost) else tests
-        nodes = [*values.values(), *corners, *self.tests]
+        handed = [node for index, piece in values for node in self._handed(index, piece)]
+        nodes = [*values.values(), *handed, *corners, *self.tests]
         ranges = dict.fromkeys(point, (Fraction(0), Fraction(1)))  # which only make them axes
         self.steps = dict(
             zip(nodes, PipelineBuilder(settings).outputs(Graph.of(point, nodes), ranges), strict=True)
         )
         self.values = {key: self.steps[node] for key, node in values.items()}
-        self.set_up = SetUp(self.steps.values())
+        self.set_up = SetUp(self.steps[node] for node in (*handed, *corners, *self.tests))
+
+    def _handed(self, index: int, piece: int) -> list[Node]:
+        """The numbers of the piece's corners. A method's own set-up counts with the point's steps."""
+        return [value[piece].data.item() for value in self.formulas[index].shared()]
 
     def _value(self, index: int, piece: int, point: list[Node]) -> Node:
         config = self.measurement.config
         x, y = (Value(Tracer(config.number), np.array(node)) for node in point)
-        (value,) = self.followed.traced(self.followed.raster.interpolation(index), piece, x, y)
+        (value,) = self.followed.traced(self.formulas[index], piece, x, y)
         return config.varying_of(self.measurement.case.components[index]).of(value).data.item()
 
     def decisions(self, triangle: int) -> Iterator[Decision]:

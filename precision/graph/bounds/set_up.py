@@ -23,25 +23,25 @@ NO_BOX = np.zeros((2, 1))
 
 
 class SetUp(Steps):
-    """What is known of every step behind `outputs` that does not depend on the point."""
+    """What is known of every step behind `outputs`, none of which depends on the point."""
 
     def __init__(self, outputs: Iterable[Step]) -> None:
-        super().__init__([], {})
         self.ratios: dict[Step, Ratio | None] = {}
-        varying: set[Step] = set()
-        for step in needed_by(*outputs):
-            self.ratios[step] = ratio = ratio_of(step, [self.ratios[x] for x in step.operands])
-            if step.operation == "input" or varying.intersection(step.operands):
-                varying.add(step)
-                continue
-            self.steps.append(step)
-            if ratio and ratio.constant is not None:
-                self.facts[step] = around(ratio.constant)
+        steps = needed_by(*outputs)
+        super().__init__(steps, self.constants(steps))
         self.known: dict[Step, Enclosure] = {}
         self.sums: dict[Step, Interval] = {}
         with np.errstate(all="ignore"):
             for place, step in enumerate(self.steps):
                 self._follow(place, step, *self.enclose(step, self.known, NO_BOX, NO_BOX, True))
+
+    def constants(self, steps: list[Step]) -> dict[Step, Interval]:
+        """Add these steps to `ratios`, and give the true values of those that are the same at every point."""
+        for step in steps:
+            if step not in self.ratios:
+                self.ratios[step] = ratio_of(step, [self.ratios[x] for x in step.operands])
+        ratios = ((step, self.ratios[step]) for step in steps)
+        return {step: around(x) for step, ratio in ratios if ratio and (x := ratio.constant) is not None}
 
     def _follow(self, place: int, step: Step, known: Enclosure, link: Link) -> None:
         own = np.zeros(len(self.steps))
@@ -59,9 +59,11 @@ class PointErrors(Errors):
     def __init__(self, output: Step, set_up: SetUp) -> None:
         steps = [step for step in needed_by(output) if step not in set_up.known]
         super().__init__(output, steps, {})
+        self.constants = set_up.constants(steps)
         self.start, self.ratio = set_up.known, set_up.ratios[output]
+        same = {*set_up.known, *self.constants}
         # Intervals overstate a step that uses the point twice. Most are planes, with exact ranges.
-        twice = [step for step in steps if sum(x not in set_up.known for x in step.operands) > 1]
+        twice = [step for step in steps if sum(x not in same for x in step.operands) > 1 and step not in same]
         self.planes = {step: ratio for step in twice if (ratio := set_up.ratios[step]) and ratio.is_of_planes}
         self.divisors = {step.operands[1] for step in steps if step.operation == "divide"}
         used = [output, *(x for step in steps for x in step.operands)]
@@ -70,15 +72,16 @@ class PointErrors(Errors):
         self.handed = {step: _middle_and_radius(Interval(c.ends[needed])) for step, c in handed.items()}
 
     def forward(self, low: np.ndarray, high: np.ndarray, typical: Any = True) -> Any:
-        self.facts = {step: ratio.over(low, high) for step, ratio in self.planes.items()}
+        self.facts = self.constants | {step: ratio.over(low, high) for step, ratio in self.planes.items()}
         return super().forward(low, high, typical)
 
     def refined(self, step: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Enclosure:
-        """Going forward, no errors cancel. Where that makes a divisor look shaky, go back from it too."""
-        own = known[step]
-        if step not in self.divisors or not (own.error.most > SHAKY * own.true.least).any():
-            return own
-        return own.within(self.backward(step, known, links))
+        """Going forward, no errors cancel. Where a divisor looks shaky, go back from it and its quotient."""
+        divisor = known[step.operands[1] if step.operation == "divide" else step]
+        matters = step.operation == "divide" or step in self.divisors
+        if matters and (divisor.error.most > SHAKY * divisor.true.least).any():
+            return known[step].within(self.backward(step, known, links))
+        return known[step]
 
     def inherited(self, weights: dict[Step, Interval]) -> Interval:
         """Σᵢ |Σₛ weightₛ·cₛᵢ| over set-up's roundings i and the values s that it hands over."""
