@@ -145,9 +145,9 @@ class FormulaFile:
             try:
                 type = chosen or number(getattr(kernel, "number", "float32"))
                 own = {name: x for name, x in inputs.items() if name in kernel.shapes}
-                fixed, own = fixing(kernel, own, ranges=True)
+                fixed, rest = fixing(kernel, own, ranges=True)
                 ranges = Ranges.of(
-                    kernel, type, {**(getattr(kernel, "example", {}) if examples else {}), **own}
+                    kernel, type, {**(getattr(kernel, "example", {}) if examples else {}), **rest}
                 )
                 data, lines = work(Job(fixed, type, ranges))
                 results.append({"name": kernel.name, "number": type.name, **data})

@@ -167,7 +167,8 @@ def of_case(measurement: Measurement, pixels: np.ndarray, tolerance: float | Non
     shading = case.shading
     assert shading
     batches = [
-        scanner.fragments(points).seen(measurement.truth) for points in scanner.pixels(*pixels.T, 2**30)
+        scanner.fragments(points).seen(measurement.truth)
+        for points in scanner.pixels(pixels[:, 0], pixels[:, 1], 2**30)
     ]
     shaded = [i for i, c in enumerate(case.components) if c.qualifier == "shader"]
     given = case.components[shaded[0]].given

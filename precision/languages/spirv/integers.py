@@ -98,7 +98,10 @@ INTEGERS: dict[str, Callable[..., Any]] = {
     "Bitcast": lambda x: x,
 }
 LOGIC: dict[str, Callable[..., Any]] = {
-    **{"LogicalAnd": both, "LogicalOr": either, "LogicalNot": invert, "LogicalNotEqual": _differ},
+    "LogicalAnd": both,
+    "LogicalOr": either,
+    "LogicalNot": invert,
+    "LogicalNotEqual": _differ,
     "LogicalEqual": lambda p, q: invert(_differ(p, q)),
 }
 _IN_RANGE = ("Min", "Max", "Clamp", "Mod", "Div", "Rem", "Sign", "ToS", "ShiftRightLogical")
