@@ -210,6 +210,11 @@ def test_an_infinite_operand_does_not_saturate():
     assert pr.bound(lambda a: a / a, "e3m4:rdn:rcp3", a=(-0.06, -0.04)).error == math.inf
 
 
+def test_the_sign_of_an_exact_zero_can_turn_an_angle():
+    proof = pr.bound(lambda a: pr.atan2(-pr.floor(a), -1), "float32", a=(0.1, 0.9))
+    assert 6.28 < proof.found <= proof.error < 6.29
+
+
 def test_a_condition_narrows_only_what_it_should():
     random = np.random.default_rng(0)
     s = random.random(3000)

@@ -56,7 +56,8 @@ class Steps:
         slopes = rule.slopes(true, *operands)
         jump = None
         if rule.jump:
-            jump = rule.jump(*operands).otherwise(apart).within(apart)
+            jump = rule.jump(*operands)
+            jump = jump if slopes else jump.otherwise(apart).within(apart)  # it is then all of the error
         elif step.operation == "where":
             jump = self.flipped(step, known)
         if rule.chooses:

@@ -110,8 +110,13 @@ def _power_cap(a: Enclosure, b: Enclosure) -> Interval:
 
 
 def _angle_slopes(z: Interval, y: Enclosure, x: Enclosure) -> list[Slope]:
-    radius2 = choose(functions.crosses_cut(y.span, x.span), UNKNOWN, square(x.span) + square(y.span))
+    radius2 = square(x.span) + square(y.span)
     return [x.span / radius2, -y.span / radius2]
+
+
+def _angle_jump(y: Enclosure, x: Enclosure) -> Interval:
+    """Even with no error in y: its zero may be computed as −0, whose angle is −π where the truth is π."""
+    return choose(functions.crosses_cut(y.span, x.span), UNKNOWN, 0.0)
 
 
 def _floor_jump(a: Enclosure) -> Interval:
@@ -223,7 +228,7 @@ RULES = {
     "asin": _smooth(functions.asin, lambda x: 1 / sqrt(1 - square(x)), cap=_arc_cap),
     "acos": _smooth(functions.acos, lambda x: -1 / sqrt(1 - square(x)), cap=_arc_cap),
     "atan": _smooth(functions.atan, lambda x: 1 / (1 + square(x))),
-    "atan2": Rule(functions.atan2, _angle_slopes),
+    "atan2": Rule(functions.atan2, _angle_slopes, _angle_jump),
     "pow": Rule(functions.power, _power_slopes, cap=_power_cap),
     "less": _comparison(_less),
     "less_equal": _comparison(lambda a, b: 1 - _less(b, a)),
