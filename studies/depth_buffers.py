@@ -165,7 +165,8 @@ def study(
         uniform(seed, views, 13, "views").T,
         np.array([float(10**k) for k in range(1, decades + 1)]),
     )
-    apart, biased = [], []
+    apart: list[dict] = []
+    biased: list[dict] = []
     for number in numbers:
         some = slice(None if pr.number(number).compiles else 1)
         for near in near_planes_m[some]:
