@@ -35,17 +35,21 @@ def assess(
     tiles: Iterable[Tile] | None = None,
     pixels: Pixels | None = None,
     threshold_px: float = VISIBLE_SLIDE_PX,
+    explained: bool = True,
 ) -> Summary:
     """The verdict on a source's `pixels`, or its whole frame. Pass its `tiles` to see them go by.
 
-    Only our own pipeline can draw again, so only its summary has other roundings and causes.
+    Only our own pipeline can draw again, so only its summary has other roundings and causes. One that
+    is not to be `explained` has only what can change the verdict, and the causes of fights.
     """
     tiles = source.tiles(pixels) if tiles is None else tiles
     if isinstance(source, Measurement):
         source.textures_ahead = [*textures(source.case).values()]
         sample, config = Resample(source), source.config
         summary = summarize(source.truth, sample.watch(tiles), pixels is None, threshold_px)
-        summary = _with_causes(_with_other_roundings(summary, sample), source)
+        if explained or "slide" not in summary.shows:
+            summary = _with_other_roundings(summary, sample)
+        summary = _with_causes(summary, source) if explained else summary
     else:
         summary, config = summarize(source.truth, tiles, pixels is None, threshold_px), Config.of()
     case, flat = source.truth.case, [*summary.empty.get("degenerate", []), *summary.empty.get("edge-on", [])]

@@ -304,8 +304,24 @@ def test_a_phone_needs_wider_types(options, kinds):
 
 
 def test_a_small_sprite_is_cured_in_front_of_a_large_background():
-    best = pr.advise(VERDICTS / "sprite_on_background.toml", cures="bias").best
+    corners = [(-1, -1), (-0.8, -1), (-1, -0.8)]  # 50 px a side, and half a texel out
+    positions = [
+        [[str(x), str(y), 0, 1] for x, y in corners],
+        [[-1, -1, 0.9, 1], [3, -1, 0.9, 1], [-1, 3, 0.9, 1]],
+    ]
+    u = {"u": [[0.5, 50.5, 0.5], [0, 1000, 0]]}
+    best = pr.advise(pr.case_from_arrays(positions, u, (500, 500), texture_size={"u": 1}), cures="bias").best
     assert (best.verdict, pr.summary(best.case).verdict) == ("cures", "clean")
+
+
+def test_a_sprite_half_a_texel_out_is_cured_though_its_vertices_are_rounded():
+    corners = np.array([[0, 0], [1, 0], [0, 1]])
+    positions = np.float32(np.c_[(corners * 60 + 7.5) / 45 - 1, [0] * 3, [1] * 3])
+    uv = {"u": np.float32((corners[:, 0] * 60 + 111) / 500)}
+    best = pr.advise(pr.case_from_arrays(positions, uv, (90, 90), texture_size={"u": 500})).best
+    table = pr.measure(best.case).query("status != 'missed'")
+    assert (best.kinds, best.verdict) == (["bias"], "cures")
+    assert (np.floor(table.value * 500) == table.x + 104).all()
 
 
 @pytest.mark.parametrize(("name", "kept"), [("floor", "[ground]"), ("mesh", "ramp.obj")])

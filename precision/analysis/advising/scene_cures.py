@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import product
 
 from precision.analysis.advising.cure import (
     CONSTANT,
@@ -17,6 +18,7 @@ from precision.analysis.advising.cure import (
     declarations,
     variable,
 )
+from precision.measuring.kinds import SAMPLER_STEP
 from precision.scene.case import Case
 from precision.scene.edits import MAX_HALVINGS
 from precision.scene.remesh import MAX_NEW_TRIANGLES
@@ -132,24 +134,37 @@ def flat(s: Symptom) -> Iterator[Cure]:
 
 
 def bias(s: Symptom) -> Iterator[Cure]:
-    """Powers of two, from the first that exceeds the worst error, up to ¼ texel."""
-    wrong = [(a.name, a.error.worst, a.texels.size) for _, a in s.showing("texels") if a.error and a.texels]
-    for step in range(6):
-        powers = {name: math.frexp(error)[1] + step for name, error, _ in wrong}
-        texels = {name: Fraction(2) ** powers[name] * size for name, _, size in wrong}
-        if not wrong or max(texels.values()) > Fraction(1, 4):
-            return
-        moves = ", ".join(f"{float(size):.3g} texel in {name}" for name, size in texels.items())
-        for sign, verb, to, operator in (1, "add", "to", "+="), (-1, "subtract", "from", "-="):
-            lines = (f"{variable(name)} {operator} exp2({power}.0);" for name, power in powers.items())
-            yield Cure(
-                f"{verb} a bias of " + ", ".join(f"2^{power} {to} {name}" for name, power in powers.items()),
-                CONSTANT,
-                "\n".join(["// CPU, for each vertex", *lines]),
-                edit={"add": {name: sign * Fraction(2) ** power for name, power in powers.items()}},
-                caveat=f"It moves the picture, by {moves}.",
-                changes_values=True,
-            )
+    """Powers of two from the first that exceeds the worst error, and last, one that clears the edges."""
+    wrong = [(a, a.error.worst, a.texels) for _, a in s.showing("texels") if a.error and a.texels]
+    if not wrong:
+        return
+    sizes = {a.name: texels.size for a, _, texels in wrong}
+    least = {a.name: math.frexp(error)[1] for a, error, _ in wrong}
+    clear = {name: max(least[name] + 3, math.frexp(SAMPLER_STEP / size)[1]) for name, size in sizes.items()}
+    slides = (2.0 ** clear[a.name] / error * a.slide_px.worst for a, error, _ in wrong if a.slide_px)
+    is_unseen = max(slides, default=0) < s.summary.threshold_px
+    # Rounded vertices leave the truth itself on both sides of an edge, and to agree with that cures nothing.
+    is_ragged = any(texels.wrong_share for _, _, texels in wrong)
+    for step, sign in () if is_ragged and is_unseen else product(range(3), (1, -1)):
+        powers = {name: power + step for name, power in least.items()}
+        if all(2.0 ** powers[name] * size <= 1 / 4 for name, size in sizes.items()):
+            yield replace(_biased(powers, sizes, sign), changes_values=True)
+    if is_unseen:
+        yield _biased(clear, sizes, 1)
+
+
+def _biased(powers: dict[str, int], sizes: dict[str, int], sign: int) -> Cure:
+    verb, to, operator = ("add", "to", "+=") if sign > 0 else ("subtract", "from", "-=")
+    moves = ", ".join(f"{2.0**power * sizes[name]:.3g} texel in {name}" for name, power in powers.items())
+    lines = (f"{variable(name)} {operator} exp2({power}.0);" for name, power in powers.items())
+    return Cure(
+        f"{verb} a bias of " + ", ".join(f"2^{power} {to} {name}" for name, power in powers.items()),
+        CONSTANT,
+        "\n".join(["// CPU, for each vertex", *lines]),
+        edit={"add": {name: sign * Fraction(2) ** power for name, power in powers.items()}},
+        caveat=f"It moves the picture, by {moves}. If a texel is meant to fill a pixel, the two are half a "
+        "pixel out of line, and the real cure is to align them.",
+    )
 
 
 def with_farther_near_plane(case: Case, factor: int, far: int) -> Case:

@@ -49,7 +49,9 @@ class Trial:
             self.summary = summarize(self.truth, tiles, False, subject.threshold_px)
             self.summary = with_fight_causes(self.summary, measurement)
         else:
-            self.summary = assess(measurement, tiles, subject.pixels, subject.threshold_px)
+            self.summary = assess(
+                measurement, tiles, subject.pixels, subject.threshold_px, explained=not cures
+            )
         self.left = Score.of(self.summary)
 
     def _with(self, cures: Iterable[Cure]) -> Case:
