@@ -22,6 +22,8 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/shading.py
 	$(BIN)/python benchmarks/long_kernels.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/meshes.py
+	$(BIN)/python benchmarks/release.py $(RELEASE)
 	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/bounds.py $(FPBENCH)
 

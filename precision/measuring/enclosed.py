@@ -12,6 +12,7 @@ from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.tracing import trace
 from precision.measuring import shares
+from precision.measuring.integers import integers, ratios
 from precision.measuring.shares import Corner, Numbers, Window
 from precision.measuring.solve import BEYOND
 from precision.numbers.enclosures.ball import Ball, scaled_integers
@@ -33,21 +34,38 @@ class Triangle(NamedTuple):
 
 @cache
 def _graph(formula: Callable[..., Any], more: int, has_matrix: bool, zero_to_one: bool) -> Graph:
-    """Its inputs are the window, any matrix, the positions, and the formula's own."""
+    """Its inputs are the window, any eye and matrix, the positions, and the formula's own."""
 
     def flat(*inputs: Value) -> Any:
         given = iter(inputs)
         window = Window(next(given), next(given), next(given))
+        eye = [next(given) for _ in range(3 * has_matrix)]
         rows = [[next(given) for _ in range(4)] for _ in range(4 * has_matrix + 3)]
         matrix, positions = rows[:-3], rows[-3:]
+
+        def clip(p: Numbers) -> Numbers:
+            from_eye = [v - origin * p[3] for v, origin in zip(p, eye, strict=False)]
+            return shares.transformed(matrix, [*from_eye, p[3]]) if matrix else p
+
         apart = zip(*map(shares.from_first, zip(*positions, strict=True)), strict=True)
-        corners, steps = (
-            [Corner.of(shares.transformed(matrix, p) if matrix else p, zero_to_one) for p in points]
-            for points in (positions, apart)
-        )
+        corners, steps = ([Corner.of(clip(p), zero_to_one) for p in points] for points in (positions, apart))
         return formula(Triangle(window, corners, steps, shares.shares(steps, window)), *given)
 
-    return trace(flat, 3 + 16 * has_matrix + 12 + more)
+    return trace(flat, 3 + 19 * has_matrix + 12 + more)
+
+
+def _about_the_eye(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each matrix of ints a float64 point at its eye, and the same matrix for positions taken from there.
+
+    Far from the origin, that keeps the digits which would cancel. Any point would be right, and 0 stands in
+    where there is no eye.
+    """
+    columns = matrices[:, [0, 1, 3]].T  # of the rows that are zero at the eye
+    *top, bottom = (shares.volume(*np.delete(columns, i, axis=0)) * (-1) ** i for i in range(4))
+    eyes = ratios(np.stack(top, axis=1), np.where(bottom == 0, 1, bottom)[:, None])
+    eyes[(bottom == 0) | ~(abs(eyes) < 2.0**100).all(axis=1)] = 0
+    whole = integers(np.column_stack([eyes, np.ones(len(eyes))]))[..., None]
+    return eyes, np.concatenate([matrices[..., :3] * whole[:, 3:], matrices @ whole], axis=2)
 
 
 class Enclosed:
@@ -56,9 +74,10 @@ class Enclosed:
     def __init__(self, case: Case) -> None:
         self.case, self.owner, self._matrix = case, np.zeros(len(case), np.intp), list[Ball]()
         if found := shares.matrices(case):
-            matrices, self.owner = found
+            (eyes, matrices), self.owner = _about_the_eye(found[0]), found[1]
             exponent = -elementwise(int.bit_length, abs(matrices).max(axis=(1, 2))).astype(np.int64)
-            self._matrix = [scaled_integers(entry, exponent) for entry in matrices.reshape(-1, 16).T]
+            entries = (scaled_integers(entry, exponent) for entry in matrices.reshape(-1, 16).T)
+            self._matrix = [*map(Ball, np.ascontiguousarray(eyes.T)), *entries]
         self._positions = BALLS.round(case.positions) if case.positions.dtype == object else None
 
     def run(

@@ -54,7 +54,8 @@ def _graph(qualifier: str, weighted: bool, common: int) -> Graph:
         if qualifier == "smooth" and not weighted:  # the weights' steps are 0, which balls would multiply by
             bottom = [*planes[0]]
         r, minus_q, p = shares.cross(top, bottom)
-        per_size = 1 / reduce(functions.max, map(abs, bottom))
+        # From the constant, which is nearly always the largest: the other two may be too alike to order.
+        per_size = 1 / reduce(functions.max, map(abs, bottom[::-1]))
         slopes = [v * (per_size * per_size) for v in (p, -minus_q, r)] + [v * per_size for v in bottom]
         return [side, *top, *bottom, *slopes]
 

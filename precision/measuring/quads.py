@@ -70,19 +70,24 @@ def moved(raster: Raster, fragments: Fragments, dx: np.ndarray, dy: np.ndarray) 
         x, y, piece = np.broadcast_arrays(samples.x + dx, samples.y + dy, fragments.piece)
         drawn = raster.covers(piece.ravel(), x.ravel(), y.ravel())[0].reshape(x.shape)
         samples = samples._replace(x=x, y=y, piece=np.where(drawn, piece, -1))
-    piece = np.where((dx == 0) & (dy == 0), fragments.piece, _stand_ins(raster)[fragments.piece])
+    piece = np.where((dx == 0) & (dy == 0), fragments.piece, _stand_ins(raster, fragments.piece))
     return fragments._replace(x=fragments.x + dx, y=fragments.y + dy, piece=piece, samples=samples)
 
 
-def _stand_ins(raster: Raster) -> np.ndarray:
+def _stand_ins(raster: Raster, piece: np.ndarray) -> np.ndarray:
     """The piece that gives each piece's helpers their values: itself, unless it is a hair.
 
     Where an edge meets a corner of the frame, rounding in the clipper leaves a piece with next to no width,
     and no slope across it. A GPU's guard band leaves none, so the triangle's largest piece stands in.
     """
-    x, y, source = raster.x.floats(), raster.y.floats(), raster.pieces.source
+    source = raster.pieces.source
+    alike = source[1:] == source[:-1]
+    if not len(split := np.flatnonzero(np.append(alike, False) | np.append(False, alike))):
+        return piece
+    x, y, source = raster.x[split].floats(), raster.y[split].floats(), source[split]
     with np.errstate(all="ignore"):
         area = abs((x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0]))
         is_hair = area < HAIR * np.maximum(np.ptp(x, axis=1), np.ptp(y, axis=1))
     largest = np.lexsort([-area, source])[np.searchsorted(source, source)]
-    return np.append(np.where(is_hair, largest, np.arange(len(source))), -1)
+    nth = np.searchsorted(split, piece).clip(max=len(split) - 1)
+    return np.where((split[nth] == piece) & is_hair[nth], split[largest[nth]], piece)

@@ -60,14 +60,17 @@ def cross(p: Numbers, q: Numbers) -> list[Any]:
     return [p[j] * q[k] - p[k] * q[j] for j, k in ((1, 2), (2, 0), (0, 1))]
 
 
+def volume(p: Numbers, q: Numbers, r: Numbers) -> Any:
+    return dot(p, cross(q, r))
+
+
 def transformed(matrix: Numbers, position: Numbers) -> list[Any]:
     return [dot(row, position) for row in matrix]
 
 
 def determinant(corners: Sequence[Corner]) -> Any:
     """Positive if the corners run counterclockwise in clip space, and 0 if they are seen edge-on."""
-    first, second, third = (corner[:3] for corner in corners)
-    return dot(first, cross(second, third))
+    return volume(*(corner[:3] for corner in corners))
 
 
 def shares(corners: Sequence[Corner], window: Window) -> list[Numbers]:

@@ -107,8 +107,7 @@ def culled_winding(case: Case) -> np.ndarray:
 
 def degenerate(clip: np.ndarray) -> np.ndarray:
     """Whether each triangle's vertices lie on a line."""
-    triples = combinations(clip.T, 3)
-    return ~np.any([shares.dot(p, shares.cross(q, r)) != 0 for p, q, r in triples], axis=0)
+    return ~np.any([shares.volume(*columns) != 0 for columns in combinations(clip.T, 3)], axis=0)
 
 
 def _turn(a: int, b: int, c: int, lead: int, x: Any, y: Any) -> int:

@@ -74,8 +74,13 @@ def fractions(rng):
     return points * Fraction(1, 3), {"camera": {"eye": [0, 0, 8], "target": [0, 0, 0]}}
 
 
+def orthographic(rng):
+    points = rng.normal(0, 0.5, (COUNT, 1, 3)) + rng.normal(0, 0.1, (COUNT, 3, 3))
+    return points, {"camera": [[0.8, 0, 0.6, 0], [0, 1, 0, "0.1"], [-0.6, 0, 0.8, 0], [0, 0, 0, 1]]}
+
+
 SCENES = [ordinary, slivers, through_centres, nearly_through_centres, extreme_w, through_the_eye]
-SCENES += [far_from_origin, fractions]
+SCENES += [far_from_origin, fractions, orthographic]
 
 
 def case_of(scene):
@@ -142,14 +147,18 @@ def test_compiled_enclosures_decide_as_the_ints_do(scene, as_large, monkeypatch)
     assert (spans(pr.Truth(case)) == exact).all()
 
 
-def test_ordinary_triangles_need_no_ints(as_large, monkeypatch):
+def test_ordinary_triangles_need_no_ints_even_on_the_moon(as_large, monkeypatch):
     rng = np.random.default_rng(1)
-    positions, _ = ordinary(rng)
-    case = pr.case_from_arrays(positions, {"u": rng.random((COUNT, 3)), "zero": [0, 0, 0]}, SIZE)
+    points = rng.normal(0, 1, (COUNT, 1, 3)) + rng.normal(0, 0.7, (COUNT, 3, 3)) + [4e8, 0, 0]
+    attributes = {"u": rng.random((COUNT, 3)), "zero": [0, 0, 0], "face": [1, 2, 3]}
+    camera = {"eye": ["400000000.1", 1, 6], "target": [4e8, 0, 0]}
+    case = pr.case_from_arrays(
+        points, attributes, SIZE, camera=camera, depth=True, qualifiers={"face": "flat"}
+    )
     solved, solve = [], Solve.__init__
     monkeypatch.setattr(Solve, "__init__", lambda self, part: solved.append(len(part)) or solve(self, part))
     as_large()
-    assert pr.summary(case).picture.hidden > 0
+    assert 0 < pr.measure(case, "float64").visible.mean() < 1
     assert sum(solved) == 0
 
 

@@ -180,7 +180,7 @@ def png(figure: Figure) -> bytes:
     reduced = image.quantize(256 - EXACT_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     # The commonest colours are the ones that carry a meaning, so they keep their exact values.
     codes, indices = np.asarray(image) @ np.array([1 << 16, 1 << 8, 1]), np.asarray(reduced) + EXACT_COLOURS
-    common = sorted(image.getcolors(1 << 24) or [], reverse=True)[:EXACT_COLOURS]
+    common = sorted(image.getcolors(codes.size) or [], reverse=True)[:EXACT_COLOURS]
     palette = np.zeros((EXACT_COLOURS, 3), int)
     for index, (_, colour) in enumerate(common):
         palette[index] = colour
