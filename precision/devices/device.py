@@ -57,6 +57,10 @@ class Device(ABC):
         """What the user should know of how this case is drawn, such as a feature that had to be imitated."""
         return []
 
+    def strays(self, x: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+        """Which of these pixels are drawn though no triangle is near. Only a picture can have any."""
+        return None
+
     @property
     def name(self) -> str:
         """The renderer without the details that it puts in brackets: `llvmpipe`."""

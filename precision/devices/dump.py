@@ -4,7 +4,7 @@ It holds one value for each pixel, and does not say which triangle gave it. So e
 of the triangle that is truly seen there, unless an edge runs close by and its value is the other side's.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,12 +18,25 @@ from precision.devices.edges import edges_near
 from precision.errors import InputError, unknown
 from precision.measuring.picture import AROUND
 from precision.measuring.truth import Truth
+from precision.numbers import literal
 from precision.scene.case import Case, Component
 
 REACH = 1 / 8  # pixels; snapping to 3 bits moves an edge by less
 MOST_LOOKED_INTO = 2**15  # pixels: those that fit their own triangle worst
 BETTER = 8  # how many times smaller an error must be to count as another explanation
 SAMPLES = 2**16  # pixels, to tell which way up the picture is
+
+
+def _refuse_if_scaled(image: np.ndarray, components: Sequence[Component]) -> None:
+    """An 8-bit picture or a 24-bit depth buffer holds fractions as whole numbers, on a scale of its own."""
+    are_fractions = all(
+        c.qualifier != "flat" and (abs(literal.floats(c.values)) <= 1).all() for c in components
+    )
+    if are_fractions and image.dtype.kind in "iu" and image.max() > 1:
+        raise InputError(
+            f"these are whole numbers up to {image.max()} ({image.dtype}), and the case's values are at most "
+            "1; divide them by their scale, such as 255, and put NaN where nothing was drawn"
+        )
 
 
 class Dump(Device):
@@ -47,13 +60,15 @@ class Dump(Device):
                 raise InputError(f"values are given twice for {name!r}")
             try:
                 images.append(read_image(given, [c.name for c in named], case.viewport))
+                _refuse_if_scaled(images[-1], named)
             except InputError as error:
                 raise InputError(f"values of {name!r}: {error}") from None
             components += named
-        self.image = np.dstack(images)
+        self.image = np.dstack(images).astype(np.float64)
         with np.errstate(over="ignore"):
             fits = np.array_equal(self.image.astype(np.float32), self.image, equal_nan=True)
-        self.number = "float32" if fits else "float64"
+        is_half = all(image.dtype == np.float16 for image in images)
+        self.number = "float16" if is_half else "float32" if fits else "float64"
         opaque = tuple(replace(each, blend=False) for each in case.objects)  # one value hides all others
         self.case = replace(case, components=tuple(components), objects=opaque)
         self.truth = Truth(self.case)
@@ -77,6 +92,27 @@ class Dump(Device):
             ]
         return []
 
+    def strays(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return self._strays[y.astype(np.int64), x.astype(np.int64)]
+
+    @cached_property
+    def _strays(self) -> np.ndarray:
+        triangle, x, y = self._owners
+        strays = np.zeros_like(self._far_from_all)
+        strays[y, x] = (triangle < 0) & self._far_from_all[y, x]
+        values = self.image[strays]
+        if (
+            len(x) == self._front.size and (values == values[:1]).all()
+        ):  # cleared to a number, where NaN was wanted
+            return np.zeros_like(strays)
+        return strays
+
+    @cached_property
+    def _far_from_all(self) -> np.ndarray:
+        """The pixels at which no triangle is truly seen, nor at any of their neighbours."""
+        (height, width), empty = self._front.shape, np.pad(self._front < 0, 1, mode="edge")
+        return np.all([empty[i : i + height, j : j + width] for i, j in np.ndindex(3, 3)], axis=0)
+
     def _misfit(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The largest error of each pixel's values, were they `triangle`'s. Triangle −1 draws nothing."""
         misfit, some = np.zeros(len(x)), np.flatnonzero(triangle >= 0)
@@ -91,11 +127,11 @@ class Dump(Device):
     def _owners(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The triangle, x and y of each drawn pixel."""
         y, x = np.nonzero(~np.isnan(self.image).all(axis=2))
-        triangle, padded = self._front[y, x].astype(np.int64), np.pad(self._front, 1, mode="edge")
-        on_edge = np.any([padded[y + 1 + dy, x + 1 + dx] != triangle for dx, dy in AROUND], axis=0)
+        triangle, is_far = self._front[y, x].astype(np.int64), self._far_from_all[y, x]
         misfit = self._misfit(triangle, x, y, self.image[y, x])
-        is_stray = (triangle < 0) & ~on_edge  # so that a background that is not NaN crowds out no others
-        near = np.lexsort((-misfit, is_stray))[: min(MOST_LOOKED_INTO, np.count_nonzero(misfit))]
+        # A background that is not NaN must crowd out no others.
+        comes_last = is_far & (np.count_nonzero(is_far) > MOST_LOOKED_INTO / 2)
+        near = np.lexsort((-misfit, comes_last))[: min(MOST_LOOKED_INTO, np.count_nonzero(misfit))]
         to_beat = misfit[near] / BETTER
         for other, i in self._rivals(x[near] + 0.5, y[near] + 0.5):
             at = near[i]
@@ -118,8 +154,11 @@ class Dump(Device):
     def _is_upside_down(self) -> bool:
         wanted = np.flatnonzero(self._front >= 0)
         y, x = np.divmod(wanted[:: 1 + len(wanted) // SAMPLES], self._front.shape[1])
-        given, flipped = (
-            self._misfit(self._front[y, x], x, y, image[y, x]) for image in (self.image, self.image[::-1])
+        given, flipped, blank = (
+            self._misfit(self._front[y, x], x, y, values)
+            for values in (self.image[y, x], self.image[::-1][y, x], np.zeros_like(self.image[y, x]))
         )
-        better, worse = np.count_nonzero(BETTER * flipped < given), np.count_nonzero(BETTER * given < flipped)
+        # Against values on a wrong scale, even a background of zeros fits better.
+        better = np.count_nonzero((BETTER * flipped < given) & (2 * flipped <= blank))
+        worse = np.count_nonzero(BETTER * given < flipped)
         return bool(better > BETTER * worse + len(x) / 20)

@@ -55,8 +55,12 @@ def _load(path: Path) -> np.ndarray | pd.DataFrame:
 
 def _parse_table(text: str) -> pd.DataFrame:
     """The rows below the header. A number printed from a float32 becomes that float32 again."""
+    text = re.sub(r"(?im)^# *(?=[xy]\b)", "", text)  # as numpy.savetxt marks its header
     if not (header := _HEADER.search(text)):
-        raise InputError("no line is a header that names the columns x and y, such as x,y,value")
+        raise InputError(
+            "no line names the columns x and y, as in x,y,value; the file must be UTF-8, "
+            "with commas, semicolons or tabs"
+        )
     with warnings.catch_warnings(action="error", category=ParserWarning):  # of cells that it would drop
         rows = io.StringIO(text[header.start() :])
         table = pd.read_csv(rows, sep=header[1], dtype=object, skipinitialspace=True, index_col=False)
@@ -80,10 +84,13 @@ def _from_array(given: Any, count: int, viewport: tuple[int, int]) -> np.ndarray
     if array.shape not in (expected, (height, width, count)):
         meaning = "height × width" + " × components" * (count > 1)
         raise InputError(f"the shape is {array.shape}, and this case needs {expected}: {meaning}")
-    return np.ma.filled(array.astype(np.float64), np.nan).reshape(height, width, count)
+    if np.ma.is_masked(array):
+        array = np.ma.filled(array.astype(np.promote_types(array.dtype, np.float16)), np.nan)
+    return np.array(array).reshape(height, width, count)
 
 
 def _from_table(table: pd.DataFrame, names: Sequence[str], viewport: tuple[int, int]) -> np.ndarray:
+    table = table.reset_index(drop=not {"x", "y"} & set(table.index.names) - set(table))
     table = table.rename(columns=lambda name: str(name).strip().lower())
     table = table.loc[:, ~table.columns.str.startswith("unnamed: ")]
     others = [name for name in table if name not in ("x", "y")]

@@ -124,7 +124,7 @@ class DeviceMeasurement:
             fragments = fragments.take(np.flatnonzero(fragments.visible | (fragments.hits > 0)))
         values = _values_at(case, drawing, fragments)
         components = [self._judged(i, fragments, values[i]) for i in range(len(case.components))]
-        tile = Tile(fragments, components)
+        tile = Tile(fragments, components, strays=self.device.strays(fragments.x, fragments.y))
         if self._depths:
             tile = with_stored(tile, self._depths.stored(tile), case)
         if not self._derived:

@@ -35,6 +35,7 @@ class Tile(NamedTuple):
     components: Sequence[Judged]
     levels: TileLevels | None = None  # the mip levels, which are worked out when they are asked for
     stored: np.ndarray | None = None  # the depth that is tested, for each of `fragments.each_sample()`
+    strays: np.ndarray | None = None  # which fragments of a finished picture are no triangle's
 
 
 def with_levels(tiles: Iterable[Tile]) -> Iterator[Tile]:

@@ -1,4 +1,4 @@
-"""Faults of the picture as a whole: holes, pixels drawn twice and lost triangles.
+"""Faults of the picture as a whole: holes, pixels drawn twice, strays and lost triangles.
 
 A pixel that passes from one triangle to its neighbour is no fault, and neither is a silhouette that moves.
 Under multisampling each sample is judged, and a pixel has any fault that one of its samples has.
@@ -25,9 +25,11 @@ class Picture:
     hidden: int  # fragments behind another triangle
     holes: int  # left undrawn inside a surface
     doubles: int  # drawn twice by one surface
+    strays: int  # drawn far from every triangle
     lost: list[int]  # visible triangles that a NaN or an overflow kept off screen, or that left only holes
     hole_pixels: np.ndarray = field(repr=False, compare=False)  # (holes, 2): x and y
     double_pixels: np.ndarray = field(repr=False, compare=False)
+    stray_pixels: np.ndarray = field(repr=False, compare=False)
 
 
 class Canvas:
@@ -43,8 +45,11 @@ class Canvas:
         self.pixels = self.hidden = 0
         self._drawn = np.zeros(triangles, bool)
         self._odd: list[Fragments] = []
+        self._strays = [np.empty((0, 2), np.int64)]
 
-    def add(self, fragments: Fragments) -> None:
+    def add(self, fragments: Fragments, strays: np.ndarray | None = None) -> None:
+        if strays is not None:
+            self._strays.append(np.stack([fragments.x[strays], fragments.y[strays]], axis=1).astype(np.int64))
         visible = int(np.count_nonzero(fragments.visible))
         self.pixels += visible
         self.hidden += int(np.count_nonzero(fragments.covered)) - visible
@@ -71,7 +76,8 @@ class Canvas:
         # The frame's border is a silhouette too, and of 16 samples, two lie on it.
         holes = np.flatnonzero((total(undrawn & ~odd.broken) > 0) & ~taken & (x > 0) & (y > 0))
         holes = self._enclosed(holes, x, y, np.where(layers + surplus > 0, layers, 1), 1)
-        doubles = self._enclosed(np.flatnonzero(taken & (surplus > 0)), x, y, layers + surplus - 1, -1)
+        doubles = np.flatnonzero(taken & (surplus > 0) & (layers + surplus > 1))
+        doubles = self._enclosed(doubles, x, y, layers + surplus - 1, -1)
         doubles = np.union1d(doubles, pixel[odd.visible & (odd.hits > 1)])
 
         vanished = np.isin(pixel, holes) & ~self._drawn[odd.triangle]
@@ -79,7 +85,10 @@ class Canvas:
         holes, doubles = (
             np.unique(np.array([y[i], x[i]], np.int64), axis=1)[::-1].T for i in (holes, doubles)
         )
-        return Picture(self.pixels, self.hidden, len(holes), len(doubles), lost, holes, doubles)
+        strays = np.concatenate(self._strays)
+        return Picture(
+            self.pixels, self.hidden, len(holes), len(doubles), len(strays), lost, holes, doubles, strays
+        )
 
     def _enclosed(
         self, index: np.ndarray, x: np.ndarray, y: np.ndarray, layers: np.ndarray, sign: int

@@ -65,7 +65,8 @@ class Summary:
 
 
 def _picture_faults(picture: Picture) -> list[str]:
-    return [reason for reason, found in (("lost", picture.lost), ("holes", picture.holes)) if found]
+    faults = {"lost": picture.lost, "holes": picture.holes, "strays": picture.strays}
+    return [reason for reason, found in faults.items() if found]
 
 
 def summarize(
@@ -84,7 +85,7 @@ def summarize(
     for tile in tiles:
         fragments = tile.fragments
         seen[fragments.triangle[fragments.covered]] = True
-        canvas.add(fragments)
+        canvas.add(fragments, tile.strays)
         counted, extra = fragments.visible.copy(), np.flatnonzero(~fragments.covered)
         counted[extra] = truth.visibility.unhidden(*fragments.take(extra)[:3])
         errors, truths = ([judged.columns[name] for judged in tile.components] for name in ("error", "truth"))

@@ -101,7 +101,9 @@ def test_every_form_gives_the_same_table(image, tmp_path):
     typed = table.assign(x=table.x + 0.5, y=table.y + 0.5).rename(columns=str.upper)
     text = typed.to_csv(index=False, sep=";", decimal=",", float_format="%.9g")
     (tmp_path / "b.CSV").write_text(f"My dump\n\n{text};;;\n", encoding="utf-8-sig", newline="\r\n")
-    forms = [{"uv": tmp_path / name} for name in ("a.npy", "a.parquet", "a.csv", "b.CSV")]
+    np.savetxt(tmp_path / "c.csv", table, delimiter=",", header="x,y,u,v")
+    forms = [{"uv": tmp_path / name} for name in ("a.npy", "a.parquet", "a.csv", "b.CSV", "c.csv")]
+    forms += [{"uv": table.set_index(["y", "x"])}, {"uv": table.set_index(["x", "y"], drop=False)}]
     forms += [{"uv": table}, {"uv": image.astype(float)}, {"uv.x": image[..., 0], "uv.y": image[..., 1:]}]
     for values in forms:
         pd.testing.assert_frame_equal(pr.measure(CASE, values=values), pr.measure(CASE, values={"uv": image}))
@@ -120,7 +122,7 @@ def test_float64_values_keep_their_digits():
         ({"glow": np.zeros((HEIGHT, WIDTH, 2))}, r"needs \(32, 48\)"),
         ({"vu": 0}, "unknown attribute 'vu'"),
         ({"glow": "none.npy"}, "none.npy: no such file"),
-        ({"glow": "dump.png"}, "read from .npy"),
+        ({"glow": __file__}, "read from .npy"),
         ({"glow": pd.DataFrame({"x": [48], "y": [0], "value": [1]})}, "not a pixel"),
         ({"glow": pd.DataFrame({"x": [1, 1], "y": [0, 0], "value": [1, 2]})}, "listed twice"),
         ({"glow": pd.DataFrame({"x": [1], "y": [0], "value": ["one"]})}, "expected a number"),
@@ -199,3 +201,34 @@ def test_a_sliver_that_snapping_brings_onto_pixels_is_no_wrong_value():
     (found,) = pr.summary(case, values={"id": drawn}).attributes
     assert not found.shows
     assert found.statuses["extra"] == (drawn.value == 7).sum() == 24
+
+
+def test_stray_pixels_show():
+    case = pr.case_from_arrays(SIGN, {"glow": [0, 1, 2]}, (WIDTH, HEIGHT))
+    drawn = pr.measure(case, subpixel_bits=3).query("status != 'missed'")
+    image = np.full((HEIGHT, WIDTH), np.nan)
+    image[drawn.y, drawn.x] = drawn.value
+    cleared = np.nan_to_num(image)
+    assert not pr.summary(case, values={"glow": image}).shows
+    assert pr.summary(case, values={"glow": cleared}).picture.strays == 0
+    image[1, 2] = 0.5
+    found = pr.summary(case, values={"glow": image})
+    assert (found.shows, found.picture.strays, found.picture.doubles) == (["strays"], 1, 0)
+    assert pr.summary(case, values={"glow": image}, pixels=[(24, 16)]).verdict == "clean"
+
+
+def test_a_float16_dump_is_judged_in_its_own_ulps(image):
+    table = pr.measure(CASE, values={"uv": image.astype(np.float16)})
+    assert set(table.number) == {"float16"}
+    assert 0.49 < table.ulps.max() < 0.51
+
+
+def test_values_on_another_scale():
+    case = pr.case_from_arrays(SIGN, {"red": [0.2, 1, 0.5], "id": [9, 9, 9]}, (WIDTH, HEIGHT))
+    drawn, image = pr.measure(case).query("attribute == 'red'"), np.zeros((HEIGHT, WIDTH))
+    image[drawn.y, drawn.x] = 255 * drawn.value
+    with pytest.raises(pr.InputError, match=r"uint8.*divide them"):
+        pr.measure(case, values={"red": image.astype(np.uint8)})
+    assert "upside down" not in str(pr.measure(case, values={"red": image}).attrs["notes"])
+    ids = np.ma.masked_equal(9 * (image > 0).astype(np.uint8), 0)
+    assert pr.summary(case, values={"id": ids}).verdict == "clean"

@@ -13,7 +13,7 @@ from precision.measuring.truth import Truth
 
 MOST_CELLS = 480  # along each side, which is about what a panel can show
 QUANTITIES = ("slide_px", "error", "overshoot", "level")
-STATES = ("ok", "double", "fight", "hole", "nonfinite")  # a cell has the last of these that it holds
+STATES = ("ok", "double", "fight", "stray", "hole", "nonfinite")  # a cell has the last of these that it holds
 STEP = 1 / 16  # pixels, over which a gradient is taken
 
 
@@ -139,7 +139,7 @@ class Cells:
     def _states(self, index: int, summary: Summary | None) -> np.ndarray:
         state, marks = np.zeros(len(self._triangle), np.int8), {}
         if summary:
-            marks = {"double": summary.picture.double_pixels}
+            marks = {"double": summary.picture.double_pixels, "stray": summary.picture.stray_pixels}
             if order := summary.attributes[index].order:
                 marks["fight"] = order.wrong_pixels
             marks["hole"] = summary.picture.hole_pixels

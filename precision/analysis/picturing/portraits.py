@@ -62,10 +62,11 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
 def _worst_place(
     found: AttributeSummary, summary: Summary, whole_frame: bool
 ) -> tuple[int | None, int, int] | None:
-    """Triangle, x and y: where the attribute shows, or else a hole, or else its worst slide or error."""
-    if not found.spots and summary.picture.holes:
-        x, y = summary.picture.hole_pixels[0].tolist()
-        return None, x, y
+    """Triangle, x and y: where the attribute shows, or a hole or stray, or its worst slide or error."""
+    for pixels in summary.picture.hole_pixels, summary.picture.stray_pixels:
+        if len(pixels) and not found.spots:
+            x, y = pixels[0].tolist()
+            return None, x, y
     slide = found.slide_px if found.slide_px and found.slide_px.worst else None
     spot = next(iter(found.spots.values()), None) or slide or found.error
     if not spot or (whole_frame and not spot.worst):  # an exact frame has no worst pixel

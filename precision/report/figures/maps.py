@@ -23,6 +23,7 @@ STATES = {
     "extra": ("extra", "#ff9d00"),
     "double": ("drawn twice", "#ff5fd2"),
     "fight": ("wrong surface", "#ff9d00"),
+    "stray": ("stray", "#00b7c3"),
     "missed": ("missed", "#000000"),
     "hole": ("holes", "#000000"),
     "nonfinite": ("NaN or ∞", "#e4002b"),

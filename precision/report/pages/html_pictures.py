@@ -141,7 +141,7 @@ def _magnified(view: View, checks: Checks, computed: bool) -> Image.Image:
     colours = np.where(
         np.isnan(dark), to_rgb(maps.SKY), maps.CHECKS[0] + dark * (maps.CHECKS[1] - maps.CHECKS[0])
     )
-    for state in ("fight", "hole", "nonfinite") if computed else ():
+    for state in ("fight", "stray", "hole", "nonfinite") if computed else ():
         colours[view.state == STATES.index(state)] = to_rgb(maps.STATES[state][1])
     rows = colours.reshape(window.rows, window.columns, zoom, zoom, 3).swapaxes(1, 2)
     return Image.fromarray(np.uint8(255 * rows.reshape(window.rows * zoom, -1, 3)))

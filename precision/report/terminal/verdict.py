@@ -13,6 +13,7 @@ SYMPTOMS = {
     "nonfinite": "NaN or infinite values",
     "lost": "a triangle is lost",
     "holes": "holes",
+    "strays": "stray pixels",
     "slide": "the picture slides",
     "texels": "wrong texels",
     "constant": "a constant is not kept",
@@ -78,6 +79,7 @@ def verdict_line(summary: Summary) -> str:
     picture = summary.picture
     found = [f"{count(len(picture.lost), 'triangle')} lost"] if picture.lost else []
     found += [count(picture.holes, "hole")] if picture.holes else []
+    found += [count(picture.strays, "stray pixel")] if picture.strays else []
     for a in (summary.attributes[index] for index in summary.worst_first()):
         found += [f"{printable(a.name)} {_symptom(a, reason)}" for reason in a.spots]
     more = f"; and {len(found) - LEADING:,} more" if found[LEADING:] else ""
@@ -149,7 +151,12 @@ def finding_lines(summary: Summary) -> Iterator[str]:
     yield from (f"triangle {lost.triangle} is lost, because {LOSSES[lost.cause]}" for lost in summary.lost)
     if unexplained := picture.lost[len(summary.lost) :]:
         yield f"lost: {numbered(unexplained)}"
-    for pixels, label in (picture.hole_pixels, "holes"), (picture.double_pixels, "drawn twice"):
+    marks = {
+        "holes": picture.hole_pixels,
+        "strays": picture.stray_pixels,
+        "drawn twice": picture.double_pixels,
+    }
+    for label, pixels in marks.items():
         if len(pixels):
             yield f"{label}: {count(len(pixels), 'pixel')}, the first at {pixels[0, 0]},{pixels[0, 1]}"
     innocent = "rounding is innocent, but " if summary.verdict == CLEAN else ""
