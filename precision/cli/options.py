@@ -106,6 +106,9 @@ class PipelineOptions:
             "or your own as FILE.py:FUNCTION.",
         ),
     ] = None
+    transform: Annotated[
+        str | None, _option("WAY", "chain (default), premultiplied, premultiplied64 or camera-relative.")
+    ] = None
     subpixel_bits: Annotated[int | None, _option("B", "Snap vertices to 1/2^B pixel. Default: off.")] = None
     storage: Annotated[
         list[str] | None,

@@ -46,6 +46,7 @@ def tune(
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.formulas import proof_data
     from precision.report.terminal.shaders import tuning_lines
+    from precision.report.terminal.verdict import printable
 
     overall = [text for text in case.tolerance or () if "=" not in text]
     case = replace(case, tolerance=[text for text in case.tolerance or () if "=" in text] or None)
@@ -84,7 +85,7 @@ def tune(
     else:
         print(
             *tuning_lines(found, found.shader.mediump.name),
-            *(f"wrote {terminal.printable(path)}" for path in files),
+            *(f"wrote {printable(path)}" for path in files),
             sep="\n",
         )
     if not succeeded:

@@ -104,6 +104,7 @@ def tabulate(
     def fill(end_and_tile: tuple[int, Tile]) -> None:
         end, (fragments, components, *_) = end_and_tile
         rows = slice(end - len(fragments.x), end)
+        where: dict[str, np.ndarray]
         where = {name: getattr(fragments, name) for name in ("triangle", "visible") if name in grid}
         where |= {"x": literal.floats(fragments.x), "y": literal.floats(fragments.y)}
         where |= _masks(case, fragments)

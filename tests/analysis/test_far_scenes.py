@@ -49,3 +49,12 @@ def test_any_perspective_camera_turns_about_its_eye(api, form, handedness):
         )
         np.testing.assert_allclose(np.array(turned.eye, float), look["eye"], atol=1e-9)
         assert (turned.view is not None) == (form == "view")
+
+
+def test_the_transform_is_an_option_as_it_is_for_a_device(precision_command):
+    road = Path(__file__).parents[2] / "examples" / "road.toml"
+    gated = "measure", road, "--pixel", "700,539", "--fail-above", 0.01
+    assert [precision_command(*gated, "--transform", way)[0] for way in ("chain", "camera-relative")] == [
+        1,
+        0,
+    ]

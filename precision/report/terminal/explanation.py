@@ -11,7 +11,8 @@ from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.measuring.lost_digits import TRIALS, SlackEffect
 from precision.measuring.tally import largest_cause
 from precision.report.terminal.depth import fight_sentences
-from precision.report.terminal.summary import CAUSES, budget_text, count, printable
+from precision.report.terminal.summary import budget_text
+from precision.report.terminal.verdict import CAUSES, count, printable
 
 LISTED, CANCELLATIONS = 10, 3  # operations shown unless all are asked for
 WIDTH = 110

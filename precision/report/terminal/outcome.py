@@ -9,7 +9,7 @@ import pandas as pd
 
 from precision.measuring.summary import Summary
 from precision.report.terminal import summary as terminal
-from precision.report.terminal.verdict import verdict_line
+from precision.report.terminal.verdict import printable, verdict_line
 from precision.scene.case import Case
 
 Pixels = Sequence[tuple[int, int]]
@@ -38,7 +38,7 @@ class Outcome:
             lines += ["", *terminal.row_lines(self.rows, self.pixels)]
         for _, words in self.extras.values():
             lines += ["", *words]
-        return "\n".join([*lines, *(f"wrote {terminal.printable(path)}" for path in self.files)])
+        return "\n".join([*lines, *(f"wrote {printable(path)}" for path in self.files)])
 
     def json(self) -> str:
         settings = {**terminal.case_settings(self.case), **self.settings}

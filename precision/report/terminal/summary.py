@@ -13,16 +13,16 @@ from precision.measuring.tally import AttributeSummary, MipLevel, Overshoot, Spo
 from precision.pipeline.settings import DEFAULTS
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.verdict import (
-    CAUSES as CAUSES,
-    SYMPTOMS as SYMPTOMS,
+    CAUSES,
+    SYMPTOMS,
     cause_text,
-    count as count,
+    count,
     finding_lines,
     in_units,
     judged_as,
     listed,
     numbered,
-    printable as printable,
+    printable,
 )
 from precision.scene.case import Case
 
