@@ -114,7 +114,7 @@ def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: s
         drawn = jobs[0].case
         names = ", ".join(dict.fromkeys(component.attribute for component in drawn.components))
         subject = f"{case.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
-    text = page_text(jobs, subject, f"{command} --from result.json")
+    text = page_text(jobs, printable(subject), f"{command} --from result.json")
     with atomically(path) as file:
         file.write(text.encode())
     print(f"wrote {printable(path)}")

@@ -25,10 +25,12 @@ def report(
     pictures: pd.DataFrame,
     diagonals: pd.DataFrame,
     maps: pd.DataFrame,
-    tips: pd.DataFrame,
-    horizons: pd.DataFrame,
+    tips: pd.DataFrame | None = None,
+    horizons: pd.DataFrame | None = None,
 ) -> None:
     splits, mixes = rows_of(splits, number=numbers[0]), rows_of(mixes, number=numbers[0])
+    # Tables from 0.1.0 have no `tips` or `horizons`, and count their faults in one column.
+    faults = FAULTS if FAULTS[0] in splits else ["faults"]
     carried = rows_of(splits, weight="carried")
     weight_decides = (
         page["carried_slide"] < pr.VISIBLE_SLIDE_PX < page["dropped_slide"] and not carried.faults.any()
@@ -83,8 +85,8 @@ def report(
         {triangulations} of {triangles} seeded triangles. The **jump** is how far two pieces disagree on their
         seam, and the **kink** how far they disagree one pixel to its side.""")
     measures = {"slide_px": "error", "jump_px": "jump", "kink_px": "kink"}
-    sizes = splits.melt(["weight", *FAULTS], list(measures), "measure", "px")
-    sizes.loc[sizes.measure != "slide_px", FAULTS] = 0  # so that each is counted once
+    sizes = splits.melt(["weight", *faults], list(measures), "measure", "px")
+    sizes.loc[sizes.measure != "slide_px", faults] = 0  # so that each is counted once
     page.plot(
         "splits", "Each dot is one triangulation in {numbers[0]}.", sizes.dropna(),
         "stripplot", value="px", x="measure", order=list(measures.values()), hue="weight", dodge=True,
@@ -109,7 +111,7 @@ def report(
     columns = {"mix_from": "from", "mix": "formula", "median_slide_px": "median slide (px)"}
     columns |= {"worst_slide_px": "worst slide (px)", "jump_px": "jump (px)", "doubles": "double hits"}
     usual = rows_of(mixes, order="near first").replace({"mix": labels})
-    page.table(usual[[*columns, "cracks", *FAULTS]].rename(columns=columns))
+    page.table(usual[[*columns, "cracks", *faults]].rename(columns=columns))
     page.lines(
         "mixes", "The median triangle's worst slide in {numbers[0]}, under three orders of the planes.",
         mixes, x="mix_from", y="median_slide_px", hue="order", col="mix", labels=labels,
@@ -122,7 +124,8 @@ def report(
         {slide_inside_difference} px with a + t(b − a), which falls to {slide_nearer_difference} px from the
         nearer end. The order of the planes changes that by a factor of {order_factor} at most.""",
         when=winding_spoils)
-    not_splitting(page, *(rows_of(table, number=numbers[0]) for table in (tips, horizons)))
+    if tips is not None and horizons is not None:
+        not_splitting(page, *(rows_of(table, number=numbers[0]) for table in (tips, horizons)))
     page.rule("""**Clip the weight like any other attribute.** Then the split does not matter; without it
         the ground slides by up to {dropped_slide} px.""", gallery=False, when=weight_decides)
     page.rule("""**Start a clipper's mix from the inside or the nearer end, never in winding order,** which

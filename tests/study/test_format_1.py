@@ -1,10 +1,16 @@
 """What the first release stored must open in every later one. Never regenerate or edit `format_1/`."""
 
+import inspect
+import json
 import math
 from pathlib import Path
 
+import pandas as pd
+import pytest
+
 import precision as pr
 from precision.report.pages.build import build
+from precision.study.script import find
 
 STORED = Path(__file__).with_name("format_1")
 
@@ -31,3 +37,25 @@ def test_an_error_table_can_be_compared():
     u, v, flat = pr.compare(STORED / "errors.parquet", fresh).attributes
     assert (u.name, u.both, u.truth_differs) == ("uv.x", 1, 0)
     assert (v.difference.value, flat.differ) == (0.1 - 0.09999999403953552, None)
+
+
+@pytest.mark.parametrize(
+    "profile", ["llvmpipe", "softpipe", "vulkan", "based.toml", "plain.toml", "identified.toml"]
+)
+def test_a_profile_keeps_its_bits(profile, monkeypatch):
+    monkeypatch.chdir(STORED / "profiles")
+    then = pd.read_parquet("drawn.parquet").query("profile == @profile").drop(columns="profile")
+    now = pr.measure("case.toml", profile=profile)[then.columns].astype({"attribute": str})
+    pd.testing.assert_frame_equal(now, then.reset_index(drop=True), check_exact=True)
+
+
+def test_no_built_in_page_needs_a_table_that_was_not_stored():
+    for name, tables in json.loads((STORED / "built_in_tables.json").read_text(encoding="utf-8")).items():
+        arguments = inspect.signature(find(name).function("report")).parameters.values()
+        needed = {a.name for a in arguments if a.default is a.empty and "DataFrame" in str(a.annotation)}
+        assert needed <= set(tables), name
+
+
+def test_a_built_in_study_that_has_since_grown_gets_its_own_page(tmp_path):
+    page = build(["split_choices"], STORED, tmp_path)["split_choices"]
+    assert "Hardly, if the clipper carries the weight" in page.read_text(encoding="utf-8")
