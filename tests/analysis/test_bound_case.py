@@ -69,6 +69,16 @@ def test_no_point_of_any_rounding_is_past_the_limits(number, options):
     assert error <= proof.error < 100 * error and slide <= proof.slide_px < 100 * slide
 
 
+@pytest.mark.parametrize("method", ["barycentric", "plane"])
+def test_the_limits_reach_the_centres_that_multisampling_extrapolates_to(method):
+    wire = [[-0.9, 0.022, 0, 1], [9, 0.227, 0, 10], [-0.9, 0.0235, 0, 1]]
+    case = pr.case_from_arrays(wire, {"u": [0, 1, 0.5]}, (64, 33), samples=4)
+    proof, table = pr.bound(case, method=method, time_limit=600), pr.measure(case, method=method)
+    assert abs(table.error).max() <= proof.error < math.inf
+    assert table.slide_px.max() <= proof.slide_px < math.inf
+    assert proof.table.found[0] > 0
+
+
 @pytest.mark.parametrize("left_out", ["set-up", "snapping"])
 def test_that_test_fails_when_a_term_is_left_out(left_out, monkeypatch):
     if left_out == "set-up":

@@ -34,6 +34,7 @@ from precision.numbers.value import NumberType
 from precision.progress import Task, progress
 
 NO_INPUT = "no input in the ranges meets the condition"
+OUT_OF_TIME = "out of time"
 TIME_LIMIT = 20.0  # seconds
 TOLERANCE, PATIENCE = 0.005, 6000  # see `Search.run`
 ROUGH_TOLERANCE, ROUGH_PATIENCE = 0.05, 600  # for the relative error and the ulps
@@ -118,6 +119,9 @@ def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit:
         witness=found.witness,
         relative=None if None in relative else max(relative),
         ulps=None if None in ulps else max(ulps),
+        stopped=OUT_OF_TIME
+        if any(each.stopped == OUT_OF_TIME for each in proofs.values())
+        else worst.stopped,
         outputs=proofs,
     )
 
@@ -171,19 +175,20 @@ class _Prover:
             min(witness.error, outcome.limit),  # a measured error has a small error of its own
             self.ranges.named(witness.components) if witness.components else {},
             box=dict(zip(free, zip(outcome.low.tolist(), outcome.high.tolist(), strict=True), strict=True)),
-            stopped=outcome.stopped,
+            stopped=OUT_OF_TIME if time.monotonic() > start + 0.9 * seconds else outcome.stopped,
             wraps=wraps,
         )
         if math.isinf(proof.error):
             return replace(proof, reason=self._reason(outcome, proof.found, witness.components))
         if wraps or witness.truths[0] <= 0 <= witness.truths[1]:
             return proof
-        limits = [
-            self._search(name, objective, ROUGH_TOLERANCE, ROUGH_PATIENCE, start + share * seconds).limit
+        rough = [
+            self._search(name, objective, ROUGH_TOLERANCE, ROUGH_PATIENCE, start + share * seconds)
             for name, objective, share in (("relative error", self._relative, 0.95), ("ulps", self._ulps, 1))
         ]
-        relative, ulps = (limit if math.isfinite(limit) else None for limit in limits)
-        return replace(proof, relative=relative, ulps=relative and ulps)
+        relative, ulps = (each.limit if math.isfinite(each.limit) else None for each in rough)
+        stopped = OUT_OF_TIME if any(each.stopped == OUT_OF_TIME for each in rough) else proof.stopped
+        return replace(proof, relative=relative, ulps=relative and ulps, stopped=stopped)
 
     def _search(
         self, name: str, objective: Objective, tolerance: float, patience: int, end: float
@@ -220,7 +225,7 @@ class _Prover:
             )
             return f"there is none: {cause(self.errors, low, high)}, and the witness shows it"
         why = cause(self.errors, outcome.low, outcome.high)
-        ending = "time ran out on" if outcome.stopped == "out of time" else "could not settle"
+        ending = "time ran out on" if outcome.stopped == OUT_OF_TIME else "could not settle"
         return f"{ending} a box in which {why}"
 
 

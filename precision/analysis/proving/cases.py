@@ -58,7 +58,9 @@ def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:
         )
     rounding_of(config.number)  # refuses a type of one's own
     end = time.monotonic() + time_limit
-    case = replace(config.fitting(case).without_shader(), samples=1)
+    case = config.fitting(case).without_shader()
+    if all(c.sampling == "centre" for c in case.components):  # where a pixel centre's 1/w is the point's own
+        config = replace(config, settings=replace(config.settings, sample_w="own"))
     left, right, top, bottom = Truth(case).boxes
     area = (right - left) * (bottom - top)
     waiting = [int(t) for t in np.argsort(-area, kind="stable")[: np.count_nonzero(area > 0)]]
@@ -104,10 +106,14 @@ def _found(case: Case, config: Config, triangles: np.ndarray, hot: np.ndarray) -
         moved = np.clip(moved, 0, np.array(case.viewport)[:, None] - 1)
         points = np.hstack([points, np.vstack([np.searchsorted(triangles, near[0]), moved]).astype(np.int64)])
     which, x, y = np.unique(points, axis=1)
-    tables = [
-        Measurement(scaled(part, scale), config, truth).at(x + 0.5, y + 0.5, which) for scale in ROUNDINGS
-    ]
-    rows = pd.concat(tables)
+
+    def drawn(scale: Fraction) -> pd.DataFrame:
+        again = Measurement(scaled(part, scale), config, truth)
+        if case.samples == 1:
+            return again.at(x + 0.5, y + 0.5, which)
+        return again.table(again.tiles(np.column_stack([x, y])))  # a point has no samples to be covered by
+
+    rows = pd.concat(map(drawn, ROUNDINGS))
     rows = rows[rows.status.isin(["ok", "double", "nonfinite"])]
     sizes = rows[["error", "slide_px"]].abs().mask(rows.status == "nonfinite", math.inf, axis=0)
     worst = sizes.groupby([triangles[rows.triangle], rows.attribute.astype(str).to_numpy()]).max()

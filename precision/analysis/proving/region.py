@@ -17,10 +17,14 @@ class Region:
     """The points of a truth's only triangle that a piece might draw; or just the pixel `centres` among them.
 
     With no `corners` that is all of them. `unit` limits the relative error of each step of the coverage test.
+    Under multisampling a value is also taken outside the triangle, up to `reach` from a covered sample.
     """
 
-    def __init__(self, truth: Truth, corners: Corners | None, unit: float, centres: bool) -> None:
+    def __init__(
+        self, truth: Truth, corners: Corners | None, unit: float, centres: bool, reach: float
+    ) -> None:
         self.corners, self.unit, self.centres = corners, unit, centres
+        self.reach = either_way(reach)
         solve, buffer = truth.whole, truth.case.depth_buffer
         depth_limits = () if buffer and buffer.clamp else (solve.near, solve.far)
         planes = [*solve.shares[0], *(solve.mixed(distances.T)[0] for distances in depth_limits)]
@@ -28,8 +32,10 @@ class Region:
         left, right, top, bottom = (float(side[0]) for side in truth.boxes)
         self.low, self.high = np.array([[left], [top]]), np.array([[right], [bottom]])
         if corners:  # fmax passes over a corner that has no value
-            self.low = np.fmax(self.low, [[np.min([v.low for v in axis])] for axis in corners])
-            self.high = np.fmin(self.high, [[np.max([v.high for v in axis])] for axis in corners])
+            self.low = np.fmax(self.low, [[np.min([(v + self.reach).low for v in axis])] for axis in corners])
+            self.high = np.fmin(
+                self.high, [[np.max([(v + self.reach).high for v in axis])] for axis in corners]
+            )
 
     @property
     @np.errstate(all="ignore")
@@ -52,6 +58,8 @@ class Region:
         """0 for a box that surely has no such point, and otherwise 1."""
         low, high = self.shrunk(low, high)
         outside = (low > high).any(0) | (low > self.high).any(0) | (high < self.low).any(0)
+        near = between(low, high) + self.reach
+        low, high = near.low, near.high
         for plane in self.planes:
             outside |= plane.over(low, high).high < 0
         if self.corners:

@@ -113,7 +113,7 @@ class TriangleProver:
         """None if the triangle has no point in the viewport."""
         limit = self._limit(index, self.pieces, deadline)
         if limit and limit.error == math.inf:
-            solid = [piece for piece in self.pieces if not self._region(piece, False).may_be_flat]
+            solid = [piece for piece in self.pieces if not self._region(index, piece, False).may_be_flat]
             if (
                 solid != self.pieces
                 and (rest := self._limit(index, solid, deadline))
@@ -130,8 +130,8 @@ class TriangleProver:
         if len(self.followed.raster.lost) or not field.defined[0]:
             return Limit(math.inf, no_slide, False, np.zeros((2, 0)))
         values = [_PieceValue(self.values[index, piece], self.set_up, field) for piece in pieces]
-        for centres in False, True:
-            regions = [self._region(piece, centres) for piece in pieces]
+        for centres in (False, True) if self._reach(index) < 1 else (False,):
+            regions = [self._region(index, piece, centres) for piece in pieces]
             error = _worst(values, regions, _PieceValue.error, deadline)
             if error.limit < math.inf:
                 break
@@ -142,7 +142,12 @@ class TriangleProver:
         slide = _worst(values, regions, _PieceValue.slide, deadline)
         return Limit(error.limit, slide.limit, centres, np.hstack([error.hot, slide.hot]))
 
-    def _region(self, piece: int, centres: bool) -> Region:
+    def _reach(self, index: int) -> float:
+        """How far from a covered sample a component may be evaluated: at the centre, or at another sample."""
+        case = self.measurement.case
+        return 0.0 if case.samples == 1 else 0.5 if case.components[index].sampling == "centre" else 1.0
+
+    def _region(self, index: int, piece: int, centres: bool) -> Region:
         raster, config = self.followed.raster, self.measurement.config
         unit = max(float(config.number.spacing(Fraction(1))), 2.0**-1000)
         corners: Corners | None = None
@@ -156,7 +161,7 @@ class TriangleProver:
                 ys = [raster.frame.height - y + either_way(2 * unit * raster.frame.height) for y in ys]
             width, height = (either_way(unit * size) for size in self.measurement.case.viewport)
             corners = [x + width + drift for x in xs], [y + height for y in ys]
-        return Region(self.measurement.truth, corners, unit, centres)
+        return Region(self.measurement.truth, corners, unit, centres, self._reach(index))
 
 
 class _PieceValue:
