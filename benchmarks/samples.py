@@ -76,7 +76,7 @@ def alarms(scenes: int, first_seed: int) -> None:
     print(f"{found} alarms in {scenes} multisampled scenes")
 
 
-def main(scenes: int = 48, first_seed: int = 0) -> None:
+def main(scenes: int = 100, first_seed: int = 0) -> None:
     costs()
     alarms(scenes, first_seed)
 

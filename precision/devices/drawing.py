@@ -22,9 +22,7 @@ class Drawing(NamedTuple):
 
     key: np.ndarray  # see `keys`
     hits: np.ndarray  # how many times
-    values: (
-        np.ndarray
-    )  # (samples, components) float32; and then, if the case `has_centroids`, the coverage mask
+    values: np.ndarray  # (samples, components) float32; and then, if the case `has_masks`, the coverage mask
 
     def take(self, index: np.ndarray | slice) -> "Drawing":
         return Drawing(*(column[index] for column in self))
@@ -34,13 +32,9 @@ def joined(parts: Iterable[Drawing]) -> Drawing:
     return Drawing(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def has_centroids(case: Case) -> bool:
-    """Whether some value depends on which of a pixel's samples its piece drew."""
-    return (
-        case.samples > 1
-        and not shades_samples(case)
-        and any(c.sampling == "centroid" for c in case.components)
-    )
+def has_masks(case: Case) -> bool:
+    """Whether a pixel is shaded once for several samples, so that it matters which its piece drew."""
+    return case.samples > 1 and not shades_samples(case)
 
 
 def keys(case: Case, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -65,7 +59,7 @@ def predict(
         key, drawn = _by_sample(case, measurement.scanner.fragments(points).as_shaded(case))
         values = [config.varying_of(c).of(measurement.shade(i, drawn)) for i, c in enumerate(case.components)]
         columns = [value.floats() for value in values]
-        if drawn.samples and has_centroids(case):
+        if drawn.samples and has_masks(case):
             columns.append((drawn.samples.piece == drawn.piece).T @ 2 ** np.arange(case.samples))
         if derivatives:
             quads = Quads(case, measurement.raster, drawn)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.devices.drawing import Drawing, has_centroids, keys
+from precision.devices.drawing import Drawing, has_masks, keys
 from precision.devices.layers import Layer, batches, pixel_boxes
 from precision.measuring.config import Config, frame_of, load_triangles
 from precision.measuring.fragments import shades_samples
@@ -62,7 +62,7 @@ class Submission:
         self._rates = (weight != 1).any(axis=1)[:, None] & (np.array(self.qualifiers) == "smooth")
         if case.samples > 1:
             self.qualifiers = tuple(_with_sampling(case, c) for c in case.components)
-        self._add(["coverage"] * has_centroids(case), np.zeros_like(weight[..., None]))
+        self._add(["coverage"] * has_masks(case), np.zeros_like(weight[..., None]))
         for function in "dFdxFine", "dFdyFine":
             self._add(
                 [f"{function} {self.qualifiers[i]}" for i in derivatives],

@@ -9,7 +9,7 @@ import pandas as pd
 
 from precision.devices.depth import DeviceDepths, depth_notes
 from precision.devices.device import Device
-from precision.devices.drawing import Drawing, has_centroids, joined, keys, places
+from precision.devices.drawing import Drawing, has_masks, joined, keys, places
 from precision.devices.levels import DeviceLevels
 from precision.devices.submission import transformed
 from precision.errors import InputError
@@ -34,7 +34,7 @@ def _values_at(case: Case, drawing: Drawing, fragments: Fragments) -> np.ndarray
     drawn = fragments.take(rows := np.flatnonzero(fragments.hits))
     x = drawn.x
     if samples := drawn.samples:
-        x = samples.x[samples.piece.argmax(axis=0), np.arange(len(rows))]
+        x = samples.x[(samples.piece == drawn.piece).argmax(axis=0), np.arange(len(rows))]
     values = np.full((drawing.values.shape[1], len(fragments.x)), np.nan)
     values[:, rows] = drawing.values[np.searchsorted(drawing.key, keys(case, drawn.triangle, x, drawn.y))].T
     return values
@@ -110,7 +110,7 @@ class DeviceMeasurement:
         truly, hits, piece = (np.zeros((count, len(pixel)), dtype) for dtype in (bool, np.int8, np.int64))
         # A device does not say which piece drew a sample, or why none did. Masks tell a pixel's pieces apart.
         truly[is_covered], hits[drawn] = True, drawing.hits
-        piece[drawn] = drawing.values[:, len(case.components)] if has_centroids(case) else 1
+        piece[drawn] = drawing.values[:, len(case.components)] if has_masks(case) else 1
         triangle, x, y = places(case, pixel * count)
         dx, dy = scanner.offsets.T[..., None]
         samples = Fragments(

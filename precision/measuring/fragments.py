@@ -50,8 +50,13 @@ class Fragments(NamedTuple):
 
     @classmethod
     def of_samples(cls, x: np.ndarray, y: np.ndarray, samples: Fragments) -> Fragments:
-        """The pixels whose centres are x and y."""
-        return cls.of([samples.triangle[0], x, y, *(v.max(axis=0) for v in samples[3:-1]), samples])
+        """The pixels whose centres are x and y. Of several pieces, each keeps the one with most samples."""
+        pixels = cls.of([samples.triangle[0], x, y, *(v.max(axis=0) for v in samples[3:-1]), samples])
+        shared = np.flatnonzero(((samples.piece >= 0) & (samples.piece != pixels.piece)).any(axis=0))
+        piece = samples.piece[:, shared]
+        votes = ((piece == piece[:, None]) & (piece >= 0)).sum(axis=0)
+        pixels.piece[shared] = piece[votes.argmax(axis=0), np.arange(len(shared))]
+        return pixels
 
     def take(self, index: np.ndarray | slice) -> Fragments:
         return self.of([*(v[..., index] for v in self[:-1]), self.samples and self.samples.take(index)])

@@ -16,7 +16,7 @@ from precision.numbers.literal import floats
 from precision.scene.case import Case
 
 FAR = 1 / 4  # of a surface's range; it takes a surface under 2 pixels wide, or its horizon, to stray so far
-NOTICED_SHARE, FEW = 0.05, 8  # of a surface's pixels, and the least number, on which that shows
+NOTICED_SHARE, FEW = 0.2, 8  # of a surface's pixels, and the least number, on which that shows
 LINE = 128  # pixels, which show on any surface; but not in a texture, which is at its last mip level there
 
 
@@ -83,7 +83,8 @@ class OvershootTally:
         worst, showing, stray = self.worst["overshoot"], 0, None
         if self._spots:
             pixels, strays = (np.bincount(self.surfaces.of, each) for each in (self._pixels, self._strays))
-            enough = np.clip(NOTICED_SHARE * pixels, FEW, np.inf if self.purpose.kind == "texture" else LINE)
+            line = LINE * max(1, self.surfaces.case.samples / 4)  # with more samples, each weighs less
+            enough = np.clip(NOTICED_SHARE * pixels, FEW, np.inf if self.purpose.kind == "texture" else line)
             shown = np.flatnonzero(strays >= enough)
             showing = int(strays[shown].sum())
             stray = max((self._spots[s] for s in shown.tolist()), key=lambda spot: spot.worst, default=None)

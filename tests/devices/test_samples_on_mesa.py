@@ -56,6 +56,7 @@ def test_llvmpipe_divides_a_centroid_by_the_centres_w(device, options):
 @pytest.mark.parametrize("sampling", [None, "centroid", "sample"])
 def test_the_table_is_that_of_the_profile(device, options, sampling, pixels):
     case = replace(read_case(EXAMPLES / "triangle.toml", viewport=(21, 17)), samples=4)
+    case = case.remapped(np.diag([2, 2, 1, 1]))  # so that it is clipped into pieces
     case = with_qualifiers(case, {c.name: sampling for c in case.components} if sampling else None)
     drawn = DeviceMeasurement(case, device)
     tables = drawn.table(drawn.tiles(pixels)), pr.measure(case, pixels=pixels, **options)

@@ -105,6 +105,14 @@ def test_a_surface_is_seen_at_some_samples_of_a_pixel():
         assert pr.measure(case).query("triangle == 1 and visible").x.min() == seen_from
 
 
+def test_a_pixel_that_pieces_share_has_the_one_with_most_samples():
+    case = flat([(-3, 1), (11, 2), (4, 12)], 16, {"u": [0, 1, 0]})
+    fragments = next(pr.Drawing(case).tiles()).fragments
+    drawn = [[piece for piece in pixel if piece >= 0] for pixel in fragments.samples.piece.T.tolist()]
+    assert any(len(set(pieces)) > 1 for pieces in drawn)
+    assert fragments.piece.tolist() == [max(pieces, key=pieces.count) for pieces in drawn]
+
+
 def test_a_crack_is_found_at_a_sample():
     case = replace(read_case(ROOT / "examples/verdicts/t_junction.toml"), samples=4)
     assert "holes" in pr.summary(case, subpixel_bits=4).shows
