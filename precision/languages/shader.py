@@ -35,7 +35,6 @@ from precision.languages.spirv.values import (
     scalars,
     with_element,
 )
-from precision.limits import SOURCE_BYTES, no_larger
 from precision.numbers import names
 from precision.numbers.functions import cast
 from precision.numbers.literal import exact_array, floats
@@ -96,7 +95,7 @@ class Shader:
 
     def with_text(self, text: str) -> Shader:
         """Another source, compiled as this one was."""
-        module = _compiled(text, self.path, self.defines, self.includes)
+        module = glsl.compiled(text, self.path, self.defines, self.includes)
         return replace(self, text=text, module=module, relaxed=frozenset(module.relaxed))
 
     def fixing(self, inputs: Mapping[str, Any], ranges: bool = False) -> tuple[Shader, dict[str, Any]]:
@@ -292,10 +291,6 @@ def _whole(x: Any, port: Port) -> np.ndarray:
     return numbers
 
 
-def _compiled(text: str, path: Path, defines: Mapping[str, Any], includes: tuple[Path, ...]) -> Module:
-    return Module(glsl.compiled(text, path, defines, includes), glsl.file_name(path), text)
-
-
 def read_shader(
     path: str | os.PathLike[str],
     mediump: str | NumberType = "float16",
@@ -317,14 +312,11 @@ def read_shader(
     """
     path, number, defines = Path(path), names.number(mediump), dict(defines or {})
     folders = tuple(map(Path, [includes] if isinstance(includes, str | os.PathLike) else includes))
-    try:
-        binary = no_larger(path, SOURCE_BYTES).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
-    text = None if path.suffix.lower() == ".spv" else binary.decode("utf-8-sig", "surrogateescape")
-    if text and "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8, or name SPIR-V .spv")
-    if text is None and (defines or folders):
+    text = None if path.suffix.lower() == ".spv" else glsl.read_text(path)
+    if text is not None:
+        module = glsl.compiled(text, path, defines, folders)
+    elif defines or folders:
         raise InputError(f"{path}: a .spv file is compiled already, and takes no defines or includes")
-    module = Module(binary, str(path)) if text is None else _compiled(text, path, defines, folders)
+    else:
+        module = Module(glsl.read_source(path), str(path))
     return Shader(path, module, number, frozenset(module.relaxed), text, defines, folders)

@@ -194,3 +194,55 @@ def test_a_lookup_may_depend_on_another(tmp_path, compile_policy):
     expected = np.interp(np.interp(X, centres, row, period=1), centres, row, period=1) + X
     np.testing.assert_allclose(table.truth, expected, rtol=1e-13)
     np.testing.assert_allclose(table.value, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("saved", [("utf-8-sig", "\n"), ("cp1252", "\r\n"), ("utf-8", "\r")])
+def test_a_shader_and_its_includes_may_be_saved_in_any_way(tmp_path, saved):
+    def save(name, text):
+        (tmp_path / name).write_bytes(text.replace("\n", saved[1]).encode(saved[0]))
+        return tmp_path / name
+
+    save(
+        "third.glsl",
+        "// é\nhighp float third(highp float texture) {\n  return texture / 3.0;\n}\n"
+        "void put(highp float x) { gl_FragData[0].x = x; }\n",
+    )
+    text = "// é\n#include <third.glsl>\nvarying mediump float x;\nvoid main() { put(third(x) - 0.25); }\n"
+    shader = pr.read_shader(save("a.frag", text))
+    operations = pr.explain(shader, "float32", x=1)[0].operations
+    assert {(each.line, each.code) for each in operations} >= {(3, "return texture / 3.0;")}
+    raised = pr.tune(shader, tolerance=4e-5, x=(0.6, 0.9)).text.encode(errors="surrogateescape")
+    assert raised == shader.path.read_bytes().replace(b"mediump", b"highp")
+
+
+@pytest.mark.parametrize(
+    ("text", "inputs"),
+    [
+        (
+            "#version 120\nvoid main() { gl_FragColor = gl_Color * gl_TexCoord[0].s; }",
+            {"gl_Color": [1, 1, 1, 1], "gl_TexCoord": np.full((4, 4), 0.5)},
+        ),
+        (
+            "#version 120\nvoid main() { gl_Position = gl_ModelViewProjectionMatrix * gl_Vertex; }",
+            {"gl_Vertex": [1, 1, 1, 1], "gl_ModelViewProjectionMatrix": np.eye(4) / 2},
+        ),
+        (
+            "#extension GL_OES_EGL_image_external : require\nuniform lowp samplerExternalOES video;\n"
+            "void main() { gl_FragColor = texture2D(video, vec2(0)); }",
+            {"video": [0.5] * 4},
+        ),
+        (
+            "precision mediump float; varying float x; float y = x * 2.0;\n"
+            "void main() { gl_FragColor = vec4(y); }",
+            {"x": 0.25},
+        ),
+        (
+            "#version 330\nin float x; out vec4 o; float fma(float a, float b, float c) { return a * b + c; }"
+            "void main() { float sample = x; o = vec4(fma(sample, x, 0.25)); }",
+            {"x": 0.5},
+        ),
+    ],
+)
+def test_what_only_an_earlier_version_allows(tmp_path, text, inputs):
+    first, *_ = pr.evaluate(written(tmp_path, text, "a.glsl"), "float32", **inputs).values()
+    assert first.tolist() == [0.5] * 4

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
@@ -91,9 +91,9 @@ def located(site: Site, message: str) -> InputError:
 
 
 class Module:
-    """`text` is the source of the file `path`, where that is not the text that was compiled."""
+    """`texts` are the sources by their files' names, where those are not what was compiled."""
 
-    def __init__(self, binary: bytes, path: str, text: str | None = None) -> None:
+    def __init__(self, binary: bytes, path: str, texts: Mapping[str, str] | None = None) -> None:
         self.path, self.stage, self.entry = path, "", 0
         self.types: dict[int, Type] = {}
         self.type_of: dict[int, Type] = {}  # each constant and result
@@ -105,7 +105,7 @@ class Module:
         self.locations: dict[int, int] = {}
         self._declared: set[int] = set()
         self._strings: dict[int, str] = {}
-        self._lines = {} if text is None else {path: text.split("\n")}
+        self._lines = {name: text.split("\n") for name, text in (texts or {}).items()}
         self._site = Site(path, 0)
         try:
             self._read(_instructions(binary))
