@@ -18,6 +18,7 @@ WORDS = {  # in order of precedence
     "color": "color colors colour colours col tint red green blue alpha rgb rgba albedo",
     "direction": "normal normals norm nrm tangent tangents bitangent binormal dir direction",
 }
+QUANTITIES = "position pos world depth distance dist height velocity motion"  # outputs that are no colour
 TEXTURE_SIZE = 4096  # where none is given
 SAMPLER_STEP = 1 / 256  # texels: filter weights have 8 bits
 FLOORS = {
@@ -28,6 +29,9 @@ FLOORS = {
     "depth": math.inf,
 }
 CONSTANT_SHARE = 2.0**-16  # of its size, by which a constant must be off as well
+SHADED_FLOOR = 1 / 255  # of a shader's colour: plain lighting in float16 is off by over half a step
+BRIGHT_SHARE = 2.0**-7  # of such a colour above 1, which is clamped or tone mapped before it is seen
+BRIGHTEST = 16  # where that floor stops growing: a larger result may well be no colour
 SUBPIXEL = 1 / 256  # px: the least that a rasterizer moves a point by
 
 
@@ -42,6 +46,12 @@ class Purpose:
     tolerance: float | None = None  # the user's own floor, on the plain error
     guessed: bool = True
     texture_size: int | None = None
+    is_shaded_color: bool = False
+
+    def floor_at(self, truth: Any) -> Any:
+        if self.tolerance or not self.is_shaded_color:
+            return self.floor
+        return np.where(abs(truth) > 1, BRIGHT_SHARE * np.fmin(abs(truth), BRIGHTEST), self.floor)
 
 
 def purposes(case: Case) -> list[Purpose]:
@@ -59,18 +69,30 @@ def from_description(description: Sequence[Mapping[str, Any]]) -> list[Purpose]:
 
 
 def purpose_of(c: Component) -> Purpose:
-    kind = c.kind or _named_kind(c) or c.usual_kind or ("integer" if _is_label(c) else "value")
+    kind = c.kind or _named_kind(c) or _unnamed_kind(c)
     floor = SAMPLER_STEP / (c.texture_size or TEXTURE_SIZE) if kind == "texture" else FLOORS[kind]
     tolerance = None if c.tolerance is None else float(c.tolerance)
-    return Purpose(c.name, c.attribute, kind, tolerance or floor, tolerance, c.kind is None, c.texture_size)
+    shaded = kind == "color" and c.qualifier == "shader"
+    floor = tolerance or (SHADED_FLOOR if shaded else floor)
+    return Purpose(c.name, c.attribute, kind, floor, tolerance, c.kind is None, c.texture_size, shaded)
+
+
+def _words(c: Component) -> set[str]:
+    words = [word.lower() for word in re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+", c.attribute)]
+    return {*words, *map("".join, pairwise(words)), *(["uv"] if c.texture_size else [])}
 
 
 def _named_kind(c: Component) -> str | None:
     if c.qualifier == "depth":
         return "depth"
-    words = [word.lower() for word in re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+", c.attribute)]
-    found = {*words, *map("".join, pairwise(words)), *(["uv"] if c.texture_size else [])}
-    return next((kind for kind, names in WORDS.items() if found.intersection(names.split())), None)
+    words = _words(c)
+    return next((kind for kind, names in WORDS.items() if words.intersection(names.split())), None)
+
+
+def _unnamed_kind(c: Component) -> str:
+    if c.usual_kind and _words(c).isdisjoint(QUANTITIES.split()):
+        return c.usual_kind
+    return "integer" if _is_label(c) else "value"
 
 
 def _is_label(c: Component) -> bool:
@@ -103,7 +125,7 @@ def over_floor(
     Where there is a picture, `slope` gives the change per pixel of the component with an index.
     """
     sizes: list[np.ndarray] = [abs(error) for error in errors]
-    floors: list[Any] = [p.floor for p in judged_as]
+    floors: list[Any] = [p.floor_at(truth) for p, truth in zip(judged_as, truths, strict=True)]
     with np.errstate(all="ignore"):
         for axes in _vectors(judged_as):
             p, xyz = judged_as[axes[0]], [i for i in axes if not judged_as[i].name.endswith(".w")]

@@ -30,7 +30,8 @@ class Judgement:
 
     purpose: Purpose  # with the error at which it shows as its floor
     shows: list[str]  # "nonfinite" and "error"
-    excess: float  # how many times its floor the largest finite error is
+    excess: float  # how many times its floor the worst finite error is
+    error: float  # the size of that one; of a direction, its turn
     banding: Banding | None
 
 
@@ -69,9 +70,11 @@ def judged_alone(
     )
     judged_as, found = purposes_alone(shader, graph, list(truths), uses, threshold_px), []
     for i, over in enumerate(over_floor(judged_as, list(errors), list(truths))):
-        excess, distinct = float(over[np.isfinite(over)].max(initial=0)), Distinct()
+        over, distinct = np.where(np.isfinite(over), over, 0), Distinct()
+        excess, floor = float(over.max()), float(judged_as[i].floor_at(truths[i][over.argmax()]))
         distinct.add(values[i], truths[i], graph.outputs[i].type)
         shows = ["nonfinite"] * bool(faults[i].any()) + ["error"] * (excess >= 1)
-        found.append(Judgement(judged_as[i], shows, excess, distinct.banding() if excess >= 1 else None))
+        banding = distinct.banding() if excess >= 1 else None
+        found.append(Judgement(judged_as[i], shows, excess, excess * floor, banding))
     clean = CLEAN if (table.status == "ok").any() else NOTHING
     return SHOWS if any(each.shows for each in found) else clean, found

@@ -13,6 +13,7 @@ import numpy as np
 from precision.errors import InputError, unknown
 from precision.graph.nodes import Graph
 from precision.languages.shader import Shader, read_shader
+from precision.languages.spirv.interface import Port
 from precision.languages.spirv.textures import names_a_file
 from precision.languages.variables import with_highp
 from precision.scene.case import Case, Component
@@ -125,7 +126,13 @@ def result_components(shader: Shader, graph: Graph, triangles: int = 1) -> Itera
             yield replace(c, kind="texture" if lookup.flat else "direction", texture_size=size)
         elif name == "discarded" or (port and port.kind == "int"):
             yield replace(c, kind="value" if name == "discarded" else "integer")
-        elif port and shader.stage == "fragment" and port.shape == (4,):
+        elif port and shader.stage == "fragment" and _is_for_the_screen(port, shader):
             yield replace(c, usual_kind="color")
         else:
             yield c
+
+
+def _is_for_the_screen(output: Port, shader: Shader) -> bool:
+    """Three or four channels are; and so are fewer in 16 bits, which can hold little more than a colour."""
+    is_narrow = output.place in shader.module.relaxed or output.type.scalar.width == 16
+    return is_narrow or output.shape[-1:] in ((3,), (4,))

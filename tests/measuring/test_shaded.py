@@ -119,3 +119,25 @@ def test_a_case_is_written_with_its_shader(tmp_path):
 def test_a_bad_table_is_refused(tmp_path, table, message):
     with pytest.raises(pr.InputError, match=message):
         shaded(tmp_path, "color = vec4(time);", "uniform float time;", table=table)
+
+
+@pytest.mark.parametrize(
+    ("output", "gain", "verdict"),
+    [
+        ("vec4 o", 1, "clean"),
+        ("vec3 result", 1, "clean"),
+        ("float shade", 1, "clean"),
+        ("vec3 bright", 8, "clean"),
+        ("vec3 gPosition", 8, "shows"),
+        ("highp float o", 1, "shows"),
+    ],
+)
+def test_plain_mediump_lighting_is_clean_where_it_goes_to_the_screen(tmp_path, output, gain, verdict):
+    *_, type, name = output.split()
+    (tmp_path / "a.frag").write_text(
+        f"#version 300 es\nprecision mediump float; in vec2 uv; out {output};\n"
+        "void main() { float d = max(dot(normalize(vec3(uv, 2)), vec3(0.36, 0.48, 0.8)), 0.0);"
+        f"{name} = {type}({gain}.0 * (0.1 + 0.6 * d + 0.3 * pow(d, 4.0))); }}"
+    )
+    case = pr.case_from_arrays(TILTED, UV, (48, 32), shader={"fragment": tmp_path / "a.frag"})
+    assert pr.summary(case).verdict == verdict

@@ -45,7 +45,7 @@ def _size(p: Purpose, error: float) -> str:
 
 
 def _symptom(j: Judgement, reason: str) -> str:
-    off = f"is off by {_size(j.purpose, j.excess * j.purpose.floor)}"
+    off = f"is off by {_size(j.purpose, j.error)}"
     return f"{j.purpose.name} {'is NaN or infinite' if reason == 'nonfinite' else off}"
 
 

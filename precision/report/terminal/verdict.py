@@ -179,7 +179,7 @@ def judged_as(purpose: Purpose) -> str:
     """A kind with its floor, such as "color (guessed; floor half an 8-bit step)"."""
     floors = {
         "texture": f"floor 1/256 texel at size {SAMPLER_STEP / purpose.floor:.0f}",
-        "color": "floor half an 8-bit step",
+        "color": f"floor {'an' if purpose.is_shaded_color else 'half an'} 8-bit step",
         "direction": f"floor a turn of {math.degrees(purpose.floor):.3g} degrees",
         "value": f"floor {purpose.floor:.3g}",
         "integer": "must truncate to the same number",
