@@ -26,6 +26,7 @@ SPLITS = ("fan", "fan1", "fan2", "fan3", "fan4", "strip")
 FUSING = ("float32", "float32:fma")
 # These hold for any device: what `Submission` does around it, and none of our own refinements.
 GIVEN: Options = {"fuse_transform": False, "weight_as": "varying", "slivers": "plain"}
+UNPROBED = ("depth_rules", "sample_w")  # no probe has a depth buffer, or more than one sample
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,9 @@ def identify(draw: Draw, noperspective: bool = True) -> Identity:
     matches = fit.matcher(probes.held_out())
     named = {name: matches({"profile": name}) for name in PROFILES}
     named = dict(sorted(named.items(), key=lambda item: (-item[1].rate, item[1].wrong_bits)))
+    closest = next(iter(named))
+    if named[closest].rate == 1:  # then it is that rasterizer, whose other habits are known
+        fit.options |= {name: value for name, value in PROFILES[closest].items() if name in UNPROBED}
     guard_band, fitted = fit.options.get("guard_band"), matches(fit.options)
     return Identity(fit.options, fit.evidence, owned_edges(draw), guard_band, flushes, fitted, named)
 

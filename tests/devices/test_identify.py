@@ -21,8 +21,7 @@ def test_a_mesa_driver(device, identity, options):
     assert identity.guard_band == 1
     assert identity.owned_edges == {"llvmpipe": ["left", "low"], "softpipe": ["right", "low"]}[device.name]
     found, known = Config.of(**identity.options).describe(), Config.of(**options).describe()
-    # No probe is multisampled. Nothing can tell the first where nothing is snapped,
-    # or the second where ties go to even.
+    # Nothing can tell the first where nothing is snapped, or the second where ties go to even.
     unseen = (
         {"setup_from"}
         if device.name == "softpipe"
@@ -30,7 +29,7 @@ def test_a_mesa_driver(device, identity, options):
         if known["snap_rounding"] == "even"
         else set()
     )
-    assert {name for name in known if found[name] != known[name]} <= {"profile", "sample_w", *unseen}
+    assert {name for name in known if found[name] != known[name]} <= {"profile", *unseen}
 
 
 def test_its_profile_file_reads_back(device, identity, tmp_path):
