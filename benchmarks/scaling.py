@@ -5,15 +5,15 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 
 import precision as pr
-from precision.measuring.config import Config
-from precision.measuring.measurement import Measurement
-from precision.measuring.summary import summarize
 
 FULL_FRAME = """
 viewport = [1920, 1080]
@@ -55,9 +55,16 @@ def in_process(path: Path) -> tuple[float, int]:
 
 def summary_seconds(path: Path, viewport: str) -> float:
     start = time.perf_counter()
-    measurement = Measurement(pr.read_case(path, viewport=viewport.split("x")), Config.of())
-    summarize(measurement.truth, measurement.tiles())
+    pr.summary(pr.read_case(path, viewport=viewport.split("x")))
     return time.perf_counter() - start
+
+
+def second_core(work: Callable[[], object]) -> float:
+    times = {}
+    for threads in "12":
+        with patch.dict(os.environ, PRECISION_THREADS=threads):
+            times[threads] = min(timeit.repeat(work, number=1, repeat=3))
+    return times["1"] / times["2"]
 
 
 def main(folder: Path) -> None:
@@ -87,6 +94,11 @@ def main(folder: Path) -> None:
         f"`pr.measure` at 1920 × 1080: one triangle {one:.2f} s ({one_rows:,} rows), "
         f"{len(pr.read_case(mesh)):,} triangles {many:.2f} s ({many_rows:,} rows): "
         f"{many / one:.2f} times as long; the target is at most 5."
+    )
+    gains = second_core(lambda: pr.measure(frame)), second_core(lambda: summary_seconds(frame, "3840x2160"))
+    print(
+        f"A second core: `pr.measure` at 1920 × 1080 {gains[0]:.2f}×, `pr.summary` at 3840 × 2160 "
+        f"{gains[1]:.2f}×; the target is 1.7×."
     )
 
 
