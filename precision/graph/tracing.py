@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -163,6 +165,14 @@ class Test:
         raise InputError(NO_BRANCHING)
 
 
+def _place_of(error: Exception) -> str:
+    """The first line of the user's own code that an error passed through, as the start of a message."""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if not frame.f_globals.get("__name__", "").startswith("precision."):
+            return f"{os.path.basename(frame.f_code.co_filename)}, line {line}: "
+    return ""
+
+
 def call(tracer: Tracer, function: Callable[..., T], /, *arguments: Any, **named: Any) -> T:
     """Call a function of traced values. Nodes know the calls that were made from here on."""
     outer = TRACING.set(tracer)
@@ -170,9 +180,13 @@ def call(tracer: Tracer, function: Callable[..., T], /, *arguments: Any, **named
         return function(*arguments, **named)
     except InputError:
         raise
+    except (NameError, KeyError) as error:
+        if not (place := _place_of(error)):
+            raise
+        raise InputError(f"{place}{type(error).__name__}: {error}") from error
     except (TypeError, AttributeError, ValueError, IndexError) as error:
         raise InputError(
-            f"the function cannot be traced ({error}); use + - * /, **, abs, comparisons, "
+            f"{_place_of(error)}the function cannot be traced ({error}); use + - * /, **, abs, comparisons, "
             "and pr's functions such as pr.sqrt, pr.sin and pr.where"
         ) from error
     finally:

@@ -178,6 +178,8 @@ def test_a_method_from_a_file(case_file, precision_command, tmp_path):
     assert (result["settings"]["method"], result["verdict"]) == ("shade", "clean")
     assert "cross" in precision_command("explain", case_file, *method, "--pixel", "24,16")[1]
     causes = {"mine.py:shad": "did you mean 'shade'", "mine.py": "names no function", "broken.py:f": "line 2"}
+    (tmp_path / "typo.py").write_text("f = lambda t, x, y: z\ng = lambda t, x, y: t.z", encoding="utf-8")
+    causes |= {"typo.py:f": "typo.py, line 1: NameError", "typo.py:g": "typo.py, line 2: the function"}
     for text, cause in causes.items():
         code, _, error = precision_command("measure", case_file, "--method", tmp_path / text)
         assert (code, cause in error) == (2, True)
