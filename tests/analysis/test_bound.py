@@ -151,3 +151,12 @@ def test_bad_input_is_named(arguments, words):
 def test_a_specification_covers_only_its_own_types():
     with pytest.raises(pr.InputError, match="gles gives the accuracy of float32 only, not of float16"):
         pr.bound(lambda x: x + 1, "float16", x=(0, 1), accuracy="gles")
+
+
+def test_a_device_may_give_anything_after_an_overflow():
+    def clamped(a):
+        return pr.min(a * a, 1)
+
+    assert pr.bound(clamped, "float16", a=(0, 300)).error < 0.001
+    proof = pr.bound(clamped, "float16", a=(0, 300), accuracy="wgsl")
+    assert proof.error == math.inf and "may overflow float16" in proof.reason

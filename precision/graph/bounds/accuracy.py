@@ -37,10 +37,19 @@ Slack = Callable[..., Interval]
 
 
 @dataclass(frozen=True)
-class Neighbour(Rounding):
+class OnDevice(Rounding):
+    either: bool = True
+
+    def overflow(self, exact: Interval, rounded: Rounded) -> Rounded:
+        """It need not give an infinity that a later step could undo: in WGSL it gives any value at all."""
+        rounded = super().overflow(exact, rounded)
+        return rounded._replace(value=choose(rounded.value.finite, rounded.value, UNKNOWN))
+
+
+@dataclass(frozen=True)
+class Neighbour(OnDevice):
     """Either neighbour of the exact result; or only the `nearest`, with ties going either way."""
 
-    either: bool = True
     nearest: bool = False
     fusable: bool = False  # or not rounded at all
 
@@ -57,10 +66,9 @@ class Neighbour(Rounding):
 
 
 @dataclass(frozen=True)
-class Approximation(Rounding):
+class Approximation(OnDevice):
     """Any number within some slack of the exact result."""
 
-    either: bool = True
     slack: Any = None
 
     def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Interval) -> Rounded:
