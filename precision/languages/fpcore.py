@@ -171,6 +171,7 @@ class Formula:
     @cached_property
     def ranges(self) -> dict[str, tuple[Any, Any]]:
         """What the precondition says of each input alone. Where it says nothing, the range is infinite."""
+        self._check_forms()
         ends: dict[str, list[Any]] = {name: [-math.inf, math.inf] for name in self.shapes}
         precondition: Any = self._properties.get(":pre")
         inputs = set(self.shapes)
@@ -217,12 +218,18 @@ class Formula:
                 )
         return False
 
-    def __call__(self, /, **inputs: Any) -> Any:
+    def _check_forms(self) -> None:
+        """Refuse these first, since a fault in the precondition would otherwise hide them."""
+        for loop in _loops(self._body):
+            raise self._source.error(loop, f"the loop `{loop[0]}` is not supported")
         for argument in self._arguments:
             if not isinstance(argument, Word):
                 raise self._source.error(
                     argument, f"an annotated or array input, {argument}, is not supported"
                 )
+
+    def __call__(self, /, **inputs: Any) -> Any:
+        self._check_forms()
         if set(inputs) != set(self.shapes):
             raise InputError(
                 f"{self.name} takes the inputs {', '.join(self.shapes)}, not {', '.join(inputs)}"
@@ -240,6 +247,14 @@ def _literal(x: Any) -> Fraction | None:
         ):
             return int(digits) * Fraction(base) ** int(exponent)
     return None
+
+
+def _loops(form: Any) -> Iterator[Form]:
+    if isinstance(form, Form):
+        if len(form) > 2 and form[0] in LOOPS:
+            yield form
+        for part in form:
+            yield from _loops(part)
 
 
 def _conjuncts(condition: Any) -> Iterator[Any]:
@@ -346,8 +361,6 @@ class _Evaluator:
                 return reduce(operator.and_ if name == "and" else operator.or_, tests)
             case ["not", part]:
                 return ~self.condition(part, variables)
-            case [Word() as name, *_] if name in LOOPS:
-                raise self.source.error(form, f"the loop `{name}` is not supported")
             case [Word() as name, *parts]:
                 return self._call(form, name, parts, variables)
         raise self.source.error(form, f"{form} is not an expression")

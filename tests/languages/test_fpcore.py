@@ -129,10 +129,17 @@ def test_explain_names_the_variable_and_its_line(write, precision_command):
         (("measure", EXAMPLE, "--pixel", "1,1"), "--pixel is for a case"),
         (
             ("measure", EXAMPLE.with_name("triangle.toml"), "--name", "lerp"),
-            "--name is for a file of formulas",
+            "--name is for a shader or an FPCore file",
         ),
     ],
 )
 def test_a_bad_option_is_named(precision_command, arguments, words):
     code, out, err = precision_command(*arguments)
     assert (code, out) == (2, "") and words in err
+
+
+def test_a_loop_is_named_before_any_fault_in_the_precondition(tmp_path):
+    path = tmp_path / "f.fpcore"
+    path.write_text("(FPCore ((! :precision integer n))\n:pre (> n 0)\n(while (< i n) ([i 0 (+ i 1)]) i))")
+    with pytest.raises(pr.InputError, match="line 3: the loop `while`"):
+        pr.bound(pr.read_fpcore(path))
