@@ -148,7 +148,7 @@ def test_a_users_names_stay_names(language, tmp_path, precision_command):
     )
     code, source, _ = precision_command("export", path, "--to", language)
     assert code == 0
-    assert " half_ = " in source
+    assert (" half = " if language == "c" else " half_ = ") in source
     check_compiles(source, language, tmp_path)
 
 
@@ -193,3 +193,17 @@ def test_what_cannot_be_exported_is_named(arguments, words, precision_command):
     code, out, error = precision_command("export", *arguments)
     assert (code, out, error.count("\n")) == (2, "", 1)
     assert words in error
+
+
+@pytest.mark.parametrize(
+    ("name", "in_c", "in_glsl"),
+    [("smoothstep", "smoothstep", "smoothstep_kernel"), ("round", "round_kernel", "round_kernel"),
+     ("y0", "y0_kernel", "y0"), ("add", "add", "add"), ("dist", "dist", "dist"), ("line", "line", "line_")],
+)  # fmt: skip
+def test_a_function_keeps_its_name_unless_the_language_has_it(name, in_c, in_glsl, tmp_path):
+    def kernel(a):
+        return a * 3
+
+    kernel.__name__ = name
+    assert hasattr(compiled(pr.export(kernel, "c"), tmp_path), in_c)
+    assert f"float {in_glsl}(" in pr.export(kernel, "glsl")

@@ -46,8 +46,8 @@ def _differences(nodes: list[Node], dialect: Dialect) -> Iterator[str]:
 
 class _Function:
     def __init__(self, graph: Graph, name: str, dialect: Dialect) -> None:
-        self.dialect, identifiers = dialect, Identifiers()
-        self.name = identifiers.new(f"{name}_kernel" if hasattr(math, name) else name)  # C has those too
+        self.dialect, identifiers = dialect, Identifiers(dialect.name)
+        self.name = identifiers.of_function(name)
         # A compiler may work out constant expressions in a wider type, so they are written as their values.
         varying, self.run = graph.after(graph.inputs), Run()
         self.nodes = [node for node in behind(graph.outputs, set(graph.nodes) - varying) if node.operands]
@@ -85,8 +85,10 @@ class _Function:
     def _type(self, node: Node) -> Type:
         format: Any = None if getattr(node.type, "reciprocal", None) else getattr(node.type, "format", None)
         if format not in self.dialect.types:
+            place = f" (line {node.site.line})" if node.site.line else ""
             raise InputError(
-                f"{self.dialect.name} has no type for {node.type.name}; use float16, float32 or float64"
+                f"{self.dialect.name} has no type for {node.type.name}{place}; "
+                "use float16, float32 or float64"
             )
         return self.dialect.types[format]
 

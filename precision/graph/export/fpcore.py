@@ -19,7 +19,7 @@ MODES = {"nearest": "nearestEven", "rtz": "toZero", "rup": "toPositive", "rdn": 
 
 
 def as_fpcore(graph: Graph, name: str, number: NumberType) -> str:
-    identifiers, outer = Identifiers(), _context(number)
+    identifiers, outer = Identifiers("FPCore"), _context(number)
     title, words = identifiers.new(name), {node: identifiers.new(node.name) for node in graph.inputs}
     arguments = " ".join(words.values())
 
