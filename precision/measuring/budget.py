@@ -1,6 +1,6 @@
 """The error budget: the value at a pixel as each cause is switched on, and the six steps between."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
@@ -27,20 +27,39 @@ CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")
 COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
 SHADER = "error_shader"  # one more, in a case that has a shader
 
+Split = Callable[[int, Fragments, Judged], Judged]
+
 
 def with_budget(measurement: Measurement, tiles: Iterable[Tile]) -> Iterator[Tile]:
     """The measurement's tiles, each component with the six `error_*` columns as well."""
-    budget = Budget(measurement)
+    whole = Budget(measurement).split if measurement.truth.is_small else None
     for tile in tiles:
-        yield measurement.tile_of(tile.fragments, partial(_with_budget, budget, tile))
+        split = whole or _split_apart(measurement, np.unique(tile.fragments.triangle))
+        yield measurement.tile_of(tile.fragments, partial(_with_budget, measurement, split, tile))
 
 
-def _with_budget(budget: "Budget", tile: Tile, index: int, fragments: Fragments) -> Judged:
+def _with_budget(
+    measurement: Measurement, split: Split, tile: Tile, index: int, fragments: Fragments
+) -> Judged:
     """At the tile's own fragments, which are judged already, or at its helper pixels."""
     known = fragments is tile.fragments
-    return budget.split(
-        index, fragments, tile.components[index] if known else budget.measurement.component(index, fragments)
+    return split(
+        index, fragments, tile.components[index] if known else measurement.component(index, fragments)
     )
+
+
+def _split_apart(measurement: Measurement, triangles: np.ndarray) -> Split:
+    """`Budget.split` for some triangles of a mesh that is too large to hold in rationals all at once."""
+    part = measurement.part(triangles if len(triangles) else 0)
+    budget = Budget(part)
+
+    def split(index: int, fragments: Fragments, judged: Judged) -> Judged:
+        nth = np.searchsorted(triangles, fragments.triangle)
+        moved = part.scanner.first_piece[nth] - measurement.scanner.first_piece[fragments.triangle]
+        placed = fragments.placed(measurement.case, index)
+        return budget.split(index, placed._replace(triangle=nth, piece=placed.piece + moved), judged)
+
+    return split
 
 
 class Level(NamedTuple):

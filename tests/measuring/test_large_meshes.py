@@ -1,5 +1,6 @@
 """The enclosed set-up of a large mesh gives what the Python ints give, on the hardest triangles."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -183,3 +184,13 @@ def test_a_large_mesh_is_clipped_as_a_small_one_is(profile, monkeypatch):
     monkeypatch.setattr(clip_many, "FEW", 0)
     monkeypatch.setattr(clip_many, "BATCH", 16)
     pd.testing.assert_frame_equal(pr.measure(case, profile=profile), table, check_exact=True)
+
+
+def test_a_large_mesh_has_the_budget_of_a_small_one(as_large):
+    case = joined([case_of(ordinary).take(slice(12)), case_of(through_the_eye).take(slice(6))])
+    case = replace(case, samples=2, components=(replace(case.components[0], sampling="centroid"),))
+    table = pr.measure(case, budget=True, subpixel_bits=4)
+    as_large()
+    pd.testing.assert_frame_equal(
+        pr.measure(case, budget=True, subpixel_bits=4), table, rtol=1e-9, atol=1e-20
+    )
