@@ -19,6 +19,7 @@ from precision.pipeline.transform import Matrices, to_clip_space
 from precision.pipeline.vertices import Triangles
 from precision.scene.case import Case, Component
 
+BATCH = 2**13  # triangles at a time, so that a large mesh's temporaries stay small
 TYPES = ("number", "storage", "varying", "attribute_storage")
 PER_ATTRIBUTE = ("storage", "varying")
 
@@ -137,21 +138,32 @@ def frame_of(case: Case) -> Frame:
 @scope(stage="input")
 def load_triangles(case: Case, config: Config) -> Triangles:
     """A case's vertices stored, read into the type under study and taken to clip space."""
+    matrices = None
+    if camera := case.camera:
+        projection = np.array(camera.projection) if camera.projection else None
+        view, eye = np.array(camera.view or camera.rows), np.array(camera.origin)
+        matrices = Matrices(projection, view, eye, case.models(), case.owner)
+    weights = case.point_weights()
+    batches = (slice(start, start + BATCH) for start in range(0, len(case) or 1, BATCH))
+    return Triangles.joined([_loaded(case, config, matrices, weights[rows], rows) for rows in batches])
 
+
+def _loaded(
+    case: Case, config: Config, matrices: Matrices | None, weights: np.ndarray, rows: slice
+) -> Triangles:
     def stored(exact: np.ndarray, storage: NumberType | None) -> Value:
         return config.number.of((storage or config.storage).of(exact))
 
     with scope(fields="xyzw"):
-        position = stored(case.positions, config.storage)
-    if case.camera is not None:
-        camera = case.camera
-        projection = np.array(camera.projection) if camera.projection else None
-        view, eye = np.array(camera.view or camera.rows), np.array(camera.origin)
-        matrices = Matrices(projection, view, eye, case.models(), case.owner)
+        position = stored(case.positions[rows], config.storage)
+    if matrices:
+        if matrices.models is not None and matrices.owner is not None:
+            used, owner = np.unique(matrices.owner[rows], return_inverse=True)
+            matrices = matrices._replace(models=matrices.models[used], owner=owner)
         position = to_clip_space(position, matrices, config.settings)
-    values = np.stack([component.values for component in case.components], axis=-1)
+    values = np.stack([component.values[rows] for component in case.components], axis=-1)
     with scope(carries="weight"):
-        weight = stored(case.point_weights(), config.attribute_storage)
+        weight = stored(weights, config.attribute_storage)
     with scope(carries=[component.name for component in case.components]):
         first, *others = dict.fromkeys(storages := [config.storage_of(c) for c in case.components])
         attribute = stored(values, first)
@@ -160,7 +172,7 @@ def load_triangles(case: Case, config: Config) -> Triangles:
                 np.array([each is other for each in storages]), stored(values, other), attribute
             )
     qualifiers = tuple("flat" if c.qualifier == "shader" else c.qualifier for c in case.components)
-    source, is_cut = np.arange(len(case)), np.zeros((len(case), 3), bool)
+    source, is_cut = (rows.start + np.arange(len(weights))), np.zeros(weights.shape, bool)
     return Triangles(position, weight, attribute, qualifiers, source, is_cut)
 
 

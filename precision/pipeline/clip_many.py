@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from precision.numbers.value import concatenate, where
+from precision.numbers.value import where
 from precision.pipeline.clip import clip, distance
 from precision.pipeline.settings import Frame, Settings
 from precision.pipeline.vertices import Triangles
@@ -27,11 +27,15 @@ def clip_many(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[T
             continue
         pieces, gone = clip(batch.take(np.flatnonzero(~whole)), frame, settings)
         if whole.any():
-            pieces = _joined([pieces, _as_pieces(batch.take(np.flatnonzero(whole)), frame, settings)])
+            pieces = Triangles.joined(
+                [pieces, _as_pieces(batch.take(np.flatnonzero(whole)), frame, settings)]
+            )
             pieces = pieces.take(np.argsort(pieces.source, kind="stable"))
         parts.append(pieces)
         lost.append(gone)
-    return _joined(parts), np.concatenate([triangles.source[:0], *lost])
+    if not lost:  # nothing was clipped, so no copy is needed
+        return _as_pieces(triangles, frame, settings), triangles.source[:0]
+    return Triangles.joined(parts), np.concatenate(lost)
 
 
 def _as_pieces(whole: Triangles, frame: Frame, settings: Settings) -> Triangles:
@@ -39,11 +43,3 @@ def _as_pieces(whole: Triangles, frame: Frame, settings: Settings) -> Triangles:
     if not flat.any():
         return whole
     return whole._replace(attribute=where(flat, whole.attribute[:, frame.provoking, None], whole.attribute))
-
-
-def _joined(parts: list[Triangles]) -> Triangles:
-    *values, qualifiers, source, is_cut = zip(*parts, strict=True)
-    position, weight, attribute = map(concatenate, values)
-    return Triangles(
-        position, weight, attribute, qualifiers[0], np.concatenate(source), np.concatenate(is_cut)
-    )

@@ -1,10 +1,11 @@
 """Triangles as the pipeline holds them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from precision.numbers.value import NumberType, Value
+from precision.numbers.value import NumberType, Value, concatenate
 
 
 class Triangles(NamedTuple):
@@ -16,6 +17,14 @@ class Triangles(NamedTuple):
     qualifiers: tuple[str, ...]  # one for each component
     source: np.ndarray  # (triangles,) the given triangle that each is a piece of, in rising order
     is_cut: np.ndarray  # (triangles, 3) whether the clipper made the vertex
+
+    @classmethod
+    def joined(cls, parts: Sequence["Triangles"]) -> "Triangles":
+        if len(parts) == 1:
+            return parts[0]
+        *values, qualifiers, source, is_cut = zip(*parts, strict=True)
+        position, weight, attribute = map(concatenate, values)
+        return cls(position, weight, attribute, qualifiers[0], np.concatenate(source), np.concatenate(is_cut))
 
     def take(self, index: np.ndarray | slice) -> "Triangles":
         position, weight, attribute = self.position[index], self.weight[index], self.attribute[index]

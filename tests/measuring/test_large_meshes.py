@@ -9,7 +9,7 @@ import pytest
 
 import precision as pr
 from precision.graph import program
-from precision.measuring import outlines, truth
+from precision.measuring import config, outlines, truth
 from precision.measuring.solve import Solve
 from precision.measuring.spans import covered_rows
 from precision.numbers.enclosures.rough import ROUGHS
@@ -103,6 +103,7 @@ def as_large(monkeypatch):
         monkeypatch.setattr(outlines, "AT_ONCE", 64)
         monkeypatch.setattr(outlines, "EXACT_AT_ONCE", 16)
         monkeypatch.setattr(truth, "FEW", 8)
+        monkeypatch.setattr(config, "BATCH", 64)
         monkeypatch.setattr(program, "MANY_GROUPS", 8)
 
     return switch
