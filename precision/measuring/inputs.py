@@ -1,7 +1,7 @@
 """Which of a kernel's inputs are vectors. An array of shape (5, 3) may be five vectors or fifteen numbers.
 
 A kernel that knows, such as a shader, says so in an attribute `shapes`. For a Python function, arrays are
-numbers unless it takes one apart or they do not broadcast that way.
+numbers unless it takes one apart or they do not broadcast that way; and matrices if it takes one apart twice.
 """
 
 from collections.abc import Callable, Mapping
@@ -44,10 +44,14 @@ def traced_on(function: Callable[..., Any], number: NumberType, arrays: Arrays) 
         except NotAVector as error:
             sources = [node.words.get("input") for node in behind([error.value.data.item()])]
             numbers = [name for name in sources if name in open_ and not shapes[name]]
-            if not numbers:
+            matrices = [n for n in sources if n in tables and len(shapes[n]) == 1 and open_[n][-2] <= 4]
+            if numbers:
+                name = next((name for name in numbers if name in tables), None) or _likeliest(numbers, open_)
+                shapes |= {n: shapes[n] or shape for n, shape in tables.items()} | {name: open_[name][-1:]}
+            elif len(matrices) == 1:
+                shapes[matrices[0]] = open_[matrices[0]][-2:]
+            else:
                 raise
-            name = next((name for name in numbers if name in tables), None) or _likeliest(numbers, open_)
-            shapes |= tables | {name: open_[name][-1:]}
     return _with_lone_vectors(function, number, arrays, shapes, open_, graph)
 
 

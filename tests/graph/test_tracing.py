@@ -205,3 +205,13 @@ def test_a_truth_may_overflow_a_users_type():
 
     table = pr.measure_kernel(lambda x: pr.exp(x), Decimals(), x=[1, 300])
     assert list(table.status) == ["ok", "nonfinite"] and table.truth[1] == pytest.approx(np.exp(300))
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (5, 2, 3)])
+def test_an_input_that_is_taken_apart_twice_is_a_matrix(shape):
+    random = np.random.default_rng(0)
+    m, v = random.integers(-9, 9, shape), random.integers(-9, 9, (5, 3))
+    product = pr.evaluate(lambda m, v: pr.vec(*(pr.dot(row, v) for row in m)), "float32", m=m, v=v)
+    assert (product == (m * v[:, None]).sum(axis=-1)).all()
+    corner = pr.evaluate(lambda m, x: m[1][2] * x, "float32", m=m, x=v[:, 0])
+    assert (corner == m[..., 1, 2] * v[:, 0]).all()
