@@ -24,6 +24,7 @@ class Score:
     wrong_level_share: float | None = None  # of pixels whose mip level is out by over ¼; None with no texture
     centroid_level: float | None = None  # the most that `centroid` moves a mip level; None with none
     centroid_share: float | None = None  # of pixels on which that is over ¼
+    texel_excess: float = 0  # the part of `excess` that is for wrong texels
 
     @classmethod
     def of(cls, summary: Summary) -> "Score":
@@ -41,6 +42,7 @@ class Score:
             max((m.wrong / m.pixels for m in levels), default=None),
             max((m.centroid_error.worst for m in levels if m.centroid_error), default=None),
             max((m.centroid_wrong / m.pixels for m in levels if m.centroid_error), default=None),
+            sum(_halvings(a.faults.get("texels", 0)) for a in each),
         )
 
 

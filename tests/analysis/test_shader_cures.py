@@ -3,6 +3,7 @@ import pytest
 from shader_runs import EXAMPLES, needs_glslang
 
 import precision as pr
+from precision.scene.shaders import reshaded
 
 pytestmark = needs_glslang
 
@@ -47,3 +48,10 @@ def test_no_cure_changes_what_the_shader_computes(tmp_path):
     case = pr.case_from_arrays(triangle, {"x": [500, 502, 501]}, (8, 8), shader=shader)
     advice = pr.advise(case, cures=["wrap-time", "relative", "subtract"])
     assert advice.summary.verdict == "shows" and not advice.remedies
+
+
+def test_a_wrapped_time_that_leaves_a_tenth_of_a_texel_helps():
+    case = reshaded(pr.read_case(EXAMPLES / "scroll.toml", viewport=(256, 4)), uniforms={"u_seconds": 150.1})
+    advice = pr.advise(case, cures=["wrap-time"])
+    assert (round(advice.before.slide_px, 1), round(advice.best.left.slide_px, 1)) == (5.1, 0.1)
+    assert advice.best.verdict == "helps"

@@ -122,7 +122,10 @@ def gains(after: Score, before: Score) -> bool:
     """
     one_gone = set(before.shows) - set(after.shows)
     needed = GAIN if one_gone else min(max(before.excess / 5, GAIN), 6 * GAIN)
-    return not after.shows or before.excess - after.excess >= needed
+    # Under a long slide the texels were wrong already, though only the slide was counted.
+    no_more_wrong = (after.wrong_texel_share or 0) <= (before.wrong_texel_share or 0)
+    uncovered = after.texel_excess if no_more_wrong and not before.texel_excess else 0
+    return not after.shows or before.excess - (after.excess - uncovered) >= needed
 
 
 def _distorts(against_original: Score, left: Score) -> bool:
