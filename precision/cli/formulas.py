@@ -183,7 +183,7 @@ class FormulaFile:
                 _judged(job, table, self.uses, threshold(fail_above)) if self.is_shader else ({}, [])
             )
             verdicts.append(data.get("verdict", ""))
-            lines = [*lines, *(line for output in outputs for line in summary_lines(output))]
+            lines = [*lines, *(line for output in outputs for line in summary_lines(output, job.ranges))]
             lines.append("  These are the worst of the samples, not a bound. `precision bound` proves one.")
             if out:
                 parts: Any = [table]

@@ -23,7 +23,7 @@ class _Tuned(Output):
 
 
 def _unqualified(source: bytes) -> bytes:
-    return re.sub(rb"\b(lowp|mediump|highp)\b ?|\A\xef\xbb\xbf", b"", source)
+    return re.sub(rb"\b(lowp|mediump|highp)\b ?", b"", source)
 
 
 @grouped

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -31,13 +31,14 @@ TRIES = 20  # draws, to find samples that meet a condition
 class Ranges:
     """`ends` has a range for each component, in the order of `shapes`. A single number is a range too.
 
-    A kernel that is read from a file may say what it takes, in three attributes: `shapes`, a shape for each
-    input; `ranges`, defaults in the form that `of` takes; and `given`, a condition on them.
+    A kernel that is read from a file may say what it takes, in attributes: `shapes`, a shape for each input;
+    `ranges`, defaults in the form that `of` takes; `given`, a condition on them; and `whole`.
     """
 
     shapes: dict[str, Shape]
     ends: tuple[Range, ...]
     conditions: tuple[Callable[..., Any], ...] = field(default=())
+    whole: Collection[str] = ()  # the inputs that are integers
 
     @classmethod
     def of(
@@ -67,7 +68,7 @@ class Ranges:
             except InputError as error:
                 raise InputError(f"input {name}: {error}") from None
         conditions = tuple(each for each in (getattr(kernel, "given", None), given) if each is not None)
-        return cls(shapes, tuple(ends), conditions)
+        return cls(shapes, tuple(ends), conditions, getattr(kernel, "whole", ()))
 
     @property
     def names(self) -> list[str]:
@@ -124,9 +125,10 @@ class Ranges:
     def _draw(self, count: int, random: np.random.Generator, corners: bool) -> list[np.ndarray]:
         free = [i for i, (low, high) in enumerate(self.ends) if low != high]
         first = min(2 ** len(free), max(count // 8, min(count, 2))) if corners else 0
-        columns = []
+        columns, owners = [], [name for name, shape in self.shapes.items() for _ in np.ndindex(shape)]
         for i, (low, high) in enumerate(self.ends):
             x = spread(*inner_floats(low, high), count, random) if i in free else np.full(count, float(low))
+            x = np.rint(x) if owners[i] in self.whole and i in free else x
             if first == 2 ** len(free) and i in free:
                 upper = np.arange(first) >> free.index(i) & 1 == 1
             else:

@@ -88,6 +88,11 @@ class Shader:
         steps = STEPS if self.module.takes_derivatives else ()
         return shapes | {name + step: shapes[name] for name in shapes if self._steps(name) for step in steps}
 
+    @property
+    def whole(self) -> list[str]:
+        """The inputs that are integers or bools."""
+        return [name for name, port in self.inputs.items() if port.kind in ("int", "bool")]
+
     def _steps(self, name: str) -> bool:
         """Whether an input changes from one pixel of a quad to the next."""
         port = self.inputs[name]
@@ -140,8 +145,10 @@ class Shader:
         def part(name: str) -> Value:
             return TRACING.get().of(inputs[name])[index] if name in inputs else missing(name)
 
-        if port.name not in inputs or not self._steps(port.name):
-            return part(port.name) if port.name in inputs else None
+        if port.name not in inputs:
+            return None
+        if not self._steps(port.name):
+            return part(port.name)
         x, across, down = part(port.name), *(part(port.name + step) for step in STEPS)
         if port.name == "gl_FragCoord" and index < (2,):
             across, down = 1 - index[0], index[0]  # type: ignore[assignment]

@@ -153,3 +153,16 @@ def test_a_shader_is_measured_alone(precision_command, monkeypatch, arguments, c
     monkeypatch.chdir(EXAMPLES)
     found, *said = precision_command("measure", *arguments.split(), "--fail-above", "0.1", "--count", 2000)
     assert found == code and words in "".join(said)
+
+
+def test_each_variable_that_stays_highp_has_an_input_that_breaks_it(tmp_path):
+    shader = written(
+        tmp_path,
+        "#version 300 es\nprecision mediump float; in vec3 p; uniform vec3 lamps[2];\n"
+        "uniform int n; out vec3 o;\n"
+        "void add(vec3 lamp, inout vec3 sum) { vec3 d = lamp - p; float r = length(d); sum += abs(d) / r; }\n"
+        "void main() { vec3 sum = vec3(0.1); add(lamps[n], sum); add(lamps[0], sum); o = sqrt(sum * 0.4); }",
+    )
+    tuning = pr.tune(shader, tolerance=6e-4, p=(-1, 1), lamps=(2, 5), n=(0, 1))
+    assert tuning.highp and all(abs(kept.broken.error) > 6e-4 for kept in tuning.highp)
+    assert {kept.broken.inputs["n"] for kept in tuning.highp} <= {0, 1}

@@ -17,7 +17,7 @@ def fewest(variables: Sequence[V], excess: Excess[V], budget: int) -> frozenset[
     """About `budget` choices are tried, beyond a few for each variable."""
     everything = frozenset(variables)
     if excess(frozenset()) <= 1 or len(variables) > budget:
-        return _pruned(_lowered(everything, variables, excess), variables, excess)
+        return pruned(_lowered(everything, variables, excess), variables, excess)
     alone = {v: excess(everything - {v}) for v in variables}
     needed = frozenset(v for v in variables if alone[v] > 1)
     free = sorted((v for v in variables if v not in needed), key=alone.__getitem__)
@@ -35,13 +35,13 @@ def fewest(variables: Sequence[V], excess: Excess[V], budget: int) -> frozenset[
             if (fewer := next((high for high in choices if excess(high) <= 1), None)) is None:
                 break
             best = fewer
-    return _pruned(best, variables, excess)
+    return pruned(best, variables, excess)
 
 
 def repaired(high: frozenset[V], variables: Sequence[V], excess: Excess[V]) -> frozenset[V]:
     """A choice that passes, near one that has just failed."""
     rest = [v for v in variables if v not in high]
-    return _pruned(_lowered(frozenset(variables), rest, excess), variables, excess)
+    return pruned(_lowered(frozenset(variables), rest, excess), variables, excess)
 
 
 def _lowered(high: frozenset[V], order: Sequence[V], excess: Excess[V]) -> frozenset[V]:
@@ -52,7 +52,7 @@ def _lowered(high: frozenset[V], order: Sequence[V], excess: Excess[V]) -> froze
     return _lowered(_lowered(high, order[:half], excess), order[half:], excess) if half else high
 
 
-def _pruned(high: frozenset[V], variables: Iterable[V], excess: Excess[V]) -> frozenset[V]:
+def pruned(high: frozenset[V], variables: Iterable[V], excess: Excess[V]) -> frozenset[V]:
     """Until no one variable can be lowered."""
     before = None
     while high != before:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from precision.analysis.proving.bound import Proof, prove as proof_of
-from precision.analysis.tuning.samples import Break, Samples
-from precision.analysis.tuning.search import fewest, repaired
+from precision.analysis.tuning.samples import Break, OverCase, OverRanges, Samples
+from precision.analysis.tuning.search import fewest, pruned, repaired
 from precision.errors import InputError
 from precision.graph.tracing import trace_kernel
 from precision.languages.shader import Shader
 from precision.languages.variables import Choices, Variable, text_with, variables_of
+from precision.measuring.kinds import Purpose
 from precision.progress import Task
 
 SEARCHED, FRESH = 2000, 20_000  # samples
@@ -53,7 +53,9 @@ class Tuning:
 class Tuner:
     """Chooses among `variables`, which by default are all; the others stay as they are written."""
 
-    def __init__(self, shader: Shader, source: Any, variables: list[Variable] | None = None) -> None:
+    def __init__(
+        self, shader: Shader, source: OverRanges | OverCase, variables: list[Variable] | None = None
+    ) -> None:
         self.shader, self.source = shader, source
         self.variables = variables_of(shader) if variables is None else variables
         self.choices, self.points = Choices(shader, self.variables), source.points(SEARCHED, 0)
@@ -91,13 +93,14 @@ class Tuner:
         while True:
             high = self.searched(margin, high)
             if self._passes_fresh(high):
-                for v in self.variables if self.excess(high) <= 1 else ():
-                    if v in high and self.excess(high - {v}) <= 1 and self._passes_fresh(high - {v}):
-                        high -= {v}
+                high = pruned(high, self.variables, self._checked_excess) if self.excess(high) <= 1 else high
                 if self.excess(high) <= 1 or len(high) == len(self.variables):
                     return high
             if self._checks > 2 or len(self.variables) > FEW:
                 margin *= MARGIN
+
+    def _checked_excess(self, high: High) -> float:
+        return self.excess(high) if self.excess(high) > 1 or self._passes_fresh(high) else np.inf
 
     def _passes_fresh(self, high: High) -> bool:
         """Really compile a choice, and run it on new samples. Those that break it join the search."""
@@ -130,13 +133,15 @@ class Tuner:
 
     def _broken(self, high: High) -> Break | None:
         try:
-            return self.samples.worst(self.choices.shader(high)) if self.excess(high) > 1 else None
+            shader = self.compiled(high) if self.excess(high) <= 1 else self.choices.shader(high)
+            return self.samples.worst(shader) if self.samples.excesses(shader).max() > 1 else None
         except InputError:
             return None
 
     def proven(self, accuracy: str | None, time_limit: float) -> Tuning:
         """Tighten the search until its choice can be proven, then lower what the proof can do without."""
         source, proofs = self.source, dict[High, tuple[float, Proof]]()
+        assert isinstance(source, OverRanges)
 
         def attempt(high: High) -> float:
             """How many times its limit the worst bound is."""
@@ -165,6 +170,6 @@ class Tuner:
         return replace(self.tuning(high), proof=proofs[high][1], proven=attempt(high) <= 1)
 
 
-def _plain_limit(purpose: Any) -> float:
+def _plain_limit(purpose: Purpose) -> float:
     """On one component. For a direction, that which keeps a unit vector's turn within the floor."""
     return purpose.floor / 2 if purpose.kind == "direction" and not purpose.tolerance else purpose.floor

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict
 from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
@@ -39,7 +39,11 @@ def heading(name: str, number: str, ranges: Ranges, accuracy: str | None = None)
 
 
 def wrapped(text: str, indent: str = "  ") -> list[str]:
-    return textwrap.wrap(printable(text), WIDTH, initial_indent=indent, subsequent_indent=indent + "  ")
+    """Lines end only at spaces, so that a number keeps its sign and an input can be copied."""
+    wrapper = textwrap.TextWrapper(
+        WIDTH, indent, indent + "  ", break_long_words=False, break_on_hyphens=False
+    )
+    return wrapper.wrap(printable(text))
 
 
 def exactly(x: Any) -> Any:
@@ -98,21 +102,24 @@ def proof_data(proof: Proof) -> dict[str, Any]:
     }
 
 
-def _figures(s: Sample | KernelExplanation) -> str:
+def _figures(s: Sample | KernelExplanation, fixed: Collection[str] = ()) -> str:
     error = f", error {signed(s.error)} ({s.ulps:.3g} ulps)" if math.isfinite(s.error) else ""
-    return f"value {s.value!r}, truth {s.truth!r}{error}, at {_at(s.inputs)}"
+    inputs = {name: x for name, x in s.inputs.items() if name not in fixed}
+    return f"value {s.value!r}, truth {s.truth!r}{error}, at {_at(inputs)}"
 
 
-def summary_lines(summary: OutputSummary) -> Iterator[str]:
+def summary_lines(summary: OutputSummary, ranges: Ranges) -> Iterator[str]:
+    """A sample is given by the inputs that vary. The heading has the others."""
+    fixed = {name for name, (low, high) in zip(ranges.names, ranges.ends, strict=True) if low == high}
     name, total = f"{summary.output}: " if summary.output else "", sum(summary.statuses.values())
     median = f", median error {summary.median_ulps:.3g} ulps" if summary.worst_error else ""
     yield from wrapped(f"{name}{count(total, 'sample')}{median}")
     for label, sample in ("largest error", summary.worst_error), ("most ulps", summary.worst_ulps):
         if sample and not (label == "most ulps" and sample == summary.worst_error):
-            yield from wrapped(f"{label}: {_figures(sample)}", "    ")
+            yield from wrapped(f"{label}: {_figures(sample, fixed)}", "    ")
     for sample in summary.faults:
         many = f"{summary.statuses[sample.status]:,} with {STATUS_WORDS[sample.status]}"
-        yield from wrapped(f"{many}, such as: {_figures(sample)}", "    ")
+        yield from wrapped(f"{many}, such as: {_figures(sample, fixed)}", "    ")
 
 
 def explanation_lines(e: KernelExplanation, everything: bool) -> Iterator[str]:

@@ -57,11 +57,9 @@ def _judged_as(p: Purpose) -> str:
 
 def _outcome(b: Break) -> str:
     inputs = " ".join(f"{name}={_typed(x)}" for name, x in b.inputs.items())
-    off = (
-        f"is off by {abs(b.error):.3g}, where {b.limit:.3g} is allowed,"
-        if math.isfinite(b.value)
-        else f"is {b.value}"
-    )
+    digits = next((n for n in range(3, 17) if f"{abs(b.error):.{n}g}" != f"{b.limit:.{n}g}"), 3)
+    off = f"is off by {abs(b.error):.{digits}g}, where {b.limit:.{digits}g} is allowed,"
+    off = off if math.isfinite(b.value) else f"is {b.value}"
     return f"{b.output} {off} at {inputs or 'its one sample'}"
 
 
@@ -84,7 +82,7 @@ def tuning_lines(t: Tuning, mediump: str) -> Iterator[str]:
             yield from wrapped(f"in mediump, {_outcome(kept.broken)}", "    ")
             yield from wrapped(f"most of that: {culprit_text(kept.broken.culprit)}", "    ")
         else:
-            why = "no proof was found" if t.proof else "a loop never ends, or a fresh sample broke it"
+            why = "no proof was found" if t.proof else "a loop never ends"
             yield f"    in mediump, {why}"
     yield from wrapped(f"On {count(t.samples, 'fresh sample')}, the closest call: {_outcome(t.worst)}.", "")
     if t.proof is None:
