@@ -29,6 +29,9 @@ class DeviceLevels(TileLevels):
         )
         self.slopes = slopes
 
+    def has(self, indices: list[int]) -> bool:
+        return True
+
     def _levels(self, indices: list[int]) -> Levels | None:
         return super()._levels(indices) if indices[0] in self.slopes else None
 

@@ -133,6 +133,11 @@ class Field:
         bottom[close] = _at_samples(self.bottom[triangle[close]], x[close], y[close]) > 0
         return bottom <= 0
 
+    def near_horizon(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Whether that line may be within two pixels of each point, across and down."""
+        d, e, f = (each[triangle] for each in self._slopes[3:])
+        return np.asarray(d * x + e * y + f <= 2 * (abs(d) + abs(e)))
+
     def texels(
         self, size: int, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:

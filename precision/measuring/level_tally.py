@@ -6,12 +6,14 @@ import numpy as np
 
 from precision.measuring.judge import Tile
 from precision.measuring.kinds import TEXTURE_SIZE
-from precision.measuring.levels import Columns
+from precision.measuring.levels import Columns, TileLevels
 from precision.measuring.tally import MipLevel, Spot, budget_at, keep_worst
 from precision.scene.case import Case
 
 WRONG = 1 / 4  # of a level: the texture is then 19% more blurred, or sharper, than it should be
 NOTICED_SHARE, FEW = 0.05, 64  # of the texture's pixels, and the least number, on which that shows
+SPOT_CHECK, SMALL = 128, 4096  # one fragment in so many is tried first, unless a tile has no more than these
+SOUND = WRONG / 4  # if none of those is out by more, the others are let be
 
 
 class LevelTally:
@@ -19,16 +21,42 @@ class LevelTally:
         self.indices, components = indices, [case.components[i] for i in indices]
         self.given = np.any([c.given for c in components], axis=0)
         self.size = size_of(case, indices)
+        self.has_centroid = case.samples > 1 and any(c.sampling == "centroid" for c in components)
         self.kind, self.counts, self.worst = "", Counter[str](), dict[str, Spot]()
         self.budget: dict[str, float] = {}
 
     def add(self, tile: Tile) -> None:
-        if not (tile.levels and (levels := tile.levels.of(self.indices))):
+        if not (whole := tile.levels):
             return
-        fragments, (rows, places, columns), self.kind = tile.fragments, levels, tile.levels.kind
+        fragments, self.kind = whole.fragments, whole.kind
+        rows = np.flatnonzero(fragments.visible & (fragments.hits > 0) & self.given[fragments.triangle])
+        if len(rows) > SMALL and not (self.has_centroid or whole.has(self.indices)):
+            some = whole.among(np.union1d(self._most_wrong(whole, rows), self._by_horizon(whole, rows)))
+            if (found := some.of(self.indices)) and (sampled_error(self.size, found.columns) < SOUND).all():
+                self.counts["unchecked"] += len(rows) - len(found.rows)
+                whole = some
+        if len(rows):
+            self._count(whole)
+
+    def _most_wrong(self, tile: TileLevels, rows: np.ndarray) -> np.ndarray:
+        """Of each `SPOT_CHECK` rows in turn, that whose value is out by most, or is NaN."""
+        error = sum(abs(tile.columns[i]["error"]) for i in self.indices)
+        blocks = np.pad(rows, (0, -len(rows) % SPOT_CHECK), "edge").reshape(-1, SPOT_CHECK)
+        return blocks[np.arange(len(blocks)), np.take(error, blocks).argmax(axis=1)]
+
+    def _by_horizon(self, tile: TileLevels, rows: np.ndarray) -> np.ndarray:
+        """The rows of each triangle's scanline that has an end within a quad's reach of the horizon."""
+        triangle, x, y = tile.fragments[:3]
+        first = np.flatnonzero(np.r_[True, (triangle[1:] != triangle[:-1]) | (y[1:] != y[:-1])])
+        last, field = np.append(first[1:], len(x)) - 1, tile.truth.field(self.indices[0])
+        near = np.any([field.near_horizon(triangle[end], x[end], y[end]) for end in (first, last)], axis=0)
+        return rows[np.repeat(near, last + 1 - first)[rows]] if near.any() else rows[:0]
+
+    def _count(self, tile: TileLevels) -> None:
+        if not (levels := tile.of(self.indices)):
+            return
+        fragments, (rows, places, columns) = tile.fragments, levels
         counted = (fragments.visible & self.given[fragments.triangle])[rows]
-        if not counted.any():
-            return
         rows, places = rows[counted], places[counted]
         pixels = np.bincount(places, minlength=len(columns["level_value"]))
         example = np.zeros(len(pixels), np.int64)
@@ -46,17 +74,18 @@ class LevelTally:
             if name == "error" and place is not None:
                 self.budget = budget_at(columns, place, "level_error_")
         if len(past := np.flatnonzero(columns["past_horizon"][places])):
-            off = abs(true[places[past]] - tile.levels.ideal(self.indices, rows[past]))
+            off = abs(true[places[past]] - tile.ideal(self.indices, rows[past]))
             keep_worst(self.worst, "horizon", off, [column[rows[past]] for column in fragments[:3]])
 
     def summary(self) -> MipLevel | None:
         counts, worst = self.counts, self.worst
-        if not (pixels := counts["pixels"]):
+        if not counts["pixels"]:
             return None
         return MipLevel(
             size=self.size,
             derivatives=self.kind,
-            pixels=pixels,
+            pixels=counts["pixels"] + counts["unchecked"],
+            checked=counts["pixels"],
             error=worst.get("error"),
             budget=self.budget or None,
             wrong=counts["error"],

@@ -57,6 +57,15 @@ class TileLevels:
             self._known[indices[0]] = self._levels(indices)
         return self._known[indices[0]]
 
+    def has(self, indices: list[int]) -> bool:
+        """Whether a texture's levels are at hand already."""
+        return indices[0] in self._known
+
+    def among(self, rows: np.ndarray) -> "TileLevels":
+        """Those of some fragments alone, which are the same as in the whole tile."""
+        columns = [{name: column[rows] for name, column in each.items()} for each in self.columns]
+        return TileLevels(self.truth, self.raster, self.fragments.take(rows), columns, self.judge)
+
     def _levels(self, indices: list[int]) -> Levels | None:
         quads, components = self.quads, [self.truth.case.components[i] for i in indices]
         helpers = [self.judge(i, quads.helpers) for i in indices]

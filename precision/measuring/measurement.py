@@ -46,7 +46,6 @@ class Measurement:
         self.on_arrays = all(t.compiles for t in (config.number, *map(config.varying_of, case.components)))
         from_triangle = config.settings.flat_from == "triangle"
         self.whole = [from_triangle and passes_whole(c) for c in case.components]  # bit for bit
-        self.textures_ahead: list[list[int]] = []  # whose mip levels will be asked for, so `tiles` finds them
 
     def part(self, triangles: Any, components: Iterable[int] | None = None) -> "Measurement":
         """Some triangles drawn alone, with all components or the given ones, even those that they lack."""
@@ -78,10 +77,7 @@ class Measurement:
 
     def _drawn_or_covered(self, points: Points) -> Tile:
         fragments = self.scanner.fragments(points).wanted().seen(self.truth)
-        tile = self.tile(fragments.as_shaded(self.case))
-        for indices in self.textures_ahead if tile.levels else ():
-            tile.levels.of(indices)  # type: ignore[union-attr]
-        return tile
+        return self.tile(fragments.as_shaded(self.case))
 
     def tile(self, fragments: Fragments) -> Tile:
         return self.tile_of(fragments, self.component)
@@ -149,6 +145,8 @@ class Measurement:
         }
         if pixels:
             table.attrs["purposes"] = self._purposes
+        if pixels and shades_samples(self.case):
+            table.attrs["shaded_samples"] = self.case.samples
         return table
 
     def at(self, x: Any, y: Any, triangle: Any = 0) -> pd.DataFrame:

@@ -87,6 +87,7 @@ class MipLevel:
     size: int
     derivatives: str  # "coarse" or "fine"
     pixels: int
+    checked: int  # of those; fewer where a spot check found the level sound
     error: Spot | None  # in levels, against the same quads with no rounding
     budget: dict[str, float] | None  # each cause's signed part in it there, before the level is clamped
     wrong: int  # pixels on which it is over ¼

@@ -9,7 +9,6 @@ from precision.measuring.config import Config
 from precision.measuring.fight_causes import with_causes
 from precision.measuring.findings import Cause, OtherRoundings
 from precision.measuring.judge import Tile
-from precision.measuring.levels import textures
 from precision.measuring.measurement import Measurement, Pixels
 from precision.measuring.roundings import Resample
 from precision.measuring.summary import SHOWS, VISIBLE_SLIDE_PX, Summary, summarize
@@ -44,7 +43,6 @@ def assess(
     """
     tiles = source.tiles(pixels) if tiles is None else tiles
     if isinstance(source, Measurement):
-        source.textures_ahead = [*textures(source.case).values()]
         sample, config = Resample(source), source.config
         summary = summarize(source.truth, sample.watch(tiles), pixels is None, threshold_px)
         if explained or "slide" not in summary.shows:

@@ -104,6 +104,17 @@ def test_a_float16_varying_puts_the_level_out():
     assert pr.advise(case, varying="float16", cures="varying").best.verdict == "cures"
 
 
+def test_a_sound_level_is_spot_checked_and_its_horizon_counted_in_full():
+    matrix = [[1, 0, 0, 0], [0, 1, Fraction(37, 256) - 1, -1], [0, 0, -1, Fraction(-1, 5)], [0, 0, -1, 0]]
+    wedge = np.array([[0, 0, -1, 1], [-2, 0, -1, 0], [2, 0, -1, 0]])
+    case = pr.case_from_arrays(wedge, {"uv": wedge[:, [0, 2]]}, (128, 128), camera=matrix)
+    (found,) = (a.level for a in pr.summary(case, "float64").attributes if a.level)
+    rows = pr.measure(case, "float64", levels=True).query("attribute == 'uv.x' and status == 'ok'")
+    assert 20 * found.checked < found.pixels == len(rows)
+    assert found.horizon == rows.past_horizon.sum() > 0
+    assert 0 < found.error.worst <= abs(rows.level_error).max()
+
+
 def test_the_budget_of_a_level_adds_up_and_is_explained():
     case, options = slanted("gl"), {"subpixel_bits": 4, "varying": "float16", "storage": "float16"}
     table = pr.measure(case, levels=True, budget=True, **options).query("status == 'ok'")

@@ -231,6 +231,8 @@ def _level_lines(a: AttributeSummary, m: MipLevel, place: Callable[[Spot], str])
 
     name = f"{printable(a.purpose.attribute)}, {m.derivatives}"
     yield f"  mip level    of {name}: " + (f"out by {spread(m.error, m.wrong)}" if m.error else "none")
+    if m.checked < m.pixels:
+        yield f"               in a spot check of {count(m.checked, 'pixel')}; --levels checks all"
     if m.budget and m.error and m.error.worst:
         yield f"               there, unclamped: {budget_text(m.budget)}"
     if m.nan:
