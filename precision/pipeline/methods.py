@@ -1,4 +1,4 @@
-"""The seven ways to interpolate: each is a formula for one attribute at one window point."""
+"""The ways to interpolate: each is a formula for one attribute at one window point."""
 
 from collections.abc import Callable
 from functools import partial
