@@ -17,7 +17,7 @@ import pandas as pd
 from scaling import FULL_FRAME
 
 RELEASE, ROOT = "a2ea61b", Path(__file__).resolve().parents[1]
-TRIANGLES = 240_000
+TRIANGLES = 200_000
 
 
 def installed(checkout: Path, folder: Path) -> Path:
@@ -53,7 +53,7 @@ def main(folder: Path) -> None:
 
     print(f"| command | seconds in {RELEASE} | seconds now | as fast | target |\n|---|--:|--:|--:|--:|")
     row("`--help`", "1×", 10, "--help")
-    row("`measure`, one triangle at 1920 × 1080", "1×", 4, "measure", frame)
+    row("`measure`, one triangle at 1920 × 1080", "1×", 3, "measure", frame)
     for tree in trees:  # compiles the loops
         seconds(tree, "run", "random_triangles", "--set", "triangles=25000", "--out", "warm")
     sweep = "run", "random_triangles", "--set", f"triangles={TRIANGLES}", "--jobs", 1, "--out", "data"

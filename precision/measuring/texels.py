@@ -67,11 +67,16 @@ class TexelEdges:
         triangle, x, y = at
         edge, reach = np.rint(true), np.clip(abs(error), SAMPLER_STEP, 0.5)
         near = abs(true - edge) <= reach
-        amounts: tuple[Any, ...] = 1.0, 2 * reach, near.astype(float), wrong.astype(float)
-        for total, amount in zip((self._pixels, self._chance, self._near, self._wrong), amounts, strict=True):
-            np.add.at(total, triangle, amount)
-        np.fmin.at(self._low, triangle, true)
-        np.fmax.at(self._high, triangle, true)
+        runs = np.flatnonzero(np.diff(triangle, prepend=-1))  # of one triangle, which reduce quickly
+        for total, gather, amount in (
+            (self._pixels, np.add, np.ones(len(near))),
+            (self._chance, np.add, 2 * reach),
+            (self._near, np.add, near),
+            (self._wrong, np.add, wrong),
+            (self._low, np.fmin, true),
+            (self._high, np.fmax, true),
+        ):
+            gather.at(total, triangle[runs], gather.reduceat(amount, runs, dtype=float))
         self._edges.append(np.unique(triangle[near] + 1j * edge[near]))
         self._spots[triangle[wrong]] = np.stack([x[wrong], y[wrong]], axis=1)
 
