@@ -160,3 +160,8 @@ def test_a_device_may_give_anything_after_an_overflow():
     assert pr.bound(clamped, "float16", a=(0, 300)).error < 0.001
     proof = pr.bound(clamped, "float16", a=(0, 300), accuracy="wgsl")
     assert proof.error == math.inf and "may overflow float16" in proof.reason
+
+
+def test_a_witness_that_there_is_no_limit_needs_no_more_time():
+    proof = pr.bound(lambda a: pr.sqrt(a), "float32", a=(-1, 1), time_limit=0)
+    assert proof.reason.startswith("there is none") and proof.stopped == "converged"

@@ -178,6 +178,8 @@ class _Prover:
             stopped=OUT_OF_TIME if time.monotonic() > start + 0.9 * seconds else outcome.stopped,
             wraps=wraps,
         )
+        if math.isinf(proof.found):  # which settles it, however far the search had got
+            proof = replace(proof, stopped="converged")
         if math.isinf(proof.error):
             return replace(proof, reason=self._reason(outcome, proof.found, witness.components))
         if wraps or witness.truths[0] <= 0 <= witness.truths[1]:
