@@ -51,9 +51,17 @@ def test_each_setting_of_the_profile_is_needed(device, options):
     number = options["number"]
     flipped = number.removesuffix(":ftz") if number.endswith(":ftz") else f"{number}:ftz"
     changes = {name: defaults[name] for name in PROFILES[device.name]} | {"number": flipped}
-    # These need a camera, many samples or a rarer triangle, or depend on the build.
-    for name in ("fuse_transform", "planes_visited", "snap_origin", "snap_rounding", "sample_w"):
+    # These need a camera, many samples, a depth buffer or a rarer triangle, or depend on the build.
+    for name in (
+        "fuse_transform",
+        "planes_visited",
+        "snap_origin",
+        "snap_rounding",
+        "sample_w",
+        "depth_rules",
+    ):
         changes.pop(name, None)
+    del changes["slivers"]  # plane equations have no weights to refine; it is there for another --method
     changes["subpixel_bits"] = 9
     if ":fma" not in number:
         changes.pop("fuse_cut_vertices", None)

@@ -30,6 +30,8 @@ def unportable(source):
         match node:
             case ast.Attribute(ast.Name(module), name) if module in modules:
                 return UNPORTABLE.fullmatch(name)
+            case ast.Attribute(ast.Name("pr"), _):  # ours are correctly rounded
+                return False
             case ast.Attribute(_, "dot" | "pow"):
                 return True
             case ast.ImportFrom(str(module), names) if module.partition(".")[0] in LIBRARIES:
