@@ -1,5 +1,5 @@
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import pytest
 import precision as pr
 from precision.analysis.comparing import pair
 from precision.scene import remesh
+from precision.scene.arrays import with_qualifiers
 
 WALL = [["-0.9", "-0.8", "0.3", 1], ["2.7", "-2.9", "2.1", 3], ["0.3", "6.1", "6.3", 7]]
 
@@ -221,6 +222,24 @@ def test_bad_files_get_one_line(files, precision_command, tmp_path):
         assert (code, error.count("\n")) == (2, 1)
         assert message in error
     assert b.read_bytes() == before
+
+
+def test_tables_with_a_row_for_each_sample(precision_command, tmp_path):
+    centred = replace(wall(), samples=4)
+    case = with_qualifiers(centred, {"u": "sample"})
+    a, b = (pr.measure(case, method=method) for method in ("barycentric", "plane"))
+    found, differ = pr.compare(a, b), ((a.value != b.value) & (a.attribute == "u")).sum()
+    assert (named(found, "u").both, named(found, "u").differ.pixels) == (len(a) // 2, differ)
+    assert found.table()["sample"].value_counts().to_dict() == {n: (a.coverage == 2**n).sum() for n in range(4)}
+
+    mixed = named(pr.compare(pr.measure(centred), a), "u")
+    assert (mixed.both, mixed.only_a, mixed.only_b) == (len(a) // 2, None, None)
+    with pytest.raises(pr.InputError, match="4 and 2 for each pixel"):
+        pr.compare(a, pr.measure(replace(case, samples=2)))
+
+    pr.write_case(case, tmp_path / "wall.toml")
+    precision_command("measure", tmp_path / "wall.toml", "--out", tmp_path / "a.parquet")
+    assert named(pr.compare(tmp_path / "a.parquet", b), "u").differ.pixels == differ
 
 
 def test_tables_that_cannot_be_paired_are_refused():

@@ -76,6 +76,8 @@ def compare(
     if first.viewport and second.viewport and first.viewport != second.viewport:
         sizes = ("x".join(map(str, table.viewport)) for table in (first, second))
         raise InputError("the viewports differ, so the pixels do not match: " + " and ".join(sizes))
+    if 1 < first.samples != second.samples > 1:
+        raise InputError(f"the samples do not match: {first.samples} and {second.samples} for each pixel")
     shared = [name for name in first.attributes if name in second.attributes]
     if not shared:
         lists = (f"{t.name} has {', '.join(t.attributes) or 'no rows'}" for t in (first, second))

@@ -19,7 +19,11 @@ def _holes_and_drawn(pair: Pair, table: Pass) -> tuple[np.ndarray, np.ndarray]:
     layers, (holes, drawn) = np.zeros(size, np.int32), np.zeros((2, *size), bool)
     canvas = Canvas(table.triangles, size, 1, lambda x, y: layers[x.astype(int), y.astype(int)])
     for top, stop in pair.rows():
-        rows = table.band(top, stop, []).drop_duplicates(["triangle", "x", "y"])
+        rows = table.band(top, stop, [])
+        if table.samples > 1:  # a pixel is drawn, covered or visible if one of its samples is
+            rank = (rows["status"] == "missed") * 4 + (rows["status"] == "extra") * 2 + ~rows["visible"]
+            rows = rows.iloc[np.argsort(rank, kind="stable")]
+        rows = rows.drop_duplicates(["triangle", "x", "y"])
         triangle, x, y, visible = (rows[name].to_numpy() for name in ("triangle", "x", "y", "visible"))
         covered, hit = ((rows["status"] != status).to_numpy() for status in ("extra", "missed"))
         np.add.at(layers, (x[covered], y[covered]), 1)

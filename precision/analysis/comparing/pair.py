@@ -57,8 +57,10 @@ class Pair:
             yield self._joined(*sides), counts
 
     def _joined(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
-        keys = ["y", "x", *["triangle"] * self.by_triangle, "attribute"]
+        keys = ["y", "x", *["triangle"] * self.by_triangle, "sample", "attribute"]
         a, b = (side[side["attribute"].notna()].astype({"visible": "boolean"}) for side in (a, b))
+        if self.a.samples != self.b.samples:
+            a, b = (a, _for_each_sample(b, a)) if self.a.samples > 1 else (_for_each_sample(a, b), b)
         rows = a.merge(b, how="outer", on=keys, suffixes=SIDES, sort=True)
         rows = rows[["attribute", "x", "y", *(name for name in rows if name not in ("attribute", "x", "y"))]]
         rows = rows.astype({name: "Int32" for name in rows if name.startswith("triangle_")})
@@ -86,7 +88,14 @@ class Pair:
             fights[is_depth] &= ~_crossing(rows[is_depth], gap.to_numpy()[is_depth])
         kind = np.select([~fights, true_order == 0, order != 0], [-1, 0, 1], 2)
         rows["fight"] = pd.Categorical.from_codes(kind, FIGHTS)
-        return rows
+        return rows if max(self.a.samples, self.b.samples) > 1 else rows.drop(columns="sample")
+
+
+def _for_each_sample(pixels: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """Each row of `pixels`, once for each sample that the other pass has there, or once if it has none."""
+    wanted = samples[["x", "y", "sample"]].drop_duplicates()
+    rows = pixels.drop(columns="sample").merge(wanted, how="left")
+    return rows.fillna({"sample": 0}).astype({"sample": wanted["sample"].dtype})
 
 
 def depth_difference(rows: pd.DataFrame) -> pd.Series:
@@ -97,7 +106,8 @@ def depth_difference(rows: pd.DataFrame) -> pd.Series:
 def _crossing(rows: pd.DataFrame, gap: np.ndarray) -> np.ndarray:
     """Whether the true `gap` between two surfaces changes its sign within a pixel, where either may win."""
     triangle = rows["triangle"].to_numpy(np.int64) if "triangle" in rows else 0
-    key = triangle << 32 | rows["y"].to_numpy(np.int64) << 16 | rows["x"].to_numpy(np.int64)
+    layer = 16 * triangle + rows["sample"].to_numpy(np.int64)
+    key = layer << 32 | rows["y"].to_numpy(np.int64) << 16 | rows["x"].to_numpy(np.int64)
     gaps = pd.Series(gap, key)
     # The smaller of the steps to either side, since another surface may begin at the next pixel.
     steps = (np.fmin(*(abs(gaps.reindex(key + to).to_numpy() - gap) for to in (-n, n))) for n in (1, 2**16))
@@ -106,7 +116,7 @@ def _crossing(rows: pd.DataFrame, gap: np.ndarray) -> np.ndarray:
 
 
 def _on_screen(rows: pd.DataFrame) -> pd.DataFrame:
-    """A row for each pixel and component: the last visible triangle's, or that of a neighbour which drew."""
+    """A row for each sample and component: the last visible triangle's, or a neighbour's which drew."""
     rows = rows[rows["visible"] | (rows["status"] == "extra")]
     missed_first = np.lexsort((rows["triangle"], rows["visible"], rows["status"] != "missed"))
-    return rows.iloc[missed_first].drop_duplicates(["attribute", "x", "y"], keep="last")
+    return rows.iloc[missed_first].drop_duplicates(["attribute", "x", "y", "sample"], keep="last")

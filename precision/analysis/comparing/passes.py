@@ -23,6 +23,7 @@ TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
 LABELS = ("attribute", "number", "method")
 COLUMNS = ("triangle", "attribute", "x", "y", "value", "truth", "error", "slide_px", "status")
+MASKS = ("coverage", "true_coverage")  # where each sample has a row, their one bit says which
 OPTIONAL = ("stored", *budget.COLUMNS)  # compared where both tables have them
 
 
@@ -37,6 +38,7 @@ class Pass:
             self.settings, self.columns = settings, self._data.schema.names
             self.away = -1 if reversed_depth or settings.get("reversed_depth") else 1  # depth, with distance
             self.viewport = list(settings.get("viewport", ()))
+            self.samples = settings.get("shaded_samples", 1)  # rows for each pixel
             schema = self._data.schema
             if missing := [name for name in (*COLUMNS, "number", "method") if name not in schema.names]:
                 raise InputError(f"not an error table: it has no column {', '.join(missing)}")
@@ -64,17 +66,16 @@ class Pass:
         return {"name": self.name} | {name: next(iter(self._labels[name])) for name in ("number", "method")}
 
     def band(self, top: int, stop: int, more: list[str]) -> pd.DataFrame:
-        """The rows with top ≤ y < stop, with the usual columns and `more`."""
+        """The rows with top ≤ y < stop, with the usual columns, `sample` and `more`."""
         with self._reading():
-            columns = [name for name in (*COLUMNS, "visible", *more) if name in self.columns]
+            columns = [name for name in (*COLUMNS, "visible", *MASKS, *more) if name in self.columns]
             rows = self._data.to_table(columns, (ds.field("y") >= top) & (ds.field("y") < stop)).to_pandas()
             for name, categories in ("attribute", self.attributes), ("status", STATUSES):
                 rows[name] = rows[name].astype("category").cat.set_categories(categories)
-            if rows.duplicated(["triangle", "attribute", "x", "y"]).any():
-                raise InputError(
-                    "it has two rows for one triangle, attribute and pixel; select one pass, "
-                    "and under the qualifier `sample` one value of `coverage`"
-                )
+            masks = [rows.pop(name).to_numpy() for name in MASKS if name in rows]
+            rows["sample"] = np.frexp(np.max(masks, axis=0))[1] - 1 if masks and self.samples > 1 else 0
+            if rows.duplicated(["triangle", "attribute", "x", "y", "sample"]).any():
+                raise InputError("it has two rows for one triangle, attribute and pixel; select one pass")
         return rows if "visible" in rows else rows.assign(visible=self._visible_in_release_0_1(rows))
 
     def _visible_in_release_0_1(self, rows: pd.DataFrame) -> pd.Series:
@@ -103,7 +104,7 @@ class Pass:
 def _opened(table: TableLike) -> tuple[ds.Dataset, dict[str, Any]]:
     """The rows, and the settings that they were measured under, if those were kept."""
     if isinstance(table, pd.DataFrame):
-        wanted = [name for name in table if name in (*COLUMNS, *LABELS, *OPTIONAL, "visible")]
+        wanted = [name for name in table if name in (*COLUMNS, *LABELS, *OPTIONAL, *MASKS, "visible")]
         return ds.dataset(pa.table({name: pa.array(table[name]) for name in wanted})), table.attrs
     if not isinstance(table, str | os.PathLike) or not Path(table).is_file():
         raise InputError("no such file")
