@@ -9,11 +9,10 @@ from precision.analysis.picturing.cells import Cells, Window
 from precision.cli.gate import gate, threshold
 from precision.devices.table import DeviceMeasurement
 from precision.measurements import tiles_of
-from precision.measuring.depth_buffer import depth_settings
 from precision.measuring.judge import Tile
-from precision.measuring.kinds import described
 from precision.measuring.lost_digits import slack_effect
 from precision.measuring.measurement import Measurement
+from precision.measuring.recorded import recorded
 from precision.measuring.truth import Truth
 from precision.measuring.verdict import assess
 from precision.progress import Share, progress
@@ -41,9 +40,7 @@ def judge_and_report(
     if out:
         from precision.study.error_file import saved
 
-        kept = {**case_settings(drawn.case), **settings, **depth_settings(drawn.case)}
-        kept["purposes"] = described(drawn.case)
-        tiles = saved(tiles, drawn.table, out, kept)
+        tiles = saved(tiles, drawn.table, out, case_settings(drawn.case) | settings | recorded(drawn.case))
     passing = list(tiles) if pixels else _with_progress(tiles, drawn.truth)
     summary = assess(drawn, passing, pixels or None, threshold(fail_above))
     rows = drawn.table(passing) if pixels else None

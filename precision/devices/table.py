@@ -14,12 +14,13 @@ from precision.devices.levels import DeviceLevels
 from precision.devices.submission import transformed
 from precision.errors import InputError
 from precision.measuring.config import Config, draw, frame_of
-from precision.measuring.depth_buffer import depth_settings, tested_depth, with_stored
+from precision.measuring.depth_buffer import tested_depth, with_stored
 from precision.measuring.fragments import Fragments, Scanner
 from precision.measuring.judge import Judged, Tile, judge, tabulate
-from precision.measuring.kinds import described, passes_whole
+from precision.measuring.kinds import passes_whole
 from precision.measuring.levels import textures
 from precision.measuring.measurement import TILE, WHOLE, Pixels, checked
+from precision.measuring.recorded import recorded
 from precision.measuring.truth import Truth
 from precision.numbers import literal, names
 from precision.scene.case import Case
@@ -145,12 +146,5 @@ class DeviceMeasurement:
 
     def table(self, tiles: Iterable[Tile]) -> pd.DataFrame:
         table = tabulate(self.case, tiles, self.device.number, self.device.name)
-        notes, purposes = list(self.case.notes), described(self.case)
-        table.attrs = {
-            "viewport": list(self.case.viewport),
-            **self.describe(),
-            **depth_settings(self.case),
-            "purposes": purposes,
-            "notes": notes,
-        }
+        table.attrs = self.describe() | recorded(self.case) | {"notes": list(self.case.notes)}
         return table

@@ -1,8 +1,6 @@
 """What our pipeline hands to the depth test: each sample's depth with its object's bias, as it is stored."""
 
 from copy import copy
-from dataclasses import astuple
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from precision.numbers.value import Value, concatenate
 from precision.pipeline.depth import piece_biases, stored_depth
 from precision.pipeline.raster import Raster
 from precision.scene.case import Case
-from precision.scene.objects import Bias, DepthBuffer
+from precision.scene.objects import DepthBuffer
 
 
 def tested_depth(case: Case) -> int | None:
@@ -21,19 +19,6 @@ def tested_depth(case: Case) -> int | None:
     if case.depth_test == "off" or not (len(case) > 1 or case.depth_buffer or case.has_bias):
         return None
     return next((i for i, c in enumerate(case.components) if c.qualifier == "depth"), None)
-
-
-def depth_settings(case: Case) -> dict[str, Any]:
-    """What a table that holds window depth records of it, for `compare` to read."""
-    if all(c.qualifier != "depth" for c in case.components):
-        return {}
-    biases = dict.fromkeys(each.bias for each in case.objects if each.bias != Bias())
-    return {
-        "reversed_depth": case.far_depth() not in (1, None),
-        "depth_format": case.depth_buffer and case.depth_buffer.format,
-        "depth_clamp": case.clamps_depth,
-        "depth_bias": [list(map(float, astuple(bias))) for bias in biases],
-    }
 
 
 def with_stored(tile: Tile, stored: np.ndarray, case: Case) -> Tile:

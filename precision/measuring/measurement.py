@@ -11,11 +11,12 @@ import pandas as pd
 
 from precision.errors import InputError
 from precision.measuring.config import Config, draw
-from precision.measuring.depth_buffer import DepthWriter, depth_settings, tested_depth, with_stored
+from precision.measuring.depth_buffer import DepthWriter, tested_depth, with_stored
 from precision.measuring.fragments import Fragments, Points, Scanner, shades_samples
 from precision.measuring.judge import Judged, Tile, judge, tabulate
-from precision.measuring.kinds import described, passes_whole
+from precision.measuring.kinds import passes_whole
 from precision.measuring.levels import TileLevels
+from precision.measuring.recorded import recorded
 from precision.measuring.shading import ShaderRun
 from precision.measuring.truth import Truth
 from precision.numbers import names
@@ -129,24 +130,13 @@ class Measurement:
         return concatenate([value.type.of([np.nan]), value])[np.cumsum(drawn) * drawn]
 
     @cached_property
-    def _depth_settings(self) -> dict[str, Any]:
-        return depth_settings(self.case)
-
-    @cached_property
-    def _purposes(self) -> list[dict[str, Any]]:
-        return described(self.case)
+    def _recorded(self) -> dict[str, Any]:
+        return recorded(self.case)
 
     def table(self, tiles: Iterable[Tile], pixels: bool = True) -> pd.DataFrame:
         table = tabulate(self.case, tiles, self.config.number.name, self.config.settings.method_name, pixels)
-        table.attrs = {
-            "viewport": list(self.case.viewport),
-            **self.config.describe(),
-            **self._depth_settings,
-        }
-        if pixels:
-            table.attrs["purposes"] = self._purposes
-        if pixels and shades_samples(self.case):
-            table.attrs["shaded_samples"] = self.case.samples
+        of_case = self._recorded if pixels else {"viewport": list(self.case.viewport)}
+        table.attrs = self.config.describe() | of_case
         return table
 
     def at(self, x: Any, y: Any, triangle: Any = 0) -> pd.DataFrame:

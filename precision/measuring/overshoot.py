@@ -16,6 +16,7 @@ from precision.numbers.literal import floats
 from precision.scene.case import Case
 
 FAR = 1 / 4  # of a surface's range; it takes a surface under 2 pixels wide, or its horizon, to stray so far
+FLOORS = 4  # of a colour, two steps of 8 bits: a few pixels that are off by less are not seen
 NOTICED_SHARE, FEW = 0.2, 8  # of a surface's pixels, and the least number, on which that shows
 LINE = 128  # pixels, which show on any surface; but not in a texture, which is at its last mip level there
 
@@ -46,6 +47,7 @@ class OvershootTally:
     def __init__(self, surfaces: Surfaces, index: int, purpose: Purpose) -> None:
         self.surfaces, self.index, self.purpose = surfaces, index, purpose
         self.given, self.count, self.worst = surfaces.case.components[index].given, 0, dict[str, Spot]()
+        self.least = purpose.floor * (FLOORS if purpose.kind == "color" and not purpose.tolerance else 1)
         self._pixels, self._strays = np.zeros((2, len(self.given)), np.int64)  # of each triangle
         self._spots: dict[int, Spot] = {}  # the worst stray of each surface
 
@@ -59,11 +61,11 @@ class OvershootTally:
         at, size = [column[rows] for column in tile.fragments[:3]], abs(columns["overshoot"][rows])
         self.count += len(rows)
         keep_worst(self.worst, "overshoot", size, at)
-        if size.max() < self.purpose.floor:
+        if size.max() < self.least:
             return
         surface, value = self.surfaces.of[at[0]], columns["value"][rows]
         low, high = self._ranges[:, surface]
-        strays = np.fmax(low - value, value - high) >= np.fmax(FAR * (high - low), self.purpose.floor)
+        strays = np.fmax(low - value, value - high) >= np.fmax(FAR * (high - low), self.least)
         np.add.at(self._strays, at[0][strays], 1)
         for row in np.flatnonzero(strays):
             keep_worst(self._spots, int(surface[row]), size[[row]], [column[[row]] for column in at])

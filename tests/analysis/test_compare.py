@@ -230,7 +230,9 @@ def test_tables_with_a_row_for_each_sample(precision_command, tmp_path):
     a, b = (pr.measure(case, method=method) for method in ("barycentric", "plane"))
     found, differ = pr.compare(a, b), ((a.value != b.value) & (a.attribute == "u")).sum()
     assert (named(found, "u").both, named(found, "u").differ.pixels) == (len(a) // 2, differ)
-    assert found.table()["sample"].value_counts().to_dict() == {n: (a.coverage == 2**n).sum() for n in range(4)}
+    assert found.table()["sample"].value_counts().to_dict() == {
+        n: (a.coverage == 2**n).sum() for n in range(4)
+    }
 
     mixed = named(pr.compare(pr.measure(centred), a), "u")
     assert (mixed.both, mixed.only_a, mixed.only_b) == (len(a) // 2, None, None)
@@ -240,6 +242,13 @@ def test_tables_with_a_row_for_each_sample(precision_command, tmp_path):
     pr.write_case(case, tmp_path / "wall.toml")
     precision_command("measure", tmp_path / "wall.toml", "--out", tmp_path / "a.parquet")
     assert named(pr.compare(tmp_path / "a.parquet", b), "u").differ.pixels == differ
+
+
+def test_a_buffer_that_only_one_pass_has_is_no_cause():
+    corners = [["-0.3", "-0.2", "-0.75", "0.25"], [15, -1, 19, 20], [-10, -1, 49, 50]]
+    clipped = pr.case_from_arrays(corners, None, (80, 60), depth=True)
+    clamped = pr.case_from_arrays(corners, None, (80, 60), depth_buffer={"clamp": True})
+    assert named(pr.compare(pr.measure(clipped), pr.measure(clamped)), "depth").causes == ["clipping"]
 
 
 def test_tables_that_cannot_be_paired_are_refused():

@@ -88,6 +88,13 @@ def test_a_sliver_overshoots_and_centroid_cures_it(number):
     assert (cured.verdict, cured.attributes[0].overshoot) == ("clean", None)
 
 
+@pytest.mark.parametrize(("rise", "verdict"), [(0.01, "clean"), (0.1, "shows")])
+def test_a_colour_that_strays_by_one_step_of_8_bits_does_not_show(rise, verdict):
+    corners = read_case(SLIVER).positions
+    case = pr.case_from_arrays(corners, {"color": [0.5, 0.5, 0.5 + rise]}, (256, 256), samples=4)
+    assert pr.summary(case).verdict == verdict
+
+
 def test_a_sliver_shows_in_front_of_a_surface_that_has_every_value():
     sliver = read_case(SLIVER)
     corners = [[-1, -1, 0.5, 1], [3, -1, 0.5, 1], [-1, 3, 0.5, 1]]

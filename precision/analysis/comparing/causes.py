@@ -32,6 +32,8 @@ def differing(a: Mapping[str, Any], b: Mapping[str, Any]) -> dict[str, list[Any]
 def causes_of(settings: Mapping[str, Any], budget: Mapping[str, float], is_depth: bool) -> list[str]:
     """`settings` are those that differ, and `budget` holds the largest difference that each cause makes."""
     stages = list(dict.fromkeys(STAGE_OF.get(name, "arithmetic") for name in settings))
+    if None in settings.get("depth_format", ()):  # then depths are compared before either is stored
+        stages = [stage for stage in stages if stage != "buffer"]
     stages = [stage for stage in stages if is_depth or stage not in DEPTH_ONLY]
     # A change in one stage gives all later ones other numbers to round, so the first to differ is the cause.
     first = next((cause for cause, size in budget.items() if size), None)
