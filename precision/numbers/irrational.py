@@ -132,6 +132,13 @@ def log2(a: Ends, bits: int) -> Ends:
     return libmpi.mpi_div(log(a, bits), log(interval(Fraction(2), bits), bits), bits)
 
 
+def exp(a: Ends, bits: int) -> Ends:
+    if _exponent(a) > 32:  # mpmath takes a whole exponent by squaring, which is slow for a huge one
+        nudge = libmp.from_man_exp(1, -bits)
+        a = libmp.mpf_sub(a[0], nudge), libmp.mpf_add(a[1], nudge)
+    return libmpi.mpi_exp(a, bits)
+
+
 def exp2(a: Ends, bits: int) -> Ends:
     return power(interval(Fraction(2), bits), a, bits)
 
@@ -144,4 +151,4 @@ def power(a: Ends, b: Ends, bits: int) -> Ends:
             return WHOLE_LINE
         return a if a[1] == fzero else (fzero, power((a[1], a[1]), b, bits)[1])
     more = bits + max(_exponent(b), 0) + 32  # exp turns an absolute error into a relative one
-    return libmpi.mpi_exp(libmpi.mpi_mul(b, libmpi.mpi_log(a, more), more), bits)
+    return exp(libmpi.mpi_mul(b, libmpi.mpi_log(a, more), more), bits)

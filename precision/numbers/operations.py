@@ -123,7 +123,7 @@ OPERATIONS: dict[str, Operation] = {
     "atan": _elementary("atan({})", np.arctan, _only(0, 0), libmpi.mpi_atan, lambda r, a: (1 / (1 + a * a),)),
     "atan2": _elementary("atan2({}, {})", np.arctan2, lambda y, x: Fraction(0) if y == 0 < x else None,
                          real.atan2, lambda r, y, x: (x / (x * x + y * y), -y / (x * x + y * y))),
-    "exp": _elementary("exp({})", np.exp, _only(0, 1), libmpi.mpi_exp, lambda r, a: (r,)),
+    "exp": _elementary("exp({})", np.exp, _only(0, 1), real.exp, lambda r, a: (r,)),
     "exp2": _elementary("exp2({})", np.exp2, lambda a: real.rational_power(Fraction(2), a), real.exp2,
                         lambda r, a: (r * _ln2(a),)),
     "log": _elementary("log({})", np.log, _only(1, 0), real.log, lambda r, a: (1 / a,)),
