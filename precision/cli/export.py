@@ -1,5 +1,6 @@
 """The command `export`."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typer import Argument, Option
 from precision.cli.formulas import READERS, FormulaOptions
 from precision.cli.options import PipelineOptions, grouped
 from precision.cli.own_method import load_method, names_a_file
+from precision.errors import InputError
 
 
 @grouped
@@ -23,12 +25,20 @@ def export(
 ) -> None:
     """Print a method or a formula as source code, guarded against fusing and reordering."""
     from precision.analysis.exporting import export, export_method
+    from precision.report.terminal.summary import printable
 
     if read := READERS.get(Path(source).suffix.lower()):
-        kernels = read(Path(source), formula)
-        print(
-            *(export(kernel, to, pipeline.number, **formula.inputs()) for kernel in kernels), sep="\n", end=""
-        )
+        texts, skipped = [], []
+        for kernel in read(Path(source), formula):
+            try:
+                texts.append(export(kernel, to, pipeline.number, **formula.inputs()))
+            except InputError as error:
+                skipped.append((kernel.name, error))
+        if not texts:
+            raise skipped[0][1]
+        print(*texts, sep="\n", end="")
+        for name, why in skipped:
+            print(printable(f"skipped {name}: {why}"), file=sys.stderr)
     elif names_a_file(source):
         print(export(load_method(source), to, pipeline.number), end="")
     else:

@@ -207,3 +207,11 @@ def test_a_function_keeps_its_name_unless_the_language_has_it(name, in_c, in_gls
     kernel.__name__ = name
     assert hasattr(compiled(pr.export(kernel, "c"), tmp_path), in_c)
     assert f"float {in_glsl}(" in pr.export(kernel, "glsl")
+
+
+def test_a_formula_that_cannot_be_exported_is_named_and_the_rest_go_on(tmp_path, precision_command):
+    path = tmp_path / "two.fpcore"
+    path.write_text('(FPCore (n) :name "count" (while (< i n) ([i 0 (+ i 1)]) i)) (FPCore twice (x) (+ x x))')
+    code, source, said = precision_command("export", path, "--to", "c")
+    assert code == 0 and "double twice(" in source and "skipped count" in said and "`while`" in said
+    assert precision_command("export", path, "--to", "c", "--name", "count")[0] == 2
