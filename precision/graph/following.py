@@ -8,6 +8,8 @@ from fractions import Fraction
 import numpy as np
 
 from precision.graph.nodes import Node, behind, replay
+from precision.graph.reference.certified import BITS
+from precision.graph.reference.interval import Intervals
 from precision.graph.tracing import Test, Tracer
 from precision.numbers import literal
 from precision.numbers.value import Data, NumberType, Value
@@ -61,6 +63,29 @@ def faults_on(last: Node, run: Run) -> list[Node]:
         spoiled = [node for node in spoiled if node in reaching]
     nans = [node for node in spoiled if math.isnan(run.result(node))]
     return list(dict.fromkeys(spoiled[:1] + nans[:1]))
+
+
+def wrong_turn(last: Node, run: Run) -> Node | None:
+    """The first comparison that rounding has turned, of those behind a branch that `last` took wrongly."""
+    exact, nodes = (
+        Intervals(BITS[0], BITS[-1]),
+        [last, *(x for node in run.path(last) for x in node.operands)],
+    )
+    true = {node: exact.apply("round", x) for node, x in run.given.items()}
+
+    def is_wrong(condition: Node) -> bool:
+        known = replay(behind([condition], true), true, exact)[condition]
+        return bool(known.fails if run.data(condition) else known.holds)
+
+    conditions = []
+    for node in nodes:
+        while node.operation == "where":
+            conditions.append(node.operands[0])
+            node = node.operands[1 if run.data(node.operands[0]) else 2]
+    wrong = min(filter(is_wrong, conditions), key=lambda node: node.order, default=None)
+    while wrong and wrong.operands[0].decides:
+        wrong = next(filter(is_wrong, wrong.operands), None)
+    return wrong
 
 
 class Follower(Tracer):

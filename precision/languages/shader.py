@@ -28,7 +28,6 @@ from precision.languages.spirv.textures import Sampler, Texture
 from precision.languages.spirv.values import (
     UNSET,
     WHOLE,
-    both,
     choose,
     element,
     invert,
@@ -205,9 +204,9 @@ class Shader:
         """What was written, and zero for a pixel that is discarded."""
         kept, cut_short = invert(at_pixel(memory[DISCARDED])), at_pixel(memory[CUT_SHORT])
 
-        def shown(x: Any, mask: Any = True) -> Value:
+        def shown(x: Any, mask: Any = kept) -> Value:
             with scope(masks=True):
-                x = choose(cut_short, math.nan, choose(both(kept, at_pixel(mask)), at_pixel(x), 0.0))
+                x = choose(cut_short, math.nan, choose(at_pixel(mask), at_pixel(x), 0.0))
             return x if isinstance(x, Value) else TRACING.get().of(x)
 
         outputs: dict[str, Any] = {}

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from precision.graph.following import Run, faults_on
+from precision.graph.following import Run, faults_on, wrong_turn
 from precision.graph.nodes import Node
 from precision.graph.sensitivity import effects_on
 from precision.measuring.budget import with_budget
@@ -84,7 +84,10 @@ def _culprit(alone: Measurement, fragments: Fragments) -> Culprit:
 
 
 def culprit_of(output: Node, run: Run) -> Culprit:
-    effects = effects_on(output, run)
+    """The operation that spoils an output, or has the largest share in its error or in a wrong branch."""
+    turn = wrong_turn(output, run)
+    blamed = turn.operands if turn else [output]
+    effects = {node: effect for each in blamed for node, effect in effects_on(each, run).items()}
     node = next(iter(faults_on(output, run)), None) or max(
         effects, key=lambda node: abs(nearest_float(effects[node].share))
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -124,8 +125,10 @@ def result_components(shader: Shader, graph: Graph, triangles: int = 1) -> Itera
         if lookup := output.words.get("looks_up"):
             size = lookup.size["xy".index(name[-1])] if lookup.flat and lookup.size != (1, 1) else None
             yield replace(c, kind="texture" if lookup.flat else "direction", texture_size=size)
-        elif name == "discarded" or (port and port.kind == "int"):
-            yield replace(c, kind="value" if name == "discarded" else "integer")
+        elif name == "discarded":
+            yield replace(c, kind="value", tolerance=Fraction(1, 2))
+        elif port and port.kind == "int":
+            yield replace(c, kind="integer")
         elif port and shader.stage == "fragment" and _is_for_the_screen(port, shader):
             yield replace(c, usual_kind="color")
         else:

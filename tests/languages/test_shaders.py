@@ -246,3 +246,10 @@ def test_a_shader_and_its_includes_may_be_saved_in_any_way(tmp_path, saved):
 def test_what_only_an_earlier_version_allows(tmp_path, text, inputs):
     first, *_ = pr.evaluate(written(tmp_path, text, "a.glsl"), "float32", **inputs).values()
     assert first.tolist() == [0.5] * 4
+
+
+def test_explain_names_what_turned_a_branch(tmp_path):
+    body = "mediump float y = x;\no = x < 9.0 && y > 1.0 ? 5.0 : 0.0;"
+    shader = written(tmp_path, f"{HEAD}in highp float x; out float o;\nvoid main() {{ {body} }}")
+    (turned,), (plain,) = (pr.explain(shader, "float32", x=x) for x in (1.0001, 1.1))
+    assert (turned.error, turned.wrong_branch.variable, plain.wrong_branch) == (-5, "y", None)

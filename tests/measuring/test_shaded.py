@@ -141,3 +141,16 @@ def test_plain_mediump_lighting_is_clean_where_it_goes_to_the_screen(tmp_path, o
     )
     case = pr.case_from_arrays(TILTED, UV, (48, 32), shader={"fragment": tmp_path / "a.frag"})
     assert pr.summary(case).verdict == verdict
+
+
+def test_a_wrong_discard_is_put_down_to_its_cause_and_spares_earlier_lookups(tmp_path):
+    case = shaded(
+        tmp_path,
+        "color = texture(map, uv);\nmediump float far = uv.x + 1000.0;\nif (far > 1000.6) discard;",
+        "uniform highp sampler2D map;",
+        table={"textures": {"map": 0.5}},
+    )
+    results = {a.name: a for a in pr.summary(case).attributes}
+    assert results["discarded"].shows and not results["texture(map).x"].shows
+    culprit = results["color.x"].cause.culprit
+    assert (culprit.variable, culprit.line, culprit.type) == ("far", 6, "float16")

@@ -9,7 +9,9 @@ import numpy as np
 from precision.analysis.explaining.naming import Names
 from precision.analysis.explaining.operations import Operation, Steps
 from precision.errors import InputError
-from precision.graph.following import Run
+from precision.graph.following import Run, wrong_turn
+from precision.measuring.causes import culprit_of
+from precision.measuring.findings import Culprit
 from precision.measuring.kernel import NONFINITE, STATUSES, bind
 from precision.numbers.literal import nearest_float
 from precision.numbers.value import NumberType
@@ -30,6 +32,7 @@ class KernelExplanation:
     remainder: float
     operations: list[Operation]  # largest share first; in order, where there are no shares
     faults: list[int]  # the operation that first left the finite numbers, then any later one that made a NaN
+    wrong_branch: Culprit | None  # what has the largest share in a comparison that rounding turned
 
 
 def explain_kernel(
@@ -63,6 +66,9 @@ def explain_kernel(
                 remainder=total.remainder,
                 operations=steps.by_share(),
                 faults=steps.faults,
+                wrong_branch=culprit_of(output, run)
+                if not steps.faults and wrong_turn(output, run)
+                else None,
             )
         )
     return found

@@ -19,7 +19,17 @@ from precision.languages.spirv.integers import INTEGERS, LOGIC, on_integers
 from precision.languages.spirv.module import Function, Instruction, Module, Place, Type, located
 from precision.languages.spirv.opcodes import BUILT_INS
 from precision.languages.spirv.textures import Sampler
-from precision.languages.spirv.values import UNSET, alike, as_vector, choose, each, element, with_element
+from precision.languages.spirv.values import (
+    UNSET,
+    alike,
+    as_vector,
+    both,
+    choose,
+    each,
+    element,
+    invert,
+    with_element,
+)
 from precision.numbers import names
 from precision.numbers.functions import cast, clamp
 from precision.numbers.scope import scope
@@ -317,7 +327,8 @@ class Interpreter:
             coordinate = tuple(x / divisor for x in coordinate)
         coordinate = coordinate[:2] if sampler.flat else coordinate[:3]
         if op != "ImageFetch":
-            self.lookups.append(Lookup(sampler, coordinate, self._pixels.mask(), instruction.site))
+            made = both(self._pixels.mask(), invert(self._pixels.memory[DISCARDED]))
+            self.lookups.append(Lookup(sampler, coordinate, made, instruction.site))
         self.loads.append((sampler.colour, instruction.site))
         optional = instruction.operands[3 if compares else 2 :]
         offset = rest[-1] if optional and optional[0] & (CONSTANT_OFFSET | OFFSET) else (0, 0)

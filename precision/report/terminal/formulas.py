@@ -15,7 +15,7 @@ from precision.analysis.proving.bound import Proof
 from precision.graph.ranges import Ranges
 from precision.measuring.sampled import OutputSummary, Sample
 from precision.report.terminal.explanation import WIDTH, fault_sentences, operation_lines, signed
-from precision.report.terminal.verdict import count, printable
+from precision.report.terminal.verdict import count, culprit_text, printable
 
 STATUS_WORDS = {
     "nonfinite": "a value that is NaN or infinite",
@@ -130,4 +130,6 @@ def explanation_lines(e: KernelExplanation, everything: bool) -> Iterator[str]:
         yield from wrapped(
             f"The shares add up to {signed(e.shares)}, and the remainder is {signed(e.remainder)}."
         )
+    if e.wrong_branch:
+        yield from wrapped(f"Rounding takes the wrong branch here, mostly by {culprit_text(e.wrong_branch)}.")
     yield from operation_lines(e, everything)
