@@ -45,6 +45,7 @@ RETIRED = {
     **{f"gl_{name}Matrix": "uniform mat4 {};" for name in ("ModelView", "Projection", "ModelViewProjection")},
 }
 VERSION = re.compile(r"^[ \t]*#[ \t]*version[ \t]+(\d+)[ \t]*(es)?.*", re.MULTILINE)
+QUALIFIER = re.compile(r"\b(lowp|mediump|highp)\b")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.MULTILINE)
 COMMENT = r"//[^\n]*|/\*.*?\*/|\A\ufeff"
 
@@ -143,10 +144,27 @@ def _glslang(program: str, sources: tuple[str, ...], dialect: Dialect, path: Pat
 
 def _dialect(code: str, path: Path) -> Dialect:
     declared = VERSION.search(code)
-    version = int(declared[1]) if declared else 100 if re.search(r"\b(lowp|mediump|highp)\b", code) else 110
+    version = int(declared[1]) if declared else 100 if QUALIFIER.search(code) else 110
     stages = [STAGES[suffix.lower()] for suffix in path.suffixes if suffix.lower() in STAGES]
     stage = stages[-1] if stages else "vert" if "gl_Position" in code else "frag"
     return Dialect(version, version == 100 or bool(declared and declared[2]), stage)
+
+
+def check_takes_qualifiers(text: str, path: Path, includes: Sequence[Path]) -> None:
+    """Refuse a shader that would no longer compile with a precision qualifier in it."""
+    code = "\n".join(_gathered(text, path, includes)[1])
+    version, is_es, stage = _dialect(code, path)
+    # With no version and no qualifier, a vertex shader is as good GLSL ES as it is desktop GLSL.
+    if (
+        not is_es
+        and version < 130
+        and not QUALIFIER.search(code)
+        and (stage == "frag" or VERSION.search(code))
+    ):
+        raise InputError(
+            f"{path}: desktop GLSL before 1.30 has no precision qualifiers; "
+            "give it `#version 130`, or for GLSL ES no version and `precision highp float;`"
+        )
 
 
 def _modernized(code: str, whole: str, dialect: Dialect) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from precision.errors import InputError, unknown
+from precision.languages.glsl import check_takes_qualifiers
 from precision.languages.qualifiers import RESULT, Declaration, Key, declarations, places, rewritten
 from precision.languages.shader import Shader
 from precision.languages.spirv.module import Module, Place
@@ -82,6 +83,7 @@ class Choices:
     """The shader under any choice of precisions, from one compilation with all `variables` mediump."""
 
     def __init__(self, shader: Shader, variables: Iterable[Variable]) -> None:
+        check_takes_qualifiers(shader.text or "", shader.path, shader.includes)
         self._lowest = shader.with_text(text_with(shader, variables, ()))
         self._places = places(self._lowest.module)
 

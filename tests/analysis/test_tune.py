@@ -166,3 +166,15 @@ def test_each_variable_that_stays_highp_has_an_input_that_breaks_it(tmp_path):
     tuning = pr.tune(shader, tolerance=6e-4, p=(-1, 1), lamps=(2, 5), n=(0, 1))
     assert tuning.highp and all(abs(kept.broken.error) > 6e-4 for kept in tuning.highp)
     assert {kept.broken.inputs["n"] for kept in tuning.highp} <= {0, 1}
+
+
+@pytest.mark.parametrize("version", ["", "#version 120\n"])
+def test_a_language_with_no_qualifiers_is_refused(tmp_path, version):
+    shader = written(tmp_path, version + "varying float x; void main() { gl_FragColor = vec4(x); }")
+    with pytest.raises(pr.InputError, match="has no precision qualifiers"):
+        pr.tune(shader, x=(0, 1))
+
+
+def test_a_vertex_shader_with_no_version_is_tuned_as_glsl_es(tmp_path):
+    text = "attribute vec4 p, c; varying vec4 color; void main() { color = c; gl_Position = p; }"
+    assert pr.tune(written(tmp_path, text, "a.vert"), p=(0, 1), c=(0, 1)).mediump == ["color"]
