@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,25 @@ def test_only_a_bias_cures_a_decal_in_the_plane():
     moved = pr.worst(case, profile="d3d11", trials=5, frames=1).case
     found = cures(moved, "near-plane", "depth-bias", profile="d3d11")
     assert list(found) == ["depth-bias"] and found["depth-bias"].case.objects[1].bias.slope > 0
+
+
+@pytest.mark.parametrize("names", [("ground", "road", "line"), ("", "", "")])
+def test_each_layer_gets_more_bias_than_the_one_under_it(names, tmp_path):
+    camera = {"eye": [3.1, 1.7, 5.2], "target": [0, 0, 0]}
+    corners = [np.array([[-half, 0, half], [half, 0, half], [0.3, 0, -half]]) for half in (4, 2, 1)]
+    draw = partial(
+        pr.case_from_arrays, attributes=None, viewport=(96, 64), camera=camera, depth_buffer="unorm24"
+    )
+    case = (
+        joined([draw(c, name=n) for c, n in zip(corners, names, strict=True)])
+        if any(names)
+        else draw(corners)
+    )
+    pr.write_case(cures(case, "depth-bias")["depth-bias"].case, tmp_path / "cured.toml")
+    cured = pr.read_case(tmp_path / "cured.toml")
+    ground, road, line = (bias.constant for bias in cured.per_triangle("bias"))
+    assert ground == 0 > road == line / 2
+    assert pr.summary(replace(cured, camera=cured.camera.moved([0.03, 0.02, -0.01]))).verdict == "clean"
 
 
 def test_a_test_that_was_not_turned_round_is():

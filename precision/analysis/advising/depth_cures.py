@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, VIEW, Cure, Symptom
 from precision.analysis.advising.motion import Fighters
-from precision.measuring.fights import Fight
+from precision.measuring.fights import Fight, Surface
 from precision.numbers.literal import floats
 from precision.scene.case import Case
 from precision.scene.objects import Bias, DepthBuffer, Object
@@ -101,58 +102,105 @@ def with_reversed_depth(case: Case, test: str) -> Case:
 
 
 def depth_bias(s: Symptom) -> Iterator[Cure]:
-    """The least bias that holds in this frame and in `FRAMES` near it, with a margin."""
+    """The least bias that holds in this frame and in `FRAMES` near it, with a margin.
+
+    Of surfaces that lie on one another, the first layer gets it once, the second twice, and so on.
+    """
     fights = [f for f in s.summary.fights if f.rival and not {"direction", "clamp"} & set(f.causes)]
-    if not fights or not (chosen := _Favoured(s.case, fights)).names:
+    if not fights or not (layers := _layers(s.case, fights)):
         return
     toward, fighters = -_away(s.case), Fighters(s.case, s.config, fights)
 
     def biased(slope: Fraction, constant: int) -> Callable[[Case], Case]:
-        return lambda case: with_bias(case, chosen(case), Bias(Fraction(toward * constant), toward * slope))
+        def change(case: Case) -> Case:
+            for n, layer in layers.items():
+                case = with_bias(case, layer(case), Bias(Fraction(n * toward * constant), n * toward * slope))
+            return case
+
+        return change
 
     for slope, most in SLOPES:
         if (least := fighters.least(partial(biased, slope), most, FRAMES)) is None:
             continue
         # The worst rounding is rare, so some frame that was not tried needs a little more.
         for constant in least + 1 + least // 8, 2 * least + 2:
-            terms = {"constant": toward * constant, "slope": float(toward * slope)}
-            size = f"{terms['constant']}" + (f" with a slope factor of {terms['slope']:g}" if slope else "")
+            actions, code = [], []
+            for n, layer in layers.items():
+                units, factor = n * toward * constant, float(n * toward * slope)
+                sloped = f" with a slope factor of {factor:g}" if slope else ""
+                actions.append(f"{layer.names} a depth bias of {units}{sloped}")
+                code.append(f"// CPU, around {'that draw' if len(layers) == 1 else layer.names} alone")
+                code.append(BIASES[s.case.api].format(constant=units, slope=factor))
             yield Cure(
-                f"give {chosen.names} a depth bias of {size}",
+                "give " + ", and ".join(actions),
                 CONSTANT if fights[0].coplanar else VIEW,
-                "// CPU, around that draw alone\n" + BIASES[s.case.api].format(**terms),
+                "\n".join(code),
                 change=biased(slope, constant),
-                caveat=f"{toward * least} is the least that holds in {FRAMES} frames near this one; "
-                "the rest is a margin. " + _pull(fights[0], constant),
+                caveat=f"{toward * least}{' a layer' * (len(layers) > 1)} is the least that holds in {FRAMES} "
+                "frames near this one; the rest is a margin. " + _pull(fights[0], max(layers) * constant),
                 target="depth bias",
             )
         return
 
 
-class _Favoured:
-    """The surfaces that should win. They are found by name and place, so in any part of the case."""
+class _Win(NamedTuple):
+    """How a fight should end."""
 
-    def __init__(self, case: Case, fights: list[Fight]) -> None:
+    fight: Fight
+    winner: Surface
+    is_apart: bool  # whether no vertices join the two
+
+
+def _layers(case: Case, fights: list[Fight]) -> dict[int, "_Favoured"]:
+    """The surfaces that should win, by how many they lie on. A fight that closes a circle is left out."""
+    part, owner = connected_parts(case), owners(case)
+
+    def extent(surface: Surface, is_apart: bool) -> np.ndarray:
+        whole = owner if surface.name and surface.is_whole else part if is_apart else np.arange(len(case))
+        return np.isin(whole, whole[surface.triangles])
+
+    wins: list[_Win] = []
+    masks: list[tuple[np.ndarray, np.ndarray]] = []
+    height = np.zeros(len(case), int)
+    for fight in fights:
+        winner, loser = fight.front, fight.rival
+        assert loser
+        if fight.coplanar and "bias" not in fight.causes:
+            loser, winner = sorted([winner, loser], key=lambda s: _claim(case, s.triangles[-1]))
+        is_apart = part[winner.triangles[0]] != part[loser.triangles[0]]
+        pair = extent(winner, is_apart), extent(loser, is_apart)
+        if (stacked := _stacked([*masks, pair])) is not None:
+            wins, masks, height = [*wins, _Win(fight, winner, is_apart)], [*masks, pair], stacked
+    heights = [int(height[above].max()) for above, _ in masks]
+    return {
+        n: _Favoured(case, [win for win, its in zip(wins, heights, strict=True) if its == n])
+        for n in sorted(set(heights))
+    }
+
+
+def _stacked(pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray | None:
+    """The least height for each triangle that puts the first mask of each pair above the second, if any."""
+    height = np.zeros(len(pairs[0][0]), int)
+    for above, below in pairs * len(pairs):
+        height[above] = height[above].clip(height[below].max() + 1)
+    return height if all(height[above].min() > height[below].max() for above, below in pairs) else None
+
+
+class _Favoured:
+    """The winners of some fights. They are found by name and place, so in any part of the case."""
+
+    def __init__(self, case: Case, wins: list[_Win]) -> None:
         self._objects: set[str] = set()
         self._parts: set[bytes] = set()
         self._triangles: set[bytes] = set()
-        names, losers = dict[str, None](), set[int]()
-        for fight in fights:
-            winner, loser = fight.front, fight.rival
-            assert loser
-            if fight.coplanar and "bias" not in fight.causes:
-                winner, loser = sorted([winner, loser], key=lambda s: _claim(case, s.triangles[-1]))[::-1]
-            if losers.intersection(winner.triangles):  # one bias cannot order three surfaces
-                continue
-            losers.update(loser.triangles)
+        names = dict[str, None]()
+        for fight, winner, is_apart in wins:
             if winner.name and winner.is_whole:
                 self._objects.add(winner.name)
                 names[winner.name] = None
-                continue
-            part = connected_parts(case)
-            is_apart = part[winner.triangles[0]] != part[loser.triangles[0]]
-            (self._parts if is_apart else self._triangles).update(_keys(case)[winner.triangles])
-            names[f"the surface at pixel {fight.x},{fight.y}" if names else _at(fight)] = None
+            else:
+                (self._parts if is_apart else self._triangles).update(_keys(case)[winner.triangles])
+                names[f"the surface at pixel {fight.x},{fight.y}" if names else _at(fight)] = None
         self.names = (
             " and ".join(names) if len(names) < 3 else f"{next(iter(names))} and {len(names) - 1} more"
         )

@@ -159,7 +159,7 @@ def _figures(v: Score) -> str:
         "lost" in v.shows and SYMPTOMS["lost"],
         v.fighting and f"a fight on {count(v.fighting, 'pixel')}",
     ]
-    return ", ".join(part for part in parts if isinstance(part, str)) or "no error"
+    return ", ".join(part for part in parts if isinstance(part, str)) or "no error that shows"
 
 
 def _changes(remedy: Remedy) -> str:
