@@ -12,8 +12,8 @@ from precision.measuring.extents import vertex_range
 from precision.measuring.judge import MISSED, NONFINITE, Tile
 from precision.measuring.kinds import Purpose
 from precision.measuring.tally import Overshoot, Spot, keep_worst
-from precision.numbers.literal import floats
 from precision.scene.case import Case
+from precision.scene.surfaces import connected_parts
 
 FAR = 1 / 4  # of a surface's range; it takes a surface under 2 pixels wide, or its horizon, to stray so far
 FLOORS = 4  # of a colour, two steps of 8 bits: a few pixels that are off by less are not seen
@@ -29,16 +29,7 @@ class Surfaces:
 
     @cached_property
     def of(self) -> np.ndarray:
-        case = self.case
-        owner = np.zeros(len(case)) if case.owner is None else case.owner
-        points = np.c_[floats(case.positions).reshape(-1, 4) + 0.0, np.repeat(owner, 3)]
-        corners = np.unique(points, axis=0, return_inverse=True)[1].reshape(-1, 3)
-        root = np.arange(corners.max() + 1)
-        while np.ptp(roots := root[corners], axis=1).any():
-            np.minimum.at(root, roots.ravel(), np.repeat(roots.min(axis=1), 3))
-            while (root != root[root]).any():
-                root = root[root]
-        return np.unique(roots[:, 0], return_inverse=True)[1]
+        return np.unique(connected_parts(self.case), return_inverse=True)[1]
 
 
 class OvershootTally:

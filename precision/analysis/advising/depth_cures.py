@@ -136,8 +136,9 @@ def depth_bias(s: Symptom) -> Iterator[Cure]:
                 CONSTANT if fights[0].coplanar else VIEW,
                 "\n".join(code),
                 change=biased(slope, constant),
-                caveat=f"{toward * least}{' a layer' * (len(layers) > 1)} is the least that holds in {FRAMES} "
-                "frames near this one; the rest is a margin. " + _pull(fights[0], max(layers) * constant),
+                caveat=f"{toward * least}{' a layer' * (len(layers) > 1)} is the least that holds in "
+                f"{FRAMES} frames near this one; the rest is a margin. "
+                + _pull(fights[0], max(layers) * constant),
                 target="depth bias",
             )
         return
