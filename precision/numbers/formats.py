@@ -77,4 +77,5 @@ class FixedFormat:
 
 
 Format = FloatFormat | FixedFormat
+FLOAT16 = FloatFormat(5, 10)
 FLOAT32, FLOAT64 = FloatFormat(8, 23), FloatFormat(11, 52)

@@ -22,9 +22,8 @@ from precision.graph.bounds.intervals import (
 )
 from precision.graph.bounds.rounding import Rounded, Rounding
 from precision.graph.bounds.steps import Step, needed_by
-from precision.numbers.formats import FLOAT32, FloatFormat
+from precision.numbers.formats import FLOAT16, FLOAT32, FloatFormat
 
-FLOAT16 = FloatFormat(5, 10)
 ACCURACIES = ("vulkan", "wgsl", "gles", "d3d11")
 NOT_COVERED = (
     "a compiler that reassociates or otherwise rewrites the formula, as Vulkan and WGSL allow",

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
-from precision.graph.export.dialects import FLOAT16, Dialect, Type
+from precision.graph.export.dialects import Dialect, Type
 from precision.graph.export.identifiers import Identifiers
 from precision.graph.export.statements import assigned
 from precision.graph.following import Run
 from precision.graph.nodes import Graph, Node, behind
 from precision.graph.tracing import Shape, component_name, each_result
-from precision.numbers.formats import FLOAT64
+from precision.numbers.formats import FLOAT16, FLOAT64
 from precision.numbers.operations import OPERATIONS
 
 TEXTS = {"both": "{} && {}", "either": "{} || {}", "invert": "!{}", "where": "{} ? {} : {}"}

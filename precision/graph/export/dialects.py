@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from precision.numbers.formats import FLOAT32, FLOAT64, FloatFormat, Format
-
-FLOAT16 = FloatFormat(5, 10)
+from precision.numbers.formats import FLOAT16, FLOAT32, FLOAT64, Format
 
 
 class Type(NamedTuple):
