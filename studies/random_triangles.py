@@ -111,18 +111,24 @@ def study(
     samples = pr.measure_points(
         truth.case, x, y, triangle, list(types), methods, truth=truth, slivers=slivers
     )
-    runs = pd.DataFrame(product([family], types, methods), columns=RUN)
+    runs = pd.DataFrame(product([family], types, methods), columns=RUN, dtype="category")
     each = tails.by_triangle(samples, len(runs) * len(batch), texture_size)
     each["triangle"] += batch.start
     each["run"] = runs.index.repeat(len(batch))
 
     def named(table: pd.DataFrame) -> pd.DataFrame:
-        return table.drop(columns="run").assign(**{name: runs[name].array[table["run"]] for name in RUN})
+        return table.drop(columns="run").assign(
+            **{name: runs[name].array.take(table["run"].to_numpy()) for name in RUN}
+        )
 
     rounded = each.assign(**{m: tails.rounded_up(each[m], tails.TWO_DIGITS) for m in MEASURES})
-    per_triangle = named(rounded.sort_values("triangle", kind="stable"))
+    per_triangle = named(rounded.take(np.arange(len(each)).reshape(len(runs), -1).T.ravel()))
     histograms = [tails.histogram_of(each[m], each["run"]).assign(measure=m) for m in MEASURES]
-    worst = tails.highest(each[["run", "triangle", "x", "y", "slide_px"]], top, by=["run"])
+    slides = each["slide_px"].to_numpy().reshape(len(runs), -1)
+    least = np.sort(np.where(np.isfinite(slides), slides, -1))[:, -top:][:, :1]  # of those that can be kept
+    worst = tails.highest(
+        each[["run", "triangle", "x", "y", "slide_px"]][(slides >= least).ravel()], top, ["run"]
+    )
     statuses = each.groupby(["run", "status"], observed=True).size().reset_index(name="count")
     return {
         "per_triangle": per_triangle[["triangle", *RUN, *MEASURES, "status"]],

@@ -57,8 +57,8 @@ class Solve:
         holds = (planes[..., 2] >= 0) & self.drawable[:, None]
         planes[level] = np.where(holds[level, None], [0, 1, BEYOND], [0, 1, -BEYOND])
         planes = np.ascontiguousarray(planes.T)
-        lead = np.where(planes[0] != 0, planes[0], planes[1])
-        return planes, lead, ratios(planes, lead), lead > 0
+        lead = np.where(sloped := planes[0] != 0, planes[0], planes[1])
+        return planes, lead, np.array([sloped, *ratios(planes[1:], lead)]), lead > 0
 
     def spans(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         planes, lead, slopes, grows = self._bounds

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from precision.graph.compiling.schedule import expect
 from precision.measuring.config import Config
-from precision.measuring.fragments import Fragments, Points
+from precision.measuring.fragments import STEPS, Fragments, Points
 from precision.measuring.judge import Tile
 from precision.measuring.measurement import Measurement
 from precision.measuring.truth import Truth
@@ -20,7 +21,9 @@ from precision.scene.case import Case
 def at_points(case: Case, truth: Truth, configs: Sequence[Config], *at: Any) -> pd.DataFrame:
     """The error tables of `Measurement.at` under each configuration, one after another."""
     first = Measurement(case, configs[0], truth)
-    table = first.table(_tiles(first, first.fragments_at(*at), configs), pixels=False)
+    fragments = first.fragments_at(*at)
+    expect(len(fragments.x) * len(configs) * len(case.components) * STEPS)
+    table = first.table(_tiles(first, fragments, configs), pixels=False)
     labels = {"number": [c.number.name for c in configs], "method": [c.settings.method_name for c in configs]}
     for column, names in labels.items():
         codes, distinct = pd.factorize(np.array(names, object))

@@ -86,7 +86,8 @@ def cut_polygons(polygons: Polygons, d: Value, mix_from: str, cut: Callable[...,
     if inside.all():
         return polygons
     here = np.arange(len(owner))
-    following = np.where(np.diff(owner, append=-1) == 0, here + 1, np.searchsorted(owner, owner))
+    following, last = here + 1, np.flatnonzero(np.diff(owner, append=-1))
+    following[last] = np.append(0, last[:-1] + 1)
     crossing = inside != inside[following]
     p, q = here[crossing], following[crossing]
 
@@ -104,11 +105,13 @@ def cut_polygons(polygons: Polygons, d: Value, mix_from: str, cut: Callable[...,
     start, end = np.where(from_p, p, q), np.where(from_p, q, p)
     cuts = cut(vertex[start], vertex[end], d[start, None], d[end, None])
 
-    order = np.argsort(np.concatenate([2 * here[inside], 2 * p + 1]))
+    # Each vertex that is inside, and after it any cut of the edge that leaves it.
+    rows = np.column_stack([here, len(here) - 1 + np.cumsum(crossing)]).ravel()
+    rows = rows.take(np.flatnonzero(np.column_stack([inside, crossing])))
     return Polygons(
-        concatenate([vertex[inside], cuts])[order],
-        np.concatenate([owner[inside], owner[p]])[order],
-        np.concatenate([corner[inside], np.full(len(p), -1)])[order],
+        concatenate([vertex, cuts])[rows],
+        np.concatenate([owner, owner[p]])[rows],
+        np.concatenate([corner, np.full(len(p), -1)])[rows],
     )
 
 

@@ -18,15 +18,21 @@ TWO_DIGITS = _decimals(range(10, 100))
 TEN_A_DECADE = _decimals([10, 13, 16, 20, 25, 32, 40, 50, 63, 80])
 
 
+def _steps(errors: Any, levels: np.ndarray) -> np.ndarray:
+    # Sizes sort as their bits do, which are quicker to compare. Any NaN comes last.
+    bits = [abs(np.asarray(sizes, np.float64)).view(np.int64) for sizes in (levels, errors)]
+    return np.minimum(np.searchsorted(bits[0], bits[1]), len(levels) - 1)
+
+
 def rounded_up(errors: Any, levels: np.ndarray) -> np.ndarray:
     """The first level that is not below each error. Zero, infinity and NaN stay as they are."""
-    return levels[np.searchsorted(levels, errors)]
+    return levels[_steps(errors, levels)]
 
 
 def histogram_of(errors: Any, groups: pd.Series | None = None) -> pd.DataFrame:
     """How many errors lie in each step, which ends at `up_to`; in each of some `groups`, numbered from 0."""
     first = 0 if groups is None else groups.to_numpy() * len(TEN_A_DECADE)
-    counts = np.bincount(first + np.searchsorted(TEN_A_DECADE, errors))
+    counts = np.bincount(first + _steps(errors, TEN_A_DECADE))
     group, step = np.divmod(used := np.flatnonzero(counts), len(TEN_A_DECADE))
     named = {} if groups is None else {groups.name: group}
     return pd.DataFrame({"up_to": TEN_A_DECADE[step], "count": counts[used], **named})
@@ -46,12 +52,11 @@ def quantile(histogram: pd.DataFrame, percent: int) -> float:
 
 def by_triangle(samples: pd.DataFrame, count: int, texture_size: int) -> pd.DataFrame:
     """Each triangle's worst slide with its pixel, its worst error and its worst status."""
-    status = samples["status"].cat.set_categories(STATUSES).cat.codes.to_numpy().reshape(count, -1)
-    slide, error = (
-        np.where(status == STATUSES.index("nonfinite"), np.inf, abs(samples[c].to_numpy().reshape(count, -1)))
-        for c in ("slide_px", "error")
-    )
-    at = np.arange(count) * slide.shape[1] + np.where(np.isnan(slide), -1, slide).argmax(axis=1)
+    status = samples["status"].cat.set_categories(STATUSES).array.codes.reshape(count, -1)
+    slide, error = (abs(samples[c].to_numpy().reshape(count, -1)) for c in ("slide_px", "error"))
+    broken = np.nonzero(status == STATUSES.index("nonfinite"))
+    slide[broken] = error[broken] = np.inf
+    at = np.arange(count) * slide.shape[1] + np.fmax(slide, -1).argmax(axis=1)
     worst = {column: samples[column].to_numpy()[at].astype(np.int64) for column in ("triangle", "x", "y")}
     return pd.DataFrame(worst).assign(
         slide_px=slide.ravel()[at],
