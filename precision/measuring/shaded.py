@@ -27,7 +27,7 @@ from precision.scene.shading import HIGHP, PIXEL
 
 T = TypeVar("T")
 
-NUDGE = 2.0**-5  # px. An edge in the picture is then a slope of 32, so a pixel on its wrong side slides 1/32
+NUDGE = 3 / 32  # px. A pixel on the wrong side of an edge this near slides that far: just too little to show
 OFF_CENTRE = 2.0**-14  # px. A quick evaluation cannot decide an edge that runs right through a centre
 FLAT = CONSTANT_SHARE / 0.1  # of a value, per pixel: where it is flatter, it is judged as a constant
 
@@ -166,7 +166,7 @@ class ShadedField:
         return reference.pairs(*self.shaded.pixel(triangle, x, y), group=triangle)[0]
 
     def slope(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """From differences over 1/32 pixel; NaN where the result is as good as constant."""
+        """From differences over `NUDGE`; NaN where the result is as good as constant."""
         size, slope = self.shaded.slopes(triangle, x, y)[self.place]
         return np.where(slope > self._flat * size, slope, np.nan)
 

@@ -154,3 +154,11 @@ def test_a_wrong_discard_is_put_down_to_its_cause_and_spares_earlier_lookups(tmp
     assert results["discarded"].shows and not results["texture(map).x"].shows
     culprit = results["color.x"].cause.culprit
     assert (culprit.variable, culprit.line, culprit.type) == ("far", 6, "float16")
+
+
+@pytest.mark.parametrize(("edge", "verdict"), [(300.58, "clean"), (600.65, "shows")])
+def test_an_edge_shows_once_it_moves_a_tenth_of_a_pixel(tmp_path, edge, verdict):
+    """In float16 each of these edges falls on a pixel's centre."""
+    body, head = "color = vec4(step(edge, gl_FragCoord.x));", "uniform mediump float edge;"
+    case = shaded(tmp_path, body, head, (640, 1), {"uniforms": {"edge": edge}})
+    assert pr.summary(case).verdict == verdict
