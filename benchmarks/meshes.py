@@ -33,7 +33,7 @@ def main(folder: Path) -> None:
     one = min(command("measure", frame) for _ in range(3))
     row("one triangle, 1920 × 1080", one, one[0], "")
 
-    command("measure", smaller)  # compiles the loops
+    command("measure", sphere_case(folder, 1_000_000, "glb"))  # compiles the loops
     for kind in WRITERS:
         found = command("measure", sphere_case(folder, 1_000_000, kind))
         row(f"1,000,000 triangles from .{kind}", found, one[0], "6 times the first row; 1,500 MB")

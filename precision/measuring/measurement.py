@@ -73,7 +73,8 @@ class Measurement:
         )
         nothing = self.scanner.centred(np.empty(0, int), np.empty(0), np.empty(0))
         yield self._drawn_or_covered(next(batches, nothing))  # alone, since it sets up what the others share
-        workers = min(threads(), MAX_TILES) if self.on_arrays else 1
+        # The tiles of many components are so small that threads would only wait for the interpreter.
+        workers = min(threads(), MAX_TILES) if self.on_arrays and len(self.case.components) <= 64 else 1
         yield from ahead(self._drawn_or_covered, batches, workers)
 
     def _drawn_or_covered(self, points: Points) -> Tile:
