@@ -59,7 +59,10 @@ class Fragments(NamedTuple):
         return pixels
 
     def take(self, index: np.ndarray | slice) -> Fragments:
-        return self.of([*(v[..., index] for v in self[:-1]), self.samples and self.samples.take(index)])
+        if self.samples is None:
+            return self.of(v[..., index] for v in self[:-1])
+        rows = np.arange(len(self.x))[index]  # for `take`, which is much quicker across a second axis
+        return self.of([*(v[rows] for v in self[:-1]), self.of(v.take(rows, 1) for v in self.samples[:-1])])
 
     def wanted(self) -> Fragments:
         """Those that are drawn or truly covered."""
@@ -196,34 +199,35 @@ class Scanner:
 
     def fragments(self, points: Points) -> Fragments:
         """Run the coverage test of every piece on its triangle's points. Only `seen` hides any."""
-        if points.covered.ndim == 1:
-            return self._tested(points)
         triangle, x, y, covered = points
+        if covered.ndim == 1:
+            return Fragments.of([*points, *(v[0] for v in self._tested(triangle, x[None], y[None])), covered])
         dx, dy = self.offsets.T[..., None]
         samples = Points(np.broadcast_to(triangle, covered.shape), x + dx, y + dy, covered)
-        tested = zip(
-            *(self._tested(Points(*sample))[4:-1] for sample in zip(*samples, strict=True)), strict=True
-        )
-        return Fragments.of_samples(x, y, Fragments.of([*samples, *map(np.array, tested)]))
+        tested = self._tested(triangle, samples.x, samples.y)
+        return Fragments.of_samples(x, y, Fragments.of([*samples, *tested, covered]))
 
-    def _tested(self, points: Points) -> Fragments:
-        triangle, x, y, _ = points
-        hits, drawn_by, broken = np.zeros(len(x), np.int8), np.full(len(x), -1), self.lost[triangle]
-        column, row = literal.floats(x), literal.floats(y)
+    def _tested(self, triangle: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, ...]:
+        """`hits`, `piece` and `broken`. Like the positions, they have a row for each sample."""
+        hits, drawn_by = np.zeros(xs.shape, np.int8), np.full(xs.shape, -1)
+        broken = np.tile(self.lost[triangle], (len(xs), 1))
+        columns, lines = literal.floats(xs), literal.floats(ys)
         first, count = self.first_piece[triangle], self.piece_count[triangle]
         rows: Any = slice(None) if count.all() else np.flatnonzero(count)
         for nth in range(count.max(initial=0)):
             rows = np.flatnonzero(count > nth) if nth else rows
-            piece, at_x, at_y = first[rows] + nth, column[rows], row[rows]
-            left, right, top, bottom = self.boxes.take(piece, axis=1)
-            boxed = np.flatnonzero((left <= at_x) & (at_x <= right) & (top <= at_y) & (at_y <= bottom))
-            tested, piece = boxed if isinstance(rows, slice) else rows[boxed], piece[boxed]
-            inside, finite = self.raster.covers(piece, x[tested], y[tested])
-            drawn = tested[inside]
-            hits[drawn] += 1
-            drawn_by[drawn] = piece[inside]
-            broken[tested[~finite]] = True
-        return Fragments(*points, hits, drawn_by, broken, points.covered)
+            pieces = first[rows] + nth
+            left, right, top, bottom = self.boxes.take(pieces, axis=1)
+            for n, (x, y) in enumerate(zip(xs, ys, strict=True)):
+                at_x, at_y = columns[n][rows], lines[n][rows]
+                boxed = np.flatnonzero((left <= at_x) & (at_x <= right) & (top <= at_y) & (at_y <= bottom))
+                tested, piece = boxed if isinstance(rows, slice) else rows[boxed], pieces[boxed]
+                inside, finite = self.raster.covers(piece, x[tested], y[tested])
+                drawn = tested[inside]
+                hits[n][drawn] += 1
+                drawn_by[n][drawn] = piece[inside]
+                broken[n][tested[~finite]] = True
+        return hits, drawn_by, broken
 
 
 def _by_sample(covered: list[np.ndarray]) -> np.ndarray:

@@ -76,7 +76,8 @@ def _masks(case: Case, fragments: Fragments) -> dict[str, np.ndarray]:
     """The samples that were drawn and those that are truly covered, with bit n for sample n."""
     if not (samples := fragments.samples):
         return {}
-    bits = 1 << sample_number(samples.x, case.samples)
+    x = samples.x[:, :1] if len(samples.x) > 1 else samples.x  # whole pixels all have theirs in one order
+    bits = 1 << sample_number(x, case.samples)
     masks = {"coverage": samples.hits > 0, "true_coverage": samples.covered}
     return {name: (bits * mask).sum(axis=0) for name, mask in masks.items()}
 
