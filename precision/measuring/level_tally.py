@@ -74,7 +74,8 @@ class LevelTally:
             if name == "error" and place is not None:
                 self.budget = budget_at(columns, place, "level_error_")
         if len(past := np.flatnonzero(columns["past_horizon"][places])):
-            off = abs(true[places[past]] - tile.ideal(self.indices, rows[past]))
+            with np.errstate(invalid="ignore"):  # both levels of a constant are −∞
+                off = abs(true[places[past]] - tile.ideal(self.indices, rows[past]))
             keep_worst(self.worst, "horizon", off, [column[rows[past]] for column in fragments[:3]])
 
     def summary(self) -> MipLevel | None:
