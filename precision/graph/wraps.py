@@ -1,14 +1,19 @@
 """Results that wrap around: after `fract`, 0.99 is 0.02 from 0.01, and a repeating texture agrees."""
 
+import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from precision.graph.nodes import Graph, Node
 from precision.graph.reference.certified import Comparison, Reference
+from precision.numbers.literal import fractions
 from precision.numbers.scope import scope
 from precision.numbers.value import Value
+
+MOST_TURNS = 2**40  # more are counted in rationals, since float64 would miscount them
 
 
 def repeating(coordinate: Value) -> Value:
@@ -50,9 +55,19 @@ def compare_around(
     def of(inputs: Sequence[Node], result: Node) -> Any:
         return Reference(Graph.of(inputs, [result]), reference.shared, reference.enclosures)
 
+    lengths = of(graph.inputs, period)
     with np.errstate(all="ignore"):
-        turns = np.rint(found.error / of(graph.inputs, period).pairs(*samples, group=group)[0])
-    if len(rows := np.flatnonzero(np.isfinite(turns) & (turns != 0))):
+        turns = np.rint(found.error / lengths.pairs(*samples, group=group)[0])
+    if len(rows := np.flatnonzero((abs(turns) > MOST_TURNS) & np.isfinite(found.error))):
+        truths, periods = (
+            each.exactly(*(x[rows] for x in samples), group=None if group is None else group[rows])
+            for each in (reference, lengths)
+        )
+        for row, x, truth, length in zip(rows, fractions(value[rows].exact()), truths, periods, strict=True):
+            if isinstance(truth, Fraction) and isinstance(length, Fraction):
+                error = x - truth - length * round((x - truth) / length)
+                found.error[row], found.ulps[row] = error, abs(error) / (value.type.spacing(x) or math.inf)
+    if len(rows := np.flatnonzero((abs(turns) <= MOST_TURNS) & (turns != 0))):
         count = Node("input", output.type)
         moved = Node("add", output.type, (output, Node("multiply", output.type, (count, period))))
         there = [*(x[rows] for x in samples), turns[rows]]

@@ -165,3 +165,14 @@ def test_a_device_may_give_anything_after_an_overflow():
 def test_a_witness_that_there_is_no_limit_needs_no_more_time():
     proof = pr.bound(lambda a: pr.sqrt(a), "float32", a=(-1, 1), time_limit=0)
     assert proof.reason.startswith("there is none") and proof.stopped == "converged"
+
+
+def test_a_wrap_holds_when_the_error_is_more_turns_than_float64_can_count():
+    def wrapped(x):
+        return pr.mod(x, 7)
+
+    proof = pr.bound(wrapped, "float64", x=(1e40, 1e150), time_limit=1)
+    assert proof.found <= proof.error == 3.5
+    x = 6.6940645671624964e153
+    value, _, error = pr.measure_kernel(wrapped, "float64", x=x).iloc[0, :3]
+    assert value > 1e130 and error == (int(value) - int(x) + 3) % 7 - 3
