@@ -11,7 +11,7 @@ def test_a_wheel_holds_every_file_of_the_package():
     shipped = set()
     for package in settings["packages"]:
         folder = ROOT / package.replace("precision.studies", "studies").replace(".", "/")
-        for pattern in "*.py", "*.pyi", *settings["package-data"].get(package, []):
+        for pattern in "*.py", *settings["package-data"]["*"]:
             shipped.update(folder.glob(pattern))
     files = {path for name in ("precision", "studies") for path in (ROOT / name).rglob("[!.]*.*")}
     assert len(files) > 100
