@@ -247,14 +247,17 @@ def _nodes_of(tracer: Tracer, x: Any) -> np.ndarray:
     return (x if isinstance(x, Value | Test) and isinstance(x.type, Tracer) else tracer.of(x)).data
 
 
-def _named(results: Any, name: str = "") -> Iterator[tuple[str, Node]]:
-    """Each node among the results, named by the keys, fields and places that lead to it."""
+def named_results(results: Any, name: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    """Each array of nodes among the results, named by the keys, fields and places that lead to it."""
     if isinstance(results, np.ndarray):
-        yield from (
-            (component_name(name, i, results.shape), results.item(i)) for i in np.ndindex(results.shape)
-        )
+        yield name, results
         return
     if isinstance(results, tuple):
         results = dict(zip(getattr(results, "_fields", range(len(results))), results, strict=True))
     for key, part in results.items():
-        yield from _named(part, f"{name}.{key}" if name else str(key))
+        yield from named_results(part, f"{name}.{key}" if name else str(key))
+
+
+def _named(results: Any) -> Iterator[tuple[str, Node]]:
+    for name, nodes in named_results(results):
+        yield from ((component_name(name, i, nodes.shape), nodes.item(i)) for i in np.ndindex(nodes.shape))

@@ -15,7 +15,7 @@ from precision.graph.export.identifiers import Identifiers
 from precision.graph.export.statements import assigned
 from precision.graph.following import Run
 from precision.graph.nodes import Graph, Node, behind
-from precision.graph.tracing import Shape, component_name, each_result
+from precision.graph.tracing import Shape, named_results
 from precision.numbers.formats import FLOAT16, FLOAT64
 from precision.numbers.operations import OPERATIONS
 
@@ -66,7 +66,7 @@ class _Function:
             )
         self.returned = graph.outputs[0] if graph.names == ("",) else None
         self.results: list[tuple[str, Node]] = []
-        for given, array in () if self.returned else _results(graph):
+        for given, array in () if self.returned else named_results(graph.results):
             word, nodes = (
                 identifiers.new(given if re.match(r"\D", given) else f"result{given}"),
                 list(array.flat),
@@ -179,16 +179,6 @@ class _Function:
         return self._type(node).literal.format(
             x if getattr(node.type, "format", None) == FLOAT64 else str(np.float32(x))
         )
-
-
-def _results(graph: Graph) -> Iterator[tuple[str, np.ndarray]]:
-    """Each number or vector that a kernel returns, with its name."""
-    arrays: list[np.ndarray] = []
-    each_result(arrays.append, graph.results)
-    first = 0
-    for nodes in arrays:
-        yield graph.names[first].removesuffix(component_name("", (0,) * nodes.ndim, nodes.shape)), nodes
-        first += nodes.size
 
 
 def _shape(inputs: list[Node]) -> Shape:
