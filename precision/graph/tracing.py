@@ -53,13 +53,16 @@ class Tracer(NumberType):
         to = to if isinstance(to, Tracer) else self.like(to)
         return Value(to, x.data if to.number is self.number else to.nodes("cast", x.data))
 
+    def holds(self, other: Tracer) -> bool:
+        """Whether every number of the other type is a number of this one."""
+        return all(p <= q for p, q in zip(_coarseness(self.number), _coarseness(other.number), strict=True))
+
     def meet(self, other: NumberType) -> NumberType:
         """As in C and GLSL, the narrower operand is cast to the wider type."""
         other = self.like(other)
         if other.number is self.number:
             return self
-        steps = list(zip(_coarseness(self.number), _coarseness(other.number), strict=True))
-        mine, theirs = all(p <= q for p, q in steps), all(q <= p for p, q in steps)
+        mine, theirs = self.holds(other), other.holds(self)
         if mine == theirs:
             raise InputError(f"neither {self.name} nor {other.name} is the wider; convert one with pr.cast")
         return self if mine else other

@@ -416,16 +416,11 @@ class _Evaluator:
 
     def _operate(self, operation: Callable[..., Value], *operands: Value, number: Any = None) -> Value:
         """FPCore rounds a result but never an operand, so a wider operand must not be cast first."""
-        if all(_fits(x.type, self.number) for x in operands):
+        tracers: list[Any] = [x.type for x in operands]
+        if all(tracer.like(self.number).holds(tracer) for tracer in tracers):
             return operation(*(fn.cast(x, number or self.number) for x in operands))
         return self._once(operation, *operands)
 
     def _once(self, operation: Callable[..., Value], *operands: Value) -> Value:
         ample = self.number if self.number.name == "exact" else AMPLE
         return self.rounded(operation(*(fn.cast(x, ample) for x in operands)))
-
-
-def _fits(narrow: Any, wide: Any) -> bool:
-    """Whether every number of one type is a number of the other."""
-    sizes = Fraction(0), Fraction(1)
-    return narrow.name == wide.name or all(narrow.spacing(x) >= wide.spacing(x) for x in sizes)

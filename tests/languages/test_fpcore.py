@@ -143,3 +143,12 @@ def test_a_loop_is_named_before_any_fault_in_the_precondition(tmp_path):
     path.write_text("(FPCore ((! :precision integer n))\n:pre (> n 0)\n(while (< i n) ([i 0 (+ i 1)]) i))")
     with pytest.raises(pr.InputError, match="line 3: the loop `while`"):
         pr.bound(pr.read_fpcore(path))
+
+
+def test_an_operand_with_more_range_is_not_rounded_to_the_operations_type(tmp_path):
+    path = tmp_path / "range.fpcore"
+    path.write_text(
+        "(FPCore (x) :precision (float 6 8) (! :precision (float 5 26) (/ x 4)))", encoding="utf-8"
+    )
+    formula = pr.read_fpcore(path)
+    assert pr.evaluate(formula, formula.number, x=2**17) == 2**15  # x itself is past 5 bits of exponent
