@@ -2,9 +2,9 @@ from .analysis.advising.advise import advise as advise
 from .analysis.comparing.compare import compare as compare
 from .analysis.explaining.explain import explain as explain
 from .analysis.exporting import export as export, method_kernel as method_kernel
-from .analysis.proving.bound import bound as bound
 from .analysis.searching.worst import worst as worst
 from .analysis.tuning.tune import tune as tune
+from .bounds import bound as bound
 from .devices.gpu import Gpu as Gpu, measure_gpu as measure_gpu
 from .errors import InputError as InputError
 from .languages.fpcore import read_fpcore as read_fpcore

@@ -241,7 +241,7 @@ def bound(
     as_json: Json = False,
 ) -> None:
     """Prove a limit on the error of a formula over its ranges, or of a case at every point."""
-    from precision.analysis.proving.bound import check_options, prove
+    from precision.bounds import check_options, prove
     from precision.graph.tracing import trace_kernel
     from precision.report.terminal.formulas import proof_data, proof_lines
 
@@ -260,7 +260,7 @@ def bound(
 
 
 def _bound_case(options: CaseOptions, pipeline: PipelineOptions, time_limit: float, as_json: bool) -> None:
-    from precision.analysis.proving.cases import ROUNDINGS, prove_case
+    from precision.bounds import ROUNDINGS, prove_case
     from precision.report.terminal import summary
     from precision.report.terminal.case_proof import case_proof_data, case_proof_lines
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from precision.analysis.proving.bound import TIME_LIMIT, check_options
 from precision.analysis.tuning.samples import OverCase, OverRanges
 from precision.analysis.tuning.tuner import Tuner, Tuning
+from precision.bounds import TIME_LIMIT, check_options
 from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.languages import SHADERS

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from precision.analysis.proving.bound import Proof, prove as proof_of
 from precision.analysis.tuning.samples import Break, OverCase, OverRanges, Samples
 from precision.analysis.tuning.search import fewest, pruned, repaired
+from precision.bounds import Proof, prove as proof_of
 from precision.errors import InputError
 from precision.graph.tracing import trace_kernel
 from precision.languages.shader import Shader

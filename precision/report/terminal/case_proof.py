@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from precision.analysis.proving.cases import CaseProof
+from precision.bounds import CaseProof
 from precision.report.terminal.explanation import WIDTH
 from precision.report.terminal.formulas import upward
 from precision.report.terminal.verdict import count, listed, printable

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from precision.analysis.explaining.kernels import KernelExplanation
-from precision.analysis.proving.bound import Proof
+from precision.bounds import Proof
 from precision.graph.ranges import Ranges
 from precision.measuring.sampled import OutputSummary, Sample
 from precision.report.terminal.explanation import WIDTH, fault_sentences, operation_lines, signed

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.graph.bounds.domain import Domain
+from precision.bounds.domain import Domain
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.ranges import Ranges, inner_floats, spread

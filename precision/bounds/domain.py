@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.bounds.forms import Form, Forms, Frozen, combined, direction_of
-from precision.graph.bounds.intervals import UNKNOWN, Interval, around, between, choose, either_way, sqrt
-from precision.graph.bounds.steps import Step, implied, needed_by
+from precision.bounds.forms import Form, Forms, Frozen, combined, direction_of
+from precision.bounds.intervals import UNKNOWN, Interval, around, between, choose, either_way, sqrt
+from precision.bounds.steps import Step, implied, needed_by
 from precision.graph.ranges import Range
 
 

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from precision.errors import InputError
-from precision.graph.bounds import functions
-from precision.graph.bounds.intervals import (
+from precision.bounds import functions
+from precision.bounds.intervals import (
     UNKNOWN,
     Interval,
     around,
@@ -20,8 +19,9 @@ from precision.graph.bounds.intervals import (
     hull,
     maximum,
 )
-from precision.graph.bounds.rounding import Rounded, Rounding
-from precision.graph.bounds.steps import Step, needed_by
+from precision.bounds.rounding import Rounded, Rounding
+from precision.bounds.steps import Step, needed_by
+from precision.errors import InputError
 from precision.numbers.formats import FLOAT16, FLOAT32, FloatFormat
 
 ACCURACIES = ("vulkan", "wgsl", "gles", "d3d11")

@@ -10,10 +10,10 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
+from precision.bounds.intervals import Interval, around
+from precision.bounds.rounding import Rounded, Rounding, rounding_of
+from precision.bounds.rules import RULES, Rule, fetch_rule
 from precision.errors import InputError
-from precision.graph.bounds.intervals import Interval, around
-from precision.graph.bounds.rounding import Rounded, Rounding, rounding_of
-from precision.graph.bounds.rules import RULES, Rule, fetch_rule
 from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import Range
 from precision.numbers.formats import FloatFormat

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from precision.graph.bounds.steps import Step
+from precision.bounds.steps import Step
 from precision.graph.nodes import Node
 from precision.graph.wraps import period_of
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from precision.analysis.explaining.naming import PipelineNames, vertex_name
 from precision.analysis.explaining.recording import Followed
-from precision.analysis.proving.any_rounding import PipelineBuilder
-from precision.analysis.proving.region import Corners, Region
-from precision.graph.bounds.intervals import Interval, between, either_way, sqrt, square
-from precision.graph.bounds.ratios import Ratio
-from precision.graph.bounds.search import Outcome, Search
-from precision.graph.bounds.set_up import PointErrors, SetUp
-from precision.graph.bounds.steps import Step
+from precision.bounds.cases.any_rounding import PipelineBuilder
+from precision.bounds.cases.ratios import Ratio
+from precision.bounds.cases.region import Corners, Region
+from precision.bounds.cases.set_up import PointErrors, SetUp
+from precision.bounds.intervals import Interval, between, either_way, sqrt, square
+from precision.bounds.search import Outcome, Search
+from precision.bounds.steps import Step
 from precision.graph.nodes import Graph, Node
 from precision.graph.tracing import Tracer
 from precision.measuring.field import Field

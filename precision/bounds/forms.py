@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from precision.graph.bounds.steps import Step
+from precision.bounds.steps import Step
 
 Form = dict[int, Fraction]  # coefficients, by term
 Frozen = tuple[tuple[int, Fraction], ...]

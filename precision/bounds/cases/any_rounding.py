@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.bounds.intervals import Interval, around, between, choose, either_way
-from precision.graph.bounds.rounding import Rounded, Rounding, rounding_of
-from precision.graph.bounds.steps import Builder, Step, needed_by
+from precision.bounds.intervals import Interval, around, between, choose, either_way
+from precision.bounds.rounding import Rounded, Rounding, rounding_of
+from precision.bounds.steps import Builder, Step, needed_by
 from precision.graph.nodes import Node
 from precision.numbers import names
 from precision.numbers.formats import FloatFormat

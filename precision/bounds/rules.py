@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.graph.bounds import functions
-from precision.graph.bounds.functions import LN2, UNIT
-from precision.graph.bounds.intervals import (
+from precision.bounds import functions
+from precision.bounds.functions import LN2, UNIT
+from precision.bounds.intervals import (
     UNKNOWN,
     Interval,
     between,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.bounds import outward
+from precision.bounds import outward
 from precision.numbers.literal import nearest_float
 
 

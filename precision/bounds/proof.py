@@ -11,17 +11,17 @@ from typing import Any, overload
 
 import numpy as np
 
-from precision.analysis.proving.cases import CaseProof, prove_case
-from precision.analysis.proving.reasons import cause
-from precision.analysis.proving.witness import Hunt
+from precision.bounds.accuracy import ACCURACIES, NOT_COVERED, on_device
+from precision.bounds.cases.proof import CaseProof, prove_case
+from precision.bounds.domain import Domain
+from precision.bounds.errors import Errors
+from precision.bounds.intervals import between
+from precision.bounds.reasons import cause
+from precision.bounds.rounding import rounding_of
+from precision.bounds.search import Objective, Outcome, Search
+from precision.bounds.steps import Builder, Step
+from precision.bounds.witness import Hunt
 from precision.errors import InputError, unknown
-from precision.graph.bounds.accuracy import ACCURACIES, NOT_COVERED, on_device
-from precision.graph.bounds.domain import Domain
-from precision.graph.bounds.errors import Errors
-from precision.graph.bounds.intervals import between
-from precision.graph.bounds.rounding import rounding_of
-from precision.graph.bounds.search import Objective, Outcome, Search
-from precision.graph.bounds.steps import Builder, Step
 from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel

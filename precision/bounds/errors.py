@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.graph.bounds.domain import Domain, true_value
-from precision.graph.bounds.intervals import UNKNOWN, ZERO, Interval, around, between, choose, either_way
-from precision.graph.bounds.rounding import Rounded
-from precision.graph.bounds.rules import RULES, Enclosure, Slope
-from precision.graph.bounds.steps import Step, needed_by
-from precision.graph.bounds.turns import NO_WRAP, Wrap, wrap_of
+from precision.bounds.domain import Domain, true_value
+from precision.bounds.intervals import UNKNOWN, ZERO, Interval, around, between, choose, either_way
+from precision.bounds.rounding import Rounded
+from precision.bounds.rules import RULES, Enclosure, Slope
+from precision.bounds.steps import Step, needed_by
+from precision.bounds.turns import NO_WRAP, Wrap, wrap_of
 from precision.graph.nodes import Node
 from precision.numbers.scalar import ScalarType
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.bounds.intervals import UNKNOWN, Interval, around, between, choose
-from precision.graph.bounds.steps import Step
+from precision.bounds.intervals import UNKNOWN, Interval, around, between, choose
+from precision.bounds.steps import Step
 from precision.numbers.operations import OPERATIONS
 
 Polynomial = dict[tuple[int, int], Fraction]  # by the powers of x and y; no coefficient is zero

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.analysis.proving.bound import domain_of, steps_of
-from precision.graph.bounds import errors as errors_module, rounding
-from precision.graph.bounds.errors import Errors
-from precision.graph.bounds.intervals import ZERO
-from precision.graph.bounds.rules import RULES
+from precision.bounds import errors as errors_module, rounding
+from precision.bounds.errors import Errors
+from precision.bounds.intervals import ZERO
+from precision.bounds.proof import domain_of, steps_of
+from precision.bounds.rules import RULES
 from precision.graph.nodes import replay
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel

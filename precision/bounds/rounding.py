@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
+from precision.bounds.intervals import Interval, around, between, choose, float_below
+from precision.bounds.outward import LARGEST, TINY
 from precision.errors import InputError
-from precision.graph.bounds.intervals import Interval, around, between, choose, float_below
-from precision.graph.bounds.outward import LARGEST, TINY
 from precision.numbers.formats import FixedFormat, FloatFormat, Format
 from precision.numbers.scalar import EXACT, Mp
 from precision.numbers.value import NumberType

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.analysis.proving import cases, triangles
-from precision.analysis.proving.any_rounding import AnyRounding, Snap
-from precision.graph.bounds.intervals import ZERO
-from precision.graph.bounds.set_up import PointErrors
+from precision.bounds.cases import proof as cases, triangles
+from precision.bounds.cases.any_rounding import AnyRounding, Snap
+from precision.bounds.cases.set_up import PointErrors
+from precision.bounds.intervals import ZERO
 from precision.measuring.roundings import scaled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from precision.graph.bounds.intervals import Interval, between, either_way
-from precision.graph.bounds.ratios import Ratio
+from precision.bounds.cases.ratios import Ratio
+from precision.bounds.intervals import Interval, between, either_way
 from precision.measuring.truth import Truth
 from precision.pipeline.geometry import EDGES
 

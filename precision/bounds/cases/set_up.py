@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.bounds.errors import Errors, Link, Steps
-from precision.graph.bounds.intervals import ZERO, Interval, around, between, either_way
-from precision.graph.bounds.ratios import Ratio, ratio_of
-from precision.graph.bounds.rules import Enclosure
-from precision.graph.bounds.steps import Step, needed_by
+from precision.bounds.cases.ratios import Ratio, ratio_of
+from precision.bounds.errors import Errors, Link, Steps
+from precision.bounds.intervals import ZERO, Interval, around, between, either_way
+from precision.bounds.rules import Enclosure
+from precision.bounds.steps import Step, needed_by
 
 SLACK = 2.0**-32  # covers the float64 sums and products below, for up to a million terms
 FLOOR = 2.0**-1000  # and their underflow

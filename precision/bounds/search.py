@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from precision.graph.bounds.intervals import Interval
+from precision.bounds.intervals import Interval
 
 Objective = Callable[[np.ndarray, np.ndarray, Any], np.ndarray]  # a limit for each box; see `Errors.__call__`
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 
-from precision.graph.bounds import functions
-from precision.graph.bounds.intervals import around, between, sqrt
+from precision.bounds import functions
+from precision.bounds.intervals import around, between, sqrt
 
 floats = st.floats(allow_nan=False, allow_infinity=False)
 MP = mpmath.MPContext()

@@ -11,8 +11,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from precision.graph.bounds.intervals import UNKNOWN, Interval, between, choose, either_way, hull, sqrt
-from precision.graph.bounds.outward import LARGEST, TINY
+from precision.bounds.intervals import UNKNOWN, Interval, between, choose, either_way, hull, sqrt
+from precision.bounds.outward import LARGEST, TINY
 
 SLACK = 2.0**-44
 PI = between(math.pi, math.nextafter(math.pi, 4))

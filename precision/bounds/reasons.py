@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from precision.graph.bounds.accuracy import Approximation
-from precision.graph.bounds.errors import Errors
-from precision.graph.bounds.rules import Enclosure
-from precision.graph.bounds.steps import Step
+from precision.bounds.accuracy import Approximation
+from precision.bounds.errors import Errors
+from precision.bounds.rules import Enclosure
+from precision.bounds.steps import Step
 
 OUTSIDE_DOMAIN = {
     "divide": "a divisor may be zero",

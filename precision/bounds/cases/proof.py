@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precision.analysis.proving.triangles import Decision, TriangleProver
+from precision.bounds.cases.triangles import Decision, TriangleProver
+from precision.bounds.rounding import rounding_of
 from precision.errors import InputError
-from precision.graph.bounds.rounding import rounding_of
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
 from precision.measuring.roundings import scaled

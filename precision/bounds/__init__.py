@@ -1,0 +1,9 @@
+"""Proven limits on the error, beside the worst error that can be found. docs/bounds.md has the derivation.
+
+Other packages import only the names below.
+"""
+
+from precision.bounds.cases.proof import ROUNDINGS, CaseProof, prove_case
+from precision.bounds.proof import TIME_LIMIT, Proof, bound, check_options, prove
+
+__all__ = ["ROUNDINGS", "TIME_LIMIT", "CaseProof", "Proof", "bound", "check_options", "prove", "prove_case"]

@@ -1,1 +1,0 @@
-"""Proven limits on a graph's error over ranges of its inputs. docs/bounds.md has the derivation."""
