@@ -44,6 +44,7 @@ RETIRED = {
     **dict.fromkeys(("gl_Vertex", "gl_Color", *(f"gl_MultiTexCoord{i}" for i in range(8))), "in vec4 {};"),
     **{f"gl_{name}Matrix": "uniform mat4 {};" for name in ("ModelView", "Projection", "ModelViewProjection")},
 }
+MEDIUMP_IN_ES_100 = {"gl_FragCoord": "in mediump vec4 {};", "gl_PointSize": "out mediump float {};"}
 VERSION = re.compile(r"^[ \t]*#[ \t]*version[ \t]+(\d+)[ \t]*(es)?.*", re.MULTILINE)
 QUALIFIER = re.compile(r"\b(lowp|mediump|highp)\b")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.MULTILINE)
@@ -191,7 +192,7 @@ def _header(code: str, dialect: Dialect, path: Path, defines: Mapping[str, Any])
         macros |= OLD_LOOKUPS | {"attribute": "in", "varying": "in" if stage == "frag" else "out"}
         macros |= {"gl_FragDepthEXT": "gl_FragDepth"}
         words = set(re.findall(r"\w+", " ".join([code, *map(str, defines.values())])))
-        for name, declaration in RETIRED.items():
+        for name, declaration in (RETIRED | MEDIUMP_IN_ES_100 if is_es else RETIRED).items():
             if name in words and (stage == "frag" or "Frag" not in name):
                 macros[name] = f"g{RENAMED}{name[1:]}"
                 declarations.append(declaration.format(name).replace("mediump", "mediump" * is_es))

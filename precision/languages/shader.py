@@ -22,7 +22,7 @@ from precision.languages import glsl
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port, ports, taken_apart
-from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
+from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter, TooLong
 from precision.languages.spirv.module import Module, Place, located
 from precision.languages.spirv.textures import Sampler, Texture
 from precision.languages.spirv.values import (
@@ -159,7 +159,10 @@ class Shader:
         interpreter = Interpreter(self.module, self.relaxed, self.mediump, quad, foresight, self.clamped)
         try:
             memory = interpreter.run(self._variables(source))
-        except InputError:
+        except InputError as error:
+            if isinstance(error, TooLong) and not foresight.are_all and error.loops - foresight.open_loops:
+                foresight.open_loops |= error.loops
+                return self.run(source, quad, foresight)
             counts = [x for x, _ in interpreter.loads if isinstance(x, Value) and x.type.name == WHOLE]
             _refuse_missing(counts, interpreter.loads)  # a loop is endless if its count was not given
             raise
@@ -195,7 +198,8 @@ class Shader:
             return (bool if port.kind == "bool" else int)(self.fixed[port.name][index])
         x = source(port, index)
         if x is None:
-            x = missing(component_name(port.name, index, port.shape) if port.name[:3] == "gl_" else port.name)
+            in_part = port.name[:3] == "gl_" or source(port, (0,) * len(index)) is not None
+            x = missing(port.spellings(index)[0] if in_part else port.name)
         if port.kind == "bool":
             return abs(x) >= 0.5
         return floor(cast(x, WHOLE) + 0.5) if port.kind == "int" else x  # a range has real numbers
@@ -206,7 +210,9 @@ class Shader:
 
         def shown(x: Any, mask: Any = kept) -> Value:
             with scope(masks=True):
-                x = choose(cut_short, math.nan, choose(at_pixel(mask), at_pixel(x), 0.0))
+                x = choose(at_pixel(mask), at_pixel(x), 0.0)
+                with scope(cut_short=True):
+                    x = choose(cut_short, math.nan, x)
             return x if isinstance(x, Value) else TRACING.get().of(x)
 
         outputs: dict[str, Any] = {}

@@ -17,12 +17,12 @@ from precision.languages.shader import Shader, read_shader
 from precision.languages.spirv.interface import Port
 from precision.languages.spirv.textures import names_a_file
 from precision.languages.variables import with_highp
+from precision.numbers.literal import floats
 from precision.scene.case import Case, Component
-from precision.scene.shading import Shading
+from precision.scene.shading import POINTS, Shading
 from precision.scene.values import exact_array, place
 
 KEYS = ("fragment", "uniforms", "textures", "defines", "includes", "mediump", "highp", "clamp_pow")
-VERTICES = 3000  # that tell whether an open loop is over
 
 
 def with_shader(case: Case, table: Mapping[str, Any], folder: Path = Path()) -> Case:
@@ -61,18 +61,30 @@ def with_shader(case: Case, table: Mapping[str, Any], folder: Path = Path()) -> 
     )
     given = {name: _uniform(shader, name, x) for name, x in uniforms.items()}
     own = case.without_shader()
-    at_vertices = {c.name: c.values.ravel()[:VERTICES] for c in own.components}
+    varyings = {c.name: _at_points(c) for c in own.components}
     height = case.viewport[1] if case.api == "gl" else None
-    shading = Shading(table, shader, given, {"depth": np.array([0.0, 1.0])} | at_vertices, height)
-    own = own.with_depth() if "depth" in shading.reads and "depth" not in at_vertices else own
+    shading = Shading(
+        table, shader, given, {"depth": np.linspace(0, 1, POINTS)} | varyings, case.viewport, height
+    )
+    own = own.with_depth() if "depth" in shading.reads and "depth" not in varyings else own
     read = [c for c in own.components if c.name in shading.reads]
     if len(read) > len(shading.reads):
         raise InputError("an attribute that the shader reads must have the same qualifier on every triangle")
     present = np.all([c.given for c in read], axis=0) if any(c.present is not None for c in read) else None
     results = [replace(c, present=present) for c in result_components(shader, shading.graph, len(case))]
-    for name in {c.name for c in results} & at_vertices.keys():
+    for name in {c.name for c in results} & varyings.keys():
         raise InputError(f"{name} is both an attribute and an output of the shader; rename one")
     return replace(own, components=(*own.components, *results), shading=shading)
+
+
+def _at_points(c: Component) -> np.ndarray:
+    """Its values at vertices and inside triangles, at the same places for every component."""
+    random = np.random.default_rng(0)
+    corners = floats(c.values[random.integers(len(c.values), size=POINTS)]) if len(c.values) else np.zeros(3)
+    weights = random.dirichlet(np.ones(3), POINTS)
+    weights[::4] = np.eye(3)[weights[::4].argmax(axis=1)]
+    with np.errstate(invalid="ignore"):  # attributes may be infinite
+        return (corners * weights).sum(axis=1)
 
 
 def reshaded(case: Case, **changes: Any) -> Case:

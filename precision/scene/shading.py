@@ -20,7 +20,7 @@ from precision.numbers.scope import scope
 from precision.numbers.value import TRACING, Value, stack
 
 HIGHP = names.number("float32")
-SURE_TURNS = 256  # of a loop that pixels leave one by one; it ends there if every vertex has left it
+POINTS = 3000  # at which a loop with no fixed bound is asked whether it is over
 # Beside its varyings, a pixel gives the shader its window position, the steps of ±1 to its neighbours in the
 # quad, and 1 on a front face. Here y runs down.
 PIXEL = ("pixel x", "pixel y", "step across", "step down", "front face")
@@ -33,7 +33,10 @@ class Shading:
     table: Mapping[str, Any]
     shader: Shader
     uniforms: Mapping[str, np.ndarray]  # exact
-    varyings: Mapping[str, np.ndarray]  # the components that it may read, each at some vertices
+    varyings: Mapping[
+        str, np.ndarray
+    ]  # the components that it may read, each at some points of the triangles
+    viewport: tuple[int, int]
     gl_height: int | None  # the viewport's, where window y runs up
 
     @property
@@ -68,14 +71,22 @@ class Shading:
         built_in = {"gl_FragCoord.x": x, "gl_FragCoord.y": self.gl_height - y if self.gl_height else y}
         built_in |= {"gl_FragCoord.z": inputs["depth"], "gl_FrontFacing": front}
         samples = {node: at for name, at in self.varyings.items() for node in inputs[name].data.flat}
+        samples |= {inputs[name].data.item(): at for name, at in self._some_pixels().items()}
         source = partial(self._input, inputs | built_in)
-        return self.shader.run(source, quad, Foresight(samples, SURE_TURNS))
+        return self.shader.run(source, quad, Foresight(samples, are_all=False))
+
+    def _some_pixels(self) -> dict[str, np.ndarray]:
+        """`PIXEL`, at as many places as the varyings are known at."""
+        random = np.random.default_rng(0)
+        x, y = (random.integers(size, size=POINTS) for size in self.viewport)
+        at = (x + 0.5, y + 0.5, 1.0 - x % 2 * 2, 1.0 - y % 2 * 2, np.ones(POINTS))
+        return dict(zip(PIXEL, at, strict=True))
 
     def _input(self, given: Mapping[str, Value], port: Port, index: Shape) -> Value | None:
-        name = component_name(port.name, index, port.shape)
-        if name in given and (port.storage == "in" or name not in self.varyings):
-            return given[name]
+        for name in port.spellings(index):
+            if name in given and (port.storage == "in" or name not in self.varyings):
+                return given[name]
         if port.name not in self.uniforms:
             return None
-        with scope(name=name):
+        with scope(name=component_name(port.name, index, port.shape)):
             return TRACING.get().of(self.uniforms[port.name][index])

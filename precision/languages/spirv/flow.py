@@ -16,6 +16,9 @@ from precision.graph.reference.certified import BITS
 from precision.graph.reference.interval import Intervals
 from precision.graph.tracing import Test
 from precision.languages.spirv.values import both, choose, either, invert
+from precision.numbers import names
+
+FLOAT64 = names.number("float64")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +85,14 @@ def _join(a: Pixels, b: Pixels) -> Pixels:
 class Foresight:
     """What can be told of a condition while tracing. `samples` are exact arrays, for some of the inputs.
 
-    A loop is followed for `sure_turns` before the samples are asked whether it is over.
+    If they `are_all` that will be run, any loop is over once they have left it. If not, they are asked only
+    about the `open_loops`, which are those found to have no end within the limits.
     """
 
-    def __init__(self, samples: Mapping[Node, np.ndarray], sure_turns: int = 16) -> None:
-        self.sure_turns = sure_turns
+    def __init__(self, samples: Mapping[Node, np.ndarray], are_all: bool = True) -> None:
+        self.are_all, self.open_loops = are_all, set[int]()
         self._sampled = {node: node.type.apply("round", x) for node, x in samples.items()}
+        self._in_float64 = {node: FLOAT64.apply("round", x) for node, x in samples.items()}
         self._varies: dict[Node, bool] = {}
         self._computed: dict[Node, Any] = {}
         self._true: dict[Node, Any] = {}
@@ -106,11 +111,18 @@ class Foresight:
         true = replay(new, self._true, Intervals(BITS[0], BITS[-1]))[node]
         return computed if (true.holds if computed else true.fails) else condition
 
+    def may_end(self, loop: int, turns: int) -> bool:
+        """Whether to ask the samples about a loop after so many turns."""
+        enough = turns >= 16 if self.are_all else turns >= 256 and loop in self.open_loops
+        return enough and turns.bit_count() == 1
+
     def holds_nowhere(self, conditions: Sequence[Turn]) -> bool:
-        """Whether there are samples, and none of them takes all of these turns."""
+        """Whether there are samples, and none takes all of these turns, as it is rounded or in float64."""
         needed = behind((node for turn in conditions for node in turn.condition.data.flat), self._sampled)
         if any(node.operation == "input" and node not in self._sampled for node in needed):
             return False
-        known = replay(needed, self._sampled)
-        taken = (known[turn.condition.data.flat[0]] == turn.holds for turn in conditions)
-        return not np.any(reduce(np.logical_and, taken, np.True_))
+        for known in replay(needed, self._sampled), replay(needed, self._in_float64, FLOAT64):
+            taken = (known[turn.condition.data.flat[0]] == turn.holds for turn in conditions)
+            if np.any(reduce(np.logical_and, taken, np.True_)):
+                return False
+        return True

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
-from precision.graph.tracing import Shape
+from precision.graph.tracing import Shape, component_name
 from precision.languages.spirv.module import Instruction, Module, Place, Type
 
 
@@ -25,6 +25,21 @@ class Port(NamedTuple):
     def shape(self) -> Shape:
         """As an array. A matrix is given row by row, and a sampler that is an input is one colour."""
         return (4,) if self.kind == "image" else _shape(self.type)
+
+    def spellings(self, index: Shape) -> list[str]:
+        """The names of one scalar, as GLSL has them: `c[0].y` or `c[0][1]`, and a matrix's column first."""
+        type, shape = self.type, self.shape
+        while type.kind == "array":
+            type = type.parts[0]
+        if type.kind == "matrix":
+            index, shape = (*index[:-2], index[-1], index[-2]), (*shape[:-2], shape[-1], shape[-2])
+        within = self.name + "".join(f"[{i}]" for i in index[:-1])
+        names = [
+            component_name(within, index[-1:], shape[-1:]),
+            within + "".join(f"[{i}]" for i in index[-1:]),
+        ]
+        is_lone = shape[:1] == (1,)  # the one element of an array goes by the array's name too
+        return names + [component_name(self.name, index[1:], shape[1:])] * is_lone
 
 
 def _shape(type: Type) -> Shape:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from precision.errors import InputError
 from precision.graph.source import Site
 from precision.languages.spirv import values
 from precision.languages.spirv.derivatives import Quad
@@ -55,6 +56,14 @@ class Lookup(NamedTuple):
     coordinate: tuple[Any, ...]
     mask: Any  # the pixels that make it
     site: Site
+
+
+class TooLong(InputError):
+    """A limit was passed. One of `loops`, which are labels, is to blame."""
+
+    def __init__(self, message: object, loops: Collection[int] = ()) -> None:
+        super().__init__(str(message))
+        self.loops = set(loops)
 
 
 class Interpreter:
@@ -157,7 +166,7 @@ class Interpreter:
                     turns[target] = 0
                 else:
                     turns[target] += 1
-                    if self._is_over(pixels, len(outer.turns), turns[target], last.site):
+                    if self._is_over(target, pixels, len(outer.turns), turns[target], last.site):
                         target, pixels.memory[CUT_SHORT] = RETURN, True
                 self._enter(function, label, target, pixels, kept)
                 waiting.setdefault(target, []).append(pixels)
@@ -175,17 +184,17 @@ class Interpreter:
             except NotImplementedError as error:
                 raise located(site, f"{error} is not supported") from None
 
-    def _is_over(self, pixels: Pixels, outer: int, turns: int, site: Site) -> bool:
+    def _is_over(self, loop: int, pixels: Pixels, outer: int, turns: int, site: Site) -> bool:
         """Whether every sample has left a loop, and had left it by half as many turns."""
         own = pixels.turns[outer:]
         parted = len(own) >= turns
-        if parted and turns >= self.foresight.sure_turns and turns.bit_count() == 1:
-            if self.foresight.holds_nowhere(pixels.turns[: outer + len(own) // 2]):
-                return True
-        elif turns < MOST_FIXED_TURNS:
-            return False
-        if turns >= MOST_TURNS:
-            raise located(site, f"this loop is endless, or takes more than {turns:,} turns")
+        asks = parted and self.foresight.may_end(loop, turns)
+        if asks and self.foresight.holds_nowhere(pixels.turns[: outer + len(own) // 2]):
+            return True
+        if turns > (MOST_TURNS if parted else MOST_FIXED_TURNS):
+            raise TooLong(
+                located(site, f"this loop is endless, or takes more than {turns - 1:,} turns"), [loop]
+            )
         return False
 
     def _enter(self, function: Function, source: int, target: int, pixels: Pixels, kept: set[Any]) -> None:
@@ -227,7 +236,8 @@ class Interpreter:
                 message = (
                     f"a loop here is endless, or the shader runs over {MOST_INSTRUCTIONS:,} instructions"
                 )
-                raise located(instruction.site, message)
+                labels = {label for each in self.module.functions.values() for label in each.blocks}
+                raise TooLong(located(instruction.site, message), labels)
             if instruction.op == "Phi":
                 continue
             within = instruction.op.removeprefix("F").lower() if instruction.op in _FORMULAS else ""
@@ -261,7 +271,7 @@ class Interpreter:
                 first = FLOATS["FMax"](first, 0)
             return function(first, *rest)
         if op in COMPARISONS:
-            return each(lambda *parts: COMPARISONS[op](*alike(*parts)), *operands)
+            return each(lambda *parts: self.foresight.settled(COMPARISONS[op](*alike(*parts))), *operands)
         if op == "Bitcast" and "float" in (
             type.scalar.kind,
             self.module.type_of[instruction.ids[0]].scalar.kind,

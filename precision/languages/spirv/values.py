@@ -80,12 +80,22 @@ def choose(condition: Any, a: Any, b: Any) -> Any:
     if isinstance(a, tuple):
         return each(choose, condition, a, b)
     if isinstance(a, bool | Test):
-        return either(both(condition, a), both(invert(condition), b))
+        a, b = _given(condition, True, a), _given(condition, False, b)
+        return a if a is b else either(both(condition, a), both(invert(condition), b))
     if not isinstance(a, int | float | Value):
         raise NotImplementedError("a choice between textures or pointers that differs between pixels")
     if type(a) is type(b) and not isinstance(a, Value) and a == b:
         return a
     return where(condition, *alike(a, b))
+
+
+def _given(condition: Test, holds: bool, p: Any) -> Any:
+    """`p` as a bool if it is the condition or its opposite, which is how `&&` and `||` are compiled."""
+    if p is condition:
+        return holds
+    node = condition.data.flat[0]
+    is_opposite = isinstance(p, Test) and node.operation == "invert" and node.operands[0] is p.data.flat[0]
+    return not holds if is_opposite else p
 
 
 def element(composite: tuple[Any, ...], index: Any) -> Any:
