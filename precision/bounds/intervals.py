@@ -11,6 +11,8 @@ import numpy as np
 from precision.bounds import outward
 from precision.numbers.literal import nearest_float
 
+UFUNCS = outward.ufuncs()
+
 
 class Interval:
     """Each element holds every value that some quantity may take. NaN ends: it may have no value at all."""
@@ -53,14 +55,14 @@ class Interval:
 
     def within(self, other: Interval) -> Interval:
         """Narrowed by a second enclosure of the same quantity. What may have no value stays so."""
-        return Interval(outward.within(self.ends, other.ends))
+        return Interval(UFUNCS.within(self.ends, other.ends))
 
     def otherwise(self, other: Operand) -> Interval:
         """`other` wherever this is unknown."""
         return choose(self.unknown, other, self)
 
     def __add__(self, other: Operand) -> Interval:
-        return Interval(outward.add(self.ends, _ends(other)))
+        return Interval(UFUNCS.add(self.ends, _ends(other)))
 
     def __sub__(self, other: Operand) -> Interval:
         return self + -other
@@ -71,13 +73,13 @@ class Interval:
     def __mul__(self, other: Operand) -> Interval:
         if isinstance(other, int) and abs(other) == 1:
             return self if other == 1 else -self
-        return Interval(outward.multiply(self.ends, _ends(other)))
+        return Interval(UFUNCS.multiply(self.ends, _ends(other)))
 
     def __truediv__(self, other: Operand) -> Interval:
-        return Interval(outward.divide(self.ends, _ends(other)))
+        return Interval(UFUNCS.divide(self.ends, _ends(other)))
 
     def __rtruediv__(self, other: Operand) -> Interval:
-        return Interval(outward.divide(_ends(other), self.ends))
+        return Interval(UFUNCS.divide(_ends(other), self.ends))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -102,7 +104,7 @@ def _ends(x: Operand) -> Any:
 
 def between(low: Any, high: Any) -> Interval:
     with np.errstate(invalid="ignore"):
-        return Interval(outward.between(low, high))
+        return Interval(UFUNCS.between(low, high))
 
 
 def either_way(size: Any) -> Interval:
@@ -141,7 +143,7 @@ def square(x: Interval) -> Interval:
 
 
 def sqrt(x: Interval) -> Interval:
-    return Interval(outward.sqrt(x.ends))
+    return Interval(UFUNCS.sqrt(x.ends))
 
 
 def floor(x: Interval) -> Interval:

@@ -5,19 +5,16 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
-from precision.bounds.intervals import Interval, around, between, choose, float_below
-from precision.bounds.outward import LARGEST, TINY
+from precision.bounds.intervals import UFUNCS, Interval, around, between, choose, float_below
+from precision.bounds.outward import DOWN, EITHER, LARGEST, NEAREST, TINY, TOWARD_ZERO, UP
 from precision.errors import InputError
 from precision.numbers.formats import FixedFormat, FloatFormat, Format
 from precision.numbers.scalar import EXACT, Mp
 from precision.numbers.value import NumberType
 from precision.numbers.wide import round_scalar
 
-NORMAL = 2.0**-1022
-NEAREST, TOWARD_ZERO, UP, DOWN, EITHER = range(5)
 MODES = {"nearest": NEAREST, "rtz": TOWARD_ZERO, "rup": UP, "rdn": DOWN}
 MP_EXPONENT_BITS = 17  # as far as an `mp` type may go
 
@@ -85,7 +82,7 @@ class Rounding:
         mode = EITHER if self.either else MODES[format.mode]
         flushed = self.normal if isinstance(format, FloatFormat) and format.flush else 0.0
         fits = digits <= self.digits
-        ends, error, grid = _round(exact.ends, grid, relative, finest, flushed, mode, fits)
+        ends, error, grid = UFUNCS.rounded(exact.ends, grid, relative, finest, flushed, mode, fits)
         if isinstance(format, FloatFormat) and format.fraction_bits > 1000:
             grid = 0.0  # the true grid is finer than the one that stood in for it
         return self.overflow(exact, Rounded(Interval(ends), Interval(error), grid))
@@ -126,68 +123,3 @@ def rounding_of(number: NumberType) -> Rounding | None:
             f"{number.name} is not a binary float or fixed-point format, so nothing is proven of it"
         )
     return Rounding(format)
-
-
-@numba.njit
-def _binade(x: float) -> float:
-    return np.int64(np.float64(x).view(np.int64) & (0x7FF << 52)).view(np.float64)
-
-
-@numba.njit(error_model="numpy")
-def _to_grid(x: float, relative: float, finest: float, flushed: float, mode: int) -> float:
-    """`x` rounded, as if the format had no largest number."""
-    spacing = max(_binade(x) * relative, finest)
-    if spacing > max(_binade(x) * 2.0**-52, TINY):  # otherwise x is on the grid
-        steps = x / spacing
-        if steps == 0 and x != 0:
-            steps = math.copysign(TINY, x)
-        if mode == NEAREST:
-            x = np.rint(steps) * spacing
-        else:
-            x = (
-                np.ceil(steps) if mode == UP or (mode == TOWARD_ZERO and x < 0) else np.floor(steps)
-            ) * spacing
-    return 0.0 if abs(x) < flushed else x
-
-
-@numba.guvectorize(
-    ["void(c16, f8, f8, f8, f8, i8, b1, c16[:], c16[:], f8[:])"], "(),(),(),(),(),(),()->(),(),()", cache=True
-)
-def _round(
-    exact: complex,
-    grid: float,
-    relative: float,
-    finest: float,
-    flushed: float,
-    mode: int,
-    fits: bool,
-    value: Any,
-    error: Any,
-    new_grid: Any,
-) -> None:
-    low, high = exact.real, exact.imag
-    most, least = max(-low, high), max(low, -high, 0.0)
-    if not low <= high:
-        value[0], error[0], new_grid[0] = exact, exact, 0.0
-        return
-    # Rounding keeps order, so the rounded ends enclose every rounded value.
-    below = _to_grid(low, relative, finest, flushed, DOWN if mode == EITHER else mode)
-    above = _to_grid(high, relative, finest, flushed, UP if mode == EITHER else mode)
-    if finest == 0:  # the format goes on below float64's normal numbers, whose binades are not told apart
-        below = below if abs(low) >= NORMAL else 0.0 if low >= 0 else -NORMAL
-        above = above if abs(high) >= NORMAL else 0.0 if high <= 0 else NORMAL
-    value[0] = complex(below, above)
-    new_grid[0] = max(grid if grid > 0 else 0.0, _binade(least) * relative, finest)
-
-    binade = max(_binade(most), NORMAL)
-    if binade == most:
-        binade *= 0.5  # a power of two is itself exact, and the rest lie under it
-    ulp = max(0.0 if fits else binade * relative, finest, TINY)
-    size = 0.0 if grid >= ulp or most == 0 else max(ulp * 0.5, TINY) if mode == NEAREST else ulp
-    down = 0.0 if mode == UP or (mode == TOWARD_ZERO and high <= 0) else size
-    up = 0.0 if mode == DOWN or (mode == TOWARD_ZERO and low >= 0) else size
-    if mode == NEAREST:
-        down, up = min(down, most), min(up, most)  # zero is never farther than the nearest number
-    if least < flushed and not grid >= flushed:
-        down, up = max(down, min(high, flushed)), max(up, min(-low, flushed))
-    error[0] = complex(-down, up)

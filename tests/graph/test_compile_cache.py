@@ -2,11 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 from llvmlite import binding
 
+import precision
+from precision.bounds import outward
 from precision.graph.compiling import cache, compiler
 from precision.graph.compiling.schedule import fused
 from precision.numbers.primitives import two_product
@@ -43,6 +46,23 @@ def test_a_damaged_file_is_made_again(folder, suffix):
     for damaged in b"", sound[:middle], sound[:middle] + bytes([sound[middle] ^ 1]) + sound[middle + 1 :]:
         path.write_bytes(damaged)
         assert [comes_from_the_disk(), comes_from_the_disk()] == [False, True]
+
+
+def test_the_ufuncs_of_bounds_are_sealed_with_their_wrappers(folder, tmp_path, monkeypatch):
+    """A wrapper calls its kernel by a name that differs between processes, so a mixed pair would crash."""
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "theirs"))
+    outward.ufuncs()
+    (wrapper,) = folder.rglob("guf-*.nbc")
+    wrapper.write_bytes(b"of another process")
+    cache._modules.clear()
+    value, error, _ = outward.ufuncs().rounded(1.25 + 1.25j, 0.0, 1.0, 1.0, 0.0, outward.NEAREST, False)
+    assert (value, error) == (1 + 1j, -0.5 + 0.5j) and wrapper.read_bytes() != b"of another process"
+    assert not (tmp_path / "theirs").exists()
+
+
+def test_nothing_is_cached_by_numba_alone():
+    sources = Path(precision.__file__).parent.rglob("*.py")
+    assert not [path for path in sources if "cache=True" in path.read_text("utf-8")]
 
 
 def test_a_folder_that_cannot_be_made_costs_only_time(folder):

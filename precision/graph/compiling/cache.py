@@ -4,11 +4,13 @@ import hashlib
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
 from filelock import FileLock
+from numba.core import config
 from platformdirs import user_cache_dir
 
 from precision.files import atomically
@@ -36,7 +38,7 @@ def _through_the_disk(name: str, source: str) -> ModuleType:
     path, seal = folder / f"{name}.py", folder / f"{name}.sha256"
 
     def files() -> list[Path]:
-        return sorted([*folder.glob(path.name), *folder.glob(f"__pycache__/{name}.*")])
+        return sorted([*folder.glob(path.name), *folder.glob(f"__pycache__/*{name}.*")])  # or guf-name
 
     def checksum() -> bytes:
         return hashlib.sha256(b"".join(map(Path.read_bytes, files()))).digest()
@@ -49,10 +51,22 @@ def _through_the_disk(name: str, source: str) -> ModuleType:
                 damaged.unlink()
             with atomically(path) as file:
                 file.write(source.encode())
-        module = _run(name, source, path)
+        with _caching_beside_the_source():
+            module = _run(name, source, path)
         if sealed != checksum():
             seal.write_bytes(checksum())
     return module
+
+
+@contextmanager
+def _caching_beside_the_source() -> Iterator[None]:
+    """Not in the user's NUMBA_CACHE_DIR, where the seal would not cover it."""
+    config.reload_config()  # now, or it might undo what follows
+    theirs, config.CACHE_DIR = config.CACHE_DIR, ""  # type: ignore[attr-defined]
+    try:
+        yield
+    finally:
+        config.CACHE_DIR = theirs  # type: ignore[attr-defined]
 
 
 def _run(name: str, source: str, path: Path | None) -> ModuleType:
