@@ -178,6 +178,15 @@ def test_a_node_is_an_object_whose_transform_is_its_model_matrix(read):
     np.testing.assert_array_equal(case.positions[:2, :, :3], POINTS[FACES])
 
 
+@pytest.mark.parametrize(("parent", "child"), [(-1, 1), (1, -1), (-1, -1)])
+def test_a_mirrored_node_keeps_its_front_and_its_provoking_vertex(read, parent, child):
+    nodes = [{"children": [1], "scale": [parent, 1, 1]}, {"mesh": 0, "scale": [1, child, 1]}]
+    case = read("a.glb", glb(gltf(nodes)))
+    a, b, c = np.float64(case.world_positions())[..., :3].swapaxes(0, 1)
+    assert np.cross(b - a, c - a).tolist() == [[0, 0, 1]] * 2
+    np.testing.assert_array_equal(case.positions[:, 2, :3], POINTS[FACES[:, 2]])
+
+
 def test_a_transform_that_flattens_is_applied_to_the_positions(read):
     case = read("a.glb", glb(gltf([{"mesh": 0, "scale": [2, 2, 0], "translation": [0, 0, 1]}])))
     assert case.models() is None

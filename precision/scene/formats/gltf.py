@@ -41,6 +41,10 @@ ATTRIBUTES = {
     "COLOR": ("color", ["VEC3", "VEC4"]),
 }
 MAX_INSTANCES = 2**16
+REVERSED = {
+    "first": [0, 2, 1],
+    "last": [1, 0, 2],
+}  # a triangle's other winding, with the same provoking vertex
 
 _mp = mpmath.MPContext()
 
@@ -128,7 +132,8 @@ class _Scene:
                 kept = None if flattens or (model == IDENTITY).all() else model
                 label = name if len(models) == 1 else f"{name}[{instance}]"
                 drawn = objects.setdefault((instance, blend), Object(label, kept, blend=blend))
-                yield Mesh(_applied(model, points) if flattens else points, faces, attributes, object=drawn)
+                wound = faces[:, REVERSED[self.provoking]] if _mirrors(model) else faces
+                yield Mesh(_applied(model, points) if flattens else points, wound, attributes, object=drawn)
 
     def _instances(self, node: Node) -> list[np.ndarray]:
         given = node.extensions.instancing.attributes if node.extensions.instancing else {}
@@ -247,6 +252,11 @@ def _local_matrix(node: Node) -> np.ndarray:
     matrix[:3, :3] = np.array(rotation) * node.scale
     matrix[:3, 3] = node.translation
     return matrix
+
+
+def _mirrors(matrix: np.ndarray) -> bool:
+    """Whether its determinant is negative, in which case glTF's front faces run clockwise."""
+    return bool(np.linalg.slogdet(matrix[:3, :3].astype(np.float64)).sign < 0)
 
 
 def _applied(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
