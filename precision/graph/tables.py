@@ -10,6 +10,7 @@ import numpy as np
 from precision.numbers import literal
 from precision.numbers.enclosures.ball import Ball, Enclosing
 from precision.numbers.enclosures.pair import Pair, from_ball
+from precision.numbers.enclosures.rough import Rough
 from precision.numbers.scalar import NAN
 from precision.numbers.value import Data, NumberType, Value
 
@@ -24,6 +25,8 @@ def fetch(table: np.ndarray, index: Any) -> Value:
 
 def fetched(number: NumberType, table: np.ndarray, index: Data) -> Data:
     """`fetch` in any number type."""
+    if isinstance(index, Rough):
+        return Rough.of(fetched(number, table, Ball(index.value, spread=index.spread)))
     if isinstance(index, Pair):
         return from_ball(fetched(number, table, index.ball()))
     if isinstance(index, Ball):  # a whole number is known once its radius is under a half

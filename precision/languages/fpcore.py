@@ -16,6 +16,7 @@ from typing import Any
 
 from precision.errors import InputError, unknown
 from precision.graph.source import Site
+from precision.languages.nans import fmax, fmin
 from precision.languages.s_expressions import Form, Word, parse
 from precision.limits import SOURCE_BYTES, no_larger
 from precision.numbers import functions as fn, names
@@ -43,8 +44,8 @@ OPERATIONS: dict[tuple[str, int], Callable[..., Any]] = {
     ("floor", 1): floor,
     ("ceil", 1): lambda x: -floor(-x),
     ("trunc", 1): lambda x: where(x < 0, -floor(-x), floor(x)),
-    ("fmin", 2): fn.min,
-    ("fmax", 2): fn.max,
+    ("fmin", 2): fmin,
+    ("fmax", 2): fmax,
     ("fdim", 2): lambda x, y: fn.max(x - y, 0),
     ("atan2", 2): fn.atan2,
     ("pow", 2): fn.pow,

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from precision.errors import InputError
 from precision.languages import STAGES
+from precision.languages.spirv.interface import initial_values
 from precision.languages.spirv.module import RENAMED, Module
 from precision.limits import SOURCE_BYTES, no_larger
 
@@ -32,6 +33,7 @@ OLD_LOOKUPS = {
     for kind in ("", "Proj", "Lod", "ProjLod", "Grad", "ProjGrad")
     for suffix in ("", "EXT")
 }
+OUR_MACROS = ["VULKAN", "GL_SPIRV"]  # that glslang defines only because we ask it for SPIR-V
 BUILT_IN_SINCE = r"GL_(OES_standard_derivatives|EXT_shader_texture_lod|EXT_frag_depth|EXT_draw_buffers)"
 # What SPIR-V has no built-in for: the declaration of each, with {} for its name.
 RETIRED = {
@@ -48,7 +50,8 @@ MEDIUMP_IN_ES_100 = {"gl_FragCoord": "in mediump vec4 {};", "gl_PointSize": "out
 VERSION = re.compile(r"^[ \t]*#[ \t]*version[ \t]+(\d+)[ \t]*(es)?.*", re.MULTILINE)
 QUALIFIER = re.compile(r"\b(lowp|mediump|highp)\b")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.MULTILINE)
-COMMENT = r"//[^\n]*|/\*.*?\*/|\A\ufeff"
+PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
+COMMENT = r"//(?:\\\r?\n|[^\n])*|/\*.*?\*/|\A\ufeff"
 
 
 class Dialect(NamedTuple):
@@ -88,13 +91,45 @@ def compiled(text: str, path: Path, defines: Mapping[str, Any], includes: Sequen
     texts, codes = _gathered(text, path, includes)
     whole = "\n".join(codes)
     dialect, names = _dialect(whole, path), [re.sub(r'["\n\r]', "_", each.as_posix()) for each in texts]
-    sources = [
-        f'#line 1 "{name}"\n{_modernized(code, whole, dialect)}\n'
-        for name, code in zip(names, codes, strict=True)
-    ]
-    sources[0] = _header(whole, dialect, path, defines) + sources[0]
-    binary = _glslang(program, tuple(sources), dialect, path)
-    return Module(binary, names[0], dict(zip(names, map(_with_line_feeds, texts.values()), strict=True)))
+    words = _new_words(" ".join([whole, *defines, *map(str, defines.values())]), dialect)
+    sources = [_header(words, dialect, path, defines)]
+    for number, (name, code) in enumerate(zip(names, codes, strict=True)):
+        sources.append(_entered(number, name, _modernized(code, words, dialect)))
+    run = partial(_glslang, program, tuple(sources), dialect.stage, path)
+    # Desktop GLSL keeps its precision qualifiers only under Vulkan's rules, which -R relaxes.
+    binary, said = run(("-G", "-V") if dialect.is_es else ("-V -R", "-G"))
+    module = Module(binary, names[0], dict(zip(names, map(_with_line_feeds, texts.values()), strict=True)))
+    if "Ignoring initializer for uniform" in said:
+        module.initial = initial_values(Module(run(("-G",))[0], names[0]))
+    return module
+
+
+def _entered(number: int, name: str, code: str) -> str:
+    """A file's code under its own name and lines. It stops the compiler if it includes itself without end.
+
+    With a guard a file may be entered a second time, but no third.
+    """
+    once, twice, seen = (f"{word}{number}{RENAMED}" for word in ("once", "twice", "seen"))
+    code = f'#line 1 "{name}"\n{code}\n'
+    if PRAGMA_ONCE.search(code):
+        return f"#ifndef {seen}\n#define {seen}\n{code}#endif\n"
+    if not INCLUDE.search(code):
+        return code
+    return f"""#ifdef {twice}
+#line 1 "{name}"
+#error this file includes itself
+#else
+#ifdef {once}
+#define {twice}
+#endif
+#define {once}
+{code}
+#ifndef {twice}
+#undef {once}
+#endif
+#undef {twice}
+#endif
+"""
 
 
 def _gathered(text: str, path: Path, folders: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
@@ -121,25 +156,26 @@ def _gathered(text: str, path: Path, folders: Sequence[Path]) -> tuple[dict[Path
 
 
 @lru_cache(32)
-def _glslang(program: str, sources: tuple[str, ...], dialect: Dialect, path: Path) -> bytes:
-    # Desktop GLSL keeps its precision qualifiers only under Vulkan's rules, which -R relaxes.
-    targets = [["-G"], ["-V"]] if dialect.is_es else [["-V", "-R"], ["-G"]]
-    options = ["--aml", "--amb", "-g", "-S", dialect.stage, "0.glsl", "-o", "shader.spv"]
+def _glslang(
+    program: str, sources: tuple[str, ...], stage: str, path: Path, targets: tuple[str, ...]
+) -> tuple[bytes, str]:
+    """The binary for the first target that takes the header and the files in `sources`, and the warnings."""
+    options = ["--aml", "--amb", "-g", "-S", stage, "header.glsl", "-o", "shader.spv"]
     with TemporaryDirectory() as folder:
-        for i, source in enumerate(sources):
-            Path(folder, f"{i}.glsl").write_bytes(source.encode(errors="replace"))
-        made, complaints = Path(folder, "shader.spv"), []
+        for name, source in zip(["header", *range(len(sources) - 1)], sources, strict=True):
+            Path(folder, f"{name}.glsl").write_bytes(source.encode(errors="replace"))
+        made, said = Path(folder, "shader.spv"), []
         for target in targets:
-            command = [os.path.abspath(program), *target, *options]
+            command = [os.path.abspath(program), *target.split(), *options]
             try:
                 run = subprocess.run(command, cwd=folder, capture_output=True, timeout=SECONDS, check=False)
             except subprocess.TimeoutExpired:
                 raise InputError(f"{path}: glslang did not finish in {SECONDS} s") from None
+            said.append((run.stdout + run.stderr).decode(errors="replace"))
             if not run.returncode and made.exists():
-                return made.read_bytes()
-            complaints.append((run.stdout + run.stderr).decode(errors="replace"))
-    errors = re.findall(r"ERROR: (.*\S)", complaints[0]) or [f"glslang failed: {complaints[0].strip()}"]
-    first = re.sub(r"^0\.glsl:\d+: ", "", errors[0].replace(RENAMED, ""))
+                return made.read_bytes(), said[-1]
+    errors = re.findall(r"ERROR: (.*\S)", said[0]) or [f"glslang failed: {said[0].strip()}"]
+    first = re.sub(r"^header\.glsl:\d+: ", "", errors[0].replace(RENAMED, ""))
     raise InputError(first if re.match(r".+:\d+: ", first) else f"{path}: {first}")
 
 
@@ -168,42 +204,66 @@ def check_takes_qualifiers(text: str, path: Path, includes: Sequence[Path]) -> N
         )
 
 
-def _modernized(code: str, whole: str, dialect: Dialect) -> str:
-    """One file's code in a version that SPIR-V can be made of. `whole` is that of all the files."""
-    version = dialect.version
-    code = re.sub(r"\b__VERSION__\b", str(version), VERSION.sub("", code, 1))
-    taken = re.findall(rf"\b(?:float|int|vec[234]|mat[234])\s+({LATEST_WORDS})\b", whole)
+def _new_words(code: str, dialect: Dialect) -> dict[str, str]:
+    """What replaces each word of the code that means something else to our compiler.
+
+    They are no macros, since the shader could see those, and may define its own of the same names.
+    """
+    version, is_es, _ = dialect
+    taken = ["average"]  # glslang knows it as a function of one vendor's
+    if version < (310 if is_es else 430):
+        taken += re.findall(rf"\b(?:float|int|vec[234]|mat[234])\s+({LATEST_WORDS})\b", code)
     if version < 130:
         taken += LATER_WORDS.split() if version < 120 else ["texture", "sample", "buffer", "inverse", "round"]
-        code = re.sub(rf"#[ \t]*extension[ \t]+{BUILT_IN_SINCE}.*", "", code)
-    elif version >= (310 if dialect.is_es else 430):
-        return code
-    return re.sub(rf"\b({'|'.join(set(taken))})\b", rf"\1{RENAMED}", code) if taken else code
-
-
-def _header(code: str, dialect: Dialect, path: Path, defines: Mapping[str, Any]) -> str:
-    """What goes before the modernized code: its version, and what stands in for the words of its own."""
-    version, is_es, stage = dialect
-    macros = {"average": f"average{RENAMED}"}  # glslang knows it as a function of one vendor's
-    macros |= {"samplerExternalOES": "sampler2D"}  # a camera's or a video's frame
-    extensions, declarations = ["GL_GOOGLE_include_directive"], []
+    words = {word: word + RENAMED for word in taken}
+    words |= {word: RENAMED + word for word in OUR_MACROS + ["GL_core_profile"] * (version < 150)}
+    words |= {"__VERSION__": str(version), "samplerExternalOES": "sampler2D"}  # a video's frame
     if version < 300:
-        extensions.append("GL_EXT_shader_non_constant_global_initializers")
-        macros |= OLD_LOOKUPS | {"attribute": "in", "varying": "in" if stage == "frag" else "out"}
-        macros |= {"gl_FragDepthEXT": "gl_FragDepth"}
-        words = set(re.findall(r"\w+", " ".join([code, *map(str, defines.values())])))
-        for name, declaration in (RETIRED | MEDIUMP_IN_ES_100 if is_es else RETIRED).items():
-            if name in words and (stage == "frag" or "Frag" not in name):
-                macros[name] = f"g{RENAMED}{name[1:]}"
-                declarations.append(declaration.format(name).replace("mediump", "mediump" * is_es))
+        words |= OLD_LOOKUPS | {"attribute": "in", "varying": _varying(dialect)}
+        words |= {name: f"g{RENAMED}{name[1:]}" for name in _retired(dialect)}
+        words |= {"gl_FragDepthEXT": "gl_FragDepth"}
+    used = set(re.findall(r"\w+", code))
+    return {word: new for word, new in words.items() if word in used}
+
+
+def _varying(dialect: Dialect) -> str:
+    return "in" if dialect.stage == "frag" else "out"
+
+
+def _retired(dialect: Dialect) -> dict[str, str]:
+    """The declaration of each built-in that we must declare."""
+    known = RETIRED | MEDIUMP_IN_ES_100 if dialect.is_es else RETIRED
+    return {
+        name: _reworded(declaration, {"mediump": "mediump" * dialect.is_es, "varying": _varying(dialect)})
+        for name, declaration in known.items()
+        if dialect.version < 300 and (dialect.stage == "frag" or "Frag" not in name)
+    }
+
+
+def _reworded(code: str, words: Mapping[str, str]) -> str:
+    return re.sub(r"\w+", lambda word: words.get(word[0], word[0]), code)
+
+
+def _modernized(code: str, words: Mapping[str, str], dialect: Dialect) -> str:
+    """One file's code in a version that SPIR-V can be made of."""
+    code = VERSION.sub("", code, 1)
+    if dialect.version < 130:
+        code = re.sub(rf"#[ \t]*extension[ \t]+{BUILT_IN_SINCE}.*", "", code)
+    return "".join(part if INCLUDE.match(part) else _reworded(part, words) for part in code.splitlines(True))
+
+
+def _header(words: Mapping[str, str], dialect: Dialect, path: Path, defines: Mapping[str, Any]) -> str:
+    """What includes the modernized code: its version, the user's macros, and the built-ins that it lacks."""
+    version, is_es, _ = dialect
+    lines = [f"#version {max(version, 310)} es" if is_es else f"#version {max(version, 450)}"]
+    lines.append("#extension GL_GOOGLE_include_directive : enable")
+    if version < 300:
+        lines.append("#extension GL_EXT_shader_non_constant_global_initializers : enable")
     for name, value in defines.items():
         if not re.fullmatch(r"\w+(\([\w, ]*\))?", name) or "\n" in str(value):
             raise InputError(f"{path}: {name!r} cannot be defined as {value!r}")
-        macros[name] = str(int(value) if isinstance(value, bool) else value)
-    lines = [
-        f"#version {max(version, 310)} es" if is_es else f"#version {max(version, 450)}",
-        *(f"#extension {name} : enable" for name in extensions),
-        *(f"#define {name} {value}" for name, value in macros.items()),
-        *declarations,
+        lines.append(_reworded(f"#define {name} {int(value) if isinstance(value, bool) else value}", words))
+    lines += [
+        declaration.format(words[name]) for name, declaration in _retired(dialect).items() if name in words
     ]
-    return "\n".join([*lines, ""])
+    return "\n".join([*lines, '#include "0.glsl"', ""])

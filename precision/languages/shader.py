@@ -21,7 +21,7 @@ from precision.graph.wraps import repeating
 from precision.languages import glsl
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
-from precision.languages.spirv.interface import Port, ports, taken_apart
+from precision.languages.spirv.interface import Port, initial_values, ports
 from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter, TooLong
 from precision.languages.spirv.module import Module, Place, located
 from precision.languages.spirv.textures import Sampler, Texture
@@ -118,7 +118,7 @@ class Shader:
                 continue
             try:
                 if port.kind == "image":
-                    fixed[name] = Texture.of(x)
+                    fixed[name] = Texture.of(x, port.type.whole)
                 elif (whole := _whole(x, port)).ndim <= len(port.shape):
                     fixed[name] = np.broadcast_to(whole, port.shape)
             except ValueError as error:
@@ -179,17 +179,17 @@ class Shader:
             if self.module.storage(each) in ("in", "uniform")
         }
         held = {id: variable.type.parts[0].zero() for id, variable in variables.items()}
+        initial = initial_values(self.module)
         for port in self.inputs.values():
-            own = [self.module.constants[id] for id in variables[port.variable].operands[1:]]
             first = (0,) * len(port.shape)
-            if own and port.name not in (self.fixed or {}) and source(port, first) is None:
-                x = reduce(element, port.path, own[0])
+            if port.name in initial and port.name not in (self.fixed or {}) and source(port, first) is None:
+                x = initial[port.name]
             elif port.kind == "image":
                 texture = (self.fixed or {}).get(port.name)
                 colour = () if texture else tuple(self._scalar(source, port, (i,)) for i in range(4))
                 x = Sampler(port.name, port.type.flat, texture, colour)
             else:
-                x = taken_apart(port.type, partial(self._scalar, source, port))
+                x = port.built(partial(self._scalar, source, port))
             held[port.variable] = with_element(held[port.variable], port.path, x)
         return held
 
@@ -218,7 +218,7 @@ class Shader:
         outputs: dict[str, Any] = {}
         for port in self.outputs.values():
             held = reduce(element, port.path, memory[port.variable])
-            places = list(scalars(taken_apart(port.type, list)))
+            places = list(scalars(port.built(list)))
             written = {tuple(i): x for i, x in zip(places, scalars(held), strict=True) if not _is_unset(x)}
             parts = {index: shown(x) for index, x in written.items()}
             if len(parts) == len(places):
@@ -309,6 +309,7 @@ def read_shader(
     *,
     defines: Mapping[str, Any] | None = None,
     includes: Iterable[str | os.PathLike[str]] = (),
+    entry: str | None = None,
 ) -> Shader:
     """A GLSL or SPIR-V shader as a kernel, for `measure_kernel`, `explain`, `bound` and `tune`.
 
@@ -317,6 +318,7 @@ def read_shader(
     path : a vertex or fragment shader. GLSL needs the program glslang, and a `.spv` file does not.
     mediump : the number type of mediump and lowp. That of highp is the one that the kernel is run in.
     defines, includes : macros by name, and folders to search for `#include` besides the shader's own.
+    entry : of a `.spv` file with several entry points, the name or the stage of the one to run.
 
     Example
     -------
@@ -325,10 +327,12 @@ def read_shader(
     path, number, defines = Path(path), names.number(mediump), dict(defines or {})
     folders = tuple(map(Path, [includes] if isinstance(includes, str | os.PathLike) else includes))
     text = None if path.suffix.lower() == ".spv" else glsl.read_text(path)
+    if text is not None and entry not in (None, "main"):
+        raise InputError(f"{path}: GLSL has only the entry point main")
     if text is not None:
         module = glsl.compiled(text, path, defines, folders)
     elif defines or folders:
         raise InputError(f"{path}: a .spv file is compiled already, and takes no defines or includes")
     else:
-        module = Module(glsl.read_source(path), str(path))
+        module = Module(glsl.read_source(path), str(path), entry=entry)
     return Shader(path, module, number, frozenset(module.relaxed), text, defines, folders)

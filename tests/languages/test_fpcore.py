@@ -152,3 +152,10 @@ def test_an_operand_with_more_range_is_not_rounded_to_the_operations_type(tmp_pa
     )
     formula = pr.read_fpcore(path)
     assert pr.evaluate(formula, formula.number, x=2**17) == 2**15  # x itself is past 5 bits of exponent
+
+
+@pytest.mark.parametrize(
+    "text", ["(fmax (sqrt x) y)", "(fmax y (sqrt x))", "(fmin (sqrt x) 2)", "(fmin 2 (sqrt x))"]
+)
+def test_fmin_and_fmax_drop_a_nan(write, text):
+    assert pr.evaluate(pr.read_fpcore(write(f"(FPCore (x y) {text})")), "float64", x=-1, y=2) == 2

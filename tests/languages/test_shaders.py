@@ -253,3 +253,53 @@ def test_explain_names_what_turned_a_branch(tmp_path):
     shader = written(tmp_path, f"{HEAD}in highp float x; out float o;\nvoid main() {{ {body} }}")
     (turned,), (plain,) = (pr.explain(shader, "float32", x=x) for x in (1.0001, 1.1))
     assert (turned.error, turned.wrong_branch.variable, plain.wrong_branch) == (-5, "y", None)
+
+
+HIGHP = "#version 310 es\nprecision highp float; precision highp int;\n"
+
+
+@pytest.mark.parametrize("other", [-1, -2, -256, 0, 255, -(2**31)])
+def test_bit_operations_are_those_of_twos_complement(tmp_path, other):
+    body = "o = ivec4(x & y, x | y, x ^ y, uint(x) >> 4 ^ uint(y) >> 1);"
+    shader = written(tmp_path, f"{HIGHP}flat in int x; uniform int y; out ivec4 o; void main() {{ {body} }}")
+    x, y = np.int32([2, 7, 0, -1, -77, 2**20]), np.int32(other)
+    expected = np.concatenate([x & y, x | y, x ^ y, x.view("u4") >> 4 ^ y.view("u4") >> 1]).tolist()
+    table = pr.measure_kernel(shader, "float32", x=x, y=other)
+    assert table.value.tolist() == table.truth.tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        *[(f, 0) for f in ("max(q, 0.0)", "max(0.0, q)", "clamp(q, 0.0, 1.0)", "smoothstep(x, x, x)")],
+        *[(f, 2) for f in ("max(q, y)", "max(y, q)", "min(q, y)", "min(y, q)", "clamp(q, y, y + y)")],
+        ("max(y / x, y)", np.inf),
+        ("min(q, q)", np.nan),
+    ],
+)
+def test_min_and_max_drop_a_nan_and_the_truth_stays_undefined(tmp_path, formula, expected):
+    text = f"{HIGHP}in float x, y; out float o; void main() {{ float q = x / x; o = {formula}; }}"
+    table = pr.measure_kernel(written(tmp_path, text), "float32", x=0, y=2)
+    np.testing.assert_equal([table.value[0], table.truth[0]], [expected, np.nan])
+
+
+def test_the_guard_against_a_nan_costs_a_proof_nothing(tmp_path):
+    shader = written(
+        tmp_path, f"{HIGHP}in float x, y; out float o; void main() {{ o = max(x * y, y / 3.0); }}"
+    )
+    ranges = {"x": (-9, 9), "y": (-9, 9)}
+    assert pr.bound(shader, **ranges).error == pr.bound(lambda x, y: pr.max(x * y, y / 3), **ranges).error
+
+
+def test_ldexp_reaches_both_ends_of_the_range(tmp_path):
+    text = f"{HIGHP}in float x; flat in int n; out float o; void main() {{ o = ldexp(x, n); }}"
+    x, n = single([0.5, 0.7, 2.0**100, 0, 1]), [128, -3, -200, 128, 128]
+    with np.errstate(over="ignore"):
+        assert (value(written(tmp_path, text), x=x, n=n) == np.ldexp(x, n)).all()
+
+
+def test_a_choice_between_doubles_keeps_their_digits(tmp_path):
+    text = (
+        "#version 400\nin float x; out float o; void main() { o = float((x > 0.0 ? 0.1lf : 0.2lf) - 0.1lf); }"
+    )
+    assert value(written(tmp_path, text), x=1) == 0

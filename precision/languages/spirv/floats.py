@@ -6,12 +6,16 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
+from precision.languages.nans import fclamp, fmax, fmin, is_infinite, is_nan
 from precision.languages.spirv.values import as_vector, each
 from precision.numbers import functions as fn
+from precision.numbers.scope import scope
 from precision.numbers.value import Value, components, floor, mul_add, sqrt, stack, where
 
 Vector = tuple[Value, ...]
 Matrix = tuple[Vector, ...]
+
+_GUARD = scope(guards=True)  # it drops a NaN on most devices, though GLSL and SPIR-V do not promise so
 
 
 def trunc(x: Value) -> Value:
@@ -22,6 +26,17 @@ def round_even(x: Value) -> Value:
     below = floor(x)
     odd = floor(below / 2) * 2 != below
     return where((x - below > 0.5) | ((x - below == 0.5) & odd), below + 1, below)
+
+
+def _smoothstep(edge0: Value, edge1: Value, x: Value) -> Value:
+    t = _GUARD(fclamp)((x - edge0) / (edge1 - edge0), x.type.of(0), x.type.of(1))
+    return t * t * (3 - 2 * t)
+
+
+def _ldexp(x: Value, exponent: Value) -> Value:
+    """In two steps, since 2¹²⁸ overflows where ½·2¹²⁸ does not."""
+    half = floor(exponent / 2)
+    return x * fn.exp2(half) * fn.exp2(exponent - half)
 
 
 def _sinh(x: Value) -> Value:
@@ -74,22 +89,20 @@ def _to_vector(function: Callable[..., Value], *operands: Any) -> Any:
     return parts if parts[1:] else parts[0]
 
 
-_SAME_NAME = "Sin Cos Tan Asin Acos Atan Atan2 Pow Exp Log Exp2 Log2 InverseSqrt Fract Step SmoothStep"
+_SAME_NAME = "Sin Cos Tan Asin Acos Atan Atan2 Pow Exp Log Exp2 Log2 InverseSqrt Fract Step"
 _BY_COMPONENT: dict[str, Callable[..., Any]] = {
     **{name: getattr(fn, name.lower()) for name in _SAME_NAME.split()},
     **dict.fromkeys(("FMul", "VectorTimesScalar", "MatrixTimesScalar"), operator.mul),
     **{"FAdd": operator.add, "FSub": operator.sub, "FDiv": operator.truediv, "FNegate": operator.neg},
-    **{"FMin": fn.min, "FMax": fn.max, "FClamp": fn.clamp, "FMix": fn.mix, "FMod": fn.mod, "FSign": fn.sign},
+    **{"FMin": _GUARD(fmin), "FMax": _GUARD(fmax), "FClamp": _GUARD(fclamp), "SmoothStep": _smoothstep},
+    **{"NMin": fmin, "NMax": fmax, "NClamp": fclamp, "FMix": fn.mix, "FMod": fn.mod, "FSign": fn.sign},
     **{"FAbs": abs, "Sqrt": sqrt, "Fma": mul_add, "Floor": floor, "Trunc": trunc},
     **dict.fromkeys(("Round", "RoundEven"), round_even),
     **dict.fromkeys(("FConvert", "ConvertSToF", "ConvertUToF"), operator.pos),
-    "NMin": lambda x, y: where(x == x, fn.min(x, y), y),
-    "NMax": lambda x, y: where(x == x, fn.max(x, y), y),
-    "NClamp": lambda x, low, high: where(x == x, fn.clamp(x, low, high), low),
     "QuantizeToF16": lambda x: x.type.of(fn.cast(x, "float16:ftz")),
     "FRem": lambda x, y: x - y * trunc(x / y),
     "Ceil": lambda x: -floor(-x),
-    "Ldexp": lambda x, exponent: x * fn.exp2(exponent),
+    "Ldexp": _ldexp,
     "Radians": lambda x: x * (math.pi / 180),
     "Degrees": lambda x: x * (180 / math.pi),
     "Sinh": _sinh,
@@ -126,6 +139,6 @@ COMPARISONS: dict[str, Callable[..., Any]] = {  # an unordered comparison holds 
     "FUnordLessThanEqual": lambda a, b: ~(a > b),
     "FUnordGreaterThan": lambda a, b: ~(a <= b),
     "FUnordGreaterThanEqual": lambda a, b: ~(a < b),
-    "IsNan": lambda x: ~(x.finite() | (abs(x) > 1)),
-    "IsInf": lambda x: ~x.finite() & (abs(x) > 1),
+    "IsNan": is_nan,
+    "IsInf": is_infinite,
 }

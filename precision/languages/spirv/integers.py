@@ -46,7 +46,7 @@ def _and(a: Any, b: Any) -> Any:
     if isinstance(a, int) and isinstance(b, int):
         return a & b
     a, b = (b, a) if isinstance(a, int) else (a, b)
-    if isinstance(b, int) and not b & (b + 1):  # a mask of low bits
+    if isinstance(b, int) and b >= 0 and not b & (b + 1):  # a mask of low bits
         return wrapped(a, b.bit_length())
     total: Any = 0
     for bit in range(BITS):
@@ -57,7 +57,8 @@ def _and(a: Any, b: Any) -> Any:
 
 
 def _power_of_two(n: Any) -> Any:
-    return element(tuple(2**i for i in range(BITS)), n)
+    """Of a shift's count, devices take the low five bits."""
+    return element(tuple(2**i for i in range(BITS)), wrapped(n, 5))
 
 
 def _differ(p: Any, q: Any) -> Any:
@@ -104,14 +105,31 @@ LOGIC: dict[str, Callable[..., Any]] = {
     "LogicalNotEqual": _differ,
     "LogicalEqual": lambda p, q: invert(_differ(p, q)),
 }
-_IN_RANGE = ("Min", "Max", "Clamp", "Mod", "Div", "Rem", "Sign", "ToS", "ShiftRightLogical")
+# Whether an instruction reads its operands' bits as signed, whatever their types say. Others do not care.
+SIGNED = {sign + name: sign == "S" for sign in "SU" for name in [*_EITHER_SIGN, "Div", "Rem", "Abs", "Sign"]}
+SIGNED |= {
+    "ShiftRightArithmetic": True,
+    "ShiftRightLogical": False,
+    "ConvertSToF": True,
+    "ConvertUToF": False,
+}
+_IN_RANGE = ("Min", "Max", "Clamp", "Mod", "UDiv", "Rem", "Sign", "ShiftRightLogical", "ShiftRightArithmetic")
+
+
+def with_sign(signed: bool, type: Type, x: Any) -> Any:
+    """The number that an integer's bits are, if read as signed or as unsigned."""
+    return x if type.scalar.signed == signed else wrapped(x, type.scalar.width, signed)
 
 
 def on_integers(op: str, result: Type) -> Callable[..., Any]:
     """An instruction on scalars, with its result brought into the range of its type."""
     if result.width > BITS:
         raise NotImplementedError("an integer of 64 bits")
-    if result.kind == "bool" or op.endswith(_IN_RANGE):
+    if (
+        result.kind == "bool"
+        or op == "ConvertFToS"
+        or (op.endswith(_IN_RANGE) and SIGNED[op] == result.signed)
+    ):
         return INTEGERS[op]
     return partial(_wrapping, INTEGERS[op], result)
 

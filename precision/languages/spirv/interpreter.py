@@ -16,7 +16,7 @@ from precision.languages.spirv import values
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.floats import COMPARISONS, FLOATS, transpose
 from precision.languages.spirv.flow import Foresight, Pixels, joined
-from precision.languages.spirv.integers import INTEGERS, LOGIC, on_integers
+from precision.languages.spirv.integers import INTEGERS, LOGIC, SIGNED, on_integers, with_sign, wrapped
 from precision.languages.spirv.module import Function, Instruction, Module, Place, Type, located
 from precision.languages.spirv.opcodes import BUILT_INS
 from precision.languages.spirv.textures import Sampler
@@ -32,6 +32,7 @@ from precision.languages.spirv.values import (
     with_element,
 )
 from precision.numbers import names
+from precision.numbers.formats import FloatFormat
 from precision.numbers.functions import cast, clamp
 from precision.numbers.scope import scope
 from precision.numbers.value import TRACING, NumberType, Value
@@ -98,10 +99,19 @@ class Interpreter:
         self._call(self.module.main, [])
         return self._pixels.memory
 
-    def _number(self, type: Type, relaxed: bool) -> NumberType:
+    def _number(self, type: Type, relaxed: bool, id: int = 0) -> NumberType:
+        """The type of a float, with the rounding that the module asks for it or for the result `id`."""
+        number = self.mediump if relaxed else self.highp
         if (width := type.scalar.width) in (16, 64):
-            return self.highp.like(names.number(f"float{width}"))
-        return self.mediump if relaxed else self.highp
+            number = self.highp.like(names.number(f"float{width}"))
+        mode = self.module.rounding.get(id, "rtz" * (width in self.module.truncated))
+        flush = width in self.module.flushed
+        if not (mode or flush) or not isinstance(
+            format := getattr(number.number, "format", None), FloatFormat
+        ):
+            return number
+        suffixes = [mode * (format.mode == "nearest"), "ftz" * flush]
+        return self.highp.like(names.number(":".join(filter(None, [number.name, *suffixes]))))
 
     def _rounded(self, x: Any, type: Type, relaxed: bool) -> Any:
         """`x` as a variable holds it."""
@@ -217,8 +227,11 @@ class Interpreter:
                     ways = [(self._value(condition), taken), (True, other)]
                 case "Switch", (selector, default, *cases):
                     pairs = zip(cases[::2], cases[1::2], strict=True)
-                    x = self._value(selector)
-                    ways = [*((_is_case(x, word), label) for word, label in pairs), (True, default)]
+                    x, type = self._value(selector), self.module.type_of[selector]
+                    ways = [
+                        *((x == wrapped(word, type.width, type.signed), label) for word, label in pairs),
+                        (True, default),
+                    ]
                 case "ReturnValue", (id,):
                     result = self._rounded(self._value(id), function.returns, function.id in self.relaxed)
                     self._pixels.memory[RESULT] = result
@@ -263,12 +276,15 @@ class Interpreter:
     def _result(self, instruction: Instruction, operands: list[Any]) -> Any:
         op, type, relaxed = instruction.op, instruction.type, instruction.id in self.relaxed
         literals = instruction.operands[len(operands) :]
+        if op in SIGNED:
+            typed = zip(operands, map(self.module.type_of.__getitem__, instruction.ids), strict=True)
+            operands = [each(partial(with_sign, SIGNED[op], its), x) for x, its in typed]
         if op in FLOATS or op.startswith(("DPd", "Fwidth")):
-            number = self._number(type.parts[0] if type.kind == "struct" else type, relaxed)
+            number = self._number(type.parts[0] if type.kind == "struct" else type, relaxed, instruction.id)
             function = FLOATS.get(op) or partial(each, partial(self.quad.derivative, op))
             first, *rest = each(number.of, tuple(operands))
             if op == "Pow" and instruction.site.line in self.clamped:
-                first = FLOATS["FMax"](first, 0)
+                first = FLOATS["FMax"](first, number.of(0))
             return function(first, *rest)
         if op in COMPARISONS:
             return each(lambda *parts: self.foresight.settled(COMPARISONS[op](*alike(*parts))), *operands)
@@ -277,6 +293,9 @@ class Interpreter:
             self.module.type_of[instruction.ids[0]].scalar.kind,
         ):
             return each(partial(_bits_as, type.scalar), *operands)
+        if op in ("IEqual", "INotEqual"):  # which may compare the bits of an int and a uint
+            a, b = (self.module.type_of[id] for id in instruction.ids)
+            operands[1] = each(partial(with_sign, a.scalar.signed, b), operands[1])
         if op in INTEGERS or op in LOGIC:
             return each(LOGIC.get(op) or on_integers(op, type.scalar), *operands)
         match op, operands:
@@ -359,10 +378,6 @@ class Interpreter:
 
 
 _FORMULAS = {*BUILT_INS.values(), "FMod", "Dot"} - {"Floor", "Fma"}
-
-
-def _is_case(x: Any, word: int) -> Any:
-    return values.either(x == word, word >= 2**31 and x == word - 2**32)
 
 
 def _bits_as(type: Type, x: Any) -> Any:

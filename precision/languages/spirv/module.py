@@ -7,16 +7,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.errors import InputError
 from precision.graph.source import Site
 from precision.languages.spirv.opcodes import BUILT_INS, LEADING_IDS, NO_RESULT, OPCODES
+from precision.languages.spirv.values import Double
 
 MAGIC = 0x07230203
-RELAXED_PRECISION, BUILT_IN, LOCATION = 0, 11, 30  # decorations
+RELAXED_PRECISION, BUILT_IN, LOCATION, ROUNDING_MODE = 0, 11, 30, 39  # decorations
+ROUNDING_MODES = ("", "rtz", "rup", "rdn")  # as suffixes of a number type
+FLUSH_TO_ZERO, ROUND_TO_ZERO = 4460, 4463  # execution modes
+# What makes each row of a matrix a column of SPIR-V's: HLSL and Slang, and where the source's language was
+# stripped, DXC and Slang as generators. RowMajor and ColMajor tell only how a buffer is laid out.
+ROW_LANGUAGES, ROW_GENERATORS = (5, 11), (14, 40)
 STAGES = {0: "vertex", 4: "fragment"}
 STORAGE = {0: "uniform", 1: "in", 2: "uniform", 3: "out", 9: "uniform", 12: "uniform"}  # all else is "local"
 BUILT_IN_NAMES = {0: "gl_Position", 1: "gl_PointSize", 15: "gl_FragCoord", 17: "gl_FrontFacing"}
@@ -34,6 +40,7 @@ class Type:
     width: int = 0
     signed: bool = False
     flat: bool = False  # of an image: that it has two dimensions and no layers
+    whole: bool = False  # of an image: that its texels are integers
 
     @property
     def scalar(self) -> Type:
@@ -84,6 +91,13 @@ class Function:
         return {id for label, each, id in uses if id in home and (home[id] != label or each.op == "Phi")}
 
 
+class EntryPoint(NamedTuple):
+    model: int  # its stage, as SPIR-V numbers them
+    function: int
+    name: str
+    interface: list[int]  # its inputs and outputs
+
+
 def located(site: Site, message: str) -> InputError:
     """An error at a line of the shader."""
     place = PurePath(site.file).name + (f":{site.line}" if site.line else "")
@@ -91,10 +105,15 @@ def located(site: Site, message: str) -> InputError:
 
 
 class Module:
-    """`texts` are the sources by their files' names, where those are not what was compiled."""
+    """`texts` are the sources by their files' names, where those are not what was compiled.
 
-    def __init__(self, binary: bytes, path: str, texts: Mapping[str, str] | None = None) -> None:
-        self.path, self.stage, self.entry = path, "", 0
+    `entry` names the entry point, which is needed only if there are several.
+    """
+
+    def __init__(
+        self, binary: bytes, path: str, texts: Mapping[str, str] | None = None, entry: str | None = None
+    ) -> None:
+        self.path = path
         self.types: dict[int, Type] = {}
         self.type_of: dict[int, Type] = {}  # each constant and result
         self.constants: dict[int, Any] = {}
@@ -103,13 +122,19 @@ class Module:
         self.names: dict[Place, str] = {}
         self.relaxed: set[Place] = set()  # what is mediump or lowp
         self.locations: dict[int, int] = {}
+        self.rounding: dict[Place, str] = {}  # of the results that have a mode of their own
+        self.initial: dict[str, Any] = {}  # of uniforms by name, where the compiler dropped the value
+        self._entries: list[EntryPoint] = []
+        self._modes: list[list[int]] = []
         self._declared: set[int] = set()
         self._strings: dict[int, str] = {}
         self._lines = {name: text.split("\n") for name, text in (texts or {}).items()}
         self._site = Site(path, 0)
         try:
-            self._read(_instructions(binary))
-            self.main = self.functions[self.entry]
+            words = np.frombuffer(binary, "<u4" if binary[:1] == b"\x03" else ">u4").tolist()
+            self.holds_rows = words[2] >> 16 in ROW_GENERATORS  # whether a matrix is a tuple of its rows
+            self._read(_instructions(words))
+            self._start_at(self._entry_point(entry))
             for function in self.functions.values():
                 self._name_results(function)
         except InputError:
@@ -121,6 +146,39 @@ class Module:
     def takes_derivatives(self) -> bool:
         ops = (each.op for function in self.functions.values() for each in function.instructions)
         return any(op.startswith(("DPd", "Fwidth")) for op in ops)
+
+    def _entry_point(self, name: str | None) -> EntryPoint:
+        runnable = [each for each in self._entries if each.model in STAGES]
+        if self._entries[0] and not runnable:
+            raise InputError(f"{self.path}: only vertex and fragment shaders can be run")
+        chosen = [each for each in runnable if name in (None, each.name, STAGES[each.model])]
+        if len(chosen) != 1:
+            listed = ", ".join(f"{each.name} ({STAGES[each.model]})" for each in runnable)
+            raise InputError(f"{self.path}: name one entry point, or its stage, of {listed}")
+        return chosen[0]
+
+    def _start_at(self, entry: EntryPoint) -> None:
+        """Keep only the functions, inputs and outputs of one entry point."""
+        self.stage, self.main = STAGES[entry.model], self.functions[entry.function]
+        (
+            self.truncated,
+            self.flushed,
+        ) = (  # the widths of the floats that round to zero, and have no subnormals
+            {words[2] for words in self._modes if words[:2] == [entry.function, mode]}
+            for mode in (ROUND_TO_ZERO, FLUSH_TO_ZERO)
+        )
+        if not self._entries[1:]:
+            return
+        called = [entry.function]
+        for id in called:  # which grows
+            calls = (each for each in self.functions[id].instructions if each.op == "FunctionCall")
+            called += {each.operands[0] for each in calls} - set(called)
+        self.functions = {id: self.functions[id] for id in called}
+        self.variables = {
+            id: each
+            for id, each in self.variables.items()
+            if id in entry.interface or self.storage(each) not in ("in", "out")
+        }
 
     def _read(self, instructions: Iterator[tuple[str, list[int]]]) -> None:
         for op, words in instructions:
@@ -142,22 +200,29 @@ class Module:
             case "Name" | "MemberName":
                 place, rest = _place(op, words)
                 self.names[place] = _text(rest).partition("(")[0].replace(RENAMED, "")
-            case "Source" if words[3:]:
-                text = re.sub(r"\A(// OpModuleProcessed.*\n)+#line 1\n", "", _text(words[3:]))
-                self._lines.setdefault(self._strings[words[2]], text.split("\n"))
+            case "Source":
+                self.holds_rows |= words[0] in ROW_LANGUAGES
+                if words[3:]:
+                    text = re.sub(r"\A(// OpModuleProcessed.*\n)+#line 1\n", "", _text(words[3:]))
+                    self._lines.setdefault(self._strings[words[2]], text.split("\n"))
             case "Line":
                 file, line = self._strings[words[0]], words[1]
                 self._site = Site(file, line, "".join(self._lines.get(file, [])[line - 1 : line]).strip())
-            case "EntryPoint" if not self.entry:
-                if words[0] not in STAGES:
-                    raise InputError(f"{self.path}: only vertex and fragment shaders can be run")
-                self.stage, self.entry = STAGES[words[0]], words[1]
+            case "EntryPoint":
+                name = _text(words[2:])
+                self._entries.append(
+                    EntryPoint(words[0], words[1], name, words[3 + len(name.encode()) // 4 :])
+                )
+            case "ExecutionMode":
+                self._modes.append(words)
             case "Decorate" | "MemberDecorate":
                 place, (decoration, *rest) = _place(op, words)
                 if decoration == RELAXED_PRECISION:
                     self.relaxed.add(place)
                 elif decoration == BUILT_IN and rest[0] in BUILT_IN_NAMES:
                     self.names[place] = BUILT_IN_NAMES[rest[0]]
+                elif decoration == ROUNDING_MODE:
+                    self.rounding[place] = ROUNDING_MODES[rest[0]]
                 elif decoration == LOCATION and op == "Decorate":
                     self.locations[words[0]] = rest[0]
             case "GroupDecorate" if words[0] in self.relaxed:
@@ -177,7 +242,8 @@ class Module:
             case "struct" | "pointer":
                 return Type(kind, id, tuple(self.types[word] for word in words[kind == "pointer" :]))
             case "image":
-                return Type(kind, id, flat=words[1] == 1 and not words[3] and not words[4])
+                flat = words[1] == 1 and not words[3] and not words[4]
+                return Type(kind, id, flat=flat, whole=self.types[words[0]].kind == "int")
             case "sampledimage":
                 return self.types[words[0]]
         return Type(kind, id)
@@ -191,7 +257,8 @@ class Module:
             return tuple(self.constants[id] for id in digits)
         if op == "Constant":
             letter = "f" if type.kind == "float" else "i" if type.signed else "u"
-            return np.array(digits, "<u4").view(f"<{letter}{type.width // 8}")[0].item()
+            x = np.array(digits, "<u4").view(f"<{letter}{type.width // 8}")[0].item()
+            return Double(x) if (type.kind, type.width) == ("float", 64) else x
         return True if op == "ConstantTrue" else type.zero()
 
     def _function(self, header: list[int], instructions: Iterator[tuple[str, list[int]]]) -> None:
@@ -249,8 +316,7 @@ class Module:
         return STORAGE.get(variable.operands[0], "local")
 
 
-def _instructions(binary: bytes) -> Iterator[tuple[str, list[int]]]:
-    words = np.frombuffer(binary, "<u4" if binary[:1] == b"\x03" else ">u4").tolist()
+def _instructions(words: list[int]) -> Iterator[tuple[str, list[int]]]:
     if words[0] != MAGIC:
         raise ValueError
     at = 5

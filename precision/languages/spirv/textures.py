@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from precision.numbers.value import Value, floor, where
 # Texels. A full-screen pass hits every texel's centre, where the truth's floor would take exact arithmetic to
 # decide. Either pair of texels gives the same colour there, so the change of pair is put just before.
 BIAS = 2.0**-30
+MOST_TEXELS = 8192 * 16384
 BLACK = (0.0, 0.0, 0.0, 1.0)  # the channels that a texture lacks
 
 
@@ -31,14 +33,17 @@ class Texture:
     texels: np.ndarray  # (height, width, channels) float64
 
     @classmethod
-    def of(cls, given: Any) -> Texture:
-        """From a number, a colour of up to four, a longer row, an array of rows, or a file."""
+    def of(cls, given: Any, whole: bool = False) -> Texture:
+        """From a number, a colour of up to four, a longer row, an array of rows, or a file.
+
+        Integers of 8 or 16 bits stand for fractions of their largest, unless the sampler reads them `whole`.
+        """
         if isinstance(given, cls):
             return given
         is_file = isinstance(given, os.PathLike) or (isinstance(given, str) and names_a_file(given))
         array = _read(Path(given)) if is_file else np.asarray(given) if hasattr(given, "shape") else given
-        if (kind := getattr(array, "dtype", None)) in (np.uint8, np.uint16):
-            array = array / np.iinfo(kind).max
+        if not whole and isinstance(array, np.ndarray) and array.dtype.kind == "u" and array.itemsize <= 2:
+            array = array / np.iinfo(array.dtype).max
         texels = floats(exact_array(array))
         if texels.ndim < 2 and texels.size <= 4:
             texels = (texels if texels.ndim else texels.repeat(3))[None, None]
@@ -89,18 +94,33 @@ def _blend(colours: Sequence[tuple[Any, ...]], weight: Any) -> tuple[Any, ...]:
 
 
 def _read(path: Path) -> np.ndarray:
-    from PIL import Image
-
     try:
-        if no_larger(path, ARRAY_BYTES).suffix.lower() == ".npy":
-            return np.load(path)
-        with Image.open(path) as image:
-            return np.asarray(image if image.mode in ("F", "I;16") else image.convert("RGBA"))
+        return np.load(path) if no_larger(path, ARRAY_BYTES).suffix.lower() == ".npy" else _image(path)
     except InputError:
         raise
-    except (OSError, ValueError, EOFError, Image.DecompressionBombError) as error:
+    except (OSError, ValueError, EOFError) as error:
         cause = getattr(error, "strerror", None) or "it is neither an image nor a .npy array of numbers"
         raise InputError(f"cannot read {path}: {cause}") from None
+
+
+def _image(path: Path) -> np.ndarray:
+    """An image's texels as they are stored, with grey in all of red, green and blue."""
+    import OpenImageIO as oiio
+
+    straight_alpha = oiio.ImageSpec()
+    straight_alpha["oiio:UnassociatedAlpha"] = 1
+    if not (file := oiio.ImageInput.open(str(path), straight_alpha)):
+        raise ValueError(oiio.geterror())
+    with closing(file):
+        spec = file.spec()
+        if spec.image_pixels() > MOST_TEXELS:
+            raise InputError(
+                f"{path.name} has {spec.image_pixels():,} texels, past the limit of {MOST_TEXELS:,}"
+            )
+        if (texels := file.read_image(oiio.UNKNOWN)) is None:
+            raise ValueError(file.geterror())
+    is_grey = spec.nchannels == 1 or spec.alpha_channel == 1
+    return texels[..., [0, 0, *range(spec.nchannels)]] if is_grey else texels
 
 
 @dataclass(frozen=True, eq=False)

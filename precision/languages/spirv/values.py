@@ -23,6 +23,10 @@ class UnsetInt(int):
     """Likewise."""
 
 
+class Double(float):
+    """A literal of 64 bits."""
+
+
 UNSET = (False, UnsetInt(), UnsetFloat())
 
 
@@ -48,10 +52,10 @@ def as_vector(x: Any) -> tuple[Any, ...]:
 
 
 def alike(*operands: Any) -> list[Value]:
-    """Numbers in the highest precision that any of them has. Literals alone are highp."""
+    """Numbers in the highest precision that any of them has. Literals alone are highp, or doubles."""
     highp = TRACING.get()
     types = {x.type for x in operands if isinstance(x, Value)}
-    if any(isinstance(x, int) for x in operands):
+    if any(isinstance(x, int | Double) for x in operands):
         return [cast(x, WHOLE) for x in operands]
     number = highp if highp in types or not types else min(types, key=lambda type: type.spacing(1))  # type: ignore[arg-type]
     return [number.of(x) for x in operands]

@@ -1,0 +1,61 @@
+"""Image files and arrays as textures."""
+
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image
+from shader_runs import needs_glslang, written
+
+import precision as pr
+from precision.languages.spirv.textures import Texture
+
+GREY, COLOUR = np.array([[1000]], ">u2"), np.array([[[1000, 200, 40000]]], ">u2")
+
+
+def png(colour_type, texel):
+    def chunk(data):
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    header = b"IHDR" + struct.pack(">IIBBxxx", 1, 1, 16, colour_type)
+    pixels = b"IDAT" + zlib.compress(b"\0" + np.array(texel, ">u2").tobytes())
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, [header, pixels, b"IEND"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "save", "expected"),
+    [
+        ("a.png", lambda path: path.write_bytes(png(2, COLOUR)), [1000, 200, 40000, 65535]),
+        ("a.png", lambda path: path.write_bytes(png(6, [1000, 200, 9, 7])), [1000, 200, 9, 7]),
+        ("a.png", lambda path: path.write_bytes(png(4, [1000, 7])), [1000, 1000, 1000, 7]),
+        ("a.pgm", lambda path: path.write_bytes(b"P5 1 1 65535\n" + GREY.tobytes()), [1000] * 3 + [65535]),
+        (
+            "a.ppm",
+            lambda path: path.write_bytes(b"P6 1 1 65535\n" + COLOUR.tobytes()),
+            [1000, 200, 40000, 65535],
+        ),
+        ("a.TIF", Image.fromarray(GREY).save, [1000] * 3 + [65535]),
+        ("a.npy", lambda path: np.save(path, COLOUR), [1000, 200, 40000, 65535]),
+        ("a.npy", lambda path: np.save(path, np.array([[2]], ">f4")), [2 * 65535, 0, 0, 65535]),
+        ("a.tga", Image.new("RGBA", (1, 1), (9, 8, 7, 6)).save, [9 * 257, 8 * 257, 7 * 257, 6 * 257]),
+    ],
+)
+def test_a_file_keeps_all_its_bits(tmp_path, name, save, expected):
+    save(tmp_path / name)
+    assert Texture.of(tmp_path / name).texel(0, 0) == tuple(x / 65535 for x in expected)
+
+
+@pytest.mark.parametrize(("data", "message"), [(b"text", "neither an image"), (png(2, COLOUR), "the limit")])
+def test_a_bad_image_is_refused(tmp_path, monkeypatch, data, message):
+    monkeypatch.setattr("precision.languages.spirv.textures.MOST_TEXELS", 0)
+    (tmp_path / "a.png").write_bytes(data)
+    with pytest.raises(pr.InputError, match=message):
+        Texture.of(tmp_path / "a.png")
+
+
+@needs_glslang
+def test_an_integer_sampler_reads_whole_numbers(tmp_path):
+    text = "#version 330\nuniform usampler2D ids; out float o;"
+    text += "void main() { o = texelFetch(ids, ivec2(1, 0), 0).x; }"
+    assert pr.evaluate(written(tmp_path, text), "float32", ids=np.uint8([[3, 200]]))["o"] == 200
