@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from oracles import same_bits
+from shader_runs import needs_glslang, written
 
 import precision as pr
 from precision.devices.opengl.context import open_context
@@ -98,20 +99,53 @@ def test_vectors_and_several_results_in_c(tmp_path):
         pr.export(lit, "c")
 
 
-def test_glsl_on_mesa_gives_our_bits():
+def on_mesa(source, call):
+    """What a `call` of exported GLSL leaves in `found`, for each of A, B and T as `given`."""
     try:
         context = open_context("llvmpipe")
     except pr.InputError as error:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(error))
-    main = "in vec3 given; out float found; void main() { found = tricky(given.x, given.y, given.z); }"
-    shader = context.program(
-        vertex_shader=f"#version 400\n{pr.export(tricky, 'glsl')}{main}", varyings=["found"]
-    )
+    version = "320 es" if "ES 3.20" in source else "400"
+    text = f"#version {version}\n{source}in vec3 given; out float found; void main() {{ {call}; }}"
+    shader = context.program(text, f"#version {version}\nvoid main() {{}}", varyings=["found"])
     given, found = context.buffer(np.stack([A, B, T], axis=1).tobytes()), context.buffer(reserve=A.nbytes)
     context.simple_framebuffer((1, 1)).use()
     context.vertex_array(shader, given, "given").transform(found, mode=0)
-    assert same_bits(np.frombuffer(found.read(), np.float32), pr.evaluate(tricky, "float32", a=A, b=B, t=T))
+    numbers = np.frombuffer(found.read(), np.float32)
     context.release()
+    return numbers
+
+
+def test_glsl_on_mesa_gives_our_bits():
+    found = on_mesa(pr.export(tricky, "glsl"), "found = tricky(given.x, given.y, given.z)")
+    assert same_bits(found, pr.evaluate(tricky, "float32", a=A, b=B, t=T))
+
+
+@needs_glslang
+@pytest.mark.parametrize(
+    ("body", "is_es"),
+    [
+        (
+            "switch (int(a.x)) { case -3: o += 1.; case -1: o += 2.; break; default: o += 8.; case 2: o++; }",
+            True,
+        ),
+        ("float z = floor(abs(a.x) / 2.); o = float(isnan(z / z)) + 2. * float(isinf(1. / z));", True),
+        ("o = max(sqrt(a.x), a.y) + 9. * min(a.y, sqrt(a.z)) + 99. * clamp(sqrt(a.y), 0., 1.);", True),
+        ("o = float(!(sqrt(a.x) < 1.)) + 2. * float((a.y + 1e8) - 1e8 > 0.);", True),
+        ("o = (a.y + 1e8) - 1e8;", True),
+        ("o = float(int(a.x) * 1234567891 % 8 & 7);", False),
+    ],
+)
+def test_a_shader_is_exported_in_the_version_that_the_heading_names(body, is_es, tmp_path):
+    text = f"#version 310 es\nprecision highp float; in vec3 a; out float o; void main() {{ o = 0.; {body} }}"
+    source = pr.export(shader := written(tmp_path, text), "glsl")
+    expected = pr.evaluate(shader, "float32", a=np.stack([A, B, T], axis=1))["o"]
+    assert ("ES 3.20" in source) == is_es and same_bits(on_mesa(source, "test(given, found)"), expected)
+
+
+def test_what_a_language_lacks_in_float64_is_refused():
+    with pytest.raises(pr.InputError, match="GLSL has no sin in float64"):
+        pr.export(lambda x: pr.sin(x), "glsl", "float64")
 
 
 def every_operation(a, b, t):

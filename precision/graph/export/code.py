@@ -16,27 +16,35 @@ from precision.graph.export.statements import assigned
 from precision.graph.following import Run
 from precision.graph.nodes import Graph, Node, behind
 from precision.graph.tracing import Shape, named_results
-from precision.numbers.formats import FLOAT16, FLOAT64
+from precision.numbers.formats import FLOAT16, FLOAT32, FLOAT64
 from precision.numbers.operations import OPERATIONS
 
 TEXTS = {"both": "{} && {}", "either": "{} || {}", "invert": "!{}", "where": "{} ? {} : {}"}
 SUMS, PRODUCTS = ("add", "subtract"), ("multiply", "divide")
+EXACT = ("cast", "negate", "absolute", "floor", "where")
 WIDTH = 110
 
 
 def as_code(graph: Graph, name: str, dialect: Dialect) -> str:
     function = _Function(graph, name, dialect)
+    opening = dialect.opening
+    if dialect.opening_with_doubles and function.has_doubles:
+        opening = dialect.opening_with_doubles
     notes = [f"// {note}\n" for note in _differences(function.nodes, dialect)]
     body = "".join(f"    {line}\n" for line in function.body())
     return "\n".join(
-        filter(None, [dialect.opening, f"{''.join(notes)}{function.head()}\n{{\n{body}}}\n", dialect.closing])
+        filter(None, [opening, f"{''.join(notes)}{function.head()}\n{{\n{body}}}\n", dialect.closing])
     )
+
+
+def _is_elementary(operation: str) -> bool:
+    return OPERATIONS[operation].kind == "elementary"
 
 
 def _differences(nodes: list[Node], dialect: Dialect) -> Iterator[str]:
     """Where the language does not promise the bits that were measured."""
     used = {node.operation for node in nodes if node.operands}
-    loose = {name for name in used if OPERATIONS[name].kind == "elementary"}
+    loose = {name for name in used if _is_elementary(name)}
     loose |= used & {"divide", "sqrt", "mul_add"} if dialect.local else set()
     if loose:
         yield f"{dialect.name} does not promise a correctly rounded {', '.join(sorted(loose))}."
@@ -50,10 +58,17 @@ class _Function:
         self.name = identifiers.of_function(name)
         # A compiler may work out constant expressions in a wider type, so they are written as their values.
         varying, self.run = graph.after(graph.inputs), Run()
+        for node in varying if dialect.local else ():  # GPU compilers honour only the built-in tests for NaN
+            if "asks" in node.words:
+                node.operands = (node.words["asks"][1][node.index],)
         self.nodes = [node for node in behind(graph.outputs, set(graph.nodes) - varying) if node.operands]
-        self._computed = set(self.nodes)
+        self._computed, self._varying = set(self.nodes), varying
         for node in (node for node in self.nodes if node.operation not in OPERATIONS):
             raise InputError(f"line {node.site.line}: a lookup in a texture or a table cannot be exported")
+
+        doubles = [node for node in {*self.nodes, *graph.inputs, *graph.outputs} if _format(node) == FLOAT64]
+        self.has_doubles = not all(map(self._fits_float32, doubles))
+        self._narrows = bool(dialect.opening_with_doubles) and not self.has_doubles
 
         self.words: dict[Node, str] = {}
         self.parameters: list[str] = []
@@ -75,6 +90,8 @@ class _Function:
         variables = assigned(self.nodes, graph.outputs) | {
             node for node in self.nodes if self._needs_variable(node)
         }
+        if dialect.local:  # `precise` does not reach the arithmetic within a condition
+            variables |= {x for node in self.nodes if node.decides for x in node.operands if not x.decides}
         self.words |= {node: identifiers.new(node.name) for node in self.nodes if node in variables}
         self.result, self.counter = identifiers.new("result"), identifiers.new("i")
 
@@ -82,8 +99,22 @@ class _Function:
         """In GLSL only a variable has a precision of its own."""
         return node.operation == "cast" and "{name}" not in self._type(node).cast
 
+    def _fits_float32(self, node: Node) -> bool:
+        """Whether a float64 is a float32 too, given that those before it are. A shader's integers may be."""
+        if node.operation == "input" or (
+            node in self._computed and node.operation not in EXACT and not node.decides
+        ):
+            return False
+        fixed = [x for x in node.operands if x not in self._varying] if node in self._computed else [node]
+        numbers = np.array([float(self.run.result(x)) for x in fixed if not x.decides])
+        with np.errstate(over="ignore"):
+            return bool((numbers.astype(np.float32) == numbers).all())
+
+    def _format(self, node: Node) -> Any:
+        return FLOAT32 if _format(node) == FLOAT64 and self._narrows else _format(node)
+
     def _type(self, node: Node) -> Type:
-        format: Any = None if getattr(node.type, "reciprocal", None) else getattr(node.type, "format", None)
+        format = self._format(node)
         if format not in self.dialect.types:
             place = f" (line {node.site.line})" if node.site.line else ""
             raise InputError(
@@ -151,6 +182,10 @@ class _Function:
         type = self._type(node)
         if node.operation == "cast":
             return type.cast.replace("{name}", type.name)
+        if "asks" in node.words and self.dialect.local:
+            return node.words["asks"][0] + "({})"
+        if self.dialect.local and self._format(node) == FLOAT64 and _is_elementary(node.operation):
+            raise InputError(f"line {node.site.line}: {self.dialect.name} has no {node.operation} in float64")
         texts: Mapping[str, str] = {**TEXTS, **self.dialect.texts}
         return texts.get(node.operation, OPERATIONS[node.operation].text).replace(
             "(", f"{type.function_suffix}("
@@ -176,9 +211,11 @@ class _Function:
         x = float(self.run.result(node))
         if not math.isfinite(x):
             return self.dialect.nan if math.isnan(x) else "-" * (x < 0) + self.dialect.infinity
-        return self._type(node).literal.format(
-            x if getattr(node.type, "format", None) == FLOAT64 else str(np.float32(x))
-        )
+        return self._type(node).literal.format(x if self._format(node) == FLOAT64 else str(np.float32(x)))
+
+
+def _format(node: Node) -> Any:
+    return None if getattr(node.type, "reciprocal", None) else getattr(node.type, "format", None)
 
 
 def _shape(inputs: list[Node]) -> Shape:

@@ -26,6 +26,7 @@ class Dialect:
     local: str = "precise "  # which forbids fusing and reordering
     result: str = "out "
     opening: str = ""
+    opening_with_doubles: str = ""  # if some versions of the language have none
     closing: str = ""
 
 
@@ -78,6 +79,7 @@ GLSL = Dialect(
     "uintBitsToFloat(0x7f800000u)",
     "uintBitsToFloat(0x7fc00000u)",
     opening="// For GLSL 4.00 or GLSL ES 3.20, where `precise` forbids fusing and reordering.\n",
+    opening_with_doubles="// For GLSL 4.00, where `precise` forbids fusing and reordering. It uses double.\n",
 )
 
 HLSL = Dialect(

@@ -14,7 +14,7 @@ unsigned void volatile while
 _SHADING = r"""
 active asfloat attribute auto buffer cast catch cbuffer centroid char class coherent column_major common
 compile delete discard explicit export external filter fixed flat friend groupshared highp in inout input
-interface invariant layout line lineadj linear lowp mad main matrix mediump mutable namespace new
+interface invariant isinf isnan layout line lineadj linear lowp mad main matrix mediump mutable namespace new
 nointerpolation noinline noperspective operator out output packed packoffset partition pass patch point
 precise precision private protected public readonly resource row_major sample shared smooth snorm string
 subroutine superp tbuffer technique template this throw triangle triangleadj try typename uintBitsToFloat
