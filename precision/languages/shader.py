@@ -327,10 +327,10 @@ def read_shader(
     path, number, defines = Path(path), names.number(mediump), dict(defines or {})
     folders = tuple(map(Path, [includes] if isinstance(includes, str | os.PathLike) else includes))
     text = None if path.suffix.lower() == ".spv" else glsl.read_text(path)
-    if text is not None and entry not in (None, "main"):
-        raise InputError(f"{path}: GLSL has only the entry point main")
     if text is not None:
         module = glsl.compiled(text, path, defines, folders)
+        if entry not in (None, "main", module.stage):
+            raise InputError(f"{path}: its only entry point is main ({module.stage})")
     elif defines or folders:
         raise InputError(f"{path}: a .spv file is compiled already, and takes no defines or includes")
     else:
