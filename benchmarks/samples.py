@@ -15,10 +15,10 @@ from functools import partial
 from verdicts import EXAMPLES, ordinary
 
 import precision as pr
-from precision.measuring.summary import summarize
 from precision.report.terminal.verdict import verdict_line
 from precision.scene.arrays import with_qualifiers
 from precision.scene.read import read_case
+from precision.verdict.judge import assess
 
 LIMIT = 3
 PROFILES = None, "d3d11", "vulkan", "llvmpipe"
@@ -37,7 +37,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 def summed_up(case: pr.Case, levels: bool = True, **options: object) -> None:
     drawing = pr.Drawing(case, **options)
-    summarize(drawing.truth, (tile if levels else tile._replace(levels=None) for tile in drawing.tiles()))
+    assess(drawing, more=lambda tile: tile if levels else tile._replace(levels=None), redraws=False)
 
 
 def costs() -> None:

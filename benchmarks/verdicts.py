@@ -15,11 +15,11 @@ import numpy as np
 import precision as pr
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
-from precision.measuring.summary import Summary
-from precision.measuring.verdict import assess
 from precision.pipeline.profiles import PROFILES
 from precision.report.terminal.verdict import verdict_line
 from precision.scene.arrays import joined
+from precision.verdict.judge import assess
+from precision.verdict.summary import Summary
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 HIGHP = [None, *(name for name in PROFILES if "mediump" not in name)]

@@ -1,6 +1,6 @@
 """`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,17 +9,16 @@ import psutil
 from precision.devices.dump import Dump
 from precision.devices.table import DeviceMeasurement
 from precision.errors import InputError
-from precision.measuring.budget import with_budget
 from precision.measuring.config import Config
-from precision.measuring.judge import Tile, with_levels
+from precision.measuring.drawing import more_columns
 from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case
-from precision.measuring.spans import covered_pixels
-from precision.measuring.summary import Summary
 from precision.measuring.sweeping import at_points
-from precision.measuring.truth import Truth
-from precision.measuring.verdict import assess
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
+from precision.truth.spans import covered_pixels
+from precision.truth.truth import Truth
+from precision.verdict.judge import assess
+from precision.verdict.summary import Summary
 
 BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
 
@@ -58,7 +57,7 @@ def measure(
         _refuse_if_too_large(
             drawn.truth, BYTES_PER_ROW * (1 + budget) * (1 + levels) * (1 + (drawn.case.samples > 1))
         )
-    return drawn.table(tiles_of(drawn, pixels, budget, levels))
+    return drawn.table(drawn.map_tiles(more_columns(drawn, budget, levels), pixels))
 
 
 def summary(
@@ -80,7 +79,7 @@ def summary(
     ``pr.summary("examples/floor.toml", "float16").worst_slide_px``
     """
     drawn = measurement_of(as_case(case), values, budget, {"number": number, "method": method, **options})
-    return assess(drawn, tiles_of(drawn, pixels, budget), pixels)
+    return assess(drawn, pixels, more=more_columns(drawn, budget, levels=False))
 
 
 def measure_points(
@@ -116,23 +115,17 @@ def measurement_of(
     if values is None:
         config = Config.of(**options)
         return Measurement(config.fitting(case), config)
-    for name in ["budget"] * budget + [name for name, value in options.items() if value is not None]:
-        raise InputError(f"{name} belongs to our own pipeline, which does not run when --values are judged")
+    if given := [name for name, value in {"budget": budget or None, **options}.items() if value is not None]:
+        raise InputError(
+            f"{given[0]} belongs to our own pipeline, which does not run when --values are judged"
+        )
     dump = Dump(case, values)
     return DeviceMeasurement(dump.case, dump)
 
 
-def tiles_of(
-    drawn: Measurement | DeviceMeasurement, pixels: Pixels | None, budget: bool, levels: bool = False
-) -> Iterator[Tile]:
-    tiles = drawn.tiles(pixels)
-    tiles = with_budget(drawn, tiles) if budget and isinstance(drawn, Measurement) else tiles
-    return with_levels(tiles) if levels else tiles
-
-
 def _refuse_if_too_large(truth: Truth, bytes_per_row: int) -> None:
     case, free = truth.case, psutil.virtual_memory().available
-    per_pixel = bytes_per_row * len(case.components)
+    per_pixel = bytes_per_row * len(case.outputs)
     if per_pixel * len(case) * case.viewport[0] * case.viewport[1] <= free:
         return
     if (needed := per_pixel * covered_pixels(truth)) > free:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.spans import covered_rows
-from precision.measuring.summary import Summary
-from precision.measuring.truth import Truth
 from precision.pipeline.samples import sample_offsets
+from precision.truth.spans import covered_rows
+from precision.truth.truth import Truth
+from precision.verdict.summary import Summary
 
 MAX_TRIANGLES = 128
 MAX_HOLES = 16

@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from precision.measuring.summary import Summary
-from precision.measuring.tally import AttributeSummary
+from precision.verdict.summary import AttributeSummary, Summary
 
 CEILING = 64  # halvings; what any NaN or lost triangle counts for, and no finite error more
 

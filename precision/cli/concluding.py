@@ -5,20 +5,20 @@ from pathlib import Path
 
 import numpy as np
 
+from precision.analysis.lost_digits import slack_effect
 from precision.analysis.picturing.cells import Cells, Window
 from precision.cli.gate import gate, threshold
 from precision.devices.table import DeviceMeasurement
-from precision.measurements import tiles_of
-from precision.measuring.judge import Tile
-from precision.measuring.lost_digits import slack_effect
+from precision.measuring.drawing import more_columns
 from precision.measuring.measurement import Measurement
-from precision.measuring.recorded import recorded
-from precision.measuring.truth import Truth
-from precision.measuring.verdict import assess
+from precision.measuring.table import recorded
+from precision.measuring.tiles import Tile
 from precision.progress import Share, progress
 from precision.report.terminal.explanation import slack_lines
 from precision.report.terminal.outcome import Outcome, Pixels
 from precision.report.terminal.summary import case_settings
+from precision.truth.truth import Truth
+from precision.verdict.judge import assess
 
 
 def judge_and_report(
@@ -34,16 +34,24 @@ def judge_and_report(
 ) -> None:
     """Go through the tiles once: for the verdict, for `out`, for the page, and for the rows of `pixels`."""
     cells = Cells(drawn.truth, Window.whole(drawn.case.viewport)) if html else None
-    tiles = tiles_of(drawn, pixels, budget, levels)
-    tiles = cells.watch(tiles) if cells else tiles
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
-    if out:
-        from precision.study.error_file import saved
+    kept: list[Tile] = []
 
-        tiles = saved(tiles, drawn.table, out, case_settings(drawn.case) | settings | recorded(drawn.case))
-    passing = list(tiles) if pixels else _with_progress(tiles, drawn.truth)
-    summary = assess(drawn, passing, pixels or None, threshold(fail_above))
-    rows = drawn.table(passing) if pixels else None
+    def watch(tiles: Iterable[Tile]) -> Iterable[Tile]:
+        tiles = cells.watch(tiles) if cells else tiles
+        if out:
+            from precision.study.error_file import saved
+
+            tiles = saved(
+                tiles, drawn.table, out, case_settings(drawn.case) | settings | recorded(drawn.case)
+            )
+        if pixels:
+            kept.extend(tiles)
+        return kept or _with_progress(tiles, drawn.truth)
+
+    more = more_columns(drawn, budget, levels)
+    summary = assess(drawn, pixels or None, threshold(fail_above), more=more, watch=watch)
+    rows = drawn.table(kept) if pixels else None
     outcome = Outcome(name, drawn.case, settings, summary, pixels, rows, [out] if out else [])
     if isinstance(drawn, Measurement) and (effects := slack_effect(drawn, summary)):
         outcome.extras["slack"] = effects, list(slack_lines(effects))

@@ -6,13 +6,13 @@ from typing import Any
 from precision.cli.gate import gate, threshold
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement, Pixels
-from precision.measuring.summary import CLEAN, NOTHING, SHOWS
-from precision.measuring.truth import Truth
-from precision.measuring.verdict import assess
 from precision.pipeline.profiles import PROFILES, STANDS_FOR
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.verdict import printable, verdict_line
 from precision.scene.case import Case
+from precision.truth.truth import Truth
+from precision.verdict.judge import assess
+from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE
 
 
 def measure_every_profile(
@@ -24,9 +24,7 @@ def measure_every_profile(
     for note in () if as_json else case.notes:
         print(f"note: {printable(note)}")
     for name, config in configs.items():
-        summary = assess(
-            Measurement(config.fitting(case), config, truth), None, pixels, threshold(fail_above)
-        )
+        summary = assess(Measurement(config.fitting(case), config, truth), pixels, threshold(fail_above))
         slide, words = summary.worst_slide_px, verdict_line(summary)
         rows.append(
             {
@@ -43,4 +41,4 @@ def measure_every_profile(
     if as_json:
         print(terminal.as_json(rows))
     verdicts = {row["verdict"] for row in rows}
-    gate(fail_above, next(verdict for verdict in (SHOWS, NOTHING, CLEAN) if verdict in verdicts))
+    gate(fail_above, next(verdict for verdict in (SHOWS, UNSURE, NOTHING, CLEAN) if verdict in verdicts))

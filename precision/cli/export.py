@@ -25,7 +25,7 @@ def export(
 ) -> None:
     """Print a method or a formula as source code, guarded against fusing and reordering."""
     from precision.analysis.exporting import export, export_method
-    from precision.report.terminal.summary import printable
+    from precision.report.terminal.verdict import printable
 
     if read := READERS.get(Path(source).suffix.lower()):
         texts, skipped = [], []

@@ -212,11 +212,16 @@ class FormulaFile:
 
 
 def _judged(job: Job, table: Any, uses: dict[str, Any], threshold_px: float) -> Result:
-    from precision.measuring.outputs import judged_alone
     from precision.report.terminal.shaders import verdict_lines
+    from precision.verdict.lone_shader import judged_alone, judgements
 
-    verdict, judgements = judged_alone(*job, table, uses, threshold_px)
-    return {"verdict": verdict, "judgements": judgements}, verdict_lines(judgements, verdict)
+    summary = judged_alone(*job, table, uses, threshold_px)
+    data = {
+        "verdict": summary.verdict,
+        "symptoms": summary.symptoms,
+        "judgements": judgements(summary, table),
+    }
+    return data, verdict_lines(summary)
 
 
 def _given(options: Any) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from precision.cli.formulas import SHADERS, Accuracy, FormulaFile, FormulaOptions, TimeLimit
+from precision.cli.formulas import Accuracy, FormulaFile, FormulaOptions, TimeLimit
 from precision.cli.options import CaseOptions, Json, PipelineOptions, grouped
 from precision.errors import InputError
 from precision.files import Output, atomically, check_output
+from precision.languages import SHADERS
 
 
 class _Tuned(Output):

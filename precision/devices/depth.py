@@ -6,13 +6,13 @@ import numpy as np
 
 from precision.devices.device import DepthImage, Device
 from precision.measuring.depth_buffer import tested_depth
-from precision.measuring.depth_order import depth_test_of
-from precision.measuring.judge import Tile
-from precision.measuring.truth import Truth
+from precision.measuring.tiles import Tile
 from precision.numbers import names
 from precision.pipeline.depth import stored_depth
 from precision.pipeline.samples import slots
 from precision.scene.case import Case
+from precision.truth.truth import Truth
+from precision.verdict.depth_order import depth_test_of
 
 
 def depth_notes(device: Device, case: Case) -> list[str]:
@@ -43,7 +43,7 @@ class DeviceDepths:
         """For each sample. One that lost the device's own test has NaN, since the buffer never kept it."""
         samples, visibility = tile.fragments.each_sample(), self.truth.visibility
         triangle, x, y = samples[:3]
-        depth = tile.components[self.index].columns["value"]
+        depth = tile.outputs[self.index].columns["value"]
         if tile.fragments.samples:  # the device gave it at the centre
             count, centre = len(tile.fragments.samples.x), visibility.depth(*tile.fragments[:3])
             rise = visibility.depth(triangle, x, y) - np.repeat(centre, count)

@@ -11,10 +11,10 @@ from precision.measuring.config import Config
 from precision.measuring.fragments import Fragments, Points, shades_samples
 from precision.measuring.measurement import TILE, Measurement
 from precision.measuring.quads import Quads
-from precision.measuring.truth import Truth
 from precision.numbers.value import concatenate
 from precision.pipeline.samples import slots
 from precision.scene.case import Case
+from precision.truth.truth import Truth
 
 
 class Drawing(NamedTuple):

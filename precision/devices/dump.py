@@ -16,10 +16,11 @@ from precision.devices.drawing import Drawing, keys
 from precision.devices.dump_file import read_image
 from precision.devices.edges import edges_near
 from precision.errors import InputError, unknown
-from precision.measuring.picture import AROUND
-from precision.measuring.truth import Truth
 from precision.numbers import literal
-from precision.scene.case import Case, Component
+from precision.scene.case import Case
+from precision.scene.outputs import Component
+from precision.truth.truth import Truth
+from precision.verdict.checks.coverage import AROUND
 
 REACH = 1 / 8  # pixels; snapping to 3 bits moves an edge by less
 MOST_LOOKED_INTO = 2**15  # pixels: those that fit their own triangle worst

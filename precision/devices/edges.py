@@ -7,8 +7,8 @@ import numpy as np
 from precision.devices.submission import FLOAT32
 from precision.measuring.config import draw
 from precision.measuring.measurement import TILE
-from precision.measuring.spans import expanded
 from precision.scene.case import Case
+from precision.truth.spans import expanded
 
 
 def edges_near(

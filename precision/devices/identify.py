@@ -15,10 +15,10 @@ import numpy as np
 from precision.devices import probes
 from precision.devices.drawing import Drawing, Match, keys, match, predict
 from precision.measuring.config import Config
-from precision.measuring.truth import Truth
 from precision.pipeline.profiles import PROFILES, Options
 from precision.pipeline.settings import CHOICES
 from precision.scene.case import Case
+from precision.truth.truth import Truth
 
 Draw = Callable[[Case], Drawing]
 

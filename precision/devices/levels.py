@@ -6,8 +6,8 @@ import numpy as np
 
 from precision.measuring.fragments import Fragments
 from precision.measuring.levels import Columns, Levels, TileLevels
-from precision.measuring.truth import Truth
 from precision.pipeline.raster import Raster
+from precision.truth.truth import Truth
 
 
 class DeviceLevels(TileLevels):

@@ -12,7 +12,8 @@ from precision.devices.layers import Layer, batches, pixel_boxes
 from precision.measuring.config import Config, frame_of, load_triangles
 from precision.measuring.fragments import shades_samples
 from precision.pipeline.rasterize import rasterize
-from precision.scene.case import Case, Component
+from precision.scene.case import Case
+from precision.scene.outputs import Component
 
 FLOAT32 = Config.of()  # how vertices are stored and transformed before a device gets them
 

@@ -1,8 +1,8 @@
 """The error table of a real rasterizer: its pixels beside the same truth that judges our own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,19 +15,21 @@ from precision.devices.submission import transformed
 from precision.errors import InputError
 from precision.measuring.config import Config, draw, frame_of
 from precision.measuring.depth_buffer import tested_depth, with_stored
-from precision.measuring.fragments import Fragments, Scanner
-from precision.measuring.judge import Judged, Tile, judge, tabulate
-from precision.measuring.kinds import passes_whole
+from precision.measuring.fragments import Fragments
 from precision.measuring.levels import textures
 from precision.measuring.measurement import TILE, WHOLE, Pixels, checked
-from precision.measuring.recorded import recorded
-from precision.measuring.truth import Truth
+from precision.measuring.scanner import Scanner
+from precision.measuring.table import recorded, tabulate
+from precision.measuring.tiles import Judged, Tile, measured
 from precision.numbers import literal, names
 from precision.scene.case import Case
+from precision.scene.kinds import passes_whole
+from precision.truth.truth import Truth
 
-AS_OPENGL = Config.of(
-    window_y="with_clip_y", derivatives="fine"
-)  # whose rows, samples and quads may run upward
+T = TypeVar("T")
+
+# Its rows, samples and quads may run upward.
+AS_OPENGL = Config.of(window_y="with_clip_y", derivatives="fine")
 
 
 def _values_at(case: Case, drawing: Drawing, fragments: Fragments) -> np.ndarray:
@@ -101,6 +103,9 @@ class DeviceMeasurement:
                 waiting = waiting.take(slice(stop, None))
         yield self._tile(scanner, joined([waiting, *drawings]), np.empty(0, np.int64))
 
+    def map_tiles(self, function: Callable[[Tile], T], pixels: Pixels | None = None) -> Iterator[T]:
+        return map(function, self.tiles(pixels))
+
     def _tile(self, scanner: Scanner, drawing: Drawing, covered: np.ndarray) -> Tile:
         case, count = self.case, self.case.samples
         pixel = np.sort(np.concatenate([drawing.key, covered]) // count, kind="stable")
@@ -137,12 +142,12 @@ class DeviceMeasurement:
 
     def _judged(self, index: int, fragments: Fragments, values: np.ndarray) -> Judged:
         if not self._whole[index]:
-            return judge(self.truth, index, fragments, self.number.of(values), self.number)
+            return measured(self.truth, index, fragments, self.number.of(values), self.number)
         # A flat integer went through as a float32. In a program it goes as an integer, and keeps every bit.
         given = self.case.components[index].values[:, frame_of(self.case).provoking]
         given = literal.floats(given)[fragments.triangle]
         value = WHOLE.of(np.where(values == given.astype(np.float32), given, values))
-        return judge(self.truth, index, fragments, value, self.number)
+        return measured(self.truth, index, fragments, value, self.number)
 
     def table(self, tiles: Iterable[Tile]) -> pd.DataFrame:
         table = tabulate(self.case, tiles, self.device.number, self.device.name)

@@ -1,1 +1,1 @@
-"""A case beside its truth: fragments, the error table, the budget and the verdict."""
+"""A case drawn by the pipeline and set beside its truth: tiles, the error table and the budget."""

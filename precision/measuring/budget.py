@@ -1,41 +1,57 @@
-"""The error budget: the value at a pixel as each cause is switched on, and the six steps between."""
+"""The error budget: the value at a pixel as each stage's causes are switched on, and the steps between."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.graph.reference.certified import TOLERANCE
 from precision.measuring.config import load_triangles
-from precision.measuring.field import Field
 from precision.measuring.fragments import Fragments
-from precision.measuring.judge import Judged, Tile
 from precision.measuring.measurement import Measurement
-from precision.measuring.span_reference import RowReference
-from precision.measuring.truth import Truth
+from precision.measuring.row_reference import RowReference
+from precision.measuring.tiles import Judged, Tile
 from precision.numbers import literal
 from precision.numbers.scalar import EXACT
 from precision.numbers.value import Value, where
 from precision.pipeline.raster import Raster
 from precision.pipeline.vertices import Triangles
 from precision.scene.case import Case
+from precision.scene.outputs import Result
+from precision.truth.field import Field
+from precision.truth.shaded import short_way
+from precision.truth.truth import Truth
 
-CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")
+CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")  # up to an interpolated value
+SHADER_CAUSES = ("shader",)  # of the fragment stage
 COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
-SHADER = "error_shader"  # one more, in a case that has a shader
 
 Split = Callable[[int, Fragments, Judged], Judged]
 
 
-def with_budget(measurement: Measurement, tiles: Iterable[Tile]) -> Iterator[Tile]:
-    """The measurement's tiles, each component with the six `error_*` columns as well."""
+def budgeting(measurement: Measurement) -> Callable[[Tile], Tile]:
+    """A function that gives each output of one of the measurement's tiles its `error_*` columns as well."""
     whole = Budget(measurement).split if measurement.truth.is_small else None
-    for tile in tiles:
+
+    def with_budget(tile: Tile) -> Tile:
         split = whole or _split_apart(measurement, np.unique(tile.fragments.triangle))
-        yield measurement.tile_of(tile.fragments, partial(_with_budget, measurement, split, tile))
+        return measurement.tile_of(tile.fragments, partial(_with_budget, measurement, split, tile))
+
+    return with_budget
+
+
+def budget_at(columns: Mapping[str, np.ndarray], row: int, prefix: str = "error_") -> dict[str, float]:
+    return {c.removeprefix(prefix): float(columns[c][row]) for c in columns if c.startswith(prefix)}
+
+
+def largest_cause(budget: Mapping[str, float]) -> str | None:
+    """A cause with no finite share is what broke the pixel, so it counts as the largest."""
+    sizes = {cause: np.inf if np.isnan(share) else abs(share) for cause, share in budget.items()}
+    return max(sizes, key=sizes.__getitem__) if any(sizes.values()) else None
 
 
 def _with_budget(
@@ -43,9 +59,7 @@ def _with_budget(
 ) -> Judged:
     """At the tile's own fragments, which are judged already, or at its helper pixels."""
     known = fragments is tile.fragments
-    return split(
-        index, fragments, tile.components[index] if known else measurement.component(index, fragments)
-    )
+    return split(index, fragments, tile.outputs[index] if known else measurement.output(index, fragments))
 
 
 def _split_apart(measurement: Measurement, triangles: np.ndarray) -> Split:
@@ -110,55 +124,41 @@ class Budget:
         return raster
 
     def split(self, index: int, fragments: Fragments, judged: Judged) -> Judged:
-        """One judged component with its budget. A pixel that was not drawn has none, and gets NaN."""
-        error, drawn = judged.columns["error"], fragments.hits > 0
-        rows: Any = slice(None) if drawn.all() else np.flatnonzero(drawn)
-        case = self.measurement.case
-        columns = {
-            name: np.full(len(error), np.nan) for name in (*COLUMNS, *([SHADER] if case.shading else []))
-        }
+        """One output with its budget. A pixel that was not drawn has none, and gets NaN."""
+        case, error, drawn = self.measurement.case, judged.columns["error"], fragments.hits > 0
+        causes = CAUSES + (SHADER_CAUSES if case.shading else ())
+        columns = {f"error_{cause}": np.full(len(error), np.nan) for cause in causes}
         if drawn.any():
+            rows: Any = slice(None) if drawn.all() else np.flatnonzero(drawn)
+            at = fragments.placed(case, index).take(rows)
             with np.errstate(all="ignore"):
-                at, output = fragments.placed(case, index).take(rows), judged.value[rows]
-                if case.components[index].qualifier == "shader":
-                    steps = self._through_shader(index, at, output, error[rows])
-                else:
-                    levels = self.levels(index, at, output)
-                    steps = self._steps([*levels, levels[-1]], error[rows])
-                for name, step in zip(columns, steps, strict=False):
-                    columns[name][rows] = step
+                levels = self.levels(index, at, judged.value[rows])
+                levels += levels[-1:] * (1 + len(causes) - len(levels))  # later stages leave it as it is
+                period = self.measurement.truth.field(index).periods(*at[:3])
+                for name, step in zip(columns, self._steps(levels, error[rows]), strict=True):
+                    columns[name][rows] = short_way(step, period)
         return judged._replace(columns=judged.columns | columns)
 
-    def _through_shader(
-        self, index: int, fragments: Fragments, output: Value, error: np.ndarray
-    ) -> Iterator[np.ndarray]:
-        """The steps of a shader's result: an exact shader on each level of its varyings, then ours."""
-        measurement, at = self.measurement, fragments[:3]
-        field: Any = measurement.truth.field(index)
-        shader, name = measurement.shader, measurement.case.components[index].name
+    def levels(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
+        """The truth, then the value after each cause of each stage up to the one that gave `output`."""
+        is_result = isinstance(self.measurement.case.outputs[index], Result)
+        return (self._shaded if is_result else self._interpolated)(index, fragments, output)
+
+    def _shaded(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
+        """An exact shader on each level of its inputs, and then the shader as it runs."""
+        measurement, name = self.measurement, self.measurement.case.outputs[index].name
+        shader = measurement.shader
         inputs = list(
             shader.each_input(lambda i, at: self.levels(i, at, measurement.delivered(i, at)), fragments)
         )
-        levels = [Level(*field.pairs(*at))]
+        levels = [Level(*measurement.truth.field(index).pairs(*fragments[:3]))]
         for i in range(1, 1 + len(CAUSES)):
-            same = all(
-                np.array_equal(*parts) for each in inputs for parts in zip(each[i - 1], each[i], strict=True)
-            )
-            levels += [
-                levels[-1]
-                if same
-                else Level(*shader.unrounded(name, fragments, [each[i] for each in inputs]))
-            ]
-        period = field.periods(*at)
-        for step in self._steps([*levels, Level(output.floats())], error):
-            yield (
-                step
-                if period is None
-                else np.where(np.isfinite(step), step - period * np.rint(step / period), step)
-            )
+            before, now = ([each[n] for each in inputs] for n in (i - 1, i))
+            same = all(map(np.array_equal, chain(*before), chain(*now)))
+            levels.append(levels[-1] if same else Level(*shader.unrounded(name, fragments, now)))
+        return [*levels, Level(output.floats())]
 
-    def levels(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
-        """The truth, then the value after each of `CAUSES`."""
+    def _interpolated(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
         measurement, config = self.measurement, self.measurement.config
         triangle, piece, x, y = fragments.triangle, fragments.piece, fragments.x, fragments.y
 
@@ -214,7 +214,7 @@ def truth_of(triangles: Triangles, case: Case) -> Truth:
         for i, component in enumerate(case.components)
     )
     held = replace(
-        case,
+        case.without_shader(),
         positions=np.where(sound[:, None, None], position, 0),
         weights=np.where(sound[:, None], weight, 0),
         components=tuple(components),

@@ -17,7 +17,8 @@ from precision.pipeline.rasterize import rasterize
 from precision.pipeline.settings import Frame, Settings
 from precision.pipeline.transform import Matrices, to_clip_space
 from precision.pipeline.vertices import Triangles
-from precision.scene.case import Case, Component
+from precision.scene.case import Case
+from precision.scene.outputs import Component
 
 BATCH = 2**13  # triangles at a time, so that a large mesh's temporaries stay small
 TYPES = ("number", "storage", "varying", "attribute_storage")
@@ -34,18 +35,18 @@ class Config:
     settings: Settings
     attribute_storage: NumberType | None = None  # for attributes and weights, where it is not `storage`
     profile: str | None = None  # the name or file that gave the defaults
-    own_types: tuple[tuple[str, str, NumberType], ...] = ()  # "storage" or "varying", an attribute, its type
-    said: tuple[str, ...] = field(default=(), compare=False)  # of those two, which outrank a case's own types
+    by_attribute: Mapping[str, Mapping[str, NumberType]] = field(default_factory=dict)  # for `PER_ATTRIBUTE`
+    given_for_all: tuple[str, ...] = field(default=(), compare=False)  # those outrank a case's own types
 
     @classmethod
     def of(cls, /, profile: str | os.PathLike[str] | None = None, **options: Any) -> "Config":
         """From `pr.measure`'s keywords. An option that is None keeps its default, or the profile's."""
-        own = []
+        by_attribute = {}
         for option in PER_ATTRIBUTE:
             options[option], by_name = _split(options.get(option))
-            own += [(option, name, names.number(type)) for name, type in by_name.items()]
-        said = tuple(option for option in PER_ATTRIBUTE if options[option] is not None)
-        return replace(cls._over_profile(profile, options), own_types=tuple(own), said=said)
+            by_attribute[option] = {name: names.number(type) for name, type in by_name.items()}
+        for_all = tuple(option for option in PER_ATTRIBUTE if options[option] is not None)
+        return replace(cls._over_profile(profile, options), by_attribute=by_attribute, given_for_all=for_all)
 
     @classmethod
     def _over_profile(cls, profile: str | os.PathLike[str] | None, options: dict[str, Any]) -> "Config":
@@ -88,23 +89,23 @@ class Config:
         return self._own("storage", component) or self.attribute_storage or self.storage
 
     def _own(self, option: str, c: Component) -> NumberType | None:
-        given = {name: type for which, name, type in self.own_types if which == option}
-        in_case = None if option in self.said else getattr(c, option)
+        given = self.by_attribute.get(option, {})
+        in_case = None if option in self.given_for_all else getattr(c, option)
         return given.get(c.name) or given.get(c.attribute) or (names.number(in_case) if in_case else None)
 
     def fitting(self, case: Case) -> Case:
         """A user's case, refused if a type was given for an attribute that it does not have."""
         known = dict.fromkeys(name for c in case.components for name in (c.attribute, c.name))
-        for option, name, _ in self.own_types:
-            if name not in known:
+        for option, types in self.by_attribute.items():
+            for name in types.keys() - known.keys():
                 raise InputError(f"{option}: {unknown('attribute', name, known)}")
         return case
 
     def describe(self) -> dict[str, Any]:
         """Every option as plain JSON data."""
         types: dict[str, Any] = {name: getattr(getattr(self, name), "name", None) for name in TYPES}
-        for option, name, type in self.own_types:
-            types[option] += f",{name}={type.name}"
+        for option, own in self.by_attribute.items():
+            types[option] += "".join(f",{name}={type.name}" for name, type in own.items())
         return {"profile": self.profile} | types | self.settings.describe()
 
 
@@ -171,7 +172,7 @@ def _loaded(
             attribute = where(
                 np.array([each is other for each in storages]), stored(values, other), attribute
             )
-    qualifiers = tuple("flat" if c.qualifier == "shader" else c.qualifier for c in case.components)
+    qualifiers = tuple(c.qualifier for c in case.components)
     source, is_cut = (rows.start + np.arange(len(weights))), np.zeros(weights.shape, bool)
     return Triangles(position, weight, attribute, qualifiers, source, is_cut)
 

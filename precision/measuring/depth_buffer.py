@@ -6,7 +6,7 @@ import numpy as np
 
 from precision.measuring.config import Config
 from precision.measuring.fragments import Fragments
-from precision.measuring.judge import Tile
+from precision.measuring.tiles import Tile
 from precision.numbers.value import Value, concatenate
 from precision.pipeline.depth import piece_biases, stored_depth
 from precision.pipeline.raster import Raster
@@ -18,7 +18,7 @@ def tested_depth(case: Case) -> int | None:
     """The index of the component that is window depth, if there is one and anything to test it against."""
     if case.depth_test == "off" or not (len(case) > 1 or case.depth_buffer or case.has_bias):
         return None
-    return next((i for i, c in enumerate(case.components) if c.qualifier == "depth"), None)
+    return case.window_depth
 
 
 def with_stored(tile: Tile, stored: np.ndarray, case: Case) -> Tile:
@@ -27,11 +27,11 @@ def with_stored(tile: Tile, stored: np.ndarray, case: Case) -> Tile:
         count = len(tile.fragments.samples.x) if tile.fragments.samples else 1
         least = np.fmin.reduce(stored.reshape(-1, count), axis=1)
         nothing = np.broadcast_to(np.nan, least.shape)
-        components = [
-            judged._replace(columns=judged.columns | {"stored": least if c.qualifier == "depth" else nothing})
-            for c, judged in zip(case.components, tile.components, strict=True)
+        outputs = [
+            each._replace(columns=each.columns | {"stored": least if index == case.window_depth else nothing})
+            for index, each in enumerate(tile.outputs)
         ]
-        tile = tile._replace(components=components)
+        tile = tile._replace(outputs=outputs)
     return tile._replace(stored=stored)
 
 

@@ -1,19 +1,20 @@
-"""`pr.Drawing` and `pr.summary`: a case drawn once, to ask many questions of."""
+"""`pr.Drawing`: a case drawn once, to ask many questions of."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
-from precision.measuring.budget import CAUSES, Budget, with_budget
+from precision.measuring.budget import CAUSES, Budget, budgeting
 from precision.measuring.config import Config
-from precision.measuring.judge import with_levels
-from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, as_case
-from precision.measuring.truth import Truth
+from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, Source, as_case
+from precision.measuring.tiles import Tile, with_levels
 from precision.numbers.literal import fractions
 from precision.numbers.value import NumberType
+from precision.truth.truth import Truth
 
 
 class Drawing(Measurement):
@@ -51,14 +52,12 @@ class Drawing(Measurement):
         self, pixels: Pixels | None = None, budget: bool = False, levels: bool = False
     ) -> pd.DataFrame:
         """The table that `pr.measure` gives."""
-        tiles = self.tiles(pixels)
-        tiles = with_budget(self, tiles) if budget else tiles
-        return self.table(with_levels(tiles) if levels else tiles)
+        return self.table(self.map_tiles(more_columns(self, budget, levels), pixels))
 
     def values(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
         """What is drawn at window points, as Fractions with every digit: an array for each component."""
         fragments, shape = self.fragments_at(x, y, triangle), np.broadcast(x, y, triangle).shape
-        drawn = [fractions(self.shade(i, fragments).exact()) for i in range(len(self.case.components))]
+        drawn = [fractions(self.shade(i, fragments).exact()) for i in range(len(self.case.outputs))]
         return np.array(drawn).reshape(-1, *shape)
 
     def stages(self, x: Any, y: Any, triangle: Any = 0, component: int = 0) -> dict[str, np.ndarray]:
@@ -70,8 +69,10 @@ class Drawing(Measurement):
         stages = np.full((1 + len(CAUSES), len(fragments.hits)), np.nan, object)
         if len(drawn := np.flatnonzero(fragments.hits)):
             budget, fragments = Budget(self, every_digit=True), fragments.take(drawn)
-            output = self.component(component, fragments).value
-            stages[:, drawn] = [level.hi for level in budget.levels(component, fragments, output)]
+            output = self.output(component, fragments).value
+            stages[:, drawn] = [
+                level.hi for level in budget.levels(component, fragments, output)[: len(stages)]
+            ]
         return dict(zip(("truth", *CAUSES), stages.reshape(-1, *shape), strict=True))
 
     def stored(self, x: Any, y: Any, triangle: Any = 0) -> np.ndarray:
@@ -91,7 +92,7 @@ class Drawing(Measurement):
         for points in self.scanner.frame(TILE):
             fragments = self.scanner.fragments(points)
             drawn = fragments.take(np.flatnonzero(fragments.hits))
-            values = (self.shade(i, drawn).floats() for i in range(len(self.case.components)))
+            values = (self.shade(i, drawn).floats() for i in range(len(self.case.outputs)))
             yield drawn.x.astype(int), drawn.y.astype(int), *values
 
     def piece_values(self, x: Any, y: Any, piece: np.ndarray, component: int = 0) -> np.ndarray:
@@ -111,3 +112,10 @@ class Drawing(Measurement):
         place = {"x": self.raster.x, "y": self.raster.y, "w": pieces.position[..., 3]}
         columns |= {name: fractions(x.exact()) if every_digit else x.floats() for name, x in place.items()}
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
+
+
+def more_columns(source: Source, budget: bool, levels: bool) -> Callable[[Tile], Tile]:
+    """A function that adds the budget or the mip levels to a tile. Only our own pipeline has a budget."""
+    steps = [budgeting(source)] if budget and isinstance(source, Measurement) else []
+    steps += [with_levels] if levels else []
+    return lambda tile: reduce(lambda so_far, step: step(so_far), steps, tile)

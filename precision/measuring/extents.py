@@ -23,7 +23,11 @@ def vertex_range(case: Case, index: int, triangles: Any) -> tuple[np.ndarray, np
 def overshoot(case: Case, index: int, triangle: np.ndarray, columns: Mapping[str, np.ndarray]) -> np.ndarray:
     """How far each value is above that range, or below it if negative; 0 where its truth is inside."""
     found = np.zeros(len(triangle))
-    if len(triangle) and case.components[index].qualifier in ("smooth", "noperspective"):
+    if (
+        len(triangle)
+        and index < len(case.components)
+        and case.components[index].qualifier in ("smooth", "noperspective")
+    ):
         first = triangle.min()
         low, high = (
             end[triangle - first] for end in vertex_range(case, index, slice(first, triangle.max() + 1))

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.measuring.fragments import Fragments
-from precision.measuring.kinds import TEXTURE_SIZE, purpose_of
 from precision.measuring.quads import Quads
-from precision.measuring.truth import Truth
 from precision.pipeline.raster import Raster
 from precision.scene.case import Case
+from precision.scene.kinds import TEXTURE_SIZE, kind_of
+from precision.truth.truth import Truth
 
 Columns = Mapping[str, np.ndarray]
-Judge = Callable[[int, Fragments], Columns]  # a component's columns of the error table, at any fragments
+ColumnsAt = Callable[[int, Fragments], Columns]  # a component's columns of the error table, at any fragments
 
 LN_2 = 0.6931471805599453
 ATANH = [2 / LN_2 / n for n in range(23, 0, -2)]  # log₂((1 + s) / (1 − s)) / s, as a series in s²
@@ -24,7 +24,7 @@ def textures(case: Case) -> dict[str, list[int]]:
     """The indices of the components of each interpolated attribute that is a texture coordinate."""
     found: dict[str, list[int]] = {}
     for index, c in enumerate(case.components):
-        if c.qualifier in ("smooth", "noperspective") and purpose_of(c).kind == "texture":
+        if c.qualifier in ("smooth", "noperspective") and kind_of(c) == "texture":
             found.setdefault(c.attribute, []).append(index)
     return found
 
@@ -41,7 +41,7 @@ class TileLevels:
     """The levels of a tile whose components have these `columns`. `judge` gives the helpers' columns."""
 
     def __init__(
-        self, truth: Truth, raster: Raster, fragments: Fragments, columns: Sequence[Columns], judge: Judge
+        self, truth: Truth, raster: Raster, fragments: Fragments, columns: Sequence[Columns], judge: ColumnsAt
     ) -> None:
         self.truth, self.raster, self.fragments = truth, raster, fragments
         self.columns, self.judge, self.kind = columns, judge, raster.settings.derivatives
@@ -149,7 +149,7 @@ class TileLevels:
         blank = {name: np.full(count, np.nan) for name in names}
         blank |= {"level_centroid": np.zeros(count)} if case.samples > 1 else {}
         blank["past_horizon"] = np.zeros(count, bool)
-        found = [blank] * len(case.components)
+        found = [blank] * len(case.outputs)
         for indices in textures(case).values():
             if levels := self.of(indices):
                 own = {name: column.copy() for name, column in blank.items()}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,25 +12,40 @@ import pandas as pd
 from precision.errors import InputError
 from precision.measuring.config import Config, draw
 from precision.measuring.depth_buffer import DepthWriter, tested_depth, with_stored
-from precision.measuring.fragments import Fragments, Points, Scanner, shades_samples
-from precision.measuring.judge import Judged, Tile, judge, tabulate
-from precision.measuring.kinds import passes_whole
+from precision.measuring.fragments import Fragments, Points, shades_samples
 from precision.measuring.levels import TileLevels
-from precision.measuring.recorded import recorded
+from precision.measuring.scanner import Scanner
 from precision.measuring.shading import ShaderRun
-from precision.measuring.truth import Truth
+from precision.measuring.table import recorded, tabulate
+from precision.measuring.tiles import Judged, Tile, measured
 from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import Value, concatenate, where
 from precision.scene.case import Case
+from precision.scene.kinds import passes_whole
+from precision.scene.outputs import Component, Result
 from precision.scene.read import read_case
 from precision.threads import MAX_TILES, ahead, threads
+from precision.truth.truth import Truth
 
 CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
+T = TypeVar("T")
+
 WHOLE = names.number("float64")  # holds any 32-bit integer
+
+
+class Source(Protocol):
+    """Whatever drew a case: our pipeline, a device, or a file of values."""
+
+    @property
+    def truth(self) -> Truth: ...
+
+    def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]: ...
+
+    def map_tiles(self, function: Callable[[Tile], T], pixels: Pixels | None = None) -> Iterator[T]: ...
 
 
 def as_case(case: CaseLike) -> Case:
@@ -47,16 +62,18 @@ class Measurement:
         self.on_arrays = all(t.compiles for t in (config.number, *map(config.varying_of, case.components)))
         from_triangle = config.settings.flat_from == "triangle"
         self.whole = [from_triangle and passes_whole(c) for c in case.components]  # bit for bit
+        self.whole += [False] * len(case.results)
 
-    def part(self, triangles: Any, components: Iterable[int] | None = None) -> "Measurement":
-        """Some triangles drawn alone, with all components or the given ones, even those that they lack."""
-        indices = (
-            range(len(self.case.components)) if components is None else self.case.with_inputs(components)
-        )
+    def part(self, triangles: Any, outputs: Iterable[int] | None = None) -> "Measurement":
+        """Some triangles drawn alone, with all outputs or the given ones and their inputs, in order.
+
+        The triangles get them even if they lack them.
+        """
+        indices = range(len(self.case.outputs)) if outputs is None else self.case.with_inputs(outputs)
 
         def of(case: Case) -> Case:
-            kept = tuple(replace(case.components[i], present=None) for i in indices)
-            return replace(case, components=kept).take(triangles)
+            every = case.outputs
+            return case.with_outputs(replace(every[i], present=None) for i in indices).take(triangles)
 
         part = Measurement(of(self.case), self.config, Truth(of(self.truth.case)))
         part.whole = [self.whole[i] for i in indices]
@@ -64,7 +81,16 @@ class Measurement:
 
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
-        size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(4, len(self.case.components)))
+        return self.map_tiles(lambda tile: tile, pixels)
+
+    def map_tiles(self, function: Callable[[Tile], T], pixels: Pixels | None = None) -> Iterator[T]:
+        """`function` of each of the `tiles`, called on the thread that made it."""
+
+        def made(points: Points) -> T:
+            fragments = self.scanner.fragments(points).wanted().seen(self.truth)
+            return function(self.tile(fragments.as_shaded(self.case)))
+
+        size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(4, len(self.case.outputs)))
         size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
         batches = (
             self.scanner.frame(size, whole_boxes=False)
@@ -72,26 +98,22 @@ class Measurement:
             else self.scanner.pixels(*checked(pixels, self.case), size)
         )
         nothing = self.scanner.centred(np.empty(0, int), np.empty(0), np.empty(0))
-        yield self._drawn_or_covered(next(batches, nothing))  # alone, since it sets up what the others share
+        yield made(next(batches, nothing))  # alone, since it sets up what the others share
         # The tiles of many components are so small that threads would only wait for the interpreter.
-        workers = min(threads(), MAX_TILES) if self.on_arrays and len(self.case.components) <= 64 else 1
-        yield from ahead(self._drawn_or_covered, batches, workers)
-
-    def _drawn_or_covered(self, points: Points) -> Tile:
-        fragments = self.scanner.fragments(points).wanted().seen(self.truth)
-        return self.tile(fragments.as_shaded(self.case))
+        workers = min(threads(), MAX_TILES) if self.on_arrays and len(self.case.outputs) <= 64 else 1
+        yield from ahead(made, batches, workers)
 
     def tile(self, fragments: Fragments) -> Tile:
-        return self.tile_of(fragments, self.component)
+        return self.tile_of(fragments, self.output)
 
     def tile_of(self, fragments: Fragments, judged: Callable[[int, Fragments], Judged]) -> Tile:
-        """A tile whose components, and their helper pixels, are `judged` by their indices."""
-        components = [judged(index, fragments) for index in range(len(self.case.components))]
-        columns = [each.columns for each in components]
+        """A tile whose outputs, and their helper pixels, are `judged` by their indices."""
+        outputs = [judged(index, fragments) for index in range(len(self.case.outputs))]
+        columns = [each.columns for each in outputs]
         levels = TileLevels(self.truth, self.raster, fragments, columns, lambda *at: judged(*at).columns)
-        tile = Tile(fragments, components, levels)
+        tile = Tile(fragments, outputs, levels)
         if writer := self.depth_writer:
-            at_hand = None if fragments.samples else components[writer.index].value
+            at_hand = None if fragments.samples else outputs[writer.index].value
             tile = with_stored(tile, writer.stored(fragments.each_sample(), at_hand), self.case)
         return tile
 
@@ -100,25 +122,24 @@ class Measurement:
         index = tested_depth(self.case)
         return None if index is None else DepthWriter(self.case, self.config, self.raster, index)
 
-    def component(self, index: int, fragments: Fragments) -> Judged:
-        return judge(self.truth, index, fragments, self.delivered(index, fragments), self.config.number)
+    def output(self, index: int, fragments: Fragments) -> Judged:
+        return measured(self.truth, index, fragments, self.delivered(index, fragments), self.config.number)
 
     def delivered(self, index: int, fragments: Fragments) -> Value:
-        """`shade`, in the type of the varying."""
-        value, component = self.shade(index, fragments), self.case.components[index]
-        if self.whole[index] or component.qualifier == "shader":
-            return value
-        return self.config.varying_of(component).of(value)
+        """`shade`, in the type of the varying if it is one."""
+        value, output = self.shade(index, fragments), self.case.outputs[index]
+        is_rounded = isinstance(output, Component) and not self.whole[index]
+        return self.config.varying_of(self.case.components[index]).of(value) if is_rounded else value
 
     @cached_property
     def shader(self) -> ShaderRun:
         return ShaderRun(self.case, self.raster, self.truth.shaded, self.delivered)
 
     def shade(self, index: int, fragments: Fragments) -> Value:
-        """What the pipeline drew for one component, and NaN where it drew nothing."""
+        """What the pipeline drew for one output, and NaN where it drew nothing."""
         fragments, drawn = fragments.placed(self.case, index), fragments.hits > 0
-        if self.case.components[index].qualifier == "shader":
-            value = self.shader.result(self.case.components[index].name, fragments)
+        if isinstance(result := self.case.outputs[index], Result):
+            value = self.shader.result(result.name, fragments)
             return value if drawn.all() else where(drawn, value, np.nan)
         if self.whole[index]:
             values = self.case.components[index].values[:, self.raster.frame.provoking]

@@ -12,11 +12,11 @@ from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
 from precision.measuring.fragments import Fragments
 from precision.measuring.quads import moved
-from precision.measuring.shaded import Recent, Shaded
 from precision.numbers.value import Value
 from precision.pipeline.raster import Raster
 from precision.scene.case import Case
 from precision.scene.shading import HIGHP, PIXEL
+from precision.truth.shaded import Recent, Shaded
 
 T = TypeVar("T")
 

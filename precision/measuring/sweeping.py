@@ -10,19 +10,20 @@ import pandas as pd
 
 from precision.graph.compiling.schedule import expect
 from precision.measuring.config import Config
-from precision.measuring.fragments import STEPS, Fragments, Points
-from precision.measuring.judge import Tile
+from precision.measuring.fragments import Fragments, Points
 from precision.measuring.measurement import Measurement
-from precision.measuring.truth import Truth
+from precision.measuring.scanner import STEPS
+from precision.measuring.tiles import Tile
 from precision.pipeline.rasterize import only_interpolates
 from precision.scene.case import Case
+from precision.truth.truth import Truth
 
 
 def at_points(case: Case, truth: Truth, configs: Sequence[Config], *at: Any) -> pd.DataFrame:
     """The error tables of `Measurement.at` under each configuration, one after another."""
     first = Measurement(case, configs[0], truth)
     fragments = first.fragments_at(*at)
-    expect(len(fragments.x) * len(configs) * len(case.components) * STEPS)
+    expect(len(fragments.x) * len(configs) * len(case.outputs) * STEPS)
     table = first.table(_tiles(first, fragments, configs), pixels=False)
     labels = {"number": [c.number.name for c in configs], "method": [c.settings.method_name for c in configs]}
     for column, names in labels.items():

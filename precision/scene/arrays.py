@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,9 +18,11 @@ from precision.errors import InputError, unknown
 from precision.limits import check_counts
 from precision.numbers.names import number
 from precision.scene.camera import DEPTH_RANGES, Y_AXES, Camera
-from precision.scene.case import APIS, KINDS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case, Component
+from precision.scene.case import APIS, PROVOKING, QUALIFIERS, SAMPLE_COUNTS, SAMPLINGS, Case
+from precision.scene.kinds import KINDS
 from precision.scene.matrices import affine_matrix, product
 from precision.scene.objects import CULLS, Bias, DepthBuffer, Object
+from precision.scene.outputs import Component, Output
 from precision.scene.shaders import with_shader
 from precision.scene.values import (
     choice,
@@ -32,6 +34,8 @@ from precision.scene.values import (
     whole_number,
     wrong_shape,
 )
+
+AnOutput = TypeVar("AnOutput", bound=Output)
 
 _LOOSE = Object()  # holds the triangles that were given outside any object
 
@@ -208,7 +212,7 @@ def with_qualifiers(case: Case, qualifiers: Mapping[str, str] | None) -> Case:
     """`case` with the named attributes interpolated as `qualifiers` says."""
     components = []
     with place("qualifiers"):
-        for component, qualifier in matched(case, qualifiers):
+        for component, qualifier in matched(case.components, qualifiers):
             if qualifier is not None:
                 component = _qualified(component, qualifier)
             components.append(component)
@@ -219,10 +223,10 @@ def with_texture_size(case: Case, texture_size: Mapping[str, Any] | None) -> Cas
     """`case` with the named attributes given a size in texels: one number, or one for each component."""
     components = []
     with place("texture_size"):
-        for component, size in matched(case, texture_size):
+        for component, size in matched(case.outputs, texture_size):
             with place(repr(component.name)):
                 if isinstance(size, list | tuple):
-                    siblings = [c.name for c in case.components if c.attribute == component.attribute]
+                    siblings = [c.name for c in case.outputs if c.attribute == component.attribute]
                     axes = list(dict.fromkeys(siblings))
                     if len(size) != len(axes):
                         raise InputError(f"expected one size for each of {axes}, but got {len(size)}")
@@ -230,20 +234,21 @@ def with_texture_size(case: Case, texture_size: Mapping[str, Any] | None) -> Cas
                 if size is not None:
                     component = replace(component, texture_size=whole_number(size, MAX_TEXTURE_SIZE))
             components.append(component)
-    return replace(case, components=tuple(components))
+    return case.with_outputs(components)
 
 
 def with_uses(case: Case, **tables: Mapping[str, Any] | None) -> Case:
     """`case` with what its attributes are for and are held in. Each table is named by a key of `USES`."""
     for key, table in tables.items():
         field, checked = USES[key]
+        outputs = [each for each in case.outputs if hasattr(each, field)]
         components = []
         with place(key):
-            for component, given in matched(case, table):
+            for component, given in matched(outputs, table):
                 with place(repr(component.name)):
                     changes = {} if given is None else {field: checked(given)}
                     components.append(replace(component, **changes))
-        case = replace(case, components=tuple(components))
+        case = case.with_outputs([*components, *case.outputs[len(outputs) :]])
     return case
 
 
@@ -403,11 +408,11 @@ def _by_name(table: Any, label: str) -> Mapping[str, Any]:
     return table
 
 
-def matched(case: Case, settings: Mapping[str, Any] | None) -> list[tuple[Component, Any]]:
-    """Each component with its setting: its own, else its attribute's, else None."""
+def matched(outputs: Sequence[AnOutput], settings: Mapping[str, Any] | None) -> list[tuple[AnOutput, Any]]:
+    """Each output with its setting: its own, else its attribute's, else None."""
     settings = _by_name({} if settings is None else settings, "these")
-    known = dict.fromkeys(name for c in case.components for name in (c.attribute, c.name))
+    known = dict.fromkeys(name for c in outputs for name in (c.attribute, c.name))
     for name in settings:
         if name not in known:
             raise unknown("attribute", name, known) if known else InputError(f"no attribute {name!r}")
-    return [(c, settings.get(c.name, settings.get(c.attribute))) for c in case.components]
+    return [(c, settings.get(c.name, settings.get(c.attribute))) for c in outputs]

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import starmap
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -18,16 +19,14 @@ from precision.numbers.literal import floats, fractions
 from precision.scene.camera import Camera, DepthRange, YAxis
 from precision.scene.matrices import IDENTITY, product, translation
 from precision.scene.objects import DepthBuffer, DepthTest, Object
+from precision.scene.outputs import Component, Output, Result
 from precision.scene.shading import Shading
 from precision.scene.values import exact_array, is_finite
 
-Qualifier = Literal["smooth", "noperspective", "flat", "depth", "shader"]
-Sampling = Literal["centre", "centroid", "sample"]
 Provoking = Literal["first", "last"]
 
 QUALIFIERS = ("smooth", "noperspective", "flat")  # those that a user's attribute can have
 SAMPLINGS = ("centroid", "sample")  # the qualifiers that move a value away from the pixel's centre
-KINDS = ("texture", "color", "direction", "value", "integer", "depth")
 SAMPLE_COUNTS = (1, 2, 4, 8, 16)
 PROVOKING = get_args(Provoking)
 APIS: dict[str, dict[str, Any]] = {
@@ -35,35 +34,6 @@ APIS: dict[str, dict[str, Any]] = {
     "d3d": {"depth_range": "zero-to-one", "y_axis": "up", "provoking": "first"},
     "vulkan": {"depth_range": "zero-to-one", "y_axis": "down", "provoking": "first"},
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Component:
-    """One scalar that is interpolated: `u`, or `uv.x` of a vector."""
-
-    name: str
-    values: np.ndarray  # (triangles, 3); ignored for "depth" and "shader", which are computed
-    qualifier: Qualifier = "smooth"
-    texture_size: int | None = None
-    present: np.ndarray | None = None  # (triangles,) bool, where only some triangles have it
-    slack: np.ndarray | None = None  # like `values`: how far off each can be, where a file dropped digits
-    sampling: Sampling = "centre"  # where in a multisampled pixel it is evaluated
-    kind: str | None = None  # what it is for, among `KINDS`; if None, that is guessed
-    usual_kind: str | None = None  # the guess, where its name gives none
-    tolerance: Fraction | None = None  # the least error that matters, in place of its kind's
-    storage: str | None = None  # its own number types, by name
-    varying: str | None = None
-
-    @property
-    def attribute(self) -> str:
-        """The name of the attribute that this is, or is part of: `uv` for `uv.x`."""
-        stem, _, axis = self.name.rpartition(".")
-        return stem if stem and axis in tuple("xyzw") else self.name
-
-    @property
-    def given(self) -> np.ndarray:
-        """(triangles,) bool: which triangles have this component."""
-        return np.ones(len(self.values), bool) if self.present is None else self.present
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +59,26 @@ class Case:
     declared_reversed: bool = False  # that depth is reversed, where no camera tells; see `reversed_depth`
     objects: tuple[Object, ...] = ()
     owner: np.ndarray | None = None  # (triangles,) indices into `objects`, if there are any
-    shading: Shading | None = None  # the fragment shader, whose results are among the components
+    shading: Shading | None = None  # the fragment stage
+    results: tuple[Result, ...] = ()  # what that gives
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        """All that is measured, stage by stage. An index into these is also one into `components`."""
+        return *self.components, *self.results
+
+    def with_outputs(self, outputs: Iterable[Output]) -> Case:
+        every = list(outputs)
+        components = tuple(each for each in every if isinstance(each, Component))
+        return replace(self, components=components, results=tuple(r for r in every if isinstance(r, Result)))
+
+    @property
+    def window_depth(self) -> int | None:
+        """The index of the component that is window depth, if that is measured."""
+        return next((i for i, c in enumerate(self.components) if c.qualifier == "depth"), None)
 
     @property
     def reversed_depth(self) -> bool:
@@ -165,7 +151,7 @@ class Case:
 
     def with_depth(self) -> Case:
         """This case with window depth, from 0 to 1, as one more attribute."""
-        if any(c.qualifier == "depth" for c in self.components):
+        if self.window_depth is not None:
             return self
         if any(c.name == "depth" for c in self.components):
             raise InputError("an attribute is already named 'depth'; rename it to measure window depth too")
@@ -173,49 +159,41 @@ class Case:
         return replace(self, components=(*self.components, depth))
 
     def without_shader(self) -> Case:
-        return replace(
-            self, components=tuple(c for c in self.components if c.qualifier != "shader"), shading=None
-        )
+        return replace(self, shading=None, results=())
 
     def with_inputs(self, indices: Iterable[int]) -> list[int]:
-        """These components' indices and, if one is a shader's result, those of the others that it reads."""
-        indices = list(indices)
-        if self.shading and any(self.components[i].qualifier == "shader" for i in indices):
-            reads = self.shading.reads
-            indices += [i for i, c in enumerate(self.components) if c.name in reads and i not in indices]
-        return indices
+        """These outputs' indices and those of the components that they are computed from, in order."""
+        wanted = set(indices)
+        if self.shading and max(wanted, default=0) >= len(self.components):
+            wanted |= {i for i, c in enumerate(self.components) if c.name in self.shading.reads}
+        return sorted(wanted)
 
     def take(self, indices: Any) -> Case:
         """The triangles at `indices`: an index, a list of them, a slice or a mask."""
         rows = np.atleast_1d(np.arange(len(self))[indices])
 
-        def pick(array: np.ndarray | None) -> Any:
-            return None if array is None else array[rows]
-
-        components = (
-            replace(c, values=c.values[rows], present=pick(c.present), slack=pick(c.slack))
-            for c in self.components
-        )
+        outputs = (each.take(rows) for each in self.outputs)
         used, owner = ((), None) if self.owner is None else np.unique(self.owner[rows], return_inverse=True)
         return replace(
-            self,
+            self.with_outputs(each for each in outputs if each.present is None or each.present.any()),
             objects=tuple(self.objects[index] for index in used),
             owner=owner,
             positions=self.positions[rows],
             weights=self.weights[rows],
-            components=tuple(c for c in components if c.present is None or c.present.any()),
-            position_slack=pick(self.position_slack),
+            position_slack=None if self.position_slack is None else self.position_slack[rows],
         )
 
     def finite_part(self) -> Case:
-        """This case, with each component taken off the triangles that give it a NaN or an infinity."""
+        """This case, with each output taken off the triangles that feed it a NaN or an infinity."""
 
-        def part(c: Component) -> Component:
-            inputs = self.with_inputs([self.components.index(c)])
-            finite = np.all([is_finite(self.components[i].values).all(axis=1) for i in inputs], axis=0)
-            return c if finite.all() else replace(c, present=c.given & finite)
+        def part(index: int, output: Output) -> Output:
+            inputs = [self.components[i] for i in self.with_inputs([index]) if i < len(self.components)]
+            finite = np.all([is_finite(c.values).all(axis=1) for c in inputs], axis=0)
+            return (
+                output if finite.all() else replace(output, present=output.on(np.arange(len(self))) & finite)
+            )
 
-        return replace(self, components=tuple(map(part, self.components)))
+        return self.with_outputs(starmap(part, enumerate(self.outputs)))
 
     def camera_relative(self) -> Case:
         """The same picture, with the camera and the scene moved exactly so that the eye is at the origin."""
@@ -241,6 +219,12 @@ class Case:
         if self.camera:
             return replace(self, camera=self.camera.before(matrix))
         return replace(self, positions=fractions(self.positions) @ matrix.T)
+
+    def scaled(self, scale: Fraction) -> Case:
+        """The same picture, with every clip position multiplied by `scale`."""
+        if self.camera:
+            return replace(self, camera=self.camera.before(np.diag([scale] * 4)))
+        return replace(self, positions=fractions(self.positions) * scale)
 
     def without_model(self) -> np.ndarray:
         """(triangles,) bool: which have no model matrix."""

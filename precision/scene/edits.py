@@ -14,9 +14,10 @@ from precision.numbers.literal import fractions
 from precision.scene import remesh
 from precision.scene.arrays import matched, with_qualifiers
 from precision.scene.camera import vector
-from precision.scene.case import Case, Component
+from precision.scene.case import Case
 from precision.scene.matrices import translation
 from precision.scene.origins import with_own_origins
+from precision.scene.outputs import Component
 from precision.scene.values import exact_array, finite_number, place, whole_number
 
 Edit = Mapping[str, Any]  # a name in `EDITS`, and its argument as plain data
@@ -39,7 +40,9 @@ def _add(case: Case, amounts: Mapping[str, Any]) -> Case:
         weight = fractions(case.point_weights()) if c.qualifier == "smooth" else 1  # a rate has no offset
         return replace(c, values=fractions(c.values) + finite_number(amount) * weight)
 
-    return replace(case, components=tuple(c if n is None else moved(c, n) for c, n in matched(case, amounts)))
+    return replace(
+        case, components=tuple(c if n is None else moved(c, n) for c, n in matched(case.components, amounts))
+    )
 
 
 def _translate(case: Case, offset: Any) -> Case:

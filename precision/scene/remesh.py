@@ -184,7 +184,7 @@ def _replaced(case: Case, gone: np.ndarray, source: np.ndarray, vertex: np.ndarr
     rows = np.concatenate([kept, source])
     changed, components = case.take(rows), []
     for c, taken in zip(case.components, changed.components, strict=True):
-        if c.qualifier in ("flat", "depth", "shader"):
+        if c.qualifier in ("flat", "depth"):
             values = _provoked(case, c.values)[source, None].repeat(3, axis=1)
         elif c.qualifier == "smooth":
             values = next(fields)

@@ -1,4 +1,4 @@
-"""Giving a case a fragment shader. Its results join the case as components with the qualifier "shader"."""
+"""Giving a case a fragment shader."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ from precision.languages.spirv.interface import Port
 from precision.languages.spirv.textures import names_a_file
 from precision.languages.variables import with_highp
 from precision.numbers.literal import floats
-from precision.scene.case import Case, Component
+from precision.scene.case import Case
+from precision.scene.outputs import Component, Result
 from precision.scene.shading import POINTS, Shading
 from precision.scene.values import exact_array, place
 
@@ -71,10 +72,10 @@ def with_shader(case: Case, table: Mapping[str, Any], folder: Path = Path()) -> 
     if len(read) > len(shading.reads):
         raise InputError("an attribute that the shader reads must have the same qualifier on every triangle")
     present = np.all([c.given for c in read], axis=0) if any(c.present is not None for c in read) else None
-    results = [replace(c, present=present) for c in result_components(shader, shading.graph, len(case))]
+    results = tuple(replace(c, present=present) for c in results_of(shader, shading.graph))
     for name in {c.name for c in results} & varyings.keys():
         raise InputError(f"{name} is both an attribute and an output of the shader; rename one")
-    return replace(own, components=(*own.components, *results), shading=shading)
+    return replace(own, shading=shading, results=results)
 
 
 def _at_points(c: Component) -> np.ndarray:
@@ -90,8 +91,8 @@ def _at_points(c: Component) -> np.ndarray:
 def reshaded(case: Case, **changes: Any) -> Case:
     """`case` with some keys of its `[shader]` changed, and its results still judged as they were."""
     assert case.shading
-    new, old = with_shader(case, {**case.shading.table, **changes}), {c.name: c for c in case.components}
-    return replace(new, components=tuple(old.get(c.name, c) for c in new.components))
+    new, old = with_shader(case, {**case.shading.table, **changes}), {c.name: c for c in case.results}
+    return replace(new, results=tuple(old.get(c.name, c) for c in new.results))
 
 
 def with_paths(table: Mapping[str, Any], moved: Any) -> dict[str, Any]:
@@ -128,11 +129,10 @@ def _uniform(shader: Shader, name: str, x: Any) -> np.ndarray:
         return np.broadcast_to(numbers, shape)
 
 
-def result_components(shader: Shader, graph: Graph, triangles: int = 1) -> Iterator[Component]:
-    """A component for each result of a traced shader, which says what is known of its purpose."""
-    blank = np.zeros((triangles, 3))
+def results_of(shader: Shader, graph: Graph) -> Iterator[Result]:
+    """Each result of a traced shader, with what is known of its purpose."""
     for name, output in zip(graph.names, graph.outputs, strict=True):
-        c = Component(name, blank, "shader")
+        c = Result(name)
         port = shader.outputs.get(c.attribute)
         if lookup := output.words.get("looks_up"):
             size = lookup.size["xy".index(name[-1])] if lookup.flat and lookup.size != (1, 1) else None

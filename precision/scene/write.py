@@ -18,8 +18,9 @@ from precision.errors import InputError
 from precision.files import ANY_CASE, atomically
 from precision.numbers.literal import parse_literal
 from precision.scene.arrays import LOOK_AT_KEYS, USES
-from precision.scene.case import APIS, Case, Component
+from precision.scene.case import APIS, Case
 from precision.scene.objects import Bias, Object
+from precision.scene.outputs import Component
 from precision.scene.shaders import with_paths
 from precision.scene.values import exact_number, is_float64, place
 
@@ -65,12 +66,12 @@ def _settings(case: Case) -> Iterator[str]:
         yield f"samples = {case.samples}"
     if case.reversed_depth and not case.camera:
         yield "reversed_depth = true"
-    if any(c.qualifier == "depth" for c in case.components):
+    if case.window_depth is not None:
         yield "depth = true"
-    if sizes := {c.name: c.texture_size for c in case.components if c.texture_size}:
+    if sizes := {c.name: c.texture_size for c in case.outputs if c.texture_size}:
         yield f"texture_size = {{ {', '.join(f'{_key(name)} = {size}' for name, size in sizes.items())} }}"
     for key, (field, _) in USES.items():
-        uses = {c.name: getattr(c, field) for c in case.components if getattr(c, field) is not None}
+        uses = {c.name: getattr(c, field) for c in case.outputs if getattr(c, field, None) is not None}
         texts = {
             name: json.dumps(use) if isinstance(use, str) else _literal(use) for name, use in uses.items()
         }
@@ -145,7 +146,7 @@ def _object_keys(drawn: Object) -> Iterator[str]:
 
 
 def _triangles(case: Case, rows: Iterable[int], table: str) -> Iterator[str]:
-    given = [c for c in case.components if c.qualifier not in ("depth", "shader")]
+    given = [c for c in case.components if c.qualifier != "depth"]
     for t in rows:
         positions = case.positions[t]
         yield f"\n[[{table}]]"

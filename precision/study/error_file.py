@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 
 from precision import __version__
 from precision.files import atomically
-from precision.measuring.judge import UNITS, Tile
+from precision.measuring.table import UNITS
+from precision.measuring.tiles import Tile
 from precision.study.store import FORMAT, KEY
 
 

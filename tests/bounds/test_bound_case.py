@@ -14,7 +14,6 @@ from precision.bounds.cases import proof as cases, triangles
 from precision.bounds.cases.any_rounding import AnyRounding, Snap
 from precision.bounds.cases.set_up import PointErrors
 from precision.bounds.intervals import ZERO
-from precision.measuring.roundings import scaled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 # It crosses the near plane and two sides.
@@ -38,7 +37,7 @@ def worst_measured(case, number, scales=2, **options):
     x, y = random.uniform(0, case.viewport, (1500, 2)).T
     errors = []
     for scale in [Fraction(int(k), 10007) for k in random.integers(5000, 20000, scales)]:
-        drawing = pr.Drawing(scaled(case, scale), number, truth=truth, **options)
+        drawing = pr.Drawing(case.scaled(scale), number, truth=truth, **options)
         for table in drawing.errors(), drawing.at(x, y):
             errors.append(table[table.status.isin(["ok", "double"])][["error", "slide_px"]].abs().max())
     return np.max(errors, axis=0)

@@ -5,9 +5,9 @@ import pytest
 
 import precision as pr
 from precision.devices.table import DeviceMeasurement
-from precision.measuring.verdict import assess
 from precision.pipeline.samples import slots
 from precision.scene.arrays import joined
+from precision.verdict.judge import assess
 
 VIEWPORT = (61, 47)
 

@@ -12,9 +12,9 @@ from precision.devices.drawing import joined, match, predict
 from precision.devices.families import sample_case
 from precision.devices.table import DeviceMeasurement
 from precision.measuring.config import Config
-from precision.measuring.verdict import assess
 from precision.scene.arrays import with_qualifiers
 from precision.scene.read import read_case
+from precision.verdict.judge import assess
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 on_llvmpipe = pytest.mark.parametrize("device", ["llvmpipe"], indirect=True)  # softpipe has one sample

@@ -8,7 +8,7 @@ import pytest
 
 import precision as pr
 from precision.graph.reference.certified import Reference
-from precision.measuring.budget import CAUSES, COLUMNS, with_budget
+from precision.measuring.budget import CAUSES, COLUMNS, budgeting
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
 
@@ -25,7 +25,7 @@ def triangle(positions, u, size=(16, 16), **options):
 
 def budget(case, pixels=None, **options):
     measurement = Measurement(case, Config.of(**options))
-    return measurement.table(with_budget(measurement, measurement.tiles(pixels)))
+    return measurement.table(measurement.map_tiles(budgeting(measurement), pixels))
 
 
 def present(table):

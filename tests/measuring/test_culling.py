@@ -5,8 +5,8 @@ import pytest
 
 import precision as pr
 from precision.measuring.config import Config
-from precision.measuring.fragments import covered_rows
 from precision.measuring.measurement import Measurement
+from precision.truth.spans import covered_rows
 
 
 def slivers(count, seed):

@@ -9,9 +9,9 @@ from hypothesis import given, settings, strategies as st
 from oracles import Mpfr32, same_bits, solve
 
 import precision as pr
-from precision.measuring.truth import Truth
 from precision.pipeline.settings import FRUSTUM
 from precision.pipeline.split import triangulate, triangulations
+from precision.truth.truth import Truth
 
 CORRECT = ["barycentric", "difference", "plane", "incremental", "homogeneous", "spans1"]
 VIEWPORT = 6, 4  # with small whole coordinates, edges and depth limits often pass through pixel centres

@@ -17,9 +17,9 @@ from precision.analysis.picturing.cells import MOST_CELLS, STATES, Cells, Window
 from precision.analysis.picturing.close_up import cells_of, film
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
-from precision.measuring.verdict import assess
 from precision.pipeline.methods import barycentric
 from precision.report.pages import html_pictures
+from precision.verdict.judge import assess
 
 ORDINARY = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 NAME = '<b lang=x>$\\frac{&amp;$ [red]"地'
@@ -38,7 +38,7 @@ def measurement(positions, attributes, size=(48, 32), **options):
 
 def watched(drawn):
     cells = Cells(drawn.truth, Window.whole(drawn.case.viewport))
-    return cells, assess(drawn, cells.watch(drawn.tiles()))
+    return cells, assess(drawn, watch=cells.watch)
 
 
 @pytest.fixture

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from stored import DATA, stored
 
-from precision.measuring.truth import Truth
 from precision.studies import random_triangles
 from precision.studies.scenes.families import FAMILIES, HEIGHT, WIDTH, covered_pixels, random_case, seeded
 from precision.study.run import run
 from precision.study.tails import TWO_DIGITS, histogram_of, quantile, rounded_up, share_above
+from precision.truth.truth import Truth
 
 FOLDER = DATA / "random_triangles"
 TABLES, _ = stored(FOLDER.name)

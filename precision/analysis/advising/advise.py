@@ -14,9 +14,10 @@ from precision.analysis.score import Score
 from precision.errors import unknown
 from precision.measuring.config import Config
 from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case, checked
-from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
-from precision.measuring.verdict import assess
 from precision.scene.values import is_finite
+from precision.verdict.judge import assess
+from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def advise(
     whole = Trial(Subject(case, given, chosen, threshold_px, len(case)))
     summary = whole.summary
     if not all(is_finite(c.values).all() for c in case.components):
-        summary = assess(Measurement(case, whole.config), pixels=chosen, threshold_px=threshold_px)
+        summary = assess(Measurement(case, whole.config), chosen, threshold_px)
     pairs = zip(summary.attributes, whole.summary.attributes, strict=True)
     incurable = [a.name for a, rest in pairs if a.statuses["nonfinite"] > rest.statuses["nonfinite"]]
     if not whole.left.shows:

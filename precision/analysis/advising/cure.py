@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from precision.measuring.config import Config
-from precision.measuring.summary import Summary
-from precision.measuring.tally import AttributeSummary
-from precision.scene.case import Case, Component
+from precision.scene.case import Case
 from precision.scene.edits import Edit, edited
+from precision.scene.outputs import Component
+from precision.verdict.summary import AttributeSummary, Summary
 
 # What a cure can cost, the cheapest first.
 COSTS = CONSTANT, SHADER, OWN_CHOICE, BANDWIDTH, TRIANGLES, VIEW, REBUILD, RASTERIZER = (
@@ -66,7 +66,7 @@ class Symptom(NamedTuple):
 
     def showing(self, *reasons: str) -> list[tuple[Component, AttributeSummary]]:
         """The interpolated components, window depth apart, that show for any of these reasons, or at all."""
-        pairs = zip(self.case.components, self.summary.attributes, strict=True)
+        pairs = zip(self.case.components, self.summary.attributes, strict=False)
         mixed = ((c, found) for c, found in pairs if c.qualifier in ("smooth", "noperspective"))
         return [(c, found) for c, found in mixed if set(found.shows) & set(reasons or found.shows)]
 

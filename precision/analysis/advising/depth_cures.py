@@ -10,11 +10,11 @@ import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, VIEW, Cure, Symptom
 from precision.analysis.advising.motion import Fighters
-from precision.measuring.fights import Fight, Surface
 from precision.numbers.literal import floats
 from precision.scene.case import Case
 from precision.scene.objects import Bias, DepthBuffer, Object
 from precision.scene.surfaces import connected_parts, owners, with_bias
+from precision.verdict.fights import Fight, Surface
 
 BUFFER = "depth buffer"  # the target of the cures that replace it
 FRAMES = 48  # near the given one, in all of which a bias must hold

@@ -11,12 +11,12 @@ import numpy as np
 from precision.analysis.sample import scatter
 from precision.analysis.searching.neighbourhood import STEPS, Neighbourhood
 from precision.measuring.config import Config
-from precision.measuring.fight_causes import order_of
-from precision.measuring.fights import Fight
 from precision.measuring.measurement import Measurement
-from precision.measuring.truth import Truth
 from precision.scene.case import Case
 from precision.scene.objects import Bias
+from precision.truth.truth import Truth
+from precision.verdict.fight_causes import order_of
+from precision.verdict.fights import Fight
 
 PIXELS = 4096  # drawn at random from each side of the fights, in each frame
 MOVE = 0.01  # of the distance to the fight
@@ -27,7 +27,7 @@ class Fighters:
 
     def __init__(self, case: Case, config: Config, fights: list[Fight]) -> None:
         depth = tuple(c for c in case.components if c.qualifier == "depth")
-        self.case, self.config = replace(case, components=depth, shading=None), config
+        self.case, self.config = replace(case.without_shader(), components=depth), config
         self.sides = [np.unique(np.concatenate([f.samples[side] for f in fights])) for side in (0, 1)]
         self.ranges = {"shift": Fraction(1, 2)}
         if case.camera and case.camera.eye and fights[0].distance:

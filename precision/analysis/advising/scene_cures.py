@@ -18,10 +18,10 @@ from precision.analysis.advising.cure import (
     declarations,
     variable,
 )
-from precision.measuring.kinds import SAMPLER_STEP
 from precision.scene.case import Case
 from precision.scene.edits import MAX_HALVINGS
 from precision.scene.remesh import MAX_NEW_TRIANGLES
+from precision.verdict.policy import SAMPLER_STEP
 
 WEIGHT_DIVIDE = "// fragment shader\nvec2 uv = v_uvk.xy / v_uvk.z;"
 

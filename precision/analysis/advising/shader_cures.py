@@ -15,14 +15,15 @@ from precision.analysis.tuning.tuner import Tuner
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.languages.variables import text_with, variables_of
-from precision.measuring.kinds import purposes
 from precision.measuring.measurement import Measurement
-from precision.measuring.truth import Truth
 from precision.numbers import names
 from precision.scene.case import Case
 from precision.scene.edits import edited
 from precision.scene.shaders import reshaded
 from precision.scene.shading import PIXEL, Shading
+from precision.truth.shaded import short_way
+from precision.truth.truth import Truth
+from precision.verdict.purposes import purposes
 
 PERIODS = {"floor": 1, "sin": math.tau, "cos": math.tau, "tan": math.pi}
 MULTIPLES = 100  # of the longest period, in search of a common one
@@ -31,8 +32,7 @@ COMPARED = 64  # pixels, at which a change must keep the true results
 
 def _shading(s: Symptom) -> Shading | None:
     """The case's shader, if one of its results shows."""
-    pairs = zip(s.case.components, s.summary.attributes, strict=True)
-    return s.case.shading if any(c.qualifier == "shader" and found.spots for c, found in pairs) else None
+    return s.case.shading if any(a.purpose.is_result and a.spots for a in s.summary.attributes) else None
 
 
 def _changed(key: str, more: Any, case: Case) -> Case:
@@ -168,11 +168,11 @@ def _same_results(case: Case, changed: Case) -> bool:
     before, after = Truth(case), Truth(changed)
     triangle, x, y = scatter(before, COMPARED, np.random.default_rng(0)).T
     at = triangle, x + 0.5, y + 0.5
-    for i, (c, purpose) in enumerate(zip(case.components, purposes(case), strict=True)):
-        if c.qualifier == "shader":
-            field: Any = before.field(i)
+    for i, (c, purpose) in enumerate(zip(case.outputs, purposes(case), strict=True)):
+        if purpose.is_result:
+            field = before.field(i)
             old, new, period = field.pairs(*at)[0], after.field(i).pairs(*at)[0], field.periods(*at)
-            moved = new - old if period is None else new - old - period * np.rint((new - old) / period)
-            if not ((abs(moved) <= min(purpose.floor, 1) / 16) | np.isnan(old))[c.given[triangle]].all():
+            moved = short_way(new - old, period)
+            if not ((abs(moved) <= min(purpose.floor, 1) / 16) | np.isnan(old))[c.on(triangle)].all():
                 return False
     return True

@@ -10,13 +10,12 @@ import numpy as np
 from precision.analysis.advising.cure import Cure, Symptom
 from precision.analysis.score import Score
 from precision.measuring.config import Config
-from precision.measuring.judge import Tile
 from precision.measuring.measurement import Measurement
-from precision.measuring.roundings import SCALES, scaled
-from precision.measuring.summary import summarize
-from precision.measuring.truth import Truth
-from precision.measuring.verdict import assess, with_fight_causes
+from precision.measuring.tiles import Tile
 from precision.scene.case import Case
+from precision.truth.truth import Truth
+from precision.verdict.checks.near_misses import SCALES
+from precision.verdict.judge import assess
 
 
 @dataclass(frozen=True)
@@ -44,14 +43,14 @@ class Trial:
         self._values: dict[str, list[np.ndarray]] = {}  # some true values of each component
 
         measurement = Measurement(self.case, self.config, self.truth)
-        tiles = self._noted(measurement.tiles(subject.pixels))
-        if subject.is_sample:
-            self.summary = summarize(self.truth, tiles, False, subject.threshold_px)
-            self.summary = with_fight_causes(self.summary, measurement)
-        else:
-            self.summary = assess(
-                measurement, tiles, subject.pixels, subject.threshold_px, explained=not cures
-            )
+        self.summary = assess(
+            measurement,
+            subject.pixels,
+            subject.threshold_px,
+            watch=self._noted,
+            redraws=not subject.is_sample,
+            explains=not (cures or subject.is_sample),
+        )
         self.left = Score.of(self.summary)
 
     def _with(self, cures: Iterable[Cure]) -> Case:
@@ -62,8 +61,8 @@ class Trial:
             seen = np.flatnonzero(tile.fragments.visible)
             triangle, x, y = (column[seen] for column in tile.fragments[:3])
             self.covered[x.astype(int), y.astype(int)] = True
-            for component, judged in zip(self.case.components, tile.components, strict=True):
-                truth = judged.columns["truth"][seen[::16]][component.given[triangle[::16]]]
+            for component, judged in zip(self.case.outputs, tile.outputs, strict=True):
+                truth = judged.columns["truth"][seen[::16]][component.on(triangle[::16])]
                 self._values.setdefault(component.name, []).append(truth[np.isfinite(truth)])
             yield tile
 
@@ -90,11 +89,9 @@ class Trial:
     @cached_property
     def rerolled(self) -> Score:
         """The worst `against_original` of the same picture with other roundings, which exposes luck."""
-        scores = (self._score(scaled(self.case, scale)) for scale in SCALES)
+        scores = (self._score(self.case.scaled(scale)) for scale in SCALES)
         return max(scores, key=lambda score: (bool(score.shows), score.excess, score.slide_px or 0))
 
     def _score(self, case: Case) -> Score:
-        tiles = Measurement(case, self.config, self._intended).tiles(self.subject.pixels)
-        return Score.of(
-            summarize(self._intended, tiles, self.subject.pixels is None, self.subject.threshold_px)
-        )
+        drawn, subject = Measurement(case, self.config, self._intended), self.subject
+        return Score.of(assess(drawn, subject.pixels, subject.threshold_px, redraws=False, explains=False))

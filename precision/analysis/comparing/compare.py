@@ -14,10 +14,13 @@ from precision.analysis.comparing.causes import differing
 from precision.analysis.comparing.holes import count_holes
 from precision.analysis.comparing.pair import Pair
 from precision.analysis.comparing.passes import Pass, TableLike
-from precision.analysis.comparing.tally import Difference, Tally
+from precision.analysis.comparing.tally import Difference, DifferenceTally
 from precision.errors import InputError, unknown
 from precision.files import atomically
-from precision.measuring.summary import CLEAN, NOTHING, SHOWS, VISIBLE_SLIDE_PX
+from precision.verdict.evidence import Inquiry
+from precision.verdict.judge import Judge
+from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.summary import CLEAN, NOTHING, SHOWS
 
 
 @dataclass(frozen=True)
@@ -86,11 +89,13 @@ def compare(
         raise unknown("depth attribute", depth, shared)
 
     pair = Pair(first, second, shared, depth or "depth", by_triangle)
-    tallies = {name: Tally(pair, name, threshold_px) for name in shared}
+    tallies = {name: DifferenceTally(pair, name) for name in shared}
+    judge = Judge(Inquiry(pair.purposes, threshold_px, triangles=first.triangles))
     for rows, counts in pair.bands():
+        judge.add(judge.read(pair.changes(rows)[1]))
         for name, part in rows.groupby("attribute", observed=True):
             tallies[name].add(part, counts[name])
-    found = [tally.difference() for tally in tallies.values()]
+    found = [tallies[change.name].difference(change) for change in judge.summary().attributes]
     holes = count_holes(pair) if any(d.only_a or d.only_b for d in found) else 0
     shows = holes or any(d.shows for d in found)
     return Comparison(

@@ -5,7 +5,7 @@ import numpy as np
 from precision.analysis.comparing.pair import Pair
 from precision.analysis.comparing.passes import Pass
 from precision.measuring.fragments import Fragments
-from precision.measuring.picture import Canvas
+from precision.verdict.checks.coverage import Canvas
 
 
 def count_holes(pair: Pair) -> int:
@@ -29,6 +29,6 @@ def _holes_and_drawn(pair: Pair, table: Pass) -> tuple[np.ndarray, np.ndarray]:
         np.add.at(layers, (x[covered], y[covered]), 1)
         drawn[x[hit], y[hit]] = True
         hits, piece, broken = hit.astype(int), np.zeros(len(x), int), np.zeros(len(x), bool)
-        canvas.add(Fragments(triangle, x + 0.5, y + 0.5, covered, hits, piece, broken, visible))
+        canvas.add(canvas.read(Fragments(triangle, x + 0.5, y + 0.5, covered, hits, piece, broken, visible)))
     holes[tuple(canvas.picture().hole_pixels.T)] = True
     return holes, drawn

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from precision.analysis.comparing.passes import OPTIONAL, Pass
-from precision.measuring.kinds import over_floor
+from precision.measuring.fragments import Fragments
+from precision.measuring.tiles import OK, OUTSIDE, Judged, Tile
+from precision.verdict.purposes import Purpose, over_floor
 
 BAND = 2**20  # rows of each table in memory at once, roughly
 SIDES = ("_a", "_b")
@@ -56,6 +58,38 @@ class Pair:
                 sides.append(shown.assign(attribute=shown["attribute"].cat.set_categories(self.names)))
             yield self._joined(*sides), counts
 
+    @property
+    def purposes(self) -> list[Purpose]:
+        return [self.a.purposes[name] for name in self.names]
+
+    def changes(self, rows: pd.DataFrame) -> tuple[tuple[np.ndarray, np.ndarray], Tile]:
+        """Joined rows as a tile in which A stands as the truth for B; and each row's output and fragment."""
+        keys = [name for name in ("y", "x", "triangle", "sample") if name in rows]
+        is_first = rows[keys].diff().ne(0).any(axis=1).to_numpy()
+        at = rows["attribute"].cat.codes.to_numpy(), np.cumsum(is_first) - 1
+
+        def by_fragment(column: pd.Series) -> np.ndarray:
+            grid = np.zeros((len(self.names), np.count_nonzero(is_first)))
+            grid[at] = column
+            return grid
+
+        change = rows["error_b"] - rows["error_a"]
+        columns = {
+            "value": rows["value_b"].where(rows["truth_a"] == rows["truth_b"], rows["value_a"] + change),
+            "truth": rows["value_a"],
+            "error": change,
+            "slide_px": rows["flicker_px"],
+            "slope": np.fmax(*(abs(rows[f"error{side}"]) / rows[f"slide_px{side}"] for side in SIDES)),
+        }
+        grids = {name: by_fragment(column) for name, column in columns.items()}
+        in_both = by_fragment((rows["visible_a"] & rows["visible_b"]).fillna(False) & np.isfinite(change))
+        outputs = [
+            Judged.of(np.where(seen, OK, OUTSIDE), **{name: grid[i] for name, grid in grids.items()})
+            for i, seen in enumerate(in_both)
+        ]
+        places = rows[["triangle" if self.by_triangle else "triangle_a", "x", "y"]][is_first].fillna(0)
+        return at, Tile(Fragments.seen_once(*places.to_numpy(np.int64).T), outputs)
+
     def _joined(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
         keys = ["y", "x", *["triangle"] * self.by_triangle, "sample", "attribute"]
         a, b = (side[side["attribute"].notna()].astype({"visible": "boolean"}) for side in (a, b))
@@ -71,15 +105,11 @@ class Pair:
         slides = [np.copysign(rows[f"slide_px{side}"], rows[f"error{side}"]) for side in SIDES]
         rows["flicker_px"] = abs(slides[1] - slides[0])
 
-        # A direction is judged by all its components together, so lay them out by fragment.
-        fragment = rows[keys[:-1]].diff().ne(0).any(axis=1).cumsum().to_numpy(np.int64) - 1
-        at = rows["attribute"].cat.codes.to_numpy(), fragment
-        changes, truths, slopes = np.zeros((3, len(self.names), fragment.max(initial=0) + 1))
-        changes[at], truths[at] = change, rows["truth_a"]
-        slopes[at] = abs(rows["error_a"]) / rows["slide_px_a"]
-        judged_as = [self.a.purposes[name] for name in self.names]
-        rows["over_floor"] = np.array(over_floor(judged_as, changes, truths, slopes.__getitem__))[at]
-
+        at, tile = self.changes(rows)
+        errors, truths, slopes = (
+            [each.columns[n] for each in tile.outputs] for n in ("error", "truth", "slope")
+        )
+        rows["over_floor"] = np.array(over_floor(self.purposes, errors, truths, slopes.__getitem__))[at]
         is_depth, gap = (rows["attribute"] == self.depth).to_numpy(), rows["truth_b"] - rows["truth_a"]
         order = np.sign(depth_difference(rows))
         true_order = np.sign(gap).mask(gap == 0, self.biased_order)

@@ -15,9 +15,9 @@ import pyarrow.dataset as ds
 
 from precision.errors import InputError
 from precision.measuring import budget
-from precision.measuring.judge import STATUSES
-from precision.measuring.kinds import from_description, purpose_of
-from precision.scene.case import Component
+from precision.measuring.tiles import STATUSES
+from precision.scene.outputs import Component, Output, Result
+from precision.verdict.purposes import purpose_of
 
 TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 
@@ -59,8 +59,8 @@ class Pass:
         )
         # A table that does not say what its values are for is judged by their names.
         named = (Component(n, np.zeros((1, 3)), "depth" if n == depth else "smooth") for n in self.attributes)
-        stored = from_description(settings.get("purposes", ()))
-        self.purposes = {purpose.name: purpose for purpose in (*map(purpose_of, named), *stored)}
+        stored = map(_recorded_output, settings.get("purposes", ()))
+        self.purposes = {output.name: purpose_of(output) for output in (*named, *stored)}
 
     def describe(self) -> dict[str, str]:
         return {"name": self.name} | {name: next(iter(self._labels[name])) for name in ("number", "method")}
@@ -116,3 +116,8 @@ def _opened(table: TableLike) -> tuple[ds.Dataset, dict[str, Any]]:
     if b"precision" in metadata:
         return data, json.loads(metadata[b"precision"]).get("parameters", {})
     return data, json.loads(metadata.get(b"PANDAS_ATTRS", b"{}"))
+
+
+def _recorded_output(purpose: dict[str, Any]) -> Output:
+    known = {key: purpose[key] for key in ("name", "kind", "tolerance", "texture_size")}
+    return Result(**known) if purpose.get("is_shaded_color") else Output(**known)

@@ -1,4 +1,4 @@
-"""How one component differs between two passes, and whether that shows."""
+"""How one component differs between two passes."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,8 +8,7 @@ import pandas as pd
 
 from precision.analysis.comparing.causes import causes_of, differing
 from precision.analysis.comparing.pair import FIGHTS, SIDES, Pair, depth_difference
-from precision.measuring.kinds import excess
-from precision.measuring.texels import FULL_SIZE, TexelEdges
+from precision.verdict.summary import AttributeSummary
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Fight:
+class PassFight:
     """Where the two depths are not in their true order."""
 
     where: Region
@@ -62,20 +61,17 @@ class Difference:
     difference: Largest | None  # B − A, at its largest magnitude
     flicker_px: Largest | None  # how far the signed slide moves from A to B
     flickering: int  # pixels where that is enough to see, and the change reaches the kind's floor
-    fight: Fight | None  # for depth only
+    fight: PassFight | None  # for depth only
     nearer: tuple[int, int] | None  # for depth: the pixels on which A is truly nearer, and B
     causes: list[str]  # of a difference where the truth is the same, or of a fight; see docs/advice.md
 
 
-class Tally:
+class DifferenceTally:
     """One component's running totals."""
 
-    def __init__(self, pair: Pair, name: str, threshold_px: float) -> None:
-        self.purpose, self.threshold_px = pair.a.purposes[name], threshold_px
-        self.size = self.purpose.texture_size if self.purpose.kind == "texture" else None
-        self.pair, self.is_depth, self.triangles = pair, name == pair.depth, pair.a.triangles
+    def __init__(self, pair: Pair, name: str) -> None:
+        self.pair, self.is_depth = pair, name == pair.depth
         self.budget = {c.removeprefix("error_"): 0.0 for c in pair.optional if c.startswith("error_")}
-        self.edges = TexelEdges(self.triangles) if self.size else None
         self.counts: Counter[str] = Counter()
         self.regions: dict[str, Region] = {}
         self.largest: dict[str, Largest] = {}
@@ -118,7 +114,6 @@ class Tally:
         masks = {
             "both": both,
             "truth_differs": both & (abs(rows["truth_b"] - rows["truth_a"]) > 0),
-            **self._faults(rows[(rows["visible_a"] & rows["visible_b"]).fillna(False)]),
             "a_less": fights & (drawn_gap > 0),
             "b_less": fights & (drawn_gap < 0),
             "a_nearer": both & (b_farther > 0),
@@ -131,56 +126,31 @@ class Tally:
         self.counts.update(counts)
         self.counts.update({name: int(mask.sum()) for name, mask in masks.items()})
 
-    def _faults(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
-        """The verdict's tests, on the change from A to B in rows that are visible in both."""
-        over, flicker, truth, a, b = (
-            rows[name].to_numpy() for name in ("over_floor", "flicker_px", "truth_a", "value_a", "value_b")
-        )
-        change = (rows["error_b"] - rows["error_a"]).to_numpy()
-        large = excess(over, change, truth, flicker.copy(), self.threshold_px) >= 1
-        alike = (truth == rows["truth_b"].to_numpy()) & np.isfinite(change)
-        if self.edges and self.size:
-            error = np.fmax(abs(rows["error_a"]), abs(rows["error_b"])).to_numpy() * self.size
-            sharp = alike & ~(error > FULL_SIZE * np.fmax(rows["slide_px_a"], rows["slide_px_b"]).to_numpy())
-            triangle = rows["triangle_a" if "triangle_a" in rows else "triangle"]
-            at = [column.to_numpy(np.int64)[sharp] for column in (triangle, rows["x"], rows["y"])]
-            flips = np.floor(a * self.size) != np.floor(b * self.size)
-            self.edges.add(at, truth[sharp] * self.size, error[sharp], flips[sharp])
-        return {
-            "slide": large & ~np.isnan(flicker),
-            "constant": large & np.isnan(flicker),
-            "integer": alike & (np.trunc(a) != np.trunc(b)) & (self.purpose.kind == "integer"),
-        }
-
     def _grow(self, name: str, x: np.ndarray, y: np.ndarray) -> None:
         pixels = len(x)
         if old := self.regions.get(name):
             pixels, x, y = pixels + old.pixels, np.r_[x, old.left, old.right], np.r_[y, old.top, old.bottom]
         self.regions[name] = Region(pixels, int(x.min()), int(y.min()), int(x.max()), int(y.max()))
 
-    def difference(self) -> Difference:
+    def difference(self, change: AttributeSummary) -> Difference:
+        """`change` is the judge's view of the change from A to B."""
         counts, regions, fight = self.counts, self.regions, None
         if "fight" in regions:
             kinds = {kind: counts[kind] for kind in (*FIGHTS, "a_less", "b_less")}
             claim = counts["a_should"] - counts["b_should"] or self.pair.a.away * self.pair.biased_order
             winner = "A" if claim > 0 else "B"
-            fight = Fight(regions["fight"], should_win=winner, gap=self.largest[f"gap {winner}"], **kinds)
+            fight = PassFight(regions["fight"], should_win=winner, gap=self.largest[f"gap {winner}"], **kinds)
         causes = []
         if counts["drawn_apart"] or (fight and not counts["truth_differs"]):
             settings = differing(self.pair.a.settings, self.pair.b.settings)
             causes = causes_of(settings, self.budget, self.is_depth)
         elif fight:
             causes = ["close"]
-        faults = {
-            "nonfinite": counts["nonfinite_a"] + counts["nonfinite_b"],
-            **{reason: counts[reason] for reason in ("slide", "constant", "integer")},
-            "texels": self.edges and self.edges.faults(np.zeros(self.triangles, bool))[0],
-            "depth": fight,
-        }
+        is_broken = counts["nonfinite_a"] or counts["nonfinite_b"]
         return Difference(
-            name=self.purpose.name,
-            kind=self.purpose.kind,
-            shows=[reason for reason, found in faults.items() if found],
+            name=change.name,
+            kind=change.kind,
+            shows=[*(["nonfinite"] if is_broken else []), *change.shows, *(["depth"] if fight else [])],
             both=counts["both"],
             only_a=regions.get("only_a"),
             only_b=regions.get("only_b"),
@@ -191,7 +161,7 @@ class Tally:
             truth_differs=counts["truth_differs"],
             difference=self.largest.get("difference"),
             flicker_px=self.largest.get("flicker"),
-            flickering=counts["slide"],
+            flickering=change.faults.get("slide", 0),
             fight=fight,
             nearer=(counts["a_nearer"], counts["b_nearer"]) if self.is_depth else None,
             causes=causes,

@@ -11,24 +11,25 @@ from typing import Any, overload
 import numpy as np
 
 from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
-from precision.analysis.explaining.naming import PipelineNames
 from precision.analysis.explaining.operations import Account, Operation, Steps
 from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.analysis.explaining.recording import Recording
 from precision.errors import InputError, unknown
 from precision.graph.following import faults_on
-from precision.measuring.budget import Budget
-from precision.measuring.causes import levels_at
+from precision.graph.naming import PipelineNames
+from precision.measuring.budget import Budget, budget_at
 from precision.measuring.config import Config
-from precision.measuring.fight_causes import order_of, with_causes
-from precision.measuring.fights import Fight
-from precision.measuring.fragments import Fragments, Points, Scanner, shades_samples
-from precision.measuring.judge import STATUSES
+from precision.measuring.fragments import Fragments, Points, shades_samples
 from precision.measuring.levels import textures
 from precision.measuring.measurement import CaseLike, Measurement, as_case
-from precision.measuring.tally import budget_at
+from precision.measuring.scanner import Scanner
+from precision.measuring.tiles import STATUSES
 from precision.numbers.literal import nearest_float
 from precision.pipeline.samples import sample_number
+from precision.scene.outputs import Component
+from precision.verdict.causes import levels_at
+from precision.verdict.fight_causes import order_of, with_causes
+from precision.verdict.fights import Fight
 
 
 @dataclass(frozen=True)
@@ -117,26 +118,29 @@ def explanations(
 ) -> list[Explanation]:
     """`explain`, for a measurement that is already set up."""
     case = measurement.case
-    chosen = [i for i, c in enumerate(case.components) if attribute in (None, c.name, c.attribute)]
+    chosen = [i for i, c in enumerate(case.outputs) if attribute in (None, c.name, c.attribute)]
     if not chosen:
-        raise unknown("attribute", attribute, [c.name for c in case.components])
+        raise unknown("attribute", attribute, [c.name for c in case.outputs])
     here = list({int(t): None for tile in measurement.tiles([pixel]) for t in tile.fragments.triangle})
     if triangle is not None and not (isinstance(triangle, Integral) and triangle in here):
         others = f"try {', '.join(map(str, here[:8]))}" if here else "nor does any other"
         raise InputError(
             f"triangle {triangle} neither covers nor draws pixel {pixel[0]},{pixel[1]}; {others}"
         )
-    wanted = {case.components[i].name for i in chosen}
-    kept = [case.components[i] for i in case.with_inputs(chosen)]
+    wanted = {case.outputs[i].name for i in chosen}
+    kept = [case.outputs[i] for i in case.with_inputs(chosen)]
     if shades_samples(case):  # which the components that are left out may be the cause of
-        kept = [c if c.sampling == "centre" else replace(c, sampling="sample") for c in kept]
-    case = replace(case, components=tuple(kept))
+        kept = [
+            replace(c, sampling="sample") if isinstance(c, Component) and c.sampling != "centre" else c
+            for c in kept
+        ]
+    case = case.with_outputs(kept)
     alone = {t: case.take(t) for t in (here if triangle is None else [triangle])}
     tests = _depth_tests(measurement, pixel, chosen)
     return [
         replace(explanation, depth_test=tests.get((t, explanation.attribute)))
         for t, one in alone.items()
-        if one.components
+        if one.outputs
         for explanation in _explain_triangle(
             measurement, Budget(Measurement(one, measurement.config)), t, pixel
         )
@@ -152,7 +156,7 @@ def _depth_tests(
     if not writer or writer.index not in chosen:
         return {}
     order = with_causes(order_of(measurement, writer.index, [pixel]), truth, writer.index, measurement)
-    tests, name = {}, measurement.case.components[writer.index].name
+    tests, name = {}, measurement.case.outputs[writer.index].name
     for fragments in (tile.fragments for tile in measurement.tiles([pixel])):
         for t, stored in zip(fragments.triangle.tolist(), writer.stored(fragments), strict=True):
             fights = [f for f in order.fights if t in f.samples.front or t in f.samples.rival]
@@ -168,11 +172,11 @@ def _explain_triangle(
     case, scanner = budget.measurement.case, budget.measurement.scanner
     points = scanner.centred(np.array([0]), *np.add(pixel, 0.5)[:, None])
     fragments = scanner.fragments(points).as_shaded(case)
-    named = {c.attribute for c in case.components} & textures(whole.case).keys()
+    named = {c.attribute for c in case.outputs} & textures(whole.case).keys()
     levels = {name: levels_at(whole, name, triangle, pixel) for name in named if fragments.hits.any()}
     for row in range(len(fragments.x)):
         found = _explain_fragment(budget, triangle, fragments.take(np.array([row])))
-        for c, explanation in zip(case.components, found, strict=True):
+        for c, explanation in zip(case.outputs, found, strict=True):
             has_level = c.attribute in levels and fragments.hits[row]
             yield replace(explanation, mip=Mip.of(levels[c.attribute], row)) if has_level else explanation
 
@@ -181,7 +185,7 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
     measurement, samples = budget.measurement, fragments.each_sample()
     case, wrong = measurement.case, samples.take(np.flatnonzero(samples.hits != samples.covered)[:1])
     drawn, recording = fragments.hits[0] > 0, Recording(budget)
-    attributes = [component.name for component in measurement.case.components]
+    attributes = [component.name for component in measurement.case.outputs]
     if drawn:
         lasts = [
             None if whole else recording.shade(i, fragments.placed(case, i))
@@ -194,7 +198,7 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
     coverage = _coverage(budget, Points(*wrong[:4])) if len(wrong.x) else None
 
     for index, (attribute, last) in enumerate(zip(attributes, lasts, strict=True)):
-        judged = budget.split(index, fragments, measurement.component(index, fragments))
+        judged = budget.split(index, fragments, measurement.output(index, fragments))
         cells = {name: float(cell[0]) for name, cell in judged.columns.items()}
         steps = Steps(last, recording.run, names)
         budgets = budget_at(judged.columns, 0).items()

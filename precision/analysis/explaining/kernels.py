@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from precision.analysis.explaining.naming import Names
 from precision.analysis.explaining.operations import Operation, Steps
 from precision.errors import InputError
 from precision.graph.following import Run, wrong_turn
-from precision.measuring.causes import culprit_of
-from precision.measuring.findings import Culprit
+from precision.graph.naming import Names
 from precision.measuring.kernel import NONFINITE, STATUSES, bind
 from precision.numbers.literal import nearest_float
 from precision.numbers.value import NumberType
+from precision.verdict.causes import culprit_of
+from precision.verdict.symptom import Culprit
 
 
 @dataclass(frozen=True)

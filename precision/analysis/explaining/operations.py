@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from precision.analysis.explaining.naming import Names
 from precision.graph.following import Run, faults_on
+from precision.graph.naming import Names
 from precision.graph.nodes import Node
 from precision.graph.sensitivity import effects_on, inputs_of
 from precision.numbers.literal import nearest_float

@@ -1,52 +1,19 @@
 """One triangle drawn by the pipeline itself, as a graph."""
 
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from precision.graph.feeding import fed
-from precision.graph.following import Follower, Run
 from precision.graph.nodes import Node, behind
-from precision.graph.tracing import Tracer, call
+from precision.graph.tracing import Tracer
 from precision.measuring.budget import Budget
-from precision.measuring.config import load_triangles
+from precision.measuring.following import Followed
 from precision.measuring.fragments import Fragments
-from precision.measuring.measurement import Measurement
 from precision.numbers.scalar import EXACT
 from precision.numbers.scope import scope
-from precision.numbers.value import NumberType, Value
-from precision.pipeline.raster import Formula
-from precision.pipeline.rasterize import rasterize
+from precision.numbers.value import Value
 from precision.scene.shading import HIGHP
-
-
-class Followed:
-    """The set-up of a measurement's only triangle, along the branches that it takes."""
-
-    def __init__(self, measurement: Measurement) -> None:
-        self.run = Run()
-        self.case, config = measurement.case, measurement.config
-        self.measurement, self._shaded = measurement, dict[str, Node]()
-        self.nodes: list[Node] = []
-        self.follower = follower = Follower(config.number, self.run, self.nodes)
-        types: dict[str, Any] = {field.name: getattr(config, field.name) for field in fields(config)}
-        followers: dict[str, Any] = {
-            name: follower.like(x) for name, x in types.items() if isinstance(x, NumberType)
-        }
-        self.config = config
-        triangles = call(follower, load_triangles, self.case, replace(config, **followers))
-        self.raster = call(follower, rasterize, triangles, measurement.raster.frame, config.settings)
-
-    def traced(self, formula: Formula, piece: int, x: Any, y: Any) -> list[Any]:
-        """The very graph that measuring runs, on this triangle's set-up."""
-        tracer = Tracer(self.config.number)
-        inputs = [Value(tracer, value[piece].data) for value in formula.shared()]
-        for name, coordinate in ("pixel_x", x), ("pixel_y", y):
-            with scope(name=name):
-                inputs.append(call(tracer, tracer.of, coordinate))
-        result = call(tracer, formula.flat, *inputs)
-        return list(result) if isinstance(result, tuple) else [call(tracer, tracer.of, result)]
 
 
 class Recording(Followed):
@@ -54,7 +21,7 @@ class Recording(Followed):
 
     def __init__(self, budget: Budget) -> None:
         super().__init__(budget.measurement)
-        raster = self.raster
+        raster, self._shaded = self.raster, dict[str, Node]()
         if self.config.settings.subpixel_bits is not None:
             exact = budget.exact_raster()
             self._tell_snapping(raster.window.x, raster.x, exact.x - exact.window.x)
@@ -78,14 +45,14 @@ class Recording(Followed):
 
     def shade(self, component: int, fragment: Fragments) -> Node:
         """The last operation behind one component's value, at a lone fragment."""
-        if last := self._results(fragment).get(self.case.components[component].name):
+        if last := self._results(fragment).get(self.case.outputs[component].name):
             self.nodes += self.run.path(last)
             return last
         return self._varying(component, fragment)
 
     def _results(self, fragment: Fragments) -> dict[str, Node]:
-        """Those of the shader, if any is among the components."""
-        if not self._shaded and any(c.qualifier == "shader" for c in self.case.components):
+        """Those of the shader, if any is among the outputs."""
+        if not self._shaded and self.case.results:
             shader, tracer = self.measurement.shader, Tracer(HIGHP)
             with scope(stage="shader", name="pixel"):
                 pixel = [tracer.of(x[0]).data.item() for x in shader.shaded.pixel(*fragment[:3])]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.judge import MISSED, NONFINITE, Tile
-from precision.measuring.level_tally import sampled_error, size_of
 from precision.measuring.levels import textures
-from precision.measuring.summary import Summary
-from precision.measuring.truth import Truth
+from precision.measuring.tiles import MISSED, NONFINITE, Tile
+from precision.truth.truth import Truth
+from precision.verdict.checks.levels import sampled_error, size_of
+from precision.verdict.summary import Summary
 
 MOST_CELLS = 480  # along each side, which is about what a panel can show
 QUANTITIES = ("slide_px", "error", "overshoot", "level")
@@ -66,7 +66,7 @@ class Cells:
 
     def __init__(self, truth: Truth, window: Window) -> None:
         self.truth, self.window = truth, window
-        shape = len(truth.case.components), window.rows * window.columns
+        shape = len(truth.case.outputs), window.rows * window.columns
         self.first_broken: dict[int, tuple[int, int, int]] = {}  # by component: triangle, x and y of a NaN
         self._triangle, self._error = np.full(shape[1], -1), np.zeros(shape)  # at each cell's first pixel
         self._textures = textures(truth.case)
@@ -84,9 +84,9 @@ class Cells:
         first = visible & ((x - window.left) % window.step < 1) & ((y - window.top) % window.step < 1)
         self._triangle[cell[first]] = triangle[first]
         levels = self._level_errors(tile)
-        for i, (_, columns, status) in enumerate(tile.components):
+        for i, (_, columns, status) in enumerate(tile.outputs):
             columns = columns | ({"level": levels[i]} if i in levels else {})
-            given = self.truth.case.components[i].given[triangle]
+            given = self.truth.case.outputs[i].on(triangle)
             self._error[i, cell[first]] = np.where(status == MISSED, 0, columns["error"])[first]
             self._seen[i, cell[given & visible]] = True
             if len(broken := np.flatnonzero(given & visible & (status == NONFINITE))):
@@ -125,9 +125,7 @@ class Cells:
     def view(self, indices: list[int], summary: Summary | None = None) -> View:
         values = np.full((len(self._triangle), len(indices), 3), np.nan)
         for nth, index in enumerate(indices):
-            seen = np.flatnonzero(
-                (self._triangle >= 0) & self.truth.case.components[index].given[self._triangle]
-            )
+            seen = np.flatnonzero((self._triangle >= 0) & self.truth.case.outputs[index].on(self._triangle))
             x, y = self.window.corners()[seen].T + 0.5
             for k, (dx, dy) in enumerate([(0, 0), (STEP, 0), (0, STEP)]):
                 values[seen, nth, k] = self.truth.field(index).pairs(self._triangle[seen], x + dx, y + dy)[0]

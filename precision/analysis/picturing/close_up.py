@@ -7,8 +7,9 @@ import numpy as np
 from precision.analysis.picturing.cells import Cells, View, Window
 from precision.analysis.searching.swim import SurfacePoints
 from precision.analysis.searching.worst import Worst
-from precision.measuring.verdict import Source
-from precision.scene.case import Case, Component
+from precision.measuring.measurement import Source
+from precision.scene.case import Case
+from precision.scene.outputs import Output
 
 MOST_FRAMES = 32
 
@@ -21,7 +22,7 @@ class FilmFrame(NamedTuple):
 
 
 class Film(NamedTuple):
-    components: list[Component]
+    components: list[Output]
     frames: list[FilmFrame]
 
 
@@ -42,8 +43,8 @@ def cells_of(measurement: Source, window: Window) -> Cells:
 
 def with_partner(case: Case, index: int) -> list[int]:
     """A component and, if it is part of a vector, one more of that vector: the two axes of a checkerboard."""
-    own = case.components[index]
-    others = (i for i, c in enumerate(case.components) if c.attribute == own.attribute and c.name != own.name)
+    own = case.outputs[index]
+    others = (i for i, c in enumerate(case.outputs) if c.attribute == own.attribute and c.name != own.name)
     return [index, *others][:2]
 
 
@@ -53,7 +54,9 @@ def film(found: Worst) -> Film | None:
         return None
     motion, swim = found.motion, found.swim[0]
     case, (columns, rows) = motion.near.case, close_up_size(swim.worst_px)
-    index = next(i for i, c in enumerate(case.components) if c.name == swim.name and c.given[swim.triangle])
+    index = next(
+        i for i, c in enumerate(case.outputs) if c.name == swim.name and c.on(np.array([swim.triangle]))
+    )
     indices, point, frames = with_partner(case, index), None, []
     for step, measurement in enumerate(motion.frames()):
         truth = measurement.truth
@@ -63,4 +66,4 @@ def film(found: Worst) -> Film | None:
             window = Window(int(x[0]) - columns // 2, int(y[0]) - rows // 2, columns + 1, rows + 1)
             value = np.array([truth.field(i).pairs(point.triangle, x, y)[0][0] for i in indices])
             frames.append(FilmFrame(step, cells_of(measurement, window).view(indices), (x[0], y[0]), value))
-    return Film([case.components[i] for i in indices], frames)
+    return Film([case.outputs[i] for i in indices], frames)

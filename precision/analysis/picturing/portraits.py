@@ -7,19 +7,17 @@ import numpy as np
 from precision.analysis.explaining.explain import Explanation, explanations
 from precision.analysis.picturing.cells import Cells, ErrorMap, View, Window
 from precision.analysis.picturing.close_up import cells_of, close_up_size, with_partner
-from precision.measuring.causes import budget_of
-from precision.measuring.measurement import Measurement
-from precision.measuring.summary import Summary
-from precision.measuring.tally import AttributeSummary
-from precision.measuring.verdict import Source
-from precision.scene.case import Component
+from precision.measuring.measurement import Measurement, Source
+from precision.scene.outputs import Output
+from precision.verdict.causes import budget_of
+from precision.verdict.summary import AttributeSummary, Summary
 
 PICTURED = 3  # attributes
 
 
 class Portrait(NamedTuple):
     found: AttributeSummary  # of the attribute's worst component
-    components: list[Component]  # that one, and perhaps one more of its vector
+    components: list[Output]  # that one, and perhaps one more of its vector
     frame: View | None  # None where only some pixels were measured
     error_map: ErrorMap | None
     pixel: tuple[int, int] | None  # the worst
@@ -31,9 +29,9 @@ class Portrait(NamedTuple):
 def portraits(measurement: Source, summary: Summary, cells: Cells, whole_frame: bool) -> list[Portrait]:
     """The worst first. `cells` has watched the tiles that `summary` was made from."""
     worst: dict[str, int] = {}
-    for index in summary.worst_first():
+    for index in summary.ranking:
         if summary.attributes[index].pixels:
-            worst.setdefault(measurement.truth.case.components[index].attribute, index)
+            worst.setdefault(measurement.truth.case.outputs[index].attribute, index)
     return [_portrait(measurement, summary, cells, i, whole_frame) for i in list(worst.values())[:PICTURED]]
 
 
@@ -45,7 +43,7 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
     )
     spot = found.slide_px if found.slide_px and found.slide_px.worst else found.error
     budget = budget_of(measurement, index, spot) if spot and isinstance(measurement, Measurement) else None
-    portrait = Portrait(found, [case.components[i] for i in indices], frame, errors, None, None, None, budget)
+    portrait = Portrait(found, [case.outputs[i] for i in indices], frame, errors, None, None, None, budget)
     if not (place := cells.first_broken.get(index) or _worst_place(found, summary, whole_frame)):
         return portrait
     triangle, x, y = place

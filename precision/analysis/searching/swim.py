@@ -4,16 +4,20 @@ A slide that stays put is a texture slightly out of place, which nobody sees. It
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
 
-from precision.measuring.integers import ratios
-from precision.measuring.judge import DOUBLE, NONFINITE, OK
-from precision.measuring.kinds import over_floor, purposes
+from precision.measuring.fragments import Fragments
 from precision.measuring.measurement import Measurement
-from precision.measuring.truth import Truth
+from precision.measuring.tiles import DOUBLE, NONFINITE, OK, OUTSIDE, Judged, Tile
+from precision.truth.integers import ratios
+from precision.truth.truth import Truth
+from precision.verdict.evidence import Inquiry
+from precision.verdict.judge import summarize
+from precision.verdict.purposes import purposes
+from precision.verdict.symptom import Spot
 
 
 @dataclass(frozen=True)
@@ -65,36 +69,43 @@ def swim(
     for measurement in frames:
         points = points or SurfacePoints(measurement.truth, spots)
         measured.append(_measured(measurement, points))
-    slides, errors, truths, slopes = np.stack(measured, axis=2)  # each (components, frames, points)
-    case, broken = measurement.case, np.isinf(slides)
-    changes = abs(np.diff(np.where(broken, np.nan, slides), axis=1))
-    steps = list(np.diff(errors, axis=1))
-    floors = over_floor(purposes(case), steps, list(truths[:, 1:]), slopes[:, 1:].__getitem__)
-
-    found = []
-    for component, change, over, nonfinite in zip(case.components, changes, floors, broken, strict=True):
-        known = ~np.isnan(change)
-        if not (known.any() or nonfinite.any()):
-            continue
-        large = known & (over >= 1)
-        ranked = np.where(large if large.any() else known, change, -1)
-        step, i = np.unravel_index(np.argmax(ranked), ranked.shape)
-        found.append(
-            Swim(
-                name=component.name,
-                shows=bool(nonfinite.any() or (large.any() and change[step, i] >= threshold_px)),
-                worst_px=float(change[step, i]),
-                reaches_floor=bool(large.any()),
-                triangle=int(numbering[spots[i, 0]]),
-                x=int(spots[i, 1]),
-                y=int(spots[i, 2]),
-                frame=int(step) + 1,
-                median_px=float(np.median(change[known])) if known.any() else np.nan,
-                steps=int(known.sum()),
-                nonfinite=int(nonfinite.sum()),
+    frames_of = np.stack(measured, axis=2)  # (4, outputs, frames, points)
+    step, point = (index.ravel() for index in np.indices(frames_of[0, 0, 1:].shape))
+    changes = [_changes(*each) for each in frames_of.swapaxes(0, 1)]
+    # The judge takes each step for a triangle, and each point for a pixel of it.
+    judged_as = [replace(purpose, texture_size=None) for purpose in purposes(measurement.case)]
+    tile = Tile(Fragments.seen_once(step, point, 0 * point), changes)
+    summary, found = summarize(Inquiry(judged_as, threshold_px), [tile]), []
+    for a, change, slides in zip(summary.attributes, changes, frames_of[0], strict=True):
+        known, nonfinite = change.columns["slide_px"][change.status == OK], int(np.isinf(slides).sum())
+        if len(known) or nonfinite:
+            worst = a.seen_slide or a.slide_px or Spot(np.nan, 0, 0, 0)
+            triangle, x, y = spots[worst.x].tolist()
+            found.append(
+                Swim(
+                    name=a.name,
+                    shows="slide" in a.shows or "nonfinite" in a.shows,
+                    worst_px=worst.worst,
+                    reaches_floor=bool(a.seen_slide),
+                    triangle=int(numbering[triangle]),
+                    x=x,
+                    y=y,
+                    frame=worst.triangle + 1,
+                    median_px=float(np.median(known)) if len(known) else np.nan,
+                    steps=len(known),
+                    nonfinite=nonfinite,
+                )
             )
-        )
     return found
+
+
+def _changes(slide: np.ndarray, error: np.ndarray, truth: np.ndarray, slope: np.ndarray) -> Judged:
+    """One output's steps from each frame to the next, as errors. Each array is (frames, points)."""
+    broken = np.isinf(slide)
+    moved = abs(np.diff(np.where(broken, np.nan, slide), axis=0))
+    status = np.select([broken[1:] | broken[:-1], np.isnan(moved)], [NONFINITE, OUTSIDE], OK)
+    columns = {"truth": truth[1:], "error": np.diff(error, axis=0), "slide_px": moved, "slope": slope[1:]}
+    return Judged.of(status.ravel(), **{name: column.ravel() for name, column in columns.items()})
 
 
 def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
@@ -113,11 +124,9 @@ def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
     # Only pixel centres are drawn. A point on a sliver that passes between them is never seen.
     seen = pixels.visible & (pixels.piece == tile.fragments.piece)
 
-    found = np.full((4, len(tile.components), len(points.triangle)), np.nan)
-    for i, (component, (_, columns, status)) in enumerate(
-        zip(truth.case.components, tile.components, strict=True)
-    ):
-        counts = seen & component.given[triangle]
+    found = np.full((4, len(tile.outputs), len(points.triangle)), np.nan)
+    for i, (component, (_, columns, status)) in enumerate(zip(truth.case.outputs, tile.outputs, strict=True)):
+        counts = seen & component.on(triangle)
         slide = np.copysign(columns["slide_px"], columns["error"])
         drawn = counts & ((status == OK) | (status == DOUBLE))
         slope = truth.field(i).slope(triangle, x, y)

@@ -13,13 +13,14 @@ from precision.analysis.searching.swim import Swim, swim
 from precision.errors import InputError
 from precision.measuring.config import Config
 from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case, checked
-from precision.measuring.summary import CLEAN, NOTHING, SHOWS, VISIBLE_SLIDE_PX, Summary, summarize
-from precision.measuring.verdict import assess
 from precision.numbers.literal import floats
 from precision.progress import counted
 from precision.scene.case import Case
 from precision.scene.remesh import from_eye
 from precision.scene.values import place, whole_number
+from precision.verdict.judge import assess
+from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.summary import CLEAN, NOTHING, SHOWS, Summary
 
 SAMPLE = 1024  # pixels a trial, and surface points for swim
 FINALISTS = 3  # the worst so many trials are measured on every pixel
@@ -109,7 +110,7 @@ def worst(
     Neighbourhood(case, np.arange(1), move, turn, shift, vertex)  # refuse a bad range before any work
 
     start, rng = Measurement(case, config), np.random.default_rng(seed)
-    given = assess(start, pixels=chosen, threshold_px=threshold_px)
+    given = assess(start, chosen, threshold_px)
     if given.verdict == NOTHING:
         raise InputError("there is no error to search for: nothing is drawn")
     sample = sample_of(start.truth, given, SAMPLE, rng)
@@ -119,10 +120,10 @@ def worst(
     def screened(spot: np.ndarray) -> Summary:
         moved = Measurement(near.at(spot, triangles), config)
         some = np.concatenate([hot, scatter(moved.truth, SAMPLE, rng)[:, 1:]]) if chosen is None else chosen
-        return summarize(moved.truth, moved.tiles(some), False, threshold_px)
+        return assess(moved, some, threshold_px, redraws=False, explains=False)
 
     def verified(spot: np.ndarray) -> Summary:
-        return assess(Measurement(near.at(spot), config), pixels=chosen, threshold_px=threshold_px)
+        return assess(Measurement(near.at(spot), config), chosen, threshold_px)
 
     def is_fair(summary: Summary) -> bool:
         """Some shift puts any sprite's centres on texel edges. That counts only if shifts were asked for."""

@@ -18,15 +18,15 @@ from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
 from precision.languages.shader import Shader
-from precision.measuring.causes import culprit_of
-from precision.measuring.findings import Culprit
-from precision.measuring.kinds import Purpose, excess, over_floor, purposes
 from precision.measuring.measurement import Measurement
-from precision.measuring.outputs import Uses, purposes_alone
-from precision.measuring.summary import VISIBLE_SLIDE_PX
 from precision.numbers.literal import floats
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.value import NumberType, Value
+from precision.verdict.causes import culprit_of
+from precision.verdict.lone_shader import Uses, purposes_alone
+from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.purposes import Purpose, excess, over_floor, purposes
+from precision.verdict.symptom import Culprit
 
 
 @dataclass(frozen=True)
@@ -170,17 +170,17 @@ def of_case(measurement: Measurement, pixels: np.ndarray, tolerance: float | Non
         scanner.fragments(points).seen(measurement.truth)
         for points in scanner.pixels(pixels[:, 0], pixels[:, 1], 2**30)
     ]
-    shaded = [i for i, c in enumerate(case.components) if c.qualifier == "shader"]
-    given = case.components[shaded[0]].given
+    shaded = range(len(case.components), len(case.outputs))
     seen = [
-        each.take(np.flatnonzero(each.visible & (each.hits > 0) & given[each.triangle])) for each in batches
+        each.take(np.flatnonzero(each.visible & (each.hits > 0) & case.results[0].on(each.triangle)))
+        for each in batches
     ]
     if not (seen := [each for each in seen if len(each.x)]):
         raise InputError("the shader runs on no visible pixel")
     fragments, results = seen[0], {}
     at = fragments[:3]
     for i in shaded:
-        field: Any = measurement.truth.field(i)
+        field = measurement.truth.field(i)
         purpose = purposes(case)[i]
         purpose = _limited(
             replace(purpose, floor=min(purpose.floor, 0.5)) if purpose.kind == "integer" else purpose,

@@ -17,11 +17,11 @@ from precision.languages import SHADERS
 from precision.languages.shader import Shader, read_shader
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement, as_case
-from precision.measuring.outputs import Uses
 from precision.numbers import names
 from precision.numbers.literal import exact_scalar, nearest_float
 from precision.progress import progress
 from precision.scene.arrays import with_texture_size, with_uses
+from precision.verdict.lone_shader import Uses
 
 
 def tune(

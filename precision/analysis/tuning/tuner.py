@@ -13,8 +13,8 @@ from precision.errors import InputError
 from precision.graph.tracing import trace_kernel
 from precision.languages.shader import Shader
 from precision.languages.variables import Choices, Variable, text_with, variables_of
-from precision.measuring.kinds import Purpose
 from precision.progress import Task
+from precision.verdict.purposes import Purpose
 
 SEARCHED, FRESH = 2000, 20_000  # samples
 KEPT = 64  # of the fresh samples that break a choice, the worst so many join those that are searched

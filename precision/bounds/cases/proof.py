@@ -14,10 +14,9 @@ from precision.bounds.rounding import rounding_of
 from precision.errors import InputError
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
-from precision.measuring.roundings import scaled
-from precision.measuring.truth import Truth
 from precision.progress import Task, progress
 from precision.scene.case import Case
+from precision.truth.truth import Truth
 
 COLUMNS = {"triangle": int, "attribute": object, "error": float, "slide_px": float, "centres_only": bool}
 COLUMNS |= {"error_off_slivers": float, "slide_off_slivers_px": float}
@@ -108,7 +107,7 @@ def _found(case: Case, config: Config, triangles: np.ndarray, hot: np.ndarray) -
     which, x, y = np.unique(points, axis=1)
 
     def drawn(scale: Fraction) -> pd.DataFrame:
-        again = Measurement(scaled(part, scale), config, truth)
+        again = Measurement(part.scaled(scale), config, truth)
         if case.samples == 1:
             return again.at(x + 0.5, y + 0.5, which)
         return again.table(again.tiles(np.column_stack([x, y])))  # a point has no samples to be covered by

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.analysis.explaining.naming import PipelineNames, vertex_name
-from precision.analysis.explaining.recording import Followed
 from precision.bounds.cases.any_rounding import PipelineBuilder
 from precision.bounds.cases.ratios import Ratio
 from precision.bounds.cases.region import Corners, Region
@@ -17,13 +15,15 @@ from precision.bounds.cases.set_up import PointErrors, SetUp
 from precision.bounds.intervals import Interval, between, either_way, sqrt, square
 from precision.bounds.search import Outcome, Search
 from precision.bounds.steps import Step
+from precision.graph.naming import PipelineNames, vertex_name
 from precision.graph.nodes import Graph, Node
 from precision.graph.tracing import Tracer
-from precision.measuring.field import Field
+from precision.measuring.following import Followed
 from precision.measuring.measurement import Measurement
 from precision.numbers.value import Value
 from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import UnclippedRaster
+from precision.truth.field import Field
 
 TOLERANCE, PATIENCE = 0.1, 1500  # see `Search.run`
 

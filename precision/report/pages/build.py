@@ -18,8 +18,9 @@ from precision.progress import Task, progress, say, watching
 from precision.report.figures import style
 from precision.report.pages.default import default_report
 from precision.report.pages.gallery import Card, read_card, write_gallery, write_page
-from precision.report.pages.markdown import escape, markdown_table, readable
+from precision.report.pages.markdown import escape, markdown_table
 from precision.report.pages.page import Page
+from precision.report.wording import readable
 from precision.study import workers
 from precision.study.parameters import show
 from precision.study.script import Script, ScriptError, built_in, find

@@ -7,7 +7,8 @@ from html import escape
 from itertools import starmap
 from pathlib import Path
 
-from precision.analysis.explaining.explain import Explanation, Operation
+from precision.analysis.explaining.explain import Explanation
+from precision.analysis.explaining.operations import Operation
 from precision.analysis.picturing.close_up import Film
 from precision.analysis.picturing.portraits import Portrait
 from precision.analysis.searching.worst import Worst

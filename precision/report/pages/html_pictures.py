@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 
 from precision.analysis.picturing.cells import STATES, ErrorMap, View
 from precision.analysis.picturing.close_up import FilmFrame
-from precision.measuring.tally import AttributeSummary
 from precision.report.figures import maps, style
 from precision.report.terminal.verdict import printable
-from precision.scene.case import Component
+from precision.scene.outputs import Output
+from precision.verdict.summary import AttributeSummary
 
 WIDTH = 512  # of a close-up, in screen pixels
 CHECK_CELLS = 12  # how wide a check should look, but at most a fifth of its picture
@@ -32,7 +32,7 @@ class Checks:
     one_per_pixel: bool = False  # a magnified pixel shows only the check at its centre
 
     @classmethod
-    def fitting(cls, view: View, components: list[Component]) -> "Checks":
+    def fitting(cls, view: View, components: list[Output]) -> "Checks":
         """Checks of a power of two, in texels if there are any, that are easy to see in `view`."""
         width = min(CHECK_CELLS, view.window.columns / 5) * view.window.step
         sizes = []
@@ -43,7 +43,7 @@ class Checks:
         return cls([c.name for c in components], np.array(sizes))
 
     @classmethod
-    def showing(cls, found: AttributeSummary, view: View, components: list[Component]) -> "Checks":
+    def showing(cls, found: AttributeSummary, view: View, components: list[Output]) -> "Checks":
         """Checks in which the attribute's first fault can be seen."""
         checks = cls.fitting(view, components)
         if "depth" in found.spots:

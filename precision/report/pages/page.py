@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from precision.errors import InputError
-from precision.measuring.summary import VISIBLE_SLIDE_PX
 from precision.report.pages.markdown import FIELD, escape, fill, markdown_table
 from precision.report.wording import fault_words, readable
 from precision.study.tallies import fault_counts
+from precision.verdict.policy import VISIBLE_SLIDE_PX
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

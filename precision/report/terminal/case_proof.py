@@ -10,7 +10,8 @@ import pandas as pd
 from precision.bounds import CaseProof
 from precision.report.terminal.explanation import WIDTH
 from precision.report.terminal.formulas import upward
-from precision.report.terminal.verdict import count, listed, printable
+from precision.report.terminal.verdict import listed, printable
+from precision.verdict.symptom import count
 
 LISTED = 8
 MEANING = (

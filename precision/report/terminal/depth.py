@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from precision.measuring.fights import Fight, Order, Surface
-from precision.measuring.summary import Summary
-from precision.report.terminal.verdict import CAUSES, count, numbered, printable
+from precision.report.terminal.verdict import CAUSES, numbered, printable
+from precision.verdict.fights import Fight, Order, Surface
+from precision.verdict.summary import Summary
+from precision.verdict.symptom import count
 
 WHY = CAUSES | {
     "direction": "the test, which lets the farther surface win; it must turn round with reversed depth",

@@ -14,7 +14,6 @@ from precision.analysis.comparing.tally import Difference, Largest, Region
 from precision.analysis.score import Score
 from precision.analysis.searching.swim import Swim
 from precision.analysis.searching.worst import Worst
-from precision.measuring.summary import NOTHING, SHOWS, Summary
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.summary import share
 from precision.report.terminal.verdict import (
@@ -22,13 +21,14 @@ from precision.report.terminal.verdict import (
     SYMPTOMS,
     cause_text,
     clean,
-    count,
     finding_lines,
     in_units,
     listed,
     printable,
     verdict_line,
 )
+from precision.verdict.summary import NOTHING, SHOWS, Summary
+from precision.verdict.symptom import count
 
 IN_FULL = 6  # components that get lines of their own
 OWN_FLAGS = ("number", "method", "storage", "varying", "subpixel_bits", "profile")
@@ -75,7 +75,7 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     yield from depth_lines(summary)
     if summary.verdict == NOTHING:
         return
-    for a in (summary.attributes[index] for index in summary.worst_first()[:1]):
+    for a in (summary.attributes[index] for index in summary.ranking[:1]):
         yield from _wrapped(f"main cause: {cause_text(a, a.cause)}", "") if a.cause else ()
     if advice.incurable:
         yield from _wrapped(
@@ -241,7 +241,7 @@ def _slide(summary: Summary) -> str:
     verdict = (
         f"SHOWS ({', '.join(SYMPTOMS[reason] for reason in summary.shows)})" if summary.shows else "clean"
     )
-    for a in (summary.attributes[index] for index in summary.worst_first()):
+    for a in (summary.attributes[index] for index in summary.ranking):
         if stray := a.spots.get("overshoot"):
             where = f"at pixel {stray.x},{stray.y} of triangle {stray.triangle}"
             return f"{verdict}; overshoot {in_units(a, stray.worst)} in {printable(a.name)} {where}"

@@ -5,14 +5,16 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from precision.analysis.explaining.explain import Explanation, Operation
+from precision.analysis.explaining.explain import Explanation
 from precision.analysis.explaining.kernels import KernelExplanation
+from precision.analysis.explaining.operations import Operation
 from precision.analysis.explaining.pixel import Mip, Sampled
-from precision.measuring.lost_digits import TRIALS, SlackEffect
-from precision.measuring.tally import largest_cause
+from precision.analysis.lost_digits import TRIALS, SlackEffect
+from precision.measuring.budget import largest_cause
 from precision.report.terminal.depth import fight_sentences
 from precision.report.terminal.summary import budget_text
-from precision.report.terminal.verdict import CAUSES, count, printable
+from precision.report.terminal.verdict import CAUSES, printable
+from precision.verdict.symptom import count
 
 LISTED, CANCELLATIONS = 10, 3  # operations shown unless all are asked for
 WIDTH = 110

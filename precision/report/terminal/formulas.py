@@ -15,7 +15,8 @@ from precision.bounds import Proof
 from precision.graph.ranges import Ranges
 from precision.measuring.sampled import OutputSummary, Sample
 from precision.report.terminal.explanation import WIDTH, fault_sentences, operation_lines, signed
-from precision.report.terminal.verdict import count, culprit_text, printable
+from precision.report.terminal.verdict import culprit_text, printable
+from precision.verdict.symptom import count
 
 STATUS_WORDS = {
     "nonfinite": "a value that is NaN or infinite",

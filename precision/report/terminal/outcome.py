@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from precision.measuring.summary import Summary
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.verdict import printable, verdict_line
 from precision.scene.case import Case
+from precision.verdict.summary import Summary
 
 Pixels = Sequence[tuple[int, int]]
 

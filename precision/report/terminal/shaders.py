@@ -1,57 +1,37 @@
 """What `measure` says of a shader alone, and what `tune` says."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from precision.analysis.tuning.samples import Break
 from precision.analysis.tuning.tuner import Tuning
-from precision.measuring.kinds import TEXTURE_SIZE, Purpose
-from precision.measuring.outputs import Judgement
 from precision.report.terminal.formulas import proof_lines, wrapped
-from precision.report.terminal.verdict import LEADING, count, culprit_text, listed
+from precision.report.terminal.verdict import culprit_text, listed, symptoms_line
+from precision.verdict.purposes import Purpose
+from precision.verdict.summary import CLEAN, NOTHING, Summary
+from precision.verdict.symptom import count
 
 
-def verdict_lines(judgements: Sequence[Judgement], verdict: str) -> Iterator[str]:
-    worst_first = sorted(judgements, key=lambda j: ("nonfinite" in j.shows, j.excess), reverse=True)
-    symptoms = [_symptom(j, reason) for j in worst_first for reason in j.shows]
-    more = f"; and {len(symptoms) - LEADING:,} more" if symptoms[LEADING:] else ""
+def verdict_lines(summary: Summary) -> Iterator[str]:
     lines = {
-        "shows": f"The error SHOWS: {'; '.join(symptoms[:LEADING])}{more}.",
-        "clean": "Clean: at these samples, no error reaches the limit of its kind.",
-        "nothing": "Nothing is measured: no sample has a true value.",
+        CLEAN: "Clean: at these samples, no error reaches the limit of its kind.",
+        NOTHING: "Nothing is measured: no sample has a true value.",
     }
-    yield from wrapped(lines[verdict])
-    for j in worst_first:
-        if b := j.banding:
+    yield from wrapped(lines.get(summary.verdict) or symptoms_line(summary))
+    for a in (summary.attributes[index] for index in summary.ranking):
+        if b := a.banding:
             distinct = count(b.distinct, "distinct value")
-            yield from wrapped(
-                f"banding: {j.purpose.name} has {distinct}, where the truth has {b.possible:,}"
-            )
+            yield from wrapped(f"banding: {a.name} has {distinct}, where the truth has {b.possible:,}")
     kinds: dict[str, list[str]] = {}
-    for j in judgements:
-        kinds.setdefault(_judged_as(j.purpose), []).append(j.purpose.name)
+    for a in summary.attributes:
+        kinds.setdefault(_judged_as(a.purpose), []).append(a.name)
     for kind, names in kinds.items():
         yield from wrapped(f"judged as {kind}: {listed(names)}")
 
 
-def _size(p: Purpose, error: float) -> str:
-    if p.kind == "texture":
-        return (
-            f"{error * (p.texture_size or TEXTURE_SIZE):.3g} texels at size {p.texture_size or TEXTURE_SIZE}"
-        )
-    return (
-        f"{math.degrees(error):.3g} degrees" if p.kind == "direction" and not p.tolerance else f"{error:.3g}"
-    )
-
-
-def _symptom(j: Judgement, reason: str) -> str:
-    off = f"is off by {_size(j.purpose, j.error)}"
-    return f"{j.purpose.name} {'is NaN or infinite' if reason == 'nonfinite' else off}"
-
-
 def _judged_as(p: Purpose) -> str:
     return (
-        f"{p.kind} ({'guessed; ' * p.guessed}{'tolerance' if p.tolerance else 'limit'} {_size(p, p.floor)})"
+        f"{p.kind} ({'guessed; ' * p.guessed}{'tolerance' if p.tolerance else 'limit'} {p.in_units(p.floor)})"
     )
 
 

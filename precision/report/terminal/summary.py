@@ -8,15 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from precision.measuring.summary import VISIBLE_SLIDE_PX, Summary
-from precision.measuring.tally import AttributeSummary, MipLevel, Overshoot, Spot, Spread
 from precision.pipeline.settings import DEFAULTS
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.verdict import (
     CAUSES,
     SYMPTOMS,
     cause_text,
-    count,
     finding_lines,
     in_units,
     judged_as,
@@ -25,6 +22,12 @@ from precision.report.terminal.verdict import (
     printable,
 )
 from precision.scene.case import Case
+from precision.verdict.checks.levels import MipLevel
+from precision.verdict.checks.overshoot import Overshoot
+from precision.verdict.checks.sizes import Spread
+from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.summary import AttributeSummary, Summary
+from precision.verdict.symptom import Spot, count
 
 EMPTY = {
     "degenerate": "degenerate (its vertices lie on a line)",
@@ -106,7 +109,7 @@ def summary_lines(summary: Summary) -> Iterator[str]:
     yield from (f"{EMPTY[reason]}: {numbered(triangles)}" for reason, triangles in summary.empty.items())
     if summary.picture.hidden:
         yield f"behind other triangles, and not judged: {count(summary.picture.hidden, 'fragment')}"
-    worst_first = [a for a in (summary.attributes[index] for index in summary.worst_first()) if a.pixels]
+    worst_first = [a for a in (summary.attributes[index] for index in summary.ranking) if a.pixels]
     showing, clean = (
         [a for a in worst_first if a.spots],
         [a for a in summary.attributes if a.pixels and not a.spots],
@@ -206,7 +209,11 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
     if c := a.constant:
         changed = f"changed on {share(c.changed_share)} of {count(c.pixels, 'pixel')}"
         yield f"  constant     {changed}, too low on {share(c.below_share)}"
-    faults = ", ".join(f"{n:,} {status}" for status, n in a.statuses.items() if status != "ok")
+    faults = ", ".join(
+        f"{n:,} {status}"
+        for status, n in a.statuses.items()
+        if status != "ok" and (n or status != "unsettled")
+    )
     yield f"  pixels       {a.pixels:,}: {faults}"
     if a.budget:
         yield f"  budget       {budget_text(a.budget)}"

@@ -4,13 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
-from precision.measuring.findings import Cause, Culprit, Suspect
-from precision.measuring.kinds import SAMPLER_STEP, Purpose
-from precision.measuring.summary import CLEAN, NOTHING, VISIBLE_SLIDE_PX, Summary
-from precision.measuring.tally import AttributeSummary
+from precision.verdict.checks.suspects import Suspect
+from precision.verdict.policy import SAMPLER_STEP, VISIBLE_SLIDE_PX
+from precision.verdict.purposes import Purpose
+from precision.verdict.summary import CLEAN, NOTHING, SHOWS, AttributeSummary, Summary
+from precision.verdict.symptom import Cause, Culprit, Symptom, count
 
 SYMPTOMS = {
     "nonfinite": "NaN or infinite values",
+    "undefined": "the formula has no value",
     "lost": "a triangle is lost",
     "holes": "holes",
     "strays": "stray pixels",
@@ -48,10 +50,6 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
-def count(n: int, thing: str) -> str:
-    return f"{n:,} {thing}{'' if n == 1 else 's'}"
-
-
 def listed(items: Sequence[object], most: int = 8) -> str:
     more = f" and {len(items) - most:,} more" if items[most:] else ""
     return ", ".join(map(printable, items[:most])) + more
@@ -76,30 +74,21 @@ def verdict_line(summary: Summary) -> str:
         return (
             f"{clean(summary)}: the error does not show on {count(summary.picture.pixels, 'visible pixel')}."
         )
-    picture = summary.picture
-    found = [f"{count(len(picture.lost), 'triangle')} lost"] if picture.lost else []
-    found += [count(picture.holes, "hole")] if picture.holes else []
-    found += [count(picture.strays, "stray pixel")] if picture.strays else []
-    for a in (summary.attributes[index] for index in summary.worst_first()):
-        found += [f"{printable(a.name)} {_symptom(a, reason)}" for reason in a.spots]
+    return symptoms_line(summary)
+
+
+def symptoms_line(summary: Summary) -> str:
+    """The verdict in a sentence, where something shows or is in doubt."""
+    weight, opening = ("shows", "The error SHOWS") if summary.verdict == SHOWS else ("doubt", "No verdict")
+    found = [symptom_text(summary, symptom) for symptom in summary.symptoms if symptom.weight == weight]
     more = f"; and {len(found) - LEADING:,} more" if found[LEADING:] else ""
-    return f"The error SHOWS: {'; '.join(found[:LEADING])}{more}."
+    return f"{opening}: {'; '.join(found[:LEADING])}{more}."
 
 
-def _symptom(a: AttributeSummary, reason: str) -> str:
-    worst, pixels = a.spots[reason].worst, count(a.faults.get(reason, 0), "pixel")
-    if reason == "slide" and reason not in a.faults and a.other_roundings:
-        return f"slides {worst:.3g} px here, and {a.other_roundings.most_px:.3g} px with other roundings"
-    return {
-        "nonfinite": f"is NaN or infinite on {pixels}",
-        "slide": f"slides {worst:.3g} px",
-        "constant": f"is constant, yet off by {worst:.3g}",
-        "integer": f"truncates to another integer on {pixels}",
-        "texels": f"falls on the wrong side of a texel's edge on {pixels}",
-        "depth": f"lets the wrong surface win on {pixels}",
-        "overshoot": f"is extrapolated {in_units(a, worst)} outside its vertices' range, on {pixels}",
-        "level": f"puts the mip level out by over 1/4 on {pixels}",
-    }[reason]
+def symptom_text(summary: Summary, symptom: Symptom) -> str:
+    if symptom.output is None:
+        return symptom.text
+    return f"{printable(summary.attributes[symptom.output].name)} {symptom.text}"
 
 
 def culprit_text(c: Culprit) -> str:

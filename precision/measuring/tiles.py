@@ -1,0 +1,76 @@
+"""A tile: some fragments, with each drawn value beside its truth. Whatever makes values yields these."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.measuring.extents import overshoot
+from precision.measuring.fragments import Fragments
+from precision.measuring.levels import TileLevels
+from precision.numbers import names
+from precision.numbers.value import NumberType, Value
+from precision.truth.truth import Truth
+
+# Only a chosen point is ever outside.
+STATUSES = ("ok", "nonfinite", "missed", "extra", "double", "unsettled", "outside")
+OK, NONFINITE, MISSED, EXTRA, DOUBLE, UNSETTLED, OUTSIDE = np.arange(len(STATUSES), dtype=np.int8)
+
+
+class Judged(NamedTuple):
+    """One output at each fragment of a tile."""
+
+    value: Value  # in its own type, with every digit
+    columns: dict[str, np.ndarray]  # value, truth, error, ulps, slide_px and any others, as float64
+    status: np.ndarray
+
+    @classmethod
+    def of(cls, status: np.ndarray, **columns: np.ndarray) -> "Judged":
+        """From float64 columns that belong to no scene. The status is `OUTSIDE` where there is no value."""
+        columns = {"value": columns["truth"] + columns["error"]} | columns
+        return cls(names.number("float64").of(columns["value"]), columns, status)
+
+
+class Tile(NamedTuple):
+    """Some fragments, and every output at each."""
+
+    fragments: Fragments
+    outputs: Sequence[Judged]
+    levels: TileLevels | None = None  # the mip levels, which are worked out when they are asked for
+    stored: np.ndarray | None = None  # the depth that is tested, for each of `fragments.each_sample()`
+    strays: np.ndarray | None = None  # which fragments of a finished picture are no triangle's
+
+
+def with_levels(tile: Tile) -> Tile:
+    """The tile, each output with the columns of its mip level as well."""
+    if tile.levels is None:
+        raise InputError("mip levels need the values at helper pixels, which are not among those given")
+    pairs = zip(tile.outputs, tile.levels.table_columns(), strict=True)
+    return tile._replace(outputs=[each._replace(columns=each.columns | more) for each, more in pairs])
+
+
+def measured(truth: Truth, index: int, fragments: Fragments, value: Value, number: NumberType) -> Judged:
+    """One output's values beside their truths. `value` is NaN where nothing was drawn."""
+    field, at = truth.field(index), fragments.placed(truth.case, index)[:3]
+    found = field.compare(value, number, *at)
+    with np.errstate(all="ignore"):
+        slide = abs(found.error) / field.slope(*at)
+    columns = {
+        "value": found.value,
+        "truth": found.truth,
+        "error": found.error,
+        "ulps": found.ulps,
+        "slide_px": slide,
+    }
+    if fragments.samples:
+        columns |= {"at_x": at[1], "at_y": at[2], "overshoot": overshoot(truth.case, index, at[0], columns)}
+
+    status = np.zeros(len(slide), np.int8)
+    odd = np.flatnonzero(~(fragments.covered & (fragments.hits == 1) & np.isfinite(found.error)))
+    covered, hits, broken = fragments.covered[odd], fragments.hits[odd], fragments.broken[odd]
+    undrawn, nonfinite = hits == 0, ~value[odd].finite() | np.isnan(found.truth[odd])
+    unsettled = ~found.settled[odd] & value[odd].finite()
+    causes = [undrawn & ~covered, undrawn & ~broken, unsettled, nonfinite, hits > 1, ~covered]
+    status[odd] = np.select(causes, [OUTSIDE, MISSED, UNSETTLED, NONFINITE, DOUBLE, EXTRA], OK)
+    return Judged(value, columns, status)

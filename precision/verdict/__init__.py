@@ -1,0 +1,1 @@
+"""The one judge. Checks read tiles and find symptoms, under one policy."""

@@ -1,0 +1,110 @@
+"""What a check is. To add one, write it in a file of `checks/`, and list it in `checks.CHECKS`."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from precision.truth.truth import Truth
+from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.symptom import Spot, Symptom
+
+
+class Totals:
+    """Counts and worst spots, by name: of one tile, or of many added together."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[Hashable] = Counter()
+        self.worst: dict[Hashable, Spot] = {}
+        self.budgets: dict[Hashable, dict[str, float]] = {}  # at those spots, where the tiles have any
+
+    def count(self, **masks: np.ndarray) -> None:
+        self.counts.update({name: int(np.count_nonzero(mask)) for name, mask in masks.items()})
+
+    def keep_worst(self, name: Hashable, size: np.ndarray, at: Sequence[np.ndarray]) -> int | None:
+        """Keep the largest of `size` if it is the worst so far, and then return its row."""
+        largest = np.fmax.reduce(size, initial=-1)
+        if not self._beaten(name, largest):
+            return None
+        row = int(np.argmax(size == largest))
+        self.worst[name] = Spot(float(largest), *(int(column[row]) for column in at))
+        return row
+
+    def fault(self, name: str, mask: np.ndarray, at: Sequence[np.ndarray], size: Any = 1.0) -> None:
+        """Count the pixels of a mask, and keep the worst of them."""
+        if mask.any():
+            self.count(**{name: mask})
+            self.keep_worst(name, np.where(mask, size, np.nan), at)
+
+    def add(self, later: "Totals") -> None:
+        self.counts.update(later.counts)
+        for name, spot in later.worst.items():
+            if self._beaten(name, spot.worst):
+                self.worst[name], self.budgets[name] = spot, later.budgets.get(name, {})
+
+    def _beaten(self, name: Hashable, size: float) -> bool:
+        return bool(size > (self.worst[name].worst if name in self.worst else -1))
+
+
+class Findings:
+    """What the checks conclude: symptoms, and figures by the names that they have in a summary."""
+
+    def __init__(self, outputs: int) -> None:
+        self.symptoms: list[Symptom] = []
+        self.of_picture: dict[str, Any] = {}
+        self.of_output: list[dict[str, Any]] = [{} for _ in range(outputs)]
+
+    def showing(self, output: int | None) -> list[Symptom]:
+        return [s for s in self.symptoms if s.output == output and s.weight == "shows"]
+
+
+class Check:
+    """Looks for one kind of symptom. It may use the findings of those that are listed before it."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.inquiry, self.totals = inquiry, Totals()
+
+    @classmethod
+    def each(cls, inquiry: Inquiry) -> Iterable[Self]:
+        """The checks of this kind that an inquiry needs: by default one, if it is about a scene."""
+        return [cls(inquiry)] if inquiry.truth else []
+
+    @property
+    def truth(self) -> Truth:
+        assert self.inquiry.truth
+        return self.inquiry.truth
+
+    def read(self, evidence: Evidence) -> Any:
+        """Boil one tile down. This runs on the thread that made the tile, so it must change nothing."""
+        return Totals()
+
+    def add(self, reading: Any) -> None:
+        """Take in what `read` gave, in the order of the tiles."""
+        self.totals.add(reading)
+
+    def conclude(self, findings: Findings) -> None:
+        raise NotImplementedError
+
+
+class OutputCheck(Check):
+    """A check of one output."""
+
+    def __init__(self, inquiry: Inquiry, index: int) -> None:
+        super().__init__(inquiry)
+        self.index, self.purpose = index, inquiry.purposes[index]
+
+    @classmethod
+    def each(cls, inquiry: Inquiry) -> Iterable[Self]:
+        return [cls(inquiry, i) for i in range(len(inquiry.purposes)) if cls.applies(inquiry, i)]
+
+    @staticmethod
+    def applies(inquiry: Inquiry, index: int) -> bool:
+        return True
+
+    def fault(self, findings: Findings, reason: str, text: str, **more: Any) -> None:
+        """Report a `Totals.fault`, if there is one. The text may name its `{pixels}` and its `{worst}`."""
+        if pixels := self.totals.counts[reason]:
+            spot = self.totals.worst[reason]
+            text = text.format(pixels=self.inquiry.count(pixels), worst=spot.worst)
+            findings.symptoms.append(Symptom(reason, text, pixels, spot, self.index, **more))

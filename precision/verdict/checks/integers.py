@@ -1,0 +1,24 @@
+"""An integer that was interpolated as a float, and truncates to another number."""
+
+import numpy as np
+
+from precision.verdict.check import Findings, OutputCheck, Totals
+from precision.verdict.evidence import Evidence, Inquiry
+
+
+class IntegerCheck(OutputCheck):
+    @staticmethod
+    def applies(inquiry: Inquiry, index: int) -> bool:
+        return inquiry.has_picture and inquiry.purposes[index].kind == "integer"
+
+    def read(self, evidence: Evidence) -> Totals:
+        seen, totals = evidence.seen[self.index], Totals()
+        value, truth, error = (seen.columns[name] for name in ("value", "truth", "error"))
+        # Beside a whole truth the error decides, since it has digits that a float64 value may have lost.
+        beside_whole = (np.sign(error) * np.sign(truth) < 0) | (abs(error) >= 1)
+        wrong = np.where(truth == np.trunc(truth), beside_whole, np.trunc(value) != np.trunc(truth))
+        totals.fault("integer", wrong & self.purpose.matters(seen.over), seen.at)
+        return totals
+
+    def conclude(self, findings: Findings) -> None:
+        self.fault(findings, "integer", "truncates to another integer on {pixels}")

@@ -1,0 +1,186 @@
+"""Which pixels fetch the wrong texel. A lookup takes ⌊size · coordinate⌋, decided here exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.numbers.literal import elementwise
+from precision.numbers.primitives import two_product
+from precision.numbers.value import Value
+from precision.truth.field import Field
+from precision.verdict.check import Findings, OutputCheck, Totals
+from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.policy import (
+    CROWDED,
+    FULL_SIZE,
+    MOST_EDGES,
+    ODDS,
+    SAMPLER_STEP,
+    TOO_SMALL,
+    WRONG_TEXELS,
+)
+from precision.verdict.symptom import Spot, Symptom, count
+
+
+@dataclass(frozen=True)
+class Texels:
+    """Shares are of all measured pixels, at any mip level. A tie is a truth exactly on a texel's edge."""
+
+    size: int
+    worst_error: float
+    wrong_share: float  # ties apart
+    tie_share: float
+    wrong_tie_share: float
+
+
+class TexelCheck(OutputCheck):
+    def __init__(self, inquiry: Inquiry, index: int) -> None:
+        super().__init__(inquiry, index)
+        self.size, self.edges = self.purpose.texture_size or 1, TexelEdges(inquiry.triangles)
+        self.field = inquiry.truth.field(index) if inquiry.truth else None
+
+    @staticmethod
+    def applies(inquiry: Inquiry, index: int) -> bool:
+        return inquiry.has_picture and bool(inquiry.purposes[index].texture_size)
+
+    def read(self, evidence: Evidence) -> tuple[Totals, Runs | None]:
+        (rows, at, value, columns, over), totals = evidence.seen[self.index], Totals()
+        wrong, tie = wrong_texels(self.field, self.size, value, columns["truth"], *at)
+        totals.count(wrong=wrong & ~tie, tie=tie, wrong_tie=wrong & tie)
+        if self.purpose.kind != "texture" or not len(over):
+            return totals, None
+        sharp = ~self._minified(evidence)[rows]
+        with np.errstate(all="ignore"):
+            true, error = (columns[name][sharp] * self.size for name in ("truth", "error"))
+            wrong &= self.purpose.matters(over)
+            return totals, Runs.of([column[sharp] for column in at], true, error, wrong[sharp])
+
+    def _minified(self, evidence: Evidence) -> np.ndarray:
+        """The fragments at which some axis of this coordinate makes a sampler read a smaller level."""
+        axes = ((i, p) for i, p in enumerate(self.inquiry.purposes) if p.attribute == self.purpose.attribute)
+        return np.any(
+            [evidence.slope(i) > FULL_SIZE / p.texture_size for i, p in axes if p.texture_size], axis=0
+        )
+
+    def add(self, reading: tuple[Totals, Runs | None]) -> None:
+        totals, runs = reading
+        self.totals.add(totals)
+        if runs:
+            self.edges.add(runs)
+
+    def conclude(self, findings: Findings) -> None:
+        figures, counts = findings.of_output[self.index], self.totals.counts
+        if error := figures.get("error"):
+            measured = figures["statuses"]["ok"] + figures["statuses"]["double"]
+            shares = (counts[name] / measured for name in ("wrong", "tie", "wrong_tie"))
+            figures["texels"] = Texels(self.size, error.worst * self.size, *shares)
+        constant = self.field.constant if self.field else np.zeros(self.inquiry.triangles, bool)
+        pixels, place = self.edges.faults(constant)
+        if pixels:
+            text = f"falls on the wrong side of a texel's edge on {count(pixels, 'pixel')}"
+            findings.symptoms.append(Symptom("texels", text, pixels, Spot(1.0, *place), self.index))
+
+
+def wrong_texels(
+    field: Field | None, size: int, value: Value, truth: np.ndarray, *at: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where a finite value and its truth fetch different texels, and where the truth is on a texel's edge."""
+    with np.errstate(all="ignore"):
+        drawn, true = value.floats() * size, truth * size
+        wrong, tie = np.floor(drawn) != np.floor(true), np.zeros(len(truth), bool)
+        doubtful = _near_whole(true)
+        if value.exact().dtype == object:
+            doubtful |= _near_whole(drawn)
+        else:  # in a float64 value, only a product that was rounded can be on the wrong side
+            whole = np.flatnonzero(drawn == np.floor(drawn))
+            doubtful[whole] |= two_product(value.floats()[whole], float(size))[1] != 0
+    close = np.flatnonzero(doubtful)
+    if field and len(close):
+        texel, tie[close] = field.texels(size, *(column[close] for column in at))
+        wrong[close] = texel != elementwise(lambda x: _floor_of_product(x, size), value[close].exact())
+    return wrong, tie
+
+
+def _near_whole(x: np.ndarray) -> np.ndarray:
+    """Whether the two roundings behind x could have carried it across a whole number."""
+    return ~(abs(x - np.rint(x)) > 2.0**-50 * abs(x))
+
+
+def _floor_of_product(x: float, size: int) -> int:
+    top, bottom = x.as_integer_ratio()
+    return top * size // bottom
+
+
+class Runs(NamedTuple):
+    """Fragments that read a texture at full size, added up over each run of one triangle."""
+
+    triangle: np.ndarray
+    totals: np.ndarray  # rows of pixels, the chance of being near an edge, those that are, and wrong ones
+    low: np.ndarray  # the true range, in texels
+    high: np.ndarray
+    edges: np.ndarray  # triangle + i·edge, for each texel edge that has centres near it
+    wrong: np.ndarray  # rows of triangle, x and y
+
+    @classmethod
+    def of(cls, at: Sequence[np.ndarray], true: np.ndarray, error: np.ndarray, wrong: np.ndarray) -> Runs:
+        """Truths and errors are in texels."""
+        triangle, edge, reach = at[0], np.rint(true), np.clip(abs(error), SAMPLER_STEP, 0.5)
+        near, starts = abs(true - edge) <= reach, np.flatnonzero(np.diff(triangle, prepend=-1))
+        amounts = np.ones(len(near)), 2 * reach, near, wrong
+        return cls(
+            triangle[starts],
+            np.array([np.add.reduceat(amount, starts, dtype=float) for amount in amounts]),
+            np.fmin.reduceat(true, starts),
+            np.fmax.reduceat(true, starts),
+            np.unique(triangle[near] + 1j * edge[near]),
+            np.array([column[wrong] for column in at], np.int64),
+        )
+
+
+class TexelEdges:
+    """Finds the triangles whose pixel centres sit on texel edges, and fall on the wrong side in numbers.
+
+    Any error sends some pixels across an edge, and that is only its slide. What shows at any size is a
+    triangle whose centres crowd the edges far more than chance would have them.
+    """
+
+    def __init__(self, triangles: int) -> None:
+        self._totals = np.zeros((4, triangles))  # these four are as in `Runs`
+        self._low, self._high = np.full(triangles, np.inf), np.full(triangles, -np.inf)
+        self._edges: list[np.ndarray] = []
+        self._spots = np.zeros((triangles, 2), np.int64)
+
+    def add(self, runs: Runs) -> None:
+        np.add.at(self._totals.T, runs.triangle, runs.totals.T)
+        np.fmin.at(self._low, runs.triangle, runs.low)
+        np.fmax.at(self._high, runs.triangle, runs.high)
+        self._edges.append(runs.edges)
+        self._spots[runs.wrong[0]] = runs.wrong[1:].T
+
+    def faults(self, constant: np.ndarray) -> tuple[int, tuple[int, ...]]:
+        """How many pixels are wrong on such triangles, and the triangle, x and y of one."""
+        pairs = np.unique(np.concatenate([np.empty(0, complex), *self._edges]))
+        pixels, _, _, wrong = totals = self._totals
+        with_edge, small = pairs.real.astype(np.int64), pixels < TOO_SMALL
+        some = np.flatnonzero(wrong)
+        edges, span = np.bincount(with_edge, minlength=len(small))[some], (self._high - self._low)[some]
+        faulty = _are_faulty(totals[:, some], edges, span, constant[some])
+        if _are_faulty(totals[:, small].sum(axis=1), len(np.unique(pairs.imag[small[with_edge]]))):
+            faulty |= small[some]
+        found = some[faulty]
+        worst = int(found[wrong[found].argmax()]) if len(found) else 0
+        return int(wrong[found].sum()), (worst, *self._spots[worst].tolist())
+
+
+def _are_faulty(totals: np.ndarray, edges: Any, span: Any = np.inf, constant: Any = False) -> np.ndarray:
+    """Of surfaces that `span` so many texels, and have centres near so many `edges`."""
+    pixels, chance, near, wrong = totals
+    with np.errstate(all="ignore"):
+        # A whole column of centres can share one edge, so it is edges that count as separate chances.
+        unlikely = (near / chance / 3) ** np.minimum(edges, 64) >= ODDS
+    crowded = (near >= CROWDED * pixels) | (edges >= MOST_EDGES * span)
+    return (wrong >= WRONG_TEXELS.of(pixels)) & crowded & (unlikely | constant)

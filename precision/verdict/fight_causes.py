@@ -1,0 +1,108 @@
+"""Why two surfaces fight: their true gap, beside the buffer's step and each stage's error in that gap."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from precision.measuring.budget import CAUSES, Budget
+from precision.measuring.measurement import Measurement, Pixels
+from precision.numbers import names
+from precision.numbers.literal import fractions
+from precision.pipeline.depth import buffer_steps
+from precision.truth.truth import Truth
+from precision.verdict.depth_order import DepthOrder, one_plane_gap
+from precision.verdict.fights import Contests, Fight, Order
+from precision.verdict.policy import CROWDED_DEPTH, FEW_STEPS
+
+PIXELS = 16  # of a fight, on which the budget is taken
+STAGES = {"input": "transform", "clipping": "clipper"}  # the other causes keep the budget's names
+
+
+def order_of(drawn: Measurement, index: int, pixels: Pixels | None) -> Order:
+    """The depth test alone, without the rest of a verdict or any cause."""
+    order = DepthOrder(drawn.truth, index)
+    for tile in drawn.tiles(pixels):
+        order.add(order.read(tile))
+    return order.order()
+
+
+def with_causes(order: Order, truth: Truth, index: int, drawn: Measurement | None) -> Order:
+    """`order` with the figures and causes of its fights. Only our own pipeline has a budget."""
+    if index != truth.case.window_depth:
+        return order
+    return replace(order, fights=[_with_cause(fight, order, truth, index, drawn) for fight in order.fights])
+
+
+def _with_cause(fight: Fight, order: Order, truth: Truth, index: int, drawn: Measurement | None) -> Fight:
+    far, away = truth.case.far_depth(), truth.visibility.away
+    triangle, other, x, y, _ = fight.samples.take([len(fight.samples.x) // 2])
+    pair = np.concatenate([triangle, other[other >= 0]])
+    depths = truth.field(index).exactly(pair, np.resize(x, len(pair)), np.resize(y, len(pair)))
+    biased, depth = depths + truth.visibility.biases[pair].astype(object), float(depths[0])
+    lead = away * ((biased[1] if fight.rival else int(away > 0)) - biased[0])
+    distances = [_distance(truth, int(t), x[0], y[0]) for t in pair] if far is not None else []
+    fight = replace(
+        fight,
+        coplanar=bool(fight.rival and abs(depths[1] - depths[0]) <= one_plane_gap(far, np.array(depth))),
+        gap=float(lead),
+        step=float(buffer_steps(order.format, np.array([depth]))[0]) if order.format else None,
+        distance=float(distances[0]) if distances else None,
+        apart=float(distances[1] - distances[0]) if distances[1:] else None,
+        budget=_budget(drawn, index, fight.samples) if drawn and fight.rival else None,
+    )
+    if order.test.startswith("less") != (away > 0):
+        return replace(fight, causes=["direction"])
+    if lead < 0 and fight.rival:
+        return replace(fight, causes=["bias"])
+    if all(biased < 0) or all(biased > 1):
+        return replace(fight, causes=["clamp"])
+    if fight.all_tied and (lead == 0 or (fight.coplanar and biased[0] - depths[0] == biased[1] - depths[1])):
+        return replace(fight, causes=["tie"])
+    number = drawn.config.number if drawn else names.number("float32")
+    grain = max(fight.step or 0, float(number.spacing(Fraction(depth))))
+    is_crowded = away > 0 and bool(distances) and depth > CROWDED_DEPTH * abs(1 - depth)
+    return replace(fight, causes=_rounding_causes(fight, float(lead), grain, is_crowded))
+
+
+def _rounding_causes(fight: Fight, lead: float, grain: float, is_crowded: bool) -> list[str]:
+    """`grain` is the step of the buffer or of the arithmetic, whichever is coarser."""
+    holds = {
+        "buffer": not fight.coplanar and lead < (fight.step or 0),
+        "projection": not fight.coplanar and is_crowded and lead < FEW_STEPS * grain,
+    }
+    causes = [cause for cause, it_does in holds.items() if it_does]
+    shares = {stage: abs(share) for stage, share in (fight.budget or {}).items()}
+    if shares and shares[stage := max(shares, key=shares.__getitem__)] > (FEW_STEPS * grain if causes else 0):
+        causes.insert(0, STAGES.get(stage, stage))
+    return ["coplanar"] * fight.coplanar + causes
+
+
+def _distance(truth: Truth, triangle: int, x: float, y: float) -> Fraction:
+    """The clip w of a triangle's plane at a window point."""
+    one = truth.case.take(triangle)
+    corners = fractions(one.world_positions()[0])
+    w = corners @ one.camera.matrix[3] if one.camera else corners[:, 3]
+    shares = truth.exactly(lambda solve: solve.shares, np.array([triangle]))[0] @ [
+        Fraction(x),
+        Fraction(y),
+        1,
+    ]
+    return Fraction(shares @ w / (shares @ fractions(one.point_weights()[0]) or 1))
+
+
+def _budget(drawn: Measurement, index: int, samples: Contests) -> dict[str, float]:
+    """What each stage adds to the front's lead, at whichever of a few samples it does most."""
+    front, rival, x, y, _ = samples.spread(PIXELS)
+    triangles, number = np.unique(np.concatenate([front, rival]), return_inverse=True)
+    part = drawn.part(triangles, [index])
+    fragments = part.fragments_at(np.tile(x, 2), np.tile(y, 2), number)
+    judged = part.output(0, fragments)
+    columns = Budget(part).split(0, fragments, judged).columns
+    errors = {cause: columns[f"error_{cause}"] for cause in CAUSES}
+    if part.depth_writer and (part.case.depth_buffer or part.case.has_bias):  # with the rounding of the bias
+        asked = columns["value"] + drawn.truth.visibility.biases[triangles][number].astype(float)
+        errors["buffer"] = part.depth_writer.stored(fragments, judged.value) - asked
+    changes = {cause: np.diff(e.reshape(2, -1), axis=0)[0] for cause, e in errors.items()}
+    away = drawn.truth.visibility.away
+    return {cause: away * float(c[np.argmax(abs(np.nan_to_num(c)))]) + 0.0 for cause, c in changes.items()}

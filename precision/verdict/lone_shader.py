@@ -1,0 +1,88 @@
+"""A shader's results judged by their kinds with no picture, and so no slide. See docs/shaders.md."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precision.graph.nodes import Graph
+from precision.graph.ranges import Ranges
+from precision.languages.shader import Shader
+from precision.measuring.fragments import Fragments
+from precision.measuring.kernel import bind
+from precision.measuring.tiles import NONFINITE, OK, UNSETTLED, Judged, Tile
+from precision.numbers.value import NumberType
+from precision.scene.arrays import with_texture_size, with_uses
+from precision.scene.case import Case
+from precision.scene.shaders import results_of
+from precision.verdict.checks.banding import Banding
+from precision.verdict.evidence import Inquiry
+from precision.verdict.judge import summarize
+from precision.verdict.policy import CONSTANT_SHARE, FLOORS, POSITION_SHARE, SAMPLER_STEP
+from precision.verdict.purposes import Purpose, purposes
+from precision.verdict.summary import AttributeSummary, Summary
+from precision.verdict.symptom import Spot
+
+Uses = Mapping[str, Any]  # "kinds", "tolerance" and "texture_size", each by name as in a case file
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Of one component of a result."""
+
+    purpose: Purpose  # with the error at which it shows as its floor
+    shows: list[str]  # "nonfinite", "undefined" and "error"
+    excess: float  # how many times its floor the worst finite error is
+    error: float  # the size of that one; of a direction, its turn
+    banding: Banding | None
+
+
+def purposes_alone(
+    shader: Shader, graph: Graph, truths: Sequence[np.ndarray], uses: Uses, threshold_px: float
+) -> list[Purpose]:
+    """The purpose of each result of a traced shader. A texture counts as drawn at a texel to the pixel."""
+    results = Case((1, 1), np.zeros((1, 3, 4)), np.ones((1, 3)), (), results=tuple(results_of(shader, graph)))
+    results = with_texture_size(results, uses.get("texture_size"))
+    results = with_uses(results, kinds=uses.get("kinds"), tolerance=uses.get("tolerance"))
+
+    def floor(p: Purpose, truth: np.ndarray) -> float:
+        if p.tolerance or p.kind in ("color", "direction"):
+            return p.floor
+        if p.kind in ("texture", "integer"):
+            return p.floor * max(threshold_px / SAMPLER_STEP, 1) if p.kind == "texture" else 0.5
+        low, high = np.percentile(truth, (1, 99)) if len(truth) else (0, 0)
+        share = POSITION_SHARE if p.attribute == "gl_Position" else FLOORS["color"]
+        return float(max(FLOORS["value"], (high - low) * share, max(-low, high) * CONSTANT_SHARE))
+
+    pairs = zip(purposes(results), truths, strict=True)
+    return [replace(p, floor=floor(p, truth[np.isfinite(truth)])) for p, truth in pairs]
+
+
+def judged_alone(
+    shader: Shader, number: NumberType, ranges: Ranges, table: pd.DataFrame, uses: Uses, threshold_px: float
+) -> Summary:
+    """The verdict on a shader's table from `measure_ranges`."""
+    results = [rows for _, rows in table.groupby("output", observed=True, sort=False)]
+    samples = ranges.named([results[0][f"input.{name}"].to_numpy() for name in ranges.names])
+    graph, outputs = bind(shader, number, samples).graph, []
+    for node, rows in zip(graph.outputs, results, strict=True):
+        columns = {name: rows[name].to_numpy() for name in ("value", "truth", "error", "ulps")}
+        status = np.select([rows.status == "ok", rows.status == "unsettled"], [OK, UNSETTLED], NONFINITE)
+        outputs.append(Judged(node.type.of(columns["value"]), columns, status))
+    judged_as = purposes_alone(shader, graph, [each.columns["truth"] for each in outputs], uses, threshold_px)
+    sample = np.arange(len(results[0]))
+    tile = Tile(Fragments.seen_once(0 * sample, sample, 0 * sample), outputs)
+    return summarize(Inquiry(judged_as, threshold_px, has_picture=False), [tile])
+
+
+def judgements(summary: Summary, table: pd.DataFrame) -> list[Judgement]:
+    """Each result's part in the verdict on that table."""
+
+    def of(a: AttributeSummary, truths: np.ndarray) -> Judgement:
+        worst = a.excess or Spot(0.0, 0, 0, 0)
+        error = worst.worst * float(a.purpose.floor_at(truths[worst.x]))
+        return Judgement(a.purpose, a.shows, worst.worst, error, a.banding)
+
+    return list(map(of, summary.attributes, table.truth.to_numpy().reshape(len(summary.attributes), -1)))

@@ -1,0 +1,70 @@
+"""Every threshold of the verdict, each with its reason. See docs/verdict.md.
+
+A continuous error shows when it reaches the least that can be seen in its kind of value, its *floor*, and
+slides the picture. A decision, such as which texel is fetched, shows when it is wrong on `Enough` pixels.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Slides.
+VISIBLE_SLIDE_PX = 0.1  # a slide that changes from frame to frame is seen as a shimmer from about here
+NEAR_MISS = 5  # a slide within this factor below the threshold may be luck, and is drawn again
+CONSTANT_SHARE = 2.0**-16  # of its size, by which a constant must be off, since it cannot slide
+SUBPIXEL = 1 / 256  # px: the least that a rasterizer moves a point by
+
+# Floors, by kind.
+SAMPLER_STEP = 1 / 256  # texels: filter weights have 8 bits
+FLOORS = {
+    "color": 1 / 510,  # half an 8-bit step
+    "direction": 0.2 * math.pi / 180,  # about what 8 bits for each axis turn a normal by
+    "value": 2.0**-20,  # a few ulps of float32 near 1
+    "integer": math.inf,  # these two are judged by what they decide, not by size
+    "depth": math.inf,
+}
+SHADED_FLOOR = 1 / 255  # of a shader's colour: plain lighting in float16 is off by over half a step
+BRIGHT_SHARE = 2.0**-7  # of such a colour above 1, which is clamped or tone mapped before it is seen
+BRIGHTEST = 16  # where that floor stops growing: a larger result may well be no colour
+POSITION_SHARE = 2.0**-14  # of gl_Position's range: about a tenth of a pixel, if that range fills the screen
+BANDING = 4  # times fewer distinct values than the truth has: two bits of the result are gone
+
+
+class Enough(NamedTuple):
+    """On how many of a surface's pixels a wrong decision is noticed."""
+
+    share: float
+    least: int  # fewer look like any edge's jaggies
+    most: float = math.inf  # so many show on any surface, as a line does
+
+    def of(self, pixels: Any) -> Any:
+        return np.clip(self.share * pixels, self.least, self.most)
+
+
+# Texels. A wrong one is a speck of another colour, so a few are enough.
+WRONG_TEXELS = Enough(0.01, 4)
+FULL_SIZE = 2.1  # texels to the pixel, past which a smaller mip level is read
+CROWDED = 0.23  # of a triangle's pixel centres near texel edges: just under a sprite enlarged four times
+MOST_EDGES = 0.75  # of the texel edges that a triangle spans: enlarged by a whole number, each has centres
+TOO_SMALL = 32  # pixels: such triangles cannot tell crowding from chance, and are judged together
+ODDS = 2**16  # against chance, for centres to count as crowding the edges
+
+# Mip levels. A wrong one is only a little blur, so it takes an area.
+WRONG_LEVELS = Enough(0.05, 64)
+LEVEL_ERROR = 1 / 4  # of a level: the texture is then 19% more blurred, or sharper, than it should be
+
+# Overshoot under multisampling. It lies along edges, where one sample in four or fewer carries it.
+STRAYS = Enough(0.2, 8, 128)
+FAR_OUTSIDE = 1 / 4  # of a surface's range; it takes a surface under 2 pixels wide, or its horizon
+STRAY_FLOORS = 4  # of a colour, two steps of 8 bits: a few pixels that are off by less are not seen
+
+# Depth.
+ONE_PLANE = 2.0**-22  # of their distance: surfaces this close differ only by how their numbers were written
+CROWDED_DEPTH = 16  # a depth so many times its distance from the far plane's has spent its digits on nothing
+
+# Causes and suspects.
+FEW_STEPS = 16  # an error of up to this many steps of a type is put down to that step
+ROUNDED_AREA = 16  # pixels: fewer are what any thin triangle may gain or lose
+LONE_W = 10  # how many times as large, or as small, a triangle's other two w are than one of exactly 1
+BENT_Z = 0.02  # of a triangle's range of w, by which z strays from a line
