@@ -162,11 +162,12 @@ def _loaded(
             used, owner = np.unique(matrices.owner[rows], return_inverse=True)
             matrices = matrices._replace(models=matrices.models[used], owner=owner)
         position = to_clip_space(position, matrices, config.settings)
-    values = np.stack([component.values[rows] for component in case.components], axis=-1)
+    values = np.dstack([np.empty((len(weights), 3, 0)), *(each.values[rows] for each in case.components)])
     with scope(carries="weight"):
         weight = stored(weights, config.attribute_storage)
     with scope(carries=[component.name for component in case.components]):
-        first, *others = dict.fromkeys(storages := [config.storage_of(c) for c in case.components])
+        storages = [config.storage_of(c) for c in case.components]
+        first, *others = dict.fromkeys(storages or [config.storage])
         attribute = stored(values, first)
         for other in others:
             attribute = where(

@@ -135,7 +135,7 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
     """The pieces that clipping leaves, and the triangles lost to a distance that was not finite."""
     position, weight, attribute, qualifiers, source, _ = triangles
     count, corners = len(source), np.arange(3)
-    noperspective = np.array([q == "noperspective" for q in qualifiers])
+    noperspective = np.array([q == "noperspective" for q in qualifiers], bool)
     on_screen = noperspective & (settings.noperspective_mix == "screen")
     projected = None
     if settings.noperspective_mix == "projected" and noperspective.any():
@@ -170,7 +170,7 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
     values = where(on_screen, base[owner, 0] + values / vertex[:, W, None], values)
     attributes = where(is_cut[:, None], values, attribute[owner, corner])
     if settings.flat_from == "triangle":
-        flat = np.array([q == "flat" for q in qualifiers])
+        flat = np.array([q == "flat" for q in qualifiers], bool)
         attributes = where(flat, attribute[owner, frame.provoking], attributes)
 
     piece = split_polygons(owner, settings.split)

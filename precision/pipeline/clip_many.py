@@ -39,7 +39,7 @@ def clip_many(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[T
 
 
 def _as_pieces(whole: Triangles, frame: Frame, settings: Settings) -> Triangles:
-    flat = np.array([q == "flat" and settings.flat_from == "triangle" for q in whole.qualifiers])
+    flat = np.array([q == "flat" and settings.flat_from == "triangle" for q in whole.qualifiers], bool)
     if not flat.any():
         return whole
     return whole._replace(attribute=where(flat, whole.attribute[:, frame.provoking, None], whole.attribute))

@@ -145,9 +145,11 @@ def test_the_nearest_triangle_shows(order):
 
 
 def test_the_frame_is_judged_once(page, monkeypatch):
-    calls, tiles = [], Measurement.tiles
+    calls, tiles = [], Measurement.map_tiles
     monkeypatch.setattr(
-        Measurement, "tiles", lambda self, pixels=None: calls.append(pixels) or tiles(self, pixels)
+        Measurement,
+        "map_tiles",
+        lambda self, function, pixels=None: calls.append(pixels) or tiles(self, function, pixels),
     )
     page(measurement([ORDINARY], {"u": [[0, 1, 5]]}).case)
     assert sum(pixels is None for pixels in calls) == 1

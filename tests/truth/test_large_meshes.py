@@ -12,9 +12,8 @@ from precision.graph import program
 from precision.measuring import config
 from precision.numbers.enclosures.rough import ROUGHS
 from precision.pipeline import clip_many
-from precision.pipeline.unsplit import outlines
 from precision.scene.arrays import joined
-from precision.truth import truth
+from precision.truth import outlines, truth
 from precision.truth.solve import Solve
 from precision.truth.spans import covered_rows
 
