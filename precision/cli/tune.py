@@ -46,7 +46,7 @@ def tune(
     from precision.analysis.tuning.tune import tune_with
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.formulas import proof_data
-    from precision.report.terminal.shaders import tuning_lines
+    from precision.report.terminal.tuning import tuning_lines
     from precision.report.terminal.verdict import printable
 
     overall = [text for text in case.tolerance or () if "=" not in text]
