@@ -18,17 +18,20 @@ from precision.errors import InputError
 
 SIGNATURE_REACH = 1 << 20  # bytes from either end of a file
 ABANDONED_SECONDS = 600
+SEAL = "Written by precision, which will not replace this file once it is edited. Checksum:"
 
 
 class Output(NamedTuple):
     """A kind of file that precision writes. `signature` is a regular expression that only such a file holds.
 
     A signature goes on matching what earlier releases wrote, so that a command can be run again over it.
+    A kind that people edit has a `comment` mark, and ends in a *seal*: a comment with a checksum of the rest.
     """
 
     name: str
     suffixes: tuple[str, ...]
-    signature: bytes
+    signature: bytes = b""
+    comment: str = ""
 
     def wrote(self, path: Path) -> bool:
         """Whether the file at `path` is one of these."""
@@ -39,12 +42,35 @@ class Output(NamedTuple):
             file.seek(max(len(start), path.stat().st_size - SIGNATURE_REACH))
             return re.search(self.signature, start + file.read()) is not None
 
+    def is_unchanged(self, path: Path) -> bool:
+        """Whether a file still has the seal that it was written with, whatever its line endings are now."""
+        if not self.comment:
+            return True
+        *lines, last = path.read_bytes().rstrip().splitlines() or [b""]
+        return last == self._seal(lines)
+
+    def encoded(self, text: str) -> bytes:
+        """The file that holds `text`. A seal takes the place of any that the text was read with."""
+        content = text.encode(errors="surrogateescape" if self.comment == "//" else "replace")
+        if not self.comment:
+            return content
+        content = re.sub(rf"(?m)^{self.comment} {SEAL} \w+(\r\n|\r|\n|\Z)".encode(), b"", content)
+        newline = b"\r\n" if b"\r\n" in content else b"\n"
+        content += b"" if content.endswith((b"\n", b"\r")) else newline
+        return content + self._seal(content.splitlines()) + newline
+
+    def _seal(self, lines: list[bytes]) -> bytes:
+        checksum = zlib.crc32(b"\n".join(lines))
+        return f"{self.comment} {SEAL} {checksum:08x}".encode()
+
 
 ERROR_TABLE = Output("an error table", (".parquet",), rb'"package_version": "[^"]*", "parameters": ')
 COMPARISON = Output("a comparison", (".parquet",), rb'"field_name": "flicker_px"')
 PAGE = Output("a page", (".html", ".htm"), rb"\A<!doctype html>\s.{0,400}<title>precision: ")
-FOUND_CASE = Output("a case", (".toml",), rb"\A# (The worst of |.*, cured: ).*\s+#\s+#\s+precision measure ")
-ANY_CASE = Output("a case", (".toml",), rb"(?m)^\s*viewport\s*=")
+FOUND_CASE = Output(
+    "a case", (".toml",), rb"\A# (The worst of |.*, cured: ).*\s+#\s+#\s+precision measure ", "#"
+)
+ANY_CASE = Output("a case", (".toml",), rb"(?m)^\s*viewport\s*=", "#")
 PROFILE = Output("a profile", (".toml",), rb"\n\[device\]\s+renderer = .*\s+version = .*\s+match_rate = ")
 REPORT = Output("a report", (".md",), rb"<!-- Made by `precision report`")
 FIGURE = Output("a figure", (".png",), rb"tEXtSoftware\x00precision")
@@ -53,7 +79,7 @@ FIGURE = Output("a figure", (".png",), rb"tEXtSoftware\x00precision")
 def check_output(path: Path | None, kind: Output, *inputs: Path | str | None) -> None:
     """Refuse a `path` that cannot be written, or where writing would lose a file. Call it before the work.
 
-    All that may be replaced is an earlier output of the same `kind` that is not one of the `inputs`.
+    All that may be replaced is an earlier, unedited output of the same `kind` that is none of the `inputs`.
     """
     if path is None:
         return
@@ -62,13 +88,31 @@ def check_output(path: Path | None, kind: Output, *inputs: Path | str | None) ->
         raise InputError(f"{path} is an input, and would be overwritten; choose another name")
     if path.suffix.lower() not in kind.suffixes:
         raise InputError(f"{path} is to hold {kind.name}, so its name must end in {kind.suffixes[0]}")
-    is_empty = target.is_file() and not target.stat().st_size
-    if target.exists() and not is_empty and not kind.wrote(target):
-        raise InputError(f"{path} was not written by precision as {kind.name}; move it, or write elsewhere")
+    _check_nothing_is_lost(path, kind)
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path} cannot be written: {folder} is not a folder that you can write in")
     _remove_leftovers(path)
+
+
+def _check_nothing_is_lost(path: Path, kind: Output) -> None:
+    target = path.resolve()
+    if target.is_dir():
+        raise InputError(f"{path}: cannot write it: it is a folder")
+    if not target.exists() or (target.is_file() and not target.stat().st_size):
+        return
+    if not (kind.wrote(target) and kind.is_unchanged(target)):
+        since = ", or has been edited since" * bool(kind.comment)
+        raise InputError(
+            f"{path} was not written by precision as {kind.name}{since}; move it, or write elsewhere"
+        )
+
+
+def write_text(path: Path, kind: Output, text: str) -> None:
+    """Write a text. What is there is checked again, since it may have been edited during the work."""
+    _check_nothing_is_lost(path, kind)
+    with atomically(path) as file:
+        file.write(kind.encoded(text))
 
 
 @contextmanager

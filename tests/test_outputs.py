@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pandas as pd
@@ -40,11 +41,19 @@ def test_a_command_runs_again_over_its_output_of_this_release_or_the_first(name,
     corners, far = [[[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]]], {"u": [[1e5, 1e5 + 0.125, 1e5]]}
     pr.write_case(pr.case_from_arrays(corners, far, viewport=(8, 8), texture_size={"u": 128}), "far.toml")
     shutil.copy(RELEASED / name, name)
+    if name.endswith(".toml"):  # with no checksum, it may have been edited
+        assert precision_command(*COMMANDS[name], name)[0] == 2
+        os.remove(name)
+        assert precision_command(*COMMANDS[name], name)[0] == 0
     for _ in range(2):
         os.utime(name, (0, 0))
         code, _, errors = precision_command(*COMMANDS[name], name)
         assert code == 0, errors
         assert os.path.getmtime(name) > 0
+    if name.endswith(".toml"):
+        Path(name).write_bytes(edited := Path(name).read_bytes().replace(b"viewport = [", b"viewport = [1"))
+        code, _, errors = precision_command(*COMMANDS[name], name)
+        assert (code, Path(name).read_bytes()) == (2, edited) and "edited since" in errors
 
 
 def test_each_released_output_is_of_one_kind():
@@ -74,11 +83,37 @@ def test_a_place_that_cannot_be_written_is_refused():
             files.check_output(Path(path), files.PAGE)
 
 
-def test_write_case_replaces_only_a_case():
-    case = pr.read_case(shutil.copy(ROOT / "examples/triangle.toml", "case.toml"))
-    pr.write_case(case, "case.toml")
-    with pytest.raises(pr.InputError, match="not a case file"):
-        pr.write_case(case, shutil.copy(ROOT / "pyproject.toml", "pyproject.toml"))
+def test_write_case_replaces_only_a_case_that_it_wrote():
+    case = pr.read_case(shutil.copy(ROOT / "examples/triangle.toml", "mine.toml"))
+    for path in "mine.toml", shutil.copy(ROOT / "pyproject.toml", "pyproject.toml"):
+        with pytest.raises(pr.InputError, match="not written by precision"):
+            pr.write_case(case, path)
+    for _ in range(2):
+        pr.write_case(case, "case.toml")
+
+
+@pytest.mark.parametrize(
+    "text", ["viewport = 1\n\nb = 2\n", "viewport = 1\r\nb = 2\r\n", "viewport = 1\nb = 2"]
+)
+@pytest.mark.parametrize(
+    ("change", "is_edit"),
+    [
+        (lambda content: b"\r\n".join(content.splitlines()), False),
+        (lambda content: b"\n".join(content.splitlines()) + b"\n\n", False),
+        (lambda content: content.replace(b"2", b"3", 1), True),
+        (lambda content: b"# mine\n" + content, True),
+        (lambda content: content + b"c = 3\n", True),
+        (lambda content: content.rstrip() + b" (keep this one)", True),
+        (lambda content: content[: content.index(b"#")], True),
+    ],
+)
+def test_any_edit_keeps_a_file_but_other_line_endings_do_not(text, change, is_edit):
+    files.write_text(path := Path("a.toml"), files.ANY_CASE, text)
+    assert files.ANY_CASE.encoded(path.read_bytes().decode()) == path.read_bytes()  # one seal, never two
+    path.write_bytes(changed := change(path.read_bytes()))
+    with pytest.raises(pr.InputError, match="edited since") if is_edit else nullcontext():
+        files.write_text(path, files.ANY_CASE, "viewport = 2")
+    assert (path.read_bytes() == changed) == is_edit
 
 
 @pytest.mark.parametrize("death", ["os._exit(0)", "os.fsync = os._exit"], ids=["at work", "in the last copy"])

@@ -1,6 +1,5 @@
 """The command `tune`."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -12,19 +11,10 @@ from typer import Option
 from precision.cli.formulas import Accuracy, FormulaFile, FormulaOptions, TimeLimit
 from precision.cli.options import CaseOptions, Json, PipelineOptions, grouped
 from precision.errors import InputError
-from precision.files import Output, atomically, check_output
+from precision.files import Output, check_output, write_text
 from precision.languages import SHADERS
 
-
-class _Tuned(Output):
-    """A tuned shader bears no mark. A file is one if it differs from the source in its qualifiers alone."""
-
-    def wrote(self, path: Path) -> bool:
-        return path.is_file() and _unqualified(path.read_bytes()) == _unqualified(self.signature)
-
-
-def _unqualified(source: bytes) -> bytes:
-    return re.sub(rb"\b(lowp|mediump|highp)\b ?", b"", source)
+SHADER = Output("a shader", tuple(suffix for suffix in SHADERS if suffix != ".spv"), comment="//")
 
 
 @grouped
@@ -60,21 +50,14 @@ def tune(
     else:
         subject, inputs, uses = case.read(), pipeline.keywords(), {}
         shader = subject.shading and subject.shading.shader
-    if shader:
-        kind = _Tuned(
-            f"a tuning of {shader.name}",
-            (shader.path.suffix.lower(), *SHADERS[:-1]),
-            shader.path.read_bytes(),
-        )
-        check_output(out, kind, case.path, shader.path)
+    check_output(out, SHADER, case.path, shader and shader.path)
     proof = (accuracy, time_limit) if prove else None
     if accuracy and not prove:
         raise InputError("--accuracy is for a proof; add --prove")
     found = tune_with(subject, file and file.number, inputs, overall[-1] if overall else None, uses, proof)
     succeeded = found.passes and found.proven == prove
     if out and succeeded:
-        with atomically(out) as written:
-            written.write(found.text.encode(errors="surrogateescape"))
+        write_text(out, SHADER, found.text)
     files = [str(out)] if out and succeeded else []
     if as_json:
         print(

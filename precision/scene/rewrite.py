@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
-from precision.files import atomically
+from precision.files import ANY_CASE, write_text
 from precision.scene.case import Case
 from precision.scene.edits import Edit
 from precision.scene.formats.case_file import parse_case_file
@@ -49,8 +49,7 @@ def rewrite_case(
         path.parent.mkdir(parents=True, exist_ok=True)
         text = shaped if _same(parse_case_file(shaped, path.parent, {}, None, None), case) else None
     lines = [(text or case_text(case, comment, path.parent)).rstrip(), *_geometry({"edit": then}), ""]
-    with atomically(path) as file:
-        file.write("\n".join(lines).encode(errors="replace"))
+    write_text(path, ANY_CASE, "\n".join(lines))
 
 
 def _geometry(tables: dict[str, Any]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
-from precision.files import ANY_CASE, atomically
+from precision.files import ANY_CASE, write_text
 from precision.numbers.literal import parse_literal
 from precision.scene.arrays import LOOK_AT_KEYS, USES
 from precision.scene.case import APIS, Case
@@ -42,16 +42,14 @@ def frame_lines(case: Case, folder: Path) -> list[str]:
 
 
 def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
-    """Write `case` as TOML, under `comment` if there is one. It replaces no file but a case file.
+    """Write `case` as TOML, under `comment` if there is one.
 
+    It replaces only a case that precision wrote, and that has not been edited since.
     A ground plane or a mesh is written as its triangles. A capture's notes and slack are not kept.
     """
     path, text = Path(path), case_text(case, comment, Path(path).parent)
     try:
-        if path.is_file() and path.stat().st_size and not ANY_CASE.wrote(path):
-            raise InputError(f"{path} is not a case file; move it, or write elsewhere")
-        with atomically(path) as file:
-            file.write(text.encode(errors="replace"))
+        write_text(path, ANY_CASE, text)
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from None
 

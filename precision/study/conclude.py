@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from precision.errors import InputError
-from precision.files import atomically
+from precision.files import ANY_CASE, atomically
 from precision.study.declare import Finding, findings_table
 from precision.study.folder import Folder
 from precision.study.parameters import plain
@@ -52,7 +52,7 @@ def conclude(
         for name, content in files.items():
             if isinstance(content, str):
                 with atomically(new / name) as file:
-                    file.write(content.encode())
+                    file.write(ANY_CASE.encoded(content) if name.endswith(".toml") else content.encode())
             else:
                 write_table(new / name, content.schema, content, record)
     return record, findings

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from precision.errors import InputError
-from precision.files import Output, exchange
+from precision.files import ANY_CASE, Output, exchange
 from precision.study.store import FINDINGS, WORK, is_foreign, read_record
 
 TABLE = Output("a study's table", (".parquet",), rb'"package_version":"[^"]*","study":')
@@ -83,6 +83,8 @@ class Folder:
         listed = self._listed_files(files)
 
         def is_ours(entry: Path) -> bool:
+            if entry.suffix == ".toml" and entry.is_file() and not ANY_CASE.is_unchanged(entry):
+                return False
             if entry.name in listed:  # even if damaged
                 return entry.is_file() and not is_foreign(entry)
             if entry.name not in files or not entry.is_file():
@@ -92,7 +94,9 @@ class Folder:
         entries = [entry for entry in self.tables.glob("*") if not is_ours(entry)]
         for entry in entries:
             if entry.name.casefold() in map(str.casefold, files):
-                raise InputError(f"{entry} was not written by precision; move it, or choose another --out")
+                raise InputError(
+                    f"{entry} was not written by precision, or has been edited; move it, or write elsewhere"
+                )
         return entries
 
     def _listed_files(self, files: Sequence[str]) -> Sequence[str]:

@@ -127,13 +127,16 @@ def test_the_command_writes_only_over_its_own(precision_command, tmp_path):
     for _ in range(2):
         code, said, _ = precision_command(*command, "1/510", "--out", out)
         assert code == 0 and "highp: u_seconds (line 4)" in said and "no proof" in said
-        assert out.read_bytes() == source.read_bytes().replace(b"uniform float", b"uniform highp float")
+        *lines, seal = out.read_bytes().splitlines(keepends=True)
+        assert b"".join(lines) == source.read_bytes().replace(b"uniform float", b"uniform highp float")
+        assert seal.startswith(b"// Written by precision") and seal.endswith(b"\r\n")
+    assert precision_command("tune", out, *command[2:], "1/510", "--out", source)[0] == 2
     code, said, _ = precision_command(*command, "1e-9", "--out", tmp_path / "c.frag", "--json")
     assert (code, json.loads(said)["passes"], (tmp_path / "c.frag").exists()) == (1, False, False)
-    out.write_text("void main() {}")
+    out.write_bytes(edited := out.read_bytes().replace(b"highp", b"lowp"))
     for path in source, out:
         assert precision_command(*command, "0.1", "--out", path)[0] == 2
-    assert out.read_text() == "void main() {}"
+    assert out.read_bytes() == edited
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_changed_case_keeps_its_shape_and_reads_back_exactly(name, edits, kept
 def test_a_change_that_no_edit_describes_is_written_as_triangles(folder):
     case = edited(pr.read_case(EXAMPLES / "floor.toml"), [{"add": {"uv": 1}}])
     rewrite_case(case, EXAMPLES / "floor.toml", [], folder / "new.toml", "")
-    assert (folder / "new.toml").read_text() == case_text(case)
+    assert (folder / "new.toml").read_text().startswith(case_text(case))
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,9 @@ def test_tables_are_plain_parquet_with_a_record(bench):
     assert (record["parameters"]["samples"], record["units"]) == (60, {"error_px": "px"})
     assert list(pr.load("sweep")) == ["errors", "summary", "findings"]
     assert (
-        Path("data/sweep/worst.toml").read_text(encoding="utf-8") == f"error = {errors['error_px'].max()}\n"
+        Path("data/sweep/worst.toml")
+        .read_text(encoding="utf-8")
+        .startswith(f"error = {errors['error_px'].max()}\n#")
     )
 
 
@@ -204,3 +206,11 @@ def test_an_unreadable_table_says_which_and_what_to_run(bench, table, harm, word
         pr.load("sweep", "my data")
     bench("run", "sweep.py", "--out", "my data")
     assert bench.files("my data/sweep") == sound
+
+
+def test_a_rerun_keeps_a_case_that_was_edited(bench):
+    bench("run", "sweep.py")
+    bench.edit("data/sweep/worst.toml", "error", "mine")
+    before = bench.files()
+    assert "has been edited" in bench.refuses("run", "sweep.py")
+    assert bench.files() == before
