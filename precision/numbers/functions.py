@@ -12,6 +12,7 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.numbers import names
+from precision.numbers.calls import built_in
 from precision.numbers.value import (
     TRACING,
     NumberType,
@@ -115,6 +116,7 @@ def max(x: Any, y: Any) -> Any:
     return where(x < y, y, x)
 
 
+@built_in
 def clamp(x: Any, low: Any, high: Any) -> Any:
     """min(max(x, low), high)."""
     return min(max(x, low), high)
@@ -135,6 +137,7 @@ def mod(x: Any, y: Any) -> Any:
     return x - y * floor(x / y)
 
 
+@built_in
 def mix(x: Any, y: Any, a: Any) -> Any:
     """x·(1 − a) + y·a."""
     return x * (1 - a) + y * a
@@ -146,6 +149,7 @@ def step(edge: Any, x: Any) -> Any:
     return where(x < edge, 0, 1 if value is None else value.type.of(1))
 
 
+@built_in
 def smoothstep(edge0: Any, edge1: Any, x: Any) -> Any:
     """From 0 at `edge0` to 1 at `edge1`, level at both."""
     t = clamp((x - edge0) / (edge1 - edge0), 0, 1)
@@ -186,11 +190,13 @@ def _paired(x: Any, y: Any) -> tuple[list[Any], list[Any]]:
     return xs, ys
 
 
+@built_in
 def dot(x: Any, y: Any) -> Any:
     """x₀·y₀ + x₁·y₁ + …, from the left."""
     return reduce(add, (p * q for p, q in zip(*_paired(x, y), strict=True)))
 
 
+@built_in
 def cross(x: Any, y: Any) -> Any:
     """The cross product of two vectors of three components."""
     if (size := len(components(x))) != 3:
@@ -199,17 +205,20 @@ def cross(x: Any, y: Any) -> Any:
     return _vector(x1 * y2 - y1 * x2, x2 * y0 - y2 * x0, x0 * y1 - y0 * x1)
 
 
+@built_in
 def length(x: Any) -> Any:
     """√dot(x, x)."""
     return sqrt(dot(x, x))
 
 
+@built_in
 def normalize(x: Any) -> Any:
     """x / length(x)."""
     size = length(x)
     return _vector(*(part / size for part in components(x)))
 
 
+@built_in
 def reflect(incident: Any, normal: Any) -> Any:
     """incident − 2·dot(normal, incident)·normal."""
     twice = 2 * dot(normal, incident)

@@ -7,8 +7,12 @@
 | `expression`, `unfused` | how it is written, in place of the source; that it is half of a `mul_add` |
 | `site` | its `Site`, where the source is not Python |
 | `within` | the built-in function of a shader that it is part of |
+| `call` | the `Call` of a built-in function, for a proof on any device |
 | `repeats`, `masks` | that it is a repeating texture's coordinate; that it blanks a discarded pixel |
 | `looks_up` | the sampler that it is a coordinate for |
+| `guards` | that it is a min, max or clamp that drops a NaN on most devices |
+| `cut_short` | that it is the NaN of a loop that was not followed to its end |
+| `asks` | the GLSL test, isnan or isinf, that a condition stands for |
 | `fields` | what lies along the last axis of the arrays that are worked on, such as "xyzw" |
 | `carries` | the attribute, or for each field the attribute, that a vertex's number belongs to |
 | `matrix`, `plane` | the matrix that is loaded, and the clip plane that is worked on |
