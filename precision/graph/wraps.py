@@ -1,19 +1,13 @@
 """Results that wrap around: after `fract`, 0.99 is 0.02 from 0.01, and a repeating texture agrees."""
 
-import math
-from collections.abc import Sequence
-from fractions import Fraction
-from typing import Any
-
 import numpy as np
 
-from precision.graph.nodes import Graph, Node
-from precision.graph.reference.certified import Comparison, Reference
-from precision.numbers.literal import fractions
+from precision.graph.nodes import Node
+from precision.graph.reference.around import comparisons_around
+from precision.graph.reference.certified import Reference
+from precision.graph.reference.results import Comparison
 from precision.numbers.scope import scope
 from precision.numbers.value import Value
-
-MOST_TURNS = 2**40  # more are counted in rationals, since float64 would miscount them
 
 
 def repeating(coordinate: Value) -> Value:
@@ -47,32 +41,5 @@ def compare_around(
     reference: Reference, value: Value, *samples: np.ndarray, group: np.ndarray | None = None
 ) -> Comparison:
     """`reference.compare` in the value's own type, with each error taken the short way round any wrap."""
-    graph, found = reference.graph, reference.compare(value, value.type, *samples, group=group)
-    (output,) = graph.outputs
-    if (period := period_of(output)) is None:
-        return found
-
-    def of(inputs: Sequence[Node], result: Node) -> Any:
-        return Reference(Graph.of(inputs, [result]), reference.shared, reference.enclosures)
-
-    lengths = of(graph.inputs, period)
-    with np.errstate(all="ignore"):
-        turns = np.rint(found.error / lengths.pairs(*samples, group=group)[0])
-    if len(rows := np.flatnonzero((abs(turns) > MOST_TURNS) & np.isfinite(found.error))):
-        truths, periods = (
-            each.exactly(*(x[rows] for x in samples), group=None if group is None else group[rows])
-            for each in (reference, lengths)
-        )
-        for row, x, truth, length in zip(rows, fractions(value[rows].exact()), truths, periods, strict=True):
-            if isinstance(truth, Fraction) and isinstance(length, Fraction):
-                error = x - truth - length * round((x - truth) / length)
-                found.error[row], found.ulps[row] = error, abs(error) / (value.type.spacing(x) or math.inf)
-    if len(rows := np.flatnonzero((abs(turns) <= MOST_TURNS) & (turns != 0))):
-        count = Node("input", output.type)
-        moved = Node("add", output.type, (output, Node("multiply", output.type, (count, period))))
-        there = [*(x[rows] for x in samples), turns[rows]]
-        near = of([*graph.inputs, count], moved).compare(
-            value[rows], value.type, *there, group=None if group is None else group[rows]
-        )
-        found.error[rows], found.ulps[rows] = near.error, near.ulps
-    return found
+    periods = [period_of(output) for output in reference.graph.outputs]
+    return comparisons_around(reference, [value], periods, *samples, group=group)[0]

@@ -27,13 +27,13 @@ def bounded(ends: Ends) -> bool:
     return all(digits or end == fzero for end in ends for digits in end[1:2])
 
 
-def _exponent(ends: Ends) -> int:
+def largest_exponent(ends: Ends) -> int:
     return max((exponent + length for _, digits, exponent, length in ends if digits), default=0)
 
 
 def rationals(ends: Ends, bits: int) -> tuple[Fraction, Fraction]:
     """The ends, rounded outward. Far past the range of any format, both are scaled back to FARTHEST."""
-    top = _exponent(ends)
+    top = largest_exponent(ends)
     unit = Fraction(2) ** (max(-FARTHEST - 1, min(top, FARTHEST)) - bits)
     low, high = (libmp.mpf_shift(end, bits - top) for end in ends)
     return int(libmp.to_int(low, "f")) * unit, int(libmp.to_int(high, "c")) * unit
@@ -44,7 +44,7 @@ def widened(function: Callable[..., Ends]) -> Callable[..., Ends]:
 
     def outward(*arguments: Any) -> Ends:
         *operands, bits = arguments
-        if max(map(_exponent, operands)) > FARTHEST + 1:
+        if max(map(largest_exponent, operands)) > FARTHEST + 1:
             return WHOLE_LINE
         doubt = libmp.from_man_exp(1, -bits)
         around_one = libmp.mpf_sub(fone, doubt), libmp.mpf_add(fone, doubt)
@@ -133,7 +133,7 @@ def log2(a: Ends, bits: int) -> Ends:
 
 
 def exp(a: Ends, bits: int) -> Ends:
-    if _exponent(a) > 32:  # mpmath takes a whole exponent by squaring, which is slow for a huge one
+    if largest_exponent(a) > 32:  # mpmath takes a whole exponent by squaring, which is slow for a huge one
         nudge = libmp.from_man_exp(1, -bits)
         a = libmp.mpf_sub(a[0], nudge), libmp.mpf_add(a[1], nudge)
     return libmpi.mpi_exp(a, bits)
@@ -150,5 +150,5 @@ def power(a: Ends, b: Ends, bits: int) -> Ends:
         if mpf_sign(b[0]) <= 0:
             return WHOLE_LINE
         return a if a[1] == fzero else (fzero, power((a[1], a[1]), b, bits)[1])
-    more = bits + max(_exponent(b), 0) + 32  # exp turns an absolute error into a relative one
+    more = bits + max(largest_exponent(b), 0) + 32  # exp turns an absolute error into a relative one
     return exp(libmpi.mpi_mul(b, libmpi.mpi_log(a, more), more), bits)

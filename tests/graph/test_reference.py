@@ -144,10 +144,14 @@ def test_rumps_polynomial():
     assert abs(row.error) > 1
 
 
+def without_fractions(kernel, *inputs):
+    return Reference(trace(kernel, len(inputs), pr.number("float64")), budget=0).truths(*inputs)[0]
+
+
 def test_exact_zeros_need_no_fractions():
     a = np.random.default_rng(0).random(100)
-    ball, narrow = Reference(trace(lambda a, zero: (a / 3) * zero / (a + 1), 2)).balls(a, a * 0)
-    assert narrow.all()
+    ball = without_fractions(lambda a, zero: (a / 3) * zero / (a + 1), a, a * 0)
+    assert ball.settled.all()
     assert not ball.hi.any()
 
 
@@ -161,8 +165,8 @@ def test_exact_zeros_need_no_fractions():
 )
 def test_ties_and_exact_cancellation_need_no_fractions(kernel):
     inputs = np.random.default_rng(0).random((3, 200))
-    ball, narrow = Reference(trace(kernel, 3)).balls(*inputs)
-    assert narrow.all()
+    ball = without_fractions(kernel, *inputs)
+    assert ball.settled.all()
     assert ball.hi.tolist() == [float(exactly(kernel, sample)) for sample in inputs.T]
 
 
@@ -200,9 +204,9 @@ def test_roots_match_mpfr(pair):
 
 def test_root_balls_contain_the_truth():
     a, b, _ = abs(hostile())
-    ball, _ = Reference(trace(lambda a, b: pr.sqrt(a / 3 + b), 2)).balls(a, b)
-    for i in np.flatnonzero(np.isfinite(ball.spread) & np.isfinite(ball.lo)):
-        middle, radius = Fraction(ball.hi[i]) + Fraction(ball.lo[i]), 2 * Fraction(ball.spread[i])
+    ball = without_fractions(lambda a, b: pr.sqrt(a / 3 + b), a, b)
+    for i in np.flatnonzero(np.isfinite(ball.radius)):
+        middle, radius = Fraction(ball.hi[i]) + Fraction(ball.lo[i]), Fraction(ball.radius[i])
         assert max(middle - radius, 0) ** 2 <= Fraction(a[i]) / 3 + Fraction(b[i]) <= (middle + radius) ** 2
 
 

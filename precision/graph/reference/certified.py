@@ -1,207 +1,264 @@
-"""The true value of a graph: pairs for nearly every sample, balls for most others, rationals for the rest."""
+"""The true values of a graph. Each pass takes the samples that the one before could not vouch for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, partial
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
-from precision.graph.compiling.schedule import fused
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
-from precision.graph.reference.interval import ANYTHING, Interval, Intervals
-from precision.numbers import literal
+from precision.graph.reference.rationals import BITS, Answers, SlowPass
+from precision.graph.reference.results import Comparison, Digits, Enclosure, compared
+from precision.graph.reference.simplifying import simplified
+from precision.graph.reference.undefined import undefined
 from precision.numbers.binary import Binary
-from precision.numbers.enclosures.ball import Ball, U
+from precision.numbers.enclosures.ball import ZERO, Ball
 from precision.numbers.enclosures.elementary import BALLS, PAIRS
 from precision.numbers.enclosures.pair import Pair, from_ball
-from precision.numbers.formats import FLOAT64
-from precision.numbers.irrational import rationals
+from precision.numbers.enclosures.rough import ROUGHS, Rough
+from precision.numbers.formats import FloatFormat
 from precision.numbers.primitives import finite
-from precision.numbers.scalar import NAN
+from precision.numbers.scalar import EXACT
 from precision.numbers.value import NumberType, Value
 
 TOLERANCE = 2.0**-74  # relative; under half a millionth of an ulp in any format within float64
-BITS = (256, 1536, 8192)  # of an interval, tried in turn
-LONGEST = 32  # times those bits: the length at which a rational gives way to an interval
+BUDGET = 10**7  # units of the slow pass's work: about ten seconds
+LEAST_SHARE = 0.01  # of the budget, for any call: enough to settle a few samples of a long shader
+MANY_UNKNOWN = 64  # samples; for fewer, rationals are the quicker way to learn that there is no value
+NO_TOLERANCE = -1.0
+
+Group = np.ndarray | None
+Tolerances = Sequence[Any] | None  # for each output a radius, or an array of one for each sample
+Samples = Sequence[np.ndarray]
 
 
-class Comparison(NamedTuple):
-    """Values beside their truths, as float64. A truth is NaN where there is none, or none was `settled`."""
-
-    value: np.ndarray
-    truth: np.ndarray
-    error: np.ndarray
-    ulps: np.ndarray
-    settled: np.ndarray
-
-
+@dataclass(frozen=True, eq=False)
 class Reference:
-    """A graph with one output, on exact inputs. `shared` and `group` are as in `Program`.
+    """A graph on exact inputs. `shared` and `group` are as in `Program`.
 
     `enclosures` may give the shared inputs as balls, where the caller has a quicker way to make them. Only
     the rows of `shared` that need rationals are then looked at.
+
+    The slow pass stops at its `budget`. A caller that asks tile by tile gives the `total` number of its
+    samples, and each call then has its own share of that budget, whatever the order of the calls.
     """
 
-    def __init__(self, graph: Graph, shared: Sequence[Any] = (), enclosures: Sequence[Ball] = ()) -> None:
-        self.graph, self.enclosures = graph, enclosures
-        self.shared = (
-            shared if enclosures else [x.exact() if isinstance(x, Value) else np.asarray(x) for x in shared]
-        )
+    graph: Graph
+    shared: Sequence[Any] = ()
+    enclosures: Sequence[Ball] = ()
+    total: int | None = None
+    budget: float = BUDGET
 
-    @cached_property
-    def _quick(self) -> Program:
-        with np.errstate(all="ignore"):
-            shared = [Value(PAIRS, from_ball(x)) for x in self.enclosures] or self.shared
-            return Program(self.graph, shared, PAIRS)
+    def of(self, graph: Graph) -> "Reference":
+        """The reference of another graph that has the same shared inputs."""
+        return replace(self, graph=graph)
 
-    @cached_property
-    def _careful(self) -> Program:
-        return Program(self.graph, [Value(BALLS, x) for x in self.enclosures] or self.shared, BALLS)
+    def screen(self, *samples: np.ndarray, group: Group = None) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each output, a float64 centre and a radius that holds the true value, or is infinite."""
+        return self._program(ROUGHS).data(samples, group, _screened)
 
-    def balls(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[Ball, np.ndarray]:
-        """An enclosure of each true value, and where it is narrow enough to use."""
-        return self._narrowest(samples, group, _judged_pair)
+    def truths(
+        self, *samples: np.ndarray, group: Group = None, tolerances: Tolerances = None
+    ) -> list[Enclosure]:
+        """Each output's true values: the nearest float64, and right to a millionth of an ulp of its own type.
 
-    def _narrowest(self, samples: Sequence[np.ndarray], group: np.ndarray | None, then: Any) -> Any:
-        ball, narrow = self._quick.data(samples, group, then)
-        if not narrow.all():
-            redo = np.flatnonzero(~narrow)
-            again = [x[redo] for x in samples], None if group is None else group[redo]
-            better, narrow[redo] = self._careful.data(*again, _judged)
-            for part, better_part in zip(ball, better, strict=False):
-                part[redo] = better_part
-        return ball, narrow
+        With `tolerances` the samples are screened, and only those whose radius is larger are refined.
+        """
+        return self._settle(samples, group, tolerances, [None] * len(self.graph.outputs))[0]
 
-    def exactly(
-        self, *samples: np.ndarray, group: np.ndarray | None = None, like: NumberType | None = None
-    ) -> Any:
-        """Each true value as a Fraction, NaN where there is none, or None where none could be settled.
+    def comparisons(
+        self,
+        values: Sequence[Value],
+        *samples: np.ndarray,
+        group: Group = None,
+        tolerances: Tolerances = None,
+        numbers: Sequence[NumberType] | None = None,
+    ) -> list[Comparison]:
+        """How far each output's value is from `truths`, in ulps of `numbers`, or else of its own type."""
+        numbers = numbers or [value.type for value in values]
+        in_float64 = all(isinstance(x, Binary) for x in (*numbers, *(value.type for value in values)))
+        truths, rows, answers = self._settle(samples, group, tolerances, numbers, quickly=in_float64)
+        each_output = zip(values, numbers, truths, answers, strict=True)
+        return [compared(value, number, true, rows, exact) for value, number, true, exact in each_output]
+
+    def compare(
+        self, value: Value, number: NumberType, *samples: np.ndarray, group: Group = None
+    ) -> Comparison:
+        """`comparisons`, for a graph with one output."""
+        return self.comparisons([value], *samples, group=group, numbers=[number])[0]
+
+    def pairs(self, *samples: np.ndarray, group: Group = None) -> Digits:
+        """`truths`, for a graph with one output."""
+        ((hi, lo, _, settled),) = self.truths(*samples, group=group)
+        if not settled.all():
+            hi[~settled] = lo[~settled] = math.nan
+        return Digits(hi, lo)
+
+    def exactly(self, *samples: np.ndarray, group: Group = None, like: NumberType | None = None) -> Any:
+        """The one output's true values as Fractions, NaN where there is none, or None where none was settled.
 
         Past an irrational result the Fraction is only near enough for float64 and the type `like`. If that
         type rounds, the same goes for a Fraction that would grow very long.
         """
-        size = len(group) if group is not None else len(samples[0]) if samples else 1
-        results, waiting = np.full(size, None), np.arange(size)
-        longest = LONGEST if like and like.spacing(Fraction(1)) else math.inf
-        for bits in BITS:
-            if not len(waiting):
-                break
-            groups, regrouped = np.unique(
-                waiting * 0 if group is None else group[waiting], return_inverse=True
-            )
-            shared = [x[groups] if x.size > 1 else x for x in self.shared]
-            program = Program(self.graph, shared, Intervals(bits, longest * bits))
-            (found,) = program.data([x[waiting] for x in samples], regrouped)
-            results[waiting] = literal.elementwise(partial(_settle, like=like, bits=bits), found)
-            waiting = waiting[[x is None for x in results[waiting]]]
-        return results
+        size = _size(samples, group)
+        answers = Answers.asked(np.ones(size, bool), np.full(size, NO_TOLERANCE), self._likes([like])[0])
+        self._slowly(samples, group, np.arange(size), [answers])
+        answers.point[answers.waiting] = None
+        return answers.point
 
-    def pairs(self, *samples: np.ndarray, group: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Each true value as hi + lo, to a relative 2⁻⁷⁴; NaN where there is none."""
-        (hi, lo), narrow = self._narrowest(samples, group, _centre_of_pair)
-        if not narrow.all():
-            redo = np.flatnonzero(~narrow)
-            exact = self.exactly(*(x[redo] for x in samples), group=None if group is None else group[redo])
-            exact[[x is None for x in exact]] = NAN
-            hi[redo], lo[redo] = literal.pairs(exact)
-        return hi, lo
+    @cached_property
+    def _exact_shared(self) -> Sequence[Any]:
+        if self.enclosures:
+            return self.shared
+        return [x.exact() if isinstance(x, Value) else np.asarray(x) for x in self.shared]
 
-    def compare(
-        self, value: Value, number: NumberType, *samples: np.ndarray, group: np.ndarray | None = None
-    ) -> Comparison:
-        """How far `value` is from the truth, right to a millionth of an ulp of `number`."""
-        size = len(value)
-        if isinstance(number, Binary) and isinstance(value.type, Binary):
-            ball, settled = self.balls(*samples, group=group)
-            computed = value.floats()
-            error, ulps = fused(
-                lambda _, x: _difference(number, *x),
-                [],
-                [computed, ball],
-                None,
-                size,
-                name=(_difference, number),
+    @cached_property
+    def _simplified(self) -> Graph:
+        """A formula traced in `exact`, as the pipeline's own are, is run as it is written."""
+        if all(output.type is EXACT for output in self.graph.outputs):
+            return self.graph
+        given = () if self.enclosures else zip(self.graph.inputs, self._exact_shared, strict=False)
+        return simplified(self.graph, {node: x for node, x in given if x.size == 1})
+
+    @cached_property
+    def _programs(self) -> dict[Any, Program]:
+        return {}
+
+    def _program(self, number: Any, of: Callable[[Graph], Graph] | None = None) -> Program:
+        if (number, of) not in self._programs:
+            convert: Any = {ROUGHS: Rough.of, PAIRS: from_ball, BALLS: Ball._make}[number]
+            with np.errstate(all="ignore"):
+                shared = [Value(number, convert(x)) for x in self.enclosures] or self._exact_shared
+            self._programs[number, of] = Program(
+                of(self._simplified) if of else self._simplified, shared, number
             )
-            result = Comparison(computed, ball.hi, error, ulps, settled)
+        return self._programs[number, of]
+
+    def _settle(
+        self,
+        samples: Samples,
+        group: Group,
+        tolerances: Tolerances,
+        numbers: Sequence[NumberType | None],
+        quickly: bool = True,
+    ) -> tuple[list[Enclosure], np.ndarray, list[Answers]]:
+        """The true values, the rows that were left to the slow pass, and what it made of them."""
+        size, own = _size(samples, group), [output.type for output in self.graph.outputs]
+        allowed = [
+            np.broadcast_to(x, size)
+            for x in ([NO_TOLERANCE] * len(own) if tolerances is None else tolerances)
+        ]
+        if quickly:
+            relative = tuple(min(_relative(a), _relative(b or a)) for a, b in zip(own, numbers, strict=True))
+            if any(x.dtype == object for x in samples):  # rationals are slow already, and keep every digit
+                relative = (TOLERANCE,) * len(own)
+            found = self._enclose(samples, group, allowed if tolerances is not None else None, relative)
         else:
-            result = Comparison(
-                value.floats(), np.empty(size), np.empty(size), np.empty(size), np.zeros(size, bool)
-            )
-        if not result.settled.all():
-            redo = np.flatnonzero(~result.settled)
-            groups = None if group is None else group[redo]
-            truths = self.exactly(*(x[redo] for x in samples), group=groups, like=number)
-            rows = [
-                _exact_difference(number, *pair) for pair in zip(value[redo].exact(), truths, strict=True)
-            ]
-            result.truth[redo], result.error[redo], result.ulps[redo] = np.array(rows).T
-            result.settled[redo] = [x is not None for x in truths]
-        return result
+            found = [Enclosure.unknown(size) for _ in own]
+
+        rows = _open_rows(found)
+        answers = [
+            Answers.asked(~each.settled[rows], tolerance[rows], like)
+            for each, tolerance, like in zip(found, allowed, self._likes(numbers), strict=True)
+        ]
+        if len(rows):
+            self._slowly(samples, group, rows, answers)
+            for each, exact in zip(found, answers, strict=True):
+                each.improve(rows, Enclosure.of(exact))
+        return found, rows, answers
+
+    def _likes(self, numbers: Sequence[NumberType | None]) -> list[NumberType | None]:
+        own = (None if output.type is EXACT else output.type for output in self.graph.outputs)
+        return [number or mine for mine, number in zip(own, numbers, strict=True)]
+
+    def _slowly(self, samples: Samples, group: Group, rows: np.ndarray, answers: Sequence[Answers]) -> None:
+        share = max(min(_size(samples, group) / self.total, 1), LEAST_SHARE) if self.total else 1
+        types = [
+            *(output.type for output in self.graph.outputs),
+            *(each.like for each in answers if each.like),
+        ]
+        groups = np.zeros(len(rows), np.intp) if group is None else group[rows]
+        slow = SlowPass(self._simplified, self._exact_shared, [x[rows] for x in samples], groups, answers)
+        slow.run(self.budget * share, max(map(_free_bits, types)))
+
+    def _enclose(
+        self, samples: Samples, group: Group, allowed: Tolerances, relative: tuple[float, ...]
+    ) -> list[Enclosure]:
+        """The quick passes."""
+
+        def at(rows: Any) -> tuple[Samples, Group]:
+            return [x[rows] for x in samples], None if group is None else group[rows]
+
+        def run(number: NumberType, rows: Any) -> list[Enclosure]:
+            results = self._program(number).data(*at(rows), _judging(relative))
+            for each, tolerance in zip(results, allowed or (), strict=False):
+                each.settled[:] |= (each.radius <= tolerance[rows]) & (each.radius < math.inf)
+            return results
+
+        found = run(ROUGHS if allowed else PAIRS, slice(None))
+        if not len(rows := _open_rows(found)):
+            return found
+        for each, better in zip(found, run(BALLS, rows), strict=True):
+            each.improve(rows, better)
+
+        rows = _open_rows(found)
+        rows = rows[np.any([each.radius[rows] == math.inf for each in found], axis=0)]
+        if len(rows) >= MANY_UNKNOWN:
+            for each, lacks in zip(found, self._program(BALLS, undefined).data(*at(rows)), strict=True):
+                each.improve(rows, Enclosure.unknown(len(rows))._replace(settled=lacks.holds))
+        return found
 
 
-def _judged(ball: Ball) -> tuple[Ball, Any]:
-    """The ball, and whether it is within the tolerance and has `hi` as the nearest float64 throughout."""
-    return ball, (_is_narrow(ball.hi, ball.lo, ball.radius) | (ball.radius == 0)) & finite(ball.hi + ball.lo)
+def _size(samples: Samples, group: Group) -> int:
+    return len(group) if group is not None else len(samples[0]) if samples else 1
 
 
-def _is_narrow(hi: Any, lo: Any, radius: Any) -> Any:
+def _open_rows(found: Sequence[Enclosure]) -> np.ndarray:
+    waiting = [~each.settled for each in found if not each.settled.all()]
+    return np.flatnonzero(np.any(waiting, axis=0))
+
+
+def _relative(number: NumberType) -> float:
+    """The relative radius that is under half a millionth of an ulp."""
+    format = getattr(number, "format", None)
+    if isinstance(number, Binary) and isinstance(format, FloatFormat):
+        return TOLERANCE * 2.0 ** (52 - format.fraction_bits)
+    return TOLERANCE
+
+
+def _free_bits(number: NumberType) -> int:
+    """A type on Python objects is as slow as the intervals that judge it, so those cost no budget."""
+    if number.compiles:
+        return 0
+    ulp = number.spacing(Fraction(1))
+    return next((bits for bits in BITS if not 0 < ulp < Fraction(2) ** (128 - bits)), BITS[-1])
+
+
+def _bounded(centre: Any, radius: Any) -> Any:
+    return np.where(finite(centre + radius), radius, math.inf)
+
+
+def _screened(*outputs: Rough) -> list[tuple[Any, Any]]:
+    return [(x.value, _bounded(x.value, x.radius)) for x in outputs]
+
+
+@cache
+def _judging(relative: tuple[float, ...]) -> Callable[..., list[Enclosure]]:
+    """Always the same function for the same tolerances, since a compiled loop is known by it."""
+    return lambda *outputs: list(map(_judged, outputs, relative))
+
+
+def _judged(x: Rough | Pair | Ball, relative: float) -> Enclosure:
+    """Settled if it is within the tolerance, and has `hi` as the nearest float64 throughout."""
+    if isinstance(x, Rough):
+        radius = _bounded(x.value, x.radius)
+        return Enclosure(x.value, ZERO.lo, radius, radius == 0)
+    hi, lo, _ = ball = x.ball() if isinstance(x, Pair) else x
+    radius = _bounded(lo if isinstance(x, Pair) and x.k else hi + lo, ball.radius)
     reach = (abs(lo) + radius) * (1 + 2.0**-50)
-    return (radius <= TOLERANCE * abs(hi)) & (abs(hi) - reach == abs(hi))
-
-
-def _judged_pair(pair: Pair) -> tuple[Ball, Any]:
-    ball = pair.ball()
-    if not pair.k:
-        return _judged(ball)
-    # It is not exact, and an overflow has left a NaN in `lo`, so the one test is enough.
-    return ball, _is_narrow(ball.hi, ball.lo, 2 * pair.k * U * U * pair.size)
-
-
-def _centre_of_pair(pair: Pair) -> tuple[Any, Any]:
-    ball, narrow = _judged_pair(pair)
-    return ball[:2], narrow
-
-
-def _settle(x: Any, like: NumberType | None, bits: int) -> Any:
-    """A rational that may stand for `x`, or None."""
-    if not isinstance(x, Interval):
-        return x
-    if x is ANYTHING:
-        return None
-    low, high = rationals(x.ends, bits)
-    below, above = literal.nearest_float(low), literal.nearest_float(high)
-    # A float64 in the interval, such as zero, is most likely the true value itself.
-    point = Fraction(below) if math.isfinite(below) and low <= below <= high else (low + high) / 2
-    spacing = _spacing(like, point) if like else FLOAT64.spacing(point)
-    if bits < BITS[-1] and (below != above or not (spacing or point)):
-        return None  # an exact tie, or a zero with no spacing, is accepted only when there are no more bits
-    return point if (high - low) * 2**64 <= min(FLOAT64.spacing(point), spacing or math.inf) else None
-
-
-def _spacing(number: NumberType, x: Fraction) -> Fraction:
-    """Zero where a user's type has none, since `x` overflows it."""
-    try:
-        return number.spacing(x)
-    except ArithmeticError:
-        return Fraction(0)
-
-
-def _difference(number: Binary, value: Any, truth: Ball) -> tuple[Any, Any]:
-    error = (value - truth.hi) - truth.lo
-    error = np.where(abs(error) <= truth.radius, 0.0, error)  # as near to exact as can be told
-    spacing = number.format.spacings(abs(truth.hi), truth.lo * np.copysign(1.0, truth.hi) + truth.radius)
-    return error, abs(error) / spacing
-
-
-def _exact_difference(number: NumberType, value: Any, truth: Any) -> tuple[float, float, float]:
-    if truth is None or truth is NAN:
-        return math.nan, math.nan, math.nan
-    value = literal.exact_scalar(value)
-    if isinstance(value, float):
-        return literal.nearest_float(truth), value, abs(value)
-    error, spacing = value - truth, _spacing(number, truth)
-    ulps = abs(error) / spacing if spacing else math.inf if error else 0.0
-    return literal.nearest_float(truth), literal.nearest_float(error), literal.nearest_float(ulps)
+    narrow = (radius <= relative * abs(hi)) & (abs(hi) - reach == abs(hi))
+    return Enclosure(hi, lo, radius, narrow if isinstance(x, Pair) and x.k else narrow | (radius == 0))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
-from mpmath.libmp import libmpf
+from mpmath.libmp import fzero, libmpf
 
 from precision.numbers import irrational
 from precision.numbers.enclosures.ball import Enclosing
@@ -47,17 +48,27 @@ class Decision(NamedTuple):
         return self._replace(holds=self.fails, fails=self.holds)
 
 
+class OutOfWork(Exception):
+    """The work that was allowed has been done."""
+
+
 class Intervals(Enclosing, ScalarType):
     """Each number is a Fraction, an `Interval` of so many `bits`, or NaN where there is no true value.
 
     Each step of an iteration may double the length of a Fraction. One past `longest` bits is widened.
+    It counts its work, in units of about a microsecond, and stops when that passes what is `allowed`.
     """
 
     name = "interval"
     anything = ANYTHING
 
-    def __init__(self, bits: int, longest: float) -> None:
-        self.bits, self.longest = bits, longest
+    def __init__(self, bits: int, longest: float, allowed: float = math.inf) -> None:
+        self.bits, self.longest, self.allowed, self.work = bits, longest, allowed, 0.0
+
+    def spend(self, work: float) -> None:
+        self.work += work
+        if self.work > self.allowed:
+            raise OutOfWork
 
     def nearest(self, x: Fraction) -> Fraction:
         return x
@@ -73,26 +84,49 @@ class Intervals(Enclosing, ScalarType):
 
     def enclose(self, operation: str, *operands: Data) -> Data:
         meaning = OPERATIONS[operation]
+        is_series = meaning.kind == "elementary"
 
         def result(*numbers: Any) -> Any:
             if Interval not in map(type, numbers) and (x := meaning.exact(*numbers)) is not None:
                 length = x.numerator.bit_length() + x.denominator.bit_length()
+                self.spend(_arithmetic_work(length))
                 return Interval(self._ends(x)) if length > self.longest else x
             if any(x is ANYTHING for x in numbers):
                 return NAN if operation == "divide" and numbers[1] == 0 else ANYTHING
-            return self._between(*meaning.outward(*map(self._ends, numbers), self.bits))
+            ends = [self._ends(x) for x in numbers]
+            self.spend(_series_work(self.bits, ends) if is_series else 3 * _arithmetic_work(self.bits))
+            return self._between(*meaning.outward(*ends, self.bits))
 
         return self._each(result, *operands)
 
-    def less(self, a: Data, b: Data) -> Decision:
-        def below(a: Any, b: Any) -> bool | None:
-            if isinstance(a, Fraction) and isinstance(b, Fraction):
-                return a < b
-            (low, high), (other_low, other_high) = self._ends(a), self._ends(b)
-            surely, possibly = libmpf.mpf_lt(high, other_low), libmpf.mpf_lt(low, other_high)
-            return surely if surely == possibly else None
+    def root(self, a: Data) -> Data:
+        return self.enclose("sqrt", self._each(_not_negative, a))
 
-        answer = self._each(below, a, b)
+    def power(self, a: Data, b: Data) -> Data:
+        return self.enclose("pow", self._each(_not_negative, a), b)
+
+    def provided(self, a: Data, b: Data) -> Data:
+        return self._each(lambda a, b: ANYTHING if b is ANYTHING else a, a, b)
+
+    def minimum(self, a: Data, b: Data) -> Data:
+        def lesser(a: Any, b: Any) -> Any:
+            if a is ANYTHING or b is ANYTHING:
+                return ANYTHING
+            if (below := self._below(a, b)) is not None:
+                return a if below else b
+            return self._between(*map(_least, self._ends(a), self._ends(b)))
+
+        return self._each(lesser, a, b)
+
+    def _below(self, a: Any, b: Any) -> bool | None:
+        if isinstance(a, Fraction) and isinstance(b, Fraction):
+            return a < b
+        (low, high), (other_low, other_high) = self._ends(a), self._ends(b)
+        surely, possibly = libmpf.mpf_lt(high, other_low), libmpf.mpf_lt(low, other_high)
+        return surely if surely == possibly else None
+
+    def less(self, a: Data, b: Data) -> Decision:
+        answer = self._each(self._below, a, b)
         sound = self._compare(lambda a, b: a is not ANYTHING and b is not ANYTHING, a, b)
         holds, fails, close = (np.equal(answer, np.array(x, object)) for x in (True, False, None))
         return Decision(holds, fails, close, sound)
@@ -107,7 +141,29 @@ class Intervals(Enclosing, ScalarType):
                 return ANYTHING
             # It is one or the other, and at the corner of a clamp the two agree.
             (low, high), (other_low, other_high) = self._ends(a), self._ends(b)
-            low = low if libmpf.mpf_lt(low, other_low) else other_low
-            return self._between(low, other_high if libmpf.mpf_lt(high, other_high) else high)
+            return self._between(
+                _least(low, other_low), other_high if libmpf.mpf_lt(high, other_high) else high
+            )
 
         return elementwise(choose, *condition, a, b)
+
+
+def _least(a: Any, b: Any) -> Any:
+    return a if libmpf.mpf_lt(a, b) else b
+
+
+def _not_negative(x: Any) -> Any:
+    if isinstance(x, Interval) and x is not ANYTHING and libmpf.mpf_lt(x.ends[0], fzero):
+        return Interval((fzero, x.ends[1]))
+    return x
+
+
+def _arithmetic_work(bits: int) -> float:
+    """Python's gcd and division take time as the square of the length."""
+    return 3 + bits / 256 + (bits / 2048) ** 2
+
+
+def _series_work(bits: int, operands: list[Ends]) -> float:
+    """A large argument needs as many more bits as its exponent."""
+    exponent = min(max(0, *map(irrational.largest_exponent, operands)), irrational.FARTHEST)
+    return 150 + (bits / 32) ** 2 + _arithmetic_work(exponent)

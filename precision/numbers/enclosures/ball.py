@@ -8,14 +8,15 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
 from precision.numbers import literal
 from precision.numbers.operations import OPERATIONS
-from precision.numbers.primitives import fast_two_sum, two_product, two_sum
+from precision.numbers.primitives import fast_two_sum, finite, two_product, two_sum
 from precision.numbers.value import Condition, Data, NumberType, Value
 
 U = 2.0**-53  # float64's unit roundoff
@@ -35,24 +36,48 @@ class Ball(NamedTuple):
         return 2 * self.spread
 
 
+ZERO, ONE = Ball(np.float64(0)), Ball(np.float64(1))
+Parts = TypeVar("Parts", bound=tuple)
+
+
+def choose(condition: Any, a: Parts, b: Parts) -> Parts:
+    """One enclosure or the other, by a plain condition."""
+    return type(a)(*(np.where(condition, p, q) for p, q in zip(a, b, strict=True)))
+
+
 class Verdict(NamedTuple):
     """A condition that may be undecided: then it neither holds nor fails."""
 
     holds: Any
     fails: Any
+    sound: Any  # all that is compared surely has a value, so the truth is one or the other
 
     def __and__(self, other: Verdict) -> Verdict:
-        return Verdict(self.holds & other.holds, self.fails | other.fails)
+        return Verdict(self.holds & other.holds, self.fails | other.fails, self.sound & other.sound)
 
     def __or__(self, other: Verdict) -> Verdict:
-        return Verdict(self.holds | other.holds, self.fails & other.fails)
+        return Verdict(self.holds | other.holds, self.fails & other.fails, self.sound & other.sound)
 
     def __invert__(self) -> Verdict:
-        return Verdict(self.fails, self.holds)
+        return Verdict(self.fails, self.holds, self.sound)
+
+    @classmethod
+    def positive(cls, centre: Any, radius: Any) -> Verdict:
+        """Whether a number is above zero. After an overflow its centre or its radius is NaN."""
+        return cls(centre > radius, centre + radius <= 0, finite(centre + radius))
+
+    @property
+    def decided(self) -> Any:
+        return self.holds | self.fails
 
 
 class Enclosing(NumberType):
-    """A type whose numbers enclose a true value, and whose comparisons may be undecided."""
+    """A type whose numbers enclose a true value, and whose comparisons may be undecided.
+
+    A finite enclosure also vouches that there is a true value. Beside the table's operations there are four
+    that only a simplified graph has: `minimum`, `provided`, and `root` and `power`, which are `sqrt` and
+    `pow` of a number that is known not to be negative.
+    """
 
     def exact(self, data: Data) -> NoReturn:
         raise TypeError("an enclosure is not one exact number")
@@ -66,6 +91,14 @@ class Enclosing(NumberType):
     @abstractmethod
     def enclose(self, operation: str, *operands: Data) -> Data:
         """The rule for an operation that has no method here, and is no formula of others."""
+
+    @abstractmethod
+    def provided(self, a: Data, b: Data) -> Data:
+        """`a`, provided that `b` has a value."""
+
+    @abstractmethod
+    def minimum(self, a: Data, b: Data) -> Data:
+        """The lesser. It is known as well as they are, even where nothing tells which of them it is."""
 
     def by_meaning(self, operation: str, *operands: Data) -> Data:
         if (meaning := OPERATIONS[operation]).kind == "formula":
@@ -144,6 +177,15 @@ class Balls(Enclosing):
         is_zero = (a.hi == 0) & (a.spread == 0)
         return Ball(*(np.where(is_zero, 0.0, part) for part in (root.hi, root.lo, spread)))
 
+    def root(self, a: Ball) -> Ball:
+        return self._from_zero(self.sqrt, a)
+
+    def _from_zero(self, rising: Callable[[Ball], Ball], a: Ball) -> Ball:
+        """A function that rises from 0 at 0, of a number that is not negative, though its ball may be."""
+        reaches_zero = (a.hi <= 2 * a.radius) & (a.spread > 0)
+        result = rising(choose(reaches_zero, Ball(abs(a.hi) + 2 * a.radius), a))
+        return choose(reaches_zero, ZERO._replace(spread=self._size(result)), result)
+
     def _size(self, a: Ball) -> Any:
         return abs(a.hi) + abs(a.lo) + a.spread
 
@@ -152,7 +194,7 @@ class Balls(Enclosing):
         whole_lo = np.where(whole == a.hi, np.floor(a.lo), 0.0)
         fraction, margin = (a.hi - whole) + (a.lo - whole_lo), a.radius + 4 * U
         decided = (a.spread == 0) | ((fraction > margin) & (fraction < 1 - margin))
-        return Ball(*fast_two_sum(whole, whole_lo), np.where(decided, 0.0, math.inf))
+        return Ball(*fast_two_sum(whole, whole_lo), np.where(decided, 0.0, 1 + a.radius))
 
     def negate(self, a: Ball) -> Ball:
         return Ball(-a.hi, -a.lo, a.spread)
@@ -161,12 +203,24 @@ class Balls(Enclosing):
         return Ball(abs(a.hi), a.lo * np.copysign(1.0, a.hi), a.spread)
 
     def less(self, a: Ball, b: Ball) -> Verdict:
-        gap = self.subtract(b, a)  # NaN after an overflow
-        return Verdict(gap.hi > gap.radius, gap.hi <= -gap.radius)
+        gap = self.subtract(b, a)
+        return Verdict.positive(gap.hi, gap.radius)
 
     def where(self, condition: Verdict, a: Ball, b: Ball) -> Ball:
-        hi, lo, spread = (np.where(condition.holds, x, y) for x, y in zip(a, b, strict=True))
-        return Ball(hi, lo, np.where(condition.holds | condition.fails, spread, math.inf))
+        chosen = choose(condition.holds, a, b)
+        apart = abs(a.hi - b.hi) + abs(a.lo - b.lo)
+        either = np.where(condition.sound, apart + a.spread + b.spread, math.inf)
+        return chosen._replace(spread=np.where(condition.decided, chosen.spread, either))
+
+    def minimum(self, a: Ball, b: Ball) -> Ball:
+        gap = self.subtract(Ball(b.hi, b.lo), Ball(a.hi, a.lo))
+        order = Verdict.positive(gap.hi, gap.radius + a.radius + b.radius)
+        chosen = choose(gap.hi > 0, a, b)
+        either = np.where(order.sound, np.fmax(a.spread, b.spread) + gap.spread, math.inf)
+        return chosen._replace(spread=np.where(order.decided, chosen.spread, either))
+
+    def provided(self, a: Ball, b: Ball) -> Ball:
+        return a._replace(spread=np.where(finite(self._size(b)), a.spread, math.inf))
 
 
 def scaled_integers(integers: np.ndarray, exponent: np.ndarray) -> Ball:

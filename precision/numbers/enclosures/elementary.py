@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.numbers.enclosures.ball import TINY, Ball, Balls
+from precision.numbers.enclosures.ball import ONE, TINY, ZERO, Ball, Balls, choose
 from precision.numbers.enclosures.pair import Pairs
 from precision.numbers.enclosures.series import ARITHMETIC, Series, exactly
 from precision.numbers.operations import OPERATIONS
@@ -17,7 +17,6 @@ from precision.numbers.primitives import exponent, power_of_two, two_product, tw
 
 # To 256 bits, far past the doubt that rounding to a ball adds.
 PI, LN2 = (OPERATIONS[f].between(Fraction(x), bits=256)[0] for f, x in (("acos", -1), ("log", 2)))
-ZERO, ONE = Ball(np.float64(0)), Ball(np.float64(1))
 NEARLY_ZERO = ZERO._replace(spread=np.float64(TINY))
 
 SINE = Series(lambda i: Fraction((-1) ** i, math.factorial(2 * i + 1)), reach=1.58**2)
@@ -31,10 +30,6 @@ def _times(a: Ball, factor: Any) -> Ball:
     return Ball(a.hi * factor, a.lo * factor, a.spread * abs(factor))
 
 
-def _choose(condition: Any, a: Ball, b: Ball) -> Ball:
-    return Ball(*(np.where(condition, p, q) for p, q in zip(a, b, strict=True)))
-
-
 def _only_if(sound: Any, a: Ball) -> Ball:
     return a._replace(spread=np.where(sound, a.spread, math.inf))
 
@@ -43,12 +38,12 @@ def _is_zero(a: Ball) -> Any:
     return (a.hi == 0) & (a.spread == 0)
 
 
-def _sign_of_power(n: Any) -> Any:
+def sign_of_power(n: Any) -> Any:
     """(−1)ⁿ."""
     return 1 - 2 * (n - 2 * np.floor(n * 0.5))
 
 
-def _within_1000(n: Any) -> Any:
+def within_1000(n: Any) -> Any:
     return np.fmin(np.fmax(n, -1000.0), 1000.0)
 
 
@@ -67,11 +62,11 @@ class BallsWithFunctions(Balls):
 
     def sin(self, a: Ball) -> Ball:
         n = np.rint(a.hi * (1 / math.pi))
-        return _times(self._sine_past(a, n), _sign_of_power(n))
+        return _times(self._sine_past(a, n), sign_of_power(n))
 
     def cos(self, a: Ball) -> Ball:
         n = np.floor(a.hi * (1 / math.pi))
-        return _choose(_is_zero(a), ONE, _times(self._sine_past(a, n + 0.5), -_sign_of_power(n)))
+        return choose(_is_zero(a), ONE, _times(self._sine_past(a, n + 0.5), -sign_of_power(n)))
 
     def tan(self, a: Ball) -> Ball:
         return self.divide(self.sin(a), self.cos(a))
@@ -80,9 +75,9 @@ class BallsWithFunctions(Balls):
         # Mirror the point into the first eighth of the circle, and turn the upper half of that back by π/4.
         up, right = np.where(y.hi < 0, -1.0, 1.0), np.where(x.hi < 0, -1.0, 1.0)
         height, width, steep = _times(y, up), _times(x, right), abs(y.hi) > abs(x.hi)
-        p, q = _choose(steep, width, height), _choose(steep, height, width)
+        p, q = choose(steep, width, height), choose(steep, height, width)
         turned = p.hi > 0.4142 * q.hi
-        z = self.divide(_choose(turned, self.subtract(p, q), p), _choose(turned, self.add(p, q), q))
+        z = self.divide(choose(turned, self.subtract(p, q), p), choose(turned, self.add(p, q), q))
         eighths = np.where(turned, 1.0, np.where(steep, 2.0, 0.0))
         whole = self.multiply(Ball(np.where(right < 0, 4 - eighths, eighths)), self._quarter_pi)
         angle = self.add(whole, _times(ARCTANGENT.odd(z, slope=1), np.where(steep, -right, right)))
@@ -106,16 +101,16 @@ class BallsWithFunctions(Balls):
         rest, rest_lo = two_sum(a.hi - n, a.lo)
         hi, lo, spread = EXP2(exactly(rest, rest_lo)).data.ball()
         spread = spread + hi * a.spread  # 2^d − 1 ≤ d, up to d = 1
-        hi, lo, spread = _times(Ball(hi, lo, spread), power_of_two(_within_1000(n)))
+        hi, lo, spread = _times(Ball(hi, lo, spread), power_of_two(within_1000(n)))
         power = Ball(hi, lo, np.where((rest == 0) & (a.spread == 0), 0.0, spread + TINY))
         power = _only_if((abs(n) <= 1000) & (a.radius < 1), power)
-        return _choose(a.hi + a.radius < -950, NEARLY_ZERO, power)
+        return choose(a.hi + a.radius < -950, NEARLY_ZERO, power)
 
     def exp(self, a: Ball) -> Ball:
         return self.exp2(self.multiply(a, self._log2_e))
 
     def log2(self, a: Ball) -> Ball:
-        n = _within_1000(exponent(a.hi * math.sqrt(2)))
+        n = within_1000(exponent(a.hi * math.sqrt(2)))
         m = _times(a, power_of_two(-n))  # from √½ to √2
         z = ((exactly(m.hi - 1) + exactly(m.lo)) / (exactly(m.hi, m.lo) + exactly(ONE.hi))).data.ball()
         is_whole = (m.hi == 1) & (a.lo == 0) & (a.spread == 0)
@@ -126,7 +121,11 @@ class BallsWithFunctions(Balls):
         return self.multiply(self.log2(a), self._ln2)
 
     def pow(self, a: Ball, b: Ball) -> Ball:
-        return _choose(_is_zero(a) & (b.hi > b.radius), ZERO, self.exp2(self.multiply(b, self.log2(a))))
+        return choose(_is_zero(a) & (b.hi > b.radius), ZERO, self.exp2(self.multiply(b, self.log2(a))))
+
+    def power(self, a: Ball, b: Ball) -> Ball:
+        rises = b.hi > b.radius
+        return _only_if(rises | (a.hi > 2 * a.radius), self._from_zero(lambda base: self.pow(base, b), a))
 
 
 BALLS = BallsWithFunctions()

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.numbers.enclosures.ball import Ball, Balls, Enclosing, U, Verdict
-from precision.numbers.operations import OPERATIONS
-from precision.numbers.primitives import fast_two_sum, fma, two_difference, two_product, two_sum
+from precision.numbers.primitives import fast_two_sum, finite, fma, two_difference, two_product, two_sum
 
 FLOOR = 2.0**-400  # the least size of an inexact number; even its square is far from underflow
 SERIES, MOST = 2.0**17, 2.0**19  # the count that a series needs, and the most that a ball is given
@@ -43,7 +42,7 @@ class Pair(NamedTuple):
 
     def ball(self) -> Ball:
         hi, lo = two_sum(self.hi, self.lo) if self.j else (self.hi, self.lo)
-        return Ball(hi, lo, self.k * U * U * self.size) if self.k else Ball(hi, lo)
+        return Ball(hi, lo, self.k * U * U * self.size) if self.k else Ball(hi, lo, 0 * abs(hi))
 
 
 def from_ball(a: Ball, k: float = 1) -> Pair:
@@ -53,7 +52,7 @@ def from_ball(a: Ball, k: float = 1) -> Pair:
 
 
 class Pairs(Enclosing):
-    """+ − × ÷ are quick. Everything else goes through `Balls`."""
+    """+ − × ÷ and choices are quick. Functions go through `Balls`."""
 
     name = "pair"
     compiles = True
@@ -107,14 +106,63 @@ class Pairs(Enclosing):
     def negate(self, a: Pair) -> Pair:
         return a._replace(hi=-a.hi, lo=-a.lo)
 
+    def absolute(self, a: Pair) -> Pair:
+        sign = np.copysign(1.0, a.plus_lo(a.hi))
+        return a._replace(hi=a.hi * sign, lo=a.lo * sign)
+
+    def floor(self, a: Pair) -> Pair:
+        whole = self.balls.floor(a.ball())
+        return _exact_if((whole.spread == 0) & (whole.lo == 0), whole.hi)
+
     def enclose(self, operation: str, *operands: Pair) -> Pair:
         # Sizes multiply where counts only add, so keep in the count what the operands or a series bring.
-        k = 4 * max(x.k for x in operands) + (SERIES if OPERATIONS[operation].kind == "elementary" else 1)
+        k = 4 * max(x.k for x in operands) + (1 if operation in ("sqrt", "root") else SERIES)
         return from_ball(self.balls.apply(operation, *(x.ball() for x in operands)), k)
 
+    def root(self, a: Pair) -> Pair:
+        return self.enclose("root", a)
+
+    def power(self, a: Pair, b: Pair) -> Pair:
+        return self.enclose("power", a, b)
+
     def less(self, a: Pair, b: Pair) -> Verdict:
-        gap = self.subtract(b, a).ball()  # NaN after an overflow
-        return Verdict(gap.hi > gap.radius, gap.hi <= -gap.radius)
+        gap = self.subtract(b, a).ball()
+        return Verdict.positive(gap.hi, gap.radius)
 
     def where(self, condition: Verdict, a: Pair, b: Pair) -> Pair:
-        return from_ball(self.balls.where(condition, a.ball(), b.ball()), 4 * max(a.k, b.k) + 1)
+        """Where it is undecided, the two sides must agree. Balls may yet decide between two that do not."""
+        if not (a.j or b.j):
+            agree = condition.sound & (a.hi == b.hi)
+            return _exact_if(condition.decided | agree, np.where(condition.holds, a.hi, b.hi))
+        gap = self.subtract(b, a)
+        apart = abs(gap.hi + gap.lo)
+        agree = condition.sound & (apart <= U * gap.size)
+        either = np.where(agree, gap.size + apart * (2 / (gap.k * U * U)), math.inf)
+        return _one_of(condition.holds, a, b, condition.decided, either, gap.k)
+
+    def minimum(self, a: Pair, b: Pair) -> Pair:
+        if not (a.j or b.j):
+            return self.where(self.less(a, b), a, b)
+        gap = self.subtract(b, a)
+        ball = gap.ball()
+        order = Verdict.positive(ball.hi, ball.radius)
+        return _one_of(ball.hi > 0, a, b, order.decided, np.where(order.sound, gap.size, math.inf), gap.k)
+
+    def provided(self, a: Pair, b: Pair) -> Pair:
+        return a._replace(hi=np.where(finite(b.plus_lo(b.hi) + b.k * b.size), a.hi, math.nan))
+
+
+def _exact_if(sure: Any, x: Any) -> Pair:
+    """A plain float64. It has no radius to widen, so it is NaN where it is not sure."""
+    hi = np.where(sure, x, math.nan)
+    return Pair(hi, np.float64(0), abs(hi), 0, 0)
+
+
+def _one_of(first: Any, a: Pair, b: Pair, decided: Any, either: Any, k: float) -> Pair:
+    """`a` or `b`, with counts that hold for both. Where that was not `decided`, its size is `either`."""
+    most = min(
+        k, MOST
+    )  # the rest goes into the size, so that a side that is not taken costs the other nothing
+    size = np.where(first, *(x.size * max(x.k / most, 1) if x.k else x.size + FLOOR for x in (a, b)))
+    hi, lo = np.where(first, a.hi, b.hi), np.where(first, a.lo, b.lo)
+    return Pair(hi, lo, np.where(decided, size, either * (k / most)), max(a.j, b.j), most * SLACK)

@@ -1,11 +1,28 @@
-"""Plain float64 with a running bound on its error: the cheapest enclosure, for deciding signs."""
+"""Plain float64 with a running bound on its error: the cheapest enclosure. It screens, and decides signs.
 
+docs/reference.md derives each bound. No step is a fused multiply-add, which NumPy is slow to make.
+"""
+
+import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.numbers.enclosures.ball import TINY, Ball, Enclosing, U, Verdict
-from precision.numbers.enclosures.elementary import BALLS
+from precision.numbers.enclosures.ball import TINY, Ball, Enclosing, U, Verdict, choose
+from precision.numbers.enclosures.elementary import (
+    ARCTANGENT,
+    BALLS,
+    EXP2,
+    LN2,
+    LOG2,
+    PI,
+    SINE,
+    sign_of_power,
+    within_1000,
+)
+from precision.numbers.enclosures.series import Series
+from precision.numbers.primitives import exponent, finite, power_of_two
 
 
 class Rough(NamedTuple):
@@ -36,14 +53,39 @@ class Rough(NamedTuple):
         return abs(self.value) > self.radius
 
 
+def _nearest(x: Any) -> Rough:
+    return Rough(np.float64(x), np.float64(U * abs(x)))
+
+
+ZERO, ONE = Rough(np.float64(0)), Rough(np.float64(1))
+QUARTER_PI, HALF_TURN, LN_2, LOG2_E = map(_nearest, (PI / 4, PI, LN2, 1 / LN2))
+
+
+def _times(a: Rough, sign: Any) -> Rough:
+    return Rough(a.value * sign, a.spread)
+
+
+def _only_if(sound: Any, a: Rough) -> Rough:
+    return Rough(a.value, np.where(sound, a.spread, math.inf))
+
+
+def _odd(series: Series, x: Rough, slope: float) -> Rough:
+    """x·series(x²), for a function that is nowhere steeper than `slope`."""
+    total, error = series.plainly(x.value * x.value)
+    value = x.value * total
+    return Rough(value, abs(x.value) * error + U * abs(value) + TINY + slope * x.spread)
+
+
 class Roughs(Enclosing):
-    """+ − × ÷ only."""
+    """Where it cannot tell, as at the edge of a domain or after an overflow, its radius is not finite."""
 
     name = "rough"
     compiles = True
 
     def round(self, exact: np.ndarray) -> Rough:
-        return Rough.of(BALLS.round(exact))
+        if exact.dtype == object:
+            return Rough.of(BALLS.round(exact))
+        return Rough(exact, 0 * abs(exact))  # an infinite input has no true value
 
     def enclose(self, operation: str, *operands: Rough) -> Rough:
         return Rough(operands[0].value, np.float64(np.inf))
@@ -68,9 +110,117 @@ class Roughs(Enclosing):
     def negate(self, a: Rough) -> Rough:
         return Rough(-a.value, a.spread)
 
+    def absolute(self, a: Rough) -> Rough:
+        return Rough(abs(a.value), a.spread)
+
     def less(self, a: Rough, b: Rough) -> Verdict:
         gap = self.subtract(b, a)
-        return Verdict(gap.low > 0, gap.high <= 0)
+        return Verdict.positive(gap.value, gap.radius)
+
+    def where(self, condition: Verdict, a: Rough, b: Rough) -> Rough:
+        chosen = choose(condition.holds, a, b)
+        either = np.where(condition.sound, abs(a.value - b.value) + a.spread + b.spread, math.inf)
+        return Rough(chosen.value, np.where(condition.decided, chosen.spread, either))
+
+    def minimum(self, a: Rough, b: Rough) -> Rough:
+        order, chosen = self.less(a, b), choose(a.value < b.value, a, b)
+        either = np.where(order.sound, np.fmax(a.spread, b.spread), math.inf)
+        return Rough(chosen.value, np.where(order.decided, chosen.spread, either))
+
+    def provided(self, a: Rough, b: Rough) -> Rough:
+        return _only_if(finite(b.value + b.spread), a)
+
+    def floor(self, a: Rough) -> Rough:
+        whole = np.floor(a.value)
+        # A distance to a whole number is rounded only when it is over a half, and the radius allows for that.
+        decided = (a.value - whole >= a.radius) & (whole + 1 - a.value > a.radius)
+        return Rough(whole, np.where(decided, 0.0, 1 + a.radius))
+
+    def sqrt(self, a: Rough) -> Rough:
+        r = np.sqrt(a.value)
+        # √x − r = (x − r²)/(√x + r), and √x > r/2 where the spread is under half of the value.
+        spread = np.where(a.value > a.radius, a.spread / (1.5 * r) + (U * r + TINY), math.inf)
+        return Rough(r, np.where((a.value == 0) & (a.spread == 0), 0.0, spread))
+
+    def root(self, a: Rough) -> Rough:
+        return self._from_zero(self.sqrt, a)
+
+    def _from_zero(self, rising: Callable[[Rough], Rough], a: Rough) -> Rough:
+        """A function that rises from 0 at 0, of a number that is not negative, though `low` may be."""
+        reaches_zero = a.value <= 4 * a.radius
+        result = rising(choose(reaches_zero, Rough(abs(a.value) + 2 * a.radius + TINY), a))
+        return choose(reaches_zero, Rough(ZERO.value, result.value + result.spread), result)
+
+    def _sine_past(self, a: Rough, n: Any) -> Rough:
+        """sin(a − n·π)."""
+        sine = _odd(SINE, self.subtract(a, self.multiply(Rough(n), HALF_TURN)), slope=1)
+        return _only_if(abs(n) < 2.0**50, sine)
+
+    def sin(self, a: Rough) -> Rough:
+        n = np.rint(a.value * (1 / math.pi))
+        return _times(self._sine_past(a, n), sign_of_power(n))
+
+    def cos(self, a: Rough) -> Rough:
+        n = np.floor(a.value * (1 / math.pi))
+        return _times(self._sine_past(a, n + 0.5), -sign_of_power(n))
+
+    def tan(self, a: Rough) -> Rough:
+        return self.divide(self.sin(a), self.cos(a))
+
+    def atan2(self, y: Rough, x: Rough) -> Rough:
+        # Mirror the point into the first eighth of the circle, and turn the upper half of that back by π/4.
+        up, right = np.where(y.value < 0, -1.0, 1.0), np.where(x.value < 0, -1.0, 1.0)
+        height, width, steep = _times(y, up), _times(x, right), abs(y.value) > abs(x.value)
+        p, q = choose(steep, width, height), choose(steep, height, width)
+        turned = p.value > 0.4142 * q.value
+        z = self.divide(choose(turned, self.subtract(p, q), p), choose(turned, self.add(p, q), q))
+        eighths = np.where(turned, 1.0, np.where(steep, 2.0, 0.0))
+        whole = self.multiply(Rough(np.where(right < 0, 4 - eighths, eighths)), QUARTER_PI)
+        angle = self.add(whole, _times(_odd(ARCTANGENT, z, slope=1), np.where(steep, -right, right)))
+        off_the_cut = (x.low > 0) | y.has_sign | (abs(y.value) + y.spread == 0)
+        return _only_if(off_the_cut, _times(angle, up))
+
+    def atan(self, a: Rough) -> Rough:
+        return self.atan2(a, ONE)
+
+    def _other_side(self, a: Rough) -> Rough:
+        return self.sqrt(self.multiply(self.subtract(ONE, a), self.add(ONE, a)))
+
+    def asin(self, a: Rough) -> Rough:
+        return self.atan2(a, self._other_side(a))
+
+    def acos(self, a: Rough) -> Rough:
+        return self.atan2(self._other_side(a), a)
+
+    def exp2(self, a: Rough) -> Rough:
+        n = np.rint(a.value)
+        total, error = EXP2.plainly(a.value - n)
+        scale = power_of_two(within_1000(n))
+        spread = (error + (total + error) * a.spread) * scale + TINY  # 2^d − 1 ≤ d, up to d = 1
+        power = _only_if((abs(n) <= 1000) & (a.radius < 1), Rough(total * scale, spread))
+        return choose(a.high < -950, Rough(ZERO.value, np.float64(TINY)), power)
+
+    def exp(self, a: Rough) -> Rough:
+        return self.exp2(self.multiply(a, LOG2_E))
+
+    def log2(self, a: Rough) -> Rough:
+        n = within_1000(exponent(a.value * math.sqrt(2)))
+        m = a.value * power_of_two(-n)  # from √½ to √2
+        z = (m - 1) / (m + 1)  # two roundings
+        total = self.add(Rough(n), _odd(LOG2, Rough(z, 2 * U * abs(z)), slope=3))
+        spread = total.spread + 1.5 * a.spread / (a.value - a.radius)  # its slope is 1.44/a
+        return _only_if((a.low > TINY / 2) & (n < 1000), Rough(total.value, spread))
+
+    def log(self, a: Rough) -> Rough:
+        return self.multiply(self.log2(a), LN_2)
+
+    def pow(self, a: Rough, b: Rough) -> Rough:
+        is_zero = (abs(a.value) + a.spread == 0) & (b.low > 0) & finite(b.value)
+        return choose(is_zero, ZERO, self.exp2(self.multiply(b, self.log2(a))))
+
+    def power(self, a: Rough, b: Rough) -> Rough:
+        rises = b.low > 0
+        return _only_if(rises | (a.value > 4 * a.radius), self._from_zero(lambda base: self.pow(base, b), a))
 
 
 ROUGHS = Roughs()

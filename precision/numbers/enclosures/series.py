@@ -1,4 +1,4 @@
-"""A power series on pairs, with all that it leaves out counted. docs/reference.md derives the bound."""
+"""A power series on pairs or float64, with what it leaves out counted. docs/reference.md has the bound."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -21,34 +21,53 @@ def exactly(hi: Any, lo: Any = None) -> Value:
     return Value(ARITHMETIC, Pair(hi, np.float64(0) if lo is None else lo, abs(hi), int(lo is not None), 0))
 
 
+def _horner(terms: list[float], x: Any) -> Any:
+    total = terms[-1]
+    for term in reversed(terms[:-1]):
+        total = total * x + term
+    return total
+
+
 class Series:
     """Σ term(i)·xⁱ for |x| ≤ reach, where each term is soon under half the one before."""
 
     def __init__(self, term: Callable[[int], Fraction], reach: float) -> None:
         self.term, self.reach = term, reach
 
+    def _size(self, i: int) -> float:
+        return abs(float(self.term(i))) * self.reach**i
+
     @cached_property
     def terms(self) -> tuple[list[Value], list[float]]:
         """The first as pairs, and the later ones, for which a float64 is enough."""
 
-        def size(i: int) -> float:
-            return abs(float(self.term(i))) * self.reach**i
-
         def rounding(first: int) -> float:  # each step of Horner's rule loses at most 8 roundings
-            return sum(8 * U * (i - first + 1) * size(i) for i in range(first, end))
+            return sum(8 * U * (i - first + 1) * self._size(i) for i in range(first, end))
 
-        end = next(i for i in count() if 2 * size(i) < LEFT_OUT / 2)
+        end = next(i for i in count() if 2 * self._size(i) < LEFT_OUT / 2)
         split = next(i for i in count() if rounding(i) < LEFT_OUT / 2)
         head = [ARITHMETIC.of(self.term(i)) for i in range(split)]
         return head, [float(self.term(i)) for i in range(split, end)]
 
+    @cached_property
+    def plain_terms(self) -> tuple[list[float], float]:
+        """Enough for a float64, and how far their sum by Horner's rule can be out.
+
+        Term i is rounded as it is stored, 2i + 1 times on its way, and i times by the rounding of x itself.
+        """
+        end = next(i for i in count() if 2 * self._size(i) < U)
+        terms = [float(self.term(i)) for i in range(end)]
+        return terms, U + sum((3 * i + 2) * U * self._size(i) for i in range(end))
+
+    def plainly(self, x: Any) -> tuple[Any, Any]:
+        """The sum in float64, and a bound on its error. `x` may have been rounded once."""
+        terms, error = self.plain_terms
+        return _horner(terms, x), np.where(abs(x) <= self.reach, error, np.inf)
+
     def __call__(self, x: Value) -> Value:
         """`x` is the centre of a ball, or the square of one."""
         head, tail = self.terms
-        small = tail[-1]
-        for term in reversed(tail[:-1]):
-            small = small * x.data.hi + term
-        total = exactly(small)
+        total = exactly(_horner(tail, x.data.hi))
         for pair in reversed(head):
             total = total * x + pair
         # Its size is at least the first term, so this many more roundings cover what was left out.

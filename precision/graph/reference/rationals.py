@@ -1,0 +1,120 @@
+"""The slow pass: rationals and intervals of more and more bits, for as long as its budget lasts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from precision.graph.nodes import Graph
+from precision.graph.program import Program
+from precision.graph.reference.interval import ANYTHING, Interval, Intervals, OutOfWork
+from precision.numbers import literal
+from precision.numbers.formats import FLOAT64
+from precision.numbers.irrational import rationals
+from precision.numbers.value import NumberType
+from precision.progress import Share, progress
+
+BITS = (256, 1536, 8192)  # of an interval, tried in turn
+LONGEST = 32  # times those bits: the length at which a rational gives way to an interval
+NODE_WORK, RESULT_WORK = 30, 30  # to start a node on a batch of samples, and to take one result from it
+LARGEST_BATCH = 2**12
+
+
+@dataclass
+class Answers:
+    """One output at some samples. A `point` is a Fraction within `radius` of the truth, or NaN for none."""
+
+    point: np.ndarray  # None where nothing is known
+    radius: np.ndarray
+    waiting: np.ndarray  # for an answer that is good enough
+    tolerance: np.ndarray  # a radius that is, whatever the digits; negative if there is none
+    like: NumberType | None  # the type whose digits are otherwise wanted, beside float64's
+
+    @classmethod
+    def asked(cls, wanted: np.ndarray, tolerance: np.ndarray, like: NumberType | None) -> "Answers":
+        return cls(np.full(len(wanted), None), np.full(len(wanted), math.inf), wanted.copy(), tolerance, like)
+
+    def take(self, rows: np.ndarray, results: np.ndarray, bits: int) -> None:
+        for row, x in zip(rows.tolist(), results.tolist(), strict=True):
+            if x is not ANYTHING:
+                self.point[row], radius, settled = _settle(x, self.like, bits)
+                self.radius[row], self.waiting[row] = radius, not (settled or radius <= self.tolerance[row])
+
+
+@dataclass(frozen=True)
+class SlowPass:
+    graph: Graph
+    shared: Sequence[Any]
+    samples: Sequence[np.ndarray]
+    group: np.ndarray
+    answers: Sequence[Answers]  # for each output, filled in by `run`
+
+    def run(self, budget: float, free_bits: int) -> None:
+        """Intervals of up to `free_bits` cost nothing. The rest stops after `budget` units of work.
+
+        The samples that it gets to are scattered over them all, and are the same on every machine.
+        """
+        left = np.argsort(np.arange(len(self.group), dtype=np.uint32) * np.uint32(0x9E3779B9))  # 2³²/φ
+        batch = LARGEST_BATCH if free_bits else 2
+        with progress(Share("the exact pass", len(left))) as task:
+            while len(left) and batch:
+                rows, left = left[:batch], left[batch:]
+                work = 0.0
+                for bits in BITS:
+                    work += self._try(rows, bits, math.inf if bits <= free_bits else budget - work) * (
+                        bits > free_bits
+                    )
+                budget, task.done = budget - work, task.done + len(rows)
+                if (
+                    not free_bits
+                ):  # a batch that runs out of work settles nothing, so take half of what should fit
+                    batch = int(min(16 * batch, LARGEST_BATCH, max(budget, 0) / (2 * work + 1) * batch))
+
+    def _try(self, rows: np.ndarray, bits: int, allowed: float) -> float:
+        """The work that it took."""
+        outputs = {i: each for i, each in enumerate(self.answers) if each.waiting[rows].any()}
+        if not outputs or allowed <= 0:
+            return 0
+        rows = rows[np.any([each.waiting[rows] for each in outputs.values()], axis=0)]
+        graph = Graph.of(self.graph.inputs, [self.graph.outputs[i] for i in outputs])
+        rounds = all(each.like and each.like.spacing(Fraction(1)) for each in outputs.values())
+        number = Intervals(bits, LONGEST * bits if rounds else math.inf, allowed)
+        groups, group = np.unique(self.group[rows], return_inverse=True)
+        try:
+            number.spend(
+                len(graph.nodes) * (NODE_WORK + 2 * len(rows)) + RESULT_WORK * len(outputs) * len(rows)
+            )
+            program = Program(graph, [x[groups] if x.size > 1 else x for x in self.shared], number)
+            found = program.data([x[rows] for x in self.samples], group)
+        except OutOfWork:
+            return number.work
+        for each, results in zip(outputs.values(), found, strict=True):
+            each.take(rows[each.waiting[rows]], results[each.waiting[rows]], bits)
+        return number.work
+
+
+def _settle(x: Any, like: NumberType | None, bits: int) -> tuple[Any, float, bool]:
+    """A rational near `x`, how near, and whether it may stand for `x`."""
+    if not isinstance(x, Interval):
+        return x, 0.0, True
+    low, high = rationals(x.ends, bits)
+    below, above = literal.nearest_float(low), literal.nearest_float(high)
+    # A float64 in the interval, such as zero, is most likely the true value itself.
+    point = Fraction(below) if math.isfinite(below) and low <= below <= high else (low + high) / 2
+    spacing = spacing_of(like, point) if like else FLOAT64.spacing(point)
+    # An exact tie, or a zero with no spacing, is accepted only when there are no more bits.
+    wait = bits < BITS[-1] and (below != above or not (spacing or point))
+    narrow = (high - low) * 2**64 <= min(FLOAT64.spacing(point), spacing or math.inf)
+    radius = math.nextafter(literal.nearest_float(high - low), math.inf)
+    return point, radius if math.isfinite(below + above) else math.inf, narrow and not wait
+
+
+def spacing_of(number: NumberType, x: Fraction) -> Fraction:
+    """Zero where a user's type has none, since `x` overflows it."""
+    try:
+        return number.spacing(x)
+    except ArithmeticError:
+        return Fraction(0)
