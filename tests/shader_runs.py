@@ -38,7 +38,8 @@ def on_driver(context, text, varyings, uniforms=(), textures=()):
     for name, x in dict(uniforms).items():
         if (uniform := program.get(name, None)) is not None:
             x = np.asarray(x, "i4" if uniform.fmt[-1] in "iI" else "f4")
-            uniform.write((x.swapaxes(-1, -2) if uniform.matrix else x).tobytes())
+            used = 4 * uniform.dimension * uniform.array_length  # a driver may cut an array short
+            uniform.write((x.swapaxes(-1, -2) if uniform.matrix else x).tobytes()[:used])
     for unit, (name, texels) in enumerate(dict(textures).items()):
         if program.get(name, None) is not None:
             context.texture(texels.shape[1::-1], 4, np.float32(texels).tobytes(), dtype="f4").use(unit)

@@ -1,9 +1,13 @@
-"""In highp, our reading of a shader gives what Mesa draws. The two share no code."""
+"""In highp, our reading of a shader gives what Mesa draws. The two share no code.
+
+PRECISION_SEEDS=100:5000 tries other random programs than the usual few.
+"""
 
 import os
 
 import numpy as np
 import pytest
+import random_shaders
 from shader_runs import needs_glslang, on_driver, written
 
 import precision as pr
@@ -52,6 +56,7 @@ BODIES = [
 UNIFORMS = {"m": [[1, 2, 3], [4, 5, 6]], "turns": 6, "on": 1, "weights": [0.25, 2, 7]}
 UNIFORMS |= {"lights[0].direction": [1, 2, 3], "lights[1].direction": [0, -1, 4]}
 UNIFORMS |= {"lights[0].power": 0.5, "lights[1].power": 3}
+SEEDS = range(*map(int, os.environ.get("PRECISION_SEEDS", "24:36").split(":")))
 
 
 @pytest.fixture(scope="module")
@@ -77,3 +82,21 @@ def test_highp_is_what_mesa_draws(context, tmp_path, body):
     np.testing.assert_allclose(ours, drawn, rtol=tolerance, atol=tolerance)
     table = pr.measure_kernel(shader, "float32", **inputs)
     np.testing.assert_allclose(table.truth[:256], drawn.T.ravel(), rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_program_gives_what_mesa_draws(context, tmp_path, seed):
+    text = random_shaders.Program(seed).text
+    a, b = np.float32(np.random.default_rng(seed).uniform(-1, 1, (2, 16, 4)))
+    drawn = on_driver(context, text, {"a": a, "b": b}, random_shaders.UNIFORMS)
+    shader, inputs = written(tmp_path, text), {"a": a, "b": b, **random_shaders.UNIFORMS}
+
+    def differs(number, other):
+        """At each sample. The sums of floats are in x and y, and a hash of all else in z and w."""
+        return ~np.isclose(pr.evaluate(shader, number, **inputs)["o"], other, 0, 2e-3, True).all(axis=1)
+
+    if (wrong := differs("float32", drawn)).any():  # unless another rounding changes it too, as at a tie
+        ours = pr.evaluate(shader, "float32", **inputs)["o"]
+        for number in "float32:rup", "float32:rdn", "float32:rtz", "float64":
+            wrong &= ~differs(number, ours)
+    assert not wrong.any(), text
