@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from precision.graph.tracing import Test
 from precision.languages.spirv.values import choose
+from precision.numbers.calls import built_in
 from precision.numbers.value import Value
 
 
@@ -17,6 +18,7 @@ class Quad(NamedTuple):
     first_column: Any = True
     first_row: Any = True
 
+    @built_in
     def derivative(self, op: str, x: Value) -> Value:
         """A plain derivative is the fine one. A coarse one is that of the first row or column."""
         if not x.data.ndim:

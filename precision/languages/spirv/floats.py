@@ -9,6 +9,7 @@ from typing import Any
 from precision.languages.nans import fclamp, fmax, fmin, is_infinite, is_nan
 from precision.languages.spirv.values import as_vector, each
 from precision.numbers import functions as fn
+from precision.numbers.calls import built_in
 from precision.numbers.scope import scope
 from precision.numbers.value import Value, components, floor, mul_add, sqrt, stack, where
 
@@ -16,6 +17,7 @@ Vector = tuple[Value, ...]
 Matrix = tuple[Vector, ...]
 
 _GUARD = scope(guards=True)  # it drops a NaN on most devices, though GLSL and SPIR-V do not promise so
+_clamp = built_in(fclamp, "clamp")
 
 
 def trunc(x: Value) -> Value:
@@ -28,21 +30,25 @@ def round_even(x: Value) -> Value:
     return where((x - below > 0.5) | ((x - below == 0.5) & odd), below + 1, below)
 
 
+@built_in
 def _smoothstep(edge0: Value, edge1: Value, x: Value) -> Value:
     t = _GUARD(fclamp)((x - edge0) / (edge1 - edge0), x.type.of(0), x.type.of(1))
     return t * t * (3 - 2 * t)
 
 
+@built_in
 def _ldexp(x: Value, exponent: Value) -> Value:
     """In two steps, since 2¹²⁸ overflows where ½·2¹²⁸ does not."""
     half = floor(exponent / 2)
     return x * fn.exp2(half) * fn.exp2(exponent - half)
 
 
+@built_in
 def _sinh(x: Value) -> Value:
     return (fn.exp(x) - fn.exp(-x)) / 2
 
 
+@built_in
 def _cosh(x: Value) -> Value:
     return (fn.exp(x) + fn.exp(-x)) / 2
 
@@ -60,17 +66,20 @@ def _cofactor(m: Matrix, column: int, row: int) -> Value:
     return -minor if (column + row) % 2 else minor
 
 
+@built_in
 def _determinant(m: Matrix) -> Value:
     if len(m) == 1:
         return m[0][0]
     return reduce(operator.add, (x * _cofactor(m, 0, row) for row, x in enumerate(m[0])))
 
 
+@built_in
 def _inverse(m: Matrix) -> Matrix:
     size, places = _determinant(m), range(len(m))
     return tuple(tuple(_cofactor(m, row, column) / size for row in places) for column in places)
 
 
+@built_in
 def _refract(incident: Vector, normal: Vector, ratio: Vector) -> Value:
     (eta,), cosine = ratio, fn.dot(normal, incident)
     k = 1 - eta * eta * (1 - cosine * cosine)
@@ -94,10 +103,10 @@ _BY_COMPONENT: dict[str, Callable[..., Any]] = {
     **{name: getattr(fn, name.lower()) for name in _SAME_NAME.split()},
     **dict.fromkeys(("FMul", "VectorTimesScalar", "MatrixTimesScalar"), operator.mul),
     **{"FAdd": operator.add, "FSub": operator.sub, "FDiv": operator.truediv, "FNegate": operator.neg},
-    **{"FMin": _GUARD(fmin), "FMax": _GUARD(fmax), "FClamp": _GUARD(fclamp), "SmoothStep": _smoothstep},
-    **{"NMin": fmin, "NMax": fmax, "NClamp": fclamp, "FMix": fn.mix, "FMod": fn.mod, "FSign": fn.sign},
+    **{"FMin": _GUARD(fmin), "FMax": _GUARD(fmax), "FClamp": _GUARD(_clamp), "SmoothStep": _smoothstep},
+    **{"NMin": fmin, "NMax": fmax, "NClamp": _clamp, "FMix": fn.mix, "FMod": fn.mod, "FSign": fn.sign},
     **{"FAbs": abs, "Sqrt": sqrt, "Fma": mul_add, "Floor": floor, "Trunc": trunc},
-    **dict.fromkeys(("Round", "RoundEven"), round_even),
+    **{"Round": built_in(round_even, "round"), "RoundEven": round_even},
     **dict.fromkeys(("FConvert", "ConvertSToF", "ConvertUToF"), operator.pos),
     "QuantizeToF16": lambda x: x.type.of(fn.cast(x, "float16:ftz")),
     "FRem": lambda x, y: x - y * trunc(x / y),
@@ -107,10 +116,10 @@ _BY_COMPONENT: dict[str, Callable[..., Any]] = {
     "Degrees": lambda x: x * (180 / math.pi),
     "Sinh": _sinh,
     "Cosh": _cosh,
-    "Tanh": lambda x: _sinh(x) / _cosh(x),
-    "Asinh": lambda x: fn.sign(x) * fn.log(abs(x) + sqrt(x * x + 1)),
-    "Acosh": lambda x: fn.log(x + sqrt(x * x - 1)),
-    "Atanh": lambda x: fn.log((1 + x) / (1 - x)) / 2,
+    "Tanh": built_in(lambda x: _sinh(x) / _cosh(x), "tanh"),
+    "Asinh": built_in(lambda x: fn.sign(x) * fn.log(abs(x) + sqrt(x * x + 1)), "asinh"),
+    "Acosh": built_in(lambda x: fn.log(x + sqrt(x * x - 1)), "acosh"),
+    "Atanh": built_in(lambda x: fn.log((1 + x) / (1 - x)) / 2, "atanh"),
 }
 FLOATS: dict[str, Callable[..., Any]] = {
     **{op: partial(each, function) for op, function in _BY_COMPONENT.items()},
