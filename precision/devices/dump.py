@@ -21,10 +21,9 @@ from precision.scene.case import Case
 from precision.scene.outputs import Component
 from precision.truth.truth import Truth
 from precision.verdict.checks.coverage import AROUND
+from precision.verdict.policy import BETTER_FIT, EDGE_REACH, FLOORS
 
-REACH = 1 / 8  # pixels; snapping to 3 bits moves an edge by less
 MOST_LOOKED_INTO = 2**15  # pixels: those that fit their own triangle worst
-BETTER = 8  # how many times smaller an error must be to count as another explanation
 SAMPLES = 2**16  # pixels, to tell which way up the picture is
 
 
@@ -75,6 +74,20 @@ class Dump(Device):
         self.truth = Truth(self.case)
         y, x = np.indices(self.image.shape[:2]) + 0.5
         self._front = self.truth.visibility.at(x.ravel(), y.ravel()).front.reshape(x.shape)
+        self._was_cleared = self._erase_background()
+
+    def _erase_background(self) -> bool:
+        """Put NaN for the number that a picture was cleared to, if it was, but where that is the truth."""
+        beyond = self.image[self._front < 0]
+        if not len(beyond) or np.isnan(self.image).all(axis=2).any():
+            return False
+        background = np.median(beyond, axis=0)
+        if 2 * np.count_nonzero((beyond == background).all(axis=1)) <= len(beyond):
+            return False
+        y, x = np.nonzero((self.image == background).all(axis=2))
+        undrawn = self._misfit(self._front[y, x], x, y, self.image[y, x]) > FLOORS["color"]
+        self.image[y[undrawn], x[undrawn]] = np.nan
+        return True
 
     def drawings(self, case: Case) -> Iterator[Drawing]:
         triangle, x, y = self._owners
@@ -86,10 +99,14 @@ class Dump(Device):
             return [
                 "The values fit better upside down. Row 0 must be the top: flip them, as with array[::-1]."
             ]
-        if strays := np.count_nonzero(self._owners[0] < 0):
+        if strays := np.count_nonzero(self._strays):
             return [
                 f"Pixels with a value but no triangle near them: {strays:,}. They are listed as extra pixels "
                 "of triangle 0. Where nothing was drawn, the value must be NaN."
+            ]
+        if self._was_cleared:
+            return [
+                "The background's number is taken to mean that nothing was drawn. To be sure, it must be NaN."
             ]
         return []
 
@@ -99,20 +116,9 @@ class Dump(Device):
     @cached_property
     def _strays(self) -> np.ndarray:
         triangle, x, y = self._owners
-        strays = np.zeros_like(self._far_from_all)
-        strays[y, x] = (triangle < 0) & self._far_from_all[y, x]
-        values = self.image[strays]
-        if (
-            len(x) == self._front.size and (values == values[:1]).all()
-        ):  # cleared to a number, where NaN was wanted
-            return np.zeros_like(strays)
+        strays = np.zeros_like(self._front, bool)
+        strays[y, x] = triangle < 0
         return strays
-
-    @cached_property
-    def _far_from_all(self) -> np.ndarray:
-        """The pixels at which no triangle is truly seen, nor at any of their neighbours."""
-        (height, width), empty = self._front.shape, np.pad(self._front < 0, 1, mode="edge")
-        return np.all([empty[i : i + height, j : j + width] for i, j in np.ndindex(3, 3)], axis=0)
 
     def _misfit(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The largest error of each pixel's values, were they `triangle`'s. Triangle −1 draws nothing."""
@@ -128,27 +134,30 @@ class Dump(Device):
     def _owners(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The triangle, x and y of each drawn pixel."""
         y, x = np.nonzero(~np.isnan(self.image).all(axis=2))
-        triangle, is_far = self._front[y, x].astype(np.int64), self._far_from_all[y, x]
+        triangle = self._front[y, x].astype(np.int64)
         misfit = self._misfit(triangle, x, y, self.image[y, x])
-        # A background that is not NaN must crowd out no others.
-        comes_last = is_far & (np.count_nonzero(is_far) > MOST_LOOKED_INTO / 2)
-        near = np.lexsort((-misfit, comes_last))[: min(MOST_LOOKED_INTO, np.count_nonzero(misfit))]
-        to_beat = misfit[near] / BETTER
+        near = np.argsort(-misfit, kind="stable")[: min(MOST_LOOKED_INTO, np.count_nonzero(misfit))]
+        to_beat = misfit[near] / BETTER_FIT
         for other, i in self._rivals(x[near] + 0.5, y[near] + 0.5):
             at = near[i]
             misfit = self._misfit(other, x[at], y[at], self.image[y[at], x[at]])
             np.minimum.at(to_beat, i[won := misfit < to_beat[i]], misfit[won])
             won &= misfit == to_beat[i]
             triangle[at[won]] = other[won]
+        # Any other pixel just outside a silhouette is that of a triangle beside it, whose edge has moved.
+        beside = np.pad(self._front, 1, constant_values=-1)
+        for dx, dy in sorted(AROUND, key=np.count_nonzero):
+            lone = np.flatnonzero(triangle < 0)
+            triangle[lone] = beside[y[lone] + 1 + dy, x[lone] + 1 + dx]
         return triangle, x, y
 
     def _rivals(self, x: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Triangles that a moved edge could show at these points, each with its point's index."""
         width, height = self.case.viewport
-        for dx, dy in np.multiply(AROUND, REACH):
+        for dx, dy in np.multiply(AROUND, EDGE_REACH):
             seen = self.truth.visibility.at((x + dx).clip(0, width), (y + dy).clip(0, height)).front
             yield seen, np.arange(len(x))
-        for triangle, i in edges_near(self.case, x, y, REACH):
+        for triangle, i in edges_near(self.case, x, y, EDGE_REACH):
             drawable = self.truth.drawable[triangle]
             yield triangle[drawable], i[drawable]
 
@@ -160,6 +169,6 @@ class Dump(Device):
             for values in (self.image[y, x], self.image[::-1][y, x], np.zeros_like(self.image[y, x]))
         )
         # Against values on a wrong scale, even a background of zeros fits better.
-        better = np.count_nonzero((BETTER * flipped < given) & (2 * flipped <= blank))
-        worse = np.count_nonzero(BETTER * given < flipped)
-        return bool(better > BETTER * worse + len(x) / 20)
+        better = np.count_nonzero((BETTER_FIT * flipped < given) & (2 * flipped <= blank))
+        worse = np.count_nonzero(BETTER_FIT * given < flipped)
+        return bool(better > BETTER_FIT * worse + len(x) / 20)

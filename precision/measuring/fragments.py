@@ -39,6 +39,11 @@ class Fragments(NamedTuple):
         return cls(*columns)
 
     @classmethod
+    def joined(cls, parts: Iterable[Fragments]) -> Fragments:
+        """Of parts that have no samples."""
+        return cls.of(map(np.concatenate, zip(*(each[:-1] for each in parts), strict=True)))
+
+    @classmethod
     def seen_once(cls, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> Fragments:
         """Points that are all visible, and drawn as they should be."""
         yes, zero = np.ones(len(x), bool), np.zeros(len(x), np.int8)

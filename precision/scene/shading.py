@@ -15,6 +15,7 @@ from precision.languages.shader import Shader
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port
+from precision.languages.spirv.textures import Texture
 from precision.numbers import names
 from precision.numbers.scope import scope
 from precision.numbers.value import TRACING, Value, stack
@@ -62,6 +63,12 @@ class Shading:
     def reads(self) -> list[str]:
         """The components that its results depend on."""
         return list(dict.fromkeys(node.words["input"] for node in self.graph.inputs[len(PIXEL) :]))
+
+    def texture_at(self, name: str) -> Texture | None:
+        """The 2D texture that a result is a coordinate in, if it is one."""
+        output = dict(zip(self.graph.names, self.graph.outputs, strict=True)).get(name)
+        sampler = output and output.words.get("looks_up")
+        return sampler.texture if sampler and sampler.flat else None
 
     def _outputs(self, /, **inputs: Value) -> dict[str, Value]:
         x, y, across, down, front = (inputs[name] for name in PIXEL)

@@ -99,6 +99,11 @@ class Outlines:
         first, stop = self.spans(triangle, x, y)
         return (first <= 0) & (stop > 0)
 
+    def inside_by(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """How many pixels each point is inside its triangle. Outside, minus the least that it can be."""
+        solve, row = self.solved(triangle)
+        return solve.inside_by(row, x, y)
+
     @property
     def boxes(self) -> tuple[np.ndarray, ...]:
         """For each triangle, the left, right, top and bottom of whole pixels that hold all of it."""

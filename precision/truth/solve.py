@@ -76,6 +76,13 @@ class Solve:
         first, stop = np.where(grows, turn, -BEYOND).max(axis=0), np.where(grows, BEYOND, turn).min(axis=0)
         return first.astype(np.int64), stop.astype(np.int64)
 
+    def inside_by(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        _, _, slopes, grows = self._bounds
+        a, b, c = slopes.take(triangle, axis=-1)
+        with np.errstate(all="ignore"):
+            distances = (a * x + b * y + c) / np.hypot(a, b)
+        return np.fmin.reduce(np.where(grows.take(triangle, axis=-1), distances, -distances))
+
     @cached_property
     def columns(self) -> tuple[np.ndarray, np.ndarray]:
         return self._extent(self.clip[..., 0], self.width)

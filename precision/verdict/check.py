@@ -55,6 +55,10 @@ class Findings:
         self.of_picture: dict[str, Any] = {}
         self.of_output: list[dict[str, Any]] = [{} for _ in range(outputs)]
 
+    @property
+    def shows(self) -> bool:
+        return any(symptom.weight == "shows" for symptom in self.symptoms)
+
     def showing(self, output: int | None) -> list[Symptom]:
         return [s for s in self.symptoms if s.output == output and s.weight == "shows"]
 

@@ -33,6 +33,10 @@ class Inquiry:
     def count(self, n: int) -> str:
         return count(n, "pixel" if self.has_picture else "sample")
 
+    def distance(self, px: float) -> str:
+        is_off_screen = self.truth and px > max(self.truth.case.viewport)
+        return "farther than the frame is wide" if is_off_screen else f"{px:.3g} px"
+
 
 class Seen(NamedTuple):
     """One output, where it is visible and has an error."""

@@ -49,10 +49,15 @@ CROWDED = 0.23  # of a triangle's pixel centres near texel edges: just under a s
 MOST_EDGES = 0.75  # of the texel edges that a triangle spans: enlarged by a whole number, each has centres
 TOO_SMALL = 32  # pixels: such triangles cannot tell crowding from chance, and are judged together
 ODDS = 2**16  # against chance, for centres to count as crowding the edges
+ON_EDGE = 2.0**-12  # texels: a coordinate that was meant to be on an edge is this near, once it is stored
 
 # Mip levels. A wrong one is only a little blur, so it takes an area.
 WRONG_LEVELS = Enough(0.05, 64)
 LEVEL_ERROR = 1 / 4  # of a level: the texture is then 19% more blurred, or sharper, than it should be
+SOUND_LEVEL = LEVEL_ERROR / 4  # where no pixel of a spot check is out by more, the others are let be
+# Texels and pixels. A level is out by ¼ once a difference is out by 16%, which takes a value that is out by
+# half of that; and half again allows for two axes.
+LEVEL_SLIDE = 1 / 32
 
 # Overshoot under multisampling. It lies along edges, where one sample in four or fewer carries it.
 STRAYS = Enough(0.2, 8, 128)
@@ -62,6 +67,12 @@ STRAY_FLOORS = 4  # of a colour, two steps of 8 bits: a few pixels that are off 
 # Depth.
 ONE_PLANE = 2.0**-22  # of their distance: surfaces this close differ only by how their numbers were written
 CROWDED_DEPTH = 16  # a depth so many times its distance from the far plane's has spent its digits on nothing
+
+# A dump of values, which does not say what triangle drew each.
+EDGE_REACH = (
+    1 / 8
+)  # px within which a value may be the other side's: snapping to 3 bits moves an edge by less
+BETTER_FIT = 8  # how many times smaller an error must be to count as another explanation
 
 # Causes and suspects.
 FEW_STEPS = 16  # an error of up to this many steps of a type is put down to that step

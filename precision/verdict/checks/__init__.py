@@ -5,6 +5,7 @@ from precision.verdict.checks.banding import BandingCheck
 from precision.verdict.checks.constants import ConstantCheck
 from precision.verdict.checks.coverage import CoverageCheck
 from precision.verdict.checks.depth import DepthCheck
+from precision.verdict.checks.edges import EdgeCheck
 from precision.verdict.checks.integers import IntegerCheck
 from precision.verdict.checks.levels import LevelCheck
 from precision.verdict.checks.near_misses import NearMissCheck
@@ -27,6 +28,7 @@ CHECKS: tuple[type[Check], ...] = (
     DepthCheck,
     OvershootCheck,
     LevelCheck,
+    EdgeCheck,
     BandingCheck,
     SuspectCheck,
 )

@@ -12,11 +12,10 @@ from precision.scene.kinds import TEXTURE_SIZE
 from precision.verdict.causes import level_budget
 from precision.verdict.check import Check, Findings, Totals
 from precision.verdict.evidence import Evidence, Inquiry
-from precision.verdict.policy import LEVEL_ERROR, VISIBLE_SLIDE_PX, WRONG_LEVELS
+from precision.verdict.policy import LEVEL_ERROR, LEVEL_SLIDE, SOUND_LEVEL, VISIBLE_SLIDE_PX, WRONG_LEVELS
 from precision.verdict.symptom import Spot, Symptom, count
 
 SPOT_CHECK, SMALL = 128, 4096  # one fragment in so many is tried first, unless a tile has no more than these
-SOUND = LEVEL_ERROR / 4  # if none of those is out by more, the others are let be
 
 
 @dataclass(frozen=True)
@@ -59,9 +58,11 @@ class LevelCheck(Check):
             return totals, ""
         fragments = whole.fragments
         rows = np.flatnonzero(fragments.visible & (fragments.hits > 0) & self.given[fragments.triangle])
-        if len(rows) > SMALL and not (self.has_centroid or whole.has(self.indices)):
+        if len(rows) > SMALL and not (self.has_centroid or whole.has(self.indices) or self._slides(whole)):
             some = whole.among(np.union1d(self._most_wrong(whole, rows), self._by_horizon(whole, rows)))
-            if (found := some.of(self.indices)) and (sampled_error(self.size, found.columns) < SOUND).all():
+            if (found := some.of(self.indices)) and (
+                sampled_error(self.size, found.columns) < SOUND_LEVEL
+            ).all():
                 totals.counts["unchecked"] = len(rows) - len(found.rows)
                 whole = some
         if len(rows):
@@ -87,6 +88,14 @@ class LevelCheck(Check):
                 attribute = self.inquiry.purposes[index].attribute
                 found = replace(found, budget=level_budget(drawing, attribute, found.error))
         figures["level"] = found
+
+    def _slides(self, tile: TileLevels) -> bool:
+        """Whether any value is so far out that it could spoil a level. If not, only a helper pixel can."""
+        for columns in (tile.columns[i] for i in self.indices):
+            may_slide = ~(columns["slide_px"] < LEVEL_SLIDE)  # a constant has NaN
+            if (abs(columns["error"][may_slide]) * self.size >= LEVEL_SLIDE).any():
+                return True
+        return False
 
     def _most_wrong(self, tile: TileLevels, rows: np.ndarray) -> np.ndarray:
         """Of each `SPOT_CHECK` rows in turn, that whose value is out by most, or is NaN."""

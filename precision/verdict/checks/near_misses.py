@@ -67,7 +67,8 @@ class NearMissCheck(Check):
             tried = [spot.worst, *again[:, index].tolist()]
             findings.of_output[index]["other_roundings"] = OtherRoundings(min(tried), max(tried), len(SCALES))
             if index not in sliding and max(tried) >= limit:
-                text = f"slides {spot.worst:.3g} px here, and {max(tried):.3g} px with other roundings"
+                most = self.inquiry.distance(max(tried))
+                text = f"slides {spot.worst:.3g} px here, and {most} with other roundings"
                 findings.symptoms.append(Symptom("slide", text, 0, spot, index))
                 findings.of_output[index]["excess"] = replace(spot, worst=max(tried) / limit)
 

@@ -28,7 +28,8 @@ class SlideCheck(OutputCheck):
     def conclude(self, findings: Findings) -> None:
         worst = self.totals.worst
         findings.of_output[self.index].update(excess=worst.get("excess"), seen_slide=worst.get("seen_slide"))
-        self.fault(findings, "slide", "slides {worst:.3g} px")
-        self.fault(findings, "constant", "is constant, yet off by {worst:.3g}")
+        if "slide" in worst:
+            self.fault(findings, "slide", f"slides {self.inquiry.distance(worst['slide'].worst)}")
+        self.fault(findings, "constant", "should be constant, but is off by {worst:.3g}")
         if "error" in worst:
             self.fault(findings, "error", f"is off by {self.purpose.in_units(worst['error'].worst)}")

@@ -35,8 +35,7 @@ class SuspectCheck(Check):
         case, drawing, empty = self.truth.case, self.inquiry.drawing, findings.of_picture["empty"]
         flat = [*empty.get("degenerate", []), *empty.get("edge-on", [])]
         suspects = rounded_area(case, drawing.config if drawing else Config.of(), flat)
-        shows = any(symptom.weight == "shows" for symptom in findings.symptoms)
-        findings.of_picture["suspects"] = suspects + ([] if shows else odd_positions(case))
+        findings.of_picture["suspects"] = suspects + ([] if findings.shows else odd_positions(case))
 
 
 def rounded_area(case: Case, config: Config, flat: list[int]) -> list[Suspect]:

@@ -16,9 +16,11 @@ from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import (
     CROWDED,
+    FLOORS,
     FULL_SIZE,
     MOST_EDGES,
     ODDS,
+    ON_EDGE,
     SAMPLER_STEP,
     TOO_SMALL,
     WRONG_TEXELS,
@@ -42,6 +44,8 @@ class TexelCheck(OutputCheck):
         super().__init__(inquiry, index)
         self.size, self.edges = self.purpose.texture_size or 1, TexelEdges(inquiry.triangles)
         self.field = inquiry.truth.field(index) if inquiry.truth else None
+        shading = inquiry.truth and inquiry.truth.case.shading
+        self.texture = shading.texture_at(self.purpose.name) if shading else None
 
     @staticmethod
     def applies(inquiry: Inquiry, index: int) -> bool:
@@ -54,10 +58,30 @@ class TexelCheck(OutputCheck):
         if self.purpose.kind != "texture" or not len(over):
             return totals, None
         sharp = ~self._minified(evidence)[rows]
+        wrong &= self.purpose.matters(over) & sharp
+        if wrong.any():
+            # A coordinate that stands still picks from a palette, whose neighbouring texels are often alike.
+            still = np.flatnonzero(wrong & ~(evidence.slope(self.index)[rows] * self.size > ON_EDGE))
+            totals.fault("palette", np.ones(len(still), bool), [column[still] for column in at])
+            wrong[still] = self._texels_differ(evidence, np.arange(len(evidence.counted))[rows][still])
         with np.errstate(all="ignore"):
             true, error = (columns[name][sharp] * self.size for name in ("truth", "error"))
-            wrong &= self.purpose.matters(over)
             return totals, Runs.of([column[sharp] for column in at], true, error, wrong[sharp])
+
+    def _texels_differ(self, evidence: Evidence, rows: np.ndarray) -> np.ndarray | bool:
+        """Whether the texel that is fetched is known to differ from the true one."""
+        if not (texture := self.texture):
+            return False
+        first = self.index - "xy".index(self.purpose.name[-1])
+
+        def fetched(column: str) -> np.ndarray:
+            uv = np.transpose(
+                [each.columns[column][rows] for each in evidence.tile.outputs[first : first + 2]]
+            )
+            x, y = (np.floor(np.nan_to_num(uv) * texture.size) % texture.size).astype(int).T
+            return texture.texels[y, x]
+
+        return (abs(fetched("value") - fetched("truth")) >= FLOORS["color"]).any(axis=1)
 
     def _minified(self, evidence: Evidence) -> np.ndarray:
         """The fragments at which some axis of this coordinate makes a sampler read a smaller level."""
@@ -78,11 +102,15 @@ class TexelCheck(OutputCheck):
             measured = figures["statuses"]["ok"] + figures["statuses"]["double"]
             shares = (counts[name] / measured for name in ("wrong", "tie", "wrong_tie"))
             figures["texels"] = Texels(self.size, error.worst * self.size, *shares)
-        constant = self.field.constant if self.field else np.zeros(self.inquiry.triangles, bool)
-        pixels, place = self.edges.faults(constant)
+        pixels, place = self.edges.faults()
         if pixels:
             text = f"falls on the wrong side of a texel's edge on {count(pixels, 'pixel')}"
             findings.symptoms.append(Symptom("texels", text, pixels, Spot(1.0, *place), self.index))
+        elif not self.texture:
+            text = (
+                "is constant on a texel's edge, so {pixels} fetch the next texel, which shows if they differ"
+            )
+            self.fault(findings, "palette", text, weight="note")
 
 
 def wrong_texels(
@@ -119,7 +147,9 @@ class Runs(NamedTuple):
     """Fragments that read a texture at full size, added up over each run of one triangle."""
 
     triangle: np.ndarray
-    totals: np.ndarray  # rows of pixels, the chance of being near an edge, those that are, and wrong ones
+    totals: (
+        np.ndarray
+    )  # rows of pixels, the chance of being near an edge, those near, those on one, and wrong ones
     low: np.ndarray  # the true range, in texels
     high: np.ndarray
     edges: np.ndarray  # triangle + i·edge, for each texel edge that has centres near it
@@ -130,7 +160,7 @@ class Runs(NamedTuple):
         """Truths and errors are in texels."""
         triangle, edge, reach = at[0], np.rint(true), np.clip(abs(error), SAMPLER_STEP, 0.5)
         near, starts = abs(true - edge) <= reach, np.flatnonzero(np.diff(triangle, prepend=-1))
-        amounts = np.ones(len(near)), 2 * reach, near, wrong
+        amounts = np.ones(len(near)), 2 * reach, near, abs(true - edge) <= ON_EDGE, wrong
         return cls(
             triangle[starts],
             np.array([np.add.reduceat(amount, starts, dtype=float) for amount in amounts]),
@@ -149,7 +179,7 @@ class TexelEdges:
     """
 
     def __init__(self, triangles: int) -> None:
-        self._totals = np.zeros((4, triangles))  # these four are as in `Runs`
+        self._totals = np.zeros((5, triangles))  # these four are as in `Runs`
         self._low, self._high = np.full(triangles, np.inf), np.full(triangles, -np.inf)
         self._edges: list[np.ndarray] = []
         self._spots = np.zeros((triangles, 2), np.int64)
@@ -161,14 +191,14 @@ class TexelEdges:
         self._edges.append(runs.edges)
         self._spots[runs.wrong[0]] = runs.wrong[1:].T
 
-    def faults(self, constant: np.ndarray) -> tuple[int, tuple[int, ...]]:
+    def faults(self) -> tuple[int, tuple[int, ...]]:
         """How many pixels are wrong on such triangles, and the triangle, x and y of one."""
         pairs = np.unique(np.concatenate([np.empty(0, complex), *self._edges]))
-        pixels, _, _, wrong = totals = self._totals
+        pixels, *_, wrong = totals = self._totals
         with_edge, small = pairs.real.astype(np.int64), pixels < TOO_SMALL
         some = np.flatnonzero(wrong)
         edges, span = np.bincount(with_edge, minlength=len(small))[some], (self._high - self._low)[some]
-        faulty = _are_faulty(totals[:, some], edges, span, constant[some])
+        faulty = _are_faulty(totals[:, some], edges, span)
         if _are_faulty(totals[:, small].sum(axis=1), len(np.unique(pairs.imag[small[with_edge]]))):
             faulty |= small[some]
         found = some[faulty]
@@ -176,11 +206,12 @@ class TexelEdges:
         return int(wrong[found].sum()), (worst, *self._spots[worst].tolist())
 
 
-def _are_faulty(totals: np.ndarray, edges: Any, span: Any = np.inf, constant: Any = False) -> np.ndarray:
+def _are_faulty(totals: np.ndarray, edges: Any, span: Any = np.inf) -> np.ndarray:
     """Of surfaces that `span` so many texels, and have centres near so many `edges`."""
-    pixels, chance, near, wrong = totals
+    pixels, chance, near, on_edge, wrong = totals
     with np.errstate(all="ignore"):
         # A whole column of centres can share one edge, so it is edges that count as separate chances.
         unlikely = (near / chance / 3) ** np.minimum(edges, 64) >= ODDS
     crowded = (near >= CROWDED * pixels) | (edges >= MOST_EDGES * span)
-    return (wrong >= WRONG_TEXELS.of(pixels)) & crowded & (unlikely | constant)
+    is_one_line = on_edge == pixels  # as a sprite one pixel high is, whose single edge could beat no odds
+    return (wrong >= WRONG_TEXELS.of(pixels)) & crowded & (unlikely | is_one_line)

@@ -1,0 +1,73 @@
+"""An edge that moves: a pixel that is left out, or drawn in excess, well inside or outside its triangle.
+
+It counts at a silhouette, and between two surfaces whose values differ. A slide or a lost triangle moves
+edges too, so this is looked for only where nothing else shows.
+"""
+
+import numpy as np
+
+from precision.measuring.fragments import Fragments
+from precision.pipeline.samples import slots
+from precision.verdict.check import Check, Findings
+from precision.verdict.checks.coverage import AROUND
+from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.symptom import Spot, Symptom, count
+
+
+class EdgeCheck(Check):
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        self._missed: list[Fragments] = []
+        self._extra: list[Fragments] = []
+
+    def read(self, evidence: Evidence) -> tuple[Fragments, Fragments]:
+        fragments = evidence.tile.fragments
+        each = fragments.samples or fragments
+        is_odd = np.atleast_2d((each.hits > 0) != each.covered).any(axis=0)
+        odd = fragments.take(np.flatnonzero(is_odd & ~fragments.broken)).each_sample()
+        missed, extra = odd.visible & (odd.hits == 0), ~odd.covered & (odd.hits > 0)
+        return odd.take(np.flatnonzero(missed)), odd.take(np.flatnonzero(extra))
+
+    def add(self, reading: tuple[Fragments, Fragments]) -> None:
+        self._missed.append(reading[0])
+        self._extra.append(reading[1])
+
+    def conclude(self, findings: Findings) -> None:
+        if findings.shows:
+            return
+        missed, extra, case = Fragments.joined(self._missed), Fragments.joined(self._extra), self.truth.case
+        is_taken = np.isin(*(slots(each.x, each.y, case.viewport, case.samples) for each in (missed, extra)))
+        missed, extra = self._far(missed.take(np.flatnonzero(~is_taken))), self._far(extra)
+        wrong = Fragments.joined([missed, extra.take(np.flatnonzero(self._can_be_seen(extra)))])
+        if not len(wrong.x):
+            return
+        distance = abs(self.truth.inside_by(wrong.triangle, wrong.x, wrong.y))
+        if pixels := int(np.count_nonzero(distance >= self.inquiry.threshold_px)):
+            row = np.nanargmax(distance)
+            spot = Spot(float(distance[row]), int(wrong.triangle[row]), int(wrong.x[row]), int(wrong.y[row]))
+            text = f"coverage is wrong on {count(pixels, 'pixel')}, up to {spot.worst:.3g} px from an edge"
+            findings.symptoms.append(Symptom("edges", text, pixels, spot))
+
+    def _far(self, fragments: Fragments) -> Fragments:
+        """Those that no edge is found near, by a test that is much quicker than their exact distance."""
+        for offset in np.array(AROUND) if len(fragments.x) else ():
+            dx, dy = offset * self.inquiry.threshold_px / np.hypot(*offset)
+            beside = self.truth.covers(fragments.triangle, fragments.x + dx, fragments.y + dy)
+            if not len((fragments := fragments.take(np.flatnonzero(beside == fragments.covered))).x):
+                break
+        return fragments
+
+    def _can_be_seen(self, extra: Fragments) -> np.ndarray:
+        """Whether each is in front of what is truly seen at its pixel, and looks different."""
+        if not len(extra.x):
+            return extra.covered
+        triangle, x, y, truth = extra.triangle, extra.x, extra.y, self.truth
+        front = truth.visibility.at(x, y).front
+        differs, rows = front < 0, np.flatnonzero(front >= 0)
+        for index, (output, purpose) in enumerate(
+            zip(truth.case.outputs, self.inquiry.purposes, strict=True)
+        ):
+            both = rows[output.on(triangle[rows]) & output.on(front[rows])]
+            own, true = (truth.field(index).pairs(t[both], x[both], y[both])[0] for t in (triangle, front))
+            differs[both] |= abs(own - true) >= np.fmin(purpose.floor_at(true), 1)  # an integer's step is 1
+        return differs & truth.visibility.unhidden(triangle, x, y)
