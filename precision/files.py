@@ -71,7 +71,9 @@ FOUND_CASE = Output(
     "a case", (".toml",), rb"\A# (The worst of |.*, cured: ).*\s+#\s+#\s+precision measure ", "#"
 )
 ANY_CASE = Output("a case", (".toml",), rb"(?m)^\s*viewport\s*=", "#")
-PROFILE = Output("a profile", (".toml",), rb"\n\[device\]\s+renderer = .*\s+version = .*\s+match_rate = ")
+PROFILE = Output(
+    "a profile", (".toml",), rb"\n\[device\]\s+renderer = .*\s+version = .*\s+match_rate = ", "#"
+)
 REPORT = Output("a report", (".md",), rb"<!-- Made by `precision report`")
 FIGURE = Output("a figure", (".png",), rb"tEXtSoftware\x00precision")
 

@@ -10,7 +10,7 @@ import typer
 
 from precision.cli.options import CaseOptions, FailAbove, Html, Json, Pixels, grouped, parse_pixels
 from precision.errors import InputError
-from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output
+from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output, write_text
 
 if TYPE_CHECKING:
     from precision.devices.browser.jobs import Job
@@ -138,8 +138,7 @@ def _identify(device: "Device", out: Path | None, as_json: bool) -> None:
 
     found = examine(device)
     if out:
-        with atomically(out) as file:
-            file.write(found.profile_file().encode("utf-8"))
+        write_text(out, PROFILE, found.profile_file())
     if as_json:
         print(terminal.as_json(found.facts() | {"files": [str(out)] if out else []}))
     else:
