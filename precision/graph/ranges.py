@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -24,6 +25,8 @@ from precision.numbers.value import NumberType
 Range = tuple[Fraction, Fraction]
 LARGEST = Fraction(np.finfo(np.float64).max)
 WIDE = 2**24  # past this ratio of its ends, half the samples of a range are spread over its binades
+SMALL_SHARE = 16  # one sample in so many is of the small numbers, which an even spread would never reach
+SMALL_BINADES = 26  # how far those go below 1, or below a lesser range: just past the least float16
 TRIES = 20  # draws, to find samples that meet a condition
 
 
@@ -32,7 +35,8 @@ class Ranges:
     """`ends` has a range for each component, in the order of `shapes`. A single number is a range too.
 
     A kernel that is read from a file may say what it takes, in attributes: `shapes`, a shape for each input;
-    `ranges`, defaults in the form that `of` takes; `given`, a condition on them; and `whole`.
+    `ranges`, defaults in the form that `of` takes; `given`, a condition on them; `whole`; and `input_types`,
+    for inputs that are held in a type of their own.
     """
 
     shapes: dict[str, Shape]
@@ -50,9 +54,10 @@ class Ranges:
     ) -> Ranges:
         """Each input is a number, a range `(low, high)`, or a vector: a list of those, or an array.
 
-        A range with an infinite end goes as far as the number type does.
+        A range with an infinite end goes as far as the input's number type does.
         """
         declared: Mapping[str, Shape] = getattr(kernel, "shapes", {})
+        own_types: Mapping[str, NumberType] = getattr(kernel, "input_types", {})
         inputs = {**getattr(kernel, "ranges", {}), **inputs}
         if stray := [name for name in inputs if declared and name not in declared]:
             raise unknown("input", stray[0], declared)
@@ -64,7 +69,7 @@ class Ranges:
                 if pairs.shape[:-1] not in ((), shapes[name]):
                     raise InputError(f"it has {math.prod(shapes[name])} components, not {pairs.size // 2}")
                 pairs = np.broadcast_to(pairs, (*shapes[name], 2)).reshape(-1, 2)
-                ends += [_range(low, high, number) for low, high in pairs]
+                ends += [_range(low, high, own_types.get(name, number)) for low, high in pairs]
             except InputError as error:
                 raise InputError(f"input {name}: {error}") from None
         conditions = tuple(each for each in (getattr(kernel, "given", None), given) if each is not None)
@@ -108,26 +113,56 @@ class Ranges:
         return Reference(self.condition).pairs(*samples)[0] == 1 if self.condition else np.True_
 
     def sample(self, count: int, seed: int = 0) -> list[np.ndarray]:
-        """For each component, `count` exact numbers that meet the conditions. Corners come first."""
+        """For each component, `count` exact numbers that meet the conditions.
+
+        Corners come first. Those after the first `typical_count` are of the small numbers of the ranges.
+        """
         random = np.random.default_rng(seed)
+        samples = self._meeting(count, lambda attempt: self._draw(count, random, corners=not attempt))
+        if not samples:
+            return samples
+        if not (found := len(samples[0])):
+            raise InputError(f"none of {TRIES * count:,} samples meets the condition; narrow the ranges")
+        if not (few := found - typical_count(found)):
+            return samples
+        small = self._meeting(few, lambda _: self._draw(few, random, small=True))
+        return [np.append(x[: found - len(end)], end) for x, end in zip(samples, small, strict=True)]
+
+    def _meeting(self, count: int, draw: Callable[[int], list[np.ndarray]]) -> list[np.ndarray]:
+        """Up to `count` samples that meet the conditions, from several attempts to draw as many."""
         parts = []
         for attempt in range(TRIES if self.condition else 1):
-            drawn = self._draw(count, random, corners=not attempt)
+            drawn = draw(attempt)
             holds = np.broadcast_to(self.meet_conditions(drawn), count)
             parts.append([x[holds] for x in drawn])
             if sum(len(part[0]) for part in parts if part) >= count:
                 break
-        samples = [np.concatenate(column)[:count] for column in zip(*parts, strict=True)]
-        if samples and not len(samples[0]):
-            raise InputError(f"none of {TRIES * count:,} samples meets the condition; narrow the ranges")
-        return samples
+        return [np.concatenate(column)[:count] for column in zip(*parts, strict=True)]
 
-    def _draw(self, count: int, random: np.random.Generator, corners: bool) -> list[np.ndarray]:
+    def _reaches(self, count: int, random: np.random.Generator) -> list[np.ndarray]:
+        """How far from zero each component may be. A vector's are often small together, as its length is."""
+        reaches, ends = [], iter(self.ends)
+        share = random.choice([1 / len(self.shapes), 0.5, 1], count)  # of the inputs, that are small at once
+        for shape in self.shapes.values():
+            own = [next(ends) for _ in np.ndindex(shape)]
+            top = math.frexp(min(max(abs(float(end)) for pair in own for end in pair), WIDE))[1]
+            reach = np.ldexp(1.0, random.integers(min(top, 0) - SMALL_BINADES, top, count))
+            is_small, together = random.random(count) < share, random.random(count) < 0.5
+            reaches += [
+                np.where(is_small & (together | (random.random(count) < 0.5)), reach, math.inf) for _ in own
+            ]
+        return reaches
+
+    def _draw(
+        self, count: int, random: np.random.Generator, corners: bool = False, small: bool = False
+    ) -> list[np.ndarray]:
+        reaches = self._reaches(count, random) if small else []
         free = [i for i, (low, high) in enumerate(self.ends) if low != high]
         first = min(2 ** len(free), max(count // 8, min(count, 2))) if corners else 0
         columns, owners = [], [name for name, shape in self.shapes.items() for _ in np.ndindex(shape)]
         for i, (low, high) in enumerate(self.ends):
             x = spread(*inner_floats(low, high), count, random) if i in free else np.full(count, float(low))
+            x = _drawn_in(x, *inner_floats(low, high), reaches[i], random) if small and i in free else x
             x = np.rint(x) if owners[i] in self.whole and i in free else x
             if first == 2 ** len(free) and i in free:
                 upper = np.arange(first) >> free.index(i) & 1 == 1
@@ -138,6 +173,21 @@ class Ranges:
             x[:first] = np.array([low, high])[upper.astype(int)]
             columns.append(x)
         return columns
+
+
+def typical_count(count: int) -> int:
+    """How many of the samples, from the first, are spread over the ranges. A median takes just those."""
+    return count - count // SMALL_SHARE
+
+
+def _drawn_in(
+    x: np.ndarray, low: float, high: float, reach: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """New samples within `reach` of a range's number nearest zero, wherever that is finite."""
+    nearest, limited = min(max(low, 0.0), high), np.isfinite(reach)
+    reach = np.where(limited, reach, 0.0)
+    small = random.uniform(np.maximum(low, nearest - reach), np.minimum(high, nearest + reach))
+    return np.where(limited & (reach > abs(nearest)), np.clip(small, low, high), x)
 
 
 def inner_floats(low: Fraction, high: Fraction) -> tuple[float, float]:
@@ -183,8 +233,13 @@ def _pairs(x: Any, shape: Shape | None) -> np.ndarray:
     return np.stack(parts)
 
 
+def _end(x: Any) -> Fraction | float:
+    is_infinite = isinstance(x, str) and re.fullmatch(r"\s*[+-]?inf(inity)?\s*", x, re.IGNORECASE)
+    return float(x) if is_infinite else exact_scalar(x)
+
+
 def _range(low: Any, high: Any, number: NumberType) -> Range:
-    low, high = exact_scalar(low), exact_scalar(high)
+    low, high = _end(low), _end(high)
     if not low <= high or low == math.inf or high == -math.inf:
         raise InputError(f"{nearest_float(low):g} to {nearest_float(high):g} is no range; give (low, high)")
     format = getattr(number, "format", None)
