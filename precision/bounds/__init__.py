@@ -4,6 +4,16 @@ Other packages import only the names below.
 """
 
 from precision.bounds.cases.proof import ROUNDINGS, CaseProof, prove_case
-from precision.bounds.proof import TIME_LIMIT, Proof, bound, check_options, prove
+from precision.bounds.proof import TIME_LIMIT, Proof, bound, check_options, prove, prove_kernel
 
-__all__ = ["ROUNDINGS", "TIME_LIMIT", "CaseProof", "Proof", "bound", "check_options", "prove", "prove_case"]
+__all__ = [
+    "ROUNDINGS",
+    "TIME_LIMIT",
+    "CaseProof",
+    "Proof",
+    "bound",
+    "check_options",
+    "prove",
+    "prove_case",
+    "prove_kernel",
+]

@@ -11,8 +11,8 @@ from precision.bounds.intervals import UNKNOWN, ZERO, Interval, around, between,
 from precision.bounds.rounding import Rounded
 from precision.bounds.rules import RULES, Enclosure, Slope
 from precision.bounds.steps import Step, needed_by
-from precision.bounds.turns import NO_WRAP, Wrap, wrap_of
 from precision.graph.nodes import Node
+from precision.graph.wraps import period_of
 from precision.numbers.scalar import ScalarType
 
 ONE = around(1)
@@ -23,6 +23,17 @@ class Link(NamedTuple):
 
     slopes: Sequence[Slope]
     own: Interval
+
+
+class Wrap(NamedTuple):
+    """Of a result that wraps. In x − y·floor(x/y), an error of the floor is a whole number of turns."""
+
+    period: Step | float | None = None
+    turns: Step | None = None  # the floor, whose error does not count
+    path: tuple[Step, ...] = ()  # the steps after it
+
+
+NO_WRAP = Wrap()
 
 
 class Steps:
@@ -41,6 +52,9 @@ class Steps:
             true = self._narrowed(step, between(low[step.constant], high[step.constant]))
             rounded = _round(step, true, 0.0, [])
             return Enclosure(true, *rounded), Link([], rounded.error)
+        if step.operation == "afresh":  # what was computed is the truth from here on
+            _, computed, _, grid = known[step.operands[0]]
+            return Enclosure(computed, computed, ZERO, grid), Link([], ZERO)
         return self._operate(step, known, typical)
 
     def _narrowed(self, step: Step, true: Interval) -> Interval:
@@ -126,7 +140,7 @@ class Errors(Steps):
     def of(cls, node: Node, output: Step, domain: Domain) -> "Errors":
         """For the step that stands for an output of a graph."""
         steps = needed_by(output)
-        return cls(output, steps, domain.facts(steps), wrap_of(node, output))
+        return cls(output, steps, domain.facts(steps), _wrap_of(node, output))
 
     def __call__(
         self, low: np.ndarray, high: np.ndarray, typical: Any = False
@@ -190,6 +204,36 @@ class Errors(Steps):
         return ZERO
 
 
+def _wrap_of(node: Node, step: Step) -> Wrap:
+    """What can be made of an output's wrap. To leave any of it out is sound: a wrap only lessens an error."""
+    if (period := period_of(node)) is None:
+        return NO_WRAP
+    path: list[Step] = []
+
+    def past_casts(step: Step) -> Step:
+        while step.operation == "cast":
+            path.append(step)
+            (step,) = step.operands
+        return step
+
+    is_one = period.operation == "constant" and period.constant == 1
+    plain = Wrap(1.0 if is_one else None)
+    path.append(difference := past_casts(step))
+    if difference.operation not in ("subtract", "fract", "loose_fract"):
+        return plain
+    inner = period_of(difference.node)
+    if inner is not period and not (
+        is_one and inner and inner.operation == "constant" and inner.constant == 1
+    ):
+        return plain
+    turns, length = past_casts(difference.operands[1]), plain.period
+    if turns.operation == "multiply":
+        path.append(turns)
+        length, turns = turns.operands[0], past_casts(turns.operands[1])
+    is_whole = turns.operation == "floor" and (not turns.rounding or turns.rounding.holds_every_floor)
+    return Wrap(length, turns, tuple(path)) if is_whole else plain
+
+
 def _comparisons(condition: Step) -> list[Step]:
     if condition.operation in ("both", "either", "invert"):
         return list(dict.fromkeys(step for part in condition.operands for step in _comparisons(part)))
@@ -225,5 +269,5 @@ def _round(step: Step, exact: Interval, grid: Any, operands: list[Enclosure]) ->
         exact = choose(exact.finite, exact, UNKNOWN)
     if step.rounding is None:
         return Rounded(exact, ZERO, grid)
-    value, error, grid = step.rounding(exact, grid, step.exact_digits, *(x.computed for x in operands))
+    value, error, grid = step.rounding(exact, grid, step.exact_digits, *operands)
     return Rounded(value, error if value.finite.all() else choose(value.finite, error, value - exact), grid)

@@ -31,7 +31,9 @@ class Forms:
                 return {step.constant + 1: Fraction(1)}
             case "fetch", _:
                 return self._term("fetch", step.node)
-            case "cast", [a]:
+            case "afresh", _:
+                return self._term("afresh", step)
+            case "cast" | "inherited", [a, *_]:
                 return a
             case "negate", [a]:
                 return combined({}, a, -1)

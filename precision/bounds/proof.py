@@ -11,17 +11,18 @@ from typing import Any, overload
 
 import numpy as np
 
-from precision.bounds.accuracy import ACCURACIES, NOT_COVERED, on_device
 from precision.bounds.cases.proof import CaseProof, prove_case
 from precision.bounds.domain import Domain
 from precision.bounds.errors import Errors
 from precision.bounds.intervals import between
+from precision.bounds.on_device import DeviceBuilder, as_least_promised, not_covered
 from precision.bounds.reasons import cause
 from precision.bounds.rounding import rounding_of
 from precision.bounds.search import Objective, Outcome, Search
 from precision.bounds.steps import Builder, Step
 from precision.bounds.witness import Hunt
 from precision.errors import InputError, unknown
+from precision.graph.accuracy import APIS
 from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
@@ -93,7 +94,20 @@ def bound(
     type = names.number(number or getattr(function, "number", "float32"))
     function, ranged = fixing(function, inputs, ranges=True)
     ranges = Ranges.of(function, type, ranged, given)
-    return prove(trace_kernel(function, type, ranges.shapes), ranges, accuracy, time_limit)
+    return prove_kernel(function, type, ranges, accuracy, time_limit)
+
+
+def prove_kernel(
+    kernel: Any,
+    number: NumberType,
+    ranges: Ranges,
+    accuracy: str | None = None,
+    time_limit: float = TIME_LIMIT,
+) -> Proof:
+    """`bound`, for inputs of any name."""
+    check_options(accuracy, time_limit)
+    kernel = as_least_promised(kernel, APIS[accuracy.lower()]) if accuracy else kernel
+    return prove(trace_kernel(kernel, number, ranges.shapes), ranges, accuracy, time_limit)
 
 
 def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit: float = TIME_LIMIT) -> Proof:
@@ -101,12 +115,12 @@ def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit:
     check_options(accuracy, time_limit)
     end = time.monotonic() + time_limit
     steps, domain = steps_of(graph, ranges, accuracy), domain_of(ranges)
-    proofs = {}
+    proofs, caveats = {}, not_covered(graph) if accuracy else ()
     with progress(Task("results", len(steps))) as task:
         for i, (name, node, step) in enumerate(zip(graph.names, graph.outputs, steps, strict=True)):
             seconds = (end - time.monotonic()) / (len(steps) - i)
             proof = _Prover(graph.only(node), step, ranges, domain, task).proof(seconds)
-            proofs[name] = replace(proof, output=name, not_covered=NOT_COVERED if accuracy else ())
+            proofs[name] = replace(proof, output=name, not_covered=caveats)
             task.advance()
     worst = max(proofs.values(), key=lambda proof: proof.error)
     if len(proofs) == 1:
@@ -127,16 +141,16 @@ def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit:
 
 
 def check_options(accuracy: str | None, time_limit: float) -> None:
-    if accuracy is not None and str(accuracy).lower() not in ACCURACIES:
-        raise unknown("accuracy", accuracy, ACCURACIES)
+    if accuracy is not None and str(accuracy).lower() not in APIS:
+        raise unknown("accuracy", accuracy, APIS)
     if not (isinstance(time_limit, Real) and time_limit >= 0):
         raise InputError(f"the time limit is a number of seconds from 0 up, not {time_limit}")
 
 
 def steps_of(graph: Graph, ranges: Ranges, accuracy: str | None = None) -> list[Step]:
     """The last step of each output."""
-    steps = Builder(repeatable=not accuracy).outputs(graph, dict(zip(graph.inputs, ranges.ends, strict=True)))
-    return [on_device(step, accuracy.lower()) for step in steps] if accuracy else steps
+    builder = DeviceBuilder(APIS[accuracy.lower()]) if accuracy else Builder()
+    return builder.outputs(graph, dict(zip(graph.inputs, ranges.ends, strict=True)))
 
 
 def domain_of(ranges: Ranges) -> Domain:
@@ -225,10 +239,12 @@ class _Prover:
             low, high = (
                 np.array(free) if exact else np.nextafter(free, end) for end in (-math.inf, math.inf)
             )
-            return f"there is none: {cause(self.errors, low, high)}, and the witness shows it"
+            return f"there is none: {cause(self.errors, low, high).text}, and the witness shows it"
         why = cause(self.errors, outcome.low, outcome.high)
+        if why.is_final:
+            return why.text
         ending = "time ran out on" if outcome.stopped == OUT_OF_TIME else "could not settle"
-        return f"{ending} a box in which {why}"
+        return f"{ending} a box in which {why.text}"
 
 
 def _ratio(error: np.ndarray, unit: Any) -> np.ndarray:

@@ -1,8 +1,10 @@
 """Why a box has no finite bound: the first step at which a value may be lost."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from precision.bounds.accuracy import Approximation
+from precision.bounds.allowed import Approximation, Inherited, Unpromised
 from precision.bounds.errors import Errors
 from precision.bounds.rules import Enclosure
 from precision.bounds.steps import Step
@@ -20,8 +22,12 @@ OUTSIDE_DOMAIN = {
 }
 
 
-def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> str:
-    """Such as "after rounding, a divisor may be zero (w, line 12)"."""
+class Cause(NamedTuple):
+    text: str  # such as "after rounding, a divisor may be zero (w, line 12)"
+    is_final: bool  # no smaller box would help, since the API promises nothing
+
+
+def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> Cause:
     with np.errstate(all="ignore"):
         known, _ = errors.forward(low[:, None], high[:, None])
         step = errors.output
@@ -32,7 +38,7 @@ def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> str:
         what = _what(step, known)
     name, line = step.node.name, step.node.site.line
     place = ", ".join([name] * (name[:1] not in ("", "<")) + [f"line {line}"] * (line > 0))
-    return f"{what} ({place})" if place else what
+    return Cause(f"{what} ({place})" if place else what, isinstance(step.rounding, Unpromised))
 
 
 def _taken(step: Step, known: dict[Step, Enclosure]) -> list[Step]:
@@ -50,6 +56,11 @@ def _what(step: Step, known: dict[Step, Enclosure]) -> str:
         return overflows
     if known[step].true.finite.all() and known[step].computed.finite.all():
         return "the error may be past the range of float64, in which the proof is done"
+    if isinstance(step.rounding, Unpromised):
+        return step.rounding.reason
+    proviso = step.rounding.proviso if isinstance(step.rounding, Inherited) else None
+    if proviso and not (known[step.operands[-1]].computed.low == 1).all():
+        return proviso.fault
     operands, value = [known[x] for x in step.operands], step.rule.value
     unrounded = value(*(x.computed for x in operands))
     if outside and (

@@ -183,7 +183,15 @@ def fetch_rule(table: np.ndarray) -> Rule:
     return Rule(entry, lambda *_: [], lambda index: choose(index.error.zero, 0.0, UNKNOWN))
 
 
-def _same(a: Enclosure) -> Any:
+def _product_slopes(z: Interval, *factors: Enclosure) -> list[Slope]:
+    """The factors change from true to computed one at a time."""
+    return [
+        math.prod([*(x.computed for x in factors[:i]), *(x.true for x in factors[i + 1 :])])
+        for i in range(len(factors))
+    ]
+
+
+def _same(a: Enclosure, *_: Enclosure) -> Any:
     return a.grid
 
 
@@ -254,3 +262,8 @@ RULES = {
     ),
 }
 RULES["loose_fract"] = RULES["subtract"]  # on a device, whose two reads of the operand may differ
+# And these are the parts of a built-in on a device: see `on_device.py`.
+RULES["sum"] = Rule(lambda first, *rest: sum(rest, first), lambda z, *terms: [1] * len(terms))
+RULES["product"] = Rule(lambda first, *rest: math.prod(rest, start=first), _product_slopes)
+RULES["afresh"] = RULES["cast"]
+RULES["inherited"] = Rule(lambda exact, *formulas: exact, lambda *_: [1], grid=_same)

@@ -90,6 +90,7 @@ class Builder:
     def __init__(self, repeatable: bool = True) -> None:
         self.repeatable = repeatable  # not so on a device, which may round the same operation in two ways
         self.made: dict[tuple[Any, ...], Step] = {}
+        self.steps: dict[Node, Step] = {}
 
     def rounding(self, node: Node) -> Rounding | None:
         return rounding_of(node.type)
@@ -109,6 +110,11 @@ class Builder:
             self.made[key] = Step(operation, operands, rounding, node, constant)
         return self.made[key]
 
+    def constant(self, node: Node, x: Any) -> Step:
+        if isinstance(x := exact_scalar(x), float):
+            raise InputError(f"no bound can be proven with the constant {x}, which has no true value")
+        return self.make("constant", [], self.rounding(node), node, x)
+
     def operation(self, node: Node, operands: list[Step]) -> Step:
         """The steps of one node that is neither an input nor a constant."""
         operation, rounding = node.operation, self.rounding(node)
@@ -126,15 +132,13 @@ class Builder:
     def outputs(self, graph: Graph, ranges: Mapping[Node, Range]) -> list[Step]:
         """The step of each output. An input's axis is its place among those that are not single numbers."""
         axes = {node: i for i, node in enumerate(node for node, (low, high) in ranges.items() if low != high)}
-        steps: dict[Node, Step] = {}
+        steps = self.steps
         for node in graph.nodes:
             if node in axes:
                 steps[node] = self.make("input", [], self.rounding(node), node, axes[node])
             elif node.operation in ("input", "constant"):
-                x = exact_scalar(ranges[node][0] if node.constant is None else node.constant.item())
-                if isinstance(x, float):
-                    raise InputError(f"no bound can be proven with the constant {x}, which has no true value")
-                steps[node] = self.make("constant", [], self.rounding(node), node, x)
+                x = ranges[node][0] if node.constant is None else node.constant.item()
+                steps[node] = self.constant(node, x)
             else:
                 steps[node] = self.operation(node, [steps[operand] for operand in node.operands])
         return [self.guarded(steps[node]) for node in graph.outputs]
@@ -177,6 +181,10 @@ def _recognized(operation: str, operands: tuple[Step, ...]) -> tuple[str, tuple[
             return "subtract", operands
         case "where", (Step("invert", (condition,)), a, b):
             return _recognized("where", (condition, b, a))
+        case "where", (Step("less_equal", (Step("constant", constant=-1), Step("absolute", (x,)))), a, _) if (
+            a is x
+        ):
+            return "cast", (x,)  # x, unless it is NaN, and then nothing is claimed
         case "where", (Step("less" | "less_equal", (low, high)), a, b) if {a, b} == {low, high}:
             return "minimum" if a is low else "maximum", (a, b)
     return operation, operands

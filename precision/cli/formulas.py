@@ -28,7 +28,9 @@ TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each proof.")]
 class FormulaOptions:
     """Which formula of a file, and the ranges of its inputs."""
 
-    name: Annotated[str | None, Option(metavar="N", help="Of an FPCore file, only this formula.")] = None
+    name: Annotated[
+        str | None, Option(metavar="N", help="One formula of an FPCore file, or a .spv's entry point.")
+    ] = None
     input: Annotated[
         list[str] | None,
         Option(
@@ -72,10 +74,10 @@ def _read_fpcore(path: Path, options: FormulaOptions) -> list[Any]:
 def _read_shader(path: Path, options: FormulaOptions) -> list[Any]:
     from precision.languages.shader import read_shader
 
-    refuse({"name": options.name}, "an FPCore file", path)
     macros = (text.partition("=") for text in options.define or ())
     defines = {name: value if equals else 1 for name, equals, value in macros}
-    return [read_shader(path, options.mediump or "float16", defines=defines, includes=options.include or ())]
+    mediump, includes = options.mediump or "float16", options.include or ()
+    return [read_shader(path, mediump, defines=defines, includes=includes, entry=options.name)]
 
 
 # By suffix. Each gives kernels with a `name`, perhaps a `number`, and what `Ranges` asks of them.
@@ -246,8 +248,7 @@ def bound(
     as_json: Json = False,
 ) -> None:
     """Prove a limit on the error of a formula over its ranges, or of a case at every point."""
-    from precision.bounds import check_options, prove
-    from precision.graph.tracing import trace_kernel
+    from precision.bounds import check_options, prove_kernel
     from precision.report.terminal.formulas import proof_data, proof_lines
 
     check_options(accuracy, time_limit)
@@ -256,10 +257,8 @@ def bound(
         return _bound_case(case, pipeline, time_limit, as_json)
 
     def work(job: Job) -> Result:
-        proof = prove(
-            trace_kernel(job.kernel, job.number, job.ranges.shapes), job.ranges, accuracy, time_limit
-        )
-        return proof_data(proof), proof_lines(proof)
+        proof = prove_kernel(*job, accuracy, time_limit)
+        return proof_data(proof), proof_lines(proof, accuracy)
 
     file.each(work, as_json, accuracy)
 

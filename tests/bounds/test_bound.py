@@ -139,7 +139,6 @@ def test_a_device_may_flush_and_says_what_is_not_covered():
         ({"x": (0, 1), "given": lambda y: y > 0}, "'y'"),
         ({"x": (0, 1), "given": lambda x: x + 1}, "must return a condition"),
         ({"x": (0, 1), "accuracy": "metal"}, "unknown accuracy"),
-        ({"x": (0, 1), "accuracy": "gles"}, "no accuracy is known for sin under gles"),
         ({"x": (0, 1), "time_limit": -1}, "time limit"),
     ],
 )

@@ -12,6 +12,7 @@ import numpy as np
 
 from precision.analysis.explaining.kernels import KernelExplanation
 from precision.bounds import Proof
+from precision.graph.accuracy import APIS
 from precision.graph.ranges import Ranges
 from precision.measuring.sampled import OutputSummary, Sample
 from precision.report.terminal.explanation import WIDTH, fault_sentences, operation_lines, signed
@@ -58,22 +59,22 @@ def _at(inputs: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {exactly(x)}" for name, x in inputs.items()) or "its one sample"
 
 
-def proof_lines(proof: Proof) -> Iterator[str]:
+def proof_lines(proof: Proof, accuracy: str | None = None) -> Iterator[str]:
     for name, each in (proof.outputs or {"": proof}).items():
         if name:
             yield f"  {printable(name)}"
-        for sentence in _proof_sentences(each):
+        for sentence in _proof_sentences(each, accuracy):
             yield from wrapped(sentence, "    " if name else "  ")
-    if proof.not_covered:
+    if proof.not_covered and any(math.isfinite(each.error) for each in (proof, *proof.outputs.values())):
         yield from wrapped(f"Not covered: {'; '.join(proof.not_covered)}.")
 
 
-def _proof_sentences(proof: Proof) -> Iterator[str]:
+def _proof_sentences(proof: Proof, accuracy: str | None) -> Iterator[str]:
     if math.isfinite(proof.error):
         limits = [f"|error| ≤ {upward(proof.error)}" + (", taken around the wrap" if proof.wraps else "")]
         limits += [] if proof.relative is None else [f"relative error ≤ {upward(proof.relative)}"]
         limits += [] if proof.ulps is None else [f"at most {upward(proof.ulps)} ulps"]
-        yield f"proven  {'; '.join(limits)}"
+        yield f"proven  {'; '.join(limits)}{_only_in_order(accuracy) if accuracy else ''}"
     else:
         yield f"no bound: {proof.reason}"
     if math.isinf(proof.found):
@@ -93,6 +94,12 @@ def _proof_sentences(proof: Proof) -> Iterator[str]:
         )
     if proof.stopped == "out of time":
         yield "Time ran out. What is proven holds, and a longer --time-limit may tighten it."
+
+
+def _only_in_order(accuracy: str) -> str:
+    if APIS[accuracy.lower()].has_precise:
+        return ". It holds only with `precise`, without which a compiler may reorder your operations"
+    return ". It holds only if the compiler keeps the order of your operations, which WGSL cannot demand"
 
 
 def proof_data(proof: Proof) -> dict[str, Any]:
