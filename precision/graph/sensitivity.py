@@ -14,6 +14,7 @@ from precision.numbers.operations import OPERATIONS
 
 Real = Fraction | float  # a float is NaN or infinite
 SUMS = ("add", "subtract", "mul_add", "repeat_add")
+KEPT_BITS = 1024  # of a sensitivity that has grown twice as long
 
 
 class Effect(NamedTuple):
@@ -63,6 +64,14 @@ def _local(node: Node, run: Run) -> _Local | None:
     return _Local(result - exact, slopes, cancelled)
 
 
+def _shortened(x: Fraction) -> Fraction:
+    """Along a chain each step adds to a rational's length, and the time would grow as the chain's cube."""
+    if min(x.numerator.bit_length(), x.denominator.bit_length()) <= 2 * KEPT_BITS:
+        return x
+    unit = Fraction(2) ** (exponent_of(x) - KEPT_BITS)
+    return round(x / unit) * unit
+
+
 def effects_on(output: Node, run: Run) -> dict[Node, Effect]:
     """The effect of each node on the way to an output. If any is not finite, there are no sensitivities."""
     path = run.path(output)
@@ -79,14 +88,13 @@ def effects_on(output: Node, run: Run) -> dict[Node, Effect]:
 
     brought: dict[Node, Fraction] = {}
     for node in path:
-        brought[node] = sum(
-            (slope * (brought[x] + local[x].rounding) for x, slope in slopes[node]), Fraction(0)
-        )
+        parts = (slope * (brought[x] + local[x].rounding) for x, slope in slopes[node])
+        brought[node] = _shortened(sum(parts, Fraction(0)))
 
     sensitivity = dict.fromkeys(path, Fraction(0)) | {path[-1]: Fraction(1)}
     for node in reversed(path):
         for operand, slope in slopes[node]:
-            sensitivity[operand] += sensitivity[node] * slope
+            sensitivity[operand] = _shortened(sensitivity[operand] + sensitivity[node] * slope)
     return {
         node: Effect(own.rounding, sensitivity[node], sensitivity[node] * brought[node], own.cancelled_bits)
         for node, own in local.items()

@@ -61,8 +61,12 @@ class Binary(NumberType):
         operands = tuple(map(self.exact, operands))
         hi, lo, _ = ball = BALLS.apply(operation, *map(Ball, operands))
         ends = (fast_two_sum(hi, lo + side) for side in (-ball.radius, ball.radius))
-        low, high = starmap(Emulated(self.name, self.format).round_pair, ends)
+        emulated = Emulated(self.name, self.format)
+        low, high = starmap(emulated.round_pair, ends)
         sure = low == high
+        if operation in ("exp", "exp2", "pow"):
+            too_large = emulated.round_pair(np.float64(math.inf), -math.inf)
+            high, sure = np.where(hi == math.inf, too_large, high), sure | (hi == math.inf)
         for x in operands:  # a ball knows no −0
             sure = sure & ((x != 0) | (np.copysign(1.0, x) > 0))
         return self.round(mended(high, sure, partial(self._in_rationals, operation), *operands))

@@ -19,7 +19,11 @@ WHOLE_LINE = fninf, finf
 
 
 def interval(x: Fraction, bits: int) -> Ends:
-    low, high = (libmp.from_rational(x.numerator, x.denominator, bits, side) for side in "fc")
+    top, bottom = x.as_integer_ratio()
+    twos = (bottom & -bottom).bit_length() - 1  # mpmath would take them out a few at a time
+    low, high = (
+        libmp.mpf_shift(libmp.from_rational(top, bottom >> twos, bits, side), -twos) for side in "fc"
+    )
     return low, high
 
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 
 import precision as pr
 from precision.graph.program import Program
-from precision.graph.reference import certified, simplifying
+from precision.graph.reference import quick, simplifying
 from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace
 from precision.numbers.enclosures.elementary import BALLS, PAIRS
@@ -186,7 +186,7 @@ def check_program(program, number, count):
 def every_rule_applies(monkeypatch):
     monkeypatch.setattr(flint.ctx, "prec", 2400)
     monkeypatch.setattr(simplifying, "SHORT_CHAIN", 0)
-    monkeypatch.setattr(certified, "MANY_UNKNOWN", 1)
+    monkeypatch.setattr(quick, "MANY_UNKNOWN", 1)
 
 
 @settings(max_examples=25)

@@ -159,7 +159,7 @@ def test_tiles_share_one_budget_whatever_their_order(work):
     tiles = np.random.default_rng(1).uniform(1, 2, (4, 500))
     zeros = reference(lambda x: (nothing(x), nothing(x + 1)), total=tiles.size, budget=2e5)
     forward = [zeros.truths(x)[1] for x in tiles]
-    assert 1e5 < sum(work) <= 2e5
+    assert 1e5 < sum(work) <= 2e5 + 4 * 200  # each tile stops at the operation that takes it past its share
     for x, found in reversed([*zip(tiles, forward, strict=True)]):
         assert (zeros.truths(x)[1].settled == found.settled).all()
         assert 0 < found.settled[:250].sum() < 250

@@ -1,19 +1,23 @@
 """The quick elementary functions and their truth, against MPFR and Arb."""
 
 from fractions import Fraction
+from itertools import product
 
 import flint
 import gmpy2
 import numpy as np
 import pytest
+from hypothesis import given, settings, strategies as st
 from oracles import same_bits
 
 import precision as pr
 from precision.graph.program import Program
 from precision.graph.tracing import trace
+from precision.numbers.binary import Binary
 from precision.numbers.enclosures.ball import Ball
 from precision.numbers.enclosures.elementary import BALLS, EXP2, PAIRS
 from precision.numbers.enclosures.pair import Pair
+from precision.numbers.enclosures.rough import ROUGHS, Rough
 from precision.numbers.operations import OPERATIONS
 
 FUNCTIONS = [name for name, meaning in OPERATIONS.items() if meaning.kind == "elementary"]
@@ -112,3 +116,38 @@ def test_the_truth_of_a_shading_kernel_is_arbs(compile_policy, monkeypatch):
         assert row.truth == float(true)
         ulp = np.spacing(abs(row.truth))
         assert row.error == pytest.approx(float(row.value - true), abs=1e-6 * ulp, rel=1e-15)
+
+
+operands = st.floats(allow_nan=False, allow_infinity=False) | st.floats(-40, 40) | st.floats(-1, 1)
+
+
+@pytest.mark.parametrize("name", [*FUNCTIONS, "sqrt", "floor"])
+@settings(max_examples=25)
+@given(st.lists(operands, min_size=2, max_size=2), st.sampled_from([0, 2.0**-50, 2.0**-20, 0.1, 0.45]))
+def test_the_screen_holds_the_function_of_all_that_it_is_given(name, centres, doubt):
+    centres = np.array(centres[: OPERATIONS[name].arity])[:, None]
+    value, spread = ROUGHS.apply(name, *(Rough(x, doubt * abs(x)) for x in centres))
+    for sides in product([-1, 1], repeat=len(centres)):
+        moved = [
+            [Fraction(x) + side * Fraction(doubt * abs(x))] for (x,), side in zip(centres, sides, strict=True)
+        ]
+        assert escapes(name, Ball(value, np.zeros(1), spread * 0.501), *moved) == []
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_screen_is_narrow_and_holds_at_hard_arguments(name):
+    inputs = np.hstack([ordinary(name), hard(name)])
+    value, spread = ROUGHS.apply(name, *map(ROUGHS.round, inputs))
+    zeros = np.zeros(len(value))
+    assert escapes(name, Ball(value, zeros, spread * 0.501), *inputs) == []
+    assert escapes(name, Ball(value, zeros, spread / 100), *inputs)
+    assert np.median(spread[:300] / abs(value[:300])) < 2.0**-44  # a few roundings of an argument up to 40
+
+
+@pytest.mark.parametrize(("number", "largest"), [("float32", np.inf), ("float16:rtz", 65504)])
+def test_an_overflow_is_rounded_without_rationals(number, largest, monkeypatch):
+    assert np.isnan(pr.evaluate(pr.pow, number, x=-3, y=6e4))
+    assert pr.evaluate(pr.exp2, number, x=np.inf) == np.inf
+    monkeypatch.setattr(Binary, "_in_rationals", lambda *_: pytest.fail("rationals"))
+    found = pr.evaluate(lambda x: (pr.exp(x), pr.exp2(x), pr.pow(x, x)), number, x=[2000, 6e4])
+    assert (np.array(found) == largest).all()

@@ -8,7 +8,8 @@ from fractions import Fraction
 import numpy as np
 
 from precision.graph.nodes import Graph, Node
-from precision.graph.reference.certified import Group, Reference, Samples, Tolerances
+from precision.graph.reference.certified import Reference
+from precision.graph.reference.quick import Group, Samples, Tolerances
 from precision.graph.reference.results import Comparison
 from precision.numbers.literal import fractions
 from precision.numbers.value import Value

@@ -1,39 +1,29 @@
 """The true values of a graph. Each pass takes the samples that the one before could not vouch for."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from precision.graph.nodes import Graph
-from precision.graph.program import Program
+from precision.graph.reference.quick import Group, QuickPasses, Samples, Tolerances, open_rows
 from precision.graph.reference.rationals import BITS, Answers, SlowPass
 from precision.graph.reference.results import Comparison, Digits, Enclosure, compared
 from precision.graph.reference.simplifying import simplified
-from precision.graph.reference.undefined import undefined
 from precision.numbers.binary import Binary
-from precision.numbers.enclosures.ball import ZERO, Ball
-from precision.numbers.enclosures.elementary import BALLS, PAIRS
-from precision.numbers.enclosures.pair import Pair, from_ball
-from precision.numbers.enclosures.rough import ROUGHS, Rough
+from precision.numbers.enclosures.ball import Ball
 from precision.numbers.formats import FloatFormat
-from precision.numbers.primitives import finite
 from precision.numbers.scalar import EXACT
 from precision.numbers.value import NumberType, Value
 
 TOLERANCE = 2.0**-74  # relative; under half a millionth of an ulp in any format within float64
 BUDGET = 10**7  # units of the slow pass's work: about ten seconds
 LEAST_SHARE = 0.01  # of the budget, for any call: enough to settle a few samples of a long shader
-MANY_UNKNOWN = 64  # samples; for fewer, rationals are the quicker way to learn that there is no value
 NO_TOLERANCE = -1.0
-
-Group = np.ndarray | None
-Tolerances = Sequence[Any] | None  # for each output a radius, or an array of one for each sample
-Samples = Sequence[np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +49,7 @@ class Reference:
 
     def screen(self, *samples: np.ndarray, group: Group = None) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each output, a float64 centre and a radius that holds the true value, or is infinite."""
-        return self._program(ROUGHS).data(samples, group, _screened)
+        return self._quick.screen(samples, group)
 
     def truths(
         self, *samples: np.ndarray, group: Group = None, tolerances: Tolerances = None
@@ -93,7 +83,7 @@ class Reference:
 
     def pairs(self, *samples: np.ndarray, group: Group = None) -> Digits:
         """`truths`, for a graph with one output."""
-        ((hi, lo, _, settled),) = self.truths(*samples, group=group)
+        ((hi, lo, _, settled),), _, _ = self._settle(samples, group, None, [None], radii=False)
         if not settled.all():
             hi[~settled] = lo[~settled] = math.nan
         return Digits(hi, lo)
@@ -125,18 +115,8 @@ class Reference:
         return simplified(self.graph, {node: x for node, x in given if x.size == 1})
 
     @cached_property
-    def _programs(self) -> dict[Any, Program]:
-        return {}
-
-    def _program(self, number: Any, of: Callable[[Graph], Graph] | None = None) -> Program:
-        if (number, of) not in self._programs:
-            convert: Any = {ROUGHS: Rough.of, PAIRS: from_ball, BALLS: Ball._make}[number]
-            with np.errstate(all="ignore"):
-                shared = [Value(number, convert(x)) for x in self.enclosures] or self._exact_shared
-            self._programs[number, of] = Program(
-                of(self._simplified) if of else self._simplified, shared, number
-            )
-        return self._programs[number, of]
+    def _quick(self) -> QuickPasses:
+        return QuickPasses(self._simplified, self._exact_shared, self.enclosures)
 
     def _settle(
         self,
@@ -145,6 +125,7 @@ class Reference:
         tolerances: Tolerances,
         numbers: Sequence[NumberType | None],
         quickly: bool = True,
+        radii: bool = True,
     ) -> tuple[list[Enclosure], np.ndarray, list[Answers]]:
         """The true values, the rows that were left to the slow pass, and what it made of them."""
         size, own = _size(samples, group), [output.type for output in self.graph.outputs]
@@ -156,11 +137,11 @@ class Reference:
             relative = tuple(min(_relative(a), _relative(b or a)) for a, b in zip(own, numbers, strict=True))
             if any(x.dtype == object for x in samples):  # rationals are slow already, and keep every digit
                 relative = (TOLERANCE,) * len(own)
-            found = self._enclose(samples, group, allowed if tolerances is not None else None, relative)
+            found = self._quick.run(samples, group, None if tolerances is None else allowed, relative, radii)
         else:
             found = [Enclosure.unknown(size) for _ in own]
 
-        rows = _open_rows(found)
+        rows = open_rows(found)
         answers = [
             Answers.asked(~each.settled[rows], tolerance[rows], like)
             for each, tolerance, like in zip(found, allowed, self._likes(numbers), strict=True)
@@ -185,41 +166,9 @@ class Reference:
         slow = SlowPass(self._simplified, self._exact_shared, [x[rows] for x in samples], groups, answers)
         slow.run(self.budget * share, max(map(_free_bits, types)))
 
-    def _enclose(
-        self, samples: Samples, group: Group, allowed: Tolerances, relative: tuple[float, ...]
-    ) -> list[Enclosure]:
-        """The quick passes."""
-
-        def at(rows: Any) -> tuple[Samples, Group]:
-            return [x[rows] for x in samples], None if group is None else group[rows]
-
-        def run(number: NumberType, rows: Any) -> list[Enclosure]:
-            results = self._program(number).data(*at(rows), _judging(relative))
-            for each, tolerance in zip(results, allowed or (), strict=False):
-                each.settled[:] |= (each.radius <= tolerance[rows]) & (each.radius < math.inf)
-            return results
-
-        found = run(ROUGHS if allowed else PAIRS, slice(None))
-        if not len(rows := _open_rows(found)):
-            return found
-        for each, better in zip(found, run(BALLS, rows), strict=True):
-            each.improve(rows, better)
-
-        rows = _open_rows(found)
-        rows = rows[np.any([each.radius[rows] == math.inf for each in found], axis=0)]
-        if len(rows) >= MANY_UNKNOWN:
-            for each, lacks in zip(found, self._program(BALLS, undefined).data(*at(rows)), strict=True):
-                each.improve(rows, Enclosure.unknown(len(rows))._replace(settled=lacks.holds))
-        return found
-
 
 def _size(samples: Samples, group: Group) -> int:
     return len(group) if group is not None else len(samples[0]) if samples else 1
-
-
-def _open_rows(found: Sequence[Enclosure]) -> np.ndarray:
-    waiting = [~each.settled for each in found if not each.settled.all()]
-    return np.flatnonzero(np.any(waiting, axis=0))
 
 
 def _relative(number: NumberType) -> float:
@@ -236,29 +185,3 @@ def _free_bits(number: NumberType) -> int:
         return 0
     ulp = number.spacing(Fraction(1))
     return next((bits for bits in BITS if not 0 < ulp < Fraction(2) ** (128 - bits)), BITS[-1])
-
-
-def _bounded(centre: Any, radius: Any) -> Any:
-    return np.where(finite(centre + radius), radius, math.inf)
-
-
-def _screened(*outputs: Rough) -> list[tuple[Any, Any]]:
-    return [(x.value, _bounded(x.value, x.radius)) for x in outputs]
-
-
-@cache
-def _judging(relative: tuple[float, ...]) -> Callable[..., list[Enclosure]]:
-    """Always the same function for the same tolerances, since a compiled loop is known by it."""
-    return lambda *outputs: list(map(_judged, outputs, relative))
-
-
-def _judged(x: Rough | Pair | Ball, relative: float) -> Enclosure:
-    """Settled if it is within the tolerance, and has `hi` as the nearest float64 throughout."""
-    if isinstance(x, Rough):
-        radius = _bounded(x.value, x.radius)
-        return Enclosure(x.value, ZERO.lo, radius, radius == 0)
-    hi, lo, _ = ball = x.ball() if isinstance(x, Pair) else x
-    radius = _bounded(lo if isinstance(x, Pair) and x.k else hi + lo, ball.radius)
-    reach = (abs(lo) + radius) * (1 + 2.0**-50)
-    narrow = (radius <= relative * abs(hi)) & (abs(hi) - reach == abs(hi))
-    return Enclosure(hi, lo, radius, narrow if isinstance(x, Pair) and x.k else narrow | (radius == 0))

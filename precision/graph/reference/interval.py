@@ -70,6 +70,13 @@ class Intervals(Enclosing, ScalarType):
         if self.work > self.allowed:
             raise OutOfWork
 
+    def spend_on_result(self, x: Any) -> None:
+        """Writing an interval out as rationals takes as many bits as its exponent."""
+        self.spend(8)
+        if isinstance(x, Interval):
+            exponent = min(abs(irrational.largest_exponent(x.ends)), irrational.FARTHEST)
+            self.spend(20 + 2 * _arithmetic_work(exponent))
+
     def nearest(self, x: Fraction) -> Fraction:
         return x
 
@@ -166,4 +173,4 @@ def _arithmetic_work(bits: int) -> float:
 def _series_work(bits: int, operands: list[Ends]) -> float:
     """A large argument needs as many more bits as its exponent."""
     exponent = min(max(0, *map(irrational.largest_exponent, operands)), irrational.FARTHEST)
-    return 150 + (bits / 32) ** 2 + _arithmetic_work(exponent)
+    return 150 + (bits / 32) ** 2 + (exponent / 256) ** 2

@@ -19,8 +19,9 @@ from precision.progress import Share, progress
 
 BITS = (256, 1536, 8192)  # of an interval, tried in turn
 LONGEST = 32  # times those bits: the length at which a rational gives way to an interval
-NODE_WORK, RESULT_WORK = 30, 30  # to start a node on a batch of samples, and to take one result from it
+NODE_WORK = 30  # to start a node on a batch of samples
 LARGEST_BATCH = 2**12
+GOLDEN = np.uint32(0x9E3779B9)  # 2³² over the golden ratio, whose multiples spread evenly
 
 
 @dataclass
@@ -57,38 +58,44 @@ class SlowPass:
 
         The samples that it gets to are scattered over them all, and are the same on every machine.
         """
-        left = np.argsort(np.arange(len(self.group), dtype=np.uint32) * np.uint32(0x9E3779B9))  # 2³²/φ
-        batch = LARGEST_BATCH if free_bits else 2
-        with progress(Share("the exact pass", len(left))) as task:
-            while len(left) and batch:
-                rows, left = left[:batch], left[batch:]
-                work = 0.0
-                for bits in BITS:
-                    work += self._try(rows, bits, math.inf if bits <= free_bits else budget - work) * (
-                        bits > free_bits
-                    )
-                budget, task.done = budget - work, task.done + len(rows)
-                if (
-                    not free_bits
-                ):  # a batch that runs out of work settles nothing, so take half of what should fit
-                    batch = int(min(16 * batch, LARGEST_BATCH, max(budget, 0) / (2 * work + 1) * batch))
+        scattered = np.argsort(np.arange(len(self.group), dtype=np.uint32) * GOLDEN)
+        for ladder in BITS[:-1], BITS[-1:]:  # the most bits are so slow that they get only what is left
+            rows = self._waiting(scattered)
+            batch = LARGEST_BATCH if ladder[0] <= free_bits else 2
+            with progress(Share("the exact pass", len(rows))) as task:
+                while task.done < len(rows) and (budget > 0 or ladder[0] <= free_bits):
+                    part, before = rows[task.done :][:batch], budget
+                    for bits in ladder:
+                        if bits <= free_bits:
+                            self._try(part, bits, math.inf)
+                        elif budget > 0:
+                            budget -= self._try(part, bits, budget)
+                    task.done += len(part)
+                    if (
+                        0 < budget < before
+                    ):  # a batch that runs out settles nothing, so take half of what fits
+                        batch = int(
+                            min(1 + batch * budget / (before - budget) / 2, 16 * batch, LARGEST_BATCH)
+                        )
+
+    def _waiting(self, rows: np.ndarray) -> np.ndarray:
+        return rows[np.any([each.waiting[rows] for each in self.answers], axis=0)]
 
     def _try(self, rows: np.ndarray, bits: int, allowed: float) -> float:
         """The work that it took."""
         outputs = {i: each for i, each in enumerate(self.answers) if each.waiting[rows].any()}
-        if not outputs or allowed <= 0:
+        if not outputs:
             return 0
-        rows = rows[np.any([each.waiting[rows] for each in outputs.values()], axis=0)]
+        rows = self._waiting(rows)
         graph = Graph.of(self.graph.inputs, [self.graph.outputs[i] for i in outputs])
         rounds = all(each.like and each.like.spacing(Fraction(1)) for each in outputs.values())
         number = Intervals(bits, LONGEST * bits if rounds else math.inf, allowed)
         groups, group = np.unique(self.group[rows], return_inverse=True)
         try:
-            number.spend(
-                len(graph.nodes) * (NODE_WORK + 2 * len(rows)) + RESULT_WORK * len(outputs) * len(rows)
-            )
+            number.spend(len(graph.nodes) * (NODE_WORK + 2 * len(rows)))
             program = Program(graph, [x[groups] if x.size > 1 else x for x in self.shared], number)
             found = program.data([x[rows] for x in self.samples], group)
+            literal.elementwise(number.spend_on_result, np.concatenate(found))
         except OutOfWork:
             return number.work
         for each, results in zip(outputs.values(), found, strict=True):

@@ -104,6 +104,8 @@ class BallsWithFunctions(Balls):
         hi, lo, spread = _times(Ball(hi, lo, spread), power_of_two(within_1000(n)))
         power = Ball(hi, lo, np.where((rest == 0) & (a.spread == 0), 0.0, spread + TINY))
         power = _only_if((abs(n) <= 1000) & (a.radius < 1), power)
+        overflows = (a.hi - a.radius > 1100) & (a.hi < math.inf)
+        power = power._replace(hi=np.where(overflows, math.inf, hi + 0 * hi))  # it is infinite only then
         return choose(a.hi + a.radius < -950, NEARLY_ZERO, power)
 
     def exp(self, a: Ball) -> Ball:
