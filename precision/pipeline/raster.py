@@ -159,7 +159,7 @@ class Raster:
     def _cover_exactly(self) -> Reference:
         test, triples, _ = self.coverage()
         formula = Formula(lambda *inputs: where(test(*inputs)[0], 1, 0), triples)
-        return Reference(formula.graph(), formula.shared())
+        return Reference(formula.graph(), formula.shared(), budget=np.inf)  # coverage is never unsettled
 
     def corners(self, component: int) -> tuple[Value, ...]:
         """The x, y, w, a and k of `Corners`, for every piece."""
