@@ -26,7 +26,11 @@ LATER_WORDS = """texture sample buffer shared smooth flat centroid patch filter 
     resource coherent precise layout uint round roundEven trunc inverse transpose determinant outerProduct
     sinh cosh tanh asinh acosh atanh modf isnan isinf fma frexp ldexp textureSize textureLod texelFetch"""
 # Later versions are compiled as 3.10 or 4.50. These names are free before that, if the shader declares them.
-LATEST_WORDS = "sample|buffer|shared|patch|precise|fma|frexp|ldexp"
+LATEST_WORDS = r"""sample buffer shared patch precise fma frexp ldexp bitCount bitfield\w+ find[LM]SB
+    uaddCarry usubBorrow [iu]mulExtended (?:un)?pack[SU]norm4x8 textureGather\w*"""
+# The functions of vendors' extensions, which glslang knows in every version.
+VENDORS_WORDS = r"""average(?:Rounded)? absoluteDifference (?:add|subtract)Saturate
+    count(?:Lead|Trail)ingZeros (?:min|max|mid)3 (?:un)?pack(?:8|16|32|64)"""
 OLD_LOOKUPS = {
     f"texture{shape}{kind}{suffix}": f"texture{kind}"
     for shape in ("2D", "3D", "Cube", "2DRect")
@@ -210,9 +214,8 @@ def _new_words(code: str, dialect: Dialect) -> dict[str, str]:
     They are no macros, since the shader could see those, and may define its own of the same names.
     """
     version, is_es, _ = dialect
-    taken = ["average"]  # glslang knows it as a function of one vendor's
-    if version < (310 if is_es else 430):
-        taken += re.findall(rf"\b(?:float|int|vec[234]|mat[234])\s+({LATEST_WORDS})\b", code)
+    free = VENDORS_WORDS.split() + LATEST_WORDS.split() * (version < (310 if is_es else 430))
+    taken = re.findall(rf"\b(?:void|float|u?int|bool|[iub]?vec\d|mat\d)\s+({'|'.join(free)})\b", code)
     if version < 130:
         taken += LATER_WORDS.split() if version < 120 else ["texture", "sample", "buffer", "inverse", "round"]
     words = {word: word + RENAMED for word in taken}

@@ -51,3 +51,11 @@ def test_guarded_files_may_include_each_other(tmp_path, guard):
         (tmp_path / f"{name}.glsl").write_text(guard.format(name=name, code=code))
     text = "#version 330\n" + '#include "A.glsl"\n#include "B.glsl"\n' * 3 + "#define K kA + kB"
     assert result(tmp_path, text + MAIN) == 4
+
+
+@pytest.mark.parametrize("name", ["average", "max3", "unpack8", "bitCount", "packUnorm4x8"])
+def test_a_shader_may_define_what_its_version_lacks(tmp_path, name):
+    text = (
+        f"#version 300 es\nhighp uint {name}(highp uint x) {{ return x + 1u; }}\n#define K float({name}(6u))"
+    )
+    assert result(tmp_path, text + MAIN) == 7
