@@ -28,6 +28,10 @@ MAX_OPERATIONS = 500_000  # in one graph; a long shader has about 10,000
 LARGEST_CONSTANT = 16  # numbers; a 4 × 4 matrix
 
 
+class TooLong(InputError):
+    """A trace passed a limit on its length."""
+
+
 class Tracer(NumberType):
     """Stands in for a number type, and records operations. Its data are arrays of nodes."""
 
@@ -41,6 +45,12 @@ class Tracer(NumberType):
         """The tracer for another type in the same graph."""
         number = number.number if isinstance(number, Tracer) else number
         return self._family.get(number) or Tracer(number, self._family)
+
+    def count_afresh(self) -> None:
+        """What was traced so far is dropped, and no longer counts towards the limit."""
+        fresh = count()
+        for tracer in self._family.values():
+            tracer._count = fresh
 
     def of(self, x: Any) -> Value:
         if isinstance(x, Test):
@@ -91,7 +101,7 @@ class Tracer(NumberType):
         nodes = np.empty(arrays[0].shape, object)
         for index in np.ndindex(nodes.shape) if nodes.ndim else [()]:
             if next(self._count) > MAX_OPERATIONS:
-                raise InputError(f"the function has more operations than the limit of {MAX_OPERATIONS:,}")
+                raise TooLong(f"the function has more operations than the limit of {MAX_OPERATIONS:,}")
             if operation == "constant":
                 nodes[index] = Node(operation, self.number, (), arrays[0][*index, ...], calls, index)
             else:

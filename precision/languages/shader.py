@@ -16,13 +16,13 @@ import numpy as np
 from precision.errors import InputError, unknown
 from precision.graph.nodes import Node, behind
 from precision.graph.source import Site
-from precision.graph.tracing import Shape, component_name
+from precision.graph.tracing import Shape, TooLong, component_name
 from precision.graph.wraps import repeating
 from precision.languages import glsl
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port, initial_values, ports
-from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter, TooLong
+from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
 from precision.languages.spirv.module import Module, Place, located
 from precision.languages.spirv.textures import Sampler, Texture
 from precision.languages.spirv.values import (
@@ -160,8 +160,9 @@ class Shader:
         try:
             memory = interpreter.run(self._variables(source))
         except InputError as error:
-            if isinstance(error, TooLong) and not foresight.are_all and error.loops - foresight.open_loops:
-                foresight.open_loops |= error.loops
+            labels = {label for each in self.module.functions.values() for label in each.blocks}
+            if isinstance(error, TooLong) and foresight.opens(interpreter.endless or labels):
+                interpreter.highp.count_afresh()
                 return self.run(source, quad, foresight)
             counts = [x for x, _ in interpreter.loads if isinstance(x, Value) and x.type.name == WHOLE]
             _refuse_missing(counts, interpreter.loads)  # a loop is endless if its count was not given

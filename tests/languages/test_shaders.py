@@ -258,7 +258,7 @@ def test_explain_names_what_turned_a_branch(tmp_path):
 HIGHP = "#version 310 es\nprecision highp float; precision highp int;\n"
 
 
-@pytest.mark.parametrize("other", [-1, -2, -256, 0, 255, -(2**31)])
+@pytest.mark.parametrize("other", [-1, -256, 0, 0x5A0F, -(2**31)])
 def test_bit_operations_are_those_of_twos_complement(tmp_path, other):
     body = "o = ivec4(x & y, x | y, x ^ y, uint(x) >> 4 ^ uint(y) >> 1);"
     shader = written(tmp_path, f"{HIGHP}flat in int x; uniform int y; out ivec4 o; void main() {{ {body} }}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import takewhile
 from operator import is_
 from typing import Any
@@ -55,9 +55,8 @@ class Pixels:
 def joined(groups: Sequence[Pixels]) -> Pixels:
     """Several groups as one. Those that parted last are joined first, so that an `if` gives one `where`."""
     *waiting, whole = groups
-    while waiting:
-        nearest = max(reversed(range(len(waiting))), key=lambda i: _shared(waiting[i], whole))
-        whole = _join(waiting.pop(nearest), whole)
+    for group in sorted(waiting, key=partial(_shared, whole))[::-1]:
+        whole = _join(group, whole)
     return whole
 
 
@@ -110,6 +109,12 @@ class Foresight:
         computed = bool(replay(new, self._computed)[node])
         true = replay(new, self._true, Intervals(BITS[0], BITS[-1]))[node]
         return computed if (true.holds if computed else true.fails) else condition
+
+    def opens(self, loops: set[int]) -> bool:
+        """Take these loops to be open. Tell whether another trace may now be shorter."""
+        is_news = not self.are_all and not loops <= self.open_loops
+        self.open_loops |= loops
+        return is_news
 
     def may_end(self, loop: int, turns: int) -> bool:
         """Whether to ask the samples about a loop after so many turns."""

@@ -4,8 +4,9 @@ Each is a Python int or a traced whole number, and the same formula serves for b
 """
 
 import operator
+import re
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from precision.languages.spirv.floats import trunc
@@ -46,8 +47,10 @@ def _and(a: Any, b: Any) -> Any:
     if isinstance(a, int) and isinstance(b, int):
         return a & b
     a, b = (b, a) if isinstance(a, int) else (a, b)
-    if isinstance(b, int) and b >= 0 and not b & (b + 1):  # a mask of low bits
-        return wrapped(a, b.bit_length())
+    if isinstance(b, int):  # each run of ones in the mask keeps one field
+        runs = (run.span() for run in re.finditer("1+", f"{wrapped(b):b}"[::-1]))
+        fields = [wrapped(a, end) - wrapped(a, start) if start else wrapped(a, end) for start, end in runs]
+        return reduce(operator.add, fields or [0])
     total: Any = 0
     for bit in range(BITS):
         a_rest, b_rest = _quotient(a, 2), _quotient(b, 2)

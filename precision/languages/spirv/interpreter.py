@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.errors import InputError
 from precision.graph.source import Site
+from precision.graph.tracing import TooLong
 from precision.languages.spirv import values
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.floats import COMPARISONS, FLOATS, transpose
@@ -59,14 +59,6 @@ class Lookup(NamedTuple):
     site: Site
 
 
-class TooLong(InputError):
-    """A limit was passed. One of `loops`, which are labels, is to blame."""
-
-    def __init__(self, message: object, loops: Collection[int] = ()) -> None:
-        super().__init__(str(message))
-        self.loops = set(loops)
-
-
 class Interpreter:
     """`relaxed` is what runs in the type `mediump`. All else runs in the type of the trace.
 
@@ -88,6 +80,7 @@ class Interpreter:
         self.highp, self.mediump = highp, highp.like(mediump)
         self.lookups: list[Lookup] = []
         self.loads: list[tuple[Any, Site]] = []  # of the shader's inputs
+        self.endless: set[int] = set()  # the label of a loop that passed its limit
         self._known: dict[int, Any] = dict(module.constants)
         self._count = 0
 
@@ -202,9 +195,8 @@ class Interpreter:
         if asks and self.foresight.holds_nowhere(pixels.turns[: outer + len(own) // 2]):
             return True
         if turns > (MOST_TURNS if parted else MOST_FIXED_TURNS):
-            raise TooLong(
-                located(site, f"this loop is endless, or takes more than {turns - 1:,} turns"), [loop]
-            )
+            self.endless.add(loop)
+            raise TooLong(str(located(site, f"this loop is endless, or takes more than {turns - 1:,} turns")))
         return False
 
     def _enter(self, function: Function, source: int, target: int, pixels: Pixels, kept: set[Any]) -> None:
@@ -249,8 +241,7 @@ class Interpreter:
                 message = (
                     f"a loop here is endless, or the shader runs over {MOST_INSTRUCTIONS:,} instructions"
                 )
-                labels = {label for each in self.module.functions.values() for label in each.blocks}
-                raise TooLong(located(instruction.site, message), labels)
+                raise TooLong(str(located(instruction.site, message)))
             if instruction.op == "Phi":
                 continue
             within = instruction.op.removeprefix("F").lower() if instruction.op in _FORMULAS else ""
