@@ -34,7 +34,7 @@ from precision.languages.spirv.values import (
 from precision.numbers import names
 from precision.numbers.formats import FloatFormat
 from precision.numbers.functions import cast, clamp
-from precision.numbers.scope import scope
+from precision.numbers.scope import WORDS, scope
 from precision.numbers.value import TRACING, NumberType, Value
 
 MOST_TURNS, MOST_FIXED_TURNS = 1024, 2**14  # of a loop that pixels leave one by one, and of any other
@@ -48,7 +48,7 @@ CONSTANT_OFFSET, OFFSET = 8, 16  # among the optional operands of a lookup
 class Pointer:
     variable: int
     type: Type
-    relaxed: bool
+    place: Place  # whose precision it has
     path: tuple[Any, ...] = ()
 
 
@@ -106,17 +106,18 @@ class Interpreter:
         suffixes = [mode * (format.mode == "nearest"), "ftz" * flush]
         return self.highp.like(names.number(":".join(filter(None, [number.name, *suffixes]))))
 
-    def _rounded(self, x: Any, type: Type, relaxed: bool) -> Any:
+    def _rounded(self, x: Any, type: Type, place: Place) -> Any:
         """`x` as a variable holds it."""
         if type.scalar.kind == "float":
-            return each(self._number(type, relaxed).of, x)
+            with scope(place=place):
+                return each(partial(_stored, self._number(type, place in self.relaxed)), x)
         if type.scalar.kind != "struct":
             return x
         members = enumerate(zip(x, type.parts, strict=True))
-        return tuple(self._rounded(part, its, (type.id, i) in self.relaxed) for i, (part, its) in members)
+        return tuple(self._rounded(part, its, (type.id, i)) for i, (part, its) in members)
 
     def _declare(self, variable: Instruction) -> Pointer:
-        pointer = Pointer(variable.id, variable.type.parts[0], variable.id in self.relaxed)
+        pointer = Pointer(variable.id, variable.type.parts[0], variable.id)
         if variable.id not in self._inputs:
             self._pixels.memory[variable.id] = pointer.type.zero(UNSET)
             for id in variable.operands[1:]:
@@ -132,31 +133,27 @@ class Interpreter:
         found = reduce(element, pointer.path, self._inputs[pointer.variable])
         self.loads.append((found, site))
         with scope(name=self.module.names.get(pointer.variable) or site.variable):
-            return self._rounded(found, pointer.type, pointer.relaxed)
+            return self._rounded(found, pointer.type, pointer.place)
 
     def _store(self, pointer: Pointer, x: Any) -> None:
         if pointer.variable in self._inputs:
             raise NotImplementedError("writing to a buffer")
-        memory, new = self._pixels.memory, self._rounded(x, pointer.type, pointer.relaxed)
+        memory, new = self._pixels.memory, self._rounded(x, pointer.type, pointer.place)
         memory[pointer.variable] = with_element(memory[pointer.variable], pointer.path, new)
 
     def _within(self, pointer: Pointer, index: Any) -> Pointer:
-        type, relaxed = pointer.type, pointer.relaxed
+        type, place = pointer.type, pointer.place
         if not type.parts:
             raise NotImplementedError("an array with no fixed length")
         if type.kind == "struct":
-            return Pointer(
-                pointer.variable, type.parts[index], (type.id, index) in self.relaxed, (*pointer.path, index)
-            )
-        return Pointer(pointer.variable, type.parts[0], relaxed, (*pointer.path, index))
+            return Pointer(pointer.variable, type.parts[index], (type.id, index), (*pointer.path, index))
+        return Pointer(pointer.variable, type.parts[0], place, (*pointer.path, index))
 
     def _call(self, function: Function, arguments: list[Any]) -> Any:
         """Always run the first block that has pixels waiting, so that they meet as soon as they can."""
         for parameter, x in zip(function.parameters, arguments, strict=True):
             plain = not isinstance(x, Pointer)
-            self._known[parameter.id] = (
-                self._rounded(x, parameter.type, parameter.id in self.relaxed) if plain else x
-            )
+            self._known[parameter.id] = self._rounded(x, parameter.type, parameter.id) if plain else x
         order = {label: i for i, label in enumerate([*function.blocks, RETURN])}
         outer, turns = self._pixels, Counter[int]()
         kept, waiting = set(outer.memory), {next(iter(order)): [outer]}
@@ -225,7 +222,7 @@ class Interpreter:
                         (True, default),
                     ]
                 case "ReturnValue", (id,):
-                    result = self._rounded(self._value(id), function.returns, function.id in self.relaxed)
+                    result = self._rounded(self._value(id), function.returns, function.id)
                     self._pixels.memory[RESULT] = result
                 case "Kill" | "TerminateInvocation", _:
                     self._pixels.memory[DISCARDED] = True
@@ -273,10 +270,11 @@ class Interpreter:
         if op in FLOATS or op.startswith(("DPd", "Fwidth")):
             number = self._number(type.parts[0] if type.kind == "struct" else type, relaxed, instruction.id)
             function = FLOATS.get(op) or partial(each, partial(self.quad.derivative, op))
-            first, *rest = each(number.of, tuple(operands))
-            if op == "Pow" and instruction.site.line in self.clamped:
-                first = FLOATS["FMax"](first, number.of(0))
-            return function(first, *rest)
+            with scope(place=instruction.id):
+                first, *rest = each(number.of, tuple(operands))
+                if op == "Pow" and instruction.site.line in self.clamped:
+                    first = FLOATS["FMax"](first, number.of(0))
+                return function(first, *rest)
         if op in COMPARISONS:
             return each(lambda *parts: self.foresight.settled(COMPARISONS[op](*alike(*parts))), *operands)
         if op == "Bitcast" and "float" in (
@@ -304,7 +302,9 @@ class Interpreter:
                 return self._call(self.module.functions[instruction.operands[0]], operands)
             case "CompositeConstruct", _:
                 whole = tuple(values.scalars(tuple(operands)) if type.kind == "vector" else operands)
-                return self._rounded(whole, type, relaxed) if relaxed or type.kind == "struct" else whole
+                return (
+                    self._rounded(whole, type, instruction.id) if relaxed or type.kind == "struct" else whole
+                )
             case "CompositeExtract" | "VectorExtractDynamic", (composite, *index):
                 return reduce(element, index or literals, composite)
             case "CompositeInsert", (new, composite):
@@ -324,7 +324,7 @@ class Interpreter:
             case "Any" | "All", (conditions,):
                 return reduce(values.either if op == "Any" else values.both, conditions)
             case "Modf", (x, pointer):
-                fraction, whole = FLOATS["ModfStruct"](self._rounded(x, type, relaxed))
+                fraction, whole = FLOATS["ModfStruct"](self._rounded(x, type, instruction.id))
                 self._store(pointer, whole)
                 return fraction
             case "DemoteToHelperInvocation", _:
@@ -365,10 +365,17 @@ class Interpreter:
         if instruction.type.scalar.kind == "int":
             return each(lambda x: cast(x, values.WHOLE) if isinstance(x, Value) else int(x), colour)
         with scope(name=f"texture({sampler.name})"):
-            return self._rounded(colour, instruction.type, instruction.id in self.relaxed)
+            return self._rounded(colour, instruction.type, instruction.id)
 
 
 _FORMULAS = {*BUILT_INS.values(), "FMod", "Dot"} - {"Floor", "Fma"}
+
+
+def _stored(number: Any, x: Any) -> Value:
+    """`x` in a type. `tune` needs a cast even where it has that type, since it may come to have another."""
+    if "every_store" in WORDS.get() and isinstance(x, Value):
+        return Value(number, number.nodes("cast", x.data))
+    return number.of(x)
 
 
 def _bits_as(type: Type, x: Any) -> Any:
