@@ -88,6 +88,12 @@ class Shader:
         return shapes | {name + step: shapes[name] for name in shapes if self._steps(name) for step in steps}
 
     @property
+    def input_types(self) -> dict[str, NumberType]:
+        """Of the inputs that are mediump."""
+        floats = (port for port in self.inputs.values() if port.kind == "float")
+        return {port.name: self.mediump for port in floats if port.place in self.relaxed}
+
+    @property
     def whole(self) -> list[str]:
         """The inputs that are integers or bools."""
         return [name for name, port in self.inputs.items() if port.kind in ("int", "bool")]

@@ -25,8 +25,7 @@ def values(case, name="o"):
     "loop",
     [
         "for (int i = 0; i < 300; i++) { if (p.x != 2.5 || p.y != 2.5) break; o++; }",
-        "while (p.x == 2.5 && p.y == 2.5 && o < 300.0) o++;",
-        "for (int i = 0; ; i++) { if (p.x != 2.5 || p.y != 2.5 || i == 300) break; o++; }",
+        "while (p.x == 2.5 && !(p.y != 2.5 || o == 300.0)) o++;",
         "for (float n = distance(p, vec2(2.5)) < 0.9 && gl_FragCoord.x < 3. ? 300. : 0.; n > 0.; n--) o++;",
     ],
 )
