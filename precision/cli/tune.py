@@ -68,7 +68,7 @@ def tune(
         )
     else:
         print(
-            *tuning_lines(found, found.shader.mediump.name),
+            *tuning_lines(found, found.shader.mediump.name, accuracy),
             *(f"wrote {printable(path)}" for path in files),
             sep="\n",
         )

@@ -4,7 +4,7 @@ This is no parser. It looks for a type followed by a name, and the compiled modu
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from precision.languages.glsl import without_comments
@@ -12,9 +12,14 @@ from precision.languages.spirv.module import Module, Place
 
 TYPE = re.compile(r"float|vec[234]|mat[234](x[234])?|sampler(2D|3D|Cube|External)\w*")
 PRECISIONS = ("lowp", "mediump", "highp")
-BEFORE_A_TYPE = (*PRECISIONS, "const", "in", "out", "inout", "uniform", "attribute", "varying", "flat")
+BEFORE_A_TYPE = (
+    *PRECISIONS,
+    *("const", "in", "out", "inout", "uniform", "attribute", "varying", "invariant", "precise"),
+    *("flat", "smooth", "noperspective", "centroid", "sample"),
+)
 DEPTH = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 RESULT = "()"  # as a name: what a function returns
+DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*(\w*)(.*\\\r?\n)*.*")
 
 Key = tuple[str, str | int]  # a function, struct or block, or ""; and a name, or a parameter's position
 
@@ -25,13 +30,33 @@ class Declaration(NamedTuple):
     start: int  # of its qualifier, or where one would go
     end: int
     qualifier: str  # empty if the default applies
+    has_macro: bool  # which may hold its qualifier
 
 
-def declarations(text: str) -> Iterator[Declaration]:
-    """All but constants, and what is declared in a macro or an included file."""
-    code = re.sub(
-        r"(?m)^[ \t]*#(.*\\\r?\n)*.*", lambda m: re.sub(r"[^\n]", " ", m[0]), without_comments(text)
-    )
+def compiled_code(text: str, compile: Callable[[str], Module]) -> str:
+    """The text with blanks for its comments, its directives, and what an `#if` leaves out.
+
+    Only the compiler knows the last. So each stretch between conditionals defines a macro, and a variable
+    at the end tells of each macro that was defined.
+    """
+    code = without_comments(text)
+    cuts = [d.end() for d in DIRECTIVE.finditer(code) if d[1].startswith(("if", "el", "endif"))]
+    first, *stretches = (code[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
+    if stretches:
+        marks = {f"prcsn_compiled_{n}": stretch for n, stretch in enumerate(stretches)}
+        marked = "".join(f"\n#define {mark.upper()}{stretch}" for mark, stretch in marks.items())
+        tellers = "".join(f"\n#ifdef {mark.upper()}\nbool {mark};\n#endif" for mark in marks)
+        told = set(compile(first + marked + tellers).names.values())
+        stretches = [stretch if mark in told else _blank(stretch) for mark, stretch in marks.items()]
+    return DIRECTIVE.sub(lambda directive: _blank(directive[0]), "".join([first, *stretches]))
+
+
+def _blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
+def declarations(code: str) -> Iterator[Declaration]:
+    """Those of `compiled_code`, but for constants."""
     tokens = list(re.finditer(r"\w+|\S", code))
     words = [*(token[0] for token in tokens), "", "", ""]
     owners: list[str] = []  # of the braces that are open
@@ -60,7 +85,18 @@ def declarations(text: str) -> Iterator[Declaration]:
                 keys = [(owners[-1] if owners else "", each) for each in _names(words, name)]
             own = next((tokens[j] for j in range(first, i) if words[j] in PRECISIONS), None)
             start, end = own.span() if own else (tokens[i].start(),) * 2
-            yield Declaration(tuple(keys), code.count("\n", 0, start) + 1, start, end, own[0] if own else "")
+            line, has_macro = code.count("\n", 0, start) + 1, _follows_a_macro(words, first, position)
+            yield Declaration(tuple(keys), line, start, end, own[0] if own else "", has_macro)
+
+
+def _follows_a_macro(words: list[str], first: int, position: int | None) -> bool:
+    """Whether a declaration's qualifiers come after a word that is none, or among a macro's arguments."""
+    if words[first - 1] == ")":
+        called = next((j for j in range(first - 1, 0, -1) if words[j] == "("), 0) - 1
+        return words[called] != "layout"
+    if words[first - 1] in ("(", ","):
+        return position is None and words[first - 2] != "for"
+    return words[first - 1].isidentifier()
 
 
 def _follows_a_type(words: list[str], i: int) -> bool:

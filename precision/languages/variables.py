@@ -1,15 +1,23 @@
 """The variables of a GLSL shader whose precision can be chosen, and the shader with a choice made."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from precision.errors import InputError, unknown
 from precision.languages.glsl import check_takes_qualifiers
-from precision.languages.qualifiers import RESULT, Declaration, Key, declarations, places, rewritten
+from precision.languages.qualifiers import (
+    RESULT,
+    Declaration,
+    Key,
+    compiled_code,
+    declarations,
+    places,
+    rewritten,
+)
 from precision.languages.shader import Shader
 from precision.languages.spirv.module import Module, Place
-from precision.languages.spirv.raising import still_relaxed
+from precision.languages.spirv.raising import Raisers, raisers_of, temporaries
 
 
 @dataclass(frozen=True)
@@ -27,16 +35,19 @@ class Variable:
 
 
 def variables_of(shader: Shader) -> list[Variable]:
-    """In the order of the text."""
+    """In the order of the text. What a macro or an included file declares is left out."""
     if shader.text is None:
         raise InputError(f"{shader.path}: qualifiers can be changed only in GLSL, and this is SPIR-V")
-    module, made, groups = shader.module, places(shader.module), list[list[Declaration]]()
-    for declaration in declarations(shader.text):
+    module, made, groups = shader.module, places(shader.module), dict[Key, list[Declaration]]()
+    for declaration in declarations(compiled_code(shader.text, lambda text: shader.with_text(text).module)):
         if made.keys() & set(declaration.keys):
-            linked = [g for g in groups if any(set(each.keys) & set(declaration.keys) for each in g)]
-            groups = [g for g in groups if g not in linked] + [[*(d for g in linked for d in g), declaration]]
+            linked = {each for key in declaration.keys for each in groups.get(key, ())}
+            group = [*sorted(linked, key=lambda each: each.start), declaration]
+            groups |= {key: group for each in group for key in each.keys}
     found = []
-    for group in sorted(groups, key=lambda group: group[0].start):
+    for group in {group[0]: group for group in groups.values()}.values():
+        if any(each.has_macro for each in group):
+            continue
         keys = [key for key in dict.fromkeys(key for each in group for key in each.keys) if key in made]
         is_highp = all(place not in module.relaxed for key in keys for place in made[key])
         name = ", ".join(_name(module, key, made[key][0]) for key in keys)
@@ -79,14 +90,17 @@ def with_highp(shader: Shader, names: Collection[str]) -> Shader:
     return shader.with_text(text_with(shader, chosen, chosen))
 
 
-class Choices:
-    """The shader under any choice of precisions, from one compilation with all `variables` mediump."""
-
-    def __init__(self, shader: Shader, variables: Iterable[Variable]) -> None:
-        check_takes_qualifiers(shader.text or "", shader.path, shader.includes)
-        self._lowest = shader.with_text(text_with(shader, variables, ()))
-        self._places = places(self._lowest.module)
-
-    def shader(self, highp: Iterable[Variable]) -> Shader:
-        raised = [place for variable in highp for key in variable.keys for place in self._places[key]]
-        return replace(self._lowest, relaxed=still_relaxed(self._lowest.module, raised))
+def lowest(shader: Shader, variables: Sequence[Variable]) -> tuple[Shader, Raisers]:
+    """The shader with all `variables` mediump, and which of them, by their indices, raise each place."""
+    check_takes_qualifiers(shader.text or "", shader.path, shader.includes)
+    low, high = (shader.with_text(text_with(shader, variables, highp)) for highp in ((), variables))
+    in_low, in_high = places(low.module), places(high.module)
+    # A variable that a macro declares may have the same name as one of these, and does not follow it.
+    declared = {
+        place: index
+        for index, variable in enumerate(variables)
+        for key in variable.keys
+        for place, raised in zip(in_low[key], in_high[key], strict=False)
+        if place in low.relaxed and raised not in high.relaxed
+    }
+    return replace(low, relaxed=low.relaxed - temporaries(low.module)), raisers_of(low.module, declared)

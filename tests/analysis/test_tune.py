@@ -8,8 +8,11 @@ import pytest
 from shader_runs import EXAMPLES, needs_glslang, written
 
 import precision as pr
-from precision.analysis.tuning.search import fewest
-from precision.languages.variables import Choices, text_with, variables_of
+from precision.analysis.tuning.search import Descent
+from precision.analysis.tuning.switches import Switches
+from precision.graph.tracing import trace_kernel
+from precision.languages.variables import lowest, text_with, variables_of
+from precision.numbers.scope import scope
 
 pytestmark = needs_glslang
 
@@ -54,19 +57,23 @@ def test_every_declaration_is_found(tmp_path):
     ]
 
 
-def test_a_choice_gives_the_bits_of_the_shader_compiled_with_it(tmp_path):
-    shader, random = written(tmp_path, EVERYTHING), np.random.default_rng(0)
-    inputs = {name: random.random((20, *shape)) for name, shape in shader.shapes.items()} | {"map": 0.37}
-    variables = variables_of(shader)
-    choices = Choices(shader, variables)
-    for _ in range(12):
-        high = [v for v in variables if random.random() < 0.4]
-        text = text_with(shader, variables, high)
+@pytest.mark.parametrize("mediump", ["float16", "e5m7:rtz:rcp5"])
+def test_a_choice_gives_the_bits_of_the_shader_compiled_with_it(tmp_path, mediump):
+    shader, random = pr.read_shader(written(tmp_path, EVERYTHING).path, mediump), np.random.default_rng(0)
+    shader = shader.fixing({"map": random.random((4, 4, 4))})[0]
+    inputs = {name: random.random((20, *shape)) for name, shape in shader.shapes.items() if name != "map"}
+    variables, float32 = variables_of(shader), pr.number("float32")
+    low, raisers = lowest(shader, variables)
+    with scope(every_store=True):
+        graph = trace_kernel(low, float32, {name: x.shape[1:] for name, x in inputs.items()})
+    columns = {node.name: inputs[node.words["input"]][:, *node.index] for node in graph.inputs}
+    choices = [frozenset(np.flatnonzero(random.random(len(variables)) < 0.4).tolist()) for _ in range(6)]
+    found = Switches(graph, raisers, float32).run(choices, columns)
+    for row, high in enumerate(choices):
+        text = text_with(shader, variables, [variables[i] for i in high])
         assert unqualified(text) == unqualified(EVERYTHING)
-        traced, compiled = (
-            pr.evaluate(s, "float32", **inputs) for s in (choices.shader(high), shader.with_text(text))
-        )
-        assert (traced["color"] == compiled["color"]).all()
+        compiled = pr.evaluate(shader.with_text(text), "float32", **inputs)["color"]
+        assert (np.stack([found[f"color.{axis}"][row] for axis in "xyzw"], 1) == compiled).all()
 
 
 def test_it_is_as_good_as_compiling_every_choice(tmp_path):
@@ -100,12 +107,30 @@ def test_the_search_is_within_one_of_the_best(seed):
         return sum(weight for operands, weight in roundings if operands.isdisjoint(high)) / 0.7
 
     best = next(n for n in range(13) if any(excess(high) <= 1 for high in combinations(variables, n)))
-    found = fewest(variables, excess, budget=500)
-    assert excess(found) <= 1 and len(found) <= best + 1
+    descent = Descent(lambda choices: np.array([excess(each) / 1.2 for each in choices]), excess, 40, {})
+    found = descent.fewest(frozenset(variables))
+    assert excess(found) < 1 and len(found) <= best + 1
+
+
+def test_the_search_takes_no_more_runs_for_more_variables():
+    def runs(pairs):
+        """Either of a pair may be lowered, but not both; and every variable that is lowered adds a little."""
+
+        def screen(choices):
+            count.append(1)
+            clash = [any({v, v + 1}.isdisjoint(high) for v in range(0, 2 * pairs, 2)) for high in choices]
+            return np.where(clash, np.inf, [(2 * pairs - len(high)) / (0.75 * pairs) for high in choices])
+
+        count, neighbours = [], {v: frozenset([v, v ^ 1]) for v in range(2 * pairs)}
+        found = Descent(screen, lambda high: screen([high])[0], 12, neighbours).fewest(frozenset(neighbours))
+        assert 2 * pairs - len(found) == 0.75 * pairs - 1
+        return len(count)
+
+    assert runs(120) <= runs(12) < 40
 
 
 def test_a_proof_keeps_what_samples_would_let_go(tmp_path):
-    text = SMALL.replace("o = c - a * 0.3;", "o = x < 1e-6 && x > 1e-7 ? 9.0 : y;")
+    text = SMALL.replace("o = c - a * 0.3;", "o = x < 0.300001 && x > 0.3 ? 9.0 : y;")
     options = {"tolerance": 0.05, "x": (0, 1), "y": (0, 1)}
     assert not pr.tune(written(tmp_path, text), **options).highp
     assert not pr.tune(written(tmp_path, text), prove=True, time_limit=0.2, **options).proven
@@ -117,7 +142,7 @@ def test_a_proof_keeps_what_samples_would_let_go(tmp_path):
 def test_on_a_case_the_overflow_is_the_reason():
     tuning = pr.tune(EXAMPLES / "lamp.toml")
     ((name, broken),) = [(kept.name, kept.broken) for kept in tuning.highp]
-    assert (name, broken.culprit.operation, broken.inputs["pixel"][0]) == ("v_to_lamp", "length", 254)
+    assert (name, broken.culprit.operation, broken.inputs["pixel"][0] >= 254) == ("v_to_lamp", "length", True)
 
 
 def test_the_command_writes_only_over_its_own(precision_command, tmp_path):

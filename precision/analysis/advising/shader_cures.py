@@ -10,7 +10,7 @@ import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure, Symptom, variable
 from precision.analysis.sample import scatter
-from precision.analysis.tuning.samples import OverCase
+from precision.analysis.tuning.subjects import OverCase
 from precision.analysis.tuning.tuner import Tuner
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
@@ -47,8 +47,8 @@ def highp(s: Symptom) -> Iterator[Cure]:
         return
     if not (narrow := [v for v in variables_of(shader) if not v.is_highp]):
         return
-    fewest = Tuner(shader, OverCase(Measurement(s.case, s.config)), narrow).searched(margin=0.8)
-    for chosen in dict.fromkeys([tuple(v for v in narrow if v in fewest or not fewest), tuple(narrow)]):
+    fewest = Tuner(OverCase(Measurement(s.case, s.config)), narrow).searched(margin=0.8)
+    for chosen in dict.fromkeys([tuple(narrow[i] for i in sorted(fewest)) or tuple(narrow), tuple(narrow)]):
         pairs = zip(shader.text.split("\n"), text_with(shader, chosen, chosen).split("\n"), strict=True)
         yield Cure(
             f"make {', '.join(v.name for v in chosen)} highp",

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.analysis.tuning.samples import OverCase, OverRanges
+from precision.analysis.tuning.subjects import OverCase, OverRanges
 from precision.analysis.tuning.tuner import Tuner, Tuning
 from precision.bounds import TIME_LIMIT, check_options
 from precision.errors import InputError
@@ -79,9 +79,7 @@ def tune_with(
         subject = read_shader(subject)
     if isinstance(subject, Shader):
         type, (shader, inputs) = names.number(number or "float32"), subject.fixing(inputs, ranges=True)
-        tuner = Tuner(
-            shader, OverRanges(shader, type, Ranges.of(shader, type, inputs, given), tolerance, uses)
-        )
+        tuner = Tuner(OverRanges(shader, type, Ranges.of(shader, type, inputs, given), tolerance, uses))
         return _tuned(tuner, proof)
     if callable(subject):
         raise InputError("tune changes a shader's qualifiers; give it pr.read_shader(...) or a case")
@@ -92,7 +90,7 @@ def tune_with(
     if proof or given:
         raise InputError("a proof or a condition is over ranges; give the shader's own file with --input")
     config = Config.of(**{"number": number, **inputs})
-    tuner = Tuner(case.shading.shader, OverCase(Measurement(config.fitting(case), config), tolerance))
+    tuner = Tuner(OverCase(Measurement(config.fitting(case), config), tolerance))
     return _tuned(tuner, None)
 
 

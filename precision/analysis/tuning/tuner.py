@@ -1,29 +1,37 @@
-"""Searching on some samples, checking on fresh ones, and proving."""
+"""Searching by a quick estimate, asking the judge, and proving."""
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 
-from precision.analysis.tuning.samples import Break, OverCase, OverRanges, Samples
-from precision.analysis.tuning.search import fewest, pruned, repaired
-from precision.bounds import Proof, prove as proof_of
+from precision.analysis.tuning.estimate import Break, Errors, Estimate, Samples
+from precision.analysis.tuning.search import Descent
+from precision.analysis.tuning.subjects import OverRanges, Subject
+from precision.analysis.tuning.switches import Choice, Switches
+from precision.bounds import Proof, prove_kernel
 from precision.errors import InputError
-from precision.graph.tracing import trace_kernel
+from precision.graph.following import Run
 from precision.languages.shader import Shader
-from precision.languages.variables import Choices, Variable, text_with, variables_of
+from precision.languages.variables import Variable, lowest, text_with, variables_of
+from precision.numbers.scope import scope
 from precision.progress import Task
+from precision.verdict.causes import culprit_of
 from precision.verdict.purposes import Purpose
+from precision.verdict.summary import CLEAN
+from precision.verdict.symptom import Culprit
 
-SEARCHED, FRESH = 2000, 20_000  # samples
-KEPT = 64  # of the fresh samples that break a choice, the worst so many join those that are searched
-WORK = 100_000  # operations, over all the choices that are enumerated
-FEW = 14  # variables, for which a failed check starts the whole search again
-MARGIN = 0.95  # of each limit, after each check that fails
+SEARCHED = 2048  # samples that the search starts with
+TRIALS = 12  # choices that a descent tries on all the kept samples
+WORK = 10_000  # or in a short shader, as many as have so many operations together
+KEPT = 64  # of the samples that break a choice, the worst so many join those
+# After each choice that fails on other samples, the estimate is made to fail it by the next of these factors.
+MARGINS = (1.001, 1.05, 1.1, 1.2, 1.5, 2, 4)
+BLAMED = 8  # of the variables that stay highp, so many get the operation to blame, which is slow to find
 PROOFS = 12  # that are tried, at most
-
-High = frozenset[Variable]
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,8 @@ class Kept:
 
     name: str
     line: int
-    broken: Break | None  # by making it mediump; None if only the proof needs it, or a loop never ends
+    broken: Break | None  # by making it mediump; None if only a proof or a margin needs it, or a loop does
+    endless: bool = False  # in mediump, a loop never ends
 
 
 @dataclass(frozen=True)
@@ -43,9 +52,11 @@ class Tuning:
     shader: Shader = field(repr=False)  # compiled from that
     mediump: list[str]
     highp: list[Kept]
-    passes: bool  # if not, even highp throughout misses the tolerance, and `worst` shows where
-    worst: Break  # the closest call among the fresh samples
-    samples: int  # how many of those
+    unused: list[str]  # no result depends on them here, so they stay as they are written
+    passes: bool  # if not, even highp throughout fails: see `faults` and `worst`
+    faults: list[str]  # what the judge finds then
+    worst: Break  # the closest call
+    samples: int  # or pixels, that the judge saw
     proof: Proof | None = None
     proven: bool = False  # that no input in the ranges takes a result past its limit
 
@@ -53,121 +64,175 @@ class Tuning:
 class Tuner:
     """Chooses among `variables`, which by default are all; the others stay as they are written."""
 
-    def __init__(
-        self, shader: Shader, source: OverRanges | OverCase, variables: list[Variable] | None = None
-    ) -> None:
-        self.shader, self.source = shader, source
-        self.variables = variables_of(shader) if variables is None else variables
-        self.choices, self.points = Choices(shader, self.variables), source.points(SEARCHED, 0)
-        self.samples: Samples = source.samples(self.points)
-        self.budget = WORK // (100 + len(self.samples.graph_of(shader).nodes))
-        self._excesses: dict[High, float] = {}
-        self._checks, self.task = 0, Task("choices")
+    def __init__(self, subject: Subject, variables: Sequence[Variable] | None = None) -> None:
+        self.subject, self.task = subject, Task("choices")
+        self.variables = variables_of(subject.shader) if variables is None else variables
+        self._lowest, self._raisers = lowest(subject.shader, self.variables)
+        self._switches, self.compiled = cache(self._traced), cache(self._compile)
+        self._judged = cache(lambda high: subject.judged(self.compiled(high)))
+        self.counters = self._counters(frozenset(range(len(self.variables))), range(len(self.variables)))
+        if not (switches := self._switches(self.counters)):
+            raise InputError(f"{subject.shader.name}: a loop never ends once its variables are highp")
+        self.everything = switches.used - self.counters  # those that there is a choice about
+        self.estimate = Estimate(switches, subject.inputs, subject.purposes, subject.samples)
+        self._attainable = self.estimate.attainable(subject.samples)
+        self.estimate.samples = self._attainable.take(slice(SEARCHED))
 
-    def excess(self, high: High) -> float:
-        if high not in self._excesses:
-            self.task.done += 1
-            try:
-                self._excesses[high] = float(
-                    self.samples.excesses(self.choices.shader(high), roughly=True).max()
-                )
-            except InputError:  # a counter that is too narrow makes a loop endless
-                self._excesses[high] = np.inf
-        return self._excesses[high]
-
-    def searched(self, margin: float = 1, near: High | None = None) -> High:
-        """The best choice whose errors stay within a share of their limits; or else all in highp."""
-        if self.excess(everything := frozenset(self.variables)) > margin:
-            return everything
-
-        def excess(high: High) -> float:
-            return self.excess(high) / margin
-
-        if near is not None and len(self.variables) > FEW:
-            return repaired(near, self.variables, excess)
-        return fewest(self.variables, excess, self.budget)
-
-    def checked(self) -> High:
-        """`searched`, until a choice passes on fresh samples. A margin hastens that, and is given back."""
-        high, margin = None, 1.0
-        while True:
-            high = self.searched(margin, high)
-            if self._passes_fresh(high):
-                high = pruned(high, self.variables, self._checked_excess) if self.excess(high) <= 1 else high
-                if self.excess(high) <= 1 or len(high) == len(self.variables):
-                    return high
-            if self._checks > 2 or len(self.variables) > FEW:
-                margin *= MARGIN
-
-    def _checked_excess(self, high: High) -> float:
-        return self.excess(high) if self.excess(high) > 1 or self._passes_fresh(high) else np.inf
-
-    def _passes_fresh(self, high: High) -> bool:
-        """Really compile a choice, and run it on new samples. Those that break it join the search."""
-        self._checks += 1
-        fresh = self.source.samples(self.source.points(FRESH, self._checks))
-        times = fresh.excesses(self.compiled(high))
-        if times.max() <= 1 or len(high) == len(self.variables):
-            self.fresh: Samples = fresh
-            return True
-        more = self.source.at(fresh, np.argsort(-times)[:KEPT])
-        self.points = [np.concatenate(pair) for pair in zip(self.points, more, strict=True)]
-        self.samples, self._excesses = self.source.samples(self.points), {}
-        return False
-
-    def compiled(self, high: High) -> Shader:
-        return self.shader.with_text(text_with(self.shader, self.variables, high))
-
-    def tuning(self, high: High) -> Tuning:
-        shader = self.compiled(high)
-        passes = max(self.excess(high), self.fresh.excesses(shader).max()) <= 1
-        kept = [
-            Kept(v.name, v.line, self._broken(high - {v}) if passes else None)
-            for v in self.variables
-            if v in high
-        ]
-        mediump = [v.name for v in self.variables if v not in high]
-        worst = (self.fresh if self.excess(high) <= 1 else self.samples).worst(shader)
-        unfixed = replace(shader, fixed=None)
-        return Tuning(shader.text or "", unfixed, mediump, kept, bool(passes), worst, len(self.fresh))
-
-    def _broken(self, high: High) -> Break | None:
+    def _traced(self, high: Choice) -> Switches | None:
+        """With some variables in highp for good. None if a loop then never ends."""
+        raised = {place for place, variables in self._raisers.items() if variables & high}
+        shader = replace(self._lowest, relaxed=self._lowest.relaxed - raised)
         try:
-            shader = self.compiled(high) if self.excess(high) <= 1 else self.choices.shader(high)
-            return self.samples.worst(shader) if self.samples.excesses(shader).max() > 1 else None
+            with scope(every_store=True):
+                graph = self.subject.traced(shader, self.subject.samples)
         except InputError:
             return None
+        return Switches(graph, self._raisers, self.subject.highp)
+
+    def _counters(self, high: Choice, variables: Sequence[int]) -> Choice:
+        """What must stay of `high` for loops to end. The `variables` are lowered at once, or by halves."""
+        if self._switches(lower := high.difference(variables)):
+            return lower
+        half = len(variables) // 2
+        return self._counters(self._counters(high, variables[:half]), variables[half:]) if half else high
+
+    def _compile(self, high: Choice) -> Shader:
+        tuned, highp = ([self.variables[i] for i in each | self.counters] for each in (self.everything, high))
+        return self.subject.shader.with_text(text_with(self.subject.shader, tuned, set(highp)))
+
+    def searched(self, margin: float = 1) -> Choice:
+        """By the estimate, the best choice whose errors stay within a share of their limits; or else all."""
+
+        def screen(choices: Sequence[Choice]) -> np.ndarray:
+            self.task.done += len(choices)
+            return self.estimate.screen(choices) / margin
+
+        switches = self.estimate.switches
+        trials = max(TRIALS, WORK // (100 + len(switches.graph.nodes)))
+        descent = Descent(
+            screen, lambda high: self.estimate.excess(high) / margin, trials, switches.neighbours
+        )
+        return descent.fewest(self.everything) if descent.passes(self.everything) else self.everything
+
+    def checked(self) -> Choice:
+        """`searched`, until a choice passes on all the samples and the judge accepts it; or else all."""
+        samples = self.subject.samples
+        for margin in MARGINS:
+            if self._failing(self.everything, samples) and self._faults(self.everything):
+                break
+            high, samples = self.searched(), self._attainable
+            if not (failing := self._failing(high, samples)):
+                failing, samples = list(self._faults(high)), self._judged(high)[1]
+            if not failing:
+                return high
+            if not self._learn(high, failing, samples, margin):
+                break
+        return self.everything
+
+    def _failing(self, high: Choice, samples: Samples) -> list[str]:
+        worst = zip(self.subject.purposes, self._excesses(high, samples).max(axis=1), strict=True)
+        return [purpose.name for purpose, times in worst if times >= 1]
+
+    def _excesses(self, high: Choice, samples: Samples) -> np.ndarray:
+        """A row for each result."""
+        return self.estimate.errors([high], samples).excesses[:, 0]
+
+    def _faults(self, high: Choice) -> dict[str, str]:
+        """What keeps a choice from passing, by the name of the output. The picture's own has none."""
+        summary, samples = self._judged(high)
+        strict = {purpose.name for purpose in self.subject.purposes if purpose.tolerance}
+        faults = {name: "misses its tolerance" for name in self._failing(high, samples) if name in strict}
+        for symptom in (each for each in reversed(summary.symptoms) if each.weight != "note"):
+            faults["" if symptom.output is None else summary.attributes[symptom.output].name] = symptom.text
+        return faults or ({} if summary.verdict == CLEAN else {"": "nothing is measured"})
+
+    def _learn(self, high: Choice, faults: Collection[str], samples: Samples, margin: float) -> bool:
+        """Make the estimate fail a choice that has failed on `samples`. False if it sees no such error."""
+        estimate, names = self.estimate, [purpose.name for purpose in self.subject.purposes]
+        samples = estimate.attainable(samples)
+        worst = np.argsort(-self._excesses(high, samples).max(axis=0))[:KEPT]
+        estimate.samples = estimate.samples.then(samples.take(worst))
+        seen = dict(zip(names, self._excesses(high, estimate.samples).max(axis=1), strict=True))
+        if not all(seen.get(name) for name in faults):
+            return False
+        needed = [margin / seen[name] if name in faults else 1 for name in names]
+        estimate.strictness = np.fmax(estimate.strictness, needed)
+        return True
+
+    def tuning(self, high: Choice) -> Tuning:
+        shader, faults, (summary, samples) = self.compiled(high), self._faults(high), self._judged(high)
+        samples = samples if faults else self.estimate.attainable(samples)
+        broken = {} if faults else self._breaks(high)
+        kept = high | self.counters
+        return Tuning(
+            shader.text or "",
+            replace(shader, fixed=None),
+            mediump=[self.variables[i].name for i in sorted(self.everything - high)],
+            highp=[
+                Kept(v.name, v.line, broken.get(i), i in self.counters)
+                for i, v in enumerate(self.variables)
+                if i in kept
+            ],
+            unused=[v.name for i, v in enumerate(self.variables) if i not in kept | self.everything],
+            passes=not faults,
+            faults=[f"{name} {text}".strip() for name, text in faults.items()],
+            worst=self._break(self.estimate.errors([high], samples), 0, samples, blamed=high),
+            samples=max(each.pixels for each in summary.attributes),
+        )
+
+    def _breaks(self, high: Choice) -> dict[int, Break]:
+        """For each variable that has one, a sample that breaks when that alone is lowered."""
+        samples, found = self.estimate.hardest(len(high)), dict[int, Break]()
+        errors = self.estimate.errors([high - {v} for v in sorted(high)], samples)
+        for row, v in enumerate(sorted(high)):
+            if errors.excesses[:, row].max() >= 1:
+                found[v] = self._break(errors, row, samples, high - {v} if len(found) < BLAMED else None)
+        return found
+
+    def _break(self, found: Errors, row: int, samples: Samples, blamed: Choice | None) -> Break:
+        """The worst sample of the choice in a `row`. Given that choice, it finds the operation to blame."""
+        values, errors, excesses = (each[:, row] for each in found)
+        at = result, column = np.unravel_index(excesses.argmax(), excesses.shape)
+        purpose, sample = self.subject.purposes[int(result)], samples.take([column])
+        culprit = None if blamed is None else self._culprit(blamed, purpose.name, sample)
+        limit = abs(errors[at]) / excesses[at] if 0 < excesses[at] < np.inf else purpose.floor
+        value, truth, error, limit = map(float, (values[at], samples.truths[at], errors[at], limit))
+        return Break(purpose.name, value, truth, error, limit, self.subject.describe(sample), culprit)
+
+    def _culprit(self, high: Choice, output: str, sample: Samples) -> Culprit | None:
+        """None where a loop never ends, or ends before the lookup that is the `output`."""
+        try:
+            graph = self.subject.traced(self.compiled(high), sample)
+        except InputError:
+            return None
+        inputs = dict(zip(self.subject.inputs, sample.inputs, strict=True))
+        run = Run({node: inputs.get(node.name, np.zeros(1))[0, ...] for node in graph.inputs})
+        return culprit_of(graph.outputs[graph.names.index(output)], run) if output in graph.names else None
 
     def proven(self, accuracy: str | None, time_limit: float) -> Tuning:
         """Tighten the search until its choice can be proven, then lower what the proof can do without."""
-        source, proofs = self.source, dict[High, tuple[float, Proof]]()
-        assert isinstance(source, OverRanges)
+        subject, proofs, excess = self.subject, dict[Choice, tuple[float, Proof]](), self.estimate.excess
+        assert isinstance(subject, OverRanges)
+        limits = {purpose.name: _plain_limit(purpose) for purpose in subject.purposes}
 
-        def attempt(high: High) -> float:
+        def attempt(high: Choice) -> float:
             """How many times its limit the worst bound is."""
             if high not in proofs:
-                graph = trace_kernel(self.compiled(high), source.number, source.ranges.shapes)
-                proof = proof_of(graph, source.ranges, accuracy, time_limit)
-                limits = {name: _plain_limit(each.purpose) for name, each in self.samples.results.items()}
-                each = proof.outputs or {graph.names[0]: proof}
+                proof = prove_kernel(self.compiled(high), subject.highp, subject.ranges, accuracy, time_limit)
+                each = proof.outputs or {proof.output: proof}
                 proofs[high] = max(p.error / limits[name] for name, p in each.items()), proof
             return proofs[high][0]
 
         high = self.checked()
-        while (times := attempt(high)) > 1 and len(high) < len(self.variables):
-            margin = self.excess(high) * max(min(1 / times, 0.8), 1 / 16)
-            high = (
-                self.searched(margin) if margin and len(proofs) < PROOFS // 2 else frozenset(self.variables)
-            )
-        for v in sorted(self.variables, key=lambda v: self.excess(high - {v})) if attempt(high) <= 1 else ():
-            if (
-                v in high
-                and len(proofs) < PROOFS
-                and self.excess(high - {v}) <= 1
-                and attempt(high - {v}) <= 1
-            ):
+        while (times := attempt(high)) > 1 and high != self.everything:
+            margin = excess(high) * max(min(1 / times, 0.8), 1 / 16)
+            high = self.searched(margin) if margin and len(proofs) < PROOFS // 2 else self.everything
+        alone = dict(zip(high, self.estimate.screen([high - {v} for v in high]), strict=True))
+        for v in sorted(high, key=alone.__getitem__) if attempt(high) <= 1 else ():
+            if len(proofs) < PROOFS and alone[v] < 1 and excess(high - {v}) < 1 and attempt(high - {v}) <= 1:
                 high -= {v}
-        return replace(self.tuning(high), proof=proofs[high][1], proven=attempt(high) <= 1)
+        high = self.everything if self._faults(high) else high
+        return replace(self.tuning(high), proven=attempt(high) <= 1, proof=proofs[high][1])
 
 
 def _plain_limit(purpose: Purpose) -> float:

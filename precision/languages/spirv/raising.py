@@ -3,35 +3,45 @@
 An operation has the highest precision among its operands. One whose operands have none takes its consumer's.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 
 from precision.languages.spirv.module import Function, Instruction, Module, Place, Type
 
+Raisers = dict[Place, frozenset[int]]  # for each place, the variables of which any one makes it highp
 
-def still_relaxed(module: Module, raised: Collection[Place]) -> frozenset[Place]:
-    """What stays mediump in a module once the `raised` variables, members and functions are highp."""
-    high = set(raised)
+
+def raisers_of(module: Module, declared: Mapping[Place, int]) -> Raisers:
+    """`declared` numbers the variables, members and functions that may become highp."""
+    raisers: Raisers = defaultdict(frozenset, {place: frozenset([n]) for place, n in declared.items()})
     for function in module.functions.values():
-        _forward(module, function, high)
-        _backward(module, function, high)
-    # What the compiler keeps the result of `?:` or `return` in is rounded before, or after.
-    unnamed = (each.id for f in module.functions.values() for each in f.instructions if each.op == "Variable")
-    return frozenset(module.relaxed - high - {id for id in unnamed if id not in module.names})
+        _forward(module, function, raisers)
+        _backward(module, function, raisers)
+    return raisers
 
 
-def _forward(module: Module, function: Function, high: set[Place]) -> None:
+def temporaries(module: Module) -> set[Place]:
+    """What the compiler keeps the result of `?:` or `return` in. That is rounded before, or after."""
+    variables = (
+        each.id for f in module.functions.values() for each in f.instructions if each.op == "Variable"
+    )
+    return {id for id in variables if id not in module.names}
+
+
+def _forward(module: Module, function: Function, raisers: Raisers) -> None:
     for each in function.instructions:
         if each.op == "Store":
             target, value = each.ids
-            if value in high and target not in module.names and module.is_variable(target):
-                high.add(target)
+            if target not in module.names and module.is_variable(target):
+                raisers[target] |= raisers[value]
         elif each.op == "FunctionCall":
             called, *arguments = each.ids
             for argument, parameter in zip(arguments, module.functions[called].parameters, strict=True):
-                if parameter.id in high and module.names.get(argument) == "param":
-                    high.add(argument)
-        if each.id and each.type.scalar.kind != "bool" and not high.isdisjoint(_sources(module, each)):
-            high.add(each.id)
+                if module.names.get(argument) == "param":
+                    raisers[argument] |= raisers[parameter.id]
+        if each.id and each.type.scalar.kind != "bool":
+            for source in _sources(module, each):
+                raisers[each.id] |= raisers[source]
 
 
 def _sources(module: Module, instruction: Instruction) -> tuple[Place, ...]:
@@ -55,7 +65,7 @@ def _member(type: Type, indices: Collection[int], place: Place) -> Place:
     return place
 
 
-def _backward(module: Module, function: Function, high: set[Place]) -> None:
+def _backward(module: Module, function: Function, raisers: Raisers) -> None:
     free: set[int] = set()  # results that have no precision of their own
     for each in function.instructions:
         from_none = each.op not in ("Load", "FunctionCall", "Variable") and all(
@@ -64,6 +74,7 @@ def _backward(module: Module, function: Function, high: set[Place]) -> None:
         if from_none or each.type.scalar.kind == "bool":
             free.add(each.id)
     for each in reversed(function.instructions):
-        consumer = {"Store": each.operands[:1], "ReturnValue": (function.id,)}.get(each.op, (each.id,))
+        (consumer,) = {"Store": each.operands[:1], "ReturnValue": (function.id,)}.get(each.op, (each.id,))
         if each.id not in free or each.type.scalar.kind != "bool":
-            high.update(free.intersection(each.ids) if not high.isdisjoint(consumer) else ())
+            for id in free.intersection(each.ids):
+                raisers[id] |= raisers[consumer]

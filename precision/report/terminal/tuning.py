@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from precision.analysis.tuning.samples import Break
+from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
 from precision.report.terminal.formulas import proof_lines, wrapped
-from precision.report.terminal.verdict import culprit_text
+from precision.report.terminal.verdict import culprit_text, listed
 from precision.verdict.symptom import count
 
 
@@ -23,23 +23,37 @@ def _typed(x: object) -> str:
     return ",".join(map(_typed, x)) if isinstance(x, list) else repr(x)
 
 
-def tuning_lines(t: Tuning, mediump: str) -> Iterator[str]:
+def _break_lines(b: Break, start: str) -> Iterator[str]:
+    yield from wrapped(f"{start}{_outcome(b)}", "    ")
+    yield from wrapped(f"cause: {culprit_text(b.culprit)}", "    ") if b.culprit else ()
+
+
+def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterator[str]:
     if not t.passes:
-        yield "Even with every variable in highp, the tolerance is missed."
-        yield from wrapped(f"{_outcome(t.worst)}; {culprit_text(t.worst.culprit)}")
+        yield from wrapped(f"Even with every variable in highp, {listed(t.faults, 3)}.", "")
+        yield from () if abs(t.worst.error) < t.worst.limit else _break_lines(t.worst, "")
         return
     total = len(t.mediump) + len(t.highp)
     yield f"{len(t.mediump):,} of {count(total, 'variable')} can be mediump, taken as {mediump}."
     yield from wrapped(f"mediump: {'; '.join(t.mediump)}") if t.mediump else ()
-    for kept in t.highp:
+    explained = [kept for kept in t.highp if kept.endless or (kept.broken and kept.broken.culprit)]
+    for kept in explained:
         yield from wrapped(f"highp: {kept.name} (line {kept.line})")
-        if kept.broken:
-            yield from wrapped(f"in mediump, {_outcome(kept.broken)}", "    ")
-            yield from wrapped(f"most of that: {culprit_text(kept.broken.culprit)}", "    ")
-        else:
-            why = "no proof was found" if t.proof else "a loop never ends"
-            yield f"    in mediump, {why}"
-    yield from wrapped(f"On {count(t.samples, 'fresh sample')}, the closest call: {_outcome(t.worst)}.", "")
+        yield from (
+            _break_lines(kept.broken, "in mediump, ")
+            if kept.broken
+            else ["    in mediump, a loop never ends"]
+        )
+    others = [kept for kept in t.highp if kept not in explained]
+    groups = {
+        "highp, each with an input that breaks it in --json": [k.name for k in others if k.broken],
+        "highp for the proof" if t.proof else "highp for a margin": [k.name for k in others if not k.broken],
+        "left as written, since no result depends on them here": t.unused,
+    }
+    for why, names in groups.items():
+        yield from wrapped(f"{why}: {'; '.join(names)}") if names else ()
+    judged = count(t.samples, "pixel" if "pixel" in t.worst.inputs else "sample")
+    yield from wrapped(f"It is clean on {judged}. The closest call: {_outcome(t.worst)}.", "")
     if t.proof is None:
         yield "Sampling is no proof: another input may break this. Over ranges, --prove gives one."
         return
@@ -48,4 +62,4 @@ def tuning_lines(t: Tuning, mediump: str) -> Iterator[str]:
     )
     verdict = "PROVEN for every input in the ranges" if t.proven else "NOT proven, even in highp"
     yield from wrapped(f"{verdict}, if mediump is {mediump} and each operation is {each}:", "")
-    yield from proof_lines(t.proof)
+    yield from proof_lines(t.proof, accuracy)

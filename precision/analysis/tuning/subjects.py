@@ -1,0 +1,173 @@
+"""What a shader is tuned on: ranges of its inputs, or a case. Each asks the judge just as `measure` does."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, Protocol
+
+import numpy as np
+
+from precision.analysis.sample import scatter, worst_pixels
+from precision.analysis.tuning.estimate import Samples
+from precision.errors import InputError
+from precision.graph.nodes import Graph
+from precision.graph.ranges import Ranges
+from precision.graph.reference.certified import Reference
+from precision.graph.tracing import trace_kernel
+from precision.graph.wraps import period_of
+from precision.languages.shader import Shader
+from precision.measuring.measurement import Measurement
+from precision.measuring.sampled import measure_ranges
+from precision.numbers.literal import floats
+from precision.numbers.value import NumberType, Value
+from precision.scene.shaders import results_of
+from precision.scene.shading import HIGHP
+from precision.verdict.judge import assess
+from precision.verdict.lone_shader import Uses, judged_alone, purposes_alone
+from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.purposes import Purpose, purposes
+from precision.verdict.summary import Summary
+
+SAMPLES, PIXELS = 20_000, 4096  # beside the judge's: of ranges, and of a case, where it has every pixel
+SURE = 2.0**-30  # of a result's floor: how nearly its truth must be known
+
+
+class Subject(Protocol):
+    """All that the tuner knows of what it tunes."""
+
+    shader: Shader  # as it is written
+    highp: NumberType
+    inputs: list[str]  # the names of the graph's inputs
+    purposes: list[Purpose]  # of its results
+    samples: Samples  # in no order
+
+    def traced(self, shader: Shader, samples: Samples) -> Graph:
+        """From the inputs to the results, with the shader in other precisions."""
+
+    def judged(self, shader: Shader) -> tuple[Summary, Samples]:
+        """The judge's verdict with that shader, and samples among which its worst are."""
+
+    def describe(self, sample: Samples) -> dict[str, Any]:
+        """One sample, for a user."""
+
+
+def _with_tolerance(purpose: Purpose, tolerance: float | None) -> Purpose:
+    """Under a tolerance for all results. A texture coordinate must also keep to its own limit."""
+    if tolerance is None or purpose.tolerance or (_is_lookup(purpose) and purpose.floor <= tolerance):
+        return purpose
+    return replace(purpose, floor=tolerance, tolerance=tolerance)
+
+
+def _is_lookup(purpose: Purpose) -> bool:
+    return purpose.name.startswith("texture(")
+
+
+class OverRanges:
+    """A shader alone. The search has other samples than the judge."""
+
+    def __init__(
+        self, shader: Shader, highp: NumberType, ranges: Ranges, tolerance: float | None, uses: Uses
+    ) -> None:
+        self.shader, self.highp, self.ranges, self.inputs = shader, highp, ranges, ranges.names
+        count = 1 if all(low == high for low, high in ranges.ends) else SAMPLES
+        columns = [floats(x) for x in ranges.sample(count, seed=1)]
+        self._graph = graph = self._traced(shader, columns)
+        reference = Reference(graph)
+        roughly = [centre for centre, _ in reference.screen(*columns)]
+        own = purposes_alone(shader, graph, roughly, uses, VISIBLE_SLIDE_PX)
+        self.purposes = [_with_tolerance(each, tolerance) for each in own]
+        self._uses = {**uses, "tolerance": {p.name: p.tolerance for p in self.purposes if p.tolerance}}
+        found = reference.truths(*columns, tolerances=[SURE * each.floor for each in self.purposes])
+        truths = [np.where(settled, truth, np.nan) for truth, _, _, settled in found]
+        # The corners of the ranges come first, and most of them round to themselves.
+        order = np.random.default_rng(0).permutation(len(truths[0]))
+        self.samples = self._samples(columns, truths).take(order)
+
+    def _samples(self, columns: Sequence[np.ndarray], truths: Sequence[np.ndarray]) -> Samples:
+        count = len(truths[0])
+        periods = np.full((len(truths), count), np.nan)
+        for row, period in zip(periods, map(period_of, self._graph.outputs), strict=True):
+            row[:] = Reference(self._graph.only(period)).pairs(*columns)[0] if period else np.nan
+        inputs = np.reshape(columns, (len(columns), count))
+        return Samples(inputs, np.array(truths), periods, np.zeros_like(periods), np.empty((0, count), int))
+
+    def _traced(self, shader: Shader, columns: Sequence[np.ndarray]) -> Graph:
+        return trace_kernel(shader.sampled(self.ranges.named(columns)), self.highp, self.ranges.shapes)
+
+    def traced(self, shader: Shader, samples: Samples) -> Graph:
+        return self._traced(shader, list(samples.inputs))
+
+    def judged(self, shader: Shader) -> tuple[Summary, Samples]:
+        table = measure_ranges(shader, self.highp, self.ranges)
+        summary = judged_alone(shader, self.highp, self.ranges, table, self._uses, VISIBLE_SLIDE_PX)
+        rows = dict(iter(table.groupby("output", observed=True)))
+        first = next(iter(rows.values()))
+        columns = [first[f"input.{name}"].to_numpy() for name in self.inputs]
+        truths = [
+            rows[p.name].truth if p.name in rows else np.full(len(first), np.nan) for p in self.purposes
+        ]
+        return summary, self._samples(columns, truths)
+
+    def describe(self, sample: Samples) -> dict[str, Any]:
+        return {name: x.tolist() for name, x in self.ranges.named([*sample.inputs[:, 0]]).items()}
+
+
+class OverCase:
+    """A case's shader. The search has some of the pixels, and the judge has all."""
+
+    def __init__(self, measurement: Measurement, tolerance: float | None = None) -> None:
+        case, self._drawn, self._is_strict = measurement.case, measurement, tolerance is not None
+        assert case.shading
+        self._shading, self.shader, self.highp = case.shading, case.shading.shader, HIGHP
+        self.inputs = [node.name for node in case.shading.graph.inputs]
+        own = (replace(p, floor=0.5) if np.isinf(p.floor) else p for p in purposes(case) if p.is_result)
+        self.purposes = [_with_tolerance(each, tolerance) for each in own]
+        random = np.random.default_rng(0)
+        if not (samples := self._at(scatter(measurement.truth, PIXELS, random)[:, 1:])):
+            raise InputError("the shader runs on no visible pixel")
+        self.samples = samples.take(random.permutation(samples.size))
+
+    def _at(self, pixels: np.ndarray) -> Samples | None:
+        """At those of the `pixels` on which the shader's results are seen, if there are any."""
+        drawn, case = self._drawn, self._drawn.case
+        if not (points := next(drawn.scanner.pixels(pixels[:, 0], pixels[:, 1], 2**30), None)):
+            return None
+        fragments = drawn.scanner.fragments(points).seen(drawn.truth).as_shaded(case)
+        is_seen = fragments.visible & (fragments.hits > 0) & case.results[0].on(fragments.triangle)
+        if not is_seen.any():
+            return None
+        fragments = fragments.take(np.flatnonzero(is_seen)).placed(case, len(case.components))
+        at = fragments[:3]
+        truths, periods, slopes = np.zeros((3, len(self.purposes), len(fragments.x)))
+        for i, purpose in enumerate(self.purposes):
+            field = drawn.truth.field(len(case.components) + i)
+            truths[i], period = field.pairs(*at)[0], field.periods(*at)
+            periods[i] = np.nan if period is None else period
+            if purpose.kind != "integer" and (_is_lookup(purpose) or not self._is_strict):
+                slopes[i] = field.slope(*at)
+        inputs = [x.floats() if isinstance(x, Value) else floats(x) for x in drawn.shader.inputs(fragments)]
+        return Samples(np.array(inputs), truths, periods, slopes, np.array(at).astype(int))
+
+    def traced(self, shader: Shader, samples: Samples) -> Graph:
+        return replace(self._shading, shader=shader).graph
+
+    def judged(self, shader: Shader) -> tuple[Summary, Samples]:
+        case, shading = self._drawn.case, replace(self._shading, shader=shader)
+        given = {
+            result.name: replace(result, tolerance=Fraction(p.tolerance) if p.tolerance else None)
+            for result, p in zip(case.results, self.purposes, strict=True)
+        }
+        # What an output is taken for depends on its precision.
+        results = tuple(
+            replace(given.get(new.name, new), usual_kind=new.usual_kind, present=case.results[0].present)
+            for new in results_of(shader, shading.graph)
+        )
+        tuned = replace(case, shading=shading, results=results)
+        summary = assess(Measurement(tuned, self._drawn.config), explains=False)
+        largest = [(each.error.x, each.error.y) for each in summary.attributes if each.error]
+        pixels = np.array([*worst_pixels(summary, case.viewport), *largest], int).reshape(-1, 2)
+        return summary, self._at(pixels) or self.samples
+
+    def describe(self, sample: Samples) -> dict[str, Any]:
+        triangle, *pixel = map(int, sample.places[:, 0])
+        return {"triangle": triangle, "pixel": pixel}
