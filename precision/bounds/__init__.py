@@ -3,11 +3,10 @@
 Other packages import only the names below.
 """
 
-from precision.bounds.cases.proof import ROUNDINGS, CaseProof, prove_case
+from precision.bounds.cases.proof import CaseProof, prove_case
 from precision.bounds.proof import TIME_LIMIT, Proof, bound, check_options, prove, prove_kernel
 
 __all__ = [
-    "ROUNDINGS",
     "TIME_LIMIT",
     "CaseProof",
     "Proof",

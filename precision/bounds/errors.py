@@ -1,5 +1,6 @@
 """The error of one result over many boxes at once: a pass forward for ranges, and one back for weights."""
 
+import math
 from collections.abc import Sequence
 from functools import cache, reduce
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from precision.bounds.domain import Domain, true_value
 from precision.bounds.intervals import UNKNOWN, ZERO, Interval, around, between, choose, either_way
 from precision.bounds.rounding import Rounded
 from precision.bounds.rules import RULES, Enclosure, Slope
+from precision.bounds.search import in_time
 from precision.bounds.steps import Step, needed_by
 from precision.graph.nodes import Node
 from precision.graph.wraps import period_of
@@ -135,6 +137,7 @@ class Errors(Steps):
         super().__init__(steps, facts)
         self.output, self.wrap = output, wrap
         self.start: dict[Step, Enclosure] = {}  # steps before `steps`, which a subclass has dealt with
+        self.deadline = math.inf  # for every pass; see `in_time`
 
     @classmethod
     def of(cls, node: Node, output: Step, domain: Domain) -> "Errors":
@@ -166,7 +169,7 @@ class Errors(Steps):
         self, low: np.ndarray, high: np.ndarray, typical: Any = False
     ) -> tuple[dict[Step, Enclosure], dict[Step, Link]]:
         known, links = dict(self.start), {}
-        for step in self.steps:
+        for step in in_time(self.steps, self.deadline):
             known[step], links[step] = self.enclose(
                 step, known, low, high, typical | (step in self.wrap.path)
             )
@@ -180,7 +183,7 @@ class Errors(Steps):
     def backward(self, output: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Interval:
         """Σ weight × own error, where a weight sums the products of slopes on each path to the result."""
         weights, terms, total, scale = {output: ONE}, [], ZERO, ONE
-        for step in reversed(self.steps):
+        for step in in_time(reversed(self.steps), self.deadline):
             if step not in weights or step is self.wrap.turns:
                 continue
             weight, (slopes, own) = weights.pop(step), links[step]

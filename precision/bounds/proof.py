@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, overload
@@ -18,9 +18,9 @@ from precision.bounds.intervals import between
 from precision.bounds.on_device import DeviceBuilder, as_least_promised, not_covered
 from precision.bounds.reasons import cause
 from precision.bounds.rounding import rounding_of
-from precision.bounds.search import Objective, Outcome, Search
+from precision.bounds.search import GRACE, Objective, Outcome, Search
 from precision.bounds.steps import Builder, Step
-from precision.bounds.witness import Hunt
+from precision.bounds.witness import NO_WITNESS, Hunt
 from precision.errors import InputError, unknown
 from precision.graph.accuracy import APIS
 from precision.graph.nodes import Graph
@@ -37,6 +37,7 @@ from precision.progress import Task, progress
 NO_INPUT = "no input in the ranges meets the condition"
 OUT_OF_TIME = "out of time"
 TIME_LIMIT = 20.0  # seconds
+HUNT_PASSES = 5  # the first samples take no longer than so many passes of the proof
 TOLERANCE, PATIENCE = 0.005, 6000  # see `Search.run`
 ROUGH_TOLERANCE, ROUGH_PATIENCE = 0.05, 600  # for the relative error and the ulps
 
@@ -57,6 +58,11 @@ class Proof:
     not_covered: tuple[str, ...] = ()  # what a device may do that the limit does not allow for
     output: str = ""
     outputs: dict[str, Proof] = field(default_factory=dict, repr=False)
+
+
+UNREACHED = Proof(
+    math.inf, math.nan, {}, reason="time ran out before any limit was proven", stopped=OUT_OF_TIME
+)
 
 
 @overload
@@ -119,13 +125,15 @@ def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit:
     with progress(Task("results", len(steps))) as task:
         for i, (name, node, step) in enumerate(zip(graph.names, graph.outputs, steps, strict=True)):
             seconds = (end - time.monotonic()) / (len(steps) - i)
-            proof = _Prover(graph.only(node), step, ranges, domain, task).proof(seconds)
+            proof = UNREACHED
+            if time.monotonic() < end + GRACE:
+                proof = _Prover(graph.only(node), step, ranges, domain, task, end + GRACE).proof(seconds)
             proofs[name] = replace(proof, output=name, not_covered=caveats)
             task.advance()
     worst = max(proofs.values(), key=lambda proof: proof.error)
     if len(proofs) == 1:
         return worst
-    found = max(proofs.values(), key=lambda proof: proof.found)
+    found = max(proofs.values(), key=lambda proof: np.fmax(proof.found, -1))
     relative, ulps = ([getattr(proof, name) for proof in proofs.values()] for name in ("relative", "ulps"))
     return replace(
         worst,
@@ -168,17 +176,34 @@ def domain_of(ranges: Ranges) -> Domain:
 class _Prover:
     """The proof of one output."""
 
-    def __init__(self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, task: Task) -> None:
+    def __init__(
+        self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, task: Task, deadline: float
+    ) -> None:
         self.graph, self.ranges, self.domain, self.task = graph, ranges, domain, task
         self.errors = Errors.of(graph.outputs[0], step, domain)
+        self.errors.deadline = deadline
+        self.pass_seconds = 0.0  # over the steps, for one box
 
     def proof(self, seconds: float) -> Proof:
+        """It aims to take `seconds`. At the deadline it gives what it has."""
+        proof = UNREACHED
+        try:
+            for proof in self._better_proofs(seconds):  # noqa: B007
+                pass
+        except TimeoutError:
+            return replace(proof, stopped=OUT_OF_TIME)
+        return proof
+
+    def _better_proofs(self, seconds: float) -> Iterator[Proof]:
         start, wraps = time.monotonic(), period_of(self.graph.outputs[0]) is not None
         outcome = self._search("error", self._absolute, TOLERANCE, PATIENCE, start + 0.75 * seconds)
         if outcome.limit == -math.inf:
             raise InputError(NO_INPUT)
-        hot = np.column_stack([outcome.low, outcome.high, outcome.hot])
-        witness = Hunt(self.graph, self.ranges, self.domain).run(hot, start + 0.9 * seconds)
+        hunt, witness = Hunt(self.graph, self.ranges, self.domain), NO_WITNESS
+        if hunts := time.monotonic() + HUNT_PASSES * self.pass_seconds < self.errors.deadline:
+            witness = hunt.run(
+                np.column_stack([outcome.low, outcome.high, outcome.hot]), start + 0.9 * seconds
+            )
         if witness.error > outcome.limit * (1 + 2.0**-10) + 2.0**-70 * max(map(abs, witness.truths)):
             raise RuntimeError(f"a fault in precision: {witness} is past the limit {outcome.limit}")
         free = [
@@ -189,29 +214,34 @@ class _Prover:
             min(witness.error, outcome.limit),  # a measured error has a small error of its own
             self.ranges.named(witness.components) if witness.components else {},
             box=dict(zip(free, zip(outcome.low.tolist(), outcome.high.tolist(), strict=True), strict=True)),
-            stopped=OUT_OF_TIME if time.monotonic() > start + 0.9 * seconds else outcome.stopped,
+            stopped=outcome.stopped if hunts and not hunt.cut_short else OUT_OF_TIME,
             wraps=wraps,
         )
         if math.isinf(proof.found):  # which settles it, however far the search had got
             proof = replace(proof, stopped="converged")
         if math.isinf(proof.error):
-            return replace(proof, reason=self._reason(outcome, proof.found, witness.components))
+            yield replace(proof, reason=UNREACHED.reason)
+            yield replace(proof, reason=self._reason(outcome, proof.found, witness.components))
+            return
+        yield proof
         if wraps or witness.truths[0] <= 0 <= witness.truths[1]:
-            return proof
+            return
         rough = [
             self._search(name, objective, ROUGH_TOLERANCE, ROUGH_PATIENCE, start + share * seconds)
             for name, objective, share in (("relative error", self._relative, 0.95), ("ulps", self._ulps, 1))
         ]
         relative, ulps = (each.limit if math.isfinite(each.limit) else None for each in rough)
         stopped = OUT_OF_TIME if any(each.stopped == OUT_OF_TIME for each in rough) else proof.stopped
-        return replace(proof, relative=relative, ulps=relative and ulps, stopped=stopped)
+        yield replace(proof, relative=relative, ulps=relative and ulps, stopped=stopped)
 
     def _search(
         self, name: str, objective: Objective, tolerance: float, patience: int, end: float
     ) -> Outcome:
         used = [*self.errors.steps, *self.domain.given]
         axes = sorted({step.constant for step in used if step.operation == "input"})
+        start = time.monotonic()
         search = Search(objective, self.domain, axes, len(used))
+        self.pass_seconds = time.monotonic() - start
 
         def show(limit: float) -> None:
             self.task.note = f"{name} so far under about {limit:.3g}"

@@ -6,6 +6,7 @@ import numpy as np
 
 from precision.bounds.allowed import Approximation, Inherited, Unpromised
 from precision.bounds.errors import Errors
+from precision.bounds.outward import LARGEST
 from precision.bounds.rules import Enclosure
 from precision.bounds.steps import Step
 
@@ -75,7 +76,13 @@ def _what(step: Step, known: dict[Step, Enclosure]) -> str:
         and unrounded.finite.all()
     ):
         return f"an operand of {step.operation} may be outside the range for which an accuracy is specified"
-    return overflows if known[step].true.finite.all() else "a value may be past the range of float64"
+    format = getattr(step.node.type, "format", None)
+    is_narrow = format and format.largest <= LARGEST  # so that what is past float64 is past it too
+    return (
+        overflows
+        if is_narrow or known[step].true.finite.all()
+        else "a value may be past the range of float64"
+    )
 
 
 def _log_of_zero(step: Step, low: np.ndarray) -> bool:

@@ -2,21 +2,31 @@
 
 import time
 from bisect import bisect
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from precision.bounds.intervals import Interval
 
+T = TypeVar("T")
 Objective = Callable[[np.ndarray, np.ndarray, Any], np.ndarray]  # a limit for each box; see `Errors.__call__`
 
+GRACE = 1.0  # seconds past the time limit, in which a first pass may still give a limit where there was none
 FIRST_BATCH, LARGEST_BATCH = 32, 512  # boxes halved at once
 MOST_HELD = 2**20  # steps × boxes at once, at about 100 bytes each
 HOT_POINTS = 64
 USUAL_COST, LEAST_PATIENCE = 300, 500  # boxes that cost more get less patience
 PATIENCE_WITH_NO_LIMIT = 8  # times as much
 WIDTH = 1e-3  # the weight of an axis's width, which decides where no axis gains anything
+
+
+def in_time(items: Iterable[T], deadline: float) -> Iterator[T]:
+    """The items, or a TimeoutError once the deadline has passed."""
+    for item in items:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        yield item
 
 
 class Space(Protocol):
@@ -79,7 +89,11 @@ class Search:
                 if before <= limits[-1] * (1 + tolerance * work[-1] / patience):
                     stopped = "stalled"
                     break
-            self._halve(self._worst(batch))
+            try:
+                self._halve(self._worst(batch))
+            except TimeoutError:  # from the objective, before any box has changed
+                stopped = "out of time"
+                break
             self._set_aside(self.limit <= self.reached * (1 + tolerance))
             work.append(work[-1] + batch)
             limits.append(float(self.limit.max(initial=self.settled[0])))

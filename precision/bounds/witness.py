@@ -18,6 +18,11 @@ from precision.numbers.literal import elementwise, floats, nearest_float
 ROUNDS = 8
 SAMPLES, SLOW_SAMPLES = 2000, 160  # a round; too few for a loop to be worth compiling
 KEPT = 24
+FIRST_PART, GROWTH = (
+    32,
+    8,
+)  # samples are run in growing parts, each of which tells how long the next will take
+EXACT_WORK = 1e5  # for the truths of a part that need rationals: about a tenth of a second
 NEARLY = 2.0**-10  # of an ulp: how far an input is put from a tie, or from a number that it rounds to
 
 
@@ -25,6 +30,9 @@ class Witness(NamedTuple):
     error: float  # infinite where the value is not finite or has no truth; NaN if no input could be tried
     components: list[Any]
     truths: tuple[float, float]  # the least and the greatest that were seen
+
+
+NO_WITNESS = Witness(math.nan, [], (math.nan, math.nan))
 
 
 class Hunt:
@@ -43,16 +51,19 @@ class Hunt:
         self.format: Any = getattr(self.number, "format", None)
         self.in_float64 = self.number.compiles and self.number.spacing(Fraction(1)) > 2.0**-42
         self.count = SAMPLES if self.in_float64 and graph.compiles else SLOW_SAMPLES
+        self.program, self.reference = Program(graph), Reference(graph, budget=EXACT_WORK)
+        self.part, self.seconds_each = FIRST_PART, 0.0
+        self.cut_short = False  # by the deadline
 
     def run(self, hot: np.ndarray, deadline: float) -> Witness:
         """`hot` are points near which the proof is at its worst."""
-        best, least, most = Witness(math.nan, [], (math.nan, math.nan)), math.inf, -math.inf
+        best, least, most = NO_WITNESS, math.inf, -math.inf
         points, shares = self._first(hot)
         kept, kept_shares, kept_errors = points[:, :0], shares[:, :0], np.zeros(0)
         for _ in range(ROUNDS if len(points) else 1):
             inputs, allowed = self._inputs(points, shares)
             if allowed.any():
-                errors, truths = self._errors(inputs)
+                errors, truths = self._errors_in_time(inputs, int(allowed.sum()), deadline)
                 least, most = np.fmin.reduce(truths, initial=least), np.fmax.reduce(truths, initial=most)
                 if not errors[i := errors.argmax()] <= best.error:
                     best = best._replace(error=float(errors[i]), components=[x.item(i) for x in inputs])
@@ -63,7 +74,7 @@ class Hunt:
                     np.hstack([shares[:, allowed], kept_shares])[:, order],
                     errors[order],
                 )
-            if best.error == math.inf or time.monotonic() > deadline:
+            if best.error == math.inf or self.cut_short:
                 break
             points, shares = self._bred(kept, kept_shares, hot) if kept.size else self._first(hot)
         return best._replace(truths=(float(least), float(most)))
@@ -132,9 +143,25 @@ class Hunt:
         allowed = np.broadcast_to(self.ranges.meet_conditions(inputs), count)
         return [x[allowed] for x in inputs], allowed
 
+    def _errors_in_time(self, inputs: list[np.ndarray], count: int, deadline: float) -> np.ndarray:
+        """The errors and the truths. A sample that there is no time for has an error of 0."""
+        found, done = np.array([np.zeros(count), np.full(count, math.nan)]), 0
+        while done < count and found[0].max() < math.inf:
+            start = time.monotonic()
+            affordable = (deadline - start) / self.seconds_each if self.seconds_each else self.part
+            if (size := int(min(self.part, count - done, affordable))) < 1:
+                self.cut_short = True
+                break
+            found[:, done : done + size] = self._errors([x[done : done + size] for x in inputs])
+            self.seconds_each = (time.monotonic() - start) / size
+            done, self.part = done + size, min(self.part * GROWTH, SAMPLES)
+        return found
+
     def _errors(self, inputs: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        (value,) = Program(self.graph)(*inputs)
-        found = compare_around(Reference(self.graph), value, *inputs)
+        (value,) = self.program(*inputs)
+        if not (finite := value.finite()).all():  # a witness whatever the truth, which may be very slow
+            return np.where(finite, 0.0, math.inf), np.full(len(finite), math.nan)
+        found = compare_around(self.reference, value, *inputs)
         errors = abs(found.error)
         return np.where(found.settled, np.where(np.isnan(errors), math.inf, errors), 0.0), floats(found.truth)
 

@@ -264,7 +264,7 @@ def bound(
 
 
 def _bound_case(options: CaseOptions, pipeline: PipelineOptions, time_limit: float, as_json: bool) -> None:
-    from precision.bounds import ROUNDINGS, prove_case
+    from precision.bounds import prove_case
     from precision.report.terminal import summary
     from precision.report.terminal.case_proof import case_proof_data, case_proof_lines
 
@@ -277,7 +277,7 @@ def _bound_case(options: CaseOptions, pipeline: PipelineOptions, time_limit: flo
     print(*summary.heading(options.path, case, config.describe()), sep="\n")
     if case.shading:
         print("note: these are the shader's inputs; to bound its results, give `bound` the shader itself")
-    print(*case_proof_lines(proof, len(ROUNDINGS) - 1), sep="\n")
+    print(*case_proof_lines(proof), sep="\n")
 
 
 commands: list[Callable[..., None]] = [bound]

@@ -1,12 +1,15 @@
 """`pr.bound` as a user meets it. That its limits hold is tested in graph/test_bounds_are_sound.py."""
 
 import math
+import time
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import precision as pr
+from precision.bounds import witness
+from precision.bounds.errors import Errors
 
 
 def lerp(a, b, t):
@@ -175,3 +178,37 @@ def test_a_wrap_holds_when_the_error_is_more_turns_than_float64_can_count():
     x = 6.6940645671624964e153
     value, _, error = pr.measure_kernel(wrapped, "float64", x=x).iloc[0, :3]
     assert value > 1e130 and error == (int(value) - int(x) + 3) % 7 - 3
+
+
+def test_a_tower_overflows_and_needs_no_truth(monkeypatch):
+    monkeypatch.setattr(witness, "compare_around", None)
+    proof = pr.bound(lambda x: pr.exp(pr.exp(x)), "float32", x=(0, 30000), time_limit=1)
+    assert proof.reason.startswith("there is none: a value may overflow float32") and proof.found == math.inf
+
+
+@pytest.mark.parametrize(("turns", "results"), [(20, 1), (150, 1), (1500, 1), (10, 100)])
+def test_the_time_limit_is_kept(turns, results, monkeypatch):
+    """On a clock that counts work: a millisecond for each step of a pass, or node on up to 100 samples."""
+    now = [0.0]
+
+    def costing(function, seconds):
+        def timed(self, first, *rest):
+            now[0] += seconds(self, first)
+            return function(self, first, *rest)
+
+        return timed
+
+    def chain(x):
+        for _ in range(turns):
+            x = x * 0.75 + 0.125
+        return x
+
+    def of_samples(hunt, inputs):
+        return len(hunt.graph.nodes) * max(len(inputs[0]) / 100, 1) / 1000
+
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    monkeypatch.setattr(Errors, "enclose", costing(Errors.enclose, lambda *_: 0.001))
+    monkeypatch.setattr(witness.Hunt, "_errors", costing(witness.Hunt._errors, of_samples))
+    proof = pr.bound(lambda x: [chain(x + i) for i in range(results)], x=(0, 1), time_limit=1)
+    assert now[0] < 2.1 and proof.stopped == "out of time"
+    assert proof.error < 1e-6 if turns * results < 1000 else proof.reason.startswith("time ran out")

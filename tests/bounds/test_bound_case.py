@@ -2,8 +2,10 @@
 
 import json
 import math
+import time
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -125,3 +127,10 @@ def test_the_command_says_what_it_did_not_reach(precision_command):
     assert not result["unreached"] and result["slide_px"] < 16 * result["triangles"][0]["found_slide_px"]
     code, _, err = precision_command("bound", EXAMPLES / "triangle.toml", "--method", "incremental")
     assert code == 2 and "incremental" in err
+
+
+def test_time_can_run_out_within_a_triangle(monkeypatch):
+    ticks = count()
+    monkeypatch.setattr(time, "monotonic", lambda: next(ticks) / 100)  # a hundredth of a second for each step
+    proof = pr.bound(CLIPPED, time_limit=1)
+    assert proof.unreached == [0] and proof.error == math.inf and next(ticks) < 220

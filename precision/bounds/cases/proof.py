@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 
 from precision.bounds.cases.triangles import Decision, TriangleProver
 from precision.bounds.rounding import rounding_of
+from precision.bounds.search import GRACE
 from precision.errors import InputError
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
@@ -21,6 +23,7 @@ from precision.truth.truth import Truth
 COLUMNS = {"triangle": int, "attribute": object, "error": float, "slide_px": float, "centres_only": bool}
 COLUMNS |= {"error_off_slivers": float, "slide_off_slivers_px": float}
 ROUNDINGS = [Fraction(4096 - 127 * k, 4096) for k in range(16)]  # scales of clip space, over a whole binade
+SEARCH_SHARE = 0.9  # of the time; the rest is kept for the samples
 NEAR, ANYWHERE, REACH = 2**13, 2**12, 12  # samples in all, and how many pixels the first lie from a hot point
 
 
@@ -31,6 +34,7 @@ class CaseProof:
     table: pd.DataFrame
     decisions: list[Decision]  # the limits hold while these fall as they do here
     unreached: list[int]  # triangles in view, of which nothing is proven because time ran out
+    roundings: int  # how many were sampled for the worst found: fewer than ROUNDINGS if time ran out
 
     @property
     def error(self) -> float:
@@ -56,7 +60,7 @@ def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:
             f"no bound can be proven for the method {method}, which steps or counts in whole pixels"
         )
     rounding_of(config.number)  # refuses a type of one's own
-    end = time.monotonic() + time_limit
+    end, last_sample = (time.monotonic() + share * time_limit for share in (SEARCH_SHARE, 1))
     case = config.fitting(case).without_shader()
     if all(c.sampling == "centre" for c in case.components):  # where a pixel centre's 1/w is the point's own
         config = replace(config, settings=replace(config.settings, sample_w="own"))
@@ -69,8 +73,13 @@ def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:
     with progress(Task("triangles", len(waiting))) as task:
         while waiting and time.monotonic() < end:
             one = case.take(triangle := waiting[0])
-            prover = TriangleProver(Measurement(one, config))
-            limits = {c.name: limit for i, c in enumerate(one.components) if (limit := prover.limit(i, end))}
+            try:
+                prover = TriangleProver(Measurement(one, config), end + GRACE)
+                limits = {
+                    c.name: limit for i, c in enumerate(one.components) if (limit := prover.limit(i, end))
+                }
+            except TimeoutError:
+                break
             if time.monotonic() > end and any(math.inf in limit[:2] for limit in limits.values()):
                 break
             del waiting[0]
@@ -86,20 +95,23 @@ def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:
         .astype(COLUMNS)
         .sort_values("triangle", kind="stable", ignore_index=True)
     )
-    if table.empty:
-        return CaseProof(table.assign(found=math.nan, found_slide_px=math.nan), decisions, sorted(waiting))
-    found = _found(case, config, np.unique(table.triangle), np.hstack(hot))
-    return CaseProof(table.join(found, on=["triangle", "attribute"]), decisions, sorted(waiting))
+    drawn = list(_found(case, config, np.unique(table.triangle), hot, last_sample + GRACE)) if rows else []
+    if not drawn:
+        return CaseProof(table.assign(found=math.nan, found_slide_px=math.nan), decisions, sorted(waiting), 0)
+    found = pd.concat(drawn).groupby(level=[0, 1]).max()
+    return CaseProof(table.join(found, on=["triangle", "attribute"]), decisions, sorted(waiting), len(drawn))
 
 
-def _found(case: Case, config: Config, triangles: np.ndarray, hot: np.ndarray) -> pd.DataFrame:
-    """The worst error and slide at sampled pixels, in the case as it is and under other roundings."""
+def _found(
+    case: Case, config: Config, triangles: np.ndarray, hot_points: list[np.ndarray], deadline: float
+) -> Iterator[pd.DataFrame]:
+    """The worst error and slide at sampled pixels, in the case as it is and then under other roundings."""
     part, random = case.take(triangles), np.random.default_rng(0)
     truth, fewer = Truth(part), 1 if config.number.compiles else 2**8
     which = random.integers(len(triangles), size=ANYWHERE // fewer)
     left, right, top, bottom = (side[which] for side in truth.boxes)
     points = np.array([which, random.integers(left, right), random.integers(top, bottom)])
-    if hot.size:
+    if (hot := np.hstack(hot_points)).size:
         near = hot[:, random.integers(hot.shape[1], size=NEAR // fewer)]
         moved = near[1:] + random.uniform(-1, 1, near[1:].shape) ** 3 * REACH
         moved = np.clip(moved, 0, np.array(case.viewport)[:, None] - 1)
@@ -112,8 +124,13 @@ def _found(case: Case, config: Config, triangles: np.ndarray, hot: np.ndarray) -
             return again.at(x + 0.5, y + 0.5, which)
         return again.table(again.tiles(np.column_stack([x, y])))  # a point has no samples to be covered by
 
-    rows = pd.concat(map(drawn, ROUNDINGS))
-    rows = rows[rows.status.isin(["ok", "double", "nonfinite"])]
-    sizes = rows[["error", "slide_px"]].abs().mask(rows.status == "nonfinite", math.inf, axis=0)
-    worst = sizes.groupby([triangles[rows.triangle], rows.attribute.astype(str).to_numpy()]).max()
-    return worst.set_axis(["found", "found_slide_px"], axis=1)
+    last = 0.0  # seconds, that a rounding takes
+    for scale in ROUNDINGS:
+        if (start := time.monotonic()) + last > deadline:
+            return
+        rows = drawn(scale)
+        rows = rows[rows.status.isin(["ok", "double", "nonfinite"])]
+        sizes = rows[["error", "slide_px"]].abs().mask(rows.status == "nonfinite", math.inf, axis=0)
+        worst = sizes.groupby([triangles[rows.triangle], rows.attribute.astype(str).to_numpy()]).max()
+        last = time.monotonic() - start
+        yield worst.set_axis(["found", "found_slide_px"], axis=1)

@@ -14,6 +14,7 @@ from precision.bounds.cases.ratios import Ratio, ratio_of
 from precision.bounds.errors import Errors, Link, Steps
 from precision.bounds.intervals import ZERO, Interval, around, between, either_way
 from precision.bounds.rules import Enclosure
+from precision.bounds.search import in_time
 from precision.bounds.steps import Step, needed_by
 
 SLACK = 2.0**-32  # covers the float64 sums and products below, for up to a million terms
@@ -25,19 +26,20 @@ NO_BOX = np.zeros((2, 1))
 class SetUp(Steps):
     """What is known of every step behind `outputs`, none of which depends on the point."""
 
-    def __init__(self, outputs: Iterable[Step]) -> None:
+    def __init__(self, outputs: Iterable[Step], deadline: float) -> None:
+        self.deadline = deadline  # for the passes that follow too
         self.ratios: dict[Step, Ratio | None] = {}
         steps = needed_by(*outputs)
         super().__init__(steps, self.constants(steps))
         self.known: dict[Step, Enclosure] = {}
         self.sums: dict[Step, Interval] = {}
         with np.errstate(all="ignore"):
-            for place, step in enumerate(self.steps):
+            for place, step in in_time(enumerate(self.steps), deadline):
                 self._follow(place, step, *self.enclose(step, self.known, NO_BOX, NO_BOX, True))
 
     def constants(self, steps: list[Step]) -> dict[Step, Interval]:
         """Add these steps to `ratios`, and give the true values of those that are the same at every point."""
-        for step in steps:
+        for step in in_time(steps, self.deadline):
             if step not in self.ratios:
                 self.ratios[step] = ratio_of(step, [self.ratios[x] for x in step.operands])
         ratios = ((step, self.ratios[step]) for step in steps)
@@ -59,6 +61,7 @@ class PointErrors(Errors):
     def __init__(self, output: Step, set_up: SetUp) -> None:
         steps = [step for step in needed_by(output) if step not in set_up.known]
         super().__init__(output, steps, {})
+        self.deadline = set_up.deadline
         self.constants = set_up.constants(steps)
         self.start, self.ratio = set_up.known, set_up.ratios[output]
         same = {*set_up.known, *self.constants}

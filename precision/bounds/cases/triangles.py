@@ -13,7 +13,7 @@ from precision.bounds.cases.ratios import Ratio
 from precision.bounds.cases.region import Corners, Region
 from precision.bounds.cases.set_up import PointErrors, SetUp
 from precision.bounds.intervals import Interval, between, either_way, sqrt, square
-from precision.bounds.search import Outcome, Search
+from precision.bounds.search import Outcome, Search, in_time
 from precision.bounds.steps import Step
 from precision.graph.naming import PipelineNames, vertex_name
 from precision.graph.nodes import Graph, Node
@@ -53,7 +53,8 @@ class Decision(NamedTuple):
 class TriangleProver:
     """`measurement` has one triangle. Its set-up is followed as drawn, and so are the clipper's decisions."""
 
-    def __init__(self, measurement: Measurement) -> None:
+    def __init__(self, measurement: Measurement, deadline: float) -> None:
+        """Past the `deadline`, this and `limit` give up with a TimeoutError."""
         self.measurement, self.followed = measurement, Followed(measurement)
         raster, settings = self.followed.raster, measurement.config.settings
         self.names = PipelineNames(self.followed.nodes, self.followed.run)
@@ -69,7 +70,7 @@ class TriangleProver:
             (index, piece): self._value(index, piece, point)
             for index in range(len(measurement.case.components))
             if not measurement.whole[index] and measurement.truth.field(index).defined[0]
-            for piece in self.pieces
+            for piece in in_time(self.pieces, deadline)
         }
         corners = [*raster.x.data[self.pieces].flat, *raster.y.data[self.pieces].flat]
         tests = [
@@ -85,7 +86,7 @@ class TriangleProver:
             zip(nodes, PipelineBuilder(settings).outputs(Graph.of(point, nodes), ranges), strict=True)
         )
         self.values = {key: self.steps[node] for key, node in values.items()}
-        self.set_up = SetUp(self.steps[node] for node in (*handed, *corners, *self.tests))
+        self.set_up = SetUp([self.steps[node] for node in (*handed, *corners, *self.tests)], deadline)
 
     def _handed(self, index: int, piece: int) -> list[Node]:
         """The numbers of the piece's corners. A method's own set-up counts with the point's steps."""

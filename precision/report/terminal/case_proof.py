@@ -20,7 +20,7 @@ MEANING = (
 )
 
 
-def case_proof_lines(proof: CaseProof, others: int) -> Iterator[str]:
+def case_proof_lines(proof: CaseProof) -> Iterator[str]:
     for attribute, rows in proof.table.groupby("attribute", sort=False):
         yield from ("", printable(attribute), *_attribute_lines(rows))
     if proof.decisions:
@@ -32,15 +32,15 @@ def case_proof_lines(proof: CaseProof, others: int) -> Iterator[str]:
             )
         yield from ["  and more, which --json lists"] * (len(proof.decisions) > LISTED)
         yield "  Those triangles' limits hold while these fall as they do here."
-    for paragraph in _closing(proof, others):
+    for paragraph in _closing(proof):
         yield from ("", *textwrap.wrap(paragraph, WIDTH))
 
 
-def _closing(proof: CaseProof, others: int) -> Iterator[str]:
+def _closing(proof: CaseProof) -> Iterator[str]:
     if proof.table.empty:
         yield "Nothing is proven: no triangle " + ("was finished." if proof.unreached else "is in view.")
     else:
-        yield MEANING.format(others=others)
+        yield MEANING.format(others=max(proof.roundings - 1, 0))
         if not proof.decisions:
             yield "No rounding can change a decision of the clipper's" + (
                 " in those." if proof.unreached else "."

@@ -80,7 +80,8 @@ def _proof_sentences(proof: Proof, accuracy: str | None) -> Iterator[str]:
     if math.isinf(proof.found):
         yield f"witness {_at(proof.witness)}"
     elif math.isnan(proof.found):
-        yield "found   no input that meets the condition, so nothing shows how tight this is"
+        why = "nothing in the time" if proof.stopped == "out of time" else "no input that meets the condition"
+        yield f"found   {why}, so nothing shows how tight this is"
     else:
         tight = (
             f" (the limit is {proof.error / proof.found:.3g} times that)"
@@ -88,7 +89,7 @@ def _proof_sentences(proof: Proof, accuracy: str | None) -> Iterator[str]:
             else ""
         )
         yield f"found   |error| = {proof.found:.4g}{tight} at {_at(proof.witness)}"
-    if math.isinf(proof.error) and not math.isinf(proof.found):
+    if math.isinf(proof.error) and not math.isinf(proof.found) and proof.box:
         yield "box     " + ", ".join(
             f"{name} from {low!r} to {high!r}" for name, (low, high) in proof.box.items()
         )
