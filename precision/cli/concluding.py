@@ -50,7 +50,14 @@ def judge_and_report(
         return kept or _with_progress(tiles, drawn.truth)
 
     more = more_columns(drawn, budget, levels)
-    summary = assess(drawn, pixels or None, threshold(fail_above), more=more, watch=watch)
+    summary = assess(
+        drawn,
+        pixels or None,
+        threshold(fail_above),
+        more=more,
+        watch=watch,
+        tables=bool(out or pixels or budget),
+    )
     rows = drawn.table(kept) if pixels else None
     outcome = Outcome(name, drawn.case, settings, summary, pixels, rows, [out] if out else [])
     if isinstance(drawn, Measurement) and (effects := slack_effect(drawn, summary)):

@@ -1,6 +1,6 @@
 """Run a user's own formula in a number type, and measure it against its true value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
+from precision.graph.decisions import as_floats, cut_short
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
+from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import Reference
+from precision.graph.reference.results import Comparison
 from precision.graph.tracing import each_result
-from precision.graph.wraps import compare_around
+from precision.graph.wraps import period_of
 from precision.measuring.inputs import fixing, traced_on
 from precision.numbers import names
 from precision.numbers.literal import exact_array
@@ -34,18 +37,31 @@ class Kernel(NamedTuple):
         """Each output at every sample."""
         return Program(self.graph, self.constants)(*self.samples)
 
+    def numbers(self, graph: Graph, *further: np.ndarray) -> list[np.ndarray]:
+        """As float64, the outputs of a part of the graph, which may have `further` inputs."""
+        return as_floats(Program(graph, self.constants)(*self.samples, *further))
+
     def judge(self, output: Node, value: Value) -> dict[str, np.ndarray]:
         """The table's columns for one output."""
-        found = compare_around(Reference(self.graph.only(output), self.constants), value, *self.samples)
-        # A finite number of a wide type may still be past float64, so only the type itself can tell.
-        overflowed = ~np.isfinite(found.value)
-        overflowed[overflowed] = ~value[overflowed].finite()
-        status = np.select(
-            [overflowed, ~found.settled, np.isnan(found.truth)], [NONFINITE, UNSETTLED, UNDEFINED]
-        )
-        return {name: getattr(found, name) for name in ("value", "truth", "error", "ulps")} | {
-            "status": status
-        }
+        return self._replace(graph=self.graph.only(output)).columns([value])[0]
+
+    def columns(self, values: Sequence[Value]) -> list[dict[str, np.ndarray]]:
+        """Those for each output."""
+        reference, periods = Reference(self.graph, self.constants), list(map(period_of, self.graph.outputs))
+        comparisons, is_cut = comparisons_around(reference, values, periods, *self.samples), np.False_
+        if (flag := cut_short(self.graph)) and not all(np.isfinite(each.error).all() for each in comparisons):
+            is_cut = np.fmax(self.numbers(flag)[0], reference.of(flag).pairs(*self.samples).hi) == 1
+        return [_columns(value, found, is_cut) for value, found in zip(values, comparisons, strict=True)]
+
+
+def _columns(value: Value, found: Comparison, is_cut: Any) -> dict[str, np.ndarray]:
+    """Where a loop `is_cut` short, the NaN is ours."""
+    # A finite number of a wide type may still be past float64, so only the type itself can tell.
+    overflowed = ~np.isfinite(found.value)
+    overflowed[overflowed] = ~value[overflowed].finite()
+    causes = [overflowed & ~is_cut, ~found.settled | is_cut, np.isnan(found.truth)]
+    status = np.select(causes, [NONFINITE, UNSETTLED, UNDEFINED])
+    return {name: getattr(found, name) for name in ("value", "truth", "error", "ulps")} | {"status": status}
 
 
 def bind(function: Callable[..., Any], number: str | NumberType, inputs: Mapping[str, Any]) -> Kernel:
@@ -96,7 +112,7 @@ def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **
     0  2052.0  2051.0    1.0   0.5     ok
     """
     kernel = bind(function, number, inputs)
-    first, *others = judged = list(map(kernel.judge, kernel.graph.outputs, kernel.run()))
+    first, *others = judged = kernel.columns(kernel.run())
     columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
     table = pd.DataFrame(
         columns | {"status": pd.Categorical.from_codes(columns["status"], STATUSES)}, copy=False

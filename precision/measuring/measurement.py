@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
+from precision.graph.reference.results import Comparison
 from precision.measuring.config import Config, draw
 from precision.measuring.depth_buffer import DepthWriter, tested_depth, with_stored
 from precision.measuring.fragments import Fragments, Points, shades_samples
@@ -17,7 +18,7 @@ from precision.measuring.levels import TileLevels
 from precision.measuring.scanner import Scanner
 from precision.measuring.shading import ShaderRun
 from precision.measuring.table import recorded, tabulate
-from precision.measuring.tiles import Judged, Tile, measured
+from precision.measuring.tiles import NONFINITE, UNSETTLED, Judged, Tile, judged, measured
 from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import Value, concatenate, where
@@ -30,6 +31,7 @@ from precision.truth.truth import Truth
 
 CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
+Results = Callable[[Fragments], list[Judged]]
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
 T = TypeVar("T")
@@ -83,12 +85,14 @@ class Measurement:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
         return self.map_tiles(lambda tile: tile, pixels)
 
-    def map_tiles(self, function: Callable[[Tile], T], pixels: Pixels | None = None) -> Iterator[T]:
-        """`function` of each of the `tiles`, called on the thread that made it."""
+    def map_tiles(
+        self, function: Callable[[Tile], T], pixels: Pixels | None = None, results: Results | None = None
+    ) -> Iterator[T]:
+        """`function` of each of the `tiles`, called on the thread that made it. For `results`, see `tile`."""
 
         def made(points: Points) -> T:
             fragments = self.scanner.fragments(points).wanted().seen(self.truth)
-            return function(self.tile(fragments.as_shaded(self.case)))
+            return function(self.tile(fragments.as_shaded(self.case), results))
 
         size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(4, len(self.case.outputs)))
         size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
@@ -103,14 +107,17 @@ class Measurement:
         workers = min(threads(), MAX_TILES) if self.on_arrays and len(self.case.outputs) <= 64 else 1
         yield from ahead(made, batches, workers)
 
-    def tile(self, fragments: Fragments) -> Tile:
-        return self.tile_of(fragments, self.output)
+    def tile(self, fragments: Fragments, results: Results | None = None) -> Tile:
+        """`results` may take the place of the method of that name."""
+        first = len(self.case.components)
+        shaded = (results or self.results)(fragments) if self.case.results else []
+        return self.tile_of(fragments, lambda i, at: self.output(i, at) if i < first else shaded[i - first])
 
-    def tile_of(self, fragments: Fragments, judged: Callable[[int, Fragments], Judged]) -> Tile:
-        """A tile whose outputs, and their helper pixels, are `judged` by their indices."""
-        outputs = [judged(index, fragments) for index in range(len(self.case.outputs))]
+    def tile_of(self, fragments: Fragments, output: Callable[[int, Fragments], Judged]) -> Tile:
+        """A tile in which `output` gives each by its index, at the fragments and at their helper pixels."""
+        outputs = [output(index, fragments) for index in range(len(self.case.outputs))]
         columns = [each.columns for each in outputs]
-        levels = TileLevels(self.truth, self.raster, fragments, columns, lambda *at: judged(*at).columns)
+        levels = TileLevels(self.truth, self.raster, fragments, columns, lambda *at: output(*at).columns)
         tile = Tile(fragments, outputs, levels)
         if writer := self.depth_writer:
             at_hand = None if fragments.samples else outputs[writer.index].value
@@ -123,7 +130,36 @@ class Measurement:
         return None if index is None else DepthWriter(self.case, self.config, self.raster, index)
 
     def output(self, index: int, fragments: Fragments) -> Judged:
+        if index >= len(self.case.components):
+            return self.results(fragments)[index - len(self.case.components)]
         return measured(self.truth, index, fragments, self.delivered(index, fragments), self.config.number)
+
+    def results(self, fragments: Fragments) -> list[Judged]:
+        """All of the shader's, with the digits of a table."""
+        placed = fragments.placed(self.case, len(self.case.components))
+        (shaded, at), values = self.truth.shaded_at(*placed[:3]), self.drawn_results(placed)
+        found, slopes = shaded.compare(shaded.graph, values, at), shaded.slopes(shaded.graph, at)
+        return self.judged_results(fragments, values, found, slopes)
+
+    def drawn_results(self, placed: Fragments) -> list[Value]:
+        return [
+            self.shade(index, placed) for index in range(len(self.case.components), len(self.case.outputs))
+        ]
+
+    def judged_results(
+        self, fragments: Fragments, values: list[Value], found: list[Comparison], slopes: list[np.ndarray]
+    ) -> list[Judged]:
+        """A loop that was not followed to its end leaves a NaN that is ours, so there nothing is settled."""
+        each_result = enumerate(zip(values, found, slopes, strict=True), len(self.case.components))
+        results = [judged(self.case, index, fragments, *each) for index, each in each_result]
+        rows = np.flatnonzero(np.any([each.status == NONFINITE for each in results], axis=0))
+        if (is_cut := self.shader.cut_short) and len(rows := rows[fragments.hits[rows] > 0]):
+            placed = fragments.take(rows).placed(self.case, len(self.case.components))
+            shaded, at = self.truth.shaded_at(*placed[:3])
+            rows = rows[np.fmax(*self.shader.numbers(is_cut, placed), *shaded.beside(is_cut, at)) == 1]
+            for result, comparison in zip(results, found, strict=True):
+                result.status[rows], comparison.settled[rows] = UNSETTLED, False
+        return results
 
     def delivered(self, index: int, fragments: Fragments) -> Value:
         """`shade`, in the type of the varying if it is one."""

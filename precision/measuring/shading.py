@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from precision.graph.decisions import as_floats, cut_short
 from precision.graph.feeding import fed
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
@@ -32,6 +33,7 @@ class ShaderRun:
         self._raster = raster
         self._indices = {c.name: i for i, c in enumerate(case.components)}
         self._program, self._results = Program(self.graph), Recent(self._run)
+        self.cut_short = cut_short(self.graph)
 
     def each_input(self, function: Callable[[int, Fragments], T], fragments: Fragments) -> Iterator[T]:
         """`function` of each varying that the graph reads, at the pixel of the quad where it does."""
@@ -51,6 +53,10 @@ class ShaderRun:
 
     def result(self, name: str, fragments: Fragments) -> Value:
         return self._results(*fragments)[name]
+
+    def numbers(self, graph: Graph, fragments: Fragments, *further: np.ndarray) -> list[np.ndarray]:
+        """As float64, the outputs of a part of the graph, which may have `further` inputs."""
+        return as_floats(Program(graph)(*self.inputs(fragments), *further))
 
     @cached_property
     def _on_pairs(self) -> Graph:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.errors import InputError
+from precision.graph.reference.results import Comparison
 from precision.measuring.extents import overshoot
 from precision.measuring.fragments import Fragments
 from precision.measuring.levels import TileLevels
 from precision.numbers import names
 from precision.numbers.value import NumberType, Value
+from precision.scene.case import Case
 from precision.truth.truth import Truth
 
 # Only a chosen point is ever outside.
@@ -24,12 +26,15 @@ class Judged(NamedTuple):
     value: Value  # in its own type, with every digit
     columns: dict[str, np.ndarray]  # value, truth, error, ulps, slide_px and any others, as float64
     status: np.ndarray
+    slope: np.ndarray | None = None  # the truth's change per pixel, where there is a picture
+    settled: np.ndarray | None = None  # where the truth is known, or known to be none; by default everywhere
+    at_most: np.ndarray | None = None  # where there is no truth, how far off the value can look
 
     @classmethod
     def of(cls, status: np.ndarray, **columns: np.ndarray) -> "Judged":
         """From float64 columns that belong to no scene. The status is `OUTSIDE` where there is no value."""
         columns = {"value": columns["truth"] + columns["error"]} | columns
-        return cls(names.number("float64").of(columns["value"]), columns, status)
+        return cls(names.number("float64").of(columns["value"]), columns, status, columns.get("slope"))
 
 
 class Tile(NamedTuple):
@@ -40,6 +45,12 @@ class Tile(NamedTuple):
     levels: TileLevels | None = None  # the mip levels, which are worked out when they are asked for
     stored: np.ndarray | None = None  # the depth that is tested, for each of `fragments.each_sample()`
     strays: np.ndarray | None = None  # which fragments of a finished picture are no triangle's
+
+    def slope(self, index: int) -> np.ndarray:
+        """An output's true change per pixel, at every fragment."""
+        slope = self.outputs[index].slope
+        assert slope is not None, "there is no picture"
+        return slope
 
 
 def with_levels(tile: Tile) -> Tile:
@@ -53,9 +64,14 @@ def with_levels(tile: Tile) -> Tile:
 def measured(truth: Truth, index: int, fragments: Fragments, value: Value, number: NumberType) -> Judged:
     """One output's values beside their truths. `value` is NaN where nothing was drawn."""
     field, at = truth.field(index), fragments.placed(truth.case, index)[:3]
-    found = field.compare(value, number, *at)
+    return judged(truth.case, index, fragments, value, field.compare(value, number, *at), field.slope(*at))
+
+
+def judged(
+    case: Case, index: int, fragments: Fragments, value: Value, found: Comparison, slope: np.ndarray
+) -> Judged:
     with np.errstate(all="ignore"):
-        slide = abs(found.error) / field.slope(*at)
+        slide = abs(found.error) / slope
     columns = {
         "value": found.value,
         "truth": found.truth,
@@ -64,7 +80,8 @@ def measured(truth: Truth, index: int, fragments: Fragments, value: Value, numbe
         "slide_px": slide,
     }
     if fragments.samples:
-        columns |= {"at_x": at[1], "at_y": at[2], "overshoot": overshoot(truth.case, index, at[0], columns)}
+        triangle, x, y = fragments.placed(case, index)[:3]
+        columns |= {"at_x": x, "at_y": y, "overshoot": overshoot(case, index, triangle, columns)}
 
     status = np.zeros(len(slide), np.int8)
     odd = np.flatnonzero(~(fragments.covered & (fragments.hits == 1) & np.isfinite(found.error)))
@@ -73,4 +90,4 @@ def measured(truth: Truth, index: int, fragments: Fragments, value: Value, numbe
     unsettled = ~found.settled[odd] & value[odd].finite()
     causes = [undrawn & ~covered, undrawn & ~broken, unsettled, nonfinite, hits > 1, ~covered]
     status[odd] = np.select(causes, [OUTSIDE, MISSED, UNSETTLED, NONFINITE, DOUBLE, EXTRA], OK)
-    return Judged(value, columns, status)
+    return Judged(value, columns, status, slope, found.settled)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -63,6 +63,11 @@ class Shading:
     def reads(self) -> list[str]:
         """The components that its results depend on."""
         return list(dict.fromkeys(node.words["input"] for node in self.graph.inputs[len(PIXEL) :]))
+
+    def giving(self, results: Iterable[str]) -> Graph:
+        """The graph of some results alone, by their names."""
+        outputs = dict(zip(self.graph.names, self.graph.outputs, strict=True))
+        return Graph.of(self.graph.inputs, [outputs[name] for name in results])
 
     def texture_at(self, name: str) -> Texture | None:
         """The 2D texture that a result is a coordinate in, if it is one."""

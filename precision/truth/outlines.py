@@ -100,9 +100,9 @@ class Outlines:
         return (first <= 0) & (stop > 0)
 
     def inside_by(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """How many pixels each point is inside its triangle. Outside, minus the least that it can be."""
+        """How many pixels each point is inside its triangle and the frame. Outside, minus at least that."""
         solve, row = self.solved(triangle)
-        return solve.inside_by(row, x, y)
+        return np.min([solve.inside_by(row, x, y), x, y, self.width - x, self.height - y], axis=0)
 
     @property
     def boxes(self) -> tuple[np.ndarray, ...]:

@@ -9,30 +9,32 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from precision.graph.feeding import fed
-from precision.graph.program import Program
-from precision.graph.reference.certified import Comparison, Reference
+from precision.graph.nodes import Graph, Node
+from precision.graph.reference.around import comparisons_around
+from precision.graph.reference.certified import BUDGET, Reference, Tolerances
+from precision.graph.reference.results import Comparison
 from precision.graph.tracing import trace_kernel
-from precision.graph.wraps import compare_around, period_of
+from precision.graph.wraps import period_of
 from precision.numbers import literal
 from precision.numbers.enclosures.ball import Ball
-from precision.numbers.enclosures.elementary import BALLS, PAIRS
-from precision.numbers.enclosures.pair import from_ball
+from precision.numbers.enclosures.elementary import BALLS
 from precision.numbers.scalar import NAN
-from precision.numbers.value import NumberType, Value
+from precision.numbers.value import Value
 from precision.pipeline.samples import quad_steps
 from precision.scene.case import Case
 from precision.scene.kinds import kind_of
-from precision.scene.outputs import Output
 from precision.scene.shading import HIGHP, PIXEL
 from precision.truth.field import Field, quotient
 
 T = TypeVar("T")
+At = tuple[np.ndarray, ...]  # triangle, x and y, and then any further inputs of the graph
 
-# Half the width of the difference that gives a true slope. A pixel on the wrong side of a step that is this
-# near counts as sliding this far, which is just under the slide that shows.
-SLOPE_STEP_PX = 3 / 32
+# These two define a table's `slide_px`. The verdict asks for slopes by its own policy.
+SLOPE_STEP_PX = 3 / 32  # half the width of the difference that gives a true slope
+FLAT = 2.0**-16 / 0.1  # of a value, per pixel: a flatter result has no slide
 OFF_CENTRE = 2.0**-14  # px. A quick evaluation cannot decide an edge that runs right through a centre
-FLAT = 2.0**-16 / 0.1  # of a value, per pixel: a flatter result has no slide, and counts as a constant
+ROUGHLY = 2.0**-35  # of a value or of 1, whichever is larger: a four-thousandth of float32's step
+FEW = 64  # points. So few are being looked into, and are not held to their part of the frame's budget
 
 
 class Recent(Generic[T]):
@@ -51,28 +53,21 @@ class Recent(Generic[T]):
 
 
 class Shaded:
-    """All of the shader's results. `fields` are those of the components that it reads, by name."""
+    """All of a case's results, in one pass.
 
-    def __init__(self, case: Case, fields: Mapping[str, Field], front: np.ndarray) -> None:
+    `fields` are those of the components that its shader reads, by name. The frame has about `pixels`
+    fragments, which share one budget of slow arithmetic.
+    """
+
+    def __init__(self, case: Case, fields: Mapping[str, Field], front: np.ndarray, pixels: int) -> None:
         assert case.shading
-        self.shading, self.front = case.shading, front.astype(float)
-        self._fields = fields.values()
-        self.slopes = Recent(self._slopes)
-        shader, shapes = self.shading.graph, dict.fromkeys(fields, (6,)) | dict.fromkeys(PIXEL, ())
-        feeder = trace_kernel(self._inputs, HIGHP, shapes)
-        self.graph = fed(shader, feeder.outputs, feeder.inputs)
-
-    @cached_property
-    def defined(self) -> np.ndarray:
-        return np.all([np.ones(len(self.front), bool), *(field.defined for field in self._fields)], axis=0)
-
-    @cached_property
-    def shared(self) -> list[Any]:
-        return [x for field in self._fields for x in field.reference.shared]
-
-    @cached_property
-    def enclosures(self) -> list[Any]:
-        return [x for field in self._fields for x in field.reference.enclosures]
+        self.shading, self.front, self._pixels = case.shading, front.astype(float), pixels
+        self.kinds, self._fields = list(map(kind_of, case.results)), fields.values()
+        shapes = dict.fromkeys(fields, (6,)) | dict.fromkeys(PIXEL, ())
+        self._feeder = trace_kernel(self._inputs, HIGHP, shapes)
+        self._references: dict[Any, Reference] = {}
+        self.slopes_at = Recent(lambda *at: self.slopes(self.graph, at))
+        self.graph = self.shading.giving(each.name for each in case.results)
 
     def _inputs(self, /, **given: Value) -> tuple[Value, ...]:
         x, y, across, down, _ = pixel = [given[name] for name in PIXEL]
@@ -89,101 +84,128 @@ class Shaded:
         return [x, y, *np.array(steps, float), self.front[triangle]]
 
     @cached_property
-    def _programs(self) -> tuple[Program, Program]:
-        with np.errstate(all="ignore"):
-            quick = Program(self.graph, [Value(PAIRS, from_ball(x)) for x in self.enclosures], PAIRS)
-            return quick, Program(self.graph, [Value(BALLS, x) for x in self.enclosures], BALLS)
+    def _planes(self) -> tuple[list[Any], list[Ball]]:
+        """The coefficients of each varying's quotient: exact, and enclosed."""
+        exact = [x for field in self._fields for x in field.reference.shared]
+        return exact, [ball for field in self._fields for ball in _enclosed_planes(field)]
 
-    def _roughly(self, triangle: np.ndarray, *pixel: np.ndarray) -> list[Ball]:
-        """Every result, with no check on its digits. Balls decide what pairs cannot, such as a == b."""
-        quick, careful = self._programs
-        found = quick.data(pixel, triangle, _as_balls)
-        if len(redo := np.flatnonzero(~np.all([np.isfinite(ball.spread) for ball in found], axis=0))):
-            for ball, better in zip(
-                found, careful.data([x[redo] for x in pixel], triangle[redo]), strict=True
-            ):
-                ball.hi[redo], ball.lo[redo] = better[:2]
+    def reference(self, graph: Graph, at: At, budget: float = BUDGET) -> Reference:
+        """Of the shader's graph or a part of it, which may have further inputs after the shader's own."""
+        total = self._pixels if len(at[0]) > FEW else None
+        if (key := (graph, total, budget)) not in self._references:
+            feeder, further = self._feeder, graph.inputs[len(self._feeder.outputs) :]
+            whole = fed(graph, [*feeder.outputs, *further], [*feeder.inputs, *further])
+            self._references[key] = Reference(whole, *self._planes, total, budget)
+        return self._references[key]
+
+    def columns(self, at: At) -> list[np.ndarray]:
+        """What a `reference` takes."""
+        return [*self.pixel(*at[:3]), *at[3:]]
+
+    def blank(self, triangle: np.ndarray, *columns: np.ndarray) -> None:
+        """Put NaN on the triangles where a varying has no value."""
+        for field in self._fields:
+            if not (defined := field.defined[triangle]).all():
+                for column in columns:
+                    column[~defined] = np.nan
+
+    def periods(self, graph: Graph) -> list[Node | None]:
+        """What each result wraps at. A colour never does: its 0 and its 1 are as far apart as can be."""
+        pairs = zip(self.kinds, graph.outputs, strict=True)
+        return [None if kind == "color" else period_of(output) for kind, output in pairs]
+
+    def compare(
+        self, graph: Graph, values: Sequence[Value], at: At, tolerances: Tolerances = None
+    ) -> list[Comparison]:
+        """Each result's values beside its truth, in ulps of its own type."""
+        reference = self.reference(graph, at)
+        periods, columns = self.periods(reference.graph), self.columns(at)
+        found = comparisons_around(reference, values, periods, *columns, group=at[0], tolerances=tolerances)
+        self.blank(at[0], *(column for each in found for column in (each.truth, each.error, each.ulps)))
         return found
 
-    def _slopes(
-        self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each result, about its size and the length of its gradient."""
-        x, y, *rest = self.pixel(triangle, literal.floats(x), literal.floats(y))
-        x, y = x + OFF_CENTRE, y + OFF_CENTRE / 3
-        around = (
-            (x, y),
-            (x + SLOPE_STEP_PX, y),
-            (x - SLOPE_STEP_PX, y),
-            (x, y + SLOPE_STEP_PX),
-            (x, y - SLOPE_STEP_PX),
-        )
-        found = [self._roughly(triangle, *at, *rest) for at in around]
-        results = []
-        for output, ((hi, lo, _), *near) in zip(self.graph.outputs, zip(*found, strict=True), strict=True):
+    def beside(self, graph: Graph, at: At, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
+        """Each output's truth, `roughly`, just off these points moved by dx and dy; NaN if that is slow."""
+        (x, y, *rest), triangle = self.columns(at), at[0]
+        columns = [literal.floats(x) + OFF_CENTRE + dx, literal.floats(y) + OFF_CENTRE / 3 + dy, *rest]
+        centres, radii = zip(*self.reference(graph, at).screen(*columns, group=triangle), strict=True)
+        allowed = list(map(roughly, centres))
+        if len(redo := np.flatnonzero(~np.all(np.less_equal(radii, allowed), axis=0))):
+            again, allowed = [x[redo] for x in columns], [each[redo] for each in allowed]
+            better = self.reference(graph, at, budget=0).truths(
+                *again, group=triangle[redo], tolerances=allowed
+            )
+            for centre, truth in zip(centres, better, strict=True):
+                centre[redo] = np.where(truth.settled, truth.hi, np.nan)
+        self.blank(triangle, *centres)
+        return list(centres)
+
+    def lengths(self, graph: Graph, at: At) -> list[np.ndarray | None]:
+        """The true values of the `periods`."""
+        reference = self.reference(graph, at)
+
+        def true(period: Node) -> np.ndarray:
+            return reference.of(reference.graph.only(period)).pairs(*self.columns(at), group=at[0]).hi
+
+        return [true(period) if period else None for period in self.periods(reference.graph)]
+
+    def slopes(
+        self, graph: Graph, at: At, step_px: float = SLOPE_STEP_PX, flat: float = FLAT
+    ) -> list[np.ndarray]:
+        """The length of each result's gradient; NaN where it is as good as constant."""
+        around = (0, 0), (step_px, 0), (-step_px, 0), (0, step_px), (0, -step_px)
+        found, slopes = zip(*(self.beside(graph, at, *by) for by in around), strict=True), []
+        for kind, length, (centre, *near) in zip(self.kinds, self.lengths(graph, at), found, strict=True):
             with np.errstate(all="ignore"):
-                steps = np.array([(p - hi) + (q - lo) for p, q, _ in near])
-                if period := period_of(output):
-                    reference = Reference(self.graph.only(period), self.shared, self.enclosures)
-                    turn = reference.pairs(x, y, *rest, group=triangle)[0]
-                    steps -= turn * np.rint(steps / turn)
-                across, down = np.fmax(*abs(steps[:2])), np.fmax(*abs(steps[2:]))  # a crease has two slopes
-                results.append((abs(hi), np.sqrt(across * across + down * down) / SLOPE_STEP_PX))
-        return results
+                steps = abs(short_way(np.array(near) - centre, length))
+                across, down = np.fmax(*steps[:2]), np.fmax(*steps[2:])  # a crease has two slopes
+                slope = np.sqrt(across * across + down * down) / step_px
+                least = (ROUGHLY if kind == "texture" else flat) * abs(centre)
+                slopes.append(np.where(slope > least, slope, np.nan))
+        return slopes
 
 
-def _as_balls(*pairs: Any) -> list[Ball]:
-    return [pair.ball() for pair in pairs]
+def roughly(size: np.ndarray) -> np.ndarray:
+    """The radius that leaves every printed digit of an error in float32 right."""
+    return ROUGHLY * np.where(np.isfinite(size), np.fmax(abs(size), 1), 1)
+
+
+def _enclosed_planes(field: Field) -> Sequence[Ball]:
+    """A constant is c/1, so that it comes out exact and a tie with it needs no rationals."""
+    balls = field.reference.enclosures
+    if not len(rows := np.flatnonzero(field.constant)):
+        return balls
+    balls = [Ball(*(np.broadcast_to(x, field.constant.shape).copy() for x in ball)) for ball in balls]
+    for ball, coefficient in zip(balls, (0, 0, field.constants[rows], 0, 0, 1), strict=True):
+        for ours, exact in zip(ball, BALLS.of(coefficient).data, strict=True):
+            ours[rows] = exact
+    return balls
 
 
 class ShadedField:
-    """One result's true value over the window, with the methods of a `Field`."""
+    """One result's true value over the window, with those methods of a `Field` that it has a use for."""
 
-    def __init__(self, shaded: Shaded, component: Output) -> None:
-        self.shaded, self.place = shaded, shaded.graph.names.index(component.name)
-        self.output, self.constant = shaded.graph.outputs[self.place], np.zeros(len(shaded.front), bool)
-        self._flat = 2.0**-60 if kind_of(component) == "texture" else FLAT
-        self._reference = Reference(shaded.graph.only(self.output), shaded.shared, shaded.enclosures)
+    def __init__(self, shaded: Shaded, place: int) -> None:
+        self.shaded, self.place, self.constant = shaded, place, np.zeros(len(shaded.front), bool)
+        self._graph = shaded.graph.only(shaded.graph.outputs[place])
 
-    def _blank(self, triangle: np.ndarray, *columns: np.ndarray) -> None:
-        for column in columns:
-            column[~self.shaded.defined[triangle]] = np.nan
-
-    def pairs(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        hi, lo = self._reference.pairs(*self.shaded.pixel(triangle, x, y), group=triangle)
-        self._blank(triangle, hi, lo)
+    def pairs(self, *at: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        hi, lo = self.shaded.reference(self._graph, at).pairs(*self.shaded.columns(at), group=at[0])
+        self.shaded.blank(at[0], hi, lo)
         return hi, lo
 
-    def exactly(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        exact = self._reference.exactly(*self.shaded.pixel(triangle, x, y), group=triangle, like=HIGHP)
+    def exactly(self, *at: np.ndarray) -> np.ndarray:
+        """As `Field.exactly`, and NaN too where no value was settled."""
+        exact = self.shaded.reference(self._graph, at).exactly(*self.shaded.columns(at), group=at[0])
         exact[[each is None for each in exact]] = NAN
-        self._blank(triangle, exact)
+        self.shaded.blank(at[0], exact)
         return exact
 
-    def compare(
-        self, value: Value, number: NumberType, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
-    ) -> Comparison:
-        """Ulps are those of the result's own type."""
-        found = compare_around(self._reference, value, *self.shaded.pixel(triangle, x, y), group=triangle)
-        self._blank(triangle, found.truth, found.error, found.ulps)
-        return found
+    def periods(self, *at: np.ndarray) -> np.ndarray | None:
+        return self.shaded.lengths(self.shaded.graph, at)[self.place]
 
-    def periods(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray | None:
-        if (period := period_of(self.output)) is None:
-            return None
-        reference = Reference(self.shaded.graph.only(period), self.shaded.shared, self.shaded.enclosures)
-        return reference.pairs(*self.shaded.pixel(triangle, x, y), group=triangle)[0]
-
-    def slope(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """From differences over `SLOPE_STEP_PX`; NaN where the result is as good as constant."""
-        size, slope = self.shaded.slopes(triangle, x, y)[self.place]
-        return np.where(slope > self._flat * size, slope, np.nan)
-
-    def texels(
-        self, size: int, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        scaled = self.exactly(triangle, x, y) * size
-        return scaled // 1, scaled % 1 == 0
+    def slope(self, *at: np.ndarray) -> np.ndarray:
+        return self.shaded.slopes_at(*at)[self.place]
 
 
 def short_way(difference: np.ndarray, period: np.ndarray | None) -> np.ndarray:

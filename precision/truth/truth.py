@@ -1,7 +1,6 @@
 """The exact answer: what each attribute is where a triangle covers, and which triangle is seen."""
 
 import weakref
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -18,7 +17,7 @@ from precision.truth.field import Field
 from precision.truth.integers import integers
 from precision.truth.outlines import Outlines
 from precision.truth.parts import FieldInParts, Parts
-from precision.truth.shaded import Shaded, ShadedField
+from precision.truth.shaded import At, Shaded, ShadedField
 from precision.truth.shares import top_and_bottom
 from precision.truth.solve import Solve
 from precision.truth.visibility import Visibility
@@ -32,9 +31,14 @@ class Truth(Outlines):
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         self._front = self.orientation * self.up == (1 if case.front_face == "counterclockwise" else -1)
-        self._fields: Fields | None = Fields(case, self._front, self.whole) if self.is_small else None
-        build = partial(_part, case, self._front, self.orientation)
+        self._pixels = self._boxed_pixels() if case.shading else 0
+        self._fields = Fields(case, self._front, self._pixels, self.whole) if self.is_small else None
+        build = partial(_part, case, self._front, self._pixels, self.orientation)
         self._parts = Parts(build, keep=min(threads(), MAX_TILES) + 2, few=FEW)
+
+    def _boxed_pixels(self) -> int:
+        left, right, top, bottom = self.boxes
+        return int(((right - left) * (bottom - top)).sum())
 
     @cached_property
     def visibility(self) -> Visibility:
@@ -47,35 +51,41 @@ class Truth(Outlines):
             return self._fields.field(index)
         return FieldInParts(self._parts, index, len(self.case))  # type: ignore[return-value]
 
-    def slopes_at(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> Callable[[int], np.ndarray]:
-        """From a component's index to its change per pixel at these points."""
-        return lambda index: self.field(index).slope(triangle, x, y)
-
     @cached_property
     def shaded(self) -> Shaded:
         """The true results of the case's shader."""
-        return self._fields.shaded if self._fields else Shaded(self.case, _read(self), self._front)
+        return (
+            self._fields.shaded if self._fields else Shaded(self.case, _read(self), self._front, self._pixels)
+        )
+
+    def shaded_at(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[Shaded, At]:
+        """Those of at least these triangles, and the same points as it numbers them."""
+        fields, row = (self._fields, triangle) if self._fields else self._parts.holding(triangle)
+        return fields.shaded, (row, x, y)
 
 
 class Fields:
     """Of all of a case's triangles: exact, given its `solve`, or else enclosed, given its `orientation`."""
 
     def __init__(
-        self, case: Case, front: np.ndarray, solve: Solve | None = None, orientation: Any = None
+        self, case: Case, front: np.ndarray, pixels: int, solve: Solve | None = None, orientation: Any = None
     ) -> None:
         self.case, self._front, self._solve, self._orientation = case, front, solve, orientation
+        self._pixels = pixels  # of the whole frame, about
         self._made: dict[int, Any] = {}
         self._shares: dict[bool, Any] = {}
 
     def field(self, index: int) -> Field:
         if index not in self._made:
-            c = self.case.outputs[index]
-            self._made[index] = self._field(c) if isinstance(c, Component) else ShadedField(self.shaded, c)
+            c, place = self.case.outputs[index], index - len(self.case.components)
+            self._made[index] = (
+                self._field(c) if isinstance(c, Component) else ShadedField(self.shaded, place)
+            )
         return self._made[index]
 
     @cached_property
     def shaded(self) -> Shaded:
-        return Shaded(self.case, _read(self), self._front)
+        return Shaded(self.case, _read(self), self._front, self._pixels)
 
     def _field(self, component: Component) -> Field:
         case, qualifier, values = self.case, component.qualifier, component.values
@@ -95,9 +105,9 @@ class Fields:
         return EnclosedField(self._shares[corners], qualifier, values, unusual, max(case.viewport), exact)
 
 
-def _part(case: Case, front: np.ndarray, orientation: np.ndarray, rows: np.ndarray) -> Fields:
+def _part(case: Case, front: np.ndarray, pixels: int, orientation: np.ndarray, rows: np.ndarray) -> Fields:
     part = case.with_outputs(replace(c, present=None) for c in case.outputs).take(rows)
-    return Fields(part, front[rows], Solve(part) if len(rows) <= FEW else None, orientation[rows])
+    return Fields(part, front[rows], pixels, Solve(part) if len(rows) <= FEW else None, orientation[rows])
 
 
 def _read(of: Truth | Fields) -> dict[str, Field]:

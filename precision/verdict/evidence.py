@@ -1,11 +1,12 @@
 """What checks are given: the question that is asked, and each tile made ready once for all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from precision.measuring.kernel import Kernel
 from precision.measuring.levels import Columns
 from precision.measuring.measurement import Measurement
 from precision.measuring.tiles import DOUBLE, OK, OUTSIDE, Tile
@@ -24,6 +25,8 @@ class Inquiry:
     threshold_px: float = VISIBLE_SLIDE_PX
     truth: Truth | None = None  # the scene; tables, motions and a lone shader have none
     drawing: Measurement | None = None  # only our own pipeline can draw again, to find a cause
+    kernel: Kernel | None = None  # of a lone shader, with its samples
+    uniforms: Collection[str] = ()  # those of its inputs that are the same all over a picture
     triangles: int = 1
     has_picture: bool = True  # without one, nothing slides and nothing has an edge
     whole_frame: bool = True  # of a part, it cannot be told which triangles cover no pixel
@@ -53,23 +56,14 @@ class Evidence:
 
     def __init__(self, inquiry: Inquiry, tile: Tile) -> None:
         self.tile, self._truth = tile, inquiry.truth
-        self._slopes: dict[int, np.ndarray] = {}
         fragments = tile.fragments
         self.counted = fragments.visible.copy()  # those, and the extra ones that nothing hides
         if self._truth:
             extra = np.flatnonzero(~fragments.covered)
             self.counted[extra] = self._truth.visibility.unhidden(*fragments.take(extra)[:3])
         errors, truths = ([each.columns[name] for each in tile.outputs] for name in ("error", "truth"))
-        overs = over_floor(inquiry.purposes, errors, truths, self.slope if inquiry.has_picture else None)
+        overs = over_floor(inquiry.purposes, errors, truths, tile.slope if inquiry.has_picture else None)
         self.seen = [self._seen(index, over) for index, over in enumerate(overs)]
-
-    def slope(self, index: int) -> np.ndarray:
-        """An output's true change per pixel, at every fragment."""
-        if not self._truth:
-            return self.tile.outputs[index].columns["slope"]
-        if index not in self._slopes:
-            self._slopes[index] = self._truth.field(index).slope(*self.tile.fragments[:3])
-        return self._slopes[index]
 
     def given(self, index: int) -> np.ndarray:
         """Which fragments are of triangles that have an output."""
@@ -82,7 +76,7 @@ class Evidence:
         return list((fragments.placed(self._truth.case, index) if self._truth else fragments)[:3])
 
     def _seen(self, index: int, over: np.ndarray) -> Seen:
-        (value, columns, status), at = self.tile.outputs[index], self.places(index)
+        (value, columns, status), at = self.tile.outputs[index][:3], self.places(index)
         if self._truth and self.tile.fragments.samples:
             # Outside its triangle there is no picture for a value to slide, only overshoot.
             edge = self.tile.fragments.at_edges()

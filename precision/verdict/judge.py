@@ -13,6 +13,7 @@ from precision.verdict.checks import CHECKS
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import purposes
+from precision.verdict.results import Results
 from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE, AttributeSummary, Summary
 from precision.verdict.symptom import Symptom
 
@@ -107,12 +108,14 @@ def assess(
     *,
     more: Callable[[Tile], Tile] = lambda tile: tile,
     watch: Watch = iter,
+    tables: bool = False,
     redraws: bool = True,
     explains: bool = True,
 ) -> Summary:
     """The verdict on a source's `pixels`, or its whole frame.
 
-    `more` adds columns to each tile, and `watch` passes them on. For the rest, see `Inquiry`.
+    `more` adds columns to each tile, and `watch` passes them on. If they go into `tables` or get a budget,
+    a shader's results need more digits than the verdict does. For the rest, see `Inquiry`.
     """
     truth, drawing = source.truth, source if isinstance(source, Measurement) else None
     inquiry = Inquiry(
@@ -126,13 +129,15 @@ def assess(
         explains=explains,
     )
     judge = Judge(inquiry)
+    results = Results(drawing, threshold_px) if drawing else None
 
     def read(tile: Tile) -> tuple[Tile, list[Any]]:
         tile = more(tile)
-        return tile, judge.read(tile)
+        return tile, judge.read(results.in_place_of_table(tile) if results and tables else tile)
 
     def passing() -> Iterator[Tile]:
-        for tile, readings in source.map_tiles(read, pixels):
+        tiles = drawing.map_tiles(read, pixels, results) if drawing and not tables else None
+        for tile, readings in tiles or source.map_tiles(read, pixels):
             judge.add(readings)
             yield tile
 

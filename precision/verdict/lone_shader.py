@@ -12,7 +12,7 @@ from precision.graph.ranges import Ranges
 from precision.languages.shader import Shader
 from precision.measuring.fragments import Fragments
 from precision.measuring.kernel import bind
-from precision.measuring.tiles import NONFINITE, OK, UNSETTLED, Judged, Tile
+from precision.measuring.tiles import Tile
 from precision.numbers.value import NumberType
 from precision.scene.arrays import with_texture_size, with_uses
 from precision.scene.case import Case
@@ -20,6 +20,7 @@ from precision.scene.shaders import results_of
 from precision.verdict.checks.banding import Banding
 from precision.verdict.evidence import Inquiry
 from precision.verdict.judge import summarize
+from precision.verdict.lone_results import as_seen, given_noise, judged_columns
 from precision.verdict.policy import CONSTANT_SHARE, FLOORS, POSITION_SHARE, SAMPLER_STEP
 from precision.verdict.purposes import Purpose, purposes
 from precision.verdict.summary import AttributeSummary, Summary
@@ -66,15 +67,19 @@ def judged_alone(
     """The verdict on a shader's table from `measure_ranges`."""
     results = [rows for _, rows in table.groupby("output", observed=True, sort=False)]
     samples = ranges.named([results[0][f"input.{name}"].to_numpy() for name in ranges.names])
-    graph, outputs = bind(shader, number, samples).graph, []
-    for node, rows in zip(graph.outputs, results, strict=True):
+    kernel, outputs = bind(shader, number, samples), []
+    for node, rows in zip(kernel.graph.outputs, results, strict=True):
         columns = {name: rows[name].to_numpy() for name in ("value", "truth", "error", "ulps")}
-        status = np.select([rows.status == "ok", rows.status == "unsettled"], [OK, UNSETTLED], NONFINITE)
-        outputs.append(Judged(node.type.of(columns["value"]), columns, status))
-    judged_as = purposes_alone(shader, graph, [each.columns["truth"] for each in outputs], uses, threshold_px)
+        columns["status"] = rows.status.cat.codes.to_numpy()
+        outputs.append(judged_columns(node.type.of(columns["value"]), columns))
+    truths = [each.columns["truth"] for each in outputs]
+    judged_as = purposes_alone(shader, kernel.graph, truths, uses, threshold_px)
+    uniforms = [name for name, port in shader.inputs.items() if port.storage == "uniform"]
+    inquiry = Inquiry(judged_as, threshold_px, kernel=kernel, uniforms=uniforms, has_picture=False)
+    kernel, outputs = given_noise(kernel, outputs)
     sample = np.arange(len(results[0]))
-    tile = Tile(Fragments.seen_once(0 * sample, sample, 0 * sample), outputs)
-    return summarize(Inquiry(judged_as, threshold_px, has_picture=False), [tile])
+    tile = Tile(Fragments.seen_once(0 * sample, sample, 0 * sample), as_seen(kernel, outputs, judged_as))
+    return summarize(inquiry, [tile])
 
 
 def judgements(summary: Summary, table: pd.DataFrame) -> list[Judgement]:

@@ -13,6 +13,7 @@ import numpy as np
 VISIBLE_SLIDE_PX = 0.1  # a slide that changes from frame to frame is seen as a shimmer from about here
 NEAR_MISS = 5  # a slide within this factor below the threshold may be luck, and is drawn again
 CONSTANT_SHARE = 2.0**-16  # of its size, by which a constant must be off, since it cannot slide
+EDGE_SLIDE = 15 / 16  # of the threshold: a pixel on the wrong side of an edge that is so near slides so far
 SUBPIXEL = 1 / 256  # px: the least that a rasterizer moves a point by
 
 # Floors, by kind.
@@ -41,6 +42,14 @@ class Enough(NamedTuple):
     def of(self, pixels: Any) -> Any:
         return np.clip(self.share * pixels, self.least, self.most)
 
+
+# Branches, with no picture. Their edges have then moved by an 8-bit step of the inputs' ranges, all together.
+WRONG_BRANCHES = Enough(1 / 256, 4)
+
+# Noise. In pictures of public hashes, patterns appear where a square this large has half of its seeds left.
+PATCH, REPEATS = 32, 2  # pixels a side, and how often each number that is hashed then comes up
+FEW_SEEDS = 8  # so few may be alike by chance
+FEW_LEVELS = 4  # values that a hash can take: with no more, noise looks like a poster
 
 # Texels. A wrong one is a speck of another colour, so a few are enough.
 WRONG_TEXELS = Enough(0.01, 4)

@@ -149,7 +149,9 @@ def test_the_frame_is_judged_once(page, monkeypatch):
     monkeypatch.setattr(
         Measurement,
         "map_tiles",
-        lambda self, function, pixels=None: calls.append(pixels) or tiles(self, function, pixels),
+        lambda self, function, pixels=None, *more: (
+            calls.append(pixels) or tiles(self, function, pixels, *more)
+        ),
     )
     page(measurement([ORDINARY], {"u": [[0, 1, 5]]}).case)
     assert sum(pixels is None for pixels in calls) == 1

@@ -84,7 +84,7 @@ class Cells:
         first = visible & ((x - window.left) % window.step < 1) & ((y - window.top) % window.step < 1)
         self._triangle[cell[first]] = triangle[first]
         levels = self._level_errors(tile)
-        for i, (_, columns, status) in enumerate(tile.outputs):
+        for i, (_, columns, status, *_) in enumerate(tile.outputs):
             columns = columns | ({"level": levels[i]} if i in levels else {})
             given = self.truth.case.outputs[i].on(triangle)
             self._error[i, cell[first]] = np.where(status == MISSED, 0, columns["error"])[first]

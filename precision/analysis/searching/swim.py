@@ -125,7 +125,9 @@ def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
     seen = pixels.visible & (pixels.piece == tile.fragments.piece)
 
     found = np.full((4, len(tile.outputs), len(points.triangle)), np.nan)
-    for i, (component, (_, columns, status)) in enumerate(zip(truth.case.outputs, tile.outputs, strict=True)):
+    for i, (component, (_, columns, status, *_)) in enumerate(
+        zip(truth.case.outputs, tile.outputs, strict=True)
+    ):
         counts = seen & component.on(triangle)
         slide = np.copysign(columns["slide_px"], columns["error"])
         drawn = counts & ((status == OK) | (status == DOUBLE))

@@ -2,6 +2,7 @@
 
 from precision.verdict.check import Check
 from precision.verdict.checks.banding import BandingCheck
+from precision.verdict.checks.branches import BranchCheck
 from precision.verdict.checks.constants import ConstantCheck
 from precision.verdict.checks.coverage import CoverageCheck
 from precision.verdict.checks.depth import DepthCheck
@@ -9,6 +10,7 @@ from precision.verdict.checks.edges import EdgeCheck
 from precision.verdict.checks.integers import IntegerCheck
 from precision.verdict.checks.levels import LevelCheck
 from precision.verdict.checks.near_misses import NearMissCheck
+from precision.verdict.checks.noise import NoiseCheck
 from precision.verdict.checks.nonfinite import NonfiniteCheck
 from precision.verdict.checks.overshoot import OvershootCheck
 from precision.verdict.checks.sizes import SizeCheck
@@ -22,6 +24,8 @@ CHECKS: tuple[type[Check], ...] = (
     SizeCheck,
     ConstantCheck,
     SlideCheck,
+    BranchCheck,
+    NoiseCheck,
     NearMissCheck,
     IntegerCheck,
     TexelCheck,

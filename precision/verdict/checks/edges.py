@@ -36,8 +36,8 @@ class EdgeCheck(Check):
         if findings.shows:
             return
         missed, extra, case = Fragments.joined(self._missed), Fragments.joined(self._extra), self.truth.case
-        is_taken = np.isin(*(slots(each.x, each.y, case.viewport, case.samples) for each in (missed, extra)))
-        missed, extra = self._far(missed.take(np.flatnonzero(~is_taken))), self._far(extra)
+        left_out, taken = (slots(each.x, each.y, case.viewport, case.samples) for each in (missed, extra))
+        missed, extra = self._far(missed.take(np.flatnonzero(~np.isin(left_out, taken)))), self._far(extra)
         wrong = Fragments.joined([missed, extra.take(np.flatnonzero(self._can_be_seen(extra)))])
         if not len(wrong.x):
             return

@@ -11,9 +11,11 @@ from precision.measuring.fragments import Fragments
 from precision.measuring.measurement import Measurement
 from precision.measuring.tiles import DOUBLE, OK
 from precision.verdict.check import Check, Findings
+from precision.verdict.even_sample import EvenSample
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import NEAR_MISS
 from precision.verdict.purposes import over_floor
+from precision.verdict.results import Results
 from precision.verdict.symptom import Spot, Symptom
 
 # Scaling all of clip space changes no pixel's truth, and nearly every rounding. With 12 bits, these
@@ -37,9 +39,8 @@ class NearMissCheck(Check):
 
     def __init__(self, inquiry: Inquiry, drawing: Measurement) -> None:
         super().__init__(inquiry)
-        self.drawing, self._stride = drawing, 1
-        self._most = PIXELS if drawing.config.number.compiles else SLOW_PIXELS
-        self._rows = np.empty((0, 3))  # triangle, x and y
+        self.drawing = drawing
+        self.sample = EvenSample(PIXELS if drawing.config.number.compiles else SLOW_PIXELS)
 
     @classmethod
     def each(cls, inquiry: Inquiry) -> list[Self]:
@@ -49,11 +50,7 @@ class NearMissCheck(Check):
         return evidence.tile.fragments, np.flatnonzero(evidence.tile.fragments.visible)
 
     def add(self, reading: tuple[Fragments, np.ndarray]) -> None:
-        fragments, visible = reading
-        rows = visible[:: self._stride | 1]  # an odd stride does not keep to the same columns of a frame
-        self._rows = np.concatenate([self._rows, np.stack([v[rows] for v in fragments[:3]], axis=1)])
-        while len(self._rows) > self._most:
-            self._rows, self._stride = self._rows[::2], 2 * self._stride
+        self.sample.add(*reading)
 
     def conclude(self, findings: Findings) -> None:
         limit = self.inquiry.threshold_px
@@ -75,7 +72,7 @@ class NearMissCheck(Check):
     def _drawn_again(self, worst: Iterable[Spot]) -> np.ndarray:
         """(scales, outputs): the worst slide that reaches the floor, on the sample and at some spots."""
         spots = [(spot.triangle, spot.x + 0.5, spot.y + 0.5) for spot in worst]
-        rows = np.concatenate([spots, self._rows])
+        rows = np.concatenate([spots, self.sample.rows])
         triangle, x, y = rows[:, 0].astype(np.int64), rows[:, 1], rows[:, 2]
         common = np.argsort(-np.bincount(triangle), kind="stable")[:TRIANGLES]
         chosen = np.union1d(np.intersect1d(common, triangle), triangle[: len(spots)])
@@ -86,9 +83,11 @@ class NearMissCheck(Check):
         part, slides = self.drawing.part(chosen), []
         for scale in SCALES:
             again = Measurement(part.case.scaled(scale), part.config, part.truth)
-            outputs = again.tile(again.scanner.fragments(again.scanner.points(*at))).outputs
+            fragments = again.scanner.fragments(again.scanner.points(*at))
+            tile = again.tile(fragments, Results(again, self.inquiry.threshold_px))
+            outputs = tile.outputs
             errors, truths = ([c.columns[name] for c in outputs] for name in ("error", "truth"))
-            overs = over_floor(self.inquiry.purposes, errors, truths, part.truth.slopes_at(*at))
+            overs = over_floor(self.inquiry.purposes, errors, truths, tile.slope)
             slides.append(
                 [
                     np.fmax.reduce(

@@ -60,7 +60,7 @@ class OvershootCheck(OutputCheck):
 
     def read(self, evidence: Evidence) -> tuple[Totals, np.ndarray, np.ndarray]:
         """The totals, with each surface's worst stray by its number; each pixel's triangle; each stray's."""
-        fragments, (_, columns, status) = evidence.tile.fragments, evidence.tile.outputs[self.index]
+        fragments, (_, columns, status) = evidence.tile.fragments, evidence.tile.outputs[self.index][:3]
         counted = evidence.counted & evidence.given(self.index) & (status != MISSED) & (status != NONFINITE)
         rows, totals = np.flatnonzero(counted & (abs(columns["overshoot"]) > 0)), Totals()
         at, size = [column[rows] for column in fragments[:3]], abs(columns["overshoot"][rows])

@@ -30,6 +30,13 @@ class SlideCheck(OutputCheck):
         findings.of_output[self.index].update(excess=worst.get("excess"), seen_slide=worst.get("seen_slide"))
         if "slide" in worst:
             self.fault(findings, "slide", f"slides {self.inquiry.distance(worst['slide'].worst)}")
-        self.fault(findings, "constant", "should be constant, but is off by {worst:.3g}")
+        # A shader's result is often flat only in patches, and then it is an edge between two that has moved.
+        is_off = "is off by {worst:.3g}"
+        flat = (
+            f"{is_off} where it should be flat"
+            if self.purpose.is_result
+            else f"should be constant, but {is_off}"
+        )
+        self.fault(findings, "constant", flat)
         if "error" in worst:
             self.fault(findings, "error", f"is off by {self.purpose.in_units(worst['error'].worst)}")

@@ -12,6 +12,7 @@ from precision.numbers.literal import elementwise
 from precision.numbers.primitives import two_product
 from precision.numbers.value import Value
 from precision.truth.field import Field
+from precision.truth.shaded import roughly
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import (
@@ -53,7 +54,10 @@ class TexelCheck(OutputCheck):
 
     def read(self, evidence: Evidence) -> tuple[Totals, Runs | None]:
         (rows, at, value, columns, over), totals = evidence.seen[self.index], Totals()
-        wrong, tie = wrong_texels(self.field, self.size, value, columns["truth"], *at)
+        if self.purpose.is_result:
+            wrong, tie = _roughly_wrong_texels(self.size, columns["value"], columns["truth"])
+        else:
+            wrong, tie = wrong_texels(self.field, self.size, value, columns["truth"], *at)
         totals.count(wrong=wrong & ~tie, tie=tie, wrong_tie=wrong & tie)
         if self.purpose.kind != "texture" or not len(over):
             return totals, None
@@ -61,7 +65,7 @@ class TexelCheck(OutputCheck):
         wrong &= self.purpose.matters(over) & sharp
         if wrong.any():
             # A coordinate that stands still picks from a palette, whose neighbouring texels are often alike.
-            still = np.flatnonzero(wrong & ~(evidence.slope(self.index)[rows] * self.size > ON_EDGE))
+            still = np.flatnonzero(wrong & ~(evidence.tile.slope(self.index)[rows] * self.size > ON_EDGE))
             totals.fault("palette", np.ones(len(still), bool), [column[still] for column in at])
             wrong[still] = self._texels_differ(evidence, np.arange(len(evidence.counted))[rows][still])
         with np.errstate(all="ignore"):
@@ -87,7 +91,7 @@ class TexelCheck(OutputCheck):
         """The fragments at which some axis of this coordinate makes a sampler read a smaller level."""
         axes = ((i, p) for i, p in enumerate(self.inquiry.purposes) if p.attribute == self.purpose.attribute)
         return np.any(
-            [evidence.slope(i) > FULL_SIZE / p.texture_size for i, p in axes if p.texture_size], axis=0
+            [evidence.tile.slope(i) > FULL_SIZE / p.texture_size for i, p in axes if p.texture_size], axis=0
         )
 
     def add(self, reading: tuple[Totals, Runs | None]) -> None:
@@ -131,6 +135,13 @@ def wrong_texels(
         texel, tie[close] = field.texels(size, *(column[close] for column in at))
         wrong[close] = texel != elementwise(lambda x: _floor_of_product(x, size), value[close].exact())
     return wrong, tie
+
+
+def _roughly_wrong_texels(size: int, value: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same for a shader's result, whose truth is on an edge if it is as near to one as can be told."""
+    edge = np.rint(truth * size)
+    tie = abs(truth * size - edge) <= roughly(truth) * size
+    return np.floor(value * size) != np.where(tie, edge, np.floor(truth * size)), tie
 
 
 def _near_whole(x: np.ndarray) -> np.ndarray:

@@ -1,0 +1,207 @@
+"""Noise by design: the hashes in a graph, such as fract(sin(x) * 43758.5). See docs/verdict.md.
+
+A hash keeps only the last digits of a number, so each device gives it other values, and any will do. It is
+told from a repeating pattern by what is wrapped: a sine or an earlier fraction that is greatly amplified, or
+a polynomial in a lattice's cell.
+"""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from precision.graph.decisions import pinned
+from precision.graph.nodes import Graph, Node
+from precision.numbers.literal import nearest_float
+
+ODD_FACTOR = 32  # a larger one that is not whole was picked to scramble: no pattern repeats 52.98 times
+GAIN = 1000  # any factor scrambles from here, since the picture would have more stripes than pixels
+LINEAR = ("cast", "negate", "absolute", "add", "subtract", "multiply", "divide", "mul_add")
+
+
+class Hash(NamedTuple):
+    """result = mod(operand, period)."""
+
+    result: Node
+    operand: Node
+    period: float
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    graph: Graph
+    hashes: list[Hash]
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Noise | None":
+        return cls(graph, hashes) if (hashes := Search(graph).hashes) else None
+
+    @cached_property
+    def dice(self) -> Graph:
+        """Its outputs are what any value will do for: the hashes, and the decisions just before and after.
+
+        Those before choose the cell of a lattice that is hashed, and those after choose by a hash alone.
+        """
+        results = {each.result for each in self.hashes}
+        steady, random = _steady(self.graph, results), self.graph.after(results)
+        alike = _numbered(self.graph)
+        seeds = {alike[node] for node in _seeds((each.operand for each in self.hashes), steady)}
+        chosen = {
+            node
+            for node in self.graph.nodes
+            if (node.decides or node.operation == "floor")
+            and (alike[node] in seeds or (node in random and steady.issuperset(node.operands)))
+        }
+        needed = Graph.of([*self.graph.inputs, *results, *chosen], self.graph.outputs)
+        read = {*needed.outputs, *(operand for node in needed.nodes for operand in node.operands)}
+        return Graph.of(self.graph.inputs, sorted((results | chosen) & read, key=lambda node: node.order))
+
+    @cached_property
+    def rest(self) -> Graph:
+        """The graph with the outputs of `dice` as further inputs."""
+        return pinned(self.graph, self.dice.outputs)
+
+
+class Stir(NamedTuple):
+    """What a number holds of a sine or a fraction."""
+
+    gain: float = 0  # how far it moves as that goes through its range
+    offset: float = 0  # the size of what is known to be added
+    is_curved: bool = False  # a fraction times a whole number is only a finer grid, or a packed byte
+    is_odd: bool = False  # by `ODD_FACTOR`
+
+    @property
+    def size(self) -> float:
+        return self.gain + self.offset
+
+    @property
+    def is_unknown(self) -> bool:
+        return not self.size
+
+    def plus(self, other: "Stir") -> "Stir":
+        gain, offset = self.gain + other.gain, self.offset + other.offset
+        if (self.is_unknown or other.is_unknown) and gain < GAIN:  # a coordinate that sways or scrolls
+            return Stir(offset=offset)
+        return Stir(gain, offset, self.is_curved or other.is_curved, self.is_odd or other.is_odd)
+
+    def times(self, other: "Stir") -> "Stir":
+        gain = self.gain * other.size + self.offset * other.gain
+        if not gain:
+            return Stir(offset=self.offset * other.offset)
+        is_curved = self.is_curved or other.is_curved or bool(self.gain and other.gain)
+        has_odd_factor = any(not x.gain and x.offset >= ODD_FACTOR and x.offset % 1 for x in (self, other))
+        return Stir(
+            gain, self.offset * other.offset, is_curved, self.is_odd or other.is_odd or has_odd_factor
+        )
+
+
+class Search:
+    """Goes through a graph once, and keeps the `hashes`."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.hashes: list[Hash] = []
+        self.stirs: dict[Node, Stir] = {}
+        self.fixed: set[Node] = set()  # arithmetic on constants
+        self.bases: dict[Node, Node] = {}  # what each is a·x + b of
+        self.polynomials: set[Node] = set()
+        self.steady = _steady(graph, set())
+        for node in graph.nodes:
+            if node.operation == "constant" or (
+                node.operation in LINEAR and self.fixed.issuperset(node.operands)
+            ):
+                self.fixed.add(node)
+            if self._is_polynomial(node):
+                self.polynomials.add(node)
+            self.stirs[node] = self._stir(node)
+
+    def _stir(self, node: Node) -> Stir:
+        if wrap := self._wrap(node):
+            return self._wrapped(wrap)
+        moving = [x for x in node.operands if x not in self.fixed]
+        if node.operation in LINEAR and len(moving) == 1:
+            self.bases[node] = self._base(moving[0])
+        match node.operation, [self.stirs[x] for x in node.operands]:
+            case "constant", _:
+                return Stir(offset=abs(nearest_float(node.constant.item())) or 2.0**-1000)
+            case "sin" | "cos" | "tan", _:
+                return Stir(1, is_curved=True)
+            case "cast" | "negate" | "absolute", [a]:
+                return a
+            case "add" | "subtract", [a, b]:
+                return a.plus(b)
+            case "multiply", [a, b]:
+                return a.times(b)
+            case "mul_add", [a, b, c]:
+                return a.times(b).plus(c)
+            case "divide", [a, b] if node.operands[1] in self.fixed and b.offset:
+                return a.times(Stir(offset=1 / b.offset))
+        return Stir()
+
+    def _base(self, node: Node) -> Node:
+        return self.bases.get(node, node)
+
+    def _is_polynomial(self, node: Node) -> bool:
+        """In a lattice's cell, as (34·i + 1)·i is. Integers are left out: all devices agree on them."""
+        if node not in self.steady or node.operation not in LINEAR or node.type.name == "float64":
+            return False
+        is_product = node.operation == "multiply" and self.fixed.isdisjoint(node.operands)
+        return is_product or not (self.polynomials.isdisjoint(node.operands) or self._wrap(node))
+
+    def _wrap(self, node: Node) -> Hash | None:
+        """x − floor(x), or x − period·floor(x / period) in any spelling."""
+        if node.operation != "subtract":
+            return None
+        (x, whole), period = node.operands, 1.0
+        if whole.operation == "multiply" and len(factor := self.fixed.intersection(whole.operands)) == 1:
+            (whole,), period = set(whole.operands) - factor, self.stirs[factor.pop()].offset
+        is_wrap = whole.operation == "floor" and self._base(whole.operands[0]) is self._base(x)
+        return Hash(node, x, period) if is_wrap and period else None
+
+    def _wrapped(self, wrap: Hash) -> Stir:
+        stir = self.stirs[wrap.operand]
+        turns = stir.gain / wrap.period
+        is_amplified = (stir.is_odd and turns >= ODD_FACTOR) or (stir.is_curved and turns >= GAIN)
+        is_shuffled = wrap.operand in self.polynomials and not 1 < wrap.period < ODD_FACTOR  # no checkerboard
+        if is_amplified or is_shuffled:
+            self.hashes.append(wrap)
+            return Stir()  # a random number, which a pattern may well be made of
+        return Stir(wrap.period)
+
+
+def _steady(graph: Graph, hashes: set[Node]) -> set[Node]:
+    """The nodes that change only in jumps, if the `hashes` count as such."""
+    steady = set(hashes)
+    for node in graph.nodes:
+        numbers = node.operands[node.operation == "where" :]
+        if node.operation == "floor" or (node.operation != "input" and steady.issuperset(numbers)):
+            steady.add(node)
+    return steady
+
+
+def _seeds(operands: Iterable[Node], steady: set[Node]) -> set[Node]:
+    """The nearest decisions behind these nodes that make a smooth number jump."""
+    seeds, seen, waiting = set(), set(), list(operands)
+    while waiting:
+        if (node := waiting.pop()) in seen or node.operation == "fetch":
+            continue
+        seen.add(node)
+        if node.operation == "floor":
+            seeds.add(node)
+        elif node.operation == "where":
+            seeds.update(node.operands[:1] if node in steady else ())
+            waiting += node.operands[1:]
+        else:
+            waiting += node.operands
+    return seeds
+
+
+def _numbered(graph: Graph) -> dict[Node, int]:
+    """The same number for nodes that compute the same, as the floors of `floor(2·p)` and `fract(2·p)` do."""
+    numbers: dict[Node, int] = {}
+    known: dict[Hashable, int] = {}
+    for node in graph.nodes:
+        leaf = node.constant.item() if node.operation == "constant" else node
+        is_leaf = node.operation in ("constant", "input", "fetch")
+        key = node.type.name, node.operation, leaf if is_leaf else tuple(numbers[x] for x in node.operands)
+        numbers[node] = known.setdefault(key, len(known))
+    return numbers

@@ -1,0 +1,210 @@
+"""What is no rounding that shows: a formula with no value, noise by design, and an unsettled truth."""
+
+import json
+
+import pytest
+from shader_runs import needs_glslang
+
+import precision as pr
+from precision.graph.noise import Noise
+from precision.graph.reference.rationals import SlowPass
+from precision.truth import shaded
+from precision.verdict import policy, results
+
+pytestmark = needs_glslang
+
+SCREEN = [[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]]
+SINE = "float hash(vec2 p) { return fract(sin(dot(p, vec2(41.3, 289.1))) * 45758.5453); }"
+FOLDED = "float hash(vec2 p) { p = fract(p * 0.1379); p += dot(p, p.yx + 31.7); return fract(p.x * p.y); }"
+SQUARED = """float turn(float i) { return mod((34.0 * i + 1.0) * i, 289.0); }
+float hash(vec2 p) { return fract(turn(turn(mod(p.x, 289.0)) + mod(p.y, 289.0)) / 41.0); }"""
+VALUE = """float value(vec2 p) {
+  vec2 i = floor(p * 2.0), f = fract(p * 2.0), e = vec2(0, 1);
+  return mix(mix(hash(i), hash(i + e.yx), f.x), mix(hash(i + e), hash(i + 1.0), f.x), f.y);
+}"""
+
+
+@pytest.fixture
+def shader(tmp_path):
+    def write(colour, precision="highp", head=""):
+        (tmp_path / "a.frag").write_text(
+            f"#version 300 es\nprecision {precision} float;\nin vec2 uv; uniform float t; out vec3 color;\n"
+            f"{head}\nvoid main() {{ color = vec3({colour}); }}"
+        )
+        return tmp_path / "a.frag"
+
+    return write
+
+
+def on_screen(path, t=0, viewport=(64, 48), uv=((0, 0), (2, 0), (0, 2))):
+    return pr.case_from_arrays(SCREEN, {"uv": uv}, viewport, shader={"fragment": path, "uniforms": {"t": t}})
+
+
+def told(summary):
+    return summary.verdict, {symptom.reason for symptom in summary.symptoms}
+
+
+@pytest.fixture
+def alone(precision_command):
+    def run(path, uv="0:1", t=0):
+        inputs = "--input", f"uv={uv}", "--input", f"t={t}"
+        code, text, _ = precision_command(
+            "measure", path, *inputs, "--count", 2000, "--json", "--fail-above", 0.1
+        )
+        found = json.loads(text)
+        return code, {
+            symptom["reason"] for symptom in (found[0] if isinstance(found, list) else found)["symptoms"]
+        }
+
+    return run
+
+
+def test_a_colour_with_no_true_value_shows(shader, alone):
+    path = shader("min(1.0, pow(uv.x - 3.0, 8.0))", "mediump")
+    assert told(pr.summary(on_screen(path))) == ("shows", {"undefined"})
+    assert alone(path) == (1, {"undefined"})
+
+
+def test_an_infinity_that_is_clamped_away_is_no_fault(shader, alone):
+    path = shader("min(0.1 / abs(uv.x), 1.0)")
+    case = on_screen(path, viewport=(5, 4), uv=[[-1, 0], [3, 0], [-1, 0]])
+    assert pr.measure(case).truth.isna().sum() == 3 * 4
+    assert told(pr.summary(case)) == ("clean", set())
+    assert alone(path) == (0, set())
+    assert alone(shader("max(uv.x / uv.x, 0.0)")) == (1, {"undefined"})
+
+
+def test_a_colour_does_not_wrap(shader, alone):
+    path = shader("fract(t)", "mediump")
+    case = on_screen(path, 3.9995)
+    assert pr.summary(case).verdict == "shows"
+    assert pr.measure(case).error.min() == pytest.approx(-0.9995)
+    assert alone(path, t=3.9995) == (1, {"branch"})
+    as_value = pr.case_from_arrays(
+        SCREEN, {}, (4, 4), shader=case.shading.table, tolerance={"color": 0.01}, kinds={"color": "value"}
+    )
+    assert pr.summary(as_value).verdict == "clean"
+
+
+@pytest.mark.parametrize("colour", ["step(t, gl_FragCoord.x)", "fract((gl_FragCoord.x - t) / 1024.0)"])
+@pytest.mark.parametrize(
+    ("edge", "allowed_px", "verdict"),
+    [(300.58, 0.1, "clean"), (300.58, 0.05, "shows"), (600.65, 0.1, "shows"), (600.65, 0.2, "clean")],
+)
+def test_an_edge_shows_once_it_moves_by_the_threshold(
+    tmp_path, precision_command, colour, edge, allowed_px, verdict
+):
+    """In float16 each of these edges falls on a pixel's centre."""
+    (tmp_path / "a.frag").write_text(
+        "#version 300 es\nprecision highp float; uniform mediump float t; out vec3 color;\n"
+        f"void main() {{ color = vec3({colour}); }}"
+    )
+    pr.write_case(on_screen(tmp_path / "a.frag", edge, (640, 1)), tmp_path / "a.toml")
+    assert precision_command("measure", tmp_path / "a.toml", "--fail-above", allowed_px)[0] == (
+        verdict == "shows"
+    )
+
+
+def test_frag_coord_is_mediump_in_the_first_glsl_es(tmp_path):
+    (tmp_path / "a.frag").write_text(
+        "#version 100\nprecision mediump float;\n"
+        "void main() { gl_FragColor = vec4(fract(gl_FragCoord.x * 0.5)); }"
+    )
+    cases = (
+        pr.case_from_arrays(SCREEN, {}, (w, 1), shader={"fragment": tmp_path / "a.frag"})
+        for w in (1000, 2400)
+    )
+    assert [pr.summary(case).verdict for case in cases] == ["clean", "shows"]
+
+
+def test_alone_a_wrong_branch_shows_on_enough_samples(shader, alone):
+    assert alone(shader("floor(uv.x * 5.0) / 5.0, fract(uv.y * 3.0), 0", "mediump")) == (0, {"branch"})
+    assert alone(shader("step(t + 0.53, uv.x + t)", "mediump"), t=100) == (1, {"branch"})
+
+
+@pytest.mark.parametrize(
+    ("head", "colour"),
+    [
+        (SINE, "hash(uv + t)"),
+        (FOLDED, "hash(gl_FragCoord.xy + t)"),
+        ("", "fract(52.9829189 * fract(dot(gl_FragCoord.xy + 1e5 * t, vec2(0.06711056, 0.00583715))))"),
+        (SINE + VALUE, "fract(10.5 * value(uv * 4.0 + t))"),
+    ],
+)
+def test_noise_is_clean_until_it_collapses(shader, head, colour):
+    assert told(pr.summary(on_screen(shader(colour, head=head), 1.3))) == ("clean", {"noise"})
+    assert "collapsed" in pr.summary(on_screen(shader(colour, head=head), 3e6 + 0.3)).shows
+
+
+def test_noise_is_judged_alike_alone_and_keeps_its_plain_truth_in_tables(shader, alone):
+    path = shader("hash(uv + t)", head=SINE)
+    assert (alone(path, t="0:10"), alone(path, t="0:3600")) == ((0, {"noise"}), (1, {"collapsed"}))
+    assert pr.measure(on_screen(path, 10)).error.abs().max() > 0.9
+    assert told(pr.summary(on_screen(path, 10), budget=True)) == ("clean", {"noise"})
+
+
+def test_a_hash_in_mediump_collapses_unless_it_is_too_faint_to_see(shader):
+    summary = pr.summary(on_screen(shader("hash(uv)", "mediump", SINE)))
+    assert summary.shows == ["collapsed"]
+    assert "a.frag:4" in summary.symptoms[0].text
+    assert pr.summary(on_screen(shader("0.5 + hash(uv) / 400.0", "mediump", SINE))).verdict == "clean"
+
+
+def test_a_permutation_is_noise_and_what_follows_noise_is_still_judged(shader):
+    assert pr.summary(on_screen(shader("value(uv * 20.0)", head=SQUARED + VALUE))).verdict == "clean"
+    assert pr.summary(on_screen(shader("(value(uv) + t) - t", head=SINE + VALUE), 1e6)).shows[0] == "slide"
+
+
+@pytest.mark.parametrize(
+    "colour",
+    [
+        "fract(fract(uv.x) * 255.0) + fract(fract(uv.x) * 65025.0)",
+        "fract(uv.x * 100.5 + t)",
+        "fract(uv.x * 8.0 + 40.5 * fract(t))",
+        "fract(2000.5 * (uv.x * cos(t) - uv.y * sin(t)))",
+        "fract(uv.x * 50.0 + 200.5 * sin(uv.y))",
+        "fract(40.0 * dot(fract(uv) - 0.5, fract(uv) - 0.5))",
+        "mod(floor(uv.x) * floor(uv.y), 2.0)",
+    ],
+)
+def test_a_pattern_is_no_hash(shader, colour):
+    assert Noise.of(on_screen(shader(colour), 1.3).shading.graph) is None
+
+
+def test_a_flat_surface_needs_no_rationals(shader, monkeypatch):
+    monkeypatch.setattr(SlowPass, "run", lambda *_: pytest.fail("the slow pass ran"))
+    roughness = "min(1.0 + abs(dFdx(normalize(vec3(uv, 0.3)).y)), 1.0)"
+    colour = f"0.5 + sqrt(1.0 - {roughness}), floor(uv.x), fwidth(sin(uv.y))"
+    case = on_screen(shader(colour), uv=[[2, "0.9"]] * 3)
+    assert told(pr.summary(case)) == ("clean", set())
+
+
+def test_a_loop_with_a_bound_is_followed_to_it(shader):
+    loop = "for (int i = 0; i < 300; i++) { if (d <= 0.0) break; n++; }"
+    head = f"float march(float d) {{ float n = 0.0; {loop} return n; }}"
+    assert told(
+        pr.summary(on_screen(shader("march(0.1 - dot(uv, uv)) / 300.0", head=head), viewport=(16, 16)))
+    ) == ("clean", set())
+
+
+def test_a_loop_that_is_cut_short_is_unsettled_and_no_nan(shader):
+    head = "float turns(float end) { float n = 0.0; while (n < end) n++; return n; }"
+    case = on_screen(shader("turns(abs(uv.x - 0.25) < 1e-6 ? 500.0 : 3.0)", head=head), viewport=(2, 3))
+    summary = pr.summary(case)
+    assert told(summary) == ("unsettled", {"unsettled"})
+    assert summary.symptoms[0].pixels == 3
+    assert set(pr.measure(case).status) == {"ok", "unsettled"}
+
+
+@pytest.mark.parametrize(("weight", "verdict"), [("0.001", "clean"), ("1.0", "unsettled")])
+def test_an_unsettled_truth_is_a_doubt_only_if_an_error_could_show(shader, weight, verdict):
+    """No number of digits can tell on which side of 1 the sum of these squares is."""
+    colour = f"{weight} * step(1.0, sin(uv.x) * sin(uv.x) + cos(uv.x) * cos(uv.x))"
+    assert told(pr.summary(on_screen(shader(colour), viewport=(2, 1)))) == (verdict, {"unsettled"})
+
+
+def test_a_table_slides_as_the_verdict_does():
+    assert (
+        pytest.approx(policy.EDGE_SLIDE * policy.VISIBLE_SLIDE_PX),
+        results.FLAT,
+    ) == (shaded.SLOPE_STEP_PX, shaded.FLAT)
