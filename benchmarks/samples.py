@@ -16,8 +16,8 @@ from verdicts import EXAMPLES, ordinary
 
 import precision as pr
 from precision.report.terminal.verdict import verdict_line
-from precision.scene.arrays import with_qualifiers
 from precision.scene.read import read_case
+from precision.scene.uses import with_qualifiers
 from precision.verdict.judge import assess
 
 LIMIT = 3

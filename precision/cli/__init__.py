@@ -8,6 +8,7 @@ import typer
 
 from precision import __version__
 from precision.cli import cases, diagnose, explain, export, formulas, gpu, studies, tune
+from precision.cli.options import with_options
 from precision.program import execute, new_app
 
 COMMANDS = {
@@ -32,5 +33,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     app, words = new_app(), sys.argv[1:] if arguments is None else arguments
     app.callback(invoke_without_command=True)(overview)
     for name, command in COMMANDS.items():  # options are slow to build, so only the named one gets its own
-        app.command(name, help=command.__doc__)(command if name in words else lambda: None)
+        app.command(name, help=command.__doc__)(with_options(command) if name in words else lambda: None)
     execute(app, arguments, "precision")

@@ -14,14 +14,12 @@ from precision.cli.options import (
     Out,
     PipelineOptions,
     Pixels,
-    grouped,
     parse_pixels,
 )
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, check_output
 
 
-@grouped
 def measure(
     case: CaseOptions,
     pipeline: PipelineOptions,

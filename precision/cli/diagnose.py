@@ -14,7 +14,6 @@ from precision.cli.options import (
     PipelineOptions,
     Pixels,
     assignments,
-    grouped,
     parse_pixels,
 )
 from precision.files import COMPARISON, FOUND_CASE, PAGE, check_output
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 Range = str | None
 
 
-@grouped
 def advise(
     case: CaseOptions,
     pipeline: PipelineOptions,
@@ -59,7 +57,6 @@ def advise(
     gate(fail_above, advice.summary.verdict)
 
 
-@grouped
 def worst(
     case: CaseOptions,
     pipeline: PipelineOptions,

@@ -6,11 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from precision.cli.formulas import FormulaFile, FormulaOptions
-from precision.cli.options import CaseOptions, Json, PipelineOptions, Pixels, grouped, parse_pixels
+from precision.cli.options import CaseOptions, Json, PipelineOptions, Pixels, parse_pixels
 from precision.errors import InputError
 
 
-@grouped
 def explain(
     case: CaseOptions,
     pipeline: PipelineOptions,

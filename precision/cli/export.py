@@ -9,12 +9,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from precision.cli.formulas import READERS, FormulaOptions
-from precision.cli.options import PipelineOptions, grouped
+from precision.cli.options import PipelineOptions
 from precision.cli.own_method import load_method, names_a_file
 from precision.errors import InputError
 
 
-@grouped
 def export(
     source: Annotated[
         str, Argument(metavar="METHOD|FILE", help="A method, a shader, an FPCore file or FILE.py:KERNEL.")

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
 from precision.cli.gate import gate, threshold
-from precision.cli.options import CaseOptions, Json, PipelineOptions, assignments, grouped
+from precision.cli.options import CaseOptions, Json, PipelineOptions, assignments
 from precision.errors import InputError, unknown
 from precision.languages import SHADERS
 
@@ -227,7 +227,7 @@ def _judged(job: Job, table: Any, uses: dict[str, Any], threshold_px: float) -> 
 
 
 def _given(options: Any) -> dict[str, Any]:
-    return {field.name: getattr(options, field.name) for field in fields(options)}
+    return dict(vars(options))
 
 
 def refuse(options: dict[str, Any], meant_for: str, path: Path) -> None:
@@ -238,7 +238,6 @@ def refuse(options: dict[str, Any], meant_for: str, path: Path) -> None:
             raise InputError(f"--{flag} is for {meant_for}, which {path} is not")
 
 
-@grouped
 def bound(
     case: CaseOptions,
     pipeline: PipelineOptions,

@@ -1,6 +1,5 @@
 """The command `gpu`."""
 
-import inspect
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from precision.cli.options import CaseOptions, FailAbove, Html, Json, Pixels, grouped, parse_pixels
+from precision.cli.options import FailAbove, Html, Json, OptionalCase, Pixels, parse_pixels
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output, write_text
 
@@ -17,17 +16,8 @@ if TYPE_CHECKING:
     from precision.devices.device import Device
 
 
-def _case_optional(command: Callable[..., None]) -> Callable[..., None]:
-    signature = inspect.signature(command)
-    parameters = [p.replace(default=None) if p.name == "path" else p for p in signature.parameters.values()]
-    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    return command
-
-
-@_case_optional
-@grouped
 def gpu(
-    case: CaseOptions,
+    case: OptionalCase,
     identify: Annotated[
         bool, typer.Option("--identify", help="In place of a CASE: find out what the device does.")
     ] = False,

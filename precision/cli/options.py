@@ -1,12 +1,13 @@
 """The options that every command on a case shares."""
 
-import inspect
 import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import Field, dataclass, fields, is_dataclass
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -45,52 +46,52 @@ FailAbove = Annotated[
 ]
 
 
-@dataclass
-class CaseOptions:
-    """Which case, and what its file does not say."""
+Subject = Annotated[
+    Path,
+    Argument(
+        metavar="CASE", help="A TOML case file or a RenderDoc CSV export. Some commands take formulas too."
+    ),
+]
 
-    path: Annotated[
-        Path,
-        Argument(
-            metavar="CASE",
-            help="A TOML case file or a RenderDoc CSV export. Some commands take formulas too.",
-        ),
-    ]
-    viewport: Annotated[str | None, _option("WxH", "The viewport. A capture needs it.")] = None
-    api: Annotated[str | None, _option("A", "gl, d3d or vulkan. A capture needs it.")] = None
-    topology: Annotated[str | None, _option("T", "list, strip or fan. A capture needs it.")] = None
-    texture_size: Annotated[list[str] | None, _option("NAME=N", "Texels per unit of an attribute.")] = None
-    qualifier: Annotated[
-        list[str] | None, _option("NAME=Q", "smooth, noperspective, flat, centroid or sample.")
-    ] = None
-    kind: Annotated[
-        list[str] | None, _option("NAME=K", "texture, color, direction, value or integer. Default: guessed.")
-    ] = None
-    tolerance: Annotated[list[str] | None, _option("NAME=E", "The least error that matters.")] = None
-    depth: Annotated[bool, Option("--depth", help="Measure window depth too.")] = False
-    samples: Annotated[int | None, _option("N", "Samples in a pixel: 1, 2, 4, 8 or 16.")] = None
-    depth_buffer: Annotated[str | None, _option("F", "unorm16, unorm24 or float32.")] = None
-    reversed_depth: Annotated[bool, Option("--reversed-depth", help="Nearer is greater depth.")] = False
+
+class CaseOptions(SimpleNamespace):
+    """Which case, as `path`, and what its file does not say: each key of the schema that has an option."""
+
+    path: Path
+    DEFAULT_PATH: Any = Parameter.empty
+
+    @classmethod
+    def parameters(cls) -> Iterator[Parameter]:
+        yield Parameter("path", Parameter.KEYWORD_ONLY, annotation=Subject, default=cls.DEFAULT_PATH)
+        for name, key in _keys_by_option().items():
+            flag, _, metavar = key.metadata["option"].partition(" ")
+            kind: Any = bool if not metavar else list[str] | None if "=" in metavar else str | None
+            typed = Annotated[kind, _option(metavar, key.metadata["help"], flag)]
+            yield Parameter(
+                name, Parameter.KEYWORD_ONLY, annotation=typed, default=None if metavar else False
+            )
 
     def read(self) -> "Case":
-        from precision.scene.read import read_case
+        from precision.scene.read import case_in
 
-        return read_case(
-            self.path,
-            viewport=None
-            if self.viewport is None
-            else _pair("--viewport", "WxH, such as 1920x1080", self.viewport),
-            api=self.api,
-            topology=self.topology,
-            texture_size=assignments("--texture-size", self.texture_size) or None,
-            qualifiers=assignments("--qualifier", self.qualifier) or None,
-            kinds=assignments("--kind", self.kind) or None,
-            tolerance=assignments("--tolerance", self.tolerance) or None,
-            depth=self.depth,
-            samples=self.samples,
-            depth_buffer=self.depth_buffer,
-            reversed_depth=self.reversed_depth,
-        )
+        given = {}
+        for name, key in _keys_by_option().items():
+            x = getattr(self, name)
+            given[key.name] = assignments(f"--{name.replace('_', '-')}", x) if isinstance(x, list) else x
+        if self.viewport is not None:
+            given["viewport"] = _pair("--viewport", "WxH, such as 1920x1080", self.viewport)
+        return case_in(self.path, given)
+
+
+class OptionalCase(CaseOptions):
+    DEFAULT_PATH = None
+
+
+def _keys_by_option() -> dict[str, Field[Any]]:
+    from precision.scene.schema import Capture  # too slow for `precision --help`
+
+    options = {key.metadata["option"]: key for key in fields(Capture) if key.metadata["option"]}
+    return {option.split()[0][2:].replace("-", "_"): key for option, key in options.items()}
 
 
 @dataclass
@@ -141,24 +142,26 @@ class PipelineOptions:
         return Config.of(**self.keywords())
 
 
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take dataclasses such as `CaseOptions` whole, while typer sees their fields."""
-    parameters = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
-    }
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take `CaseOptions` and dataclasses of options whole, while typer sees their members."""
+    parameters = signature(command).parameters
+    groups: dict[str, list[Parameter]] = {}
+    for name, p in parameters.items():
+        if p.annotation in (CaseOptions, OptionalCase):
+            groups[name] = list(p.annotation.parameters())
+        elif is_dataclass(p.annotation):
+            groups[name] = list(signature(p.annotation).parameters.values())  # type: ignore[arg-type]
     spread = [
-        each.replace(kind=each.KEYWORD_ONLY)
-        for name, p in parameters.items()
-        for each in (inspect.signature(groups[name]).parameters.values() if name in groups else [p])
+        each.replace(kind=p.KEYWORD_ONLY) for name, p in parameters.items() for each in groups.get(name, [p])
     ]
 
     @wraps(command)
     def flat(**given: Any) -> None:
-        whole = {name: group(*(given.pop(f.name) for f in fields(group))) for name, group in groups.items()}
-        command(**whole, **given)
+        for name, members in groups.items():
+            given[name] = parameters[name].annotation(**{p.name: given.pop(p.name) for p in members})
+        command(**given)
 
-    flat.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    flat.__signature__ = Signature(spread)  # type: ignore[attr-defined]
     flat.__annotations__ = {p.name: p.annotation for p in spread}
     return flat
 

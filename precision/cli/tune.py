@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from precision.cli.formulas import Accuracy, FormulaFile, FormulaOptions, TimeLimit
-from precision.cli.options import CaseOptions, Json, PipelineOptions, grouped
+from precision.cli.options import CaseOptions, Json, PipelineOptions
 from precision.errors import InputError
 from precision.files import Output, check_output, write_text
 from precision.languages import SHADERS
@@ -17,7 +17,6 @@ from precision.languages import SHADERS
 SHADER = Output("a shader", tuple(suffix for suffix in SHADERS if suffix != ".spv"), comment="//")
 
 
-@grouped
 def tune(
     case: CaseOptions,
     pipeline: PipelineOptions,
@@ -40,7 +39,7 @@ def tune(
     from precision.report.terminal.verdict import printable
 
     overall = [text for text in case.tolerance or () if "=" not in text]
-    case = replace(case, tolerance=[text for text in case.tolerance or () if "=" in text] or None)
+    case.tolerance = [text for text in case.tolerance or () if "=" in text] or None
     subject: Any
     if file := FormulaFile.of(case, pipeline, formula):
         if not file.is_shader:

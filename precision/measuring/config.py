@@ -43,7 +43,7 @@ class Config:
         """From `pr.measure`'s keywords. An option that is None keeps its default, or the profile's."""
         by_attribute = {}
         for option in PER_ATTRIBUTE:
-            options[option], by_name = _split(options.get(option))
+            options[option], by_name = _types_by_name(options.get(option))
             by_attribute[option] = {name: names.number(type) for name, type in by_name.items()}
         for_all = tuple(option for option in PER_ATTRIBUTE if options[option] is not None)
         return replace(cls._over_profile(profile, options), by_attribute=by_attribute, given_for_all=for_all)
@@ -58,7 +58,7 @@ class Config:
             cls._of(defaults)
         except InputError as error:
             raise InputError(f"{profile}: {error}") from None
-        if _plain(given.get("method")) == "homogeneous":  # which has no vertex to snap
+        if _in_lower_case(given.get("method")) == "homogeneous":  # which has no vertex to snap
             defaults.pop("subpixel_bits", None)
         if "storage" in given:
             defaults.pop("attribute_storage", None)
@@ -73,7 +73,7 @@ class Config:
         if given.get("subpixel_bits") == "off":  # None cannot say so against a profile
             del given["subpixel_bits"]
         if "method" in given:
-            given["method"] = _plain(given["method"])
+            given["method"] = _in_lower_case(given["method"])
         number = names.number(given.pop("number", "float32"))
         storage, varying = (names.number(given.pop(name, number)) for name in ("storage", "varying"))
         attributes = names.number(given.pop("attribute_storage")) if "attribute_storage" in given else None
@@ -109,7 +109,7 @@ class Config:
         return {"profile": self.profile} | types | self.settings.describe()
 
 
-def _split(given: Any) -> tuple[Any, Mapping[str, Any]]:
+def _types_by_name(given: Any) -> tuple[Any, Mapping[str, Any]]:
     """The type for all and the types by attribute, from a type, a dict or "float16,uv=float32"."""
     if isinstance(given, Mapping):
         return None, given
@@ -120,7 +120,7 @@ def _split(given: Any) -> tuple[Any, Mapping[str, Any]]:
     return for_all[-1] if for_all else None, {name.strip(): type for name, equals, type in parts if equals}
 
 
-def _plain(value: Any) -> Any:
+def _in_lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 

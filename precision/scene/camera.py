@@ -1,19 +1,17 @@
 """Cameras: exact matrices from world space to clip space, with the same bits on every machine."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any
 
 import mpmath
 import numpy as np
 
 from precision.errors import InputError
-from precision.numbers.literal import fractions
+from precision.numbers.literal import fractions, nearest_float
+from precision.scene.keys import among, checked, key
 from precision.scene.matrices import (
     affine_matrix,
     invertible_matrix,
@@ -22,42 +20,21 @@ from precision.scene.matrices import (
     square_matrix,
     translation,
 )
-from precision.scene.values import (
-    choice,
-    exact_array,
-    exact_number,
-    finite_number,
-    flag,
-    place,
-    wrong_shape,
-)
-
-Vector = tuple[Fraction, ...]
-DepthRange = Literal["minus-one-to-one", "zero-to-one"]
-YAxis = Literal["up", "down"]
-Handedness = Literal["right", "left"]
-DEPTH_RANGES, Y_AXES, HANDEDNESS = get_args(DepthRange), get_args(YAxis), get_args(Handedness)
+from precision.scene.schema import DepthRange, LookAtTable, Positive, Vector, YAxis
+from precision.scene.values import exact_array
 
 BITS = 100  # kept of each irrational number
 _mp = mpmath.MPContext()
 _mp.prec = 2 * BITS  # the spare bits make what is exact, such as tan 45°, come out exact
 
 
-@dataclass(frozen=True)
-class LookAt:
-    """What a look-at camera was built from."""
+@dataclass(frozen=True, kw_only=True)
+class LookAt(LookAtTable):
+    """What a look-at camera was built from: the keys of `[camera]`, and three that its case gives."""
 
-    eye: Vector
-    target: Vector
-    up: Vector
-    fov_y_degrees: Fraction
-    near: Fraction
-    far: Fraction | float  # or infinity
-    aspect: Fraction  # width over height
-    depth_range: DepthRange
-    y_axis: YAxis
-    handedness: Handedness = "right"  # of the world
-    reversed_depth: bool = False
+    aspect: Positive = key("Width over height.")
+    depth_range: DepthRange = key("The range of clip z/w.")
+    y_axis: YAxis = key("Where clip y points in the picture.")
 
 
 @dataclass(frozen=True)
@@ -70,7 +47,7 @@ class Camera:
     projection: tuple[Vector, ...] | None = None
 
     @classmethod
-    def from_matrix(cls, matrix: Any) -> Camera:
+    def from_matrix(cls, matrix: Any) -> "Camera":
         """The camera with these four rows, which act on column vectors."""
         array = square_matrix(matrix, "matrix")
         if rank(array[[0, 1, 3]]) < 3:  # depth may be constant, as a sky's is
@@ -78,22 +55,22 @@ class Camera:
         return cls(_rows(array))
 
     @classmethod
-    def from_view(cls, view: Any, projection: Any) -> Camera:
+    def from_view(cls, view: Any, projection: Any) -> "Camera":
         """The camera `projection` · `view`. The pipeline rounds each, and then multiplies them."""
         view, projection = affine_matrix(view, "view"), invertible_matrix(projection, "projection")
         return cls(_rows(product(projection, view)), view=_rows(view), projection=_rows(projection))
 
     @classmethod
-    def from_pinhole(cls, viewport: Any, focal_px: Any, centre_px: Any, near: Any = "0.1") -> Camera:
+    def from_pinhole(cls, viewport: Any, focal_px: Any, centre_px: Any, near: Any = "0.1") -> "Camera":
         """A camera at the origin that draws the point (x, y, z) at `centre_px` + `focal_px` · (x, y) / z.
 
         It has no far plane, and is for OpenGL's depth range with `y_axis="down"`.
         """
         (width, height), (x, y) = viewport, fractions(exact_array(centre_px, "centre_px"))
-        focal = _positive(focal_px, "focal_px")
+        focal, near = checked(Positive, focal_px, "focal_px"), checked(Positive, near, "near")
         across = (2 * focal / width, 0, 2 * x / width - 1, 0)
         down = (0, 2 * focal / height, 2 * y / height - 1, 0)
-        return cls.from_matrix([across, down, (0, 0, 1, -2 * _positive(near, "near")), (0, 0, 1, 0)])
+        return cls.from_matrix([across, down, (0, 0, 1, -2 * near), (0, 0, 1, 0)])
 
     @classmethod
     def look_at(
@@ -110,31 +87,19 @@ class Camera:
         y_axis: str = "up",
         handedness: str = "right",
         reversed_depth: bool = False,
-    ) -> Camera:
+    ) -> "Camera":
         """A perspective camera at `eye` that faces `target`, and shows `up` upward under either `y_axis`.
 
         >>> Camera.look_at([0, 2, 0], [0, 0, -10], aspect="16/9").eye[1]
         Fraction(2, 1)
         """
-        with place("far"):
-            far = exact_number(far)
-        look = LookAt(
-            eye=vector(eye, "eye"),
-            target=vector(target, "target"),
-            up=vector(up, "up"),
-            fov_y_degrees=_positive(fov_y_degrees, "fov_y_degrees"),
-            near=_positive(near, "near"),
-            far=far,
-            aspect=_positive(aspect, "aspect"),
-            depth_range=choice("depth_range", depth_range, DEPTH_RANGES),
-            y_axis=choice("y_axis", y_axis, Y_AXES),
-            handedness=choice("handedness", handedness, HANDEDNESS),
-            reversed_depth=flag("reversed_depth", reversed_depth),
-        )
+        look = checked(LookAt, among(LookAt, locals()))
         if look.fov_y_degrees >= 180:
-            raise InputError(f"fov_y_degrees: must be less than 180, not {fov_y_degrees}")
+            raise InputError(
+                f"fov_y_degrees: must be less than 180, not {nearest_float(look.fov_y_degrees):g}"
+            )
         if not look.far > look.near:
-            raise InputError(f"far: must be greater than near ({near}), or inf")
+            raise InputError(f"far: must be greater than near ({nearest_float(look.near):g}), or inf")
         return cls(_rows(product(_projection(look), _view(look))), look)
 
     @property
@@ -154,8 +119,8 @@ class Camera:
 
         An orthographic camera has the origin of its view matrix, or else that of clip space.
         """
-        x, y, z, _ = self.view or self.rows
-        return self.eye or _meet(x, y, z) or _meet(x, y, (*_cross(x, y), Fraction(0))) or (Fraction(0),) * 3
+        x, y, z, _ = np.array(self.view or self.rows)
+        return self.eye or _meet(x, y, z) or _meet(x, y, (*np.cross(x[:3], y[:3]), 0)) or (Fraction(0),) * 3
 
     @property
     def reversed_depth(self) -> bool | None:
@@ -163,77 +128,65 @@ class Camera:
         if self.look:
             return self.look.reversed_depth
         # Along any ray z/w = slope + shift/w, where the shift is the eye's own z.
-        eye = self.eye
-        shift = eye and _dot(self.rows[2], (*eye, Fraction(1)))
+        shift = self.eye and self.matrix[2] @ (*self.eye, 1)
         return shift > 0 if shift else None
 
-    def changed(self, **parameters: Any) -> Camera:
+    def changed(self, **parameters: Any) -> "Camera":
         """This look-at camera with other values for some arguments of `look_at`, such as `near=1`."""
         if self.look is None:
             raise InputError(f"a camera given as a matrix has no {' or '.join(parameters)} to change")
         camera = Camera.look_at(**vars(self.look) | parameters)
         return camera.factored() if self.view else camera
 
-    def factored(self) -> Camera:
+    def factored(self) -> "Camera":
         """A look-at camera with its `view` and `projection` kept apart, as an engine has them."""
         if self.look is None:
             return self
         return replace(self, view=_rows(_view(self.look)), projection=_rows(_projection(self.look)))
 
-    def moved(self, offset: Any) -> Camera:
+    def moved(self, offset: Any) -> "Camera":
         """This camera, of any kind, carried along `offset` without turning."""
-        step = vector(offset, "offset")
+        step = np.array(checked(Vector, offset, "offset"))
         if self.look:
-            return self.changed(eye=_add(self.look.eye, step), target=_add(self.look.target, step))
-        return self.after(translation(_scale(-1, step)))
+            return self.changed(eye=step + self.look.eye, target=step + self.look.target)
+        return self.after(translation(-step))
 
-    def after(self, matrix: np.ndarray) -> Camera:
+    def after(self, matrix: np.ndarray) -> "Camera":
         """The camera that applies the affine `matrix` to the world first, and then this one."""
         if self.view and self.projection:
             return Camera.from_view(product(np.array(self.view), matrix), self.projection)
         return Camera(_rows(product(self.matrix, matrix)))
 
-    def before(self, matrix: np.ndarray) -> Camera:
+    def before(self, matrix: np.ndarray) -> "Camera":
         """The camera that applies this one first, and then `matrix` to clip space."""
         projection = self.projection and _rows(product(matrix, np.array(self.projection)))
         return Camera(_rows(product(matrix, self.matrix)), view=self.view, projection=projection)
-
-
-def vector(values: Any, name: str) -> Vector:
-    """Three finite, exact numbers."""
-    array = exact_array(values, name)
-    if array.shape != (3,):
-        raise wrong_shape(name, "3 numbers", array)
-    return tuple(fractions(array))
 
 
 def _rows(matrix: np.ndarray) -> tuple[Vector, ...]:
     return tuple(map(tuple, fractions(matrix)))
 
 
-def _meet(p: Vector, q: Vector, r: Vector) -> Vector | None:
+def _meet(*planes: Any) -> Vector | None:
     """The one point that lies on three planes, if there is one."""
-    across = _cross(q, r), _cross(r, p), _cross(p, q)
-    determinant = _dot(p[:3], across[0])
-    if determinant == 0:
-        return None
-    return tuple(-_dot((p[3], q[3], r[3]), axis) / determinant for axis in zip(*across, strict=True))
+    normals, offsets = np.array(planes)[:, :3], np.array(planes)[:, 3]
+    across = np.cross(normals[[1, 2, 0]], normals[[2, 0, 1]])
+    determinant = normals[0] @ across[0]
+    return tuple(-(offsets @ across) / determinant) if determinant else None
 
 
 def _view(look: LookAt) -> np.ndarray:
     """To the eye's own space: x to the right, y up, and z the distance ahead."""
-    ahead = _add(look.target, _scale(-1, look.eye))
+    eye, target, up = np.array([look.eye, look.target, look.up])
+    ahead = target - eye
     if not any(ahead):
         raise InputError("target: must differ from eye")
-    right = _cross(ahead, look.up)
+    right = np.cross(ahead, up)
     if not any(right):
         raise InputError("up: must not be zero or along the line from eye to target")
-    up = _cross(right, ahead)
-    right = right if look.handedness == "right" else _scale(-1, right)
+    axes = map(_unit, (right if look.handedness == "right" else -right, np.cross(right, ahead), ahead))
     # Exactly −axis·eye: moving the eye and the scene together then changes nothing in exact arithmetic.
-    return np.array(
-        [*((*axis, -_dot(axis, look.eye)) for axis in map(_unit, (right, up, ahead))), (0, 0, 0, 1)]
-    )
+    return np.array([*((*axis, -axis @ eye) for axis in axes), (0, 0, 0, 1)])
 
 
 def _projection(look: LookAt) -> np.ndarray:
@@ -247,33 +200,9 @@ def _projection(look: LookAt) -> np.ndarray:
     return np.array([x, y, (0, 0, slope, (at_near - slope) * near), (0, 0, 1, 0)])
 
 
-def _positive(value: Any, name: str) -> Fraction:
-    with place(name):
-        number = finite_number(value)
-        if number <= 0:
-            raise InputError(f"must be greater than 0, not {value}")
-    return number
-
-
-def _add(a: Vector, b: Sequence[Fraction | int]) -> Vector:
-    return tuple(p + q for p, q in zip(a, b, strict=True))
-
-
-def _scale(factor: Fraction | int, a: Vector) -> Vector:
-    return tuple(factor * p for p in a)
-
-
-def _dot(a: Vector, b: Vector) -> Fraction:
-    return sum((p * q for p, q in zip(a, b, strict=True)), Fraction(0))
-
-
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-def _unit(a: Vector) -> Vector:
-    length = _mp.sqrt(_mpf(_dot(a, a)))
-    return tuple(_dyadic(_mpf(p) / length) for p in a)
+def _unit(a: np.ndarray) -> np.ndarray:
+    length = _mp.sqrt(_mpf(a @ a))
+    return np.array([_dyadic(_mpf(p) / length) for p in a])
 
 
 def _mpf(number: Fraction) -> Any:

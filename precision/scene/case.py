@@ -10,52 +10,34 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import starmap
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
 from precision.errors import InputError
 from precision.numbers.literal import floats, fractions
-from precision.scene.camera import Camera, DepthRange, YAxis
+from precision.scene.camera import Camera
 from precision.scene.matrices import IDENTITY, product, translation
-from precision.scene.objects import DepthBuffer, DepthTest, Object
+from precision.scene.objects import DepthTest, Object
 from precision.scene.outputs import Component, Output, Result
+from precision.scene.schema import Conventions
 from precision.scene.shading import Shading
 from precision.scene.values import exact_array, is_finite
 
-Provoking = Literal["first", "last"]
-
-QUALIFIERS = ("smooth", "noperspective", "flat")  # those that a user's attribute can have
-SAMPLINGS = ("centroid", "sample")  # the qualifiers that move a value away from the pixel's centre
-SAMPLE_COUNTS = (1, 2, 4, 8, 16)
-PROVOKING = get_args(Provoking)
-APIS: dict[str, dict[str, Any]] = {
-    "gl": {"depth_range": "minus-one-to-one", "y_axis": "up", "provoking": "last"},
-    "d3d": {"depth_range": "zero-to-one", "y_axis": "up", "provoking": "first"},
-    "vulkan": {"depth_range": "zero-to-one", "y_axis": "down", "provoking": "first"},
-}
-
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class Case(Conventions):
     """Triangles with their attributes, in clip space or, with a camera, in world space.
 
     The positions of an object that has a model matrix are in that object's own space.
     """
 
-    viewport: tuple[int, int]
     positions: np.ndarray  # (triangles, 3, 4)
     weights: np.ndarray  # (triangles, 3): 1 for a point, 0 for a direction
     components: tuple[Component, ...]
     camera: Camera | None = None  # its `matrix`, 4 × 4 Fractions, takes world space to clip space
-    depth_range: DepthRange = "minus-one-to-one"
-    y_axis: YAxis = "up"
-    provoking: Provoking = "last"
     notes: tuple[str, ...] = ()  # what the reader wants the user to know about the file
     position_slack: np.ndarray | None = None  # like `positions`; see `Component.slack`
-    api: str = "gl"  # whose rules hold for front faces and depth bias
-    samples: int = 1  # in each pixel
-    depth_buffer: DepthBuffer | None = None
     declared_reversed: bool = False  # that depth is reversed, where no camera tells; see `reversed_depth`
     objects: tuple[Object, ...] = ()
     owner: np.ndarray | None = None  # (triangles,) indices into `objects`, if there are any
@@ -83,8 +65,8 @@ class Case:
     @property
     def reversed_depth(self) -> bool:
         """Whether a nearer surface has the greater depth."""
-        told = self.camera.reversed_depth if self.camera else None
-        return self.declared_reversed if told is None else told
+        by_camera = self.camera.reversed_depth if self.camera else None
+        return self.declared_reversed if by_camera is None else by_camera
 
     @property
     def depth_test(self) -> DepthTest:
@@ -105,6 +87,12 @@ class Case:
     def front_face(self) -> Literal["clockwise", "counterclockwise"]:
         """How the vertices of a front face run in the picture, by the API's default."""
         return "clockwise" if self.api == "d3d" else "counterclockwise"
+
+    def require_camera(self) -> Camera:
+        """The camera, for something that is given in world space."""
+        if self.camera is None:
+            raise InputError("is in world space, so the case needs a [camera]")
+        return self.camera
 
     def per_triangle(self, field: str) -> np.ndarray:
         """(triangles,) the `name`, `bias`, `blend` or `cull` of each triangle's object."""
@@ -204,6 +192,7 @@ class Case:
 
     def translated(self, offset: Any) -> Case:
         """The scene moved exactly along `offset` in world space. The camera stays."""
+        self.require_camera()
         step = translation(offset)
         objects = tuple(
             each if each.model is None else replace(each, model=product(step, each.model))

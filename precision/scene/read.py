@@ -10,12 +10,13 @@ from typing import Any
 from precision.errors import InputError
 from precision.languages import SHADERS
 from precision.limits import TEXT_BYTES, no_larger
-from precision.scene.arrays import with_uses
 from precision.scene.case import Case
 from precision.scene.formats.capture import parse_capture
 from precision.scene.formats.case_file import parse_case_file
 from precision.scene.formats.mesh import MESH_SUFFIXES
-from precision.scene.values import place
+from precision.scene.keys import among, place
+from precision.scene.schema import Capture, UsesTable
+from precision.scene.uses import with_uses
 
 CAPTURE_SUFFIXES = (".csv", ".tsv")
 
@@ -49,7 +50,14 @@ def read_case(
     if not isinstance(path, str | os.PathLike):
         kind = type(path).__name__
         raise InputError(f"expected a file's path, not {kind}; for arrays, use pr.case_from_arrays")
-    path = Path(path)
+    return case_in(Path(path), among(Capture, locals()))
+
+
+def case_in(path: Path, options: Mapping[str, Any]) -> Case:
+    """The case in a file, under some keys of `Capture`. Those that are None or False were not given."""
+    given = {key: x for key, x in options.items() if x is not None and x is not False}
+    if isinstance(given.get("depth_buffer"), str):
+        given["depth_buffer"] = {"format": given["depth_buffer"]}
     suffix = path.suffix.lower()
     with place(path):
         if suffix in MESH_SUFFIXES:
@@ -58,23 +66,13 @@ def read_case(
             raise InputError(f'this needs a case: write a case file with [shader] fragment = "{path.name}"')
         if suffix == ".rdc":
             raise InputError("open this capture in RenderDoc, and export the Mesh Viewer's VS Output to CSV")
-        text = _text(path)
-        given = {
-            "viewport": viewport,
-            "api": api,
-            "samples": samples,
-            "depth_buffer": depth_buffer,
-            "reversed_depth": reversed_depth or None,
-        }
-        frame = {key: value for key, value in given.items() if value is not None}
         if suffix in CAPTURE_SUFFIXES:
-            case = parse_capture(text, frame, topology, qualifiers, texture_size, depth)
-        elif topology is not None and str(topology).lower() != "list":
+            return parse_capture(_text(path), given)
+        if str(given.pop("topology", "list")).lower() != "list":
             raise InputError("--topology is for RenderDoc captures (.csv); a case file lists its triangles")
-        else:
-            overrides = frame | ({"depth": True} if depth else {})
-            case = parse_case_file(text, path.parent, overrides, qualifiers, texture_size)
-        return with_uses(case, kinds=kinds, tolerance=tolerance)
+        # These come last, so that `uv` wins over the file's `uv.x`, and over its edits.
+        uses = {key: given.pop(key) for key in among(UsesTable, given)}
+        return with_uses(parse_case_file(_text(path), path.parent, given), **uses)
 
 
 def _text(path: Path) -> str:

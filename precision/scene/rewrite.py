@@ -1,7 +1,5 @@
 """Writing a changed case in the shape of the file that it came from, with that file's ground and meshes."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -17,7 +15,7 @@ from precision.files import ANY_CASE, write_text
 from precision.scene.case import Case
 from precision.scene.edits import Edit
 from precision.scene.formats.case_file import parse_case_file
-from precision.scene.write import assignments, case_text, frame_lines, remarks
+from precision.scene.write import assignments, case_text, frame_lines, remarks, section
 
 
 def rewrite_case(
@@ -47,17 +45,17 @@ def rewrite_case(
             [*remarks(comment), *mesh_line, *frame_lines(case, path.parent), *_geometry(tables), ""]
         )
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = shaped if _same(parse_case_file(shaped, path.parent, {}, None, None), case) else None
+        text = shaped if _same(parse_case_file(shaped, path.parent, {}), case) else None
     lines = [(text or case_text(case, comment, path.parent)).rstrip(), *_geometry({"edit": then}), ""]
     write_text(path, ANY_CASE, "\n".join(lines))
 
 
 def _geometry(tables: dict[str, Any]) -> Iterator[str]:
-    grounds = [("[ground]", tables["ground"])] if "ground" in tables else []
-    lists = [(f"[[{key}]]", table) for key in ("triangle", "object", "edit") for table in tables.get(key, ())]
-    for header, table in grounds + lists:
-        yield f"\n{header}"
-        yield from assignments(table)
+    if "ground" in tables:
+        yield from section("[ground]", tables["ground"])
+    for key in "triangle", "object", "edit":
+        for table in tables.get(key, ()):
+            yield from section(f"[[{key}]]", table)
 
 
 def _same(a: Case, b: Case) -> bool:

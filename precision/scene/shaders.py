@@ -1,9 +1,7 @@
 """Giving a case a fragment shader."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.errors import InputError, unknown
+from precision.errors import InputError
 from precision.graph.nodes import Graph
 from precision.languages.shader import Shader, read_shader
 from precision.languages.spirv.interface import Port
@@ -19,53 +17,32 @@ from precision.languages.spirv.textures import names_a_file
 from precision.languages.variables import with_highp
 from precision.numbers.literal import floats
 from precision.scene.case import Case
+from precision.scene.keys import changed, checked, place
 from precision.scene.outputs import Component, Result
+from precision.scene.schema import ShaderTable
 from precision.scene.shading import POINTS, Shading
-from precision.scene.values import exact_array, place
-
-KEYS = ("fragment", "uniforms", "textures", "defines", "includes", "mediump", "highp", "clamp_pow")
+from precision.scene.values import exact_array
 
 
-def with_shader(case: Case, table: Mapping[str, Any], folder: Path = Path()) -> Case:
+def with_shader(case: Case, table: ShaderTable, folder: Path = Path()) -> Case:
     """`case` with the shader that a `[shader]` table describes. Paths start from `folder`."""
-    if not isinstance(table, Mapping):
-        raise InputError('expected a table, such as { fragment = "water.frag" }')
-    for key in table.keys() - set(KEYS):
-        if key == "vertex":
-            raise InputError(
-                "a case runs only a fragment shader; measure a vertex shader alone, with --input"
-            )
-        raise unknown("key", key, KEYS)
-    if not isinstance(table.get("fragment"), str | os.PathLike):
-        raise InputError('give the shader\'s file, as fragment = "water.frag"')
-    for key, kind in dict.fromkeys(KEYS[1:4], Mapping).items() | {
-        ("includes", list),
-        ("highp", list),
-        ("clamp_pow", list),
-    }:
-        if key in table and not isinstance(table[key], kind):
-            raise InputError(
-                f"{key}: expected {'a list in [brackets]' if kind is list else 'a table of name = value'}"
-            )
-    table = with_paths(table, lambda path: (folder / str(path).replace("\\", "/")).resolve())
-    options = {key: table[key] for key in ("mediump", "defines", "includes") if key in table}
-    shader = read_shader(table["fragment"], **options)
+    table = with_paths(table, lambda path: (folder / path).resolve())
+    entry = table.entry or ("fragment" if table.fragment.suffix.lower() == ".spv" else None)
+    shader = read_shader(
+        table.fragment, table.mediump, defines=table.defines, includes=table.includes, entry=entry
+    )
     if shader.stage != "fragment":
         raise InputError(
             f"a case runs only a fragment shader; measure {shader.path.name} alone, with --input"
         )
-    shader, uniforms = shader.fixing(
-        _flattened(table.get("uniforms", {})) | _flattened(table.get("textures", {}))
-    )
-    shader = replace(
-        with_highp(shader, table.get("highp", ())), clamped=frozenset(table.get("clamp_pow", ()))
-    )
+    shader, uniforms = shader.fixing(table.uniforms | table.textures)
+    shader = replace(with_highp(shader, table.highp), clamped=frozenset(table.clamp_pow))
     given = {name: _uniform(shader, name, x) for name, x in uniforms.items()}
     own = case.without_shader()
     varyings = {c.name: _at_points(c) for c in own.components}
     height = case.viewport[1] if case.api == "gl" else None
     shading = Shading(
-        table, shader, given, {"depth": np.linspace(0, 1, POINTS)} | varyings, case.viewport, height
+        changed(table), shader, given, {"depth": np.linspace(0, 1, POINTS)} | varyings, case.viewport, height
     )
     own = own.with_depth() if "depth" in shading.reads and "depth" not in varyings else own
     read = [c for c in own.components if c.name in shading.reads]
@@ -91,23 +68,25 @@ def _at_points(c: Component) -> np.ndarray:
 def reshaded(case: Case, **changes: Any) -> Case:
     """`case` with some keys of its `[shader]` changed, and its results still judged as they were."""
     assert case.shading
-    new, old = with_shader(case, {**case.shading.table, **changes}), {c.name: c for c in case.results}
+    new = with_shader(case, checked(ShaderTable, {**case.shading.table, **changes}))
+    old = {c.name: c for c in case.results}
     return replace(new, results=tuple(old.get(c.name, c) for c in new.results))
 
 
-def with_paths(table: Mapping[str, Any], moved: Any) -> dict[str, Any]:
-    """A `[shader]` table with `moved` of each path."""
+def with_paths(table: ShaderTable, moved: Callable[[Path], Any]) -> ShaderTable:
+    """A `[shader]` table with `moved` of each path, and with no struct left among its values."""
 
     def texture(x: Any) -> Any:
-        return moved(x) if isinstance(x, os.PathLike) or (isinstance(x, str) and names_a_file(x)) else x
+        is_file = isinstance(x, os.PathLike) or (isinstance(x, str) and names_a_file(x))
+        return moved(checked(Path, x)) if is_file else x
 
-    changed = {
-        "fragment": moved(table["fragment"]),
-        "includes": [moved(each) for each in table.get("includes", ())],
-        "textures": {name: texture(x) for name, x in _flattened(table.get("textures", {})).items()},
-        "uniforms": _flattened(table.get("uniforms", {})),
-    }
-    return {key: changed.get(key, x) for key, x in table.items()}
+    return replace(
+        table,
+        fragment=moved(table.fragment),
+        includes=list(map(moved, table.includes)),
+        textures={name: texture(x) for name, x in _flattened(table.textures).items()},
+        uniforms=_flattened(table.uniforms),
+    )
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -1,72 +1,14 @@
-"""Users' numbers, in whatever form they come, as the exact numbers and arrays that a case holds."""
-
-from __future__ import annotations
+"""Users' numbers, in whatever form they come, as the exact arrays that a case holds."""
 
 import math
-import re
-import reprlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational
 from typing import Any
 
 import numpy as np
 
-from precision.errors import InputError, unknown
+from precision.errors import InputError
 from precision.numbers import literal
-
-Exact = Fraction | float  # a float only for NaN and the infinities
-
-
-@contextmanager
-def place(name: object) -> Iterator[None]:
-    """Put `name` in front of any input error raised inside, so that nested places read as a path."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
-
-
-def choice(kind: str, name: object, known: Iterable[str]) -> Any:
-    """`name` as it is spelled in `known`, whatever its letter case."""
-    spelled = str(name).strip().lower()
-    if spelled not in known:
-        raise unknown(kind, name, known)
-    return spelled
-
-
-def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name}: expected true or false")
-    return bool(value)
-
-
-def exact_number(value: Any) -> Exact:
-    """What `value` means: text as typed, a float as its own binary value."""
-    if isinstance(value, str | Decimal) and re.fullmatch(r"[+-]?(nan|inf|infinity)", str(value).lower()):
-        return float(value)
-    if isinstance(value, bool) or not isinstance(value, Rational | float | np.floating | str | Decimal):
-        raise InputError(f"expected a number, not {reprlib.repr(value)}")
-    return literal.exact_scalar(value)
-
-
-def finite_number(value: Any) -> Fraction:
-    """An exact number that is neither NaN nor infinite."""
-    number = exact_number(value)
-    if not isinstance(number, Fraction):
-        raise InputError(f"must be finite, not {number}")
-    return number
-
-
-def whole_number(value: Any, most: int) -> int:
-    """A whole number from 1 to `most`."""
-    number = finite_number(value)
-    if number.denominator != 1 or not 1 <= number <= most:
-        shown = reprlib.repr(value) if isinstance(value, int) else value
-        raise InputError(f"must be a whole number from 1 to {most}, not {shown}")
-    return int(number)
+from precision.scene.keys import exact_number
 
 
 def exact_array(values: Any, name: str, *, finite: bool = True) -> np.ndarray:
@@ -122,6 +64,6 @@ def _by_element(values: Any, name: str) -> np.ndarray:
     return np.array(numbers, dtype=dtype).reshape(cells.shape)
 
 
-def is_float64(number: Exact) -> bool:
+def is_float64(number: Fraction | float) -> bool:
     """Whether a float64 holds `number` exactly."""
     return isinstance(number, float) or literal.nearest_float(number) == number

@@ -1,11 +1,10 @@
 """Writing a case file that reads back to exactly the same numbers."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import is_dataclass
 from decimal import Context
 from fractions import Fraction
 from itertools import groupby
@@ -17,13 +16,17 @@ import numpy as np
 from precision.errors import InputError
 from precision.files import ANY_CASE, write_text
 from precision.numbers.literal import parse_literal
-from precision.scene.arrays import LOOK_AT_KEYS, USES
-from precision.scene.case import APIS, Case
-from precision.scene.objects import Bias, Object
+from precision.scene.case import Case
+from precision.scene.keys import among, changed, exact_number, keys_of, place
+from precision.scene.objects import Bias
 from precision.scene.outputs import Component
+from precision.scene.schema import APIS, LookAtTable, ShaderTable, UsesTable
 from precision.scene.shaders import with_paths
-from precision.scene.values import exact_number, is_float64, place
+from precision.scene.surfaces import owners
+from precision.scene.uses import FIELDS
+from precision.scene.values import is_float64
 
+SEQUENCES = list, tuple, np.ndarray
 _READABLE = Context(prec=24)  # a longer decimal is no easier to read than its hex float
 
 
@@ -38,7 +41,14 @@ def remarks(comment: str) -> list[str]:
 
 def frame_lines(case: Case, folder: Path) -> list[str]:
     """The lines of a case file that come before its geometry."""
-    return [*_settings(case), *_camera(case), *_depth_buffer(case), *_shader(case, folder)]
+    lines = list(_settings(case))
+    if case.camera:
+        lines += section("[camera]", _camera(case))
+    if case.depth_buffer:
+        lines += section("[depth_buffer]", {"format": case.depth_buffer.format} | changed(case.depth_buffer))
+    if case.shading:
+        lines += section("[shader]", _shader(case.shading.table, folder))
+    return lines
 
 
 def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
@@ -55,92 +65,50 @@ def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> N
 
 
 def _settings(case: Case) -> Iterator[str]:
-    yield f"viewport = {_literal(case.viewport)}"
-    yield f'api = "{case.api}"'
-    for key, usual in APIS[case.api].items():
-        if getattr(case, key) != usual:
-            yield f'{key} = "{getattr(case, key)}"'
-    if case.samples > 1:
-        yield f"samples = {case.samples}"
+    implied = APIS[case.api]
+    keys: dict[str, Any] = {"viewport": case.viewport, "api": case.api}
+    keys |= {key: x for key, x in changed(case).items() if x != implied.get(key) and not is_dataclass(x)}
     if case.reversed_depth and not case.camera:
-        yield "reversed_depth = true"
+        keys["reversed_depth"] = True
     if case.window_depth is not None:
-        yield "depth = true"
-    if sizes := {c.name: c.texture_size for c in case.outputs if c.texture_size}:
-        yield f"texture_size = {{ {', '.join(f'{_key(name)} = {size}' for name, size in sizes.items())} }}"
-    for key, (field, _) in USES.items():
-        uses = {c.name: getattr(c, field) for c in case.outputs if getattr(c, field, None) is not None}
-        texts = {
-            name: json.dumps(use) if isinstance(use, str) else _literal(use) for name, use in uses.items()
-        }
-        if texts:
-            yield f"{key} = {{ {', '.join(f'{_key(name)} = {text}' for name, text in texts.items())} }}"
+        keys["depth"] = True
+    for key in keys_of(UsesTable):
+        uses = {c.name: use for c in case.outputs if (use := getattr(c, FIELDS.get(key, key), None))}
+        if uses and key != "qualifiers":  # which go with each triangle
+            keys[key] = uses
+    return assignments(keys)
 
 
-def _camera(case: Case) -> Iterator[str]:
-    if case.camera is None:
-        return
-    yield "\n[camera]"
+def _camera(case: Case) -> dict[str, Any]:
+    camera = case.require_camera()
     # A file's look-at camera takes these from the case, so any other can only be kept as matrices.
     implied = Fraction(*case.viewport), case.depth_range, case.y_axis, case.models() is None
-    look, whole = case.camera.look, case.camera.view is None
-    if look and (look.aspect, look.depth_range, look.y_axis, whole) == implied:
-        plain = [key for key in LOOK_AT_KEYS if key != "handedness"]
-        yield from (f"{key} = {_literal(getattr(look, key))}" for key in plain)
-        if look.handedness != "right":
-            yield f'handedness = "{look.handedness}"'
-    elif case.camera.view and case.camera.projection:
-        yield from (*_matrix("view", case.camera.view), *_matrix("projection", case.camera.projection))
-    else:
-        yield from _matrix("matrix", case.camera.rows)
-    if case.reversed_depth:
-        yield "reversed_depth = true"
+    if (look := camera.look) and (look.aspect, look.depth_range, look.y_axis, not camera.view) == implied:
+        return {
+            key: x for key, x in among(LookAtTable, vars(look)).items() if x != "right" and x is not False
+        }
+    keys: dict[str, Any] = {"view": camera.view, "projection": camera.projection}
+    keys = keys if camera.view else {"matrix": camera.rows}
+    return keys | ({"reversed_depth": True} if case.reversed_depth else {})
 
 
-def _matrix(name: str, rows: Iterable[Any]) -> Iterator[str]:
-    yield from (f"{name} = [", *(f"    {_literal(row)}," for row in rows), "]")
-
-
-def _depth_buffer(case: Case) -> Iterator[str]:
-    if case.depth_buffer:
-        yield "\n[depth_buffer]"
-        yield from (f"{key} = {json.dumps(value)}" for key, value in vars(case.depth_buffer).items() if value)
-
-
-def _shader(case: Case, folder: Path) -> Iterator[str]:
+def _shader(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     def from_folder(path: Path) -> str:
         here = folder.resolve()
         return Path(os.path.relpath(path, here) if path.drive == here.drive else path).as_posix()
 
-    if case.shading:
-        yield "\n[shader]"
-        yield from assignments(with_paths(case.shading.table, from_folder))
+    return changed(with_paths(ShaderTable(**table), from_folder))
 
 
 def _objects(case: Case) -> Iterator[str]:
     """Every triangle in order, under the `[[object]]` that it belongs to."""
-    if case.owner is None:
-        yield from _triangles(case, range(len(case)), "triangle")
-        return
-    for nth, (index, rows) in enumerate(groupby(range(len(case)), case.owner.__getitem__)):
-        keys = list(_object_keys(case.objects[index]))
-        if nth == 0 and keys == list(_object_keys(Object())):
+    for nth, (index, rows) in enumerate(groupby(range(len(case)), owners(case).__getitem__)):
+        keys = changed(case.objects[index]) if case.objects else {}
+        if nth == 0 and not keys:
             yield from _triangles(case, rows, "triangle")
         else:
-            yield from ("\n[[object]]", *keys, *_triangles(case, rows, "object.triangle"))
-
-
-def _object_keys(drawn: Object) -> Iterator[str]:
-    yield f"name = {_quoted(drawn.name)}"
-    if drawn.model is not None:
-        yield from _matrix("model", drawn.model)
-    if drawn.bias != Bias():
-        terms = (f"{key} = {_literal(value)}" for key, value in vars(drawn.bias).items() if value)
-        yield f"bias = {{ {', '.join(terms)} }}"
-    if drawn.blend:
-        yield "blend = true"
-    if drawn.cull != "none":
-        yield f'cull = "{drawn.cull}"'
+            yield from section("[[object]]", {"name": ""} | keys)
+            yield from _triangles(case, rows, "object.triangle")
 
 
 def _triangles(case: Case, rows: Iterable[int], table: str) -> Iterator[str]:
@@ -172,6 +140,10 @@ def _attributes(components: list[Component], t: int) -> Iterator[tuple[str, Any]
             yield from ((c.name, c.values[t]) for c in parts)
 
 
+def section(header: str, table: Mapping[str, Any]) -> list[str]:
+    return [f"\n{header}", *assignments(table)]
+
+
 def assignments(table: Mapping[str, Any]) -> Iterator[str]:
     """A table of plain data as TOML, one `key = value` at a time."""
     return (f"{_key(key)} = {_literal(value)}" for key, value in table.items())
@@ -190,8 +162,12 @@ def _literal(value: Any) -> str:
         return _quoted(value) if isinstance(value, str) else json.dumps(value)
     if isinstance(value, Mapping):
         return f"{{ {', '.join(assignments(value))} }}"
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, SEQUENCES):
+        if len(value) == 4 and all(isinstance(row, SEQUENCES) and len(row) == 4 for row in value):  # a matrix
+            return "[\n" + "".join(f"    {_literal(row)},\n" for row in value) + "]"
         return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, Bias):
+        return _literal(changed(value))
     number = exact_number(value)
     if isinstance(number, float):
         return str(number)  # nan, inf or -inf

@@ -14,9 +14,9 @@ from precision.measuring.fragments import Fragments
 from precision.measuring.kernel import bind
 from precision.measuring.tiles import Tile
 from precision.numbers.value import NumberType
-from precision.scene.arrays import with_texture_size, with_uses
 from precision.scene.case import Case
 from precision.scene.shaders import results_of
+from precision.scene.uses import with_uses
 from precision.verdict.checks.banding import Banding
 from precision.verdict.evidence import Inquiry
 from precision.verdict.judge import summarize
@@ -44,9 +44,10 @@ def purposes_alone(
     shader: Shader, graph: Graph, truths: Sequence[np.ndarray], uses: Uses, threshold_px: float
 ) -> list[Purpose]:
     """The purpose of each result of a traced shader. A texture counts as drawn at a texel to the pixel."""
-    results = Case((1, 1), np.zeros((1, 3, 4)), np.ones((1, 3)), (), results=tuple(results_of(shader, graph)))
-    results = with_texture_size(results, uses.get("texture_size"))
-    results = with_uses(results, kinds=uses.get("kinds"), tolerance=uses.get("tolerance"))
+    results = Case(
+        np.zeros((1, 3, 4)), np.ones((1, 3)), (), viewport=(1, 1), results=tuple(results_of(shader, graph))
+    )
+    results = with_uses(results, **uses)
 
     def floor(p: Purpose, truth: np.ndarray) -> float:
         if p.tolerance or p.kind in ("color", "direction"):

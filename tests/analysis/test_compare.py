@@ -10,7 +10,7 @@ import pytest
 import precision as pr
 from precision.analysis.comparing import pair
 from precision.scene import remesh
-from precision.scene.arrays import with_qualifiers
+from precision.scene.uses import with_qualifiers
 
 WALL = [["-0.9", "-0.8", "0.3", 1], ["2.7", "-2.9", "2.1", 3], ["0.3", "6.1", "6.3", 7]]
 

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from itertools import product
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -21,15 +22,14 @@ from precision.devices.drawing import match, predict
 from precision.devices.families import FAMILIES, at_pixels, sample_case
 from precision.devices.table import DeviceMeasurement
 from precision.measuring.config import Config
-from precision.scene.camera import DEPTH_RANGES, Y_AXES
-from precision.scene.case import PROVOKING
+from precision.scene.schema import DepthRange, Provoking, YAxis
 
 pytestmark = pytest.mark.xdist_group("chromium")  # so that one worker starts it, once
 
 EACH = 60
 SAMPLES = [
     sample_case(EACH, 10 + i, (32, 32) if i % 3 else (37, 29), depth_range=z, y_axis=y, provoking=first)
-    for i, (z, y, first) in enumerate(product(DEPTH_RANGES, Y_AXES, PROVOKING))
+    for i, (z, y, first) in enumerate(product(*map(get_args, (DepthRange, YAxis, Provoking))))
 ]
 NASTY = '</script><img src=x onerror="document.title=1">$order'
 SMALL = pr.case_from_arrays(

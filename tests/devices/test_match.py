@@ -1,6 +1,7 @@
 """The profiles against the real drivers: the same coverage, and every bit of every value."""
 
 from itertools import product
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,10 +11,9 @@ from precision.devices.drawing import match, predict
 from precision.devices.families import FAMILIES, at_pixels, sample_case
 from precision.measuring.config import Config, draw
 from precision.pipeline.profiles import PROFILES
-from precision.scene.camera import DEPTH_RANGES, Y_AXES
-from precision.scene.case import PROVOKING
+from precision.scene.schema import DepthRange, Provoking, YAxis
 
-CONVENTIONS = list(product(DEPTH_RANGES, Y_AXES, PROVOKING))
+CONVENTIONS = list(product(*map(get_args, (DepthRange, YAxis, Provoking))))
 EACH = 60
 
 

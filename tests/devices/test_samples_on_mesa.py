@@ -12,8 +12,8 @@ from precision.devices.drawing import joined, match, predict
 from precision.devices.families import sample_case
 from precision.devices.table import DeviceMeasurement
 from precision.measuring.config import Config
-from precision.scene.arrays import with_qualifiers
 from precision.scene.read import read_case
+from precision.scene.uses import with_qualifiers
 from precision.verdict.judge import assess
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

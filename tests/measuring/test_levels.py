@@ -13,8 +13,8 @@ from hypothesis import given, strategies as st
 import precision as pr
 from precision.measuring.budget import COLUMNS
 from precision.measuring.levels import level, level_error
-from precision.scene.arrays import with_qualifiers
 from precision.scene.read import read_case
+from precision.scene.uses import with_qualifiers
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WIDTH, HEIGHT, SIZE = 14, 11, 256

@@ -15,8 +15,9 @@ import precision as pr
 from precision.devices.families import at_pixels
 from precision.measuring.budget import COLUMNS
 from precision.pipeline.samples import STANDARD
-from precision.scene.arrays import joined, with_qualifiers
+from precision.scene.arrays import joined
 from precision.scene.read import read_case
+from precision.scene.uses import with_qualifiers
 
 ROOT = Path(__file__).parents[2]
 SLIVER, SIDE = ROOT / "examples/thin_sliver.toml", 8

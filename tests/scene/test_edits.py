@@ -62,7 +62,7 @@ def test_a_change_that_no_edit_describes_is_written_as_triangles(folder):
         ("[[edit]]\nsubdivde_near = 1", "did you mean 'subdivide_near'"),
         ("[[edit]]\nsubdivide_evenly = 9", "more than 4096"),
         ("[[edit]]\nadd = { st = 1 }", "edit: add: unknown attribute 'st'"),
-        ("[[edit]]\nadd = 1", "by attribute name"),
+        ("[[edit]]\nadd = 1", "add: expected a table of name = value"),
         ("[[edit]]\nray_cast = true", "edit: ray_cast"),
         ("[[edit]]\ntranslate = [1, 2]", "3 numbers"),
         ("[edit]\nadd = { uv = 1 }", "double brackets"),

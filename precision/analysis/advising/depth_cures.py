@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -247,8 +247,8 @@ def _away(case: Case) -> int:
     return 1 if case.far_depth() in (1, None) else -1
 
 
-def _with_buffer(case: Case, **changes: str) -> Case:
-    return replace(case, depth_buffer=DepthBuffer.of(vars(case.depth_buffer or DepthBuffer()) | changes))
+def _with_buffer(case: Case, **changes: Any) -> Case:
+    return replace(case, depth_buffer=replace(case.depth_buffer or DepthBuffer(), **changes))
 
 
 def _test_code(case: Case, test: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from precision.analysis.advising.cure import SHADER, Cure, Symptom
-from precision.scene.origins import own_origins
+from precision.scene.surfaces import own_origins
 
 TRANSFORM = "transform"  # the target of all of them, since one is enough
 WIDE_WAYS = ("premultiplied64", "camera-relative")

@@ -16,8 +16,8 @@ from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_ca
 from precision.numbers.literal import floats
 from precision.progress import counted
 from precision.scene.case import Case
+from precision.scene.keys import place, whole_number
 from precision.scene.remesh import from_eye
-from precision.scene.values import place, whole_number
 from precision.verdict.judge import assess
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.summary import CLEAN, NOTHING, SHOWS, Summary

@@ -20,7 +20,7 @@ from precision.measuring.measurement import Measurement, as_case
 from precision.numbers import names
 from precision.numbers.literal import exact_scalar, nearest_float
 from precision.progress import progress
-from precision.scene.arrays import with_texture_size, with_uses
+from precision.scene.uses import with_uses
 from precision.verdict.lone_shader import Uses
 
 
@@ -83,8 +83,7 @@ def tune_with(
         return _tuned(tuner, proof)
     if callable(subject):
         raise InputError("tune changes a shader's qualifiers; give it pr.read_shader(...) or a case")
-    case = with_texture_size(as_case(subject), uses.get("texture_size"))
-    case = with_uses(case, kinds=uses.get("kinds"), tolerance=uses.get("tolerance"))
+    case = with_uses(as_case(subject), **uses)
     if not case.shading:
         raise InputError("tune needs a shader: give its file with --input, or add a [shader] to the case")
     if proof or given:

@@ -1,7 +1,5 @@
 """A RenderDoc vertex-output export as a case."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
-from precision.scene.arrays import empty_case, finished, with_triangles
-from precision.scene.case import Case, Provoking
-from precision.scene.formats.capture_table import Numbers, Table, parse_numbers, parse_table
-from precision.scene.formats.topology import TOPOLOGIES, assemble
-from precision.scene.values import choice
+from precision.scene.arrays import with_triangles
+from precision.scene.build import case_of
+from precision.scene.case import Case
+from precision.scene.formats.capture_table import CellValues, Export, parse_numbers, parse_table
+from precision.scene.formats.polygons import assemble
+from precision.scene.keys import checked
+from precision.scene.schema import Capture, Provoking
 
+NEEDED = {"viewport": "--viewport WxH", "api": "--api gl|d3d|vulkan", "topology": "--topology list|strip|fan"}
 _PER_PRIMITIVE = " (Per-Prim)"
 _CLIP_POSITION = re.compile(r"(.*[._])?(sv|gl)_position0?|_sig\d+\._child0|_position", re.IGNORECASE)
 # Names that vertex buffers go by. Only the first kind never names a varying.
@@ -23,25 +24,25 @@ _INPUT = re.compile(r"(in[._].*|_input\d+|a_.*|attrib(ute)?\d+|position0?)(\.[xy
 _NOT_POSITION = re.compile(r"normal|tangent|colou?r|texcoord|blend|weight|joint|bone", re.IGNORECASE)
 
 
-def parse_capture(
-    text: str,
-    settings: Mapping[str, Any],
-    topology: str | None,
-    qualifiers: Mapping[str, str] | None,
-    texture_size: Mapping[str, Any] | None,
-    depth: bool,
-) -> Case:
-    """The draw that `text` lists, under the `settings` of `empty_case`, which an export leaves out."""
+def parse_capture(text: str, given: Mapping[str, Any]) -> Case:
+    """The draw that `text` lists. `given` has the keys of `Capture`, which an export leaves out."""
     table = parse_table(text)
     if not table.cells:
         raise InputError("there is a header, but no vertex follows it")
     names = _column_names(table)
     numbers = parse_numbers(table)
-    notes = _check_position(names, numbers, settings.get("api"))
-    _require_settings(table, settings.get("viewport"), settings.get("api"), topology)
-    frame = empty_case(**settings)
+    notes = _check_position(names, numbers, given.get("api"))
+    if missing := [option for key, option in NEEDED.items() if key not in given]:
+        hint = " (its restart row suggests a strip)" if table.restarts and "topology" not in given else ""
+        raise InputError(f"a capture does not record how it was drawn; give {', '.join(missing)}{hint}")
+    described = checked(Capture, given)
+    faces = _faces(table, described.topology, described.provoking)
+    return case_of(described, lambda empty: _with_rows(empty, table, names, numbers, faces, notes))
 
-    faces = _faces(table, choice("topology", topology, TOPOLOGIES), frame.provoking)
+
+def _with_rows(
+    empty: Case, table: Export, names: list[str], numbers: CellValues, faces: np.ndarray, notes: list[str]
+) -> Case:
     lost = numbers.unread[faces, :4].any(axis=(1, 2))
     faces = faces[~lost]
     positions = np.where(numbers.unread, 0, numbers.values)[:, :4]
@@ -49,7 +50,7 @@ def parse_capture(
         cell = f"line {table.lines[row]}, column {names[column]!r}"
         raise InputError(f"{cell}: a position must be finite, not {table.cells[row][column]}")
     case = with_triangles(
-        frame, positions, dict(zip(names[4:], numbers.values.T[4:], strict=True)), faces=faces
+        empty, positions, dict(zip(names[4:], numbers.values.T[4:], strict=True)), faces=faces
     )
 
     slack = numbers.slack[faces]
@@ -80,10 +81,10 @@ def parse_capture(
     case = replace(
         case, components=tuple(components), notes=tuple(notes), position_slack=_unless_zero(slack[..., :4])
     )
-    return finished(case, qualifiers, texture_size, depth or not components)
+    return case if components else case.with_depth()
 
 
-def _column_names(table: Table) -> list[str]:
+def _column_names(table: Export) -> list[str]:
     names = []
     for column, name in enumerate(table.names, start=3):
         name = name.removesuffix(_PER_PRIMITIVE)
@@ -95,7 +96,7 @@ def _column_names(table: Table) -> list[str]:
     return names
 
 
-def _check_position(names: list[str], numbers: Numbers, api: str | None) -> list[str]:
+def _check_position(names: list[str], numbers: CellValues, api: str | None) -> list[str]:
     """Refuse a table that does not start with a clip position. Gives a note where that is only inferred."""
     stem = names[0].removesuffix(".x") if names else ""
     if names[:4] != [f"{stem}.{axis}" for axis in "xyzw"]:
@@ -120,14 +121,7 @@ def _check_position(names: list[str], numbers: Numbers, api: str | None) -> list
     return [f"{stem} is taken as the clip position, which holds only if this is a VS Output export."]
 
 
-def _require_settings(table: Table, viewport: object, api: object, topology: object) -> None:
-    flags = {"--viewport WxH": viewport, "--api gl|d3d|vulkan": api, "--topology list|strip|fan": topology}
-    if missing := [flag for flag, value in flags.items() if value is None]:
-        hint = " (its restart row suggests a strip)" if table.restarts and topology is None else ""
-        raise InputError(f"a capture does not record how it was drawn; give {', '.join(missing)}{hint}")
-
-
-def _faces(table: Table, topology: str, provoking: Provoking) -> np.ndarray:
+def _faces(table: Export, topology: str, provoking: Provoking) -> np.ndarray:
     count = len(table.cells)
     runs = np.split(np.arange(count), list(table.restarts))
     if topology == "list":
@@ -159,7 +153,7 @@ def _unless_zero(slack: np.ndarray) -> np.ndarray | None:
     return slack if slack.any() else None
 
 
-def _lost_digits(numbers: Numbers) -> str:
+def _lost_digits(numbers: CellValues) -> str:
     lossy = numbers.slack > 0
     with np.errstate(over="ignore"):
         ulps = numbers.slack[lossy] / np.spacing(abs(numbers.values[lossy]).astype(np.float32))

@@ -11,7 +11,7 @@ import numpy as np
 from precision.errors import InputError
 from precision.numbers.literal import parse_literal
 from precision.numbers.names import number
-from precision.scene.values import place
+from precision.scene.keys import place
 
 UNREAD = "---"  # an index or a read beyond its buffer
 DEFAULT_PLACES = 5
@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[+-]?(?=\.?\d)\d*\.?(\d*)(?:e([+-]?\d{1,3}))?|[+-]?(?:nan
 
 
 @dataclass(frozen=True)
-class Table:
+class Export:
     """The vertex rows of an export, still as text, without the VTX and IDX columns."""
 
     names: list[str]
@@ -34,7 +34,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class CellValues:
     """What a table's cells mean. Each array is (rows, columns)."""
 
     values: np.ndarray
@@ -44,7 +44,7 @@ class Numbers:
     places: int
 
 
-def parse_table(text: str) -> Table:
+def parse_table(text: str) -> Export:
     """Split an export into rows, from its header line on."""
     lines = text.split("\n")
     start, header = next(((n, m) for n, line in enumerate(lines) if (m := _HEADER.search(line))), (0, None))
@@ -81,10 +81,10 @@ def parse_table(text: str) -> Table:
             vtx.append(vertex)
     if header[1] != "," and not any("." in cell for row in cells for cell in row):
         cells = [[cell.replace(",", ".") for cell in row] for row in cells]  # a spreadsheet's decimal commas
-    return Table([head[column] for column in named[2:]], cells, numbers, vtx, restarts, cut_short)
+    return Export([head[column] for column in named[2:]], cells, numbers, vtx, restarts, cut_short)
 
 
-def parse_numbers(table: Table) -> Numbers:
+def parse_numbers(table: Export) -> CellValues:
     """Round each cell once to float32, and work out what its missing digits could hide."""
     distinct: dict[str, int] = {}  # an export repeats each shared vertex
     index = np.array([[distinct.setdefault(cell, len(distinct)) for cell in row] for row in table.cells])
@@ -123,7 +123,7 @@ def parse_numbers(table: Table) -> Numbers:
     bare = np.array([text.lstrip("+-").isdigit() for text in texts])[index]
     unread = np.array([text == UNREAD for text in texts])[index]
     integer = (bare | unread).all(axis=0) & ~bare[:, :4].any()
-    return Numbers(
+    return CellValues(
         values=np.where(integer, printed[index], values[index]),
         slack=np.where(integer, 0, slack[index]),
         unread=unread,

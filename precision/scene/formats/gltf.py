@@ -16,7 +16,6 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.limits import check_counts
-from precision.scene.case import Provoking
 from precision.scene.formats.gltf_file import (
     GltfFile,
     Node,
@@ -27,11 +26,11 @@ from precision.scene.formats.gltf_file import (
     item,
     validated,
 )
-from precision.scene.formats.polygons import Mesh
-from precision.scene.formats.topology import assemble_runs
+from precision.scene.formats.polygons import Mesh, assemble_runs
+from precision.scene.keys import place
 from precision.scene.matrices import IDENTITY, rank
 from precision.scene.objects import Object
-from precision.scene.values import place
+from precision.scene.schema import Provoking
 
 TOPOLOGIES = {4: "list", 5: "strip", 6: "fan"}
 # Each semantic that is read, its name here, and its accessor's types. Sets after the first are numbered.

@@ -10,9 +10,10 @@ import numpy as np
 from precision.errors import InputError
 from precision.limits import MESH_BYTES, check_counts, no_larger
 from precision.scene.arrays import joined, with_triangles
-from precision.scene.case import Case, Provoking
+from precision.scene.case import Case
 from precision.scene.formats.ply import read_ply
 from precision.scene.formats.polygons import Mesh
+from precision.scene.schema import Provoking
 
 MESH_SUFFIXES = (".glb", ".gltf", ".obj", ".ply")
 
@@ -22,8 +23,7 @@ def with_mesh(case: Case, path: Path) -> Case:
     """`case` holding the triangles of the mesh file at `path`."""
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise InputError(f"the name must end in one of {', '.join(MESH_SUFFIXES)}")
-    if case.camera is None:
-        raise InputError("is in world space, so the case needs a [camera]")
+    case.require_camera()
     try:
         meshes, ignored = _decoded(path, case.provoking)
     except OSError as error:

@@ -9,8 +9,7 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.limits import check_counts
-from precision.scene.formats.polygons import Mesh, triangulated, within
-from precision.scene.formats.topology import assemble_runs
+from precision.scene.formats.polygons import Mesh, assemble_runs, triangulated, within
 
 HEADER_BYTES = 2**24
 ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}

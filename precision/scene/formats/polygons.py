@@ -1,4 +1,4 @@
-"""What every mesh reader gives, and the cutting of a mesh's polygons into triangles."""
+"""What every mesh reader gives, and the triangles of a file's polygons, strips and fans."""
 
 from dataclasses import dataclass, field
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from precision.limits import check_counts
 from precision.scene.objects import Object
+from precision.scene.schema import Provoking
 
 FOLD = 1e-6  # a fan triangle that faces backward by less of its polygon's area is only rounding
 
@@ -62,3 +63,22 @@ def _clipped_ears(outline: np.ndarray, normal: np.ndarray) -> np.ndarray:
     faces = triangulate_float64(flat, np.array([len(flat)], np.uint32)).reshape(-1, 3).astype(np.intp)
     backward = (_areas(outline[faces]) * normal).sum() < 0
     return faces[:, ::-1] if backward else faces
+
+
+def assemble(vertices: np.ndarray, topology: str, provoking: Provoking) -> np.ndarray:
+    """(triangles, 3) of `vertices`, all wound alike, each with its provoking vertex at the stated end."""
+    if topology == "list":
+        return vertices[: len(vertices) // 3 * 3].reshape(-1, 3)
+    i = np.arange(len(vertices) - 2)
+    odd = i % 2
+    if topology == "strip":
+        corners = (i, i + 1 + odd, i + 2 - odd) if provoking == "first" else (i + odd, i + 1 - odd, i + 2)
+    else:
+        corners = (i + 1, i + 2, 0 * i) if provoking == "first" else (0 * i, i + 1, i + 2)
+    return vertices[np.stack(corners, axis=1)]
+
+
+def assemble_runs(indices: np.ndarray, restart: int, topology: str, provoking: Provoking) -> np.ndarray:
+    """`assemble` for each run of `indices` between those that equal `restart`."""
+    runs = np.split(indices, np.flatnonzero(indices == restart))
+    return np.concatenate([assemble(run[run != restart], topology, provoking) for run in runs])
