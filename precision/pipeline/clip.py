@@ -179,3 +179,42 @@ def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triang
         piece = np.where(was_cut[:, None], np.roll(piece, frame.provoking, axis=1), piece)
     pieces = vertex[:, POSITION][piece], weights[piece], attributes[piece]
     return Triangles(*pieces, qualifiers, source[owner[piece[:, 0]]], is_cut[piece]), source[lost]
+
+
+FEW = 2**10  # up to so many triangles, it is no quicker to pick out those that need clipping
+BATCH = 2**15  # triangles at a time, so that a large mesh's temporaries stay small
+
+
+def clip_many(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triangles, np.ndarray]:
+    """What `clip` gives, for a mesh of any size: most of its triangles need no clipping."""
+    if (count := len(triangles.source)) <= FEW:
+        return clip(triangles, frame, settings)
+    parts, lost = [], []
+    for start in range(0, count, BATCH):
+        batch = triangles.take(slice(start, start + BATCH))
+        inside = np.ones(batch.is_cut.shape, bool)
+        for plane in settings.planes:
+            d = distance(plane, batch.position, frame, settings)
+            inside &= (d >= 0) & d.finite()
+        whole = inside[:, 0] & inside[:, 1] & inside[:, 2]
+        if whole.all():
+            parts.append(_as_pieces(batch, frame, settings))
+            continue
+        pieces, gone = clip(batch.take(np.flatnonzero(~whole)), frame, settings)
+        if whole.any():
+            pieces = Triangles.joined(
+                [pieces, _as_pieces(batch.take(np.flatnonzero(whole)), frame, settings)]
+            )
+            pieces = pieces.take(np.argsort(pieces.source, kind="stable"))
+        parts.append(pieces)
+        lost.append(gone)
+    if not lost:  # nothing was clipped, so no copy is needed
+        return _as_pieces(triangles, frame, settings), triangles.source[:0]
+    return Triangles.joined(parts), np.concatenate(lost)
+
+
+def _as_pieces(whole: Triangles, frame: Frame, settings: Settings) -> Triangles:
+    flat = np.array([q == "flat" and settings.flat_from == "triangle" for q in whole.qualifiers], bool)
+    if not flat.any():
+        return whole
+    return whole._replace(attribute=where(flat, whole.attribute[:, frame.provoking, None], whole.attribute))

@@ -16,14 +16,12 @@ from precision.graph.tracing import trace
 from precision.numbers import names
 from precision.numbers.value import Value, where
 from precision.pipeline.clip import distance
-from precision.pipeline.cover import covers, covers_bottom_left, covers_unclipped
+from precision.pipeline.cover import covers, covers_bottom_left, covers_scanlines, covers_unclipped
 from precision.pipeline.geometry import device_point
 from precision.pipeline.methods import SLIVER, Corners, chosen_method, is_unclipped, with_weight_varying
-from precision.pipeline.order import by_row, by_winding
 from precision.pipeline.project import Window, project_pieces, rows_run_up, snapped
-from precision.pipeline.scanlines import covers_scanlines
 from precision.pipeline.settings import Frame, Settings
-from precision.pipeline.vertices import Triangles
+from precision.pipeline.vertices import Triangles, by_row, by_winding
 
 
 class Formula(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from precision.numbers.value import Value, concatenate
 from precision.pipeline import unsplit
-from precision.pipeline.clip_many import clip_many
+from precision.pipeline.clip import clip_many
 from precision.pipeline.methods import Corners, Method, barycentric, is_unclipped, with_weight_varying
 from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import Formula, Raster, UnclippedRaster

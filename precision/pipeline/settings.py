@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
@@ -23,36 +23,9 @@ METHODS = (
 FRUSTUM = ("near", "far", "left", "right", "bottom", "top")
 MAX_SUBPIXEL_BITS = 32
 
-CHOICES: dict[str, tuple[Any, ...]] = {
-    "transform": ("chain", "premultiplied", "premultiplied64", "camera-relative"),
-    "slivers": ("refined", "plain"),
-    "anchor": (0, 1, 2, "origin", "first_pixel", "corner"),
-    "mix_from": ("inside", "outside", "nearer", "first"),
-    "mix": ("difference", "weighted"),
-    "carry_weight": (True, False),
-    "noperspective_mix": ("screen", "clip", "projected"),
-    "flat_from": ("triangle", "piece"),
-    "setup_from": ("snapped", "unsnapped"),
-    "fuse_transform": (True, False),
-    "planes_visited": ("all", "crossed"),
-    "hub": ("first", "provoking"),
-    "window_y": ("down", "with_clip_y"),
-    "vertex_divide": ("quotient", "reciprocal"),
-    "viewport_map": ("scale_first", "shift_first"),
-    "fuse_cut_vertices": (True, False),
-    "snap_origin": ("corner", "first_pixel"),
-    "snap_rounding": ("even", "away", "floor"),
-    "coverage": ("top_left", "bottom_left", "scanlines"),
-    "vertex_order": ("given", "winding", "rows"),
-    "gradients": ("quotient", "reciprocal", "scaled_edges"),
-    "stepping": ("pixel", "quad"),
-    "pixel_divide": ("quotient", "reciprocal"),
-    "weight_as": ("denominator", "varying"),
-    "depth_as_varying": (True, False),
-    "depth_rules": ("api", "llvmpipe"),
-    "sample_w": ("own", "centre"),
-    "derivatives": ("coarse", "fine"),
-}
+
+def one_of(default: Any, *others: Any) -> Any:
+    return field(default=default, metadata={"choices": (default, *others)})
 
 
 @dataclass(frozen=True)
@@ -72,49 +45,45 @@ class Frame:
 class Settings:
     """The pipeline's choices. docs/pipeline.md describes each."""
 
-    transform: str = "chain"  # how the model matrix and the camera meet a vertex
+    transform: str = one_of("chain", "premultiplied", "premultiplied64", "camera-relative")
 
     method: str | Callable[..., Any] = "barycentric"
-    slivers: str = (
-        "refined"  # "refined" corrects the weights of a very thin piece, whose edge functions cancel
-    )
-    anchor: int | str = 0  # the vertex that plane equations start from, "origin", "first_pixel" or "corner"
+    slivers: str = one_of("refined", "plain")  # a very thin piece's weights, whose edge functions cancel
+    anchor: int | str = one_of(0, 1, 2, "origin", "first_pixel", "corner")  # where plane equations start
 
     planes: tuple[str, ...] = FRUSTUM  # clipped against in this order; "w" is w ≥ epsilon
     guard_band: Any = 1  # the four side planes lie at ±guard_band·w
     epsilon: Any = Fraction(1, 100_000)
-    mix_from: str = "inside"  # the end of a cut edge that its new vertex is measured from
-    mix: str = "difference"  # a + t(b − a), or "weighted": (1 − t)a + tb
-    carry_weight: bool = True  # if not, the clipper's new vertices get weight 1
-    noperspective_mix: str = "screen"  # "clip" mixes it like a smooth attribute, which is wrong
-    flat_from: str = "triangle"  # "piece" takes each piece's own provoking vertex, which is wrong
+    mix_from: str = one_of("inside", "outside", "nearer", "first")  # the end that a cut is measured from
+    mix: str = one_of("difference", "weighted")  # a + t(b − a), or (1 − t)a + tb
+    carry_weight: bool = one_of(True, False)  # if not, the clipper's new vertices get weight 1
+    noperspective_mix: str = one_of("screen", "clip", "projected")  # "clip" mixes it as smooth: wrong
+    flat_from: str = one_of("triangle", "piece")  # whose provoking vertex; the piece's is wrong
     split: str = "fan"  # "fan", "fan<k>" from vertex k, "strip", or "nth<k>" of all triangulations
 
     subpixel_bits: int | None = None
-    setup_from: str = "snapped"  # the positions that interpolation uses; coverage uses the snapped ones
+    setup_from: str = one_of("snapped", "unsnapped")  # for interpolation; coverage uses the snapped positions
 
     # The finer choices, in which real rasterizers differ. docs/hardware.md describes each.
-    fuse_transform: bool = True  # whether a type with :fma fuses the vertex transform
-    planes_visited: str = "all"  # or only those that a given vertex has "crossed"
-    hub: str = "first"  # a clipped piece starts with its fan's hub, or has it as its "provoking" vertex
-    window_y: str = "down"  # "with_clip_y" counts rows from the bottom where y is up
-    vertex_divide: str = "quotient"  # x/w, or "reciprocal": x·(1/w)
-    viewport_map: str = "scale_first"  # x·W/2 + W/2, or "shift_first": (x + 1)·W/2
-    fuse_cut_vertices: bool = True  # whether :fma fuses the viewport map of the clipper's new vertices
-    snap_origin: str = "corner"  # "first_pixel" takes ½ off before snapping
-    snap_rounding: str = "even"  # ties to even, ties "away" from zero, or "floor"
-    coverage: str = "top_left"  # edge functions with this tie rule or "bottom_left", or walked "scanlines"
-    vertex_order: str = "given"  # for set-up: turned to one "winding", or sorted by "rows"
-    gradients: str = "quotient"  # divided by the area, times its "reciprocal", or from "scaled_edges"
-    stepping: str = "pixel"  # planes are evaluated at each pixel, or once a "quad" and stepped
-    pixel_divide: str = "quotient"  # top/bottom, or "reciprocal": top·(1/bottom)
-    weight_as: str = "denominator"  # k/w stands in for 1/w, or k is one more "varying" to divide by
-    depth_as_varying: bool = True  # whether window depth is rounded to the varyings' type too
-    depth_rules: str = "api"  # for the bias's unit and the buffer's rounding; or "llvmpipe"
-    sample_w: str = "own"  # "centre" divides a centroid or sample value by its pixel centre's 1/w: wrong
-    derivatives: str = (
-        "coarse"  # the mip level is one for a quad, or "fine": from each pixel's row and column
-    )
+    fuse_transform: bool = one_of(True, False)  # whether a type with :fma fuses the vertex transform
+    planes_visited: str = one_of("all", "crossed")  # or only those that a given vertex is outside
+    hub: str = one_of("first", "provoking")  # which vertex of a clipped piece is its fan's hub
+    window_y: str = one_of("down", "with_clip_y")  # the second counts rows from the bottom where y is up
+    vertex_divide: str = one_of("quotient", "reciprocal")  # x/w, or x·(1/w)
+    viewport_map: str = one_of("scale_first", "shift_first")  # x·W/2 + W/2, or (x + 1)·W/2
+    fuse_cut_vertices: bool = one_of(True, False)  # whether :fma fuses the viewport map of new vertices
+    snap_origin: str = one_of("corner", "first_pixel")  # the second takes ½ off before snapping
+    snap_rounding: str = one_of("even", "away", "floor")  # ties to even, ties away from zero, or down
+    coverage: str = one_of("top_left", "bottom_left", "scanlines")  # a tie rule, or walked edges
+    vertex_order: str = one_of("given", "winding", "rows")  # for set-up: turned one way, or sorted by y
+    gradients: str = one_of("quotient", "reciprocal", "scaled_edges")  # how they are divided by the area
+    stepping: str = one_of("pixel", "quad")  # planes are evaluated at each pixel, or once a quad and stepped
+    pixel_divide: str = one_of("quotient", "reciprocal")  # top/bottom, or top·(1/bottom)
+    weight_as: str = one_of("denominator", "varying")  # k/w stands in for 1/w, or k is divided by afterwards
+    depth_as_varying: bool = one_of(True, False)  # whether window depth is rounded to the varyings' type too
+    depth_rules: str = one_of("api", "llvmpipe")  # for the bias's unit and the buffer's rounding
+    sample_w: str = one_of("own", "centre")  # the 1/w of a centroid or sample value; the centre's is wrong
+    derivatives: str = one_of("coarse", "fine")  # one mip level a quad, or from each pixel's row and column
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -160,7 +129,7 @@ class Settings:
 
     def describe(self) -> dict[str, Any]:
         """Every setting as plain JSON data."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        values = vars(self)
         numbers = {name: str(values[name]) for name in ("guard_band", "epsilon")}
         return values | numbers | {"method": self.method_name, "planes": list(self.planes)}
 
@@ -180,4 +149,5 @@ def _is_method(name: object) -> bool:
     return bool(re.fullmatch(r"spans[1-9]\d{0,4}", str(name))) or (name in METHODS and name != "spans<N>")
 
 
+CHOICES = {each.name: each.metadata["choices"] for each in fields(Settings) if each.metadata}
 DEFAULTS = Settings()

@@ -11,7 +11,7 @@ import precision as pr
 from precision.graph import program
 from precision.measuring import config
 from precision.numbers.enclosures.rough import ROUGHS
-from precision.pipeline import clip_many
+from precision.pipeline import clip
 from precision.scene.arrays import joined
 from precision.truth import outlines, truth
 from precision.truth.solve import Solve
@@ -183,8 +183,8 @@ def test_a_rough_number_encloses_the_true_one(scale):
 def test_a_large_mesh_is_clipped_as_a_small_one_is(profile, monkeypatch):
     case = joined([case_of(ordinary), case_of(extreme_w), case_of(through_the_eye)])
     table = pr.measure(case, profile=profile)
-    monkeypatch.setattr(clip_many, "FEW", 0)
-    monkeypatch.setattr(clip_many, "BATCH", 16)
+    monkeypatch.setattr(clip, "FEW", 0)
+    monkeypatch.setattr(clip, "BATCH", 16)
     pd.testing.assert_frame_equal(pr.measure(case, profile=profile), table, check_exact=True)
 
 
