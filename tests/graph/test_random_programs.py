@@ -31,6 +31,7 @@ STEPS = [
     *("{0} - ({0} - {1}) / {2}", "pr.where({} < {}, {}, {})", "pr.where({} == {}, {}, {})"),
     *("pr.where(({} <= {}) & ({} != {}), {}, {})", "pr.where(({} > {}) | ~({} >= {}), {}, {})"),
     *("pr.sqrt({})", "pr.sqrt(pr.max({}, 0))", "pr.pow({}, {})", "pr.pow(abs({}), {})", "pr.atan2({}, {})"),
+    *("pr.asin(pr.clamp({}, -1, 1))", "pr.acos(pr.clamp({}, -1, 1))"),
     *(
         f"pr.{name}({{}})"
         for name in ["sin", "cos", "tan", "asin", "acos", "atan", "exp", "exp2", "log", "log2"]

@@ -51,6 +51,7 @@ TIES = {
     "a test at a clamp's corner": (lambda x: pr.where(roughness(x, 1) < 1, 0, x), X),
     "the length of nothing": (lambda x: x + pr.length(pr.vec(nothing(x), nothing(2 * x))), X),
     "a power of nothing": (lambda x: x + pr.pow(pr.max(nothing(x), 0), 2.2), X),
+    "an angle of nothing": (lambda x: 1 + pr.acos(pr.clamp(1 + nothing(x), -1, 1)) / 1e6, 1),
     "a number and itself": (lambda x: pr.where(pr.sin(x) == pr.sin(x), pr.sin(x) - pr.sin(x), 1), 0),
     "constants": (lambda x: pr.where(pr.cast(1, FLOAT32) / 49 * 49 < 1, 0, x), X),
     "tenths": (lambda x: pr.where(checkers(x), 1, 0), np.floor(X * 64) % 2),

@@ -132,6 +132,17 @@ class Algebra:
     def pow(self, a: Node, b: Node) -> Node:
         return self._node("power" if self.facts(a).is_not_negative else "pow", a, b)
 
+    def asin(self, a: Node) -> Node:
+        return self._node("atan2", a, side) if (side := self._other_side(a)) else self._node("asin", a)
+
+    def acos(self, a: Node) -> Node:
+        return self._node("atan2", side, a) if (side := self._other_side(a)) else self._node("acos", a)
+
+    def _other_side(self, a: Node) -> Node | None:
+        """√(1 − a²), if `a` is clamped so that it surely has a value."""
+        square = self.multiply(self.subtract(self.one, a), self.add(self.one, a))
+        return self.sqrt(square) if self.facts(square).is_not_negative else None
+
     def _half_a_step_above(self, a: Node, other: Fraction | None) -> Node:
         """Between multiples of one step, a jump can be moved half a step, to where no sample lies."""
         step = common_step(self.facts(a).step, other)
@@ -191,13 +202,12 @@ class Algebra:
         """In a + t·(b − a) an enclosure adds two errors of `a` that cancel, but not in a·(1 − t) + t·b."""
         node = self._node(operation, a, b)
         if fed_back := next((x for x, y in ((a, b), (b, a)) if self._is_term(x, y, REACH)), None):
-            chain = max(self._chain.get(a, 0), self._chain.get(b, 0)) + 1
-            if chain > SHORT_CHAIN:
+            if (chain := self._chain.get(fed_back, 0) + 1) > SHORT_CHAIN:
                 factor, rest = self._collected(fed_back, node, REACH + 1)
                 node = self._node(
                     "add", self.apply("multiply", fed_back, factor), rest, facts=self.facts(node)
                 )
-            self._chain[node] = chain
+            self._chain[node] = max(self._chain[node], chain)
         return node
 
     def _is_term(self, x: Node, formula: Node, reach: int) -> bool:
