@@ -70,9 +70,8 @@ def beside_peers(count: int) -> None:
 
 def row(name: str, seconds: float, other: float, most: float) -> None:
     ratio = seconds / other
-    print(
-        f"| {name} | {seconds:.3f} | {other:.3f} | {ratio:.2f} | ≤ {most} | {'met' if ratio <= most else 'MISSED'} |"
-    )
+    outcome = "met" if ratio <= most else "MISSED"
+    print(f"| {name} | {seconds:.3f} | {other:.3f} | {ratio:.2f} | ≤ {most} | {outcome} |")
 
 
 def cost(case: Any) -> float:

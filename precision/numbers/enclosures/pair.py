@@ -1,7 +1,16 @@
 """The reference's first pass: double-double arithmetic whose error radius costs one operation a step.
 
 Beside hi + lo runs `size`, the same formula on magnitudes. Roundings are counted once for the whole graph,
-not for each sample, as multiples of it. docs/reference.md derives the counts.
+not for each sample, as multiples of it. docs/reference.md lists the counts, which come from this:
+
+- Sum. The lost part is exact and at most u·M. Forming lo rounds twice, each time at most j·u·M. The sum of
+  two plain float64s is exact as a pair.
+- Product. An operand's own error is multiplied by the other's magnitude, at most growth·M. The product of the
+  low parts is dropped: at most jₐ·j_b·u²·M. Forming lo rounds at most three times.
+- Quotient. b is normalised, and is then within 2u of its hi. The reciprocal is within 4u, even if subnormal,
+  so |hₐ − q·h_b| ≤ 5u·Mₐ and the whole remainder is at most j·u·Mₐ. It rounds three times (3j), is scaled by
+  a rounded reciprocal (5j), and that is of h_b and not of b (2j). Operands' errors add (δₐ + |q|·δ_b)/|b|.
+- Choice. Either side is within the radius of a − b, plus that difference, of the side that is taken.
 """
 
 import math

@@ -1,6 +1,6 @@
 """Plain float64 with a running bound on its error: the cheapest enclosure. It screens, and decides signs.
 
-docs/reference.md derives each bound. No step is a fused multiply-add, which NumPy is slow to make.
+No step is a fused multiply-add, which NumPy is slow to make.
 """
 
 import math

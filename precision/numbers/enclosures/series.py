@@ -1,4 +1,4 @@
-"""A power series on pairs or float64, with what it leaves out counted. docs/reference.md has the bound."""
+"""A power series on pairs or float64, with what it leaves out counted."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -39,9 +39,13 @@ class Series:
 
     @cached_property
     def terms(self) -> tuple[list[Value], list[float]]:
-        """The first as pairs, and the later ones, for which a float64 is enough."""
+        """The first as pairs, and the later ones, for which a float64 is enough.
 
-        def rounding(first: int) -> float:  # each step of Horner's rule loses at most 8 roundings
+        It stops where twice the next term is small enough. A step of Horner's rule in float64 rounds twice,
+        and multiplies by a high part that is within 4u of the argument, so 8u a step covers it.
+        """
+
+        def rounding(first: int) -> float:
             return sum(8 * U * (i - first + 1) * self._size(i) for i in range(first, end))
 
         end = next(i for i in count() if 2 * self._size(i) < LEFT_OUT / 2)
