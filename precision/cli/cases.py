@@ -36,6 +36,7 @@ def measure(
     ] = None,
     out: Out = None,
     html: Html = None,
+    everything: Annotated[bool, typer.Option("--all", help="Print every symptom and figure.")] = False,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
@@ -49,7 +50,7 @@ def measure(
         "fail_above": fail_above,
     }
     if file := FormulaFile.of(case, pipeline, formula, **for_cases):
-        return file.measure(count, out, as_json, fail_above)
+        return file.measure(count, out, as_json, fail_above, everything)
     refuse({"count": count}, "a file of formulas", case.path)
 
     from precision.cli.concluding import judge_and_report
@@ -60,14 +61,17 @@ def measure(
     check_output(out, ERROR_TABLE, *dumps.values())
     check_output(html, PAGE)
     options, pixels = pipeline.keywords(), parse_pixels(pixel)
+    given = vars(case) | vars(pipeline)
     if str(options.get("profile")).strip().lower() == "all":
         if budget or levels or dumps or out or html:
             raise InputError(
                 "--budget, --levels, --values, --out and --html take one profile, not --profile all"
             )
-        return measure_every_profile(case.read(), options, pixels, as_json, fail_above)
+        return measure_every_profile(
+            case.read(), options, given | {"pixel": pixel}, pixels, as_json, fail_above, everything
+        )
     drawn = measurement_of(case.read(), dumps or None, budget, options)
-    judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above, budget, levels)
+    judge_and_report(given, drawn, pixels, out, html, as_json, fail_above, everything, budget, levels)
 
 
 def _dumps(texts: list[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ import numpy as np
 from precision.analysis.lost_digits import slack_effect
 from precision.analysis.picturing.cells import Cells, Window
 from precision.cli.gate import gate, threshold
+from precision.cli.next_commands import Options, after_measuring
 from precision.devices.table import DeviceMeasurement
 from precision.measuring.drawing import more_columns
 from precision.measuring.measurement import Measurement
@@ -17,22 +18,27 @@ from precision.progress import Share, progress
 from precision.report.terminal.explanation import slack_lines
 from precision.report.terminal.outcome import Outcome, Pixels
 from precision.report.terminal.summary import case_settings
+from precision.report.terminal.verdict import STORIES
 from precision.truth.truth import Truth
 from precision.verdict.judge import assess
 
 
 def judge_and_report(
-    name: object,
+    options: Options,
     drawn: Measurement | DeviceMeasurement,
     pixels: Pixels | None,
     out: Path | None,
     html: Path | None,
     as_json: bool,
     fail_above: float | None,
+    everything: bool,
     budget: bool = False,
     levels: bool = False,
 ) -> None:
-    """Go through the tiles once: for the verdict, for `out`, for the page, and for the rows of `pixels`."""
+    """Go through the tiles once: for the verdict, for `out`, for the page, and for the rows of `pixels`.
+
+    `options` are those that the case and its drawing were given by.
+    """
     cells = Cells(drawn.truth, Window.whole(drawn.case.viewport)) if html else None
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
     kept: list[Tile] = []
@@ -57,9 +63,10 @@ def judge_and_report(
         more=more,
         watch=watch,
         tables=bool(out or pixels or budget),
+        most=None if everything or as_json else STORIES,
     )
     rows = drawn.table(kept) if pixels else None
-    outcome = Outcome(name, drawn.case, settings, summary, pixels, rows, [out] if out else [])
+    outcome = Outcome(options["path"], drawn.case, settings, summary, pixels, rows, [out] if out else [])
     if isinstance(drawn, Measurement) and (effects := slack_effect(drawn, summary)):
         outcome.extras["slack"] = effects, list(slack_lines(effects))
     if html and cells:
@@ -68,7 +75,11 @@ def judge_and_report(
 
         write_page(html, outcome, portraits(drawn, summary, cells, whole_frame=not pixels))
         outcome.files.append(html)
-    print(outcome.json() if as_json else outcome.text())
+    chosen = [f"{x},{y}" for x, y in pixels or ()]
+    commands = after_measuring(
+        summary, options, isinstance(drawn, Measurement), pixel=chosen, fail_above=fail_above
+    )
+    print(outcome.json() if as_json else outcome.text(commands, everything))
     gate(fail_above, summary.verdict)
 
 

@@ -1,14 +1,16 @@
 """The command `bound`, and `measure` and `explain` on a file of formulas over ranges of their inputs."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from typer import Option
 
 from precision.cli.gate import gate, threshold
+from precision.cli.next_commands import typed
 from precision.cli.options import CaseOptions, Json, PipelineOptions, assignments
 from precision.errors import InputError, unknown
 from precision.languages import SHADERS
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from precision.graph.ranges import Ranges
     from precision.numbers.value import NumberType
 
-Result = tuple[dict[str, Any], Iterable[str]]  # as JSON data, and as lines
+Result = tuple[dict[str, Any], Any]  # as JSON data, and for printing
 Accuracy = Annotated[
     str | None, Option(metavar="API", help="On any vulkan, wgsl, gles or d3d11 device.", show_default=False)
 ]
@@ -86,6 +88,14 @@ READERS |= dict.fromkeys(SHADERS, _read_shader)
 KINDS = "a shader or an FPCore file"
 
 
+class Answer(NamedTuple):
+    """For one formula."""
+
+    data: dict[str, Any]
+    heading: list[str]
+    result: Any  # what the work gave for printing; None if it was skipped
+
+
 class Job(NamedTuple):
     kernel: Any
     number: "NumberType"
@@ -125,20 +135,17 @@ class FormulaFile:
     def kernels(self) -> list[Any]:
         return READERS[self.path.suffix.lower()](self.path, self.options)
 
-    def each(
-        self,
-        work: Callable[[Job], Result],
-        as_json: bool,
-        accuracy: str | None = None,
-        examples: bool = False,
-    ) -> None:
+    def answers(
+        self, work: Callable[[Job], Result], accuracy: str | None = None, examples: bool = False
+    ) -> Iterator[Answer]:
         """Work on every formula. One that cannot be used is named with its reason, and the rest go on."""
         from precision.graph.ranges import Ranges
         from precision.measuring.inputs import fixing
         from precision.numbers.names import number
-        from precision.report.terminal import formulas as terminal, summary
+        from precision.report.terminal import formulas as terminal
+        from precision.report.terminal.verdict import printable
 
-        kernels, inputs, results, failures = self.kernels(), self.options.inputs(), [], []
+        kernels, inputs, failures = self.kernels(), self.options.inputs(), []
         chosen = self.number and number(self.number)
         for name in inputs:
             if not any(name in kernel.shapes for kernel in kernels):
@@ -151,26 +158,39 @@ class FormulaFile:
                 ranges = Ranges.of(
                     kernel, type, {**(getattr(kernel, "example", {}) if examples else {}), **rest}
                 )
-                data, lines = work(Job(fixed, type, ranges))
-                results.append({"name": kernel.name, "number": type.name, **data})
+                data, result = work(Job(fixed, type, ranges))
                 types = type.name + (f", with mediump in {kernel.mediump.name}" if self.is_shader else "")
-                lines = [*terminal.heading(kernel.name, types, ranges, accuracy), *lines]
+                heading = list(terminal.heading(kernel.name, types, ranges, accuracy))
+                yield Answer({"name": kernel.name, "number": type.name, **data}, heading, result)
             except InputError as error:
                 failures.append(error)
                 if len(failures) == len(kernels):
                     raise failures[0] from None
-                results.append({"name": kernel.name, "error": None, "found": None, "skipped": str(error)})
-                lines = [summary.printable(kernel.name), f"  skipped: {summary.printable(error)}"]
-            if not as_json:
-                print(*lines, sep="\n", end="\n" if kernel is kernels[-1] else "\n\n", flush=True)
-        if as_json:
-            print(summary.as_json(results))
+                data = {"name": kernel.name, "error": None, "found": None, "skipped": str(error)}
+                yield Answer(data, [printable(kernel.name), f"  skipped: {printable(error)}"], None)
 
-    def measure(self, count: int | None, out: Path | None, as_json: bool, fail_above: float | None) -> None:
+    def each(self, work: Callable[[Job], Result], as_json: bool, accuracy: str | None) -> None:
+        """Print each formula's lines as soon as they are known."""
+        from precision.report.terminal.summary import as_json as json_text
+
+        if as_json:
+            return print(json_text([answer.data for answer in self.answers(work, accuracy)]))
+        for n, answer in enumerate(self.answers(work, accuracy)):
+            print(*[""] * bool(n), *answer.heading, *answer.result or (), sep="\n", flush=True)
+
+    def command(self, name: str, **more: Any) -> str:
+        """Another command on the same file and inputs."""
+        return typed(name, {"path": self.path, "number": self.number} | _given(self.options), **more)
+
+    def measure(
+        self, count: int | None, out: Path | None, as_json: bool, fail_above: float | None, everything: bool
+    ) -> None:
         from precision.files import ERROR_TABLE, check_output
         from precision.measuring.sampled import measure_ranges, summarize_outputs
-        from precision.report.terminal.formulas import summary_lines
+        from precision.report.terminal.summary import as_json as json_text
+        from precision.report.terminal.verdict import STORIES, printable
         from precision.study.error_file import saved
+        from precision.verdict.lone_shader import judged_alone, judgements
 
         check_output(out, ERROR_TABLE)
         if out and len(self.kernels()) > 1:
@@ -180,13 +200,7 @@ class FormulaFile:
 
         def work(job: Job) -> Result:
             table = measure_ranges(*job, count)
-            outputs = summarize_outputs(table)
-            data, lines = (
-                _judged(job, table, self.uses, threshold(fail_above)) if self.is_shader else ({}, [])
-            )
-            verdicts.append(data.get("verdict", ""))
-            lines = [*lines, *(line for output in outputs for line in summary_lines(output, job.ranges))]
-            lines.append("  These are the worst of the samples, not a bound. `precision bound` proves one.")
+            data: dict[str, Any] = {"outputs": summarize_outputs(table)}
             if out:
                 parts: Any = [table]
                 list(
@@ -194,36 +208,67 @@ class FormulaFile:
                         parts, lambda _: table, out, {"formula": job.kernel.name, "number": job.number.name}
                     )
                 )
-                lines.append(f"  wrote {out}")
-            return data | {"outputs": outputs}, lines
+            if not self.is_shader:
+                return data, job.ranges
+            most = None if everything or as_json else STORIES
+            summary = judged_alone(*job, table, self.uses, threshold(fail_above), most)
+            verdict = {"verdict": summary.verdict, "symptoms": summary.symptoms}
+            return verdict | {"judgements": judgements(summary, table)} | data, (summary, table, job.ranges)
 
-        verdicts: list[str] = []
-        self.each(work, as_json)
-        gate(fail_above, verdicts[0])
+        answers, files = list(self.answers(work)), [f"wrote {printable(out)}"] if out else []
+        if as_json:
+            print(json_text([answer.data for answer in answers]))
+        else:
+            lines = self._of_shader if self.is_shader else self._of_formulas
+            print(*lines(answers, files, everything), sep="\n")
+        gate(fail_above, answers[0].data.get("verdict", ""))
 
-    def explain(self, everything: bool, as_json: bool) -> None:
+    def _of_shader(self, answers: list[Answer], files: list[str], everything: bool) -> list[str]:
+        from precision.report.terminal.shaders import shader_lines
+        from precision.report.terminal.verdict import next_lines
+
+        ((data, heading, (summary, table, ranges)),) = answers
+        lead = next(
+            (summary.attributes[s.output].name for s in summary.symptoms if s.weight == "shows"), None
+        )
+        command = self.command("explain", attribute=lead) if lead else self.command("bound")
+        tail = [*files, *next_lines([command])]
+        return shader_lines(summary, table, ranges, data["outputs"], heading, tail, everything)
+
+    def _of_formulas(self, answers: list[Answer], files: list[str], everything: bool) -> list[str]:
+        from precision.report.terminal.formulas import formula_lines
+        from precision.report.terminal.verdict import next_lines
+
+        measured = [(heading, ranges, data.get("outputs", [])) for data, heading, ranges in answers]
+        commands = [self.command("explain"), self.command("bound")]
+        return formula_lines(measured, [*files, *next_lines(commands)], everything)
+
+    def explain(self, attribute: str | None, everything: bool, as_json: bool) -> None:
         from precision.analysis.explaining.kernels import explain_kernel
         from precision.measuring.sampled import samples_of
-        from precision.report.terminal.formulas import explanation_lines
+        from precision.report.terminal.explanation import LINES, OUTPUTS, explained_blocks
+        from precision.report.terminal.formulas import sample_text
+        from precision.report.terminal.summary import as_json as json_text
+        from precision.report.terminal.verdict import MORE, fitted, next_lines
 
         def work(job: Job) -> Result:
-            found = explain_kernel(job.kernel, job.number, job.ranges.named(samples_of(*job)))
-            return {"explanations": found}, [line for e in found for line in explanation_lines(e, everything)]
+            def title(e: Any) -> str:
+                return f"{e.output} at {sample_text(e.inputs, job.ranges)}".lstrip()
 
-        self.each(work, as_json, examples=True)
+            samples, most = job.ranges.named(samples_of(*job)), None if everything or as_json else OUTPUTS
+            found = explain_kernel(job.kernel, job.number, samples, attribute, most)
+            return {"explanations": found}, partial(explained_blocks, found, title, everything)
 
-
-def _judged(job: Job, table: Any, uses: dict[str, Any], threshold_px: float) -> Result:
-    from precision.report.terminal.shaders import verdict_lines
-    from precision.verdict.lone_shader import judged_alone, judgements
-
-    summary = judged_alone(*job, table, uses, threshold_px)
-    data = {
-        "verdict": summary.verdict,
-        "symptoms": summary.symptoms,
-        "judgements": judgements(summary, table),
-    }
-    return data, verdict_lines(summary)
+        answers, blocks = list(self.answers(work, examples=True)), list[Any]()
+        if as_json:
+            return print(json_text([answer.data for answer in answers]))
+        for _, heading, explained in answers:
+            first, *rest = explained(detailed=0 if answers[1:] else 1) if explained else [[]]
+            heading = fitted(zip(heading), None if everything else 4, "  …")
+            blocks += [[*([""] if blocks else []), *heading, *first[1:]], *rest]
+        more = f"… --name picks one formula, and {MORE}" if answers[1:] else f"… {MORE}"
+        tail = next_lines([self.command("bound")])
+        print(*fitted(blocks, None if everything else LINES - len(tail), more), *tail, sep="\n")
 
 
 def _given(options: Any) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """The command `gpu`."""
 
-import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from precision.cli.next_commands import typed
 from precision.cli.options import FailAbove, Html, Json, OptionalCase, Pixels, parse_pixels
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output, write_text
@@ -47,6 +47,7 @@ def gpu(
         ),
     ] = None,
     html: Html = None,
+    everything: Annotated[bool, typer.Option("--all", help="Print every symptom and figure.")] = False,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
@@ -74,6 +75,7 @@ def gpu(
     from precision.devices.table import DeviceMeasurement
 
     scene, pixels = None if identify else case.read(), parse_pixels(pixel)
+    given = vars(case) | {"transform": transform}
 
     def jobs() -> list[Job]:
         return (
@@ -81,17 +83,13 @@ def gpu(
         )
 
     if page:
-        given = (
-            ["--identify"]
-            if identify
-            else [case.path.as_posix(), *_flags(vars(case) | {"transform": transform})]
-        )
-        return _write_page(page, jobs(), case.path, shlex.join(["precision", "gpu", *given]))
+        command = "precision gpu --identify" if identify else typed("gpu", given)
+        return _write_page(page, jobs(), case.path, command)
     with read_result(result, jobs()) if result else open_device(driver, jobs) as device:
         if scene is None:
             return _identify(device, out, as_json)
         drawn = DeviceMeasurement(scene, device, transform)
-        judge_and_report(case.path, drawn, pixels, out, html, as_json, fail_above)
+        judge_and_report(given, drawn, pixels, out, html, as_json, fail_above, everything)
 
 
 def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: str) -> None:
@@ -110,15 +108,6 @@ def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: s
     print(f"wrote {printable(path)}")
     print("Open it in a browser on the device, and save the result. Then run this command again, with")
     print("--from result.json in place of --page.")
-
-
-def _flags(options: Mapping[str, object]) -> Iterator[str]:
-    """Options as they were typed."""
-    for name, given in options.items():
-        flag = f"--{name.replace('_', '-')}"
-        if name != "path" and given:
-            for value in given if isinstance(given, list) else [given]:
-                yield flag if value is True else f"{flag}={value}"
 
 
 def _identify(device: "Device", out: Path | None, as_json: bool) -> None:

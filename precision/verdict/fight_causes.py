@@ -11,12 +11,20 @@ from precision.numbers import names
 from precision.numbers.literal import fractions
 from precision.pipeline.depth import buffer_steps
 from precision.truth.truth import Truth
+from precision.verdict.blame import STAGES, blame_stages, together
 from precision.verdict.depth_order import DepthOrder, one_plane_gap
 from precision.verdict.fights import Contests, Fight, Order
 from precision.verdict.policy import CROWDED_DEPTH, FEW_STEPS
+from precision.verdict.symptom import Cause, figure
 
-PIXELS = 16  # of a fight, on which the budget is taken
-STAGES = {"input": "transform", "clipping": "clipper"}  # the other causes keep the budget's names
+RENAMED = {"input": "transform", "clipping": "clipper"}  # the other causes keep the budget's names
+WHY = {RENAMED.get(stage, stage): text for stage, text in STAGES.items()} | {
+    "direction": "the test, which lets the farther surface win; it must turn round with reversed depth",
+    "bias": "a bias that pushes it away from the eye; its sign is wrong",
+    "clamp": "the clamp, which gives one depth to everything beyond the depth range",
+    "tie": "the test, which turns down an equal depth",
+    "buffer": "the depth buffer's step",
+}
 
 
 def order_of(drawn: Measurement, index: int, pixels: Pixels | None) -> Order:
@@ -36,7 +44,8 @@ def with_causes(order: Order, truth: Truth, index: int, drawn: Measurement | Non
 
 def _with_cause(fight: Fight, order: Order, truth: Truth, index: int, drawn: Measurement | None) -> Fight:
     far, away = truth.case.far_depth(), truth.visibility.away
-    triangle, other, x, y, _ = fight.samples.take([len(fight.samples.x) // 2])
+    here = (fight.samples.x // 1 == fight.x) & (fight.samples.y // 1 == fight.y)
+    triangle, other, x, y, _ = sample = fight.samples.take(np.flatnonzero(here)[:1])
     pair = np.concatenate([triangle, other[other >= 0]])
     depths = truth.field(index).exactly(pair, np.resize(x, len(pair)), np.resize(y, len(pair)))
     biased, depth = depths + truth.visibility.biases[pair].astype(object), float(depths[0])
@@ -49,33 +58,48 @@ def _with_cause(fight: Fight, order: Order, truth: Truth, index: int, drawn: Mea
         step=float(buffer_steps(order.format, np.array([depth]))[0]) if order.format else None,
         distance=float(distances[0]) if distances else None,
         apart=float(distances[1] - distances[0]) if distances[1:] else None,
-        budget=_budget(drawn, index, fight.samples) if drawn and fight.rival else None,
+        budget=_budget(drawn, index, sample) if drawn and fight.rival else None,
     )
     if order.test.startswith("less") != (away > 0):
-        return replace(fight, causes=["direction"])
+        return _told(fight, ["direction"])
     if lead < 0 and fight.rival:
-        return replace(fight, causes=["bias"])
+        return _told(fight, ["bias"])
     if all(biased < 0) or all(biased > 1):
-        return replace(fight, causes=["clamp"])
+        return _told(fight, ["clamp"])
     if fight.all_tied and (lead == 0 or (fight.coplanar and biased[0] - depths[0] == biased[1] - depths[1])):
-        return replace(fight, causes=["tie"])
+        return _told(fight, ["tie"])
     number = drawn.config.number if drawn else names.number("float32")
     grain = max(fight.step or 0, float(number.spacing(Fraction(depth))))
     is_crowded = away > 0 and bool(distances) and depth > CROWDED_DEPTH * abs(1 - depth)
-    return replace(fight, causes=_rounding_causes(fight, float(lead), grain, is_crowded))
+    return _told(fight, _rounding_causes(fight, float(lead), grain, is_crowded))
 
 
 def _rounding_causes(fight: Fight, lead: float, grain: float, is_crowded: bool) -> list[str]:
     """`grain` is the step of the buffer or of the arithmetic, whichever is coarser."""
-    holds = {
-        "buffer": not fight.coplanar and lead < (fight.step or 0),
-        "projection": not fight.coplanar and is_crowded and lead < FEW_STEPS * grain,
-    }
-    causes = [cause for cause, it_does in holds.items() if it_does]
-    shares = {stage: abs(share) for stage, share in (fight.budget or {}).items()}
-    if shares and shares[stage := max(shares, key=shares.__getitem__)] > (FEW_STEPS * grain if causes else 0):
-        causes.insert(0, STAGES.get(stage, stage))
-    return ["coplanar"] * fight.coplanar + causes
+    budget = dict(fight.budget or {})
+    if is_too_close := not fight.coplanar and lead < (fight.step or 0):
+        budget.pop("buffer", None)
+    stages = blame_stages(budget, size=lambda change: max(-change, 0)).guilty
+    if is_too_close:  # then the stages are to blame only if they would lose it in a perfect buffer too
+        stages = ["buffer", *(stages if -sum(budget.values()) >= lead else [])]
+    is_crowded = is_crowded and not fight.coplanar and lead < FEW_STEPS * grain
+    return ["coplanar"] * fight.coplanar + [RENAMED.get(s, s) for s in stages] + ["projection"] * is_crowded
+
+
+def _told(fight: Fight, causes: list[str]) -> Fight:
+    """The fight with its `causes`, and with those in one sentence as its `cause`."""
+    named = [cause for cause in causes if cause not in ("coplanar", "projection")]
+    lead, *others = [WHY[cause] for cause in named] or ["rounding"]
+    if named[:1] == ["buffer"] and fight.step and fight.gap:
+        lead += f", which is {figure(fight.step / fight.gap)} times the true lead"
+    if "projection" in causes:
+        lead += ", because the projection crowds distant depths together just under 1"
+    text = together(lead, others, "rounding")
+    if "coplanar" in causes:
+        text = f"they lie in one plane, so the least rounding decides. Here that is {text}"
+    stage = named[0] if named else "arithmetic"
+    is_rounding = stage not in ("direction", "bias", "clamp", "tie", "snapping", "method")
+    return replace(fight, causes=causes, cause=Cause(stage, is_rounding, text, others=tuple(named[1:])))
 
 
 def _distance(truth: Truth, triangle: int, x: float, y: float) -> Fraction:
@@ -91,9 +115,9 @@ def _distance(truth: Truth, triangle: int, x: float, y: float) -> Fraction:
     return Fraction(shares @ w / (shares @ fractions(one.point_weights()[0]) or 1))
 
 
-def _budget(drawn: Measurement, index: int, samples: Contests) -> dict[str, float]:
-    """What each stage adds to the front's lead, at whichever of a few samples it does most."""
-    front, rival, x, y, _ = samples.spread(PIXELS)
+def _budget(drawn: Measurement, index: int, sample: Contests) -> dict[str, float]:
+    """What each stage adds to the front's lead at one sample."""
+    front, rival, x, y, _ = sample
     triangles, number = np.unique(np.concatenate([front, rival]), return_inverse=True)
     part = drawn.part(triangles, [index])
     fragments = part.fragments_at(np.tile(x, 2), np.tile(y, 2), number)
@@ -103,6 +127,5 @@ def _budget(drawn: Measurement, index: int, samples: Contests) -> dict[str, floa
     if part.depth_writer and (part.case.depth_buffer or part.case.has_bias):  # with the rounding of the bias
         asked = columns["value"] + drawn.truth.visibility.biases[triangles][number].astype(float)
         errors["buffer"] = part.depth_writer.stored(fragments, judged.value) - asked
-    changes = {cause: np.diff(e.reshape(2, -1), axis=0)[0] for cause, e in errors.items()}
     away = drawn.truth.visibility.away
-    return {cause: away * float(c[np.argmax(abs(np.nan_to_num(c)))]) + 0.0 for cause, c in changes.items()}
+    return {cause: away * float(e[1] - e[0]) + 0.0 for cause, e in errors.items()}

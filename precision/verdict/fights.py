@@ -8,6 +8,7 @@ import numpy as np
 
 from precision.scene.case import Case
 from precision.scene.surfaces import connected_parts, owners
+from precision.verdict.symptom import Cause
 
 MOST_FIGHTS = 16  # pairs of surfaces that a summary lists
 LOW = 2**32 - 1  # the second of two numbers that make one key
@@ -73,9 +74,8 @@ class Fight:
     step: float | None = None  # of the buffer
     distance: float | None = None  # the front's clip w, under a perspective projection
     apart: float | None = None  # how much more the rival's is
-    budget: dict[str, float] | None = (
-        None  # what each cause takes from the lead, or adds; the most of a few pixels
-    )
+    budget: dict[str, float] | None = None  # what each stage adds to the lead
+    cause: Cause | None = None  # the `causes` as one
 
 
 @dataclass(frozen=True)

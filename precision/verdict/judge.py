@@ -1,13 +1,13 @@
 """The one judge: tiles in, a summary out. See docs/verdict.md."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from precision.measuring.measurement import Measurement, Pixels, Source
 from precision.measuring.tiles import Tile
-from precision.verdict.causes import EXPLAINED, cause_of
+from precision.verdict.blame import STAGES
+from precision.verdict.causes import Causes
 from precision.verdict.check import Findings
 from precision.verdict.checks import CHECKS
 from precision.verdict.evidence import Evidence, Inquiry
@@ -21,10 +21,13 @@ Watch = Callable[[Iterator[Tile]], Iterable[Tile]]
 
 
 class Judge:
-    """Give it each tile with `add(read(tile))`, in order, and then ask for its `summary`."""
+    """Give it each tile with `add(read(tile))`, in order, and then ask for its `summary`.
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry = inquiry
+    For `most`, see `Causes`.
+    """
+
+    def __init__(self, inquiry: Inquiry, most: int | None = None) -> None:
+        self.inquiry, self.causes = inquiry, Causes(inquiry, most)
         self.checks = [check for kind in CHECKS for check in kind.each(inquiry)]
 
     def read(self, tile: Tile) -> list[Any]:
@@ -41,12 +44,10 @@ class Judge:
         for check in self.checks:
             check.conclude(findings)
         ranking = sorted(range(len(inquiry.purposes)), key=partial(_gravity, findings), reverse=True)
-        if inquiry.drawing and inquiry.explains:
-            for index in ranking[:EXPLAINED]:
-                _explain(findings, index, inquiry.drawing)
+        symptoms = [s for index in (None, *ranking) for s in findings.symptoms if s.output == index]
+        findings.symptoms = symptoms = self.causes.given_to(symptoms, findings)
         attributes = [self._attribute(findings, index) for index in range(len(ranking))]
         reasons = [*(s.reason for s in findings.showing(None)), *(r for a in attributes for r in a.shows)]
-        symptoms = [s for index in (None, *ranking) for s in findings.symptoms if s.output == index]
         verdict = _verdict(symptoms, any(a.error for a in attributes))
         shows, limit = list(dict.fromkeys(reasons)), inquiry.threshold_px
         return Summary(
@@ -59,6 +60,9 @@ class Judge:
         faults, statuses = {s.reason: s.pixels for s in own if s.pixels}, figures["statuses"]
         is_undrawn = statuses["missed"] + statuses["nonfinite"] > faults.get("nonfinite", 0)
         qualifier = truth.case.components[index].qualifier if truth and not purpose.is_result else "shader"
+        cause = next((s.cause for s in own if s.cause), None)
+        if cause and cause.stage in STAGES and not figures["budget"]:
+            figures = figures | {"largest_cause": cause.stage}
         return AttributeSummary(
             name=purpose.name,
             qualifier=qualifier,
@@ -66,6 +70,7 @@ class Judge:
             shows=[s.reason for s in own + (findings.showing(None) if is_undrawn else [])],
             faults=faults,
             spots={s.reason: s.spot for s in own if s.spot},
+            cause=cause,
             **figures,
         )
 
@@ -75,18 +80,6 @@ def _gravity(findings: Findings, index: int) -> tuple[bool, bool, float]:
     return "nonfinite" in reasons, bool(reasons), excess.worst if excess else 0
 
 
-def _explain(findings: Findings, index: int, drawing: Measurement) -> None:
-    """Give an output, and the first of its symptoms that can have one, its cause."""
-    figures = findings.of_output[index]
-    for symptom in findings.showing(index):
-        if cause := cause_of(symptom, drawing):
-            findings.symptoms[findings.symptoms.index(symptom)] = replace(symptom, cause=cause)
-            figures["cause"] = cause
-            if not figures["budget"] and cause.stage not in ("vertex", "extrapolation"):
-                figures["largest_cause"] = cause.stage
-            return
-
-
 def _verdict(symptoms: list[Symptom], is_measured: bool) -> str:
     weights = {symptom.weight for symptom in symptoms}
     return (
@@ -94,8 +87,8 @@ def _verdict(symptoms: list[Symptom], is_measured: bool) -> str:
     )
 
 
-def summarize(inquiry: Inquiry, tiles: Iterable[Tile]) -> Summary:
-    judge = Judge(inquiry)
+def summarize(inquiry: Inquiry, tiles: Iterable[Tile], most: int | None = None) -> Summary:
+    judge = Judge(inquiry, most)
     for tile in tiles:
         judge.add(judge.read(tile))
     return judge.summary()
@@ -111,6 +104,7 @@ def assess(
     tables: bool = False,
     redraws: bool = True,
     explains: bool = True,
+    most: int | None = None,
 ) -> Summary:
     """The verdict on a source's `pixels`, or its whole frame.
 
@@ -128,7 +122,7 @@ def assess(
         redraws=redraws,
         explains=explains,
     )
-    judge = Judge(inquiry)
+    judge = Judge(inquiry, most)
     results = Results(drawing, threshold_px) if drawing else None
 
     def read(tile: Tile) -> tuple[Tile, list[Any]]:

@@ -63,7 +63,13 @@ def purposes_alone(
 
 
 def judged_alone(
-    shader: Shader, number: NumberType, ranges: Ranges, table: pd.DataFrame, uses: Uses, threshold_px: float
+    shader: Shader,
+    number: NumberType,
+    ranges: Ranges,
+    table: pd.DataFrame,
+    uses: Uses,
+    threshold_px: float,
+    most: int | None = None,
 ) -> Summary:
     """The verdict on a shader's table from `measure_ranges`."""
     results = [rows for _, rows in table.groupby("output", observed=True, sort=False)]
@@ -80,7 +86,7 @@ def judged_alone(
     kernel, outputs = given_noise(kernel, outputs)
     sample = np.arange(len(results[0]))
     tile = Tile(Fragments.seen_once(0 * sample, sample, 0 * sample), as_seen(kernel, outputs, judged_as))
-    return summarize(inquiry, [tile])
+    return summarize(inquiry, [tile], most)
 
 
 def judgements(summary: Summary, table: pd.DataFrame) -> list[Judgement]:

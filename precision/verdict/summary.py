@@ -13,7 +13,7 @@ from precision.verdict.checks.suspects import Suspect
 from precision.verdict.checks.texels import Texels
 from precision.verdict.fights import Fight, Order
 from precision.verdict.purposes import Purpose
-from precision.verdict.symptom import Cause, Spot, Symptom
+from precision.verdict.symptom import Cause, Spot, Symptom, stories
 
 SHOWS, CLEAN, UNSURE, NOTHING = "shows", "clean", "unsettled", "nothing"
 
@@ -39,7 +39,7 @@ class AttributeSummary:
     constant: Constant | None = None
     budget: dict[str, float] | None = None  # each cause's signed error at the worst slide, or else error
     largest_cause: str | None = None
-    cause: Cause | None = None  # of what shows
+    cause: Cause | None = None  # that of its first symptom
     other_roundings: OtherRoundings | None = None
     banding: Banding | None = None  # of a shader's result whose error shows
     order: Order | None = None  # of a depth: the test, and the surfaces that fight
@@ -69,6 +69,11 @@ class Summary:
     empty: dict[str, list[int]] = field(default_factory=dict)
     lost: list[Lost] = field(default_factory=list)  # why, for the first few lost triangles
     suspects: list[Suspect] = field(default_factory=list)  # what looks wrong in the case itself
+
+    @property
+    def stories(self) -> list[list[Symptom]]:
+        """The symptoms as they are told: each list is one story, led by its worst."""
+        return stories(self.symptoms, [a.name for a in self.attributes])
 
     @property
     def worst_slide_px(self) -> float:

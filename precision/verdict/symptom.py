@@ -1,7 +1,12 @@
 """What a check finds: what shows, where, how much, and why."""
 
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
+
+from precision.numbers.literal import nearest_float
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Coarse:
 
 @dataclass(frozen=True)
 class Culprit:
-    """The operation of a shader that first gives no finite number, or else has the largest share."""
+    """One operation of a shader or a formula that is to blame: by its rounding, or for having no value."""
 
     variable: str
     file: str
@@ -35,16 +40,28 @@ class Culprit:
     operation: str
     type: str
     value: float
+    text: str  # "the subtraction for t (water.frag:4)"
 
 
 @dataclass(frozen=True)
 class Cause:
-    """The largest of the budget's causes, at a pixel where the error shows."""
+    """Why a symptom shows at its spot. It has been tested: without it, most of the error there is gone."""
 
-    stage: str  # or "vertex", where the case itself holds a NaN or an infinity
+    stage: str  # of the budget; "vertex" for a NaN in the case itself, "extrapolation", or a fight's cause
     rounding: bool  # if not, exact arithmetic would do the same
-    coarse: Coarse | None
+    text: str
+    coarse: Coarse | None = None
     culprit: Culprit | None = None  # where the stage is "shader"
+    # If no single one is enough, the above are of the largest, and it takes these roundings or stages too.
+    others: tuple[Culprit | str, ...] = ()
+    removed: float | None = None  # the part of the error that is gone without them all
+
+    @property
+    def key(self) -> Hashable:
+        """The same for causes that differ only in their figures."""
+        if c := self.culprit:
+            return c.text, frozenset(getattr(other, "text", other) for other in self.others)
+        return self.stage, self.others, self.coarse.what if self.coarse else self.text
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,24 @@ class Symptom:
     # A doubt leaves the verdict open, and a note does not change it.
     weight: Literal["shows", "doubt", "note"] = "shows"
     cause: Cause | None = None
+    file: str = ""  # and the line in which a shader makes that output
+    line: int = 0
+
+
+def stories(symptoms: Iterable[Symptom], names: Sequence[str]) -> list[list[Symptom]]:
+    """Symptoms that are told once: the same on the components of a vector, or on the lookups of one line."""
+    found: dict[Hashable, list[Symptom]] = {}
+    for s in symptoms:
+        name = "" if s.output is None else names[s.output]
+        whole = re.sub(r"\.[xyzw]$|\[\d+\]|, \d+(?=\))", "", name)
+        found.setdefault((s.reason, s.weight, whole, s.line * whole.endswith(")")), []).append(s)
+    return list(found.values())
+
+
+def figure(x: Fraction | float) -> str:
+    """Three digits, or all the whole ones of a number up to a billion: 0.125, 3,600, 1e-08."""
+    x = nearest_float(x)
+    return f"{x:,.0f}" if 100 <= abs(x) < 1e9 else f"{x:.3g}".replace("nan", "NaN")
 
 
 def count(n: int, thing: str) -> str:

@@ -13,7 +13,7 @@ from hypothesis import given, settings, strategies as st
 import precision as pr
 from precision.analysis.explaining.explain import explain
 from precision.pipeline.settings import CHOICES
-from precision.report.terminal.explanation import explained_lines
+from precision.report.terminal.explanation import explained_blocks, title
 
 SYMPTOMS = Path(__file__).parents[2] / "examples" / "symptoms"
 CORNER = [[-1, -1, 0, 1], [1, -1, 0, 1], [-1, 1, 0, 1]]
@@ -21,6 +21,10 @@ ORDINARY = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 CLIPPED = [["-3.1", "-0.9", "0.2", "1.3"], ["2.7", "-1.3", "-2.9", "0.7"], ["0.3", "9.1", "4.1", "5.3"]]
 METHODS = ["barycentric", "difference", "plane", "incremental", "homogeneous", "spans4", "affine"]
 PIXEL = 9, 7
+
+
+def explained_lines(found):
+    return [line for block in explained_blocks(found, lambda e: title(e, (64, 64)), False) for line in block]
 
 
 def triangle(positions, u=("0.1", "7.7", "3.3"), **options):
@@ -259,7 +263,7 @@ def test_the_command(precision_command, tmp_path):
     )
     code, out, _ = precision_command("explain", str(path), "--pixel", "12,10", "--pixel", "0,0")
     assert code == 0
-    assert "pixel 12,10, triangle 0, [red]$u$\\x1b: ok" in out
+    assert "pixel 12,10, triangle 0: [red]$u$\\x1b slides " in out
     assert "\x1b" not in out
     assert "pixel 0,0: no triangle covers or draws it" in out
     (e,) = json.loads(precision_command("explain", str(path), "--pixel", "12,10", "--json")[1])[

@@ -190,7 +190,7 @@ def test_every_profile(case_file, precision_command):
     rows = json.loads(precision_command(*command, "all", "--json")[1])
     code, text, _ = precision_command(*command, "all", "--fail-above", 1e-3)
     assert code == 1
-    assert [line.split()[0] for line in text.splitlines()] == [row["profile"] for row in rows]
+    assert [line.split()[0] for line in text.splitlines()[:-2]] == [row["profile"] for row in rows]
     alone = json.loads(precision_command(*command, "swiftshader", "--json")[1])
     assert next(row for row in rows if row["profile"] == "swiftshader")["attributes"] == alone["attributes"]
 

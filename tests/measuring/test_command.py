@@ -98,8 +98,8 @@ def test_text_names_the_settings_and_keeps_users_names(precision_command, case_f
         "measure", case_file(), "--method", "Plane", "--pixel", "30,20", "--pixel", "0,0"
     )
     assert code == 0
-    assert "number=float32 method=plane" in printed
-    assert "[red]id (smooth)" in printed
+    assert "in float32\nmethod=plane\n" in printed
+    assert "SHOWS: [red]id " in printed
     assert repr(float(pr.measure(case_file(), method="plane", pixels=[(30, 20)]).value[0])) in printed
     assert "pixel 0,0: no triangle covers or draws it" in printed
 

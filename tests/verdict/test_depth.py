@@ -74,7 +74,8 @@ def test_the_fight_is_that_of_a_plain_z_buffer(test, order):
     summary = pr.summary(case)
     assert set(map(tuple, summary.order.wrong_pixels)) == wrong != set()
     (found,) = summary.fights
-    assert (found.pixels, found.contested, found.causes) == (len(wrong), 1169, ["buffer", "projection"])
+    assert (found.pixels, found.contested, found.cause.stage) == (len(wrong), 1169, "buffer")
+    assert "projection" in found.causes
     assert found.apart == pytest.approx(0.01 / math.cos(math.radians(40)), rel=0.02)
 
 
@@ -106,7 +107,9 @@ def test_each_sample_is_tested():
 def test_each_cause_is_named():
     tilt = {"tilt": ("0.013", "0.021")}
     assert fight(plane(WALL), plane(SMALL), method="plane").causes == ["tie"]
-    assert fight(plane(WALL, **tilt), plane(SMALL, **tilt)).causes == ["coplanar", "arithmetic"]
+    found = fight(plane(WALL, **tilt), plane(SMALL, **tilt))
+    assert found.causes == ["coplanar", "transform"]
+    assert found.budget["input"] == min(found.budget.values()) < sum(found.budget.values()) / 2
     assert fight(plane(WALL, **tilt), plane(SMALL, **tilt), subpixel_bits=4).causes == [
         "coplanar",
         "snapping",
@@ -179,11 +182,18 @@ def test_the_commands_say_who_fights(precision_command, tmp_path):
     code, text, _ = precision_command(
         "measure", POSTER, "--fail-above", 0.1, "--html", tmp_path / "page.html"
     )
-    assert code == 1 and "poster should win, but lost to wall" in text and "the buffer's step" in text
+    assert code == 1 and "poster should win, but lost to wall" in text and "the depth buffer's step" in text
     assert "Orange is where the wrong surface wins" in (tmp_path / "page.html").read_text("utf-8")
     (found,) = json.loads(precision_command("measure", POSTER, "--json")[1])["attributes"][0]["order"][
         "fights"
     ]
     wall, poster = pr.explain(POSTER, (found["x"], found["y"]))
     assert poster.depth_test.should_win and poster.depth_test.stored >= wall.depth_test.stored
-    assert "A fight: poster" in precision_command("explain", POSTER, "--pixel", f"{wall.x},{wall.y}")[1]
+    explained = precision_command("explain", POSTER, "--pixel", f"{wall.x},{wall.y}")[1]
+    assert (explained.count("A fight: poster"), explained.count("Cause:"), text.count("  cause ")) == (
+        1,
+        1,
+        1,
+    )
+    assert poster.cause.text == wall.cause.text == found["cause"]["text"]
+    assert poster.depth_test.fights[0].budget == found["budget"]

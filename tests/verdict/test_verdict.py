@@ -88,8 +88,8 @@ def test_no_known_symptom_is_missed(name, options, reason):
     [
         ("sprite_on_background.toml", 1, "wrong side of a texel's edge on 1,107 pixels"),
         ("looking_away.toml", 2, "Nothing is drawn"),
-        ("lost_floor.toml --set planes=near", 1, "triangle 0 is lost, because the clipper's w rounds to 0"),
-        ("quad.toml --viewport 600x600 --number float16", 1, "is lost, because its edge functions overflow"),
+        ("lost_floor.toml --set planes=near", 1, "cause  the clipper's w rounds to 0"),
+        ("quad.toml --viewport 600x600 --number float16", 1, "cause  its edge functions overflow"),
         ("no_area.toml", 2, "rounded to float32 it covers 45,714 pixels"),
         ("odd_w.toml", 0, "rounding is innocent, but one w is exactly 1 beside 100 and 120"),
         ("log_depth.toml", 0, "z is not linear in w"),
@@ -203,7 +203,7 @@ def test_kinds_and_tolerances_override_the_guess(measure, tmp_path):
     )
     pr.write_case(case, tmp_path / "case.toml")
     assert purposes(pr.read_case(tmp_path / "case.toml")) == purposes(case)
-    assert "judged as color (floor half an 8-bit step): glow" in measure("case.toml", tmp_path)[1]
+    assert "judged as color (threshold half an 8-bit step): glow" in measure("case.toml", tmp_path)[1]
 
 
 def test_each_attribute_has_its_own_types(measure, tmp_path):
@@ -231,7 +231,7 @@ def test_each_attribute_has_its_own_types(measure, tmp_path):
 
 def test_the_main_cause_is_given_in_the_users_terms(measure, tmp_path):
     pr.write_case(slanted({"uv": [3000, 3000.25, 3000.5]}, texture_size={"uv": 1024}), tmp_path / "case.toml")
-    assert "uv is near 3000, where float32's step is 0.25 texel" in measure("case.toml", tmp_path)[1]
+    assert "uv is near 3,000, where float32's step is 0.25 texel" in measure("case.toml", tmp_path)[1]
 
 
 def test_texel_edges_count_only_at_full_size():

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
 from numbers import Integral
 from typing import Any, overload
 
@@ -21,15 +20,17 @@ from precision.measuring.budget import Budget, budget_at
 from precision.measuring.config import Config
 from precision.measuring.fragments import Fragments, Points, shades_samples
 from precision.measuring.levels import textures
-from precision.measuring.measurement import CaseLike, Measurement, as_case
-from precision.measuring.scanner import Scanner
+from precision.measuring.measurement import SLOW_TILE, CaseLike, Measurement, as_case, checked
 from precision.measuring.tiles import STATUSES
 from precision.numbers.literal import nearest_float
 from precision.pipeline.samples import sample_number
 from precision.scene.outputs import Component
-from precision.verdict.causes import levels_at
+from precision.verdict.causes import cause_at, levels_at
+from precision.verdict.coverage_causes import deciding_stage, hits_by_stage
 from precision.verdict.fight_causes import order_of, with_causes
 from precision.verdict.fights import Fight
+from precision.verdict.judge import assess
+from precision.verdict.symptom import Cause
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Explanation:
     sampled: Sampled | None  # under multisampling
     mip: Mip | None  # of a texture coordinate that was drawn
     depth_test: DepthTest | None = None
+    cause: Cause | None = None  # of its fight, or else of its error, as a symptom has it
+    visible: bool = True  # if not, another triangle truly hides this one here
 
 
 @overload
@@ -115,19 +118,26 @@ def explanations(
     pixel: tuple[int, int],
     triangle: int | None = None,
     attribute: str | None = None,
+    most: int | None = None,
 ) -> list[Explanation]:
-    """`explain`, for a measurement that is already set up."""
+    """`explain`, for a measurement that is already set up; or only of the `most` worst outputs, in order."""
     case = measurement.case
     chosen = [i for i, c in enumerate(case.outputs) if attribute in (None, c.name, c.attribute)]
     if not chosen:
         raise unknown("attribute", attribute, [c.name for c in case.outputs])
-    here = list({int(t): None for tile in measurement.tiles([pixel]) for t in tile.fragments.triangle})
+    if most and chosen[1:]:
+        ranking = assess(measurement, [pixel], redraws=False, explains=False).ranking
+        chosen = sorted(chosen, key=ranking.index)[:most]
+    batches = measurement.scanner.pixels(*checked([pixel], case), SLOW_TILE)
+    seen = [measurement.scanner.fragments(points).wanted().seen(measurement.truth) for points in batches]
+    here = [t for each in seen for t in each.triangle.tolist()]
+    hidden = {t for each in seen for t in each.triangle[each.covered & ~each.visible].tolist()}
     if triangle is not None and not (isinstance(triangle, Integral) and triangle in here):
         others = f"try {', '.join(map(str, here[:8]))}" if here else "nor does any other"
         raise InputError(
             f"triangle {triangle} neither covers nor draws pixel {pixel[0]},{pixel[1]}; {others}"
         )
-    wanted = {case.outputs[i].name for i in chosen}
+    wanted = {case.outputs[i].name: rank for rank, i in enumerate(chosen)}
     kept = [case.outputs[i] for i in case.with_inputs(chosen)]
     if shades_samples(case):  # which the components that are left out may be the cause of
         kept = [
@@ -137,8 +147,8 @@ def explanations(
     case = case.with_outputs(kept)
     alone = {t: case.take(t) for t in (here if triangle is None else [triangle])}
     tests = _depth_tests(measurement, pixel, chosen)
-    return [
-        replace(explanation, depth_test=tests.get((t, explanation.attribute)))
+    found = [
+        _in_frame(explanation, tests.get((t, explanation.attribute)), t not in hidden)
         for t, one in alone.items()
         if one.outputs
         for explanation in _explain_triangle(
@@ -146,6 +156,13 @@ def explanations(
         )
         if explanation.attribute in wanted
     ]
+    return sorted(found, key=lambda e: wanted[e.attribute]) if most else found
+
+
+def _in_frame(e: Explanation, test: DepthTest | None, visible: bool) -> Explanation:
+    """With what the other triangles do to it."""
+    cause = test.fights[0].cause if test and test.fights else e.cause
+    return replace(e, depth_test=test, cause=cause, visible=visible)
 
 
 def _depth_tests(
@@ -222,25 +239,19 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
             depth_test=None,
             sampled=Sampled.of(fragments, case.samples, cells),
             mip=None,
+            visible=True,
+            cause=cause_at(measurement, index, fragments, not math.isnan(cells["truth"])) if drawn else None,
         )
 
 
 def _coverage(budget: Budget, points: Points) -> Coverage:
     measurement, truth = budget.measurement, budget.measurement.truth
-    rasters = {
-        "clipping": budget.exact_raster(subpixel_bits=None),
-        "snapping": budget.exact_raster(),
-        "arithmetic": measurement.raster,
-    }
-    hits = {"truth": int(points.covered[0]), "input": int(budget.stored.covers(*points[:3])[0])}
-    hits |= {
-        cause: int(Scanner(truth, raster).fragments(points).hits[0]) for cause, raster in rasters.items()
-    }
-    cause = [now for before, now in pairwise(hits) if hits[now] != hits[before]][-1]
-
+    hits = hits_by_stage(budget, points)
     x, y, shares = Fraction(points.x[0]), Fraction(points.y[0]), truth.shares[0]
     lines = [*shares, truth.near[0] @ shares, truth.far[0] @ shares]
     squares = [(a * x + b * y + c) ** 2 / (a * a + b * b) for a, b, c in lines if a or b]
     count = measurement.case.samples
     sample = int(sample_number(points.x, count)[0]) if count > 1 else None
-    return Coverage(cause, hits, math.sqrt(nearest_float(min(squares, default=math.inf))), sample)
+    return Coverage(
+        deciding_stage(hits), hits, math.sqrt(nearest_float(min(squares, default=math.inf))), sample
+    )

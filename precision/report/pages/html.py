@@ -16,8 +16,9 @@ from precision.files import atomically
 from precision.report.pages import html_pictures as pictures
 from precision.report.terminal import diagnosis, explanation as words
 from precision.report.terminal.outcome import Outcome
-from precision.report.terminal.summary import heading, summary_lines
-from precision.report.terminal.verdict import CAUSES, printable, verdict_line
+from precision.report.terminal.summary import full_lines, heading
+from precision.report.terminal.verdict import printable, story_lines, verdict_line
+from precision.verdict.blame import STAGES
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2730; background: white; max-width: 1100px;
@@ -54,12 +55,21 @@ def tag(name: str, /, *children: object, **attributes: object) -> Markup:
 
 def write_page(path: Path, outcome: Outcome, portraits: list[Portrait]) -> None:
     """The page of one frame: its summary, then pictures of its worst attributes."""
-    blocks = [summary_lines(outcome.summary), *(lines for _, lines in outcome.extras.values())]
+    blocks = [
+        story_lines(outcome.summary, False)[1:],
+        outcome.facts(everything=False),
+        *(lines for _, lines in outcome.extras.values()),
+    ]
     body = [
-        tag("p", verdict_line(outcome.summary), class_="verdict"),
+        tag("p", verdict_line(outcome.summary, None), class_="verdict"),
         *(tag("p", printable(note), class_="aside") for note in outcome.case.notes),
-        *(tag("pre", text) for lines in blocks if (text := "\n".join(lines).strip())),
-        _what_was_run(heading(outcome.name, outcome.case, outcome.settings)),
+        *(tag("pre", text) for lines in blocks if (text := "\n".join(lines).strip("\n"))),
+        tag(
+            "details",
+            tag("summary", "Every figure"),
+            tag("pre", "\n".join(full_lines(outcome.summary)).strip()),
+        ),
+        _what_was_run(heading(outcome.name, outcome.case, outcome.settings, everything=True)),
         *(tag("section", *_attribute(portrait, outcome.case.viewport)) for portrait in portraits),
     ]
     _write(path, outcome.name, body)
@@ -155,7 +165,7 @@ def _attribute(p: Portrait, viewport: tuple[int, int]) -> Iterator[Markup]:
         yield tag("h3", f"The budget at the worst {worst}")
         yield _budget(p.budget)
     if p.explanation:
-        yield tag("h3", f"The worst pixel: {words.title(p.explanation).removeprefix('pixel ')}")
+        yield tag("h3", f"The worst pixel: {words.title(p.explanation, viewport).removeprefix('pixel ')}")
         yield from _explained(p.explanation)
 
 
@@ -164,7 +174,7 @@ def _budget(budget: dict[str, float]) -> Markup:
 
     def row(cause: str, error: float) -> list[str]:
         bar = tag("div", class_="bar", style=f"width: {14 * min(1, abs(error) / largest):.2f}em")
-        return [cause, CAUSES[cause].partition(";")[0], words.signed(error), bar]
+        return [cause, STAGES[cause], words.signed(error), bar]
 
     return _table(("cause", "what it is", "error", ""), starmap(row, budget.items()), range(2, 3))
 
@@ -183,7 +193,7 @@ def _explained(e: Explanation) -> Iterator[Markup]:
     if leading:
         yield tag("p", f"{caption}:")
         yield listed(leading)
-    for caption, sentences in words.remarks(e).items():
+    for caption, sentences in words.remarks(e, e.operations).items():
         yield tag("h4", caption)
         yield tag("ul", *(tag("li", sentence) for sentence in sentences))
     if e.operations:

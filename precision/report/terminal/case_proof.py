@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from precision.bounds import CaseProof
-from precision.report.terminal.explanation import WIDTH
 from precision.report.terminal.formulas import upward
-from precision.report.terminal.verdict import listed, printable
+from precision.report.terminal.verdict import WIDTH, listed, printable
 from precision.verdict.symptom import count
 
 LISTED = 8

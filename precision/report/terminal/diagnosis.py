@@ -17,16 +17,16 @@ from precision.analysis.searching.worst import Worst
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.summary import share
 from precision.report.terminal.verdict import (
-    CAUSES,
     SYMPTOMS,
-    cause_text,
     clean,
-    finding_lines,
     in_units,
     listed,
     printable,
+    story_lines,
+    suspect_lines,
     verdict_line,
 )
+from precision.verdict.blame import STAGES
 from precision.verdict.summary import NOTHING, SHOWS, Summary
 from precision.verdict.symptom import count
 
@@ -38,7 +38,7 @@ RANGES = {
     "shift": "the picture shifts by {} px",
     "vertex": "each vertex moves by {}",
 }
-DIFFERENCES = CAUSES | {
+DIFFERENCES = STAGES | {
     "transform": "the vertex transform; compute one invariant position for both passes "
     "(`invariant gl_Position`, or `precise` in HLSL)",
     "storage": "the types that the vertices are stored in",
@@ -69,14 +69,12 @@ def measure_command(path: Path, options: Mapping[str, Any], pixels: list[tuple[i
 
 def advice_lines(advice: Advice) -> Iterator[str]:
     before, summary = advice.before, advice.summary
-    yield verdict_line(summary)
+    yield from story_lines(summary, everything=False)
     yield ""
-    yield from finding_lines(summary)
+    yield from suspect_lines(summary)
     yield from depth_lines(summary)
     if summary.verdict == NOTHING:
         return
-    for a in (summary.attributes[index] for index in summary.ranking[:1]):
-        yield from _wrapped(f"main cause: {cause_text(a, a.cause)}", "") if a.cause else ()
     if advice.incurable:
         yield from _wrapped(
             f"Nothing helps where the vertices themselves hold a NaN or an infinity, as they do in "
@@ -199,7 +197,8 @@ def worst_lines(found: Worst) -> Iterator[str]:
     yield ""
     yield f"as given     {_slide(found.given)}"
     yield f"worst found  {_slide(found.summary)}"
-    yield from (f"  {line}" for line in (*finding_lines(found.summary), *depth_lines(found.summary)))
+    facts = *suspect_lines(found.summary), *depth_lines(found.summary)
+    yield from (f"  {line}" for line in (*story_lines(found.summary, everything=False)[1:], *facts))
     for name, offset in found.offsets.items():
         moves = [_vector(row) for row in offset] if name == "vertex" else [_vector(offset)]
         more = f" and {len(moves) - 3:,} more" if moves[3:] else ""
@@ -226,7 +225,7 @@ def worst_verdict(found: Worst) -> str:
 
 
 def swim_text(s: Swim) -> str:
-    verdict = "SHOWS" if s.shows else "does not show" if s.reaches_floor else "is below the floor"
+    verdict = "SHOWS" if s.shows else "does not show" if s.reaches_floor else "is below the threshold"
     broken = f"; {s.nonfinite:,} not finite" if s.nonfinite else ""
     most = f"{s.worst_px:.3g} px from pixel {s.x},{s.y}, at step {s.frame}; median {s.median_px:.3g}"
     return f"{printable(s.name)}: the swim {verdict}" + (f": worst {most}" if s.steps else "") + broken
@@ -247,7 +246,7 @@ def _slide(summary: Summary) -> str:
             return f"{verdict}; overshoot {in_units(a, stray.worst)} in {printable(a.name)} {where}"
         if at := a.seen_slide or a.slide_px:
             where = f"at pixel {at.x},{at.y} of triangle {at.triangle}"
-            floor = "" if a.seen_slide else ", below the floor"
+            floor = "" if a.seen_slide else ", below the threshold"
             return f"{verdict}; slide {at.worst:.3g} px in {printable(a.name)} {where}{floor}"
     return verdict
 

@@ -1,88 +1,94 @@
 """An explained pixel, and the effect of lost digits, in words. The terminal and the page share them."""
 
 import math
-import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import PurePath
+from typing import TypeVar
 
 from precision.analysis.explaining.explain import Explanation
 from precision.analysis.explaining.kernels import KernelExplanation
 from precision.analysis.explaining.operations import Operation
 from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.analysis.lost_digits import TRIALS, SlackEffect
-from precision.measuring.budget import largest_cause
-from precision.report.terminal.depth import fight_sentences
+from precision.measuring.sampled import Sample
+from precision.report.terminal.depth import fight_text
 from precision.report.terminal.summary import budget_text
-from precision.report.terminal.verdict import CAUSES, printable
+from precision.report.terminal.verdict import Block, listed, printable, slide_text, ulps_text, wrapped
+from precision.verdict.blame import STAGES
+from precision.verdict.coverage_causes import DECIDERS
 from precision.verdict.symptom import count
 
-LISTED, CANCELLATIONS = 10, 3  # operations shown unless all are asked for
-WIDTH = 110
+Explained = Explanation | KernelExplanation
+E = TypeVar("E", bound=Explained)
+
+LISTED, CANCELLATIONS = 8, 2  # operations shown unless all are asked for
+LINES, OUTPUTS = 60, 12  # of a short answer, and the most that it looks into at a pixel
 WRONG_HITS = (
     "The triangle truly covers {}, but it was not drawn",
     "The triangle does not truly cover {}, but it was drawn",
     "Several pieces of the clipped triangle drew {}, and the last is explained",
 )
-COVERAGE_CAUSES = CAUSES | {"arithmetic": "rounding in the projection or the coverage test"}
-SUMS = (
-    "A share is an operation's own rounding times the pixel's sensitivity to it. Each cause's shares add up "
-    "to its column of the budget, but for a remainder: products of two errors, any branch that a rounding "
-    "flipped, and any clipping rule that is wrong even without rounding."
-)
+STATES = {"missed": "is not drawn", "extra": "is drawn outside its triangle", "double": "is drawn twice"}
+STATES["unsettled"] = "has a truth that could not be settled"
+SUMS = "An operation's effect is its own rounding times the result's derivative with respect to it."
+ROUGH = "The operations' effects miss much of the error, since no derivative sees across a step or a branch."
 SLACK = (
     "The truth, and the value with it, could move that far at the same pixel. The last column is the worst "
     f"slide nearby, measured again on {TRIALS} random inputs that would print the same."
 )
-ACCOUNT_HEADER = ("cause", "budget", "shares", "remainder")
-OPERATION_HEADER = ("#", "share", "rounding", "value", "operation", "expression", "source", "cancellation")
+ACCOUNT_HEADER = ("stage", "error", "effects", "remainder")
+OPERATION_HEADER = ("#", "effect", "rounding", "value", "operation", "expression", "source", "cancellation")
 
 
 def signed(x: float) -> str:
     return "0" if x == 0 else "nan" if math.isnan(x) else f"{x:+.3g}"
 
 
-def title(e: Explanation) -> str:
-    return f"pixel {e.x},{e.y}, triangle {e.triangle}, {printable(e.attribute)}: {e.status}"
-
-
-def figures(e: Explanation) -> str:
+def title(e: Explanation, viewport: tuple[int, int]) -> str:
+    """What became of the value. Its status may be `ok` however wrong it is, and so is no heading."""
+    state = f"is off by {abs(e.error):.3g}" if e.error else "is exact"
     if not math.isfinite(e.error):
-        return f"value {e.value!r}, truth {e.truth!r}"
-    slide = "" if math.isnan(e.slide_px) else f", a slide of {e.slide_px:.3g} px"
-    ulps = f" ({e.ulps:.3g} ulps)" if math.isfinite(e.ulps) else ""
-    return f"value {e.value!r}, truth {e.truth!r}, error {signed(e.error)}{ulps}{slide}"
+        state = "has no true value" if math.isfinite(e.value) else "is NaN or infinite"
+    elif e.slide_px > 0 and not e.depth_test:
+        state = f"slides {slide_text(e.slide_px, viewport)}"
+    place = f"pixel {e.x},{e.y}, {'hidden ' * (not e.visible)}triangle {e.triangle}"
+    return f"{place}: {printable(e.attribute)} {STATES.get(e.status, state)}"
 
 
-def findings(e: Explanation) -> Iterator[str]:
+def figures(e: Explained | Sample) -> str:
+    error = f", error {signed(e.error)}{ulps_text(e.ulps)}" if math.isfinite(e.error) else ""
+    return f"value {e.value!r}, truth {e.truth!r}{error}"
+
+
+def is_rough(e: Explained) -> bool:
+    """Whether derivatives miss much of the error."""
+    return abs(e.remainder) > max(abs(e.shares), abs(getattr(e, "method", 0))) / 4
+
+
+def findings(e: Explained) -> Iterator[str]:
     """What went wrong, a sentence or two at a time."""
-    undrawn = e.coverage is not None and not e.coverage.hits["arithmetic"]
-    if undrawn and e.faults:
-        yield "The triangle truly covers this pixel, but a NaN or an overflow kept it from being drawn."
-    elif e.coverage:
-        fault, sample = WRONG_HITS[min(e.coverage.hits["arithmetic"], 2)], e.coverage.sample
-        yield (
-            f"{fault.format('this pixel' if sample is None else f'sample {sample} of this pixel')}. "
-            f"{'Its centre' if sample is None else 'It'} is {e.coverage.edge_distance_px:.3g} px "
-            "from the nearest true edge. "
-            f"What decided it: {COVERAGE_CAUSES[e.coverage.cause]}."
-        )
+    yield from [f"Cause: {printable(e.cause.text)}."] if e.cause else ()
     yield from fault_sentences(e)
+    yield from [ROUGH] if is_rough(e) else ()
+    if isinstance(e, KernelExplanation):
+        yield from ["Rounding takes the wrong branch here."] if e.wrong_branch else ()
+        return
+    if e.coverage and e.faults and not e.coverage.hits["arithmetic"]:
+        yield "The triangle truly covers this pixel, but a NaN or an overflow kept it from being drawn."
+    elif c := e.coverage:
+        fault = WRONG_HITS[min(c.hits["arithmetic"], 2)]
+        yield (
+            f"{fault.format('this pixel' if c.sample is None else f'sample {c.sample} of this pixel')}. "
+            f"{'Its centre' if c.sample is None else 'It'} is {c.edge_distance_px:.3g} px "
+            f"from the nearest true edge. What decided it: {DECIDERS[c.cause]}."
+        )
     if test := e.depth_test:
         bias = f"With a bias of {signed(test.bias)}, the" if test.bias else "The"
         fate = "should be seen" if test.should_win else "should not be seen"
         yield f"{bias} depth test gets {test.stored!r}. This triangle {fate} here."
-        yield from map(fight_sentences, test.fights)
-    if math.isnan(e.truth) and not e.faults:
-        yield "The attribute has no true value here."
-    if math.isfinite(e.error):
-        cause = largest_cause({cause: a.budget for cause, a in e.causes.items()} | {"method": e.method})
-        yield f"Main cause: {CAUSES[cause]}." if e.error and cause else "The value is exactly right."
-        if abs(e.remainder) > abs(e.shares) / 4 and abs(e.remainder) > abs(e.method) / 4:
-            yield "The remainder is large, so here the shares are only a rough guide. The budget is exact."
-    if e.sampled:
-        yield _sampled(e, e.sampled)
-    if e.mip:
-        yield _mip(e.mip)
+        yield from (f"A fight: {fight_text(fight)}." for fight in test.fights[:1])
+    yield from [_sampled(e, e.sampled)] if e.sampled else ()
+    yield from [_mip(e.mip)] if e.mip else ()
 
 
 def _sampled(e: Explanation, s: Sampled) -> str:
@@ -107,7 +113,7 @@ def _mip(m: Mip) -> str:
     return words + (" A pixel of its quad is past the horizon, where 1/w <= 0." if m.past_horizon else "")
 
 
-def fault_sentences(e: Explanation | KernelExplanation) -> Iterator[str]:
+def fault_sentences(e: Explained) -> Iterator[str]:
     by_id = {operation.id: operation for operation in e.operations}
     for o in (by_id[id] for id in e.faults):
         inputs = ", ".join(f"{x:.9g}" for x in o.inputs)
@@ -129,13 +135,13 @@ def _fault(o: Operation) -> str:
 
 
 def account_rows(e: Explanation) -> list[list[str]]:
-    """The budget beside the shares, with a total that is the pixel's error. Empty if that is not finite."""
-    if not math.isfinite(e.error):
+    """The stages that have an error, beside their operations' effects, and the total."""
+    if not (math.isfinite(e.error) and (e.error or e.shares)):
         return []
     rows = {cause: [*map(signed, (a.budget, a.shares, a.remainder))] for cause, a in e.causes.items()}
     rows["method"] = [signed(e.method), "", ""]
-    total = ["error", *map(signed, (e.error, e.shares, e.remainder))]
-    return [*([cause, *rows[cause]] for cause in CAUSES if cause in rows), total]
+    total = ["total", *map(signed, (e.error, e.shares, e.remainder))]
+    return [*([cause, *rows[cause]] for cause in STAGES if any(set(rows.get(cause, ())) - {"0", ""})), total]
 
 
 def source(o: Operation) -> str:
@@ -152,7 +158,7 @@ def operation_row(o: Operation) -> list[str]:
     return [str(o.id), *numbers, printable(o.name), printable(o.expression), source(o), ", ".join(marks)]
 
 
-def leading(e: Explanation | KernelExplanation) -> tuple[str, list[Operation]]:
+def leading(e: Explained) -> tuple[str, list[Operation]]:
     """A caption, and the operations that matter most: the largest shares, or the steps up to a fault."""
     if e.faults:
         by_id, behind = {o.id: o for o in e.operations}, list(e.faults[:1])
@@ -162,12 +168,12 @@ def leading(e: Explanation | KernelExplanation) -> tuple[str, list[Operation]]:
             ]
         return "The nearest operations behind it, in order", [by_id[id] for id in sorted(behind[:LISTED])]
     sharing = [o for o in e.operations if o.share]
-    rest = f"; the other shares come to {signed(math.fsum(o.share for o in sharing[LISTED:]))}"
-    caption = f"{len(sharing):,} of {count(len(e.operations), 'operation')} have a share. Largest first"
+    rest = f"; the others come to {signed(math.fsum(o.share for o in sharing[LISTED:]))}"
+    caption = f"{len(sharing):,} of {count(len(e.operations), 'operation')} have an effect. Largest first"
     return caption + (rest if sharing[LISTED:] else ""), sharing[:LISTED]
 
 
-def _cancellations(e: Explanation | KernelExplanation) -> Iterator[str]:
+def _cancellations(e: Explained) -> Iterator[str]:
     """The cancellations through which the most error passes."""
     passing = [o for o in e.operations if o.cancelled_bits and abs(o.inherited) > abs(e.shares) / 100]
     for o in sorted(passing, key=lambda o: -abs(o.inherited))[:CANCELLATIONS]:
@@ -179,40 +185,56 @@ def _cancellations(e: Explanation | KernelExplanation) -> Iterator[str]:
         )
 
 
-def remarks(e: Explanation | KernelExplanation) -> dict[str, list[str]]:
-    """Lists that go with the operations, by their captions."""
-    cuts = [f"{name} is {words}" for name, words in e.cuts.items()] if isinstance(e, Explanation) else []
+def remarks(e: Explained, operations: list[Operation]) -> dict[str, list[str]]:
+    """Lists that go with some of its operations, by their captions."""
+    named = " ".join(o.name for o in operations)
+    cuts = [f"{cut} is {words}" for cut, words in getattr(e, "cuts", {}).items() if cut in named]
     lists = {"Cancellations": list(_cancellations(e)), "The clipper's vertices": cuts}
     return {caption: sentences for caption, sentences in lists.items() if sentences}
 
 
-def explanation_lines(e: Explanation, everything: bool = False) -> Iterator[str]:
-    yield title(e)
-    yield from _wrapped([figures(e), *findings(e)])
-    if accounts := account_rows(e):
-        yield ""
-        yield from ("  {:<11}{:>11}{:>11}{:>11}".format(*row).rstrip() for row in [ACCOUNT_HEADER, *accounts])
-    yield from operation_lines(e, everything)
-
-
-def operation_lines(e: Explanation | KernelExplanation, everything: bool) -> Iterator[str]:
+def operation_blocks(e: Explained, everything: bool) -> Iterator[Block]:
+    if isinstance(e, Explanation) and (accounts := account_rows(e)):
+        yield [
+            "",
+            *("  {:<11}{:>11}{:>11}{:>11}".format(*row).rstrip() for row in [ACCOUNT_HEADER, *accounts]),
+        ]
+    if is_rough(e) and not everything:
+        return
     caption, operations = ("Every operation", e.operations) if everything else leading(e)
-    if operations:
-        yield from ("", f"  {caption}:", "  {:>4}{:>11}{:>11}{:>17}  {}".format(*OPERATION_HEADER))
-        for row in map(operation_row, operations):
-            yield "  {:>4}{:>11}{:>11}{:>17}  {}".format(*row)
-            yield (" " * 49 + "   ".join(row[5:])).rstrip()
-    for caption, sentences in remarks(e).items():
-        yield from ("", f"  {caption}:", *_wrapped(sentences, "    "))
+    lines = ["", f"  {caption}:", "  {:>4}{:>11}{:>11}{:>17}  {}".format(*OPERATION_HEADER)]
+    for row in map(operation_row, operations):
+        lines += ["  {:>4}{:>11}{:>11}{:>17}  {}".format(*row), (" " * 49 + "   ".join(row[5:])).rstrip()]
+    yield [*lines, *wrapped(SUMS) * (not e.faults)] if operations else []
+    for caption, sentences in remarks(e, operations).items():
+        yield ["", f"  {caption}:", *(line for each in sentences for line in wrapped(each, "    "))]
 
 
-def explained_lines(found: Sequence[Explanation], everything: bool = False) -> Iterator[str]:
-    for explanation in found:
-        yield ""
-        yield from explanation_lines(explanation, everything)
-    if any(map(account_rows, found)):
-        yield ""
-        yield from textwrap.wrap(SUMS, WIDTH)
+def explained_blocks(
+    found: Sequence[E], title_of: Callable[[E], str], everything: bool, detailed: int = 1
+) -> Iterator[Block]:
+    """Each story once, and the first few `detailed` by their operations; or else each explanation in full."""
+    stories: dict[Hashable, list[E]] = {}
+    for e in found:
+        stories.setdefault(id(e) if everything else (e.status, e.cause and e.cause.key), []).append(e)
+    for n, (e, *others) in enumerate(stories.values()):
+        names = [_apart(other, e) for other in others]
+        sentences = [figures(e), *findings(e), f"Likewise {listed(names, 4)}." if names else ""]
+        most = None if everything else 5
+        yield [
+            "",
+            *wrapped(title_of(e), "", most=most),
+            *(x for each in sentences for x in wrapped(each, most=most)),
+        ]
+        yield from operation_blocks(e, everything) if everything or n < detailed else ()
+
+
+def _apart(e: Explained, lead: Explained) -> str:
+    """Enough to tell an explanation from that which leads its story."""
+    if not (isinstance(e, Explanation) and isinstance(lead, Explanation)):
+        return e.output  # type: ignore[union-attr]
+    pixel = "" if (e.x, e.y) == (lead.x, lead.y) else f" at {e.x},{e.y}"
+    return e.attribute + pixel + ("" if e.triangle == lead.triangle else f" of triangle {e.triangle}")
 
 
 def slack_lines(effects: Sequence[SlackEffect]) -> Iterator[str]:
@@ -228,11 +250,4 @@ def slack_lines(effects: Sequence[SlackEffect]) -> Iterator[str]:
     width = max(len(row[0]) for row in rows)
     yield "What the digits that the export dropped could change (estimates, not bounds):"
     yield from ("  {:<{w}}{:>13}{:>13}{:>13}{:>13}  {}".format(*row, w=width).rstrip() for row in rows)
-    yield from _wrapped([SLACK])
-
-
-def _wrapped(sentences: Sequence[str], indent: str = "  ") -> Iterator[str]:
-    for sentence in sentences:
-        yield from textwrap.wrap(
-            sentence, WIDTH, initial_indent=indent, subsequent_indent=indent + "  ", break_on_hyphens=False
-        )
+    yield from wrapped(SLACK)

@@ -1,22 +1,28 @@
 """What `measure`, `explain` and `bound` say of a formula or a shader alone."""
 
 import math
-import textwrap
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from precision.analysis.explaining.kernels import KernelExplanation
 from precision.bounds import Proof
 from precision.graph.accuracy import APIS
 from precision.graph.ranges import Ranges
 from precision.measuring.sampled import OutputSummary, Sample
-from precision.report.terminal.explanation import WIDTH, fault_sentences, operation_lines, signed
-from precision.report.terminal.verdict import culprit_text, printable
+from precision.report.terminal.explanation import figures
+from precision.report.terminal.verdict import (
+    LINES,
+    MORE,
+    fitted,
+    printable,
+    ulps_text,
+    wrapped,
+)
 from precision.verdict.symptom import count
 
 STATUS_WORDS = {
@@ -38,14 +44,6 @@ def heading(name: str, number: str, ranges: Ranges, accuracy: str | None = None)
     ]
     yield printable(f"{name}, in {number}") + (f", on any {accuracy} device" if accuracy else "")
     yield from wrapped(", ".join(inputs) + (", where its precondition holds" if ranges.conditions else ""))
-
-
-def wrapped(text: str, indent: str = "  ") -> list[str]:
-    """Lines end only at spaces, so that a number keeps its sign and an input can be copied."""
-    wrapper = textwrap.TextWrapper(
-        WIDTH, indent, indent + "  ", break_long_words=False, break_on_hyphens=False
-    )
-    return wrapper.wrap(printable(text))
 
 
 def exactly(x: Any) -> Any:
@@ -111,34 +109,38 @@ def proof_data(proof: Proof) -> dict[str, Any]:
     }
 
 
-def _figures(s: Sample | KernelExplanation, fixed: Collection[str] = ()) -> str:
-    error = f", error {signed(s.error)} ({s.ulps:.3g} ulps)" if math.isfinite(s.error) else ""
-    inputs = {name: x for name, x in s.inputs.items() if name not in fixed}
-    return f"value {s.value!r}, truth {s.truth!r}{error}, at {_at(inputs)}"
+def sample_text(inputs: Mapping[str, Any], ranges: Ranges) -> str:
+    """A sample is given by the inputs that vary. The heading has the others."""
+    fixed = {name for name, (low, high) in zip(ranges.names, ranges.ends, strict=True) if low == high}
+    return _at({name: x for name, x in inputs.items() if name not in fixed})
 
 
 def summary_lines(summary: OutputSummary, ranges: Ranges) -> Iterator[str]:
-    """A sample is given by the inputs that vary. The heading has the others."""
-    fixed = {name for name, (low, high) in zip(ranges.names, ranges.ends, strict=True) if low == high}
     name, total = f"{summary.output}: " if summary.output else "", sum(summary.statuses.values())
     median = f", median error {summary.median_ulps:.3g} ulps" if summary.worst_error else ""
     yield from wrapped(f"{name}{count(total, 'sample')}{median}")
-    for label, sample in ("largest error", summary.worst_error), ("most ulps", summary.worst_ulps):
-        if sample and not (label == "most ulps" and sample == summary.worst_error):
-            yield from wrapped(f"{label}: {_figures(sample, fixed)}", "    ")
-    for sample in summary.faults:
-        many = f"{summary.statuses[sample.status]:,} with {STATUS_WORDS[sample.status]}"
-        yield from wrapped(f"{many}, such as: {_figures(sample, fixed)}", "    ")
+    samples: dict[str, Sample | None] = {"largest error": summary.worst_error}
+    samples["most ulps"] = None if summary.worst_ulps == summary.worst_error else summary.worst_ulps
+    samples |= {
+        f"{summary.statuses[s.status]:,} with {STATUS_WORDS[s.status]}, such as": s for s in summary.faults
+    }
+    for label, s in samples.items():
+        yield from wrapped(f"{label}: {figures(s)}, at {sample_text(s.inputs, ranges)}", "    ") if s else ()
 
 
-def explanation_lines(e: KernelExplanation, everything: bool) -> Iterator[str]:
-    yield from wrapped(f"{e.output}: {_figures(e)}" if e.output else _figures(e))
-    for sentence in fault_sentences(e):
-        yield from wrapped(sentence)
-    if math.isfinite(e.error):
-        yield from wrapped(
-            f"The shares add up to {signed(e.shares)}, and the remainder is {signed(e.remainder)}."
-        )
-    if e.wrong_branch:
-        yield from wrapped(f"Rounding takes the wrong branch here, mostly by {culprit_text(e.wrong_branch)}.")
-    yield from operation_lines(e, everything)
+def formula_lines(
+    formulas: Sequence[tuple[list[str], Ranges, list[OutputSummary]]], tail: list[str], everything: bool
+) -> list[str]:
+    """Each formula under its heading if all fit, or else in a line, with those that have faults first."""
+    tail, lines, brief = ["These are the worst of the samples, not a bound.", *tail], list[str](), []
+    for heading, ranges, outputs in formulas:
+        lines += [*heading, *(line for output in outputs for line in summary_lines(output, ranges)), ""]
+        facts = [f"{o.statuses[s.status]:,} with {STATUS_WORDS[s.status]}" for o in outputs for s in o.faults]
+        is_sound = not facts
+        if s := max(filter(None, (o.worst_error for o in outputs)), key=lambda s: abs(s.error), default=None):
+            facts.append(f"largest error {abs(s.error):.3g}{ulps_text(s.ulps)}")
+        brief.append((is_sound, f"{heading[0]}: {'; '.join(facts[:3]) or heading[1].strip()}"))
+    if everything or len(lines + tail) <= LINES:
+        return [*lines, *tail]
+    more = f"… {count(len(formulas), 'formula')} in all; --name picks one, and {MORE}"
+    return [*fitted(([line] for _, line in sorted(brief, key=itemgetter(0))), LINES - len(tail), more), *tail]

@@ -1,6 +1,7 @@
 """What `measure` and `gpu` print, as text or JSON: the summary, the chosen rows and the files written."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,16 @@ from typing import Any
 import pandas as pd
 
 from precision.report.terminal import summary as terminal
-from precision.report.terminal.verdict import printable, verdict_line
+from precision.report.terminal.depth import depth_lines
+from precision.report.terminal.verdict import (
+    LINES,
+    fitted,
+    kind_lines,
+    next_lines,
+    printable,
+    story_lines,
+    suspect_lines,
+)
 from precision.scene.case import Case
 from precision.verdict.summary import Summary
 
@@ -24,21 +34,29 @@ class Outcome:
     pixels: Pixels | None
     rows: pd.DataFrame | None  # the table, where only some pixels were asked for
     files: list[Path]
-    extras: dict[str, tuple[Any, list[str]]] = field(
-        default_factory=dict
-    )  # further results, as data and as text
+    extras: dict[str, tuple[Any, list[str]]] = field(default_factory=dict)  # further results: data, and text
 
-    def text(self) -> str:
-        lines = [
-            verdict_line(self.summary),
-            *terminal.heading(self.name, self.case, self.settings),
-            *terminal.summary_lines(self.summary),
-        ]
+    def text(self, commands: Sequence[str], everything: bool) -> str:
+        """`commands` are those to run next."""
+        summary, rows = self.summary, list[str]()
         if self.rows is not None and self.pixels:
-            lines += ["", *terminal.row_lines(self.rows, self.pixels)]
-        for _, words in self.extras.values():
-            lines += ["", *words]
-        return "\n".join([*lines, *(f"wrote {printable(path)}" for path in self.files)])
+            reach = math.inf if everything else max(self.case.viewport)
+            rows += terminal.row_lines(self.rows, self.pixels, reach)
+        head = story_lines(summary, everything)
+        tail = [*(f"wrote {printable(path)}" for path in self.files), *next_lines(commands)]
+        title, *settings = terminal.heading(self.name, self.case, self.settings, everything)
+        lines = ["", title, *fitted(zip(settings), None if everything else 4), *rows, *self.facts(everything)]
+        blocks = [*zip(lines), *(["", *words] for _, words in self.extras.values())]
+        return "\n".join([*head, *fitted(blocks, None if everything else LINES - len(head + tail)), *tail])
+
+    def facts(self, everything: bool) -> Iterator[str]:
+        """What is known beside the symptoms."""
+        yield from depth_lines(self.summary, everything)
+        yield from suspect_lines(self.summary)
+        yield from terminal.empty_lines(self.summary)
+        yield from () if everything else terminal.brief_lines(self.summary)
+        yield from kind_lines(self.summary)
+        yield from terminal.full_lines(self.summary) if everything else ()
 
     def json(self) -> str:
         settings = {**terminal.case_settings(self.case), **self.settings}

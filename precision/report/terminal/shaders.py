@@ -1,32 +1,41 @@
 """What `measure` says of a shader alone."""
 
-from collections.abc import Iterator
+import pandas as pd
 
-from precision.report.terminal.formulas import wrapped
-from precision.report.terminal.verdict import listed, symptoms_line
-from precision.verdict.purposes import Purpose
+from precision.graph.ranges import Ranges
+from precision.measuring.sampled import OutputSummary
+from precision.report.terminal.formulas import sample_text, summary_lines
+from precision.report.terminal.summary import brief_lines
+from precision.report.terminal.verdict import LINES, fitted, kind_lines, story_lines
 from precision.verdict.summary import CLEAN, NOTHING, Summary
-from precision.verdict.symptom import count
+from precision.verdict.symptom import Symptom, count
+
+VERDICTS = {
+    CLEAN: "Clean: at these samples, no error reaches the threshold of its kind.",
+    NOTHING: "Nothing is measured: no sample has a true value.",
+}
 
 
-def verdict_lines(summary: Summary) -> Iterator[str]:
-    lines = {
-        CLEAN: "Clean: at these samples, no error reaches the limit of its kind.",
-        NOTHING: "Nothing is measured: no sample has a true value.",
-    }
-    yield from wrapped(lines.get(summary.verdict) or symptoms_line(summary))
-    for a in (summary.attributes[index] for index in summary.ranking):
-        if b := a.banding:
-            distinct = count(b.distinct, "distinct value")
-            yield from wrapped(f"banding: {a.name} has {distinct}, where the truth has {b.possible:,}")
-    kinds: dict[str, list[str]] = {}
-    for a in summary.attributes:
-        kinds.setdefault(_judged_as(a.purpose), []).append(a.name)
-    for kind, names in kinds.items():
-        yield from wrapped(f"judged as {kind}: {listed(names)}")
+def shader_lines(
+    summary: Summary,
+    table: pd.DataFrame,
+    ranges: Ranges,
+    outputs: list[OutputSummary],
+    heading: list[str],
+    tail: list[str],
+    everything: bool,
+) -> list[str]:
+    def place(_: Summary, symptom: Symptom) -> str:
+        row = table.iloc[symptom.spot.x if symptom.spot else 0]
+        return sample_text({name: row[f"input.{name}"] for name in ranges.names}, ranges)
 
-
-def _judged_as(p: Purpose) -> str:
-    return (
-        f"{p.kind} ({'guessed; ' * p.guessed}{'tolerance' if p.tolerance else 'limit'} {p.in_units(p.floor)})"
-    )
+    head = story_lines(summary, everything, VERDICTS.get(summary.verdict, ""), place)
+    lines = [
+        "",
+        *fitted(zip(heading), None if everything else 4, "  …"),
+        *brief_lines(summary),
+        *kind_lines(summary),
+    ]
+    lines += [line for output in outputs if everything for line in summary_lines(output, ranges)]
+    lines.append(f"These are the worst of {count(len(table) // len(outputs), 'sample')}, not a bound.")
+    return [*head, *fitted(zip(lines), None if everything else LINES - len(head + tail)), *tail]

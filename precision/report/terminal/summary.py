@@ -8,23 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from precision.pipeline.settings import DEFAULTS
-from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.verdict import (
-    CAUSES,
-    SYMPTOMS,
-    cause_text,
-    finding_lines,
-    in_units,
-    judged_as,
-    listed,
-    numbered,
-    printable,
-)
+from precision.measuring.config import Config
+from precision.report.terminal.verdict import MOST_ULPS, in_units, listed, numbered, printable, wrapped
 from precision.scene.case import Case
+from precision.verdict.blame import stage_cause
 from precision.verdict.checks.levels import MipLevel
 from precision.verdict.checks.overshoot import Overshoot
 from precision.verdict.checks.sizes import Spread
+from precision.verdict.coverage_causes import LOSSES
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.summary import AttributeSummary, Summary
 from precision.verdict.symptom import Spot, count
@@ -35,14 +26,13 @@ EMPTY = {
     "culled": "culled (it faces the way that its object drops)",
     "hidden": "hidden (it covers no sample within the depth range)",
 }
-IN_FULL, IN_BRIEF = 4, 12  # how many components get all their figures, and how many attributes one line
-HEADLINE = ("number", "method", "storage", "varying", "subpixel_bits")
-CLIPPER = (
-    "planes",
-    "guard_band",
-    "mix_from",
-    "split",
-)  # the other settings are printed if they are not the default
+CONVENTIONS = {  # OpenGL's, which go without saying, and how any is said
+    "depth_range": ("minus-one-to-one", "depth {}"),
+    "y_axis": ("up", "y {}"),
+    "provoking": ("last", "{} vertex provokes"),
+    "samples": (1, "{} samples"),
+}
+IN_BRIEF = 4  # attributes whose figures a short answer gives
 
 
 def plain(data: Any) -> Any:
@@ -71,28 +61,24 @@ def share(fraction: float) -> str:
 
 
 def case_settings(case: Case) -> dict[str, Any]:
-    conventions = {name: getattr(case, name) for name in ("depth_range", "y_axis", "provoking", "samples")}
+    conventions = {name: getattr(case, name) for name in CONVENTIONS}
     return {"viewport": list(case.viewport), **conventions}
 
 
-def heading(name: object, case: Case, settings: Mapping[str, Any]) -> Iterator[str]:
-    """What was run: the case, its conventions, the settings, and the reader's notes."""
+def heading(name: object, case: Case, settings: Mapping[str, Any], everything: bool = False) -> Iterator[str]:
+    """What was run: the case, its conventions and settings but for defaults, and the reader's notes."""
     width, height = case.viewport
-    conventions = f"depth {case.depth_range}, y {case.y_axis}, {case.provoking} vertex provokes"
-    samples = f" with {case.samples} samples" if case.samples > 1 else ""
-    yield f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}{samples}, {conventions}"
-    usual = {key: value for key, value in DEFAULTS.describe().items() if key not in (*HEADLINE, *CLIPPER)}
-    usual |= {"profile": None, "attribute_storage": None}
-    shown = {key: value for key, value in settings.items() if key not in usual or value != usual[key]}
-    words = {key: f"{key}={_setting(value)}" for key, value in shown.items()}
-    yield " ".join(words.pop(key) for key in HEADLINE if key in words)
-    line = ""
-    for word in words.values():
-        if line and len(line) + len(word) > 100:
-            yield line.rstrip()
-            line = ""
-        line += f"{word} "
-    yield from filter(None, [line.rstrip()])
+    facts = [
+        f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}, in {settings['number']}"
+    ]
+    for key, (default, words) in CONVENTIONS.items():
+        facts += [words.format(getattr(case, key))] * (getattr(case, key) != default)
+    yield ", ".join(facts)
+    profile, number = settings.get("profile"), settings["number"]
+    usual = Config.of(profile).describe() | {"profile": None, "number": number}
+    usual |= {key: number for key in ("storage", "varying") if not profile}
+    changed = {key: x for key, x in settings.items() if everything or x != usual.get(key)}
+    yield from wrapped(" ".join(f"{key}={_setting(x)}" for key, x in changed.items()), "")
     yield from (f"note: {printable(note)}" for note in case.notes)
 
 
@@ -102,68 +88,38 @@ def _setting(value: Any) -> str:
     return "off" if value is None else str(value).lower() if isinstance(value, bool) else printable(value)
 
 
-def summary_lines(summary: Summary) -> Iterator[str]:
-    """The figures behind the verdict line, with what shows first."""
-    yield from finding_lines(summary)
-    yield from depth_lines(summary)
-    yield from (f"{EMPTY[reason]}: {numbered(triangles)}" for reason, triangles in summary.empty.items())
+def empty_lines(summary: Summary) -> Iterator[str]:
+    return (f"{EMPTY[reason]}: {numbered(triangles)}" for reason, triangles in summary.empty.items())
+
+
+def brief_lines(summary: Summary) -> Iterator[str]:
+    """The worst component of each attribute that does not show, and any budgets that were asked for."""
+    worst: dict[str, AttributeSummary] = {}
+    for index in summary.ranking:
+        worst.setdefault(summary.attributes[index].purpose.attribute, summary.attributes[index])
+    for a in list(worst.values())[:IN_BRIEF]:
+        yield from wrapped(f"budget of {a.name}: {budget_text(a.budget)}", "") if a.budget else ()
+        yield from (f"banding: {printable(a.name)} has {text}" for text in _banding(a))
+    clean = {name: (a, a.error) for name, a in worst.items() if a.error and not a.shows}
+    for name, (a, error) in list(clean.items())[: 0 if summary.shows else IN_BRIEF]:
+        slide = f", a slide of {a.seen_slide.worst:.3g} px" if a.seen_slide else ""
+        yield f"{printable(a.name)}: worst error {in_units(a, error.worst)}{slide}"
+        del clean[name]
+    if clean:
+        yield f"no error shows in: {listed(list(clean), 5)}"
+
+
+def full_lines(summary: Summary) -> Iterator[str]:
+    """Every figure behind the verdict, with what shows first."""
+    yield from (f"triangle {each.triangle} is lost, because {LOSSES[each.cause][1]}" for each in summary.lost)
+    if unexplained := summary.picture.lost[len(summary.lost) :]:
+        yield f"lost: {numbered(unexplained)}"
     if summary.picture.hidden:
         yield f"behind other triangles, and not judged: {count(summary.picture.hidden, 'fragment')}"
-    worst_first = [a for a in (summary.attributes[index] for index in summary.ranking) if a.pixels]
-    showing, clean = (
-        [a for a in worst_first if a.spots],
-        [a for a in summary.attributes if a.pixels and not a.spots],
-    )
-    in_full = showing + clean if len(worst_first) <= IN_FULL else showing[:IN_FULL] or worst_first[:1]
-    yield from _kind_lines(showing + clean)
-    for attribute in in_full:
-        yield ""
-        yield from _attribute_lines(attribute, summary.triangles > 1)
-    if rest := [a for a in showing + clean if not any(a is printed for printed in in_full)]:
-        yield ""
-        yield from _brief_lines(rest)
+    for a in (summary.attributes[index] for index in summary.ranking):
+        yield from ("", *_attribute_lines(a, summary.triangles > 1)) if a.pixels else ()
     if any(attribute.error for attribute in summary.attributes):
-        yield ""
-        yield "Each worst is the maximum over the visible pixels measured, not a bound."
-
-
-def _kind_lines(attributes: Sequence[AttributeSummary]) -> Iterator[str]:
-    kinds: dict[str, dict[str, None]] = {}
-    for a in attributes:
-        kinds.setdefault(judged_as(a.purpose), {})[a.purpose.attribute] = None
-    yield from (f"judged as {kind}: {listed(list(names))}" for kind, names in kinds.items())
-
-
-def _brief_lines(components: Sequence[AttributeSummary]) -> Iterator[str]:
-    """A line for each attribute, or for those of its components that show and those that do not."""
-    groups: dict[tuple[str, bool], list[AttributeSummary]] = {}
-    for a in components:
-        groups.setdefault((a.purpose.attribute, bool(a.spots)), []).append(a)
-    for group in list(groups.values())[:IN_BRIEF]:
-        slides, errors = (
-            [s.worst for a in group if (s := getattr(a, name))] for name in ("slide_px", "error")
-        )
-        figures = [
-            f"; worst error {max(errors):.3g}" if errors else "",
-            f", slide {max(slides):.3g} px" if slides else "",
-        ]
-        if levels := [a.level.error.worst for a in group if a.level and a.level.error]:
-            figures.append(f", mip level {max(levels):.3g}")
-        if outside := [(a.overshoot.worst.worst, i) for i, a in enumerate(group) if a.overshoot]:
-            figures.append(f", overshoot {in_units(group[max(outside)[1]], max(outside)[0])}")
-        reasons = list(dict.fromkeys(reason for a in group for reason in a.spots))
-        yield f"{listed([a.name for a in group])}: {_verdict(reasons)}{''.join(figures)}"
-    if more := [a for group in list(groups.values())[IN_BRIEF:] for a in group]:
-        showing = sum(bool(a.spots) for a in more)
-        yield f"and {count(len(more), 'more component')}, with {showing:,} that show; --json has them all"
-
-
-def _verdict(reasons: Sequence[str]) -> str:
-    return (
-        "the error SHOWS: " + ", ".join(SYMPTOMS[r] for r in reasons)
-        if reasons
-        else "the error does not show"
-    )
+        yield from ("", "Each worst is the maximum over the visible pixels measured, not a bound.")
 
 
 def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
@@ -173,20 +129,15 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
     def spread(s: Spread, unit: str = "") -> str:
         return f"{s.worst:.3g}{unit} at {place(s)}; median {s.median:.3g}, 99th percentile {s.p99:.3g}"
 
-    yield f"{printable(a.name)} ({a.qualifier}): {_verdict(a.shows)}"
-    if a.cause:
-        yield f"  main cause   {cause_text(a, a.cause)}"
-    for reason, spot in a.spots.items():
-        if reason in a.faults:
-            yield f"  shows on     {count(a.faults[reason], 'pixel')} ({reason}), such as {place(spot)}"
+    yield f"{printable(a.name)} ({a.qualifier}): the error {'SHOWS' if a.shows else 'does not show'}"
     if a.slide_px:
         yield f"  worst slide  {spread(a.slide_px, ' px')}"
     if a.slide_px and a.slide_px.worst >= VISIBLE_SLIDE_PX and a.kind not in ("integer", "depth"):
         inside = " inside a triangle" if a.overshoot else ""
         if not a.seen_slide:
-            yield f"               but no error{inside} reaches the floor"
+            yield f"               but no error{inside} reaches the threshold"
         elif a.seen_slide.worst < a.slide_px.worst:
-            yield f"               {a.seen_slide.worst:.3g} px where the error{inside} reaches the floor"
+            yield f"               {a.seen_slide.worst:.3g} px where the error{inside} reaches the threshold"
     if others := a.other_roundings:
         between = f"{others.least_px:.3g} to {others.most_px:.3g} px"
         yield f"               {between} over this and {others.tries} other roundings of the picture"
@@ -200,8 +151,7 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
         if t.tie_share:
             ties = f"{share(t.tie_share)} of pixels lie exactly on a texel edge"
             yield f"  texel ties   {ties}; a further {share(t.wrong_tie_share)} go wrong there"
-    if b := a.banding:
-        yield f"  banding      {count(b.distinct, 'distinct value')}, where the truth has {b.possible:,}"
+    yield from (f"  banding      {text}" for text in _banding(a))
     if a.overshoot:
         yield from _overshoot_lines(a, a.overshoot, place)
     if a.level:
@@ -218,7 +168,13 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
     if a.budget:
         yield f"  budget       {budget_text(a.budget)}"
     if a.budget and not a.cause:
-        yield f"  main cause   {CAUSES[a.largest_cause] if a.largest_cause else 'none: there is no error'}"
+        cause = stage_cause(a.budget)
+        yield f"  main cause   {cause.text if cause else 'none: there is no error'}"
+
+
+def _banding(a: AttributeSummary) -> Iterator[str]:
+    if b := a.banding:
+        yield f"{count(b.distinct, 'distinct value')}, where the truth has {b.possible:,}"
 
 
 def budget_text(budget: Mapping[str, float]) -> str:
@@ -252,11 +208,18 @@ def _level_lines(a: AttributeSummary, m: MipLevel, place: Callable[[Spot], str])
         yield f"               their level is up to {off.worst:.3g} from the true gradient's, at {place(off)}"
 
 
-def row_lines(rows: pd.DataFrame, pixels: Sequence[tuple[int, int]]) -> Iterator[str]:
-    """The table's rows at chosen pixels, with every digit of the value and the truth."""
+def row_lines(rows: pd.DataFrame, pixels: Sequence[tuple[int, int]], reach: float) -> Iterator[str]:
+    """The table's rows at chosen pixels, with every digit of the value and the truth.
+
+    A slide past `reach` is left out. So is the status `ok`, which says only that a pixel was drawn once.
+    """
     if len(rows):
-        shown = rows.drop(columns=["number", "method"]).assign(attribute=rows["attribute"].map(printable))
-        in_full = dict.fromkeys(("value", "truth"), lambda x: repr(float(x)))
-        yield shown.to_string(index=False, formatters=in_full, float_format="{:.4g}".format)
+        shown = rows.drop(columns=["number", "method"])
+        for name in shown.select_dtypes(float):
+            shown[name] = [repr(x) if name in ("value", "truth") else f"{x:.4g}" for x in rows[name].tolist()]
+        shown["attribute"], shown["status"] = rows.attribute.map(printable), rows.status.astype(str)
+        shown.loc[rows.status == "ok", "status"] = shown.loc[~(rows.slide_px <= reach), "slide_px"] = "-"
+        shown.loc[rows.ulps >= (MOST_ULPS if reach < math.inf else reach), "ulps"] = "-"
+        yield from shown.to_string(index=False).splitlines()
     found = set(zip(rows["x"], rows["y"], strict=True))
     yield from (f"pixel {x},{y}: no triangle covers or draws it" for x, y in pixels if (x, y) not in found)

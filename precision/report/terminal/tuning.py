@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
-from precision.report.terminal.formulas import proof_lines, wrapped
-from precision.report.terminal.verdict import culprit_text, listed
+from precision.report.terminal.formulas import proof_lines
+from precision.report.terminal.verdict import listed, wrapped
 from precision.verdict.symptom import count
 
 
@@ -25,7 +25,7 @@ def _typed(x: object) -> str:
 
 def _break_lines(b: Break, start: str) -> Iterator[str]:
     yield from wrapped(f"{start}{_outcome(b)}", "    ")
-    yield from wrapped(f"cause: {culprit_text(b.culprit)}", "    ") if b.culprit else ()
+    yield from wrapped(f"cause: {b.culprit.text}", "    ") if b.culprit else ()
 
 
 def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterator[str]:

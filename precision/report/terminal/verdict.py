@@ -1,48 +1,49 @@
 """A verdict in words: what shows, why, and what looks guilty."""
 
 import math
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from precision.verdict.checks.suspects import Suspect
-from precision.verdict.policy import SAMPLER_STEP, VISIBLE_SLIDE_PX
+from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose
 from precision.verdict.summary import CLEAN, NOTHING, SHOWS, AttributeSummary, Summary
-from precision.verdict.symptom import Cause, Culprit, Symptom, count
+from precision.verdict.symptom import Symptom, count, figure
 
-SYMPTOMS = {
-    "nonfinite": "NaN or infinite values",
-    "undefined": "the formula has no value",
-    "lost": "a triangle is lost",
-    "holes": "holes",
-    "strays": "stray pixels",
-    "slide": "the picture slides",
-    "texels": "wrong texels",
-    "constant": "a constant is not kept",
-    "integer": "an integer truncates to another",
-    "depth": "the wrong surface wins",
-    "overshoot": "values far outside their range",
-    "level": "the wrong mip level",
-}
-CAUSES = {
-    "input": "storing and transforming the vertices",
-    "clipping": "the vertices that the clipper makes",
-    "snapping": "snapping to subpixels",
-    "method": "the method itself; rounding is not the cause",
-    "arithmetic": "the method's rounded arithmetic",
-    "output": "rounding to the varying's type",
-    "shader": "the shader's own arithmetic",
-}
-LOSSES = {
-    "position": "a clip position overflows",
-    "distance": "its distance to a clip plane overflows",
-    "cut w": "the clipper's w rounds to 0",
-    "given w": "a vertex has w = 0, and no plane clips it away",
-    "window": "a window position overflows",
-    "edges": "its edge functions overflow",
-    "dropped": "rounding clips it away, or leaves it no area",
-}
-LEADING = 3  # symptoms in the verdict line
+
+class _Words(dict[str, str]):
+    def __missing__(self, reason: str) -> str:
+        return reason
+
+
+SYMPTOMS = _Words(
+    {
+        "nonfinite": "NaN or infinite values",
+        "undefined": "the formula has no value",
+        "lost": "a triangle is lost",
+        "holes": "holes",
+        "strays": "stray pixels",
+        "branch": "a branch goes the other way",
+        "collapsed": "noise collapses",
+        "edges": "an edge moves",
+        "slide": "the picture slides",
+        "texels": "wrong texels",
+        "constant": "a constant varies",
+        "integer": "an integer truncates to another",
+        "depth": "the wrong surface wins",
+        "overshoot": "values far outside their range",
+        "level": "the wrong mip level",
+    }
+)
+LEADING = 3  # stories in the verdict line
+WIDTH, LINES = 110, 30  # of a short answer
+STORIES, STORY_LINES = 6, 18  # the most that it tells, and the most lines that they take
+OPENINGS = {"shows": "Also", "doubt": "In doubt", "note": "Note"}
+MOST_ULPS = 10_000  # a larger count says only that the truth is near 0, or that the value is lost
+MORE = "--all has the rest"
+
+Block = Sequence[str]  # lines that are printed together, or not at all
 
 
 def printable(text: object) -> str:
@@ -59,30 +60,94 @@ def numbered(triangles: Sequence[int]) -> str:
     return f"triangle{'s' if triangles[1:] else ''} {listed(triangles)}"
 
 
+def wrapped(text: str, indent: str = "  ", hang: int = 2, most: int | None = None) -> list[str]:
+    """Lines end only at spaces, so that a number keeps its sign and an input can be copied."""
+    style = {"break_long_words": False, "break_on_hyphens": False, "max_lines": most, "placeholder": " …"}
+    wrapper = textwrap.TextWrapper(WIDTH, indent, indent + " " * hang, **style)  # type: ignore[arg-type]
+    return wrapper.wrap(printable(text))
+
+
+def fitted(blocks: Iterable[Block], room: int | None, more: str = f"… {MORE}") -> list[str]:
+    """As many of the blocks as fit in so many lines, and a last line that says if any is left out."""
+    blocks, lines = list(blocks), list[str]()
+    if room is None or sum(map(len, blocks)) <= room:
+        return [line for block in blocks for line in block]
+    for block in blocks:
+        lines += block if len(lines) + len(block) < room else ()
+    return [*lines, more]
+
+
+def next_lines(commands: Sequence[str]) -> list[str]:
+    """Each command is on one line, so that it can be pasted."""
+    lines = [f"{'  or' if n else 'Next'}: {printable(command)}" for n, command in enumerate(commands)]
+    return ["", *lines] if lines else []
+
+
+def slide_text(px: float, viewport: tuple[int, int]) -> str:
+    return "farther than the frame is wide" if px > max(viewport) else f"{px:.3g} px"
+
+
+def ulps_text(ulps: float) -> str:
+    return f" ({figure(ulps)} ulps)" if ulps < MOST_ULPS else ""
+
+
 def clean(summary: Summary) -> str:
     """The word, with the threshold if that allows a slide which can be seen."""
     lenient = summary.threshold_px > VISIBLE_SLIDE_PX
     return f"Clean, if a slide of {summary.threshold_px:g} px is allowed" if lenient else "Clean"
 
 
-def verdict_line(summary: Summary) -> str:
+def verdict_line(summary: Summary, most: int | None = LEADING) -> str:
+    """The verdict in a sentence, with the first few stories; with None, only the first and no count."""
     if summary.verdict == NOTHING:
         if summary.picture.pixels:
             return "Nothing is measured: no visible pixel is drawn with a value."
         return "Nothing is drawn, so there is no error to measure."
     if summary.verdict == CLEAN:
-        return (
-            f"{clean(summary)}: the error does not show on {count(summary.picture.pixels, 'visible pixel')}."
-        )
-    return symptoms_line(summary)
-
-
-def symptoms_line(summary: Summary) -> str:
-    """The verdict in a sentence, where something shows or is in doubt."""
+        pixels = count(summary.picture.pixels, "visible pixel")
+        return f"{clean(summary)}: the error does not show on {pixels}."
     weight, opening = ("shows", "The error SHOWS") if summary.verdict == SHOWS else ("doubt", "No verdict")
-    found = [symptom_text(summary, symptom) for symptom in summary.symptoms if symptom.weight == weight]
-    more = f"; and {len(found) - LEADING:,} more" if found[LEADING:] else ""
-    return f"{opening}: {'; '.join(found[:LEADING])}{more}."
+    found = [symptom_text(summary, lead) for lead, *_ in summary.stories if lead.weight == weight]
+    more = f"; and {len(found) - most:,} more" if most and found[most:] else ""
+    return f"{opening}: {'; '.join(found[: most or 1])}{more}."
+
+
+def at_pixel(summary: Summary, symptom: Symptom) -> str:
+    if not (spot := symptom.spot):
+        return ""
+    triangle = f" of triangle {spot.triangle}" if summary.triangles > 1 and spot.triangle >= 0 else ""
+    return f"pixel {spot.x},{spot.y}{triangle}"
+
+
+def story_lines(
+    summary: Summary, everything: bool, verdict: str = "", place: Callable[[Summary, Symptom], str] = at_pixel
+) -> list[str]:
+    """The verdict, and then each story with its place and its cause. With `everything`, each symptom."""
+    stories = [[s] for s in summary.symptoms] if everything else summary.stories
+    stories.sort(key=lambda story: list(OPENINGS).index(story[0].weight))
+    verdict, told = verdict or verdict_line(summary, None), dict[Hashable, Symptom]()
+    lines = [] if stories and stories[0][0].weight != "note" else [verdict]
+    for n, (s, *others) in enumerate(stories):
+        block = [f"{OPENINGS[s.weight]}: {symptom_text(summary, s)}." if lines else verdict]
+        is_counted = s.pixels < 2 or f"{s.pixels:,} " in s.text
+        names = [summary.attributes[other.output].name for other in others if other.output is not None]
+        where = [
+            place(summary, s) + ("" if is_counted else f", the worst of {s.pixels:,}"),
+            f"{PurePath(s.file).name}:{s.line}" if s.line else "",
+            f"likewise {listed(names, 3)}" if names else "",
+        ]
+        parts = {"where": "; ".join(filter(None, where))}
+        if s.cause:
+            is_new = (first := told.setdefault(s.cause.key, s)) is s or everything or first.output is None
+            parts["cause"] = (
+                s.cause.text if is_new else f"as for {summary.attributes[first.output or 0].name}"
+            )
+        for label, text in parts.items():
+            block += wrapped(f"{label}  {text}", hang=7, most=None if everything else 5) if text else ()
+        if not everything and (n == STORIES or len(lines) + len(block) >= STORY_LINES):
+            return [*lines, f"And {count(len(stories) - n, 'more symptom')}; {MORE}."]
+        lines += block
+    return lines
 
 
 def symptom_text(summary: Summary, symptom: Symptom) -> str:
@@ -91,63 +156,16 @@ def symptom_text(summary: Summary, symptom: Symptom) -> str:
     return f"{printable(summary.attributes[symptom.output].name)} {symptom.text}"
 
 
-def culprit_text(c: Culprit) -> str:
-    """Such as "length in float16, for d (lamp.frag:7), gives inf"."""
-    what = f"rounding to {c.type}" if c.operation == "cast" else f"{c.operation} in {c.type}"
-    place = f" ({PurePath(c.file).name}:{c.line})" if c.line else ""
-    return printable(f"{what}, for {c.variable}{place}, gives {c.value:.6g}")
-
-
 def in_units(a: AttributeSummary, size: float) -> str:
     """A difference in a component, in texels if it has them."""
     texels = a.purpose.texture_size
     return f"{size * texels:.3g} texels" if texels else f"{size:.3g}"
 
 
-def cause_text(a: AttributeSummary, cause: Cause) -> str:
-    """A cause in the user's terms, such as "uv is near 3000, where float32's step is 0.25 texel"."""
-    on_edges = "pixel centres sit on texel edges, where any error decides. This one is from "
-    return on_edges * (list(a.spots) == ["texels"]) + _source(a, cause)
-
-
-def _source(a: AttributeSummary, cause: Cause) -> str:
-    if cause.stage == "vertex":
-        return "the vertices themselves hold a NaN or an infinity"
-    if cause.stage == "extrapolation":
-        return "it is evaluated at a pixel's centre that lies outside its triangle; rounding is not the cause"
-    if cause.stage == "clipping" and not cause.rounding:
-        return "the way that the clipper mixes it; rounding is not the cause"
-    if cause.culprit:
-        whose = CAUSES["shader"] if cause.rounding else "even an exact shader has no value here"
-        return f"{whose}: {culprit_text(cause.culprit)}"
-    if not (coarse := cause.coarse):
-        return CAUSES[cause.stage]
-    name, size = printable(coarse.name or a.name), f"{float(f'{coarse.size:.3g}'):.9g}"
-    subject = {
-        "value": f"{name} is near {size}",
-        "vertex value": f"{name} reaches {size} at a vertex",
-        "position": f"a position reaches {size}",
-        "clip position": f"a clip position reaches {size}",
-    }[coarse.what]
-    in_texels = a.texels and a.kind == "texture" and not coarse.name and coarse.what.endswith("value")
-    step = f"{coarse.step * a.texels.size:.3g} texel" if a.texels and in_texels else f"{coarse.step:.3g}"
-    return f"{CAUSES[cause.stage]}: {subject}, where {coarse.type}'s step is {step}"
-
-
-def finding_lines(summary: Summary) -> Iterator[str]:
-    """Lost triangles, holes, and what looks guilty."""
-    picture = summary.picture
-    yield from (f"triangle {lost.triangle} is lost, because {LOSSES[lost.cause]}" for lost in summary.lost)
-    if unexplained := picture.lost[len(summary.lost) :]:
-        yield f"lost: {numbered(unexplained)}"
-    marks = {
-        "holes": picture.hole_pixels,
-        "strays": picture.stray_pixels,
-        "drawn twice": picture.double_pixels,
-    }
-    for label, pixels in marks.items():
-        if len(pixels):
-            yield f"{label}: {count(len(pixels), 'pixel')}, the first at {pixels[0, 0]},{pixels[0, 1]}"
+def suspect_lines(summary: Summary) -> Iterator[str]:
+    """What looks guilty, though it is no symptom."""
+    if len(pixels := summary.picture.double_pixels):
+        yield f"drawn twice: {count(len(pixels), 'pixel')}, the first at {pixels[0, 0]},{pixels[0, 1]}"
     innocent = "rounding is innocent, but " if summary.verdict == CLEAN else ""
     for suspect in summary.suspects:
         yield f"suspect: {innocent if suspect.kind != 'area' else ''}{_suspicion(suspect)}"
@@ -164,15 +182,19 @@ def _suspicion(s: Suspect) -> str:
     return f"z is not linear in w, as a projection would make it, in {where}{cut}"
 
 
-def judged_as(purpose: Purpose) -> str:
-    """A kind with its floor, such as "color (guessed; floor half an 8-bit step)"."""
-    floors = {
-        "texture": f"floor 1/256 texel at size {SAMPLER_STEP / purpose.floor:.0f}",
-        "color": f"floor {'an' if purpose.is_shaded_color else 'half an'} 8-bit step",
-        "direction": f"floor a turn of {math.degrees(purpose.floor):.3g} degrees",
-        "value": f"floor {purpose.floor:.3g}",
-        "integer": "must truncate to the same number",
-        "depth": "must let the right surface win",
-    }
-    floor = floors[purpose.kind] if purpose.tolerance is None else f"tolerance {purpose.tolerance:.3g}"
-    return f"{purpose.kind} ({'guessed; ' if purpose.guessed else ''}{floor})"
+def kind_lines(summary: Summary) -> Iterator[str]:
+    """What each output was taken for, with the least error that counts."""
+    kinds: dict[str, dict[str, None]] = {}
+    for p in (summary.attributes[index].purpose for index in summary.ranking):
+        kind = f"{p.kind} ({'guessed; ' * p.guessed}{_threshold(p)})"
+        kinds.setdefault(kind, {})[p.attribute] = None
+    yield from (f"judged as {kind}: {listed(list(names), 5)}" for kind, names in kinds.items())
+
+
+def _threshold(p: Purpose) -> str:
+    if p.tolerance:
+        return f"tolerance {p.tolerance:.3g}"
+    if math.isinf(p.floor):
+        return "must let the right surface win" if p.kind == "depth" else "must truncate to the same number"
+    steps = f"{'an' if p.is_shaded_color else 'half an'} 8-bit step"
+    return f"threshold {steps if p.kind == 'color' else p.in_units(p.floor)}"

@@ -11,12 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.measuring.config import load_triangles
 from precision.measuring.fragments import Fragments
-from precision.measuring.measurement import Measurement
 from precision.pipeline.samples import slots
-from precision.verdict.causes import EXPLAINED
 from precision.verdict.check import Check, Findings
+from precision.verdict.coverage_causes import why_lost
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.symptom import Spot, Symptom, count
 
@@ -24,6 +22,7 @@ AROUND = [(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2) if dx or dy]
 # Two silhouettes can leave a true gap thinner than a pixel, which snapping moves onto a centre.
 CLOSER = (1 / 4, 1 / 16, 1 / 64)
 MOST_LOOKED_AT = 2**12  # past this many suspects, such gaps do not account for them
+EXPLAINED = 4  # lost triangles whose causes a summary lists
 
 
 def _pixel_list() -> Any:
@@ -43,6 +42,7 @@ class Picture:
     hole_pixels: np.ndarray = _pixel_list()  # noqa: RUF009
     double_pixels: np.ndarray = _pixel_list()  # noqa: RUF009
     stray_pixels: np.ndarray = _pixel_list()  # noqa: RUF009
+    lost_pixels: np.ndarray = _pixel_list()  # noqa: RUF009 (one of each lost triangle)
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,10 @@ class CoverageCheck(Check):
         covering = self.canvas.covering | (not self.inquiry.whole_frame and self.truth.drawable)
         findings.of_picture.update(picture=picture, empty=self.truth.why_empty(np.flatnonzero(~covering)))
         if drawing and self.inquiry.explains:
-            findings.of_picture["lost"] = [_why_lost(drawing, t) for t in picture.lost[:EXPLAINED]]
+            findings.of_picture["lost"] = [Lost(t, why_lost(drawing, t)) for t in picture.lost[:EXPLAINED]]
         if lost := len(picture.lost):
-            findings.symptoms.append(Symptom("lost", f"{count(lost, 'triangle')} lost", lost))
+            spot = Spot(1.0, picture.lost[0], *picture.lost_pixels[0].tolist())
+            findings.symptoms.append(Symptom("lost", f"{count(lost, 'triangle')} lost", lost, spot))
         marked = ("holes", "hole", picture.hole_pixels), ("strays", "stray pixel", picture.stray_pixels)
         for reason, thing, pixels in marked:
             for x, y in pixels[:1].tolist():
@@ -153,14 +154,15 @@ class Canvas:
         doubles = np.union1d(doubles, pixel[odd.visible & (odd.hits > 1)])
 
         vanished = np.isin(pixel, holes) & ~self._drawn[odd.triangle]
-        lost = np.unique(odd.triangle[undrawn & (odd.broken | vanished)]).tolist()
+        gone = odd.take(np.flatnonzero(undrawn & (odd.broken | vanished)))
+        lost, row = np.unique(gone.triangle, return_index=True)
+        lost_pixels = np.array([gone.x[row], gone.y[row]], np.int64).T
         holes, doubles = (
             np.unique(np.array([y[i], x[i]], np.int64), axis=1)[::-1].T for i in (holes, doubles)
         )
         strays = np.concatenate(self._strays)
-        return Picture(
-            self.pixels, self.hidden, len(holes), len(doubles), len(strays), lost, holes, doubles, strays
-        )
+        counts = self.pixels, self.hidden, len(holes), len(doubles), len(strays)
+        return Picture(*counts, lost.tolist(), holes, doubles, strays, lost_pixels)
 
     def _enclosed(
         self, index: np.ndarray, x: np.ndarray, y: np.ndarray, layers: np.ndarray, sign: int
@@ -179,20 +181,3 @@ class Canvas:
         if len(index) <= MOST_LOOKED_AT:  # a silhouette may lie in the frame's outermost half pixel, too
             index = kept(index, np.concatenate([np.multiply(AROUND, reach) for reach in CLOSER]), border=0)
         return index
-
-
-def _why_lost(measurement: Measurement, triangle: int) -> Lost:
-    alone = measurement.part([triangle])
-    raster = alone.raster
-    at_eye = raster.pieces.position[..., 3] == 0
-    tests = {
-        "position": not load_triangles(alone.case, alone.config).position.finite().all(),
-        "distance": len(raster.lost) and not len(raster.pieces.source),
-        "cut w": len(raster.lost) and (at_eye & raster.pieces.is_cut).any(),
-        "given w": len(raster.lost) and at_eye.any(),
-        "window": len(raster.lost),
-    }
-    if cause := next((cause for cause, holds in tests.items() if holds), None):
-        return Lost(triangle, cause)
-    overflows = any(alone.scanner.fragments(points).broken.any() for points in alone.scanner.frame(2**14))
-    return Lost(triangle, "edges" if overflows else "dropped")

@@ -1,0 +1,119 @@
+"""`measure` and `gpu` answer in 30 lines and `explain` in 60, with a next command that works."""
+
+import json
+import os
+import re
+import shlex
+
+import numpy as np
+import pytest
+from devices.drivers import opened
+from shader_runs import needs_glslang
+
+TRIANGLE = "viewport = [8, 6]\n[[triangle]]\npositions = [[-1, -1, 0, 1], [9, -3, 0, 3], [-2, 6, 0, 2]]\n"
+BLUR = """#version 300 es
+precision mediump float;
+uniform sampler2D u_map; in vec2 v_uv; out vec4 o_color;
+void main() {
+    for (int i = 0; i < 100; i++) {
+        o_color += texture(u_map, v_uv + float(i));
+    }
+}"""
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PRECISION_COMPILE", "never")
+
+
+@pytest.fixture
+def answer(precision_command):
+    def run(line, limit=30):
+        code, text, complaint = precision_command(*shlex.split(line))
+        assert (code, complaint) == (0, "") and len(text.splitlines()) <= limit
+        assert limit > 60 or not re.search(r"floor |\bshares?\b|e\+\d+ ulps|\bok\b", text)
+        return text
+
+    return run
+
+
+def attributes(tmp_path, count):
+    values = "".join(f"a{i} = [{10**6 + i}, {10**6 + i + 1}, {10**6 + i}]\n" for i in range(count))
+    (tmp_path / "my case.toml").write_text(f"{TRIANGLE}[triangle.attributes]\n{values}")
+    return "'my case.toml'"
+
+
+def commands(text):
+    if os.name == "nt":
+        pytest.skip("the commands are quoted for cmd")
+    return re.findall(r"^(?:Next|  or): precision (.*)", text, re.M)
+
+
+def test_hundreds_of_attributes(answer, tmp_path):
+    case = attributes(tmp_path, 200)
+    text = answer(f"measure {case} --budget --pixel 1,1 --pixel 2,2 --out e.parquet")
+    assert re.search(r"^And 19\d more symptoms; --all", text, re.M) and "wrote e.parquet" in text
+    assert "of 200 components" in answer(f"explain {case} --pixel 3,3", limit=60)
+
+
+def test_all_and_json_have_every_symptom_with_its_cause(answer, tmp_path):
+    case = attributes(tmp_path, 9)
+    symptoms = json.loads(answer(f"measure {case} --json", np.inf))["symptoms"]
+    assert len(symptoms) == 9 and all("is near 1,000,000" in s["cause"]["text"] for s in symptoms)
+    assert answer(f"measure {case} --all", np.inf).count("\n  cause  ") == 9
+
+
+def test_values_profiles_and_many_pixels(answer, tmp_path):
+    case, pixels = attributes(tmp_path, 40), " ".join(f"--pixel {i % 8},{i // 8}" for i in range(40))
+    np.save("zero.npy", np.zeros((6, 8)))
+    text = answer(f"measure {case} " + " ".join(f"--values a{i}=zero.npy" for i in range(40)))
+    assert "slides farther than the frame is wide" in text
+    case = attributes(tmp_path, 1)
+    assert "--profile " in commands(answer(f"measure {case} --profile all"))[0]
+    assert answer(f"explain {case} {pixels}", limit=60).count("Cause:") < 8
+
+
+def test_a_device(answer, tmp_path):
+    opened(None).close()
+    assert answer(f"gpu {attributes(tmp_path, 12)}").startswith("The error SHOWS")
+
+
+@needs_glslang
+def test_hundreds_of_lookups_in_a_loop_are_one_story(answer, tmp_path):
+    (tmp_path / "blur.frag").write_text(BLUR)
+    text = answer("measure blur.frag --input v_uv=0:1 --input u_map=0 --count 20")
+    assert text.count("cause ") == 1 and re.search(
+        r"blur.frag:6; likewise .* and 19\d more", " ".join(text.split())
+    )
+    assert "Cause: the addition" in answer(commands(text)[0], limit=60)
+    shader = '[shader]\nfragment = "blur.frag"\ntextures = { u_map = 0 }'
+    (tmp_path / "blur.toml").write_text(
+        f"{TRIANGLE}attributes = {{ v_uv = [[0, 0], [1, 0], [0, 1]] }}\n{shader}"
+    )
+    assert answer("measure blur.toml").count("cause ") <= 2
+
+
+def test_many_formulas_get_a_line_each_with_faults_first(answer, tmp_path):
+    formulas = [f'(FPCore (x) :name "f{i}" :pre (<= 1 x 1) (/ x {39 - i}))' for i in range(40)]
+    (tmp_path / "many.fpcore").write_text("\n".join(formulas))
+    text = answer("measure many.fpcore --number float16")
+    assert text.startswith("f39, in float16: 1 with a value that is NaN") and "40 formulas in all" in text
+    assert "--name picks one" in answer(commands(text)[0], limit=60)
+
+
+def test_the_next_commands_have_the_users_options(answer, tmp_path):
+    options = "--method plane --set anchor=1 --kind a0=color --viewport 6x4"
+    text = answer(f"measure {attributes(tmp_path, 1)} {options}")
+    assert "method=plane anchor=1\n" in text and "guard_band" not in text
+    advised, explained = (answer(command, np.inf) for command in commands(text))
+    assert advised.count(text.splitlines()[0]) == 1
+    assert f"a0 {text.splitlines()[0].split(' a0 ')[1][:-1]}\n" in explained
+
+
+def test_no_heading_calls_a_slide_ok(answer, tmp_path):
+    case = attributes(tmp_path, 1)
+    assert "triangle 0: a0 slides" in answer(f"explain {case} --pixel 3,3", limit=60)
+    answer(f"measure {case} --pixel 3,3 --html page.html")
+    headings = re.findall(r"<h\d>(.*?)</h", (tmp_path / "page.html").read_text("utf-8"))
+    assert "a0 slides" in headings[-1] + headings[-2] and not any(h.endswith("ok") for h in headings)
