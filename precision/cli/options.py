@@ -84,6 +84,8 @@ class CaseOptions(SimpleNamespace):
 
 
 class OptionalCase(CaseOptions):
+    """For a command that can do without a case."""
+
     DEFAULT_PATH = None
 
 

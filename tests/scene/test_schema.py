@@ -20,6 +20,7 @@ from precision.scene.objects import Bias, Object
 from precision.scene.write import case_text
 
 DOCS = Path(__file__).parents[2] / "docs"
+SEVERAL_ENTRIES = Path(__file__).parents[1] / "languages" / "slang" / "matrices.spv"
 CORNERS = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 TRIANGLE = f"[[triangle]]\npositions = {CORNERS}\nattributes = {{ u = [0, 1, 2] }}\n"
 CAPTURE = "VTX, IDX, gl_Position.x, gl_Position.y, gl_Position.z, gl_Position.w, u\n" + "".join(
@@ -116,6 +117,19 @@ def test_numpy_values_serve_as_keys():
     )
     assert (case.viewport, case.samples, case.camera.eye) == ((8, 4), 2, (0, 0.5, 2))
     assert case.reversed_depth
+
+
+def test_a_case_runs_the_fragment_shader_of_a_file_with_several_entry_points():
+    def built(**entry):
+        move = [[1, 0, 0, 10], [0, 1, 0, 0], [0, 0, 1, 0]]
+        shader = {"fragment": SEVERAL_ENTRIES, "uniforms": {"C": {"rows": move}}, **entry}
+        return pr.case_from_arrays(CORNERS, {"v.a": [[1, 2, 3]] * 3}, (2, 2), shader=shader)
+
+    for case in built(), built(entry="ps"):
+        table = pr.measure(case, "float64").query("attribute == 'entryPointParam_ps.y'")
+        assert table.value.tolist() == pytest.approx([20] * 2)
+    with pytest.raises(pr.InputError, match="only a fragment shader"):
+        built(entry="vs")
 
 
 @dataclass(frozen=True)
