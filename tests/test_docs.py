@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from devices.drivers import opened
+from shader_runs import needs_glslang
 
 import precision as pr
 
@@ -55,9 +56,16 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "agg")
 
 
-def execute(example, names):
-    if re.search(r"measure_gpu|Gpu\(", example):
+def skip_if_it_lacks_a_program(example):
+    (lacks_glslang,) = needs_glslang.args
+    if lacks_glslang and re.search(r"\.frag|\.vert|examples/shaders/", example):
+        pytest.skip("glslang is missing")
+    if re.search(r"measure_gpu|Gpu\(|precision gpu", example):
         opened(None).close()  # or skip
+
+
+def execute(example, names):
+    skip_if_it_lacks_a_program(example)
     exec(example, names)
 
 
@@ -93,6 +101,7 @@ def test_commands_run(page, checkout, precision_command):
     ]
     assert lines
     for line in lines:
+        skip_if_it_lacks_a_program(line)
         assert precision_command(*shlex.split(line, comments=True)[1:])[0] == 0, line
 
 
@@ -107,6 +116,7 @@ def test_the_readme_shows_real_output(checkout, precision_command):
 def test_docstring_examples_run(module, docstring, checkout):
     names = {"pr": pr, "np": np, "pd": pd} | vars(import_module(module))
     if ">>>" in docstring:
+        skip_if_it_lacks_a_program(docstring[docstring.index(">>>") :])
         test = doctest.DocTestParser().get_doctest(docstring, names, module, None, 0)
         assert not doctest.DocTestRunner().run(test).failed
     else:
