@@ -4,15 +4,6 @@ Other packages import only the names below.
 """
 
 from precision.bounds.cases.proof import CaseProof, prove_case
-from precision.bounds.proof import TIME_LIMIT, Proof, bound, check_options, prove, prove_kernel
+from precision.bounds.proof import TIME_LIMIT, Proof, bound, check_options, prove_kernel
 
-__all__ = [
-    "TIME_LIMIT",
-    "CaseProof",
-    "Proof",
-    "bound",
-    "check_options",
-    "prove",
-    "prove_case",
-    "prove_kernel",
-]
+__all__ = ["TIME_LIMIT", "CaseProof", "Proof", "bound", "check_options", "prove_case", "prove_kernel"]

@@ -113,12 +113,7 @@ def prove_kernel(
     """`bound`, for inputs of any name."""
     check_options(accuracy, time_limit)
     kernel = as_least_promised(kernel, APIS[accuracy.lower()]) if accuracy else kernel
-    return prove(trace_kernel(kernel, number, ranges.shapes), ranges, accuracy, time_limit)
-
-
-def prove(graph: Graph, ranges: Ranges, accuracy: str | None = None, time_limit: float = TIME_LIMIT) -> Proof:
-    """`bound` of a traced kernel, whose inputs are the components of `ranges`."""
-    check_options(accuracy, time_limit)
+    graph = trace_kernel(kernel, number, ranges.shapes)
     end = time.monotonic() + time_limit
     steps, domain = steps_of(graph, ranges, accuracy), domain_of(ranges)
     proofs, caveats = {}, not_covered(graph) if accuracy else ()
