@@ -39,8 +39,9 @@ class Enclosure(NamedTuple):
     def improve(self, rows: np.ndarray, other: "Enclosure") -> None:
         """At these rows, take what is better in another. What is settled stays as it is."""
         better = ~self.settled[rows] & (other.settled | (other.radius < self.radius[rows]))
+        taken = slice(None) if better.all() else better
         for ours, theirs in zip(self, other, strict=True):
-            ours[rows[better]] = theirs[better]
+            ours[rows[taken]] = theirs[taken]
 
 
 class Digits(NamedTuple):
