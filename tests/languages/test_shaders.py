@@ -143,6 +143,7 @@ def test_a_spv_file_needs_no_glslang(tmp_path, monkeypatch):
         ("o = float(floatBitsToInt(x));", "test.frag:5: taking a float's bits"),
         ("o = float(packHalf2x16(vec2(x)));", "test.frag:5: the instruction PackHalf2x16 is not supported"),
         ("while (x > 0.0) o += 1.0;", "test.frag:5: this loop is endless"),
+        ("for (float i = 4096.0; i < 4104.0; i++) o += x;", "endless, or takes more than 1,0.. turns"),
         ("for (;;) {}", "test.frag:5: this loop is endless"),
     ],
 )

@@ -187,11 +187,10 @@ class Interpreter:
     def _is_over(self, loop: int, pixels: Pixels, outer: int, turns: int, site: Site) -> bool:
         """Whether every sample has left a loop, and had left it by half as many turns."""
         own = pixels.turns[outer:]
-        parted = len(own) >= turns
-        asks = parted and self.foresight.may_end(loop, turns)
+        asks = 2 * len(own) >= turns and self.foresight.may_end(loop, turns)
         if asks and self.foresight.holds_nowhere(pixels.turns[: outer + len(own) // 2]):
             return True
-        if turns > (MOST_TURNS if parted else MOST_FIXED_TURNS):
+        if min(len(own), turns) > MOST_TURNS or turns > MOST_FIXED_TURNS:
             self.endless.add(loop)
             raise TooLong(str(located(site, f"this loop is endless, or takes more than {turns - 1:,} turns")))
         return False
