@@ -119,19 +119,22 @@ class Scanner:
     def _tested(self, triangle: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, ...]:
         """`hits`, `piece` and `broken`. Like the positions, they have a row for each sample."""
         hits, drawn_by = np.zeros(xs.shape, np.int8), np.full(xs.shape, -1)
-        broken = np.tile(self.lost[triangle], (len(xs), 1))
         columns, lines = literal.floats(xs), literal.floats(ys)
+        # The tiles of a large frame mostly hold one triangle, whose numbers need not be copied to each pixel.
+        triangle = triangle[:1] if (triangle == triangle[:1]).all() else triangle
+        broken = np.broadcast_to(self.lost[triangle], xs.shape).copy()
         first, count = self.first_piece[triangle], self.piece_count[triangle]
-        rows: Any = slice(None) if count.all() else np.flatnonzero(count)
         for nth in range(count.max(initial=0)):
-            rows = np.flatnonzero(count > nth) if nth else rows
+            rows: Any = slice(None) if count.min() > nth else np.flatnonzero(count > nth)
             pieces = first[rows] + nth
             left, right, top, bottom = self.boxes.take(pieces, axis=1)
             for n, (x, y) in enumerate(zip(xs, ys, strict=True)):
                 at_x, at_y = columns[n][rows], lines[n][rows]
                 boxed = np.flatnonzero((left <= at_x) & (at_x <= right) & (top <= at_y) & (at_y <= bottom))
-                tested, piece = boxed if isinstance(rows, slice) else rows[boxed], pieces[boxed]
-                inside, finite = self.raster.covers(piece, x[tested], y[tested])
+                tested = boxed if isinstance(rows, slice) else rows[boxed]
+                piece = pieces[boxed] if len(pieces) > 1 else np.full(len(boxed), pieces[0])
+                at = slice(None) if len(tested) == len(x) else tested
+                inside, finite = self.raster.covers(piece, x[at], y[at])
                 drawn = tested[inside]
                 hits[n][drawn] += 1
                 drawn_by[n][drawn] = piece[inside]

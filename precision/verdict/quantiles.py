@@ -1,5 +1,6 @@
 """Quantiles of a stream of magnitudes, in bounded memory."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,18 +11,23 @@ KEPT = 52 - DROPPED
 
 
 class Binned(NamedTuple):
-    bits: np.ndarray  # the leading ones, of each bin that is not empty
-    counts: np.ndarray
+    binades: np.ndarray  # the exponent bits of those that are not empty
+    counts: np.ndarray  # a row of bins for each
+    zeros: int
 
 
 def _binned(magnitudes: np.ndarray) -> Binned:
-    # Floats that are not negative sort as their bits do. Zeros lie so far off that they are counted apart.
-    bits = (magnitudes.view(np.int64) + 2 ** (DROPPED - 1)) >> DROPPED
-    others = bits[bits > 0]
-    least = others.min(initial=2 ** (63 - DROPPED))
-    counts = np.bincount(others - least)
-    filled = np.flatnonzero(counts)
-    return Binned(np.append(filled + least, 0), np.append(counts[filled], len(bits) - len(others)))
+    # Floats that are not negative sort as their bits do.
+    bits = magnitudes.view(np.int64) + 2 ** (DROPPED - 1)
+    bits >>= DROPPED
+    # Zeros lie so far below the rest that they would cost many empty bins, so they get a binade just below.
+    has_zeros = not bits.all()
+    first = (int((bits[bits > 0] if has_zeros else bits).min(initial=2 ** (63 - DROPPED))) >> KEPT) - 1
+    bits -= first << KEPT
+    counts = np.bincount(bits.clip(0) if has_zeros else bits, minlength=1)
+    counts = np.pad(counts, (0, -len(counts) % 2**KEPT)).reshape(-1, 2**KEPT)
+    filled = 1 + np.flatnonzero(counts[1:].any(axis=1))
+    return Binned(first + filled, counts[filled], int(counts[0, 0]))
 
 
 class Quantiles:
@@ -30,8 +36,9 @@ class Quantiles:
     def __init__(self, limit: int) -> None:
         self.limit, self.count = limit, 0
         self.values: list[np.ndarray] = []
-        self.bins = np.zeros(0, np.int64)  # for just the binades that have come up
-        self.starts = np.full(2**11, -1)  # of each binade's bins
+        self.bins: defaultdict[int, np.ndarray] = defaultdict(
+            lambda: np.zeros(2**KEPT, np.int64)
+        )  # by binade
 
     def read(self, magnitudes: np.ndarray) -> np.ndarray | Binned:
         """The values in the form that is quickest to `add`. Any thread may call this."""
@@ -39,28 +46,27 @@ class Quantiles:
 
     def add(self, reading: np.ndarray | Binned) -> None:
         if isinstance(reading, Binned):
-            self.count += int(reading.counts.sum())
+            self.count += int(reading.counts.sum()) + reading.zeros
             return self._add_bins(*reading)
         self.values.append(reading)
         self.count += len(reading)
         while self.count > self.limit and self.values:
             self._add_bins(*_binned(self.values.pop()))
 
-    def _add_bins(self, bits: np.ndarray, counts: np.ndarray) -> None:
-        binade = bits >> KEPT
-        if len(new := np.unique(binade[self.starts[binade] < 0])):
-            self.starts[new] = len(self.bins) + (np.arange(len(new)) << KEPT)
-            self.bins = np.concatenate([self.bins, np.zeros(len(new) << KEPT, np.int64)])
-        self.bins[self.starts[binade] + (bits & (2**KEPT - 1))] += counts
+    def _add_bins(self, binades: np.ndarray, counts: np.ndarray, zeros: int) -> None:
+        self.bins[0][0] += zeros
+        for binade, row in zip(binades.tolist(), counts, strict=True):
+            self.bins[binade] += row
 
     def at(self, *percents: int) -> list[float]:
         """For each percentage, the smallest value that so many of the values do not exceed."""
         ranks = [-(-percent * self.count // 100) - 1 for percent in percents]
         if self.count <= self.limit:
             return [*_ranked(np.concatenate(self.values), ranks)]
-        binades, within = np.flatnonzero(self.starts >= 0)[:, None], np.arange(2**KEPT)
-        below = np.cumsum(self.bins[self.starts[binades] + within])
-        found = ((binades << KEPT) + within).ravel()[np.searchsorted(below, ranks, side="right")]
+        binades = sorted(self.bins)
+        below = np.cumsum([self.bins[binade] for binade in binades])
+        bits = (np.array(binades)[:, None] << KEPT) + np.arange(2**KEPT)
+        found = bits.ravel()[np.searchsorted(below, ranks, side="right")]
         return (found << DROPPED).view(np.float64).tolist()
 
 

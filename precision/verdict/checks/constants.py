@@ -23,7 +23,7 @@ class ConstantCheck(OutputCheck):
     def read(self, evidence: Evidence) -> Totals:
         _, (triangle, _, _), value, columns, _ = evidence.seen[self.index]
         field, totals = self.truth.field(self.index), Totals()
-        if len(triangle) and (constant := field.constant[triangle]).any():
+        if np.isnan(columns["slide_px"]).any() and (constant := field.constant[triangle]).any():
             triangles, each = np.unique(triangle[constant], return_inverse=True)
             drawn, expected = value[constant], value.type.of(field.constants[triangles])[each]
             # Rounding a tenth to the type changes nothing that shows; rounding an ID makes it another ID.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from precision.measuring.tiles import EXTRA, NONFINITE, STATUSES, UNSETTLED, Judged
+from precision.measuring.tiles import EXTRA, NONFINITE, OK, STATUSES, UNSETTLED, Judged
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence
 
@@ -11,7 +11,8 @@ class NonfiniteCheck(OutputCheck):
     def read(self, evidence: Evidence) -> Totals:
         fragments, output = evidence.tile.fragments, evidence.tile.outputs[self.index]
         status, counted, totals = output.status, evidence.counted & evidence.given(self.index), Totals()
-        if len(odd := np.flatnonzero(counted & ((status == NONFINITE) | (status == UNSETTLED)))):
+        others = np.flatnonzero(counted & (status != OK))
+        if len(odd := others[np.isin(status[others], (NONFINITE, UNSETTLED))]):
             at, finite = [column[odd] for column in evidence.places(self.index)], output.value[odd].finite()
             # Beyond its triangle a finite value may have no truth, and that is no fault.
             status = status.copy()
@@ -27,7 +28,8 @@ class NonfiniteCheck(OutputCheck):
             has_no_value = np.isnan(output.columns["truth"][odd])
             has_no_value &= True if output.settled is None else output.settled[odd]
             totals.count(by_rounding=broken & ~has_no_value, in_doubt=unsettled & ~harmless)
-        totals.counts.update(dict(enumerate(np.bincount(status[counted]).tolist())))
+        totals.counts.update(dict(enumerate(np.bincount(status[others]).tolist())))
+        totals.counts[int(OK)] = int(np.count_nonzero(counted)) - len(others)
         return totals
 
     def _cannot_show(self, output: Judged, rows: np.ndarray) -> np.ndarray:

@@ -54,28 +54,30 @@ class TexelCheck(OutputCheck):
 
     def read(self, evidence: Evidence) -> tuple[Totals, Runs | None]:
         (rows, at, value, columns, over), totals = evidence.seen[self.index], Totals()
-        if self.purpose.is_result:
-            wrong, tie = _roughly_wrong_texels(self.size, columns["value"], columns["truth"])
-        else:
-            wrong, tie = wrong_texels(self.field, self.size, value, columns["truth"], *at)
-        totals.count(wrong=wrong & ~tie, tie=tie, wrong_tie=wrong & tie)
-        if self.purpose.kind != "texture" or not len(over):
-            return totals, None
-        sharp = ~self._minified(evidence)[rows]
-        wrong &= self.purpose.matters(over) & sharp
-        if wrong.any():
-            # A coordinate that stands still picks from a palette, whose neighbouring texels are often alike.
-            still = np.flatnonzero(wrong & ~(evidence.tile.slope(self.index)[rows] * self.size > ON_EDGE))
-            totals.fault("palette", np.ones(len(still), bool), [column[still] for column in at])
-            wrong[still] = self._texels_differ(evidence, np.arange(len(evidence.counted))[rows][still])
         with np.errstate(all="ignore"):
-            true, error = (columns[name][sharp] * self.size for name in ("truth", "error"))
-            return totals, Runs.of([column[sharp] for column in at], true, error, wrong[sharp])
+            true, reach = columns["truth"] * self.size, abs(columns["error"]) * self.size
+            # Only these few can be near an edge or across it. The margin is for the roundings here.
+            close = np.flatnonzero(abs(true - np.rint(true)) <= np.fmax(reach, SAMPLER_STEP) + SAMPLER_STEP)
+        value, truth, there = value[close], columns["truth"][close], [column[close] for column in at]
+        if self.purpose.is_result:
+            wrong, tie = _roughly_wrong_texels(self.size, value.floats(), truth)
+        else:
+            wrong, tie = wrong_texels(self.field, self.size, value, truth, *there)
+        totals.count(wrong=wrong & ~tie, tie=tie, wrong_tie=wrong & tie)
+        if self.purpose.kind != "texture" or not (sharp := ~self._minified(evidence)[rows]).any():
+            return totals, None
+        wrongs = close[wrong & self.purpose.matters(over[close]) & sharp[close]]
+        # A coordinate that stands still picks from a palette, whose neighbouring texels are often alike.
+        if len(still := wrongs[~(evidence.tile.slope(self.index)[rows][wrongs] * self.size > ON_EDGE)]):
+            totals.fault("palette", np.ones(len(still), bool), [column[still] for column in at])
+            differ = self._texels_differ(evidence, np.arange(len(evidence.counted))[rows][still])
+            wrongs = np.setdiff1d(wrongs, still[~differ])
+        return totals, Runs.of(at, true, reach, sharp, close[sharp[close]], wrongs)
 
-    def _texels_differ(self, evidence: Evidence, rows: np.ndarray) -> np.ndarray | bool:
+    def _texels_differ(self, evidence: Evidence, rows: np.ndarray) -> np.ndarray:
         """Whether the texel that is fetched is known to differ from the true one."""
         if not (texture := self.texture):
-            return False
+            return np.zeros(len(rows), bool)
         first = self.index - "xy".index(self.purpose.name[-1])
 
         def fetched(column: str) -> np.ndarray:
@@ -167,17 +169,35 @@ class Runs(NamedTuple):
     wrong: np.ndarray  # rows of triangle, x and y
 
     @classmethod
-    def of(cls, at: Sequence[np.ndarray], true: np.ndarray, error: np.ndarray, wrong: np.ndarray) -> Runs:
-        """Truths and errors are in texels."""
-        triangle, edge, reach = at[0], np.rint(true), np.clip(abs(error), SAMPLER_STEP, 0.5)
-        near, starts = abs(true - edge) <= reach, np.flatnonzero(np.diff(triangle, prepend=-1))
-        amounts = np.ones(len(near)), 2 * reach, near, abs(true - edge) <= ON_EDGE, wrong
+    def of(
+        cls,
+        at: Sequence[np.ndarray],
+        true: np.ndarray,
+        error: np.ndarray,
+        sharp: np.ndarray,
+        close: np.ndarray,
+        wrong: np.ndarray,
+    ) -> Runs:
+        """Truths and errors are in texels. Of the `sharp` rows, `close` has any that are near an edge."""
+        triangle, edge = at[0], np.rint(true[close])
+        starts = np.flatnonzero(np.append(True, triangle[1:] != triangle[:-1]))
+        reach, off = error.clip(SAMPLER_STEP, 0.5), abs(true[close] - edge)
+        is_near = off <= reach[close]
+
+        def counted(rows: np.ndarray) -> np.ndarray:
+            return np.diff(np.searchsorted(rows, starts), append=len(rows))
+
+        pixels = np.diff(starts, append=len(triangle))
+        if len(blurred := np.flatnonzero(~sharp)):
+            pixels, true = pixels - counted(blurred), np.where(sharp, true, np.nan)
+            reach[blurred] = 0
+        few = map(counted, (close[is_near], close[off <= ON_EDGE], wrong))
         return cls(
             triangle[starts],
-            np.array([np.add.reduceat(amount, starts, dtype=float) for amount in amounts]),
+            np.array([pixels, 2 * np.add.reduceat(reach, starts), *few]),
             np.fmin.reduceat(true, starts),
             np.fmax.reduceat(true, starts),
-            np.unique(triangle[near] + 1j * edge[near]),
+            np.unique(triangle[close[is_near]] + 1j * edge[is_near]),
             np.array([column[wrong] for column in at], np.int64),
         )
 
