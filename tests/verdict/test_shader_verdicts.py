@@ -146,7 +146,7 @@ def test_noise_is_judged_alike_alone_and_keeps_its_plain_truth_in_tables(shader,
 def test_a_hash_in_mediump_collapses_unless_it_is_too_faint_to_see(shader):
     summary = pr.summary(on_screen(shader("hash(uv)", "mediump", SINE)))
     assert summary.shows == ["collapsed"]
-    assert "a.frag:4" in summary.symptoms[0].text
+    assert "a.frag:4" in summary.symptoms[0].cause.text
     assert pr.summary(on_screen(shader("0.5 + hash(uv) / 400.0", "mediump", SINE))).verdict == "clean"
 
 
@@ -169,6 +169,17 @@ def test_a_permutation_is_noise_and_what_follows_noise_is_still_judged(shader):
 )
 def test_a_pattern_is_no_hash(shader, colour):
     assert Noise.of(on_screen(shader(colour), 1.3).shading.graph) is None
+
+
+def test_a_whole_result_is_wrong_only_where_it_is_not_beside_an_edge(shader):
+    def shows(colour, uv):
+        table = on_screen(shader(colour), 49).shading.table
+        case = pr.case_from_arrays(SCREEN, {"uv": uv}, (50, 4), shader=table, kinds={"color": "integer"})
+        return pr.summary(case).shows
+
+    assert shows("2.0 / t * t", [[0, 0]] * 3) == []
+    assert shows("floor(uv.x * 100.0)", [[0, 0], [2, 0], [0, 2]]) == []
+    assert shows("uv.x", [[7, 0]] * 3) == ["integer"]
 
 
 def test_a_flat_surface_needs_no_rationals(shader, monkeypatch):

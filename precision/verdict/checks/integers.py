@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from precision.truth.shaded import roughly
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 
@@ -14,10 +15,14 @@ class IntegerCheck(OutputCheck):
     def read(self, evidence: Evidence) -> Totals:
         seen, totals = evidence.seen[self.index], Totals()
         value, truth, error = (seen.columns[name] for name in ("value", "truth", "error"))
+        matters = self.purpose.matters(seen.over)
+        if self.purpose.is_result:  # its truth is known only roughly, and it may have edges
+            truth = np.where(abs(truth - np.rint(truth)) <= roughly(truth), np.rint(truth), truth)
+            matters &= ~(seen.columns["slide_px"] < self.inquiry.threshold_px)
         # Beside a whole truth the error decides, since it has digits that a float64 value may have lost.
         beside_whole = (np.sign(error) * np.sign(truth) < 0) | (abs(error) >= 1)
         wrong = np.where(truth == np.trunc(truth), beside_whole, np.trunc(value) != np.trunc(truth))
-        totals.fault("integer", wrong & self.purpose.matters(seen.over), seen.at)
+        totals.fault("integer", wrong & matters, seen.at)
         return totals
 
     def conclude(self, findings: Findings) -> None:

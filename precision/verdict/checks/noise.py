@@ -20,6 +20,7 @@ from precision.measuring.fragments import Fragments
 from precision.measuring.kernel import Kernel
 from precision.measuring.measurement import Measurement
 from precision.measuring.quads import moved
+from precision.scene.shading import PIXEL
 from precision.truth.shaded import roughly
 from precision.verdict.check import Check, Findings
 from precision.verdict.even_sample import EvenSample
@@ -27,7 +28,7 @@ from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import FEW_LEVELS, FEW_SEEDS, PATCH, REPEATS, WRONG_BRANCHES
 from precision.verdict.purposes import over_floor
 from precision.verdict.results import as_given
-from precision.verdict.symptom import Spot, Symptom, count
+from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
 
 PATCHES = 16  # of neighbours. One more is spread over everything, for noise whose cells are large
 SIZE = PATCH * PATCH
@@ -76,11 +77,14 @@ class NoiseCheck(Check):
         differs, spoilt = self._effects(patches, true, np.ones(faults.shape, bool), faults.astype(bool))
         for index, output, differ, spoil in zip(self.indices, graph.outputs, differs, spoilt, strict=True):
             if spoil.any():
-                patch, behind = spoil.argmax(), set(graph.only(output).nodes)
-                text = next(filter(None, faults[[each.result in behind for each in hashes], patch]))
+                patch, behind = int(spoil.argmax()), set(graph.only(output).nodes)
+                nth = next(n for n, each in enumerate(hashes) if faults[n, patch] and each.result in behind)
+                cause = Cause(
+                    "shader", True, faults[nth, patch] + _largest_input(graph, hashes[nth], patches, patch)
+                )
                 pixels = int(np.ceil(findings.of_output[index]["pixels"] * spoil.mean()))
                 spot = Spot(1.0, *patches.spots[patch].tolist())
-                findings.symptoms.append(Symptom("collapsed", f"{COLLAPSES}: {text}", pixels, spot, index))
+                findings.symptoms.append(Symptom("collapsed", COLLAPSES, pixels, spot, index, cause=cause))
             elif differ.any():
                 findings.symptoms.append(Symptom("noise", DIFFERS, 0, None, index, weight="note"))
 
@@ -112,12 +116,25 @@ def _collapse(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> str:
     type, site, drawn, true = hash.operand.type, hash.result.site, drawn[known], true[known]
     name, size = f"the hash in {PurePath(site.file).name}:{site.line}", float(np.median(abs(drawn)))
     if hash.period <= FEW_LEVELS * (step := float(type.spacing(Fraction(size)))):
-        wraps = f"{name} wraps numbers near {size:,.0f}, where {type.name}'s step is {step:.3g}"
+        wraps = f"{name} wraps numbers near {figure(size)}, where {type.name}'s step is {figure(step)}"
         return f"{wraps}, which leaves it {count(max(1, round(hash.period / step)), 'value')}"
     ours, theirs = (_variety(np.rint(x / hash.period * SIZE)) for x in (drawn, type.of(true).floats()))
     if theirs >= max(REPEATS * ours, FEW_SEEDS):
         return f"rounding before {name} merges every {theirs:,.0f} of its seeds into {ours:,.0f}"
     return ""
+
+
+def _largest_input(graph: Graph, hash: Hash, patches: Patches, patch: int) -> str:
+    """The words for it, if it is so large that it takes digits from the rest."""
+    leaves = (node for node in graph.only(hash.operand).nodes if not node.operands and "name" in node.words)
+    if not (named := [node for node in leaves if node.name not in PIXEL]):
+        return ""
+    sizes = np.median(
+        abs(np.reshape(patches.drawn(Graph.of(graph.inputs, named)), (len(named), -1, SIZE))[:, patch]),
+        axis=1,
+    )
+    size, node = sizes.max(), named[sizes.argmax()]
+    return f"; its largest input is {node.name}, at {figure(size)}" if size > PATCH else ""
 
 
 def _variety(numbers: np.ndarray) -> float:
