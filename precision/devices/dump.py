@@ -16,6 +16,7 @@ from precision.devices.drawing import Drawing, keys
 from precision.devices.dump_file import read_image
 from precision.devices.edges import edges_near
 from precision.errors import InputError, unknown
+from precision.measuring.extents import vertex_range
 from precision.numbers import literal
 from precision.scene.case import Case
 from precision.scene.outputs import Component
@@ -23,7 +24,7 @@ from precision.truth.truth import Truth
 from precision.verdict.checks.coverage import AROUND
 from precision.verdict.policy import BETTER_FIT, EDGE_REACH, FLOORS
 
-MOST_LOOKED_INTO = 2**15  # pixels: those that fit their own triangle worst
+AT_ONCE = 2**15  # pixels that are looked into, from those that fit their own triangle worst
 SAMPLES = 2**16  # pixels, to tell which way up the picture is
 
 
@@ -136,20 +137,41 @@ class Dump(Device):
         y, x = np.nonzero(~np.isnan(self.image).all(axis=2))
         triangle = self._front[y, x].astype(np.int64)
         misfit = self._misfit(triangle, x, y, self.image[y, x])
-        near = np.argsort(-misfit, kind="stable")[: min(MOST_LOOKED_INTO, np.count_nonzero(misfit))]
-        to_beat = misfit[near] / BETTER_FIT
-        for other, i in self._rivals(x[near] + 0.5, y[near] + 0.5):
-            at = near[i]
-            misfit = self._misfit(other, x[at], y[at], self.image[y[at], x[at]])
-            np.minimum.at(to_beat, i[won := misfit < to_beat[i]], misfit[won])
-            won &= misfit == to_beat[i]
-            triangle[at[won]] = other[won]
+        worst = np.argsort(-misfit, kind="stable")[: np.count_nonzero(misfit)]
+        for near in np.split(worst, range(AT_ONCE, len(worst), AT_ONCE)):
+            own = triangle[near]
+            triangle[near] = self._best_fits(own, x[near], y[near], misfit[near])
+            if 2 * np.count_nonzero(triangle[near] != own) < len(near):  # the rest are errors of value
+                break
         # Any other pixel just outside a silhouette is that of a triangle beside it, whose edge has moved.
         beside = np.pad(self._front, 1, constant_values=-1)
         for dx, dy in sorted(AROUND, key=np.count_nonzero):
             lone = np.flatnonzero(triangle < 0)
             triangle[lone] = beside[y[lone] + 1 + dy, x[lone] + 1 + dx]
+        outside = np.flatnonzero((self._front[y, x] < 0) & (triangle >= 0))
+        triangle[outside[self._is_garbage(triangle[outside], self.image[y[outside], x[outside]])]] = -1
         return triangle, x, y
+
+    def _best_fits(self, own: np.ndarray, x: np.ndarray, y: np.ndarray, misfit: np.ndarray) -> np.ndarray:
+        """Each pixel's own triangle, or one nearby that fits its values far better."""
+        best, to_beat = own.copy(), misfit / BETTER_FIT
+        for other, i in self._rivals(x + 0.5, y + 0.5):
+            misfit = self._misfit(other, x[i], y[i], self.image[y[i], x[i]])
+            np.minimum.at(to_beat, i[won := misfit < to_beat[i]], misfit[won])
+            won &= misfit == to_beat[i]
+            best[i[won]] = other[won]
+        return best
+
+    def _is_garbage(self, triangle: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Whether a value is far outside all that its triangle holds, which no moved edge would explain."""
+        garbage = np.zeros(len(triangle), bool)
+        for index, component in enumerate(self.case.components):
+            low, high = (0, 1) if component.qualifier == "depth" else vertex_range(self.case, index, triangle)
+            margin = np.fmax(np.fmax(abs(low), abs(high)), FLOORS["color"])
+            garbage |= component.given[triangle] & (
+                np.fmax(low - values[:, index], values[:, index] - high) > margin
+            )
+        return garbage
 
     def _rivals(self, x: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Triangles that a moved edge could show at these points, each with its point's index."""

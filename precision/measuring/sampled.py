@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
-from precision.graph.ranges import Ranges
+from precision.graph.ranges import Ranges, typical_count
 from precision.graph.tracing import trace_kernel
 from precision.measuring.kernel import measure_kernel
 from precision.numbers.literal import floats
@@ -78,7 +78,8 @@ def _summary(output: str, rows: pd.DataFrame) -> OutputSummary:
     worst = [_sample(ok.loc[ok[column].abs().idxmax()]) if len(ok) else None for column in ("error", "ulps")]
     statuses = {str(status): int(n) for status, n in rows.status.value_counts(sort=False).items() if n}
     faults = [_sample(row) for _, row in others.drop_duplicates("status").iterrows()]
-    return OutputSummary(output, statuses, float(ok.ulps.median()), worst[0], worst[1], faults)
+    median = rows.ulps.where(rows.status == "ok").head(typical_count(len(rows))).median()
+    return OutputSummary(output, statuses, float(median), worst[0], worst[1], faults)
 
 
 def _sample(row: pd.Series) -> Sample:

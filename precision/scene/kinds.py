@@ -8,7 +8,6 @@ import numpy as np
 from precision.numbers.literal import floats
 from precision.scene.outputs import Component, Output, Result
 
-KINDS = ("texture", "color", "direction", "value", "integer", "depth")
 WORDS = {  # in order of precedence
     "integer": "id ids idx index indices layer blendindices",
     "texture": "uv uvs uvw st texcoord texcoords texturecoord texturecoords texturecoordinates",

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from precision.graph.nodes import Graph
-from precision.graph.ranges import Ranges
+from precision.graph.ranges import Ranges, typical_count
 from precision.languages.shader import Shader
 from precision.measuring.fragments import Fragments
 from precision.measuring.kernel import bind
@@ -58,7 +58,7 @@ def purposes_alone(
         share = POSITION_SHARE if p.attribute == "gl_Position" else FLOORS["color"]
         return float(max(FLOORS["value"], (high - low) * share, max(-low, high) * CONSTANT_SHARE))
 
-    pairs = zip(purposes(results), truths, strict=True)
+    pairs = zip(purposes(results), (truth[: typical_count(len(truth))] for truth in truths), strict=True)
     return [replace(p, floor=floor(p, truth[np.isfinite(truth)])) for p, truth in pairs]
 
 

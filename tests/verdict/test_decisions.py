@@ -33,8 +33,13 @@ def test_a_dump_must_cover_what_the_triangles_do(background):
     square, bars = quad(8, 8, 56, 56), joined([quad(8, 4, 56, 20), quad(8, 40, 56, 42)])
     too_long = box(8, 8, 56, 56, background)
     assert found(square, too_long) == []
+    assert found(square, box(8, 8, 57, 56, background)) == [("edges", 48)]
     too_long[8:56, 56] = 1e6
-    assert found(square, too_long) == [("edges", 48)]
+    assert (
+        found(square, too_long)
+        == found(quad(8, 8, "56.49", 56, attributes={"u": [0, 1.01, 1.01, 0]}), too_long)
+        == [("strays", 48)]
+    )
     # Where the diagonal runs by, a pixel is not far inside its own triangle.
     assert found(square, box(9, 9, 55, 55, background)) == [("edges", 188 - 2)]
     assert found(bars, box(8, 4, 56, 20, background)) == [("edges", 96 - 8)]
@@ -60,6 +65,24 @@ def test_an_edge_between_two_surfaces_shows_only_if_they_differ(other, shows):
         for side, value in zip(sides, (0.5, other), strict=True)
     ]
     assert pr.summary(joined(halves), subpixel_bits=0).shows == shows
+
+
+def test_a_dump_may_have_any_number_of_pixels_that_pass_to_a_neighbour(monkeypatch):
+    monkeypatch.setattr("precision.devices.dump.AT_ONCE", 8)
+    sides = (0, "20.52", 3), ("20.52", 64, 7)
+    case = joined([quad(left, 0, right, 64, attributes={"id": [n] * 4}) for left, right, n in sides])
+    assert pr.summary(case, values={"id": np.where(X < 20, 3.0, 7.0)}).verdict == "clean"
+
+
+@pytest.mark.parametrize(("blend", "shows"), [(False, []), (True, ["seam"])])
+def test_pixels_that_are_drawn_twice_show_on_a_blended_surface(blend, shows):
+    """The T-junction's vertex is snapped into the large triangle."""
+    window = [(4, 4), (60, 32), (4, 60), (60, 4), ("23.2", "13.6")]
+    positions = [[Fraction(x) / 32 - 1, 1 - Fraction(y) / 32, 0, 1] for x, y in window]
+    faces = [[0, 1, 2], [0, 3, 4], [4, 3, 1]]
+    case = pr.case_from_arrays(positions, {"color": [1] * 5}, (64, 64), faces=faces, blend=blend)
+    summary = pr.summary(case, subpixel_bits=0)
+    assert (summary.picture.doubles > 0, summary.shows) == (True, shows)
 
 
 @pytest.mark.parametrize("width", [12, 90])

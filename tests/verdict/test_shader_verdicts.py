@@ -126,6 +126,7 @@ def test_alone_a_wrong_branch_shows_on_enough_samples(shader, alone):
     ("head", "colour"),
     [
         (SINE, "hash(uv + t)"),
+        (SINE, "hash(floor(gl_FragCoord.xy / 4.0) + floor(t))"),
         (FOLDED, "hash(gl_FragCoord.xy + t)"),
         ("", "fract(52.9829189 * fract(dot(gl_FragCoord.xy + 1e5 * t, vec2(0.06711056, 0.00583715))))"),
         (SINE + VALUE, "fract(10.5 * value(uv * 4.0 + t))"),
@@ -140,7 +141,8 @@ def test_noise_is_judged_alike_alone_and_keeps_its_plain_truth_in_tables(shader,
     path = shader("hash(uv + t)", head=SINE)
     assert (alone(path, t="0:10"), alone(path, t="0:3600")) == ((0, {"noise"}), (1, {"collapsed"}))
     assert pr.measure(on_screen(path, 10)).error.abs().max() > 0.9
-    assert told(pr.summary(on_screen(path, 10), budget=True)) == ("clean", {"noise"})
+    assert told(pr.summary(on_screen(path, 10, (8, 6)), budget=True)) == ("clean", {"noise"})
+    assert pr.worst(on_screen(path, 10, (8, 6)), trials=1, frames=2).verdict == "clean"
 
 
 def test_a_hash_in_mediump_collapses_unless_it_is_too_faint_to_see(shader):

@@ -17,6 +17,7 @@ from precision.truth.truth import Truth
 from precision.verdict.evidence import Inquiry
 from precision.verdict.judge import summarize
 from precision.verdict.purposes import purposes
+from precision.verdict.results import Results
 from precision.verdict.symptom import Spot
 
 
@@ -68,7 +69,7 @@ def swim(
     points, measured = None, []
     for measurement in frames:
         points = points or SurfacePoints(measurement.truth, spots)
-        measured.append(_measured(measurement, points))
+        measured.append(_measured(measurement, points, threshold_px))
     frames_of = np.stack(measured, axis=2)  # (4, outputs, frames, points)
     step, point = (index.ravel() for index in np.indices(frames_of[0, 0, 1:].shape))
     changes = [_changes(*each) for each in frames_of.swapaxes(0, 1)]
@@ -108,7 +109,7 @@ def _changes(slide: np.ndarray, error: np.ndarray, truth: np.ndarray, slope: np.
     return Judged.of(status.ravel(), **{name: column.ravel() for name, column in columns.items()})
 
 
-def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
+def _measured(measurement: Measurement, points: SurfacePoints, threshold_px: float) -> np.ndarray:
     """The signed slide, the error, the truth and the slope of each component at each point.
 
     All are NaN where a point is out of sight. The slide is infinite where the value is not finite.
@@ -120,7 +121,9 @@ def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
     pixels = scanner.fragments(scanner.points(triangle, np.floor(x) + 0.5, np.floor(y) + 0.5)).seen(truth)
     # A pixel centre enters the arithmetic unrounded, so these points must too: judge where they round to.
     x, y = (np.where(np.isfinite(r := measurement.config.number.of(v).floats()), r, v) for v in (x, y))
-    tile = measurement.tile(scanner.fragments(scanner.points(triangle, x, y)))
+    tile = measurement.tile(
+        scanner.fragments(scanner.points(triangle, x, y)), Results(measurement, threshold_px)
+    )
     # Only pixel centres are drawn. A point on a sliver that passes between them is never seen.
     seen = pixels.visible & (pixels.piece == tile.fragments.piece)
 
@@ -131,7 +134,7 @@ def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
         counts = seen & component.on(triangle)
         slide = np.copysign(columns["slide_px"], columns["error"])
         drawn = counts & ((status == OK) | (status == DOUBLE))
-        slope = truth.field(i).slope(triangle, x, y)
+        slope = tile.slope(i)
         found[:, i, inside] = np.where(drawn, [slide, columns["error"], columns["truth"], slope], np.nan)
         found[0, i, inside[counts & (status == NONFINITE)]] = np.inf
     return found

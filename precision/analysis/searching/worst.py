@@ -20,7 +20,7 @@ from precision.scene.keys import place, whole_number
 from precision.scene.remesh import from_eye
 from precision.verdict.judge import assess
 from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.summary import CLEAN, NOTHING, SHOWS, Summary
+from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE, Summary
 
 SAMPLE = 1024  # pixels a trial, and surface points for swim
 FINALISTS = 3  # the worst so many trials are measured on every pixel
@@ -146,8 +146,9 @@ def worst(
     motion = Motion(near, config, _near_corner(near.size, rng), frames)
     followed = _seen_at(start, sample.pixels if chosen is None else chosen, triangles)
     swims = swim(motion.frames(triangles), followed, triangles, threshold_px)
+    verdicts = {*(each.verdict for each, _ in finalists if is_fair(each)), *(SHOWS for s in swims if s.shows)}
     return Worst(
-        verdict=SHOWS if summary.verdict == SHOWS or any(s.shows for s in swims) else CLEAN,
+        verdict=SHOWS if SHOWS in verdicts else UNSURE if UNSURE in verdicts else CLEAN,
         ranges={name: floats(sizes).tolist() for name, sizes in near.ranges.items()},
         trials=trials,
         seed=int(seed),
@@ -168,7 +169,7 @@ def _gravity(summary: Summary, given: Summary) -> tuple[bool, int, int, float, f
     """A new NaN is worst, then what shows at any size, the largest fight and stray, and the slide."""
     return (
         _has_new_nan(summary, given),
-        len(_new(summary, given) - {"slide", "constant"}),
+        len(_new(summary, given) - {"slide", "constant", "edges"}),
         max(a.faults.get("depth", 0) for a in summary.attributes),
         max((s.worst / a.floor for a in summary.attributes if (s := a.spots.get("overshoot"))), default=0),
         max((a.excess.worst for a in summary.attributes if a.excess), default=0),

@@ -13,6 +13,7 @@ from precision.verdict.checks.near_misses import NearMissCheck
 from precision.verdict.checks.noise import NoiseCheck
 from precision.verdict.checks.nonfinite import NonfiniteCheck
 from precision.verdict.checks.overshoot import OvershootCheck
+from precision.verdict.checks.seams import SeamCheck
 from precision.verdict.checks.sizes import SizeCheck
 from precision.verdict.checks.slides import SlideCheck
 from precision.verdict.checks.suspects import SuspectCheck
@@ -20,6 +21,7 @@ from precision.verdict.checks.texels import TexelCheck
 
 CHECKS: tuple[type[Check], ...] = (
     CoverageCheck,
+    SeamCheck,
     NonfiniteCheck,
     SizeCheck,
     ConstantCheck,

@@ -6,7 +6,6 @@ different numbers each hash is given there, beside how many it would be given wi
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from fractions import Fraction
-from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple, Self
 
@@ -71,9 +70,7 @@ class NoiseCheck(Check):
             return
         operands = Graph.of(graph.inputs, [each.operand for each in hashes])
         drawn, true = (np.reshape(run(operands), (len(hashes), -1, SIZE)) for run in patches[1:])
-        faults = np.array(
-            [list(map(partial(_collapse, h), *both)) for h, *both in zip(hashes, drawn, true, strict=True)]
-        )
+        faults = np.array(list(map(_collapses, hashes, drawn, true)))
         differs, spoilt = self._effects(patches, true, np.ones(faults.shape, bool), faults.astype(bool))
         for index, output, differ, spoil in zip(self.indices, graph.outputs, differs, spoilt, strict=True):
             if spoil.any():
@@ -107,6 +104,13 @@ class NoiseCheck(Check):
         is_integer = np.array([[purpose.kind == "integer"] for purpose in purposes])
         seen = (np.array(over_floor(purposes, list(errors), b)) >= 1) | (is_integer & (abs(errors) >= 1))
         return seen.reshape(len(a), -1, SIZE).sum(axis=2) >= WRONG_BRANCHES.of(SIZE)
+
+
+def _collapses(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> list[str]:
+    """For each patch. Far repeats go unseen, so the last counts only if the others hold few cells."""
+    *near, spread = (_collapse(hash, *each) for each in zip(drawn, true, strict=True))
+    has_large_cells = np.median([_variety(each) for each in true[:-1]]) < FEW_SEEDS
+    return [*near, spread if has_large_cells else ""]
 
 
 def _collapse(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> str:
