@@ -49,11 +49,9 @@ class Shading:
     def graph(self) -> Graph:
         return self.traced()
 
-    def traced(self, free: str | None = None) -> Graph:
-        """Its inputs are `PIXEL`, the varyings that are read, and the uniform `free`. Others are fixed."""
-        shapes = (
-            dict.fromkeys(PIXEL, ()) | dict.fromkeys(self.varyings, self.lanes) | ({free: ()} if free else {})
-        )
+    def traced(self, *free: str) -> Graph:
+        """Its inputs are `PIXEL`, the varyings that are read, and the `free` uniforms. Others are fixed."""
+        shapes = dict.fromkeys(PIXEL, ()) | dict.fromkeys(self.varyings, self.lanes) | dict.fromkeys(free, ())
         with scope(stage="shader"):
             graph = trace_kernel(self._outputs, HIGHP, shapes)
         used = {*graph.nodes, *graph.inputs[: len(PIXEL)]}

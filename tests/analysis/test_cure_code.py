@@ -47,9 +47,9 @@ def test_the_shader_lines_of_the_cures_compile():
     model = [[1, 0, 0, 5], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
     camera = {"eye": [0, "1.7", 0], "target": [3, 0, -10]}
     case = pr.case_from_arrays(corners, attributes, (32, 18), camera=camera, model=model)
-    symptom = Trial(Subject(case, {"varying": "float16"}, None, 0.1, 1)).symptom
+    situation = Trial(Subject(case, {"varying": "float16"}, None, 0.1, case)).situation
     for kind in "varying", "flat", "mvp-float64", "directions", "ray-cast":
-        parts = re.split(r"^// (vert|frag)\w+ shader.*\n", next(KINDS[kind](symptom)).code, flags=re.M)[1:]
+        parts = re.split(r"^// (vert|frag)\w+ shader.*\n", next(KINDS[kind](situation)).code, flags=re.M)[1:]
         assert parts, kind
         for stage, lines in zip(parts[::2], parts[1::2], strict=True):
             if kind in ("varying", "flat"):

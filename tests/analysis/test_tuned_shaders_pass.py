@@ -129,3 +129,13 @@ def test_a_counter_that_would_never_reach_its_end_stays_highp(tmp_path):
     loop = "float sum = 0.0; for (float i = 4096.0; i < 4100.0 + x; i++) sum += x / 4.0;"
     shader = written(tmp_path, f"{HEAD}in float x; out vec4 o; void main() {{ {loop} o = vec4(sum); }}")
     assert [each.name for each in pr.tune(shader, x=(0.25, 1)).highp if each.endless] == ["i"]
+
+
+def test_noise_stays_noise_and_what_it_tints_is_lowered(precision_command, tmp_path):
+    noise = "float n = fract(sin(dot(p, vec2(12.9898, 78.233))) * 43758.5453);"
+    text = f"in vec2 p; out vec4 o; void main() {{ {noise} float grey = 0.4 + 0.2 * n; o = vec4(grey); }}"
+    case_file(tmp_path, text, [32, 32], "p = [[0, 0], [2, 0], [0, 2]]")
+    for subject, tuned in (["a.toml"], "tuned.toml"), (["a.frag", "--input", "p=0:1"], "tuned.frag"):
+        assert precision_command("tune", *subject, "--out", "tuned.frag")[0] == 0
+        assert "mediump float grey" in (tmp_path / "tuned.frag").read_text()
+        assert precision_command("measure", tuned, *subject[1:], "--fail-above", "0.1")[0] == 0

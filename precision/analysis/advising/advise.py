@@ -69,16 +69,18 @@ def advise(
     case = Config.of(number=number, method=method, **options).fitting(as_case(case))
     chosen = None if pixels is None else np.stack(checked(pixels, case), axis=1)
     given = {name: x for name, x in {"number": number, "method": method, **options}.items() if x is not None}
-    whole = Trial(Subject(case, given, chosen, threshold_px, len(case)))
+    whole = Trial(Subject(case, given, chosen, threshold_px, case))
     summary = whole.summary
     if not all(is_finite(c.values).all() for c in case.components):
         summary = assess(Measurement(case, whole.config), chosen, threshold_px)
     pairs = zip(summary.attributes, whole.summary.attributes, strict=True)
     incurable = [a.name for a, rest in pairs if a.statuses["nonfinite"] > rest.statuses["nonfinite"]]
-    if not whole.left.shows:
-        return Advice(summary, incurable, whole.left, summary.picture.holes, [], None)
+    if not whole.remaining_error.shows:
+        return Advice(summary, incurable, whole.remaining_error, summary.picture.holes, [], None)
 
     search = Search(whole, kinds)
     sample = search.screen.subject
     sample_pixels = len(sample.pixels) if sample.is_sample and sample.pixels is not None else None
-    return Advice(summary, incurable, whole.left, summary.picture.holes, search.remedies(), sample_pixels)
+    return Advice(
+        summary, incurable, whole.remaining_error, summary.picture.holes, search.remedies(), sample_pixels
+    )

@@ -1,4 +1,4 @@
-"""What a cure is. A *kind* of cure is a function that looks at a `Symptom` and yields `Cure`s.
+"""What a cure is. A *kind* of cure is a function that looks at a `Situation` and yields `Cure`s.
 
 It yields nothing where it does not apply, and otherwise its strengths, the mildest first. To add a kind,
 write that function and name it in `kinds.KINDS`.
@@ -40,6 +40,7 @@ class Cure:
     change: Callable[[Case], Case] | None = None  # of anything else in the case, such as its camera
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords of `pr.measure`
     caveat: str = ""
+    alters: str = ""  # how it changes the picture in a way that this frame's errors do not tell, if it does
     changes_values: bool = False  # so it is also judged against the values that were asked for
     target: str = ""  # what it replaces; cures of one target are alternatives, and are never combined
     kind: str = ""  # filled in from `KINDS`
@@ -49,7 +50,7 @@ class Cure:
         return edited(self.change(case) if self.change else case, [self.edit])
 
 
-class Symptom(NamedTuple):
+class Situation(NamedTuple):
     """A case as it now stands, and what was measured on it."""
 
     case: Case  # of a large scene, only some triangles
@@ -57,7 +58,7 @@ class Symptom(NamedTuple):
     given: Mapping[str, Any]  # the keywords of `pr.measure` that the user gave
     summary: Summary
     typical: Mapping[str, float]  # each component's median true value
-    triangles: int  # in the whole scene
+    scene: Case  # all of it, as it was given
 
     @property
     def rasterizer_cost(self) -> str:
@@ -69,6 +70,12 @@ class Symptom(NamedTuple):
         pairs = zip(self.case.components, self.summary.attributes, strict=False)
         mixed = ((c, found) for c, found in pairs if c.qualifier in ("smooth", "noperspective"))
         return [(c, found) for c, found in mixed if set(found.shows) & set(reasons or found.shows)]
+
+
+def depth_is_read(case: Case) -> str:
+    """What a cure that changes every depth alters."""
+    is_read = case.shading and "depth" in case.shading.reads
+    return "The shader reads gl_FragCoord.z, and must be changed to match." if is_read else ""
 
 
 def variable(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, VIEW, Cure, Symptom
+from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, VIEW, Cure, Situation, depth_is_read
 from precision.analysis.advising.motion import Fighters
 from precision.numbers.literal import floats
 from precision.scene.case import Case
@@ -39,7 +39,7 @@ BIASES = {
 }
 
 
-def depth_test(s: Symptom) -> Iterator[Cure]:
+def depth_test(s: Situation) -> Iterator[Cure]:
     """The test that lets the nearer surface win, and then the later of two equal ones as well."""
     causes = {cause for fight in s.summary.fights for cause in fight.causes}
     nearer = "less" if _away(s.case) > 0 else "greater"
@@ -50,7 +50,7 @@ def depth_test(s: Symptom) -> Iterator[Cure]:
             yield Cure(f"make the depth test {test}", CONSTANT, _test_code(s.case, test), change=change)
 
 
-def wider_buffer(s: Symptom) -> Iterator[Cure]:
+def wider_buffer(s: Situation) -> Iterator[Cure]:
     now = s.case.depth_buffer
     if (
         now
@@ -63,7 +63,7 @@ def wider_buffer(s: Symptom) -> Iterator[Cure]:
             yield Cure(f"store depth as {format}", BANDWIDTH, code, change=change, target=BUFFER)
 
 
-def reversed_depth(s: Symptom) -> Iterator[Cure]:
+def reversed_depth(s: Situation) -> Iterator[Cure]:
     case = s.case
     is_done = _away(case) < 0 and case.depth_range == "zero-to-one"
     if is_done or case.far_depth() is None or not s.summary.fights:
@@ -82,6 +82,7 @@ def reversed_depth(s: Symptom) -> Iterator[Cure]:
         "\n".join(lines),
         change=partial(with_reversed_depth, test=test),
         caveat="Every depth bias changes its sign, and whatever reads the depth buffer must follow.",
+        alters=depth_is_read(case),
         target=BUFFER,
     )
 
@@ -101,7 +102,7 @@ def with_reversed_depth(case: Case, test: str) -> Case:
     return _with_buffer(case, format="float32", test=test)
 
 
-def depth_bias(s: Symptom) -> Iterator[Cure]:
+def depth_bias(s: Situation) -> Iterator[Cure]:
     """The least bias that holds in this frame and in `FRAMES` near it, with a margin.
 
     Of surfaces that lie on one another, the first layer gets it once, the second twice, and so on.

@@ -10,10 +10,10 @@ from precision.analysis.advising import (
     shader_cures,
     transform_cures,
 )
-from precision.analysis.advising.cure import Cure, Symptom
+from precision.analysis.advising.cure import Cure, Situation
 
 # In the order in which they are combined: types and settings, then the scene, then the rasterizer.
-KINDS: dict[str, Callable[[Symptom], Iterator[Cure]]] = {
+KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "arithmetic": pipeline_cures.plain_arithmetic,
     "storage": pipeline_cures.wider_storage,
     "varying": pipeline_cures.wider_varying,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from fractions import Fraction
 
-from precision.analysis.advising.cure import BANDWIDTH, OWN_CHOICE, Cure, Symptom, declarations
+from precision.analysis.advising.cure import BANDWIDTH, OWN_CHOICE, Cure, Situation, declarations
 from precision.analysis.advising.pipeline_code import METHODS, USUAL_SETTING, WITHOUT_SUFFIX
 from precision.measuring.config import Config
 from precision.numbers import names
@@ -14,7 +14,7 @@ from precision.pipeline.settings import Settings
 CLIPPER = ("noperspective_mix", "flat_from", "carry_weight")  # settings that can change what a value means
 
 
-def plain_arithmetic(s: Symptom) -> Iterator[Cure]:
+def plain_arithmetic(s: Situation) -> Iterator[Cure]:
     """Drop each of the number type's suffixes, then all of them, then take float32."""
     cost = OWN_CHOICE if "number" in s.given else s.rasterizer_cost
     base, *suffixes = s.config.number.name.split(":")
@@ -27,7 +27,7 @@ def plain_arithmetic(s: Symptom) -> Iterator[Cure]:
         yield Cure("compute in float32", cost, "precision highp float;", options={"number": "float32"})
 
 
-def wider_storage(s: Symptom) -> Iterator[Cure]:
+def wider_storage(s: Situation) -> Iterator[Cure]:
     number = s.config.number
     if any(_loses(own, number) for own in (s.config.storage, *map(s.config.storage_of, s.case.components))):
         options = {"storage": number.name} | dict.fromkeys(
@@ -37,7 +37,7 @@ def wider_storage(s: Symptom) -> Iterator[Cure]:
         yield Cure(f"store vertices as {number.name}", BANDWIDTH, code, options=options)
 
 
-def wider_varying(s: Symptom) -> Iterator[Cure]:
+def wider_varying(s: Situation) -> Iterator[Cure]:
     number = s.config.number
     if narrow := [c.name for c in s.case.components if _loses(s.config.varying_of(c), number)]:
         code = "// vertex shader, and `in highp` in the fragment shader\n" + declarations(
@@ -46,16 +46,16 @@ def wider_varying(s: Symptom) -> Iterator[Cure]:
         yield Cure(f"widen the varying to {number.name}", BANDWIDTH, code, options={"varying": number.name})
 
 
-def usual_clipper(s: Symptom) -> Iterator[Cure]:
+def usual_clipper(s: Situation) -> Iterator[Cure]:
     return _undone(s, CLIPPER)
 
 
-def usual_setting(s: Symptom) -> Iterator[Cure]:
+def usual_setting(s: Situation) -> Iterator[Cure]:
     others = (field.name for field in fields(Settings) if field.name not in (*CLIPPER, "transform"))
     return _undone(s, (name for name in others if name != "method" or s.given.get("profile")))
 
 
-def anchor(s: Symptom) -> Iterator[Cure]:
+def anchor(s: Situation) -> Iterator[Cure]:
     now = s.config.settings
     if isinstance(now.method, str) and now.method.startswith(("plane", "incremental", "spans")):
         for other in (other for other in (0, 1, 2, "origin") if other != now.anchor):
@@ -67,13 +67,13 @@ def anchor(s: Symptom) -> Iterator[Cure]:
             yield Cure(action, s.rasterizer_cost, code, options={"anchor": other})
 
 
-def method(s: Symptom) -> Iterator[Cure]:
+def method(s: Situation) -> Iterator[Cure]:
     for other, code in METHODS.items():
         if other != s.config.settings.method:
             yield Cure(f"use the {other} method", s.rasterizer_cost, code, options={"method": other})
 
 
-def guard_band(s: Symptom) -> Iterator[Cure]:
+def guard_band(s: Situation) -> Iterator[Cure]:
     now = s.config.settings
     for band in (4, 64, 1024):
         if now.method != "homogeneous" and band > Fraction(now.guard_band):
@@ -82,14 +82,14 @@ def guard_band(s: Symptom) -> Iterator[Cure]:
             yield Cure(action, s.rasterizer_cost, code, options={"guard_band": band})
 
 
-def unsnapped_setup(s: Symptom) -> Iterator[Cure]:
+def unsnapped_setup(s: Situation) -> Iterator[Cure]:
     if s.config.settings.subpixel_bits is not None and s.config.settings.setup_from == "snapped":
         code = "inside = covers(snap(window_xy), pixel);\nvalue = interpolate(window_xy, pixel);"
         action = "interpolate from unsnapped positions"
         yield Cure(action, s.rasterizer_cost, code, options={"setup_from": "unsnapped"})
 
 
-def _undone(s: Symptom, settings: Iterable[str]) -> Iterator[Cure]:
+def _undone(s: Situation, settings: Iterable[str]) -> Iterator[Cure]:
     """Each of these settings that the user changed, put back to the profile's value or the default."""
     usual = Config.of(profile=s.given.get("profile")).settings
     for name in settings:

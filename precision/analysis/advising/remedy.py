@@ -44,6 +44,7 @@ class Remedy:
     options: dict[str, Any]  # for the pipeline; empty if only the scene changes
     edits: list[Edit] = field(repr=False)  # of the vertices, as a case file holds them
     case: Case | None = field(repr=False)  # the cured case, once verified
+    keeps_the_picture: bool = field(repr=False)  # whether or not it helps
 
     @property
     def useful(self) -> bool:
@@ -51,7 +52,7 @@ class Remedy:
 
     @property
     def harmless(self) -> bool:
-        return self.verdict not in (ALTERS, HARMS) and not (self.pixels_cut or self.pixels_added)
+        return self.verdict not in (ALTERS, HARMS) and self.keeps_the_picture
 
     @property
     def grade(self) -> int:
@@ -71,28 +72,30 @@ class Remedy:
         return self.grade <= other.grade and self.excess <= other.excess + NOISE
 
 
-def judged(cured: Trial, uncured: Trial, rerolled: Score | None, uncured_rerolled: Score) -> Remedy:
-    """Judge two trials of one subject. Each `rerolled` is that case's error under other roundings."""
-    cures, left, against_original = cured.cures, cured.left, cured.against_original
+def judged(cured: Trial, uncured: Trial, unlucky: Score | None, uncured_unlucky: Score) -> Remedy:
+    """Judge two trials of one subject. Each `unlucky` is that case's error under other roundings."""
+    cures, remaining, against_original = cured.cures, cured.remaining_error, cured.against_original
+    original = uncured.remaining_error
     cut = int(np.count_nonzero(uncured.covered & ~cured.covered))
     added = int(np.count_nonzero(cured.covered & ~uncured.covered))
     order, before = cured.summary.order, uncured.summary.order
     if order and before:  # what a bias pulls a surface through is hidden too
         cut += max(0, order.shown_through - before.shown_through)
     pixels, holes = np.count_nonzero(uncured.covered), cured.summary.picture.holes
-    new_holes, unlucky = holes - uncured.summary.picture.holes, rerolled or against_original
+    new_holes, worst = holes - uncured.summary.picture.holes, unlucky or against_original
+    alters = cut or added or any(cure.alters for cure in cures)
     if cut > pixels / 2 or new_holes > HOLE_SHARE * pixels or _more_nonfinite(cured, uncured):
         verdict = HARMS
-    elif not (gains(left, uncured.left) or gains(against_original, uncured.left)):
+    elif not (gains(remaining, original) or gains(against_original, original)):
         verdict = NO_HELP
-    elif cut or added or not gains(against_original, uncured.left) or _distorts(against_original, left):
+    elif alters or not gains(against_original, original) or _distorts(against_original, remaining):
         verdict = ALTERS
-    elif (order and order.lucky and not left.shows) or (
-        not gains(unlucky, uncured_rerolled) and gains(against_original, unlucky)
+    elif (order and order.lucky and not remaining.shows) or (
+        not gains(worst, uncured_unlucky) and gains(against_original, worst)
     ):
         verdict = LUCK
     else:
-        verdict = HELPS if left.shows or against_original.shows or unlucky.shows else CURES
+        verdict = HELPS if remaining.faults or against_original.shows or worst.shows else CURES
     verified = not cured.subject.is_sample
     return Remedy(
         kinds=[cure.kind for cure in cures],
@@ -100,11 +103,11 @@ def judged(cured: Trial, uncured: Trial, rerolled: Score | None, uncured_rerolle
         code=[cure.code for cure in cures],
         verdict=verdict,
         cost=max((cure.cost for cure in cures), key=COSTS.index, default=COSTS[0]),
-        caveats=[cure.caveat for cure in cures if cure.caveat],
+        caveats=[text for cure in cures for text in (cure.alters, cure.caveat) if text],
         verified=verified,
-        left=left,
-        against_original=None if against_original is left else against_original,
-        rerolled=rerolled,
+        left=remaining,
+        against_original=None if against_original is remaining else against_original,
+        rerolled=unlucky,
         pixels_cut=cut,
         pixels_added=added,
         holes=holes,
@@ -112,6 +115,7 @@ def judged(cured: Trial, uncured: Trial, rerolled: Score | None, uncured_rerolle
         options=cured.options,
         edits=[cure.edit for cure in cures if cure.edit],
         case=cured.case if verified else None,
+        keeps_the_picture=not alters,
     )
 
 
@@ -125,13 +129,15 @@ def gains(after: Score, before: Score) -> bool:
     # Under a long slide the texels were wrong already, though only the slide was counted.
     no_more_wrong = (after.wrong_texel_share or 0) <= (before.wrong_texel_share or 0)
     uncovered = after.texel_excess if no_more_wrong and not before.texel_excess else 0
+    # Nor is an edge that moves looked for while anything else shows.
+    uncovered += after.picture_excess if set(after.shows).isdisjoint(before.shows) else 0
     return not after.shows or before.excess - (after.excess - uncovered) >= needed
 
 
-def _distorts(against_original: Score, left: Score) -> bool:
+def _distorts(against_original: Score, remaining: Score) -> bool:
     """Whether a change of values can itself be seen."""
-    new = set(against_original.shows) - set(left.shows)
-    return bool(new) or against_original.excess > left.excess + GAIN
+    new = set(against_original.shows) - set(remaining.shows)
+    return bool(new) or against_original.excess > remaining.excess + GAIN
 
 
 def _more_nonfinite(cured: Trial, uncured: Trial) -> bool:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from precision.analysis.advising.cure import CONSTANT, Cure, Symptom, declarations
+from precision.analysis.advising.cure import CONSTANT, Cure, Situation, declarations
 
 
-def centroid(s: Symptom) -> Iterator[Cure]:
+def centroid(s: Situation) -> Iterator[Cure]:
     """For values that are extrapolated far outside their range, or onto the horizon."""
     showing = [c for c, _ in s.showing("overshoot", "nonfinite") if c.sampling == "centre"]
     if s.case.samples > 1 and (names := list(dict.fromkeys(c.attribute for c in showing))):

@@ -7,6 +7,8 @@ from fractions import Fraction
 from functools import partial
 from itertools import product
 
+import numpy as np
+
 from precision.analysis.advising.cure import (
     CONSTANT,
     GEOMETRY,
@@ -14,24 +16,33 @@ from precision.analysis.advising.cure import (
     TRIANGLES,
     VIEW,
     Cure,
-    Symptom,
+    Situation,
     declarations,
+    depth_is_read,
     variable,
 )
+from precision.errors import InputError
+from precision.numbers.literal import floats
 from precision.scene.case import Case
-from precision.scene.edits import MAX_HALVINGS
-from precision.scene.remesh import MAX_NEW_TRIANGLES
-from precision.verdict.policy import SAMPLER_STEP
+from precision.scene.edits import MAX_HALVINGS, Edit, edited
+from precision.scene.outputs import Component
+from precision.scene.remesh import MAX_NEW_TRIANGLES, NEXT, from_eye
+from precision.verdict.policy import BRIGHTEST, CONSTANT_SHARE, SAMPLER_STEP
 
 WEIGHT_DIVIDE = "// fragment shader\nvec2 uv = v_uvk.xy / v_uvk.z;"
+RAYS, LARGEST = 2048, 256  # in all directions, and the triangles that they are cast at
+NEAR_EDGE = 0.02  # of all directions: what a floor leaves out whose edge is 25 times as far as it is below
 
 
-def subtract_offset(s: Symptom) -> Iterator[Cure]:
+def subtract_offset(s: Situation) -> Iterator[Cure]:
     # Not from a constant: an ID less itself is 0, which every method keeps and nobody can use.
+    # A colour or a direction less an offset is another one, but a huge number is no colour.
     wrong = {
         c.attribute
         for c, found in s.showing()
-        if found.kind not in ("direction", "integer") and (found.slide_px or "nonfinite" in found.shows)
+        if found.kind not in ("direction", "integer")
+        and (found.kind != "color" or abs(s.typical.get(c.name, 0)) > BRIGHTEST)
+        and (found.slide_px or "nonfinite" in found.shows)
     }
     read = s.case.shading.reads if s.case.shading else ()  # those are for the kind "relative"
     names = (c.name for c in s.case.components if c.attribute in wrong and c.name not in read)
@@ -43,13 +54,15 @@ def subtract_offset(s: Symptom) -> Iterator[Cure]:
         yield Cure(
             ", ".join(words),
             CONSTANT,
-            "\n".join(["// CPU, in double, for each vertex; the offsets follow the camera", *lines]),
+            "\n".join(
+                ["// CPU, in double, for each vertex; the offsets follow the camera, in whole steps", *lines]
+            ),
             edit={"add": {name: -n for name, n in offsets.items()}},
             caveat="A repeating texture looks the same. Anything else needs the offset back in a wider type.",
         )
 
 
-def subdivide_near(s: Symptom) -> Iterator[Cure]:
+def subdivide_near(s: Situation) -> Iterator[Cure]:
     for times in range(1, MAX_HALVINGS + 1) if _size_matters(s) else ():
         yield Cure(
             f"subdivide near the eye, {_times(times)}",
@@ -63,8 +76,8 @@ def subdivide_near(s: Symptom) -> Iterator[Cure]:
         )
 
 
-def subdivide_evenly(s: Symptom) -> Iterator[Cure]:
-    for times in (n for n in range(1, 7) if s.triangles * 4**n <= MAX_NEW_TRIANGLES and _size_matters(s)):
+def subdivide_evenly(s: Situation) -> Iterator[Cure]:
+    for times in (n for n in range(1, 7) if len(s.scene) * 4**n <= MAX_NEW_TRIANGLES and _size_matters(s)):
         yield Cure(
             f"subdivide every triangle into four, {_times(times)}",
             TRIANGLES,
@@ -76,19 +89,21 @@ def subdivide_evenly(s: Symptom) -> Iterator[Cure]:
         )
 
 
-def directions(s: Symptom) -> Iterator[Cure]:
+def directions(s: Situation) -> Iterator[Cure]:
     code = (
         "// vertex shader: k is 1 for a point; it is 0 for a direction, whose uv is the change per step\n"
         "gl_Position = view_projection * vec4(position, k);\n"
         f"v_uvk = vec3(uv, k);\n{WEIGHT_DIVIDE}"
     )
     cure = partial(Cure, cost=REBUILD, code=code, caveat="No far edge is left.", target=GEOMETRY)
-    yield cure("replace huge far vertices by directions", edit={"far_directions": True})
+    edits: dict[str, Edit] = {"replace huge far vertices by directions": {"far_directions": True}}
     if pixel := _worst_pixel(s):
-        yield cure("draw the plane from one near point and four directions", edit={"whole_plane": pixel})
+        edits["draw the plane from one near point and four directions"] = {"whole_plane": pixel}
+    for action, edit in edits.items():
+        yield cure(action, edit=edit, alters=_outgrows(s.case, edit))
 
 
-def ray_cast(s: Symptom) -> Iterator[Cure]:
+def ray_cast(s: Situation) -> Iterator[Cure]:
     if pixel := _worst_pixel(s):
         yield Cure(
             "draw the plane as a ray cast for each pixel",
@@ -99,11 +114,34 @@ def ray_cast(s: Symptom) -> Iterator[Cure]:
             f"v_uvk = vec3(world_to_uv * vec4(k * eye + ray, k), k);\n{WEIGHT_DIVIDE}",
             edit={"ray_cast": pixel},
             caveat="The plane becomes endless.",
+            alters=_outgrows(s.case, {"whole_plane": pixel}),  # which is the same plane, from every side
             target=GEOMETRY,
         )
 
 
-def near_plane(s: Symptom) -> Iterator[Cure]:
+def _outgrows(case: Case, edit: Edit) -> str:
+    """How an edit that makes a surface endless alters what is seen once the camera turns."""
+    try:
+        share = np.mean(_all_around(case) != _all_around(edited(case, [edit])))
+    except InputError:  # it does not fit, as its trial will find
+        return ""
+    return f"The surface's edge is near: {share:.0%} of the view all round would change." * int(
+        share > NEAR_EDGE
+    )
+
+
+def _all_around(case: Case) -> np.ndarray:
+    """For some rays from the eye in all directions, whether each meets one of the largest triangles."""
+    rays, corners = np.random.default_rng(0).normal(size=(3, RAYS)), from_eye(case)
+    with np.errstate(all="ignore"):
+        corners /= np.linalg.norm(corners, axis=2, keepdims=True)
+        edges = np.cross(corners, corners[:, NEXT])  # the normal of the plane through each edge and the eye
+        volume = (edges[:, 0] * corners[:, 2]).sum(axis=1)
+        largest = np.argsort(-np.linalg.norm(edges, axis=2).sum(axis=1))[:LARGEST]
+        return (edges[largest] @ rays * volume[largest, None, None] > 0).all(axis=1).any(axis=0)
+
+
+def near_plane(s: Situation) -> Iterator[Cure]:
     look, far = s.case.camera and s.case.camera.look, s.case.far_depth()
     if far is None:  # no perspective, so no eye for the plane to be near to
         return
@@ -117,11 +155,13 @@ def near_plane(s: Symptom) -> Iterator[Cure]:
             f"// CPU\nprojection = perspective(fov_y, aspect, {near}, far);",
             change=partial(with_farther_near_plane, factor=factor, far=far),
             caveat="It cuts away whatever comes nearer in any frame, and changes every depth.",
+            alters=depth_is_read(s.case),
         )
 
 
-def flat(s: Symptom) -> Iterator[Cure]:
+def flat(s: Situation) -> Iterator[Cure]:
     if names := list(dict.fromkeys(c.attribute for c, _ in s.showing("constant", "integer"))):
+        varies = dict.fromkeys(c.attribute for c in s.scene.components if c.attribute in names and _varies(c))
         yield Cure(
             f"declare {', '.join(names)} flat",
             CONSTANT,
@@ -129,11 +169,20 @@ def flat(s: Symptom) -> Iterator[Cure]:
             + declarations("flat out", s.case, names),
             edit={"qualifiers": dict.fromkeys(names, "flat")},
             caveat="Each triangle takes its provoking vertex's value, so it can no longer vary within one.",
+            alters=f"Some triangles, in view or not, need {', '.join(varies)} to vary." * bool(varies),
             changes_values=True,
         )
 
 
-def bias(s: Symptom) -> Iterator[Cure]:
+def _varies(c: Component) -> bool:
+    """Whether it does within any triangle, by more than rounding its vertices would explain."""
+    values = floats(c.values[c.given])
+    with np.errstate(invalid="ignore"):  # attributes may be infinite
+        spread = np.ptp(values, axis=1) > CONSTANT_SHARE * abs(values).max(axis=1)
+    return c.qualifier != "flat" and bool(spread.any())
+
+
+def bias(s: Situation) -> Iterator[Cure]:
     """Powers of two from the first that exceeds the worst error, and last, one that clears the edges."""
     wrong = [(a, a.error.worst, a.texels) for _, a in s.showing("texels") if a.error and a.texels]
     if not wrong:
@@ -174,13 +223,13 @@ def with_farther_near_plane(case: Case, factor: int, far: int) -> Case:
     return case.remapped([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, factor, far - factor * far], [0, 0, 0, 1]])
 
 
-def _size_matters(s: Symptom) -> bool:
+def _size_matters(s: Situation) -> bool:
     """Whether smaller triangles could help. An error of any size flips a texel's edge or an integer."""
     clipped = any("clipper" in fight.causes for fight in s.summary.fights)
     return not s.summary.shows or clipped or bool(set(s.summary.shows) - {"texels", "integer", "depth"})
 
 
-def _worst_pixel(s: Symptom) -> list[int]:
+def _worst_pixel(s: Situation) -> list[int]:
     """Where the worst slide that shows is, if there is one."""
     slides = [found.seen_slide for _, found in s.showing() if found.seen_slide]
     at = max(slides, key=lambda slide: slide.worst, default=None)

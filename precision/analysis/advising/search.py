@@ -43,8 +43,8 @@ class Search:
         found = [self.confirmed(c) for kind in kinds for c in self.on_top_of(self.screen, kind)]
         if not any(_cures(c) and c.remedy.cost in CHEAP and not c.remedy.options for c in found):
             found += self.pairs(found)
-        if not any(map(_cures, found)) and len((pile := self.piled()).cures) > 1:
-            found.append(self.confirmed(pile))
+        if not any(map(_cures, found)) and len((combination := self.combined()).cures) > 1:
+            found.append(self.confirmed(combination))
         while True:
             found.sort(key=lambda c: c.remedy.rank)
             useful = [c for c in found if c.remedy.useful]
@@ -56,7 +56,7 @@ class Search:
     def on_top_of(self, start: Trial, kind: str, but: Iterable[str] = ()) -> Iterator[Candidate]:
         """For each thing that a kind can change, its best strength when added to the cures of `start`."""
         taken = {*but, *(cure.target for cure in start.cures if cure.target)}
-        offered = (replace(cure, kind=kind) for cure in KINDS[kind](start.symptom))
+        offered = (replace(cure, kind=kind) for cure in KINDS[kind](start.situation))
         usable = (c for c in offered if c.target not in taken and (self.asked or c.cost != RASTERIZER))
         for _, strengths in groupby(usable, lambda cure: cure.target):
             # Try the strengths in order. Take the first that cures, or else the mildest that ties the best.
@@ -82,33 +82,35 @@ class Search:
             found += filter(_cures, map(self.confirmed, tried))
         return found
 
-    def piled(self) -> Candidate:
+    def combined(self) -> Candidate:
         """Every cure that does no harm, since one cause can mask another, less those that prove needless."""
         start = self.screen
-        pile = Candidate(judged(start, start, None, start.rerolled), ())
+        combination = Candidate(judged(start, start, None, start.under_other_roundings), ())
         for kind in self.kinds:
-            while not _cures(pile):
+            while not _cures(combination):
                 added = (c for c in self.on_top_of(start, kind) if c.remedy.harmless)
                 if not (
-                    more := next((c for c in added if c.remedy.excess <= pile.remedy.excess + NOISE), None)
+                    more := next(
+                        (c for c in added if c.remedy.excess <= combination.remedy.excess + NOISE), None
+                    )
                 ):
                     break
-                pile, start = more, self.trial(more.cures)
+                combination, start = more, self.trial(more.cures)
                 if not more.cures[-1].target:
                     break
-        lean = pile
+        lean = combination
         # Start again after each removal: a cure may have been needed only to mend the one that went.
         while lighter := next(
-            (c for c in self.with_one_less(lean) if c.remedy.as_good_as(pile.remedy)), None
+            (c for c in self.with_one_less(lean) if c.remedy.as_good_as(combination.remedy)), None
         ):
             lean = lighter
         return lean
 
-    def with_one_less(self, pile: Candidate) -> Iterator[Candidate]:
-        """The pile without each of its cures in turn, the dearest first."""
-        for cure in sorted(pile.cures, key=lambda cure: COSTS.index(cure.cost))[::-1]:
-            rest = tuple(other for other in pile.cures if other is not cure)
-            stronger = () if cure is pile.cures[-1] else pile.stronger
+    def with_one_less(self, combination: Candidate) -> Iterator[Candidate]:
+        """The combination without each of its cures in turn, the dearest first."""
+        for cure in sorted(combination.cures, key=lambda cure: COSTS.index(cure.cost))[::-1]:
+            rest = tuple(other for other in combination.cures if other is not cure)
+            stronger = () if cure is combination.cures[-1] else combination.stronger
             # The last cure one step stronger is simpler than a whole cure more.
             yield from islice(self.screened(rest[:-1], (*rest[-1:], *stronger)), 2)
 
@@ -125,8 +127,12 @@ class Search:
                 if has_fitted:  # a stronger one will not either
                     return
                 continue
-            rerolled = trial.rerolled if gains(trial.against_original, self.screen.left) else None
-            remedy = judged(trial, self.screen, rerolled, self.screen.rerolled)
+            unlucky = (
+                trial.under_other_roundings
+                if gains(trial.against_original, self.screen.remaining_error)
+                else None
+            )
+            remedy = judged(trial, self.screen, unlucky, self.screen.under_other_roundings)
             yield Candidate(remedy, trial.cures, strengths[i + 1 :])
 
     def confirmed(self, candidate: Candidate) -> Candidate:
@@ -139,7 +145,7 @@ class Search:
     def verified(self, candidate: Candidate) -> Candidate:
         try:
             trial = Trial(self.whole.subject, candidate.cures)
-            remedy = judged(trial, self.whole, candidate.remedy.rerolled, self.screen.rerolled)
+            remedy = judged(trial, self.whole, candidate.remedy.rerolled, self.screen.under_other_roundings)
         except InputError as error:  # it fits the sampled triangles, but not all
             remedy = replace(candidate.remedy, verdict=HARMS, caveats=[str(error)])
         return candidate._replace(remedy=remedy)
@@ -159,7 +165,12 @@ def _sampled(whole: Trial) -> Trial:
         parts = [rng.choice(pixels, SAMPLE)]
     sample = np.unique(np.concatenate(parts), axis=0)
     screen = Trial(replace(whole.subject, case=case, pixels=sample, is_sample=True))
-    return screen if set(whole.left.shows) <= {*screen.left.shows, *screen.rerolled.shows} else whole
+    return (
+        screen
+        if set(whole.remaining_error.shows)
+        <= {*screen.remaining_error.shows, *screen.under_other_roundings.shows}
+        else whole
+    )
 
 
 def _cures(candidate: Candidate) -> bool:

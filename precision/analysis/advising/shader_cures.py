@@ -1,36 +1,28 @@
 """Cures in a case's fragment shader, and in what it is given."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure, Symptom, variable
-from precision.analysis.sample import scatter
+from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure, Situation, variable
+from precision.analysis.advising.shifts import common_period, periods_of
 from precision.analysis.tuning.subjects import OverCase
 from precision.analysis.tuning.tuner import Tuner
-from precision.graph.nodes import Graph
-from precision.graph.program import Program
+from precision.graph.tracing import component_name
 from precision.languages.variables import text_with, variables_of
 from precision.measuring.measurement import Measurement
-from precision.numbers import names
+from precision.numbers.literal import fractions
 from precision.scene.case import Case
-from precision.scene.edits import edited
 from precision.scene.shaders import reshaded
-from precision.scene.shading import PIXEL, Shading
-from precision.truth.shaded import short_way
-from precision.truth.truth import Truth
-from precision.verdict.purposes import purposes
-
-PERIODS = {"floor": 1, "sin": math.tau, "cos": math.tau, "tan": math.pi}
-MULTIPLES = 100  # of the longest period, in search of a common one
-COMPARED = 64  # pixels, at which a change must keep the true results
+from precision.scene.shading import Shading
 
 
-def _shading(s: Symptom) -> Shading | None:
+def _shading(s: Situation) -> Shading | None:
     """The case's shader, if one of its results shows."""
     return s.case.shading if any(a.purpose.is_result and a.spots for a in s.summary.attributes) else None
 
@@ -41,7 +33,7 @@ def _changed(key: str, more: Any, case: Case) -> Case:
     return reshaded(case, **{key: {**own, **more} if isinstance(more, Mapping) else [*own, *more]})
 
 
-def highp(s: Symptom) -> Iterator[Cure]:
+def highp(s: Situation) -> Iterator[Cure]:
     """The fewest variables that do on a sample of the pixels, then all of them."""
     if not (shading := _shading(s)) or (shader := shading.shader).text is None:
         return
@@ -62,7 +54,7 @@ def highp(s: Symptom) -> Iterator[Cure]:
         )
 
 
-def clamp_pow(s: Symptom) -> Iterator[Cure]:
+def clamp_pow(s: Situation) -> Iterator[Cure]:
     if not (shading := _shading(s)) or "nonfinite" not in s.summary.shows:
         return
     known = {
@@ -77,102 +69,107 @@ def clamp_pow(s: Symptom) -> Iterator[Cure]:
             SHADER,
             "pow(max(x, 0.0), y)  // pow of a negative number is NaN",
             change=partial(_changed, "clamp_pow", list(lines)),
+            caveat="That gives 0 wherever the base is negative. For a square, write x * x instead.",
         )
 
 
-def wrap_time(s: Symptom) -> Iterator[Cure]:
-    """Take a uniform modulo a period that all of the shader's true results have in it."""
-    shading = _shading(s)
-    for name, x in shading.uniforms.items() if shading else ():
-        if x.ndim or not 1 < abs(x.item()) < math.inf or not (periods := _periods(s.case, name)):
-            continue
-        now = Fraction(x.item())
-        for period in (Fraction(n * max(periods)) for n in range(1, MULTIPLES + 1)):
-            turns = [float(period) / each for each in periods]
-            if period > abs(now) or any(abs(n - round(n)) > 1e-4 for n in turns):
-                continue
-            change = partial(_changed, "uniforms", {name: float(now % period)})
-            if _same_results(s.case, change(s.case)):
-                yield Cure(
-                    f"wrap {name} at {float(period):.9g} on the CPU",
-                    CONSTANT,
-                    f"{name} = fmod({name}, {float(period)!r});  // CPU, in double: the shader repeats then",
-                    change=change,
-                    target=name,
-                )
-            break
-
-
-def _periods(case: Case, uniform: str) -> list[float]:
-    """How far a uniform must move for each periodic function of it to repeat, if that is linear in it."""
-    assert case.shading
-    graph = case.shading.traced(free=uniform)
-    periodic = {
-        node.operands[0]: 1 if "repeats" in node.words else PERIODS[node.operation]
-        for node in graph.nodes
-        if node.operation in PERIODS or "repeats" in node.words
-    }
-    if graph.inputs[-1].name != uniform or not periodic:
-        return []
-    # The operand at 0, 1 and 1024 tells its rate, and whether it is linear.
-    rest = [np.full(3, 0.5 if i < len(PIXEL) else 0.25) for i in range(len(graph.inputs) - 1)]
-    found = Program(Graph.of(graph.inputs, list(periodic)), number=names.number("float64"))(
-        *rest, np.array([0.0, 1, 1024])
-    )
-    rates = [((x[2] - x[0]) / 1024, x[1] - x[0]) for x in (value.floats() for value in found)]
-    pairs = zip(periodic.values(), rates, strict=True)
-    return [
-        period / abs(rate)
-        for period, (rate, first) in pairs
-        if rate and math.isclose(rate, first, rel_tol=1e-6)
-    ]
-
-
-def relative_varying(s: Symptom) -> Iterator[Cure]:
-    """Take a large offset out of a varying, and out of any uniform that it is measured against."""
-    if not s.case.shading:
+def wrap_time(s: Situation) -> Iterator[Cure]:
+    """Take a uniform modulo a period that all of the shader's results have in it."""
+    if not (shading := _shading(s)):
         return
-    read, uniforms = s.case.shading.reads, s.case.shading.uniforms
-    shows = {c.attribute for c, _ in s.showing()}
-    smooth = [c for c in s.case.components if c.name in read and c.qualifier in ("smooth", "noperspective")]
-    for attribute in dict.fromkeys(c.attribute for c in smooth if _shading(s) or c.attribute in shows):
-        offsets = {
-            c.name: round(s.typical.get(c.name, 0)) for c in s.case.components if c.attribute == attribute
-        }
-        if not any(offsets.values()):
+    for name, x in shading.uniforms.items():
+        if x.ndim or not 1 < abs(x.item()) < math.inf:
             continue
-        edit, origin = {"add": {name: -n for name, n in offsets.items()}}, list(offsets.values())
-        alike = {
-            name: (x.ravel() - np.array(origin, object)).reshape(x.shape).tolist()
-            for name, x in uniforms.items()
-            if x.size == len(origin)
-        }
-        for moved in ({}, *({name: x} for name, x in alike.items()), alike):
-            change = partial(_changed, "uniforms", moved)
-            if _same_results(s.case, edited(change(s.case), [edit])):
-                point = f"vec{len(origin)}({', '.join(map(str, origin))})" if origin[1:] else str(origin[0])
-                lines = (f"{variable(name)} -= {point};" for name in (attribute, *moved))
-                yield Cure(
-                    f"pass {' and '.join([attribute, *moved])} relative to a point near the camera",
-                    CONSTANT,
-                    "\n".join(["// CPU, in double; let that point follow the camera", *lines]),
-                    edit=edit,
-                    change=change,
-                    target=attribute,
-                )
-                break
+        periods, now = periods_of(shading.traced(name), [name]), Fraction(x.item())
+        if periods and (period := common_period(periods)) and period <= abs(now):
+            yield Cure(
+                f"wrap {name} at {float(period):.9g} on the CPU",
+                CONSTANT,
+                f"{name} = fmod({name}, {float(period)!r});  // CPU, in double: the shader repeats then",
+                change=partial(_changed, "uniforms", {name: float(now % period)}),
+                caveat=_assumed(shading, [name]),
+                target=name,
+            )
 
 
-def _same_results(case: Case, changed: Case) -> bool:
-    """Whether a change leaves the shader's true results within a sixteenth of their floors."""
-    before, after = Truth(case), Truth(changed)
-    triangle, x, y = scatter(before, COMPARED, np.random.default_rng(0)).T
-    at = triangle, x + 0.5, y + 0.5
-    for i, (c, purpose) in enumerate(zip(case.outputs, purposes(case), strict=True)):
-        if purpose.is_result:
-            field = before.field(i)
-            old, new, period = field.pairs(*at)[0], after.field(i).pairs(*at)[0], field.periods(*at)
-            moved = short_way(new - old, period)
-            if not ((abs(moved) <= min(purpose.floor, 1) / 16) | np.isnan(old))[c.on(triangle)].all():
-                return False
-    return True
+def relative_varying(s: Situation) -> Iterator[Cure]:
+    """Take a large offset out of a varying, and out of any uniform that it is measured against."""
+    if not (shading := s.case.shading):
+        return
+    shows = {c.attribute for c, _ in s.showing()}
+    smooth = [c for c in s.case.components if c.qualifier in ("smooth", "noperspective")]
+    for attribute in dict.fromkeys(c.attribute for c in smooth if c.name in shading.reads):
+        middle = {c.name: s.typical.get(c.name, 0) for c in s.case.components if c.attribute == attribute}
+        if not (_shading(s) or attribute in shows) or not any(map(round, middle.values())):
+            continue
+        alike = [name for name, x in shading.uniforms.items() if x.size == len(middle)]
+        groups = dict.fromkeys([(), *((name,) for name in alike), tuple(alike)])
+        best = max((_Origin.of(shading, middle, group) for group in groups), key=lambda each: each.distance)
+        if best.distance:
+            yield _relative(shading, attribute, best)
+
+
+class _Origin(NamedTuple):
+    """A point that may be taken from a varying and some uniforms."""
+
+    uniforms: tuple[str, ...]
+    point: dict[str, Fraction]  # for each of the varying's components
+    steps: dict[str, Fraction | None]  # by which it may move: 0 for any amount, and None for not at all
+
+    @classmethod
+    def of(cls, shading: Shading, middle: Mapping[str, float], uniforms: tuple[str, ...]) -> Self:
+        """The one that is nearest to `middle`."""
+        shapes = {name: shading.uniforms[name].shape for name in uniforms}
+        parts = [
+            [component_name(name, i, shape) for i in np.ndindex(shape)] for name, shape in shapes.items()
+        ]
+        graph, point, steps = shading.traced(*chain(*parts)), {}, {}
+        for name, *beside in zip(middle, *parts, strict=True):
+            if periods := periods_of(graph, [name, *beside]):  # whole steps, if those will do
+                whole = common_period([*periods, Fraction(1)])
+                step = Fraction(round(whole)) if whole else common_period(periods)
+            else:
+                step = None if periods is None else Fraction(0)
+            unit = step or Fraction(1)
+            point[name], steps[name] = unit * round(middle[name] / unit) * (step is not None), step
+        return cls(uniforms, point, steps)
+
+    @property
+    def distance(self) -> Fraction:
+        return sum(map(abs, self.point.values()), Fraction(0))
+
+
+def _relative(shading: Shading, attribute: str, origin: _Origin) -> Cure:
+    offsets, names = list(origin.point.values()), [attribute, *origin.uniforms]
+    point = ", ".join(f"{float(x):.17g}" for x in offsets)
+    point = f"vec{len(offsets)}({point})" if offsets[1:] else point
+    limits = [
+        f"{variable(name)} in steps of {float(step):.17g}" if step else f"{variable(name)} not at all"
+        for name, step in origin.steps.items()
+        if step != 0
+    ]
+    comment = "// CPU, in double; let that point follow the camera" + f", but {', '.join(limits)}" * bool(
+        limits
+    )
+    moved = {
+        name: (fractions(x) - np.array(offsets, object).reshape(x.shape)).tolist()
+        for name, x in shading.uniforms.items()
+        if name in origin.uniforms
+    }
+    return Cure(
+        f"pass {' and '.join(names)} relative to a point near the camera",
+        CONSTANT,
+        "\n".join([comment, *(f"{variable(name)} -= {point};" for name in names)]),
+        edit={"add": {name: -x for name, x in origin.point.items()}},
+        change=partial(_changed, "uniforms", moved),
+        caveat=_assumed(shading, names) if any(origin.steps.values()) else "",
+        target=attribute,
+    )
+
+
+def _assumed(shading: Shading, changed: Collection[str]) -> str:
+    """What a period rests on, beside the shader's text."""
+    others = {*shading.uniforms, *(shading.shader.fixed or ())} - {*changed}
+    repeats = any("repeats" in node.words for node in shading.graph.nodes)
+    conditions = ["the other uniforms stay as they are"] * bool(others) + ["the textures repeat"] * repeats
+    return f"That period holds while {' and '.join(conditions)}." if conditions else ""

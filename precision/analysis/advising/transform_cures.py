@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from precision.analysis.advising.cure import SHADER, Cure, Symptom
+from precision.analysis.advising.cure import SHADER, Cure, Situation
 from precision.scene.surfaces import own_origins
 
 TRANSFORM = "transform"  # the target of all of them, since one is enough
@@ -12,7 +12,7 @@ WIDE_WAYS = ("premultiplied64", "camera-relative")
 VIEW_AT_ORIGIN = "mat4 view = mat4(lookAt(dvec3(0), target - eye, up));"
 
 
-def camera_relative(s: Symptom) -> Iterator[Cure]:
+def camera_relative(s: Situation) -> Iterator[Cure]:
     if not (s.case.camera and any(s.case.camera.origin)):
         return
     to_origin = [-Fraction(f"{float(x):.12g}") for x in s.case.camera.origin]  # a matrix's has endless digits
@@ -30,7 +30,7 @@ def camera_relative(s: Symptom) -> Iterator[Cure]:
     )
 
 
-def mvp_in_float64(s: Symptom) -> Iterator[Cure]:
+def mvp_in_float64(s: Situation) -> Iterator[Cure]:
     if s.case.models() is not None and s.config.settings.transform not in WIDE_WAYS:
         yield Cure(
             "form each object's MVP in float64",
@@ -44,7 +44,7 @@ def mvp_in_float64(s: Symptom) -> Iterator[Cure]:
         )
 
 
-def origins(s: Symptom) -> Iterator[Cure]:
+def origins(s: Situation) -> Iterator[Cure]:
     if not (s.case.camera and own_origins(s.case).any()):
         return
     alone = Cure(

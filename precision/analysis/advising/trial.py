@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.analysis.advising.cure import Cure, Symptom
+from precision.analysis.advising.cure import Cure, Situation
 from precision.analysis.score import Score
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
@@ -26,7 +26,7 @@ class Subject:
     options: Mapping[str, Any]  # as for `pr.measure`
     pixels: np.ndarray | None
     threshold_px: float
-    triangles: int  # in the whole scene
+    scene: Case  # of which `case` may be only some triangles
     is_sample: bool = False
 
 
@@ -51,7 +51,7 @@ class Trial:
             redraws=not subject.is_sample,
             explains=not (cures or subject.is_sample),
         )
-        self.left = Score.of(self.summary)
+        self.remaining_error = Score.of(self.summary)
 
     def _with(self, cures: Iterable[Cure]) -> Case:
         return reduce(lambda case, cure: cure.applied(case), cures, self.subject.case)
@@ -67,11 +67,11 @@ class Trial:
             yield tile
 
     @cached_property
-    def symptom(self) -> Symptom:
+    def situation(self) -> Situation:
         values = {name: np.concatenate(parts) for name, parts in self._values.items()}
         typical = {name: float(np.median(v)) for name, v in values.items() if len(v)}
-        return Symptom(
-            self.case, self.config, self.subject.options, self.summary, typical, self.subject.triangles
+        return Situation(
+            self.case, self.config, self.subject.options, self.summary, typical, self.subject.scene
         )
 
     @cached_property
@@ -84,10 +84,10 @@ class Trial:
     @cached_property
     def against_original(self) -> Score:
         """What shows when the drawn values are judged against those that were asked for."""
-        return self.left if self._intended is self.truth else self._score(self.case)
+        return self.remaining_error if self._intended is self.truth else self._score(self.case)
 
     @cached_property
-    def rerolled(self) -> Score:
+    def under_other_roundings(self) -> Score:
         """The worst `against_original` of the same picture with other roundings, which exposes luck."""
         scores = (self._score(self.case.scaled(scale)) for scale in SCALES)
         return max(scores, key=lambda score: (bool(score.shows), score.excess, score.slide_px or 0))

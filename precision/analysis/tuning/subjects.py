@@ -86,8 +86,9 @@ class OverRanges:
     def _samples(self, columns: Sequence[np.ndarray], truths: Sequence[np.ndarray]) -> Samples:
         count = len(truths[0])
         periods = np.full((len(truths), count), np.nan)
-        for row, period in zip(periods, map(period_of, self._graph.outputs), strict=True):
-            row[:] = Reference(self._graph.only(period)).pairs(*columns)[0] if period else np.nan
+        for row, output, purpose in zip(periods, self._graph.outputs, self.purposes, strict=True):
+            if purpose.kind != "color" and (period := period_of(output)):
+                row[:] = Reference(self._graph.only(period)).pairs(*columns)[0]
         inputs = np.reshape(columns, (len(columns), count))
         return Samples(inputs, np.array(truths), periods, np.zeros_like(periods), np.empty((0, count), int))
 

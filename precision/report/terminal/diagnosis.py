@@ -31,6 +31,16 @@ from precision.verdict.summary import NOTHING, SHOWS, Summary
 from precision.verdict.symptom import count
 
 IN_FULL = 6  # components that get lines of their own
+HAVE_FIGURES = (
+    "nonfinite",
+    "slide",
+    "overshoot",
+    "level",
+    "texels",
+    "lost",
+    "holes",
+    "depth",
+)  # see _figures
 OWN_FLAGS = ("number", "method", "storage", "varying", "subpixel_bits", "profile")
 RANGES = {
     "move": "the camera moves by {}",
@@ -84,6 +94,9 @@ def advice_lines(advice: Advice) -> Iterator[str]:
         )
     yield f"as given: {_figures(before)}" + (f", {count(advice.holes, 'hole')}" if advice.holes else "")
     yield ""
+    if before.faults and not before.shows:
+        yield "No cure was tried, since nothing is known to show."
+        return
     if not before.shows:
         more = " else" if advice.incurable else " in the rounding" if summary.suspects else ""
         yield f"Nothing{more} needs fixing: no error shows in this frame. `precision worst` tries others."
@@ -121,8 +134,8 @@ def _action(remedy: Remedy) -> str:
 
 
 def _remaining(remedy: Remedy) -> str:
-    if shows := remedy.left.shows or (remedy.against_original or remedy.left).shows:
-        return "this: " + ", ".join(SYMPTOMS[reason] for reason in shows)
+    if faults := remedy.left.faults or (remedy.against_original or remedy.left).faults:
+        return "this: " + printable("; ".join(faults.values()))
     return "nothing in this frame, but too little margin for others"
 
 
@@ -156,6 +169,7 @@ def _figures(v: Score) -> str:
         v.broken_constant_share is not None and f"changed constants {share(v.broken_constant_share)}",
         "lost" in v.shows and SYMPTOMS["lost"],
         v.fighting and f"a fight on {count(v.fighting, 'pixel')}",
+        *(printable(text) for reason, text in v.faults.items() if reason not in HAVE_FIGURES),
     ]
     return ", ".join(part for part in parts if isinstance(part, str)) or "no error that shows"
 
