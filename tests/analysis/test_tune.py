@@ -68,7 +68,7 @@ def test_a_choice_gives_the_bits_of_the_shader_compiled_with_it(tmp_path, medium
         graph = trace_kernel(low, float32, {name: x.shape[1:] for name, x in inputs.items()})
     columns = {node.name: inputs[node.words["input"]][:, *node.index] for node in graph.inputs}
     choices = [frozenset(np.flatnonzero(random.random(len(variables)) < 0.4).tolist()) for _ in range(6)]
-    found = Switches(graph, raisers, float32).run(choices, columns)
+    found, _ = Switches(graph, raisers, float32).run(choices, columns)
     for row, high in enumerate(choices):
         text = text_with(shader, variables, [variables[i] for i in high])
         assert unqualified(text) == unqualified(EVERYTHING)

@@ -139,3 +139,9 @@ def test_noise_stays_noise_and_what_it_tints_is_lowered(precision_command, tmp_p
         assert precision_command("tune", *subject, "--out", "tuned.frag")[0] == 0
         assert "mediump float grey" in (tmp_path / "tuned.frag").read_text()
         assert precision_command("measure", tuned, *subject[1:], "--fail-above", "0.1")[0] == 0
+
+
+@pytest.mark.parametrize(("edge", "highp"), [("step(0.3, x)", []), ("floor(fract(x * 200.0) * 2.0)", ["x"])])
+def test_an_edge_may_move_as_far_as_the_judge_allows(tmp_path, edge, highp):
+    shader = written(tmp_path, f"{HEAD}in float x; out vec4 o; void main() {{ o = vec4({edge}); }}")
+    assert [each.name for each in pr.tune(shader, x=(0, 1)).highp] == highp

@@ -10,7 +10,12 @@ from fractions import Fraction
 from precision.graph.nodes import Graph, Node, replay
 from precision.numbers import names
 
-PERIODS = {"floor": 1, "sin": Fraction(math.tau), "cos": Fraction(math.tau), "tan": Fraction(math.pi)}
+PERIODS = {
+    "floor": Fraction(1),
+    "sin": Fraction(math.tau),
+    "cos": Fraction(math.tau),
+    "tan": Fraction(math.pi),
+}
 MULTIPLES = 100  # of the longest period, in search of a common one
 AS_TYPED = 2.0**-21  # relative: how far rounding a few literals to float32 takes two rates out of step
 
@@ -25,7 +30,7 @@ def periods_of(graph: Graph, shifted: Collection[str]) -> list[Fraction] | None:
         own = [rates[x] for x in node.operands]
         if not any(own):
             rates[node] = Fraction(node.operation == "input" and node.words["input"] in shifted)
-        elif period := 1 if "repeats" in node.words else PERIODS.get(node.operation):
+        elif period := PERIODS.get("floor" if "repeats" in node.words else node.operation):
             periods.append(period / abs(own[0]))
             rates[node] = own[0] * (node.operation == "floor")
         elif (rate := _rate(node, own, [constants.get(x) for x in node.operands])) is not None:

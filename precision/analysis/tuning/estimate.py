@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.analysis.tuning.switches import Choice, Switches
-from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.policy import VISIBLE_SLIDE_PX, WRONG_BRANCHES
 from precision.verdict.purposes import Purpose, excess, over_floor
 from precision.verdict.symptom import Culprit
 
@@ -25,11 +26,15 @@ class Samples(NamedTuple):
     truths: np.ndarray  # and for each result
     periods: np.ndarray  # at which a result wraps around, or NaN
     slopes: np.ndarray  # for each pixel; 0 where an error shows without sliding the picture
-    places: np.ndarray  # a case's triangle, x and y
+    places: np.ndarray  # a case's triangle, x and y; of ranges, no rows
 
     @property
     def size(self) -> int:
         return self.truths.shape[1]
+
+    @property
+    def has_picture(self) -> bool:
+        return len(self.places) > 0
 
     def take(self, columns: Any) -> Samples:
         return Samples(*(each[:, columns] for each in self))
@@ -90,21 +95,29 @@ class Estimate:
         return (self.errors(choices, samples).excesses * self.strictness[:, None, None]).max(axis=0)
 
     def errors(self, choices: Sequence[Choice], samples: Samples) -> Errors:
-        found = self.switches.run(choices, dict(zip(self.inputs, samples.inputs, strict=True)))
+        inputs = dict(zip(self.inputs, samples.inputs, strict=True))
+        found, branches = self.switches.run(choices, inputs)
         values = np.zeros((len(self.purposes), len(choices), samples.size))
         for value, purpose in zip(values, self.purposes, strict=True):
             value[:] = found.get(purpose.name, 0)  # a lookup in a loop is missing if the loop ends sooner
         truths, periods, slopes = (np.broadcast_to(each[:, None], values.shape) for each in samples[1:4])
         with np.errstate(all="ignore"):
             errors = values - truths
-            if len(samples.places):  # in a picture, an integer is wrong if it truncates to another
+            if samples.has_picture:  # there an integer is wrong if it truncates to another
                 whole = [p.kind == "integer" and not p.tolerance for p in self.purposes]
                 errors[whole] = np.trunc(values[whole]) - np.trunc(truths[whole])
             errors -= np.nan_to_num(periods * np.rint(errors / periods))
             overs = np.array(over_floor(self.purposes, list(errors), list(truths), slopes.__getitem__))
             excesses = excess(overs, errors, truths, abs(errors) / slopes, VISIBLE_SLIDE_PX)
         excesses = np.where(np.isfinite(values), np.nan_to_num(excesses, posinf=np.inf), np.inf)
-        return Errors(values, errors, np.where(np.isfinite(truths), excesses, 0))
+        excesses[~np.isfinite(truths)] = 0
+        if branches and not samples.has_picture and (shows := (excesses >= 1) & np.isfinite(values)).any():
+            # A few samples always fall between where an edge is drawn and where it should be.
+            pairs = zip(branches, self.switches.run([frozenset()], inputs, rounds=False)[1], strict=True)
+            shows &= reduce(np.logical_or, (drawn != true for drawn, true in pairs))
+            count = max(samples.size, self.samples.size)
+            excesses[shows & (shows.sum(axis=2, keepdims=True) < min(WRONG_BRANCHES.of(count), count))] = 0
+        return Errors(values, errors, excesses)
 
     def attainable(self, samples: Samples) -> Samples:
         """The samples, with highp's values for the truths of a result that even highp leaves wrong.

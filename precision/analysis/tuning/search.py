@@ -45,8 +45,14 @@ class Descent:
         if best - needed:  # the other way round: first those that gain least by being raised
             remaining = dict(zip(variables, self.screen([needed | {v} for v in variables]), strict=True))
             best = min(best, self._lowered(everything, sorted(order, key=lambda v: -remaining[v])), key=len)
-        fewer = self._enumerated(best, needed if 2 ** len(order) > ENUMERATED else frozenset(), order)
-        return best if fewer == best else self._lowered(fewer, order)
+        best = self._enumerated(best, needed if 2 ** len(order) > ENUMERATED else frozenset(), order)
+        return self._pruned(best, order) if len(best) <= 2 * self.trials else best
+
+    def _pruned(self, high: Choice, order: Sequence[int]) -> Choice:
+        """Of a few variables, until no one can be lowered, however many trials that takes."""
+        while (fewer := self._lowered(high, order)) != high:
+            high = fewer
+        return high
 
     def _lowered(self, high: Choice, order: Sequence[int]) -> Choice:
         """Lower as many as pass, in order."""
@@ -69,8 +75,9 @@ class Descent:
             steps, has_clashed = steps + further[:passing], passing < len(turn)
             waiting = [v for v in waiting if v not in turn[: passing + 1]]
             if excesses[passing] < SUDDEN:  # the limit is used up, and only all the samples can tell where
-                break
-        self._trials -= 1
+                self._trials -= 1
+                if steps[1:] or self._trials <= 0:
+                    break
         return steps[1:]
 
     def _apart(self, variables: Sequence[int]) -> list[int]:

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from precision.graph.decisions import jumps
 from precision.graph.nodes import Graph, Node
 from precision.graph.tables import fetched
 from precision.languages.spirv.raising import Raisers
@@ -39,10 +40,14 @@ class Switches:
         for group in set(self.raisers.values()):
             self.neighbours |= {v: group.union(self.neighbours.get(v, ())) for v in group}
         self.used = frozenset(self.neighbours)  # the others change no result
-        self._last_use = {x: node for node in graph.nodes for x in node.operands if x not in graph.outputs}
+        self._jumps = jumps(graph)
+        kept = {*graph.outputs, *self._jumps}
+        self._last_use = {x: node for node in graph.nodes for x in node.operands if x not in kept}
 
-    def run(self, choices: Sequence[Choice], inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Each result by name, as an array that broadcasts to (choices, samples)."""
+    def run(
+        self, choices: Sequence[Choice], inputs: Mapping[str, np.ndarray], rounds: bool = True
+    ) -> tuple[dict[str, np.ndarray], list[np.ndarray]]:
+        """Each result by name, and each branch or `floor`: arrays that broadcast to (choices, samples)."""
 
         @cache
         def rows(raisers: Choice) -> tuple[np.ndarray, np.ndarray]:
@@ -55,7 +60,7 @@ class Switches:
             for node in self.graph.nodes:
                 operands = [known[x] for x in node.operands or [node] * (node.operation == "input")]
                 low, high = rows(self.raisers[node])
-                if self._is_exact(node):
+                if not rounds or self._is_exact(node):
                     known[node] = _unrounded(node, operands)
                 elif not (len(low) and len(high)):
                     known[node] = _result(node, self.highp if len(high) else node.type, operands)
@@ -68,7 +73,8 @@ class Switches:
                 for x in node.operands:
                     if self._last_use.get(x) is node:
                         known.pop(x, None)
-        return {name: known[node] for name, node in zip(self.graph.names, self.graph.outputs, strict=True)}
+        results = {name: known[node] for name, node in zip(self.graph.names, self.graph.outputs, strict=True)}
+        return results, [known[node] for node in self._jumps]
 
     def _is_exact(self, node: Node) -> bool:
         """Whether it rounds nothing under any choice."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from precision.errors import InputError
 from precision.graph.following import Run
 from precision.languages.shader import Shader
 from precision.languages.variables import Variable, lowest, text_with, variables_of
+from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import scope
 from precision.progress import Task
 from precision.verdict.causes import culprit_of
@@ -30,7 +31,8 @@ WORK = 10_000  # or in a short shader, as many as have so many operations togeth
 KEPT = 64  # of the samples that break a choice, the worst so many join those
 # After each choice that fails on other samples, the estimate is made to fail it by the next of these factors.
 MARGINS = (1.001, 1.05, 1.1, 1.2, 1.5, 2, 4)
-BLAMED = 8  # of the variables that stay highp, so many get the operation to blame, which is slow to find
+BLAMED = 8  # of the variables that stay highp, so many get the operation to blame
+BLAME_WORK = 16_000  # or fewer, that take so many operations together; an elementary function counts for 50
 PROOFS = 12  # that are tried, at most
 
 
@@ -163,7 +165,7 @@ class Tuner:
         shader, faults, (summary, samples) = self.compiled(high), self._faults(high), self._judged(high)
         samples = samples if faults else self.estimate.attainable(samples)
         broken = {} if faults else self._breaks(high)
-        kept = high | self.counters
+        kept, is_told = high | self.counters, bool(faults) or self._blamed == BLAMED
         return Tuning(
             shader.text or "",
             replace(shader, fixed=None),
@@ -176,9 +178,19 @@ class Tuner:
             unused=[v.name for i, v in enumerate(self.variables) if i not in kept | self.everything],
             passes=not faults,
             faults=[f"{name} {text}".strip() for name, text in faults.items()],
-            worst=self._break(self.estimate.errors([high], samples), 0, samples, blamed=high),
+            worst=self._break(self.estimate.errors([high], samples), 0, samples, high if is_told else None),
             samples=max(each.pixels for each in summary.attributes),
         )
+
+    @cached_property
+    def _blamed(self) -> int:
+        kinds = (
+            OPERATIONS[node.operation].kind
+            for node in self.estimate.switches.graph.nodes
+            if node.operation in OPERATIONS
+        )
+        work = sum(50 if kind == "elementary" else 1 for kind in kinds)
+        return int(np.clip(BLAME_WORK // (work + 1), 1, BLAMED))
 
     def _breaks(self, high: Choice) -> dict[int, Break]:
         """For each variable that has one, a sample that breaks when that alone is lowered."""
@@ -186,7 +198,9 @@ class Tuner:
         errors = self.estimate.errors([high - {v} for v in sorted(high)], samples)
         for row, v in enumerate(sorted(high)):
             if errors.excesses[:, row].max() >= 1:
-                found[v] = self._break(errors, row, samples, high - {v} if len(found) < BLAMED else None)
+                found[v] = self._break(
+                    errors, row, samples, high - {v} if len(found) < self._blamed else None
+                )
         return found
 
     def _break(self, found: Errors, row: int, samples: Samples, blamed: Choice | None) -> Break:

@@ -27,7 +27,7 @@ from precision.report.terminal.verdict import (
     verdict_line,
 )
 from precision.verdict.blame import STAGES
-from precision.verdict.summary import NOTHING, SHOWS, Summary
+from precision.verdict.summary import NOTHING, SHOWS, UNSURE, Summary
 from precision.verdict.symptom import count
 
 IN_FULL = 6  # components that get lines of their own
@@ -235,6 +235,8 @@ def worst_verdict(found: Worst) -> str:
         swim = found.swim[0]
         how = "is NaN or infinite" if swim.nonfinite else f"swims {swim.worst_px:.3g} px between frames"
         return f"The error SHOWS in motion: {printable(swim.name)} {how}."
+    if found.summary.verdict == UNSURE:
+        return verdict_line(found.summary).replace("No verdict:", "No verdict on the worst frame found:", 1)
     return f"{clean(found.summary)}: the error does not show in any frame that was tried, and does not swim."
 
 
