@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -34,6 +35,7 @@ SLOPE_STEP_PX = 3 / 32  # half the width of the difference that gives a true slo
 FLAT = 2.0**-16 / 0.1  # of a value, per pixel: a flatter result has no slide
 OFF_CENTRE = 2.0**-14  # px. A quick evaluation cannot decide an edge that runs right through a centre
 ROUGHLY = 2.0**-35  # of a value or of 1, whichever is larger: a four-thousandth of float32's step
+STEP_DIGITS = 2.0**-16  # the share of a difference that may be in doubt; a slide is printed to three digits
 FEW = 64  # points. So few are being looked into, and are not held to their part of the frame's budget
 
 
@@ -126,10 +128,20 @@ class Shaded:
 
     def beside(self, graph: Graph, at: At, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
         """Each output's truth, `roughly`, just off these points moved by dx and dy; NaN if that is slow."""
-        (x, y, *rest), triangle = self.columns(at), at[0]
+        return self._refined(graph, at, *self._screened(graph, at, dx, dy), repeat(0))
+
+    def _screened(self, graph: Graph, at: At, dx: float, dy: float) -> tuple[Any, Any, Any]:
+        """The columns of the moved points, and each output's centres and radii."""
+        x, y, *rest = self.columns(at)
         columns = [literal.floats(x) + OFF_CENTRE + dx, literal.floats(y) + OFF_CENTRE / 3 + dy, *rest]
-        centres, radii = zip(*self.reference(graph, at).screen(*columns, group=triangle), strict=True)
-        allowed = list(map(roughly, centres))
+        centres, radii = zip(*self.reference(graph, at).screen(*columns, group=at[0]), strict=True)
+        return columns, centres, radii
+
+    def _refined(
+        self, graph: Graph, at: At, columns: Any, centres: Any, radii: Any, enough: Iterable[Any]
+    ) -> list[np.ndarray]:
+        """The centres, made better where they are known neither `roughly` nor well `enough`."""
+        allowed, triangle = list(map(np.fmax, map(roughly, centres), enough)), at[0]
         if len(redo := np.flatnonzero(~np.all(np.less_equal(radii, allowed), axis=0))):
             again, allowed = [x[redo] for x in columns], [each[redo] for each in allowed]
             better = self.reference(graph, at, budget=0).truths(
@@ -154,8 +166,10 @@ class Shaded:
     ) -> list[np.ndarray]:
         """The length of each result's gradient; NaN where it is as good as constant."""
         around = (0, 0), (step_px, 0), (-step_px, 0), (0, step_px), (0, -step_px)
-        found, slopes = zip(*(self.beside(graph, at, *by) for by in around), strict=True), []
-        for kind, length, (centre, *near) in zip(self.kinds, self.lengths(graph, at), found, strict=True):
+        screened, lengths = [self._screened(graph, at, *by) for by in around], self.lengths(graph, at)
+        enough = list(map(_step_doubt, zip(*(centres for _, centres, _ in screened), strict=True), lengths))
+        found, slopes = zip(*(self._refined(graph, at, *each, enough) for each in screened), strict=True), []
+        for kind, length, (centre, *near) in zip(self.kinds, lengths, found, strict=True):
             with np.errstate(all="ignore"):
                 steps = abs(short_way(np.array(near) - centre, length))
                 across, down = np.fmax(*steps[:2]), np.fmax(*steps[2:])  # a crease has two slopes
@@ -163,6 +177,12 @@ class Shaded:
                 least = (ROUGHLY if kind == "texture" else flat) * abs(centre)
                 slopes.append(np.where(slope > least, slope, np.nan))
         return slopes
+
+
+def _step_doubt(centres: Sequence[np.ndarray], length: np.ndarray | None) -> np.ndarray:
+    """The radius that leaves a slope's printed digits right, given the values at a point and around it."""
+    with np.errstate(all="ignore"):
+        return STEP_DIGITS * abs(short_way(np.array(centres[1:]) - centres[0], length)).max(axis=0)
 
 
 def roughly(size: np.ndarray) -> np.ndarray:
