@@ -11,7 +11,6 @@ import numpy as np
 from precision.graph.feeding import fed
 from precision.graph.following import Run
 from precision.graph.nodes import Graph, Node
-from precision.graph.noise import Noise
 from precision.measuring.budget import CAUSES, Budget, budget_at, budgeting
 from precision.measuring.config import load_triangles
 from precision.measuring.drawing import more_columns
@@ -31,6 +30,7 @@ from precision.verdict.check import Findings
 from precision.verdict.coverage_causes import coverage_cause
 from precision.verdict.culprits import Inquest, site_of
 from precision.verdict.evidence import Inquiry
+from precision.verdict.hashes import Noise
 from precision.verdict.policy import FEW_STEPS
 from precision.verdict.symptom import Cause, Coarse, Culprit, Spot, Symptom, figure, stories
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from precision.graph.decisions import jumps, pinned
 from precision.graph.nodes import Graph
-from precision.graph.noise import Noise
 from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import Reference
 from precision.graph.reference.results import Comparison
@@ -15,6 +14,7 @@ from precision.measuring import kernel as table
 from precision.measuring.kernel import Kernel
 from precision.measuring.tiles import NONFINITE, OK, UNSETTLED, Judged
 from precision.numbers.value import Value
+from precision.verdict.hashes import Noise
 from precision.verdict.purposes import Purpose, over_floor
 from precision.verdict.results import as_given, digits
 

@@ -21,7 +21,14 @@ from precision.verdict.checks.banding import Banding
 from precision.verdict.evidence import Inquiry
 from precision.verdict.judge import summarize
 from precision.verdict.lone_results import as_seen, given_noise, judged_columns
-from precision.verdict.policy import CONSTANT_SHARE, FLOORS, POSITION_SHARE, SAMPLER_STEP
+from precision.verdict.policy import (
+    CONSTANT_SHARE,
+    FLOORS,
+    HALF_AN_INTEGER,
+    POSITION_SHARE,
+    RANGE_SHARE,
+    SAMPLER_STEP,
+)
 from precision.verdict.purposes import Purpose, purposes
 from precision.verdict.summary import AttributeSummary, Summary
 from precision.verdict.symptom import Spot
@@ -53,9 +60,9 @@ def purposes_alone(
         if p.tolerance or p.kind in ("color", "direction"):
             return p.floor
         if p.kind in ("texture", "integer"):
-            return p.floor * max(threshold_px / SAMPLER_STEP, 1) if p.kind == "texture" else 0.5
+            return p.floor * max(threshold_px / SAMPLER_STEP, 1) if p.kind == "texture" else HALF_AN_INTEGER
         low, high = np.percentile(truth, (1, 99)) if len(truth) else (0, 0)
-        share = POSITION_SHARE if p.attribute == "gl_Position" else FLOORS["color"]
+        share = POSITION_SHARE if p.attribute == "gl_Position" else RANGE_SHARE
         return float(max(FLOORS["value"], (high - low) * share, max(-low, high) * CONSTANT_SHARE))
 
     pairs = zip(purposes(results), (truth[: typical_count(len(truth))] for truth in truths), strict=True)

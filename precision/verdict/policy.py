@@ -1,7 +1,8 @@
 """Every threshold of the verdict, each with its reason. See docs/verdict.md.
 
-A continuous error shows when it reaches the least that can be seen in its kind of value, its *floor*, and
-slides the picture. A decision, such as which texel is fetched, shows when it is wrong on `Enough` pixels.
+A continuous error shows when it slides the picture, and reaches the least that can be seen in its kind of
+value. The docs call that the kind's threshold, and the code its *floor*. A decision, such as which texel is
+fetched, shows when it is wrong on `Enough` pixels.
 """
 
 import math
@@ -13,6 +14,7 @@ import numpy as np
 VISIBLE_SLIDE_PX = 0.1  # a slide that changes from frame to frame is seen as a shimmer from about here
 NEAR_MISS = 5  # a slide within this factor below the threshold may be luck, and is drawn again
 CONSTANT_SHARE = 2.0**-16  # of its size, by which a constant must be off, since it cannot slide
+FLAT = CONSTANT_SHARE / VISIBLE_SLIDE_PX  # of its size, per pixel: a flatter result counts as a constant
 EDGE_SLIDE = 15 / 16  # of the threshold: a pixel on the wrong side of an edge that is so near slides so far
 SUBPIXEL = 1 / 256  # px: the least that a rasterizer moves a point by
 
@@ -29,6 +31,8 @@ SHADED_FLOOR = 1 / 255  # of a shader's colour: plain lighting in float16 is off
 BRIGHT_SHARE = 2.0**-7  # of such a colour above 1, which is clamped or tone mapped before it is seen
 BRIGHTEST = 16  # where that floor stops growing: a larger result may well be no colour
 POSITION_SHARE = 2.0**-14  # of gl_Position's range: about a tenth of a pixel, if that range fills the screen
+RANGE_SHARE = 1 / 510  # of a lone shader's other values' range: half a step, if that were shown in 8 bits
+HALF_AN_INTEGER = 1 / 2  # by which a lone shader's integer is then nearer to another
 BANDING = 4  # times fewer distinct values than the truth has: two bits of the result are gone
 
 
@@ -46,7 +50,10 @@ class Enough(NamedTuple):
 # Branches, with no picture. Their edges have then moved by an 8-bit step of the inputs' ranges, all together.
 WRONG_BRANCHES = Enough(1 / 256, 4)
 
-# Noise. In pictures of public hashes, patterns appear where a square this large has half of its seeds left.
+# Noise: by how much a sine or a fraction must be amplified before it is wrapped, to make a hash.
+ODD_FACTOR = 32  # a larger one that is not whole was picked to scramble: no pattern repeats 52.98 times
+HASH_GAIN = 1000  # any factor scrambles from here, since the picture would have more stripes than pixels
+# In pictures of public hashes, patterns appear where a square this large has half of its seeds left.
 PATCH, REPEATS = 32, 2  # pixels a side, and how often each number that is hashed then comes up
 FEW_SEEDS = 8  # so few may be alike by chance
 FEW_LEVELS = 4  # values that a hash can take: with no more, noise looks like a poster
@@ -57,6 +64,7 @@ FULL_SIZE = 2.1  # texels to the pixel, past which a smaller mip level is read
 CROWDED = 0.23  # of a triangle's pixel centres near texel edges: just under a sprite enlarged four times
 MOST_EDGES = 0.75  # of the texel edges that a triangle spans: enlarged by a whole number, each has centres
 TOO_SMALL = 32  # pixels: such triangles cannot tell crowding from chance, and are judged together
+CLUMPING = 3  # times as many centres as chance gives may lie near edges, since they come in rows
 ODDS = 2**16  # against chance, for centres to count as crowding the edges
 ON_EDGE = 2.0**-12  # texels: a coordinate that was meant to be on an edge is this near, once it is stored
 
@@ -78,13 +86,12 @@ ONE_PLANE = 2.0**-22  # of their distance: surfaces this close differ only by ho
 CROWDED_DEPTH = 16  # a depth so many times its distance from the far plane's has spent its digits on nothing
 
 # A dump of values, which does not say what triangle drew each.
-EDGE_REACH = (
-    1 / 8
-)  # px within which a value may be the other side's: snapping to 3 bits moves an edge by less
+EDGE_REACH = 1 / 8  # px within which a value may be the other side's: 3-bit snapping moves an edge by less
 BETTER_FIT = 8  # how many times smaller an error must be to count as another explanation
 
 # Causes and suspects.
 FEW_STEPS = 16  # an error of up to this many steps of a type is put down to that step
 ROUNDED_AREA = 16  # pixels: fewer are what any thin triangle may gain or lose
+ALIKE_W = 4  # the ratio within which two w count as alike
 LONE_W = 10  # how many times as large, or as small, a triangle's other two w are than one of exactly 1
 BENT_Z = 0.02  # of a triangle's range of w, by which z strays from a line

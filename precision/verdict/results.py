@@ -5,17 +5,16 @@ from fractions import Fraction
 import numpy as np
 
 from precision.graph.nodes import Graph
-from precision.graph.noise import Noise
 from precision.graph.reference.results import Comparison
 from precision.measuring.fragments import Fragments
 from precision.measuring.measurement import Measurement
 from precision.measuring.tiles import Judged, Tile
 from precision.numbers.value import Value
 from precision.truth.shaded import At, Shaded, roughly, short_way
-from precision.verdict.policy import CONSTANT_SHARE, EDGE_SLIDE, VISIBLE_SLIDE_PX
+from precision.verdict.hashes import Noise
+from precision.verdict.policy import EDGE_SLIDE, FLAT, VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose, purposes
 
-FLAT = CONSTANT_SHARE / VISIBLE_SLIDE_PX  # of a value, per pixel: no slide that counts could change it enough
 STEEPER = 1 + 2.0**-32  # slopes are no more exact, and a slide of just the threshold must not hang on that
 
 

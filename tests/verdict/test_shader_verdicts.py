@@ -6,10 +6,10 @@ import pytest
 from shader_runs import needs_glslang
 
 import precision as pr
-from precision.graph.noise import Noise
 from precision.graph.reference.rationals import SlowPass
 from precision.truth import shaded
-from precision.verdict import policy, results
+from precision.verdict import policy
+from precision.verdict.hashes import Noise
 
 pytestmark = needs_glslang
 
@@ -134,7 +134,7 @@ def test_alone_a_wrong_branch_shows_on_enough_samples(shader, alone):
 )
 def test_noise_is_clean_until_it_collapses(shader, head, colour):
     assert told(pr.summary(on_screen(shader(colour, head=head), 1.3))) == ("clean", {"noise"})
-    assert "collapsed" in pr.summary(on_screen(shader(colour, head=head), 3e6 + 0.3)).shows
+    assert "collapsed" in pr.summary(on_screen(shader(colour, head=head), 1e7 + 0.3)).shows
 
 
 def test_noise_is_judged_alike_alone_and_keeps_its_plain_truth_in_tables(shader, alone):
@@ -219,5 +219,5 @@ def test_an_unsettled_truth_is_a_doubt_only_if_an_error_could_show(shader, weigh
 def test_a_table_slides_as_the_verdict_does():
     assert (
         pytest.approx(policy.EDGE_SLIDE * policy.VISIBLE_SLIDE_PX),
-        results.FLAT,
+        policy.FLAT,
     ) == (shaded.SLOPE_STEP_PX, shaded.FLAT)

@@ -13,7 +13,6 @@ import numpy as np
 
 from precision.graph.decisions import pinned
 from precision.graph.nodes import Graph
-from precision.graph.noise import Hash, Noise
 from precision.graph.reference.certified import Reference
 from precision.measuring.fragments import Fragments
 from precision.measuring.kernel import Kernel
@@ -24,6 +23,7 @@ from precision.truth.shaded import roughly
 from precision.verdict.check import Check, Findings
 from precision.verdict.even_sample import EvenSample
 from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.hashes import Hash, Noise
 from precision.verdict.policy import FEW_LEVELS, FEW_SEEDS, PATCH, REPEATS, WRONG_BRANCHES
 from precision.verdict.purposes import over_floor
 from precision.verdict.results import as_given

@@ -11,7 +11,7 @@ from precision.scene.case import Case
 from precision.truth.spans import covered_pixels
 from precision.truth.truth import Truth
 from precision.verdict.check import Check, Findings
-from precision.verdict.policy import BENT_Z, LONE_W, ROUNDED_AREA
+from precision.verdict.policy import ALIKE_W, BENT_Z, LONE_W, ROUNDED_AREA
 
 MOST = 64  # triangles of one kind that are drawn to count their pixels
 
@@ -65,7 +65,7 @@ def _lone_w(w: np.ndarray, points: np.ndarray) -> list[Suspect]:
     one = w == 1
     others = np.where(one, np.nan, abs(w))
     least, most = np.fmin.reduce(others, axis=1), np.fmax.reduce(others, axis=1)
-    apart = ((least >= LONE_W) | (most <= 1 / LONE_W)) & (most <= 4 * least)
+    apart = ((least >= LONE_W) | (most <= 1 / LONE_W)) & (most <= ALIKE_W * least)
     found = np.flatnonzero(points & (one.sum(axis=1) == 1) & apart)
     return [Suspect("lone w", found.tolist(), w=tuple(w[found[0]].tolist()))] if len(found) else []
 

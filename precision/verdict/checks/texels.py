@@ -16,6 +16,7 @@ from precision.truth.shaded import roughly
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import (
+    CLUMPING,
     CROWDED,
     FLOORS,
     FULL_SIZE,
@@ -242,7 +243,7 @@ def _are_faulty(totals: np.ndarray, edges: Any, span: Any = np.inf) -> np.ndarra
     pixels, chance, near, on_edge, wrong = totals
     with np.errstate(all="ignore"):
         # A whole column of centres can share one edge, so it is edges that count as separate chances.
-        unlikely = (near / chance / 3) ** np.minimum(edges, 64) >= ODDS
+        unlikely = (near / chance / CLUMPING) ** np.minimum(edges, 64) >= ODDS
     crowded = (near >= CROWDED * pixels) | (edges >= MOST_EDGES * span)
     is_one_line = on_edge == pixels  # as a sprite one pixel high is, whose single edge could beat no odds
     return (wrong >= WRONG_TEXELS.of(pixels)) & crowded & (unlikely | is_one_line)

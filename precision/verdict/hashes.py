@@ -13,9 +13,8 @@ from typing import NamedTuple
 from precision.graph.decisions import pinned
 from precision.graph.nodes import Graph, Node
 from precision.numbers.literal import nearest_float
+from precision.verdict.policy import HASH_GAIN, ODD_FACTOR
 
-ODD_FACTOR = 32  # a larger one that is not whole was picked to scramble: no pattern repeats 52.98 times
-GAIN = 1000  # any factor scrambles from here, since the picture would have more stripes than pixels
 LINEAR = ("cast", "negate", "absolute", "add", "subtract", "multiply", "divide", "mul_add")
 
 
@@ -80,7 +79,7 @@ class Stir(NamedTuple):
 
     def plus(self, other: "Stir") -> "Stir":
         gain, offset = self.gain + other.gain, self.offset + other.offset
-        if (self.is_unknown or other.is_unknown) and gain < GAIN:  # a coordinate that sways or scrolls
+        if (self.is_unknown or other.is_unknown) and gain < HASH_GAIN:  # a coordinate that sways or scrolls
             return Stir(offset=offset)
         return Stir(gain, offset, self.is_curved or other.is_curved, self.is_odd or other.is_odd)
 
@@ -160,7 +159,7 @@ class Search:
     def _wrapped(self, wrap: Hash) -> Stir:
         stir = self.stirs[wrap.operand]
         turns = stir.gain / wrap.period
-        is_amplified = (stir.is_odd and turns >= ODD_FACTOR) or (stir.is_curved and turns >= GAIN)
+        is_amplified = (stir.is_odd and turns >= ODD_FACTOR) or (stir.is_curved and turns >= HASH_GAIN)
         is_shuffled = wrap.operand in self.polynomials and not 1 < wrap.period < ODD_FACTOR  # no checkerboard
         if is_amplified or is_shuffled:
             self.hashes.append(wrap)
