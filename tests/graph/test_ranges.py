@@ -8,6 +8,7 @@ from shader_runs import needs_glslang, written
 
 import precision as pr
 from precision.graph.ranges import Ranges, typical_count
+from precision.measuring.sampled import measure_ranges, summarize_outputs
 
 
 def sampled(count, given=None, **inputs):
@@ -48,3 +49,15 @@ def test_a_short_normal_is_found(tmp_path, precision_command, qualifier, code):
     shader = written(tmp_path, f"#version 300 es\nprecision {qualifier} float;\n{body}")
     found, text, _ = precision_command("measure", shader.path, "--input", "n=-1:1", "--fail-above", 0.1)
     assert found == code and ("infinite" in text) == bool(code)
+
+
+def test_the_median_is_that_of_an_even_spread():
+    def kernel(x):
+        return (x + 1) - 1  # whose error in ulps grows as x shrinks
+
+    number = pr.number("float32")
+    (summary,) = summarize_outputs(
+        table := measure_ranges(kernel, number, Ranges.of(None, number, {"x": (0, 1)}))
+    )
+    even = pr.measure_kernel(kernel, number, x=np.random.default_rng(1).random(len(table))).ulps.median()
+    assert summary.median_ulps == pytest.approx(even, rel=0.025) and table.ulps.median() > 1.04 * even

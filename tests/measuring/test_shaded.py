@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from devices.drivers import opened
 from shader_runs import EXAMPLES, needs_glslang
 
 import precision as pr
-from precision.devices.opengl.context import open_context
 
 pytestmark = needs_glslang
 
@@ -82,7 +82,7 @@ def test_derivatives_and_built_ins_are_mesas(tmp_path, viewport):
     body = (
         "color = vec4(dFdx(uv.x * uv.y), dFdy(sin(uv.y)), gl_FragCoord.y + gl_FragCoord.z, gl_FrontFacing);"
     )
-    case, context = shaded(tmp_path, body, viewport=viewport), open_context("llvmpipe")
+    case, context = shaded(tmp_path, body, viewport=viewport), opened("llvmpipe").context
     vertex = "#version 300 es\nin vec4 p; in vec2 a; out vec2 uv; void main() { gl_Position = p; uv = a; }"
     program = context.program(vertex_shader=vertex, fragment_shader=(tmp_path / "a.frag").read_text())
     frame = context.framebuffer(context.renderbuffer(viewport, 4, dtype="f4"))
