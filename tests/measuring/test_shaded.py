@@ -6,6 +6,7 @@ from devices.drivers import opened
 from shader_runs import EXAMPLES, needs_glslang
 
 import precision as pr
+from precision.devices.opengl.context import open_context
 
 pytestmark = needs_glslang
 
@@ -79,10 +80,11 @@ def test_an_ordinary_shader_is_clean(tmp_path, body):
 
 @pytest.mark.parametrize("viewport", [(16, 12), (15, 11)])
 def test_derivatives_and_built_ins_are_mesas(tmp_path, viewport):
+    opened("llvmpipe").close()  # or skip
     body = (
         "color = vec4(dFdx(uv.x * uv.y), dFdy(sin(uv.y)), gl_FragCoord.y + gl_FragCoord.z, gl_FrontFacing);"
     )
-    case, context = shaded(tmp_path, body, viewport=viewport), opened("llvmpipe").context
+    case, context = shaded(tmp_path, body, viewport=viewport), open_context("llvmpipe")
     vertex = "#version 300 es\nin vec4 p; in vec2 a; out vec2 uv; void main() { gl_Position = p; uv = a; }"
     program = context.program(vertex_shader=vertex, fragment_shader=(tmp_path / "a.frag").read_text())
     frame = context.framebuffer(context.renderbuffer(viewport, 4, dtype="f4"))
