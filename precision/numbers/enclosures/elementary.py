@@ -14,6 +14,7 @@ from precision.numbers.enclosures.pair import Pairs
 from precision.numbers.enclosures.series import ARITHMETIC, Series, exactly
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.primitives import exponent, power_of_two, two_product, two_sum
+from precision.numbers.value import Data
 
 # To 256 bits, far past the doubt that rounding to a ball adds.
 PI, LN2 = (OPERATIONS[f].between(Fraction(x), bits=256)[0] for f, x in (("acos", -1), ("log", 2)))
@@ -47,9 +48,38 @@ def within_1000(n: Any) -> Any:
     return np.fmin(np.fmax(n, -1000.0), 1000.0)
 
 
-class BallsWithFunctions(Balls):
-    def __init__(self) -> None:
+class DerivedFunctions:
+    """For an enclosure that has sin, cos, atan2, exp2 and log2: the functions that are formulas of those."""
+
+    def __init__(self: Any) -> None:
+        self._one = self.of(1.0).data
         self._quarter_pi, self._ln2, self._log2_e = (self.of(x).data for x in (PI / 4, LN2, 1 / LN2))
+
+    def tan(self: Any, a: Data) -> Data:
+        return self.divide(self.sin(a), self.cos(a))
+
+    def atan(self: Any, a: Data) -> Data:
+        return self.atan2(a, self._one)
+
+    def _other_side(self: Any, a: Data) -> Data:
+        return self.sqrt(self.multiply(self.subtract(self._one, a), self.add(self._one, a)))
+
+    def asin(self: Any, a: Data) -> Data:
+        return self.atan2(a, self._other_side(a))
+
+    def acos(self: Any, a: Data) -> Data:
+        return self.atan2(self._other_side(a), a)
+
+    def exp(self: Any, a: Data) -> Data:
+        return self.exp2(self.multiply(a, self._log2_e))
+
+    def log(self: Any, a: Data) -> Data:
+        return self.multiply(self.log2(a), self._ln2)
+
+
+class BallsWithFunctions(DerivedFunctions, Balls):
+    def __init__(self) -> None:
+        super().__init__()
         self._rest_of_pi = ARITHMETIC.of(PI - Fraction(math.pi))
 
     def _sine_past(self, a: Ball, n: Any) -> Ball:
@@ -68,9 +98,6 @@ class BallsWithFunctions(Balls):
         n = np.floor(a.hi * (1 / math.pi))
         return choose(_is_zero(a), ONE, _times(self._sine_past(a, n + 0.5), -sign_of_power(n)))
 
-    def tan(self, a: Ball) -> Ball:
-        return self.divide(self.sin(a), self.cos(a))
-
     def atan2(self, y: Ball, x: Ball) -> Ball:
         # Mirror the point into the first eighth of the circle, and turn the upper half of that back by π/4.
         up, right = np.where(y.hi < 0, -1.0, 1.0), np.where(x.hi < 0, -1.0, 1.0)
@@ -84,18 +111,6 @@ class BallsWithFunctions(Balls):
         off_the_cut = (x.hi > x.radius) | (abs(y.hi) > y.radius) | _is_zero(y)
         return _only_if(off_the_cut, _times(angle, up))
 
-    def atan(self, a: Ball) -> Ball:
-        return self.atan2(a, ONE)
-
-    def _other_side(self, a: Ball) -> Ball:
-        return self.sqrt(self.multiply(self.subtract(ONE, a), self.add(ONE, a)))
-
-    def asin(self, a: Ball) -> Ball:
-        return self.atan2(a, self._other_side(a))
-
-    def acos(self, a: Ball) -> Ball:
-        return self.atan2(self._other_side(a), a)
-
     def exp2(self, a: Ball) -> Ball:
         n = np.rint(a.hi)
         rest, rest_lo = two_sum(a.hi - n, a.lo)
@@ -108,9 +123,6 @@ class BallsWithFunctions(Balls):
         power = power._replace(hi=np.where(overflows, math.inf, hi + 0 * hi))  # it is infinite only then
         return choose(a.hi + a.radius < -950, NEARLY_ZERO, power)
 
-    def exp(self, a: Ball) -> Ball:
-        return self.exp2(self.multiply(a, self._log2_e))
-
     def log2(self, a: Ball) -> Ball:
         n = within_1000(exponent(a.hi * math.sqrt(2)))
         m = _times(a, power_of_two(-n))  # from √½ to √2
@@ -118,9 +130,6 @@ class BallsWithFunctions(Balls):
         is_whole = (m.hi == 1) & (a.lo == 0) & (a.spread == 0)
         z = z._replace(spread=np.where(is_whole, 0.0, z.spread + m.spread))  # z is less steep than m
         return _only_if((a.hi > TINY) & (n < 1000), self.add(Ball(n), LOG2.odd(z, slope=3)))
-
-    def log(self, a: Ball) -> Ball:
-        return self.multiply(self.log2(a), self._ln2)
 
     def pow(self, a: Ball, b: Ball) -> Ball:
         return choose(_is_zero(a) & (b.hi > b.radius), ZERO, self.exp2(self.multiply(b, self.log2(a))))

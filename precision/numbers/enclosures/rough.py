@@ -14,10 +14,10 @@ from precision.numbers.enclosures.elementary import (
     ARCTANGENT,
     BALLS,
     EXP2,
-    LN2,
     LOG2,
     PI,
     SINE,
+    DerivedFunctions,
     sign_of_power,
     within_1000,
 )
@@ -53,12 +53,7 @@ class Rough(NamedTuple):
         return abs(self.value) > self.radius
 
 
-def _nearest(x: Any) -> Rough:
-    return Rough(np.float64(x), np.float64(U * abs(x)))
-
-
-ZERO, ONE = Rough(np.float64(0)), Rough(np.float64(1))
-QUARTER_PI, HALF_TURN, LN_2, LOG2_E = map(_nearest, (PI / 4, PI, LN2, 1 / LN2))
+ZERO, HALF_TURN = Rough(np.float64(0)), Rough.of(BALLS.of(PI).data)
 
 
 def _times(a: Rough, sign: Any) -> Rough:
@@ -76,7 +71,7 @@ def _odd(series: Series, x: Rough, slope: float) -> Rough:
     return Rough(value, abs(x.value) * error + U * abs(value) + TINY + slope * x.spread)
 
 
-class Roughs(Enclosing):
+class Roughs(DerivedFunctions, Enclosing):
     """Where it cannot tell, as at the edge of a domain or after an overflow, its radius is not finite."""
 
     name = "rough"
@@ -164,9 +159,6 @@ class Roughs(Enclosing):
         n = np.floor(a.value * (1 / math.pi))
         return _times(self._sine_past(a, n + 0.5), -sign_of_power(n))
 
-    def tan(self, a: Rough) -> Rough:
-        return self.divide(self.sin(a), self.cos(a))
-
     def atan2(self, y: Rough, x: Rough) -> Rough:
         # Mirror the point into the first eighth of the circle, and turn the upper half of that back by π/4.
         up, right = np.where(y.value < 0, -1.0, 1.0), np.where(x.value < 0, -1.0, 1.0)
@@ -175,22 +167,10 @@ class Roughs(Enclosing):
         turned = p.value > 0.4142 * q.value
         z = self.divide(choose(turned, self.subtract(p, q), p), choose(turned, self.add(p, q), q))
         eighths = np.where(turned, 1.0, np.where(steep, 2.0, 0.0))
-        whole = self.multiply(Rough(np.where(right < 0, 4 - eighths, eighths)), QUARTER_PI)
+        whole = self.multiply(Rough(np.where(right < 0, 4 - eighths, eighths)), self._quarter_pi)
         angle = self.add(whole, _times(_odd(ARCTANGENT, z, slope=1), np.where(steep, -right, right)))
         off_the_cut = (x.low > 0) | y.has_sign | (abs(y.value) + y.spread == 0)
         return _only_if(off_the_cut, _times(angle, up))
-
-    def atan(self, a: Rough) -> Rough:
-        return self.atan2(a, ONE)
-
-    def _other_side(self, a: Rough) -> Rough:
-        return self.sqrt(self.multiply(self.subtract(ONE, a), self.add(ONE, a)))
-
-    def asin(self, a: Rough) -> Rough:
-        return self.atan2(a, self._other_side(a))
-
-    def acos(self, a: Rough) -> Rough:
-        return self.atan2(self._other_side(a), a)
 
     def exp2(self, a: Rough) -> Rough:
         n = np.rint(a.value)
@@ -200,9 +180,6 @@ class Roughs(Enclosing):
         power = _only_if((abs(n) <= 1000) & (a.radius < 1), Rough(total * scale, spread))
         return choose(a.high < -950, Rough(ZERO.value, np.float64(TINY)), power)
 
-    def exp(self, a: Rough) -> Rough:
-        return self.exp2(self.multiply(a, LOG2_E))
-
     def log2(self, a: Rough) -> Rough:
         n = within_1000(exponent(a.value * math.sqrt(2)))
         m = a.value * power_of_two(-n)  # from √½ to √2
@@ -210,9 +187,6 @@ class Roughs(Enclosing):
         total = self.add(Rough(n), _odd(LOG2, Rough(z, 2 * U * abs(z)), slope=3))
         spread = total.spread + 1.5 * a.spread / (a.value - a.radius)  # its slope is 1.44/a
         return _only_if((a.low > TINY / 2) & (n < 1000), Rough(total.value, spread))
-
-    def log(self, a: Rough) -> Rough:
-        return self.multiply(self.log2(a), LN_2)
 
     def pow(self, a: Rough, b: Rough) -> Rough:
         is_zero = (abs(a.value) + a.spread == 0) & (b.low > 0) & finite(b.value)
