@@ -166,7 +166,11 @@ class Dump(Device):
         """Whether a value is far outside all that its triangle holds, which no moved edge would explain."""
         garbage = np.zeros(len(triangle), bool)
         for index, component in enumerate(self.case.components):
-            low, high = (0, 1) if component.qualifier == "depth" else vertex_range(self.case, index, triangle)
+            low, high = (
+                np.array([0, 1])
+                if component.qualifier == "depth"
+                else vertex_range(self.case, index, triangle)
+            )
             margin = np.fmax(np.fmax(abs(low), abs(high)), FLOORS["color"])
             garbage |= component.given[triangle] & (
                 np.fmax(low - values[:, index], values[:, index] - high) > margin
