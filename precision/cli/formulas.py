@@ -14,6 +14,7 @@ from precision.cli.next_commands import typed
 from precision.cli.options import CaseOptions, Json, PipelineOptions, assignments
 from precision.errors import InputError, unknown
 from precision.languages import SHADERS
+from precision.progress import counted
 
 if TYPE_CHECKING:
     from precision.graph.ranges import Ranges
@@ -150,7 +151,7 @@ class FormulaFile:
         for name in inputs:
             if not any(name in kernel.shapes for kernel in kernels):
                 raise unknown("input", name, sorted({name for kernel in kernels for name in kernel.shapes}))
-        for kernel in kernels:
+        for kernel in counted(kernels, "formulas", len(kernels)) if kernels[1:] else kernels:
             try:
                 type = chosen or number(getattr(kernel, "number", "float32"))
                 own = {name: x for name, x in inputs.items() if name in kernel.shapes}
@@ -259,14 +260,17 @@ class FormulaFile:
             found = explain_kernel(job.kernel, job.number, samples, attribute, most)
             return {"explanations": found}, partial(explained_blocks, found, title, everything)
 
-        answers, blocks = list(self.answers(work, examples=True)), list[Any]()
+        answers, blocks = self.answers(work, examples=True), list[Any]()
         if as_json:
             return print(json_text([answer.data for answer in answers]))
+        is_alone = self.is_shader or len(self.kernels()) == 1
         for _, heading, explained in answers:
-            first, *rest = explained(detailed=0 if answers[1:] else 1) if explained else [[]]
+            first, *rest = explained(detailed=int(is_alone)) if explained else [[]]
             heading = fitted(zip(heading), None if everything else 4, "  …")
             blocks += [[*([""] if blocks else []), *heading, *first[1:]], *rest]
-        more = f"… --name picks one formula, and {MORE}" if answers[1:] else f"… {MORE}"
+            if sum(map(len, blocks)) > LINES and not everything:
+                break
+        more = f"… {MORE}" if is_alone else f"… --name picks one formula, and {MORE}"
         tail = next_lines([self.command("bound")])
         print(*fitted(blocks, None if everything else LINES - len(tail), more), *tail, sep="\n")
 

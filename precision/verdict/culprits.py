@@ -19,6 +19,7 @@ from precision.verdict.symptom import Cause, Culprit, count, figure
 
 STEPS = 200_000  # in rationals, after which a search stops narrowing: a second or two
 NAMED = 3  # roundings, inputs or lines; more are counted
+OFTEN = 16  # one rounding in more steps than a matrix has entries is in a loop
 LARGE = 8  # an input of this size has lost three bits of its fraction
 NOUNS = {"add": "the addition", "subtract": "the subtraction", "multiply": "the multiplication"}
 NOUNS |= {"divide": "the division", "mul_add": "the multiply-add"}
@@ -133,6 +134,8 @@ class Inquest:
         else:
             size = "which reaches" if node.words.get("within") and not _is_named(node) else "near"
             text = f", {size} {figure(exact)}, where {type.name}'s step is {figure(step)}"
+        if (times := len(self.suspects[_as_written(node)])) > OFTEN:
+            text += f", {times:,} times over"
         source = self._source_of_size(node, is_tiny)
         size, is_told = abs(self.drawn[source]), _is_named(node) and source.name.startswith(node.name)
         if _is_named(source) and not is_told and (0 < size < 1 / LARGE if is_tiny else size >= LARGE):

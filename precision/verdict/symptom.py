@@ -80,12 +80,16 @@ class Symptom:
     line: int = 0
 
 
+def family(name: str) -> str:
+    """An output's name less its axis, its index, and its number among one sampler's lookups."""
+    return re.sub(r"\.[xyzw]$|\[\d+\]|, \d+(?=\))", "", name)
+
+
 def stories(symptoms: Iterable[Symptom], names: Sequence[str]) -> list[list[Symptom]]:
     """Symptoms that are told once: the same on the components of a vector, or on the lookups of one line."""
     found: dict[Hashable, list[Symptom]] = {}
     for s in symptoms:
-        name = "" if s.output is None else names[s.output]
-        whole = re.sub(r"\.[xyzw]$|\[\d+\]|, \d+(?=\))", "", name)
+        whole = "" if s.output is None else family(names[s.output])
         found.setdefault((s.reason, s.weight, whole, s.line * whole.endswith(")")), []).append(s)
     return list(found.values())
 

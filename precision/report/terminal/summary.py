@@ -18,7 +18,7 @@ from precision.verdict.checks.sizes import Spread
 from precision.verdict.coverage_causes import LOSSES
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.summary import AttributeSummary, Summary
-from precision.verdict.symptom import Spot, count
+from precision.verdict.symptom import Spot, count, family
 
 EMPTY = {
     "degenerate": "degenerate (its vertices lie on a line)",
@@ -96,7 +96,7 @@ def brief_lines(summary: Summary) -> Iterator[str]:
     """The worst component of each attribute that does not show, and any budgets that were asked for."""
     worst: dict[str, AttributeSummary] = {}
     for index in summary.ranking:
-        worst.setdefault(summary.attributes[index].purpose.attribute, summary.attributes[index])
+        worst.setdefault(family(summary.attributes[index].name), summary.attributes[index])
     for a in list(worst.values())[:IN_BRIEF]:
         yield from wrapped(f"budget of {a.name}: {budget_text(a.budget)}", "") if a.budget else ()
         yield from (f"banding: {printable(a.name)} has {text}" for text in _banding(a))

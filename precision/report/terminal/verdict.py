@@ -9,7 +9,7 @@ from precision.verdict.checks.suspects import Suspect
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose
 from precision.verdict.summary import CLEAN, NOTHING, SHOWS, AttributeSummary, Summary
-from precision.verdict.symptom import Symptom, count, figure
+from precision.verdict.symptom import Symptom, count, family, figure
 
 
 class _Words(dict[str, str]):
@@ -187,7 +187,7 @@ def kind_lines(summary: Summary) -> Iterator[str]:
     kinds: dict[str, dict[str, None]] = {}
     for p in (summary.attributes[index].purpose for index in summary.ranking):
         kind = f"{p.kind} ({'guessed; ' * p.guessed}{_threshold(p)})"
-        kinds.setdefault(kind, {})[p.attribute] = None
+        kinds.setdefault(kind, {})[family(p.name)] = None
     yield from (f"judged as {kind}: {listed(list(names), 5)}" for kind, names in kinds.items())
 
 
