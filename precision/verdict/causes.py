@@ -189,7 +189,8 @@ def _in_stage(alone: Measurement, fragment: Fragments, stage: str, error: float,
         component.texture_size if coarse.what.endswith("value") and kind_of(component) == "texture" else None
     )
     step = f"{coarse.step * texels:.3g} texel" if texels else figure(coarse.step)
-    return Cause(stage, True, f"{STAGES[stage]}: {subject}, where {coarse.type}'s step is {step}", coarse)
+    limit = f"where {coarse.type}'s step is {step}" if coarse.step < np.inf else f"which overflows {coarse.type}"
+    return Cause(stage, True, f"{STAGES[stage]}: {subject}, {limit}", coarse)
 
 
 def _clipped_exactly(alone: Measurement, fragment: Fragments) -> float:
@@ -208,7 +209,7 @@ def _coarse(alone: Measurement, stage: str, error: float, truth: float) -> Coars
         size = float(np.max(np.abs(numbers)))
         if not 0 < size < np.inf or not (step := float(type.spacing(Fraction(size)))):
             return None
-        return Coarse(what, size, type.name, step)
+        return Coarse(what, size, type.name, step if type.of(size).finite() else np.inf)
 
     if stage == "clipping":
         return coarse("clip position", load_triangles(case, config).position.floats(), config.number)

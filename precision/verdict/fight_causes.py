@@ -58,7 +58,7 @@ def _with_cause(fight: Fight, order: Order, truth: Truth, index: int, drawn: Mea
         step=float(buffer_steps(order.format, np.array([depth]))[0]) if order.format else None,
         distance=float(distances[0]) if distances else None,
         apart=float(distances[1] - distances[0]) if distances[1:] else None,
-        budget=_budget(drawn, index, sample) if drawn and fight.rival else None,
+        budget=_budget(drawn, index, sample) if drawn else None,
     )
     if order.test.startswith("less") != (away > 0):
         return _told(fight, ["direction"])
@@ -116,11 +116,11 @@ def _distance(truth: Truth, triangle: int, x: float, y: float) -> Fraction:
 
 
 def _budget(drawn: Measurement, index: int, sample: Contests) -> dict[str, float]:
-    """What each stage adds to the front's lead at one sample."""
+    """What each stage adds to the front's lead at one sample. The cleared buffer has no error."""
     front, rival, x, y, _ = sample
-    triangles, number = np.unique(np.concatenate([front, rival]), return_inverse=True)
+    triangles, number = np.unique(np.concatenate([front, rival[rival >= 0]]), return_inverse=True)
     part = drawn.part(triangles, [index])
-    fragments = part.fragments_at(np.tile(x, 2), np.tile(y, 2), number)
+    fragments = part.fragments_at(x[0], y[0], number)
     judged = part.output(0, fragments)
     columns = Budget(part).split(0, fragments, judged).columns
     errors = {cause: columns[f"error_{cause}"] for cause in CAUSES}
@@ -128,4 +128,4 @@ def _budget(drawn: Measurement, index: int, sample: Contests) -> dict[str, float
         asked = columns["value"] + drawn.truth.visibility.biases[triangles][number].astype(float)
         errors["buffer"] = part.depth_writer.stored(fragments, judged.value) - asked
     away = drawn.truth.visibility.away
-    return {cause: away * float(e[1] - e[0]) + 0.0 for cause, e in errors.items()}
+    return {cause: away * float(e[1:].sum() - e[0]) + 0.0 for cause, e in errors.items()}

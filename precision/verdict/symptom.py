@@ -26,7 +26,7 @@ class Coarse:
     what: str  # "value" at the pixel, "vertex value", "position" or "clip position"
     size: float
     type: str
-    step: float
+    step: float  # infinite past the type's range
     name: str = ""  # of the varying, where the error is in a shader's result
 
 
