@@ -84,11 +84,10 @@ class Causes:
     def _cause(self, symptom: Symptom, spot: Spot, findings: Findings) -> Cause | None:
         index, drawing, has_truth = symptom.output, self.inquiry.drawing, symptom.reason != "undefined"
         if index is None:
-            return coverage_cause(drawing, spot, symptom.reason == "lost") if drawing else None
-        dice = () if symptom.reason == "collapsed" else self._dice
+            return coverage_cause(drawing, spot, symptom.reason) if drawing else None
         if self.inquiry.kernel:
             output = self.outputs[self.names[index]]
-            return Inquest(output, given_at(self.inquiry.kernel, spot.x), dice).cause(has_truth)
+            return Inquest(output, given_at(self.inquiry.kernel, spot.x), self._dice).cause(has_truth)
         figures = findings.of_output[index]
         match symptom.reason:
             case "overshoot":
@@ -100,7 +99,9 @@ class Causes:
         if not drawing:
             return None
         alone = drawing.part([spot.triangle], [index])
-        cause = cause_at(alone, len(alone.case.outputs) - 1, _worst_fragment(alone, spot), has_truth, dice)
+        cause = cause_at(
+            alone, len(alone.case.outputs) - 1, _worst_fragment(alone, spot), has_truth, self._dice
+        )
         return replace(cause, text=ON_EDGES + cause.text) if cause and symptom.reason == "texels" else cause
 
 
@@ -189,7 +190,9 @@ def _in_stage(alone: Measurement, fragment: Fragments, stage: str, error: float,
         component.texture_size if coarse.what.endswith("value") and kind_of(component) == "texture" else None
     )
     step = f"{coarse.step * texels:.3g} texel" if texels else figure(coarse.step)
-    limit = f"where {coarse.type}'s step is {step}" if coarse.step < np.inf else f"which overflows {coarse.type}"
+    limit = (
+        f"where {coarse.type}'s step is {step}" if coarse.step < np.inf else f"which overflows {coarse.type}"
+    )
     return Cause(stage, True, f"{STAGES[stage]}: {subject}, {limit}", coarse)
 
 

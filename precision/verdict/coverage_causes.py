@@ -1,4 +1,4 @@
-"""Why a pixel is drawn too seldom or too often: holes, edges that move, and lost triangles."""
+"""Why a pixel is drawn too seldom or too often: holes, seams, edges that move, and lost triangles."""
 
 from itertools import pairwise, product
 
@@ -20,6 +20,11 @@ LOSSES = {  # the stage of each, and its words
     "window": ("arithmetic", "a window position overflows"),
     "edges": ("arithmetic", "its edge functions overflow"),
     "dropped": ("arithmetic", "rounding clips it away, or leaves it no area"),
+}
+EFFECTS = {
+    "lost": "leaves none of it",
+    "holes": "opens a crack between triangles that truly meet",
+    "seam": "makes triangles overlap that truly only meet",
 }
 DECIDERS = STAGES | {
     "clipping": "rounding in the clipper",
@@ -44,24 +49,27 @@ def deciding_stage(hits: dict[str, int]) -> str:
     return next((now for now, before in pairwise(reversed(hits)) if hits[now] != hits[before]))
 
 
-def coverage_cause(drawing: Measurement, spot: Spot, is_lost: bool) -> Cause | None:
-    """Why the spot's triangle is drawn wrongly there. A hole is no one triangle's, and has −1."""
-    if is_lost and (loss := why_lost(drawing, spot.triangle)) != "dropped":
+def coverage_cause(drawing: Measurement, spot: Spot, reason: str) -> Cause | None:
+    """Why a symptom's pixel is drawn wrongly."""
+    if reason == "lost" and (loss := why_lost(drawing, spot.triangle)) != "dropped":
         return Cause(LOSSES[loss][0], loss != "given w", LOSSES[loss][1])
-    triangles, effect = np.array([spot.triangle]), "leaves none of it" if is_lost else "moves that edge"
-    if spot.triangle < 0:  # a pixel may pass from one triangle to another, so all that are near it count
+    triangles = np.array([spot.triangle])
+    if reason in ("holes", "seam"):  # a pixel may pass to another triangle, so all that are near it count
         around = np.add((spot.x, spot.y), list(product((-1, 0, 1), repeat=2)))
         tiles = drawing.tiles(around.clip(0, np.subtract(drawing.case.viewport, 1)))
         triangles = np.unique(np.concatenate([tile.fragments.triangle for tile in tiles]))
-        effect = "opens a crack between triangles that truly meet"
     part = drawing.part(triangles, [])
     samples = next(part.tiles([(spot.x, spot.y)])).fragments.each_sample()
-    for row in np.flatnonzero(samples.covered != (samples.hits > 0)):
+    for row in np.flatnonzero(samples.covered != samples.hits):
         x, y = (np.full(len(triangles), column[row]) for column in (samples.x, samples.y))
         hits = hits_by_stage(Budget(part), part.scanner.points(np.arange(len(triangles)), x, y))
         if hits["arithmetic"] != hits["truth"]:
             stage = deciding_stage(hits)
-            return Cause(stage, stage != "snapping", f"{DECIDERS[stage]}, which {effect}")
+            return Cause(
+                stage,
+                stage != "snapping",
+                f"{DECIDERS[stage]}, which {EFFECTS.get(reason, 'moves that edge')}",
+            )
     return None
 
 

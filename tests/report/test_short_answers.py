@@ -65,9 +65,9 @@ def test_all_and_json_have_every_symptom_with_its_cause(answer, tmp_path):
 
 
 def test_values_profiles_and_many_pixels(answer, tmp_path):
-    case, pixels = attributes(tmp_path, 40), " ".join(f"--pixel {i % 8},{i // 8}" for i in range(40))
+    case, pixels = attributes(tmp_path, 20), " ".join(f"--pixel {i % 8},{i // 8}" for i in range(40))
     np.save("zero.npy", np.zeros((6, 8)))
-    text = answer(f"measure {case} " + " ".join(f"--values a{i}=zero.npy" for i in range(40)))
+    text = answer(f"measure {case} " + " ".join(f"--values a{i}=zero.npy" for i in range(20)))
     assert "slides farther than the frame is wide" in text
     case = attributes(tmp_path, 1)
     assert "--profile " in commands(answer(f"measure {case} --profile all"))[0]

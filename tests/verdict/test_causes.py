@@ -185,6 +185,15 @@ def test_a_step_that_takes_many_suspects_to_cross_is_found():
     assert found.guilty in ([3], [40]) and found.removed == 1
 
 
+def test_the_stage_that_makes_a_seam_is_named():
+    window = [(4, 4), (60, 32), (4, 60), (60, 4), ("23.2", "13.6")]
+    positions = [[Fraction(x) / 32 - 1, 1 - Fraction(y) / 32, 0, 1] for x, y in window]
+    faces = [[0, 1, 2], [0, 3, 4], [4, 3, 1]]
+    case = pr.case_from_arrays(positions, {"color": [1] * 5}, (64, 64), faces=faces, blend=True)
+    assert pr.summary(case, subpixel_bits=0).symptoms[0].cause.stage == "snapping"
+    assert pr.summary(case).verdict == "clean"
+
+
 def test_the_stage_that_opens_a_hole_or_loses_a_triangle_is_named():
     (holes,) = pr.summary(VERDICTS / "t_junction.toml", subpixel_bits=4).symptoms
     assert (holes.text, holes.cause.stage) == ("12 holes", "snapping")

@@ -13,7 +13,6 @@ from precision.report.terminal.verdict import MOST_ULPS, in_units, listed, numbe
 from precision.scene.case import Case
 from precision.verdict.blame import stage_cause
 from precision.verdict.checks.levels import MipLevel
-from precision.verdict.checks.overshoot import Overshoot
 from precision.verdict.checks.sizes import Spread
 from precision.verdict.coverage_causes import LOSSES
 from precision.verdict.policy import VISIBLE_SLIDE_PX
@@ -152,8 +151,10 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
             ties = f"{share(t.tie_share)} of pixels lie exactly on a texel edge"
             yield f"  texel ties   {ties}; a further {share(t.wrong_tie_share)} go wrong there"
     yield from (f"  banding      {text}" for text in _banding(a))
-    if a.overshoot:
-        yield from _overshoot_lines(a, a.overshoot, place)
+    if o := a.overshoot:
+        (low, high), size = o.vertex_range, in_units(a, o.worst.worst)
+        yield f"  overshoot    extrapolated outside its vertices' range on {count(o.pixels, 'pixel')}"
+        yield f"               by up to {size} outside {low:.4g} to {high:.4g}, at {place(o.worst)}"
     if a.level:
         yield from _level_lines(a, a.level, place)
     if c := a.constant:
@@ -179,12 +180,6 @@ def _banding(a: AttributeSummary) -> Iterator[str]:
 
 def budget_text(budget: Mapping[str, float]) -> str:
     return ", ".join(f"{cause} {error + 0.0:.3g}" for cause, error in budget.items())
-
-
-def _overshoot_lines(a: AttributeSummary, o: Overshoot, place: Callable[[Spot], str]) -> Iterator[str]:
-    (low, high), size = o.vertex_range, in_units(a, o.worst.worst)
-    yield f"  overshoot    extrapolated outside its vertices' range on {count(o.pixels, 'pixel')}"
-    yield f"               by up to {size} outside {low:.4g} to {high:.4g}, at {place(o.worst)}"
 
 
 def _level_lines(a: AttributeSummary, m: MipLevel, place: Callable[[Spot], str]) -> Iterator[str]:

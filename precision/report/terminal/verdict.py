@@ -26,6 +26,7 @@ SYMPTOMS = _Words(
         "strays": "stray pixels",
         "branch": "a branch goes the other way",
         "collapsed": "noise collapses",
+        "seam": "a seam is drawn twice",
         "edges": "an edge moves",
         "slide": "the picture slides",
         "texels": "wrong texels",
