@@ -93,7 +93,9 @@ class Inquest:
         else:
             lead = Cause("shader", True, first.text + self._details(nodes[0]), culprit=first)
         if found.singled_out and len(culprits) <= NAMED:
-            text = together(lead.text, [other.text for other in others], "rounding")
+            texts = [each.text for each in culprits]
+            named = [f"again {x}" if x in texts[:n] else x for n, x in enumerate(texts)]
+            text = together(lead.text, named[1:], "rounding")
         else:
             text = _many(found, culprits, lead.text)
         if fault := self.fault:
@@ -216,7 +218,7 @@ def _as_written(node: Node) -> Hashable:
     if _is_named(node):
         return node.words.get("stage"), node.words.get("input", node.name), node.type
     literal = node.constant.item() if node.operation == "constant" else None
-    return node.site, node.words.get("within") or node.operation, literal
+    return node.site, node.words.get("instruction"), node.words.get("within") or node.operation, literal
 
 
 def site_of(output: Node) -> Site:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import precision as pr
-from precision.graph.reference.certified import Reference
+from precision.graph.reference.rationals import SlowPass
 from precision.measuring.budget import CAUSES, COLUMNS, budgeting
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
@@ -167,13 +167,13 @@ def test_a_profile_adds_no_error_of_method(profile, qualifier):
 
 @pytest.mark.parametrize("method", ["barycentric", "spans4"])
 def test_a_frame_needs_no_rationals_for_each_pixel(method, monkeypatch):
-    asked, exactly = [], Reference.exactly
+    asked, run = [], SlowPass.run
 
-    def counted(self, *samples, **options):
-        asked.append(len(samples[0]))
-        return exactly(self, *samples, **options)
+    def counted(self, *limits, **named):
+        asked.append(len(self.group))
+        return run(self, *limits, **named)
 
-    monkeypatch.setattr(Reference, "exactly", counted)
+    monkeypatch.setattr(SlowPass, "run", counted)
     through_centres = [[-3, -3, 0, 3], [1, -1, 0, 1], [2, 2, 0, 2]]
     values = {"u": [[1, 2, 5], [1, np.nan, 5], [1, 1e30, 5]]}
     table = budget(
