@@ -103,4 +103,7 @@ def lowest(shader: Shader, variables: Sequence[Variable]) -> tuple[Shader, Raise
         for place, raised in zip(in_low[key], in_high[key], strict=False)
         if place in low.relaxed and raised not in high.relaxed
     }
-    return replace(low, relaxed=low.relaxed - temporaries(low.module)), raisers_of(low.module, declared)
+    low = replace(low, relaxed=low.relaxed - temporaries(low.module))
+    return low, {
+        place: own for place, own in raisers_of(low.module, declared).items() if place in low.relaxed
+    }

@@ -35,7 +35,8 @@ void main() {
         sum += shade(n, rest) * dimmed(lights[i], rest).power;
     }
     float[2] pair = float[2](uv.x > 0.5 ? sum / 3.0 : rest / 7.0, HALF(gain));
-    float edge = float(uv.y > 0.5) * 0.1 + 0.2;
+    highp int cell = int(uv.x * 9.0);
+    float edge = float(uv.y > 0.5) * 0.1 + 0.2 + float((cell + 16777217) % 7);
     color = texture(map, uv / 3.0) / 3.0 + vec4(pair[0], pair[1] / 3.0, edge, float(int(sum * 9.0)) / 7.0);
 }
 """
@@ -68,7 +69,7 @@ def test_a_choice_gives_the_bits_of_the_shader_compiled_with_it(tmp_path, medium
         graph = trace_kernel(low, float32, {name: x.shape[1:] for name, x in inputs.items()})
     columns = {node.name: inputs[node.words["input"]][:, *node.index] for node in graph.inputs}
     choices = [frozenset(np.flatnonzero(random.random(len(variables)) < 0.4).tolist()) for _ in range(6)]
-    found, _ = Switches(graph, raisers, float32).run(choices, columns)
+    found, _ = Switches(graph, raisers, low.mediump, float32).run(choices, columns)
     for row, high in enumerate(choices):
         text = text_with(shader, variables, [variables[i] for i in high])
         assert unqualified(text) == unqualified(EVERYTHING)

@@ -34,13 +34,16 @@ class Descent:
             self._known[high], self._trials = self._excess(high), self._trials - 1
         return self._known[high] < 1
 
-    def fewest(self, everything: Choice) -> Choice:
+    def fewest(self, everything: Choice, near: Choice = frozenset()) -> Choice:
+        """If a choice with many variables has just failed, it is only repaired: `near` stays highp."""
         if self.passes(frozenset()):
             return frozenset()
         variables = sorted(everything)
         alone = dict(zip(variables, self.screen([everything - {v} for v in variables]), strict=True))
         needed = frozenset(v for v in variables if alone[v] >= 1)
         order = sorted(variables, key=alone.__getitem__)
+        if len(near) > 2 * self.trials:
+            return self._lowered(everything, [v for v in order if v not in near])
         best = self._lowered(everything, order)
         if best - needed:  # the other way round: first those that gain least by being raised
             remaining = dict(zip(variables, self.screen([needed | {v} for v in variables]), strict=True))

@@ -26,16 +26,18 @@ class Switches:
     elementary function in 2²⁸, and for types that are nearly as wide as float64.
     """
 
-    def __init__(self, graph: Graph, raisers: Raisers, highp: NumberType) -> None:
+    def __init__(self, graph: Graph, raisers: Raisers, mediump: NumberType, highp: NumberType) -> None:
         self.graph, self.highp, self.raisers = graph, highp, dict[Node, Choice]()
         for node in graph.nodes:
-            if "place" in node.words:
+            if node.type is not mediump:  # such as an integer
+                self.raisers[node] = frozenset()
+            elif "place" in node.words:
                 self.raisers[node] = raisers.get(node.words["place"], frozenset())
-                continue
-            # A comparison or a selection has its operands' precision, and so has a literal among them.
-            self.raisers[node] = frozenset().union(*map(self.raisers.__getitem__, node.operands))
-            literals = (x for x in node.operands if x.operation == "constant" and "place" not in x.words)
-            self.raisers |= dict.fromkeys(literals, self.raisers[node])
+            else:  # a comparison or a selection has its operands' precision, and so has a literal among them
+                numbers = (x for x in node.operands if not x.decides)
+                self.raisers[node] = frozenset().union(*map(self.raisers.__getitem__, numbers))
+                literals = (x for x in node.operands if x.operation == "constant" and "place" not in x.words)
+                self.raisers |= dict.fromkeys(literals, self.raisers[node])
         self.neighbours = dict[int, Choice]()  # for each variable, all that share an operation with it
         for group in set(self.raisers.values()):
             self.neighbours |= {v: group.union(self.neighbours.get(v, ())) for v in group}

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from precision.analysis.tuning.estimate import Break, Errors, Estimate, Samples
-from precision.analysis.tuning.search import Descent
+from precision.analysis.tuning.search import SUDDEN, Descent
 from precision.analysis.tuning.subjects import OverRanges, Subject
 from precision.analysis.tuning.switches import Choice, Switches
 from precision.bounds import Proof, prove_kernel
@@ -29,7 +29,7 @@ SEARCHED = 2048  # samples that the search starts with
 TRIALS = 12  # choices that a descent tries on all the kept samples
 WORK = 10_000  # or in a short shader, as many as have so many operations together
 KEPT = 64  # of the samples that break a choice, the worst so many join those
-# After each choice that fails on other samples, the estimate is made to fail it by the next of these factors.
+# After each choice that fails on other samples, the search keeps the next of these margins.
 MARGINS = (1.001, 1.05, 1.1, 1.2, 1.5, 2, 4)
 BLAMED = 8  # of the variables that stay highp, so many get the operation to blame
 BLAME_WORK = 16_000  # or fewer, that take so many operations together; an elementary function counts for 50
@@ -89,7 +89,7 @@ class Tuner:
                 graph = self.subject.traced(shader, self.subject.samples)
         except InputError:
             return None
-        return Switches(graph, self._raisers, self.subject.highp)
+        return Switches(graph, self._raisers, shader.mediump, self.subject.highp)
 
     def _counters(self, high: Choice, variables: Sequence[int]) -> Choice:
         """What must stay of `high` for loops to end. The `variables` are lowered at once, or by halves."""
@@ -102,7 +102,7 @@ class Tuner:
         tuned, highp = ([self.variables[i] for i in each | self.counters] for each in (self.everything, high))
         return self.subject.shader.with_text(text_with(self.subject.shader, tuned, set(highp)))
 
-    def searched(self, margin: float = 1) -> Choice:
+    def searched(self, margin: float = 1, near: Choice = frozenset()) -> Choice:
         """By the estimate, the best choice whose errors stay within a share of their limits; or else all."""
 
         def screen(choices: Sequence[Choice]) -> np.ndarray:
@@ -114,15 +114,15 @@ class Tuner:
         descent = Descent(
             screen, lambda high: self.estimate.excess(high) / margin, trials, switches.neighbours
         )
-        return descent.fewest(self.everything) if descent.passes(self.everything) else self.everything
+        return descent.fewest(self.everything, near) if descent.passes(self.everything) else self.everything
 
     def checked(self) -> Choice:
         """`searched`, until a choice passes on all the samples and the judge accepts it; or else all."""
-        samples = self.subject.samples
+        high, samples = frozenset[int](), self.subject.samples
         for margin in MARGINS:
             if self._failing(self.everything, samples) and self._faults(self.everything):
                 break
-            high, samples = self.searched(), self._attainable
+            high, samples = self.searched(near=high), self._attainable
             if not (failing := self._failing(high, samples)):
                 failing, samples = list(self._faults(high)), self._judged(high)[1]
             if not failing:
@@ -157,7 +157,10 @@ class Tuner:
         seen = dict(zip(names, self._excesses(high, estimate.samples).max(axis=1), strict=True))
         if not all(seen.get(name) for name in faults):
             return False
-        needed = [margin / seen[name] if name in faults else 1 for name in names]
+        # A gross error is left to its samples, but one that only just shows will do so at others too.
+        needed = [
+            margin / min(seen[name], 1) if name in faults and seen[name] < SUDDEN else 1 for name in names
+        ]
         estimate.strictness = np.fmax(estimate.strictness, needed)
         return True
 
