@@ -14,6 +14,7 @@ import precision as pr
 from precision.graph.ranges import Ranges
 from precision.measuring.sampled import measure_ranges
 from precision.numbers.names import number
+from precision.verdict.lone_shader import judged_alone
 
 SIZES = (23, 203)  # variables
 INPUTS = {"x": (0, 1), "time": (0, 100)}
@@ -38,6 +39,12 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
     return time.process_time() - start, result
 
 
+def measure(shader: Any) -> None:
+    float32 = number("float32")
+    ranges = Ranges.of(shader, float32, INPUTS)
+    judged_alone(shader, float32, ranges, measure_ranges(shader, float32, ranges), {}, 0.1)
+
+
 def row(name: str, tuning: Any, seconds: float, measuring: float, growth: str = "") -> None:
     assert tuning.passes
     counts = f"{len(tuning.mediump) + len(tuning.highp)} | {len(tuning.highp)}"
@@ -47,7 +54,7 @@ def row(name: str, tuning: Any, seconds: float, measuring: float, growth: str = 
 def main(folder: Path) -> None:
     print("| shader | variables | kept highp | seconds | times one measure | growth, for each variable |")
     print("|---|--:|--:|--:|--:|--:|")
-    path, float32 = folder / "chain.frag", number("float32")
+    path = folder / "chain.frag"
     path.write_text(source(STEPS["time drives all"], 6))
     pr.tune(path, **INPUTS)  # so that no row pays for the imports
     for name, step in STEPS.items():
@@ -55,9 +62,8 @@ def main(folder: Path) -> None:
         for size in SIZES:
             path.write_text(source(step, size))
             seconds, tuning = timed(pr.tune, path, **INPUTS)
-            ranges = Ranges.of(tuning.shader, float32, INPUTS)
             each.append(seconds / size)
-            measuring = timed(measure_ranges, tuning.shader, float32, ranges)[0]
+            measuring = timed(measure, tuning.shader)[0]
             row(name, tuning, seconds, measuring, f"{each[-1] / each[0]:.2f}")
     for case in sys.argv[1:]:
         measuring = timed(pr.summary, case)[0]

@@ -49,11 +49,11 @@ class Descent:
             remaining = dict(zip(variables, self.screen([needed | {v} for v in variables]), strict=True))
             best = min(best, self._lowered(everything, sorted(order, key=lambda v: -remaining[v])), key=len)
         best = self._enumerated(best, needed if 2 ** len(order) > ENUMERATED else frozenset(), order)
-        return self._pruned(best, order) if len(best) <= 2 * self.trials else best
+        return self.pruned(best, order)
 
-    def _pruned(self, high: Choice, order: Sequence[int]) -> Choice:
-        """Of a few variables, until no one can be lowered, however many trials that takes."""
-        while (fewer := self._lowered(high, order)) != high:
+    def pruned(self, high: Choice, order: Sequence[int]) -> Choice:
+        """If few variables are highp, go on until no one can be lowered, however many trials that takes."""
+        while len(high) <= 2 * self.trials and (fewer := self._lowered(high, order)) != high:
             high = fewer
         return high
 

@@ -100,7 +100,7 @@ class OverRanges:
 
     def judged(self, shader: Shader) -> tuple[Summary, Samples]:
         table = measure_ranges(shader, self.highp, self.ranges)
-        summary = judged_alone(shader, self.highp, self.ranges, table, self._uses, VISIBLE_SLIDE_PX)
+        summary = judged_alone(shader, self.highp, self.ranges, table, self._uses, VISIBLE_SLIDE_PX, most=0)
         rows = dict(iter(table.groupby("output", observed=True)))
         first = next(iter(rows.values()))
         columns = [first[f"input.{name}"].to_numpy() for name in self.inputs]

@@ -22,8 +22,8 @@ BY_THE_TYPE = ("divide", "mul_add")  # which a type may do in two roundings
 class Switches:
     """The graph of a shader whose variables are all mediump. Any of a node's `raisers` makes it highp.
 
-    An operation is done in float64 and then rounded. That gives the type's own bits, but for about one
-    elementary function in 2²⁸, and for types that are nearly as wide as float64.
+    An operation is done in float64 and then rounded. That nearly always gives the bits of the shader
+    compiled with a choice, which is enough for a search whose answer is judged.
     """
 
     def __init__(self, graph: Graph, raisers: Raisers, mediump: NumberType, highp: NumberType) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -79,6 +79,9 @@ class Tuner:
         self.estimate = Estimate(switches, subject.inputs, subject.purposes, subject.samples)
         self._attainable = self.estimate.attainable(subject.samples)
         self.estimate.samples = self._attainable.take(slice(SEARCHED))
+        self.estimate.samples = self.estimate.attainable(
+            self.estimate.samples
+        )  # fewer allow fewer wrong branches
 
     def _traced(self, high: Choice) -> Switches | None:
         """With some variables in highp for good. None if a loop then never ends."""
@@ -102,18 +105,18 @@ class Tuner:
         tuned, highp = ([self.variables[i] for i in each | self.counters] for each in (self.everything, high))
         return self.subject.shader.with_text(text_with(self.subject.shader, tuned, set(highp)))
 
-    def searched(self, margin: float = 1, near: Choice = frozenset()) -> Choice:
-        """By the estimate, the best choice whose errors stay within a share of their limits; or else all."""
-
+    def _descent(self, excess: Callable[[Choice], float], margin: float = 1) -> Descent:
         def screen(choices: Sequence[Choice]) -> np.ndarray:
             self.task.done += len(choices)
             return self.estimate.screen(choices) / margin
 
         switches = self.estimate.switches
         trials = max(TRIALS, WORK // (100 + len(switches.graph.nodes)))
-        descent = Descent(
-            screen, lambda high: self.estimate.excess(high) / margin, trials, switches.neighbours
-        )
+        return Descent(screen, lambda high: excess(high) / margin, trials, switches.neighbours)
+
+    def searched(self, margin: float = 1, near: Choice = frozenset()) -> Choice:
+        """By the estimate, the best choice whose errors stay within a share of their limits; or else all."""
+        descent = self._descent(self.estimate.excess, margin)
         return descent.fewest(self.everything, near) if descent.passes(self.everything) else self.everything
 
     def checked(self) -> Choice:
@@ -122,14 +125,49 @@ class Tuner:
         for margin in MARGINS:
             if self._failing(self.everything, samples) and self._faults(self.everything):
                 break
-            high, samples = self.searched(near=high), self._attainable
-            if not (failing := self._failing(high, samples)):
-                failing, samples = list(self._faults(high)), self._judged(high)[1]
+            failing, samples = self._tried(high := self.searched(near=high))
             if not failing:
-                return high
-            if not self._learn(high, failing, samples, margin):
+                return self._without_margin(high) if self.estimate.strictness.max() > 1 else high
+            if not self._tighten(high, failing, margin):
                 break
         return self.everything
+
+    def _tried(self, high: Choice) -> tuple[list[str], Samples]:
+        """The outputs that fail on all the samples, or else before the judge; and on which samples.
+
+        The worst of those join the search.
+        """
+        estimate, samples = self.estimate, self._attainable
+        if not (failing := self._failing(high, samples)):
+            failing, samples = list(self._faults(high)), self._judged(high)[1]
+        if failing:
+            found = estimate.attainable(samples)
+            worst = np.argsort(-self._excesses(high, found).max(axis=0))[:KEPT]
+            estimate.samples = estimate.samples.then(found.take(worst))
+            estimate.excess(high)  # which brings them to the front
+        return failing, samples
+
+    def _tighten(self, high: Choice, failing: Collection[str], margin: float) -> bool:
+        """Make the estimate fail a choice by a margin. False if it sees no error in an output that failed."""
+        estimate, names = self.estimate, [purpose.name for purpose in self.subject.purposes]
+        seen = dict(zip(names, self._excesses(high, estimate.samples).max(axis=1), strict=True))
+        if not all(seen.get(name) for name in failing):
+            return False
+        # A gross error is left to its samples, but one that only just shows will do so at others too.
+        for i, name in enumerate(names):
+            if name in failing and seen[name] < SUDDEN:
+                estimate.strictness[i] = max(estimate.strictness[i], margin / min(seen[name], 1))
+        return True
+
+    def _without_margin(self, high: Choice) -> Choice:
+        """Of a few variables, those that only a margin has kept are lowered after all."""
+
+        def excess(choice: Choice) -> float:
+            found = self.estimate.excess(choice)
+            return np.inf if found < 1 and self._tried(choice)[0] else found
+
+        self.estimate.strictness[:] = 1
+        return self._descent(excess).pruned(high, sorted(high))
 
     def _failing(self, high: Choice, samples: Samples) -> list[str]:
         worst = zip(self.subject.purposes, self._excesses(high, samples).max(axis=1), strict=True)
@@ -147,22 +185,6 @@ class Tuner:
         for symptom in (each for each in reversed(summary.symptoms) if each.weight != "note"):
             faults["" if symptom.output is None else summary.attributes[symptom.output].name] = symptom.text
         return faults or ({} if summary.verdict == CLEAN else {"": "nothing is measured"})
-
-    def _learn(self, high: Choice, faults: Collection[str], samples: Samples, margin: float) -> bool:
-        """Make the estimate fail a choice that has failed on `samples`. False if it sees no such error."""
-        estimate, names = self.estimate, [purpose.name for purpose in self.subject.purposes]
-        samples = estimate.attainable(samples)
-        worst = np.argsort(-self._excesses(high, samples).max(axis=0))[:KEPT]
-        estimate.samples = estimate.samples.then(samples.take(worst))
-        seen = dict(zip(names, self._excesses(high, estimate.samples).max(axis=1), strict=True))
-        if not all(seen.get(name) for name in faults):
-            return False
-        # A gross error is left to its samples, but one that only just shows will do so at others too.
-        needed = [
-            margin / min(seen[name], 1) if name in faults and seen[name] < SUDDEN else 1 for name in names
-        ]
-        estimate.strictness = np.fmax(estimate.strictness, needed)
-        return True
 
     def tuning(self, high: Choice) -> Tuning:
         shader, faults, (summary, samples) = self.compiled(high), self._faults(high), self._judged(high)
