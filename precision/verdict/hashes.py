@@ -151,8 +151,9 @@ class Search:
         if node.operation != "subtract":
             return None
         (x, whole), period = node.operands, 1.0
-        if whole.operation == "multiply" and len(factor := self.fixed.intersection(whole.operands)) == 1:
-            (whole,), period = set(whole.operands) - factor, self.stirs[factor.pop()].offset
+        if whole.operation == "multiply":
+            whole, factor = sorted(whole.operands, key=self.fixed.__contains__)
+            period = self.stirs[factor].offset if factor in self.fixed else 0
         is_wrap = whole.operation == "floor" and self._base(whole.operands[0]) is self._base(x)
         return Hash(node, x, period) if is_wrap and period else None
 

@@ -119,6 +119,7 @@ def test_frag_coord_is_mediump_in_the_first_glsl_es(tmp_path):
 
 def test_alone_a_wrong_branch_shows_on_enough_samples(shader, alone):
     assert alone(shader("floor(uv.x * 5.0) / 5.0, fract(uv.y * 3.0), 0", "mediump")) == (0, {"branch"})
+    assert alone(shader("step(uv.x, 0.0)", "mediump"), uv="0:1e-3") == (0, {"branch"})
     assert alone(shader("step(t + 0.53, uv.x + t)", "mediump"), t=100) == (1, {"branch"})
 
 
@@ -167,6 +168,7 @@ def test_a_permutation_is_noise_and_what_follows_noise_is_still_judged(shader):
         "fract(uv.x * 50.0 + 200.5 * sin(uv.y))",
         "fract(40.0 * dot(fract(uv) - 0.5, fract(uv) - 0.5))",
         "mod(floor(uv.x) * floor(uv.y), 2.0)",
+        "uv.x - t * t",
     ],
 )
 def test_a_pattern_is_no_hash(shader, colour):

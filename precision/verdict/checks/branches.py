@@ -3,6 +3,7 @@
 Any rounding moves an edge a little, and a sample can land in between. How many do tells how far it has moved.
 """
 
+from precision.graph.ranges import typical_count
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import WRONG_BRANCHES
@@ -17,12 +18,16 @@ class BranchCheck(OutputCheck):
         seen, totals = evidence.seen[self.index], Totals()
         if (jump := seen.columns.get("jump")) is not None:
             totals.fault("branch", jump != 0, seen.at, abs(jump))
+            # The ranges' corners come first and their small numbers last. Both sit on edges far too often.
+            sample, count = seen.at[1], len(evidence.counted)
+            even = (sample >= count // 8) & (sample < typical_count(count))
+            totals.count(even=even, wrong=even & (jump != 0))
         return totals
 
     def conclude(self, findings: Findings) -> None:
-        samples = findings.of_output[self.index]["pixels"]
+        counts, samples = self.totals.counts, findings.of_output[self.index]["pixels"]
         text = f"is on the wrong side of an edge at {{pixels}} of {samples:,}"
-        if self.totals.counts["branch"] >= min(WRONG_BRANCHES.of(samples), samples):
+        if counts["wrong"] >= min(WRONG_BRANCHES.of(counts["even"]), counts["even"]):
             self.fault(findings, "branch", f"{text}, and off by {{worst:.3g}}")
         else:
             self.fault(findings, "branch", f"{text}, too few to show", weight="note")
