@@ -110,14 +110,10 @@ def given_at(kernel: Kernel, sample: int) -> dict[Node, np.ndarray]:
     return dict(zip(kernel.graph.inputs, numbers, strict=True))
 
 
-def culprit_of(output: Node, run: Run) -> Culprit:
+def culprit_of(output: Node, run: Run) -> Culprit | None:
     """The largest culprit in an output's error, with the whole cause as its text."""
-    if (cause := Inquest(output, run.given).cause()) and cause.culprit:
-        return replace(cause.culprit, text=cause.text)
-    site, value = site_of(output), float(run.result(output))
-    return Culprit(
-        output.name, site.file, site.line, output.operation, output.type.name, value, "no rounding"
-    )
+    cause = Inquest(output, run.given).cause()
+    return replace(cause.culprit, text=cause.text) if cause and cause.culprit else None
 
 
 def cause_at(

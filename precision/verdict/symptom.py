@@ -100,5 +100,14 @@ def figure(x: Fraction | float) -> str:
     return f"{x:,.0f}" if 100 <= abs(x) < 1e9 else f"{x:.3g}".replace("nan", "NaN")
 
 
+def some_of(items: Sequence[object], most: int = 8) -> str:
+    more = f" and {len(items) - most:,} more" if items[most:] else ""
+    return ", ".join(map(str, items[:most])) + more
+
+
+def numbered(triangles: Sequence[int]) -> str:
+    return f"triangle{'s' if triangles[1:] else ''} {some_of(triangles)}"
+
+
 def count(n: int, thing: str) -> str:
     return f"{n:,} {thing}{'' if n == 1 else 's'}"

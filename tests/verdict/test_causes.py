@@ -190,12 +190,12 @@ def test_the_stage_that_makes_a_seam_is_named():
     positions = [[Fraction(x) / 32 - 1, 1 - Fraction(y) / 32, 0, 1] for x, y in window]
     faces = [[0, 1, 2], [0, 3, 4], [4, 3, 1]]
     case = pr.case_from_arrays(positions, {"color": [1] * 5}, (64, 64), faces=faces, blend=True)
-    assert pr.summary(case, subpixel_bits=0).symptoms[0].cause.stage == "snapping"
+    assert pr.summary(case, subpixel_bits=0).symptoms[-1].cause.stage == "snapping"
     assert pr.summary(case).verdict == "clean"
 
 
 def test_the_stage_that_opens_a_hole_or_loses_a_triangle_is_named():
-    (holes,) = pr.summary(VERDICTS / "t_junction.toml", subpixel_bits=4).symptoms
+    holes, *_ = pr.summary(VERDICTS / "t_junction.toml", subpixel_bits=4).symptoms
     assert (holes.text, holes.cause.stage) == ("12 holes", "snapping")
     assert pr.summary(VERDICTS / "t_junction.toml", pixels=[(holes.spot.x, holes.spot.y)]).verdict == "clean"
     (lost,) = pr.summary(VERDICTS / "lost_floor.toml", number="float16").symptoms

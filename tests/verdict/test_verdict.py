@@ -91,7 +91,7 @@ def test_no_known_symptom_is_missed(name, options, reason):
         ("lost_floor.toml --set planes=near", 1, "cause  the clipper's w rounds to 0"),
         ("quad.toml --viewport 600x600 --number float16", 1, "cause  its edge functions overflow"),
         ("no_area.toml", 2, "rounded to float32 it covers 45,714 pixels"),
-        ("odd_w.toml", 0, "rounding is innocent, but one w is exactly 1 beside 100 and 120"),
+        ("odd_w.toml", 0, "Note: one w is exactly 1 beside 100 and 120"),
         ("log_depth.toml", 0, "z is not linear in w"),
         ("log_depth.toml", 0, "the depth planes cut away most of the triangle"),
         (f"cube.csv {CAPTURE} 64x64", 0, "damage done before them cannot be seen"),

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from precision.report.terminal.verdict import numbered, printable, wrapped
+from precision.report.terminal.verdict import printable, wrapped
 from precision.verdict.fights import Fight, Surface
 from precision.verdict.summary import Summary
-from precision.verdict.symptom import count
+from precision.verdict.symptom import count, numbered
 
 
 def surface_text(surface: Surface | None) -> str:

@@ -1,7 +1,6 @@
 """The results of `advise`, `worst` and `compare` as text."""
 
 import shlex
-import textwrap
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
@@ -23,8 +22,8 @@ from precision.report.terminal.verdict import (
     listed,
     printable,
     story_lines,
-    suspect_lines,
     verdict_line,
+    wrapped,
 )
 from precision.verdict.blame import STAGES
 from precision.verdict.summary import NOTHING, SHOWS, UNSURE, Summary
@@ -81,7 +80,6 @@ def advice_lines(advice: Advice) -> Iterator[str]:
     before, summary = advice.before, advice.summary
     yield from story_lines(summary, everything=False)
     yield ""
-    yield from suspect_lines(summary)
     yield from depth_lines(summary)
     if summary.verdict == NOTHING:
         return
@@ -184,14 +182,7 @@ def _changes(remedy: Remedy) -> str:
 
 
 def _wrapped(text: str, indent: str) -> list[str]:
-    return textwrap.wrap(
-        text,
-        110,
-        initial_indent=indent,
-        subsequent_indent="    ",
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return wrapped(text, indent, hang=4 - len(indent))
 
 
 def worst_lines(found: Worst) -> Iterator[str]:
@@ -211,8 +202,8 @@ def worst_lines(found: Worst) -> Iterator[str]:
     yield ""
     yield f"as given     {_slide(found.given)}"
     yield f"worst found  {_slide(found.summary)}"
-    facts = *suspect_lines(found.summary), *depth_lines(found.summary)
-    yield from (f"  {line}" for line in (*story_lines(found.summary, everything=False)[1:], *facts))
+    facts = *story_lines(found.summary, everything=False)[1:], *depth_lines(found.summary)
+    yield from (f"  {line}" for line in facts)
     for name, offset in found.offsets.items():
         moves = [_vector(row) for row in offset] if name == "vertex" else [_vector(offset)]
         more = f" and {len(moves) - 3:,} more" if moves[3:] else ""

@@ -10,15 +10,7 @@ import pandas as pd
 
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.verdict import (
-    LINES,
-    fitted,
-    kind_lines,
-    next_lines,
-    printable,
-    story_lines,
-    suspect_lines,
-)
+from precision.report.terminal.verdict import LINES, fitted, kind_lines, next_lines, printable, story_lines
 from precision.scene.case import Case
 from precision.verdict.summary import Summary
 
@@ -52,7 +44,6 @@ class Outcome:
     def facts(self, everything: bool) -> Iterator[str]:
         """What is known beside the symptoms."""
         yield from depth_lines(self.summary, everything)
-        yield from suspect_lines(self.summary)
         yield from terminal.empty_lines(self.summary)
         yield from () if everything else terminal.brief_lines(self.summary)
         yield from kind_lines(self.summary)

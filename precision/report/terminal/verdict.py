@@ -1,15 +1,14 @@
-"""A verdict in words: what shows, why, and what looks guilty."""
+"""A verdict in words: each symptom with its place and its cause, in as many lines as there is room for."""
 
 import math
 import textwrap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
-from precision.verdict.checks.suspects import Suspect
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose
 from precision.verdict.summary import CLEAN, NOTHING, SHOWS, AttributeSummary, Summary
-from precision.verdict.symptom import Symptom, count, family, figure
+from precision.verdict.symptom import Symptom, count, family, figure, some_of
 
 
 class _Words(dict[str, str]):
@@ -53,12 +52,7 @@ def printable(text: object) -> str:
 
 
 def listed(items: Sequence[object], most: int = 8) -> str:
-    more = f" and {len(items) - most:,} more" if items[most:] else ""
-    return ", ".join(map(printable, items[:most])) + more
-
-
-def numbered(triangles: Sequence[int]) -> str:
-    return f"triangle{'s' if triangles[1:] else ''} {listed(triangles)}"
+    return printable(some_of(items, most))
 
 
 def wrapped(text: str, indent: str = "  ", hang: int = 2, most: int | None = None) -> list[str]:
@@ -161,26 +155,6 @@ def in_units(a: AttributeSummary, size: float) -> str:
     """A difference in a component, in texels if it has them."""
     texels = a.purpose.texture_size
     return f"{size * texels:.3g} texels" if texels else f"{size:.3g}"
-
-
-def suspect_lines(summary: Summary) -> Iterator[str]:
-    """What looks guilty, though it is no symptom."""
-    if len(pixels := summary.picture.double_pixels):
-        yield f"drawn twice: {count(len(pixels), 'pixel')}, the first at {pixels[0, 0]},{pixels[0, 1]}"
-    innocent = "rounding is innocent, but " if summary.verdict == CLEAN else ""
-    for suspect in summary.suspects:
-        yield f"suspect: {innocent if suspect.kind != 'area' else ''}{_suspicion(suspect)}"
-
-
-def _suspicion(s: Suspect) -> str:
-    where = numbered(s.triangles)
-    if s.kind == "area":
-        return f"only rounding gives {where} an area: rounded to {s.type} it covers {s.pixels:,} pixels"
-    if s.kind == "lone w":
-        others = " and ".join(f"{w:.4g}" for w in s.w if w != 1)
-        return f"one w is exactly 1 beside {others} in {where}; was that vertex divided by its w?"
-    cut = f", and the depth planes cut away most of the triangle ({s.cut_share:.0%})" if s.cut_share else ""
-    return f"z is not linear in w, as a projection would make it, in {where}{cut}"
 
 
 def kind_lines(summary: Summary) -> Iterator[str]:

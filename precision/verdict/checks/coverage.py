@@ -88,6 +88,11 @@ class CoverageCheck(Check):
             for x, y in pixels[:1].tolist():
                 text = count(len(pixels), thing)
                 findings.symptoms.append(Symptom(reason, text, len(pixels), Spot(1.0, -1, x, y)))
+        for x, y in picture.double_pixels[:1].tolist() if self.truth.visibility.opaque.all() else ():
+            text = f"one surface draws {count(picture.doubles, 'pixel')} twice, which only blending reveals"
+            findings.symptoms.append(
+                Symptom("doubles", text, picture.doubles, Spot(1.0, -1, x, y), weight="note")
+            )
 
 
 def _runs_of(triangle: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from precision.truth.spans import covered_pixels
 from precision.truth.truth import Truth
 from precision.verdict.check import Check, Findings
 from precision.verdict.policy import ALIKE_W, BENT_Z, LONE_W, ROUNDED_AREA
+from precision.verdict.symptom import Symptom, numbered
 
 MOST = 64  # triangles of one kind that are drawn to count their pixels
 
@@ -27,6 +28,22 @@ class Suspect:
     w: tuple[float, ...] = ()  # "lone w": those of the first triangle
     cut_share: float = 0.0  # "z": of their pixels, those that the depth planes cut away
 
+    @property
+    def text(self) -> str:
+        where = numbered(self.triangles)
+        if self.kind == "area":
+            covers = f"rounded to {self.type} it covers {self.pixels:,} pixels"
+            return f"only rounding gives {where} an area: {covers}"
+        if self.kind == "lone w":
+            others = " and ".join(f"{w:.4g}" for w in self.w if w != 1)
+            return f"one w is exactly 1 beside {others} in {where}, as if that vertex was divided by its w"
+        cut = (
+            f", and the depth planes cut away most of the triangle ({self.cut_share:.0%})"
+            if self.cut_share
+            else ""
+        )
+        return f"z is not linear in w, as a projection would make it, in {where}{cut}"
+
 
 class SuspectCheck(Check):
     def conclude(self, findings: Findings) -> None:
@@ -35,7 +52,9 @@ class SuspectCheck(Check):
         case, drawing, empty = self.truth.case, self.inquiry.drawing, findings.of_picture["empty"]
         flat = [*empty.get("degenerate", []), *empty.get("edge-on", [])]
         suspects = rounded_area(case, drawing.config if drawing else Config.of(), flat)
-        findings.of_picture["suspects"] = suspects + ([] if findings.shows else odd_positions(case))
+        suspects += [] if findings.shows else odd_positions(case)
+        findings.of_picture["suspects"] = suspects
+        findings.symptoms += [Symptom(s.kind, s.text, 0, weight="note") for s in suspects]
 
 
 def rounded_area(case: Case, config: Config, flat: list[int]) -> list[Suspect]:
