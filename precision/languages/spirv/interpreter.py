@@ -242,7 +242,7 @@ class Interpreter:
                 continue
             within = instruction.op.removeprefix("F").lower() if instruction.op in _FORMULAS else ""
             try:
-                with scope(site=instruction.site, within=within):
+                with scope(site=instruction.site, within=within, instruction=instruction.id):
                     result = self._result(instruction, [self._value(id) for id in self._ids(instruction)])
             except NotImplementedError as error:
                 raise located(instruction.site, f"{error} is not supported") from None
