@@ -95,6 +95,13 @@ def test_a_lone_shader_names_the_input_that_makes_a_rounding_large(lone):
 
 
 @needs_glslang
+def test_two_additions_in_one_line_are_two_suspects(lone):
+    text = "in float x; in float far; out float o; void main() { o = (x + 1.0) * 1000.0 + (far + x) * 1e-3; }"
+    cause = lone(text, "x=0.0004", "far=2000")["cause"]
+    assert "the addition for o (a.frag:3), near 1," in cause["text"] and not cause["others"]
+
+
+@needs_glslang
 def test_noise_by_design_is_not_blamed_for_the_error_after_it(lone):
     text = """in highp float x; in float far; out float o; void main() {
         highp float noise = fract(sin(x * 12.9898) * 43758.5453);
