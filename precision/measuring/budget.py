@@ -28,7 +28,7 @@ from precision.truth.truth import Truth
 
 CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")  # up to an interpolated value
 SHADER_CAUSES = ("shader",)  # of the fragment stage
-COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
+BUDGET_COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
 
 Split = Callable[[int, Fragments, Judged], Judged]
 

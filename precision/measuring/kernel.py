@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,8 +22,10 @@ from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
 
-STATUSES = ("ok", "nonfinite", "undefined", "unsettled")
-OK, NONFINITE, UNDEFINED, UNSETTLED = np.arange(len(STATUSES), dtype=np.int8)
+class KernelStatus(IntEnum):
+    """Of one sample of a kernel. A table has these names in lower case."""
+
+    OK, NONFINITE, UNDEFINED, UNSETTLED = range(4)
 
 
 class Kernel(NamedTuple):
@@ -60,7 +63,7 @@ def _columns(value: Value, found: Comparison, is_cut: Any) -> dict[str, np.ndarr
     overflowed = ~np.isfinite(found.value)
     overflowed[overflowed] = ~value[overflowed].finite()
     causes = [overflowed & ~is_cut, ~found.settled | is_cut, np.isnan(found.truth)]
-    status = np.select(causes, [NONFINITE, UNSETTLED, UNDEFINED])
+    status = np.select(causes, [KernelStatus.NONFINITE, KernelStatus.UNSETTLED, KernelStatus.UNDEFINED])
     return {name: getattr(found, name) for name in ("value", "truth", "error", "ulps")} | {"status": status}
 
 
@@ -115,7 +118,7 @@ def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **
     first, *others = judged = kernel.columns(kernel.run())
     columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
     table = pd.DataFrame(
-        columns | {"status": pd.Categorical.from_codes(columns["status"], STATUSES)}, copy=False
+        columns | {"status": pd.Categorical.from_codes(columns["status"], [each.name.lower() for each in KernelStatus])}, copy=False
     )
     if any(outputs := kernel.graph.names):
         codes = np.repeat(np.arange(len(outputs)), len(first["value"]))

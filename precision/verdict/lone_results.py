@@ -10,7 +10,7 @@ from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import Reference
 from precision.graph.reference.results import Comparison
 from precision.graph.wraps import period_of
-from precision.measuring import kernel as table
+from precision.measuring.kernel import KernelStatus
 from precision.measuring.kernel import Kernel
 from precision.measuring.tiles import NONFINITE, OK, UNSETTLED, Judged
 from precision.numbers.value import Value
@@ -24,7 +24,7 @@ BESIDE = 2.0**-30  # of the way from a sample to the middle of the ranges
 def judged_columns(value: Value, columns: Mapping[str, np.ndarray]) -> Judged:
     """From a kernel's table, with `status` as its codes."""
     code = columns["status"]
-    status = np.select([code == table.OK, code == table.UNSETTLED], [OK, UNSETTLED], NONFINITE)
+    status = np.select([code == KernelStatus.OK, code == KernelStatus.UNSETTLED], [OK, UNSETTLED], NONFINITE)
     numbers = {name: columns[name] for name in ("value", "truth", "error", "ulps")}
     return Judged(value, numbers, status, settled=status != UNSETTLED)
 

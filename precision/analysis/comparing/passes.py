@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from precision.errors import InputError
-from precision.measuring import budget
+from precision.measuring.budget import BUDGET_COLUMNS
 from precision.measuring.tiles import STATUSES
 from precision.scene.outputs import Component, Output, Result
 from precision.verdict.purposes import purpose_of
@@ -24,7 +24,7 @@ TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 LABELS = ("attribute", "number", "method")
 COLUMNS = ("triangle", "attribute", "x", "y", "value", "truth", "error", "slide_px", "status")
 MASKS = ("coverage", "true_coverage")  # where each sample has a row, their one bit says which
-OPTIONAL = ("stored", *budget.COLUMNS)  # compared where both tables have them
+OPTIONAL = ("stored", *BUDGET_COLUMNS)  # compared where both tables have them
 
 
 class Pass:

@@ -10,7 +10,7 @@ from precision.analysis.explaining.operations import Operation, Steps
 from precision.errors import InputError, unknown
 from precision.graph.following import Run, wrong_turn
 from precision.graph.naming import Names
-from precision.measuring.kernel import NONFINITE, STATUSES, UNDEFINED, bind
+from precision.measuring.kernel import KernelStatus, bind
 from precision.numbers.literal import nearest_float
 from precision.numbers.value import NumberType
 from precision.verdict.causes import given_at
@@ -56,7 +56,7 @@ def explain_kernel(
         if only in (None, name, name.rpartition(".")[0]):
             columns = kernel.judge(output, value)
             sizes = np.where(
-                np.isin(columns["status"], (NONFINITE, UNDEFINED)),
+                np.isin(columns["status"], (KernelStatus.NONFINITE, KernelStatus.UNDEFINED)),
                 np.inf,
                 np.nan_to_num(abs(columns["error"])),
             )
@@ -69,14 +69,14 @@ def explain_kernel(
     for _, name, output, worst, row in sorted(samples, key=lambda each: -each[0])[:most] if most else samples:
         status = int(row.pop("status"))
         run = Run(given_at(kernel, worst))
-        cause = Inquest(output, run.given).cause(status != UNDEFINED)
+        cause = Inquest(output, run.given).cause(status != KernelStatus.UNDEFINED)
         steps = Steps(output, run, Names(graph.nodes))
         total = steps.account(row["error"])
         found.append(
             KernelExplanation(
                 name,
                 {node.name: nearest_float(x.item()) for node, x in run.given.items()},
-                STATUSES[status],
+                KernelStatus(status).name.lower(),
                 **row,
                 shares=total.shares,
                 remainder=total.remainder,
