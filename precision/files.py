@@ -21,7 +21,7 @@ ABANDONED_SECONDS = 600
 SEAL = "Written by precision, which will not replace this file once it is edited. Checksum:"
 
 
-class Output(NamedTuple):
+class OutputKind(NamedTuple):
     """A kind of file that precision writes. `signature` is a regular expression that only such a file holds.
 
     A signature goes on matching what earlier releases wrote, so that a command can be run again over it.
@@ -64,21 +64,21 @@ class Output(NamedTuple):
         return f"{self.comment} {SEAL} {checksum:08x}".encode()
 
 
-ERROR_TABLE = Output("an error table", (".parquet",), rb'"package_version": "[^"]*", "parameters": ')
-COMPARISON = Output("a comparison", (".parquet",), rb'"field_name": "flicker_px"')
-PAGE = Output("a page", (".html", ".htm"), rb"\A<!doctype html>\s.{0,400}<title>precision: ")
-FOUND_CASE = Output(
+ERROR_TABLE = OutputKind("an error table", (".parquet",), rb'"package_version": "[^"]*", "parameters": ')
+COMPARISON = OutputKind("a comparison", (".parquet",), rb'"field_name": "flicker_px"')
+PAGE = OutputKind("a page", (".html", ".htm"), rb"\A<!doctype html>\s.{0,400}<title>precision: ")
+FOUND_CASE = OutputKind(
     "a case", (".toml",), rb"\A# (The worst of |.*, cured: ).*\s+#\s+#\s+precision measure ", "#"
 )
-ANY_CASE = Output("a case", (".toml",), rb"(?m)^\s*viewport\s*=", "#")
-PROFILE = Output(
+ANY_CASE = OutputKind("a case", (".toml",), rb"(?m)^\s*viewport\s*=", "#")
+PROFILE = OutputKind(
     "a profile", (".toml",), rb"\n\[device\]\s+renderer = .*\s+version = .*\s+match_rate = ", "#"
 )
-REPORT = Output("a report", (".md",), rb"<!-- Made by `precision report`")
-FIGURE = Output("a figure", (".png",), rb"tEXtSoftware\x00precision")
+REPORT = OutputKind("a report", (".md",), rb"<!-- Made by `precision report`")
+FIGURE = OutputKind("a figure", (".png",), rb"tEXtSoftware\x00precision")
 
 
-def check_output(path: Path | None, kind: Output, *inputs: Path | str | None) -> None:
+def check_output(path: Path | None, kind: OutputKind, *inputs: Path | str | None) -> None:
     """Refuse a `path` that cannot be written, or where writing would lose a file. Call it before the work.
 
     All that may be replaced is an earlier, unedited output of the same `kind` that is none of the `inputs`.
@@ -97,7 +97,7 @@ def check_output(path: Path | None, kind: Output, *inputs: Path | str | None) ->
     _remove_leftovers(path)
 
 
-def _check_nothing_is_lost(path: Path, kind: Output) -> None:
+def _check_nothing_is_lost(path: Path, kind: OutputKind) -> None:
     target = path.resolve()
     if target.is_dir():
         raise InputError(f"{path}: cannot write it: it is a folder")
@@ -110,7 +110,7 @@ def _check_nothing_is_lost(path: Path, kind: Output) -> None:
         )
 
 
-def write_text(path: Path, kind: Output, text: str) -> None:
+def write_text(path: Path, kind: OutputKind, text: str) -> None:
     """Write a text. What is there is checked again, since it may have been edited during the work."""
     _check_nothing_is_lost(path, kind)
     with atomically(path) as file:

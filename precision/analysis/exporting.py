@@ -16,7 +16,7 @@ from precision.measuring.inputs import fixing
 from precision.numbers import names
 from precision.numbers.value import NotAVector, NumberType
 from precision.pipeline.methods import Corners, chosen_method
-from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.settings import Framebuffer, Settings
 
 DIALECTS = {"c": C, "glsl": GLSL, "hlsl": HLSL}
 LANGUAGES = (*DIALECTS, "fpcore")
@@ -87,7 +87,7 @@ def _kernel(settings: Settings) -> Callable[..., Any]:
     def method(
         xs: Any, ys: Any, ws: Any, values: Any, weights: Any, x: Any, y: Any, width: Any, height: Any
     ) -> Any:
-        formula = chosen_method(Frame(width, height), settings, refined=settings.slivers == "refined")
+        formula = chosen_method(Framebuffer(width, height), settings, refined=settings.slivers == "refined")
         return formula(Corners(*map(tuple, (xs, ys, ws, values, weights))), x, y)  # type: ignore[arg-type]
 
     method.__name__ = settings.method_name

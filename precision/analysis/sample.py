@@ -16,12 +16,12 @@ MAX_FOUGHT = 128  # pixels of each fight
 PATCH = np.indices((5, 5)).reshape(2, -1).T - 2  # the pixels taken around each worst one
 
 
-class Sample(NamedTuple):
+class FrameSample(NamedTuple):
     triangles: np.ndarray
     pixels: np.ndarray  # (n, 2)
 
 
-def sample_of(truth: Truth, summary: Summary, count: int, rng: np.random.Generator) -> Sample:
+def sample_of(truth: Truth, summary: Summary, count: int, rng: np.random.Generator) -> FrameSample:
     """The worst pixels and about `count` more. Of a large mesh, only the triangles that come up first."""
     faulty = list(dict.fromkeys([*_worst_spots(summary)[:, 0], *summary.picture.lost, *_fighting(summary)]))[
         :MAX_TRIANGLES
@@ -37,7 +37,7 @@ def sample_of(truth: Truth, summary: Summary, count: int, rng: np.random.Generat
         scatter(Truth(truth.case.take(some)), count // 2, rng) for some in (triangles, faulty or triangles)
     )
     pixels = [worst_pixels(summary, truth.case.viewport), *(rows[:, 1:] for rows in spots)]
-    return Sample(triangles, np.unique(np.concatenate(pixels), axis=0))
+    return FrameSample(triangles, np.unique(np.concatenate(pixels), axis=0))
 
 
 def worst_pixels(summary: Summary, viewport: tuple[int, int]) -> np.ndarray:

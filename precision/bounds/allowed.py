@@ -22,7 +22,7 @@ from precision.bounds.intervals import (
     minimum,
 )
 from precision.bounds.rounding import Rounded, Rounding
-from precision.bounds.rules import Enclosure
+from precision.bounds.rules import Bounded
 from precision.graph.accuracy import Allowance, Allowances, Proviso
 from precision.numbers.formats import FloatFormat
 
@@ -63,7 +63,7 @@ class Neighbour(OnDevice):
     def digits_after(self, digits: float) -> float:
         return math.inf if self.may_be_finer else self.digits
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         value, error, new_grid = super().__call__(exact, grid, digits)
         if self.nearest:
             error = error.within(Rounding(self.format)(exact, grid, digits).error)
@@ -84,7 +84,7 @@ class Relaxed(OnDevice):
         with np.errstate(all="ignore"):
             return rounded if fits else self(around(x), 0.0, math.inf)
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         return self.overflow(exact, Rounded(exact, ZERO, grid))
 
 
@@ -100,7 +100,7 @@ class Read(Rounding):
     def digits_after(self, digits: float) -> float:
         return digits
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         value, error, _ = self.relaxed(exact, grid, digits) if self.relaxed else (exact, ZERO, grid)
         flushes = (exact.least < self.normal) & ~(np.asarray(grid) >= self.normal)
         error = choose(flushes, hull(hull(-exact.within(either_way(self.normal)), ZERO), error), error)
@@ -114,7 +114,7 @@ class Approximation(OnDevice):
     operation: str = ""
     allowances: Any = None
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         computed = [x.computed for x in operands]
         if self.operation == "pow":
             slack = self._pow(exact, *computed)
@@ -159,7 +159,7 @@ class AnyOrder(OnDevice):
 
     operation: str = "sum"
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         parts, (epsilon, finest) = [x.computed for x in operands], self.spacings()
         count, of_an_ulp = len(parts) - 1, 0.5 if self.nearest else 1.0
         growth = around(1 + 2 * count * epsilon)  # at least (1 + ε)^count
@@ -192,7 +192,7 @@ class Inherited(OnDevice):
     absolute: float = 0.0
     proviso: Proviso | None = None
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         formulas = operands[1 : -1 if self.proviso else None]
         errors = (choose(x.computed.finite, abs(x.error), UNKNOWN) for x in formulas)
         slack = reduce(maximum, errors, around(self.absolute))
@@ -209,5 +209,5 @@ class Unpromised(OnDevice):
 
     reason: str = ""
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         return Rounded(exact + UNKNOWN, exact + UNKNOWN, 0.0)

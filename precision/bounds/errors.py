@@ -10,7 +10,7 @@ import numpy as np
 from precision.bounds.domain import Domain, true_value
 from precision.bounds.intervals import UNKNOWN, ZERO, Interval, around, between, choose, either_way
 from precision.bounds.rounding import Rounded
-from precision.bounds.rules import RULES, Enclosure, Slope
+from precision.bounds.rules import RULES, Bounded, Slope
 from precision.bounds.search import in_time
 from precision.bounds.steps import Step, needed_by
 from precision.graph.nodes import Node
@@ -38,7 +38,7 @@ class Wrap(NamedTuple):
 NO_WRAP = Wrap()
 
 
-class Steps:
+class RoundingSteps:
     """Encloses steps one by one. `facts` are limits on some of their true values."""
 
     def __init__(self, steps: list[Step], facts: dict[Step, Interval]) -> None:
@@ -46,23 +46,23 @@ class Steps:
         self._downstream = cache(self._downstream_of)
 
     def enclose(
-        self, step: Step, known: dict[Step, Enclosure], low: np.ndarray, high: np.ndarray, typical: Any
-    ) -> tuple[Enclosure, Link]:
+        self, step: Step, known: dict[Step, Bounded], low: np.ndarray, high: np.ndarray, typical: Any
+    ) -> tuple[Bounded, Link]:
         if step.operation == "constant":
-            return Enclosure(step.true, *step.rounded), Link([], step.rounded.error)
+            return Bounded(step.true, *step.rounded), Link([], step.rounded.error)
         if step.operation == "input":
             true = self._narrowed(step, between(low[step.constant], high[step.constant]))
             rounded = _round(step, true, 0.0, [])
-            return Enclosure(true, *rounded), Link([], rounded.error)
+            return Bounded(true, *rounded), Link([], rounded.error)
         if step.operation == "afresh":  # what was computed is the truth from here on
             _, computed, _, grid = known[step.operands[0]]
-            return Enclosure(computed, computed, ZERO, grid), Link([], ZERO)
+            return Bounded(computed, computed, ZERO, grid), Link([], ZERO)
         return self._operate(step, known, typical)
 
     def _narrowed(self, step: Step, true: Interval) -> Interval:
         return true.within(self.facts[step]) if step in self.facts else true
 
-    def _operate(self, step: Step, known: dict[Step, Enclosure], typical: Any) -> tuple[Enclosure, Link]:
+    def _operate(self, step: Step, known: dict[Step, Bounded], typical: Any) -> tuple[Bounded, Link]:
         rule, operands = step.rule, [known[x] for x in step.operands]
         true = self._narrowed(step, true_value(step, [x.true for x in operands]))
         true = true.within(_as_share(step, known)) if step.operation == "divide" else true
@@ -96,9 +96,9 @@ class Steps:
 
         rounded = _round(step, unrounded.within(true + passed), rule.grid(*operands), operands)
         own = rounded.error if jump is None else rounded.error + jump
-        return Enclosure(true, rounded.value, passed + rounded.error, rounded.grid), Link(slopes, own)
+        return Bounded(true, rounded.value, passed + rounded.error, rounded.grid), Link(slopes, own)
 
-    def flipped(self, step: Step, known: dict[Step, Enclosure]) -> Interval | None:
+    def flipped(self, step: Step, known: dict[Step, Bounded]) -> Interval | None:
         """The gap between the two branches of a `where`, over the inputs at which rounding may flip it."""
         condition, a, b = step.operands
         flips = ~known[condition].error.zero
@@ -128,7 +128,7 @@ class Steps:
         return steps
 
 
-class Errors(Steps):
+class Errors(RoundingSteps):
     """The error of the `output` step, taken around any `wrap`."""
 
     def __init__(
@@ -136,7 +136,7 @@ class Errors(Steps):
     ) -> None:
         super().__init__(steps, facts)
         self.output, self.wrap = output, wrap
-        self.start: dict[Step, Enclosure] = {}  # steps before `steps`, which a subclass has dealt with
+        self.start: dict[Step, Bounded] = {}  # steps before `steps`, which a subclass has dealt with
         self.deadline = math.inf  # for every pass; see `in_time`
 
     @classmethod
@@ -167,7 +167,7 @@ class Errors(Steps):
 
     def forward(
         self, low: np.ndarray, high: np.ndarray, typical: Any = False
-    ) -> tuple[dict[Step, Enclosure], dict[Step, Link]]:
+    ) -> tuple[dict[Step, Bounded], dict[Step, Link]]:
         known, links = dict(self.start), {}
         for step in in_time(self.steps, self.deadline):
             known[step], links[step] = self.enclose(
@@ -176,11 +176,11 @@ class Errors(Steps):
             known[step] = self.refined(step, known, links)
         return known, links
 
-    def refined(self, step: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Enclosure:
+    def refined(self, step: Step, known: dict[Step, Bounded], links: dict[Step, Link]) -> Bounded:
         """A step's enclosure, which a subclass may narrow."""
         return known[step]
 
-    def backward(self, output: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Interval:
+    def backward(self, output: Step, known: dict[Step, Bounded], links: dict[Step, Link]) -> Interval:
         """Σ weight × own error, where a weight sums the products of slopes on each path to the result."""
         weights, terms, total, scale = {output: ONE}, [], ZERO, ONE
         for step in in_time(reversed(self.steps), self.deadline):
@@ -243,7 +243,7 @@ def _comparisons(condition: Step) -> list[Step]:
     return [condition]
 
 
-def _as_share(step: Step, known: dict[Step, Enclosure]) -> Interval:
+def _as_share(step: Step, known: dict[Step, Bounded]) -> Interval:
     """a/(a ± b) as 1/(1 ± b/a). With each variable used once, the range is exact, and stays within 1."""
     part, whole = step.operands
     if whole.operation not in ("add", "subtract") or part not in whole.operands:
@@ -252,7 +252,7 @@ def _as_share(step: Step, known: dict[Step, Enclosure]) -> Interval:
     return ONE / whole.rule.value(*ratios)
 
 
-def _used(slope: Slope, operand: Enclosure) -> Slope:
+def _used(slope: Slope, operand: Bounded) -> Slope:
     """Any slope will do for an operand without error, so one that has no limit does no harm there."""
     return slope if isinstance(slope, int) or slope.finite.all() else choose(operand.error.zero, 0.0, slope)
 
@@ -267,7 +267,7 @@ def _total(terms: list[Interval]) -> Interval:
     return reduce(Interval.__add__, terms) if terms else ZERO
 
 
-def _round(step: Step, exact: Interval, grid: Any, operands: list[Enclosure]) -> Rounded:
+def _round(step: Step, exact: Interval, grid: Any, operands: list[Bounded]) -> Rounded:
     if isinstance(step.node.type, ScalarType):  # which has no infinity
         exact = choose(exact.finite, exact, UNKNOWN)
     if step.rounding is None:

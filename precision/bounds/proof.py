@@ -18,7 +18,7 @@ from precision.bounds.intervals import between
 from precision.bounds.on_device import DeviceBuilder, as_least_promised, not_covered
 from precision.bounds.reasons import cause
 from precision.bounds.rounding import rounding_of
-from precision.bounds.search import GRACE, Objective, Outcome, Search
+from precision.bounds.search import GRACE, BoxSearch, Objective, SearchOutcome
 from precision.bounds.steps import Builder, Step
 from precision.bounds.witness import NO_WITNESS, Hunt
 from precision.errors import InputError, unknown
@@ -38,7 +38,7 @@ NO_INPUT = "no input in the ranges meets the condition"
 OUT_OF_TIME = "out of time"
 TIME_LIMIT = 20.0  # seconds
 HUNT_PASSES = 5  # the first samples take no longer than so many passes of the proof
-TOLERANCE, PATIENCE = 0.005, 6000  # see `Search.run`
+TOLERANCE, PATIENCE = 0.005, 6000  # see `BoxSearch.run`
 ROUGH_TOLERANCE, ROUGH_PATIENCE = 0.05, 600  # for the relative error and the ulps
 
 
@@ -231,11 +231,11 @@ class _Prover:
 
     def _search(
         self, name: str, objective: Objective, tolerance: float, patience: int, end: float
-    ) -> Outcome:
+    ) -> SearchOutcome:
         used = [*self.errors.steps, *self.domain.given]
         axes = sorted({step.constant for step in used if step.operation == "input"})
         start = time.monotonic()
-        search = Search(objective, self.domain, axes, len(used))
+        search = BoxSearch(objective, self.domain, axes, len(used))
         self.pass_seconds = time.monotonic() - start
 
         def show(limit: float) -> None:
@@ -255,7 +255,7 @@ class _Prover:
         rounding = rounding_of(self.graph.outputs[0].type)
         return _ratio(error, rounding.format.spacings(true.least, 0.0) if rounding else 0.0)
 
-    def _reason(self, outcome: Outcome, found: float, components: list[Any]) -> str:
+    def _reason(self, outcome: SearchOutcome, found: float, components: list[Any]) -> str:
         if math.isinf(found):
             free = [
                 float(x) for x, (low, high) in zip(components, self.ranges.ends, strict=True) if low != high

@@ -7,7 +7,7 @@ import numpy as np
 from precision.bounds.allowed import Approximation, Inherited, Unpromised
 from precision.bounds.errors import Errors
 from precision.bounds.outward import LARGEST
-from precision.bounds.rules import Enclosure
+from precision.bounds.rules import Bounded
 from precision.bounds.steps import Step
 
 OUTSIDE_DOMAIN = {
@@ -23,12 +23,12 @@ OUTSIDE_DOMAIN = {
 }
 
 
-class Cause(NamedTuple):
+class Obstacle(NamedTuple):
     text: str  # such as "after rounding, a divisor may be zero (w, line 12)"
     is_final: bool  # no smaller box would help, since the API promises nothing
 
 
-def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> Cause:
+def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> Obstacle:
     with np.errstate(all="ignore"):
         known, _ = errors.forward(low[:, None], high[:, None])
         step = errors.output
@@ -39,10 +39,10 @@ def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> Cause:
         what = _what(step, known)
     name, line = step.node.name, step.node.site.line
     place = ", ".join([name] * (name[:1] not in ("", "<")) + [f"line {line}"] * (line > 0))
-    return Cause(f"{what} ({place})" if place else what, isinstance(step.rounding, Unpromised))
+    return Obstacle(f"{what} ({place})" if place else what, isinstance(step.rounding, Unpromised))
 
 
-def _taken(step: Step, known: dict[Step, Enclosure]) -> list[Step]:
+def _taken(step: Step, known: dict[Step, Bounded]) -> list[Step]:
     if step.operation != "where":
         return list(step.operands)
     condition, a, b = step.operands
@@ -50,7 +50,7 @@ def _taken(step: Step, known: dict[Step, Enclosure]) -> list[Step]:
     return [condition] + [a] * (not either.zero.all()) + [b] * (not (either.low == 1).all())
 
 
-def _what(step: Step, known: dict[Step, Enclosure]) -> str:
+def _what(step: Step, known: dict[Step, Bounded]) -> str:
     outside = OUTSIDE_DOMAIN.get(step.operation)
     overflows = f"{'an input' if step.operation == 'input' else 'a value'} may overflow {step.node.type.name}"
     if not step.operands:

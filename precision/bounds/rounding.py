@@ -9,7 +9,7 @@ import numpy as np
 
 from precision.bounds.intervals import UFUNCS, Interval, around, between, choose, float_below
 from precision.bounds.outward import DOWN, EITHER, LARGEST, NEAREST, TINY, TOWARD_ZERO, UP
-from precision.bounds.rules import Enclosure
+from precision.bounds.rules import Bounded
 from precision.errors import InputError
 from precision.numbers.formats import FixedFormat, FloatFormat, Format
 from precision.numbers.scalar import EXACT, Mp
@@ -77,7 +77,7 @@ class Rounding:
         )
         return Rounded(around(low, high), around(low - x, high - x), _power_below(grid))
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         """Round a value in `exact` that is a multiple of `grid` and has at most `digits` significant bits."""
         format, (relative, finest) = self.format, self.spacings()
         mode = EITHER if self.either else MODES[format.mode]

@@ -30,7 +30,7 @@ Slope = Interval | int
 FRACTION = between(0.0, 1.0)
 
 
-class Enclosure(NamedTuple):
+class Bounded(NamedTuple):
     """What is known of one step, for every input in each of many boxes."""
 
     true: Interval
@@ -43,7 +43,7 @@ class Enclosure(NamedTuple):
         """Every number between the true value and the computed one."""
         return hull(self.true, self.computed)
 
-    def within(self, error: Interval) -> "Enclosure":
+    def within(self, error: Interval) -> "Bounded":
         """Narrowed by a second enclosure of the error."""
         return self._replace(error=self.error.within(error), computed=self.computed.within(self.true + error))
 
@@ -58,7 +58,7 @@ class Rule(NamedTuple):
     chooses: bool = False  # the result is one of the operands
 
 
-def _finest(*operands: Enclosure) -> Any:
+def _finest(*operands: Bounded) -> Any:
     return np.minimum(operands[0].grid, operands[-1].grid)
 
 
@@ -75,12 +75,12 @@ def _sign(x: Interval) -> Interval:
     return choose(x.low >= 0, 1.0, choose(x.high <= 0, -1.0, UNIT))
 
 
-def _root_cap(a: Enclosure) -> Interval:
+def _root_cap(a: Bounded) -> Interval:
     """|√ã − √a| ≤ √|ã − a|."""
     return either_way(sqrt(abs(a.error)).high)
 
 
-def _arc_cap(a: Enclosure) -> Interval:
+def _arc_cap(a: Bounded) -> Interval:
     """asin and acos are steepest at ±1, where a step of e moves them by at most π·√(e/2)."""
     return _root_cap(a) * 2.2215
 
@@ -92,7 +92,7 @@ def _exponent_slope(a: Interval, b: Interval) -> Interval:
     return choose((a.low == 0) & (b.low > 0), from_zero, functions.power(a, b) * functions.log(a))
 
 
-def _power_slopes(z: Interval, a: Enclosure, b: Enclosure) -> list[Slope]:
+def _power_slopes(z: Interval, a: Bounded, b: Bounded) -> list[Slope]:
     base, exponent = a.span, b.span
     # Under an exponent of 1 or more, the slope at zero is finite too.
     flat = hull(FRACTION, functions.power(between(1.0, np.maximum(base.high, 1)), exponent - 1))
@@ -100,7 +100,7 @@ def _power_slopes(z: Interval, a: Enclosure, b: Enclosure) -> list[Slope]:
     return [exponent * falling, _exponent_slope(base, exponent)]
 
 
-def _power_cap(a: Enclosure, b: Enclosure) -> Interval:
+def _power_cap(a: Bounded, b: Bounded) -> Interval:
     """|ã^b − a^b| ≤ |ã − a|^b for 0 < b ≤ 1, and b·|ã − a| for b above 1 and a within 0…1."""
     base, exponent, moved = a.span, b.span, abs(a.error)
     concave = functions.power(moved, exponent.within(FRACTION))
@@ -109,17 +109,17 @@ def _power_cap(a: Enclosure, b: Enclosure) -> Interval:
     return choose(exponent.low > 0, cap, UNKNOWN)
 
 
-def _angle_slopes(z: Interval, y: Enclosure, x: Enclosure) -> list[Slope]:
+def _angle_slopes(z: Interval, y: Bounded, x: Bounded) -> list[Slope]:
     radius2 = square(x.span) + square(y.span)
     return [x.span / radius2, -y.span / radius2]
 
 
-def _angle_jump(y: Enclosure, x: Enclosure) -> Interval:
+def _angle_jump(y: Bounded, x: Bounded) -> Interval:
     """Even with no error in y: its zero may be computed as −0, whose angle is −π where the truth is π."""
     return choose(functions.crosses_cut(y.span, x.span), UNKNOWN, 0.0)
 
 
-def _floor_jump(a: Enclosure) -> Interval:
+def _floor_jump(a: Bounded) -> Interval:
     return between(np.floor(a.error.low), np.ceil(a.error.high))
 
 
@@ -140,7 +140,7 @@ def _both(p: Interval, q: Interval) -> Interval:
 
 
 def _comparison(value: Callable[..., Interval]) -> Rule:
-    def flip(a: Enclosure, b: Enclosure) -> Interval:
+    def flip(a: Bounded, b: Bounded) -> Interval:
         moved = a.error - b.error
         return choose(moved.zero | ((a.true - b.true).least > moved.most), 0.0, UNIT)
 
@@ -148,7 +148,7 @@ def _comparison(value: Callable[..., Interval]) -> Rule:
 
 
 def _logic(value: Callable[..., Interval]) -> Rule:
-    def flip(*conditions: Enclosure) -> Interval:
+    def flip(*conditions: Bounded) -> Interval:
         return choose(conditions[0].error.zero & conditions[-1].error.zero, 0.0, UNIT)
 
     return Rule(value, lambda *_: [], flip)
@@ -163,7 +163,7 @@ def _shares(first: Interval) -> list[Slope]:
     return [first, 1 - first]
 
 
-def _lower(a: Enclosure, b: Enclosure) -> Interval:
+def _lower(a: Bounded, b: Bounded) -> Interval:
     """1 if a is the lower, both truly and as computed; 0 if b is; else anything between."""
     surely, never = (
         (p.true.high <= q.true.low) & (p.computed.high <= q.computed.low) for p, q in ((a, b), (b, a))
@@ -183,7 +183,7 @@ def fetch_rule(table: np.ndarray) -> Rule:
     return Rule(entry, lambda *_: [], lambda index: choose(index.error.zero, 0.0, UNKNOWN))
 
 
-def _product_slopes(z: Interval, *factors: Enclosure) -> list[Slope]:
+def _product_slopes(z: Interval, *factors: Bounded) -> list[Slope]:
     """The factors change from true to computed one at a time."""
     return [
         math.prod([*(x.computed for x in factors[:i]), *(x.true for x in factors[i + 1 :])])
@@ -191,7 +191,7 @@ def _product_slopes(z: Interval, *factors: Enclosure) -> list[Slope]:
     ]
 
 
-def _same(a: Enclosure, *_: Enclosure) -> Any:
+def _same(a: Bounded, *_: Bounded) -> Any:
     return a.grid
 
 

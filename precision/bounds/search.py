@@ -40,7 +40,7 @@ class Space(Protocol):
     def onto_equalities(self, points: np.ndarray) -> np.ndarray: ...
 
 
-class Outcome(NamedTuple):
+class SearchOutcome(NamedTuple):
     limit: float  # −∞ if no input meets the condition
     low: np.ndarray  # the box that sets it
     high: np.ndarray
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
     stopped: str  # "converged", "stalled" or "out of time"
 
 
-class Search:
+class BoxSearch:
     """The objective depends on `axes`, and takes so many `steps`. Each box has a limit and a depth."""
 
     def __init__(self, objective: Objective, domain: Space, axes: list[int], steps: int) -> None:
@@ -72,7 +72,7 @@ class Search:
 
     def run(
         self, tolerance: float, patience: int, deadline: float, report: Callable[[float], None]
-    ) -> Outcome:
+    ) -> SearchOutcome:
         """Go on until the limit is within `tolerance` of one at a point, or falls too slowly to be worth it.
 
         After `patience` boxes, doubling the work must gain `tolerance`; after twice as many, twice that.
@@ -99,7 +99,7 @@ class Search:
             limits.append(float(self.limit.max(initial=self.settled[0])))
             batch = min(batch + batch // 8 + 1, self.largest_batch)
             report(limits[-1])
-        return Outcome(*self.worst, self.hot, stopped)
+        return SearchOutcome(*self.worst, self.hot, stopped)
 
     def _worst(self, count: int) -> np.ndarray:
         """Among equals the deepest comes first, so that the search dives to a pole or a jump."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from precision.analysis.lost_digits import slack_effect
-from precision.analysis.picturing.cells import Cells, Window
+from precision.analysis.picturing.cells import CellGrid, Cells
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import Options, after_measuring
 from precision.devices.table import DeviceMeasurement
@@ -39,7 +39,7 @@ def judge_and_report(
 
     `options` are those that the case and its drawing were given by.
     """
-    cells = Cells(drawn.truth, Window.whole(drawn.case.viewport)) if html else None
+    cells = Cells(drawn.truth, CellGrid.whole(drawn.case.viewport)) if html else None
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
     kept: list[Tile] = []
 

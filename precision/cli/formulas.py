@@ -97,7 +97,7 @@ class Answer(NamedTuple):
     result: Any  # what the work gave for printing; None if it was skipped
 
 
-class Job(NamedTuple):
+class FormulaJob(NamedTuple):
     kernel: Any
     number: "NumberType"
     ranges: "Ranges"
@@ -137,7 +137,7 @@ class FormulaFile:
         return READERS[self.path.suffix.lower()](self.path, self.options)
 
     def answers(
-        self, work: Callable[[Job], Result], accuracy: str | None = None, examples: bool = False
+        self, work: Callable[[FormulaJob], Result], accuracy: str | None = None, examples: bool = False
     ) -> Iterator[Answer]:
         """Work on every formula. One that cannot be used is named with its reason, and the rest go on."""
         from precision.graph.ranges import Ranges
@@ -159,7 +159,7 @@ class FormulaFile:
                 ranges = Ranges.of(
                     kernel, type, {**(getattr(kernel, "example", {}) if examples else {}), **rest}
                 )
-                data, result = work(Job(fixed, type, ranges))
+                data, result = work(FormulaJob(fixed, type, ranges))
                 types = type.name + (f", with mediump in {kernel.mediump.name}" if self.is_shader else "")
                 heading = list(terminal.heading(kernel.name, types, ranges, accuracy))
                 yield Answer({"name": kernel.name, "number": type.name, **data}, heading, result)
@@ -170,7 +170,7 @@ class FormulaFile:
                 data = {"name": kernel.name, "error": None, "found": None, "skipped": str(error)}
                 yield Answer(data, [printable(kernel.name), f"  skipped: {printable(error)}"], None)
 
-    def each(self, work: Callable[[Job], Result], as_json: bool, accuracy: str | None) -> None:
+    def each(self, work: Callable[[FormulaJob], Result], as_json: bool, accuracy: str | None) -> None:
         """Print each formula's lines as soon as they are known."""
         from precision.report.terminal.summary import as_json as json_text
 
@@ -199,7 +199,7 @@ class FormulaFile:
                 f"--out holds one formula's table, and {self.path} has several; choose with --name"
             )
 
-        def work(job: Job) -> Result:
+        def work(job: FormulaJob) -> Result:
             table = measure_ranges(*job, count)
             data: dict[str, Any] = {"outputs": summarize_outputs(table)}
             if out:
@@ -252,7 +252,7 @@ class FormulaFile:
         from precision.report.terminal.summary import as_json as json_text
         from precision.report.terminal.verdict import MORE, fitted, next_lines
 
-        def work(job: Job) -> Result:
+        def work(job: FormulaJob) -> Result:
             def title(e: Any) -> str:
                 return f"{e.output} at {sample_text(e.inputs, job.ranges)}".lstrip()
 
@@ -304,7 +304,7 @@ def bound(
         refuse({"accuracy": accuracy}, KINDS, case.path)
         return _bound_case(case, pipeline, time_limit, as_json)
 
-    def work(job: Job) -> Result:
+    def work(job: FormulaJob) -> Result:
         proof = prove_kernel(*job, accuracy, time_limit)
         return proof_data(proof), proof_lines(proof, accuracy)
 

@@ -11,10 +11,10 @@ from typer import Option
 from precision.cli.formulas import Accuracy, FormulaFile, FormulaOptions, TimeLimit
 from precision.cli.options import CaseOptions, Json, PipelineOptions
 from precision.errors import InputError
-from precision.files import Output, check_output, write_text
+from precision.files import OutputKind, check_output, write_text
 from precision.languages import SHADERS
 
-SHADER = Output("a shader", tuple(suffix for suffix in SHADERS if suffix != ".spv"), comment="//")
+SHADER = OutputKind("a shader", tuple(suffix for suffix in SHADERS if suffix != ".spv"), comment="//")
 
 
 def tune(

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from precision.devices.drawing import Drawing, joined
+from precision.devices.drawing import DevicePixels, joined
 from precision.errors import InputError
 from precision.scene.case import Case
 
@@ -39,10 +39,10 @@ class Device(ABC):
     has_depth_test = False
 
     @abstractmethod
-    def drawings(self, case: Case) -> Iterator[Drawing]:
+    def drawings(self, case: Case) -> Iterator[DevicePixels]:
         """What each triangle draws, a run of triangles at a time. There is at least one drawing."""
 
-    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[Drawing]:
+    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[DevicePixels]:
         """`drawings`, whose values go on with the fine d/dx and then the fine d/dy of some components."""
         raise NotImplementedError
 
@@ -50,7 +50,7 @@ class Device(ABC):
         """The `wanted` triangles drawn in order into the case's depth buffer, each with its bias."""
         raise NotImplementedError
 
-    def draw(self, case: Case) -> Drawing:
+    def draw(self, case: Case) -> DevicePixels:
         return joined(self.drawings(case))
 
     def notes(self, case: Case) -> list[str]:

@@ -17,19 +17,19 @@ from precision.scene.case import Case
 from precision.truth.truth import Truth
 
 
-class Drawing(NamedTuple):
+class DevicePixels(NamedTuple):
     """The samples that each triangle drew, in order of triangle, row, column and sample."""
 
     key: np.ndarray  # see `keys`
     hits: np.ndarray  # how many times
     values: np.ndarray  # (samples, components) float32; and then, if the case `has_masks`, the coverage mask
 
-    def take(self, index: np.ndarray | slice) -> "Drawing":
-        return Drawing(*(column[index] for column in self))
+    def take(self, index: np.ndarray | slice) -> "DevicePixels":
+        return DevicePixels(*(column[index] for column in self))
 
 
-def joined(parts: Iterable[Drawing]) -> Drawing:
-    return Drawing(*map(np.concatenate, zip(*parts, strict=True)))
+def joined(parts: Iterable[DevicePixels]) -> DevicePixels:
+    return DevicePixels(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def has_masks(case: Case) -> bool:
@@ -51,11 +51,11 @@ def places(case: Case, key: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
 
 def predict(
     case: Case, config: Config, truth: Truth | None = None, derivatives: Sequence[int] = ()
-) -> Drawing:
+) -> DevicePixels:
     """What our own pipeline draws, and the `derivatives` of some components, as `Device.with_derivatives`."""
     measurement = Measurement(case, config, truth)
 
-    def shaded(points: Points) -> Drawing:
+    def shaded(points: Points) -> DevicePixels:
         key, drawn = _by_sample(case, measurement.scanner.fragments(points).as_shaded(case))
         values = [config.varying_of(c).of(measurement.shade(i, drawn)) for i, c in enumerate(case.components)]
         columns = [value.floats() for value in values]
@@ -67,7 +67,7 @@ def predict(
             for axis in zip(*(quads.derivatives(value, "fine") for value in whole), strict=True):
                 columns += [slope.floats()[quads.places("fine")] for slope in axis]
         with np.errstate(over="ignore"):
-            return Drawing(key, drawn.hits, np.stack(columns, axis=1).astype(np.float32))
+            return DevicePixels(key, drawn.hits, np.stack(columns, axis=1).astype(np.float32))
 
     scanner = measurement.scanner
     nothing = scanner.centred(np.empty(0, np.int64), np.empty(0), np.empty(0))
@@ -97,7 +97,7 @@ class Match:
         return self.identical / self.pixels if self.pixels else 1.0
 
 
-def match(a: Drawing, b: Drawing) -> Match:
+def match(a: DevicePixels, b: DevicePixels) -> Match:
     _, i, j = np.intersect1d(a.key, b.key, assume_unique=True, return_indices=True)
     pixels, same = len(a.key) + len(b.key) - len(i), a.hits[i] == b.hits[j]
     apart = abs(_ranks(a.values[i[same]]) - _ranks(b.values[j[same]]))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from precision.devices.device import Device, require_one_sample
-from precision.devices.drawing import Drawing, keys
+from precision.devices.drawing import DevicePixels, keys
 from precision.devices.dump_file import read_image
 from precision.devices.edges import edges_near
 from precision.errors import InputError, unknown
@@ -90,10 +90,10 @@ class Dump(Device):
         self.image[y[undrawn], x[undrawn]] = np.nan
         return True
 
-    def drawings(self, case: Case) -> Iterator[Drawing]:
+    def drawings(self, case: Case) -> Iterator[DevicePixels]:
         triangle, x, y = self._owners
         key = keys(case, triangle.clip(0), x, y)  # a stray pixel must be listed under some triangle
-        yield Drawing(key, np.ones(len(key), np.int8), self.image[y, x]).take(np.argsort(key))
+        yield DevicePixels(key, np.ones(len(key), np.int8), self.image[y, x]).take(np.argsort(key))
 
     def notes(self, case: Case) -> list[str]:
         if self._is_upside_down():

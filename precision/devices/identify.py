@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from precision.devices import probes
-from precision.devices.drawing import Drawing, Match, keys, match, predict
+from precision.devices.drawing import DevicePixels, Match, keys, match, predict
 from precision.measuring.config import Config
 from precision.pipeline.profiles import PROFILES, Options
 from precision.pipeline.settings import CHOICES
 from precision.scene.case import Case
 from precision.truth.truth import Truth
 
-Draw = Callable[[Case], Drawing]
+Draw = Callable[[Case], DevicePixels]
 
 SPLITS = ("fan", "fan1", "fan2", "fan3", "fan4", "strip")
 FUSING = ("float32", "float32:fma")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.devices.drawing import Drawing, has_masks, keys
+from precision.devices.drawing import DevicePixels, has_masks, keys
 from precision.devices.layers import Layer, batches, pixel_boxes
 from precision.measuring.config import Config, frame_of, load_triangles
 from precision.measuring.fragments import shades_samples
@@ -89,7 +89,7 @@ class Submission:
     def batches(self) -> Iterator[tuple[np.ndarray, list[Layer]]]:
         return batches(self.boxes)
 
-    def drawing(self, painted: Painted) -> Drawing:
+    def drawing(self, painted: Painted) -> DevicePixels:
         triangle, x, row, hits, values = painted
         if weights := list(dict.fromkeys(self._weights)):
             values, weight = np.split(values.copy(), [-len(weights)], axis=1)
@@ -97,4 +97,4 @@ class Submission:
                 with np.errstate(all="ignore"):
                     values[:, i] /= np.where(self._rates[triangle, i], weight[:, weights.index(qualifier)], 1)
         key = keys(self.case, triangle, x, self.frame.height - 1 - row if self.frame.y_up else row)
-        return Drawing(key, hits, values).take(np.argsort(key))
+        return DevicePixels(key, hits, values).take(np.argsort(key))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from precision.devices.depth import DeviceDepths, depth_notes
 from precision.devices.device import Device
-from precision.devices.drawing import Drawing, has_masks, joined, keys, places
+from precision.devices.drawing import DevicePixels, has_masks, joined, keys, places
 from precision.devices.levels import DeviceLevels
 from precision.devices.submission import transformed
 from precision.errors import InputError
@@ -32,7 +32,7 @@ T = TypeVar("T")
 AS_OPENGL = Config.of(window_y="with_clip_y", derivatives="fine")
 
 
-def _values_at(case: Case, drawing: Drawing, fragments: Fragments) -> np.ndarray:
+def _values_at(case: Case, drawing: DevicePixels, fragments: Fragments) -> np.ndarray:
     """(values, fragments): what each fragment's piece wrote, or NaN."""
     drawn = fragments.take(rows := np.flatnonzero(fragments.hits))
     x = drawn.x
@@ -106,7 +106,7 @@ class DeviceMeasurement:
     def map_tiles(self, function: Callable[[Tile], T], pixels: Pixels | None = None) -> Iterator[T]:
         return map(function, self.tiles(pixels))
 
-    def _tile(self, scanner: Scanner, drawing: Drawing, covered: np.ndarray) -> Tile:
+    def _tile(self, scanner: Scanner, drawing: DevicePixels, covered: np.ndarray) -> Tile:
         case, count = self.case, self.case.samples
         pixel = np.sort(np.concatenate([drawing.key, covered]) // count, kind="stable")
         pixel = pixel[np.diff(pixel, prepend=-1) != 0]

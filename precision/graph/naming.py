@@ -59,7 +59,7 @@ class Names:
         return ast.unparse(text)
 
 
-class Subject(NamedTuple):
+class Carried(NamedTuple):
     """What a number is about."""
 
     vertices: frozenset[int] = frozenset()  # 0 to 2 are the triangle's own, and the clipper's follow
@@ -79,29 +79,29 @@ class PipelineNames(Names):
         nodes = sorted(set(nodes), key=lambda node: node.order)
         super().__init__(nodes)
         self.cuts: list[Cut] = []
-        self.subjects: dict[Node, Subject] = {}
+        self.subjects: dict[Node, Carried] = {}
         for node in nodes:
-            sources = [self.subjects.get(x, Subject()) for x in run.operands(node)]
+            sources = [self.subjects.get(x, Carried()) for x in run.operands(node)]
             self.subjects[node] = self._derived(node, sources) if sources else self._given(node)
 
-    def _given(self, node: Node) -> Subject:
+    def _given(self, node: Node) -> Carried:
         """Arrays of the case are (triangles, vertices) or (triangles, vertices, fields)."""
         if matrix := node.words.get("matrix"):
-            return Subject(field="row {}, column {} of {}".format(*node.index[-2:], matrix))
+            return Carried(field="row {}, column {} of {}".format(*node.index[-2:], matrix))
         vertex = frozenset(node.index[1:2] if self.cause(node) == "input" else ())
         if not (carried := node.words.get("carries")):
-            return Subject(vertex, field=_field(node))
+            return Carried(vertex, field=_field(node))
         carries = (1, carried) if isinstance(carried, str) else (2, carried[node.index[-1]])
-        return Subject(vertex, carries, carries[1])
+        return Carried(vertex, carries, carries[1])
 
-    def _derived(self, node: Node, sources: list[Subject]) -> Subject:
+    def _derived(self, node: Node, sources: list[Carried]) -> Carried:
         if node.operation == "cast":
             return sources[0]
         vertices = frozenset().union(*(source.vertices for source in sources))
         carries = max(source.carries for source in sources)
         if self.cause(node) == "clipping" and len(vertices) > 1:
             vertices = frozenset([self._joined(vertices, node.words.get("plane", ""))])
-        return Subject(vertices, carries, _field(node) or carries[1])
+        return Carried(vertices, carries, _field(node) or carries[1])
 
     def _joined(self, vertices: frozenset[int], plane: str) -> int:
         """The vertex that the clipper is making, when it mixes numbers from two."""

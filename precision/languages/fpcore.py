@@ -81,7 +81,7 @@ LOOPS = ("while", "while*", "for", "for*", "tensor", "tensor*")
 _NUMBER = re.compile(r"[+-]?\.?\d")
 
 
-def read_fpcore(path: str | Path, name: str | None = None) -> Formula:
+def read_fpcore(path: str | Path, name: str | None = None) -> FpcoreFormula:
     """The formula with this `:name` in an FPCore file; `name` may be left out if there is only one.
 
     It is a kernel like any other. `bound` takes its ranges, precondition and precision from it.
@@ -93,11 +93,11 @@ def read_fpcore(path: str | Path, name: str | None = None) -> Formula:
     return formulas[0]
 
 
-def formulas_in(path: Path, name: str | None = None) -> list[Formula]:
+def formulas_in(path: Path, name: str | None = None) -> list[FpcoreFormula]:
     """All of a file's formulas, or those of one name. What one cannot do is refused only when it is used."""
     text = no_larger(path, SOURCE_BYTES).read_text(encoding="utf-8-sig", errors="replace")
     source = _Source(str(path), text.split("\n"))
-    formulas = [Formula(form, source, place) for place, form in enumerate(parse(text, str(path)), 1)]
+    formulas = [FpcoreFormula(form, source, place) for place, form in enumerate(parse(text, str(path)), 1)]
     if not formulas:
         raise InputError(f"{path} holds no (FPCore ...) form")
     if name is not None and name not in (known := [formula.name for formula in formulas]):
@@ -142,7 +142,7 @@ class _Source:
         return base if base.startswith("mp") else base + mode
 
 
-class Formula:
+class FpcoreFormula:
     """One FPCore form. Call it with its inputs by name, as any kernel."""
 
     def __init__(self, form: Form | Word, source: _Source, place: int) -> None:

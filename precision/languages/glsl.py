@@ -58,7 +58,7 @@ PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
 COMMENT = r"//(?:\\\r?\n|[^\n])*|/\*.*?\*/|\A\ufeff"
 
 
-class Dialect(NamedTuple):
+class GlslVersion(NamedTuple):
     version: int
     is_es: bool
     stage: str  # "vert" or "frag"
@@ -183,12 +183,12 @@ def _glslang(
     raise InputError(first if re.match(r".+:\d+: ", first) else f"{path}: {first}")
 
 
-def _dialect(code: str, path: Path) -> Dialect:
+def _dialect(code: str, path: Path) -> GlslVersion:
     declared = VERSION.search(code)
     version = int(declared[1]) if declared else 100 if QUALIFIER.search(code) else 110
     stages = [STAGES[suffix.lower()] for suffix in path.suffixes if suffix.lower() in STAGES]
     stage = stages[-1] if stages else "vert" if "gl_Position" in code else "frag"
-    return Dialect(version, version == 100 or bool(declared and declared[2]), stage)
+    return GlslVersion(version, version == 100 or bool(declared and declared[2]), stage)
 
 
 def check_takes_qualifiers(text: str, path: Path, includes: Sequence[Path]) -> None:
@@ -208,7 +208,7 @@ def check_takes_qualifiers(text: str, path: Path, includes: Sequence[Path]) -> N
         )
 
 
-def _new_words(code: str, dialect: Dialect) -> dict[str, str]:
+def _new_words(code: str, dialect: GlslVersion) -> dict[str, str]:
     """What replaces each word of the code that means something else to our compiler.
 
     They are no macros, since the shader could see those, and may define its own of the same names.
@@ -229,11 +229,11 @@ def _new_words(code: str, dialect: Dialect) -> dict[str, str]:
     return {word: new for word, new in words.items() if word in used}
 
 
-def _varying(dialect: Dialect) -> str:
+def _varying(dialect: GlslVersion) -> str:
     return "in" if dialect.stage == "frag" else "out"
 
 
-def _retired(dialect: Dialect) -> dict[str, str]:
+def _retired(dialect: GlslVersion) -> dict[str, str]:
     """The declaration of each built-in that we must declare."""
     known = RETIRED | MEDIUMP_IN_ES_100 if dialect.is_es else RETIRED
     return {
@@ -247,7 +247,7 @@ def _reworded(code: str, words: Mapping[str, str]) -> str:
     return re.sub(r"\w+", lambda word: words.get(word[0], word[0]), code)
 
 
-def _modernized(code: str, words: Mapping[str, str], dialect: Dialect) -> str:
+def _modernized(code: str, words: Mapping[str, str], dialect: GlslVersion) -> str:
     """One file's code in a version that SPIR-V can be made of."""
     code = VERSION.sub("", code, 1)
     if dialect.version < 130:
@@ -255,7 +255,7 @@ def _modernized(code: str, words: Mapping[str, str], dialect: Dialect) -> str:
     return "".join(part if INCLUDE.match(part) else _reworded(part, words) for part in code.splitlines(True))
 
 
-def _header(words: Mapping[str, str], dialect: Dialect, path: Path, defines: Mapping[str, Any]) -> str:
+def _header(words: Mapping[str, str], dialect: GlslVersion, path: Path, defines: Mapping[str, Any]) -> str:
     """What includes the modernized code: its version, the user's macros, and the built-ins that it lacks."""
     version, is_es, _ = dialect
     lines = [f"#version {max(version, 310)} es" if is_es else f"#version {max(version, 450)}"]

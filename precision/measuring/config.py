@@ -14,7 +14,7 @@ from precision.numbers.value import NumberType, Value, where
 from precision.pipeline.profiles import read_profile
 from precision.pipeline.raster import Raster
 from precision.pipeline.rasterize import rasterize
-from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.settings import Framebuffer, Settings
 from precision.pipeline.transform import Matrices, to_clip_space
 from precision.pipeline.vertices import Triangles
 from precision.scene.case import Case
@@ -124,9 +124,9 @@ def _in_lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def frame_of(case: Case) -> Frame:
+def frame_of(case: Case) -> Framebuffer:
     provoking = 0 if case.provoking == "first" else 2
-    return Frame(
+    return Framebuffer(
         *case.viewport,
         case.y_axis == "up",
         case.depth_range == "zero-to-one",

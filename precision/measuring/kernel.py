@@ -22,6 +22,7 @@ from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
 
+
 class KernelStatus(IntEnum):
     """Of one sample of a kernel. A table has these names in lower case."""
 
@@ -118,7 +119,13 @@ def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **
     first, *others = judged = kernel.columns(kernel.run())
     columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
     table = pd.DataFrame(
-        columns | {"status": pd.Categorical.from_codes(columns["status"], [each.name.lower() for each in KernelStatus])}, copy=False
+        columns
+        | {
+            "status": pd.Categorical.from_codes(
+                columns["status"], [each.name.lower() for each in KernelStatus]
+            )
+        },
+        copy=False,
     )
     if any(outputs := kernel.graph.names):
         codes = np.repeat(np.arange(len(outputs)), len(first["value"]))

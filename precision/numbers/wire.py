@@ -16,7 +16,7 @@ DTYPES = {name: np.dtype(name) for name in ("float64", "float32", "bool")}
 NAMES = {dtype: name for name, dtype in DTYPES.items()}  # `dtype.name` is slow
 
 
-class Step(NamedTuple):
+class MachineStep(NamedTuple):
     """One machine operation. Operands are earlier steps by position; a load names its array instead."""
 
     operation: str
@@ -31,20 +31,20 @@ class Step(NamedTuple):
         return self.operands[1:] if self.operation == "store" else self.operands
 
 
-def needed(steps: list[Step]) -> list[Step]:
+def needed(steps: list[MachineStep]) -> list[MachineStep]:
     """Only the steps that lead to a store, none twice, and each load put off until it is first used."""
     wanted = [step.operation == "store" for step in steps]
     for position in reversed(range(len(steps))):
         for x in steps[position].uses if wanted[position] else ():
             wanted[x] = True
-    kept: dict[Step, int] = {}
+    kept: dict[MachineStep, int] = {}
     places: dict[int, int] = {}
 
     def place(position: int) -> int:
         if position not in places:
             step = steps[position]
             operands = (*step.operands[: len(step.operands) - len(step.uses)], *map(place, step.uses))
-            places[position] = kept.setdefault(Step(step.operation, step.dtype, operands), len(kept))
+            places[position] = kept.setdefault(MachineStep(step.operation, step.dtype, operands), len(kept))
         return places[position]
 
     for position, step in enumerate(steps):
@@ -56,7 +56,7 @@ def needed(steps: list[Step]) -> list[Step]:
 class Wire(NDArrayOperatorsMixin):
     """The result of the step just appended to `steps`."""
 
-    def __init__(self, steps: list[Step], step: Step) -> None:
+    def __init__(self, steps: list[MachineStep], step: MachineStep) -> None:
         self.steps, self.position, self.dtype = steps, len(steps), DTYPES[step.dtype]
         steps.append(step)
 
@@ -67,7 +67,7 @@ class Wire(NDArrayOperatorsMixin):
     def record(self, operation: str, dtype: Any, *operands: Any) -> Wire:
         """Append an operation on operands of this wire's dtype."""
         positions = tuple([self.wire(x, self.dtype).position for x in operands])
-        return Wire(self.steps, Step(operation, NAMES[np.dtype(dtype)], positions))
+        return Wire(self.steps, MachineStep(operation, NAMES[np.dtype(dtype)], positions))
 
     def astype(self, dtype: Any, copy: bool = True) -> Wire:
         return self if self.dtype == dtype else self.record("cast", dtype, self)
@@ -86,8 +86,8 @@ class Wire(NDArrayOperatorsMixin):
         return like.record("where", like.dtype, self.wire(condition, np.dtype(bool)), a, b)
 
 
-def constant(steps: list[Step], x: Any, dtype: np.dtype) -> Wire:
-    return Wire(steps, Step("constant", NAMES[dtype], (float(x).hex(),)))
+def constant(steps: list[MachineStep], x: Any, dtype: np.dtype) -> Wire:
+    return Wire(steps, MachineStep("constant", NAMES[dtype], (float(x).hex(),)))
 
 
 def first_wire(*operands: Any) -> Wire | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from precision.numbers.scope import scope
 from precision.numbers.value import Value, concatenate, where
-from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.settings import Framebuffer, Settings
 from precision.pipeline.split import split_polygons
 from precision.pipeline.vertices import Triangles
 
@@ -23,7 +23,7 @@ class Polygons(NamedTuple):
     corner: np.ndarray  # which of that triangle's corners it is, or −1 if the clipper made it
 
 
-def distance(plane: str, position: Value, frame: Frame, settings: Settings) -> Value:
+def distance(plane: str, position: Value, frame: Framebuffer, settings: Settings) -> Value:
     """How far inside a plane each position is."""
     x, y, z, w = (position[..., i] for i in range(4))
     match plane:
@@ -115,13 +115,15 @@ def cut_polygons(polygons: Polygons, d: Value, mix_from: str, cut: Callable[...,
     )
 
 
-def crossed_distance(plane: str, polygons: Polygons, given: Value, frame: Frame, settings: Settings) -> Value:
+def crossed_distance(
+    plane: str, polygons: Polygons, given: Value, frame: Framebuffer, settings: Settings
+) -> Value:
     """`distance`, but a triangle whose `given` vertices are all inside the plane is never cut by it."""
     crossed = ~(distance(plane, given, frame, settings) >= 0).all(axis=1)
     return where(crossed[polygons.owner], distance(plane, polygons.vertex[:, POSITION], frame, settings), 1)
 
 
-def wholly_outside(position: Value, frame: Frame, settings: Settings) -> np.ndarray:
+def wholly_outside(position: Value, frame: Framebuffer, settings: Settings) -> np.ndarray:
     """Which triangles have all their vertices outside one plane."""
     hidden = np.zeros(len(position), bool)
     for plane in settings.planes:
@@ -131,7 +133,7 @@ def wholly_outside(position: Value, frame: Frame, settings: Settings) -> np.ndar
 
 
 @scope(stage="clipping")
-def clip(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triangles, np.ndarray]:
+def clip(triangles: Triangles, frame: Framebuffer, settings: Settings) -> tuple[Triangles, np.ndarray]:
     """The pieces that clipping leaves, and the triangles lost to a distance that was not finite."""
     position, weight, attribute, qualifiers, source, _ = triangles
     count, corners = len(source), np.arange(3)
@@ -185,7 +187,7 @@ FEW = 2**10  # up to so many triangles, it is no quicker to pick out those that 
 BATCH = 2**15  # triangles at a time, so that a large mesh's temporaries stay small
 
 
-def clip_many(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[Triangles, np.ndarray]:
+def clip_many(triangles: Triangles, frame: Framebuffer, settings: Settings) -> tuple[Triangles, np.ndarray]:
     """What `clip` gives, for a mesh of any size: most of its triangles need no clipping."""
     if (count := len(triangles.source)) <= FEW:
         return clip(triangles, frame, settings)
@@ -213,7 +215,7 @@ def clip_many(triangles: Triangles, frame: Frame, settings: Settings) -> tuple[T
     return Triangles.joined(parts), np.concatenate(lost)
 
 
-def _as_pieces(whole: Triangles, frame: Frame, settings: Settings) -> Triangles:
+def _as_pieces(whole: Triangles, frame: Framebuffer, settings: Settings) -> Triangles:
     flat = np.array([q == "flat" and settings.flat_from == "triangle" for q in whole.qualifiers], bool)
     if not flat.any():
         return whole

@@ -15,7 +15,7 @@ from precision.pipeline.geometry import (
     inverse_rows,
 )
 from precision.pipeline.planes import Planes, at_first_pixel, plane_through
-from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.settings import Framebuffer, Settings
 
 
 class Corners(NamedTuple):
@@ -184,13 +184,13 @@ def is_unclipped(method: object) -> bool:
     return getattr(method, "unclipped", False)
 
 
-def in_clip_space(method: Method, frame: Frame, t: Corners, x: Value, y: Value) -> Value:
+def in_clip_space(method: Method, frame: Framebuffer, t: Corners, x: Value, y: Value) -> Value:
     """An `unclipped` method, from what `homogeneous` is given."""
     x, y = device_point(x, y, frame.width, frame.height)
     return method(t._replace(y=(-t.y[0], -t.y[1], -t.y[2])), x, -y) if frame.y_up else method(t, x, y)
 
 
-def chosen_method(frame: Frame, settings: Settings, refined: bool) -> Method:
+def chosen_method(frame: Framebuffer, settings: Settings, refined: bool) -> Method:
     name = settings.method
     if callable(name):
         return partial(in_clip_space, name, frame) if is_unclipped(name) else name

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from precision.numbers.functions import cast
 from precision.numbers.value import Value, floor, mul_add, multiply_then_add, where
-from precision.pipeline.settings import DEFAULTS, Frame, Settings
+from precision.pipeline.settings import DEFAULTS, Framebuffer, Settings
 from precision.pipeline.vertices import Triangles
 
 
@@ -16,12 +16,12 @@ class Window(NamedTuple):
     depth: Value
 
 
-def rows_run_up(frame: Frame, settings: Settings) -> bool:
+def rows_run_up(frame: Framebuffer, settings: Settings) -> bool:
     """Whether window y grows towards the top of the picture, as it does in OpenGL."""
     return frame.y_up and settings.window_y == "with_clip_y"
 
 
-def project(position: Value, frame: Frame, settings: Settings = DEFAULTS, fuse: bool = True) -> Window:
+def project(position: Value, frame: Framebuffer, settings: Settings = DEFAULTS, fuse: bool = True) -> Window:
     x, y, z, w = (position[..., i] for i in range(4))
     if settings.vertex_divide == "quotient":
         device_x, device_y, device_z = x / w, y / w, z / w
@@ -41,7 +41,7 @@ def project(position: Value, frame: Frame, settings: Settings = DEFAULTS, fuse: 
     return Window(window_x, window_y, depth)
 
 
-def project_pieces(pieces: Triangles, frame: Frame, settings: Settings) -> Window:
+def project_pieces(pieces: Triangles, frame: Framebuffer, settings: Settings) -> Window:
     """A clipper that projects its new vertices itself may not fuse as the vertex stage does."""
     window = project(pieces.position, frame, settings)
     if settings.fuse_cut_vertices or not pieces.position.type.fused:

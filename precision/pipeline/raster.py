@@ -20,7 +20,7 @@ from precision.pipeline.cover import covers, covers_bottom_left, covers_scanline
 from precision.pipeline.geometry import device_point
 from precision.pipeline.methods import SLIVER, Corners, chosen_method, is_unclipped, with_weight_varying
 from precision.pipeline.project import Window, project_pieces, rows_run_up, snapped
-from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.settings import Framebuffer, Settings
 from precision.pipeline.vertices import Triangles, by_row, by_winding
 
 
@@ -60,7 +60,7 @@ class Raster:
     `pieces`, `window`, `x`, `y` and `corners` are as set-up sees them: in its vertex order, with its own y.
     """
 
-    def __init__(self, pieces: Triangles, lost: np.ndarray, frame: Frame, settings: Settings) -> None:
+    def __init__(self, pieces: Triangles, lost: np.ndarray, frame: Framebuffer, settings: Settings) -> None:
         self.pieces, self.frame, self.settings = pieces, frame, settings
         self.number = pieces.position.type
         self._place()
@@ -221,7 +221,7 @@ def _fraction_bits(*coordinates: np.ndarray) -> int | None:
 class UnclippedRaster(Raster):
     """The homogeneous method's raster: each triangle is its own piece, and stays in clip space."""
 
-    def __init__(self, triangles: Triangles, frame: Frame, settings: Settings) -> None:
+    def __init__(self, triangles: Triangles, frame: Framebuffer, settings: Settings) -> None:
         unprojected = replace(settings, window_y="down", vertex_order="given")
         super().__init__(triangles, triangles.source[:0], frame, unprojected)
         self.lost = triangles.source[:0]

@@ -13,11 +13,11 @@ from precision.pipeline.clip import clip_many
 from precision.pipeline.methods import Corners, Method, barycentric, is_unclipped, with_weight_varying
 from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import Formula, Raster, UnclippedRaster
-from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.settings import Framebuffer, Settings
 from precision.pipeline.vertices import Triangles
 
 
-def rasterize(triangles: Triangles, frame: Frame, settings: Settings) -> Raster:
+def rasterize(triangles: Triangles, frame: Framebuffer, settings: Settings) -> Raster:
     settings = settings.for_samples(frame.samples)
     if settings.method == "homogeneous":
         return UnclippedRaster(triangles, frame, settings)
@@ -39,7 +39,7 @@ class VisibilityRaster(Raster):
     """A visibility buffer: `clipped` pieces cover pixels, and each takes values from its whole triangle."""
 
     def __init__(
-        self, clipped: Triangles, whole: Triangles, lost: np.ndarray, frame: Frame, settings: Settings
+        self, clipped: Triangles, whole: Triangles, lost: np.ndarray, frame: Framebuffer, settings: Settings
     ) -> None:
         super().__init__(clipped, lost, frame, settings)
         self.clipped, self.pieces = self.pieces, whole
@@ -57,7 +57,7 @@ class VisibilityRaster(Raster):
 class UnsplitRaster(Raster):
     """Each triangle is its own piece, which fills its clipped `outline`. See unsplit.py."""
 
-    def __init__(self, triangles: Triangles, frame: Frame, settings: Settings) -> None:
+    def __init__(self, triangles: Triangles, frame: Framebuffer, settings: Settings) -> None:
         super().__init__(triangles, triangles.source[:0], frame, replace(settings, vertex_order="given"))
         rows = np.arange(len(triangles.source))[:, None]
         led = (np.arange(3) + frame.provoking) % 3  # the provoking vertex comes first

@@ -29,7 +29,7 @@ def one_of(default: Any, *others: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Frame:
+class Framebuffer:
     """The viewport and the API's conventions."""
 
     width: int

@@ -15,7 +15,7 @@ from precision.pipeline.clip import Polygons, crossed_distance, cut_polygons, wh
 from precision.pipeline.geometry import Plane, Triple
 from precision.pipeline.methods import Corners
 from precision.pipeline.project import Window, rows_run_up, snap
-from precision.pipeline.settings import Frame, Settings
+from precision.pipeline.settings import Framebuffer, Settings
 
 INT32 = 2**31  # snapped positions are counts of subpixels, from −INT32 to INT32 − 1
 
@@ -25,7 +25,7 @@ def reciprocal(w: Value) -> Value:
     return per_w
 
 
-def project(position: Value, frame: Frame, settings: Settings) -> Window:
+def project(position: Value, frame: Framebuffer, settings: Settings) -> Window:
     """Its depth is z/w, which the plane of depth takes to the range from 0 to 1."""
     x, y, z, w = (position[..., i] for i in range(4))
     per_w, half_width, half_height = reciprocal(w), frame.width / 2, frame.height / 2
@@ -51,7 +51,7 @@ def cut_edge(inside: Value, outside: Value, d_inside: Value, d_outside: Value) -
 
 
 @scope(stage="clipping")
-def outlines(position: Value, frame: Frame, settings: Settings) -> tuple[Polygons, np.ndarray]:
+def outlines(position: Value, frame: Framebuffer, settings: Settings) -> tuple[Polygons, np.ndarray]:
     """What clipping leaves of each triangle, and which were lost to a distance that was not finite."""
     owner, corner = np.divmod(np.arange(3 * len(position)), 3)
     kept = ~wholly_outside(position, frame, settings)[owner]

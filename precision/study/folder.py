@@ -11,10 +11,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from precision.errors import InputError
-from precision.files import ANY_CASE, Output, exchange
+from precision.files import ANY_CASE, OutputKind, exchange
 from precision.study.store import FINDINGS, WORK, is_foreign, read_record
 
-TABLE = Output("a study's table", (".parquet",), rb'"package_version":"[^"]*","study":')
+TABLE = OutputKind("a study's table", (".parquet",), rb'"package_version":"[^"]*","study":')
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ DATA, TRIALS = Path("data"), Path("trials")
 
 
 @dataclass
-class Run:
+class StudyRun:
     """One study's run. It ends with a record and findings, or with an error."""
 
     script: Script
@@ -62,7 +62,7 @@ def run(
     jobs: int = 1,
     scheduler: str | None = None,
     resume: bool | None = None,
-) -> list[Run]:
+) -> list[StudyRun]:
     """What `precision run` does. A study that fails keeps its earlier tables, and the others go on.
 
     `resume` says whether to use the shards of an interrupted run. None asks, where there is doubt.
@@ -81,7 +81,7 @@ def run(
     return runs
 
 
-def _plan(names: Sequence[str], quick: bool, settings: Mapping[str, str], out: Path | None) -> list[Run]:
+def _plan(names: Sequence[str], quick: bool, settings: Mapping[str, str], out: Path | None) -> list[StudyRun]:
     scripts: dict[str, Script] = {}
     for script in map(find, names):
         if (first := scripts.setdefault(script.name.casefold(), script)).file != script.file:
@@ -98,7 +98,7 @@ def _plan(names: Sequence[str], quick: bool, settings: Mapping[str, str], out: P
     return runs
 
 
-def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
+def _cut(script: Script, values: dict[str, Any], folder: Folder) -> StudyRun:
     """A run with its shards listed. Their files are named by the parameters, the code and their arguments."""
     with script.running("in shards"):
         listed = list(script.call("shards", values, {})) if script.has("shards") else [{}]
@@ -117,10 +117,10 @@ def _cut(script: Script, values: dict[str, Any], folder: Folder) -> Run:
         description = f"{which} ({shown[:300]})" if shown else which
         path = store.absolute() / f"{index:06}-{digest(packed)}.shard"
         shards.append(Shard(identity, portable, package_digest(), common, packed, description, str(path)))
-    return Run(script, values, folder, store, shards)
+    return StudyRun(script, values, folder, store, shards)
 
 
-def _look_for_shards(run: Run, resume: bool | None) -> None:
+def _look_for_shards(run: StudyRun, resume: bool | None) -> None:
     """Nothing can see all that a script reads, so only the user can say that its shards still hold."""
     name, total = run.script.name, len(run.shards)
     if resume is False:
@@ -144,7 +144,7 @@ def _look_for_shards(run: Run, resume: bool | None) -> None:
     run.unfinished, run.reused = unfinished, finished
 
 
-def _measure(runs: Sequence[Run], jobs: int, client: Any) -> None:
+def _measure(runs: Sequence[StudyRun], jobs: int, client: Any) -> None:
     owners = {run.shards[0].run: run for run in runs if run.shards}
     # Studies in one piece go first, so that small shards fill the cores at the end.
     queue = [
@@ -175,7 +175,7 @@ def _measure(runs: Sequence[Run], jobs: int, client: Any) -> None:
                 _finish(run)
 
 
-def _finish(run: Run) -> None:
+def _finish(run: StudyRun) -> None:
     try:
         run.record, run.findings = conclude(run.script, run.values, join(run.shards), run.folder, say)
         shutil.rmtree(run.store.parent, ignore_errors=True)

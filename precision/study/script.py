@@ -16,7 +16,7 @@ from typing import Any
 
 from precision.errors import InputError, unknown
 from precision.study.parameters import Parameter, declared_by, plain, show, split_docstring
-from precision.study.sources import Importer, Source, gather
+from precision.study.sources import Importer, SourceFile, gather
 
 PACKAGE = "precision.studies"
 MODULE = "precision_user_study"  # what a script from elsewhere is imported as
@@ -47,7 +47,7 @@ def find(name: str) -> "Script":
 class Script:
     """A study's code. It is imported on first need, from `sources` unless it is built in."""
 
-    def __init__(self, file: str, name: str, is_built_in: bool, sources: dict[str, Source]) -> None:
+    def __init__(self, file: str, name: str, is_built_in: bool, sources: dict[str, SourceFile]) -> None:
         self.file, self.name, self.is_built_in, self.sources = file, name, is_built_in, sources
         self.importer = Importer(sources)
 

@@ -23,7 +23,7 @@ from precision.errors import InputError, unknown
 from precision.files import atomically
 from precision.study.fingerprint import package_digest
 from precision.study.script import Script
-from precision.study.sources import Source
+from precision.study.sources import SourceFile
 from precision.study.tables import Joined, checked, common_schema
 
 CONTENTS = "+rows.json"  # each table's length, and null for a text; no table can have this name
@@ -36,7 +36,7 @@ class Shard:
     """All that a worker needs. It holds no object of the script's, so it unpickles anywhere."""
 
     run: str  # unique to one run of one study
-    script: tuple[str, str, bool, dict[str, Source]]
+    script: tuple[str, str, bool, dict[str, SourceFile]]
     package: str
     values: bytes
     arguments: bytes

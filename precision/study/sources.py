@@ -15,16 +15,16 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """One module. A package without an `__init__.py` has empty text."""
 
     file: str
     text: bytes
 
 
-def gather(name: str, script: Path) -> dict[str, Source]:
+def gather(name: str, script: Path) -> dict[str, SourceFile]:
     """The script as module `name`, with what it imports from its own folder, and what those import."""
-    sources = {name: Source(str(script), script.read_bytes())}
+    sources = {name: SourceFile(str(script), script.read_bytes())}
     unread = [sources[name]]
     while unread:
         for top in sorted(_imported_by(unread.pop()) - sources.keys()):
@@ -34,7 +34,7 @@ def gather(name: str, script: Path) -> dict[str, Source]:
     return sources
 
 
-def _imported_by(source: Source) -> set[str]:
+def _imported_by(source: SourceFile) -> set[str]:
     try:
         nodes = list(ast.walk(ast.parse(source.text)))
     except (SyntaxError, ValueError):
@@ -44,15 +44,15 @@ def _imported_by(source: Source) -> set[str]:
     return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - {"precision"}
 
 
-def _modules_at(stem: Path, prefix: str = "") -> dict[str, Source]:
+def _modules_at(stem: Path, prefix: str = "") -> dict[str, SourceFile]:
     name, file, init = prefix + stem.name, stem.with_name(f"{stem.name}.py"), stem / "__init__.py"
     if file.is_file() and not init.is_file():
-        return {name: Source(str(file), file.read_bytes())}
+        return {name: SourceFile(str(file), file.read_bytes())}
     # As in Python, a bare folder gives way to an installed module of its name.
     installed = not prefix and not init.is_file() and getattr(PathFinder.find_spec(name), "origin", None)
     if installed or not any(stem.glob("**/*.py")):
         return {}
-    modules = {name: Source(str(init), init.read_bytes() if init.is_file() else b"")}
+    modules = {name: SourceFile(str(init), init.read_bytes() if init.is_file() else b"")}
     for child in sorted({path.stem for path in stem.iterdir() if path.stem.isidentifier()} - {"__init__"}):
         modules |= _modules_at(stem / child, f"{name}.")
     return modules
@@ -61,7 +61,7 @@ def _modules_at(stem: Path, prefix: str = "") -> dict[str, Source]:
 class Importer(MetaPathFinder):
     """Imports from gathered sources, ahead of any copy of them that a worker has on its own path."""
 
-    def __init__(self, sources: dict[str, Source]) -> None:
+    def __init__(self, sources: dict[str, SourceFile]) -> None:
         self.sources = sources
         self.modules: dict[str, ModuleType] = {}
 
@@ -83,7 +83,7 @@ class Importer(MetaPathFinder):
 class _Loader(SourceFileLoader):
     """No bytecode cache is used: it misses a quick edit of the same length."""
 
-    def __init__(self, name: str, source: Source) -> None:
+    def __init__(self, name: str, source: SourceFile) -> None:
         super().__init__(name, source.file)
         self.source = source
 

@@ -19,14 +19,14 @@ from precision.numbers.value import NumberType, Value
 from precision.scene.case import Case
 from precision.truth import shares
 from precision.truth.integers import integers, ratios
-from precision.truth.shares import Corner, Numbers, Window
+from precision.truth.shares import Corner, Numbers, Viewport
 from precision.truth.solve import BEYOND
 
 
 class Triangle(NamedTuple):
     """What a formula is given."""
 
-    window: Window
+    window: Viewport
     corners: list[Corner]
     steps: list[Corner]  # `from_first` of the corners
     shares: list[Numbers]  # of the steps
@@ -38,7 +38,7 @@ def _graph(formula: Callable[..., Any], more: int, has_matrix: bool, zero_to_one
 
     def flat(*inputs: Value) -> Any:
         given = iter(inputs)
-        window = Window(next(given), next(given), next(given))
+        window = Viewport(next(given), next(given), next(given))
         eye = [next(given) for _ in range(3 * has_matrix)]
         rows = [[next(given) for _ in range(4)] for _ in range(4 * has_matrix + 3)]
         matrix, positions = rows[:-3], rows[-3:]
@@ -97,7 +97,7 @@ class Enclosed:
             else [value(Ball(*parts)) for parts in zip(*mapped(columns, self._positions), strict=True)]
         )
         graph = _graph(formula, len(more), bool(self._matrix), self.case.depth_range == "zero-to-one")
-        program = Program(graph, [*Window.of(self.case), *map(value, self._matrix)], number)
+        program = Program(graph, [*Viewport.of(self.case), *map(value, self._matrix)], number)
         return program.data([*positions, *more], self.owner[triangle], then)
 
     def extents(self, triangle: slice) -> "Extents":

@@ -13,7 +13,7 @@ import numpy as np
 from precision.graph.compiling.schedule import expect
 from precision.scene.case import Case
 from precision.truth.enclosed import Enclosed
-from precision.truth.shares import Window
+from precision.truth.shares import Viewport
 from precision.truth.solve import BEYOND, Solve, culled_winding, degenerate
 
 SMALL = 2**15  # triangles × components, counted as at least four
@@ -31,7 +31,7 @@ class Outlines:
 
     def __init__(self, case: Case) -> None:
         self.case, self._bare = case, case.with_outputs(())
-        self.width, self.height, self.up = Window.of(case)
+        self.width, self.height, self.up = Viewport.of(case)
         self.is_small = len(case) * max(4, len(case.outputs)) <= SMALL
         self.culled_winding = culled_winding(case)
         if self.is_small:

@@ -32,13 +32,13 @@ class Corner(NamedTuple):
         return cls(x, y, w, z if zero_to_one else w + z, w - z)
 
 
-class Window(NamedTuple):
+class Viewport(NamedTuple):
     width: Any
     height: Any
     up: Any  # 1 if clip y grows towards the top, and −1 if not
 
     @classmethod
-    def of(cls, case: Case) -> "Window":
+    def of(cls, case: Case) -> "Viewport":
         return cls(*case.viewport, 1 if case.y_axis == "up" else -1)
 
 
@@ -73,7 +73,7 @@ def determinant(corners: Sequence[Corner]) -> Any:
     return volume(*(corner[:3] for corner in corners))
 
 
-def shares(corners: Sequence[Corner], window: Window) -> list[Numbers]:
+def shares(corners: Sequence[Corner], window: Viewport) -> list[Numbers]:
     """Each corner's share, times the determinant and the window's area."""
     width, height, up = window
     planes: list[Numbers] = []

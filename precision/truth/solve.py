@@ -10,7 +10,7 @@ from precision.numbers import literal
 from precision.scene.case import Case
 from precision.truth import shares
 from precision.truth.integers import integers, ratios
-from precision.truth.shares import Corner, Numbers, Window
+from precision.truth.shares import Corner, Numbers, Viewport
 
 BEYOND = 2**16  # pixels; farther than any viewport reaches
 
@@ -19,7 +19,7 @@ class Solve:
     """Every triangle of a case, each to a scale of its own. `Outlines` says what the methods give."""
 
     def __init__(self, case: Case) -> None:
-        self.width, self.height, self.up = window = Window.of(case)
+        self.width, self.height, self.up = window = Viewport.of(case)
         clip = integers(case.positions).T  # scaling a triangle changes nothing
         if found := shares.matrices(case):
             matrices, owner = found

@@ -33,7 +33,7 @@ class Noise:
 
     @classmethod
     def of(cls, graph: Graph) -> "Noise | None":
-        return cls(graph, hashes) if (hashes := Search(graph).hashes) else None
+        return cls(graph, hashes) if (hashes := HashSearch(graph).hashes) else None
 
     @cached_property
     def dice(self) -> Graph:
@@ -94,7 +94,7 @@ class Stir(NamedTuple):
         )
 
 
-class Search:
+class HashSearch:
     """Goes through a graph once, and keeps the `hashes`."""
 
     def __init__(self, graph: Graph) -> None:

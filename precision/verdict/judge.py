@@ -12,7 +12,7 @@ from precision.verdict.check import Findings
 from precision.verdict.checks import CHECKS
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.purposes import purposes
+from precision.verdict.purposes import purposes_of
 from precision.verdict.results import Results
 from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE, AttributeSummary, Summary
 from precision.verdict.symptom import Symptom
@@ -113,7 +113,7 @@ def assess(
     """
     truth, drawing = source.truth, source if isinstance(source, Measurement) else None
     inquiry = Inquiry(
-        purposes(truth.case),
+        purposes_of(truth.case),
         threshold_px,
         truth,
         drawing,

@@ -29,7 +29,7 @@ from precision.verdict.policy import (
     RANGE_SHARE,
     SAMPLER_STEP,
 )
-from precision.verdict.purposes import Purpose, purposes
+from precision.verdict.purposes import Purpose, purposes_of
 from precision.verdict.summary import AttributeSummary, Summary
 from precision.verdict.symptom import Spot
 
@@ -65,7 +65,7 @@ def purposes_alone(
         share = POSITION_SHARE if p.attribute == "gl_Position" else RANGE_SHARE
         return float(max(FLOORS["value"], (high - low) * share, max(-low, high) * CONSTANT_SHARE))
 
-    pairs = zip(purposes(results), (truth[: typical_count(len(truth))] for truth in truths), strict=True)
+    pairs = zip(purposes_of(results), (truth[: typical_count(len(truth))] for truth in truths), strict=True)
     return [replace(p, floor=floor(p, truth[np.isfinite(truth)])) for p, truth in pairs]
 
 

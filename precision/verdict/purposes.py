@@ -53,7 +53,7 @@ class Purpose:
         return f"{math.degrees(size):.3g} degrees" if is_turn else f"{size:.3g}"
 
 
-def purposes(case: Case) -> list[Purpose]:
+def purposes_of(case: Case) -> list[Purpose]:
     return [purpose_of(output) for output in case.outputs]
 
 

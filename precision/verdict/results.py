@@ -13,7 +13,7 @@ from precision.numbers.value import Value
 from precision.truth.shaded import At, Shaded, roughly, short_way
 from precision.verdict.hashes import Noise
 from precision.verdict.policy import EDGE_SLIDE, FLAT, VISIBLE_SLIDE_PX
-from precision.verdict.purposes import Purpose, purposes
+from precision.verdict.purposes import Purpose, purposes_of
 
 STEEPER = 1 + 2.0**-32  # slopes are no more exact, and a slide of just the threshold must not hang on that
 
@@ -24,7 +24,7 @@ class Results:
     def __init__(self, drawing: Measurement, threshold_px: float) -> None:
         case, self.drawing, self.threshold_px = drawing.case, drawing, threshold_px
         self.first = len(case.components)
-        self.purposes = purposes(case)[self.first :]
+        self.purposes = purposes_of(case)[self.first :]
         self.noise = case.shading and Noise.of(case.shading.giving(each.name for each in case.results))
 
     def __call__(self, fragments: Fragments) -> list[Judged]:

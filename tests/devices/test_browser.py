@@ -14,7 +14,7 @@ from devices.drivers import opened
 import precision as pr
 from precision.devices.browser.arithmetic import arithmetic_jobs, measure_arithmetic
 from precision.devices.browser.chromium import BROWSER_DRIVERS, document_after, text_of
-from precision.devices.browser.jobs import IMITATIONS, Job, Shader
+from precision.devices.browser.jobs import IMITATIONS, Job, ShaderJob
 from precision.devices.browser.page import page_text
 from precision.devices.browser.result import Recorded, parse_result
 from precision.devices.describe import identification_jobs
@@ -225,7 +225,7 @@ def test_a_bad_result_file_gets_one_line(swiftshader, precision_command, tmp_pat
 
 def test_any_change_of_the_case_changes_its_digest():
     cases = [SMALL, SMALL.with_depth(), *SAMPLES, sample_case(EACH, 10, (37, 30), provoking="first")]
-    digests = {Job(case).digest for case in cases} | {Job(SMALL, Shader("mediump")).digest}
+    digests = {Job(case).digest for case in cases} | {Job(SMALL, ShaderJob("mediump")).digest}
     assert len(digests) == len(cases) + 1
 
 

@@ -13,7 +13,7 @@ from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
 from precision.pipeline.profiles import PROFILES
 from precision.pipeline.project import project, snap
-from precision.pipeline.settings import Frame
+from precision.pipeline.settings import Framebuffer
 
 CHECK = pr.case_from_arrays(
     np.float32([[-0.9, -0.7, 0.1, 1], [1.7, -0.6, 0.3, 2], [0.4, 8.1, -0.6, 3]]),
@@ -137,7 +137,7 @@ def test_each_api_has_its_own_viewport_formula():
         "vulkan": (500 * x + 500, -300 * y + 300),
     }
     for profile, expected in formulas.items():
-        window = project(position, Frame(1000, 600), Config.of(profile).settings)
+        window = project(position, Framebuffer(1000, 600), Config.of(profile).settings)
         assert np.array_equal([window.x.floats(), window.y.floats()], expected)
     assert not np.array_equal(*formulas.values())
 

@@ -12,7 +12,7 @@ import precision as pr
 from precision.graph.tracing import trace_kernel
 from precision.pipeline.clip import cut_edge
 from precision.pipeline.project import project, snap
-from precision.pipeline.settings import Frame
+from precision.pipeline.settings import Framebuffer
 from precision.pipeline.transform import transform
 
 RANDOM = np.random.default_rng(0)
@@ -130,7 +130,7 @@ def test_the_pipelines_stages_can_be_traced(number):
 
     def stages(p, q):
         p, q = (transform(p.type.of(matrix), v) for v in (p, q))
-        window = project(cut_edge(p, q, p.type.of(3), p.type.of(-4), "difference"), Frame(64, 48))
+        window = project(cut_edge(p, q, p.type.of(3), p.type.of(-4), "difference"), Framebuffer(64, 48))
         return snap(window.x, 4), window.y, window.depth
 
     p, q = RANDOM.uniform(1, 2, (2, 9, 4))

@@ -8,7 +8,7 @@ import pytest
 
 import precision as pr
 from precision.graph.reference.rationals import SlowPass
-from precision.measuring.budget import CAUSES, COLUMNS, budgeting
+from precision.measuring.budget import BUDGET_COLUMNS, CAUSES, budgeting
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
 
@@ -34,7 +34,7 @@ def present(table):
 
 def assert_adds_up(table):
     table = table[np.isfinite(table.error)]
-    parts = table[list(COLUMNS)].to_numpy()
+    parts = table[list(BUDGET_COLUMNS)].to_numpy()
     # Each column is rounded to float64, and each reference is good to 2⁻⁷⁴ of the value.
     allowed = 2.0**-50 * abs(parts).sum(axis=1) + 2.0**-70 * abs(table.truth) * (table.number != "exact")
     assert len(table)
@@ -139,14 +139,14 @@ def test_a_pixel_that_is_not_drawn_has_no_budget():
     table = budget(triangle(CLIPPED, [0, 1, 5], (32, 32)), subpixel_bits=0)
     missed = table.status == "missed"
     assert missed.any()
-    assert table.loc[missed, list(COLUMNS)].isna().all(axis=None)
-    assert table.loc[~missed, list(COLUMNS)].notna().all(axis=None)
+    assert table.loc[missed, list(BUDGET_COLUMNS)].isna().all(axis=None)
+    assert table.loc[~missed, list(BUDGET_COLUMNS)].notna().all(axis=None)
 
 
 def test_a_case_that_draws_nothing_still_has_the_columns():
     table = budget(triangle([[0, 0, 0, -1], [1, 0, 0, -1], [0, 1, 0, -1]], [0, 1, 5]))
     assert table.empty
-    assert set(COLUMNS) <= set(table.columns)
+    assert set(BUDGET_COLUMNS) <= set(table.columns)
 
 
 def test_spans_that_start_exactly_on_an_edge_match_exact_arithmetic():

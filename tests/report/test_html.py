@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import precision as pr
-from precision.analysis.picturing.cells import MOST_CELLS, STATES, Cells, Window
+from precision.analysis.picturing.cells import MOST_CELLS, STATES, CellGrid, Cells
 from precision.analysis.picturing.close_up import cells_of, film
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
@@ -37,7 +37,7 @@ def measurement(positions, attributes, size=(48, 32), **options):
 
 
 def watched(drawn):
-    cells = Cells(drawn.truth, Window.whole(drawn.case.viewport))
+    cells = Cells(drawn.truth, CellGrid.whole(drawn.case.viewport))
     return cells, assess(drawn, watch=cells.watch)
 
 
@@ -97,7 +97,7 @@ def test_a_browser_plays_the_swim(chromium, page, tmp_path):
 def test_the_blink_moves_the_checks_by_the_slide():
     full_screen = [[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]]
     drawn = measurement([full_screen], {"u": [[0, 96, 0]]}, method=lambda *at: barycentric(*at) + 0.375)
-    view = cells_of(drawn, Window(8, 8, 16, 10)).view([0])
+    view = cells_of(drawn, CellGrid(8, 8, 16, 10)).view([0])
     checks = html_pictures.Checks.fitting(view, drawn.case.components)
     computed, true = (
         np.array(Image.open(io.BytesIO(png)).convert("L"))

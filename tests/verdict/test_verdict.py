@@ -12,7 +12,7 @@ import pytest
 import precision as pr
 from precision.pipeline.profiles import PROFILES
 from precision.scene.arrays import joined
-from precision.verdict.purposes import purposes
+from precision.verdict.purposes import purposes_of
 
 ROOT = Path(__file__).parents[2]
 CASES, SYMPTOMS = ROOT / "examples" / "verdicts", ROOT / "examples" / "symptoms"
@@ -167,12 +167,12 @@ def test_a_near_miss_counts_and_the_gate_follows_it(measure):
     ],
 )
 def test_kinds_are_guessed_from_whole_words(kind, names):
-    assert {p.kind for p in purposes(slanted(dict.fromkeys(names.split(), (0, 0.5, 1))))} == {kind}
+    assert {p.kind for p in purposes_of(slanted(dict.fromkeys(names.split(), (0, 0.5, 1))))} == {kind}
 
 
 def test_a_whole_constant_is_an_integer_unless_it_is_a_flag_or_a_vector():
     case = slanted({"a": [7] * 3, "b": [1] * 3, "c": [7, 7, 8], "d": [[7, 7]] * 3, "e": [7.5] * 3})
-    assert [p.name for p in purposes(case) if p.kind == "integer"] == ["a"]
+    assert [p.name for p in purposes_of(case) if p.kind == "integer"] == ["a"]
 
 
 def test_a_direction_is_judged_by_its_turn():
@@ -202,7 +202,7 @@ def test_kinds_and_tolerances_override_the_guess(measure, tmp_path):
         {"glow": [0, 1, 2], "height": [0, 1, 2]}, kinds={"glow": "Colour"}, tolerance={"height": "0.01"}
     )
     pr.write_case(case, tmp_path / "case.toml")
-    assert purposes(pr.read_case(tmp_path / "case.toml")) == purposes(case)
+    assert purposes_of(pr.read_case(tmp_path / "case.toml")) == purposes_of(case)
     assert "judged as color (threshold half an 8-bit step): glow" in measure("case.toml", tmp_path)[1]
 
 

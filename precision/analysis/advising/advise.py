@@ -8,8 +8,8 @@ import numpy as np
 
 from precision.analysis.advising.kinds import KINDS
 from precision.analysis.advising.remedy import Remedy
-from precision.analysis.advising.search import Search
-from precision.analysis.advising.trial import Subject, Trial
+from precision.analysis.advising.search import CureSearch
+from precision.analysis.advising.trial import Testbed, Trial
 from precision.analysis.score import Score
 from precision.errors import unknown
 from precision.measuring.config import Config
@@ -69,7 +69,7 @@ def advise(
     case = Config.of(number=number, method=method, **options).fitting(as_case(case))
     chosen = None if pixels is None else np.stack(checked(pixels, case), axis=1)
     given = {name: x for name, x in {"number": number, "method": method, **options}.items() if x is not None}
-    whole = Trial(Subject(case, given, chosen, threshold_px, case))
+    whole = Trial(Testbed(case, given, chosen, threshold_px, case))
     summary = whole.summary
     if not all(is_finite(c.values).all() for c in case.components):
         summary = assess(Measurement(case, whole.config), chosen, threshold_px)
@@ -78,7 +78,7 @@ def advise(
     if not whole.remaining_error.shows:
         return Advice(summary, incurable, whole.remaining_error, summary.picture.holes, [], None)
 
-    search = Search(whole, kinds)
+    search = CureSearch(whole, kinds)
     sample = search.screen.subject
     sample_pixels = len(sample.pixels) if sample.is_sample and sample.pixels is not None else None
     return Advice(

@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
     stronger: tuple[Cure, ...] = ()  # the strengths of its last cure that were not tried
 
 
-class Search:
+class CureSearch:
     """`kinds` are those that the user asked for. Without any, all are tried that the user could apply."""
 
     def __init__(self, whole: Trial, kinds: list[str] | None) -> None:

@@ -19,7 +19,7 @@ from precision.verdict.judge import assess
 
 
 @dataclass(frozen=True)
-class Subject:
+class Testbed:
     """What cures are tried on: all that the user asked about, or a sample of it."""
 
     case: Case
@@ -33,7 +33,7 @@ class Subject:
 class Trial:
     """Some cures, applied in order and measured. Raises `InputError` if one of them does not fit the case."""
 
-    def __init__(self, subject: Subject, cures: tuple[Cure, ...] = ()) -> None:
+    def __init__(self, subject: Testbed, cures: tuple[Cure, ...] = ()) -> None:
         self.subject, self.cures = subject, cures
         self.options = {name: value for cure in cures for name, value in cure.options.items()}
         self.case, self.config = self._with(cures), Config.of(**{**subject.options, **self.options})

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from precision.analysis.comparing.causes import differing
 from precision.analysis.comparing.holes import count_holes
-from precision.analysis.comparing.pair import Pair
+from precision.analysis.comparing.pair import PassPair
 from precision.analysis.comparing.passes import Pass, TableLike
 from precision.analysis.comparing.tally import Difference, DifferenceTally
 from precision.errors import InputError, unknown
@@ -24,7 +24,7 @@ from precision.verdict.summary import CLEAN, NOTHING, SHOWS
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PassComparison:
     verdict: str  # "shows", "clean", or "nothing" if no pixel is drawn in both
     holes: int  # pixels that one table leaves undrawn, inside what the other draws
     a: dict[str, str]  # its name, number type and method
@@ -34,7 +34,7 @@ class Comparison:
     only_b: list[str]
     depth: str | None  # the component that was taken as depth
     settings: dict[str, list[Any]]  # those that differ, with A's value and B's
-    _pair: Pair = field(repr=False)
+    _pair: PassPair = field(repr=False)
 
     def bands(self) -> Iterator[pd.DataFrame]:
         """`table`, some rows of pixels at a time."""
@@ -61,7 +61,7 @@ def compare(
     depth: str | None = None,
     reversed_depth: bool = False,
     threshold_px: float = VISIBLE_SLIDE_PX,
-) -> Comparison:
+) -> PassComparison:
     """Set two error tables side by side, each a parquet file or a DataFrame.
 
     Parameters
@@ -88,7 +88,7 @@ def compare(
     if depth is not None and depth not in shared:
         raise unknown("depth attribute", depth, shared)
 
-    pair = Pair(first, second, shared, depth or "depth", by_triangle)
+    pair = PassPair(first, second, shared, depth or "depth", by_triangle)
     tallies = {name: DifferenceTally(pair, name) for name in shared}
     judge = Judge(Inquiry(pair.purposes, threshold_px, triangles=first.triangles))
     for rows, counts in pair.bands():
@@ -98,7 +98,7 @@ def compare(
     found = [tallies[change.name].difference(change) for change in judge.summary().attributes]
     holes = count_holes(pair) if any(d.only_a or d.only_b for d in found) else 0
     shows = holes or any(d.shows for d in found)
-    return Comparison(
+    return PassComparison(
         SHOWS if shows else CLEAN if any(d.both for d in found) else NOTHING,
         holes,
         first.describe(),

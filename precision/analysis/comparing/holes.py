@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from precision.analysis.comparing.pair import Pair
+from precision.analysis.comparing.pair import PassPair
 from precision.analysis.comparing.passes import Pass
 from precision.measuring.fragments import Fragments
 from precision.verdict.checks.coverage import Canvas
 
 
-def count_holes(pair: Pair) -> int:
+def count_holes(pair: PassPair) -> int:
     (in_a, drawn_a), (in_b, drawn_b) = (_holes_and_drawn(pair, table) for table in (pair.a, pair.b))
     return int(np.count_nonzero(in_a & drawn_b & ~in_b) + np.count_nonzero(in_b & drawn_a & ~in_a))
 
 
-def _holes_and_drawn(pair: Pair, table: Pass) -> tuple[np.ndarray, np.ndarray]:
+def _holes_and_drawn(pair: PassPair, table: Pass) -> tuple[np.ndarray, np.ndarray]:
     """Two masks, indexed by x and y. A table knows what covers the pixels' centres, and nothing between."""
     size = max(pair.a.width, pair.b.width) + 1, max(pair.a.height, pair.b.height) + 1
     layers, (holes, drawn) = np.zeros(size, np.int32), np.zeros((2, *size), bool)

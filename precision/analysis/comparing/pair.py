@@ -18,7 +18,7 @@ FIGHTS = ("coplanar", "swapped", "tied")
 
 
 @dataclass(frozen=True)
-class Pair:
+class PassPair:
     a: Pass
     b: Pass
     names: list[str]  # the components of both

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from precision.analysis.comparing.causes import causes_of, differing
-from precision.analysis.comparing.pair import FIGHTS, SIDES, Pair, depth_difference
+from precision.analysis.comparing.pair import FIGHTS, SIDES, PassPair, depth_difference
 from precision.verdict.summary import AttributeSummary
 
 
@@ -19,7 +19,7 @@ class Largest:
 
 
 @dataclass(frozen=True)
-class Region:
+class PixelBox:
     """Some pixels: how many, and the box around them, with its last column and row included."""
 
     pixels: int
@@ -33,7 +33,7 @@ class Region:
 class PassFight:
     """Where the two depths are not in their true order."""
 
-    where: Region
+    where: PixelBox
     coplanar: int  # truly equal, drawn unequal: an EQUAL test fails, and either pass may win
     swapped: int  # the truly farther one is drawn nearer
     tied: int  # truly unequal, drawn equal: the order of drawing decides
@@ -51,12 +51,12 @@ class Difference:
     kind: str
     shows: list[str]  # "nonfinite", "slide", "constant", "integer", "texels" or "depth", as in a summary
     both: int  # pixels that both drew
-    only_a: Region | None
-    only_b: Region | None
-    neither: Region | None  # truly covered in a table, and drawn in none
+    only_a: PixelBox | None
+    only_b: PixelBox | None
+    neither: PixelBox | None  # truly covered in a table, and drawn in none
     nonfinite: tuple[int, int]  # visible rows of A and of B
     hidden: tuple[int, int]  # rows that lie behind another triangle's
-    differ: Region | None  # both drew it, with different values
+    differ: PixelBox | None  # both drew it, with different values
     truth_differs: int
     difference: Largest | None  # B − A, at its largest magnitude
     flicker_px: Largest | None  # how far the signed slide moves from A to B
@@ -69,11 +69,11 @@ class Difference:
 class DifferenceTally:
     """One component's running totals."""
 
-    def __init__(self, pair: Pair, name: str) -> None:
+    def __init__(self, pair: PassPair, name: str) -> None:
         self.pair, self.is_depth = pair, name == pair.depth
         self.budget = {c.removeprefix("error_"): 0.0 for c in pair.optional if c.startswith("error_")}
         self.counts: Counter[str] = Counter()
-        self.regions: dict[str, Region] = {}
+        self.regions: dict[str, PixelBox] = {}
         self.largest: dict[str, Largest] = {}
 
     def add(self, rows: pd.DataFrame, counts: Counter[str]) -> None:
@@ -130,7 +130,7 @@ class DifferenceTally:
         pixels = len(x)
         if old := self.regions.get(name):
             pixels, x, y = pixels + old.pixels, np.r_[x, old.left, old.right], np.r_[y, old.top, old.bottom]
-        self.regions[name] = Region(pixels, int(x.min()), int(y.min()), int(x.max()), int(y.max()))
+        self.regions[name] = PixelBox(pixels, int(x.min()), int(y.min()), int(x.max()), int(y.max()))
 
     def difference(self, change: AttributeSummary) -> Difference:
         """`change` is the judge's view of the change from A to B."""

@@ -10,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
-from precision.analysis.explaining.operations import Account, Operation, Steps
+from precision.analysis.explaining.operations import Account, ExplainedOperation, Steps
 from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.analysis.explaining.recording import Recording
 from precision.errors import InputError, unknown
@@ -71,7 +71,7 @@ class Explanation:
     shares: float
     remainder: float
     causes: dict[str, Account]  # the others
-    operations: list[Operation]  # largest share first; in order, where there are no shares
+    operations: list[ExplainedOperation]  # largest share first; in order, where there are no shares
     faults: list[int]  # the operation that first left the finite numbers, then any later one that made a NaN
     cuts: dict[str, str]  # the vertices that the clipper made
     coverage: Coverage | None

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.analysis.explaining.operations import Operation, Steps
+from precision.analysis.explaining.operations import ExplainedOperation, Steps
 from precision.errors import InputError, unknown
 from precision.graph.following import Run, wrong_turn
 from precision.graph.naming import Names
@@ -31,7 +31,7 @@ class KernelExplanation:
     ulps: float
     shares: float
     remainder: float
-    operations: list[Operation]  # largest share first; in order, where there are no shares
+    operations: list[ExplainedOperation]  # largest share first; in order, where there are no shares
     faults: list[int]  # the operation that first left the finite numbers, then any later one that made a NaN
     wrong_branch: Culprit | None  # the cause's, if rounding turned a comparison
     cause: Cause | None

@@ -15,7 +15,7 @@ CANCELLATION_BITS = 4  # a sum this far below its largest term is marked
 
 
 @dataclass(frozen=True)
-class Operation:
+class ExplainedOperation:
     """One step towards a result. Numbers are the nearest float64. One step not finite leaves no shares."""
 
     id: int  # from 1, in the order of execution
@@ -67,13 +67,13 @@ class Steps:
         total = nearest_float(sum(shares, Fraction(0)))
         return Account(budget, total, budget - total)
 
-    def by_share(self) -> list[Operation]:
+    def by_share(self) -> list[ExplainedOperation]:
         """Largest first; in order, where there are no shares."""
         return sorted(map(self._operation, self.ids), key=lambda o: -np.nan_to_num(abs(o.share)))
 
-    def _operation(self, node: Node) -> Operation:
+    def _operation(self, node: Node) -> ExplainedOperation:
         effect, site = self.effects[node], node.site
-        return Operation(
+        return ExplainedOperation(
             id=self.ids[node],
             cause=self.names.cause(node),
             name=self.names.name(node),

@@ -17,7 +17,7 @@ STATES = ("ok", "double", "fight", "stray", "hole", "nonfinite")  # a cell has t
 STEP = 1 / 16  # pixels, over which a gradient is taken
 
 
-class Window(NamedTuple):
+class CellGrid(NamedTuple):
     """A part of the frame, in square cells of `step` pixels."""
 
     left: int
@@ -27,7 +27,7 @@ class Window(NamedTuple):
     step: int = 1
 
     @classmethod
-    def whole(cls, viewport: tuple[int, int]) -> "Window":
+    def whole(cls, viewport: tuple[int, int]) -> "CellGrid":
         step = -(-max(viewport) // MOST_CELLS)
         return cls(0, 0, -(-viewport[0] // step), -(-viewport[1] // step), step)
 
@@ -46,7 +46,7 @@ class Window(NamedTuple):
 class View(NamedTuple):
     """One or two components at the first pixel of each cell. The truth is NaN where none is seen."""
 
-    window: Window
+    window: CellGrid
     truth: np.ndarray  # (cells, components)
     gradient: np.ndarray  # (cells, components, 2): the truth's, per pixel in x and y
     error: np.ndarray  # (cells, components)
@@ -64,7 +64,7 @@ class ErrorMap(NamedTuple):
 class Cells:
     """Each component's errors in a window. Pass it the tiles with `watch`."""
 
-    def __init__(self, truth: Truth, window: Window) -> None:
+    def __init__(self, truth: Truth, window: CellGrid) -> None:
         self.truth, self.window = truth, window
         shape = len(truth.case.outputs), window.rows * window.columns
         self.first_broken: dict[int, tuple[int, int, int]] = {}  # by component: triangle, x and y of a NaN

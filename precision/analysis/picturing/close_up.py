@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.analysis.picturing.cells import Cells, View, Window
+from precision.analysis.picturing.cells import CellGrid, Cells, View
 from precision.analysis.searching.swim import SurfacePoints
 from precision.analysis.searching.worst import Worst
 from precision.measuring.measurement import Source
@@ -32,7 +32,7 @@ def close_up_size(slide_px: float) -> tuple[int, int]:
     return columns, columns * 5 // 8
 
 
-def cells_of(measurement: Source, window: Window) -> Cells:
+def cells_of(measurement: Source, window: CellGrid) -> Cells:
     cells, pixels = Cells(measurement.truth, window), window.corners()
     for tile in measurement.tiles(
         pixels[((pixels >= 0) & (pixels < measurement.truth.case.viewport)).all(axis=1)]
@@ -63,7 +63,7 @@ def film(found: Worst) -> Film | None:
         point = point or SurfacePoints(truth, np.array([[swim.triangle, swim.x, swim.y]]))
         x, y = point.window(truth)
         if not np.isnan(x[0]) and abs(step - swim.frame) <= MOST_FRAMES // 2:
-            window = Window(int(x[0]) - columns // 2, int(y[0]) - rows // 2, columns + 1, rows + 1)
+            window = CellGrid(int(x[0]) - columns // 2, int(y[0]) - rows // 2, columns + 1, rows + 1)
             value = np.array([truth.field(i).pairs(point.triangle, x, y)[0][0] for i in indices])
             frames.append(FilmFrame(step, cells_of(measurement, window).view(indices), (x[0], y[0]), value))
     return Film([case.outputs[i] for i in indices], frames)

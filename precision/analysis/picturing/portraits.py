@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.analysis.explaining.explain import Explanation, explanations
-from precision.analysis.picturing.cells import Cells, ErrorMap, View, Window
+from precision.analysis.picturing.cells import CellGrid, Cells, ErrorMap, View
 from precision.analysis.picturing.close_up import cells_of, close_up_size, with_partner
 from precision.measuring.measurement import Measurement, Source
 from precision.scene.outputs import Output
@@ -49,7 +49,7 @@ def _portrait(measurement: Source, summary: Summary, cells: Cells, index: int, w
     triangle, x, y = place
     size = np.minimum(close_up_size(found.seen_slide.worst if found.seen_slide else 0), case.viewport)
     corner = np.clip([x, y] - size // 2, 0, case.viewport - size)
-    near = cells_of(measurement, Window(*corner, *size)).view(indices, summary)
+    near = cells_of(measurement, CellGrid(*corner, *size)).view(indices, summary)
     # Values that a device drew have no operations to explain.
     explained = []
     if isinstance(measurement, Measurement):

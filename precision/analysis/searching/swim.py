@@ -16,7 +16,7 @@ from precision.truth.integers import ratios
 from precision.truth.truth import Truth
 from precision.verdict.evidence import Inquiry
 from precision.verdict.judge import summarize
-from precision.verdict.purposes import purposes
+from precision.verdict.purposes import purposes_of
 from precision.verdict.results import Results
 from precision.verdict.symptom import Spot
 
@@ -74,7 +74,7 @@ def swim(
     step, point = (index.ravel() for index in np.indices(frames_of[0, 0, 1:].shape))
     changes = [_changes(*each) for each in frames_of.swapaxes(0, 1)]
     # The judge takes each step for a triangle, and each point for a pixel of it.
-    judged_as = [replace(purpose, texture_size=None) for purpose in purposes(measurement.case)]
+    judged_as = [replace(purpose, texture_size=None) for purpose in purposes_of(measurement.case)]
     tile = Tile(Fragments.seen_once(step, point, 0 * point), changes)
     summary, found = summarize(Inquiry(judged_as, threshold_px), [tile]), []
     for a, change, slides in zip(summary.attributes, changes, frames_of[0], strict=True):

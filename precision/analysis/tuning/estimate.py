@@ -56,7 +56,7 @@ class Break:
     culprit: Culprit | None = None
 
 
-class Errors(NamedTuple):
+class EstimatedErrors(NamedTuple):
     """Each array is (results, choices, samples)."""
 
     values: np.ndarray
@@ -94,7 +94,7 @@ class Estimate:
     def _excesses(self, choices: Sequence[Choice], samples: Samples) -> np.ndarray:
         return (self.errors(choices, samples).excesses * self.strictness[:, None, None]).max(axis=0)
 
-    def errors(self, choices: Sequence[Choice], samples: Samples) -> Errors:
+    def errors(self, choices: Sequence[Choice], samples: Samples) -> EstimatedErrors:
         inputs = dict(zip(self.inputs, samples.inputs, strict=True))
         found, branches = self.switches.run(choices, inputs)
         values = np.zeros((len(self.purposes), len(choices), samples.size))
@@ -117,7 +117,7 @@ class Estimate:
             shows &= reduce(np.logical_or, (drawn != true for drawn, true in pairs))
             count = max(samples.size, self.samples.size)
             excesses[shows & (shows.sum(axis=2, keepdims=True) < min(WRONG_BRANCHES.of(count), count))] = 0
-        return Errors(values, errors, excesses)
+        return EstimatedErrors(values, errors, excesses)
 
     def attainable(self, samples: Samples) -> Samples:
         """The samples, with highp's values for the truths of a result that even highp leaves wrong.

@@ -25,7 +25,7 @@ from precision.scene.shading import HIGHP
 from precision.verdict.judge import assess
 from precision.verdict.lone_shader import Uses, judged_alone, purposes_alone
 from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.purposes import Purpose, purposes
+from precision.verdict.purposes import Purpose, purposes_of
 from precision.verdict.summary import Summary
 
 SAMPLES, PIXELS = 20_000, 4096  # beside the judge's: of ranges, and of a case, where it has every pixel
@@ -121,7 +121,7 @@ class OverCase:
         assert case.shading
         self._shading, self.shader, self.highp = case.shading, case.shading.shader, HIGHP
         self.inputs = [node.name for node in case.shading.graph.inputs]
-        own = (replace(p, floor=0.5) if np.isinf(p.floor) else p for p in purposes(case) if p.is_result)
+        own = (replace(p, floor=0.5) if np.isinf(p.floor) else p for p in purposes_of(case) if p.is_result)
         self.purposes = [_with_tolerance(each, tolerance) for each in own]
         random = np.random.default_rng(0)
         if not (samples := self._at(scatter(measurement.truth, PIXELS, random)[:, 1:])):

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from precision.analysis.tuning.estimate import Break, Errors, Estimate, Samples
+from precision.analysis.tuning.estimate import Break, Estimate, EstimatedErrors, Samples
 from precision.analysis.tuning.search import SUDDEN, Descent
 from precision.analysis.tuning.subjects import OverRanges, Subject
 from precision.analysis.tuning.switches import Choice, Switches
@@ -228,7 +228,7 @@ class Tuner:
                 )
         return found
 
-    def _break(self, found: Errors, row: int, samples: Samples, blamed: Choice | None) -> Break:
+    def _break(self, found: EstimatedErrors, row: int, samples: Samples, blamed: Choice | None) -> Break:
         """The worst sample of the choice in a `row`. Given that choice, it finds the operation to blame."""
         values, errors, excesses = (each[:, row] for each in found)
         at = result, column = np.unravel_index(excesses.argmax(), excesses.shape)

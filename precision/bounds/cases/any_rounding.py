@@ -14,7 +14,7 @@ import numpy as np
 
 from precision.bounds.intervals import Interval, around, between, choose, either_way
 from precision.bounds.rounding import Rounded, Rounding, rounding_of
-from precision.bounds.rules import Enclosure
+from precision.bounds.rules import Bounded
 from precision.bounds.steps import Builder, Step, needed_by
 from precision.graph.nodes import Node
 from precision.numbers import names
@@ -44,7 +44,7 @@ class AnyRounding(Rounding):
         with np.errstate(all="ignore"):
             return self(around(x), 0.0, math.inf)
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         # What is exact under every rounding: zero, a sum with zero, and a product with a power of two.
         is_exact = exact.zero | (
             operands[0].computed.zero | operands[1].computed.zero if operands[1:] else False
@@ -64,7 +64,7 @@ class Snap(AnyRounding):
     def digits_after(self, digits: float) -> float:
         return self.digits
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         step = 2.0**-self.bits
         error = between(-step, 0.0) if self.floors else either_way(step / 2)
         error = error + either_way((4 * self.size(abs(exact) + 2)).high)
@@ -78,7 +78,7 @@ class OfReciprocal(AnyRounding):
     def digits_after(self, digits: float) -> float:
         return math.inf
 
-    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Enclosure) -> Rounded:
+    def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         a, b = (x.computed for x in operands)
         reciprocal = super().__call__(1 / b, 0.0, math.inf)
         error = choose(reciprocal.value.finite, a * reciprocal.error, math.nan)

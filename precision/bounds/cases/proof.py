@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precision.bounds.cases.triangles import Decision, TriangleProver
+from precision.bounds.cases.triangles import ClipDecision, TriangleProver
 from precision.bounds.rounding import rounding_of
 from precision.bounds.search import GRACE
 from precision.errors import InputError
@@ -32,7 +32,7 @@ class CaseProof:
     """`table` has a row for each triangle and component: its limits, and the worst that was found."""
 
     table: pd.DataFrame
-    decisions: list[Decision]  # the limits hold while these fall as they do here
+    decisions: list[ClipDecision]  # the limits hold while these fall as they do here
     unreached: list[int]  # triangles in view, of which nothing is proven because time ran out
     roundings: int  # how many were sampled for the worst found: fewer than ROUNDINGS if time ran out
 
@@ -68,7 +68,7 @@ def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:
     area = (right - left) * (bottom - top)
     waiting = [int(t) for t in np.argsort(-area, kind="stable")[: np.count_nonzero(area > 0)]]
     rows: list[tuple[Any, ...]] = []
-    decisions: list[Decision] = []
+    decisions: list[ClipDecision] = []
     hot: list[np.ndarray] = []
     with progress(Task("triangles", len(waiting))) as task:
         while waiting and time.monotonic() < end:

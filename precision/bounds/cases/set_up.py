@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from precision.bounds.cases.ratios import Ratio, ratio_of
-from precision.bounds.errors import Errors, Link, Steps
+from precision.bounds.errors import Errors, Link, RoundingSteps
 from precision.bounds.intervals import ZERO, Interval, around, between, either_way
-from precision.bounds.rules import Enclosure
+from precision.bounds.rules import Bounded
 from precision.bounds.search import in_time
 from precision.bounds.steps import Step, needed_by
 
@@ -23,7 +23,7 @@ SHAKY = 1 / 16  # of itself
 NO_BOX = np.zeros((2, 1))
 
 
-class SetUp(Steps):
+class SetUp(RoundingSteps):
     """What is known of every step behind `outputs`, none of which depends on the point."""
 
     def __init__(self, outputs: Iterable[Step], deadline: float) -> None:
@@ -31,7 +31,7 @@ class SetUp(Steps):
         self.ratios: dict[Step, Ratio | None] = {}
         steps = needed_by(*outputs)
         super().__init__(steps, self.constants(steps))
-        self.known: dict[Step, Enclosure] = {}
+        self.known: dict[Step, Bounded] = {}
         self.sums: dict[Step, Interval] = {}
         with np.errstate(all="ignore"):
             for place, step in in_time(enumerate(self.steps), deadline):
@@ -45,7 +45,7 @@ class SetUp(Steps):
         ratios = ((step, self.ratios[step]) for step in steps)
         return {step: around(x) for step, ratio in ratios if ratio and (x := ratio.constant) is not None}
 
-    def _follow(self, place: int, step: Step, known: Enclosure, link: Link) -> None:
+    def _follow(self, place: int, step: Step, known: Bounded, link: Link) -> None:
         own = np.zeros(len(self.steps))
         own[place] = link.own.most.item()
         total = between(own, own)
@@ -78,7 +78,7 @@ class PointErrors(Errors):
         self.facts = self.constants | {step: ratio.over(low, high) for step, ratio in self.planes.items()}
         return super().forward(low, high, typical)
 
-    def refined(self, step: Step, known: dict[Step, Enclosure], links: dict[Step, Link]) -> Enclosure:
+    def refined(self, step: Step, known: dict[Step, Bounded], links: dict[Step, Link]) -> Bounded:
         """Going forward, no errors cancel. Where a divisor looks shaky, go back from it and its quotient."""
         divisor = known[step.operands[1] if step.operation == "divide" else step]
         matters = step.operation == "divide" or step in self.divisors

@@ -13,7 +13,7 @@ from precision.bounds.cases.ratios import Ratio
 from precision.bounds.cases.region import Corners, Region
 from precision.bounds.cases.set_up import PointErrors, SetUp
 from precision.bounds.intervals import Interval, between, either_way, sqrt, square
-from precision.bounds.search import Outcome, Search, in_time
+from precision.bounds.search import BoxSearch, SearchOutcome, in_time
 from precision.bounds.steps import Step
 from precision.graph.naming import PipelineNames, vertex_name
 from precision.graph.nodes import Graph, Node
@@ -25,7 +25,7 @@ from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import UnclippedRaster
 from precision.truth.field import Field
 
-TOLERANCE, PATIENCE = 0.1, 1500  # see `Search.run`
+TOLERANCE, PATIENCE = 0.1, 1500  # see `BoxSearch.run`
 
 
 class Limit(NamedTuple):
@@ -40,7 +40,7 @@ class Limit(NamedTuple):
     slide_off_slivers_px: float = math.nan
 
 
-class Decision(NamedTuple):
+class ClipDecision(NamedTuple):
     """A test of the clipper's that rounding could change."""
 
     triangle: int
@@ -98,13 +98,13 @@ class TriangleProver:
         (value,) = self.followed.traced(self.formulas[index], piece, x, y)
         return config.varying_of(self.measurement.case.components[index]).of(value).data.item()
 
-    def decisions(self, triangle: int) -> Iterator[Decision]:
+    def decisions(self, triangle: int) -> Iterator[ClipDecision]:
         for node in self.tests:
             if not self.set_up.known[step := self.steps[node]].error.zero.all():
                 low, high = (self.set_up.known[x] for x in step.operands)
                 with np.errstate(all="ignore"):
                     distance, error = (high.true - low.true).low.item(), (high.error - low.error).most.item()
-                yield Decision(triangle, node.words["plane"], self._vertices(node), distance, error)
+                yield ClipDecision(triangle, node.words["plane"], self._vertices(node), distance, error)
 
     def _vertices(self, test: Node) -> str:
         numbers = sorted(frozenset().union(*(self.names.subjects[x].vertices for x in test.operands)))
@@ -192,11 +192,15 @@ class _PieceValue:
 Measure = Callable[[_PieceValue, np.ndarray, np.ndarray], Interval]
 
 
-def _worst(values: list[_PieceValue], regions: list[Region], measure: Measure, deadline: float) -> Outcome:
+def _worst(
+    values: list[_PieceValue], regions: list[Region], measure: Measure, deadline: float
+) -> SearchOutcome:
     """The largest limit over the pieces. No piece is searched below what another has reached."""
-    worst, reached = Outcome(-math.inf, np.zeros(2), np.zeros(2), np.zeros((2, 0)), "converged"), 0.0
+    worst, reached = SearchOutcome(-math.inf, np.zeros(2), np.zeros(2), np.zeros((2, 0)), "converged"), 0.0
     for value, region in zip(values, regions, strict=True):
-        search = Search(partial(_limits, measure, value, region), region, [0, 1], len(value.errors.steps) + 1)
+        search = BoxSearch(
+            partial(_limits, measure, value, region), region, [0, 1], len(value.errors.steps) + 1
+        )
         search.reached = reached
         outcome = search.run(TOLERANCE, PATIENCE, deadline, lambda limit: None)
         worst, reached = max(worst, outcome, key=lambda each: each.limit), search.reached

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.devices.browser.jobs import Job, Shader
+from precision.devices.browser.jobs import Job, ShaderJob
 from precision.devices.browser.result import Recorded
-from precision.devices.drawing import Drawing
+from precision.devices.drawing import DevicePixels
 from precision.errors import InputError
 from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace
@@ -26,7 +26,7 @@ NARROW = 2.0**-16  # a relative error between float32's and float16's
 PRECISIONS = ("highp", "mediump")
 
 
-class Operation(NamedTuple):
+class ProbedOperation(NamedTuple):
     glsl: str
     truth: Callable[[Any, Any], Any]
     low: float  # the range of both operands
@@ -34,13 +34,13 @@ class Operation(NamedTuple):
 
 
 FUNCTIONS = {
-    "divide": Operation("a / b", lambda a, b: a / b, 0.5, 4),
-    "sqrt": Operation("sqrt(a)", lambda a, b: sqrt(a), 0.25, 4),
-    "sin": Operation("sin(a)", lambda a, b: sin(a), -3.14, 3.14),
-    "exp2": Operation("exp2(a)", lambda a, b: exp2(a), -8, 8),
-    "log2": Operation("log2(a)", lambda a, b: log2(a), 0.125, 8),
+    "divide": ProbedOperation("a / b", lambda a, b: a / b, 0.5, 4),
+    "sqrt": ProbedOperation("sqrt(a)", lambda a, b: sqrt(a), 0.25, 4),
+    "sin": ProbedOperation("sin(a)", lambda a, b: sin(a), -3.14, 3.14),
+    "exp2": ProbedOperation("exp2(a)", lambda a, b: exp2(a), -8, 8),
+    "log2": ProbedOperation("log2(a)", lambda a, b: log2(a), 0.125, 8),
 }
-MULTIPLY_ADD = Operation("a * b + a", lambda a, b: a * b + a, 1, 2)
+MULTIPLY_ADD = ProbedOperation("a * b + a", lambda a, b: a * b + a, 1, 2)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Arithmetic:
     functions: list[Accuracy]
 
 
-def _job(operation: Operation, shader: Shader) -> Job:
+def _job(operation: ProbedOperation, shader: ShaderJob) -> Job:
     # The frame is the corner of this triangle from 0 to ½ of each edge. Mixing both directions into each
     # operand gives every pixel a pair of its own.
     low, span = operation.low, operation.high - operation.low
@@ -73,18 +73,18 @@ def _job(operation: Operation, shader: Shader) -> Job:
     return Job(case_from_arrays(positions, {"a": a, "b": b, "result": a}, (SIDE, SIDE)), shader)
 
 
-def _computing(operation: Operation, precision: str) -> Job:
+def _computing(operation: ProbedOperation, precision: str) -> Job:
     # Operands are cut to what float16 holds, so that taking them to mediump rounds nothing. A compiler may
     # leave a lone operation in float32, and cannot if it is one of several.
     cut = "value.xy = uintBitsToFloat(floatBitsToUint(value.xy) & 0xFFFFE000u);"
     mediump = f"{cut} mediump float x = value.x, y = value.y, a = x * one, b = y * one, result ="
     highp = "highp float a = value.x, b = value.y, result ="
     statement = f"{highp} {operation.glsl}" if precision == "highp" else f"{mediump} ({operation.glsl}) * one"
-    return _job(operation, Shader(statements=f"{statement}; value.z = result;"))
+    return _job(operation, ShaderJob(statements=f"{statement}; value.z = result;"))
 
 
 def _passing(precision: str) -> Job:
-    return _job(MULTIPLY_ADD, Shader(varyings=precision))
+    return _job(MULTIPLY_ADD, ShaderJob(varyings=precision))
 
 
 def arithmetic_jobs() -> list[Job]:
@@ -94,7 +94,7 @@ def arithmetic_jobs() -> list[Job]:
     return [*map(_passing, PRECISIONS), _computing(MULTIPLY_ADD, "mediump"), *functions]
 
 
-def _compared(drawing: Drawing, operation: Operation, bits: int) -> Any:
+def _compared(drawing: DevicePixels, operation: ProbedOperation, bits: int) -> Any:
     number, (a, b, result) = names.number(f"float{bits}"), drawing.values.T.astype(np.float64)
     truth = Reference(trace(operation.truth, 2, number))
     return truth.compare(names.number("float32").of(result), number, a, b)
@@ -103,7 +103,7 @@ def _compared(drawing: Drawing, operation: Operation, bits: int) -> Any:
 def measure_arithmetic(device: Recorded) -> Arithmetic:
     """From the device's drawings of `arithmetic_jobs`."""
 
-    def drawn(job: Job) -> Drawing:
+    def drawn(job: Job) -> DevicePixels:
         if len((drawing := device.drawn(job)).key) != SIDE**2:
             raise InputError(f"{device.source}: a triangle that covers the whole frame did not fill it")
         return drawing

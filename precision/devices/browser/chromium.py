@@ -11,7 +11,7 @@ from pathlib import Path
 
 from precision.devices.browser.jobs import Job
 from precision.devices.browser.page import page_text
-from precision.devices.browser.result import Recorded, Result, parse_result
+from precision.devices.browser.result import DeviceResult, Recorded, parse_result
 from precision.errors import InputError
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
@@ -104,7 +104,7 @@ class Chromium(Recorded):
     def name(self) -> str:
         return self.driver
 
-    def _run(self, jobs: Sequence[Job]) -> Result:
+    def _run(self, jobs: Sequence[Job]) -> DeviceResult:
         flags, environment, expected = BROWSER_DRIVERS[self.driver]
         document = document_after(page_text(jobs), flags, environment)
         if not (text := text_of(document, "result")):

@@ -27,14 +27,14 @@ IMITATIONS = {
 }
 
 
-class Shader(NamedTuple):
+class ShaderJob(NamedTuple):
     """How the page's shaders differ from ones that only pass values on."""
 
     varyings: str = "highp"
     statements: str = ""  # GLSL that changes the `vec4 value` of the fragment shader
 
 
-PASS_ON = Shader()
+PASS_ON = ShaderJob()
 
 
 def imitations(case: Case) -> dict[str, str]:
@@ -48,7 +48,7 @@ def imitations(case: Case) -> dict[str, str]:
 
 
 class Job(Submission):
-    def __init__(self, case: Case, shader: Shader = PASS_ON) -> None:
+    def __init__(self, case: Case, shader: ShaderJob = PASS_ON) -> None:
         require_one_sample(case, "a browser")
         super().__init__(case)
         frame = self.frame

@@ -8,9 +8,11 @@ from string import Template
 from precision.devices.browser.jobs import Job, imitations
 from precision.devices.browser.result import FORMAT, MAX_BYTES, VERSION
 from precision.errors import InputError
-from precision.files import Output
+from precision.files import OutputKind
 
-PROBE_PAGE = Output("a device's page", (".html", ".htm"), rb'<meta name="generator" content="precision gpu">')
+PROBE_PAGE = OutputKind(
+    "a device's page", (".html", ".htm"), rb'<meta name="generator" content="precision gpu">'
+)
 
 
 def page_text(jobs: Sequence[Job], subject: str = "", command: str = "") -> str:

@@ -10,7 +10,7 @@ from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
 from precision.devices.browser.jobs import NOPERSPECTIVE, Job, imitations
 from precision.devices.device import Device
-from precision.devices.drawing import Drawing
+from precision.devices.drawing import DevicePixels
 from precision.devices.submission import Painted
 from precision.errors import InputError
 from precision.scene.case import Case
@@ -29,7 +29,7 @@ class Stored(BaseModel):
     values: Base64Bytes  # for each of their pixels, the bits of each component
 
 
-class Result(BaseModel):
+class DeviceResult(BaseModel):
     format: Literal["precision device result"]
     version: Literal[1]
     renderer: Name
@@ -38,9 +38,9 @@ class Result(BaseModel):
     drawings: dict[str, Stored]
 
 
-def parse_result(text: str | bytes, source: object) -> Result:
+def parse_result(text: str | bytes, source: object) -> DeviceResult:
     try:
-        return Result.model_validate_json(text)
+        return DeviceResult.model_validate_json(text)
     except ValidationError as error:
         first = error.errors()[0]
     match first["type"], first["loc"]:
@@ -60,7 +60,7 @@ class Recorded(Device):
 
     api = "WebGL"
 
-    def __init__(self, result: Result, source: object) -> None:
+    def __init__(self, result: DeviceResult, source: object) -> None:
         self.result, self.source, self.renderer = result, source, result.renderer
         self.has_noperspective = NOPERSPECTIVE not in result.missing
         browsers = (("Firefox", "Firefox"), ("Chrome", "Chromium"), ("Version", "Safari"))
@@ -80,7 +80,7 @@ class Recorded(Device):
     def notes(self, case: Case) -> list[str]:
         return [words for name, words in imitations(case).items() if name in self.result.missing]
 
-    def drawings(self, case: Case) -> Iterator[Drawing]:
+    def drawings(self, case: Case) -> Iterator[DevicePixels]:
         yield self.drawn(Job(case))
 
     def require(self, jobs: Sequence[Job]) -> None:
@@ -91,7 +91,7 @@ class Recorded(Device):
                 "give what the page was made with, or make a new page with --page"
             )
 
-    def drawn(self, job: Job) -> Drawing:
+    def drawn(self, job: Job) -> DevicePixels:
         self.require([job])
         try:
             drawing = job.drawing(_painted(self.result.drawings[job.digest], job))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from precision.errors import InputError
-from precision.pipeline.settings import Frame
+from precision.pipeline.settings import Framebuffer
 
 SOFTWARE = ("llvmpipe", "softpipe", "swrast", "software", "basic render")
 LOWER_LEFT, MINUS_ONE_TO_ONE, ZERO_TO_ONE = 0x8CA1, 0x935E, 0x935F
@@ -72,7 +72,7 @@ def call(context: Any, name: str, types: Sequence[Any], *arguments: Any) -> None
     ctypes.CFUNCTYPE(None, *types)(context.mglo._context.load(name))(*arguments)
 
 
-def set_conventions(context: Any, frame: Frame) -> None:
+def set_conventions(context: Any, frame: Framebuffer) -> None:
     if has_clip_control(context):
         depth_range = ZERO_TO_ONE if frame.zero_to_one else MINUS_ONE_TO_ONE
         call(context, "glClipControl", [ctypes.c_uint] * 2, LOWER_LEFT, depth_range)

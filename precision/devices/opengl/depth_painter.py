@@ -12,7 +12,7 @@ from precision.devices.opengl.painter import FRAGMENT_SHADER, VERTEX_SHADER
 from precision.devices.opengl.samples import SampleReader, read
 from precision.errors import InputError
 from precision.pipeline.depth import CODES
-from precision.pipeline.settings import Frame
+from precision.pipeline.settings import Framebuffer
 
 FORMATS = {"unorm16": 0x81A5, "unorm24": 0x81A6, "float32": 0x8CAC}
 TESTS = {"less": "<", "less-equal": "<=", "greater": ">", "greater-equal": ">="}
@@ -24,7 +24,7 @@ Draw = tuple[int, int, float, float, float]  # first and stop triangle, and the 
 
 
 def paint_depth(
-    context: Any, frame: Frame, format: str, test: str, position: np.ndarray, draws: Sequence[Draw]
+    context: Any, frame: Framebuffer, format: str, test: str, position: np.ndarray, draws: Sequence[Draw]
 ) -> DepthImage:
     """In OpenGL's rows. `position` is (triangles, 3, 4), in float32."""
     size, samples = (frame.width, frame.height), frame.samples if frame.samples > 1 else 0

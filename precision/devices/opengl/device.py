@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from precision.devices.device import DepthImage, Device
-from precision.devices.drawing import Drawing
+from precision.devices.drawing import DevicePixels
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.errors import InputError
 from precision.scene.case import Case
@@ -64,10 +64,10 @@ class OpenGL(Device):
             raise reply
         return reply
 
-    def drawings(self, case: Case) -> Iterator[Drawing]:
+    def drawings(self, case: Case) -> Iterator[DevicePixels]:
         return self.with_derivatives(case, ())
 
-    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[Drawing]:
+    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[DevicePixels]:
         given = Submission(case, indices)
         position = self._positions(given)
         for order, layers in given.batches():

@@ -11,7 +11,7 @@ from precision.devices.opengl.samples import SampleReader, read
 from precision.devices.submission import Painted
 from precision.errors import InputError
 from precision.pipeline.samples import sample_offsets
-from precision.pipeline.settings import Frame
+from precision.pipeline.settings import Framebuffer
 
 VERTEX_SHADER = """#version {version} core
 in vec4 position;
@@ -33,7 +33,7 @@ VERSIONS = {
 }  # of GLSL, where 330 lacks a word
 
 
-class Pass(NamedTuple):
+class PaintPass(NamedTuple):
     """Up to four components with one qualifier, drawn at once."""
 
     vertices: Any
@@ -52,7 +52,7 @@ class Painter:
 
     def paint(
         self,
-        frame: Frame,
+        frame: Framebuffer,
         position: np.ndarray,
         attribute: np.ndarray,
         qualifiers: Sequence[str],
@@ -69,14 +69,14 @@ class Painter:
             alike = np.flatnonzero(np.array(qualifiers) == qualifier)
             for four in np.split(alike, range(4, len(alike), 4)):
                 passes.append(
-                    Pass(self._vertices(qualifier, positions, attribute[..., np.resize(four, 4)]), four)
+                    PaintPass(self._vertices(qualifier, positions, attribute[..., np.resize(four, 4)]), four)
                 )
         parts = [part for layer in layers for part in self._layer(layer, census, passes, len(qualifiers))]
         if (error := self.context.error) != "GL_NO_ERROR":
             raise InputError(f"the OpenGL driver reported {error}")
         return Painted(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _aim(self, frame: Frame) -> None:
+    def _aim(self, frame: Framebuffer) -> None:
         context, size = self.context, (frame.width, frame.height)
         samples = frame.samples if frame.samples > 1 else 0  # as OpenGL counts them
         if self.target is None or (self.target.size, self.target.samples) != (size, samples):
@@ -123,7 +123,9 @@ class Painter:
             vertices.render(first=3 * layer.first, vertices=3 * (layer.stop - layer.first))
         return int(self.query.samples)
 
-    def _layer(self, layer: Layer, census: Any, passes: list[Pass], components: int) -> Iterator[Painted]:
+    def _layer(
+        self, layer: Layer, census: Any, passes: list[PaintPass], components: int
+    ) -> Iterator[Painted]:
         """The layer's fragments. What is expected of it is checked, so no pixel is lost or misplaced."""
         first, stop, box = layer
         self.context.enable(self.context.BLEND)

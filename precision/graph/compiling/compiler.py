@@ -21,7 +21,7 @@ from numba.extending import intrinsic
 from precision.graph.compiling import LANES
 from precision.graph.compiling.cache import loaded
 from precision.numbers.primitives import EXPONENT_BITS
-from precision.numbers.wire import COMPARISONS, Step
+from precision.numbers.wire import COMPARISONS, MachineStep
 
 INDEX, LANE, BYTE = ir.IntType(64), ir.IntType(32), ir.IntType(8)
 SCALARS = {"float64": ir.DoubleType(), "float32": ir.FloatType(), "bool": ir.IntType(1)}
@@ -61,7 +61,7 @@ _EMITTERS = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("c
 VERSION = hashlib.sha256(_EMITTERS + f"{LANES} {numba.__version__}".encode()).hexdigest()
 
 
-def compiled(key: str, steps: Sequence[Step]) -> Callable[..., None]:
+def compiled(key: str, steps: Sequence[MachineStep]) -> Callable[..., None]:
     """The loop for these steps, from memory, from disk or newly compiled."""
     name = f"precision_loop_{VERSION[:12]}_{key[:32]}"
     return loaded(name, lambda: SOURCE.format(steps=[tuple(step) for step in steps])).loop
@@ -83,7 +83,7 @@ def emitter(steps: Sequence[tuple[str, str, tuple[Any, ...]]]) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         addresses = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        turn = Turn(builder, addresses, arguments[1])
+        turn = LoopTurn(builder, addresses, arguments[1])
         for step in steps:
             turn.results.append(turn.emit(*step))
 
@@ -98,7 +98,7 @@ def _integers(n: int) -> Any:
     return _vector(INDEX)([n] * LANES)
 
 
-class Turn:
+class LoopTurn:
     """Emits one turn of the loop."""
 
     def __init__(self, builder: Any, addresses: Any, i: Any) -> None:

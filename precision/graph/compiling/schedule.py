@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from precision.graph.compiling import LANES
-from precision.numbers.wire import Step, Wire, constant, needed
+from precision.numbers.wire import MachineStep, Wire, constant, needed
 from precision.threads import ahead, threads
 
 Body = Callable[[Any, Any], Any]
@@ -89,19 +89,19 @@ class _Loop:
     """A body's machine steps. They name arrays by slot: the groups, then each input, then each output."""
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[MachineStep] = []
         self._threaded: Callable[..., None] | None = None
 
     def record(self, body: Body, shared: Any, streams: Any) -> None:
-        steps: list[Step] = []
+        steps: list[MachineStep] = []
         slots = count(1)
 
         def load(operation: str, array: np.ndarray) -> Wire:
-            return Wire(steps, Step(operation, array.dtype.name, (next(slots),)))
+            return Wire(steps, MachineStep(operation, array.dtype.name, (next(slots),)))
 
         def store(x: Any) -> Wire:
             x = x if isinstance(x, Wire) else constant(steps, x, x.dtype)
-            return Wire(steps, Step("store", x.dtype.name, (next(slots), x.position)))
+            return Wire(steps, MachineStep("store", x.dtype.name, (next(slots), x.position)))
 
         shared = mapped(lambda x: load("broadcast" if x.size == 1 else "gather", x), shared)
         results = body(shared, mapped(lambda x: load("load", x), streams))

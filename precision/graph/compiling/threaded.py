@@ -16,8 +16,8 @@ from numba.extending import intrinsic
 
 from precision.graph.compiling import LANES
 from precision.graph.compiling.cache import loaded
-from precision.graph.compiling.compiler import INDEX, VERSION, Turn
-from precision.numbers.wire import Step
+from precision.graph.compiling.compiler import INDEX, VERSION, LoopTurn
+from precision.numbers.wire import MachineStep
 
 BLOCK = 128  # samples
 GROUPS, RESULT, OPERANDS, KIND = 0, 1, 2, 5  # the columns of the table, all addresses but the last
@@ -40,7 +40,7 @@ def loop(table, start, stop, width):
 class Threaded:
     """Called as a compiled loop is. Each result has a block of scratch memory until its last use."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[MachineStep]) -> None:
         last_use = {x: position for position, step in enumerate(steps) for x in step.uses}
         self.constants = np.zeros(len(steps), np.uint64)
         self.blocks = np.zeros((len(steps), KIND), np.uint64)  # the block of the result and of each operand
@@ -96,7 +96,10 @@ def block_emitter(kinds: Sequence[Kind]) -> Any:
             switch.add_case(INDEX(number), case := builder.append_basic_block())
             builder.position_at_end(case)
             with cgutils.for_range_slice(builder, INDEX(0), width, INDEX(LANES)) as (i, _):
-                block, array = Turn(builder, addresses, i), Turn(builder, addresses, builder.add(first, i))
+                block, array = (
+                    LoopTurn(builder, addresses, i),
+                    LoopTurn(builder, addresses, builder.add(first, i)),
+                )
                 array.results = block.results
                 block.results += [block.memory("read", x, OPERANDS + n) for n, x in enumerate(operands)]
                 if operation == "store":

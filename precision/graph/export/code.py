@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
-from precision.graph.export.dialects import Dialect, Type
+from precision.graph.export.dialects import CodeType, Dialect
 from precision.graph.export.identifiers import Identifiers
 from precision.graph.export.statements import assigned
 from precision.graph.following import Run
@@ -113,7 +113,7 @@ class _Function:
     def _format(self, node: Node) -> Any:
         return FLOAT32 if _format(node) == FLOAT64 and self._narrows else _format(node)
 
-    def _type(self, node: Node) -> Type:
+    def _type(self, node: Node) -> CodeType:
         format = self._format(node)
         if format not in self.dialect.types:
             place = f" (line {node.site.line})" if node.site.line else ""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from precision.numbers.formats import FLOAT16, FLOAT32, FLOAT64, Format
 
 
-class Type(NamedTuple):
+class CodeType(NamedTuple):
     name: str
     literal: str  # with {} for the digits
     vector: str = ""  # with {} for the length; without one, a vector is an array
@@ -19,7 +19,7 @@ class Type(NamedTuple):
 @dataclass(frozen=True)
 class Dialect:
     name: str
-    types: Mapping[Format, Type]
+    types: Mapping[Format, CodeType]
     texts: Mapping[str, str]  # where an operation is not written as the table of operations has it
     infinity: str
     nan: str
@@ -33,9 +33,9 @@ class Dialect:
 C = Dialect(
     "C",
     {
-        FLOAT32: Type("float", "{}f", function_suffix="f"),
-        FLOAT64: Type("double", "{}"),
-        FLOAT16: Type("_Float16", "(_Float16){}", every_step_cast=True),
+        FLOAT32: CodeType("float", "{}f", function_suffix="f"),
+        FLOAT64: CodeType("double", "{}"),
+        FLOAT16: CodeType("_Float16", "(_Float16){}", every_step_cast=True),
     },
     {"absolute": "fabs({})", "mul_add": "fma({}, {}, {})"},
     "INFINITY",
@@ -71,9 +71,9 @@ C = Dialect(
 GLSL = Dialect(
     "GLSL",
     {
-        FLOAT32: Type("highp float", "{}", "highp vec{}", "float({})"),
-        FLOAT64: Type("double", "{}lf", "dvec{}", "double({})"),
-        FLOAT16: Type("mediump float", "{}", "mediump vec{}", "float({})"),
+        FLOAT32: CodeType("highp float", "{}", "highp vec{}", "float({})"),
+        FLOAT64: CodeType("double", "{}lf", "dvec{}", "double({})"),
+        FLOAT16: CodeType("mediump float", "{}", "mediump vec{}", "float({})"),
     },
     {"atan2": "atan({}, {})", "mul_add": "fma({}, {}, {})"},
     "uintBitsToFloat(0x7f800000u)",
@@ -85,9 +85,9 @@ GLSL = Dialect(
 HLSL = Dialect(
     "HLSL",
     {
-        **dict.fromkeys([FLOAT32, replace(FLOAT32, flush=True)], Type("float", "{}f", "float{}")),
-        FLOAT64: Type("double", "{}L", "double{}"),
-        FLOAT16: Type("half", "(half){}", "half{}"),
+        **dict.fromkeys([FLOAT32, replace(FLOAT32, flush=True)], CodeType("float", "{}f", "float{}")),
+        FLOAT64: CodeType("double", "{}L", "double{}"),
+        FLOAT16: CodeType("half", "(half){}", "half{}"),
     },
     {"mul_add": "mad({}, {}, {})"},
     "asfloat(0x7f800000u)",

@@ -20,13 +20,13 @@ from precision.numbers.value import Data
 
 
 @dataclass(slots=True)
-class Interval:
+class MpInterval:
     """Some number between two ends."""
 
     ends: Ends
 
 
-ANYTHING = Interval(WHOLE_LINE)  # until there are more bits, it may even have no value
+ANYTHING = MpInterval(WHOLE_LINE)  # until there are more bits, it may even have no value
 
 
 class Decision(NamedTuple):
@@ -53,7 +53,7 @@ class OutOfWork(Exception):
 
 
 class Intervals(Enclosing, ScalarType):
-    """Each number is a Fraction, an `Interval` of so many `bits`, or NaN where there is no true value.
+    """Each number is a Fraction, an `MpInterval` of so many `bits`, or NaN where there is no true value.
 
     Each step of an iteration may double the length of a Fraction. One past `longest` bits is widened.
     It counts its work, in units of about a microsecond, and stops when that passes what is `allowed`.
@@ -73,31 +73,31 @@ class Intervals(Enclosing, ScalarType):
     def spend_on_result(self, x: Any) -> None:
         """Writing an interval out as rationals takes as many bits as its exponent."""
         self.spend(8)
-        if isinstance(x, Interval):
+        if isinstance(x, MpInterval):
             exponent = min(abs(irrational.largest_exponent(x.ends)), irrational.FARTHEST)
             self.spend(20 + 2 * _arithmetic_work(exponent))
 
     def nearest(self, x: Fraction) -> Fraction:
         return x
 
-    def _ends(self, x: Fraction | Interval) -> Ends:
-        return x.ends if isinstance(x, Interval) else irrational.interval(x, self.bits)
+    def _ends(self, x: Fraction | MpInterval) -> Ends:
+        return x.ends if isinstance(x, MpInterval) else irrational.interval(x, self.bits)
 
-    def _between(self, low: Any, high: Any) -> Fraction | Interval:
+    def _between(self, low: Any, high: Any) -> Fraction | MpInterval:
         if not irrational.bounded((low, high)):
             return ANYTHING
         is_known = low == high and abs(low[2]) <= self.bits  # and its exponent lets it be written out
-        return Fraction(*map(int, libmpf.to_rational(low))) if is_known else Interval((low, high))
+        return Fraction(*map(int, libmpf.to_rational(low))) if is_known else MpInterval((low, high))
 
     def enclose(self, operation: str, *operands: Data) -> Data:
         meaning = OPERATIONS[operation]
         is_series = meaning.kind == "elementary"
 
         def result(*numbers: Any) -> Any:
-            if Interval not in map(type, numbers) and (x := meaning.exact(*numbers)) is not None:
+            if MpInterval not in map(type, numbers) and (x := meaning.exact(*numbers)) is not None:
                 length = x.numerator.bit_length() + x.denominator.bit_length()
                 self.spend(_arithmetic_work(length))
-                return Interval(self._ends(x)) if length > self.longest else x
+                return MpInterval(self._ends(x)) if length > self.longest else x
             if any(x is ANYTHING for x in numbers):
                 return NAN if operation == "divide" and numbers[1] == 0 else ANYTHING
             ends = [self._ends(x) for x in numbers]
@@ -160,8 +160,8 @@ def _least(a: Any, b: Any) -> Any:
 
 
 def _not_negative(x: Any) -> Any:
-    if isinstance(x, Interval) and x is not ANYTHING and libmpf.mpf_lt(x.ends[0], fzero):
-        return Interval((fzero, x.ends[1]))
+    if isinstance(x, MpInterval) and x is not ANYTHING and libmpf.mpf_lt(x.ends[0], fzero):
+        return MpInterval((fzero, x.ends[1]))
     return x
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
-from precision.graph.reference.interval import ANYTHING, Interval, Intervals, OutOfWork
+from precision.graph.reference.interval import ANYTHING, Intervals, MpInterval, OutOfWork
 from precision.numbers import literal
 from precision.numbers.formats import FLOAT64
 from precision.numbers.irrational import rationals
@@ -105,7 +105,7 @@ class SlowPass:
 
 def _settle(x: Any, like: NumberType | None, bits: int) -> tuple[Any, float, bool]:
     """A rational near `x`, how near, and whether it may stand for `x`."""
-    if not isinstance(x, Interval):
+    if not isinstance(x, MpInterval):
         return x, 0.0, True
     low, high = rationals(x.ends, bits)
     below, above = literal.nearest_float(low), literal.nearest_float(high)

@@ -8,7 +8,7 @@ from itertools import starmap
 from pathlib import Path
 
 from precision.analysis.explaining.explain import Explanation
-from precision.analysis.explaining.operations import Operation
+from precision.analysis.explaining.operations import ExplainedOperation
 from precision.analysis.picturing.close_up import Film
 from precision.analysis.picturing.portraits import Portrait
 from precision.analysis.searching.worst import Worst
@@ -180,7 +180,7 @@ def _budget(budget: dict[str, float]) -> Markup:
 
 
 def _explained(e: Explanation) -> Iterator[Markup]:
-    def listed(operations: list[Operation]) -> Markup:
+    def listed(operations: list[ExplainedOperation]) -> Markup:
         rows = ([*row[:5], tag("code", row[5]), *row[6:]] for row in map(words.operation_row, operations))
         return _table(words.OPERATION_HEADER, rows, range(4))
 

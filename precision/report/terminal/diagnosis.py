@@ -8,8 +8,8 @@ from typing import Any
 
 from precision.analysis.advising.advise import Advice
 from precision.analysis.advising.remedy import ALTERS, CURES, HELPS, LUCK, Remedy
-from precision.analysis.comparing.compare import Comparison
-from precision.analysis.comparing.tally import Difference, Largest, Region
+from precision.analysis.comparing.compare import PassComparison
+from precision.analysis.comparing.tally import Difference, Largest, PixelBox
 from precision.analysis.score import Score
 from precision.analysis.searching.swim import Swim
 from precision.analysis.searching.worst import Worst
@@ -258,7 +258,7 @@ def _slide(summary: Summary) -> str:
     return verdict
 
 
-def comparison_lines(found: Comparison) -> Iterator[str]:
+def comparison_lines(found: PassComparison) -> Iterator[str]:
     showing, clean = ([d for d in found.attributes if bool(d.shows) == shows] for shows in (True, False))
     if found.verdict == SHOWS:
         faults = [f"{d.name} ({', '.join(SYMPTOMS[reason] for reason in d.shows)})" for d in showing]
@@ -282,7 +282,7 @@ def comparison_lines(found: Comparison) -> Iterator[str]:
 
 
 def _difference_lines(d: Difference, is_depth: bool) -> Iterator[str]:
-    def region(r: Region) -> str:
+    def region(r: PixelBox) -> str:
         return f"{count(r.pixels, 'pixel')} within {r.left},{r.top} to {r.right},{r.bottom}"
 
     def largest(at: Largest, unit: str = "") -> str:

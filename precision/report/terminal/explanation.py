@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from precision.analysis.explaining.explain import Explanation
 from precision.analysis.explaining.kernels import KernelExplanation
-from precision.analysis.explaining.operations import Operation
+from precision.analysis.explaining.operations import ExplainedOperation
 from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.analysis.lost_digits import TRIALS, SlackEffect
 from precision.measuring.sampled import Sample
@@ -121,7 +121,7 @@ def fault_sentences(e: Explained) -> Iterator[str]:
         yield f"{_fault(o)} at #{o.id}, {printable(o.name)} ({source(o)}): {what}."
 
 
-def _fault(o: Operation) -> str:
+def _fault(o: ExplainedOperation) -> str:
     if not all(map(math.isfinite, o.inputs)):
         return "The first NaN is made" if o.operands else "The case itself gives a number that is not finite"
     if o.operation == "divide" and o.inputs[1] == 0:
@@ -144,11 +144,11 @@ def account_rows(e: Explanation) -> list[list[str]]:
     return [*([cause, *rows[cause]] for cause in STAGES if any(set(rows.get(cause, ())) - {"0", ""})), total]
 
 
-def source(o: Operation) -> str:
+def source(o: ExplainedOperation) -> str:
     return f"{printable(PurePath(o.file).name)}:{o.line}" if o.file else "an input"
 
 
-def operation_row(o: Operation) -> list[str]:
+def operation_row(o: ExplainedOperation) -> list[str]:
     marks = []
     if o.cancelled_bits:
         marks.append(f"CANCELS {'all' if math.isinf(o.cancelled_bits) else o.cancelled_bits} bits")
@@ -158,7 +158,7 @@ def operation_row(o: Operation) -> list[str]:
     return [str(o.id), *numbers, printable(o.name), printable(o.expression), source(o), ", ".join(marks)]
 
 
-def leading(e: Explained) -> tuple[str, list[Operation]]:
+def leading(e: Explained) -> tuple[str, list[ExplainedOperation]]:
     """A caption, and the operations that matter most: the largest shares, or the steps up to a fault."""
     if e.faults:
         by_id, behind = {o.id: o for o in e.operations}, list(e.faults[:1])
@@ -185,7 +185,7 @@ def _cancellations(e: Explained) -> Iterator[str]:
         )
 
 
-def remarks(e: Explained, operations: list[Operation]) -> dict[str, list[str]]:
+def remarks(e: Explained, operations: list[ExplainedOperation]) -> dict[str, list[str]]:
     """Lists that go with some of its operations, by their captions."""
     named = " ".join(o.name for o in operations)
     cuts = [f"{cut} is {words}" for cut, words in getattr(e, "cuts", {}).items() if cut in named]

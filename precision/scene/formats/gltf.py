@@ -18,8 +18,8 @@ from precision.errors import InputError
 from precision.limits import check_counts
 from precision.scene.formats.gltf_file import (
     GltfFile,
-    Node,
     Primitive,
+    SceneNode,
     TextureTransform,
     TextureUse,
     indices_below,
@@ -61,7 +61,9 @@ def read_gltf(path: Path, provoking: Provoking) -> tuple[list[Mesh], list[str]]:
 class _Scene:
     def __init__(self, file: GltfFile, provoking: Provoking) -> None:
         self.read, self.document, self.provoking = file.read, file.document, provoking
-        self.nodes = self.document.nodes or [Node(mesh=index) for index in range(len(self.document.meshes))]
+        self.nodes = self.document.nodes or [
+            SceneNode(mesh=index) for index in range(len(self.document.meshes))
+        ]
         self.ignored: list[str] = []
         self.parents: dict[int, int] = {}
         for index, node in enumerate(self.nodes):
@@ -100,7 +102,7 @@ class _Scene:
             self._world[step], above = _product(self._world.get(above, IDENTITY), local), step
         return self._world[index]
 
-    def _drawn(self, node: Node, index: int, world: np.ndarray, default_name: str) -> Iterator[Mesh]:
+    def _drawn(self, node: SceneNode, index: int, world: np.ndarray, default_name: str) -> Iterator[Mesh]:
         mesh = item(self.document.meshes, index, "mesh")
         name = node.name or mesh.name or default_name
         objects: dict[tuple[int, bool], Object] = {}
@@ -134,7 +136,7 @@ class _Scene:
                 wound = faces[:, REVERSED[self.provoking]] if _mirrors(model) else faces
                 yield Mesh(_applied(model, points) if flattens else points, wound, attributes, object=drawn)
 
-    def _instances(self, node: Node) -> list[np.ndarray]:
+    def _instances(self, node: SceneNode) -> list[np.ndarray]:
         given = node.extensions.instancing.attributes if node.extensions.instancing else {}
         types = {"TRANSLATION": "VEC3", "ROTATION": "VEC4", "SCALE": "VEC3"}
         columns = {key.lower(): self.read(given[key], types[key]) for key in types if key in given}
@@ -142,7 +144,7 @@ class _Scene:
             raise InputError(f"has more than the limit of {MAX_INSTANCES} instances")
         lists = (column.tolist() for column in columns.values())
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=False))
-        return [_local_matrix(validated(Node, row)) for row in rows] or [IDENTITY]
+        return [_local_matrix(validated(SceneNode, row)) for row in rows] or [IDENTITY]
 
     def _faces(self, primitive: Primitive, vertices: int) -> np.ndarray:
         indices = (
@@ -237,7 +239,7 @@ def _transformed(uv: np.ndarray, transform: TextureTransform) -> np.ndarray:
     return np.stack([u, v], axis=1) + transform.offset
 
 
-def _local_matrix(node: Node) -> np.ndarray:
+def _local_matrix(node: SceneNode) -> np.ndarray:
     if node.matrix:
         return np.array(node.matrix).reshape(4, 4).T
     x, y, z, w = node.rotation

@@ -86,7 +86,7 @@ class MeshItem(Item):
     weights: list[Real] = []
 
 
-class Visibility(Item):
+class NodeVisibility(Item):
     visible: bool = True
 
 
@@ -95,11 +95,11 @@ class Instancing(Item):
 
 
 class NodeExtensions(Item):
-    visibility: Visibility | None = Field(default=None, alias="KHR_node_visibility")
+    visibility: NodeVisibility | None = Field(default=None, alias="KHR_node_visibility")
     instancing: Instancing | None = Field(default=None, alias="EXT_mesh_gpu_instancing")
 
 
-class Node(Item):
+class SceneNode(Item):
     name: str | None = None
     children: list[Index] = []
     mesh: Index | None = None
@@ -141,7 +141,7 @@ class Document(Item):
     extensions_required: list[str] = []
     scene: Index = 0
     scenes: list[Scene] = []
-    nodes: list[Node] = []
+    nodes: list[SceneNode] = []
     meshes: list[MeshItem] = []
     skins: list[Skin] = []
     materials: list[dict[str, Any]] = []
