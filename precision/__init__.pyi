@@ -10,9 +10,13 @@ from .errors import InputError as InputError
 from .languages.fpcore import read_fpcore as read_fpcore
 from .languages.shader import read_shader as read_shader
 from .measurements import measure as measure, measure_points as measure_points, summary as summary
-from .measuring.costs import cost as cost, cost_per_pixel as cost_per_pixel
-from .measuring.drawing import Drawing as Drawing
-from .measuring.kernel import evaluate as evaluate, measure_kernel as measure_kernel
+from .measuring import (
+    Drawing as Drawing,
+    cost as cost,
+    cost_per_pixel as cost_per_pixel,
+    evaluate as evaluate,
+    measure_kernel as measure_kernel,
+)
 from .numbers.functions import (
     acos as acos,
     asin as asin,
@@ -54,7 +58,7 @@ from .scene.case import Case as Case
 from .scene.read import read_case as read_case
 from .scene.write import write_case as write_case
 from .study.store import load as load
-from .truth.truth import Truth as Truth
-from .verdict.policy import VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX
+from .truth import Truth as Truth
+from .verdict import VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX
 
 __version__: str

@@ -9,16 +9,11 @@ import psutil
 from precision.devices.dump import Dump
 from precision.devices.table import DeviceMeasurement
 from precision.errors import InputError
-from precision.measuring.config import Config
-from precision.measuring.drawing import more_columns
-from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case
-from precision.measuring.sweeping import at_points
+from precision.measuring import CaseLike, Config, Measurement, Pixels, as_case, at_points, more_columns
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
-from precision.truth.spans import covered_pixels
-from precision.truth.truth import Truth
-from precision.verdict.judge import assess
-from precision.verdict.summary import Summary
+from precision.truth import Truth, covered_pixels
+from precision.verdict import Summary, assess
 
 BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
 

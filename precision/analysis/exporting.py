@@ -11,8 +11,7 @@ from precision.graph.export.dialects import GLSL, HLSL, C
 from precision.graph.export.fpcore import as_fpcore
 from precision.graph.nodes import Graph
 from precision.graph.tracing import Shape, trace_kernel
-from precision.measuring.config import Config
-from precision.measuring.inputs import fixing
+from precision.measuring import Config, fixing
 from precision.numbers import names
 from precision.numbers.value import NotAVector, NumberType
 from precision.pipeline.methods import Corners, chosen_method

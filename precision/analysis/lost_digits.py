@@ -4,13 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from precision.measuring.measurement import Measurement
-from precision.measuring.tiles import DOUBLE, OK
+from precision.measuring import DOUBLE, OK, Measurement
 from precision.numbers import literal
 from precision.scene.case import Case
-from precision.truth.truth import Truth
-from precision.verdict.checks.sizes import Spread
-from precision.verdict.summary import Summary
+from precision.truth import Truth
+from precision.verdict import Spread, Summary
 
 TRIALS = 16
 REACH, SLOW_REACH = 24, 2  # pixels to each side of the worst slide that are measured again

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.pipeline.samples import sample_offsets
-from precision.truth.spans import covered_rows
-from precision.truth.truth import Truth
-from precision.verdict.summary import Summary
+from precision.truth import Truth, covered_rows
+from precision.verdict import Summary
 
 MAX_TRIANGLES = 128
 MAX_HOLES = 16

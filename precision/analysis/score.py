@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from precision.verdict.summary import AttributeSummary, Summary
-from precision.verdict.symptom import Symptom
+from precision.verdict import AttributeSummary, Summary, Symptom
 
 CEILING = 64  # halvings; what any NaN or lost triangle counts for, and no finite error more
 # An output's `excess` measures the first two, and `CEILING` the last. Any other symptom counts by its pixels.

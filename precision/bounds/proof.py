@@ -27,9 +27,7 @@ from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
-from precision.measuring.config import Config
-from precision.measuring.inputs import fixing
-from precision.measuring.measurement import CaseLike, as_case
+from precision.measuring import CaseLike, Config, as_case, fixing
 from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.progress import Task, progress

@@ -10,17 +10,14 @@ from precision.analysis.picturing.cells import CellGrid, Cells
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import Options, after_measuring
 from precision.devices.table import DeviceMeasurement
-from precision.measuring.drawing import more_columns
-from precision.measuring.measurement import Measurement
-from precision.measuring.table import recorded
-from precision.measuring.tiles import Tile
+from precision.measuring import Measurement, Tile, more_columns, recorded
 from precision.progress import Share, progress
 from precision.report.terminal.explanation import slack_lines
 from precision.report.terminal.outcome import Outcome, Pixels
 from precision.report.terminal.summary import case_settings
 from precision.report.terminal.verdict import STORIES
-from precision.truth.truth import Truth
-from precision.verdict.judge import assess
+from precision.truth import Truth
+from precision.verdict import assess
 
 
 def judge_and_report(

@@ -182,7 +182,7 @@ def _print(
 ) -> None:
     """A result as JSON; or if it is lines, with what was run after the first, which is the verdict."""
     from precision.report.terminal import summary as terminal
-    from precision.verdict.symptom import count
+    from precision.verdict import count
 
     settings = pipeline.config().describe()
     if not isinstance(result, list):

@@ -5,15 +5,13 @@ from typing import Any
 
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import Options, typed
-from precision.measuring.config import Config
-from precision.measuring.measurement import Measurement, Pixels
+from precision.measuring import Config, Measurement, Pixels
 from precision.pipeline.profiles import PROFILES, STANDS_FOR
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.verdict import fitted, next_lines, printable, slide_text, verdict_line
 from precision.scene.case import Case
-from precision.truth.truth import Truth
-from precision.verdict.judge import assess
-from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE
+from precision.truth import Truth
+from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, assess
 
 
 def measure_every_profile(

@@ -29,7 +29,7 @@ def explain(
         raise InputError("explain needs the pixel of a case, such as --pixel 640,360")
 
     from precision.analysis.explaining.explain import explanations
-    from precision.measuring.measurement import Measurement
+    from precision.measuring import Measurement
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.explanation import LINES, OUTPUTS, explained_blocks, title
     from precision.report.terminal.verdict import fitted, next_lines

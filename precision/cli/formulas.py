@@ -141,7 +141,7 @@ class FormulaFile:
     ) -> Iterator[Answer]:
         """Work on every formula. One that cannot be used is named with its reason, and the rest go on."""
         from precision.graph.ranges import Ranges
-        from precision.measuring.inputs import fixing
+        from precision.measuring import fixing
         from precision.numbers.names import number
         from precision.report.terminal import formulas as terminal
         from precision.report.terminal.verdict import printable
@@ -187,11 +187,11 @@ class FormulaFile:
         self, count: int | None, out: Path | None, as_json: bool, fail_above: float | None, everything: bool
     ) -> None:
         from precision.files import ERROR_TABLE, check_output
-        from precision.measuring.sampled import measure_ranges, summarize_outputs
+        from precision.measuring import measure_ranges, summarize_outputs
         from precision.report.terminal.summary import as_json as json_text
         from precision.report.terminal.verdict import STORIES, printable
         from precision.study.error_file import saved
-        from precision.verdict.lone_shader import judged_alone, judgements
+        from precision.verdict import judged_alone, judgements
 
         check_output(out, ERROR_TABLE)
         if out and len(self.kernels()) > 1:
@@ -246,7 +246,7 @@ class FormulaFile:
 
     def explain(self, attribute: str | None, everything: bool, as_json: bool) -> None:
         from precision.analysis.explaining.kernels import explain_kernel
-        from precision.measuring.sampled import samples_of
+        from precision.measuring import samples_of
         from precision.report.terminal.explanation import LINES, OUTPUTS, explained_blocks
         from precision.report.terminal.formulas import sample_text
         from precision.report.terminal.summary import as_json as json_text

@@ -7,7 +7,7 @@ from precision.errors import InputError
 
 def threshold(fail_above: float | None) -> float:
     """The slide, in pixels, that the verdict is to be taken at."""
-    from precision.verdict.policy import VISIBLE_SLIDE_PX
+    from precision.verdict import VISIBLE_SLIDE_PX
 
     return VISIBLE_SLIDE_PX if fail_above is None else fail_above
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from precision.verdict.summary import Summary
+    from precision.verdict import Summary
 
 Options = Mapping[str, Any]  # by their names in `cli/options.py`, with the file's as `path`
 

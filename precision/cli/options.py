@@ -16,7 +16,7 @@ from precision.cli.own_method import load_method, names_a_file
 from precision.errors import InputError
 
 if TYPE_CHECKING:
-    from precision.measuring.config import Config
+    from precision.measuring import Config
     from precision.scene.case import Case
 
 
@@ -139,7 +139,7 @@ class PipelineOptions:
         return given | {name.replace("-", "_"): _typed(name, text) for name, text in settings}
 
     def config(self) -> "Config":
-        from precision.measuring.config import Config
+        from precision.measuring import Config
 
         return Config.of(**self.keywords())
 

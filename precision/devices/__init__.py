@@ -1,1 +1,6 @@
 """Real rasterizers."""
+
+# The modules that other packages may import.
+EXPORTED = """
+    browser.jobs browser.page browser.result describe device drivers dump gpu submission table
+"""

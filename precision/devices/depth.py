@@ -5,14 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from precision.devices.device import DepthImage, Device
-from precision.measuring.depth_buffer import tested_depth
-from precision.measuring.tiles import Tile
+from precision.measuring import Tile, tested_depth
 from precision.numbers import names
 from precision.pipeline.depth import stored_depth
 from precision.pipeline.samples import slots
 from precision.scene.case import Case
-from precision.truth.truth import Truth
-from precision.verdict.depth_order import depth_test_of
+from precision.truth import Truth
+from precision.verdict import depth_test_of
 
 
 def depth_notes(device: Device, case: Case) -> list[str]:

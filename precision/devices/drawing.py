@@ -7,14 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.config import Config
-from precision.measuring.fragments import Fragments, Points, shades_samples
-from precision.measuring.measurement import TILE, Measurement
-from precision.measuring.quads import Quads
+from precision.measuring import TILE, Config, Fragments, Measurement, Points, Quads, shades_samples
 from precision.numbers.value import concatenate
 from precision.pipeline.samples import slots
 from precision.scene.case import Case
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 
 class DevicePixels(NamedTuple):

@@ -16,13 +16,12 @@ from precision.devices.drawing import DevicePixels, keys
 from precision.devices.dump_file import read_image
 from precision.devices.edges import edges_near
 from precision.errors import InputError, unknown
-from precision.measuring.extents import vertex_range
+from precision.measuring import vertex_range
 from precision.numbers import literal
 from precision.scene.case import Case
 from precision.scene.outputs import Component
-from precision.truth.truth import Truth
-from precision.verdict.checks.coverage import AROUND
-from precision.verdict.policy import BETTER_FIT, EDGE_REACH, FLOORS
+from precision.truth import Truth
+from precision.verdict import AROUND, BETTER_FIT, EDGE_REACH, FLOORS
 
 AT_ONCE = 2**15  # pixels that are looked into, from those that fit their own triangle worst
 SAMPLES = 2**16  # pixels, to tell which way up the picture is

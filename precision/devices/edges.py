@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from precision.devices.submission import FLOAT32
-from precision.measuring.config import draw
-from precision.measuring.measurement import TILE
+from precision.measuring import TILE, draw
 from precision.scene.case import Case
-from precision.truth.spans import expanded
+from precision.truth import expanded
 
 
 def edges_near(

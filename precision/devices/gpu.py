@@ -7,7 +7,7 @@ import pandas as pd
 from precision.devices.describe import examine
 from precision.devices.drivers import DRIVERS, open_device
 from precision.devices.table import DeviceMeasurement
-from precision.measuring.measurement import CaseLike, Pixels, as_case
+from precision.measuring import CaseLike, Pixels, as_case
 
 
 class Gpu:

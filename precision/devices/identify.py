@@ -14,11 +14,11 @@ import numpy as np
 
 from precision.devices import probes
 from precision.devices.drawing import DevicePixels, Match, keys, match, predict
-from precision.measuring.config import Config
+from precision.measuring import Config
 from precision.pipeline.profiles import PROFILES, Options
 from precision.pipeline.settings import CHOICES
 from precision.scene.case import Case
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 Draw = Callable[[Case], DevicePixels]
 

@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from precision.measuring.fragments import Fragments
-from precision.measuring.levels import Columns, Levels, TileLevels
+from precision.measuring import Columns, Fragments, Levels, TileLevels
 from precision.pipeline.raster import Raster
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 
 class DeviceLevels(TileLevels):

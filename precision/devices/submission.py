@@ -9,8 +9,7 @@ import numpy as np
 
 from precision.devices.drawing import DevicePixels, has_masks, keys
 from precision.devices.layers import Layer, batches, pixel_boxes
-from precision.measuring.config import Config, frame_of, load_triangles
-from precision.measuring.fragments import shades_samples
+from precision.measuring import Config, frame_of, load_triangles, shades_samples
 from precision.pipeline.rasterize import rasterize
 from precision.scene.case import Case
 from precision.scene.outputs import Component

@@ -13,18 +13,29 @@ from precision.devices.drawing import DevicePixels, has_masks, joined, keys, pla
 from precision.devices.levels import DeviceLevels
 from precision.devices.submission import transformed
 from precision.errors import InputError
-from precision.measuring.config import Config, draw, frame_of
-from precision.measuring.depth_buffer import tested_depth, with_stored
-from precision.measuring.fragments import Fragments
-from precision.measuring.levels import textures
-from precision.measuring.measurement import TILE, WHOLE, Pixels, checked
-from precision.measuring.scanner import Scanner
-from precision.measuring.table import recorded, tabulate
-from precision.measuring.tiles import Judged, Tile, measured
+from precision.measuring import (
+    TILE,
+    WHOLE,
+    Config,
+    Fragments,
+    Judged,
+    Pixels,
+    Scanner,
+    Tile,
+    checked,
+    draw,
+    frame_of,
+    measured,
+    recorded,
+    tabulate,
+    tested_depth,
+    textures,
+    with_stored,
+)
 from precision.numbers import literal, names
 from precision.scene.case import Case
 from precision.scene.kinds import passes_whole
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 T = TypeVar("T")
 

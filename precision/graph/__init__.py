@@ -1,1 +1,8 @@
 """Tracing a formula into a graph of operations, and everything that consumes one."""
+
+# The modules that other packages may import.
+EXPORTED = """
+    accuracy compiling.cache compiling.schedule decisions export.code export.dialects export.fpcore feeding
+    following naming nodes program ranges reference.around reference.certified reference.interval
+    reference.results reruns sensitivity source tables tracing wraps
+"""

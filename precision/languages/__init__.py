@@ -5,3 +5,9 @@ STAGES = {  # of a GLSL file, by its suffix
     **dict.fromkeys((".vert", ".vs", ".vsh", ".vp"), "vert"),
 }
 SHADERS = (*STAGES, ".glsl", ".spv")
+
+
+# The modules that other packages may import.
+EXPORTED = """
+    fpcore shader spirv.derivatives spirv.flow spirv.interface spirv.raising spirv.textures variables
+"""

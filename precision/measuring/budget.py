@@ -22,9 +22,7 @@ from precision.pipeline.raster import Raster
 from precision.pipeline.vertices import Triangles
 from precision.scene.case import Case
 from precision.scene.outputs import Result
-from precision.truth.field import Field
-from precision.truth.shaded import short_way
-from precision.truth.truth import Truth
+from precision.truth import Field, Truth, short_way
 
 CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")  # up to an interpolated value
 SHADER_CAUSES = ("shader",)  # of the fragment stage

@@ -14,7 +14,7 @@ from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels,
 from precision.measuring.tiles import Tile, with_levels
 from precision.numbers.literal import fractions
 from precision.numbers.value import NumberType
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 
 class Drawing(Measurement):

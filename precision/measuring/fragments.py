@@ -9,7 +9,7 @@ import numpy as np
 
 from precision.pipeline.samples import centroid
 from precision.scene.case import Case
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 
 class Points(NamedTuple):

@@ -11,7 +11,7 @@ from precision.measuring.quads import Quads
 from precision.pipeline.raster import Raster
 from precision.scene.case import Case
 from precision.scene.kinds import TEXTURE_SIZE, kind_of
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 Columns = Mapping[str, np.ndarray]
 ColumnsAt = Callable[[int, Fragments], Columns]  # a component's columns of the error table, at any fragments

@@ -27,7 +27,7 @@ from precision.scene.kinds import passes_whole
 from precision.scene.outputs import Component, Result
 from precision.scene.read import read_case
 from precision.threads import MAX_TILES, ahead, threads
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray

@@ -13,8 +13,7 @@ from precision.numbers import literal
 from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import Raster
 from precision.pipeline.samples import sample_offsets
-from precision.truth.spans import counting, covered_rows, expanded
-from precision.truth.truth import Truth
+from precision.truth import Truth, counting, covered_rows, expanded
 
 STEPS = 1000  # about, to judge one value
 WIDE = 32  # pixels; on a shorter row, testing them all is quicker than finding out which could be drawn

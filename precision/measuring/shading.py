@@ -17,7 +17,7 @@ from precision.numbers.value import Value
 from precision.pipeline.raster import Raster
 from precision.scene.case import Case
 from precision.scene.shading import HIGHP, PIXEL
-from precision.truth.shaded import Recent, Shaded
+from precision.truth import Recent, Shaded
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from precision.measuring.scanner import STEPS
 from precision.measuring.tiles import Tile
 from precision.pipeline.rasterize import only_interpolates
 from precision.scene.case import Case
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 
 def at_points(case: Case, truth: Truth, configs: Sequence[Config], *at: Any) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from precision.measuring.levels import TileLevels
 from precision.numbers import names
 from precision.numbers.value import NumberType, Value
 from precision.scene.case import Case
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 # Only a chosen point is ever outside.
 STATUSES = ("ok", "nonfinite", "missed", "extra", "double", "unsettled", "outside")

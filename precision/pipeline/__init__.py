@@ -1,1 +1,6 @@
 """The rasterizer's arithmetic, written once for every number type."""
+
+# The modules that other packages may import.
+EXPORTED = """
+    clip depth geometry methods profiles project raster rasterize samples settings transform vertices
+"""

@@ -5,3 +5,10 @@ from precision.report.pages.page import VISIBLE, Page
 from precision.report.wording import readable
 
 __all__ = ["VISIBLE", "Page", "escape", "readable"]
+
+
+# The modules that other packages may import.
+EXPORTED = """
+    pages.build pages.html terminal.case_proof terminal.diagnosis terminal.explanation terminal.formulas
+    terminal.outcome terminal.shaders terminal.summary terminal.tuning terminal.verdict
+"""

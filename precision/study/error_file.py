@@ -12,8 +12,7 @@ import pyarrow.parquet as pq
 
 from precision import __version__
 from precision.files import atomically
-from precision.measuring.table import UNITS
-from precision.measuring.tiles import Tile
+from precision.measuring import UNITS, Tile
 from precision.study.store import FORMAT, KEY
 
 

@@ -11,14 +11,20 @@ import numpy as np
 from precision.graph.feeding import fed
 from precision.graph.following import Run
 from precision.graph.nodes import Graph, Node
-from precision.measuring.budget import CAUSES, Budget, budget_at, budgeting
-from precision.measuring.config import load_triangles
-from precision.measuring.drawing import more_columns
-from precision.measuring.fragments import Fragments
-from precision.measuring.kernel import Kernel
-from precision.measuring.levels import Columns, textures
-from precision.measuring.measurement import Measurement
-from precision.measuring.tiles import Judged
+from precision.measuring import (
+    CAUSES,
+    Budget,
+    Columns,
+    Fragments,
+    Judged,
+    Kernel,
+    Measurement,
+    budget_at,
+    budgeting,
+    load_triangles,
+    more_columns,
+    textures,
+)
 from precision.numbers.literal import exact_array, exact_scalar, floats
 from precision.numbers.scalar import EXACT
 from precision.numbers.value import NumberType

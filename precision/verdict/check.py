@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from precision.truth.truth import Truth
+from precision.truth import Truth
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.symptom import Spot, Symptom
 

@@ -4,11 +4,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from precision.measuring.budget import Budget
-from precision.measuring.config import load_triangles
-from precision.measuring.fragments import Points
-from precision.measuring.measurement import Measurement
-from precision.measuring.scanner import Scanner
+from precision.measuring import Budget, Measurement, Points, Scanner, load_triangles
 from precision.verdict.blame import STAGES
 from precision.verdict.symptom import Cause, Spot
 

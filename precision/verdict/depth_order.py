@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.tiles import Tile
+from precision.measuring import Tile
 from precision.pipeline.depth import buffer_steps
 from precision.pipeline.samples import slots
 from precision.scene.case import Case
 from precision.scene.surfaces import owners
-from precision.truth.integers import ratios
-from precision.truth.truth import Truth
+from precision.truth import Truth, ratios
 from precision.verdict.fights import Contests, Order, fights_among, joined
 from precision.verdict.policy import ONE_PLANE
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from precision.measuring.fragments import Fragments
+from precision.measuring import Fragments
 
 
 class EvenSample:

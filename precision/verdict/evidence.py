@@ -6,12 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.kernel import Kernel
-from precision.measuring.levels import Columns
-from precision.measuring.measurement import Measurement
-from precision.measuring.tiles import DOUBLE, OK, OUTSIDE, Tile
+from precision.measuring import DOUBLE, OK, OUTSIDE, Columns, Kernel, Measurement, Tile
 from precision.numbers.value import Value
-from precision.truth.truth import Truth
+from precision.truth import Truth
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose, over_floor
 from precision.verdict.symptom import count

@@ -5,12 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from precision.measuring.budget import CAUSES, Budget
-from precision.measuring.measurement import Measurement, Pixels
+from precision.measuring import CAUSES, Budget, Measurement, Pixels
 from precision.numbers import names
 from precision.numbers.literal import fractions
 from precision.pipeline.depth import buffer_steps
-from precision.truth.truth import Truth
+from precision.truth import Truth
 from precision.verdict.blame import STAGES, blame_stages, together
 from precision.verdict.depth_order import DepthOrder, one_plane_gap
 from precision.verdict.fights import Contests, Fight, Order

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from precision.measuring.measurement import Measurement, Pixels, Source
-from precision.measuring.tiles import Tile
+from precision.measuring import Measurement, Pixels, Source, Tile
 from precision.verdict.blame import STAGES
 from precision.verdict.causes import Causes
 from precision.verdict.check import Findings

@@ -10,8 +10,7 @@ from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import Reference
 from precision.graph.reference.results import Comparison
 from precision.graph.wraps import period_of
-from precision.measuring.kernel import Kernel, KernelStatus
-from precision.measuring.tiles import NONFINITE, OK, UNSETTLED, Judged
+from precision.measuring import NONFINITE, OK, UNSETTLED, Judged, Kernel, KernelStatus
 from precision.numbers.value import Value
 from precision.verdict.hashes import Noise
 from precision.verdict.purposes import Purpose, over_floor

@@ -10,9 +10,7 @@ import pandas as pd
 from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges, typical_count
 from precision.languages.shader import Shader
-from precision.measuring.fragments import Fragments
-from precision.measuring.kernel import bind
-from precision.measuring.tiles import Tile
+from precision.measuring import Fragments, Tile, bind
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
 from precision.scene.shaders import results_of

@@ -6,11 +6,9 @@ import numpy as np
 
 from precision.graph.nodes import Graph
 from precision.graph.reference.results import Comparison
-from precision.measuring.fragments import Fragments
-from precision.measuring.measurement import Measurement
-from precision.measuring.tiles import Judged, Tile
+from precision.measuring import Fragments, Judged, Measurement, Tile
 from precision.numbers.value import Value
-from precision.truth.shaded import At, Shaded, roughly, short_way
+from precision.truth import At, Shaded, roughly, short_way
 from precision.verdict.hashes import Noise
 from precision.verdict.policy import EDGE_SLIDE, FLAT, VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose, purposes_of

@@ -12,12 +12,9 @@ from precision.analysis.advising.search import CureSearch
 from precision.analysis.advising.trial import Testbed, Trial
 from precision.analysis.score import Score
 from precision.errors import unknown
-from precision.measuring.config import Config
-from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case, checked
+from precision.measuring import CaseLike, Config, Measurement, Pixels, as_case, checked
 from precision.scene.values import is_finite
-from precision.verdict.judge import assess
-from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.summary import Summary
+from precision.verdict import VISIBLE_SLIDE_PX, Summary, assess
 
 
 @dataclass(frozen=True)

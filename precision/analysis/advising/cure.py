@@ -9,11 +9,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from precision.measuring.config import Config
+from precision.measuring import Config
 from precision.scene.case import Case
 from precision.scene.edits import Edit, edited
 from precision.scene.outputs import Component
-from precision.verdict.summary import AttributeSummary, Summary
+from precision.verdict import AttributeSummary, Summary
 
 # What a cure can cost, the cheapest first.
 COSTS = CONSTANT, SHADER, OWN_CHOICE, BANDWIDTH, TRIANGLES, VIEW, REBUILD, RASTERIZER = (

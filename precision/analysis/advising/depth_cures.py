@@ -14,7 +14,7 @@ from precision.numbers.literal import floats
 from precision.scene.case import Case
 from precision.scene.objects import Bias, DepthBuffer, Object
 from precision.scene.surfaces import connected_parts, owners, with_bias
-from precision.verdict.fights import Fight, Surface
+from precision.verdict import Fight, Surface
 
 BUFFER = "depth buffer"  # the target of the cures that replace it
 FRAMES = 48  # near the given one, in all of which a bias must hold

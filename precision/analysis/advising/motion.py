@@ -10,13 +10,11 @@ import numpy as np
 
 from precision.analysis.sample import scatter
 from precision.analysis.searching.neighbourhood import STEPS, Neighbourhood
-from precision.measuring.config import Config
-from precision.measuring.measurement import Measurement
+from precision.measuring import Config, Measurement
 from precision.scene.case import Case
 from precision.scene.objects import Bias
-from precision.truth.truth import Truth
-from precision.verdict.fight_causes import order_of
-from precision.verdict.fights import Fight
+from precision.truth import Truth
+from precision.verdict import Fight, order_of
 
 PIXELS = 4096  # drawn at random from each side of the fights, in each frame
 MOVE = 0.01  # of the distance to the fight

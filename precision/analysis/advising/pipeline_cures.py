@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from precision.analysis.advising.cure import BANDWIDTH, OWN_CHOICE, Cure, Situation, declarations
 from precision.analysis.advising.pipeline_code import METHODS, USUAL_SETTING, WITHOUT_SUFFIX
-from precision.measuring.config import Config
+from precision.measuring import Config
 from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.pipeline.settings import Settings

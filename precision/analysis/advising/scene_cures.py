@@ -27,7 +27,7 @@ from precision.scene.case import Case
 from precision.scene.edits import MAX_HALVINGS, Edit, edited
 from precision.scene.outputs import Component
 from precision.scene.remesh import MAX_NEW_TRIANGLES, NEXT, from_eye
-from precision.verdict.policy import BRIGHTEST, CONSTANT_SHARE, SAMPLER_STEP
+from precision.verdict import BRIGHTEST, CONSTANT_SHARE, SAMPLER_STEP
 
 WEIGHT_DIVIDE = "// fragment shader\nvec2 uv = v_uvk.xy / v_uvk.z;"
 RAYS, LARGEST = 2048, 256  # in all directions, and the triangles that they are cast at

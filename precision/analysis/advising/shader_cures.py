@@ -15,7 +15,7 @@ from precision.analysis.tuning.subjects import OverCase
 from precision.analysis.tuning.tuner import Tuner
 from precision.graph.tracing import component_name
 from precision.languages.variables import text_with, variables_of
-from precision.measuring.measurement import Measurement
+from precision.measuring import Measurement
 from precision.numbers.literal import fractions
 from precision.scene.case import Case
 from precision.scene.shaders import reshaded

@@ -9,13 +9,10 @@ import numpy as np
 
 from precision.analysis.advising.cure import Cure, Situation
 from precision.analysis.score import Score
-from precision.measuring.config import Config
-from precision.measuring.measurement import Measurement
-from precision.measuring.tiles import Tile
+from precision.measuring import Config, Measurement, Tile
 from precision.scene.case import Case
-from precision.truth.truth import Truth
-from precision.verdict.checks.near_misses import SCALES
-from precision.verdict.judge import assess
+from precision.truth import Truth
+from precision.verdict import SCALES, assess
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,7 @@ from precision.analysis.comparing.passes import Pass, TableLike
 from precision.analysis.comparing.tally import Difference, DifferenceTally
 from precision.errors import InputError, unknown
 from precision.files import atomically
-from precision.verdict.evidence import Inquiry
-from precision.verdict.judge import Judge
-from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.summary import CLEAN, NOTHING, SHOWS
+from precision.verdict import CLEAN, NOTHING, SHOWS, VISIBLE_SLIDE_PX, Inquiry, Judge
 
 
 @dataclass(frozen=True)

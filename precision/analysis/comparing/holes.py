@@ -4,8 +4,8 @@ import numpy as np
 
 from precision.analysis.comparing.pair import PassPair
 from precision.analysis.comparing.passes import Pass
-from precision.measuring.fragments import Fragments
-from precision.verdict.checks.coverage import Canvas
+from precision.measuring import Fragments
+from precision.verdict import Canvas
 
 
 def count_holes(pair: PassPair) -> int:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from precision.analysis.comparing.passes import OPTIONAL, Pass
-from precision.measuring.fragments import Fragments
-from precision.measuring.tiles import OK, OUTSIDE, Judged, Tile
-from precision.verdict.purposes import Purpose, over_floor
+from precision.measuring import OK, OUTSIDE, Fragments, Judged, Tile
+from precision.verdict import Purpose, over_floor
 
 BAND = 2**20  # rows of each table in memory at once, roughly
 SIDES = ("_a", "_b")

@@ -14,10 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.dataset as ds
 
 from precision.errors import InputError
-from precision.measuring.budget import BUDGET_COLUMNS
-from precision.measuring.tiles import STATUSES
+from precision.measuring import BUDGET_COLUMNS, STATUSES
 from precision.scene.outputs import Component, Output, Result
-from precision.verdict.purposes import purpose_of
+from precision.verdict import purpose_of
 
 TableLike: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from precision.analysis.comparing.causes import causes_of, differing
 from precision.analysis.comparing.pair import FIGHTS, SIDES, PassPair, depth_difference
-from precision.verdict.summary import AttributeSummary
+from precision.verdict import AttributeSummary
 
 
 @dataclass(frozen=True)

@@ -16,21 +16,35 @@ from precision.analysis.explaining.recording import Recording
 from precision.errors import InputError, unknown
 from precision.graph.following import faults_on
 from precision.graph.naming import PipelineNames
-from precision.measuring.budget import Budget, budget_at
-from precision.measuring.config import Config
-from precision.measuring.fragments import Fragments, Points, shades_samples
-from precision.measuring.levels import textures
-from precision.measuring.measurement import SLOW_TILE, CaseLike, Measurement, as_case, checked
-from precision.measuring.tiles import STATUSES
+from precision.measuring import (
+    SLOW_TILE,
+    STATUSES,
+    Budget,
+    CaseLike,
+    Config,
+    Fragments,
+    Measurement,
+    Points,
+    as_case,
+    budget_at,
+    checked,
+    shades_samples,
+    textures,
+)
 from precision.numbers.literal import nearest_float
 from precision.pipeline.samples import sample_number
 from precision.scene.outputs import Component
-from precision.verdict.causes import cause_at, levels_at
-from precision.verdict.coverage_causes import deciding_stage, hits_by_stage
-from precision.verdict.fight_causes import order_of, with_causes
-from precision.verdict.fights import Fight
-from precision.verdict.judge import assess
-from precision.verdict.symptom import Cause
+from precision.verdict import (
+    Cause,
+    Fight,
+    assess,
+    cause_at,
+    deciding_stage,
+    hits_by_stage,
+    levels_at,
+    order_of,
+    with_causes,
+)
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,10 @@ from precision.analysis.explaining.operations import ExplainedOperation, Steps
 from precision.errors import InputError, unknown
 from precision.graph.following import Run, wrong_turn
 from precision.graph.naming import Names
-from precision.measuring.kernel import KernelStatus, bind
+from precision.measuring import KernelStatus, bind
 from precision.numbers.literal import nearest_float
 from precision.numbers.value import NumberType
-from precision.verdict.causes import given_at
-from precision.verdict.culprits import Inquest
-from precision.verdict.symptom import Cause, Culprit
+from precision.verdict import Cause, Culprit, Inquest, given_at
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from precision.measuring.budget import budget_at
-from precision.measuring.fragments import Fragments
-from precision.measuring.levels import Columns
+from precision.measuring import Columns, Fragments, budget_at
 from precision.pipeline.samples import sample_number
 
 

@@ -7,9 +7,7 @@ import numpy as np
 from precision.graph.feeding import fed
 from precision.graph.nodes import Node, behind
 from precision.graph.tracing import Tracer
-from precision.measuring.budget import Budget
-from precision.measuring.following import Followed
-from precision.measuring.fragments import Fragments
+from precision.measuring import Budget, Followed, Fragments
 from precision.numbers.scalar import EXACT
 from precision.numbers.scope import scope
 from precision.numbers.value import Value

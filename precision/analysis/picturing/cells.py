@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.levels import textures
-from precision.measuring.tiles import MISSED, NONFINITE, Tile
-from precision.truth.truth import Truth
-from precision.verdict.checks.levels import sampled_error, size_of
-from precision.verdict.summary import Summary
+from precision.measuring import MISSED, NONFINITE, Tile, textures
+from precision.truth import Truth
+from precision.verdict import Summary, sampled_error, size_of
 
 MOST_CELLS = 480  # along each side, which is about what a panel can show
 QUANTITIES = ("slide_px", "error", "overshoot", "level")

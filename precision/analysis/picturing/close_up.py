@@ -7,7 +7,7 @@ import numpy as np
 from precision.analysis.picturing.cells import CellGrid, Cells, View
 from precision.analysis.searching.swim import SurfacePoints
 from precision.analysis.searching.worst import Worst
-from precision.measuring.measurement import Source
+from precision.measuring import Source
 from precision.scene.case import Case
 from precision.scene.outputs import Output
 

@@ -7,10 +7,9 @@ import numpy as np
 from precision.analysis.explaining.explain import Explanation, explanations
 from precision.analysis.picturing.cells import CellGrid, Cells, ErrorMap, View
 from precision.analysis.picturing.close_up import cells_of, close_up_size, with_partner
-from precision.measuring.measurement import Measurement, Source
+from precision.measuring import Measurement, Source
 from precision.scene.outputs import Output
-from precision.verdict.causes import budget_of
-from precision.verdict.summary import AttributeSummary, Summary
+from precision.verdict import AttributeSummary, Summary, budget_of
 
 PICTURED = 3  # attributes
 

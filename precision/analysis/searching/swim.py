@@ -9,16 +9,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from precision.measuring.fragments import Fragments
-from precision.measuring.measurement import Measurement
-from precision.measuring.tiles import DOUBLE, NONFINITE, OK, OUTSIDE, Judged, Tile
-from precision.truth.integers import ratios
-from precision.truth.truth import Truth
-from precision.verdict.evidence import Inquiry
-from precision.verdict.judge import summarize
-from precision.verdict.purposes import purposes_of
-from precision.verdict.results import Results
-from precision.verdict.symptom import Spot
+from precision.measuring import DOUBLE, NONFINITE, OK, OUTSIDE, Fragments, Judged, Measurement, Tile
+from precision.truth import Truth, ratios
+from precision.verdict import Inquiry, Results, Spot, purposes_of, summarize
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,13 @@ from precision.analysis.sample import MAX_TRIANGLES, sample_of, scatter, worst_p
 from precision.analysis.searching.neighbourhood import STEPS, Neighbourhood
 from precision.analysis.searching.swim import Swim, swim
 from precision.errors import InputError
-from precision.measuring.config import Config
-from precision.measuring.measurement import CaseLike, Measurement, Pixels, as_case, checked
+from precision.measuring import CaseLike, Config, Measurement, Pixels, as_case, checked
 from precision.numbers.literal import floats
 from precision.progress import counted
 from precision.scene.case import Case
 from precision.scene.keys import place, whole_number
 from precision.scene.remesh import from_eye
-from precision.verdict.judge import assess
-from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE, Summary
+from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, VISIBLE_SLIDE_PX, Summary, assess
 
 SAMPLE = 1024  # pixels a trial, and surface points for swim
 FINALISTS = 3  # the worst so many trials are measured on every pixel

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.analysis.tuning.switches import Choice, Switches
-from precision.verdict.policy import VISIBLE_SLIDE_PX, WRONG_BRANCHES
-from precision.verdict.purposes import Purpose, excess, over_floor
-from precision.verdict.symptom import Culprit
+from precision.verdict import VISIBLE_SLIDE_PX, WRONG_BRANCHES, Culprit, Purpose, excess, over_floor
 
 BATCH = 2**13  # choices × samples in one run, so that screening every variable costs little more than one
 LEAST = 16  # samples for each choice, however many those are

@@ -16,17 +16,21 @@ from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
 from precision.languages.shader import Shader
-from precision.measuring.measurement import Measurement
-from precision.measuring.sampled import measure_ranges
+from precision.measuring import Measurement, measure_ranges
 from precision.numbers.literal import floats
 from precision.numbers.value import NumberType, Value
 from precision.scene.shaders import results_of
 from precision.scene.shading import HIGHP
-from precision.verdict.judge import assess
-from precision.verdict.lone_shader import Uses, judged_alone, purposes_alone
-from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.purposes import Purpose, purposes_of
-from precision.verdict.summary import Summary
+from precision.verdict import (
+    VISIBLE_SLIDE_PX,
+    Purpose,
+    Summary,
+    Uses,
+    assess,
+    judged_alone,
+    purposes_alone,
+    purposes_of,
+)
 
 SAMPLES, PIXELS = 20_000, 4096  # beside the judge's: of ranges, and of a case, where it has every pixel
 SURE = 2.0**-30  # of a result's floor: how nearly its truth must be known

@@ -15,13 +15,12 @@ from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.languages import SHADERS
 from precision.languages.shader import Shader, read_shader
-from precision.measuring.config import Config
-from precision.measuring.measurement import Measurement, as_case
+from precision.measuring import Config, Measurement, as_case
 from precision.numbers import names
 from precision.numbers.literal import exact_scalar, nearest_float
 from precision.progress import progress
 from precision.scene.uses import with_uses
-from precision.verdict.lone_shader import Uses
+from precision.verdict import Uses
 
 
 def tune(

@@ -20,10 +20,7 @@ from precision.languages.variables import Variable, lowest, text_with, variables
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import scope
 from precision.progress import Task
-from precision.verdict.causes import culprit_of
-from precision.verdict.purposes import Purpose
-from precision.verdict.summary import CLEAN
-from precision.verdict.symptom import Culprit
+from precision.verdict import CLEAN, Culprit, Purpose, culprit_of
 
 SEARCHED = 2048  # samples that the search starts with
 TRIALS = 12  # choices that a descent tries on all the kept samples

@@ -14,11 +14,10 @@ from precision.bounds.cases.triangles import ClipDecision, TriangleProver
 from precision.bounds.rounding import rounding_of
 from precision.bounds.search import GRACE
 from precision.errors import InputError
-from precision.measuring.config import Config
-from precision.measuring.measurement import Measurement
+from precision.measuring import Config, Measurement
 from precision.progress import Task, progress
 from precision.scene.case import Case
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 COLUMNS = {"triangle": int, "attribute": object, "error": float, "slide_px": float, "centres_only": bool}
 COLUMNS |= {"error_off_slivers": float, "slide_off_slivers_px": float}

@@ -8,7 +8,7 @@ import numpy as np
 from precision.bounds.cases.ratios import Ratio
 from precision.bounds.intervals import Interval, between, either_way
 from precision.pipeline.geometry import EDGES
-from precision.truth.truth import Truth
+from precision.truth import Truth
 
 Corners = tuple[Sequence[Interval], Sequence[Interval]]  # the x and y of three, as they may be computed
 

@@ -18,12 +18,11 @@ from precision.bounds.steps import Step
 from precision.graph.naming import PipelineNames, vertex_name
 from precision.graph.nodes import Graph, Node
 from precision.graph.tracing import Tracer
-from precision.measuring.following import Followed
-from precision.measuring.measurement import Measurement
+from precision.measuring import Followed, Measurement
 from precision.numbers.value import Value
 from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import UnclippedRaster
-from precision.truth.field import Field
+from precision.truth import Field
 
 TOLERANCE, PATIENCE = 0.1, 1500  # see `BoxSearch.run`
 

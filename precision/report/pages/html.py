@@ -18,7 +18,7 @@ from precision.report.terminal import diagnosis, explanation as words
 from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import full_lines, heading
 from precision.report.terminal.verdict import printable, story_lines, verdict_line
-from precision.verdict.blame import STAGES
+from precision.verdict import STAGES
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2730; background: white; max-width: 1100px;

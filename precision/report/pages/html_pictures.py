@@ -13,7 +13,7 @@ from precision.analysis.picturing.close_up import FilmFrame
 from precision.report.figures import maps, style
 from precision.report.terminal.verdict import printable
 from precision.scene.outputs import Output
-from precision.verdict.summary import AttributeSummary
+from precision.verdict import AttributeSummary
 
 WIDTH = 512  # of a close-up, in screen pixels
 CHECK_CELLS = 12  # how wide a check should look, but at most a fifth of its picture

@@ -15,7 +15,7 @@ from precision.errors import InputError
 from precision.report.pages.markdown import FIELD, escape, fill, markdown_table
 from precision.report.wording import fault_words, readable
 from precision.study.tallies import fault_counts
-from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict import VISIBLE_SLIDE_PX
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ import pandas as pd
 from precision.bounds import CaseProof
 from precision.report.terminal.formulas import upward
 from precision.report.terminal.verdict import WIDTH, listed, printable
-from precision.verdict.symptom import count
+from precision.verdict import count
 
 LISTED = 8
 MEANING = (

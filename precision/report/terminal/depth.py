@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from precision.report.terminal.verdict import printable, wrapped
-from precision.verdict.fights import Fight, Surface
-from precision.verdict.summary import Summary
-from precision.verdict.symptom import count, numbered
+from precision.verdict import Fight, Summary, Surface, count, numbered
 
 
 def surface_text(surface: Surface | None) -> str:

@@ -25,9 +25,7 @@ from precision.report.terminal.verdict import (
     verdict_line,
     wrapped,
 )
-from precision.verdict.blame import STAGES
-from precision.verdict.summary import NOTHING, SHOWS, UNSURE, Summary
-from precision.verdict.symptom import count
+from precision.verdict import NOTHING, SHOWS, STAGES, UNSURE, Summary, count
 
 IN_FULL = 6  # components that get lines of their own
 HAVE_FIGURES = (

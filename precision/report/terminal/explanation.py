@@ -10,13 +10,11 @@ from precision.analysis.explaining.kernels import KernelExplanation
 from precision.analysis.explaining.operations import ExplainedOperation
 from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.analysis.lost_digits import TRIALS, SlackEffect
-from precision.measuring.sampled import Sample
+from precision.measuring import Sample
 from precision.report.terminal.depth import fight_text
 from precision.report.terminal.summary import budget_text
 from precision.report.terminal.verdict import Block, listed, printable, slide_text, ulps_text, wrapped
-from precision.verdict.blame import STAGES
-from precision.verdict.coverage_causes import DECIDERS
-from precision.verdict.symptom import count
+from precision.verdict import DECIDERS, STAGES, count
 
 Explained = Explanation | KernelExplanation
 E = TypeVar("E", bound=Explained)

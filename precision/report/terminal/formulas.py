@@ -13,7 +13,7 @@ import numpy as np
 from precision.bounds import Proof
 from precision.graph.accuracy import APIS
 from precision.graph.ranges import Ranges
-from precision.measuring.sampled import OutputSummary, Sample
+from precision.measuring import OutputSummary, Sample
 from precision.report.terminal.explanation import figures
 from precision.report.terminal.verdict import (
     LINES,
@@ -23,7 +23,7 @@ from precision.report.terminal.verdict import (
     ulps_text,
     wrapped,
 )
-from precision.verdict.symptom import count
+from precision.verdict import count
 
 STATUS_WORDS = {
     "nonfinite": "a value that is NaN or infinite",

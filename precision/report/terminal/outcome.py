@@ -12,7 +12,7 @@ from precision.report.terminal import summary as terminal
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.verdict import LINES, fitted, kind_lines, next_lines, printable, story_lines
 from precision.scene.case import Case
-from precision.verdict.summary import Summary
+from precision.verdict import Summary
 
 Pixels = Sequence[tuple[int, int]]
 

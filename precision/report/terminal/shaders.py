@@ -3,12 +3,11 @@
 import pandas as pd
 
 from precision.graph.ranges import Ranges
-from precision.measuring.sampled import OutputSummary
+from precision.measuring import OutputSummary
 from precision.report.terminal.formulas import sample_text, summary_lines
 from precision.report.terminal.summary import brief_lines
 from precision.report.terminal.verdict import LINES, fitted, kind_lines, story_lines
-from precision.verdict.summary import CLEAN, NOTHING, Summary
-from precision.verdict.symptom import Symptom, count
+from precision.verdict import CLEAN, NOTHING, Summary, Symptom, count
 
 VERDICTS = {
     CLEAN: "Clean: at these samples, no error reaches the threshold of its kind.",

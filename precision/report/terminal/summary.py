@@ -8,16 +8,22 @@ from typing import Any
 
 import pandas as pd
 
-from precision.measuring.config import Config
+from precision.measuring import Config
 from precision.report.terminal.verdict import MOST_ULPS, in_units, listed, printable, wrapped
 from precision.scene.case import Case
-from precision.verdict.blame import stage_cause
-from precision.verdict.checks.levels import MipLevel
-from precision.verdict.checks.sizes import Spread
-from precision.verdict.coverage_causes import LOSSES
-from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.summary import AttributeSummary, Summary
-from precision.verdict.symptom import Spot, count, family, numbered
+from precision.verdict import (
+    LOSSES,
+    VISIBLE_SLIDE_PX,
+    AttributeSummary,
+    MipLevel,
+    Spot,
+    Spread,
+    Summary,
+    count,
+    family,
+    numbered,
+    stage_cause,
+)
 
 EMPTY = {
     "degenerate": "degenerate (its vertices lie on a line)",

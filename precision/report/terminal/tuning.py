@@ -7,7 +7,7 @@ from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
 from precision.report.terminal.formulas import proof_lines
 from precision.report.terminal.verdict import listed, wrapped
-from precision.verdict.symptom import count
+from precision.verdict import count
 
 
 def _outcome(b: Break) -> str:

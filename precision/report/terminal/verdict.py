@@ -5,10 +5,20 @@ import textwrap
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
-from precision.verdict.policy import VISIBLE_SLIDE_PX
-from precision.verdict.purposes import Purpose
-from precision.verdict.summary import CLEAN, NOTHING, SHOWS, AttributeSummary, Summary
-from precision.verdict.symptom import Symptom, count, family, figure, some_of
+from precision.verdict import (
+    CLEAN,
+    NOTHING,
+    SHOWS,
+    VISIBLE_SLIDE_PX,
+    AttributeSummary,
+    Purpose,
+    Summary,
+    Symptom,
+    count,
+    family,
+    figure,
+    some_of,
+)
 
 
 class _Words(dict[str, str]):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.measuring.fragments import Fragments
+from precision.measuring import Fragments
 from precision.pipeline.samples import slots
 from precision.verdict.check import Check, Findings
 from precision.verdict.coverage_causes import why_lost

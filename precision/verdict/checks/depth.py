@@ -1,6 +1,6 @@
 """Z-fighting: pixels on which the depth test lets the wrong surface win. See docs/depth.md."""
 
-from precision.measuring.depth_buffer import tested_depth
+from precision.measuring import tested_depth
 from precision.verdict.check import Findings, OutputCheck
 from precision.verdict.depth_order import DepthOrder, Depths
 from precision.verdict.evidence import Evidence, Inquiry

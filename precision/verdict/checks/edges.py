@@ -6,7 +6,7 @@ edges too, so this is looked for only where nothing else shows.
 
 import numpy as np
 
-from precision.measuring.fragments import Fragments
+from precision.measuring import Fragments
 from precision.pipeline.samples import slots
 from precision.verdict.check import Check, Findings
 from precision.verdict.checks.coverage import AROUND

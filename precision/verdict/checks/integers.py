@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from precision.truth.shaded import roughly
+from precision.truth import roughly
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 

@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from precision.measuring.budget import budget_at
-from precision.measuring.levels import Columns, TileLevels, textures
+from precision.measuring import Columns, TileLevels, budget_at, textures
 from precision.scene.case import Case
 from precision.scene.kinds import TEXTURE_SIZE
 from precision.verdict.causes import level_budget

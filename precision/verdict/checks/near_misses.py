@@ -7,9 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from precision.measuring.fragments import Fragments
-from precision.measuring.measurement import Measurement
-from precision.measuring.tiles import DOUBLE, OK
+from precision.measuring import DOUBLE, OK, Fragments, Measurement
 from precision.verdict.check import Check, Findings
 from precision.verdict.even_sample import EvenSample
 from precision.verdict.evidence import Evidence, Inquiry

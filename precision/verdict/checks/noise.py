@@ -14,12 +14,9 @@ import numpy as np
 from precision.graph.decisions import pinned
 from precision.graph.nodes import Graph
 from precision.graph.reference.certified import Reference
-from precision.measuring.fragments import Fragments
-from precision.measuring.kernel import Kernel
-from precision.measuring.measurement import Measurement
-from precision.measuring.quads import moved
+from precision.measuring import Fragments, Kernel, Measurement, moved
 from precision.scene.shading import PIXEL
-from precision.truth.shaded import roughly
+from precision.truth import roughly
 from precision.verdict.check import Check, Findings
 from precision.verdict.even_sample import EvenSample
 from precision.verdict.evidence import Evidence, Inquiry

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from precision.measuring.tiles import EXTRA, NONFINITE, OK, STATUSES, UNSETTLED, Judged
+from precision.measuring import EXTRA, NONFINITE, OK, STATUSES, UNSETTLED, Judged
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence
 

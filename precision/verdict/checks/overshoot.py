@@ -10,8 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from precision.measuring.extents import vertex_range
-from precision.measuring.tiles import MISSED, NONFINITE
+from precision.measuring import MISSED, NONFINITE, vertex_range
 from precision.scene.case import Case
 from precision.scene.surfaces import connected_parts
 from precision.verdict.check import Findings, OutputCheck, Totals

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.measuring.budget import budget_at, largest_cause
+from precision.measuring import budget_at, largest_cause
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.quantiles import Quantiles

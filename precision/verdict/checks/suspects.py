@@ -4,12 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from precision.measuring.budget import truth_of
-from precision.measuring.config import Config, load_triangles
+from precision.measuring import Config, load_triangles, truth_of
 from precision.numbers.literal import floats, fractions
 from precision.scene.case import Case
-from precision.truth.spans import covered_pixels
-from precision.truth.truth import Truth
+from precision.truth import Truth, covered_pixels
 from precision.verdict.check import Check, Findings
 from precision.verdict.policy import ALIKE_W, BENT_Z, LONE_W, ROUNDED_AREA
 from precision.verdict.symptom import Symptom, numbered

@@ -11,8 +11,7 @@ import numpy as np
 from precision.numbers.literal import elementwise
 from precision.numbers.primitives import two_product
 from precision.numbers.value import Value
-from precision.truth.field import Field
-from precision.truth.shaded import roughly
+from precision.truth import Field, roughly
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import (

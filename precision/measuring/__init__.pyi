@@ -1,0 +1,60 @@
+from .budget import (
+    BUDGET_COLUMNS as BUDGET_COLUMNS,
+    CAUSES as CAUSES,
+    Budget as Budget,
+    budget_at as budget_at,
+    budgeting as budgeting,
+    largest_cause as largest_cause,
+    truth_of as truth_of,
+)
+from .config import Config as Config, draw as draw, frame_of as frame_of, load_triangles as load_triangles
+from .costs import cost as cost, cost_per_pixel as cost_per_pixel
+from .depth_buffer import tested_depth as tested_depth, with_stored as with_stored
+from .drawing import Drawing as Drawing, more_columns as more_columns
+from .extents import vertex_range as vertex_range
+from .following import Followed as Followed
+from .fragments import Fragments as Fragments, Points as Points, shades_samples as shades_samples
+from .inputs import fixing as fixing
+from .kernel import (
+    Kernel as Kernel,
+    KernelStatus as KernelStatus,
+    bind as bind,
+    evaluate as evaluate,
+    measure_kernel as measure_kernel,
+)
+from .levels import Columns as Columns, Levels as Levels, TileLevels as TileLevels, textures as textures
+from .measurement import (
+    SLOW_TILE as SLOW_TILE,
+    TILE as TILE,
+    WHOLE as WHOLE,
+    CaseLike as CaseLike,
+    Measurement as Measurement,
+    Pixels as Pixels,
+    Source as Source,
+    as_case as as_case,
+    checked as checked,
+)
+from .quads import Quads as Quads, moved as moved
+from .sampled import (
+    OutputSummary as OutputSummary,
+    Sample as Sample,
+    measure_ranges as measure_ranges,
+    samples_of as samples_of,
+    summarize_outputs as summarize_outputs,
+)
+from .scanner import Scanner as Scanner
+from .sweeping import at_points as at_points
+from .table import UNITS as UNITS, recorded as recorded, tabulate as tabulate
+from .tiles import (
+    DOUBLE as DOUBLE,
+    EXTRA as EXTRA,
+    MISSED as MISSED,
+    NONFINITE as NONFINITE,
+    OK as OK,
+    OUTSIDE as OUTSIDE,
+    STATUSES as STATUSES,
+    UNSETTLED as UNSETTLED,
+    Judged as Judged,
+    Tile as Tile,
+    measured as measured,
+)

@@ -1,0 +1,67 @@
+from .blame import STAGES as STAGES, stage_cause as stage_cause
+from .causes import (
+    budget_of as budget_of,
+    cause_at as cause_at,
+    culprit_of as culprit_of,
+    given_at as given_at,
+    levels_at as levels_at,
+)
+from .checks.coverage import AROUND as AROUND, Canvas as Canvas
+from .checks.levels import MipLevel as MipLevel, sampled_error as sampled_error, size_of as size_of
+from .checks.near_misses import SCALES as SCALES
+from .checks.sizes import Spread as Spread
+from .coverage_causes import (
+    DECIDERS as DECIDERS,
+    LOSSES as LOSSES,
+    deciding_stage as deciding_stage,
+    hits_by_stage as hits_by_stage,
+)
+from .culprits import Inquest as Inquest
+from .depth_order import depth_test_of as depth_test_of
+from .evidence import Inquiry as Inquiry
+from .fight_causes import order_of as order_of, with_causes as with_causes
+from .fights import Fight as Fight, Surface as Surface
+from .judge import Judge as Judge, assess as assess, summarize as summarize
+from .lone_shader import (
+    Uses as Uses,
+    judged_alone as judged_alone,
+    judgements as judgements,
+    purposes_alone as purposes_alone,
+)
+from .policy import (
+    BETTER_FIT as BETTER_FIT,
+    BRIGHTEST as BRIGHTEST,
+    CONSTANT_SHARE as CONSTANT_SHARE,
+    EDGE_REACH as EDGE_REACH,
+    FLOORS as FLOORS,
+    SAMPLER_STEP as SAMPLER_STEP,
+    VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX,
+    WRONG_BRANCHES as WRONG_BRANCHES,
+)
+from .purposes import (
+    Purpose as Purpose,
+    excess as excess,
+    over_floor as over_floor,
+    purpose_of as purpose_of,
+    purposes_of as purposes_of,
+)
+from .results import Results as Results
+from .summary import (
+    CLEAN as CLEAN,
+    NOTHING as NOTHING,
+    SHOWS as SHOWS,
+    UNSURE as UNSURE,
+    AttributeSummary as AttributeSummary,
+    Summary as Summary,
+)
+from .symptom import (
+    Cause as Cause,
+    Culprit as Culprit,
+    Spot as Spot,
+    Symptom as Symptom,
+    count as count,
+    family as family,
+    figure as figure,
+    numbered as numbered,
+    some_of as some_of,
+)
