@@ -94,7 +94,7 @@ class Measurement:
             fragments = self.scanner.fragments(points).wanted().seen(self.truth)
             return function(self.tile(fragments.as_shaded(self.case), results))
 
-        size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(4, len(self.case.outputs)))
+        size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(2, len(self.case.outputs)))
         size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
         batches = (
             self.scanner.frame(size, whole_boxes=False)

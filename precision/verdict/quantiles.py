@@ -33,25 +33,29 @@ def _binned(magnitudes: np.ndarray) -> Binned:
 class Quantiles:
     """Exact for the first `limit` values. Past that it counts them in bins, right to 1 part in 4096."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit, self.count = limit, 0
+    def __init__(self, limit: int, expected: int = 0) -> None:
+        """If more values are `expected`, they are binned from the start, and no backlog builds up."""
+        self.limit, self.count, self._bins_early = limit, 0, expected > limit
         self.values: list[np.ndarray] = []
-        self.bins: defaultdict[int, np.ndarray] = defaultdict(
-            lambda: np.zeros(2**KEPT, np.int64)
-        )  # by binade
+        self._backlog: list[np.ndarray] = []  # those of them that are in no bin yet
+        self.bins = defaultdict[int, np.ndarray](lambda: np.zeros(2**KEPT, np.int64))  # by binade
 
-    def read(self, magnitudes: np.ndarray) -> np.ndarray | Binned:
+    def read(self, magnitudes: np.ndarray) -> tuple[np.ndarray, Binned | None]:
         """The values in the form that is quickest to `add`. Any thread may call this."""
-        return magnitudes if self.count <= self.limit else _binned(magnitudes)
+        return magnitudes, _binned(magnitudes) if self._bins_early or self.count > self.limit else None
 
-    def add(self, reading: np.ndarray | Binned) -> None:
-        if isinstance(reading, Binned):
-            self.count += int(reading.counts.sum()) + reading.zeros
-            return self._add_bins(*reading)
-        self.values.append(reading)
-        self.count += len(reading)
-        while self.count > self.limit and self.values:
-            self._add_bins(*_binned(self.values.pop()))
+    def add(self, reading: tuple[np.ndarray, Binned | None]) -> None:
+        magnitudes, binned = reading
+        self.count += len(magnitudes)
+        self.values.append(magnitudes)
+        if binned:
+            self._add_bins(*binned)
+        else:
+            self._backlog.append(magnitudes)
+        if self.count > self.limit:
+            self.values.clear()
+            while self._backlog:
+                self._add_bins(*_binned(self._backlog.pop()))
 
     def _add_bins(self, binades: np.ndarray, counts: np.ndarray, zeros: int) -> None:
         self.bins[0][0] += zeros

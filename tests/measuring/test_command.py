@@ -197,7 +197,7 @@ def test_quantiles_past_the_limit_are_right_to_one_part_in_4096():
     values = np.concatenate([np.zeros(300), np.random.default_rng(0).lognormal(0, 20, 9700)])
     quantiles = Quantiles(limit=2500)
     for part in values.reshape(10, -1):
-        quantiles.add(part.copy())
+        quantiles.add(quantiles.read(part))
     expected = np.quantile(values, [0.01, 0.5, 0.99], method="inverted_cdf")
     assert np.allclose(quantiles.at(1, 50, 99), expected, rtol=2**-12, atol=0)
 

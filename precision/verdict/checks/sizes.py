@@ -31,7 +31,8 @@ class SizeCheck(OutputCheck):
     def __init__(self, inquiry: Inquiry, index: int) -> None:
         super().__init__(inquiry, index)
         limit = EXACT_QUANTILES // (len(QUANTITIES) * len(inquiry.purposes))
-        self.quantiles = {name: Quantiles(limit) for name in QUANTITIES}
+        pixels = inquiry.truth.width * inquiry.truth.height if inquiry.truth and inquiry.whole_frame else 0
+        self.quantiles = {name: Quantiles(limit, pixels) for name in QUANTITIES}
 
     def read(self, evidence: Evidence) -> tuple[Totals, dict[str, Any]]:
         seen, totals, sizes = evidence.seen[self.index], Totals(), {}
