@@ -1,7 +1,8 @@
 """Mediump shaders on a driver that really computes in float16, beside our model of them, bit for bit.
 
-llvmpipe does from Mesa 25 on; docs/shaders.md says how to unpack it beside an older one. Each shader is
-compared twice: with GLSL's formulas for the built-in functions, and with those that this driver uses.
+llvmpipe does from Mesa 25 on; docs/reference/shaders.md says how to unpack it beside an older one. Each
+shader is compared twice: with GLSL's formulas for the built-in functions, and with those that this driver
+uses.
 """
 
 import sys

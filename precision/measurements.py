@@ -38,10 +38,10 @@ def measure(
     method : a method's name, barycentric by default, or your own `function(corners, x, y)`.
     pixels : (x, y) pairs, to measure only those.
     budget : add the six `error_*` columns that split `error` by cause.
-    levels : add the columns of each texture coordinate's mip level; see docs/samples.md.
+    levels : add the columns of each texture coordinate's mip level; see docs/reference/samples.md.
     values : what your own rasterizer drew, to judge in place of ours: for each attribute's name an array of
         height × width (× components), a table of x, y and value, or a file of either.
-    options : `profile`, `storage`, `varying`, `subpixel_bits` and the other settings of docs/pipeline.md.
+    options : `profile`, `storage`, `varying` and the other settings of docs/reference/pipeline.md.
 
     Example
     -------

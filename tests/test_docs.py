@@ -21,7 +21,7 @@ import precision as pr
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(p.relative_to(ROOT).as_posix() for p in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-TUTORIAL = "docs/tutorial.md"
+TUTORIAL = "docs/guides/run-a-study.md"
 EXAMPLE = re.compile(r"^Examples?(?::|\n-{3,})\n(.*?)(?=^\w+\n---|^[A-Z]\w+:$|\Z)", re.M | re.S)
 
 
@@ -94,7 +94,7 @@ def test_the_tutorial_can_be_followed_from_nothing(checkout, precision_command, 
         assert Path(path).exists()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/errors.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference/measure.md"])
 def test_commands_run(page, checkout, precision_command):
     lines = [
         line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("precision ")
@@ -123,11 +123,34 @@ def test_docstring_examples_run(module, docstring, checkout):
         execute(textwrap.dedent(EXAMPLE.search(docstring)[1]).replace("``", ""), names)
 
 
+def anchors(page):
+    """What may follow # in a link to `page`: its headings, spelled as GitHub does."""
+    prose = re.sub(r"^ *```.*?^ *```", "", page.read_text("utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(start, link):
+    path, _, anchor = link.partition("#")
+    target = start.parent / path if path else start
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
 def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("reports/**/*.md")]
+    pages = [*(ROOT / page for page in PAGES), *ROOT.glob("reports/**/*.md")]
     links = [
-        (page, target)
-        for page in pages
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+        (page, link) for page in pages for link in re.findall(r"\]\(([^):]+)\)", page.read_text("utf-8"))
     ]
-    assert [(str(page), target) for page, target in links if not (page.parent / target).exists()] == []
+    assert [(str(page), link) for page, link in links if not leads_somewhere(page, link)] == []
+
+
+def test_pages_that_the_code_names_exist():
+    folders = "precision", "studies", "benchmarks", "examples", "tests"
+    files = [
+        path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in (".py", ".toml")
+    ]
+    named = {
+        name for path in files for name in re.findall(r"docs/[\w/-]+\.md[#\w-]*", path.read_text("utf-8"))
+    }
+    assert named
+    assert [name for name in named if not leads_somewhere(ROOT / "README.md", name)] == []

@@ -1,4 +1,6 @@
-"""Proven limits on the error, beside the worst error that can be found. docs/bounds.md has the derivation.
+"""Proven limits on the error, beside the worst error that can be found.
+
+docs/reference/bounds.md has the derivation.
 
 Other packages import only the names below.
 """

@@ -1,4 +1,6 @@
-"""What each graphics API allows a device to return, as plain data. docs/bounds.md lists the sources.
+"""What each graphics API allows a device to return, as plain data.
+
+docs/reference/bounds.md lists the sources.
 
 Under every API, + − × and conversions are rounded as `Api.nearest` says, and comparisons, floor, min and max
 are exact. Any other operation has `Allowance`s. A built-in function is as accurate as the worst of its

@@ -1,4 +1,7 @@
-"""A texture's mip level: log₂ of the longer of its two derivatives, in texels. See docs/samples.md."""
+"""A texture's mip level: log₂ of the longer of its two derivatives, in texels.
+
+See docs/reference/samples.md.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property

@@ -1,4 +1,7 @@
-"""From an interpolated depth to what the depth buffer holds: bias, clamp and format. See docs/depth.md."""
+"""From an interpolated depth to what the depth buffer holds: bias, clamp and format.
+
+See docs/reference/depth.md.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -174,7 +174,7 @@ def unclipped(method: Method) -> Method:
 
     Its corners hold the clip x, y and w of the whole triangle, never clipped, projected or snapped. Its point
     is the pixel's x/w and y/w, from −1 to 1. Which pixels are drawn is decided as for any other method.
-    See docs/own-rasterizer.md.
+    See docs/guides/own-rasterizer.md.
     """
     method.unclipped = True  # type: ignore[attr-defined]
     return method

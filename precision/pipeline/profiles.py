@@ -1,4 +1,4 @@
-"""Profiles: the options that make the one pipeline a given rasterizer. See docs/hardware.md."""
+"""Profiles: the options that make the one pipeline a given rasterizer. See docs/reference/profiles.md."""
 
 import json
 import os

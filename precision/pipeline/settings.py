@@ -43,7 +43,7 @@ class Framebuffer:
 
 @dataclass(frozen=True)
 class Settings:
-    """The pipeline's choices. docs/pipeline.md describes each."""
+    """The pipeline's choices. docs/reference/pipeline.md describes each."""
 
     transform: str = one_of("chain", "premultiplied", "premultiplied64", "camera-relative")
 
@@ -64,7 +64,7 @@ class Settings:
     subpixel_bits: int | None = None
     setup_from: str = one_of("snapped", "unsnapped")  # for interpolation; coverage uses the snapped positions
 
-    # The finer choices, in which real rasterizers differ. docs/hardware.md describes each.
+    # The finer choices, in which real rasterizers differ. docs/reference/profiles.md describes each.
     fuse_transform: bool = one_of(True, False)  # whether a type with :fma fuses the vertex transform
     planes_visited: str = one_of("all", "crossed")  # or only those that a given vertex is outside
     hub: str = one_of("first", "provoking")  # which vertex of a clipped piece is its fan's hub

@@ -1,4 +1,7 @@
-"""What each output is for, guessed from its name where the case does not say. See docs/verdict.md."""
+"""What each output is for, guessed from its name where the case does not say.
+
+See docs/reference/verdict.md.
+"""
 
 import re
 from itertools import pairwise

@@ -1,4 +1,7 @@
-"""The test of a cause: the fewest suspects without which most of an error is gone. See docs/diagnosis.md."""
+"""The test of a cause: the fewest suspects without which most of an error is gone.
+
+See docs/reference/diagnosis.md.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence

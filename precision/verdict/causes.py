@@ -1,4 +1,4 @@
-"""Gives each symptom its place in the source, and its cause. See docs/diagnosis.md."""
+"""Gives each symptom its place in the source, and its cause. See docs/reference/diagnosis.md."""
 
 from collections.abc import Sequence
 from dataclasses import replace

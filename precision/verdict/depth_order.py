@@ -1,4 +1,7 @@
-"""The depth test on drawn depths, against the true order: where the wrong surface wins. See docs/depth.md."""
+"""The depth test on drawn depths, against the true order: where the wrong surface wins.
+
+See docs/reference/depth.md.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -68,7 +68,7 @@ class Fight:
     other: int = -1
     x: int = 0
     y: int = 0
-    causes: list[str] = field(default_factory=list)  # see docs/depth.md
+    causes: list[str] = field(default_factory=list)  # see docs/reference/depth.md
     coplanar: bool = False
     gap: float | None = None  # by which the front's true depth leads, biases included
     step: float | None = None  # of the buffer

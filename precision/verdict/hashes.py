@@ -1,4 +1,4 @@
-"""Noise by design: the hashes in a graph, such as fract(sin(x) * 43758.5). See docs/verdict.md.
+"""Noise by design: the hashes in a graph, such as fract(sin(x) * 43758.5). See docs/reference/verdict.md.
 
 A hash keeps only the last digits of a number, so each device gives it other values, and any will do. It is
 told from a repeating pattern by what is wrapped: a sine or an earlier fraction that is greatly amplified, or

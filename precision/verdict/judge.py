@@ -1,4 +1,4 @@
-"""The one judge: tiles in, a summary out. See docs/verdict.md."""
+"""The one judge: tiles in, a summary out. See docs/reference/verdict.md."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial

@@ -1,4 +1,7 @@
-"""A shader's results judged by their kinds with no picture, and so no slide. See docs/shaders.md."""
+"""A shader's results judged by their kinds with no picture, and so no slide.
+
+See docs/reference/shaders.md.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""Every threshold of the verdict, each with its reason. See docs/verdict.md.
+"""Every threshold of the verdict, each with its reason. See docs/reference/verdict.md.
 
 A continuous error shows when it slides the picture, and reaches the least that can be seen in its kind of
 value. The docs call that the kind's threshold, and the code its *floor*. A decision, such as which texel is

@@ -1,4 +1,7 @@
-"""What the judge concludes: the verdict, its symptoms, and the figures behind them. See docs/verdict.md."""
+"""What the judge concludes: the verdict, its symptoms, and the figures behind them.
+
+See docs/reference/verdict.md.
+"""
 
 from dataclasses import dataclass, field
 

@@ -210,7 +210,7 @@ def test_the_manual_shows_real_output():
         difference = b - a
         return a + t * difference
 
-    assert pr.export(lerp, "glsl") in (ROOT / "docs" / "export.md").read_text(encoding="utf-8")
+    assert pr.export(lerp, "glsl") in (ROOT / "docs/reference/export.md").read_text(encoding="utf-8")
     assert "float lerp(float a, float b, float t)\n" in pr.export(lerp, "c")
 
 

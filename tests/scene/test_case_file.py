@@ -207,7 +207,7 @@ def test_a_failed_write_leaves_nothing_behind(read, tmp_path):
 
 
 def test_the_manual_shows_cases_and_code_that_work(read, tmp_path, monkeypatch):
-    manual = (ROOT / "docs" / "cases.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/cases.md").read_text(encoding="utf-8")
     assert [len(read(text)) for text in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)] == [1, 2]
     monkeypatch.chdir(tmp_path)
     (code,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)

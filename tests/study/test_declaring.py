@@ -217,7 +217,7 @@ assert not loaded("seaborn", "matplotlib", "dask")
 
 
 def test_the_examples_in_the_doc_run_and_agree(bench):
-    text = (DOCS / "own-studies.md").read_text(encoding="utf-8")
+    text = (DOCS / "guides/write-a-study.md").read_text(encoding="utf-8")
     for name, script in zip(
         ("plain", "sharded"), re.findall(r'```python\n(""".*?)```', text, re.S), strict=True
     ):

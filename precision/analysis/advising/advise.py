@@ -1,4 +1,7 @@
-"""`pr.advise`: try the known cures on a case, measure each, and rank them. docs/advice.md gives the rules."""
+"""`pr.advise`: try the known cures on a case, measure each, and rank them.
+
+docs/reference/advice.md gives the rules.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -63,7 +63,7 @@ class Difference:
     flickering: int  # pixels where that is enough to see, and the change reaches the kind's floor
     fight: PassFight | None  # for depth only
     nearer: tuple[int, int] | None  # for depth: the pixels on which A is truly nearer, and B
-    causes: list[str]  # of a difference where the truth is the same, or of a fight; see docs/advice.md
+    causes: list[str]  # of a difference under the same truth, or of a fight; see docs/reference/advice.md
 
 
 class DifferenceTally:

@@ -1,4 +1,6 @@
-"""A graph with the same true values, in which enclosures meet fewer ties. docs/reference.md lists the rules.
+"""A graph with the same true values, in which enclosures meet fewer ties.
+
+docs/reference/truth.md lists the rules.
 
 No rule changes where there is a value at all: 0·x becomes 0 only `provided` that x has one.
 """

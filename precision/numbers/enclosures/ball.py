@@ -1,4 +1,4 @@
-"""Double-double numbers with a rigorous error radius. docs/reference.md derives each bound.
+"""Double-double numbers with a rigorous error radius. docs/reference/truth.md derives each bound.
 
 A ball measures what each rounding lost, so its radius stays zero for as long as every operation is exact.
 That lets it show that a result is exactly zero, a whole number or a tie.

@@ -1,7 +1,7 @@
 """The reference's first pass: double-double arithmetic whose error radius costs one operation a step.
 
 Beside hi + lo runs `size`, the same formula on magnitudes. Roundings are counted once for the whole graph,
-not for each sample, as multiples of it. docs/reference.md lists the counts, which come from this:
+not for each sample, as multiples of it. docs/reference/truth.md lists the counts, which come from this:
 
 - Sum. The lost part is exact and at most u·M. Forming lo rounds twice, each time at most j·u·M. The sum of
   two plain float64s is exact as a pair.

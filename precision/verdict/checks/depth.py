@@ -1,4 +1,4 @@
-"""Z-fighting: pixels on which the depth test lets the wrong surface win. See docs/depth.md."""
+"""Z-fighting: pixels on which the depth test lets the wrong surface win. See docs/reference/depth.md."""
 
 from precision.measuring import tested_depth
 from precision.verdict.check import Findings, OutputCheck

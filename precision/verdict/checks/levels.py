@@ -1,4 +1,4 @@
-"""A mip level that is out, so that a texture is too blurred or too sharp. See docs/samples.md."""
+"""A mip level that is out, so that a texture is too blurred or too sharp. See docs/reference/samples.md."""
 
 from dataclasses import dataclass, replace
 from typing import Self

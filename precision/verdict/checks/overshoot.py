@@ -1,4 +1,4 @@
-"""Values that multisampling extrapolates outside the range of their vertices. See docs/samples.md.
+"""Values that multisampling extrapolates outside the range of their vertices. See docs/reference/samples.md.
 
 Every edge of a mesh has them, and there they only carry on what the next triangle holds. What shows is a
 value that *strays*: far outside the range of its whole surface, the triangles joined to its own by vertices.
