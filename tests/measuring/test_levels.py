@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import precision as pr
-from precision.measuring.budget import COLUMNS
+from precision.measuring.budget import BUDGET_COLUMNS
 from precision.measuring.levels import level, level_error
 from precision.scene.read import read_case
 from precision.scene.uses import with_qualifiers
@@ -118,7 +118,7 @@ def test_a_sound_level_is_spot_checked_and_its_horizon_counted_in_full():
 def test_the_budget_of_a_level_adds_up_and_is_explained():
     case, options = slanted("gl"), {"subpixel_bits": 4, "varying": "float16", "storage": "float16"}
     table = pr.measure(case, levels=True, budget=True, **options).query("status == 'ok'")
-    parts = table[[f"level_{name}" for name in COLUMNS]]
+    parts = table[[f"level_{name}" for name in BUDGET_COLUMNS]]
     assert np.allclose(parts.sum(axis=1), table.level_error, rtol=0, atol=1e-12)
     assert abs(parts.level_error_snapping).max() > 100 * abs(parts.level_error_arithmetic).max() > 0
     row = table.iloc[40]

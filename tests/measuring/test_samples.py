@@ -13,7 +13,7 @@ from hypothesis import given, settings, strategies as st
 
 import precision as pr
 from precision.devices.families import at_pixels
-from precision.measuring.budget import COLUMNS
+from precision.measuring.budget import BUDGET_COLUMNS
 from precision.pipeline.samples import STANDARD
 from precision.scene.arrays import joined
 from precision.scene.read import read_case
@@ -142,7 +142,7 @@ def test_the_budget_and_explain_follow_the_centroid(options):
     case = replace(read_case(ROOT / "examples/triangle.toml", viewport=(24, 16)), samples=4)
     case = with_qualifiers(case, {c.name: "centroid" for c in case.components})
     table = pr.measure(case, budget=True, **options).query("status == 'ok'")
-    assert np.allclose(table[list(COLUMNS)].sum(axis=1), table.error, rtol=1e-6, atol=1e-15)
+    assert np.allclose(table[list(BUDGET_COLUMNS)].sum(axis=1), table.error, rtol=1e-6, atol=1e-15)
     row = table.query("coverage == 8").iloc[0]
     (e,) = pr.explain(
         case, (int(row.x), int(row.y)), attribute=row.attribute, triangle=int(row.triangle), **options
