@@ -8,7 +8,7 @@ from hypothesis import given, strategies as st
 
 import precision as pr
 from precision.devices.families import at_pixels, sample_case
-from precision.measuring.budget import COLUMNS, budgeting
+from precision.measuring.budget import BUDGET_COLUMNS, budgeting
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
 from precision.pipeline.profiles import PROFILES
@@ -88,7 +88,7 @@ def test_the_budget_and_explain_speak_of_the_profile(profile):
     case = sample_case(2, 5, (16, 16))
     measurement = Measurement(case, Config.of(profile))
     table = measurement.table(measurement.map_tiles(budgeting(measurement))).query("status == 'ok'")
-    causes = table[list(COLUMNS)]
+    causes = table[list(BUDGET_COLUMNS)]
     assert (abs(causes.sum(axis=1, skipna=False) - table.error) <= 2**-50 * causes.abs().sum(axis=1)).all()
     for row in table.query("attribute == 'smooth'").groupby("triangle").head(1)[::3].itertuples():
         (explained,) = pr.explain(

@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 
 import precision as pr
 from precision.devices.table import DeviceMeasurement
-from precision.measuring.budget import COLUMNS
+from precision.measuring.budget import BUDGET_COLUMNS
 from precision.measuring.config import Config, load_triangles
 from precision.scene.arrays import joined
 from precision.scene.edits import edited
@@ -86,7 +86,7 @@ def test_without_rounding_every_way_draws_the_truth(numbers, way):
 @pytest.mark.parametrize("way", WAYS)
 def test_the_budget_and_explain_put_the_loss_on_the_input(way):
     table = pr.measure(ROAD, pixels=PIXELS, budget=True, transform=way).query("status == 'ok'")
-    np.testing.assert_allclose(table[list(COLUMNS)].sum(axis=1), table.error, rtol=0, atol=1e-18)
+    np.testing.assert_allclose(table[list(BUDGET_COLUMNS)].sum(axis=1), table.error, rtol=0, atol=1e-18)
     row = table.loc[table.error.abs().idxmax()]
     (explained,) = pr.explain(ROAD, (row.x, row.y), attribute=row.attribute, transform=way)
     assert (explained.value, explained.error) == (row.value, row.error)
