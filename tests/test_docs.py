@@ -31,10 +31,6 @@ def fenced(page):
     return [(language, textwrap.dedent(text)) for language, text in found]
 
 
-def blocks(page, language):
-    return [text for kind, text in fenced(page) if kind == language]
-
-
 def docstring_examples():
     """Each docstring that has an example, with its module."""
     for folder, package in ("precision", "precision"), ("studies", "precision.studies"):
@@ -69,11 +65,35 @@ def execute(example, names):
     exec(example, names)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python") and page != TUTORIAL])
-def test_python_examples_run(page, checkout):
-    names = {"__name__": "example"}  # a block may go on from those above it
-    for example in blocks(page, "python"):
-        execute(example, names)
+def check_session(session, precision_command):
+    """Each command prints the lines under it, in that order. "…" stands for anything within a line."""
+    for example in re.split(r"^\$ ", session, flags=re.M)[1:]:
+        command, *shown = example.splitlines()
+        skip_if_it_lacks_a_program(command)
+        _, output, error = precision_command(*shlex.split(command)[1:])
+        printed = iter(output.splitlines())
+        for line in shown:
+            pattern = re.escape(line).replace("…", ".*")
+            assert line == "…" or any(re.fullmatch(pattern, other) for other in printed), (
+                line,
+                output,
+                error,
+            )
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if fenced(page) and page != TUTORIAL])
+def test_examples_run_and_print_what_they_show(page, checkout, precision_command):
+    """A block may go on from those above it. One that is marked `text` is not run."""
+    names = {"__name__": "example"}
+    for language, text in fenced(page):
+        if language == "python":
+            execute(text, names)
+        elif language == "console":
+            check_session(text, precision_command)
+        elif language == "sh":
+            for line in re.findall(r"^precision .*", text, re.M):
+                skip_if_it_lacks_a_program(line)
+                assert precision_command(*shlex.split(line, comments=True)[1:])[0] == 0, line
 
 
 def test_the_tutorial_can_be_followed_from_nothing(checkout, precision_command, monkeypatch):
@@ -92,24 +112,6 @@ def test_the_tutorial_can_be_followed_from_nothing(checkout, precision_command, 
                 runpy.run_path(str(ROOT / first), run_name="__main__")
     for path in re.findall(r"\b(?:trials|reports)/[\w/]+\.\w+", (ROOT / TUTORIAL).read_text("utf-8")):
         assert Path(path).exists()
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/reference/measure.md"])
-def test_commands_run(page, checkout, precision_command):
-    lines = [
-        line for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("precision ")
-    ]
-    assert lines
-    for line in lines:
-        skip_if_it_lacks_a_program(line)
-        assert precision_command(*shlex.split(line, comments=True)[1:])[0] == 0, line
-
-
-def test_the_readme_shows_real_output(checkout, precision_command):
-    (session,) = blocks("README.md", "console")
-    command, *shown = session.splitlines()
-    printed = precision_command(*shlex.split(command)[2:])[1].splitlines()
-    assert [line for line in shown if line != "…" and line not in printed] == []
 
 
 @pytest.mark.parametrize(("module", "docstring"), list(docstring_examples()))
