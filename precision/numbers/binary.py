@@ -8,7 +8,6 @@ decides the one true rounding. Rounding `hi` alone would round twice.
 import math
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from itertools import starmap
 from typing import Any
 
@@ -17,6 +16,7 @@ import numpy as np
 from precision.numbers import literal
 from precision.numbers.enclosures.ball import Ball
 from precision.numbers.enclosures.elementary import BALLS
+from precision.numbers.extremes import extreme
 from precision.numbers.formats import FLOAT32, FLOAT64, FixedFormat, FloatFormat, Format
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.primitives import (
@@ -57,19 +57,14 @@ class Binary(NumberType):
         meaning = OPERATIONS[operation]
         if meaning.kind != "elementary":
             return meaning.machine(*operands)
-        # If both ends of a ball around the true value round alike, so does the true value.
         operands = tuple(map(self.exact, operands))
-        hi, lo, _ = ball = BALLS.apply(operation, *map(Ball, operands))
-        ends = (fast_two_sum(hi, lo + side) for side in (-ball.radius, ball.radius))
-        emulated = Emulated(self.name, self.format)
-        low, high = starmap(emulated.round_pair, ends)
+        # If both ends of a ball around the true value round alike, so does the true value.
+        low, high = starmap(Emulated(self.name, self.format).round_pair, _ends(operation, *operands))
         sure = low == high
-        if operation in ("exp", "exp2", "pow"):
-            too_large = emulated.round_pair(np.float64(math.inf), -math.inf)
-            high, sure = np.where(hi == math.inf, too_large, high), sure | (hi == math.inf)
         for x in operands:  # a ball knows no −0
             sure = sure & ((x != 0) | (np.copysign(1.0, x) > 0))
-        return self.round(mended(high, sure, partial(self._in_rationals, operation), *operands))
+        (result,) = mended([high], sure, lambda *x: [self._in_rationals(operation, *x)], *operands)
+        return self.round(result)
 
     def _in_rationals(self, operation: str, *operands: np.ndarray) -> np.ndarray:
         results = OPERATIONS[operation].machine(*operands)
@@ -79,6 +74,15 @@ class Binary(NumberType):
 
     def cast(self, a: Data) -> Data:
         return self.round(self.exact(a))
+
+
+def _ends(operation: str, *operands: Any) -> list[tuple[Any, Any]]:
+    """Two pairs that round as numbers on either side of an elementary function's true value do."""
+    if known := extreme(operation, *operands):  # there a ball would only be slow
+        operands = tuple(np.where(known.holds, 0.5, x) for x in operands)
+    hi, lo, _ = ball = BALLS.apply(operation, *map(Ball, operands))
+    ends = [fast_two_sum(hi, lo + side) for side in (-ball.radius, ball.radius)]
+    return list(map(known.instead_of, ends)) if known else ends
 
 
 class Native(Binary):

@@ -1,7 +1,7 @@
 """Error-free transformations, and the machine operations that NumPy lacks. All run on arrays and wires."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -75,21 +75,22 @@ def power_of_two(n: Any) -> Any:
     return np.asarray((np.asarray(n).astype(np.int64) + 1023) << 52).view(np.float64)
 
 
-def mended(result: Any, sure: Any, slowly: Callable[..., np.ndarray], *operands: Any) -> Any:
-    """`result` where it is `sure`, and elsewhere `slowly(*operands)`, asked once for each distinct sample.
+def mended(results: Sequence[Any], sure: Any, slowly: Callable[..., Any], *operands: Any) -> Sequence[Any]:
+    """`results` where they are `sure`, and elsewhere `slowly(*operands)`, once for each distinct sample.
 
     A compiled loop cannot stop to do that. It marks the sample, which is then run again on arrays.
     """
     if wire := first_wire(sure):
         wire.record("sure", bool, sure)
-        return result
-    result, sure, *columns = np.broadcast_arrays(result, sure, *operands)
-    if not sure.all():
-        bits = np.stack([x[~sure].view(np.int64) for x in columns])
-        distinct, places = np.unique(bits, axis=1, return_inverse=True)
-        result = result.copy()
-        result[~sure] = slowly(*distinct.view(np.float64))[places.ravel()]
-    return result
+    if wire or np.all(sure):
+        return results
+    redo, *columns = np.broadcast_arrays(~sure, *operands)
+    bits = np.stack([x[redo].view(np.int64) for x in columns])
+    distinct, places = np.unique(bits, axis=1, return_inverse=True)
+    results = [np.broadcast_to(x, redo.shape).copy() for x in results]
+    for result, better in zip(results, slowly(*distinct.view(np.float64)), strict=True):
+        result[redo] = better[places.ravel()]
+    return results
 
 
 def finite(x: Any) -> Any:

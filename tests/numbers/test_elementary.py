@@ -12,6 +12,7 @@ from oracles import same_bits
 
 import precision as pr
 from precision.graph.program import Program
+from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace
 from precision.numbers.binary import Binary
 from precision.numbers.enclosures.ball import Ball
@@ -142,6 +143,36 @@ def test_the_screen_is_narrow_and_holds_at_hard_arguments(name):
     assert escapes(name, Ball(value, zeros, spread * 0.501), *inputs) == []
     assert escapes(name, Ball(value, zeros, spread / 100), *inputs)
     assert np.median(spread[:300] / abs(value[:300])) < 2.0**-44  # a few roundings of an argument up to 40
+
+
+def extreme_arguments(name, top):
+    """Of a format whose exponents reach `top`: huge angles, results out of range, and arguments next to 0."""
+    rng = np.random.default_rng(2)
+    digits = rng.choice([-1, 1], (3, 40)) * rng.uniform(1, 2, (3, 40)).astype(np.float32)
+    huge, tiny = np.ldexp(digits[:2].astype(float), rng.integers([[12], [-top]], [[top], [-71]], (2, 40)))
+    if name == "pow":
+        return np.array([[*abs(huge), *abs(tiny), *abs(huge)], [*huge[::-1], *huge, *tiny]])
+    return np.array([[*tiny, *([] if name in ("asin", "atan") else huge)]])
+
+
+@pytest.mark.parametrize(("number", "top"), [("float64", 1020), ("float32:rup", 126), ("float32:rtz", 126)])
+@pytest.mark.parametrize("name", ["sin", "cos", "tan", "asin", "atan", "exp", "exp2", "pow"])
+def test_extreme_arguments_are_rounded_without_rationals(name, number, top, monkeypatch):
+    inputs, kind = extreme_arguments(name, top), pr.number(number)
+    context = gmpy2.ieee(64 if top > 126 else 32)
+    context.round = {"rup": gmpy2.RoundUp, "rtz": gmpy2.RoundToZero}.get(kind.format.mode, context.round)
+    expected = [float(getattr(context, name)(*map(gmpy2.mpfr, x))) for x in inputs.T.tolist()]
+    monkeypatch.setattr(Binary, "_in_rationals", lambda *_: pytest.fail("rationals"))
+    assert same_bits(getattr(pr, name)(*map(kind.of, inputs)).floats(), np.array(expected))
+
+
+def test_a_huge_angle_has_the_same_sine_and_truth_compiled_or_not(compile_policy):
+    (x,) = extreme_arguments("sin", 1020)[:, 40:]
+    graph = trace(lambda x: pr.sin(x + 0.375), 1, pr.number("float64"))
+    with gmpy2.context(precision=1200):
+        assert Program(graph)(x)[0].floats().tolist() == [float(gmpy2.sin(each + 0.375)) for each in x]
+        truths = [float(gmpy2.sin(gmpy2.mpfr(each) + 0.375)) for each in x]
+    assert Reference(graph, budget=0).pairs(x)[0].tolist() == truths
 
 
 @pytest.mark.parametrize(("number", "largest"), [("float32", np.inf), ("float16:rtz", 65504)])

@@ -29,7 +29,7 @@ class MpInterval:
 ANYTHING = MpInterval(WHOLE_LINE)  # until there are more bits, it may even have no value
 
 
-class Decision(NamedTuple):
+class IntervalDecision(NamedTuple):
     """A condition that may neither hold nor fail, and why."""
 
     holds: Any
@@ -37,14 +37,14 @@ class Decision(NamedTuple):
     close: Any  # two intervals overlap, so more bits may decide it
     sound: Any  # all that is compared surely has a value
 
-    def __and__(self, other: Decision) -> Decision:
+    def __and__(self, other: IntervalDecision) -> IntervalDecision:
         close, sound = self.close | other.close, self.sound & other.sound
-        return Decision(self.holds & other.holds, self.fails | other.fails, close, sound)
+        return IntervalDecision(self.holds & other.holds, self.fails | other.fails, close, sound)
 
-    def __or__(self, other: Decision) -> Decision:
+    def __or__(self, other: IntervalDecision) -> IntervalDecision:
         return ~(~self & ~other)
 
-    def __invert__(self) -> Decision:
+    def __invert__(self) -> IntervalDecision:
         return self._replace(holds=self.fails, fails=self.holds)
 
 
@@ -132,13 +132,13 @@ class Intervals(Enclosing, ScalarType):
         surely, possibly = libmpf.mpf_lt(high, other_low), libmpf.mpf_lt(low, other_high)
         return surely if surely == possibly else None
 
-    def less(self, a: Data, b: Data) -> Decision:
+    def less(self, a: Data, b: Data) -> IntervalDecision:
         answer = self._each(self._below, a, b)
         sound = self._compare(lambda a, b: a is not ANYTHING and b is not ANYTHING, a, b)
         holds, fails, close = (np.equal(answer, np.array(x, object)) for x in (True, False, None))
-        return Decision(holds, fails, close, sound)
+        return IntervalDecision(holds, fails, close, sound)
 
-    def where(self, condition: Decision, a: Data, b: Data) -> Data:
+    def where(self, condition: IntervalDecision, a: Data, b: Data) -> Data:
         def choose(holds: bool, fails: bool, close: bool, sound: bool, a: Any, b: Any) -> Any:
             if holds or fails:
                 return a if holds else b

@@ -31,6 +31,10 @@ class Ball(NamedTuple):
     spread: Any = np.float64(0)
 
     @property
+    def centre(self) -> Any:
+        return self.hi
+
+    @property
     def radius(self) -> Any:
         """`spread` is itself computed with rounding, which doubling it more than covers."""
         return 2 * self.spread
@@ -45,24 +49,33 @@ def choose(condition: Any, a: Parts, b: Parts) -> Parts:
     return type(a)(*(np.where(condition, p, q) for p, q in zip(a, b, strict=True)))
 
 
-class Verdict(NamedTuple):
+def only_if(sound: Any, a: Any) -> Any:
+    """A ball or a `Rough` that holds anything, wherever it is not `sound`."""
+    return a._replace(spread=np.where(sound, a.spread, math.inf))
+
+
+def is_zero(a: Any) -> Any:
+    return (a.centre == 0) & (a.spread == 0)
+
+
+class Decision(NamedTuple):
     """A condition that may be undecided: then it neither holds nor fails."""
 
     holds: Any
     fails: Any
     sound: Any  # all that is compared surely has a value, so the truth is one or the other
 
-    def __and__(self, other: Verdict) -> Verdict:
-        return Verdict(self.holds & other.holds, self.fails | other.fails, self.sound & other.sound)
+    def __and__(self, other: Decision) -> Decision:
+        return Decision(self.holds & other.holds, self.fails | other.fails, self.sound & other.sound)
 
-    def __or__(self, other: Verdict) -> Verdict:
-        return Verdict(self.holds | other.holds, self.fails & other.fails, self.sound & other.sound)
+    def __or__(self, other: Decision) -> Decision:
+        return Decision(self.holds | other.holds, self.fails & other.fails, self.sound & other.sound)
 
-    def __invert__(self) -> Verdict:
-        return Verdict(self.fails, self.holds, self.sound)
+    def __invert__(self) -> Decision:
+        return Decision(self.fails, self.holds, self.sound)
 
     @classmethod
-    def positive(cls, centre: Any, radius: Any) -> Verdict:
+    def positive(cls, centre: Any, radius: Any) -> Decision:
         """Whether a number is above zero. After an overflow its centre or its radius is NaN."""
         return cls(centre > radius, centre + radius <= 0, finite(centre + radius))
 
@@ -174,8 +187,7 @@ class Balls(Enclosing):
         # The root is out by (a − root²) / (√a + root).
         residual = self._size(self.subtract(a, self.multiply(root, root)))
         spread = np.where(a.hi > a.radius, residual / r + _underflow(residual), math.inf)
-        is_zero = (a.hi == 0) & (a.spread == 0)
-        return Ball(*(np.where(is_zero, 0.0, part) for part in (root.hi, root.lo, spread)))
+        return choose(is_zero(a), ZERO, root._replace(spread=spread))
 
     def root(self, a: Ball) -> Ball:
         return self._from_zero(self.sqrt, a)
@@ -202,11 +214,11 @@ class Balls(Enclosing):
     def absolute(self, a: Ball) -> Ball:
         return Ball(abs(a.hi), a.lo * np.copysign(1.0, a.hi), a.spread)
 
-    def less(self, a: Ball, b: Ball) -> Verdict:
+    def less(self, a: Ball, b: Ball) -> Decision:
         gap = self.subtract(b, a)
-        return Verdict.positive(gap.hi, gap.radius)
+        return Decision.positive(gap.hi, gap.radius)
 
-    def where(self, condition: Verdict, a: Ball, b: Ball) -> Ball:
+    def where(self, condition: Decision, a: Ball, b: Ball) -> Ball:
         chosen = choose(condition.holds, a, b)
         apart = abs(a.hi - b.hi) + abs(a.lo - b.lo)
         either = np.where(condition.sound, apart + a.spread + b.spread, math.inf)
@@ -214,13 +226,13 @@ class Balls(Enclosing):
 
     def minimum(self, a: Ball, b: Ball) -> Ball:
         gap = self.subtract(Ball(b.hi, b.lo), Ball(a.hi, a.lo))
-        order = Verdict.positive(gap.hi, gap.radius + a.radius + b.radius)
+        order = Decision.positive(gap.hi, gap.radius + a.radius + b.radius)
         chosen = choose(gap.hi > 0, a, b)
         either = np.where(order.sound, np.fmax(a.spread, b.spread) + gap.spread, math.inf)
         return chosen._replace(spread=np.where(order.decided, chosen.spread, either))
 
     def provided(self, a: Ball, b: Ball) -> Ball:
-        return a._replace(spread=np.where(finite(self._size(b)), a.spread, math.inf))
+        return only_if(finite(self._size(b)), a)
 
 
 def scaled_integers(integers: np.ndarray, exponent: np.ndarray) -> Ball:

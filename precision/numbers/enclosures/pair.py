@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.numbers.enclosures.ball import Ball, Balls, Enclosing, U, Verdict
+from precision.numbers.enclosures.ball import Ball, Balls, Decision, Enclosing, U
 from precision.numbers.primitives import fast_two_sum, finite, fma, two_difference, two_product, two_sum
 
 FLOOR = 2.0**-400  # the least size of an inexact number; even its square is far from underflow
@@ -134,11 +134,11 @@ class Pairs(Enclosing):
     def power(self, a: Pair, b: Pair) -> Pair:
         return self.enclose("power", a, b)
 
-    def less(self, a: Pair, b: Pair) -> Verdict:
+    def less(self, a: Pair, b: Pair) -> Decision:
         gap = self.subtract(b, a).ball()
-        return Verdict.positive(gap.hi, gap.radius)
+        return Decision.positive(gap.hi, gap.radius)
 
-    def where(self, condition: Verdict, a: Pair, b: Pair) -> Pair:
+    def where(self, condition: Decision, a: Pair, b: Pair) -> Pair:
         """Where it is undecided, the two sides must agree. Balls may yet decide between two that do not."""
         if not (a.j or b.j):
             agree = condition.sound & (a.hi == b.hi)
@@ -154,7 +154,7 @@ class Pairs(Enclosing):
             return self.where(self.less(a, b), a, b)
         gap = self.subtract(b, a)
         ball = gap.ball()
-        order = Verdict.positive(ball.hi, ball.radius)
+        order = Decision.positive(ball.hi, ball.radius)
         return _one_of(ball.hi > 0, a, b, order.decided, np.where(order.sound, gap.size, math.inf), gap.k)
 
     def provided(self, a: Pair, b: Pair) -> Pair:

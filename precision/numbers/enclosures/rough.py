@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.numbers.enclosures.ball import TINY, Ball, Enclosing, U, Verdict, choose
+from precision.numbers.enclosures.ball import TINY, Ball, Decision, Enclosing, U, choose, is_zero, only_if
 from precision.numbers.enclosures.elementary import (
     ARCTANGENT,
     BALLS,
@@ -17,8 +17,7 @@ from precision.numbers.enclosures.elementary import (
     LOG2,
     PI,
     SINE,
-    DerivedFunctions,
-    sign_of_power,
+    ElementaryFunctions,
     within_1000,
 )
 from precision.numbers.enclosures.series import Series
@@ -34,6 +33,10 @@ class Rough(NamedTuple):
     @classmethod
     def of(cls, ball: Ball) -> "Rough":
         return cls(ball.hi, abs(ball.lo) + ball.spread)
+
+    @property
+    def centre(self) -> Any:
+        return self.value
 
     @property
     def radius(self) -> Any:
@@ -56,14 +59,6 @@ class Rough(NamedTuple):
 ZERO, HALF_TURN = Rough(np.float64(0)), Rough.of(BALLS.of(PI).data)
 
 
-def _times(a: Rough, sign: Any) -> Rough:
-    return Rough(a.value * sign, a.spread)
-
-
-def _only_if(sound: Any, a: Rough) -> Rough:
-    return Rough(a.value, np.where(sound, a.spread, math.inf))
-
-
 def _odd(series: Series, x: Rough, slope: float) -> Rough:
     """x·series(x²), for a function that is nowhere steeper than `slope`."""
     total, error = series.plainly(x.value * x.value)
@@ -71,7 +66,7 @@ def _odd(series: Series, x: Rough, slope: float) -> Rough:
     return Rough(value, abs(x.value) * error + U * abs(value) + TINY + slope * x.spread)
 
 
-class Roughs(DerivedFunctions, Enclosing):
+class Roughs(ElementaryFunctions, Enclosing):
     """Where it cannot tell, as at the edge of a domain or after an overflow, its radius is not finite."""
 
     name = "rough"
@@ -108,11 +103,11 @@ class Roughs(DerivedFunctions, Enclosing):
     def absolute(self, a: Rough) -> Rough:
         return Rough(abs(a.value), a.spread)
 
-    def less(self, a: Rough, b: Rough) -> Verdict:
+    def less(self, a: Rough, b: Rough) -> Decision:
         gap = self.subtract(b, a)
-        return Verdict.positive(gap.value, gap.radius)
+        return Decision.positive(gap.value, gap.radius)
 
-    def where(self, condition: Verdict, a: Rough, b: Rough) -> Rough:
+    def where(self, condition: Decision, a: Rough, b: Rough) -> Rough:
         chosen = choose(condition.holds, a, b)
         either = np.where(condition.sound, abs(a.value - b.value) + a.spread + b.spread, math.inf)
         return Rough(chosen.value, np.where(condition.decided, chosen.spread, either))
@@ -123,7 +118,7 @@ class Roughs(DerivedFunctions, Enclosing):
         return Rough(chosen.value, np.where(order.decided, chosen.spread, either))
 
     def provided(self, a: Rough, b: Rough) -> Rough:
-        return _only_if(finite(b.value + b.spread), a)
+        return only_if(finite(b.value + b.spread), a)
 
     def floor(self, a: Rough) -> Rough:
         whole = np.floor(a.value)
@@ -135,7 +130,7 @@ class Roughs(DerivedFunctions, Enclosing):
         r = np.sqrt(a.value)
         # √x − r = (x − r²)/(√x + r), and √x > r/2 where the spread is under half of the value.
         spread = np.where(a.value > a.radius, a.spread / (1.5 * r) + (U * r + TINY), math.inf)
-        return Rough(r, np.where((a.value == 0) & (a.spread == 0), 0.0, spread))
+        return Rough(r, np.where(is_zero(a), 0.0, spread))
 
     def root(self, a: Rough) -> Rough:
         return self._from_zero(self.sqrt, a)
@@ -149,35 +144,17 @@ class Roughs(DerivedFunctions, Enclosing):
     def _sine_past(self, a: Rough, n: Any) -> Rough:
         """sin(a − n·π)."""
         sine = _odd(SINE, self.subtract(a, self.multiply(Rough(n), HALF_TURN)), slope=1)
-        return _only_if(abs(n) < 2.0**50, sine)
+        return only_if(abs(n) < 2.0**50, sine)
 
-    def sin(self, a: Rough) -> Rough:
-        n = np.rint(a.value * (1 / math.pi))
-        return _times(self._sine_past(a, n), sign_of_power(n))
-
-    def cos(self, a: Rough) -> Rough:
-        n = np.floor(a.value * (1 / math.pi))
-        return _times(self._sine_past(a, n + 0.5), -sign_of_power(n))
-
-    def atan2(self, y: Rough, x: Rough) -> Rough:
-        # Mirror the point into the first eighth of the circle, and turn the upper half of that back by π/4.
-        up, right = np.where(y.value < 0, -1.0, 1.0), np.where(x.value < 0, -1.0, 1.0)
-        height, width, steep = _times(y, up), _times(x, right), abs(y.value) > abs(x.value)
-        p, q = choose(steep, width, height), choose(steep, height, width)
-        turned = p.value > 0.4142 * q.value
-        z = self.divide(choose(turned, self.subtract(p, q), p), choose(turned, self.add(p, q), q))
-        eighths = np.where(turned, 1.0, np.where(steep, 2.0, 0.0))
-        whole = self.multiply(Rough(np.where(right < 0, 4 - eighths, eighths)), self._quarter_pi)
-        angle = self.add(whole, _times(_odd(ARCTANGENT, z, slope=1), np.where(steep, -right, right)))
-        off_the_cut = (x.low > 0) | y.has_sign | (abs(y.value) + y.spread == 0)
-        return _only_if(off_the_cut, _times(angle, up))
+    def _arctangent(self, z: Rough) -> Rough:
+        return _odd(ARCTANGENT, z, slope=1)
 
     def exp2(self, a: Rough) -> Rough:
         n = np.rint(a.value)
         total, error = EXP2.plainly(a.value - n)
         scale = power_of_two(within_1000(n))
         spread = (error + (total + error) * a.spread) * scale + TINY  # 2^d − 1 ≤ d, up to d = 1
-        power = _only_if((abs(n) <= 1000) & (a.radius < 1), Rough(total * scale, spread))
+        power = only_if((abs(n) <= 1000) & (a.radius < 1), Rough(total * scale, spread))
         return choose(a.high < -950, Rough(ZERO.value, np.float64(TINY)), power)
 
     def log2(self, a: Rough) -> Rough:
@@ -186,15 +163,11 @@ class Roughs(DerivedFunctions, Enclosing):
         z = (m - 1) / (m + 1)  # two roundings
         total = self.add(Rough(n), _odd(LOG2, Rough(z, 2 * U * abs(z)), slope=3))
         spread = total.spread + 1.5 * a.spread / (a.value - a.radius)  # its slope is 1.44/a
-        return _only_if((a.low > TINY / 2) & (n < 1000), Rough(total.value, spread))
-
-    def pow(self, a: Rough, b: Rough) -> Rough:
-        is_zero = (abs(a.value) + a.spread == 0) & (b.low > 0) & finite(b.value)
-        return choose(is_zero, ZERO, self.exp2(self.multiply(b, self.log2(a))))
+        return only_if((a.low > TINY / 2) & (n < 1000), Rough(total.value, spread))
 
     def power(self, a: Rough, b: Rough) -> Rough:
         rises = b.low > 0
-        return _only_if(rises | (a.value > 4 * a.radius), self._from_zero(lambda base: self.pow(base, b), a))
+        return only_if(rises | (a.value > 4 * a.radius), self._from_zero(lambda base: self.pow(base, b), a))
 
 
 ROUGHS = Roughs()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.numbers.enclosures.ball import Ball, Balls, U
+from precision.numbers.enclosures.ball import Ball, Balls, U, is_zero
 from precision.numbers.enclosures.pair import Pair, Pairs
 from precision.numbers.value import Value
 
@@ -84,4 +84,4 @@ class Series:
         centre = exactly(x.hi, x.lo)
         hi, lo, spread = (centre * self(centre * centre)).data.ball()
         spread = np.where(x.radius < 2.0**-20, spread + slope * x.spread, np.inf)
-        return Ball(hi, lo, np.where((x.hi == 0) & (x.spread == 0), 0.0, spread))
+        return Ball(hi, lo, np.where(is_zero(x), 0.0, spread))
