@@ -156,3 +156,11 @@ def test_pages_that_the_code_names_exist():
     }
     assert named
     assert [name for name in named if not leads_somewhere(ROOT / "README.md", name)] == []
+
+
+def test_files_that_the_developers_page_names_exist():
+    named = re.findall(r"`([\w/]+/(?:\w+\.py)?)`", (ROOT / "docs/development.md").read_text("utf-8"))
+    assert named
+    assert [
+        name for name in named if not ((ROOT / name).exists() or (ROOT / "precision" / name).exists())
+    ] == []
