@@ -11,8 +11,9 @@ from precision.bounds.domain import Domain
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.ranges import Ranges, inner_floats, spread
+from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import Reference
-from precision.graph.wraps import compare_around
+from precision.graph.wraps import period_of
 from precision.numbers.literal import elementwise, floats, nearest_float
 
 ROUNDS = 8
@@ -161,7 +162,7 @@ class Hunt:
         (value,) = self.program(*inputs)
         if not (finite := value.finite()).all():  # a witness whatever the truth, which may be very slow
             return np.where(finite, 0.0, math.inf), np.full(len(finite), math.nan)
-        found = compare_around(self.reference, value, *inputs)
+        (found,) = comparisons_around(self.reference, [value], [period_of(self.graph.outputs[0])], *inputs)
         errors = abs(found.error)
         return np.where(found.settled, np.where(np.isnan(errors), math.inf, errors), 0.0), floats(found.truth)
 

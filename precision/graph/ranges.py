@@ -183,7 +183,11 @@ def typical_count(count: int) -> int:
 def _drawn_in(
     x: np.ndarray, low: float, high: float, reach: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    """New samples within `reach` of a range's number nearest zero, wherever that is finite."""
+    """New samples within `reach` of a range's number nearest zero, wherever that is finite.
+
+    Half of the others go to an end of the range, since a peak may need one input small and another extreme.
+    """
+    x = np.where(random.random(len(x)) < 0.5, x, random.choice([low, high], len(x)))
     nearest, limited = min(max(low, 0.0), high), np.isfinite(reach)
     reach = np.where(limited, reach, 0.0)
     small = random.uniform(np.maximum(low, nearest - reach), np.minimum(high, nearest + reach))

@@ -3,9 +3,6 @@
 import numpy as np
 
 from precision.graph.nodes import Node
-from precision.graph.reference.around import comparisons_around
-from precision.graph.reference.certified import Reference
-from precision.graph.reference.results import Comparison
 from precision.numbers.scope import scope
 from precision.numbers.value import Value
 
@@ -35,11 +32,3 @@ def period_of(output: Node) -> Node | None:
 
 def _same(a: Node, b: Node) -> bool:
     return a is b or (a.operation == b.operation == "constant" and a.constant == b.constant)
-
-
-def compare_around(
-    reference: Reference, value: Value, *samples: np.ndarray, group: np.ndarray | None = None
-) -> Comparison:
-    """`reference.compare` in the value's own type, with each error taken the short way round any wrap."""
-    periods = [period_of(output) for output in reference.graph.outputs]
-    return comparisons_around(reference, [value], periods, *samples, group=group)[0]

@@ -181,7 +181,7 @@ def test_a_wrap_holds_when_the_error_is_more_turns_than_float64_can_count():
 
 
 def test_a_tower_overflows_and_needs_no_truth(monkeypatch):
-    monkeypatch.setattr(witness, "compare_around", None)
+    monkeypatch.setattr(witness, "comparisons_around", None)
     proof = pr.bound(lambda x: pr.exp(pr.exp(x)), "float32", x=(0, 30000), time_limit=1)
     assert proof.reason.startswith("there is none: a value may overflow float32") and proof.found == math.inf
 

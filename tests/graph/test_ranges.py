@@ -27,6 +27,11 @@ def test_one_input_is_small_while_another_is_not():
     assert ((a > 0) & (a < 1e-5) & (b > 0.1)).any() and ((b > 0) & (b < 1e-5) & (a > 0.1)).any()
 
 
+def test_a_small_input_meets_the_ends_of_another_range():
+    n, rough = sampled(2000, n=(-1, 1), rough=(0.125, 1))
+    assert {0.125, 1} <= set(rough[(n != 0) & (abs(n) < 1e-3)])
+
+
 def test_the_typical_samples_are_even():
     (x,) = sampled(16_000, x=(0, 1))
     assert np.histogram(x[: typical_count(len(x))], 10)[0] == pytest.approx([1500] * 10, rel=0.08)

@@ -135,7 +135,7 @@ def test_an_unsettled_truth_is_told_from_none_everywhere():
         least, most = found.error_range()
         assert least[1] == 0
         assert 2.0**-11 < most[1] < 2.0**-6
-    assert both.pairs(x).settled.tolist() == [True, False, True]
+    assert np.isnan(both.pairs(x).lo).tolist() == [False, True, False]
     assert repr(both.exactly(x).tolist()) == "[nan, None, Fraction(1, 4)]"
 
 
@@ -170,13 +170,25 @@ def test_tiles_share_one_budget_whatever_their_order(work):
         assert found.radius.max() < 1e-29
 
 
+def test_rational_truths_that_cancel_to_zero_take_a_tenth_of_the_work(work):
+    a, b = np.random.default_rng(2).uniform(1, 2, (2, 10_000))
+    c = np.where(np.arange(10_000) % 100, 0, 2.0**-200)  # too small for any enclosure to tell from 0
+    b[:3] = 0, np.inf, np.nan
+    graph = trace(lambda a, b, c: (a / b * b + c - a, -abs(a / -b) * b + a), 3, FLOAT32)
+    found = Reference(graph, budget=1e5).truths(a, b, c)  # as 10⁶ samples are to the whole budget
+    for each, expected in zip(found, (c, 0 * c), strict=True):
+        assert each.settled.all()
+        assert np.isnan(each.hi[:3]).all()
+        assert each.hi[3:].tolist() == expected[3:].tolist()
+
+
 def test_growing_rationals_do_not_stall(work):
     def squares(x):
         for _ in range(60):
             x = x * x - 2
         return pr.floor(nothing(abs(x)))
 
-    assert not reference(squares, budget=1e5).pairs(X).settled.any()
+    assert not reference(squares, budget=1e5).truths(X)[0].settled.any()
     assert sum(work) < 1.5e5
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from precision.graph.nodes import Graph, Node
 from precision.graph.reference.certified import Reference
-from precision.graph.reference.quick import Group, Samples, Tolerances
+from precision.graph.reference.quick import Tolerances
 from precision.graph.reference.results import Comparison
+from precision.graph.reference.samples import Group, Samples
 from precision.numbers.literal import fractions
 from precision.numbers.value import Value
 
@@ -38,17 +39,12 @@ def comparisons_around(
         for i in wrapping:
             pair = share.of(Graph.of(graph.inputs, [graph.outputs[i], periods[i]]))  # type: ignore[list-item]
             tolerance = None if tolerances is None else np.broadcast_to(tolerances[i], len(values[i]))
-            found[i] = _the_short_way(found[i], values[i], pair, samples, group, tolerance)
+            found[i] = _the_short_way(found[i], values[i], pair, Samples(samples, group), tolerance)
     return found
 
 
 def _the_short_way(
-    found: Comparison,
-    value: Value,
-    pair: Reference,
-    samples: Samples,
-    group: Group,
-    tolerance: np.ndarray | None,
+    found: Comparison, value: Value, pair: Reference, samples: Samples, tolerance: np.ndarray | None
 ) -> Comparison:
     """`pair` has two outputs: the result and its period."""
     graph, (output, period) = pair.graph, pair.graph.outputs
@@ -56,20 +52,17 @@ def _the_short_way(
     if period.operation == "constant":
         length = period.constant.astype(float)
     else:
-        length = lengths.truths(*samples, group=group)[0].hi
+        length = lengths.truths(*samples.columns, group=samples.group)[0].hi
     with np.errstate(all="ignore"):
         turns = np.rint((found.value - found.enclosure.hi) / length)
         turns = np.where(found.settled & np.isfinite(length), np.rint(found.error / length), turns)
     if not (abs(turns) > 0).any():
         return found
 
-    def at(rows: np.ndarray) -> tuple[list[np.ndarray], Group]:
-        return [x[rows] for x in samples], None if group is None else group[rows]
-
     found = found._replace(truth=found.truth.copy())  # it may be the enclosure's own centre
     found.enclosure.radius[~found.settled & (abs(turns) > MOST_TURNS)] = math.inf
     if len(rows := np.flatnonzero((abs(turns) > MOST_TURNS) & np.isfinite(found.error))):
-        there, groups = at(rows)
+        there, groups = samples.at(rows)
         truths, periods = (
             each.exactly(*there, group=groups) for each in (pair.of(graph.only(output)), lengths)
         )
@@ -80,7 +73,7 @@ def _the_short_way(
             else:
                 found.settled[row], found.enclosure.radius[row] = False, math.inf
     if len(rows := np.flatnonzero((abs(turns) <= MOST_TURNS) & (turns != 0))):
-        count, (there, groups) = Node("input", output.type), at(rows)
+        count, (there, groups) = Node("input", output.type), samples.at(rows)
         moved = Node("add", output.type, (output, Node("multiply", output.type, (count, period))))
         (near,) = pair.of(Graph.of([*graph.inputs, count], [moved])).comparisons(
             [value[rows]],

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from precision.graph.nodes import Graph
-from precision.graph.reference.quick import Group, QuickPasses, Samples, Tolerances, open_rows
+from precision.graph.reference.quick import QuickPasses, Tolerances, open_rows
 from precision.graph.reference.rationals import BITS, Answers, SlowPass
 from precision.graph.reference.results import Comparison, Digits, Enclosure, compared
+from precision.graph.reference.samples import Group, Samples
 from precision.graph.reference.simplifying import simplified
+from precision.graph.reference.zeros import settle_zeros
 from precision.numbers.binary import Binary
 from precision.numbers.enclosures.ball import Ball
 from precision.numbers.formats import FloatFormat
@@ -21,7 +23,7 @@ from precision.numbers.scalar import EXACT
 from precision.numbers.value import NumberType, Value
 
 TOLERANCE = 2.0**-74  # relative; under half a millionth of an ulp in any format within float64
-BUDGET = 10**7  # units of the slow pass's work: about ten seconds
+BUDGET = 10**7  # units of work in rationals: about ten seconds
 LEAST_SHARE = 0.01  # of the budget, for any call: enough to settle a few samples of a long shader
 NO_TOLERANCE = -1.0
 
@@ -49,7 +51,7 @@ class Reference:
 
     def screen(self, *samples: np.ndarray, group: Group = None) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each output, a float64 centre and a radius that holds the true value, or is infinite."""
-        return self._quick.screen(samples, group)
+        return self._quick.screen(Samples(samples, group))
 
     def truths(
         self, *samples: np.ndarray, group: Group = None, tolerances: Tolerances = None
@@ -58,7 +60,7 @@ class Reference:
 
         With `tolerances` the samples are screened, and only those whose radius is larger are refined.
         """
-        return self._settle(samples, group, tolerances, [None] * len(self.graph.outputs))[0]
+        return self._settle(Samples(samples, group), tolerances, [None] * len(self.graph.outputs))[0]
 
     def comparisons(
         self,
@@ -71,7 +73,7 @@ class Reference:
         """How far each output's value is from `truths`, in ulps of `numbers`, or else of its own type."""
         numbers = numbers or [value.type for value in values]
         in_float64 = all(isinstance(x, Binary) for x in (*numbers, *(value.type for value in values)))
-        truths, rows, answers = self._settle(samples, group, tolerances, numbers, quickly=in_float64)
+        truths, rows, answers = self._settle(Samples(samples, group), tolerances, numbers, quickly=in_float64)
         each_output = zip(values, numbers, truths, answers, strict=True)
         return [compared(value, number, true, rows, exact) for value, number, true, exact in each_output]
 
@@ -83,7 +85,7 @@ class Reference:
 
     def pairs(self, *samples: np.ndarray, group: Group = None) -> Digits:
         """`truths`, for a graph with one output."""
-        ((hi, lo, _, settled),), _, _ = self._settle(samples, group, None, [None], radii=False)
+        ((hi, lo, _, settled),), _, _ = self._settle(Samples(samples, group), None, [None], radii=False)
         if not settled.all():
             hi[~settled] = lo[~settled] = math.nan
         return Digits(hi, lo)
@@ -94,9 +96,10 @@ class Reference:
         Past an irrational result the Fraction is only near enough for float64 and the type `like`. If that
         type rounds, the same goes for a Fraction that would grow very long.
         """
-        size = _size(samples, group)
-        answers = Answers.asked(np.ones(size, bool), np.full(size, NO_TOLERANCE), self._likes([like])[0])
-        self._slowly(samples, group, np.arange(size), [answers])
+        asked = Samples(samples, group)
+        size, (like,) = asked.size, self._likes([like])
+        answers = Answers.asked(np.ones(size, bool), np.full(size, NO_TOLERANCE), like)
+        self._slowly(asked, [answers], self._share(size))
         answers.point[answers.waiting] = None
         return answers.point
 
@@ -121,23 +124,24 @@ class Reference:
     def _settle(
         self,
         samples: Samples,
-        group: Group,
         tolerances: Tolerances,
         numbers: Sequence[NumberType | None],
         quickly: bool = True,
         radii: bool = True,
     ) -> tuple[list[Enclosure], np.ndarray, list[Answers]]:
         """The true values, the rows that were left to the slow pass, and what it made of them."""
-        size, own = _size(samples, group), [output.type for output in self.graph.outputs]
+        size, own = samples.size, [output.type for output in self.graph.outputs]
+        budget = self._share(size)
         allowed = [
             np.broadcast_to(x, size)
             for x in ([NO_TOLERANCE] * len(own) if tolerances is None else tolerances)
         ]
         if quickly:
             relative = tuple(min(_relative(a), _relative(b or a)) for a, b in zip(own, numbers, strict=True))
-            if any(x.dtype == object for x in samples):  # rationals are slow already, and keep every digit
+            if any(x.dtype == object for x in samples.columns):  # rationals are slow, so keep every digit
                 relative = (TOLERANCE,) * len(own)
-            found = self._quick.run(samples, group, None if tolerances is None else allowed, relative, radii)
+            found = self._quick.run(samples, None if tolerances is None else allowed, relative, radii)
+            budget -= settle_zeros(self._simplified, self._exact_shared, samples, found, budget)
         else:
             found = [Enclosure.unknown(size) for _ in own]
 
@@ -147,7 +151,7 @@ class Reference:
             for each, tolerance, like in zip(found, allowed, self._likes(numbers), strict=True)
         ]
         if len(rows):
-            self._slowly(samples, group, rows, answers)
+            self._slowly(samples.at(rows), answers, budget)
             for each, exact in zip(found, answers, strict=True):
                 each.improve(rows, Enclosure.of(exact))
         return found, rows, answers
@@ -156,19 +160,14 @@ class Reference:
         own = (None if output.type is EXACT else output.type for output in self.graph.outputs)
         return [number or mine for mine, number in zip(own, numbers, strict=True)]
 
-    def _slowly(self, samples: Samples, group: Group, rows: np.ndarray, answers: Sequence[Answers]) -> None:
-        share = max(min(_size(samples, group) / self.total, 1), LEAST_SHARE) if self.total else 1
-        types = [
-            *(output.type for output in self.graph.outputs),
-            *(each.like for each in answers if each.like),
-        ]
-        groups = np.zeros(len(rows), np.intp) if group is None else group[rows]
-        slow = SlowPass(self._simplified, self._exact_shared, [x[rows] for x in samples], groups, answers)
-        slow.run(self.budget * share, max(map(_free_bits, types)))
+    def _share(self, size: int) -> float:
+        """Of the budget, for so many samples."""
+        return self.budget * (max(min(size / self.total, 1), LEAST_SHARE) if self.total else 1)
 
-
-def _size(samples: Samples, group: Group) -> int:
-    return len(group) if group is not None else len(samples[0]) if samples else 1
+    def _slowly(self, samples: Samples, answers: Sequence[Answers], budget: float) -> None:
+        types = [output.type for output in self.graph.outputs] + [each.like for each in answers if each.like]
+        slow = SlowPass(self._simplified, self._exact_shared, samples, answers)
+        slow.run(budget, max(map(_free_bits, types)))
 
 
 def _relative(number: NumberType) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.results import Enclosure
+from precision.graph.reference.samples import Samples
 from precision.graph.reference.undefined import undefined
 from precision.numbers.enclosures.ball import ZERO, Ball, U
 from precision.numbers.enclosures.elementary import BALLS, PAIRS
@@ -21,8 +22,6 @@ from precision.numbers.value import NumberType, Value
 MANY_UNKNOWN = 64  # samples; for fewer, rationals are the quicker way to learn that there is no value
 FROM_BALL: dict[NumberType, Callable[[Ball], Any]] = {ROUGHS: Rough.of, PAIRS: from_ball, BALLS: Ball._make}
 
-Group = np.ndarray | None
-Samples = Sequence[np.ndarray]
 Tolerances = Sequence[Any] | None  # for each output a radius, or an array of one for each sample
 
 
@@ -43,22 +42,19 @@ class QuickPasses:
             self._programs[number] = self._made(self.graph, number)
         return self._programs[number]
 
-    def screen(self, samples: Samples, group: Group) -> list[tuple[np.ndarray, np.ndarray]]:
-        return self._program(ROUGHS).data(samples, group, _screened)
+    def screen(self, samples: Samples) -> list[tuple[np.ndarray, np.ndarray]]:
+        return self._program(ROUGHS).data(*samples, _screened)
 
     def run(
-        self, samples: Samples, group: Group, tolerances: Tolerances, relative: tuple[float, ...], radii: bool
+        self, samples: Samples, tolerances: Tolerances, relative: tuple[float, ...], radii: bool
     ) -> list[Enclosure]:
         """An output is settled if it is within its tolerance, or is narrow by its `relative` one.
 
         Without `radii`, those of the first pass are left 0, which saves a tenth of a short formula's time.
         """
 
-        def at(rows: Any) -> tuple[Samples, Group]:
-            return [x[rows] for x in samples], None if group is None else group[rows]
-
         def judged(number: NumberType, rows: Any, radii: bool = True) -> list[Enclosure]:
-            results = self._program(number).data(*at(rows), _judging(relative, radii))
+            results = self._program(number).data(*samples.at(rows), _judging(relative, radii))
             for each, tolerance in zip(results, tolerances or (), strict=False):
                 each.settled[:] |= (each.radius <= tolerance[rows]) & (each.radius < math.inf)
             return results if radii else [each._replace(radius=np.zeros(len(each.hi))) for each in results]
@@ -73,9 +69,8 @@ class QuickPasses:
         rows = open_rows(found)
         rows = rows[np.any([each.radius[rows] == math.inf for each in found], axis=0)]
         if len(rows) >= MANY_UNKNOWN:
-            for each, lacks in zip(
-                found, self._made(undefined(self.graph), BALLS).data(*at(rows)), strict=True
-            ):
+            lacking = self._made(undefined(self.graph), BALLS).data(*samples.at(rows))
+            for each, lacks in zip(found, lacking, strict=True):
                 each.improve(rows, Enclosure.unknown(len(rows))._replace(settled=lacks.holds))
         return found
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from precision.graph.nodes import Graph
-from precision.graph.program import Program
 from precision.graph.reference.interval import ANYTHING, Intervals, MpInterval, OutOfWork
+from precision.graph.reference.samples import Samples, scattered
 from precision.numbers import literal
 from precision.numbers.formats import FLOAT64
 from precision.numbers.irrational import rationals
@@ -21,7 +21,6 @@ BITS = (256, 1536, 8192)  # of an interval, tried in turn
 LONGEST = 32  # times those bits: the length at which a rational gives way to an interval
 NODE_WORK = 30  # to start a node on a batch of samples
 LARGEST_BATCH = 2**12
-GOLDEN = np.uint32(0x9E3779B9)  # 2³² over the golden ratio, whose multiples spread evenly
 
 
 @dataclass
@@ -49,8 +48,7 @@ class Answers:
 class SlowPass:
     graph: Graph
     shared: Sequence[Any]
-    samples: Sequence[np.ndarray]
-    group: np.ndarray
+    samples: Samples
     answers: Sequence[Answers]  # for each output, filled in by `run`
 
     def run(self, budget: float, free_bits: int) -> None:
@@ -58,9 +56,8 @@ class SlowPass:
 
         The samples that it gets to are scattered over them all, and are the same on every machine.
         """
-        scattered = np.argsort(np.arange(len(self.group), dtype=np.uint32) * GOLDEN)
         for ladder in BITS[:-1], BITS[-1:]:  # the most bits are so slow that they get only what is left
-            rows = self._waiting(scattered)
+            rows = self._waiting(scattered(self.samples.size))
             batch = LARGEST_BATCH if ladder[0] <= free_bits else 2
             with progress(Share("the exact pass", len(rows))) as task:
                 while task.done < len(rows) and (budget > 0 or ladder[0] <= free_bits):
@@ -71,12 +68,10 @@ class SlowPass:
                         elif budget > 0:
                             budget -= self._try(part, bits, budget)
                     task.done += len(part)
-                    if (
-                        0 < budget < before
-                    ):  # a batch that runs out settles nothing, so take half of what fits
-                        batch = int(
-                            min(1 + batch * budget / (before - budget) / 2, 16 * batch, LARGEST_BATCH)
-                        )
+                    if 0 < budget < before:
+                        fits = batch * budget / (before - budget)
+                        # Take half of that, since a batch that runs out settles nothing.
+                        batch = int(min(1 + fits / 2, 16 * batch, LARGEST_BATCH))
 
     def _waiting(self, rows: np.ndarray) -> np.ndarray:
         return rows[np.any([each.waiting[rows] for each in self.answers], axis=0)]
@@ -90,11 +85,9 @@ class SlowPass:
         graph = Graph.of(self.graph.inputs, [self.graph.outputs[i] for i in outputs])
         rounds = all(each.like and each.like.spacing(Fraction(1)) for each in outputs.values())
         number = Intervals(bits, LONGEST * bits if rounds else math.inf, allowed)
-        groups, group = np.unique(self.group[rows], return_inverse=True)
         try:
             number.spend(len(graph.nodes) * (NODE_WORK + 2 * len(rows)))
-            program = Program(graph, [x[groups] if x.size > 1 else x for x in self.shared], number)
-            found = program.data([x[rows] for x in self.samples], group)
+            found = self.samples.at(rows).slowly(graph, self.shared, number)
             literal.elementwise(number.spend_on_result, np.concatenate(found))
         except OutOfWork:
             return number.work

@@ -50,10 +50,6 @@ class Digits(NamedTuple):
     hi: np.ndarray
     lo: np.ndarray
 
-    @property
-    def settled(self) -> np.ndarray:
-        return ~np.isnan(self.lo)
-
 
 class Comparison(NamedTuple):
     """Values beside their truths, as float64. Truth, error and ulps are NaN where there is no true value.
