@@ -27,6 +27,7 @@ LARGEST = Fraction(np.finfo(np.float64).max)
 WIDE = 2**24  # past this ratio of its ends, half the samples of a range are spread over its binades
 SMALL_SHARE = 16  # one sample in so many is of the small numbers, which an even spread would never reach
 SMALL_BINADES = 26  # how far those go below 1, or below a lesser range: just past the least float16
+TRIAL, FEW_SLOW = 1000, 0.07  # samples that tell whether a kernel is quick, and the share that may be slow
 TRIES = 20  # draws, to find samples that meet a condition
 
 
@@ -173,6 +174,14 @@ class Ranges:
             x[:first] = np.array([low, high])[upper.astype(int)]
             columns.append(x)
         return columns
+
+
+def is_quick(graph: Graph, ranges: Ranges) -> bool:
+    """Whether a kernel compiles, and hardly any of its truths over these ranges need rationals."""
+    if not graph.compiles:
+        return False
+    truths = Reference(graph, budget=0).truths(*ranges.sample(TRIAL))
+    return bool(np.any([~each.settled for each in truths], axis=0).mean() <= FEW_SLOW)
 
 
 def typical_count(count: int) -> int:

@@ -1,4 +1,4 @@
-"""Where a GLSL text declares its floats and samplers, and changing just their precision qualifiers.
+"""Where a GLSL text declares its numbers and samplers, and changing just their precision qualifiers.
 
 This is no parser. It looks for a type followed by a name, and the compiled module says what that is.
 """
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from precision.languages.glsl import without_comments
 from precision.languages.spirv.module import Module, Place
 
-TYPE = re.compile(r"float|vec[234]|mat[234](x[234])?|sampler(2D|3D|Cube|External)\w*")
+TYPE = re.compile(r"float|u?int|[iu]?vec[234]|mat[234](x[234])?|sampler(2D|3D|Cube|External)\w*")
 PRECISIONS = ("lowp", "mediump", "highp")
 BEFORE_A_TYPE = (
     *PRECISIONS,
@@ -33,22 +33,24 @@ class Declaration(NamedTuple):
     has_macro: bool  # which may hold its qualifier
 
 
-def compiled_code(text: str, compile: Callable[[str], Module]) -> str:
-    """The text with blanks for its comments, its directives, and what an `#if` leaves out.
+def compiled_code(text: str, compile: Callable[[str], Module]) -> tuple[str, set[str]]:
+    """The text with blanks for comments, directives and what an `#if` leaves out; and the words left out.
 
-    Only the compiler knows the last. So each stretch between conditionals defines a macro, and a variable
+    Only the compiler knows which. So each stretch between conditionals defines a macro, and a variable
     at the end tells of each macro that was defined.
     """
     code = without_comments(text)
     cuts = [d.end() for d in DIRECTIVE.finditer(code) if d[1].startswith(("if", "el", "endif"))]
     first, *stretches = (code[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
+    left_out: set[str] = set()
     if stretches:
         marks = {f"prcsn_compiled_{n}": stretch for n, stretch in enumerate(stretches)}
         marked = "".join(f"\n#define {mark.upper()}{stretch}" for mark, stretch in marks.items())
         tellers = "".join(f"\n#ifdef {mark.upper()}\nbool {mark};\n#endif" for mark in marks)
         told = set(compile(first + marked + tellers).names.values())
+        left_out = {word for mark in marks.keys() - told for word in re.findall(r"\w+", marks[mark])}
         stretches = [stretch if mark in told else _blank(stretch) for mark, stretch in marks.items()]
-    return DIRECTIVE.sub(lambda directive: _blank(directive[0]), "".join([first, *stretches]))
+    return DIRECTIVE.sub(lambda directive: _blank(directive[0]), "".join([first, *stretches])), left_out
 
 
 def _blank(text: str) -> str:

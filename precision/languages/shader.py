@@ -19,6 +19,14 @@ from precision.graph.source import Site
 from precision.graph.tracing import Shape, TooLong, component_name
 from precision.graph.wraps import repeating
 from precision.languages import glsl
+from precision.languages.given import (
+    as_literals,
+    collapsed,
+    has_range,
+    nested,
+    rounded_literals,
+    whole_numbers,
+)
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port, initial_values, ports
@@ -36,7 +44,6 @@ from precision.languages.spirv.values import (
 )
 from precision.numbers import names
 from precision.numbers.functions import cast
-from precision.numbers.literal import exact_array, floats
 from precision.numbers.scope import scope
 from precision.numbers.value import TRACING, NumberType, Value, floor, stack
 
@@ -113,23 +120,19 @@ class Shader:
         other inputs. With `ranges`, a tuple is a range, and stays an input."""
         if self.fixed is not None:
             return self, dict(inputs)
-        fixed: dict[str, Any] = {}
-        if ranges:
-            inputs = {name: _nested(x, self.shapes.get(name, ())) for name, x in inputs.items()}
+        fixed, others, literals = dict[str, Any](), dict[str, Any](), rounded_literals(self.module)
         for name, x in inputs.items():
             if name not in self.shapes:
                 raise InputError(f"{self.name}: {unknown('input', name, self.shapes)}")
-            port, x = self.inputs.get(name), _collapsed(x) if ranges else x
-            if port is None or port.kind == "float" or (ranges and _has_range(x)):
-                continue
-            try:
-                if port.kind == "image":
-                    fixed[name] = Texture.of(x, port.type.whole)
-                elif (whole := _whole(x, port)).ndim <= len(port.shape):
-                    fixed[name] = np.broadcast_to(whole, port.shape)
-            except ValueError as error:
-                raise InputError(f"input {name}: {error}") from None
-        return replace(self, fixed=fixed), {name: x for name, x in inputs.items() if name not in fixed}
+            x = nested(x, self.shapes[name]) if ranges else x
+            port, plain = self.inputs.get(name), collapsed(x) if ranges else x
+            if port is None or port.kind == "float":
+                others[name] = as_literals(x, literals, ranges)
+            elif (ranges and has_range(plain)) or (built_in := _built_in(plain, port)) is None:
+                others[name] = x
+            else:
+                fixed[name] = built_in
+        return replace(self, fixed=fixed), others
 
     def sampled(self, samples: Mapping[str, np.ndarray]) -> Shader:
         """The shader, knowing the exact arrays that it is about to be run on."""
@@ -156,7 +159,8 @@ class Shader:
             return part(port.name)
         x, across, down = part(port.name), *(part(port.name + step) for step in STEPS)
         if port.name == "gl_FragCoord" and index < (2,):
-            across, down = 1 - index[0], index[0]  # type: ignore[assignment]
+            y_step = -1 if self.module.origin_upper_left else 1
+            across, down = (0, y_step) if index[0] else (1, 0)  # type: ignore[assignment]
         with scope(site=Site(str(self.path), 0, variable=f"{port.name} of a neighbour")):
             return stack([x, x + across, x + down, x + across + down])
 
@@ -246,6 +250,17 @@ class Shader:
         return outputs
 
 
+def _built_in(x: Any, port: Port) -> Texture | np.ndarray | None:
+    """A texture, or integers that are the same at every sample; None if they are not."""
+    try:
+        if port.kind == "image":
+            return Texture.of(x, port.type.whole)
+        whole = whole_numbers(x, port)
+        return np.broadcast_to(whole, port.shape) if whole.ndim <= len(port.shape) else None
+    except ValueError as error:
+        raise InputError(f"input {port.name}: {error}") from None
+
+
 def missing(name: str) -> Value:
     """Stands for an input that was not given, which is no fault unless a result depends on it."""
     tracer: Any = TRACING.get()
@@ -259,7 +274,7 @@ def _refuse_missing(results: Iterable[Value], loads: list[tuple[Any, Site]]) -> 
     first, *others = dict.fromkeys(node.words["missing"] for node in lacking)
     traced = ((x, site) for loaded, site in loads for x in scalars(loaded) if hasattr(x, "data"))
     site = next((site for x, site in traced if lacking[0] in behind(x.data.flat)), loads[0][1])
-    more = f"; nor are {', '.join(others)}" if others else ""
+    more = f"; nor {'are' if others[1:] else 'is'} {', '.join(others)}" if others else ""
     hint = f"; for derivatives, a varying's steps to the next pixels end in {' and '.join(STEPS)}"
     is_step = any(name.endswith(STEPS) for name in (first, *others))
     raise located(site._replace(code=""), f"the input {first} is not given{more}{hint * is_step}")
@@ -278,36 +293,6 @@ def _part_name(port: Port, index: Shape) -> str:
 
 def _is_unset(x: Any) -> bool:
     return any(x is unset for unset in UNSET)
-
-
-def _nested(x: Any, shape: Shape) -> Any:
-    """A flat list of a matrix's or an array's components, as the command line gives it, in its shape."""
-    if not (shape[1:] and isinstance(x, list) and len(x) == math.prod(shape)):
-        return x
-    size = len(x) // shape[0]
-    return [_nested(x[i : i + size], shape[1:]) for i in range(0, len(x), size)]
-
-
-def _collapsed(x: Any) -> Any:
-    """With each range whose ends are the same as that one number."""
-    if isinstance(x, tuple) and len(x) == 2 and np.isscalar(x[0]) and x[0] == x[1]:
-        return {"true": 1, "false": 0}.get(x[0].lower(), x[0]) if isinstance(x[0], str) else x[0]
-    return list(map(_collapsed, x)) if isinstance(x, list) else x
-
-
-def _has_range(x: Any) -> bool:
-    return isinstance(x, tuple) or (isinstance(x, list) and any(map(_has_range, x)))
-
-
-def _whole(x: Any, port: Port) -> np.ndarray:
-    numbers = floats(exact_array(x))
-    if not (np.isfinite(numbers) & (numbers == np.floor(numbers))).all():
-        raise InputError(
-            f"it is {'a bool' if port.kind == 'bool' else 'an integer'}, and takes whole numbers"
-        )
-    if numbers.ndim > len(port.shape) and abs(numbers).max(initial=0) > 2**24:
-        raise InputError("an integer that differs between samples must be within ±2²⁴")
-    return numbers
 
 
 def read_shader(

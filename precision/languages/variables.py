@@ -17,7 +17,7 @@ from precision.languages.qualifiers import (
 )
 from precision.languages.shader import Shader
 from precision.languages.spirv.module import Module, Place
-from precision.languages.spirv.raising import Raisers, raisers_of, temporaries
+from precision.languages.spirv.raising import Raisers, narrowing_integers, raisers_of, temporaries
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Variable:
     keys: frozenset[Key]
     declarations: tuple[Declaration, ...]
     is_highp: bool  # as the shader is written
+    is_in_uncompiled_code: bool  # named under an `#if` that was not taken, where it may need more precision
 
     @property
     def line(self) -> int:
@@ -35,23 +36,30 @@ class Variable:
 
 
 def variables_of(shader: Shader) -> list[Variable]:
-    """In the order of the text. What a macro or an included file declares is left out."""
+    """In the order of the text. What a macro or an included file declares is left out.
+
+    So are integers, which are exact here, but for mediump ones that make a float mediump.
+    """
     if shader.text is None:
         raise InputError(f"{shader.path}: qualifiers can be changed only in GLSL, and this is SPIR-V")
     module, made, groups = shader.module, places(shader.module), dict[Key, list[Declaration]]()
-    for declaration in declarations(compiled_code(shader.text, lambda text: shader.with_text(text).module)):
+    code, left_out = compiled_code(shader.text, lambda text: shader.with_text(text).module)
+    for declaration in declarations(code):
         if made.keys() & set(declaration.keys):
             linked = {each for key in declaration.keys for each in groups.get(key, ())}
             group = [*sorted(linked, key=lambda each: each.start), declaration]
             groups |= {key: group for each in group for key in each.keys}
-    found = []
+    found, narrowing = [], set[Place]().union(*narrowing_integers(module).values())
     for group in {group[0]: group for group in groups.values()}.values():
         if any(each.has_macro for each in group):
             continue
         keys = [key for key in dict.fromkeys(key for each in group for key in each.keys) if key in made]
-        is_highp = all(place not in module.relaxed for key in keys for place in made[key])
+        own = [place for key in keys for place in made[key]]
+        if all(module.type_at(place).scalar.kind == "int" and place not in narrowing for place in own):
+            continue
         name = ", ".join(_name(module, key, made[key][0]) for key in keys)
-        found.append(Variable(name, frozenset(keys), tuple(group), is_highp))
+        is_named = not left_out.isdisjoint(map(module.names.get, own))
+        found.append(Variable(name, frozenset(keys), tuple(group), module.relaxed.isdisjoint(own), is_named))
     repeated = Counter(variable.name for variable in found)
     return [replace(v, name=f"{v.name}:{v.line}") if repeated[v.name] > 1 else v for v in found]
 

@@ -11,6 +11,7 @@
 | `repeats`, `masks` | that it is a repeating texture's coordinate; that it blanks a discarded pixel |
 | `looks_up` | the sampler that it is a coordinate for |
 | `guards` | that it is a min, max or clamp that drops a NaN on most devices |
+| `narrowed_by` | the mediump integer that alone makes it mediump |
 | `instruction` | which instruction of a shader made it |
 | `cut_short` | that it is the NaN of a loop that was not followed to its end |
 | `asks` | the GLSL test, isnan or isinf, that a condition stands for |

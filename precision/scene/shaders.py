@@ -11,6 +11,7 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.graph.nodes import Graph
+from precision.languages.given import as_literals, rounded_literals
 from precision.languages.shader import Shader, read_shader
 from precision.languages.spirv.interface import Port
 from precision.languages.spirv.textures import names_a_file
@@ -38,7 +39,7 @@ def with_shader(case: Case, table: ShaderTable, folder: Path = Path()) -> Case:
     shader, uniforms = shader.fixing(table.uniforms | table.textures)
     shader = replace(with_highp(shader, table.highp), clamped=frozenset(table.clamp_pow))
     given = {name: _uniform(shader, name, x) for name, x in uniforms.items()}
-    own = case.without_shader()
+    own = _with_literals(case.without_shader(), rounded_literals(shader.module))
     varyings = {c.name: _at_points(c) for c in own.components}
     height = case.viewport[1] if case.api == "gl" else None
     shading = Shading(
@@ -53,6 +54,18 @@ def with_shader(case: Case, table: ShaderTable, folder: Path = Path()) -> Case:
     for name in {c.name for c in results} & varyings.keys():
         raise InputError(f"{name} is both an attribute and an output of the shader; rename one")
     return replace(own, shading=shading, results=results)
+
+
+def _with_literals(case: Case, literals: np.ndarray) -> Case:
+    """An attribute that is the same all over a triangle meets the shader's literals as a uniform does."""
+
+    def met(c: Component) -> Component:
+        if (values := as_literals(c.values, literals)) is c.values:
+            return c
+        is_constant = (c.values == c.values[:, :1]).all(axis=1, keepdims=True) | (c.qualifier == "flat")
+        return replace(c, values=np.where(is_constant, values, c.values))
+
+    return case.with_outputs(map(met, case.components))
 
 
 def _at_points(c: Component) -> np.ndarray:

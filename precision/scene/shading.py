@@ -34,9 +34,7 @@ class Shading:
     table: Mapping[str, Any]
     shader: Shader
     uniforms: Mapping[str, np.ndarray]  # exact
-    varyings: Mapping[
-        str, np.ndarray
-    ]  # the components that it may read, each at some points of the triangles
+    varyings: Mapping[str, np.ndarray]  # the components that it may read, at some points of the triangles
     viewport: tuple[int, int]
     gl_height: int | None  # the viewport's, where window y runs up
 
@@ -78,7 +76,11 @@ class Shading:
         quad = Quad(across > 0, down < 0 if self.gl_height else down > 0)
         if self.lanes:
             x, y = stack([x, x + across] * 2), stack([y, y, y + down, y + down])
-        built_in = {"gl_FragCoord.x": x, "gl_FragCoord.y": self.gl_height - y if self.gl_height else y}
+        if self.gl_height and not self.shader.module.origin_upper_left:
+            y = self.gl_height - y
+        if self.shader.module.whole_pixel_centres:
+            x, y = x - 0.5, y - 0.5
+        built_in = {"gl_FragCoord.x": x, "gl_FragCoord.y": y}
         built_in |= {"gl_FragCoord.z": inputs["depth"], "gl_FrontFacing": front}
         samples = {node: at for name, at in self.varyings.items() for node in inputs[name].data.flat}
         samples |= {inputs[name].data.item(): at for name, at in self._some_pixels().items()}

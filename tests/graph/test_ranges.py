@@ -7,7 +7,8 @@ import pytest
 from shader_runs import needs_glslang, written
 
 import precision as pr
-from precision.graph.ranges import Ranges, typical_count
+from precision.graph.ranges import Ranges, is_quick, typical_count
+from precision.graph.tracing import trace_kernel
 from precision.measuring.sampled import measure_ranges, summarize_outputs
 
 
@@ -30,6 +31,13 @@ def test_one_input_is_small_while_another_is_not():
 def test_a_small_input_meets_the_ends_of_another_range():
     n, rough = sampled(2000, n=(-1, 1), rough=(0.125, 1))
     assert {0.125, 1} <= set(rough[(n != 0) & (abs(n) < 1e-3)])
+
+
+@pytest.mark.parametrize(("high", "quick"), [(1000, True), (np.inf, False)])
+def test_ranges_are_not_quick_if_most_of_their_truths_need_rationals(high, quick):
+    ranges = Ranges.of(None, number := pr.number("float64"), {"x": (-1, high)})
+    graph = trace_kernel(lambda x: pr.sqrt(x + 1) - pr.sqrt(x), number, ranges.shapes)
+    assert is_quick(graph, ranges) == quick
 
 
 def test_the_typical_samples_are_even():

@@ -182,6 +182,17 @@ def test_rational_truths_that_cancel_to_zero_take_a_tenth_of_the_work(work):
         assert each.hi[3:].tolist() == expected[3:].tolist()
 
 
+@pytest.mark.parametrize("power", [pr.exp, pr.exp2])
+def test_a_sigmoid_whose_power_overflows_is_screened(power):
+    x = np.array([-1e13, -2000, -3, 0, 3, 2000, 1e13])
+    sigmoid = reference(lambda x: 3 / (0.5 + power(x)))
+    ((centre, radius),) = sigmoid.screen(x)
+    with np.errstate(over="ignore"):
+        assert centre == pytest.approx(3 / (0.5 + getattr(np, power.__name__)(x)), abs=1e-14)
+    assert radius.max() < 1e-13
+    assert sigmoid.pairs(x).hi[[0, 3, 6]].tolist() == [6, 2, 0]
+
+
 def test_growing_rationals_do_not_stall(work):
     def squares(x):
         for _ in range(60):

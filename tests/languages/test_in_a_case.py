@@ -65,3 +65,37 @@ def test_a_bound_that_is_too_far_to_reach_is_no_fault(tmp_path, monkeypatch):
     loop = "for (int i = 0; i < 1000; i++) { if (o > p) break; o++; }"
     text = f"{HEAD}in float p; out float o; void main() {{ o = 0.0; {loop} }}"
     assert set(values(case(tmp_path, text, {"p": [4.5] * 3}))) == {5}
+
+
+@pytest.mark.parametrize(
+    ("layout", "first", "slope"),
+    [
+        ("", (0.5, 7.5), 1),
+        ("origin_upper_left", (0.5, 0.5), -1),
+        ("pixel_center_integer", (0, 7), 1),
+        ("origin_upper_left, pixel_center_integer", (0, 0), -1),
+    ],
+)
+def test_the_window_position_follows_its_layout(tmp_path, layout, first, slope):
+    declaration = f"layout({layout or 'origin_upper_left'}) in vec4 gl_FragCoord;"
+    text = f"#version 330\n#if {len(layout)}\n{declaration}\n#endif\n"
+    shading = case(
+        tmp_path, text + "out vec3 o; void main() { o = vec3(gl_FragCoord.xy, dFdy(gl_FragCoord.y)); }", {}
+    )
+    corner = pr.measure(shading, pixels=[(0, 0)]).set_index("attribute").loc[["o.x", "o.y", "o.z"]]
+    assert corner.value.tolist() == corner.truth.tolist() == [*first, slope]
+    assert pr.evaluate(shading.shading.shader, "float32", gl_FragCoord=[1, 2, 0, 1])["o"][2] == slope
+
+
+def test_a_uniform_or_a_constant_attribute_that_is_typed_as_a_literal_equals_it(tmp_path):
+    body = "o = vec3(cut >= 0.1, -level <= -0.1, time > 1000000.0);"
+    (tmp_path / "a.frag").write_text(
+        f"{HEAD}uniform float cut, time; flat in float level; out vec3 o; void main() {{ {body} }}"
+    )
+    shader = {"fragment": tmp_path / "a.frag", "uniforms": {"cut": "0.1", "time": "1000000.01"}}
+    shading = pr.case_from_arrays(
+        SCREEN, {"level": ["0.1"] * 3}, (2, 2), qualifiers={"level": "flat"}, shader=shader
+    )
+    rows = pr.measure(shading, pixels=[(0, 0)]).set_index("attribute").loc[["o.x", "o.y", "o.z"]]
+    assert rows.truth.tolist() == [1, 1, 1]
+    assert rows.value.tolist() == [1, 1, 0]  # that literal was not rounded, so the input really is greater

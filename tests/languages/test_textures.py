@@ -48,10 +48,37 @@ def test_a_file_keeps_all_its_bits(tmp_path, name, save, expected):
 
 @pytest.mark.parametrize(("data", "message"), [(b"text", "neither an image"), (png(2, COLOUR), "the limit")])
 def test_a_bad_image_is_refused(tmp_path, monkeypatch, data, message):
-    monkeypatch.setattr("precision.languages.spirv.textures.MOST_TEXELS", 0)
+    monkeypatch.setattr("precision.languages.images.MOST_TEXELS", 0)
     (tmp_path / "a.png").write_bytes(data)
     with pytest.raises(pr.InputError, match=message):
         Texture.of(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize(
+    ("data", "stored", "white"),
+    [
+        (b"P5\n# ten bits\n1 1\n1023\n" + GREY.tobytes(), [1000] * 3, 1023),
+        (b"P6 1 1 100\n\n 7", [10, 32, 55], 100),
+        (b"P2 1 1 15\n7 # grey\n", [7] * 3, 15),
+        (b"P3 1 1 4095\n1 2\n4094\n", [1, 2, 4094], 4095),
+    ],
+)
+def test_netpbm_keeps_its_own_scale(tmp_path, data, stored, white):
+    (path := tmp_path / "a.PNM").write_bytes(data)
+    assert Texture.of(path).texel(0, 0) == (*(x / white for x in stored), 1)
+    assert Texture.of(path, whole=True).texel(0, 0) == (*stored, 1)
+
+
+@pytest.mark.parametrize("kept", [20, 1500])
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.ppm", "a.bmp"])
+def test_an_image_that_is_cut_short_is_refused_in_one_line(tmp_path, capfd, name, kept):
+    Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)).save(
+        tmp_path / name
+    )
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:kept])
+    with pytest.raises(pr.InputError, match="cut short"):
+        Texture.of(tmp_path / name)
+    assert capfd.readouterr() == ("", "")
 
 
 @needs_glslang

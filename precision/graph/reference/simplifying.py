@@ -125,8 +125,21 @@ class Algebra:
         return self._node("multiply", a, b, facts=of_square(self.facts(a)) if a is b else None)
 
     def divide(self, a: Node, b: Node) -> Node:
+        if b.operation == "add" and b in self._facts:
+            for power, rest in b.operands, b.operands[::-1]:
+                if power.operation in ("exp", "exp2") and power in self._facts:
+                    return self._logistic(a, power, rest)
         divisor = self._numbers.get(b)
         return self._node("divide", a, b, facts=of_quotient(self.facts(a), divisor) if divisor else None)
+
+    def _logistic(self, a: Node, power: Node, rest: Node) -> Node:
+        """a/(eˣ + rest), with no overflow: where x is positive, top and bottom are divided by eˣ."""
+        (x,) = power.operands
+        small = self.apply(power.operation, self.negate(self.apply("absolute", x)))
+        is_large = self.less(self.zero, x)
+        top = self.where(is_large, self.multiply(a, small), a)
+        bottom = self.where(is_large, self.add(self.one, self.multiply(rest, small)), self.add(small, rest))
+        return self._node("divide", top, bottom)
 
     def sqrt(self, a: Node) -> Node:
         return self._node("root" if self.facts(a).is_not_negative else "sqrt", a)

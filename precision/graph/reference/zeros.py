@@ -98,5 +98,6 @@ def settle_zeros(
             for batch in np.array_split(rows[scattered(len(rows))], 1 + len(rows) // BATCH):
                 ((top, _),) = samples.at(batch).slowly(graph.only(output), shared, number)
                 zeros = batch[top == 0]
-                each.improve(zeros, Enclosure(*np.zeros((3, len(zeros))), np.ones(len(zeros), bool)))
+                each.hi[zeros] = each.lo[zeros] = each.radius[zeros] = 0
+                each.settled[zeros] = True
     return number.work

@@ -17,6 +17,7 @@ from precision.graph.reference.interval import Intervals
 from precision.graph.tracing import Test
 from precision.languages.spirv.values import both, choose, either, invert
 from precision.numbers import names
+from precision.numbers.value import Value
 
 FLOAT64 = names.number("float64")
 
@@ -81,6 +82,10 @@ def _join(a: Pixels, b: Pixels) -> Pixels:
     return Pixels(a.turns[:shared] + (() if in_either is True else (Turn(in_either),)), memory)
 
 
+def _before_casts(node: Node) -> Node:
+    return _before_casts(node.operands[0]) if node.operation == "cast" else node
+
+
 class Foresight:
     """What can be told of a condition while tracing. `samples` are exact arrays, for some of the inputs.
 
@@ -121,10 +126,29 @@ class Foresight:
         enough = turns >= 16 if self.are_all else turns >= 256 and loop in self.open_loops
         return enough and turns.bit_count() == 1
 
+    def stuck_counter(self, last: Turn) -> str | None:
+        """In words, a sum in a loop's condition that is fed back, and whose step is rounded away."""
+        for node in map(_before_casts, last.condition.data.flat[0].operands):
+            needed = behind([node], self._sampled)
+            if node.operation not in ("add", "subtract") or not self._can_run(needed):
+                continue
+            known = replay(needed, self._sampled)
+            for before, step in node.operands, node.operands[::-1]:
+                now, then, size = np.broadcast_arrays(
+                    *(Value(x.type, known[x]).floats() for x in (node, before, step))
+                )
+                is_fed_back = _before_casts(before).words.get("instruction") == node.words["instruction"]
+                if is_fed_back and len(stuck := now[(now == then) & (size != 0)]):
+                    return f"in {node.type.name} rounding stops {node.name} at {stuck[0]:.9g}"
+        return None
+
+    def _can_run(self, nodes: Sequence[Node]) -> bool:
+        return all(node.operation != "input" or node in self._sampled for node in nodes)
+
     def holds_nowhere(self, conditions: Sequence[Turn]) -> bool:
         """Whether there are samples, and none takes all of these turns, as it is rounded or in float64."""
         needed = behind((node for turn in conditions for node in turn.condition.data.flat), self._sampled)
-        if any(node.operation == "input" and node not in self._sampled for node in needed):
+        if not self._can_run(needed):
             return False
         for known in replay(needed, self._sampled), replay(needed, self._in_float64, FLOAT64):
             taken = (known[turn.condition.data.flat[0]] == turn.holds for turn in conditions)

@@ -17,8 +17,18 @@ from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.floats import COMPARISONS, FLOATS, transpose
 from precision.languages.spirv.flow import Foresight, Pixels, joined
 from precision.languages.spirv.integers import INTEGERS, LOGIC, SIGNED, on_integers, with_sign, wrapped
-from precision.languages.spirv.module import Function, Instruction, Module, Place, Type, located
+from precision.languages.spirv.module import (
+    FLUSH_TO_ZERO,
+    ROUND_TO_ZERO,
+    Function,
+    Instruction,
+    Module,
+    Place,
+    Type,
+    located,
+)
 from precision.languages.spirv.opcodes import BUILT_INS
+from precision.languages.spirv.raising import narrowing_integers
 from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
     UNSET,
@@ -49,6 +59,7 @@ class Pointer:
     variable: int
     type: Type
     place: Place  # whose precision it has
+    name: str  # such as "frame.time"
     path: tuple[Any, ...] = ()
 
 
@@ -82,6 +93,7 @@ class Interpreter:
         self.loads: list[tuple[Any, Site]] = []  # of the shader's inputs
         self.endless: set[int] = set()  # the label of a loop that passed its limit
         self._known: dict[int, Any] = dict(module.constants)
+        self._narrowing = narrowing_integers(module)
         self._count = 0
 
     def run(self, inputs: dict[int, Any]) -> dict[Any, Any]:
@@ -97,8 +109,8 @@ class Interpreter:
         number = self.mediump if relaxed else self.highp
         if (width := type.scalar.width) in (16, 64):
             number = self.highp.like(names.number(f"float{width}"))
-        mode = self.module.rounding.get(id, "rtz" * (width in self.module.truncated))
-        flush = width in self.module.flushed
+        mode = self.module.rounding.get(id, "rtz" * self.module.has_mode(ROUND_TO_ZERO, width))
+        flush = self.module.has_mode(FLUSH_TO_ZERO, width)
         if not (mode or flush) or not isinstance(
             format := getattr(number.number, "format", None), FloatFormat
         ):
@@ -117,7 +129,9 @@ class Interpreter:
         return tuple(self._rounded(part, its, (type.id, i)) for i, (part, its) in members)
 
     def _declare(self, variable: Instruction) -> Pointer:
-        pointer = Pointer(variable.id, variable.type.parts[0], variable.id)
+        pointer = Pointer(
+            variable.id, variable.type.parts[0], variable.id, self.module.names.get(variable.id, "")
+        )
         if variable.id not in self._inputs:
             self._pixels.memory[variable.id] = pointer.type.zero(UNSET)
             for id in variable.operands[1:]:
@@ -132,7 +146,7 @@ class Interpreter:
             return reduce(element, pointer.path, self._pixels.memory[pointer.variable])
         found = reduce(element, pointer.path, self._inputs[pointer.variable])
         self.loads.append((found, site))
-        with scope(name=self.module.names.get(pointer.variable) or site.variable):
+        with scope(name=pointer.name or site.variable):
             return self._rounded(found, pointer.type, pointer.place)
 
     def _store(self, pointer: Pointer, x: Any) -> None:
@@ -142,12 +156,14 @@ class Interpreter:
         memory[pointer.variable] = with_element(memory[pointer.variable], pointer.path, new)
 
     def _within(self, pointer: Pointer, index: Any) -> Pointer:
-        type, place = pointer.type, pointer.place
+        type, path = pointer.type, (*pointer.path, index)
         if not type.parts:
             raise NotImplementedError("an array with no fixed length")
-        if type.kind == "struct":
-            return Pointer(pointer.variable, type.parts[index], (type.id, index), (*pointer.path, index))
-        return Pointer(pointer.variable, type.parts[0], place, (*pointer.path, index))
+        if type.kind != "struct":
+            return Pointer(pointer.variable, type.parts[0], pointer.place, pointer.name, path)
+        member = self.module.names.get((type.id, index), "")
+        name = f"{pointer.name}.{member}".strip(".")
+        return Pointer(pointer.variable, type.parts[index], (type.id, index), name, path)
 
     def _call(self, function: Function, arguments: list[Any]) -> Any:
         """Always run the first block that has pixels waiting, so that they meet as soon as they can."""
@@ -192,7 +208,10 @@ class Interpreter:
             return True
         if min(len(own), turns) > MOST_TURNS or turns > MOST_FIXED_TURNS:
             self.endless.add(loop)
-            raise TooLong(str(located(site, f"this loop is endless, or takes more than {turns - 1:,} turns")))
+            message = f"this loop is endless, or takes more than {turns - 1:,} turns"
+            if own and (stuck := self.foresight.stuck_counter(own[-1])):
+                message += f": {stuck}, which would hang a device"
+            raise TooLong(str(located(site, message)))
         return False
 
     def _enter(self, function: Function, source: int, target: int, pixels: Pixels, kept: set[Any]) -> None:
@@ -269,7 +288,9 @@ class Interpreter:
         if op in FLOATS or op.startswith(("DPd", "Fwidth")):
             number = self._number(type.parts[0] if type.kind == "struct" else type, relaxed, instruction.id)
             function = FLOATS.get(op) or partial(each, partial(self.quad.derivative, op))
-            with scope(place=instruction.id):
+            integers = sorted(self.module.names[x] for x in self._narrowing.get(instruction.id, ()))
+            blamed = {"narrowed_by": integers[0]} if integers and relaxed else {}
+            with scope(place=instruction.id, **blamed):
                 first, *rest = each(number.of, tuple(operands))
                 if op == "Pow" and instruction.site.line in self.clamped:
                     first = FLOATS["FMax"](first, number.of(0))

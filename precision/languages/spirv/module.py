@@ -19,7 +19,7 @@ from precision.languages.spirv.values import Double
 MAGIC = 0x07230203
 RELAXED_PRECISION, BUILT_IN, LOCATION, ROUNDING_MODE = 0, 11, 30, 39  # decorations
 ROUNDING_MODES = ("", "rtz", "rup", "rdn")  # as suffixes of a number type
-FLUSH_TO_ZERO, ROUND_TO_ZERO = 4460, 4463  # execution modes
+PIXEL_CENTER_INTEGER, ORIGIN_UPPER_LEFT, FLUSH_TO_ZERO, ROUND_TO_ZERO = 6, 7, 4460, 4463  # execution modes
 # What makes each row of a matrix a column of SPIR-V's: HLSL and Slang, and where the source's language was
 # stripped, DXC and Slang as generators. RowMajor and ColMajor tell only how a buffer is laid out.
 ROW_LANGUAGES, ROW_GENERATORS = (5, 11), (14, 40)
@@ -124,6 +124,8 @@ class Module:
         self.locations: dict[int, int] = {}
         self.rounding: dict[Place, str] = {}  # of the results that have a mode of their own
         self.initial: dict[str, Any] = {}  # of uniforms by name, where the compiler dropped the value
+        # Whether its GLSL asks for that. The mode does not tell, since Vulkan demands it of every module.
+        self.origin_upper_left = False
         self._entries: list[EntryPoint] = []
         self._modes: list[list[int]] = []
         self._declared: set[int] = set()
@@ -147,6 +149,14 @@ class Module:
         ops = (each.op for function in self.functions.values() for each in function.instructions)
         return any(op.startswith(("DPd", "Fwidth")) for op in ops)
 
+    def has_mode(self, mode: int, *operands: int) -> bool:
+        """Whether the entry point has an execution mode."""
+        return [self.main.id, mode, *operands] in self._modes
+
+    @property
+    def whole_pixel_centres(self) -> bool:
+        return self.has_mode(PIXEL_CENTER_INTEGER)
+
     def _entry_point(self, name: str | None) -> EntryPoint:
         runnable = [each for each in self._entries if each.model in STAGES]
         if self._entries[0] and not runnable:
@@ -160,13 +170,6 @@ class Module:
     def _start_at(self, entry: EntryPoint) -> None:
         """Keep only the functions, inputs and outputs of one entry point."""
         self.stage, self.main = STAGES[entry.model], self.functions[entry.function]
-        (
-            self.truncated,
-            self.flushed,
-        ) = (  # the widths of the floats that round to zero, and have no subnormals
-            {words[2] for words in self._modes if words[:2] == [entry.function, mode]}
-            for mode in (ROUND_TO_ZERO, FLUSH_TO_ZERO)
-        )
         if not self._entries[1:]:
             return
         called = [entry.function]
@@ -294,6 +297,8 @@ class Module:
         goes_to: dict[int, str] = {}
         for each in reversed(function.instructions):
             name = goes_to.get(each.id, own)
+            if each.op in ("BranchConditional", "Switch"):
+                name = goes_to.get(each.ids[0], "the condition")
             if each.op == "Store":
                 target = each.operands[0]
                 while target in made and made[target].op.endswith("AccessChain"):
@@ -305,9 +310,16 @@ class Module:
                 goes_to |= {argument: self.names.get(formal.id, name) for argument, formal in pairs}
             each.site = each.site._replace(variable=name, function=own)
 
-    def is_temporary(self, id: int) -> bool:
+    def is_temporary(self, id: Place) -> bool:
         """Whether the compiler made this variable, for an argument or the result of `?:`."""
         return self.names.get(id, "") in ("", "param")
+
+    def type_at(self, place: Place) -> Type:
+        """What a variable, a parameter or a member holds, or a function returns."""
+        if isinstance(place, tuple):
+            return self.types[place[0]].parts[place[1]]
+        type = self.functions[place].returns if place in self.functions else self.type_of[place]
+        return type.parts[0] if type.kind == "pointer" else type
 
     def is_variable(self, id: int) -> bool:
         return id in self._declared

@@ -20,6 +20,19 @@ def raisers_of(module: Module, declared: Mapping[Place, int]) -> Raisers:
     return raisers
 
 
+def narrowing_integers(module: Module) -> dict[int, set[Place]]:
+    """For each float result that is mediump only because some integers are, those integers."""
+    instructions = (each for function in module.functions.values() for each in function.instructions)
+    narrow = [x for x in instructions if x.id in module.relaxed and x.type.scalar.kind == "float"]
+    if not any(x.op in ("ConvertSToF", "ConvertUToF") for x in narrow):
+        return {}
+    places = [x for x in module.names if x in module.relaxed and not module.is_temporary(x)]
+    integers = {place for place in places if module.type_at(place).scalar.kind == "int"}
+    raisers = raisers_of(module, {place: n for n, place in enumerate(places)})
+    causes = {x.id: {places[n] for n in raisers[x.id]} for x in narrow}
+    return {id: own for id, own in causes.items() if own and own <= integers}
+
+
 def temporaries(module: Module) -> set[Place]:
     """What the compiler keeps the result of `?:` or `return` in. That is rounded before, or after."""
     variables = (

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.graph.tables import fetch
+from precision.languages.images import read_texels
 from precision.languages.spirv.values import WHOLE
-from precision.limits import ARRAY_BYTES, no_larger
 from precision.numbers import functions as fn
 from precision.numbers.literal import exact_array, floats
 from precision.numbers.value import Value, floor, where
@@ -22,7 +21,6 @@ from precision.numbers.value import Value, floor, where
 # Texels. A full-screen pass hits every texel's centre, where the truth's floor would take exact arithmetic to
 # decide. Either pair of texels gives the same colour there, so the change of pair is put just before.
 BIAS = 2.0**-30
-MOST_TEXELS = 8192 * 16384
 BLACK = (0.0, 0.0, 0.0, 1.0)  # the channels that a texture lacks
 
 
@@ -41,10 +39,11 @@ class Texture:
         if isinstance(given, cls):
             return given
         is_file = isinstance(given, os.PathLike) or (isinstance(given, str) and names_a_file(given))
-        array = _read(Path(given)) if is_file else np.asarray(given) if hasattr(given, "shape") else given
-        if not whole and isinstance(array, np.ndarray) and array.dtype.kind == "u" and array.itemsize <= 2:
-            array = array / np.iinfo(array.dtype).max
-        texels = floats(exact_array(array))
+        array, white = read_texels(Path(given)) if is_file else (given, None)
+        array = np.asarray(array) if hasattr(array, "shape") else array
+        if isinstance(array, np.ndarray) and array.dtype.kind == "u" and array.itemsize <= 2:
+            white = white or np.iinfo(array.dtype).max
+        texels = floats(exact_array(array / white if white and not whole else array))
         if texels.ndim < 2 and texels.size <= 4:
             texels = (texels if texels.ndim else texels.repeat(3))[None, None]
         texels = np.atleast_3d(texels)
@@ -91,36 +90,6 @@ def _blend(colours: Sequence[tuple[Any, ...]], weight: Any) -> tuple[Any, ...]:
     if len(colours) == 1:
         return colours[0]
     return tuple(a + (b - a) * weight if isinstance(a, Value) else a for a, b in zip(*colours, strict=True))
-
-
-def _read(path: Path) -> np.ndarray:
-    try:
-        return np.load(path) if no_larger(path, ARRAY_BYTES).suffix.lower() == ".npy" else _image(path)
-    except InputError:
-        raise
-    except (OSError, ValueError, EOFError) as error:
-        cause = getattr(error, "strerror", None) or "it is neither an image nor a .npy array of numbers"
-        raise InputError(f"cannot read {path}: {cause}") from None
-
-
-def _image(path: Path) -> np.ndarray:
-    """An image's texels as they are stored, with grey in all of red, green and blue."""
-    import OpenImageIO as oiio
-
-    straight_alpha = oiio.ImageSpec()
-    straight_alpha["oiio:UnassociatedAlpha"] = 1
-    if not (file := oiio.ImageInput.open(str(path), straight_alpha)):
-        raise ValueError(oiio.geterror())
-    with closing(file):
-        spec = file.spec()
-        if spec.image_pixels() > MOST_TEXELS:
-            raise InputError(
-                f"{path.name} has {spec.image_pixels():,} texels, past the limit of {MOST_TEXELS:,}"
-            )
-        if (texels := file.read_image(oiio.UNKNOWN)) is None:
-            raise ValueError(file.geterror())
-    is_grey = spec.nchannels == 1 or spec.alpha_channel == 1
-    return texels[..., [0, 0, *range(spec.nchannels)]] if is_grey else texels
 
 
 @dataclass(frozen=True, eq=False)
