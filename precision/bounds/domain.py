@@ -9,7 +9,8 @@ import numpy as np
 
 from precision.bounds.forms import Form, Forms, Frozen, combined, direction_of
 from precision.bounds.intervals import UNKNOWN, Interval, around, between, choose, either_way, sqrt
-from precision.bounds.steps import Step, implied, needed_by
+from precision.bounds.steps import Step, implied
+from precision.graph.nodes import behind
 from precision.graph.ranges import Range
 
 
@@ -28,7 +29,7 @@ class Domain:
         self.ranges = [(low, high) for low, high in ranges if low != high]
         self.low = np.array([around(*ends).low for ends in self.ranges]).reshape(-1, 1)
         self.high = np.array([around(*ends).high for ends in self.ranges]).reshape(-1, 1)
-        self.given = needed_by(given) if given else []
+        self.given = behind([given]) if given else []
         self._forms = Forms(len(self.ranges))
         self._limits: dict[Frozen, tuple[Any, Any]] = {}
         forms = self._forms.of(self.given)

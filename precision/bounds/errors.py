@@ -12,8 +12,8 @@ from precision.bounds.intervals import UNKNOWN, ZERO, Interval, around, between,
 from precision.bounds.rounding import Rounded
 from precision.bounds.rules import RULES, Bounded, Slope
 from precision.bounds.search import in_time
-from precision.bounds.steps import Step, needed_by
-from precision.graph.nodes import Node
+from precision.bounds.steps import Step
+from precision.graph.nodes import Node, behind
 from precision.graph.wraps import period_of
 from precision.numbers.scalar import ScalarType
 
@@ -121,7 +121,7 @@ class RoundingSteps:
     def _downstream_of(self, comparison: Step, where: Step) -> list[Step]:
         """The steps between the sides of a comparison and the branches of a `where`."""
         reached, steps = {x for x in comparison.operands if x.operation != "constant"}, []
-        for step in needed_by(*where.operands[1:]):
+        for step in behind(where.operands[1:]):
             if reached.intersection(step.operands):
                 reached.add(step)
                 steps.append(step)
@@ -142,7 +142,7 @@ class Errors(RoundingSteps):
     @classmethod
     def of(cls, node: Node, output: Step, domain: Domain) -> "Errors":
         """For the step that stands for an output of a graph."""
-        steps = needed_by(output)
+        steps = behind([output])
         return cls(output, steps, domain.facts(steps), _wrap_of(node, output))
 
     def __call__(

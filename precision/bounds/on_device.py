@@ -4,7 +4,7 @@ A call of a built-in becomes its exact result, plus an error that is `Inherited`
 are steps too. They start `afresh` from the arguments as computed, so that their errors are their own.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from numbers import Real
@@ -23,11 +23,11 @@ from precision.bounds.allowed import (
     Unpromised,
 )
 from precision.bounds.rounding import Rounding
-from precision.bounds.steps import Builder, Step, needed_by
+from precision.bounds.steps import Builder, Step
 from precision.errors import InputError
 from precision.graph import tracing
 from precision.graph.accuracy import PROVISOS, Api
-from precision.graph.nodes import Graph, Node
+from precision.graph.nodes import Graph, Node, behind, reached
 from precision.graph.ranges import Range
 from precision.languages.shader import Shader
 from precision.numbers import names
@@ -147,7 +147,7 @@ class DeviceBuilder(Builder):
     def _on_device(self, output: Step) -> Step:
         """The same steps, each with the API's rounding, and with a read of each operand."""
         new: dict[Step, Step] = {}
-        for step in needed_by(output):
+        for step in behind([output]):
             operation, operands = step.operation, [new[x] for x in step.operands]
             if operation == "mul_add":
                 operation, operands = "add", [self._remade(step, "multiply", operands[:2]), operands[2]]
@@ -210,12 +210,11 @@ def _nodes(result: Any) -> Iterator[Node]:
 
 def _within(call: Call, results: list[Node]) -> set[Node]:
     """The nodes that a call made on the way to its results."""
-    inside, waiting = set(), list(results)
-    while waiting:
-        if (node := waiting.pop()) not in inside and node.words.get("call") is call:
-            inside.add(node)
-            waiting.extend(node.operands)
-    return inside
+
+    def own(nodes: Iterable[Node]) -> list[Node]:
+        return [node for node in nodes if node.words.get("call") is call]
+
+    return set(reached(own(results), lambda node: own(node.operands)))
 
 
 def _parts(node: Node, call: Call) -> list[tuple[Node, bool]]:

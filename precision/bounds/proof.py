@@ -20,7 +20,7 @@ from precision.bounds.reasons import cause
 from precision.bounds.rounding import rounding_of
 from precision.bounds.search import GRACE, BoxSearch, Objective, SearchOutcome
 from precision.bounds.steps import Builder, Step
-from precision.bounds.witness import NO_WITNESS, Hunt
+from precision.bounds.witness import NO_WITNESS, WitnessSearch
 from precision.errors import InputError, unknown
 from precision.graph.accuracy import APIS
 from precision.graph.nodes import Graph
@@ -192,7 +192,7 @@ class _Prover:
         outcome = self._search("error", self._absolute, TOLERANCE, PATIENCE, start + 0.75 * seconds)
         if outcome.limit == -math.inf:
             raise InputError(NO_INPUT)
-        hunt, witness = Hunt(self.graph, self.ranges, self.domain), NO_WITNESS
+        hunt, witness = WitnessSearch(self.graph, self.ranges, self.domain), NO_WITNESS
         if hunts := time.monotonic() + HUNT_PASSES * self.pass_seconds < self.errors.deadline:
             witness = hunt.run(
                 np.column_stack([outcome.low, outcome.high, outcome.hot]), start + 0.9 * seconds

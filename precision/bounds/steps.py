@@ -14,7 +14,7 @@ from precision.bounds.intervals import Interval, around
 from precision.bounds.rounding import Rounded, Rounding, rounding_of
 from precision.bounds.rules import RULES, Rule, fetch_rule
 from precision.errors import InputError
-from precision.graph.nodes import Graph, Node
+from precision.graph.nodes import Graph, Node, behind
 from precision.graph.ranges import Range
 from precision.numbers.formats import FloatFormat
 from precision.numbers.literal import exact_scalar
@@ -72,16 +72,6 @@ class Step:
         if self.rounding:
             return self.rounding.of_constant(self.constant)
         return Rounded(around(self.constant), around(0), 0.0)
-
-
-def needed_by(*steps: Step) -> list[Step]:
-    """These steps and all that they depend on, each after its operands."""
-    needed, waiting = set(), list(steps)
-    while waiting:
-        if (step := waiting.pop()) not in needed:
-            needed.add(step)
-            waiting.extend(step.operands)
-    return sorted(needed, key=lambda step: step.order)
 
 
 class Builder:
@@ -145,7 +135,7 @@ class Builder:
 
     def guarded(self, output: Step) -> Step:
         """Tell each branch what its condition says: where(x > 0, sqrt(x), 0) gets sqrt(max(x, 0))."""
-        steps = needed_by(output)
+        steps = behind([output])
         if not any(step.operation == "where" for step in steps):
             return output
         guards = _guards(steps)

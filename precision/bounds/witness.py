@@ -36,7 +36,7 @@ class Witness(NamedTuple):
 NO_WITNESS = Witness(math.nan, [], (math.nan, math.nan))
 
 
-class Hunt:
+class WitnessSearch:
     """Samples the domain, then breeds the worst samples. `graph` has one output.
 
     A sample is a point, and for each axis a share of an ulp: the input is put that far from the nearest

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from precision.graph.nodes import Node, behind, replay
+from precision.graph.nodes import Node, behind, reached, replay
 from precision.graph.reference.certified import BITS
 from precision.graph.reference.interval import Intervals
 from precision.graph.tracing import Test, Tracer
@@ -44,12 +44,7 @@ class Run:
 
     def path(self, output: Node) -> list[Node]:
         """The numbers that an output was computed from, each after its operands."""
-        needed, waiting = set(), [self.chosen(output)]
-        while waiting:
-            if (node := waiting.pop()) not in needed:
-                needed.add(node)
-                waiting.extend(self.operands(node))
-        return sorted(needed, key=lambda node: node.order)
+        return reached([self.chosen(output)], self.operands)
 
 
 def faults_on(last: Node, run: Run) -> list[Node]:
@@ -67,10 +62,8 @@ def faults_on(last: Node, run: Run) -> list[Node]:
 
 def wrong_turn(last: Node, run: Run) -> Node | None:
     """The first comparison that rounding has turned, of those behind a branch that `last` took wrongly."""
-    exact, nodes = (
-        Intervals(BITS[0], BITS[-1]),
-        [last, *(x for node in run.path(last) for x in node.operands)],
-    )
+    exact = Intervals(BITS[0], BITS[-1])
+    nodes = [last, *(x for node in run.path(last) for x in node.operands)]
     true = {node: exact.apply("round", x) for node, x in run.given.items()}
 
     def is_wrong(condition: Node) -> bool:

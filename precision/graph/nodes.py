@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from precision.graph.tables import fetched
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import WORDS
 from precision.numbers.value import Data, NumberType
+
+N = TypeVar("N")  # a node, or a step of a proof
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -86,15 +89,27 @@ class Graph:
         return reached
 
 
-def behind(outputs: Iterable[Node], given: Collection[Node] = ()) -> list[Node]:
-    """The `outputs` and all that they need, in order. What is `given` is left out, unless it is an input."""
-    needed, waiting = set(), list(outputs)
+def constant(x: float, type: NumberType) -> Node:
+    return Node("constant", type, constant=np.array(float(x)))
+
+
+def reached(starts: Iterable[N], operands: Callable[[N], Iterable[N]]) -> list[N]:
+    """The `starts` and all that `operands` leads to from them, in the order in which they were made."""
+    found, waiting = set(), list(starts)
     while waiting:
-        node = waiting.pop()
-        if node not in needed and (node not in given or node.operation == "input"):
-            needed.add(node)
-            waiting.extend(node.operands)
-    return sorted(needed, key=lambda node: node.order)
+        if (node := waiting.pop()) not in found:
+            found.add(node)
+            waiting.extend(operands(node))
+    return sorted(found, key=attrgetter("order"))
+
+
+def behind(outputs: Iterable[N], given: Collection[N] = ()) -> list[N]:
+    """The `outputs` and all that they need, in order. What is `given` is left out, unless it is an input."""
+
+    def wanted(nodes: Iterable[Any]) -> Iterable[N]:
+        return [x for x in nodes if x not in given or x.operation == "input"] if given else nodes
+
+    return reached(wanted(outputs), lambda node: wanted(node.operands))  # type: ignore[attr-defined]
 
 
 def replay(

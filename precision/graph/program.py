@@ -53,6 +53,10 @@ class Program:
         pairs = zip(self.graph.outputs, self.data(samples, group), strict=True)
         return [data if node.decides else Value(self._type(node), data) for node, data in pairs]
 
+    def floats(self, *samples: Any) -> list[np.ndarray]:
+        """Each output as the nearest float64s, with conditions as 1 or 0."""
+        return [x.floats() if isinstance(x, Value) else x.astype(float) for x in self(*samples)]
+
     def data(
         self, samples: Sequence[Any], group: np.ndarray | None, then: Callable[..., Any] | None = None
     ) -> Any:

@@ -1,8 +1,6 @@
 """Results that wrap around: after `fract`, 0.99 is 0.02 from 0.01, and a repeating texture agrees."""
 
-import numpy as np
-
-from precision.graph.nodes import Node
+from precision.graph.nodes import Node, constant
 from precision.numbers.scope import scope
 from precision.numbers.value import Value
 
@@ -15,7 +13,7 @@ def repeating(coordinate: Value) -> Value:
 
 def period_of(output: Node) -> Node | None:
     """What a result wraps at, if it ends in x − floor(x) or x − y·floor(x/y), or is `repeating`."""
-    one = Node("constant", output.type, constant=np.ones(()))
+    one = constant(1, output.type)
     while output.operation == "cast" or (output.operation == "where" and "masks" in output.words):
         if "repeats" in output.words:
             return one

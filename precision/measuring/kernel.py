@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
-from precision.graph.decisions import as_floats, cut_short
+from precision.graph.derived import cut_short
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.graph.reference.around import comparisons_around
@@ -43,7 +43,7 @@ class Kernel(NamedTuple):
 
     def numbers(self, graph: Graph, *further: np.ndarray) -> list[np.ndarray]:
         """As float64, the outputs of a part of the graph, which may have `further` inputs."""
-        return as_floats(Program(graph, self.constants)(*self.samples, *further))
+        return Program(graph, self.constants).floats(*self.samples, *further)
 
     def judge(self, output: Node, value: Value) -> dict[str, np.ndarray]:
         """The table's columns for one output."""

@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from precision.graph.decisions import as_floats, cut_short
-from precision.graph.feeding import fed
+from precision.graph.derived import cut_short, fed
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
@@ -56,7 +55,7 @@ class ShaderRun:
 
     def numbers(self, graph: Graph, fragments: Fragments, *further: np.ndarray) -> list[np.ndarray]:
         """As float64, the outputs of a part of the graph, which may have `further` inputs."""
-        return as_floats(Program(graph)(*self.inputs(fragments), *further))
+        return Program(graph).floats(*self.inputs(fragments), *further)
 
     @cached_property
     def _on_pairs(self) -> Graph:

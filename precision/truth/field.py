@@ -92,7 +92,7 @@ class Field:
     def compare(
         self, value: Value, number: NumberType, triangle: np.ndarray, x: np.ndarray, y: np.ndarray
     ) -> Comparison:
-        found = self.reference.compare(value, number, x, y, group=triangle)
+        (found,) = self.reference.comparisons([value], x, y, group=triangle, numbers=[number])
         self._blank(triangle, found.truth, found.error, found.ulps)
         return found
 

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from precision.graph.feeding import fed
+from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node
 from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import BUDGET, Reference, Tolerances

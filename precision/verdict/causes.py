@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.feeding import fed
+from precision.graph.derived import fed
 from precision.graph.following import Run
 from precision.graph.nodes import Graph, Node
 from precision.measuring import (

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from precision.graph.decisions import pinned
+from precision.graph.derived import pinned
 from precision.graph.nodes import Graph, Node
 from precision.numbers.literal import nearest_float
 from precision.verdict.policy import HASH_GAIN, ODD_FACTOR

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from precision.graph.decisions import jumps, pinned
+from precision.graph.derived import jumps, pinned
 from precision.graph.nodes import Graph
 from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import Reference

@@ -208,7 +208,7 @@ def test_the_time_limit_is_kept(turns, results, monkeypatch):
 
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
     monkeypatch.setattr(Errors, "enclose", costing(Errors.enclose, lambda *_: 0.001))
-    monkeypatch.setattr(witness.Hunt, "_errors", costing(witness.Hunt._errors, of_samples))
+    monkeypatch.setattr(witness.WitnessSearch, "_errors", costing(witness.WitnessSearch._errors, of_samples))
     proof = pr.bound(lambda x: [chain(x + i) for i in range(results)], x=(0, 1), time_limit=1)
     assert now[0] < 2.1 and proof.stopped == "out of time"
     assert proof.error < 1e-6 if turns * results < 1000 else proof.reason.startswith("time ran out")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import precision as pr
+from precision.graph.derived import without_poles
 from precision.graph.program import Program
 from precision.graph.reference import rationals
 from precision.graph.reference.around import comparisons_around
@@ -113,7 +114,7 @@ def test_a_long_chain_of_blends_needs_no_slow_pass(step):
     [lambda x: pr.pow(-x, 2), lambda x: pr.log(1 - x), lambda x: 1 / (x * 0), lambda x: pr.asin(x) * 0],
 )
 def test_no_value_is_told_without_the_slow_pass(kernel):
-    found = reference(kernel, budget=0).compare(FLOAT32.of(X), FLOAT32, X)
+    (found,) = reference(kernel, budget=0).comparisons([FLOAT32.of(X)], X)
     assert found.undefined.all()
 
 
@@ -128,7 +129,7 @@ def test_an_unsettled_truth_is_told_from_none_everywhere():
     x = np.array([-1, 1.1, 2.25])
     (value,), both = drawn(kernel, x), reference(kernel)
     (around,) = comparisons_around(both, [value], [period_of(both.graph.outputs[0])], x)
-    for found in around, both.compare(value, FLOAT32, x):
+    for found in around, *both.comparisons([value], x):
         assert found.settled.tolist() == [True, False, True]
         assert found.undefined.tolist() == [True, False, False]
         assert np.isnan([found.truth[1], found.error[1], found.ulps[1]]).all()
@@ -193,6 +194,13 @@ def test_a_sigmoid_whose_power_overflows_is_screened(power):
     assert sigmoid.pairs(x).hi[[0, 3, 6]].tolist() == [6, 2, 0]
 
 
+def test_without_poles_a_quotient_by_zero_is_huge_unless_it_is_zero_over_zero():
+    graph = trace(lambda a, b: pr.clamp(a / b, -9, 9), 2, FLOAT32)
+    a, b = np.array([[1, -1e-9, 0, 1.0], [0, 0, 0, 4]])
+    (found,) = Reference(without_poles(graph), budget=0).truths(a, b, tolerances=[1e-9])
+    assert np.where(found.settled, found.hi, 7).tolist() == [9, -9, 7, 0.25]
+
+
 def test_growing_rationals_do_not_stall(work):
     def squares(x):
         for _ in range(60):
@@ -206,7 +214,7 @@ def test_growing_rationals_do_not_stall(work):
 def test_a_slow_type_is_judged_whatever_the_budget():
     number = pr.number("mp1000")
     graph = trace(pr.sqrt, 1, number)
-    found = Reference(graph, budget=0).compare(*Program(graph)(X[:9]), number, X[:9])
+    (found,) = Reference(graph, budget=0).comparisons(Program(graph)(X[:9]), X[:9])
     assert (found.ulps <= 0.5).all()
 
 
@@ -230,6 +238,6 @@ def test_all_outputs_at_once_are_as_each_alone():
 
     whole, values = reference(kernel), drawn(kernel)
     for output, value, found in zip(whole.graph.outputs, values, whole.comparisons(values, X), strict=True):
-        alone = whole.of(whole.graph.only(output)).compare(value, value.type, X)
+        (alone,) = whole.of(whole.graph.only(output)).comparisons([value], X)
         np.testing.assert_array_equal(found[:4], alone[:4])
         assert found.settled.all()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from precision.graph.feeding import fed
+from precision.graph.derived import fed
 from precision.graph.nodes import Node, behind
 from precision.graph.tracing import Tracer
 from precision.measuring import Budget, Followed, Fragments

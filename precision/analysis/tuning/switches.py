@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from precision.graph.decisions import jumps
+from precision.graph.derived import jumps
 from precision.graph.nodes import Graph, Node
 from precision.graph.tables import fetched
 from precision.languages.spirv.raising import Raisers

@@ -15,8 +15,8 @@ import numpy as np
 from precision.bounds.intervals import Interval, around, between, choose, either_way
 from precision.bounds.rounding import Rounded, Rounding, rounding_of
 from precision.bounds.rules import Bounded
-from precision.bounds.steps import Builder, Step, needed_by
-from precision.graph.nodes import Node
+from precision.bounds.steps import Builder, Step
+from precision.graph.nodes import Node, behind
 from precision.numbers import names
 from precision.numbers.formats import FloatFormat
 from precision.pipeline.settings import Settings
@@ -142,4 +142,4 @@ class PipelineBuilder(Builder):
 
 
 def _varies(step: Step) -> bool:
-    return any(x.operation == "input" for x in needed_by(step))
+    return any(x.operation == "input" for x in behind([step]))

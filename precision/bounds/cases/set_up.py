@@ -15,7 +15,8 @@ from precision.bounds.errors import Errors, Link, RoundingSteps
 from precision.bounds.intervals import ZERO, Interval, around, between, either_way
 from precision.bounds.rules import Bounded
 from precision.bounds.search import in_time
-from precision.bounds.steps import Step, needed_by
+from precision.bounds.steps import Step
+from precision.graph.nodes import behind
 
 SLACK = 2.0**-32  # covers the float64 sums and products below, for up to a million terms
 FLOOR = 2.0**-1000  # and their underflow
@@ -29,7 +30,7 @@ class SetUp(RoundingSteps):
     def __init__(self, outputs: Iterable[Step], deadline: float) -> None:
         self.deadline = deadline  # for the passes that follow too
         self.ratios: dict[Step, Ratio | None] = {}
-        steps = needed_by(*outputs)
+        steps = behind(outputs)
         super().__init__(steps, self.constants(steps))
         self.known: dict[Step, Bounded] = {}
         self.sums: dict[Step, Interval] = {}
@@ -59,7 +60,7 @@ class PointErrors(Errors):
     """`Errors` over boxes of (x, y), for an output whose set-up is done."""
 
     def __init__(self, output: Step, set_up: SetUp) -> None:
-        steps = [step for step in needed_by(output) if step not in set_up.known]
+        steps = [step for step in behind([output]) if step not in set_up.known]
         super().__init__(output, steps, {})
         self.deadline = set_up.deadline
         self.constants = set_up.constants(steps)

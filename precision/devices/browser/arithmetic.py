@@ -97,7 +97,7 @@ def arithmetic_jobs() -> list[Job]:
 def _compared(drawing: DevicePixels, operation: ProbedOperation, bits: int) -> Any:
     number, (a, b, result) = names.number(f"float{bits}"), drawing.values.T.astype(np.float64)
     truth = Reference(trace(operation.truth, 2, number))
-    return truth.compare(names.number("float32").of(result), number, a, b)
+    return truth.comparisons([names.number("float32").of(result)], a, b, numbers=[number])[0]
 
 
 def measure_arithmetic(device: Recorded) -> Arithmetic:

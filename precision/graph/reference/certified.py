@@ -77,12 +77,6 @@ class Reference:
         each_output = zip(values, numbers, truths, answers, strict=True)
         return [compared(value, number, true, rows, exact) for value, number, true, exact in each_output]
 
-    def compare(
-        self, value: Value, number: NumberType, *samples: np.ndarray, group: Group = None
-    ) -> Comparison:
-        """`comparisons`, for a graph with one output."""
-        return self.comparisons([value], *samples, group=group, numbers=[number])[0]
-
     def pairs(self, *samples: np.ndarray, group: Group = None) -> Digits:
         """`truths`, for a graph with one output."""
         ((hi, lo, _, settled),), _, _ = self._settle(Samples(samples, group), None, [None], radii=False)

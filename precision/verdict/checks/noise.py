@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from precision.graph.decisions import pinned
+from precision.graph.derived import pinned
 from precision.graph.nodes import Graph
 from precision.graph.reference.certified import Reference
 from precision.measuring import Fragments, Kernel, Measurement, moved

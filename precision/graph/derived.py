@@ -1,0 +1,66 @@
+"""Graphs that are made from another: with other inputs, with some steps taken as given, or with no poles."""
+
+from collections.abc import Callable, Sequence
+
+from precision.graph.nodes import Graph, Node, behind, constant
+
+NEARLY_ZERO = 2.0**-300  # a divisor. The product of three quotients by it is still a float64
+
+Rule = Callable[[Node, tuple[Node, ...]], tuple[Node, ...]]  # a node's operands, from the copies of its own
+
+
+def fed(graph: Graph, sources: Sequence[Node], inputs: Sequence[Node] = ()) -> Graph:
+    """A copy of `graph` with `sources` in place of its inputs. The copy's own inputs are `inputs`."""
+    return _copied(graph, sources, inputs, lambda node, operands: operands)
+
+
+def _copied(graph: Graph, sources: Sequence[Node], inputs: Sequence[Node], rule: Rule) -> Graph:
+    new = dict(zip(graph.inputs, sources, strict=True))
+    for node in graph.nodes:
+        if node not in new:
+            operands = rule(node, tuple(new[operand] for operand in node.operands))
+            new[node] = Node(
+                node.operation, node.type, operands, node.constant, node.calls, node.index, node.words
+            )
+    outputs = tuple(new[output] for output in graph.outputs)
+    return Graph(tuple(inputs), outputs, tuple(behind(outputs)), graph.names)
+
+
+def jumps(graph: Graph) -> list[Node]:
+    """Each `floor`, and each condition that is chosen by, but for that of a `min` or a `max`."""
+    choices = (node.operands for node in graph.nodes if node.operation == "where")
+    conditions = {condition for condition, *sides in choices if set(condition.operands) != set(sides)}
+    return [node for node in graph.nodes if node.operation == "floor" or node in conditions]
+
+
+def pinned(graph: Graph, nodes: Sequence[Node]) -> Graph:
+    """A copy with a further input in place of each of `nodes`. That of a condition is 1 or 0."""
+    given = [Node("input", node.type, words=node.words) for node in nodes]
+    sources = [
+        Node("less", x.type, (constant(0.5, x.type), x)) if node.decides else x
+        for node, x in zip(nodes, given, strict=True)
+    ]
+    cut = Graph.of([*graph.inputs, *nodes], graph.outputs)
+    return fed(cut, [*graph.inputs, *sources], [*graph.inputs, *given])
+
+
+def without_poles(graph: Graph) -> Graph:
+    """A copy in which a/0 is huge, as it is infinite on a GPU. 0/0 still has no value."""
+
+    def off_zero(node: Node, operands: tuple[Node, ...]) -> tuple[Node, ...]:
+        if node.operation != "divide":
+            return operands
+        (a, b), type = operands, node.type
+        nudge = Node("multiply", type, (Node("absolute", type, (a,)), constant(NEARLY_ZERO, type)))
+        return a, Node("add", type, (b, nudge))
+
+    return _copied(graph, graph.inputs, graph.inputs, off_zero)
+
+
+def cut_short(graph: Graph) -> Graph | None:
+    """A graph that gives 1 where a shader's loop was not followed to its end, and else 0; if one may be."""
+    for node in graph.nodes:
+        if node.operation == "where" and "cut_short" in node.words:
+            sides = constant(1, node.type), constant(0, node.type)
+            return graph.only(Node("where", node.type, (node.operands[0], *sides)))
+    return None
