@@ -113,6 +113,15 @@ class Approximation(OnDevice):
 
     operation: str = ""
     allowances: Any = None
+    api: str = ""
+
+    @property
+    def out_of_range(self) -> str:
+        """In words, why nothing may be promised."""
+        own = self.allowances["log2" if self.operation == "pow" else self.operation]
+        low, high = own[0].x[0], own[-1].x[1]
+        where = f"for sizes from {low:.4g} to {high:.4g}" if high < math.inf else "for finite numbers"
+        return f"on {self.api}, {self.operation}'s accuracy is specified only {where}, and it may get others"
 
     def __call__(self, exact: Interval, grid: Any, digits: float, *operands: Bounded) -> Rounded:
         computed = [x.computed for x in operands]

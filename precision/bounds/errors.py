@@ -52,7 +52,7 @@ class RoundingSteps:
             return Bounded(step.true, *step.rounded), Link([], step.rounded.error)
         if step.operation == "input":
             true = self._narrowed(step, between(low[step.constant], high[step.constant]))
-            rounded = _round(step, true, 0.0, [])
+            rounded = _round(step, true, step.grid, [])
             return Bounded(true, *rounded), Link([], rounded.error)
         if step.operation == "afresh":  # what was computed is the truth from here on
             _, computed, _, grid = known[step.operands[0]]
@@ -140,10 +140,10 @@ class Errors(RoundingSteps):
         self.deadline = math.inf  # for every pass; see `in_time`
 
     @classmethod
-    def of(cls, node: Node, output: Step, domain: Domain) -> "Errors":
-        """For the step that stands for an output of a graph."""
+    def of(cls, node: Node, output: Step, domain: Domain, wraps: bool = True) -> "Errors":
+        """For the step that stands for an output of a graph, which may be one that never `wraps`."""
         steps = behind([output])
-        return cls(output, steps, domain.facts(steps), _wrap_of(node, output))
+        return cls(output, steps, domain.facts(steps), _wrap_of(node, output) if wraps else NO_WRAP)
 
     def __call__(
         self, low: np.ndarray, high: np.ndarray, typical: Any = False

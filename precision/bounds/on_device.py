@@ -30,6 +30,7 @@ from precision.graph.accuracy import PROVISOS, Api
 from precision.graph.nodes import Graph, Node, behind, reached
 from precision.graph.ranges import Range
 from precision.languages.shader import Shader
+from precision.languages.spirv.values import WHOLE
 from precision.numbers import names
 from precision.numbers.calls import Call
 from precision.numbers.formats import FLOAT16, FloatFormat
@@ -49,6 +50,19 @@ def as_least_promised(kernel: Any, api: Api) -> Any:
     """The kernel; but a shader's mediump, if that is float16, gets the smaller range that the API allows."""
     is_relaxed = api.has_mediump and isinstance(kernel, Shader) and kernel.mediump is names.number("float16")
     return replace(kernel, mediump=MEDIUMP) if is_relaxed else kernel
+
+
+def refuse_exact_parts(shader: Shader, graph: Graph, api: Api) -> None:
+    """A shader's integers and its textures' filtering are traced in float64, unlike any device's."""
+    whole, has_doubles = names.number(WHOLE), any(x.width == 64 for x in shader.module.types.values())
+    exact = (
+        [] if has_doubles else [x for x in graph.nodes if whole in (x.type, *(y.type for y in x.operands))]
+    )
+    if exact:
+        is_lookup = any(node.operation == "fetch" for node in exact)
+        what = "a texture's filtering; give it one colour" if is_lookup else "an integer that varies"
+        lines = [f"{shader.name}:{node.site.line}: " for node in exact if "instruction" in node.words]
+        raise InputError(f"{''.join(lines[:1])}on any {api.name} device, nothing is proven through {what}")
 
 
 def not_covered(graph: Graph) -> tuple[str, ...]:
@@ -80,13 +94,15 @@ class DeviceBuilder(Builder):
         self._formulas = cache(self._formulas_of)
         self._in_formulas: dict[tuple[Node, Call], Step] = {}
 
-    def outputs(self, graph: Graph, ranges: Mapping[Node, Range]) -> list[Step]:
+    def outputs(
+        self, graph: Graph, ranges: Mapping[Node, Range], grids: Mapping[Node, float] = {}
+    ) -> list[Step]:
         for call in dict.fromkeys(filter(None, map(self._call_of, graph.nodes))):
             results = list(_nodes(call.result))
             inside = set(results) if call.name in OPERATIONS else _within(call, results)
             self.calls |= {node: call for node in results if node in inside}
             self.exact |= inside
-        return [self._on_device(step) for step in super().outputs(graph, ranges)]
+        return [self._on_device(step) for step in super().outputs(graph, ranges, grids)]
 
     def _call_of(self, node: Node) -> Call | None:
         """An operation that the API gives as a formula, such as tan, is a call too."""
@@ -161,7 +177,7 @@ class DeviceBuilder(Builder):
         if rounding and not isinstance(rounding, OnDevice) and operation != "fetch":
             rounding = self._allowed(operation, step)
         name = "loose_fract" if operation == "fract" else operation
-        return Step(name, tuple(operands), rounding, step.node, step.constant)
+        return Step(name, tuple(operands), rounding, step.node, step.constant, step.grid)
 
     def _read(self, x: Step) -> Step:
         format = self._format(x.node)
@@ -179,7 +195,7 @@ class DeviceBuilder(Builder):
             operation = "reciprocal"
         if operation not in (*allowances, "pow"):
             return self._unpromised(operation, step.node)
-        return Approximation(format, operation=operation, allowances=allowances)
+        return Approximation(format, operation=operation, allowances=allowances, api=self.api.name)
 
     def _unpromised(self, name: str, node: Node) -> Rounding:
         return Unpromised(self._format(node), reason=f"{self.api.name} promises no accuracy for {name}")

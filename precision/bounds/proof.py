@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, overload
@@ -15,27 +15,30 @@ from precision.bounds.cases.proof import CaseProof, prove_case
 from precision.bounds.domain import Domain
 from precision.bounds.errors import Errors
 from precision.bounds.intervals import between
-from precision.bounds.on_device import DeviceBuilder, as_least_promised, not_covered
-from precision.bounds.reasons import cause
+from precision.bounds.on_device import DeviceBuilder, as_least_promised, not_covered, refuse_exact_parts
+from precision.bounds.reasons import obstacle_in
 from precision.bounds.rounding import rounding_of
 from precision.bounds.search import GRACE, BoxSearch, Objective, SearchOutcome
 from precision.bounds.steps import Builder, Step
 from precision.bounds.witness import NO_WITNESS, WitnessSearch
 from precision.errors import InputError, unknown
 from precision.graph.accuracy import APIS
-from precision.graph.nodes import Graph
+from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
+from precision.languages.shader import Shader
 from precision.measuring import CaseLike, Config, as_case, fixing
 from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.progress import Task, progress
+from precision.scene.kinds import kind_of
+from precision.scene.shaders import results_of
 
 NO_INPUT = "no input in the ranges meets the condition"
 OUT_OF_TIME = "out of time"
 TIME_LIMIT = 20.0  # seconds
-HUNT_PASSES = 5  # the first samples take no longer than so many passes of the proof
+WITNESS_PASSES = 5  # the first samples take no longer than so many passes of the proof
 TOLERANCE, PATIENCE = 0.005, 6000  # see `BoxSearch.run`
 ROUGH_TOLERANCE, ROUGH_PATIENCE = 0.05, 600  # for the relative error and the ulps
 
@@ -107,11 +110,20 @@ def prove_kernel(
     ranges: Ranges,
     accuracy: str | None = None,
     time_limit: float = TIME_LIMIT,
+    colors: Collection[str] | None = None,
 ) -> Proof:
-    """`bound`, for inputs of any name."""
+    """`bound`, for inputs of any name.
+
+    The results named in `colors` never wrap, since 0 and 1 are far apart. By default a shader's are guessed.
+    """
     check_options(accuracy, time_limit)
     kernel = as_least_promised(kernel, APIS[accuracy.lower()]) if accuracy else kernel
     graph = trace_kernel(kernel, number, ranges.shapes)
+    if accuracy and isinstance(kernel, Shader) and number.name != "float64":
+        refuse_exact_parts(kernel, graph, APIS[accuracy.lower()])
+    if colors is None:
+        results = results_of(kernel, graph) if isinstance(kernel, Shader) else ()
+        colors = [each.name for each in results if kind_of(each) == "color"]
     end = time.monotonic() + time_limit
     steps, domain = steps_of(graph, ranges, accuracy), domain_of(ranges)
     proofs, caveats = {}, not_covered(graph) if accuracy else ()
@@ -120,7 +132,10 @@ def prove_kernel(
             seconds = (end - time.monotonic()) / (len(steps) - i)
             proof = UNREACHED
             if time.monotonic() < end + GRACE:
-                proof = _Prover(graph.only(node), step, ranges, domain, task, end + GRACE).proof(seconds)
+                period = None if name in colors else period_of(node)
+                proof = _Prover(graph.only(node), step, period, ranges, domain, task, end + GRACE).proof(
+                    seconds
+                )
             proofs[name] = replace(proof, output=name, not_covered=caveats)
             task.advance()
     worst = max(proofs.values(), key=lambda proof: proof.error)
@@ -151,7 +166,8 @@ def check_options(accuracy: str | None, time_limit: float) -> None:
 def steps_of(graph: Graph, ranges: Ranges, accuracy: str | None = None) -> list[Step]:
     """The last step of each output."""
     builder = DeviceBuilder(APIS[accuracy.lower()]) if accuracy else Builder()
-    return builder.outputs(graph, dict(zip(graph.inputs, ranges.ends, strict=True)))
+    grids = {graph.inputs[i]: offset or 1.0 for i, offset in ranges.offsets.items()}
+    return builder.outputs(graph, dict(zip(graph.inputs, ranges.ends, strict=True)), grids)
 
 
 def domain_of(ranges: Ranges) -> Domain:
@@ -170,10 +186,17 @@ class _Prover:
     """The proof of one output."""
 
     def __init__(
-        self, graph: Graph, step: Step, ranges: Ranges, domain: Domain, task: Task, deadline: float
+        self,
+        graph: Graph,
+        step: Step,
+        period: Node | None,
+        ranges: Ranges,
+        domain: Domain,
+        task: Task,
+        deadline: float,
     ) -> None:
-        self.graph, self.ranges, self.domain, self.task = graph, ranges, domain, task
-        self.errors = Errors.of(graph.outputs[0], step, domain)
+        self.graph, self.period, self.ranges, self.domain, self.task = graph, period, ranges, domain, task
+        self.errors = Errors.of(graph.outputs[0], step, domain, wraps=period is not None)
         self.errors.deadline = deadline
         self.pass_seconds = 0.0  # over the steps, for one box
 
@@ -188,26 +211,23 @@ class _Prover:
         return proof
 
     def _better_proofs(self, seconds: float) -> Iterator[Proof]:
-        start, wraps = time.monotonic(), period_of(self.graph.outputs[0]) is not None
+        start, wraps = time.monotonic(), self.period is not None
         outcome = self._search("error", self._absolute, TOLERANCE, PATIENCE, start + 0.75 * seconds)
         if outcome.limit == -math.inf:
             raise InputError(NO_INPUT)
-        hunt, witness = WitnessSearch(self.graph, self.ranges, self.domain), NO_WITNESS
-        if hunts := time.monotonic() + HUNT_PASSES * self.pass_seconds < self.errors.deadline:
-            witness = hunt.run(
-                np.column_stack([outcome.low, outcome.high, outcome.hot]), start + 0.9 * seconds
-            )
+        search, witness = WitnessSearch(self.graph, self.ranges, self.domain, self.period), NO_WITNESS
+        if has_time := time.monotonic() + WITNESS_PASSES * self.pass_seconds < self.errors.deadline:
+            hot = np.column_stack([outcome.low, outcome.high, outcome.hot])
+            witness = search.run(hot, start + 0.9 * seconds)
         if witness.error > outcome.limit * (1 + 2.0**-10) + 2.0**-70 * max(map(abs, witness.truths)):
             raise RuntimeError(f"a fault in precision: {witness} is past the limit {outcome.limit}")
-        free = [
-            name for name, (low, high) in zip(self.ranges.names, self.ranges.ends, strict=True) if low != high
-        ]
+        free = map(self.ranges.names.__getitem__, self.ranges.varying)
         proof = Proof(
             outcome.limit,
             min(witness.error, outcome.limit),  # a measured error has a small error of its own
             self.ranges.named(witness.components) if witness.components else {},
             box=dict(zip(free, zip(outcome.low.tolist(), outcome.high.tolist(), strict=True), strict=True)),
-            stopped=outcome.stopped if hunts and not hunt.cut_short else OUT_OF_TIME,
+            stopped=outcome.stopped if has_time and not search.cut_short else OUT_OF_TIME,
             wraps=wraps,
         )
         if math.isinf(proof.found):  # which settles it, however far the search had got
@@ -255,15 +275,13 @@ class _Prover:
 
     def _reason(self, outcome: SearchOutcome, found: float, components: list[Any]) -> str:
         if math.isinf(found):
-            free = [
-                float(x) for x, (low, high) in zip(components, self.ranges.ends, strict=True) if low != high
-            ]
+            free = [float(components[i]) for i in self.ranges.varying]
             exact = all(float(x) == x for x in components)
             low, high = (
                 np.array(free) if exact else np.nextafter(free, end) for end in (-math.inf, math.inf)
             )
-            return f"there is none: {cause(self.errors, low, high).text}, and the witness shows it"
-        why = cause(self.errors, outcome.low, outcome.high)
+            return f"there is none: {obstacle_in(self.errors, low, high).text}, and the witness shows it"
+        why = obstacle_in(self.errors, outcome.low, outcome.high)
         if why.is_final:
             return why.text
         ending = "time ran out on" if outcome.stopped == OUT_OF_TIME else "could not settle"

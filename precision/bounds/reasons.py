@@ -25,10 +25,10 @@ OUTSIDE_DOMAIN = {
 
 class Obstacle(NamedTuple):
     text: str  # such as "after rounding, a divisor may be zero (w, line 12)"
-    is_final: bool  # no smaller box would help, since the API promises nothing
+    is_final: bool  # more time would not help, since the API promises nothing
 
 
-def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> Obstacle:
+def obstacle_in(errors: Errors, low: np.ndarray, high: np.ndarray) -> Obstacle:
     with np.errstate(all="ignore"):
         known, _ = errors.forward(low[:, None], high[:, None])
         step = errors.output
@@ -39,7 +39,15 @@ def cause(errors: Errors, low: np.ndarray, high: np.ndarray) -> Obstacle:
         what = _what(step, known)
     name, line = step.node.name, step.node.site.line
     place = ", ".join([name] * (name[:1] not in ("", "<")) + [f"line {line}"] * (line > 0))
-    return Obstacle(f"{what} ({place})" if place else what, isinstance(step.rounding, Unpromised))
+    is_final = isinstance(step.rounding, Unpromised) or _is_out_of_range(step, known)
+    return Obstacle(f"{what} ({place})" if place else what, is_final)
+
+
+def _is_out_of_range(step: Step, known: dict[Step, Bounded]) -> bool:
+    """Whether an operation has a value, but the API does not say how near to it a device must be."""
+    if not (isinstance(step.rounding, Approximation) and known[step].computed.unknown.any()):
+        return False
+    return bool(step.rule.value(*(known[x].computed for x in step.operands)).finite.all())
 
 
 def _taken(step: Step, known: dict[Step, Bounded]) -> list[Step]:
@@ -70,19 +78,12 @@ def _what(step: Step, known: dict[Step, Bounded]) -> str:
         return outside
     if outside and (unrounded.unknown.any() or _log_of_zero(step, operands[0].computed.low)):
         return f"after rounding, {outside}"
-    if (
-        isinstance(step.rounding, Approximation)
-        and known[step].computed.unknown.any()
-        and unrounded.finite.all()
-    ):
-        return f"an operand of {step.operation} may be outside the range for which an accuracy is specified"
+    if isinstance(step.rounding, Approximation) and _is_out_of_range(step, known):
+        return step.rounding.out_of_range
     format = getattr(step.node.type, "format", None)
     is_narrow = format and format.largest <= LARGEST  # so that what is past float64 is past it too
-    return (
-        overflows
-        if is_narrow or known[step].true.finite.all()
-        else "a value may be past the range of float64"
-    )
+    is_past_float64 = not (is_narrow or known[step].true.finite.all())
+    return "a value may be past the range of float64" if is_past_float64 else overflows
 
 
 def _log_of_zero(step: Step, low: np.ndarray) -> bool:

@@ -31,6 +31,7 @@ class Step:
     rounding: Rounding | None
     node: Node
     constant: Any = None  # the number; of an input, its axis
+    grid: float = 0.0  # of an input: a power of two that divides it, if one is known
     order: int = field(default_factory=count().__next__)
 
     def __post_init__(self) -> None:
@@ -119,13 +120,15 @@ class Builder:
         exact = node.decides or operation == "where" or (floating and operation in ("negate", "absolute"))
         return self.make(operation, operands, None if exact else rounding, node)
 
-    def outputs(self, graph: Graph, ranges: Mapping[Node, Range]) -> list[Step]:
+    def outputs(
+        self, graph: Graph, ranges: Mapping[Node, Range], grids: Mapping[Node, float] = {}
+    ) -> list[Step]:
         """The step of each output. An input's axis is its place among those that are not single numbers."""
         axes = {node: i for i, node in enumerate(node for node, (low, high) in ranges.items() if low != high)}
         steps = self.steps
         for node in graph.nodes:
             if node in axes:
-                steps[node] = self.make("input", [], self.rounding(node), node, axes[node])
+                steps[node] = Step("input", (), self.rounding(node), node, axes[node], grids.get(node, 0.0))
             elif node.operation in ("input", "constant"):
                 x = ranges[node][0] if node.constant is None else node.constant.item()
                 steps[node] = self.constant(node, x)

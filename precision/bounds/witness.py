@@ -8,21 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.bounds.domain import Domain
-from precision.graph.nodes import Graph
+from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.graph.ranges import Ranges, inner_floats, spread
 from precision.graph.reference.around import comparisons_around
 from precision.graph.reference.certified import Reference
-from precision.graph.wraps import period_of
 from precision.numbers.literal import elementwise, floats, nearest_float
 
 ROUNDS = 8
 SAMPLES, SLOW_SAMPLES = 2000, 160  # a round; too few for a loop to be worth compiling
 KEPT = 24
-FIRST_PART, GROWTH = (
-    32,
-    8,
-)  # samples are run in growing parts, each of which tells how long the next will take
+# Samples are run in growing parts, each of which tells how long the next will take.
+FIRST_PART, GROWTH = 32, 8
 EXACT_WORK = 1e5  # for the truths of a part that need rationals: about a tenth of a second
 NEARLY = 2.0**-10  # of an ulp: how far an input is put from a tie, or from a number that it rounds to
 
@@ -37,14 +34,14 @@ NO_WITNESS = Witness(math.nan, [], (math.nan, math.nan))
 
 
 class WitnessSearch:
-    """Samples the domain, then breeds the worst samples. `graph` has one output.
+    """Samples the domain, then tries variations of the worst samples. `graph` has one output.
 
     A sample is a point, and for each axis a share of an ulp: the input is put that far from the nearest
     number of the type, so that its own rounding is as bad as can be. A share of NaN leaves it alone.
     """
 
-    def __init__(self, graph: Graph, ranges: Ranges, domain: Domain) -> None:
-        self.graph, self.ranges, self.domain = graph, ranges, domain
+    def __init__(self, graph: Graph, ranges: Ranges, domain: Domain, period: Node | None) -> None:
+        self.graph, self.ranges, self.domain, self.period = graph, ranges, domain, period
         self.random = np.random.default_rng(0)
         ends = np.array([inner_floats(*each) for each in domain.ranges]).reshape(-1, 2)
         self.low, self.high = ends[:, :1], ends[:, 1:]
@@ -77,7 +74,7 @@ class WitnessSearch:
                 )
             if best.error == math.inf or self.cut_short:
                 break
-            points, shares = self._bred(kept, kept_shares, hot) if kept.size else self._first(hot)
+            points, shares = self._varied(kept, kept_shares, hot) if kept.size else self._first(hot)
         return best._replace(truths=(float(least), float(most)))
 
     def _shares(self, count: int) -> np.ndarray:
@@ -95,11 +92,7 @@ class WitnessSearch:
         # A branch may flip where an input meets one of the kernel's constants.
         constants = [
             0.0,
-            *(
-                nearest_float(node.constant.item())
-                for node in self.graph.nodes
-                if node.operation == "constant"
-            ),
+            *(nearest_float(x.constant.item()) for x in self.graph.nodes if x.operation == "constant"),
         ]
         marks = np.where(
             self.random.random(corners.shape) < 0.3, corners, self.random.choice(constants, corners.shape)
@@ -108,7 +101,7 @@ class WitnessSearch:
         points = np.hstack([special, points])
         return np.hstack([special, points]), np.hstack([special * math.nan, self._shares(points.shape[1])])
 
-    def _bred(self, kept: np.ndarray, shares: np.ndarray, hot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _varied(self, kept: np.ndarray, shares: np.ndarray, hot: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Move some axes of each parent, by anything from an ulp to a good part of the range."""
         random, count = self.random, self.count
         parents = np.hstack([kept, hot[:, :KEPT]])
@@ -136,10 +129,11 @@ class WitnessSearch:
             moved = (self.low <= np.minimum(nearest, beyond)) & (np.maximum(nearest, beyond) <= self.high)
             moved &= abs(shares) > 0
             start, past = np.where(moved, nearest, points), np.where(moved, shares * ulp, 0.0)
-        free, count = (
-            iter(start + past if self.in_float64 else elementwise(_exact_sum, start, past)),
-            points.shape[1],
-        )
+        for axis, component in enumerate(self.ranges.varying):
+            if component in self.ranges.offsets:
+                start[axis], past[axis] = self.ranges.nearest(component, points[axis]), 0
+        free = iter(start + past if self.in_float64 else elementwise(_exact_sum, start, past))
+        count = points.shape[1]
         inputs = [next(free) if low != high else _repeated(low, count) for low, high in self.ranges.ends]
         allowed = np.broadcast_to(self.ranges.meet_conditions(inputs), count)
         return [x[allowed] for x in inputs], allowed
@@ -162,7 +156,7 @@ class WitnessSearch:
         (value,) = self.program(*inputs)
         if not (finite := value.finite()).all():  # a witness whatever the truth, which may be very slow
             return np.where(finite, 0.0, math.inf), np.full(len(finite), math.nan)
-        (found,) = comparisons_around(self.reference, [value], [period_of(self.graph.outputs[0])], *inputs)
+        (found,) = comparisons_around(self.reference, [value], [self.period], *inputs)
         errors = abs(found.error)
         return np.where(found.settled, np.where(np.isnan(errors), math.inf, errors), 0.0), floats(found.truth)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 import math
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -36,14 +36,14 @@ class Ranges:
     """`ends` has a range for each component, in the order of `shapes`. A single number is a range too.
 
     A kernel that is read from a file may say what it takes, in attributes: `shapes`, a shape for each input;
-    `ranges`, defaults in the form that `of` takes; `given`, a condition on them; `whole`; and `input_types`,
-    for inputs that are held in a type of their own.
+    `ranges`, defaults in the form that `of` takes; `given`, a condition on them; `input_types`, for inputs
+    that are held in a type of their own; and `offsets`, for components that are a whole number plus so much.
     """
 
     shapes: dict[str, Shape]
     ends: tuple[Range, ...]
     conditions: tuple[Callable[..., Any], ...] = field(default=())
-    whole: Collection[str] = ()  # the inputs that are integers
+    offsets: Mapping[int, float] = field(default_factory=dict)  # by component: 0 for integers, ½ for pixels
 
     @classmethod
     def of(
@@ -74,7 +74,23 @@ class Ranges:
             except InputError as error:
                 raise InputError(f"input {name}: {error}") from None
         conditions = tuple(each for each in (getattr(kernel, "given", None), given) if each is not None)
-        return cls(shapes, tuple(ends), conditions, getattr(kernel, "whole", ()))
+        return cls(shapes, tuple(ends), conditions)._with_offsets(getattr(kernel, "offsets", {}))
+
+    def _with_offsets(self, by_name: Mapping[str, float]) -> Ranges:
+        """Each such range then ends on numbers that can occur. One that has none stays as it is."""
+        ends, offsets = list(self.ends), {}
+        for i, (name, (low, high)) in enumerate(zip(self.names, self.ends, strict=True)):
+            if name in by_name:
+                offset = Fraction(by_name[name])
+                first, last = math.ceil(low - offset) + offset, math.floor(high - offset) + offset
+                if first <= last:
+                    ends[i], offsets[i] = (first, last), by_name[name]
+        return replace(self, ends=tuple(ends), offsets=offsets)
+
+    def nearest(self, component: int, x: np.ndarray) -> np.ndarray:
+        """The nearest float64s that a component can be."""
+        offset = self.offsets.get(component)
+        return x if offset is None else np.rint(x - offset) + offset
 
     @property
     def names(self) -> list[str]:
@@ -82,6 +98,11 @@ class Ranges:
         return [
             component_name(name, i, shape) for name, shape in self.shapes.items() for i in np.ndindex(shape)
         ]
+
+    @property
+    def varying(self) -> list[int]:
+        """The components that are not single numbers."""
+        return [i for i, (low, high) in enumerate(self.ends) if low != high]
 
     def named(self, components: Sequence[Any]) -> dict[str, Any]:
         """One number or array for each component, as a kernel's inputs by name."""
@@ -158,13 +179,13 @@ class Ranges:
         self, count: int, random: np.random.Generator, corners: bool = False, small: bool = False
     ) -> list[np.ndarray]:
         reaches = self._reaches(count, random) if small else []
-        free = [i for i, (low, high) in enumerate(self.ends) if low != high]
+        free = self.varying
         first = min(2 ** len(free), max(count // 8, min(count, 2))) if corners else 0
-        columns, owners = [], [name for name, shape in self.shapes.items() for _ in np.ndindex(shape)]
+        columns = []
         for i, (low, high) in enumerate(self.ends):
             x = spread(*inner_floats(low, high), count, random) if i in free else np.full(count, float(low))
             x = _drawn_in(x, *inner_floats(low, high), reaches[i], random) if small and i in free else x
-            x = np.rint(x) if owners[i] in self.whole and i in free else x
+            x = self.nearest(i, x)
             if first == 2 ** len(free) and i in free:
                 upper = np.arange(first) >> free.index(i) & 1 == 1
             else:

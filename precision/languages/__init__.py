@@ -9,5 +9,6 @@ SHADERS = (*STAGES, ".glsl", ".spv")
 
 # The modules that other packages may import.
 EXPORTED = """
-    fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising spirv.textures variables
+    fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising spirv.textures
+    spirv.values variables
 """

@@ -101,9 +101,12 @@ class Shader:
         return {port.name: self.mediump for port in floats if port.place in self.relaxed}
 
     @property
-    def whole(self) -> list[str]:
-        """The inputs that are integers or bools."""
-        return [name for name, port in self.inputs.items() if port.kind in ("int", "bool")]
+    def offsets(self) -> dict[str, float]:
+        """Integers and bools are whole numbers, and the window position is a pixel's centre."""
+        whole = (port for port in self.inputs.values() if port.kind in ("int", "bool"))
+        names = (component_name(port.name, i, port.shape) for port in whole for i in np.ndindex(port.shape))
+        centre = 0.0 if self.module.whole_pixel_centres else 0.5
+        return dict.fromkeys(names, 0.0) | {"gl_FragCoord.x": centre, "gl_FragCoord.y": centre}
 
     def _steps(self, name: str) -> bool:
         """Whether an input changes from one pixel of a quad to the next."""
@@ -209,7 +212,7 @@ class Shader:
             return (bool if port.kind == "bool" else int)(self.fixed[port.name][index])
         x = source(port, index)
         if x is None:
-            in_part = port.name[:3] == "gl_" or source(port, (0,) * len(index)) is not None
+            in_part = source(port, (0,) * len(index)) is not None
             x = missing(port.spellings(index)[0] if in_part else port.name)
         if port.kind == "bool":
             return abs(x) >= 0.5

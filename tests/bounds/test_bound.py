@@ -129,7 +129,8 @@ def test_a_device_may_divide_two_and_a_half_ulps_out():
 def test_a_device_may_flush_and_says_what_is_not_covered():
     proof = pr.bound(lambda x: x * 1000, "float16", x=(0, 2**-15), accuracy="vulkan")
     assert proof.error >= 1000 * 2**-15 and "reassociates" in proof.not_covered[0]
-    assert "accuracy is specified" in pr.bound(lambda x: pr.sin(x), x=(0, 4), accuracy="wgsl").reason
+    reason = pr.bound(lambda x: pr.sin(x), x=(0, 4), accuracy="wgsl").reason
+    assert reason.startswith("on wgsl, sin's accuracy is specified only for sizes from 0 to 3.142")
 
 
 @pytest.mark.parametrize(

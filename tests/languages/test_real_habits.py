@@ -4,6 +4,8 @@ import pytest
 from shader_runs import needs_glslang, written
 
 import precision as pr
+from precision.bounds import prove_kernel
+from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
 from precision.languages.variables import variables_of, with_highp
 
@@ -74,3 +76,37 @@ def test_a_condition_and_a_member_have_names(tmp_path):
     shader = written(tmp_path, f"{HEAD}{text} void main() {{ if (frame.time + 1.0 > 2.0) o = 1.0; }}")
     named = {(x.operation, x.name) for x in nodes_of(shader)}
     assert {("cast", "frame.time"), ("add", "the condition")} <= named
+
+
+@pytest.mark.parametrize(("width", "error"), [(1024, 0), (2048, 0.5)])
+def test_the_window_position_is_sampled_and_bounded_at_pixel_centres(tmp_path, width, error):
+    shader = written(tmp_path, "precision highp float; void main() { gl_FragDepthEXT = gl_FragCoord.x; }")
+    ranges = Ranges.of(shader, number := pr.number("float32"), {"gl_FragCoord": (0, width)})
+    x, y, z, _ = ranges.sample(200)
+    assert set(x % 1) == set(y % 1) == {0.5} and len(set(z % 1)) > 100
+    assert (x.min(), x.max()) == (0.5, width - 0.5)
+    proof = prove_kernel(shader, number, ranges)  # in GLSL ES 1.00 it is mediump
+    assert proof.error == proof.found == error
+    with pytest.raises(pr.InputError, match="input gl_FragCoord is not given"):
+        pr.evaluate(shader, number)
+
+
+def test_a_proof_takes_a_value_round_the_wrap_but_never_a_colour(tmp_path):
+    text = "uniform float t; out vec3 o; out float phase; void main() { o.x = phase = fract(t); }"
+    proofs = pr.bound(written(tmp_path, f"#version 330\n{text}"), t=(3, 4.5)).outputs
+    assert proofs["phase"].wraps and proofs["phase"].error < 1e-6
+    assert not proofs["o.x"].wraps and 0.99 < proofs["o.x"].found <= proofs["o.x"].error
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("float(k)", "test.frag:4: .* an integer that varies"),
+        ("texture(map, vec2(x)).x", "texture's filtering"),
+    ],
+)
+def test_what_no_api_bounds_is_named(tmp_path, formula, message):
+    head = f"{HEAD}in float x; flat in highp int k; uniform highp sampler2D map; out float o;\n"
+    shader = written(tmp_path, f"{head}void main() {{ o = {formula}; }}")
+    with pytest.raises(pr.InputError, match=message):
+        pr.bound(shader, x=(0, 1), k=(0, 5), map=[[0, 1], [1, 0]], accuracy="vulkan")
