@@ -18,7 +18,7 @@ import precision as pr
 from precision.report.terminal.verdict import verdict_line
 from precision.scene.read import read_case
 from precision.scene.uses import with_qualifiers
-from precision.verdict.judge import assess
+from precision.verdict import Effort, assess
 
 LIMIT = 3
 PROFILES = None, "d3d11", "vulkan", "llvmpipe"
@@ -37,7 +37,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 def summed_up(case: pr.Case, levels: bool = True, **options: object) -> None:
     drawing = pr.Drawing(case, **options)
-    assess(drawing, more=lambda tile: tile if levels else tile._replace(levels=None), redraws=False)
+    assess(
+        drawing, effort=Effort.SCREEN, for_table=lambda tile: tile if levels else tile._replace(levels=None)
+    )
 
 
 def costs() -> None:

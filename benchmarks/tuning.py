@@ -12,9 +12,9 @@ from typing import Any
 
 import precision as pr
 from precision.graph.ranges import Ranges
-from precision.measuring.sampled import measure_ranges
+from precision.measuring import samples_of
 from precision.numbers.names import number
-from precision.verdict.lone_shader import judged_alone
+from precision.verdict import assess_alone
 
 SIZES = (23, 203)  # variables
 INPUTS = {"x": (0, 1), "time": (0, 100)}
@@ -42,7 +42,7 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
 def measure(shader: Any) -> None:
     float32 = number("float32")
     ranges = Ranges.of(shader, float32, INPUTS)
-    judged_alone(shader, float32, ranges, measure_ranges(shader, float32, ranges), {}, 0.1)
+    assess_alone(shader, float32, ranges.named(samples_of(shader, float32, ranges)), {})
 
 
 def row(name: str, tuning: Any, seconds: float, measuring: float, growth: str = "") -> None:

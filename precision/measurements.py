@@ -74,7 +74,7 @@ def summary(
     ``pr.summary("examples/floor.toml", "float16").worst_slide_px``
     """
     drawn = measurement_of(as_case(case), values, budget, {"number": number, "method": method, **options})
-    return assess(drawn, pixels, more=more_columns(drawn, budget, levels=False), tables=budget)
+    return assess(drawn, pixels, for_table=more_columns(drawn, budget, levels=False) if budget else None)
 
 
 def measure_points(

@@ -19,9 +19,8 @@ from precision.pipeline.settings import Framebuffer, Settings
 
 DIALECTS = {"c": C, "glsl": GLSL, "hlsl": HLSL}
 LANGUAGES = (*DIALECTS, "fpcore")
-SHAPES: dict[str, Shape] = dict.fromkeys(
-    ["xs", "ys", "ws", "values", "weights"], (3,)
-)  # of a method's inputs
+# Of a method's inputs.
+SHAPES: dict[str, Shape] = dict.fromkeys(["xs", "ys", "ws", "values", "weights"], (3,))
 SHAPES |= dict.fromkeys(["x", "y", "width", "height"], ())
 
 
@@ -105,6 +104,6 @@ def export_method(to: str, config: Config) -> str:
 def _text(graph: Graph, name: str, to: str, number: NumberType) -> str:
     if (language := str(to).strip().lower()) not in LANGUAGES:
         raise unknown("language", to, LANGUAGES)
-    return (
-        as_fpcore(graph, name, number) if language == "fpcore" else as_code(graph, name, DIALECTS[language])
-    )
+    if language == "fpcore":
+        return as_fpcore(graph, name, number)
+    return as_code(graph, name, DIALECTS[language])

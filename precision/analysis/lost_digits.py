@@ -1,10 +1,11 @@
 """How far the digits that a capture left out could move a measurement."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from precision.measuring import DOUBLE, OK, Measurement
+from precision.measuring import Measurement
 from precision.numbers import literal
 from precision.scene.case import Case
 from precision.truth import Truth
@@ -98,11 +99,8 @@ def _slide_range(case: Case, at: Spread, measurement: Measurement) -> SlideRange
     component = replace(trials.components[0], values=_as_float32(trials.components[0].values))
     trials = replace(trials, positions=_as_float32(trials.positions), components=(component,))
     worst = np.full(TRIALS, np.nan)
-    for fragments, (judged,), *_ in Measurement(trials, config).tiles(
-        [(x, y) for y in rows for x in columns]
-    ):
-        measured = np.isin(judged.status, (OK, DOUBLE))
-        np.fmax.at(worst, fragments.triangle[measured], judged.columns["slide_px"][measured])
+    for fragments, (judged,), *_ in Measurement(trials, config).tiles(product(columns, rows)):
+        np.fmax.at(worst, fragments.triangle[judged.has_error], judged.columns["slide_px"][judged.has_error])
     worst = worst[~np.isnan(worst)]
     return SlideRange(float(worst.min()), float(worst.max()), len(worst), reach) if len(worst) else None
 

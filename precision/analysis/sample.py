@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.pipeline.samples import sample_offsets
-from precision.truth import Truth, covered_rows
+from precision.truth import Truth, scatter
 from precision.verdict import Summary
 
 MAX_TRIANGLES = 128
@@ -22,9 +21,8 @@ class FrameSample(NamedTuple):
 
 def sample_of(truth: Truth, summary: Summary, count: int, rng: np.random.Generator) -> FrameSample:
     """The worst pixels and about `count` more. Of a large mesh, only the triangles that come up first."""
-    faulty = list(dict.fromkeys([*_worst_spots(summary)[:, 0], *summary.picture.lost, *_fighting(summary)]))[
-        :MAX_TRIANGLES
-    ]
+    faulty = [*_worst_spots(summary)[:, 0], *summary.picture.lost, *_fighting(summary)]
+    faulty = list(dict.fromkeys(faulty))[:MAX_TRIANGLES]
     triangles = np.arange(len(truth.case))
     if len(triangles) > MAX_TRIANGLES:
         triangle, x, y = scatter(truth, count, rng).T
@@ -56,24 +54,3 @@ def _worst_spots(summary: Summary) -> np.ndarray:
     """Rows of triangle, x and y."""
     spots = (spot for a in summary.attributes for spot in (*a.spots.values(), a.excess, a.slide_px))
     return np.array([(spot.triangle, spot.x, spot.y) for spot in spots if spot], np.int64).reshape(-1, 3)
-
-
-def scatter(truth: Truth, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Rows of triangle, x and y that are truly covered: `count` at random, and some on the outlines."""
-    offsets = sample_offsets(truth.case.samples)
-    rows = [batch for offset in offsets for batch in covered_rows(truth, *truth.rows(), offset)]
-    triangle, y, first, stop = (
-        (np.concatenate(c) for c in zip(*rows, strict=True)) if rows else np.empty((4, 0))
-    )
-    full = first < stop
-    if not full.any():
-        return np.empty((0, 3), np.int64)
-    triangle, y, first, stop = triangle[full], y[full].astype(np.int64), first[full], stop[full]
-    ends = np.cumsum(stop - first)
-    nth = rng.integers(ends[-1], size=count)
-    line = np.searchsorted(ends, nth, side="right")
-    # A slide tends to peak at an edge or in a corner, where uniform samples seldom fall.
-    rim = np.concatenate([rng.integers(len(y), size=count // 64), [y.argmin(), y.argmax()]])
-    x = np.concatenate([stop[line] - (ends[line] - nth), first[rim], stop[rim] - 1])
-    line = np.concatenate([line, rim, rim])
-    return np.stack([triangle[line], x, y[line]], axis=1)

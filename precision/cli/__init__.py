@@ -7,13 +7,13 @@ from typing import Annotated, NoReturn
 import typer
 
 from precision import __version__
-from precision.cli import cases, diagnose, explain, export, formulas, gpu, studies, tune
+from precision.cli import bound, diagnose, explain, export, gpu, measure, studies, tune
 from precision.cli.options import with_options
 from precision.program import execute, new_app
 
 COMMANDS = {
     command.__name__.rstrip("_").replace("_", "-"): command
-    for module in (cases, explain, formulas, export, tune, diagnose, gpu, studies)
+    for module in (measure, explain, bound, export, tune, diagnose, gpu, studies)
     for command in module.commands
 }
 

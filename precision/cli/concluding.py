@@ -9,13 +9,13 @@ from precision.analysis.lost_digits import slack_effect
 from precision.analysis.picturing.cells import CellGrid, Cells
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import Options, after_measuring
+from precision.cli.options import ReportOptions, parse_pixels
 from precision.devices.table import DeviceMeasurement
 from precision.measuring import Measurement, Tile, more_columns, recorded
 from precision.progress import Share, progress
 from precision.report.terminal.explanation import slack_lines
-from precision.report.terminal.outcome import Outcome, Pixels
+from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import case_settings
-from precision.report.terminal.verdict import STORIES
 from precision.truth import Truth
 from precision.verdict import assess
 
@@ -23,12 +23,8 @@ from precision.verdict import assess
 def judge_and_report(
     options: Options,
     drawn: Measurement | DeviceMeasurement,
-    pixels: Pixels | None,
+    report: ReportOptions,
     out: Path | None,
-    html: Path | None,
-    as_json: bool,
-    fail_above: float | None,
-    everything: bool,
     budget: bool = False,
     levels: bool = False,
 ) -> None:
@@ -36,6 +32,7 @@ def judge_and_report(
 
     `options` are those that the case and its drawing were given by.
     """
+    pixels, html = parse_pixels(report.pixel), report.html
     cells = Cells(drawn.truth, CellGrid.whole(drawn.case.viewport)) if html else None
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
     kept: list[Tile] = []
@@ -45,22 +42,15 @@ def judge_and_report(
         if out:
             from precision.study.error_file import saved
 
-            tiles = saved(
-                tiles, drawn.table, out, case_settings(drawn.case) | settings | recorded(drawn.case)
-            )
+            parameters = case_settings(drawn.case) | settings | recorded(drawn.case)
+            tiles = saved(tiles, drawn.table, out, parameters)
         if pixels:
             kept.extend(tiles)
         return kept or _with_progress(tiles, drawn.truth)
 
-    more = more_columns(drawn, budget, levels)
+    for_table = more_columns(drawn, budget, levels) if out or pixels or budget or levels else None
     summary = assess(
-        drawn,
-        pixels or None,
-        threshold(fail_above),
-        more=more,
-        watch=watch,
-        tables=bool(out or pixels or budget),
-        most=None if everything or as_json else STORIES,
+        drawn, pixels, threshold(report.fail_above), report.effort, for_table=for_table, watch=watch
     )
     rows = drawn.table(kept) if pixels else None
     outcome = Outcome(options["path"], drawn.case, settings, summary, pixels, rows, [out] if out else [])
@@ -72,12 +62,10 @@ def judge_and_report(
 
         write_page(html, outcome, portraits(drawn, summary, cells, whole_frame=not pixels))
         outcome.files.append(html)
-    chosen = [f"{x},{y}" for x, y in pixels or ()]
-    commands = after_measuring(
-        summary, options, isinstance(drawn, Measurement), pixel=chosen, fail_above=fail_above
-    )
-    print(outcome.json() if as_json else outcome.text(commands, everything))
-    gate(fail_above, summary.verdict)
+    judging = {"pixel": report.pixel, "fail_above": report.fail_above}
+    commands = after_measuring(summary, options, isinstance(drawn, Measurement), **judging)
+    print(outcome.json() if report.as_json else outcome.text(commands, report.everything))
+    gate(report.fail_above, summary.verdict)
 
 
 def _with_progress(tiles: Iterable[Tile], truth: Truth) -> Iterator[Tile]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from precision.cli.gate import gate, threshold
+from precision.cli.next_commands import typed
 from precision.cli.options import (
     CaseOptions,
     FailAbove,
@@ -39,14 +40,14 @@ def advise(
 ) -> None:
     """Try the known cures on a case, measure each, and rank them."""
     from precision.analysis.advising.advise import advise
-    from precision.report.terminal import diagnosis
+    from precision.report.terminal.advice import advice_lines
 
     check_output(out, FOUND_CASE, case.path, pipeline.profile)
     scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
     advice = advise(scene, pixels=pixels, cures=cure or None, threshold_px=threshold(fail_above), **options)
-    lines, files = list(diagnosis.advice_lines(advice)), []
+    lines, files = list(advice_lines(advice)), []
     if out and (best := advice.best_for_scene) and best.case:
-        command = diagnosis.measure_command(out, options, pixels)
+        command = _measure_command(out, pipeline, pixel)
         title = f"{case.path.name}, cured: {'; then '.join(best.actions)}"
         _writer(case, scene, out, title, command)(best.case, edits=best.edits)
         lines += ["", f"wrote cure {advice.remedies.index(best) + 1}; check it with: {command}"]
@@ -84,23 +85,19 @@ def worst(
     a pixel.
     """
     from precision.analysis.searching.worst import worst
-    from precision.report.terminal import diagnosis
+    from precision.report.terminal.text import closing
+    from precision.report.terminal.worst import worst_lines
 
     check_output(out, FOUND_CASE, case.path, pipeline.profile)
     check_output(html, PAGE)
     scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
     given = {"move": move, "turn": turn, "shift": shift, "vertex": vertex}
     ranges: dict[str, Any] = {name: text.split(",") for name, text in given.items() if text is not None}
-    search: dict[str, Any] = {
-        "trials": trials,
-        "seed": seed,
-        "frames": frames,
-        "threshold_px": threshold(fail_above),
-    }
-    found = worst(scene, pixels=pixels, **options, **search, **ranges)
-    lines = list(diagnosis.worst_lines(found))
+    search: dict[str, Any] = {"trials": trials, "seed": seed, "frames": frames}
+    found = worst(scene, pixels=pixels, threshold_px=threshold(fail_above), **options, **search, **ranges)
+    lines = list(worst_lines(found))
     if out:
-        command = diagnosis.measure_command(out, options, pixels)
+        command = _measure_command(out, pipeline, pixel)
         title = f"The worst of {trials:,} tried near {case.path.name}: a slide of {found.slide_px:.3g} px"
         near, write = found.motion.near, _writer(case, scene, out, title, command)
         write(near.unshifted(found.place), then=near.edits(found.place))
@@ -110,7 +107,7 @@ def worst(
         from precision.report.pages.html import write_swim_page
 
         write_swim_page(html, case.path, found, film(found))
-        lines.append(f"wrote {diagnosis.printable(html)}")
+        lines += closing([], [html])
     _print(case.path, scene, pipeline, pixels, found if as_json else lines, list(filter(None, [out, html])))
     gate(fail_above, found.verdict)
 
@@ -133,22 +130,20 @@ def compare(
 ) -> None:
     """Set two error tables side by side, pixel by pixel, and say where their depths fight."""
     from precision.analysis.comparing.compare import compare
-    from precision.report.terminal import diagnosis, summary as terminal
+    from precision.report.terminal import summary as terminal
+    from precision.report.terminal.comparison import comparison_lines
+    from precision.report.terminal.text import closing
 
     check_output(out, COMPARISON, a, b)
+    limit = threshold(fail_above)
     found = compare(
-        a,
-        b,
-        by_triangle=by_triangle,
-        depth=depth,
-        reversed_depth=reversed_depth,
-        threshold_px=threshold(fail_above),
+        a, b, by_triangle=by_triangle, depth=depth, reversed_depth=reversed_depth, threshold_px=limit
     )
-    files = [str(out)] if out else []
     if out:
         found.save(out)
-    lines = [*diagnosis.comparison_lines(found), *(f"wrote {diagnosis.printable(path)}" for path in files)]
-    print(terminal.as_json(terminal.plain(found) | {"files": files}) if as_json else "\n".join(lines))
+    files = [out] if out else []
+    lines = [*comparison_lines(found), *closing([], files)]
+    print(terminal.as_json(found, files=files) if as_json else "\n".join(lines))
     gate(fail_above, found.verdict)
 
 
@@ -157,9 +152,16 @@ def _keywords(pipeline: PipelineOptions) -> dict[str, Any]:
     return pipeline.keywords()
 
 
+def _measure_command(path: Path, pipeline: PipelineOptions, pixel: list[str] | None) -> str:
+    """That which gives a written case's figures again."""
+    from precision.report.terminal.text import printable
+
+    return printable(typed("measure", {"path": path} | vars(pipeline), pixel=pixel))
+
+
 def _writer(given: CaseOptions, scene: "Case", out: Path, title: str, command: str) -> Callable[..., None]:
     """What writes a case that was found from `scene`, in the shape of the `given` file."""
-    from precision.report.terminal.verdict import printable
+    from precision.report.terminal.text import printable
     from precision.scene.read import CAPTURE_SUFFIXES
     from precision.scene.rewrite import rewrite_case
 
@@ -184,17 +186,11 @@ def _print(
     from precision.report.terminal import summary as terminal
     from precision.verdict import count
 
-    settings = pipeline.config().describe()
+    run = path, case, pipeline.config().describe()
     if not isinstance(result, list):
-        head = {"case": str(path), "settings": terminal.case_settings(case) | settings, "notes": case.notes}
-        print(terminal.as_json(head | terminal.plain(result) | {"files": [str(file) for file in files]}))
-    else:
-        only = (
-            [f"note: All that follows is of {count(len(set(pixels)), 'chosen pixel')} alone."]
-            if pixels
-            else []
-        )
-        print("\n".join([result[0], *terminal.heading(path, case, settings), *only, *result[1:]]))
+        return print(terminal.as_json(terminal.run_data(*run) | terminal.plain(result), files=files))
+    only = f"note: All that follows is of {count(len(set(pixels or ())), 'chosen pixel')} alone."
+    print(result[0], *terminal.heading(*run), *([only] if pixels else []), *result[1:], sep="\n")
 
 
 commands: list[Callable[..., None]] = [advise, worst, compare]

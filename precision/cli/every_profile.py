@@ -5,45 +5,42 @@ from typing import Any
 
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import Options, typed
-from precision.measuring import Config, Measurement, Pixels
+from precision.cli.options import ReportOptions, parse_pixels
+from precision.measuring import Config, Measurement
 from precision.pipeline.profiles import PROFILES, STANDS_FOR
 from precision.report.terminal import summary as terminal
-from precision.report.terminal.verdict import fitted, next_lines, printable, slide_text, verdict_line
+from precision.report.terminal.text import closing, fitted, printable
+from precision.report.terminal.verdict import verdict_line
 from precision.scene.case import Case
 from precision.truth import Truth
-from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, assess
+from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, Effort, assess, slide_text
 
 
 def measure_every_profile(
-    case: Case,
-    options: Mapping[str, Any],
-    given: Options,
-    pixels: Pixels | None,
-    as_json: bool,
-    fail_above: float | None,
-    everything: bool,
+    case: Case, options: Mapping[str, Any], given: Options, report: ReportOptions
 ) -> None:
     """A line for each named rasterizer. The gate fails if the error shows on any."""
-    truth, rows, most = Truth(case), [], None if as_json else 0
+    truth, pixels, rows = Truth(case), parse_pixels(report.pixel), []
     configs = {name: Config.of(**{**options, "profile": name}) for name in PROFILES}
-    for line in (
-        ()
-        if as_json
-        else fitted(([f"note: {printable(note)}"] for note in case.notes), None if everything else 8)
-    ):
+    effort = Effort.FULL if report.as_json or report.everything else Effort.VERDICT
+    notes = [] if report.as_json else [[f"note: {printable(note)}"] for note in case.notes]
+    for line in fitted(notes, 8, report.everything):
         print(line)
     for name, config in configs.items():
-        summary = assess(
-            Measurement(config.fitting(case), config, truth), pixels, threshold(fail_above), most=most
-        )
+        drawn = Measurement(config.fitting(case), config, truth)
+        summary = assess(drawn, pixels, threshold(report.fail_above), effort)
         row = {"profile": name, "stands_for": STANDS_FOR[name], "worst_slide_px": summary.worst_slide_px}
         rows.append(row | terminal.plain(summary))
-        if not as_json:
-            words = verdict_line(summary, len(summary.symptoms) if everything else 1)
-            slide = slide_text(summary.worst_slide_px, case.viewport)
+        if not report.as_json:
+            words = verdict_line(summary, len(summary.symptoms) if report.everything else 1)
+            slide = slide_text(summary.worst_slide_px, max(case.viewport))
             print(f"{name:<16}  worst slide {slide:<11}  {words} ({STANDS_FOR[name]})", flush=True)
     worst = max(rows, key=lambda row: (row["verdict"] == SHOWS, float(row["worst_slide_px"])))
-    command = typed("measure", given, profile=worst["profile"], fail_above=fail_above)
-    print(terminal.as_json(rows) if as_json else "\n".join(next_lines([command])))
+    command = typed(
+        "measure", given, profile=worst["profile"], pixel=report.pixel, fail_above=report.fail_above
+    )
+    print(terminal.as_json(rows) if report.as_json else "\n".join(closing([command])))
     verdicts = {row["verdict"] for row in rows}
-    gate(fail_above, next(verdict for verdict in (SHOWS, UNSURE, NOTHING, CLEAN) if verdict in verdicts))
+    gate(
+        report.fail_above, next(verdict for verdict in (SHOWS, UNSURE, NOTHING, CLEAN) if verdict in verdicts)
+    )

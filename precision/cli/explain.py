@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from precision.cli.formulas import FormulaFile, FormulaOptions
+from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result
 from precision.cli.next_commands import typed
-from precision.cli.options import CaseOptions, Json, PipelineOptions, Pixels, parse_pixels
+from precision.cli.options import CaseOptions, Everything, Json, PipelineOptions, Pixels, parse_pixels
 from precision.errors import InputError
 
 
@@ -19,46 +19,68 @@ def explain(
     pixel: Pixels = None,
     triangle: Annotated[int | None, Option(metavar="I", help="Only this triangle, counted from 0.")] = None,
     attribute: Annotated[str | None, Option(metavar="NAME", help="Only this one, such as uv.x.")] = None,
-    everything: Annotated[bool, Option("--all", help="Print every component and operation.")] = False,
+    everything: Everything = False,
     as_json: Json = False,
 ) -> None:
     """List the operations behind a pixel or a formula's worst sample, with each rounding's effect."""
     if file := FormulaFile.of(case, pipeline, formula, pixel=pixel, triangle=triangle):
-        return file.explain(attribute, everything, as_json)
+        return _explain_formulas(file, attribute, everything, as_json)
     if not pixel:
         raise InputError("explain needs the pixel of a case, such as --pixel 640,360")
 
     from precision.analysis.explaining.explain import explanations
-    from precision.measuring import Measurement
+    from precision.measuring import Drawing
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.explanation import LINES, OUTPUTS, explained_blocks, title
-    from precision.report.terminal.verdict import fitted, next_lines
+    from precision.report.terminal.text import answer, closing, fitted
 
     config, pixels = pipeline.config(), parse_pixels(pixel) or []
-    measurement = Measurement(config.fitting(case.read()), config)
+    measurement = Drawing(case.read(), **pipeline.keywords())
     most = None if everything or as_json else OUTPUTS
     at = {xy: explanations(measurement, xy, triangle, attribute, most) for xy in pixels}
     found = [explanation for each in at.values() for explanation in each]
+    run = case.path, measurement.case, config.describe()
     if as_json:
-        settings = terminal.case_settings(measurement.case) | config.describe()
-        run = {"case": str(case.path), "settings": settings, "notes": measurement.case.notes}
-        print(terminal.as_json(run | {"explanations": found}))
-        return
-    heading = terminal.heading(case.path, measurement.case, config.describe(), everything)
-    which, viewport = "" if attribute is None else " with that attribute", measurement.case.viewport
-    empty = (
-        f"pixel {x},{y}: no triangle{which} covers or draws it" for (x, y), each in at.items() if not each
-    )
-    head = fitted(zip([*heading, *empty]), None if everything else 8)
-    tail = next_lines([typed("advise", vars(case) | vars(pipeline))] if any(e.cause for e in found) else [])
-    if attribute is None and (left := len(measurement.case.outputs) - OUTPUTS) > 0 and not everything:
-        head.append(
-            f"These are the worst {OUTPUTS} of {left + OUTPUTS:,} components; --attribute picks another."
-        )
-    room = None if everything else LINES - len(head + tail)
+        return print(terminal.as_json(terminal.run_data(*run), explanations=found))
+
+    nothing = f"no triangle{'' if attribute is None else ' with that attribute'} covers or draws it"
+    empty = (f"pixel {x},{y}: {nothing}" for (x, y), each in at.items() if not each)
+    head = fitted(zip([*terminal.heading(*run, everything), *empty]), 8, everything)
+    if attribute is None and most and (total := len(measurement.case.outputs)) > most:
+        head.append(f"These are the worst {most} of {total:,} components; --attribute picks another.")
+    tail = closing([typed("advise", vars(case) | vars(pipeline))] if any(e.cause for e in found) else [])
     found.sort(key=lambda e: not e.visible)
-    blocks = explained_blocks(found, partial(title, viewport=viewport), everything)
-    print(*head, *fitted(blocks, room), *tail, sep="\n")
+    blocks = explained_blocks(found, partial(title, viewport=measurement.case.viewport), everything)
+    print(answer(head, blocks, tail, everything, LINES))
+
+
+def _explain_formulas(file: FormulaFile, attribute: str | None, everything: bool, as_json: bool) -> None:
+    from precision.analysis.explaining.kernels import explain_kernel
+    from precision.measuring import samples_of
+    from precision.report.terminal import summary as terminal
+    from precision.report.terminal.explanation import LINES, OUTPUTS, explained_blocks
+    from precision.report.terminal.formulas import sample_text
+    from precision.report.terminal.text import MORE, answer, closing, fitted
+
+    def work(job: FormulaJob) -> Result:
+        def title(e: Any) -> str:
+            return f"{e.output} at {sample_text(e.inputs, job.ranges, e.cause, not everything)}".lstrip()
+
+        samples, most = job.ranges.named(samples_of(*job)), None if everything or as_json else OUTPUTS
+        found = explain_kernel(job.kernel, job.number, samples, attribute, most)
+        return {"explanations": found}, explained_blocks(found, title, everything, detailed=int(is_alone))
+
+    is_alone, answers, blocks = len(file.kernels) == 1, file.answers(work, examples=True), list[Any]()
+    if as_json:
+        return print(terminal.as_json([each.data for each in answers]))
+    for _, heading, explained in answers:
+        first, *rest = explained or [[]]
+        heading = fitted(zip(heading), 4, everything, "  …")
+        blocks += [[*([""] if blocks else []), *heading, *first[1:]], *rest]
+        if sum(map(len, blocks)) > LINES and not everything:
+            break
+    more = f"… {MORE}" if is_alone else f"… --name picks one formula, and {MORE}"
+    print(answer([], blocks, closing([file.command("bound")]), everything, LINES, more))
 
 
 commands: list[Callable[..., None]] = [explain]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from precision.cli.formulas import READERS, FormulaOptions
+from precision.cli.formula_file import READERS, FormulaOptions
 from precision.cli.options import PipelineOptions
 from precision.cli.own_method import load_method, names_a_file
 from precision.errors import InputError
@@ -24,7 +24,7 @@ def export(
 ) -> None:
     """Print a method or a formula as source code, guarded against fusing and reordering."""
     from precision.analysis.exporting import export, export_method
-    from precision.report.terminal.verdict import printable
+    from precision.report.terminal.text import printable
 
     if read := READERS.get(Path(source).suffix.lower()):
         texts, skipped = [], []

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from precision.cli.next_commands import typed
-from precision.cli.options import FailAbove, Html, Json, OptionalCase, Pixels, parse_pixels
+from precision.cli.options import OptionalCase, ReportOptions, parse_pixels
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output, write_text
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 def gpu(
     case: OptionalCase,
+    report: ReportOptions,
     identify: Annotated[
         bool, typer.Option("--identify", help="In place of a CASE: find out what the device does.")
     ] = False,
@@ -39,20 +40,15 @@ def gpu(
             metavar="WAY", help="chain (default), premultiplied, premultiplied64 or camera-relative."
         ),
     ] = None,
-    pixel: Pixels = None,
     out: Annotated[
         Path | None,
         typer.Option(
             metavar="FILE", help="Write the error table (.parquet), or the identified profile (.toml)."
         ),
     ] = None,
-    html: Html = None,
-    everything: Annotated[bool, typer.Option("--all", help="Print every symptom and figure.")] = False,
-    as_json: Json = False,
-    fail_above: FailAbove = None,
 ) -> None:
     """Draw a case on a real rasterizer, here or in any browser, and measure its error. Or identify it."""
-    judges_case = pixel or html or fail_above is not None
+    judges_case = report.pixel or report.html or report.fail_above is not None
     if identify and (any(vars(case).values()) or transform or judges_case):
         raise InputError(
             "--identify draws its own triangles; it takes only --driver, --page, --from, --out and --json"
@@ -61,10 +57,10 @@ def gpu(
         raise InputError("give a CASE to draw, or --identify")
     if sum(each is not None for each in (driver, page, result)) > 1:
         raise InputError("--driver, --page and --from each choose the device; give one of them")
-    if page and (judges_case or out or as_json):
+    if page and (judges_case or out or report.as_json):
         raise InputError("--page only writes the page; give the other options later, with --from")
     check_output(out, PROFILE if identify else ERROR_TABLE, result)
-    check_output(html, PAGE, result)
+    check_output(report.html, PAGE, result)
 
     from precision.cli.concluding import judge_and_report
     from precision.devices.browser.jobs import Job
@@ -74,27 +70,27 @@ def gpu(
     from precision.devices.submission import transformed
     from precision.devices.table import DeviceMeasurement
 
-    scene, pixels = None if identify else case.read(), parse_pixels(pixel)
-    given = vars(case) | {"transform": transform}
+    parse_pixels(report.pixel)  # refuse a bad one before a device is opened
+    scene, given = None if identify else case.read(), vars(case) | {"transform": transform}
 
     def jobs() -> list[Job]:
-        return (
-            identification_jobs() if scene is None else [Job(transformed(scene.without_shader(), transform))]
-        )
+        if scene is None:
+            return identification_jobs()
+        return [Job(transformed(scene.without_shader(), transform))]
 
     if page:
         command = "precision gpu --identify" if identify else typed("gpu", given)
         return _write_page(page, jobs(), case.path, command)
     with read_result(result, jobs()) if result else open_device(driver, jobs) as device:
         if scene is None:
-            return _identify(device, out, as_json)
+            return _identify(device, out, report.as_json)
         drawn = DeviceMeasurement(scene, device, transform)
-        judge_and_report(given, drawn, pixels, out, html, as_json, fail_above, everything)
+        judge_and_report(given, drawn, report, out)
 
 
 def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: str) -> None:
     from precision.devices.browser.page import PROBE_PAGE, page_text
-    from precision.report.terminal.verdict import printable
+    from precision.report.terminal.text import printable
 
     check_output(path, PROBE_PAGE)
     subject = "Probes that identify the device"
@@ -113,13 +109,13 @@ def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: s
 def _identify(device: "Device", out: Path | None, as_json: bool) -> None:
     from precision.devices.describe import examine
     from precision.report.terminal import summary as terminal
-    from precision.report.terminal.verdict import printable
+    from precision.report.terminal.text import printable
 
     found = examine(device)
     if out:
         write_text(out, PROFILE, found.profile_file())
     if as_json:
-        print(terminal.as_json(found.facts() | {"files": [str(out)] if out else []}))
+        print(terminal.as_json(found.facts(), files=[out] if out else []))
     else:
         last = f"wrote {out}" if out else "Add --out FILE.toml to save the fitted profile for --profile."
         print(*map(printable, [*found.lines(), last]), sep="\n")

@@ -18,6 +18,7 @@ from precision.errors import InputError
 if TYPE_CHECKING:
     from precision.measuring import Config
     from precision.scene.case import Case
+    from precision.verdict import Effort
 
 
 def _option(metavar: str, help: str, *names: str) -> Any:
@@ -34,6 +35,9 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Pixels = Annotated[
     list[str] | None, _option("X,Y", "Only this pixel; row 0 is the top. May be repeated.", "--pixel")
 ]
+Everything = Annotated[bool, Option("--all", help="Print everything, however long that is.")]
+Accuracy = Annotated[str | None, _option("API", "On any vulkan, wgsl, gles or d3d11 device.")]
+TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each proof.")]
 Out = Annotated[Path | None, _option("F.parquet", "Write the error table.")]
 Html = Annotated[Path | None, _option("F.html", "Write a page with pictures.")]
 FailAbove = Annotated[
@@ -142,6 +146,23 @@ class PipelineOptions:
         from precision.measuring import Config
 
         return Config.of(**self.keywords())
+
+
+@dataclass
+class ReportOptions:
+    """What `measure` and `gpu` judge and print."""
+
+    pixel: Pixels = None
+    html: Html = None
+    everything: Everything = False
+    as_json: Json = False
+    fail_above: FailAbove = None
+
+    @property
+    def effort(self) -> "Effort":
+        from precision.verdict import Effort
+
+        return Effort.FULL if self.everything or self.as_json or self.html else Effort.BRIEF
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:

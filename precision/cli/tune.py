@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from precision.cli.formulas import Accuracy, FormulaFile, FormulaOptions, TimeLimit
-from precision.cli.options import CaseOptions, Json, PipelineOptions
+from precision.cli.formula_file import FormulaFile, FormulaOptions
+from precision.cli.options import Accuracy, CaseOptions, Json, PipelineOptions, TimeLimit
 from precision.errors import InputError
 from precision.files import OutputKind, check_output, write_text
 from precision.languages import SHADERS
@@ -35,8 +35,8 @@ def tune(
     from precision.analysis.tuning.tune import tune_with
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.formulas import proof_data
+    from precision.report.terminal.text import closing
     from precision.report.terminal.tuning import tuning_lines
-    from precision.report.terminal.verdict import printable
 
     overall = [text for text in case.tolerance or () if "=" not in text]
     case.tolerance = [text for text in case.tolerance or () if "=" in text] or None
@@ -44,7 +44,7 @@ def tune(
     if file := FormulaFile.of(case, pipeline, formula):
         if not file.is_shader:
             raise InputError(f"tune changes a shader's qualifiers, and {case.path} is no shader")
-        subject = shader = file.kernels()[0]
+        subject = shader = file.kernels[0]
         inputs, uses = formula.inputs(), file.uses
     else:
         subject, inputs, uses = case.read(), pipeline.keywords(), {}
@@ -57,20 +57,12 @@ def tune(
     succeeded = found.passes and found.proven == prove
     if out and succeeded:
         write_text(out, SHADER, found.text)
-    files = [str(out)] if out and succeeded else []
+    files = [out] if out and succeeded else []
     if as_json:
-        print(
-            terminal.as_json(
-                terminal.plain(replace(found, proof=None))
-                | {"proof": found.proof and proof_data(found.proof), "files": files}
-            )
-        )
+        proven = found.proof and proof_data(found.proof)
+        print(terminal.as_json(replace(found, proof=None), proof=proven, files=files))
     else:
-        print(
-            *tuning_lines(found, found.shader.mediump.name, accuracy),
-            *(f"wrote {printable(path)}" for path in files),
-            sep="\n",
-        )
+        print(*tuning_lines(found, found.shader.mediump.name, accuracy), *closing([], files), sep="\n")
     if not succeeded:
         raise typer.Exit(1)
 

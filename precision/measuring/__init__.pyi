@@ -43,6 +43,7 @@ from .sampled import (
     summarize_outputs as summarize_outputs,
 )
 from .scanner import Scanner as Scanner
+from .shader_at import PICTURE as PICTURE, LoneShader as LoneShader, ShaderAt as ShaderAt
 from .sweeping import at_points as at_points
 from .table import UNITS as UNITS, recorded as recorded, tabulate as tabulate
 from .tiles import (

@@ -128,14 +128,14 @@ class Budget:
         columns = {f"error_{cause}": np.full(len(error), np.nan) for cause in causes}
         if drawn.any():
             rows: Any = slice(None) if drawn.all() else np.flatnonzero(drawn)
-            at = fragments.placed(case, index).take(rows)
+            placed = fragments.placed(case, index).take(rows)
             with np.errstate(all="ignore"):
-                levels = self.levels(index, at, judged.value[rows])
+                levels = self.levels(index, placed, judged.value[rows])
                 levels += levels[-1:] * (1 + len(causes) - len(levels))  # later stages leave it as it is
-                period = self.measurement.truth.field(index).periods(*at[:3])
+                period = self.measurement.truth.field(index).periods(*placed.at)
                 for name, step in zip(columns, self._steps(levels, error[rows]), strict=True):
                     columns[name][rows] = short_way(step, period)
-        return judged._replace(columns=judged.columns | columns)
+        return judged.with_columns(columns)
 
     def levels(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
         """The truth, then the value after each cause of each stage up to the one that gave `output`."""
@@ -149,7 +149,7 @@ class Budget:
         inputs = list(
             shader.each_input(lambda i, at: self.levels(i, at, measurement.delivered(i, at)), fragments)
         )
-        levels = [Level(*measurement.truth.field(index).pairs(*fragments[:3]))]
+        levels = [Level(*measurement.truth.field(index).pairs(*fragments.at))]
         for i in range(1, 1 + len(CAUSES)):
             before, now = ([each[n] for each in inputs] for n in (i - 1, i))
             same = all(map(np.array_equal, chain(*before), chain(*now)))

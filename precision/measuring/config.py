@@ -126,14 +126,8 @@ def _in_lower_case(value: Any) -> Any:
 
 def frame_of(case: Case) -> Framebuffer:
     provoking = 0 if case.provoking == "first" else 2
-    return Framebuffer(
-        *case.viewport,
-        case.y_axis == "up",
-        case.depth_range == "zero-to-one",
-        provoking,
-        case.samples,
-        case.clamps_depth,
-    )
+    y_up, zero_to_one = case.y_axis == "up", case.depth_range == "zero-to-one"
+    return Framebuffer(*case.viewport, y_up, zero_to_one, provoking, case.samples, case.clamps_depth)
 
 
 @scope(stage="input")
@@ -170,9 +164,8 @@ def _loaded(
         first, *others = dict.fromkeys(storages or [config.storage])
         attribute = stored(values, first)
         for other in others:
-            attribute = where(
-                np.array([each is other for each in storages]), stored(values, other), attribute
-            )
+            has_it = np.array([each is other for each in storages])
+            attribute = where(has_it, stored(values, other), attribute)
     qualifiers = tuple(c.qualifier for c in case.components)
     source, is_cut = (rows.start + np.arange(len(weights))), np.zeros(weights.shape, bool)
     return Triangles(position, weight, attribute, qualifiers, source, is_cut)

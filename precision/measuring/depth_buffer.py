@@ -28,7 +28,7 @@ def with_stored(tile: Tile, stored: np.ndarray, case: Case) -> Tile:
         least = np.fmin.reduce(stored.reshape(-1, count), axis=1)
         nothing = np.broadcast_to(np.nan, least.shape)
         outputs = [
-            each._replace(columns=each.columns | {"stored": least if index == case.window_depth else nothing})
+            each.with_columns({"stored": least if index == case.window_depth else nothing})
             for index, each in enumerate(tile.outputs)
         ]
         tile = tile._replace(outputs=outputs)

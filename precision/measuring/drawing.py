@@ -1,7 +1,6 @@
 """`pr.Drawing`: a case drawn once, to ask many questions of."""
 
 from collections.abc import Callable, Iterator
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -116,6 +115,5 @@ class Drawing(Measurement):
 
 def more_columns(source: Source, budget: bool, levels: bool) -> Callable[[Tile], Tile]:
     """A function that adds the budget or the mip levels to a tile. Only our own pipeline has a budget."""
-    steps = [budgeting(source)] if budget and isinstance(source, Measurement) else []
-    steps += [with_levels] if levels else []
-    return lambda tile: reduce(lambda so_far, step: step(so_far), steps, tile)
+    with_budget = budgeting(source) if budget and isinstance(source, Measurement) else lambda tile: tile
+    return lambda tile: with_levels(with_budget(tile)) if levels else with_budget(tile)

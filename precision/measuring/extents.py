@@ -7,6 +7,7 @@ import numpy as np
 
 from precision.numbers.literal import floats
 from precision.scene.case import Case
+from precision.scene.outputs import Component
 
 
 def vertex_range(case: Case, index: int, triangles: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -22,16 +23,10 @@ def vertex_range(case: Case, index: int, triangles: Any) -> tuple[np.ndarray, np
 
 def overshoot(case: Case, index: int, triangle: np.ndarray, columns: Mapping[str, np.ndarray]) -> np.ndarray:
     """How far each value is above that range, or below it if negative; 0 where its truth is inside."""
-    found = np.zeros(len(triangle))
-    if (
-        len(triangle)
-        and index < len(case.components)
-        and case.components[index].qualifier in ("smooth", "noperspective")
-    ):
-        first = triangle.min()
-        low, high = (
-            end[triangle - first] for end in vertex_range(case, index, slice(first, triangle.max() + 1))
-        )
+    found, output = np.zeros(len(triangle)), case.outputs[index]
+    if len(triangle) and isinstance(output, Component) and output.qualifier in ("smooth", "noperspective"):
+        span = slice(triangle.min(), triangle.max() + 1)
+        low, high = (end[triangle - span.start] for end in vertex_range(case, index, span))
         rows = np.flatnonzero((columns["truth"] < low) | (columns["truth"] > high))
         found[rows] = columns["value"][rows] - np.clip(columns["value"][rows], low[rows], high[rows])
     return found

@@ -34,6 +34,10 @@ class Fragments(NamedTuple):
     visible: np.ndarray  # truly covered, with nothing opaque in front
     samples: Fragments | None = None  # those of multisampled pixels; each column is (samples, pixels)
 
+    @property
+    def at(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.triangle, self.x, self.y
+
     @classmethod
     def of(cls, columns: Iterable[Any]) -> Fragments:
         return cls(*columns)
@@ -98,12 +102,8 @@ class Fragments(NamedTuple):
     def placed(self, case: Case, index: int) -> Fragments:
         """These fragments as plain points: where one of the case's outputs is evaluated."""
         x, y, samples = self.x, self.y, self.samples
-        inputs = (
-            [case.components[i] for i in case.with_inputs([index]) if i < len(case.components)]
-            if samples
-            else []
-        )
-        if samples and any(c.sampling != "centre" for c in inputs):
+        varyings = (i for i in (case.with_inputs([index]) if samples else ()) if i < len(case.components))
+        if samples and any(case.components[i].sampling != "centre" for i in varyings):
             if len(samples.x) == 1:
                 x, y = samples.x[0], samples.y[0]
             else:  # each piece of a clipped triangle is a primitive with a centroid of its own

@@ -41,20 +41,18 @@ class Kernel(NamedTuple):
         """Each output at every sample."""
         return Program(self.graph, self.constants)(*self.samples)
 
-    def numbers(self, graph: Graph, *further: np.ndarray) -> list[np.ndarray]:
-        """As float64, the outputs of a part of the graph, which may have `further` inputs."""
-        return Program(graph, self.constants).floats(*self.samples, *further)
-
-    def judge(self, output: Node, value: Value) -> dict[str, np.ndarray]:
-        """The table's columns for one output."""
-        return self._replace(graph=self.graph.only(output)).columns([value])[0]
+    def given_at(self, sample: int) -> dict[Node, np.ndarray]:
+        """Each input's exact number."""
+        numbers = [*self.constants, *(column[sample, ...] for column in self.samples)]
+        return dict(zip(self.graph.inputs, numbers, strict=True))
 
     def columns(self, values: Sequence[Value]) -> list[dict[str, np.ndarray]]:
-        """Those for each output."""
+        """The table's columns for each output."""
         reference, periods = Reference(self.graph, self.constants), list(map(period_of, self.graph.outputs))
         comparisons, is_cut = comparisons_around(reference, values, periods, *self.samples), np.False_
         if (flag := cut_short(self.graph)) and not all(np.isfinite(each.error).all() for each in comparisons):
-            is_cut = np.fmax(self.numbers(flag)[0], reference.of(flag).pairs(*self.samples).hi) == 1
+            (drawn,) = self._replace(graph=flag).run()
+            is_cut = np.fmax(drawn.floats(), reference.of(flag).pairs(*self.samples).hi) == 1
         return [_columns(value, found, is_cut) for value, found in zip(values, comparisons, strict=True)]
 
 
@@ -118,15 +116,8 @@ def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **
     kernel = bind(function, number, inputs)
     first, *others = judged = kernel.columns(kernel.run())
     columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
-    table = pd.DataFrame(
-        columns
-        | {
-            "status": pd.Categorical.from_codes(
-                columns["status"], [each.name.lower() for each in KernelStatus]
-            )
-        },
-        copy=False,
-    )
+    status = pd.Categorical.from_codes(columns["status"], [each.name.lower() for each in KernelStatus])
+    table = pd.DataFrame(columns | {"status": status}, copy=False)
     if any(outputs := kernel.graph.names):
         codes = np.repeat(np.arange(len(outputs)), len(first["value"]))
         table.insert(0, "output", pd.Categorical.from_codes(codes, outputs))

@@ -129,7 +129,7 @@ class TileLevels:
 
     def _at_centres(self, indices: Sequence[int]) -> np.ndarray:
         """The true derivatives without `centroid`."""
-        at = [np.append(*pair) for pair in zip(self.fragments[:3], self.quads.helpers[:3], strict=True)]
+        at = [np.append(*pair) for pair in zip(self.fragments.at, self.quads.helpers.at, strict=True)]
         values = (self.truth.field(i).pairs(*at)[0] for i in indices)
         return self._in_texels(indices, [self.quads.derivatives(v, self.kind) for v in values])
 
@@ -141,7 +141,7 @@ class TileLevels:
         no_value = np.flatnonzero(np.isnan(self.columns[indices[0]]["truth"]))  # as on the horizon itself
         edge = np.append(self.fragments.at_edges(), no_value)
         for rows, outside in (edge, self.fragments.take(edge)), (slice(count, None), quads.helpers):
-            past[rows] = field.past_horizon(*outside.placed(self.truth.case, indices[0])[:3])
+            past[rows] = field.past_horizon(*outside.placed(self.truth.case, indices[0]).at)
         return self._each_place(past[quads.lanes].any(axis=0))
 
     def table_columns(self) -> list[dict[str, np.ndarray]]:
@@ -164,7 +164,7 @@ class TileLevels:
 
     def ideal(self, indices: Sequence[int], rows: np.ndarray) -> np.ndarray:
         """The level of the true gradient at some fragments' centres, which no quad would be needed for."""
-        at = [column[rows] for column in self.fragments[:3]]
+        at = [column[rows] for column in self.fragments.at]
         with np.errstate(all="ignore"):
             return level(
                 self._in_texels(indices, [self.truth.field(i).gradient(*at) for i in indices], at[0])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -10,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
-from precision.graph.reference.results import Comparison
 from precision.measuring.config import Config, draw
 from precision.measuring.depth_buffer import DepthWriter, tested_depth, with_stored
 from precision.measuring.fragments import Fragments, Points, shades_samples
 from precision.measuring.levels import TileLevels
 from precision.measuring.scanner import Scanner
+from precision.measuring.shader_at import ShaderAt
 from precision.measuring.shading import ShaderRun
 from precision.measuring.table import recorded, tabulate
-from precision.measuring.tiles import NONFINITE, UNSETTLED, Judged, Tile, judged, measured
+from precision.measuring.tiles import Judged, Tile, measured, with_places
 from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import Value, concatenate, where
@@ -31,7 +32,6 @@ from precision.truth import Truth
 
 CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
-Results = Callable[[Fragments], list[Judged]]
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
 T = TypeVar("T")
@@ -65,6 +65,7 @@ class Measurement:
         from_triangle = config.settings.flat_from == "triangle"
         self.whole = [from_triangle and passes_whole(c) for c in case.components]  # bit for bit
         self.whole += [False] * len(case.results)
+        self._judge_results: Callable[..., list[Judged]] = ShaderAt.in_full
 
     def part(self, triangles: Any, outputs: Iterable[int] | None = None) -> "Measurement":
         """Some triangles drawn alone, with all outputs or the given ones and their inputs, in order.
@@ -85,14 +86,12 @@ class Measurement:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""
         return self.map_tiles(lambda tile: tile, pixels)
 
-    def map_tiles(
-        self, function: Callable[[Tile], T], pixels: Pixels | None = None, results: Results | None = None
-    ) -> Iterator[T]:
-        """`function` of each of the `tiles`, called on the thread that made it. For `results`, see `tile`."""
+    def map_tiles(self, function: Callable[[Tile], T], pixels: Pixels | None = None) -> Iterator[T]:
+        """`function` of each of the `tiles`, called on the thread that made it."""
 
         def made(points: Points) -> T:
             fragments = self.scanner.fragments(points).wanted().seen(self.truth)
-            return function(self.tile(fragments.as_shaded(self.case), results))
+            return function(self.tile(fragments.as_shaded(self.case)))
 
         size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(2, len(self.case.outputs)))
         size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
@@ -107,10 +106,8 @@ class Measurement:
         workers = min(threads(), MAX_TILES) if self.on_arrays and len(self.case.outputs) <= 64 else 1
         yield from ahead(made, batches, workers)
 
-    def tile(self, fragments: Fragments, results: Results | None = None) -> Tile:
-        """`results` may take the place of the method of that name."""
-        first = len(self.case.components)
-        shaded = (results or self.results)(fragments) if self.case.results else []
+    def tile(self, fragments: Fragments) -> Tile:
+        first, shaded = len(self.case.components), self.results(fragments) if self.case.results else []
         return self.tile_of(fragments, lambda i, at: self.output(i, at) if i < first else shaded[i - first])
 
     def tile_of(self, fragments: Fragments, output: Callable[[int, Fragments], Judged]) -> Tile:
@@ -135,31 +132,22 @@ class Measurement:
         return measured(self.truth, index, fragments, self.delivered(index, fragments), self.config.number)
 
     def results(self, fragments: Fragments) -> list[Judged]:
-        """All of the shader's, with the digits of a table."""
-        placed = fragments.placed(self.case, len(self.case.components))
-        (shaded, at), values = self.truth.shaded_at(*placed[:3]), self.drawn_results(placed)
-        found, slopes = shaded.compare(shaded.graph, values, at), shaded.slopes(shaded.graph, at)
-        return self.judged_results(fragments, values, found, slopes)
+        """All of the shader's."""
+        first = len(self.case.components)
+        shader = self.shader_at(fragments.placed(self.case, first))
+        values = [self.shade(index, shader.fragments) for index in range(first, len(self.case.outputs))]
+        results = enumerate(self._judge_results(shader, values), first)
+        return [with_places(result, self.case, index, fragments) for index, result in results]
 
-    def drawn_results(self, placed: Fragments) -> list[Value]:
-        return [
-            self.shade(index, placed) for index in range(len(self.case.components), len(self.case.outputs))
-        ]
+    def shader_at(self, placed: Fragments) -> ShaderAt:
+        shaded, at = self.truth.shaded_at(*placed.at)
+        return ShaderAt(shaded.graph, placed, self.shader.numbers, shaded, at)
 
-    def judged_results(
-        self, fragments: Fragments, values: list[Value], found: list[Comparison], slopes: list[np.ndarray]
-    ) -> list[Judged]:
-        """A loop that was not followed to its end leaves a NaN that is ours, so there nothing is settled."""
-        each_result = enumerate(zip(values, found, slopes, strict=True), len(self.case.components))
-        results = [judged(self.case, index, fragments, *each) for index, each in each_result]
-        rows = np.flatnonzero(np.any([each.status == NONFINITE for each in results], axis=0))
-        if (is_cut := self.shader.cut_short) and len(rows := rows[fragments.hits[rows] > 0]):
-            placed = fragments.take(rows).placed(self.case, len(self.case.components))
-            shaded, at = self.truth.shaded_at(*placed[:3])
-            rows = rows[np.fmax(*self.shader.numbers(is_cut, placed), *shaded.beside(is_cut, at)) == 1]
-            for result, comparison in zip(results, found, strict=True):
-                result.status[rows], comparison.settled[rows] = UNSETTLED, False
-        return results
+    def judging_results(self, judge: Callable[[ShaderAt, list[Value]], list[Judged]]) -> "Measurement":
+        """The same drawing, with another way to set its shader's results beside their truth."""
+        other = copy(self)
+        other._judge_results = judge
+        return other
 
     def delivered(self, index: int, fragments: Fragments) -> Value:
         """`shade`, in the type of the varying if it is one."""
@@ -201,19 +189,21 @@ class Measurement:
         """The error table at chosen window points; see `measure_points`."""
         return self.table([self.tile(self.fragments_at(x, y, triangle))], pixels=False)
 
+    def shaded_pixel(self, x: int, y: int) -> Fragments:
+        """A pixel of the first triangle: one fragment for each run of the shader there."""
+        points = self.scanner.centred(np.array([0]), np.array([x + 0.5]), np.array([y + 0.5]))
+        return self.scanner.fragments(points).as_shaded(self.case)
+
     def fragments_at(self, x: Any, y: Any, triangle: Any) -> Fragments:
         try:
-            x, y, triangle = (
-                v.ravel() for v in np.broadcast_arrays(exact_array(x), exact_array(y), triangle)
-            )
+            x, y, triangle = map(np.ravel, np.broadcast_arrays(exact_array(x), exact_array(y), triangle))
         except ValueError as error:
             raise InputError(f"x, y and triangle must be numbers of matching shapes: {error}") from None
         width, height = self.case.viewport
         for i in np.flatnonzero(~((x >= 0) & (x <= width) & (y >= 0) & (y <= height))):
             raise InputError(f"point {i}, ({x[i]}, {y[i]}), is outside the {width} × {height} viewport")
-        if len(x) and (
-            triangle.dtype.kind not in "iu" or triangle.min() < 0 or triangle.max() >= len(self.case)
-        ):
+        is_whole = triangle.dtype.kind in "iu"
+        if len(x) and not (is_whole and 0 <= triangle.min() <= triangle.max() < len(self.case)):
             raise InputError(f"triangle must be a whole number from 0 to {len(self.case) - 1}")
         return self.scanner.fragments(self.scanner.points(triangle.astype(np.int64), x, y))
 

@@ -60,11 +60,8 @@ def measure_ranges(
     """The table of `measure_kernel`, with a column such as `input.t` for each component of the inputs."""
     samples = samples_of(kernel, number, ranges, count)
     table = measure_kernel(kernel, number, **ranges.named(samples))
-    inputs = {
-        f"input.{name}": np.resize(floats(x), len(table))
-        for name, x in zip(ranges.names, samples, strict=True)
-    }
-    return table.assign(**inputs)
+    columns = zip(ranges.names, map(floats, samples), strict=True)
+    return table.join(pd.DataFrame({f"input.{name}": np.resize(x, len(table)) for name, x in columns}))
 
 
 def summarize_outputs(table: pd.DataFrame) -> list[OutputSummary]:

@@ -41,12 +41,8 @@ class Scanner:
         visible = (edges[0] < edges[1]) & (edges[2] < edges[3])
         first, stop = self.truth.rows()
         left, right = np.full(len(first), self.truth.width), np.zeros(len(first), np.int64)
-        extents = (
-            left,
-            right,
-            np.where(first < stop, first, self.truth.height),
-            np.where(first < stop, stop, 0),
-        )
+        top, bottom = np.where(first < stop, first, self.truth.height), np.where(first < stop, stop, 0)
+        extents = left, right, top, bottom
         for extent, edge, widen in zip(extents, edges, (np.minimum, np.maximum) * 2, strict=True):
             widen.at(extent, self.raster.pieces.source[visible], edge[visible])
         return extents

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from precision.graph.derived import cut_short, fed
+from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
@@ -32,11 +32,10 @@ class ShaderRun:
         self._raster = raster
         self._indices = {c.name: i for i, c in enumerate(case.components)}
         self._program, self._results = Program(self.graph), Recent(self._run)
-        self.cut_short = cut_short(self.graph)
 
     def each_input(self, function: Callable[[int, Fragments], T], fragments: Fragments) -> Iterator[T]:
         """`function` of each varying that the graph reads, at the pixel of the quad where it does."""
-        _, _, across, down, _ = self.shaded.pixel(*fragments[:3])
+        _, _, across, down, _ = self.shaded.pixel(*fragments.at)
         for node in self.graph.inputs[len(PIXEL) :]:
             row, column = divmod(node.index[0] if node.index else 0, 2)
             steps = column * across.astype(int), row * down.astype(int)
@@ -45,7 +44,7 @@ class ShaderRun:
 
     def inputs(self, fragments: Fragments) -> list[Any]:
         """For each input of the graph."""
-        return [*self.shaded.pixel(*fragments[:3]), *self.each_input(self._varying, fragments)]
+        return [*self.shaded.pixel(*fragments.at), *self.each_input(self._varying, fragments)]
 
     def _run(self, *columns: np.ndarray) -> dict[str, Value]:
         return dict(zip(self.graph.names, self._program(*self.inputs(Fragments.of(columns))), strict=True))
@@ -71,4 +70,4 @@ class ShaderRun:
         """A result as hi + lo, from a shader that does not round, on varyings that are given so."""
         graph = self._on_pairs.only(self._on_pairs.outputs[self.graph.names.index(name)])
         parts = (part for hi, lo in varyings for part in (hi, lo + np.zeros(len(hi))))
-        return Reference(graph).pairs(*self.shaded.pixel(*fragments[:3]), *parts)
+        return Reference(graph).pairs(*self.shaded.pixel(*fragments.at), *parts)

@@ -46,9 +46,5 @@ def _tiles(drawn: Measurement, fragments: Fragments, configs: Sequence[Config]) 
 
 
 def _same_pieces(a: Config, b: Config) -> bool:
-    alike = replace(a, settings=b.settings) == b and only_interpolates(a.settings.method)
-    return (
-        alike
-        and only_interpolates(b.settings.method)
-        and replace(a.settings, method=b.settings.method) == b.settings
-    )
+    differ_in_method_alone = replace(a, settings=replace(a.settings, method=b.settings.method)) == b
+    return differ_in_method_alone and all(only_interpolates(each.settings.method) for each in (a, b))

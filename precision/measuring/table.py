@@ -17,6 +17,8 @@ from precision.scene.objects import Bias
 from precision.scene.outputs import Output, Result
 from precision.threads import MAX_TILES, ahead, threads
 
+KEYS = ("triangle", "attribute", "x", "y", "number", "method")  # the columns that come first
+FIGURES = ("value", "truth", "error", "ulps", "slide_px", "status")
 UNITS = {"x": "px", "y": "px", "ulps": "ulps of the number type", "slide_px": "px"}
 
 
@@ -37,17 +39,10 @@ def tabulate(
     tiles, count = list(tiles), len(case.outputs)
     ends = np.cumsum([len(tile.fragments.x) for tile in tiles])
     place = np.int32 if pixels else np.float64
-    dtypes = {
-        "triangle": np.int32,
-        "x": place,
-        "y": place,
-        **({"visible": bool} if pixels else {}),  # a chosen point is judged in its own triangle
-        **dict.fromkeys(_masks(case, tiles[0].fragments), np.int32),
-        **{
-            name: bool if column.dtype == bool else float
-            for name, column in tiles[0].outputs[0].columns.items()
-        },
-    }
+    dtypes: dict[str, Any] = {"triangle": np.int32, "x": place, "y": place}
+    dtypes |= {"visible": bool} if pixels else {}  # a chosen point is judged in its own triangle
+    dtypes |= dict.fromkeys(_masks(case, tiles[0].fragments), np.int32)
+    dtypes |= {name: bool if x.dtype == bool else float for name, x in tiles[0].outputs[0].columns.items()}
     grid = {name: np.empty((ends[-1], count), dtype) for name, dtype in {**dtypes, "status": np.int8}.items()}
 
     def fill(end_and_tile: tuple[int, Tile]) -> None:
@@ -82,21 +77,9 @@ def tabulate(
     }
     for name, categories in labels.items():
         columns[name] = pd.Categorical.from_codes(columns[name], categories, validate=False)
-    first = [
-        "triangle",
-        "attribute",
-        "x",
-        "y",
-        "number",
-        "method",
-        "value",
-        "truth",
-        "error",
-        "ulps",
-        "slide_px",
-        "status",
-    ]
-    return pd.DataFrame({name: columns[name] for name in dict.fromkeys([*first, *columns])}, copy=False)
+    return pd.DataFrame(
+        {name: columns[name] for name in dict.fromkeys([*KEYS, *FIGURES, *columns])}, copy=False
+    )
 
 
 def recorded(case: Case) -> dict[str, Any]:

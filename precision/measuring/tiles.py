@@ -36,6 +36,14 @@ class Judged(NamedTuple):
         columns = {"value": columns["truth"] + columns["error"]} | columns
         return cls(names.number("float64").of(columns["value"]), columns, status, columns.get("slope"))
 
+    @property
+    def has_error(self) -> np.ndarray:
+        """Where it is covered, and was drawn with a finite value that has a truth."""
+        return (self.status == OK) | (self.status == DOUBLE)
+
+    def with_columns(self, more: dict[str, np.ndarray]) -> "Judged":
+        return self._replace(columns=self.columns | more)
+
 
 class Tile(NamedTuple):
     """Some fragments, and every output at each."""
@@ -45,6 +53,10 @@ class Tile(NamedTuple):
     levels: TileLevels | None = None  # the mip levels, which are worked out when they are asked for
     stored: np.ndarray | None = None  # the depth that is tested, for each of `fragments.each_sample()`
     strays: np.ndarray | None = None  # which fragments of a finished picture are no triangle's
+
+    def column(self, name: str) -> list[np.ndarray]:
+        """Each output's."""
+        return [each.columns[name] for each in self.outputs]
 
     def slope(self, index: int) -> np.ndarray:
         """An output's true change per pixel, at every fragment."""
@@ -58,31 +70,29 @@ def with_levels(tile: Tile) -> Tile:
     if tile.levels is None:
         raise InputError("mip levels need the values at helper pixels, which are not among those given")
     pairs = zip(tile.outputs, tile.levels.table_columns(), strict=True)
-    return tile._replace(outputs=[each._replace(columns=each.columns | more) for each, more in pairs])
+    return tile._replace(outputs=[each.with_columns(more) for each, more in pairs])
 
 
 def measured(truth: Truth, index: int, fragments: Fragments, value: Value, number: NumberType) -> Judged:
     """One output's values beside their truths. `value` is NaN where nothing was drawn."""
-    field, at = truth.field(index), fragments.placed(truth.case, index)[:3]
-    return judged(truth.case, index, fragments, value, field.compare(value, number, *at), field.slope(*at))
+    field, at = truth.field(index), fragments.placed(truth.case, index).at
+    found = judged(fragments, value, field.compare(value, number, *at), field.slope(*at))
+    return with_places(found, truth.case, index, fragments)
 
 
-def judged(
-    case: Case, index: int, fragments: Fragments, value: Value, found: Comparison, slope: np.ndarray
-) -> Judged:
+def with_places(output: Judged, case: Case, index: int, fragments: Fragments) -> Judged:
+    """Under multisampling, with columns for where it is evaluated, and how far it overshoots there."""
+    if not fragments.samples:
+        return output
+    triangle, x, y = fragments.placed(case, index).at
+    more = {"at_x": x, "at_y": y, "overshoot": overshoot(case, index, triangle, output.columns)}
+    return output.with_columns(more)
+
+
+def judged(fragments: Fragments, value: Value, found: Comparison, slope: np.ndarray) -> Judged:
     with np.errstate(all="ignore"):
         slide = abs(found.error) / slope
-    columns = {
-        "value": found.value,
-        "truth": found.truth,
-        "error": found.error,
-        "ulps": found.ulps,
-        "slide_px": slide,
-    }
-    if fragments.samples:
-        triangle, x, y = fragments.placed(case, index)[:3]
-        columns |= {"at_x": x, "at_y": y, "overshoot": overshoot(case, index, triangle, columns)}
-
+    columns = {name: getattr(found, name) for name in ("value", "truth", "error", "ulps")}
     status = np.zeros(len(slide), np.int8)
     odd = np.flatnonzero(~(fragments.covered & (fragments.hits == 1) & np.isfinite(found.error)))
     covered, hits, broken = fragments.covered[odd], fragments.hits[odd], fragments.broken[odd]
@@ -90,4 +100,4 @@ def judged(
     unsettled = ~found.settled[odd] & value[odd].finite()
     causes = [undrawn & ~covered, undrawn & ~broken, unsettled, nonfinite, hits > 1, ~covered]
     status[odd] = np.select(causes, [OUTSIDE, MISSED, UNSETTLED, NONFINITE, DOUBLE, EXTRA], OK)
-    return Judged(value, columns, status, slope, found.settled)
+    return Judged(value, columns | {"slide_px": slide}, status, slope, found.settled)

@@ -124,17 +124,9 @@ def _extents(t: Triangle) -> list[Any]:
     (width, height, up), numbers = t.window, [shares.determinant(t.steps), t.window.width, t.window.height]
     for x, y, w, near, far in t.corners:
         left, top = w + x, w - up * y
-        numbers += [
-            w,
-            left / w * (width / 2),
-            top / w * (height / 2),
-            near,
-            far,
-            left,
-            top,
-            w - x,
-            w + up * y,
-        ]
+        in_window = left / w * (width / 2), top / w * (height / 2)
+        inside_planes = near, far, left, top, w - x, w + up * y
+        numbers += [w, *in_window, *inside_planes]
     return numbers
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from precision.pipeline.samples import sample_offsets
 from precision.truth.outlines import Outlines
 
 
@@ -45,3 +46,22 @@ def covered_pixels(truth: Outlines) -> int:
     return sum(
         int(np.maximum(stop - first, 0).sum()) for _, _, first, stop in covered_rows(truth, *truth.rows())
     )
+
+
+def scatter(truth: Outlines, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows of triangle, x and y that are truly covered: `count` at random, and some on the outlines."""
+    offsets = sample_offsets(truth.case.samples)
+    rows = [batch for offset in offsets for batch in covered_rows(truth, *truth.rows(), offset)]
+    triangle, y, first, stop = map(np.concatenate, zip(*rows, strict=True)) if rows else np.empty((4, 0))
+    full = first < stop
+    if not full.any():
+        return np.empty((0, 3), np.int64)
+    triangle, y, first, stop = triangle[full], y[full].astype(np.int64), first[full], stop[full]
+    ends = np.cumsum(stop - first)
+    nth = rng.integers(ends[-1], size=count)
+    line = np.searchsorted(ends, nth, side="right")
+    # A slide tends to peak at an edge or in a corner, where uniform samples seldom fall.
+    rim = np.concatenate([rng.integers(len(y), size=count // 64), [y.argmin(), y.argmax()]])
+    x = np.concatenate([stop[line] - (ends[line] - nth), first[rim], stop[rim] - 1])
+    line = np.concatenate([line, rim, rim])
+    return np.stack([triangle[line], x, y[line]], axis=1)

@@ -17,9 +17,10 @@ from precision.truth.field import Field
 from precision.truth.integers import integers
 from precision.truth.outlines import Outlines
 from precision.truth.parts import FieldInParts, Parts
-from precision.truth.shaded import At, Shaded, ShadedField
+from precision.truth.shaded import Shaded, ShadedField
 from precision.truth.shares import top_and_bottom
 from precision.truth.solve import Solve
+from precision.truth.true_results import At
 from precision.truth.visibility import Visibility
 
 FEW = 2**10  # triangles; up to so many, ints are as quick as balls

@@ -1,11 +1,5 @@
 from .blame import STAGES as STAGES, stage_cause as stage_cause
-from .causes import (
-    budget_of as budget_of,
-    cause_at as cause_at,
-    culprit_of as culprit_of,
-    given_at as given_at,
-    levels_at as levels_at,
-)
+from .causes import STORIES as STORIES
 from .checks.coverage import AROUND as AROUND, Canvas as Canvas
 from .checks.levels import MipLevel as MipLevel, sampled_error as sampled_error, size_of as size_of
 from .checks.near_misses import SCALES as SCALES
@@ -18,15 +12,16 @@ from .coverage_causes import (
 )
 from .culprits import Inquest as Inquest
 from .depth_order import depth_test_of as depth_test_of
-from .evidence import Inquiry as Inquiry
+from .evidence import Effort as Effort, Inquiry as Inquiry
 from .fight_causes import order_of as order_of, with_causes as with_causes
 from .fights import Fight as Fight, Surface as Surface
-from .judge import Judge as Judge, assess as assess, summarize as summarize
+from .hashes import Noise as Noise
+from .judge import assess as assess, summarize as summarize
 from .lone_shader import (
     Uses as Uses,
-    judged_alone as judged_alone,
-    judgements as judgements,
-    purposes_alone as purposes_alone,
+    assess_alone as assess_alone,
+    result_purposes as result_purposes,
+    without_picture as without_picture,
 )
 from .policy import (
     BETTER_FIT as BETTER_FIT,
@@ -45,7 +40,7 @@ from .purposes import (
     purpose_of as purpose_of,
     purposes_of as purposes_of,
 )
-from .results import Results as Results
+from .results import for_the_verdict as for_the_verdict
 from .summary import (
     CLEAN as CLEAN,
     NOTHING as NOTHING,
@@ -63,5 +58,7 @@ from .symptom import (
     family as family,
     figure as figure,
     numbered as numbered,
+    slide_text as slide_text,
     some_of as some_of,
 )
+from .value_causes import budget_of as budget_of, cause_at as cause_at, levels_at as levels_at

@@ -103,9 +103,8 @@ def blame_stages(budget: Mapping[str, float], size: Callable[[float], float] = a
 
 
 def plain_cause(stage: str) -> Cause:
-    return Cause(
-        stage, stage not in ("snapping", "method"), STAGES[stage] + NO_ROUNDING * (stage == "method")
-    )
+    is_rounding = stage not in ("snapping", "method")
+    return Cause(stage, is_rounding, STAGES[stage] + NO_ROUNDING * (stage == "method"))
 
 
 def stage_cause(budget: Mapping[str, float], in_full: Callable[[str], Cause] = plain_cause) -> Cause | None:

@@ -1,26 +1,31 @@
 """What a check is. To add one, write it in a file of `checks/`, and list it in `checks.CHECKS`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 
+from precision.measuring import Fragments
 from precision.truth import Truth
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.symptom import Spot, Symptom
 
 
 class Totals:
-    """Counts and worst spots, by name: of one tile, or of many added together."""
+    """Counts, worst spots and anything else that is kept, by name: of one tile, or of many added together."""
 
     def __init__(self) -> None:
         self.counts: Counter[Hashable] = Counter()
         self.worst: dict[Hashable, Spot] = {}
         self.budgets: dict[Hashable, dict[str, float]] = {}  # at those spots, where the tiles have any
+        self.kept = defaultdict[str, list[Any]](list)  # in the order of the tiles
 
     def count(self, **masks: np.ndarray) -> None:
         self.counts.update({name: int(np.count_nonzero(mask)) for name, mask in masks.items()})
+
+    def keep(self, name: str, thing: Any) -> None:
+        self.kept[name].append(thing)
 
     def keep_worst(self, name: Hashable, size: np.ndarray, at: Sequence[np.ndarray]) -> int | None:
         """Keep the largest of `size` if it is the worst so far, and then return its row."""
@@ -39,6 +44,8 @@ class Totals:
 
     def add(self, later: "Totals") -> None:
         self.counts.update(later.counts)
+        for kind, things in later.kept.items():
+            self.kept[kind] += things
         for name, spot in later.worst.items():
             if self._beaten(name, spot.worst):
                 self.worst[name], self.budgets[name] = spot, later.budgets.get(name, {})
@@ -112,3 +119,22 @@ class OutputCheck(Check):
             spot = self.totals.worst[reason]
             text = text.format(pixels=self.inquiry.count(pixels), worst=spot.worst)
             findings.symptoms.append(Symptom(reason, text, pixels, spot, self.index, **more))
+
+
+class SamplingCheck(Check):
+    """Keeps up to `most` of a frame's visible fragments, spread over all of it, to draw them again."""
+
+    def __init__(self, inquiry: Inquiry, most: int) -> None:
+        super().__init__(inquiry)
+        self.sample = np.empty((0, 3))  # rows of triangle, x and y
+        self._most, self._stride = most, 1
+
+    def read(self, evidence: Evidence) -> tuple[Fragments, np.ndarray]:
+        return evidence.tile.fragments, np.flatnonzero(evidence.tile.fragments.visible)
+
+    def add(self, reading: tuple[Fragments, np.ndarray]) -> None:
+        fragments, rows = reading
+        rows = rows[:: self._stride | 1]  # an odd stride does not keep to the same columns of a frame
+        self.sample = np.concatenate([self.sample, np.stack([v[rows] for v in fragments.at], axis=1)])
+        while len(self.sample) > self._most:
+            self.sample, self._stride = self.sample[::2], 2 * self._stride

@@ -61,11 +61,8 @@ def coverage_cause(drawing: Measurement, spot: Spot, reason: str) -> Cause | Non
         hits = hits_by_stage(Budget(part), part.scanner.points(np.arange(len(triangles)), x, y))
         if hits["arithmetic"] != hits["truth"]:
             stage = deciding_stage(hits)
-            return Cause(
-                stage,
-                stage != "snapping",
-                f"{DECIDERS[stage]}, which {EFFECTS.get(reason, 'moves that edge')}",
-            )
+            effect = EFFECTS.get(reason, "moves that edge")
+            return Cause(stage, stage != "snapping", f"{DECIDERS[stage]}, which {effect}")
     return None
 
 

@@ -34,6 +34,8 @@ class Inquest:
 
     A suspect is one rounding as the source has it: in every component, and in every turn of a loop. A step
     that was exact as drawn stays so, as an operation on a highp operand would.
+
+    A rerun's finite results are Fractions, so a float among them is a NaN or an infinity.
     """
 
     def __init__(
@@ -66,18 +68,14 @@ class Inquest:
 
     def _error_in_operand(self, results: Mapping[Node, Any], fault: Node) -> float:
         """Any nudge takes a divisor off 0. A cause must also bring it most of the way back to its truth."""
-        operand, is_spoiled = (
-            fault.operands[fault.operation == "divide"],
-            isinstance(results[self.output], float),
-        )
+        operand = fault.operands[1 if fault.operation == "divide" else 0]
+        is_spoiled = isinstance(results[self.output], float)
         if not isinstance(truth := self.true.get(operand), Fraction) or truth == self.drawn[operand]:
             return float(is_spoiled)
         value = self.drawn[operand] if is_spoiled else results.get(operand, truth)
-        return (
-            math.inf
-            if isinstance(value, float)
-            else nearest_float(abs((value - truth) / (self.drawn[operand] - truth)))
-        )
+        if isinstance(value, float):
+            return math.inf
+        return nearest_float(abs((value - truth) / (self.drawn[operand] - truth)))
 
     def cause(self, has_truth: bool = True) -> Cause | None:
         """None if there is no error. A guard can give a value to an output that has no truth."""
@@ -194,10 +192,8 @@ class Inquest:
 
 
 def _no_value_for(culprit: Culprit, node: Node, results: Mapping[Node, Any]) -> str:
-    operands = (figure(results[operand]) for operand in node.operands)
-    return (
-        f"{culprit.text} has no value for {(' / ' if node.operation == 'divide' else ' and ').join(operands)}"
-    )
+    between = " / " if node.operation == "divide" else " and "
+    return f"{culprit.text} has no value for {between.join(figure(results[x]) for x in node.operands)}"
 
 
 def _many(found: Blame[Hashable], culprits: Sequence[Culprit], lead: str) -> str:

@@ -76,12 +76,11 @@ class DepthOrder:
         else:
             depth = columns["value"]
             if samples.samples:  # it is that of the centre
-                samples = samples._replace(covered=self.truth.covers(*samples[:3]), samples=None).seen(
-                    self.truth
-                )
+                covered = self.truth.covers(*samples.at)
+                samples = samples._replace(covered=covered, samples=None).seen(self.truth)
         given = self.truth.case.outputs[self.index].on(samples.triangle)
         rows = np.flatnonzero(given & samples.covered & (samples.hits > 0))
-        return Depths(*(v[rows] for v in (*samples[:3], samples.visible, depth)))
+        return Depths(*(v[rows] for v in (*samples.at, samples.visible, depth)))
 
     def add(self, depths: Depths) -> None:
         triangle, x, y, visible, depth = depths
@@ -95,9 +94,8 @@ class DepthOrder:
         if len(x):
             field = self.truth.field(self.index)
             crosses = abs(field.pairs(triangle, x, y)[0] - (self.sign > 0)) < field.slope(triangle, x, y)
-            self._cleared.append(
-                Contests(triangle, np.full(len(x), -1), x, y, np.ones(len(x), bool)).take(~crosses)
-            )
+            lost = Contests(triangle, np.full(len(x), -1), x, y, np.ones(len(x), bool))
+            self._cleared.append(lost.take(~crosses))
 
     def _add_rivals(
         self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray, visible: np.ndarray, depth: np.ndarray

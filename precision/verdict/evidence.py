@@ -1,17 +1,28 @@
 """What checks are given: the question that is asked, and each tile made ready once for all of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring import DOUBLE, OK, OUTSIDE, Columns, Kernel, Measurement, Tile
+from precision.measuring import OUTSIDE, Columns, LoneShader, Measurement, Tile
 from precision.numbers.value import Value
 from precision.truth import Truth
+from precision.verdict.hashes import Noise
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose, over_floor
-from precision.verdict.symptom import count
+from precision.verdict.symptom import count, slide_text
+
+
+class Effort(IntEnum):
+    """How far the judge goes. Each does all that the one before does."""
+
+    SCREEN = 0  # the tiles as they are: for one trial of many
+    VERDICT = 1  # a near miss is drawn again with other roundings
+    BRIEF = 2  # all that a short answer tells: the suspects, and the causes of the first few stories
+    FULL = 3  # every cause and every figure
 
 
 @dataclass(frozen=True)
@@ -20,22 +31,28 @@ class Inquiry:
 
     purposes: Sequence[Purpose]  # of each output
     threshold_px: float = VISIBLE_SLIDE_PX
+    effort: Effort = Effort.FULL
     truth: Truth | None = None  # the scene; tables, motions and a lone shader have none
     drawing: Measurement | None = None  # only our own pipeline can draw again, to find a cause
-    kernel: Kernel | None = None  # of a lone shader, with its samples
-    uniforms: Collection[str] = ()  # those of its inputs that are the same all over a picture
+    alone: LoneShader | None = None
+    noise: Noise | None = None  # the hashes in the shader, which the tiles take as they were drawn
     triangles: int = 1
-    has_picture: bool = True  # without one, nothing slides and nothing has an edge
     whole_frame: bool = True  # of a part, it cannot be told which triangles cover no pixel
-    redraws: bool = True  # whether a near miss is drawn again with other roundings
-    explains: bool = True  # whether causes are looked for
+
+    @property
+    def has_picture(self) -> bool:
+        """Without one, nothing slides and nothing has an edge."""
+        return self.alone is None
+
+    @property
+    def explains(self) -> bool:
+        return self.effort >= Effort.BRIEF
 
     def count(self, n: int) -> str:
         return count(n, "pixel" if self.has_picture else "sample")
 
     def distance(self, px: float) -> str:
-        is_off_screen = self.truth and px > max(self.truth.case.viewport)
-        return "farther than the frame is wide" if is_off_screen else f"{px:.3g} px"
+        return slide_text(px, max(self.truth.case.viewport) if self.truth else np.inf)
 
 
 class Seen(NamedTuple):
@@ -57,8 +74,8 @@ class Evidence:
         self.counted = fragments.visible.copy()  # those, and the extra ones that nothing hides
         if self._truth:
             extra = np.flatnonzero(~fragments.covered)
-            self.counted[extra] = self._truth.visibility.unhidden(*fragments.take(extra)[:3])
-        errors, truths = ([each.columns[name] for each in tile.outputs] for name in ("error", "truth"))
+            self.counted[extra] = self._truth.visibility.unhidden(*fragments.take(extra).at)
+        errors, truths = tile.column("error"), tile.column("truth")
         overs = over_floor(inquiry.purposes, errors, truths, tile.slope if inquiry.has_picture else None)
         self.seen = [self._seen(index, over) for index, over in enumerate(overs)]
 
@@ -70,16 +87,17 @@ class Evidence:
 
     def places(self, index: int) -> list[np.ndarray]:
         fragments = self.tile.fragments
-        return list((fragments.placed(self._truth.case, index) if self._truth else fragments)[:3])
+        return list((fragments.placed(self._truth.case, index) if self._truth else fragments).at)
 
     def _seen(self, index: int, over: np.ndarray) -> Seen:
-        (value, columns, status), at = self.tile.outputs[index][:3], self.places(index)
+        output, at = self.tile.outputs[index], self.places(index)
+        value, columns = output.value, output.columns
         if self._truth and self.tile.fragments.samples:
             # Outside its triangle there is no picture for a value to slide, only overshoot.
             edge = self.tile.fragments.at_edges()
             edge = edge[(over[edge] >= 1) & ~np.isnan(columns["slide_px"][edge])]
             over[edge[~self._truth.covers(*(column[edge] for column in at))]] = 0
-        seen = self.given(index) & ((status == OK) | (status == DOUBLE)) & self.tile.fragments.visible
+        seen = self.given(index) & output.has_error & self.tile.fragments.visible
         if seen.all():
             return Seen(slice(None), at, value, columns, over)
         rows = np.flatnonzero(seen)

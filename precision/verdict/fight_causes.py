@@ -106,11 +106,8 @@ def _distance(truth: Truth, triangle: int, x: float, y: float) -> Fraction:
     one = truth.case.take(triangle)
     corners = fractions(one.world_positions()[0])
     w = corners @ one.camera.matrix[3] if one.camera else corners[:, 3]
-    shares = truth.exactly(lambda solve: solve.shares, np.array([triangle]))[0] @ [
-        Fraction(x),
-        Fraction(y),
-        1,
-    ]
+    (planes,) = truth.exactly(lambda solve: solve.shares, np.array([triangle]))
+    shares = planes @ [Fraction(x), Fraction(y), 1]
     return Fraction(shares @ w / (shares @ fractions(one.point_weights()[0]) or 1))
 
 

@@ -2,19 +2,26 @@
 
 A hash keeps only the last digits of a number, so each device gives it other values, and any will do. It is
 told from a repeating pattern by what is wrapped: a sine or an earlier fraction that is greatly amplified, or
-a polynomial in a lattice's cell.
+a polynomial in a lattice's cell. An amplified number that barely moves between pixels makes only stripes.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from precision.graph.derived import pinned
-from precision.graph.nodes import Graph, Node
-from precision.numbers.literal import nearest_float
-from precision.verdict.policy import HASH_GAIN, ODD_FACTOR
+import numpy as np
 
+from precision.graph.derived import pinned
+from precision.graph.nodes import Graph, Node, behind
+from precision.measuring import LoneShader
+from precision.numbers.literal import nearest_float
+from precision.truth import At, Shaded, Truth, roughly, scatter
+from precision.verdict.policy import HASH_GAIN, ODD_FACTOR, SCRAMBLED
+
+Beside = Callable[[Graph, float, float], list[np.ndarray]]  # true outputs at some points, moved by dx and dy
+
+PROBES = 256  # points at which a hash is told from stripes
 LINEAR = ("cast", "negate", "absolute", "add", "subtract", "multiply", "divide", "mul_add")
 
 
@@ -32,8 +39,34 @@ class Noise:
     hashes: list[Hash]
 
     @classmethod
-    def of(cls, graph: Graph) -> "Noise | None":
-        return cls(graph, hashes) if (hashes := HashSearch(graph).hashes) else None
+    def of(cls, graph: Graph, beside: Beside) -> "Noise | None":
+        stripes: set[Node] = set()
+        while hashes := HashSearch(graph, stripes).hashes:
+            if stripes.issuperset(found := _stripes(graph, hashes, beside)):
+                return cls(graph, hashes)
+            stripes |= found  # a hash may yet be made of those
+        return None
+
+    @classmethod
+    def in_picture(cls, truth: Truth) -> "Noise | None":
+        @cache
+        def probes() -> tuple[Shaded, At]:
+            triangle, x, y = scatter(truth, PROBES, np.random.default_rng(0)).T
+            is_shaded = truth.case.results[0].on(triangle)
+            return truth.shaded_at(triangle[is_shaded], x[is_shaded] + 0.5, y[is_shaded] + 0.5)
+
+        def beside(graph: Graph, dx: float, dy: float) -> list[np.ndarray]:
+            shaded, at = probes()
+            return shaded.beside(graph, at, dx, dy)
+
+        shading, results = truth.case.shading, truth.case.results
+        return cls.of(shading.giving(each.name for each in results), beside) if shading and results else None
+
+    @classmethod
+    def alone(cls, shader: LoneShader) -> "Noise | None":
+        samples = shader.everywhere()
+        rows = np.arange(count := len(samples.fragments.x))[:: count // PROBES + 1]
+        return cls.of(samples.graph, samples.take(rows).beside)
 
     @cached_property
     def dice(self) -> Graph:
@@ -59,6 +92,28 @@ class Noise:
     def rest(self) -> Graph:
         """The graph with the outputs of `dice` as further inputs."""
         return pinned(self.graph, self.dice.outputs)
+
+    def cells(self, hashes: Iterable[Hash]) -> list[Node]:
+        """The floors that cut smooth numbers into the cells which some of the hashes are of."""
+        graph, alike = self.graph, _numbered(self.graph)
+        steady, random = _steady(graph, set()), graph.after(each.result for each in self.hashes)
+        floors = [
+            x
+            for x in graph.nodes
+            if x.operation == "floor" and x not in random and x.operands[0] not in steady
+        ]
+        seeds = {alike[node] for node in behind(each.operand for each in hashes)}
+        return [node for node in floors if alike[node] in seeds]
+
+
+def _stripes(graph: Graph, hashes: list[Hash], beside: Beside) -> set[Node]:
+    """Those whose true operand mostly moves by little to the next pixel or cell, where it moves at all."""
+    operands, found = Graph.of(graph.inputs, [each.operand for each in hashes]), set()
+    here, *near = (np.array(beside(operands, *step)) for step in ((0, 0), (1, 0), (0, 1)))
+    for each, steps, doubt in zip(hashes, np.fmax(*abs(near - here)), 2 * roughly(here), strict=True):
+        if len(moves := steps[steps > doubt]) and np.median(moves) < SCRAMBLED * each.period:
+            found.add(each.result)
+    return found
 
 
 class Stir(NamedTuple):
@@ -95,9 +150,10 @@ class Stir(NamedTuple):
 
 
 class HashSearch:
-    """Goes through a graph once, and keeps the `hashes`."""
+    """Goes through a graph once, and keeps the `hashes`. Some nodes are known to be only `stripes`."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, stripes: Collection[Node]) -> None:
+        self.stripes, self.varying = stripes, graph.after(graph.inputs)
         self.hashes: list[Hash] = []
         self.stirs: dict[Node, Stir] = {}
         self.fixed: set[Node] = set()  # arithmetic on constants
@@ -128,6 +184,8 @@ class HashSearch:
                 return a
             case "add" | "subtract", [a, b]:
                 return a.plus(b)
+            case "multiply", [a, b] if any(map(self._is_tangent, node.operands)) and not (a.size and b.size):
+                return Stir(HASH_GAIN, is_curved=True)  # a tangent has no limit, so any factor may do
             case "multiply", [a, b]:
                 return a.times(b)
             case "mul_add", [a, b, c]:
@@ -138,6 +196,9 @@ class HashSearch:
 
     def _base(self, node: Node) -> Node:
         return self.bases.get(node, node)
+
+    def _is_tangent(self, node: Node) -> bool:
+        return self._base(node).operation == "tan" and node in self.varying
 
     def _is_polynomial(self, node: Node) -> bool:
         """In a lattice's cell, as (34·i + 1)·i is. Integers are left out: all devices agree on them."""
@@ -162,7 +223,7 @@ class HashSearch:
         turns = stir.gain / wrap.period
         is_amplified = (stir.is_odd and turns >= ODD_FACTOR) or (stir.is_curved and turns >= HASH_GAIN)
         is_shuffled = wrap.operand in self.polynomials and not 1 < wrap.period < ODD_FACTOR  # no checkerboard
-        if is_amplified or is_shuffled:
+        if is_shuffled or (is_amplified and wrap.result not in self.stripes):
             self.hashes.append(wrap)
             return Stir()  # a random number, which a pattern may well be made of
         return Stir(wrap.period)

@@ -6,27 +6,23 @@ from typing import Any
 
 from precision.measuring import Measurement, Pixels, Source, Tile
 from precision.verdict.blame import STAGES
-from precision.verdict.causes import Causes
+from precision.verdict.causes import explained
 from precision.verdict.check import Findings
 from precision.verdict.checks import CHECKS
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.evidence import Effort, Evidence, Inquiry
+from precision.verdict.hashes import Noise
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import purposes_of
-from precision.verdict.results import Results
+from precision.verdict.results import for_the_verdict
 from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE, AttributeSummary, Summary
 from precision.verdict.symptom import Symptom
 
-Watch = Callable[[Iterator[Tile]], Iterable[Tile]]
-
 
 class Judge:
-    """Give it each tile with `add(read(tile))`, in order, and then ask for its `summary`.
+    """Give it each tile with `add(read(tile))`, in order, and then ask for its `summary`."""
 
-    For `most`, see `Causes`.
-    """
-
-    def __init__(self, inquiry: Inquiry, most: int | None = None) -> None:
-        self.inquiry, self.causes = inquiry, Causes(inquiry, most)
+    def __init__(self, inquiry: Inquiry) -> None:
+        self.inquiry = inquiry
         self.checks = [check for kind in CHECKS for check in kind.each(inquiry)]
 
     def read(self, tile: Tile) -> list[Any]:
@@ -43,8 +39,10 @@ class Judge:
         for check in self.checks:
             check.conclude(findings)
         ranking = sorted(range(len(inquiry.purposes)), key=partial(_gravity, findings), reverse=True)
-        symptoms = [s for index in (None, *ranking) for s in findings.symptoms if s.output == index]
-        findings.symptoms = symptoms = self.causes.given_to(symptoms, findings)
+        findings.symptoms = [s for index in (None, *ranking) for s in findings.symptoms if s.output == index]
+        if inquiry.explains:
+            findings.symptoms = explained(inquiry, findings)
+        symptoms = findings.symptoms
         attributes = [self._attribute(findings, index) for index in range(len(ranking))]
         reasons = [*(s.reason for s in findings.showing(None)), *(r for a in attributes for r in a.shows)]
         verdict = _verdict(symptoms, any(a.error for a in attributes))
@@ -81,13 +79,13 @@ def _gravity(findings: Findings, index: int) -> tuple[bool, bool, float]:
 
 def _verdict(symptoms: list[Symptom], is_measured: bool) -> str:
     weights = {symptom.weight for symptom in symptoms}
-    return (
-        SHOWS if "shows" in weights else UNSURE if "doubt" in weights else CLEAN if is_measured else NOTHING
-    )
+    if "shows" in weights:
+        return SHOWS
+    return UNSURE if "doubt" in weights else CLEAN if is_measured else NOTHING
 
 
-def summarize(inquiry: Inquiry, tiles: Iterable[Tile], most: int | None = None) -> Summary:
-    judge = Judge(inquiry, most)
+def summarize(inquiry: Inquiry, tiles: Iterable[Tile]) -> Summary:
+    judge = Judge(inquiry)
     for tile in tiles:
         judge.add(judge.read(tile))
     return judge.summary()
@@ -97,43 +95,41 @@ def assess(
     source: Source,
     pixels: Pixels | None = None,
     threshold_px: float = VISIBLE_SLIDE_PX,
+    effort: Effort = Effort.FULL,
     *,
-    more: Callable[[Tile], Tile] = lambda tile: tile,
-    watch: Watch = iter,
-    tables: bool = False,
-    redraws: bool = True,
-    explains: bool = True,
-    most: int | None = None,
+    for_table: Callable[[Tile], Tile] | None = None,
+    watch: Callable[[Iterator[Tile]], Iterable[Tile]] = iter,
 ) -> Summary:
-    """The verdict on a source's `pixels`, or its whole frame.
+    """The verdict on a source's `pixels`, or its whole frame. `watch` passes the tiles on, in order.
 
-    `more` adds columns to each tile, and `watch` passes them on. If they go into `tables` or get a budget,
-    a shader's results need more digits than the verdict does. For the rest, see `Inquiry`.
+    If those are also wanted `for_table`, that function adds any further columns to each.
     """
     truth, drawing = source.truth, source if isinstance(source, Measurement) else None
-    inquiry = Inquiry(
-        purposes_of(truth.case),
-        threshold_px,
-        truth,
-        drawing,
-        triangles=len(truth.case),
-        whole_frame=pixels is None,
-        redraws=redraws,
-        explains=explains,
+    purposes, noise = purposes_of(truth.case), Noise.in_picture(truth)
+    judge = Judge(
+        Inquiry(purposes, threshold_px, effort, truth, drawing, None, noise, len(truth.case), pixels is None)
     )
-    judge = Judge(inquiry, most)
-    results = Results(drawing, threshold_px) if drawing else None
+    seen = drawing and for_the_verdict(drawing, noise, threshold_px)
 
     def read(tile: Tile) -> tuple[Tile, list[Any]]:
-        tile = more(tile)
-        return tile, judge.read(results.in_place_of_table(tile) if results and tables else tile)
+        if not for_table:
+            return tile, judge.read(tile)
+        tile = for_table(tile)
+        return tile, judge.read(_with_results_of(seen, tile) if seen and truth.case.results else tile)
 
     def passing() -> Iterator[Tile]:
-        tiles = drawing.map_tiles(read, pixels, results) if drawing and not tables else None
-        for tile, readings in tiles or source.map_tiles(read, pixels):
+        for tile, readings in (seen if seen and not for_table else source).map_tiles(read, pixels):
             judge.add(readings)
             yield tile
 
     for _ in watch(passing()):
         pass
     return judge.summary()
+
+
+def _with_results_of(seen: Measurement, tile: Tile) -> Tile:
+    """A table's tile with the shader's results as the verdict sees them. Further columns stay."""
+    first = len(seen.case.components)
+    pairs = zip(tile.outputs[first:], seen.results(tile.fragments), strict=True)
+    results = (own._replace(columns=table.columns | own.columns) for table, own in pairs)
+    return tile._replace(outputs=[*tile.outputs[:first], *results])

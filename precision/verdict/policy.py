@@ -50,9 +50,17 @@ class Enough(NamedTuple):
 # Branches, with no picture. Their edges have then moved by an 8-bit step of the inputs' ranges, all together.
 WRONG_BRANCHES = Enough(1 / 256, 4)
 
+# In a picture, an edge that runs through pixel centres may be ragged however little it moves. That is a fault
+# once more pixels are wrong than on so many lines across the surface, and as many as of `WRONG_TEXELS`.
+RAGGED_LINES = 2
+
 # Noise: by how much a sine or a fraction must be amplified before it is wrapped, to make a hash.
 ODD_FACTOR = 32  # a larger one that is not whole was picked to scramble: no pattern repeats 52.98 times
 HASH_GAIN = 1000  # any factor scrambles from here, since the picture would have more stripes than pixels
+SCRAMBLED = (
+    1 / 4
+)  # of its period, from a pixel to the next: what moves by less makes stripes that one can see
+BLOCK = 4  # pixels a side, from which a cell of noise is a block whose borders are seen
 # In pictures of public hashes, patterns appear where a square this large has half of its seeds left.
 PATCH, REPEATS = 32, 2  # pixels a side, and how often each number that is hashed then comes up
 FEW_SEEDS = 8  # so few may be alike by chance

@@ -94,6 +94,14 @@ def over_floor(
         return [size / floor for size, floor in zip(sizes, floors, strict=True)]
 
 
+def can_be_seen(judged_as: Sequence[Purpose], errors: np.ndarray, truths: np.ndarray) -> np.ndarray:
+    """Which errors reach their floor, or make an integer another. Each array has a row for each output."""
+    is_integer = np.array([[purpose.kind == "integer"] for purpose in judged_as])
+    return (np.array(over_floor(judged_as, list(errors), list(truths))) >= 1) | (
+        is_integer & (abs(errors) >= 1)
+    )
+
+
 def _vectors(judged_as: Sequence[Purpose]) -> Iterator[list[int]]:
     """The indices of each attribute's axes, less those that have a tolerance of their own."""
     found: dict[tuple[str, str], list[int]] = {}

@@ -78,6 +78,14 @@ class Summary:
         """The symptoms as they are told: each list is one story, led by its worst."""
         return stories(self.symptoms, [a.name for a in self.attributes])
 
+    def name_of(self, symptom: Symptom) -> str:
+        """That of its output. The picture's own symptoms have none."""
+        return "" if symptom.output is None else self.attributes[symptom.output].name
+
+    def told(self, symptom: Symptom) -> str:
+        """Such as "uv.x slides 6.23 px"."""
+        return f"{self.name_of(symptom)} {symptom.text}".lstrip()
+
     @property
     def worst_slide_px(self) -> float:
         """Over all visible pixels, whether or not the error behind it is large enough to see."""

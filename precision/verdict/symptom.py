@@ -1,12 +1,15 @@
 """What a check finds: what shows, where, how much, and why."""
 
+import math
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
 from precision.numbers.literal import nearest_float
+
+FATAL = 64  # halvings that a NaN or a lost triangle counts for, and no finite error for more
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,17 @@ class Symptom:
     cause: Cause | None = None
     file: str = ""  # and the line in which a shader makes that output
     line: int = 0
+    size: float | None = field(default=None, repr=False)  # see `halvings`, which by default are its pixels'
+
+    @property
+    def halvings(self) -> float:
+        """How often it must be halved to be gone. Cures are ranked by this."""
+        return math.log2(1 + self.pixels) if self.size is None else self.size
+
+
+def halvings_of(excess: float) -> float:
+    """The size of an error that is so many times too large."""
+    return math.log2(min(max(excess, 1), 2**FATAL))
 
 
 def family(name: str) -> str:
@@ -111,3 +125,7 @@ def numbered(triangles: Sequence[int]) -> str:
 
 def count(n: int, thing: str) -> str:
     return f"{n:,} {thing}{'' if n == 1 else 's'}"
+
+
+def slide_text(px: float, frame_px: float) -> str:
+    return "farther than the frame is wide" if px > frame_px else f"{px:.3g} px"

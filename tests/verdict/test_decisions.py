@@ -40,8 +40,7 @@ def test_a_dump_must_cover_what_the_triangles_do(background):
         == found(quad(8, 8, "56.49", 56, attributes={"u": [0, 1.01, 1.01, 0]}), too_long)
         == [("strays", 48)]
     )
-    # Where the diagonal runs by, a pixel is not far inside its own triangle.
-    assert found(square, box(9, 9, 55, 55, background)) == [("edges", 188 - 2)]
+    assert found(square, box(9, 9, 55, 55, background)) == [("edges", 188)]
     assert found(bars, box(8, 4, 56, 20, background)) == [("edges", 96 - 8)]
 
 

@@ -172,7 +172,7 @@ def test_a_permutation_is_noise_and_what_follows_noise_is_still_judged(shader):
     ],
 )
 def test_a_pattern_is_no_hash(shader, colour):
-    assert Noise.of(on_screen(shader(colour), 1.3).shading.graph) is None
+    assert Noise.in_picture(pr.Truth(on_screen(shader(colour), 1.3))) is None
 
 
 def test_a_whole_result_is_wrong_only_where_it_is_not_beside_an_edge(shader):

@@ -75,12 +75,11 @@ def advise(
         summary = assess(Measurement(case, whole.config), chosen, threshold_px)
     pairs = zip(summary.attributes, whole.summary.attributes, strict=True)
     incurable = [a.name for a, rest in pairs if a.statuses["nonfinite"] > rest.statuses["nonfinite"]]
-    if not whole.remaining_error.shows:
-        return Advice(summary, incurable, whole.remaining_error, summary.picture.holes, [], None)
+    before, holes = whole.remaining_error, summary.picture.holes
+    if not before.shows:
+        return Advice(summary, incurable, before, holes, [], None)
 
     search = CureSearch(whole, kinds)
     sample = search.screen.subject
     sample_pixels = len(sample.pixels) if sample.is_sample and sample.pixels is not None else None
-    return Advice(
-        summary, incurable, whole.remaining_error, summary.picture.holes, search.remedies(), sample_pixels
-    )
+    return Advice(summary, incurable, before, holes, search.remedies(), sample_pixels)

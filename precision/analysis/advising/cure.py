@@ -85,10 +85,8 @@ def variable(name: str) -> str:
 
 def declarations(qualifiers: str, case: Case, names: Collection[str]) -> str:
     """A GLSL declaration of each attribute that has one of these names, or a component that does."""
-    lines = []
-    for attribute in dict.fromkeys(
-        c.attribute for c in case.components if c.name in names or c.attribute in names
-    ):
+    lines, named = [], (c.attribute for c in case.components if c.name in names or c.attribute in names)
+    for attribute in dict.fromkeys(named):
         size = len({c.name for c in case.components if c.attribute == attribute})
         lines.append(f"{qualifiers} {f'vec{size}' if size > 1 else 'float'} {variable(attribute)};")
     return "\n".join(lines)

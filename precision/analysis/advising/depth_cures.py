@@ -52,12 +52,8 @@ def depth_test(s: Situation) -> Iterator[Cure]:
 
 def wider_buffer(s: Situation) -> Iterator[Cure]:
     now = s.case.depth_buffer
-    if (
-        now
-        and s.summary.fights
-        and now.format != "float32"
-        and (_away(s.case) < 0 or now.format == "unorm16")
-    ):
+    too_narrow = ("unorm16", "unorm24") if _away(s.case) < 0 else ("unorm16",)  # a float helps only near 0
+    if now and s.summary.fights and now.format in too_narrow:
         for format in ["unorm24"] * (now.format == "unorm16") + ["float32"]:
             code, change = _format_code(s.case, format), partial(_with_buffer, format=format)
             yield Cure(f"store depth as {format}", BANDWIDTH, code, change=change, target=BUFFER)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from precision.analysis.advising import (
     depth_cures,
     pipeline_cures,
-    sample_cures,
     scene_cures,
     shader_cures,
     transform_cures,
@@ -37,7 +36,7 @@ KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "near-plane": scene_cures.near_plane,
     "depth-bias": depth_cures.depth_bias,
     "flat": scene_cures.flat,
-    "centroid": sample_cures.centroid,
+    "centroid": scene_cures.centroid,
     "bias": scene_cures.bias,
     "anchor": pipeline_cures.anchor,
     "method": pipeline_cures.method,

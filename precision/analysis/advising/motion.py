@@ -8,12 +8,11 @@ from functools import cache
 
 import numpy as np
 
-from precision.analysis.sample import scatter
 from precision.analysis.searching.neighbourhood import STEPS, Neighbourhood
 from precision.measuring import Config, Measurement
 from precision.scene.case import Case
 from precision.scene.objects import Bias
-from precision.truth import Truth
+from precision.truth import Truth, scatter
 from precision.verdict import Fight, order_of
 
 PIXELS = 4096  # drawn at random from each side of the fights, in each frame

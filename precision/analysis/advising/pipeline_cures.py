@@ -30,9 +30,7 @@ def plain_arithmetic(s: Situation) -> Iterator[Cure]:
 def wider_storage(s: Situation) -> Iterator[Cure]:
     number = s.config.number
     if any(_loses(own, number) for own in (s.config.storage, *map(s.config.storage_of, s.case.components))):
-        options = {"storage": number.name} | dict.fromkeys(
-            s.given.keys() & {"attribute_storage"}, number.name
-        )
+        options = dict.fromkeys(["storage", *s.given.keys() & {"attribute_storage"}], number.name)
         code = "glVertexAttribPointer(index, size, GL_FLOAT, GL_FALSE, stride, 0);  // not GL_HALF_FLOAT"
         yield Cure(f"store vertices as {number.name}", BANDWIDTH, code, options=options)
 
@@ -40,9 +38,8 @@ def wider_storage(s: Situation) -> Iterator[Cure]:
 def wider_varying(s: Situation) -> Iterator[Cure]:
     number = s.config.number
     if narrow := [c.name for c in s.case.components if _loses(s.config.varying_of(c), number)]:
-        code = "// vertex shader, and `in highp` in the fragment shader\n" + declarations(
-            "out highp", s.case, narrow
-        )
+        code = "// vertex shader, and `in highp` in the fragment shader\n"
+        code += declarations("out highp", s.case, narrow)
         yield Cure(f"widen the varying to {number.name}", BANDWIDTH, code, options={"varying": number.name})
 
 
@@ -59,9 +56,8 @@ def anchor(s: Situation) -> Iterator[Cure]:
     now = s.config.settings
     if isinstance(now.method, str) and now.method.startswith(("plane", "incremental", "spans")):
         for other in (other for other in (0, 1, 2, "origin") if other != now.anchor):
-            place, point = (
-                ("the origin", "vec2(0)") if other == "origin" else (f"vertex {other}", f"v{other}.xy")
-            )
+            place = "the origin" if other == "origin" else f"vertex {other}"
+            point = "vec2(0)" if other == "origin" else f"v{other}.xy"
             code = f"plane_value = value_at_anchor + dot(gradient, pixel - {point});"
             action = f"anchor the plane equations at {place}"
             yield Cure(action, s.rasterizer_cost, code, options={"anchor": other})

@@ -130,7 +130,7 @@ def gains(after: Score, before: Score) -> bool:
     no_more_wrong = (after.wrong_texel_share or 0) <= (before.wrong_texel_share or 0)
     uncovered = after.texel_excess if no_more_wrong and not before.texel_excess else 0
     # Nor is an edge that moves looked for while anything else shows.
-    uncovered += after.picture_excess if set(after.shows).isdisjoint(before.shows) else 0
+    uncovered += after.edge_excess if set(after.shows).isdisjoint(before.shows) else 0
     return not after.shows or before.excess - (after.excess - uncovered) >= needed
 
 

@@ -47,16 +47,13 @@ def subtract_offset(s: Situation) -> Iterator[Cure]:
     read = s.case.shading.reads if s.case.shading else ()  # those are for the kind "relative"
     names = (c.name for c in s.case.components if c.attribute in wrong and c.name not in read)
     if offsets := {name: n for name in names if (n := int(s.typical.get(name, 0)))}:
-        words = (
-            f"subtract {n} from {name}" if n > 0 else f"add {-n} to {name}" for name, n in offsets.items()
-        )
+        words = (f"subtract {n} from {x}" if n > 0 else f"add {-n} to {x}" for x, n in offsets.items())
+        comment = "// CPU, in double, for each vertex; the offsets follow the camera, in whole steps"
         lines = (f"{variable(name)} {'-' if n > 0 else '+'}= {abs(n)}.0;" for name, n in offsets.items())
         yield Cure(
             ", ".join(words),
             CONSTANT,
-            "\n".join(
-                ["// CPU, in double, for each vertex; the offsets follow the camera, in whole steps", *lines]
-            ),
+            "\n".join([comment, *lines]),
             edit={"add": {name: -n for name, n in offsets.items()}},
             caveat="A repeating texture looks the same. Anything else needs the offset back in a wider type.",
         )
@@ -125,9 +122,8 @@ def _outgrows(case: Case, edit: Edit) -> str:
         share = np.mean(_all_around(case) != _all_around(edited(case, [edit])))
     except InputError:  # it does not fit, as its trial will find
         return ""
-    return f"The surface's edge is near: {share:.0%} of the view all round would change." * int(
-        share > NEAR_EDGE
-    )
+    near = f"The surface's edge is near: {share:.0%} of the view all round would change."
+    return near if share > NEAR_EDGE else ""
 
 
 def _all_around(case: Case) -> np.ndarray:
@@ -148,9 +144,7 @@ def near_plane(s: Situation) -> Iterator[Cure]:
     for factor in (2, 4, 16, 64, 256, *(1024, 4096, 16384) * bool(s.summary.fights)):
         near = f"{float(look.near * factor):g}" if look else f"{factor} * near"
         yield Cure(
-            f"move the near plane out to {near}"
-            if look
-            else f"move the near plane about {factor} times as far",
+            "move the near plane " + (f"out to {near}" if look else f"about {factor} times as far"),
             VIEW,
             f"// CPU\nprojection = perspective(fov_y, aspect, {near}, far);",
             change=partial(with_farther_near_plane, factor=factor, far=far),
@@ -171,6 +165,21 @@ def flat(s: Situation) -> Iterator[Cure]:
             caveat="Each triangle takes its provoking vertex's value, so it can no longer vary within one.",
             alters=f"Some triangles, in view or not, need {', '.join(varies)} to vary." * bool(varies),
             changes_values=True,
+        )
+
+
+def centroid(s: Situation) -> Iterator[Cure]:
+    """For values that are extrapolated far outside their range, or onto the horizon."""
+    showing = [c for c, _ in s.showing("overshoot", "nonfinite") if c.sampling == "centre"]
+    if s.case.samples > 1 and (names := list(dict.fromkeys(c.attribute for c in showing))):
+        yield Cure(
+            f"declare {', '.join(names)} centroid",
+            CONSTANT,
+            "// vertex shader, and `centroid in` in the fragment shader; HLSL says centroid too\n"
+            + declarations("centroid out", s.case, names),
+            edit={"qualifiers": dict.fromkeys(names, "centroid")},
+            caveat="A quad's pixels are no longer a pixel apart at an edge, so derivatives there are wrong. "
+            "For a texture, take them from a second varying without centroid, and use textureGrad.",
         )
 
 

@@ -89,20 +89,16 @@ class CureSearch:
         for kind in self.kinds:
             while not _cures(combination):
                 added = (c for c in self.on_top_of(start, kind) if c.remedy.harmless)
-                if not (
-                    more := next(
-                        (c for c in added if c.remedy.excess <= combination.remedy.excess + NOISE), None
-                    )
-                ):
+                most = combination.remedy.excess + NOISE
+                if not (more := next((c for c in added if c.remedy.excess <= most), None)):
                     break
                 combination, start = more, self.trial(more.cures)
                 if not more.cures[-1].target:
                     break
         lean = combination
         # Start again after each removal: a cure may have been needed only to mend the one that went.
-        while lighter := next(
-            (c for c in self.with_one_less(lean) if c.remedy.as_good_as(combination.remedy)), None
-        ):
+        full = combination.remedy
+        while lighter := next((c for c in self.with_one_less(lean) if c.remedy.as_good_as(full)), None):
             lean = lighter
         return lean
 
@@ -127,11 +123,8 @@ class CureSearch:
                 if has_fitted:  # a stronger one will not either
                     return
                 continue
-            unlucky = (
-                trial.under_other_roundings
-                if gains(trial.against_original, self.screen.remaining_error)
-                else None
-            )
+            has_gained = gains(trial.against_original, self.screen.remaining_error)
+            unlucky = trial.under_other_roundings if has_gained else None
             remedy = judged(trial, self.screen, unlucky, self.screen.under_other_roundings)
             yield Candidate(remedy, trial.cures, strengths[i + 1 :])
 
@@ -165,12 +158,8 @@ def _sampled(whole: Trial) -> Trial:
         parts = [rng.choice(pixels, SAMPLE)]
     sample = np.unique(np.concatenate(parts), axis=0)
     screen = Trial(replace(whole.subject, case=case, pixels=sample, is_sample=True))
-    return (
-        screen
-        if set(whole.remaining_error.shows)
-        <= {*screen.remaining_error.shows, *screen.under_other_roundings.shows}
-        else whole
-    )
+    seen = {*screen.remaining_error.shows, *screen.under_other_roundings.shows}
+    return screen if seen.issuperset(whole.remaining_error.shows) else whole
 
 
 def _cures(candidate: Candidate) -> bool:

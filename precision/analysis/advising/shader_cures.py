@@ -1,7 +1,9 @@
 """Cures in a case's fragment shader, and in what it is given."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain
@@ -10,9 +12,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure, Situation, variable
-from precision.analysis.advising.shifts import common_period, periods_of
+from precision.analysis.advising.shifts import AS_TYPED, common_period, periods_of
 from precision.analysis.tuning.subjects import OverCase
 from precision.analysis.tuning.tuner import Tuner
+from precision.graph.nodes import Node
 from precision.graph.tracing import component_name
 from precision.languages.variables import text_with, variables_of
 from precision.measuring import Measurement
@@ -20,6 +23,11 @@ from precision.numbers.literal import fractions
 from precision.scene.case import Case
 from precision.scene.shaders import reshaded
 from precision.scene.shading import Shading
+
+TIME = re.compile(r"time|second|clock|frame|(^|_)t$", re.IGNORECASE)
+WRITE_THE_PRODUCT = (
+    "A square or a cube has a value for a negative base too. To keep that, write x * x for pow."
+)
 
 
 def _shading(s: Situation) -> Shading | None:
@@ -42,54 +50,92 @@ def highp(s: Situation) -> Iterator[Cure]:
     fewest = Tuner(OverCase(Measurement(s.case, s.config)), narrow).searched(margin=0.8)
     for chosen in dict.fromkeys([tuple(narrow[i] for i in sorted(fewest)) or tuple(narrow), tuple(narrow)]):
         pairs = zip(shader.text.split("\n"), text_with(shader, chosen, chosen).split("\n"), strict=True)
+        changed = {i: new.split("//")[0].strip() for i, (old, new) in enumerate(pairs, 1) if old != new}
+        code, names = "\n".join(f"{new}  // line {i}" for i, new in changed.items()), [v.name for v in chosen]
         yield Cure(
-            f"make {', '.join(v.name for v in chosen)} highp",
-            BANDWIDTH,
-            "\n".join(
-                f"{new.split('//')[0].strip()}  // line {i}"
-                for i, (old, new) in enumerate(pairs, 1)
-                if old != new
-            ),
-            change=partial(_changed, "highp", [v.name for v in chosen]),
+            f"make {', '.join(names)} highp", BANDWIDTH, code, change=partial(_changed, "highp", names)
         )
 
 
 def clamp_pow(s: Situation) -> Iterator[Cure]:
     if not (shading := _shading(s)) or "nonfinite" not in s.summary.shows:
         return
-    known = {
-        c.line for a in s.summary.attributes if a.cause and (c := a.cause.culprit) and c.operation == "pow"
+    causes = [a.cause for a in s.summary.attributes if a.cause]
+    blamed = {c.culprit.line: c for c in causes if c.culprit and c.culprit.operation == "pow"}
+    powers = [node for node in shading.graph.nodes if node.operation == "pow"]
+    every = {node.site.line for node in powers} - shading.shader.clamped
+    # Where only rounding takes a base below 0, the product is 0 too.
+    products = {node.site.line for node in powers if _is_product(node)} - {
+        n for n in blamed if blamed[n].rounding
     }
-    every = {
-        node.site.line for node in shading.graph.nodes if node.operation == "pow"
-    } - shading.shader.clamped
-    for lines in dict.fromkeys(tuple(sorted(each)) for each in (known, *({n} for n in every), every) if each):
+    for lines in dict.fromkeys(
+        tuple(sorted(each)) for each in (blamed, *({n} for n in every), every) if each
+    ):
         yield Cure(
             f"clamp the base of pow, on line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}",
             SHADER,
             "pow(max(x, 0.0), y)  // pow of a negative number is NaN",
             change=partial(_changed, "clamp_pow", list(lines)),
-            caveat="That gives 0 wherever the base is negative. For a square, write x * x instead.",
+            caveat="That gives 0 wherever the base is negative.",
+            alters="" if products.isdisjoint(lines) else WRITE_THE_PRODUCT,
         )
 
 
+def _is_product(power: Node) -> bool:
+    """Whether its exponent is 1, 2, 3 or 4. A larger one shapes a highlight, which is meant to end at 0."""
+    exponent = power.operands[1]
+    while exponent.operation == "cast":
+        (exponent,) = exponent.operands
+    return exponent.operation == "constant" and exponent.constant.item() in (1, 2, 3, 4)
+
+
 def wrap_time(s: Situation) -> Iterator[Cure]:
-    """Take a uniform modulo a period that all of the shader's results have in it."""
+    """Take a uniform modulo a period that all of the shader's results have in it.
+
+    In `sin(time * speed)` each has a period while the other stands still, so only the time is wrapped.
+    """
     if not (shading := _shading(s)):
         return
-    for name, x in shading.uniforms.items():
-        if x.ndim or not 1 < abs(x.item()) < math.inf:
+    scalars = {name: x.item() for name, x in shading.uniforms.items() if not x.ndim}
+    by_likeness = sorted(scalars, key=lambda name: (bool(TIME.search(name)), abs(scalars[name])))
+    for name, now in scalars.items():
+        if not (1 < abs(now) < math.inf and (period := _period(shading, name)) and period <= abs(now)):
             continue
-        periods, now = periods_of(shading.traced(name), [name]), Fraction(x.item())
-        if periods and (period := common_period(periods)) and period <= abs(now):
-            yield Cure(
-                f"wrap {name} at {float(period):.9g} on the CPU",
-                CONSTANT,
-                f"{name} = fmod({name}, {float(period)!r});  // CPU, in double: the shader repeats then",
-                change=partial(_changed, "uniforms", {name: float(now % period)}),
-                caveat=_assumed(shading, [name]),
-                target=name,
-            )
+        rates = [x for x in scalars if x != name and periods_of(shading.traced(name, x), [name]) is None]
+        if any(by_likeness.index(rate) > by_likeness.index(name) for rate in rates):
+            continue
+        follows, at = _per_rate(shading, name, period, rates)
+        yield Cure(
+            f"wrap {name} at {at or format(float(period), '.9g')} on the CPU",
+            CONSTANT,
+            f"{name} = fmod({name}, {at or float(period)});  // CPU, in double: the shader repeats then",
+            change=partial(_changed, "uniforms", {name: float(Fraction(now) % period)}),
+            caveat=_assumed(shading, [name, follows]),
+            target=name,
+        )
+
+
+def _period(shading: Shading, name: str) -> Fraction | None:
+    periods = periods_of(shading.traced(name), [name])
+    return common_period(periods) if periods else None
+
+
+def _per_rate(shading: Shading, name: str, period: Fraction, rates: list[str]) -> tuple[str, str]:
+    """The uniform that a period is inversely proportional to, if any, and the period as a formula of it."""
+
+    def period_at(rate: str, value: float) -> Fraction:
+        return _period(
+            replace(shading, uniforms={**shading.uniforms, rate: np.array(value)}), name
+        ) or Fraction(0)
+
+    for rate in rates:
+        unit, values = (
+            period_at(rate, 1.0),
+            {abs(shading.uniforms[rate].item()): period, 3: period_at(rate, 3.0)},
+        )
+        if all(math.isclose(value * its, unit, rel_tol=AS_TYPED) for value, its in values.items()):
+            return rate, f"{float(unit)!r} / {rate}"
+    return "", ""
 
 
 def relative_varying(s: Situation) -> Iterator[Cure]:
@@ -148,9 +194,8 @@ def _relative(shading: Shading, attribute: str, origin: _Origin) -> Cure:
         for name, step in origin.steps.items()
         if step != 0
     ]
-    comment = "// CPU, in double; let that point follow the camera" + f", but {', '.join(limits)}" * bool(
-        limits
-    )
+    comment = "// CPU, in double; let that point follow the camera"
+    comment += f", but {', '.join(limits)}" if limits else ""
     moved = {
         name: (fractions(x) - np.array(offsets, object).reshape(x.shape)).tolist()
         for name, x in shading.uniforms.items()

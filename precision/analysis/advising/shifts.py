@@ -51,12 +51,10 @@ def _rate(node: Node, rates: list[Fraction], constants: list[Fraction | None]) -
             return a + b
         case "subtract", [a, b], _:
             return a - b
-        case ("multiply", [a, _], [_, Fraction() as factor]) | (
-            "multiply",
-            [_, a],
-            [Fraction() as factor, _],
-        ):
+        case "multiply", [a, _], [_, Fraction() as factor]:
             return a * factor
+        case "multiply", [_, b], [Fraction() as factor, _]:
+            return factor * b
         case "divide", [a, _], [_, Fraction() as divisor] if divisor:
             return a / divisor
         case "mul_add", [a, b, c], [x, y, _] if (not a or y is not None) and (not b or x is not None):

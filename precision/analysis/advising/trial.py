@@ -12,7 +12,7 @@ from precision.analysis.score import Score
 from precision.measuring import Config, Measurement, Tile
 from precision.scene.case import Case
 from precision.truth import Truth
-from precision.verdict import SCALES, assess
+from precision.verdict import SCALES, Effort, assess
 
 
 @dataclass(frozen=True)
@@ -40,14 +40,8 @@ class Trial:
         self._values: dict[str, list[np.ndarray]] = {}  # some true values of each component
 
         measurement = Measurement(self.case, self.config, self.truth)
-        self.summary = assess(
-            measurement,
-            subject.pixels,
-            subject.threshold_px,
-            watch=self._noted,
-            redraws=not subject.is_sample,
-            explains=not (cures or subject.is_sample),
-        )
+        effort = Effort.SCREEN if subject.is_sample else Effort.VERDICT if cures else Effort.FULL
+        self.summary = assess(measurement, subject.pixels, subject.threshold_px, effort, watch=self._noted)
         self.remaining_error = Score.of(self.summary)
 
     def _with(self, cures: Iterable[Cure]) -> Case:
@@ -56,7 +50,7 @@ class Trial:
     def _noted(self, tiles: Iterable[Tile]) -> Iterator[Tile]:
         for tile in tiles:
             seen = np.flatnonzero(tile.fragments.visible)
-            triangle, x, y = (column[seen] for column in tile.fragments[:3])
+            triangle, x, y = (column[seen] for column in tile.fragments.at)
             self.covered[x.astype(int), y.astype(int)] = True
             for component, judged in zip(self.case.outputs, tile.outputs, strict=True):
                 truth = judged.columns["truth"][seen[::16]][component.on(triangle[::16])]
@@ -91,4 +85,4 @@ class Trial:
 
     def _score(self, case: Case) -> Score:
         drawn, subject = Measurement(case, self.config, self._intended), self.subject
-        return Score.of(assess(drawn, subject.pixels, subject.threshold_px, redraws=False, explains=False))
+        return Score.of(assess(drawn, subject.pixels, subject.threshold_px, Effort.SCREEN))

@@ -17,7 +17,8 @@ from precision.analysis.comparing.passes import Pass, TableLike
 from precision.analysis.comparing.tally import Difference, DifferenceTally
 from precision.errors import InputError, unknown
 from precision.files import atomically
-from precision.verdict import CLEAN, NOTHING, SHOWS, VISIBLE_SLIDE_PX, Inquiry, Judge
+from precision.measuring import Tile
+from precision.verdict import CLEAN, NOTHING, SHOWS, VISIBLE_SLIDE_PX, Inquiry, summarize
 
 
 @dataclass(frozen=True)
@@ -87,12 +88,15 @@ def compare(
 
     pair = PassPair(first, second, shared, depth or "depth", by_triangle)
     tallies = {name: DifferenceTally(pair, name) for name in shared}
-    judge = Judge(Inquiry(pair.purposes, threshold_px, triangles=first.triangles))
-    for rows, counts in pair.bands():
-        judge.add(judge.read(pair.changes(rows)[1]))
-        for name, part in rows.groupby("attribute", observed=True):
-            tallies[name].add(part, counts[name])
-    found = [tallies[change.name].difference(change) for change in judge.summary().attributes]
+
+    def tiles() -> Iterator[Tile]:
+        for rows, counts in pair.bands():
+            for name, part in rows.groupby("attribute", observed=True):
+                tallies[name].add(part, counts[name])
+            yield pair.changes(rows)[1]
+
+    summary = summarize(Inquiry(pair.purposes, threshold_px, triangles=first.triangles), tiles())
+    found = [tallies[change.name].difference(change) for change in summary.attributes]
     holes = count_holes(pair) if any(d.only_a or d.only_b for d in found) else 0
     shows = holes or any(d.shows for d in found)
     return PassComparison(

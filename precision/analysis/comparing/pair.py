@@ -51,9 +51,8 @@ class PassPair:
                 broken = rows["attribute"][rows["visible"] & (rows["status"] == "nonfinite")].value_counts()
                 hidden = rows["attribute"].value_counts() - shown["attribute"].value_counts()
                 for name in self.names:
-                    counts[name].update(
-                        {f"nonfinite{side}": int(broken[name]), f"hidden{side}": int(hidden[name])}
-                    )
+                    counts[name][f"nonfinite{side}"] = int(broken[name])
+                    counts[name][f"hidden{side}"] = int(hidden[name])
                 sides.append(shown.assign(attribute=shown["attribute"].cat.set_categories(self.names)))
             yield self._joined(*sides), counts
 
@@ -105,10 +104,8 @@ class PassPair:
         rows["flicker_px"] = abs(slides[1] - slides[0])
 
         at, tile = self.changes(rows)
-        errors, truths, slopes = (
-            [each.columns[n] for each in tile.outputs] for n in ("error", "truth", "slope")
-        )
-        rows["over_floor"] = np.array(over_floor(self.purposes, errors, truths, slopes.__getitem__))[at]
+        overs = over_floor(self.purposes, tile.column("error"), tile.column("truth"), tile.slope)
+        rows["over_floor"] = np.array(overs)[at]
         is_depth, gap = (rows["attribute"] == self.depth).to_numpy(), rows["truth_b"] - rows["truth_a"]
         order = np.sign(depth_difference(rows))
         true_order = np.sign(gap).mask(gap == 0, self.biased_order)

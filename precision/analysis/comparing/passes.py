@@ -52,10 +52,8 @@ class Pass:
                     seen.update(dict.fromkeys(pc.unique(batch[name]).to_pylist()))
             if len(self._labels["number"]) > 1 or len(self._labels["method"]) > 1:
                 raise InputError("it holds more than one number type or method; select one pass")
-        self.attributes, (self.width, self.height, self.triangles) = (
-            list(self._labels["attribute"]),
-            ends.values(),
-        )
+        self.attributes = list(self._labels["attribute"])
+        self.width, self.height, self.triangles = ends.values()
         # A table that does not say what its values are for is judged by their names.
         named = (Component(n, np.zeros((1, 3)), "depth" if n == depth else "smooth") for n in self.attributes)
         stored = map(_recorded_output, settings.get("purposes", ()))
@@ -81,12 +79,10 @@ class Pass:
         """Those tables lack the column. Take the triangle of the nearest true depth, or else the last."""
         covered = rows[rows["status"] != "extra"]
         distance = covered["truth"].where(covered["attribute"] == self._depth) * self.away
-        front = covered.assign(distance=distance).sort_values(
-            ["distance", "triangle"], ascending=[True, False]
-        )
-        return rows["triangle"] == front.groupby(["x", "y"])["triangle"].transform("first").reindex(
-            rows.index
-        )
+        covered = covered.assign(distance=distance)
+        nearest_first = covered.sort_values(["distance", "triangle"], ascending=[True, False])
+        front = nearest_first.groupby(["x", "y"])["triangle"].transform("first")
+        return rows["triangle"] == front.reindex(rows.index)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

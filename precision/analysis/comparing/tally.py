@@ -77,60 +77,56 @@ class DifferenceTally:
         self.largest: dict[str, Largest] = {}
 
     def add(self, rows: pd.DataFrame, counts: Counter[str]) -> None:
-        x, y, difference, flicker = (rows[name].to_numpy() for name in ("x", "y", "difference", "flicker_px"))
-        in_a, in_b = (
-            (rows[f"status{s}"].notna() & (rows[f"status{s}"] != "missed")).to_numpy() for s in SIDES
-        )
-        both, fights = in_a & in_b, rows["fight"].notna().to_numpy()
+        self.counts.update(counts)
+        in_a, in_b = (rows[f"status{side}"].notna() & (rows[f"status{side}"] != "missed") for side in SIDES)
         alike = (rows["value_a"] == rows["value_b"]) | (rows["value_a"].isna() & rows["value_b"].isna())
-        differ = both & (~alike.to_numpy() | (abs(difference) > 0))
-        regions = {
-            "only_a": in_a & ~in_b,
-            "only_b": in_b & ~in_a,
-            "neither": ~in_a & ~in_b,
-            "differ": differ,
-            "fight": fights,
-        }
-        for name, mask in regions.items():
-            if mask.any():
-                self._grow(name, x[mask], y[mask])
-        drawn_gap = depth_difference(rows).to_numpy()
-        b_behind, b_farther = (
-            self.pair.a.away * gap for gap in (drawn_gap, (rows["truth_b"] - rows["truth_a"]).to_numpy())
-        )
+        both, true_gap = in_a & in_b, rows["truth_b"] - rows["truth_a"]
+        differ = both & (~alike | (abs(rows["difference"]) > 0))
+        self._grow(rows, only_a=in_a & ~in_b, only_b=in_b & ~in_a, neither=~in_a & ~in_b, differ=differ)
+        self._count(both=both, truth_differs=both & (abs(true_gap) > 0), drawn_apart=differ & (true_gap == 0))
+        self._keep_largest(rows, difference=rows["difference"], flicker=rows["flicker_px"])
         for cause, size in self.budget.items():
             change = (rows[f"error_{cause}_b"] - rows[f"error_{cause}_a"]).to_numpy()
             self.budget[cause] = np.fmax.reduce(abs(change), initial=size)
-        for name, column in {
-            "difference": difference,
-            "flicker": flicker,
-            "gap A": np.where(fights, np.where(b_farther >= 0, -b_behind, 0).clip(0) + 0.0, np.nan),
-            "gap B": np.where(fights, np.where(b_farther <= 0, b_behind, 0).clip(0) + 0.0, np.nan),
-        }.items():
-            if not np.isnan(column).all():
-                i = np.nanargmax(abs(column))
-                if name not in self.largest or abs(column[i]) > abs(self.largest[name].value):
-                    self.largest[name] = Largest(float(column[i]), int(x[i]), int(y[i]))
-        masks = {
-            "both": both,
-            "truth_differs": both & (abs(rows["truth_b"] - rows["truth_a"]) > 0),
-            "a_less": fights & (drawn_gap > 0),
-            "b_less": fights & (drawn_gap < 0),
-            "a_nearer": both & (b_farther > 0),
-            "b_nearer": both & (b_farther < 0),
-            "a_should": fights & (b_farther > 0),
-            "b_should": fights & (b_farther < 0),
-            "drawn_apart": differ & (b_farther == 0),
-            **{kind: rows["fight"] == kind for kind in FIGHTS},
-        }
-        self.counts.update(counts)
+        if self.is_depth:
+            self._add_depths(rows, both, b_farther=self.pair.a.away * true_gap)
+
+    def _add_depths(self, rows: pd.DataFrame, both: pd.Series, b_farther: pd.Series) -> None:
+        fights, drawn_gap = rows["fight"].notna(), depth_difference(rows)
+        self._grow(rows, fight=fights)
+        self._count(**{kind: rows["fight"] == kind for kind in FIGHTS})
+        for side, sign in ("a", 1), ("b", -1):
+            lead, drawn_lead = sign * b_farther, sign * self.pair.a.away * drawn_gap
+            masks = {
+                "less": fights & (sign * drawn_gap > 0),
+                "nearer": both & (lead > 0),
+                "should": fights & (lead > 0),
+            }
+            self._count(**{f"{side}_{name}": mask for name, mask in masks.items()})
+            behind = (-drawn_lead).where(lead >= 0, 0).clip(0) + 0.0
+            self._keep_largest(rows, **{f"{side}_gap": behind.where(fights)})
+
+    def _count(self, **masks: pd.Series) -> None:
         self.counts.update({name: int(mask.sum()) for name, mask in masks.items()})
 
-    def _grow(self, name: str, x: np.ndarray, y: np.ndarray) -> None:
-        pixels = len(x)
-        if old := self.regions.get(name):
-            pixels, x, y = pixels + old.pixels, np.r_[x, old.left, old.right], np.r_[y, old.top, old.bottom]
-        self.regions[name] = PixelBox(pixels, int(x.min()), int(y.min()), int(x.max()), int(y.max()))
+    def _keep_largest(self, rows: pd.DataFrame, **columns: pd.Series) -> None:
+        for name, column in columns.items():
+            if column.notna().any():
+                i = column.abs().idxmax()
+                if name not in self.largest or abs(column[i]) > abs(self.largest[name].value):
+                    self.largest[name] = Largest(float(column[i]), int(rows["x"][i]), int(rows["y"][i]))
+
+    def _grow(self, rows: pd.DataFrame, **masks: pd.Series) -> None:
+        for name, mask in masks.items():
+            x, y, pixels = rows["x"][mask], rows["y"][mask], int(mask.sum())
+            if old := self.regions.get(name):
+                pixels, x, y = (
+                    pixels + old.pixels,
+                    np.r_[x, old.left, old.right],
+                    np.r_[y, old.top, old.bottom],
+                )
+            if pixels:
+                self.regions[name] = PixelBox(pixels, int(x.min()), int(y.min()), int(x.max()), int(y.max()))
 
     def difference(self, change: AttributeSummary) -> Difference:
         """`change` is the judge's view of the change from A to B."""
@@ -138,8 +134,8 @@ class DifferenceTally:
         if "fight" in regions:
             kinds = {kind: counts[kind] for kind in (*FIGHTS, "a_less", "b_less")}
             claim = counts["a_should"] - counts["b_should"] or self.pair.a.away * self.pair.biased_order
-            winner = "A" if claim > 0 else "B"
-            fight = PassFight(regions["fight"], should_win=winner, gap=self.largest[f"gap {winner}"], **kinds)
+            winner, gap = ("A", "a_gap") if claim > 0 else ("B", "b_gap")
+            fight = PassFight(regions["fight"], should_win=winner, gap=self.largest[gap], **kinds)
         causes = []
         if counts["drawn_apart"] or (fight and not counts["truth_differs"]):
             settings = differing(self.pair.a.settings, self.pair.b.settings)

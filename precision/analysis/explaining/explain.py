@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from numbers import Integral
 from typing import Any, overload
 
 import numpy as np
 
 from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
-from precision.analysis.explaining.operations import Account, ExplainedOperation, Steps
-from precision.analysis.explaining.pixel import Mip, Sampled
+from precision.analysis.explaining.operations import Account, Explained, Steps
+from precision.analysis.explaining.pixel import Coverage, DepthTest, Mip, Sampled, depth_tests
 from precision.analysis.explaining.recording import Recording
 from precision.errors import InputError, unknown
 from precision.graph.following import faults_on
@@ -21,78 +20,41 @@ from precision.measuring import (
     STATUSES,
     Budget,
     CaseLike,
-    Config,
+    Drawing,
     Fragments,
     Measurement,
     Points,
-    as_case,
     budget_at,
     checked,
     shades_samples,
     textures,
 )
-from precision.numbers.literal import nearest_float
-from precision.pipeline.samples import sample_number
+from precision.scene.case import Case
 from precision.scene.outputs import Component
 from precision.verdict import (
-    Cause,
-    Fight,
+    Effort,
     assess,
     cause_at,
-    deciding_stage,
-    hits_by_stage,
     levels_at,
-    order_of,
-    with_causes,
 )
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """Why a pixel is drawn too seldom or too often."""
-
-    cause: str  # the stage from which on it is drawn as often as it finally is
-    hits: dict[str, int]  # how often it is drawn: in truth, and after each stage
-    edge_distance_px: float  # from its centre to the nearest true edge or depth limit
-    sample: int | None = None  # in a multisampled pixel, all this is of the first sample that is wrong
-
-
-@dataclass(frozen=True)
-class DepthTest:
-    """What became of a window depth on its way into the buffer, and how it fared there."""
-
-    bias: float  # as asked for, with no rounding
-    stored: float  # at the pixel's centre
-    should_win: bool
-    fights: list[Fight]  # those of this pixel that the triangle takes part in
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """One row of the error table, taken apart: error = the method's error + shares + remainder."""
+class Explanation(Explained):
+    """Of a case. Its `cause` is that of its fight, if it has one."""
 
     triangle: int
     attribute: str
     x: int
     y: int
-    status: str
-    value: float
-    truth: float
-    error: float
-    ulps: float
     slide_px: float
     method: float  # the method's own error, which no rounding has a share in
-    shares: float
-    remainder: float
     causes: dict[str, Account]  # the others
-    operations: list[ExplainedOperation]  # largest share first; in order, where there are no shares
-    faults: list[int]  # the operation that first left the finite numbers, then any later one that made a NaN
     cuts: dict[str, str]  # the vertices that the clipper made
     coverage: Coverage | None
     sampled: Sampled | None  # under multisampling
-    mip: Mip | None  # of a texture coordinate that was drawn
+    mip: Mip | None = None  # of a texture coordinate that was drawn
     depth_test: DepthTest | None = None
-    cause: Cause | None = None  # of its fight, or else of its error, as a symptom has it
     visible: bool = True  # if not, another triangle truly hides this one here
 
 
@@ -123,8 +85,7 @@ def explain(case: Any, pixel: Any = None, **options: Any) -> list[Any]:
     if callable(case):
         return explain_kernel(case, pixel or options.pop("number", "float32"), options)
     triangle, attribute = options.pop("triangle", None), options.pop("attribute", None)
-    config = Config.of(**options)
-    return explanations(Measurement(config.fitting(as_case(case)), config), pixel, triangle, attribute)
+    return explanations(Drawing(case, **options), pixel, triangle, attribute)
 
 
 def explanations(
@@ -140,7 +101,7 @@ def explanations(
     if not chosen:
         raise unknown("attribute", attribute, [c.name for c in case.outputs])
     if most and chosen[1:]:
-        ranking = assess(measurement, [pixel], redraws=False, explains=False).ranking
+        ranking = assess(measurement, [pixel], effort=Effort.SCREEN).ranking
         chosen = sorted(chosen, key=ranking.index)[:most]
     batches = measurement.scanner.pixels(*checked([pixel], case), SLOW_TILE)
     seen = [measurement.scanner.fragments(points).wanted().seen(measurement.truth) for points in batches]
@@ -148,9 +109,8 @@ def explanations(
     hidden = {t for each in seen for t in each.triangle[each.covered & ~each.visible].tolist()}
     if triangle is not None and not (isinstance(triangle, Integral) and triangle in here):
         others = f"try {', '.join(map(str, here[:8]))}" if here else "nor does any other"
-        raise InputError(
-            f"triangle {triangle} neither covers nor draws pixel {pixel[0]},{pixel[1]}; {others}"
-        )
+        x, y = pixel
+        raise InputError(f"triangle {triangle} neither covers nor draws pixel {x},{y}; {others}")
     wanted = {case.outputs[i].name: rank for rank, i in enumerate(chosen)}
     kept = [case.outputs[i] for i in case.with_inputs(chosen)]
     if shades_samples(case):  # which the components that are left out may be the cause of
@@ -160,14 +120,12 @@ def explanations(
         ]
     case = case.with_outputs(kept)
     alone = {t: case.take(t) for t in (here if triangle is None else [triangle])}
-    tests = _depth_tests(measurement, pixel, chosen)
+    tests = depth_tests(measurement, pixel, chosen)
     found = [
         _in_frame(explanation, tests.get((t, explanation.attribute)), t not in hidden)
         for t, one in alone.items()
         if one.outputs
-        for explanation in _explain_triangle(
-            measurement, Budget(Measurement(one, measurement.config)), t, pixel
-        )
+        for explanation in _explain_triangle(measurement, one, t, pixel)
         if explanation.attribute in wanted
     ]
     return sorted(found, key=lambda e: wanted[e.attribute]) if most else found
@@ -179,30 +137,12 @@ def _in_frame(e: Explanation, test: DepthTest | None, visible: bool) -> Explanat
     return replace(e, depth_test=test, cause=cause, visible=visible)
 
 
-def _depth_tests(
-    measurement: Measurement, pixel: tuple[int, int], chosen: list[int]
-) -> dict[tuple[int, str], DepthTest]:
-    """By triangle and component, if window depth is tested and is among those `chosen`."""
-    writer, truth = measurement.depth_writer, measurement.truth
-    if not writer or writer.index not in chosen:
-        return {}
-    order = with_causes(order_of(measurement, writer.index, [pixel]), truth, writer.index, measurement)
-    tests, name = {}, measurement.case.outputs[writer.index].name
-    for fragments in (tile.fragments for tile in measurement.tiles([pixel])):
-        for t, stored in zip(fragments.triangle.tolist(), writer.stored(fragments), strict=True):
-            fights = [f for f in order.fights if t in f.samples.front or t in f.samples.rival]
-            should_win = bool(fragments.visible[fragments.triangle == t].any())
-            tests[t, name] = DepthTest(float(truth.visibility.biases[t]), float(stored), should_win, fights)
-    return tests
-
-
 def _explain_triangle(
-    whole: Measurement, budget: Budget, triangle: int, pixel: tuple[int, int]
+    whole: Measurement, case: Case, triangle: int, pixel: tuple[int, int]
 ) -> Iterator[Explanation]:
-    """Each component, at each of the pixel's samples if the shader runs at each."""
-    case, scanner = budget.measurement.case, budget.measurement.scanner
-    points = scanner.centred(np.array([0]), *np.add(pixel, 0.5)[:, None])
-    fragments = scanner.fragments(points).as_shaded(case)
+    """Each output of its own `case`, at each of the pixel's samples if the shader runs at each."""
+    budget = Budget(Measurement(case, whole.config))
+    fragments = budget.measurement.shaded_pixel(*pixel)
     named = {c.attribute for c in case.outputs} & textures(whole.case).keys()
     levels = {name: levels_at(whole, name, triangle, pixel) for name in named if fragments.hits.any()}
     for row in range(len(fragments.x)):
@@ -226,7 +166,7 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
         spoiler = recording.spoiler(float(wrong.x[0]), float(wrong.y[0])) if wrong.broken.any() else None
         lasts = [spoiler and faults_on(spoiler, recording.run)[0]] * len(attributes)
     names = PipelineNames(recording.nodes, recording.run)
-    coverage = _coverage(budget, Points(*wrong[:4])) if len(wrong.x) else None
+    coverage = Coverage.of(budget, Points(*wrong[:4])) if len(wrong.x) else None
 
     for index, (attribute, last) in enumerate(zip(attributes, lasts, strict=True)):
         judged = budget.split(index, fragments, measurement.output(index, fragments))
@@ -234,38 +174,18 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
         steps = Steps(last, recording.run, names)
         budgets = budget_at(judged.columns, 0).items()
         causes = {cause: steps.account(error, cause) for cause, error in budgets if cause != "method"}
-        total = steps.account(math.fsum(a.budget for a in causes.values()))
         yield Explanation(
-            triangle,
-            attribute,
-            int(fragments.x[0]),
-            int(fragments.y[0]),
-            STATUSES[judged.status[0]],
-            **{name: cells[name] for name in ("value", "truth", "error", "ulps", "slide_px")},
+            status=STATUSES[judged.status[0]],
+            **steps.explaining(cells, math.fsum(each.budget for each in causes.values())),
+            cause=cause_at(measurement, index, fragments, not math.isnan(cells["truth"])) if drawn else None,
+            triangle=triangle,
+            attribute=attribute,
+            x=int(fragments.x[0]),
+            y=int(fragments.y[0]),
+            slide_px=cells["slide_px"],
             method=cells["error_method"],
-            shares=total.shares,
-            remainder=total.remainder,
             causes=causes,
-            operations=steps.by_share(),
-            faults=steps.faults,
             cuts=names.legend(steps.effects),
             coverage=coverage,
-            depth_test=None,
             sampled=Sampled.of(fragments, case.samples, cells),
-            mip=None,
-            visible=True,
-            cause=cause_at(measurement, index, fragments, not math.isnan(cells["truth"])) if drawn else None,
         )
-
-
-def _coverage(budget: Budget, points: Points) -> Coverage:
-    measurement, truth = budget.measurement, budget.measurement.truth
-    hits = hits_by_stage(budget, points)
-    x, y, shares = Fraction(points.x[0]), Fraction(points.y[0]), truth.shares[0]
-    lines = [*shares, truth.near[0] @ shares, truth.far[0] @ shares]
-    squares = [(a * x + b * y + c) ** 2 / (a * a + b * b) for a, b, c in lines if a or b]
-    count = measurement.case.samples
-    sample = int(sample_number(points.x, count)[0]) if count > 1 else None
-    return Coverage(
-        deciding_stage(hits), hits, math.sqrt(nearest_float(min(squares, default=math.inf))), sample
-    )

@@ -1,7 +1,9 @@
 """The operations behind one result, each with its share of the error."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from precision.graph.naming import Names
 from precision.graph.nodes import Node
 from precision.graph.sensitivity import effects_on, inputs_of
 from precision.numbers.literal import nearest_float
+from precision.verdict import Cause
 
 CANCELLATION_BITS = 4  # a sum this far below its largest term is marked
 
@@ -47,6 +50,22 @@ class Account:
     remainder: float
 
 
+@dataclass(frozen=True)
+class Explained:
+    """One row of an error table, taken apart: error = shares + remainder, and any error of the method."""
+
+    status: str
+    value: float
+    truth: float
+    error: float
+    ulps: float
+    shares: float
+    remainder: float
+    operations: list[ExplainedOperation]  # largest share first; in order, where there are no shares
+    faults: list[int]  # the operation that first left the finite numbers, then any later one that made a NaN
+    cause: Cause | None  # as a symptom has it
+
+
 class Steps:
     """What led to `last`, which is None for a pixel that was not drawn."""
 
@@ -67,9 +86,16 @@ class Steps:
         total = nearest_float(sum(shares, Fraction(0)))
         return Account(budget, total, budget - total)
 
-    def by_share(self) -> list[ExplainedOperation]:
-        """Largest first; in order, where there are no shares."""
-        return sorted(map(self._operation, self.ids), key=lambda o: -np.nan_to_num(abs(o.share)))
+    def explaining(self, row: Mapping[str, float], by_rounding: float) -> dict[str, Any]:
+        """The numbers and operations of an `Explained`, for a row with so much error `by_rounding`."""
+        total = self.account(by_rounding)
+        operations = sorted(map(self._operation, self.ids), key=lambda o: -np.nan_to_num(abs(o.share)))
+        found = {"shares": total.shares, "remainder": total.remainder, "operations": operations}
+        return (
+            {name: row[name] for name in ("value", "truth", "error", "ulps")}
+            | found
+            | {"faults": self.faults}
+        )
 
     def _operation(self, node: Node) -> ExplainedOperation:
         effect, site = self.effects[node], node.site

@@ -53,7 +53,7 @@ class Recording(Followed):
         if not self._shaded and self.case.results:
             shader, tracer = self.measurement.shader, Tracer(HIGHP)
             with scope(stage="shader", name="pixel"):
-                pixel = [tracer.of(x[0]).data.item() for x in shader.shaded.pixel(*fragment[:3])]
+                pixel = [tracer.of(x[0]).data.item() for x in shader.shaded.pixel(*fragment.at)]
             varyings = shader.each_input(self._received, fragment)
             graph = fed(shader.graph, [*pixel, *varyings])
             self._shaded = dict(zip(graph.names, graph.outputs, strict=True))

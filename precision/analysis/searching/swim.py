@@ -5,13 +5,14 @@ A slide that stays put is a texture slightly out of place, which nobody sees. It
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from operator import attrgetter
 
 import numpy as np
 
-from precision.measuring import DOUBLE, NONFINITE, OK, OUTSIDE, Fragments, Judged, Measurement, Tile
+from precision.measuring import NONFINITE, OK, OUTSIDE, Fragments, Judged, Measurement, Tile
 from precision.truth import Truth, ratios
-from precision.verdict import Inquiry, Results, Spot, purposes_of, summarize
+from precision.verdict import Inquiry, Noise, Spot, for_the_verdict, purposes_of, summarize
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,13 @@ class SurfacePoints:
     def __init__(self, truth: Truth, spots: np.ndarray) -> None:
         self.triangle, x, y = spots.T
         centre = np.stack([2 * x + 1, 2 * y + 1, np.full(len(x), 2)], axis=1).astype(object)
-        self._shares = (truth.exactly(attrgetter("shares"), self.triangle) * centre[:, None]).sum(
-            axis=2
-        )  # of the three vertices
+        planes = truth.exactly(attrgetter("shares"), self.triangle)
+        self._shares = (planes * centre[:, None]).sum(axis=2)  # of the three vertices
 
     def window(self, truth: Truth) -> tuple[np.ndarray, np.ndarray]:
         """Where they appear in another frame of the same triangles; NaN if outside the viewport."""
-        x, y, _, w = (
-            (truth.exactly(attrgetter("clip"), self.triangle) * self._shares[..., None]).sum(axis=1).T
-        )
+        corners = truth.exactly(attrgetter("clip"), self.triangle)
+        x, y, _, w = (corners * self._shares[..., None]).sum(axis=1).T
         twice_w = np.where(w > 0, 2 * w, 1)
         x, y = ratios((w + x) * truth.width, twice_w), ratios((w - truth.up * y) * truth.height, twice_w)
         inside = (w > 0) & (x >= 0) & (x < truth.width) & (y >= 0) & (y < truth.height)
@@ -59,15 +58,16 @@ def swim(
 
     Every frame has the same triangles, and `numbering` gives the numbers to report them by.
     """
-    points, measured = None, []
-    for measurement in frames:
-        points = points or SurfacePoints(measurement.truth, spots)
-        measured.append(_measured(measurement, points, threshold_px))
+    first = next(frames := iter(frames))
+    points, noise = SurfacePoints(first.truth, spots), Noise.in_picture(first.truth)
+    measured = [
+        _measured(for_the_verdict(each, noise, threshold_px), points) for each in chain([first], frames)
+    ]
     frames_of = np.stack(measured, axis=2)  # (4, outputs, frames, points)
     step, point = (index.ravel() for index in np.indices(frames_of[0, 0, 1:].shape))
     changes = [_changes(*each) for each in frames_of.swapaxes(0, 1)]
     # The judge takes each step for a triangle, and each point for a pixel of it.
-    judged_as = [replace(purpose, texture_size=None) for purpose in purposes_of(measurement.case)]
+    judged_as = [replace(purpose, texture_size=None) for purpose in purposes_of(first.case)]
     tile = Tile(Fragments.seen_once(step, point, 0 * point), changes)
     summary, found = summarize(Inquiry(judged_as, threshold_px), [tile]), []
     for a, change, slides in zip(summary.attributes, changes, frames_of[0], strict=True):
@@ -102,7 +102,7 @@ def _changes(slide: np.ndarray, error: np.ndarray, truth: np.ndarray, slope: np.
     return Judged.of(status.ravel(), **{name: column.ravel() for name, column in columns.items()})
 
 
-def _measured(measurement: Measurement, points: SurfacePoints, threshold_px: float) -> np.ndarray:
+def _measured(measurement: Measurement, points: SurfacePoints) -> np.ndarray:
     """The signed slide, the error, the truth and the slope of each component at each point.
 
     All are NaN where a point is out of sight. The slide is infinite where the value is not finite.
@@ -114,20 +114,15 @@ def _measured(measurement: Measurement, points: SurfacePoints, threshold_px: flo
     pixels = scanner.fragments(scanner.points(triangle, np.floor(x) + 0.5, np.floor(y) + 0.5)).seen(truth)
     # A pixel centre enters the arithmetic unrounded, so these points must too: judge where they round to.
     x, y = (np.where(np.isfinite(r := measurement.config.number.of(v).floats()), r, v) for v in (x, y))
-    tile = measurement.tile(
-        scanner.fragments(scanner.points(triangle, x, y)), Results(measurement, threshold_px)
-    )
+    tile = measurement.tile(scanner.fragments(scanner.points(triangle, x, y)))
     # Only pixel centres are drawn. A point on a sliver that passes between them is never seen.
     seen = pixels.visible & (pixels.piece == tile.fragments.piece)
 
     found = np.full((4, len(tile.outputs), len(points.triangle)), np.nan)
-    for i, (component, (_, columns, status, *_)) in enumerate(
-        zip(truth.case.outputs, tile.outputs, strict=True)
-    ):
-        counts = seen & component.on(triangle)
+    for i, output in enumerate(tile.outputs):
+        columns, counts = output.columns, seen & truth.case.outputs[i].on(triangle)
         slide = np.copysign(columns["slide_px"], columns["error"])
-        drawn = counts & ((status == OK) | (status == DOUBLE))
-        slope = tile.slope(i)
-        found[:, i, inside] = np.where(drawn, [slide, columns["error"], columns["truth"], slope], np.nan)
-        found[0, i, inside[counts & (status == NONFINITE)]] = np.inf
+        figures = [slide, columns["error"], columns["truth"], tile.slope(i)]
+        found[:, i, inside] = np.where(counts & output.has_error, figures, np.nan)
+        found[0, i, inside[counts & (output.status == NONFINITE)]] = np.inf
     return found

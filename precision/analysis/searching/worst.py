@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.analysis.sample import MAX_TRIANGLES, sample_of, scatter, worst_pixels
+from precision.analysis.sample import MAX_TRIANGLES, sample_of, worst_pixels
 from precision.analysis.searching.neighbourhood import STEPS, Neighbourhood
 from precision.analysis.searching.swim import Swim, swim
 from precision.errors import InputError
@@ -17,7 +17,8 @@ from precision.progress import counted
 from precision.scene.case import Case
 from precision.scene.keys import place, whole_number
 from precision.scene.remesh import from_eye
-from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, VISIBLE_SLIDE_PX, Summary, assess
+from precision.truth import scatter
+from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, VISIBLE_SLIDE_PX, Effort, Summary, assess
 
 SAMPLE = 1024  # pixels a trial, and surface points for swim
 FINALISTS = 3  # the worst so many trials are measured on every pixel
@@ -117,7 +118,7 @@ def worst(
     def screened(spot: np.ndarray) -> Summary:
         moved = Measurement(near.at(spot, triangles), config)
         some = np.concatenate([hot, scatter(moved.truth, SAMPLE, rng)[:, 1:]]) if chosen is None else chosen
-        return assess(moved, some, threshold_px, redraws=False, explains=False)
+        return assess(moved, some, threshold_px, Effort.SCREEN)
 
     def verified(spot: np.ndarray) -> Summary:
         return assess(Measurement(near.at(spot), config), chosen, threshold_px)
@@ -131,10 +132,8 @@ def worst(
 
     leaders: list[tuple[Summary, np.ndarray]] = []
     nonfinite_trials = 0
-    for spot in (
-        rng.integers(-STEPS, STEPS + 1, near.size) for _ in counted(range(trials), "trials", trials)
-    ):
-        summary = screened(spot)
+    for _ in counted(range(trials), "trials", trials):
+        summary = screened(spot := rng.integers(-STEPS, STEPS + 1, near.size))
         leaders = nlargest(FINALISTS, [(summary, spot), *leaders], key=rank)
         nonfinite_trials += _has_new_nan(summary, given)
     finalists = [(given, np.zeros(near.size, int)), *((verified(spot), spot) for _, spot in leaders)]
@@ -196,9 +195,7 @@ def _near_corner(size: int, rng: np.random.Generator) -> np.ndarray:
 
 def _seen_at(measurement: Measurement, pixels: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """Rows of triangle, x and y, where one of `triangles` is seen at a pixel. They number it among those."""
-    seen = (
-        np.stack(tile.fragments[:3], axis=1)[tile.fragments.visible] for tile in measurement.tiles(pixels)
-    )
-    spots = np.concatenate(list(seen)).astype(np.int64)
+    seen = [np.stack(tile.fragments.at, axis=1)[tile.fragments.visible] for tile in measurement.tiles(pixels)]
+    spots = np.concatenate(seen).astype(np.int64)
     spots = spots[np.isin(spots[:, 0], triangles)]
     return np.column_stack([np.searchsorted(triangles, spots[:, 0]), spots[:, 1:]])

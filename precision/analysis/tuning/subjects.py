@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
-from precision.analysis.sample import scatter, worst_pixels
+from precision.analysis.sample import worst_pixels
 from precision.analysis.tuning.estimate import Samples
 from precision.errors import InputError
 from precision.graph.nodes import Graph
@@ -16,20 +17,22 @@ from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
 from precision.languages.shader import Shader
-from precision.measuring import Measurement, measure_ranges
+from precision.measuring import Measurement, samples_of
 from precision.numbers.literal import floats
 from precision.numbers.value import NumberType, Value
 from precision.scene.shaders import results_of
 from precision.scene.shading import HIGHP
+from precision.truth import scatter
 from precision.verdict import (
-    VISIBLE_SLIDE_PX,
+    Effort,
     Purpose,
     Summary,
     Uses,
     assess,
-    judged_alone,
-    purposes_alone,
+    assess_alone,
     purposes_of,
+    result_purposes,
+    without_picture,
 )
 
 SAMPLES, PIXELS = 20_000, 4096  # beside the judge's: of ranges, and of a case, where it has every pixel
@@ -76,25 +79,29 @@ class OverRanges:
         count = 1 if all(low == high for low, high in ranges.ends) else SAMPLES
         columns = [floats(x) for x in ranges.sample(count, seed=1)]
         self._graph = graph = self._traced(shader, columns)
-        reference = Reference(graph)
-        roughly = [centre for centre, _ in reference.screen(*columns)]
-        own = purposes_alone(shader, graph, roughly, uses, VISIBLE_SLIDE_PX)
+        estimates = [centre for centre, _ in Reference(graph).screen(*columns)]
+        own = map(without_picture, result_purposes(shader, graph, uses), estimates)
         self.purposes = [_with_tolerance(each, tolerance) for each in own]
         self._uses = {**uses, "tolerance": {p.name: p.tolerance for p in self.purposes if p.tolerance}}
-        found = reference.truths(*columns, tolerances=[SURE * each.floor for each in self.purposes])
-        truths = [np.where(settled, truth, np.nan) for truth, _, _, settled in found]
         # The corners of the ranges come first, and most of them round to themselves.
-        order = np.random.default_rng(0).permutation(len(truths[0]))
-        self.samples = self._samples(columns, truths).take(order)
+        samples = self._samples(columns)
+        self.samples = samples.take(np.random.default_rng(0).permutation(samples.size))
 
-    def _samples(self, columns: Sequence[np.ndarray], truths: Sequence[np.ndarray]) -> Samples:
-        count = len(truths[0])
-        periods = np.full((len(truths), count), np.nan)
+    def _samples(self, columns: Sequence[np.ndarray]) -> Samples:
+        found = Reference(self._graph).truths(*columns, tolerances=[SURE * p.floor for p in self.purposes])
+        truths = np.array([np.where(each.settled, each.hi, np.nan) for each in found])
+        periods, count = np.full(truths.shape, np.nan), truths.shape[1]
         for row, output, purpose in zip(periods, self._graph.outputs, self.purposes, strict=True):
             if purpose.kind != "color" and (period := period_of(output)):
                 row[:] = Reference(self._graph.only(period)).pairs(*columns)[0]
         inputs = np.reshape(columns, (len(columns), count))
-        return Samples(inputs, np.array(truths), periods, np.zeros_like(periods), np.empty((0, count), int))
+        return Samples(inputs, truths, periods, np.zeros_like(periods), np.empty((0, count), int))
+
+    @cached_property
+    def _of_the_judge(self) -> tuple[dict[str, Any], Samples]:
+        """The samples that `measure` takes: as inputs, and with their truths."""
+        columns = samples_of(self.shader, self.highp, self.ranges)
+        return self.ranges.named(columns), self._samples(list(map(floats, columns)))
 
     def _traced(self, shader: Shader, columns: Sequence[np.ndarray]) -> Graph:
         return trace_kernel(shader.sampled(self.ranges.named(columns)), self.highp, self.ranges.shapes)
@@ -103,15 +110,8 @@ class OverRanges:
         return self._traced(shader, list(samples.inputs))
 
     def judged(self, shader: Shader) -> tuple[Summary, Samples]:
-        table = measure_ranges(shader, self.highp, self.ranges)
-        summary = judged_alone(shader, self.highp, self.ranges, table, self._uses, VISIBLE_SLIDE_PX, most=0)
-        rows = dict(iter(table.groupby("output", observed=True)))
-        first = next(iter(rows.values()))
-        columns = [first[f"input.{name}"].to_numpy() for name in self.inputs]
-        truths = [
-            rows[p.name].truth if p.name in rows else np.full(len(first), np.nan) for p in self.purposes
-        ]
-        return summary, self._samples(columns, truths)
+        inputs, samples = self._of_the_judge
+        return assess_alone(shader, self.highp, inputs, self._uses, effort=Effort.VERDICT), samples
 
     def describe(self, sample: Samples) -> dict[str, Any]:
         return {name: x.tolist() for name, x in self.ranges.named([*sample.inputs[:, 0]]).items()}
@@ -142,7 +142,7 @@ class OverCase:
         if not is_seen.any():
             return None
         fragments = fragments.take(np.flatnonzero(is_seen)).placed(case, len(case.components))
-        at = fragments[:3]
+        at = fragments.at
         truths, periods, slopes = np.zeros((3, len(self.purposes), len(fragments.x)))
         for i, purpose in enumerate(self.purposes):
             field = drawn.truth.field(len(case.components) + i)
@@ -168,7 +168,7 @@ class OverCase:
             for new in results_of(shader, shading.graph)
         )
         tuned = replace(case, shading=shading, results=results)
-        summary = assess(Measurement(tuned, self._drawn.config), explains=False)
+        summary = assess(Measurement(tuned, self._drawn.config), effort=Effort.VERDICT)
         largest = [(each.error.x, each.error.y) for each in summary.attributes if each.error]
         pixels = np.array([*worst_pixels(summary, case.viewport), *largest], int).reshape(-1, 2)
         return summary, self._at(pixels) or self.samples

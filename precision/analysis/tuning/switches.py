@@ -69,9 +69,8 @@ class Switches:
                 else:
                     known[node] = np.empty((len(choices), max((x.shape[1] for x in operands), default=1)))
                     for some, type in (low, node.type), (high, self.highp):
-                        known[node][some] = _result(
-                            node, type, [x[some] if len(x) > 1 else x for x in operands]
-                        )
+                        theirs = [x[some] if len(x) > 1 else x for x in operands]
+                        known[node][some] = _result(node, type, theirs)
                 for x in node.operands:
                     if self._last_use.get(x) is node:
                         known.pop(x, None)

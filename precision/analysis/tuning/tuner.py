@@ -14,13 +14,12 @@ from precision.analysis.tuning.subjects import OverRanges, Subject
 from precision.analysis.tuning.switches import Choice, Switches
 from precision.bounds import Proof, prove_kernel
 from precision.errors import InputError
-from precision.graph.following import Run
 from precision.languages.shader import Shader
 from precision.languages.variables import Variable, lowest, text_with, variables_of
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import scope
 from precision.progress import Task
-from precision.verdict import CLEAN, Culprit, Purpose, culprit_of
+from precision.verdict import CLEAN, Culprit, Inquest, Purpose
 
 SEARCHED = 2048  # samples that the search starts with
 TRIALS = 12  # choices that a descent tries on all the kept samples
@@ -75,10 +74,8 @@ class Tuner:
         self.everything = switches.used - self.counters  # those that there is a choice about
         self.estimate = Estimate(switches, subject.inputs, subject.purposes, subject.samples)
         self._attainable = self.estimate.attainable(subject.samples)
-        self.estimate.samples = self._attainable.take(slice(SEARCHED))
-        self.estimate.samples = self.estimate.attainable(
-            self.estimate.samples
-        )  # fewer allow fewer wrong branches
+        self.estimate.samples = searched = self._attainable.take(slice(SEARCHED))
+        self.estimate.samples = self.estimate.attainable(searched)  # fewer allow fewer wrong branches
 
     def _traced(self, high: Choice) -> Switches | None:
         """With some variables in highp for good. None if a loop then never ends."""
@@ -180,7 +177,7 @@ class Tuner:
         strict = {purpose.name for purpose in self.subject.purposes if purpose.tolerance}
         faults = {name: "misses its tolerance" for name in self._failing(high, samples) if name in strict}
         for symptom in (each for each in reversed(summary.symptoms) if each.weight != "note"):
-            faults["" if symptom.output is None else summary.attributes[symptom.output].name] = symptom.text
+            faults[summary.name_of(symptom)] = symptom.text
         return faults or ({} if summary.verdict == CLEAN else {"": "nothing is measured"})
 
     def tuning(self, high: Choice) -> Tuning:
@@ -206,12 +203,8 @@ class Tuner:
 
     @cached_property
     def _blamed(self) -> int:
-        kinds = (
-            OPERATIONS[node.operation].kind
-            for node in self.estimate.switches.graph.nodes
-            if node.operation in OPERATIONS
-        )
-        work = sum(50 if kind == "elementary" else 1 for kind in kinds)
+        operations = (OPERATIONS.get(node.operation) for node in self.estimate.switches.graph.nodes)
+        work = sum(50 if each.kind == "elementary" else 1 for each in operations if each)
         return int(np.clip(BLAME_WORK // (work + 1), 1, BLAMED))
 
     def _breaks(self, high: Choice) -> dict[int, Break]:
@@ -220,9 +213,8 @@ class Tuner:
         errors = self.estimate.errors([high - {v} for v in sorted(high)], samples)
         for row, v in enumerate(sorted(high)):
             if errors.excesses[:, row].max() >= 1:
-                found[v] = self._break(
-                    errors, row, samples, high - {v} if len(found) < self._blamed else None
-                )
+                blamed = high - {v} if len(found) < self._blamed else None
+                found[v] = self._break(errors, row, samples, blamed)
         return found
 
     def _break(self, found: EstimatedErrors, row: int, samples: Samples, blamed: Choice | None) -> Break:
@@ -242,8 +234,9 @@ class Tuner:
         except InputError:
             return None
         inputs = dict(zip(self.subject.inputs, sample.inputs, strict=True))
-        run = Run({node: inputs.get(node.name, np.zeros(1))[0, ...] for node in graph.inputs})
-        return culprit_of(graph.outputs[graph.names.index(output)], run) if output in graph.names else None
+        given = {node: inputs.get(node.name, np.zeros(1))[0, ...] for node in graph.inputs}
+        cause = output in graph.names and Inquest(graph.outputs[graph.names.index(output)], given).cause()
+        return replace(cause.culprit, text=cause.text) if cause and cause.culprit else None
 
     def proven(self, accuracy: str | None, time_limit: float) -> Tuning:
         """Tighten the search until its choice can be proven, then lower what the proof can do without."""

@@ -14,10 +14,11 @@ from precision.analysis.picturing.portraits import Portrait
 from precision.analysis.searching.worst import Worst
 from precision.files import atomically
 from precision.report.pages import html_pictures as pictures
-from precision.report.terminal import diagnosis, explanation as words
+from precision.report.terminal import explanation as words, worst
 from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import full_lines, heading
-from precision.report.terminal.verdict import printable, story_lines, verdict_line
+from precision.report.terminal.text import printable
+from precision.report.terminal.verdict import story_lines, verdict_line
 from precision.verdict import STAGES
 
 STYLE = """
@@ -77,7 +78,7 @@ def write_page(path: Path, outcome: Outcome, portraits: list[Portrait]) -> None:
 
 def write_swim_page(path: Path, name: object, found: Worst, film: Film | None) -> None:
     """The page of a search: the swim as an animation, then the figures."""
-    body = [tag("p", diagnosis.worst_verdict(found), class_="verdict")]
+    body = [tag("p", worst.worst_verdict(found), class_="verdict")]
     if film:
         checks = pictures.Checks.fitting(film.frames[0].view, film.components)
         frames = [
@@ -88,9 +89,9 @@ def write_swim_page(path: Path, name: object, found: Worst, film: Film | None) -
             "Left, as computed; right, as it should be. The view follows the point of the surface under "
             f"the cross, where a corner of the checks should stay. {checks}. "
         ) + pictures.magnified(film.frames[0].view)
-        body += [tag("h2", "The swim"), tag("p", f"{diagnosis.swim_text(found.swim[0])}.")]
+        body += [tag("h2", "The swim"), tag("p", f"{worst.swim_text(found.swim[0])}.")]
         body.append(_film([*frames, *frames[-2:0:-1]], 0.15, 2 * pictures.WIDTH, caption))
-    body.append(tag("pre", "\n".join(list(diagnosis.worst_lines(found))[1:]).strip()))
+    body.append(tag("pre", "\n".join(list(worst.worst_lines(found))[1:]).strip()))
     _write(path, name, [*body, _what_was_run(heading(name, found.case, found.motion.config.describe()))])
 
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from precision.analysis.picturing.cells import STATES, ErrorMap, View
 from precision.analysis.picturing.close_up import FilmFrame
 from precision.report.figures import maps, style
-from precision.report.terminal.verdict import printable
+from precision.report.terminal.text import printable
 from precision.scene.outputs import Output
 from precision.verdict import AttributeSummary
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from precision.bounds import CaseProof
 from precision.report.terminal.formulas import upward
-from precision.report.terminal.verdict import WIDTH, listed, printable
+from precision.report.terminal.text import WIDTH, answer, fitted, listed, printable
 from precision.verdict import count
 
 LISTED = 8
@@ -19,9 +19,13 @@ MEANING = (
 )
 
 
-def case_proof_lines(proof: CaseProof) -> Iterator[str]:
-    for attribute, rows in proof.table.groupby("attribute", sort=False):
-        yield from ("", printable(attribute), *_attribute_lines(rows))
+def case_proof_answer(proof: CaseProof, heading: list[str], everything: bool) -> str:
+    attributes = proof.table.groupby("attribute", sort=False)
+    blocks = [["", printable(attribute), *_attribute_lines(rows)] for attribute, rows in attributes]
+    return answer(fitted(zip(heading), 6, everything), blocks, list(_conditions(proof)), everything)
+
+
+def _conditions(proof: CaseProof) -> Iterator[str]:
     if proof.decisions:
         yield from ("", f"Rounding could change {count(len(proof.decisions), 'decision')} of the clipper's:")
         for d in proof.decisions[:LISTED]:
@@ -41,9 +45,7 @@ def _closing(proof: CaseProof) -> Iterator[str]:
     else:
         yield MEANING.format(others=max(proof.roundings - 1, 0))
         if not proof.decisions:
-            yield "No rounding can change a decision of the clipper's" + (
-                " in those." if proof.unreached else "."
-            )
+            yield f"No rounding can change a decision of the clipper's{' in those' * bool(proof.unreached)}."
     if proof.unreached:
         yield (
             f"Time ran out. NOTHING IS PROVEN of {count(len(proof.unreached), 'triangle')} "
@@ -59,11 +61,8 @@ def _attribute_lines(rows: pd.DataFrame) -> Iterator[str]:
         if rows[limit].isna().all():
             continue
         worst, seen = rows.loc[rows[limit].idxmax()], rows[found].max()
-        proven = (
-            f"≤ {upward(worst[limit])}{unit}"
-            if math.isfinite(worst[limit])
-            else "has no limit that could be proven"
-        )
+        has_limit = math.isfinite(worst[limit])
+        proven = f"≤ {upward(worst[limit])}{unit}" if has_limit else "has no limit that could be proven"
         beside = "no pixel was sampled" if math.isnan(seen) else f"worst found {seen:.3g}{unit}"
         yield f"  {label:8}{proven}, on triangle {worst.triangle}; {beside}"
     if len(thin := rows[rows.error_off_slivers.notna()]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from precision.report.terminal.verdict import printable, wrapped
+from precision.report.terminal.text import printable, wrapped
 from precision.verdict import Fight, Summary, Surface, count, numbered
 
 
@@ -28,9 +28,8 @@ def depth_lines(summary: Summary, everything: bool = False) -> Iterator[str]:
             yield from wrapped(fight_text(f, f" on {often}"))
             if f.cause and f is not fights[0]:
                 yield from wrapped(f"cause  {f.cause.text}", "    ", hang=7)
-            if everything and (
-                changes := [f"{stage} {x:+.2g}" for stage, x in (f.budget or {}).items() if x]
-            ):
+            changes = [f"{stage} {x:+.2g}" for stage, x in (f.budget or {}).items() if x]
+            if everything and changes:
                 yield f"    the lead is changed by: {', '.join(changes)}"
         if more := len(order.fights) - len(fights) + order.more_fights:
             yield f"  and {count(more, 'more pair')} of surfaces"

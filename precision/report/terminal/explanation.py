@@ -7,16 +7,15 @@ from typing import TypeVar
 
 from precision.analysis.explaining.explain import Explanation
 from precision.analysis.explaining.kernels import KernelExplanation
-from precision.analysis.explaining.operations import ExplainedOperation
+from precision.analysis.explaining.operations import Explained, ExplainedOperation
 from precision.analysis.explaining.pixel import Mip, Sampled
 from precision.analysis.lost_digits import TRIALS, SlackEffect
 from precision.measuring import Sample
 from precision.report.terminal.depth import fight_text
 from precision.report.terminal.summary import budget_text
-from precision.report.terminal.verdict import Block, listed, printable, slide_text, ulps_text, wrapped
-from precision.verdict import DECIDERS, STAGES, count
+from precision.report.terminal.text import Block, listed, printable, ulps_text, wrapped
+from precision.verdict import DECIDERS, STAGES, count, slide_text
 
-Explained = Explanation | KernelExplanation
 E = TypeVar("E", bound=Explained)
 
 LISTED, CANCELLATIONS = 8, 2  # operations shown unless all are asked for
@@ -48,7 +47,7 @@ def title(e: Explanation, viewport: tuple[int, int]) -> str:
     if not math.isfinite(e.error):
         state = "has no true value" if math.isfinite(e.value) else "is NaN or infinite"
     elif e.slide_px > 0 and not e.depth_test:
-        state = f"slides {slide_text(e.slide_px, viewport)}"
+        state = f"slides {slide_text(e.slide_px, max(viewport))}"
     place = f"pixel {e.x},{e.y}, {'hidden ' * (not e.visible)}triangle {e.triangle}"
     return f"{place}: {printable(e.attribute)} {STATES.get(e.status, state)}"
 
@@ -70,7 +69,11 @@ def findings(e: Explained) -> Iterator[str]:
     yield from [ROUGH] if is_rough(e) else ()
     if isinstance(e, KernelExplanation):
         yield from ["Rounding takes the wrong branch here."] if e.wrong_branch else ()
-        return
+    elif isinstance(e, Explanation):
+        yield from _pixel_findings(e)
+
+
+def _pixel_findings(e: Explanation) -> Iterator[str]:
     if e.coverage and e.faults and not e.coverage.hits["arithmetic"]:
         yield "The triangle truly covers this pixel, but a NaN or an overflow kept it from being drawn."
     elif c := e.coverage:
@@ -95,9 +98,8 @@ def _sampled(e: Explanation, s: Sampled) -> str:
     words = f"Samples drawn: {drawn}; truly covered: {covered}. It is evaluated at {place}, ({s.x}, {s.y})."
     if abs(s.overshoot) > 0:
         side = "above" if s.overshoot > 0 else "below"
-        words += (
-            f" That is outside the triangle, and the value is {abs(s.overshoot):.3g} {side} every vertex's."
-        )
+        by = f"{abs(s.overshoot):.3g} {side}"
+        words += f" That is outside the triangle, and the value is {by} every vertex's."
     return words
 
 
@@ -126,10 +128,9 @@ def _fault(o: ExplainedOperation) -> str:
         return "A division by zero comes first"
     if o.operation == "sqrt":
         return "The root of a negative number comes first"
-    outside = o.operation in ("log", "log2") or (
-        o.operation in ("pow", "asin", "acos") and math.isnan(o.value)
-    )
-    return "An operand outside its function's domain comes first" if outside else "An overflow comes first"
+    if o.operation in ("log", "log2") or (o.operation in ("pow", "asin", "acos") and math.isnan(o.value)):
+        return "An operand outside its function's domain comes first"
+    return "An overflow comes first"
 
 
 def account_rows(e: Explanation) -> list[list[str]]:
@@ -161,9 +162,7 @@ def leading(e: Explained) -> tuple[str, list[ExplainedOperation]]:
     if e.faults:
         by_id, behind = {o.id: o for o in e.operations}, list(e.faults[:1])
         for id in behind:
-            behind += [
-                operand for operand in dict.fromkeys(by_id[id].operands) if operand and operand not in behind
-            ]
+            behind += [x for x in dict.fromkeys(by_id[id].operands) if x and x not in behind]
         return "The nearest operations behind it, in order", [by_id[id] for id in sorted(behind[:LISTED])]
     sharing = [o for o in e.operations if o.share]
     rest = f"; the others come to {signed(math.fsum(o.share for o in sharing[LISTED:]))}"
@@ -193,10 +192,8 @@ def remarks(e: Explained, operations: list[ExplainedOperation]) -> dict[str, lis
 
 def operation_blocks(e: Explained, everything: bool) -> Iterator[Block]:
     if isinstance(e, Explanation) and (accounts := account_rows(e)):
-        yield [
-            "",
-            *("  {:<11}{:>11}{:>11}{:>11}".format(*row).rstrip() for row in [ACCOUNT_HEADER, *accounts]),
-        ]
+        rows = ("  {:<11}{:>11}{:>11}{:>11}".format(*row).rstrip() for row in [ACCOUNT_HEADER, *accounts])
+        yield ["", *rows]
     if is_rough(e) and not everything:
         return
     caption, operations = ("Every operation", e.operations) if everything else leading(e)
@@ -219,18 +216,15 @@ def explained_blocks(
         names = [_apart(other, e) for other in others]
         sentences = [figures(e), *findings(e), f"Likewise {listed(names, 4)}." if names else ""]
         most = None if everything else 5
-        yield [
-            "",
-            *wrapped(title_of(e), "", most=most),
-            *(x for each in sentences for x in wrapped(each, most=most)),
-        ]
+        lines = (line for each in sentences for line in wrapped(each, most=most))
+        yield ["", *wrapped(title_of(e), "", most=most), *lines]
         yield from operation_blocks(e, everything) if everything or n < detailed else ()
 
 
 def _apart(e: Explained, lead: Explained) -> str:
     """Enough to tell an explanation from that which leads its story."""
     if not (isinstance(e, Explanation) and isinstance(lead, Explanation)):
-        return e.output  # type: ignore[union-attr]
+        return e.output  # type: ignore[attr-defined]
     pixel = "" if (e.x, e.y) == (lead.x, lead.y) else f" at {e.x},{e.y}"
     return e.attribute + pixel + ("" if e.triangle == lead.triangle else f" of triangle {e.triangle}")
 

@@ -1,10 +1,12 @@
 """What `measure`, `explain` and `bound` say of a formula or a shader alone."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
@@ -15,16 +17,10 @@ from precision.graph.accuracy import APIS
 from precision.graph.ranges import Ranges
 from precision.measuring import OutputSummary, Sample
 from precision.report.terminal.explanation import figures
-from precision.report.terminal.verdict import (
-    LINES,
-    MORE,
-    fitted,
-    printable,
-    ulps_text,
-    wrapped,
-)
-from precision.verdict import count
+from precision.report.terminal.text import LINES, MORE, answer, printable, ulps_text, wrapped
+from precision.verdict import Cause, count, some_of
 
+MANY_INPUTS = 8  # components; a short answer gives no more with every digit
 STATUS_WORDS = {
     "nonfinite": "a value that is NaN or infinite",
     "undefined": "no true value",
@@ -38,11 +34,15 @@ def upward(limit: float) -> str:
 
 
 def heading(name: str, number: str, ranges: Ranges, accuracy: str | None = None) -> Iterator[str]:
-    inputs = [
-        f"{name} = {float(low):.9g}" if low == high else f"{name} from {float(low):.9g} to {float(high):.9g}"
-        for name, (low, high) in zip(ranges.names, ranges.ends, strict=True)
-    ]
     yield printable(f"{name}, in {number}") + (f", on any {accuracy} device" if accuracy else "")
+    inputs, components = [], zip(ranges.names, ranges.ends, strict=True)
+    for whole, shape in ranges.shapes.items():
+        own = dict(islice(components, math.prod(shape)))
+        if len(ends := set(own.values())) == 1:
+            own = {whole: ends.pop()}
+        for part, (low, high) in own.items():
+            between = f"= {float(low):.9g}" if low == high else f"from {float(low):.9g} to {float(high):.9g}"
+            inputs.append(f"{part} {between}")
     yield from wrapped(", ".join(inputs) + (", where its precondition holds" if ranges.conditions else ""))
 
 
@@ -57,14 +57,29 @@ def _at(inputs: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {exactly(x)}" for name, x in inputs.items()) or "its one sample"
 
 
-def proof_lines(proof: Proof, accuracy: str | None = None) -> Iterator[str]:
-    for name, each in (proof.outputs or {"": proof}).items():
-        if name:
-            yield f"  {printable(name)}"
-        for sentence in _proof_sentences(each, accuracy):
-            yield from wrapped(sentence, "    " if name else "  ")
-    if proof.not_covered and any(math.isfinite(each.error) for each in (proof, *proof.outputs.values())):
-        yield from wrapped(f"Not covered: {'; '.join(proof.not_covered)}.")
+def proof_lines(proof: Proof, accuracy: str | None = None, room: int | None = None) -> list[str]:
+    """Each result's proof. If there is no `room` for that, the worst are told, under one limit for all."""
+
+    def block(name: str, each: Proof, most: int | None = None) -> list[str]:
+        sentences, indent = _proof_sentences(each, accuracy), "    " if name else "  "
+        lines = [line for sentence in sentences for line in wrapped(sentence, indent, most=most)]
+        return [f"  {printable(name)}", *lines] if name else lines
+
+    results, tail = proof.outputs or {"": proof}, []
+    if proof.not_covered and any(math.isfinite(each.error) for each in results.values()):
+        tail = wrapped(f"Not covered: {'; '.join(proof.not_covered)}.")
+    lines = [line for name, each in results.items() for line in block(name, each)]
+    if room is None or len(lines + tail) <= room:
+        return lines + tail
+
+    unbounded = sum(math.isinf(each.error) for each in results.values())
+    overall = f"{unbounded:,} with no bound" if unbounded else f"each with |error| ≤ {upward(proof.error)}"
+    head = [f"  {count(len(results), 'result')}, {overall}. The worst first:"] if proof.outputs else []
+    worst = sorted(results.items(), key=lambda result: -result[1].error)[:room]
+    blocks = [block(name, each, most=4) for name, each in worst]
+    while blocks[1:] and len(head + tail) + sum(map(len, blocks)) >= room:
+        blocks.pop()
+    return [*head, *chain(*blocks), f"  … {MORE}", *tail]
 
 
 def _proof_sentences(proof: Proof, accuracy: str | None) -> Iterator[str]:
@@ -81,16 +96,12 @@ def _proof_sentences(proof: Proof, accuracy: str | None) -> Iterator[str]:
         why = "nothing in the time" if proof.stopped == "out of time" else "no input that meets the condition"
         yield f"found   {why}, so nothing shows how tight this is"
     else:
-        tight = (
-            f" (the limit is {proof.error / proof.found:.3g} times that)"
-            if 0 < proof.found <= proof.error < math.inf
-            else ""
-        )
+        is_tight = 0 < proof.found <= proof.error < math.inf
+        tight = f" (the limit is {proof.error / proof.found:.3g} times that)" if is_tight else ""
         yield f"found   |error| = {proof.found:.4g}{tight} at {_at(proof.witness)}"
     if math.isinf(proof.error) and not math.isinf(proof.found) and proof.box:
-        yield "box     " + ", ".join(
-            f"{name} from {low!r} to {high!r}" for name, (low, high) in proof.box.items()
-        )
+        sides = (f"{name} from {low!r} to {high!r}" for name, (low, high) in proof.box.items())
+        yield f"box     {', '.join(sides)}"
     if proof.stopped == "out of time":
         yield "Time ran out. What is proven holds, and a longer --time-limit may tighten it."
 
@@ -103,16 +114,23 @@ def _only_in_order(accuracy: str) -> str:
 
 def proof_data(proof: Proof) -> dict[str, Any]:
     witness = {name: exactly(x) for name, x in proof.witness.items()}
-    return asdict(proof) | {
-        "witness": witness,
-        "outputs": [proof_data(each) for each in proof.outputs.values()],
-    }
+    return asdict(proof) | {"witness": witness, "outputs": list(map(proof_data, proof.outputs.values()))}
 
 
-def sample_text(inputs: Mapping[str, Any], ranges: Ranges) -> str:
-    """A sample is given by the inputs that vary. The heading has the others."""
+def sample_text(
+    inputs: Mapping[str, Any], ranges: Ranges, cause: Cause | None = None, brief: bool = False
+) -> str:
+    """A sample is given by the inputs that vary. The heading has the others.
+
+    Of many, a `brief` text has only a few: first those that its `cause` names.
+    """
     fixed = {name for name, (low, high) in zip(ranges.names, ranges.ends, strict=True) if low == high}
-    return _at({name: x for name, x in inputs.items() if name not in fixed})
+    varying = {name: x for name, x in inputs.items() if name not in fixed}
+    if not brief or len(varying) <= MANY_INPUTS:
+        return _at(varying)
+    words = re.split(r"[\s,;]", cause.text) if cause else []
+    names = sorted(varying, key=lambda name: name not in words)
+    return some_of([f"{name} = {float(varying[name]):.6g}" for name in names], MANY_INPUTS // 2)
 
 
 def summary_lines(summary: OutputSummary, ranges: Ranges) -> Iterator[str]:
@@ -128,9 +146,9 @@ def summary_lines(summary: OutputSummary, ranges: Ranges) -> Iterator[str]:
         yield from wrapped(f"{label}: {figures(s)}, at {sample_text(s.inputs, ranges)}", "    ") if s else ()
 
 
-def formula_lines(
+def formulas_answer(
     formulas: Sequence[tuple[list[str], Ranges, list[OutputSummary]]], tail: list[str], everything: bool
-) -> list[str]:
+) -> str:
     """Each formula under its heading if all fit, or else in a line, with those that have faults first."""
     tail, lines, brief = ["These are the worst of the samples, not a bound.", *tail], list[str](), []
     for heading, ranges, outputs in formulas:
@@ -141,6 +159,6 @@ def formula_lines(
             facts.append(f"largest error {abs(s.error):.3g}{ulps_text(s.ulps)}")
         brief.append((is_sound, f"{heading[0]}: {'; '.join(facts[:3]) or heading[1].strip()}"))
     if everything or len(lines + tail) <= LINES:
-        return [*lines, *tail]
+        return "\n".join([*lines, *tail])
     more = f"… {count(len(formulas), 'formula')} in all; --name picks one, and {MORE}"
-    return [*fitted(([line] for _, line in sorted(brief, key=itemgetter(0))), LINES - len(tail), more), *tail]
+    return answer([], ([line] for _, line in sorted(brief, key=itemgetter(0))), tail, everything, more=more)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.verdict import LINES, fitted, kind_lines, next_lines, printable, story_lines
+from precision.report.terminal.text import answer, closing, fitted
+from precision.report.terminal.verdict import kind_lines, story_lines
 from precision.scene.case import Case
 from precision.verdict import Summary
 
@@ -34,12 +35,10 @@ class Outcome:
         if self.rows is not None and self.pixels:
             reach = math.inf if everything else max(self.case.viewport)
             rows += terminal.row_lines(self.rows, self.pixels, reach)
-        head = story_lines(summary, everything)
-        tail = [*(f"wrote {printable(path)}" for path in self.files), *next_lines(commands)]
         title, *settings = terminal.heading(self.name, self.case, self.settings, everything)
-        lines = ["", title, *fitted(zip(settings), None if everything else 4), *rows, *self.facts(everything)]
+        lines = ["", title, *fitted(zip(settings), 4, everything), *rows, *self.facts(everything)]
         blocks = [*zip(lines), *(["", *words] for _, words in self.extras.values())]
-        return "\n".join([*head, *fitted(blocks, None if everything else LINES - len(head + tail)), *tail])
+        return answer(story_lines(summary, everything), blocks, closing(commands, self.files), everything)
 
     def facts(self, everything: bool) -> Iterator[str]:
         """What is known beside the symptoms."""
@@ -50,8 +49,6 @@ class Outcome:
         yield from terminal.full_lines(self.summary) if everything else ()
 
     def json(self) -> str:
-        settings = {**terminal.case_settings(self.case), **self.settings}
-        head = {"case": str(self.name), "settings": settings, "notes": self.case.notes}
+        data = terminal.run_data(self.name, self.case, self.settings) | terminal.plain(self.summary)
         extras = {name: data for name, (data, _) in self.extras.items()}
-        tail = {"rows": self.rows, **extras, "files": [str(path) for path in self.files]}
-        return terminal.as_json(head | terminal.plain(self.summary) | tail)
+        return terminal.as_json(data, rows=self.rows, **extras, files=self.files)

@@ -1,15 +1,17 @@
-"""A measurement as text or JSON for the terminal. Nothing is markup, so users' names stay as they are."""
+"""A measurement as text or JSON for the terminal."""
 
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
 
 from precision.measuring import Config
-from precision.report.terminal.verdict import MOST_ULPS, in_units, listed, printable, wrapped
+from precision.report.terminal.text import MOST_ULPS, listed, printable, share, wrapped
+from precision.report.terminal.verdict import in_units
 from precision.scene.case import Case
 from precision.verdict import (
     LOSSES,
@@ -50,19 +52,16 @@ def plain(data: Any) -> Any:
         return {str(key): plain(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return [plain(item) for item in data]
+    if isinstance(data, PurePath):
+        return str(data)
     if hasattr(data, "item"):
         return plain(data.item())
     return str(data) if isinstance(data, float) and not math.isfinite(data) else data
 
 
-def as_json(data: Any) -> str:
-    return json.dumps(plain(data), indent=2, allow_nan=False)
-
-
-def share(fraction: float) -> str:
-    """A percentage that is 0% or 100% only when it is exactly that."""
-    text = f"{100 * fraction:.3g}"
-    return ">99.9%" if text == "100" and fraction < 1 else f"{text}%"
+def as_json(data: Any, **more: Any) -> str:
+    """With `more` keys after its own."""
+    return json.dumps(plain(data) | plain(more) if more else plain(data), indent=2, allow_nan=False)
 
 
 def case_settings(case: Case) -> dict[str, Any]:
@@ -70,16 +69,19 @@ def case_settings(case: Case) -> dict[str, Any]:
     return {"viewport": list(case.viewport), **conventions}
 
 
+def run_data(name: object, case: Case, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """What was run, to open a command's JSON."""
+    return {"case": str(name), "settings": {**case_settings(case), **settings}, "notes": case.notes}
+
+
 def heading(name: object, case: Case, settings: Mapping[str, Any], everything: bool = False) -> Iterator[str]:
     """What was run: the case, its conventions and settings but for defaults, and the reader's notes."""
     width, height = case.viewport
-    facts = [
-        f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}, in {settings['number']}"
-    ]
+    profile, number = settings.get("profile"), settings["number"]
+    facts = [f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}, in {number}"]
     for key, (default, words) in CONVENTIONS.items():
         facts += [words.format(getattr(case, key))] * (getattr(case, key) != default)
     yield ", ".join(facts)
-    profile, number = settings.get("profile"), settings["number"]
     usual = Config.of(profile).describe() | {"profile": None, "number": number}
     usual |= {key: number for key in ("storage", "varying") if not profile}
     changed = {key: x for key, x in settings.items() if everything or x != usual.get(key)}
@@ -166,12 +168,10 @@ def _attribute_lines(a: AttributeSummary, many: bool) -> Iterator[str]:
     if c := a.constant:
         changed = f"changed on {share(c.changed_share)} of {count(c.pixels, 'pixel')}"
         yield f"  constant     {changed}, too low on {share(c.below_share)}"
-    faults = ", ".join(
-        f"{n:,} {status}"
-        for status, n in a.statuses.items()
-        if status != "ok" and (n or status != "unsettled")
+    faults = (
+        f"{n:,} {name}" for name, n in a.statuses.items() if name != "ok" and (n or name != "unsettled")
     )
-    yield f"  pixels       {a.pixels:,}: {faults}"
+    yield f"  pixels       {a.pixels:,}: {', '.join(faults)}"
     if a.budget:
         yield f"  budget       {budget_text(a.budget)}"
     if a.budget and not a.cause:

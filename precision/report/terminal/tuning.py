@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
 from precision.report.terminal.formulas import proof_lines
-from precision.report.terminal.verdict import listed, wrapped
+from precision.report.terminal.text import listed, wrapped
 from precision.verdict import count
 
 

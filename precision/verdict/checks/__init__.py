@@ -2,7 +2,7 @@
 
 from precision.verdict.check import Check
 from precision.verdict.checks.banding import BandingCheck
-from precision.verdict.checks.branches import BranchCheck
+from precision.verdict.checks.branches import BranchCheck, RaggedEdgeCheck
 from precision.verdict.checks.constants import ConstantCheck
 from precision.verdict.checks.coverage import CoverageCheck
 from precision.verdict.checks.depth import DepthCheck
@@ -27,6 +27,7 @@ CHECKS: tuple[type[Check], ...] = (
     ConstantCheck,
     SlideCheck,
     BranchCheck,
+    RaggedEdgeCheck,
     NoiseCheck,
     NearMissCheck,
     IntegerCheck,

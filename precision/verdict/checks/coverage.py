@@ -16,7 +16,7 @@ from precision.pipeline.samples import slots
 from precision.verdict.check import Check, Findings
 from precision.verdict.coverage_causes import why_lost
 from precision.verdict.evidence import Evidence, Inquiry
-from precision.verdict.symptom import Spot, Symptom, count
+from precision.verdict.symptom import FATAL, Spot, Symptom, count
 
 AROUND = [(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2) if dx or dy]
 # Two silhouettes can leave a true gap thinner than a pixel, which snapping moves onto a centre.
@@ -82,7 +82,9 @@ class CoverageCheck(Check):
             findings.of_picture["lost"] = [Lost(t, why_lost(drawing, t)) for t in picture.lost[:EXPLAINED]]
         if lost := len(picture.lost):
             spot = Spot(1.0, picture.lost[0], *picture.lost_pixels[0].tolist())
-            findings.symptoms.append(Symptom("lost", f"{count(lost, 'triangle')} lost", lost, spot))
+            findings.symptoms.append(
+                Symptom("lost", f"{count(lost, 'triangle')} lost", lost, spot, size=FATAL)
+            )
         marked = ("holes", "hole", picture.hole_pixels), ("strays", "stray pixel", picture.stray_pixels)
         for reason, thing, pixels in marked:
             for x, y in pixels[:1].tolist():
@@ -90,9 +92,8 @@ class CoverageCheck(Check):
                 findings.symptoms.append(Symptom(reason, text, len(pixels), Spot(1.0, -1, x, y)))
         for x, y in picture.double_pixels[:1].tolist() if self.truth.visibility.opaque.all() else ():
             text = f"one surface draws {count(picture.doubles, 'pixel')} twice, which only blending reveals"
-            findings.symptoms.append(
-                Symptom("doubles", text, picture.doubles, Spot(1.0, -1, x, y), weight="note")
-            )
+            spot = Spot(1.0, -1, x, y)
+            findings.symptoms.append(Symptom("doubles", text, picture.doubles, spot, weight="note"))
 
 
 def _runs_of(triangle: np.ndarray) -> np.ndarray:
@@ -138,7 +139,7 @@ class Canvas:
         self._strays.append(marks.strays)
 
     def picture(self) -> Picture:
-        odd = Fragments.of(map(np.concatenate, zip(*(each[:-1] for each in self._odd), strict=True)))
+        odd = Fragments.joined(self._odd)
         key = slots(odd.x, odd.y, self.viewport, self.samples)
         keys, first, pixel = np.unique(key, return_index=True, return_inverse=True)
         x, y = odd.x[first], odd.y[first]
@@ -162,9 +163,8 @@ class Canvas:
         gone = odd.take(np.flatnonzero(undrawn & (odd.broken | vanished)))
         lost, row = np.unique(gone.triangle, return_index=True)
         lost_pixels = np.array([gone.x[row], gone.y[row]], np.int64).T
-        holes, doubles = (
-            np.unique(np.array([y[i], x[i]], np.int64), axis=1)[::-1].T for i in (holes, doubles)
-        )
+        pixels = np.array([y, x], np.int64)
+        holes, doubles = (np.unique(pixels[:, i], axis=1)[::-1].T for i in (holes, doubles))
         strays = np.concatenate(self._strays)
         counts = self.pixels, self.hidden, len(holes), len(doubles), len(strays)
         return Picture(*counts, lost.tolist(), holes, doubles, strays, lost_pixels)

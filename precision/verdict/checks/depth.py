@@ -34,4 +34,4 @@ class DepthCheck(OutputCheck):
         for first in order.fights[:1]:
             pixels, spot = len(order.wrong_pixels), Spot(1.0, first.triangle, first.x, first.y)
             text = f"lets the wrong surface win on {count(pixels, 'pixel')}"
-            findings.symptoms.append(Symptom("depth", text, pixels, spot, self.index))
+            findings.symptoms.append(Symptom("depth", text, pixels, spot, self.index, cause=first.cause))

@@ -8,45 +8,43 @@ import numpy as np
 
 from precision.measuring import Fragments
 from precision.pipeline.samples import slots
-from precision.verdict.check import Check, Findings
+from precision.verdict.check import Check, Findings, Totals
 from precision.verdict.checks.coverage import AROUND
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.evidence import Evidence
 from precision.verdict.symptom import Spot, Symptom, count
 
 
 class EdgeCheck(Check):
-    def __init__(self, inquiry: Inquiry) -> None:
-        super().__init__(inquiry)
-        self._missed: list[Fragments] = []
-        self._extra: list[Fragments] = []
-
-    def read(self, evidence: Evidence) -> tuple[Fragments, Fragments]:
+    def read(self, evidence: Evidence) -> Totals:
         fragments = evidence.tile.fragments
         each = fragments.samples or fragments
         is_odd = np.atleast_2d((each.hits > 0) != each.covered).any(axis=0)
         odd = fragments.take(np.flatnonzero(is_odd & ~fragments.broken)).each_sample()
-        missed, extra = odd.visible & (odd.hits == 0), ~odd.covered & (odd.hits > 0)
-        return odd.take(np.flatnonzero(missed)), odd.take(np.flatnonzero(extra))
-
-    def add(self, reading: tuple[Fragments, Fragments]) -> None:
-        self._missed.append(reading[0])
-        self._extra.append(reading[1])
+        totals = Totals()
+        totals.keep("missed", odd.take(np.flatnonzero(odd.visible & (odd.hits == 0))))
+        totals.keep("extra", odd.take(np.flatnonzero(~odd.covered & (odd.hits > 0))))
+        return totals
 
     def conclude(self, findings: Findings) -> None:
         if findings.shows:
             return
-        missed, extra, case = Fragments.joined(self._missed), Fragments.joined(self._extra), self.truth.case
+        missed, extra = (Fragments.joined(self.totals.kept[name]) for name in ("missed", "extra"))
+        case = self.truth.case
         left_out, taken = (slots(each.x, each.y, case.viewport, case.samples) for each in (missed, extra))
-        missed, extra = self._far(missed.take(np.flatnonzero(~np.isin(left_out, taken)))), self._far(extra)
-        wrong = Fragments.joined([missed, extra.take(np.flatnonzero(self._can_be_seen(extra)))])
+        missed, extra = missed.take(np.flatnonzero(~np.isin(left_out, taken))), self._far(extra)
+        wrong = Fragments.joined([self._far(missed), extra.take(np.flatnonzero(self._can_be_seen(extra)))])
         if not len(wrong.x):
             return
-        distance = abs(self.truth.inside_by(wrong.triangle, wrong.x, wrong.y))
-        if pixels := int(np.count_nonzero(distance >= self.inquiry.threshold_px)):
-            row = np.nanargmax(distance)
-            spot = Spot(float(distance[row]), int(wrong.triangle[row]), int(wrong.x[row]), int(wrong.y[row]))
-            text = f"coverage is wrong on {count(pixels, 'pixel')}, up to {spot.worst:.3g} px from an edge"
-            findings.symptoms.append(Symptom("edges", text, pixels, spot))
+        distance = abs(self.truth.inside_by(*wrong.at))
+        if not (is_far := distance >= self.inquiry.threshold_px).any():
+            return
+        undrawn = int(np.isin(missed.triangle, wrong.triangle[is_far & wrong.covered]).sum())
+        counts = {"not drawn": undrawn, "drawn in excess": int((is_far & ~wrong.covered).sum())}
+        faults = " and ".join(f"{count(n, 'pixel')} {how}" for how, n in counts.items() if n)
+        row = np.nanargmax(distance)
+        spot = Spot(float(distance[row]), *(int(column[row]) for column in wrong.at))
+        text = f"{faults}, up to {spot.worst:.3g} px from an edge"
+        findings.symptoms.append(Symptom("edges", text, sum(counts.values()), spot))
 
     def _far(self, fragments: Fragments) -> Fragments:
         """Those that no edge is found near, by a test that is much quicker than their exact distance."""
@@ -64,10 +62,9 @@ class EdgeCheck(Check):
         triangle, x, y, truth = extra.triangle, extra.x, extra.y, self.truth
         front = truth.visibility.at(x, y).front
         differs, rows = front < 0, np.flatnonzero(front >= 0)
-        for index, (output, purpose) in enumerate(
-            zip(truth.case.outputs, self.inquiry.purposes, strict=True)
-        ):
+        for index, output in enumerate(truth.case.outputs):
             both = rows[output.on(triangle[rows]) & output.on(front[rows])]
             own, true = (truth.field(index).pairs(t[both], x[both], y[both])[0] for t in (triangle, front))
-            differs[both] |= abs(own - true) >= np.fmin(purpose.floor_at(true), 1)  # an integer's step is 1
+            floor = self.inquiry.purposes[index].floor_at(true)
+            differs[both] |= abs(own - true) >= np.fmin(floor, 1)  # an integer's step is 1
         return differs & truth.visibility.unhidden(triangle, x, y)

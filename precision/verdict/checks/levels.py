@@ -8,11 +8,12 @@ import numpy as np
 from precision.measuring import Columns, TileLevels, budget_at, textures
 from precision.scene.case import Case
 from precision.scene.kinds import TEXTURE_SIZE
-from precision.verdict.causes import level_budget
+from precision.verdict.blame import stage_cause
 from precision.verdict.check import Check, Findings, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import LEVEL_ERROR, LEVEL_SLIDE, SOUND_LEVEL, VISIBLE_SLIDE_PX, WRONG_LEVELS
 from precision.verdict.symptom import Spot, Symptom, count
+from precision.verdict.value_causes import level_budget
 
 SPOT_CHECK, SMALL = 128, 4096  # one fragment in so many is tried first, unless a tile has no more than these
 
@@ -43,34 +44,29 @@ class LevelCheck(Check):
         case = self.truth.case
         self.indices, components = indices, [case.components[i] for i in indices]
         self.given = np.any([c.given for c in components], axis=0)
-        self.size, self.kind = size_of(case, indices), ""
+        self.size = size_of(case, indices)
         self.has_centroid = case.samples > 1 and any(c.sampling == "centroid" for c in components)
 
     @classmethod
     def each(cls, inquiry: Inquiry) -> list[Self]:
         return [cls(inquiry, axes) for axes in textures(inquiry.truth.case).values()] if inquiry.truth else []
 
-    def read(self, evidence: Evidence) -> tuple[Totals, str]:
-        """The totals, and which kind of derivatives the tile has."""
+    def read(self, evidence: Evidence) -> Totals:
         totals = Totals()
         if not (whole := evidence.tile.levels):
-            return totals, ""
+            return totals
         fragments = whole.fragments
         rows = np.flatnonzero(fragments.visible & (fragments.hits > 0) & self.given[fragments.triangle])
         if len(rows) > SMALL and not (self.has_centroid or whole.has(self.indices) or self._slides(whole)):
             some = whole.among(np.union1d(self._most_wrong(whole, rows), self._by_horizon(whole, rows)))
-            if (found := some.of(self.indices)) and (
-                sampled_error(self.size, found.columns) < SOUND_LEVEL
-            ).all():
+            found = some.of(self.indices)
+            if found and (sampled_error(self.size, found.columns) < SOUND_LEVEL).all():
                 totals.counts["unchecked"] = len(rows) - len(found.rows)
                 whole = some
         if len(rows):
             self._count(whole, totals)
-        return totals, whole.kind
-
-    def add(self, reading: tuple[Totals, str]) -> None:
-        self.totals.add(reading[0])
-        self.kind = reading[1]
+        totals.keep("derivatives", whole.kind)
+        return totals
 
     def conclude(self, findings: Findings) -> None:
         if not self.totals.counts["pixels"]:
@@ -80,12 +76,13 @@ class LevelCheck(Check):
         # Whoever allows a longer slide than usual, or a larger error, allows what that does to the level.
         slides = any(symptom.reason == "slide" and symptom.pixels for symptom in findings.showing(index))
         counts = figures["seen_slide"] and (self.inquiry.threshold_px <= VISIBLE_SLIDE_PX or slides)
-        if counts and found.error and found.wrong >= WRONG_LEVELS.of(found.pixels):
+        if counts and (spot := found.error) and found.wrong >= WRONG_LEVELS.of(found.pixels):
             text = f"puts the mip level out by over 1/4 on {count(found.wrong, 'pixel')}"
-            findings.symptoms.append(Symptom("level", text, found.wrong, found.error, index))
             if drawing and self.inquiry.explains and not found.budget:
                 attribute = self.inquiry.purposes[index].attribute
-                found = replace(found, budget=level_budget(drawing, attribute, found.error))
+                found = replace(found, budget=level_budget(drawing, attribute, spot))
+            cause = stage_cause(found.budget or {})
+            findings.symptoms.append(Symptom("level", text, found.wrong, spot, index, cause=cause))
         figures["level"] = found
 
     def _slides(self, tile: TileLevels) -> bool:
@@ -104,7 +101,7 @@ class LevelCheck(Check):
 
     def _by_horizon(self, tile: TileLevels, rows: np.ndarray) -> np.ndarray:
         """The rows of each triangle's scanline that has an end within a quad's reach of the horizon."""
-        triangle, x, y = tile.fragments[:3]
+        triangle, x, y = tile.fragments.at
         first = np.flatnonzero(np.r_[True, (triangle[1:] != triangle[:-1]) | (y[1:] != y[:-1])])
         last, field = np.append(first[1:], len(x)) - 1, tile.truth.field(self.indices[0])
         near = np.any([field.near_horizon(triangle[end], x[end], y[end]) for end in (first, last)], axis=0)
@@ -119,7 +116,7 @@ class LevelCheck(Check):
         pixels = np.bincount(places, minlength=len(columns["level_value"]))
         example = np.zeros(len(pixels), np.int64)
         example[places] = rows
-        at = [column[example] for column in fragments[:3]]
+        at = [column[example] for column in fragments.at]
 
         true, sizes = columns["level_truth"], {"error": sampled_error(self.size, columns)}
         if "level_centroid" in columns:
@@ -134,13 +131,13 @@ class LevelCheck(Check):
         if len(past := np.flatnonzero(columns["past_horizon"][places])):
             with np.errstate(invalid="ignore"):  # both levels of a constant are −∞
                 off = abs(true[places[past]] - tile.ideal(self.indices, rows[past]))
-            totals.keep_worst("horizon", off, [column[rows[past]] for column in fragments[:3]])
+            totals.keep_worst("horizon", off, [column[rows[past]] for column in fragments.at])
 
     def _figures(self) -> MipLevel:
         counts, worst = self.totals.counts, self.totals.worst
         return MipLevel(
             size=self.size,
-            derivatives=self.kind,
+            derivatives=self.totals.kept["derivatives"][-1],
             pixels=counts["pixels"] + counts["unchecked"],
             checked=counts["pixels"],
             error=worst.get("error"),

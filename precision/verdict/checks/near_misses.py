@@ -7,14 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from precision.measuring import DOUBLE, OK, Fragments, Measurement
-from precision.verdict.check import Check, Findings
-from precision.verdict.even_sample import EvenSample
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.measuring import Measurement
+from precision.verdict.check import Findings, SamplingCheck
+from precision.verdict.evidence import Effort, Inquiry
 from precision.verdict.policy import NEAR_MISS
 from precision.verdict.purposes import over_floor
-from precision.verdict.results import Results
-from precision.verdict.symptom import Spot, Symptom
+from precision.verdict.results import for_the_verdict
+from precision.verdict.symptom import Spot, Symptom, halvings_of
 
 # Scaling all of clip space changes no pixel's truth, and nearly every rounding. With 12 bits, these
 # leave exact what was built to be, such as a full-screen triangle whose edge meets the frame's corner.
@@ -32,30 +31,25 @@ class OtherRoundings:
     tries: int
 
 
-class NearMissCheck(Check):
-    """Keeps an even sample of the visible fragments, and draws it again if a slide comes near to showing."""
+class NearMissCheck(SamplingCheck):
+    """Draws its sample again if a slide comes near to showing."""
 
     def __init__(self, inquiry: Inquiry, drawing: Measurement) -> None:
-        super().__init__(inquiry)
+        super().__init__(inquiry, PIXELS if drawing.config.number.compiles else SLOW_PIXELS)
         self.drawing = drawing
-        self.sample = EvenSample(PIXELS if drawing.config.number.compiles else SLOW_PIXELS)
 
     @classmethod
     def each(cls, inquiry: Inquiry) -> list[Self]:
-        return [cls(inquiry, inquiry.drawing)] if inquiry.drawing and inquiry.redraws else []
-
-    def read(self, evidence: Evidence) -> tuple[Fragments, np.ndarray]:
-        return evidence.tile.fragments, np.flatnonzero(evidence.tile.fragments.visible)
-
-    def add(self, reading: tuple[Fragments, np.ndarray]) -> None:
-        self.sample.add(*reading)
+        return [cls(inquiry, inquiry.drawing)] if inquiry.drawing and inquiry.effort > Effort.SCREEN else []
 
     def conclude(self, findings: Findings) -> None:
         limit = self.inquiry.threshold_px
         slides = {i: each["seen_slide"] for i, each in enumerate(findings.of_output) if each["seen_slide"]}
         close = {i: spot for i, spot in slides.items() if NEAR_MISS * spot.worst >= limit}
         sliding = {symptom.output for symptom in findings.symptoms if symptom.reason == "slide"}
-        if not close or (sliding and not self.inquiry.explains):
+        # Once an output slides, a verdict is sure, and a short answer has no use for that one's range.
+        is_told = {Effort.VERDICT: bool(sliding), Effort.BRIEF: close.keys() <= sliding}
+        if not close or is_told.get(self.inquiry.effort):
             return
         again = self._drawn_again(slides.values())
         for index, spot in close.items():
@@ -64,34 +58,31 @@ class NearMissCheck(Check):
             if index not in sliding and max(tried) >= limit:
                 most = self.inquiry.distance(max(tried))
                 text = f"slides {spot.worst:.3g} px here, and {most} with other roundings"
-                findings.symptoms.append(Symptom("slide", text, 0, spot, index))
-                findings.of_output[index]["excess"] = replace(spot, worst=max(tried) / limit)
+                excess = findings.of_output[index]["excess"] = replace(spot, worst=max(tried) / limit)
+                findings.symptoms.append(
+                    Symptom("slide", text, 0, spot, index, size=halvings_of(excess.worst))
+                )
 
     def _drawn_again(self, worst: Iterable[Spot]) -> np.ndarray:
         """(scales, outputs): the worst slide that reaches the floor, on the sample and at some spots."""
         spots = [(spot.triangle, spot.x + 0.5, spot.y + 0.5) for spot in worst]
-        rows = np.concatenate([spots, self.sample.rows])
+        rows = np.concatenate([spots, self.sample])
         triangle, x, y = rows[:, 0].astype(np.int64), rows[:, 1], rows[:, 2]
         common = np.argsort(-np.bincount(triangle), kind="stable")[:TRIANGLES]
         chosen = np.union1d(np.intersect1d(common, triangle), triangle[: len(spots)])
         kept = np.isin(triangle, chosen)
         at = np.searchsorted(chosen, triangle[kept]), x[kept], y[kept]
-        given = [each.on(triangle[kept]) for each in self.truth.case.outputs]
+        given = np.array([each.on(triangle[kept]) for each in self.truth.case.outputs])
+        part = self.drawing.part(chosen)
+        scaled = (Measurement(part.case.scaled(scale), part.config, part.truth) for scale in SCALES)
+        return np.array([self._worst_slides(drawing, at, given) for drawing in scaled])
 
-        part, slides = self.drawing.part(chosen), []
-        for scale in SCALES:
-            again = Measurement(part.case.scaled(scale), part.config, part.truth)
-            fragments = again.scanner.fragments(again.scanner.points(*at))
-            tile = again.tile(fragments, Results(again, self.inquiry.threshold_px))
-            outputs = tile.outputs
-            errors, truths = ([c.columns[name] for c in outputs] for name in ("error", "truth"))
-            overs = over_floor(self.inquiry.purposes, errors, truths, tile.slope)
-            slides.append(
-                [
-                    np.fmax.reduce(
-                        c.columns["slide_px"][has & (over >= 1) & np.isin(c.status, (OK, DOUBLE))], initial=0
-                    )
-                    for c, over, has in zip(outputs, overs, given, strict=True)
-                ]
-            )
-        return np.array(slides)
+    def _worst_slides(
+        self, drawing: Measurement, at: tuple[np.ndarray, ...], given: np.ndarray
+    ) -> np.ndarray:
+        """Of each output, at the points where it is `given`."""
+        fragments = drawing.scanner.fragments(drawing.scanner.points(*at))
+        tile = for_the_verdict(drawing, self.inquiry.noise, self.inquiry.threshold_px).tile(fragments)
+        overs = over_floor(self.inquiry.purposes, tile.column("error"), tile.column("truth"), tile.slope)
+        counts = given & (np.array(overs) >= 1) & [each.has_error for each in tile.outputs]
+        return np.fmax.reduce(tile.column("slide_px"), axis=1, where=counts, initial=0)

@@ -1,121 +1,158 @@
 """Noise by design. Any values will do, until rounding leaves so few that they make bands or patterns.
 
-The other checks take each hash as it was drawn. This one draws some patches again, and counts how many
-different numbers each hash is given there, beside how many it would be given with no rounding.
+The other checks take each hash as it was drawn, with the cell that seeds it. This one draws some patches
+again. It counts how many different numbers each hash is given there, beside how many it would be given with
+no rounding, and it looks at where the cells' borders are.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from pathlib import PurePath
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
 from precision.graph.derived import pinned
-from precision.graph.nodes import Graph
-from precision.graph.reference.certified import Reference
-from precision.measuring import Fragments, Kernel, Measurement, moved
+from precision.graph.nodes import Graph, Node
+from precision.measuring import Fragments, ShaderAt
 from precision.scene.shading import PIXEL
-from precision.truth import roughly
-from precision.verdict.check import Check, Findings
-from precision.verdict.even_sample import EvenSample
+from precision.verdict.check import Findings, SamplingCheck
+from precision.verdict.checks.coverage import AROUND
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.hashes import Hash, Noise
-from precision.verdict.policy import FEW_LEVELS, FEW_SEEDS, PATCH, REPEATS, WRONG_BRANCHES
-from precision.verdict.purposes import over_floor
-from precision.verdict.results import as_given
+from precision.verdict.patches import SIZE, Patches, in_picture, in_ranges
+from precision.verdict.policy import BLOCK, FEW_LEVELS, FEW_SEEDS, PATCH, REPEATS, WRONG_BRANCHES
+from precision.verdict.purposes import can_be_seen
 from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
 
-PATCHES = 16  # of neighbours. One more is spread over everything, for noise whose cells are large
-SIZE = PATCH * PATCH
 COLLAPSES = "is noise that collapses into bands or patterns"
+MOVES = "is noise in blocks whose borders move"
 DIFFERS = "is noise by design, whose values will differ between devices"
 
 
-class Patches(NamedTuple):
-    """Points, `SIZE` to a patch. Each function gives a graph's outputs there."""
-
-    spots: np.ndarray  # a triangle, x and y for each patch
-    drawn: Callable[..., list[np.ndarray]]  # it takes any further inputs too
-    true: Callable[[Graph], list[np.ndarray]]
-
-
-class NoiseCheck(Check):
+class NoiseCheck(SamplingCheck):
     def __init__(self, inquiry: Inquiry, noise: Noise) -> None:
-        super().__init__(inquiry)
-        self.noise, self.sample = noise, EvenSample(2 * SIZE)
+        super().__init__(inquiry, 2 * SIZE)
+        self.noise = noise
         self.indices = [index for index, purpose in enumerate(inquiry.purposes) if purpose.is_result]
 
     @classmethod
     def each(cls, inquiry: Inquiry) -> Iterable[Self]:
-        graph = inquiry.kernel and inquiry.kernel.graph
-        if inquiry.drawing and (case := inquiry.drawing.case).shading:
-            graph = case.shading.giving(each.name for each in case.results)
-        return [cls(inquiry, noise)] if graph and (noise := Noise.of(graph)) else []
+        return [cls(inquiry, inquiry.noise)] if inquiry.noise else []
 
     def read(self, evidence: Evidence) -> tuple[Fragments, np.ndarray]:
         fragments = evidence.tile.fragments
         return fragments, np.flatnonzero(fragments.visible & evidence.given(self.indices[0]))
 
-    def add(self, reading: tuple[Fragments, np.ndarray]) -> None:
-        self.sample.add(*reading)
-
     def conclude(self, findings: Findings) -> None:
-        inquiry, graph, hashes = self.inquiry, self.noise.graph, self.noise.hashes
-        patches = inquiry.drawing and in_picture(inquiry.drawing, self.sample.rows)
-        if not (patches := patches or (inquiry.kernel and in_ranges(inquiry.kernel, inquiry.uniforms))):
+        drawing, alone, hashes = self.inquiry.drawing, self.inquiry.alone, self.noise.hashes
+        if not (patches := in_picture(drawing, self.sample) if drawing else alone and in_ranges(alone)):
             return
-        operands = Graph.of(graph.inputs, [each.operand for each in hashes])
-        drawn, true = (np.reshape(run(operands), (len(hashes), -1, SIZE)) for run in patches[1:])
+        shader = patches.shader
+        operands = Graph.of(shader.graph.inputs, [each.operand for each in hashes])
+        drawn, true = (
+            np.reshape(run(operands), (len(hashes), -1, SIZE)) for run in (shader.drawn, shader.beside)
+        )
         faults = np.array(list(map(_collapses, hashes, drawn, true)))
-        differs, spoilt = self._effects(patches, true, np.ones(faults.shape, bool), faults.astype(bool))
-        for index, output, differ, spoil in zip(self.indices, graph.outputs, differs, spoilt, strict=True):
-            if spoil.any():
-                patch, behind = int(spoil.argmax()), set(graph.only(output).nodes)
-                nth = next(n for n, each in enumerate(hashes) if faults[n, patch] and each.result in behind)
-                cause = Cause(
-                    "shader", True, faults[nth, patch] + _largest_input(graph, hashes[nth], patches, patch)
+        differs, spoilt = self._effects(shader, true, np.ones(faults.shape, bool), faults.astype(bool))
+        blocky = [
+            each for each, x in zip(hashes, true, strict=True) if _seeds_in_a_patch(x) <= SIZE / BLOCK**2
+        ]
+        cell, moves = self._wrong_cells(patches, self.noise.cells(blocky))
+
+        def report(index: int, reason: str, text: str, where: np.ndarray, node: Node, why: str) -> None:
+            point = int(where.argmax())
+            cause = Cause("shader", True, why + _largest_input(shader, node, point // SIZE))
+            pixels = int(np.ceil(findings.of_output[index]["pixels"] * where.mean()))
+            spot = Spot(1.0, *patches.spots[point].tolist())
+            findings.symptoms.append(Symptom(reason, text, pixels, spot, index, cause=cause))
+
+        for n, (index, output) in enumerate(zip(self.indices, self.noise.graph.outputs, strict=True)):
+            if spoilt[n].any():
+                patch, behind = int(spoilt[n].argmax()), set(self.noise.graph.only(output).nodes)
+                nth = next(i for i, each in enumerate(hashes) if faults[i, patch] and each.result in behind)
+                report(
+                    index,
+                    "collapsed",
+                    COLLAPSES,
+                    spoilt[n].repeat(SIZE),
+                    hashes[nth].operand,
+                    faults[nth, patch],
                 )
-                pixels = int(np.ceil(findings.of_output[index]["pixels"] * spoil.mean()))
-                spot = Spot(1.0, *patches.spots[patch].tolist())
-                findings.symptoms.append(Symptom("collapsed", COLLAPSES, pixels, spot, index, cause=cause))
-            elif differ.any():
+            elif cell and self._are_enough(moves[n]) and not findings.showing(index):
+                why = f"rounding before the floor in {_place(cell)} takes pixels into the next block"
+                report(index, "blocks", MOVES, moves[n], cell, why)
+            elif differs[n].any():
                 findings.symptoms.append(Symptom("noise", DIFFERS, 0, None, index, weight="note"))
 
-    def _effects(self, patches: Patches, true: np.ndarray, *choices: np.ndarray) -> list[np.ndarray]:
+    def _effects(self, shader: ShaderAt, true: np.ndarray, *choices: np.ndarray) -> list[np.ndarray]:
         """For each choice among (hashes, patches): where the results look different with those unrounded."""
-        graph, hashes = self.noise.graph, self.noise.hashes
-        results = [each.result for each in hashes]
-        drawn = np.reshape(as_given(patches.drawn(Graph.of(graph.inputs, results))), true.shape)
+        hashes = self.noise.hashes
         with np.errstate(invalid="ignore"):
             true = true % np.reshape([each.period for each in hashes], (-1, 1, 1))
-        mixes = [drawn, *(np.where(chosen[..., None] & np.isfinite(true), true, drawn) for chosen in choices)]
-        before, *after = (patches.drawn(pinned(graph, results), *x.reshape(len(hashes), -1)) for x in mixes)
-        return [self._differing(before, each) for each in after]
+        chosen = (np.where(each[..., None], true, np.nan).reshape(len(hashes), -1) for each in choices)
+        changes = self._changes(shader, [each.result for each in hashes], *chosen)
+        return [each.reshape(len(each), -1, SIZE).sum(axis=2) >= WRONG_BRANCHES.of(SIZE) for each in changes]
 
-    def _differing(self, a: Sequence[np.ndarray], b: Sequence[np.ndarray]) -> np.ndarray:
-        """(results, patches): whether two runs can be told apart."""
-        with np.errstate(invalid="ignore"):
-            errors = np.subtract(a, b)
+    def _wrong_cells(self, patches: Patches, cells: list[Node]) -> tuple[Node | None, np.ndarray]:
+        """The floor that is wrong most often, and where the results look different with all of them right.
+
+        A floor is let off within the threshold of its true border, and if it has no border in the picture.
+        """
+        shader, floors = patches.shader, Graph.of(patches.shader.graph.inputs, cells)
+        if not cells:
+            return None, np.empty(0)
+        drawn, true = np.array(shader.drawn(floors)), np.array(shader.beside(floors))
+        has_borders = np.fmax.reduce(true[:, -SIZE:], axis=1) > np.fmin.reduce(true[:, -SIZE:], axis=1)
+        is_wrong = (abs(drawn - true) > 0) & has_borders[:, None] & patches.is_inside
+        for offset in np.array(AROUND):
+            if is_wrong.any():
+                is_wrong &= drawn != shader.beside(
+                    floors, *offset * self.inquiry.threshold_px / np.hypot(*offset)
+                )
+        if not is_wrong.any():
+            return None, np.empty(0)
+        (changes,) = self._changes(shader, cells, np.where(is_wrong, true, np.nan))
+        return cells[is_wrong.sum(axis=1).argmax()], changes
+
+    def _are_enough(self, is_wrong: np.ndarray) -> bool:
+        """As for any edge: in a picture a few pixels tell that it has moved, and else many samples."""
+        return bool(is_wrong.sum() >= WRONG_BRANCHES.of(0 if self.inquiry.has_picture else len(is_wrong)))
+
+    def _changes(self, shader: ShaderAt, nodes: Sequence[Node], *others: np.ndarray) -> list[np.ndarray]:
+        """Where each result looks different if some nodes are not as drawn, but as in each of the `others`.
+
+        Those have a row for each node, with NaN wherever it stays.
+        """
+        graph, drawn = pinned(self.noise.graph, nodes), shader.drawn(Graph.of(shader.graph.inputs, nodes))
+        mixes: list[Any] = [drawn, *(np.where(np.isfinite(each), each, drawn) for each in others)]
+        before, *after = (np.array(shader.given(graph, list(each)).drawn()) for each in mixes)
         purposes = [self.inquiry.purposes[index] for index in self.indices]
-        is_integer = np.array([[purpose.kind == "integer"] for purpose in purposes])
-        seen = (np.array(over_floor(purposes, list(errors), b)) >= 1) | (is_integer & (abs(errors) >= 1))
-        return seen.reshape(len(a), -1, SIZE).sum(axis=2) >= WRONG_BRANCHES.of(SIZE)
+        with np.errstate(invalid="ignore"):
+            return [can_be_seen(purposes, before - each, each) for each in after]
+
+
+def _seeds_in_a_patch(true: np.ndarray) -> float:
+    """How many different numbers a hash is truly given, in a typical patch of neighbours."""
+    return float(np.median([_variety(each) for each in true[:-1]]))
+
+
+def _place(node: Node) -> str:
+    return f"{PurePath(node.site.file).name}:{node.site.line}"
 
 
 def _collapses(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> list[str]:
     """For each patch. Far repeats go unseen, so the last counts only if the others hold few cells."""
     *near, spread = (_collapse(hash, *each) for each in zip(drawn, true, strict=True))
-    has_large_cells = np.median([_variety(each) for each in true[:-1]]) < FEW_SEEDS
-    return [*near, spread if has_large_cells else ""]
+    return [*near, spread if _seeds_in_a_patch(true) < FEW_SEEDS else ""]
 
 
 def _collapse(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> str:
     """What is wrong with one hash on one patch, if anything, from the numbers that it wraps."""
     if not (known := np.isfinite(drawn) & np.isfinite(true)).any():
         return ""
-    type, site, drawn, true = hash.operand.type, hash.result.site, drawn[known], true[known]
-    name, size = f"the hash in {PurePath(site.file).name}:{site.line}", float(np.median(abs(drawn)))
+    type, drawn, true = hash.operand.type, drawn[known], true[known]
+    name, size = f"the hash in {_place(hash.result)}", float(np.median(abs(drawn)))
     if hash.period <= FEW_LEVELS * (step := float(type.spacing(Fraction(size)))):
         wraps = f"{name} wraps numbers near {figure(size)}, where {type.name}'s step is {figure(step)}"
         return f"{wraps}, which leaves it {count(max(1, round(hash.period / step)), 'value')}"
@@ -125,65 +162,18 @@ def _collapse(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> str:
     return ""
 
 
-def _largest_input(graph: Graph, hash: Hash, patches: Patches, patch: int) -> str:
-    """The words for it, if it is so large that it takes digits from the rest."""
-    leaves = (node for node in graph.only(hash.operand).nodes if not node.operands and "name" in node.words)
-    if not (named := [node for node in leaves if node.name not in PIXEL]):
+def _largest_input(shader: ShaderAt, node: Node, patch: int) -> str:
+    """The words for that behind a node, if it is so large that it takes digits from the rest."""
+    leaves = (each for each in shader.graph.only(node).nodes if not each.operands and "name" in each.words)
+    if not (named := [each for each in leaves if each.name not in PIXEL]):
         return ""
-    sizes = np.median(
-        abs(np.reshape(patches.drawn(Graph.of(graph.inputs, named)), (len(named), -1, SIZE))[:, patch]),
-        axis=1,
-    )
-    size, node = sizes.max(), named[sizes.argmax()]
-    return f"; its largest input is {node.name}, at {figure(size)}" if size > PATCH else ""
+    numbers = np.reshape(shader.drawn(Graph.of(shader.graph.inputs, named)), (len(named), -1, SIZE))
+    sizes = np.median(abs(numbers[:, patch]), axis=1)
+    size, name = sizes.max(), named[sizes.argmax()].name
+    return f"; its largest input is {name}, at {figure(size)}" if size > PATCH else ""
 
 
 def _variety(numbers: np.ndarray) -> float:
     """How many different ones there are, if all were equally common: the exponential of their entropy."""
     shares = np.unique(numbers, return_counts=True)[1] / len(numbers)
     return float(np.exp(-(shares * np.log(shares)).sum()))
-
-
-def in_picture(drawing: Measurement, sample: np.ndarray) -> Patches | None:
-    """Squares of pixels around some of the sample, each in the plane of its middle's triangle."""
-    scanner = drawing.scanner
-    spread = scanner.fragments(scanner.points(sample[:, 0].astype(np.int64), sample[:, 1], sample[:, 2]))
-    if not len(drawn := np.flatnonzero(spread.hits)):
-        return None
-    middles = drawn[np.arange(1, 2 * PATCHES, 2) * len(drawn) // (2 * PATCHES)]
-    dy, dx = np.tile(np.divmod(np.arange(SIZE), PATCH), PATCHES) - PATCH // 2
-    squares = moved(drawing.raster, spread.take(middles.repeat(SIZE)), dx, dy)
-    points = Fragments.joined([squares, spread.take(drawn[np.arange(SIZE) * len(drawn) // SIZE])])
-    shaded, at = drawing.truth.shaded_at(*points[:3])
-    spots = sample[np.append(middles, middles[PATCHES // 2])].astype(np.int64)
-    return Patches(
-        spots,
-        lambda graph, *more: drawing.shader.numbers(graph, points, *more),
-        lambda graph: shaded.beside(graph, at),
-    )
-
-
-def in_ranges(kernel: Kernel, uniforms: Collection[str]) -> Patches:
-    """As if the varyings' ranges filled a picture `SIZE` pixels wide, at some samples' uniforms."""
-    count, random = len(kernel.samples[0]) if kernel.samples else 1, np.random.default_rng(0)
-    names = [node.words["input"] for node in kernel.graph.inputs[len(kernel.constants) :]]
-    lateness = sum(
-        abs(x) / (abs(x).max() or 1)
-        for x, name in zip(kernel.samples, names, strict=True)
-        if name in uniforms
-    )
-    middles = np.append(random.integers(count, size=PATCHES - 1), [np.argmax(lateness)] * 2)
-    own, others = middles.repeat(SIZE), random.integers(count, size=len(middles) * SIZE)
-    reach = np.repeat([1 / PATCH] * PATCHES + [1], SIZE)
-    samples = [
-        x[own] if name in uniforms else x[own] + reach * (x[others] - x[own])
-        for x, name in zip(kernel.samples, names, strict=True)
-    ]
-
-    def true(graph: Graph) -> list[np.ndarray]:
-        reference = Reference(graph, kernel.constants, budget=0)
-        allowed = [roughly(centre) for centre, _ in reference.screen(*samples)]
-        return [np.where(x.settled, x.hi, np.nan) for x in reference.truths(*samples, tolerances=allowed)]
-
-    spots = np.stack([0 * middles, middles, 0 * middles], axis=1)
-    return Patches(spots, kernel._replace(samples=samples).numbers, true)

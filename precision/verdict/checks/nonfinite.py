@@ -1,10 +1,13 @@
 """Values that are no number: a NaN or an infinity, a formula with no value, and a truth that is not known."""
 
+import math
+
 import numpy as np
 
 from precision.measuring import EXTRA, NONFINITE, OK, STATUSES, UNSETTLED, Judged
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence
+from precision.verdict.symptom import FATAL
 
 
 class NonfiniteCheck(OutputCheck):
@@ -17,10 +20,8 @@ class NonfiniteCheck(OutputCheck):
             # Beyond its triangle a finite value may have no truth, and that is no fault.
             status = status.copy()
             status[odd[~fragments.covered[odd] & finite]] = EXTRA
-            broken, unsettled = (
-                (status[odd] == NONFINITE) & (fragments.hits[odd] > 0),
-                status[odd] == UNSETTLED,
-            )
+            broken = (status[odd] == NONFINITE) & (fragments.hits[odd] > 0)
+            unsettled = status[odd] == UNSETTLED
             undefined, harmless = broken & finite & self.purpose.is_result, self._cannot_show(output, odd)
             totals.fault("nonfinite", broken & ~undefined, at)
             totals.fault("undefined", undefined & ~harmless, at)
@@ -46,7 +47,11 @@ class NonfiniteCheck(OutputCheck):
         findings.of_output[self.index].update(statuses=statuses, pixels=sum(statuses.values()))
         by_rounding = counts["by_rounding"] or not self.purpose.is_result
         no_value = "has no value on {pixels}, even with no rounding"
-        self.fault(findings, "nonfinite", "is NaN or infinite on {pixels}" if by_rounding else no_value)
+        text, size = (
+            "is NaN or infinite on {pixels}" if by_rounding else no_value,
+            math.log2(1 + counts["nonfinite"]),
+        )
+        self.fault(findings, "nonfinite", text, size=FATAL + size)
         self.fault(findings, "undefined", no_value)
         unsettled = "has a truth that could not be settled on {pixels}"
         if counts["in_doubt"]:

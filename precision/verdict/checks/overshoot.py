@@ -17,6 +17,7 @@ from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.policy import FAR_OUTSIDE, STRAY_FLOORS, STRAYS
 from precision.verdict.symptom import Spot, Symptom, count
+from precision.verdict.value_causes import EXTRAPOLATION
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class OvershootCheck(OutputCheck):
         fragments, (_, columns, status) = evidence.tile.fragments, evidence.tile.outputs[self.index][:3]
         counted = evidence.counted & evidence.given(self.index) & (status != MISSED) & (status != NONFINITE)
         rows, totals = np.flatnonzero(counted & (abs(columns["overshoot"]) > 0)), Totals()
-        at, size = [column[rows] for column in fragments[:3]], abs(columns["overshoot"][rows])
+        at, size = [column[rows] for column in fragments.at], abs(columns["overshoot"][rows])
         totals.fault("overshoot", size > 0, at, size)
         strays = size >= self.least
         if strays.any():
@@ -102,15 +103,14 @@ class OvershootCheck(OutputCheck):
     def conclude(self, findings: Findings) -> None:
         if not (pixels := self.totals.counts["overshoot"]):
             return
-        worst, size, (strays, stray) = (
-            self.totals.worst["overshoot"],
-            self.purpose.texture_size,
-            self._shown(),
-        )
+        worst, size = self.totals.worst["overshoot"], self.purpose.texture_size
+        strays, stray = self._shown()
         low, high = (float(end[0]) for end in vertex_range(self.truth.case, self.index, [worst.triangle]))
         found = Overshoot(pixels, worst, worst.worst * size if size else None, (low, high), strays, stray)
         findings.of_output[self.index]["overshoot"] = found
         if stray:
             by = f"{stray.worst * size:.3g} texels" if size else f"{stray.worst:.3g}"
             text = f"is extrapolated {by} outside its vertices' range, on {count(strays, 'pixel')}"
-            findings.symptoms.append(Symptom("overshoot", text, strays, stray, self.index))
+            findings.symptoms.append(
+                Symptom("overshoot", text, strays, stray, self.index, cause=EXTRAPOLATION)
+            )

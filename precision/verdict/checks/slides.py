@@ -5,6 +5,7 @@ import numpy as np
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence
 from precision.verdict.purposes import excess
+from precision.verdict.symptom import halvings_of
 
 
 class SlideCheck(OutputCheck):
@@ -28,15 +29,13 @@ class SlideCheck(OutputCheck):
     def conclude(self, findings: Findings) -> None:
         worst = self.totals.worst
         findings.of_output[self.index].update(excess=worst.get("excess"), seen_slide=worst.get("seen_slide"))
+        size = halvings_of(worst["excess"].worst) if "excess" in worst else 0
         if "slide" in worst:
-            self.fault(findings, "slide", f"slides {self.inquiry.distance(worst['slide'].worst)}")
-        # A shader's result is often flat only in patches, and then it is an edge between two that has moved.
-        is_off = "is off by {worst:.3g}"
-        flat = (
-            f"{is_off} where it should be flat"
-            if self.purpose.is_result
-            else f"should be constant, but {is_off}"
-        )
-        self.fault(findings, "constant", flat)
+            self.fault(findings, "slide", f"slides {self.inquiry.distance(worst['slide'].worst)}", size=size)
+            size = 0  # the excess is of both together
+        text = "should be constant, but is off by {worst:.3g}"
+        if self.purpose.is_result:  # that is often flat only in patches, and an edge between two has moved
+            text = "is off by {worst:.3g} beside an edge, or where it should be flat"
+        self.fault(findings, "constant", text, size=size)
         if "error" in worst:
             self.fault(findings, "error", f"is off by {self.purpose.in_units(worst['error'].worst)}")

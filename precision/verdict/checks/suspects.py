@@ -35,12 +35,10 @@ class Suspect:
         if self.kind == "lone w":
             others = " and ".join(f"{w:.4g}" for w in self.w if w != 1)
             return f"one w is exactly 1 beside {others} in {where}, as if that vertex was divided by its w"
-        cut = (
-            f", and the depth planes cut away most of the triangle ({self.cut_share:.0%})"
-            if self.cut_share
-            else ""
+        cut = f", and the depth planes cut away most of the triangle ({self.cut_share:.0%})"
+        return (
+            f"z is not linear in w, as a projection would make it, in {where}{cut if self.cut_share else ''}"
         )
-        return f"z is not linear in w, as a projection would make it, in {where}{cut}"
 
 
 class SuspectCheck(Check):

@@ -81,9 +81,7 @@ class TexelCheck(OutputCheck):
         first = self.index - "xy".index(self.purpose.name[-1])
 
         def fetched(column: str) -> np.ndarray:
-            uv = np.transpose(
-                [each.columns[column][rows] for each in evidence.tile.outputs[first : first + 2]]
-            )
+            uv = np.transpose([axis[rows] for axis in evidence.tile.column(column)[first : first + 2]])
             x, y = (np.floor(np.nan_to_num(uv) * texture.size) % texture.size).astype(int).T
             return texture.texels[y, x]
 
@@ -113,9 +111,8 @@ class TexelCheck(OutputCheck):
             text = f"falls on the wrong side of a texel's edge on {count(pixels, 'pixel')}"
             findings.symptoms.append(Symptom("texels", text, pixels, Spot(1.0, *place), self.index))
         elif not self.texture:
-            text = (
-                "is constant on a texel's edge, so {pixels} fetch the next texel, which shows if they differ"
-            )
+            text = "is constant on a texel's edge, so {pixels} fetch the next texel"
+            text += ", which shows if they differ"
             self.fault(findings, "palette", text, weight="note")
 
 
@@ -160,9 +157,7 @@ class Runs(NamedTuple):
     """Fragments that read a texture at full size, added up over each run of one triangle."""
 
     triangle: np.ndarray
-    totals: (
-        np.ndarray
-    )  # rows of pixels, the chance of being near an edge, those near, those on one, and wrong ones
+    totals: np.ndarray  # rows: all pixels, those near an edge by chance, in fact, right on one, and wrong
     low: np.ndarray  # the true range, in texels
     high: np.ndarray
     edges: np.ndarray  # triangle + i·edge, for each texel edge that has centres near it

@@ -1,0 +1,129 @@
+"""The command `measure`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result, refuse
+from precision.cli.gate import gate, threshold
+from precision.cli.options import CaseOptions, Out, PipelineOptions, ReportOptions
+from precision.errors import InputError
+from precision.files import ERROR_TABLE, PAGE, check_output
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def measure(
+    case: CaseOptions,
+    pipeline: PipelineOptions,
+    formula: FormulaOptions,
+    report: ReportOptions,
+    count: Annotated[int | None, typer.Option(metavar="N", help="How many samples of a formula.")] = None,
+    budget: Annotated[bool, typer.Option("--budget", help="Split the error into its six causes.")] = False,
+    levels: Annotated[
+        bool, typer.Option("--levels", help="Add each texture's mip level to the table.")
+    ] = False,
+    values: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=FILE", help="Judge your own rasterizer's values: .npy, .csv or .parquet."),
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
+    for_cases = {
+        "pixel": report.pixel,
+        "budget": budget,
+        "levels": levels,
+        "values": values,
+        "html": report.html,
+    }
+    if file := FormulaFile.of(case, pipeline, formula, **for_cases, fail_above=report.fail_above):
+        check_output(out, ERROR_TABLE)
+        return (_measure_shader if file.is_shader else _measure_formulas)(file, count, out, report)
+    refuse({"count": count}, "a file of formulas", case.path)
+
+    from precision.cli.concluding import judge_and_report
+    from precision.cli.every_profile import measure_every_profile
+    from precision.measurements import measurement_of
+
+    dumps = _dumps(values or [])
+    check_output(out, ERROR_TABLE, *dumps.values())
+    check_output(report.html, PAGE)
+    options, given = pipeline.keywords(), vars(case) | vars(pipeline) | {"values": values}
+    if str(options.get("profile")).strip().lower() != "all":
+        drawn = measurement_of(case.read(), dumps or None, budget, options)
+        return judge_and_report(given, drawn, report, out, budget, levels)
+    if budget or levels or dumps or out or report.html:
+        raise InputError("--budget, --levels, --values, --out and --html take one profile, not --profile all")
+    measure_every_profile(case.read(), options, given, report)
+
+
+def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, report: ReportOptions) -> None:
+    from precision.measuring import samples_of, summarize_outputs
+    from precision.report.terminal.shaders import judgements, shader_answer
+    from precision.report.terminal.summary import as_json
+    from precision.report.terminal.text import closing
+    from precision.verdict import assess_alone
+
+    ((data, heading, job),) = file.answers(lambda job: ({}, job))
+    samples, limit = samples_of(job.kernel, job.number, job.ranges, count), threshold(report.fail_above)
+    summary = assess_alone(job.kernel, job.number, job.ranges.named(samples), file.uses, limit, report.effort)
+    table = _table(job, count, out) if out or report.everything or report.as_json else None
+    outputs = [] if table is None else summarize_outputs(table)
+    if report.as_json:
+        verdict = {"verdict": summary.verdict, "symptoms": summary.symptoms}
+        print(as_json([data | verdict | {"judgements": [*judgements(summary, table)], "outputs": outputs}]))
+    else:
+        lead = next((summary.name_of(s) for s in summary.symptoms if s.weight == "shows"), None)
+        command = file.command("explain", attribute=lead) if lead else file.command("bound")
+        tail = closing([command], [out] if out else [])
+        print(shader_answer(summary, job.ranges, samples, outputs, heading, tail, report.everything))
+    gate(report.fail_above, summary.verdict)
+
+
+def _measure_formulas(file: FormulaFile, count: int | None, out: Path | None, report: ReportOptions) -> None:
+    from precision.measuring import summarize_outputs
+    from precision.report.terminal.formulas import formulas_answer
+    from precision.report.terminal.summary import as_json
+    from precision.report.terminal.text import closing
+
+    def work(job: FormulaJob) -> Result:
+        return {"outputs": summarize_outputs(_table(job, count, out))}, job.ranges
+
+    if out and len(file.kernels) > 1:
+        raise InputError(f"--out holds one formula's table, and {file.path} has several; choose with --name")
+    answers = list(file.answers(work))
+    if report.as_json:
+        return print(as_json([each.data for each in answers]))
+    measured = [(heading, ranges, data.get("outputs", [])) for data, heading, ranges in answers]
+    tail = closing([file.command("explain"), file.command("bound")], [out] if out else [])
+    print(formulas_answer(measured, tail, report.everything))
+
+
+def _table(job: FormulaJob, count: int | None, out: Path | None) -> "pd.DataFrame":
+    """A formula's error table, which is also written to `out`."""
+    from precision.measuring import measure_ranges
+    from precision.study.error_file import saved
+
+    table: Any = measure_ranges(*job, count)
+    if out:
+        list(saved([table], lambda _: table, out, {"formula": job.kernel.name, "number": job.number.name}))
+    return table
+
+
+def _dumps(texts: list[str]) -> dict[str, str]:
+    """Each name's file, whose path may hold an equals sign."""
+    dumps: dict[str, str] = {}
+    for name, _, file in (text.partition("=") for text in texts):
+        if not (name and file):
+            raise InputError(f"--values takes NAME=FILE, such as uv=dump.npy, not {name or file!r}")
+        if name.strip() in dumps:
+            raise InputError(f"--values is given twice for {name!r}")
+        dumps[name.strip()] = file
+    return dumps
+
+
+commands: list[Callable[..., None]] = [measure]
