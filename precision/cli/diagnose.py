@@ -182,7 +182,7 @@ def _print(
     result: object,
     files: list[Path],
 ) -> None:
-    """A result as JSON; or if it is lines, with what was run after the first, which is the verdict."""
+    """A result as JSON; or its lines, with what was run after the first paragraph, which has the verdict."""
     from precision.report.terminal import summary as terminal
     from precision.verdict import count
 
@@ -190,7 +190,8 @@ def _print(
     if not isinstance(result, list):
         return print(terminal.as_json(terminal.run_data(*run) | terminal.plain(result), files=files))
     only = f"note: All that follows is of {count(len(set(pixels or ())), 'chosen pixel')} alone."
-    print(result[0], *terminal.heading(*run), *([only] if pixels else []), *result[1:], sep="\n")
+    end = result.index("")
+    print(*result[:end], *terminal.heading(*run), *([only] if pixels else []), *result[end:], sep="\n")
 
 
 commands: list[Callable[..., None]] = [advise, worst, compare]

@@ -92,7 +92,9 @@ class Inquest:
             lead = Cause("shader", True, first.text + self._details(nodes[0]), culprit=first)
         if found.singled_out and len(culprits) <= NAMED:
             texts = [each.text for each in culprits]
-            named = [f"again {x}" if x in texts[:n] else x for n, x in enumerate(texts)]
+            named = [
+                f"another {x.removeprefix('the ')}" if x in texts[:n] else x for n, x in enumerate(texts)
+            ]
             text = together(lead.text, named[1:], "rounding")
         else:
             text = _many(found, culprits, lead.text)
@@ -136,6 +138,8 @@ class Inquest:
             text = f", {size} {figure(exact)}, where {type.name}'s step is {figure(step)}"
         if (times := len(self.suspects[_as_written(node)])) > OFTEN:
             text += f", {times:,} times over"
+        if integer := node.words.get("narrowed_by"):
+            return f"{text}, because {integer} is a mediump int, the default in a fragment shader"
         source = self._source_of_size(node, is_tiny)
         size, is_told = abs(self.drawn[source]), _is_named(node) and source.name.startswith(node.name)
         if _is_named(source) and not is_told and (0 < size < 1 / LARGE if is_tiny else size >= LARGE):

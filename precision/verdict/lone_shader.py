@@ -23,6 +23,7 @@ from precision.verdict.hashes import Noise
 from precision.verdict.judge import summarize
 from precision.verdict.policy import (
     CONSTANT_SHARE,
+    DEPTH_STEP,
     FLOORS,
     HALF_AN_INTEGER,
     POSITION_SHARE,
@@ -52,6 +53,8 @@ def without_picture(p: Purpose, truth: np.ndarray, threshold_px: float = VISIBLE
         return replace(p, floor=p.floor * max(threshold_px / SAMPLER_STEP, 1))
     if p.kind == "integer":
         return replace(p, floor=HALF_AN_INTEGER)
+    if p.attribute == "gl_FragDepth":
+        return replace(p, floor=DEPTH_STEP)
     typical = truth[: typical_count(len(truth))]
     low, high = np.percentile(known, (1, 99)) if len(known := typical[np.isfinite(typical)]) else (0, 0)
     share = POSITION_SHARE if p.attribute == "gl_Position" else RANGE_SHARE

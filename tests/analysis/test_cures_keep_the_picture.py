@@ -57,6 +57,22 @@ def test_time_has_a_period_only_if_it_has_it_for_ever(tmp_path, colour, period):
 
 
 @needs_glslang
+@pytest.mark.parametrize("speed", [2, 5000])
+def test_only_the_time_is_wrapped_and_its_period_follows_the_speed(tmp_path, speed):
+    (tmp_path / "a.frag").write_text(f"{HEAD}uniform float k; void main() {{ o = vec4(sin(t * k + p.x)); }}")
+    shader = {"fragment": tmp_path / "a.frag", "uniforms": {"t": 3603.3, "k": speed}}
+    case = pr.case_from_arrays(FULL_SCREEN, {"p": [[0, 0], [2, 0], [0, 2]]}, (8, 2), shader=shader)
+    (remedy,) = pr.advise(case, cures=["wrap-time"]).remedies
+    assert remedy.actions == [f"wrap t at {math.tau} / k on the CPU"]
+
+
+@needs_glslang
+def test_clamping_the_base_of_a_square_changes_the_picture(tmp_path):
+    (remedy,) = pr.advise(shaded(tmp_path, "pow(p.x - 0.5, 2.0)"), cures=["clamp-pow"]).remedies
+    assert remedy.verdict == "changes the picture" and "write x * x" in remedy.caveats[0]
+
+
+@needs_glslang
 def test_a_fade_in_is_not_made_to_play_again(tmp_path):
     advice = pr.advise(shaded(tmp_path, "min(t, 1.0) * (0.5 + 0.5 * sin(p.x + t))"), cures=["wrap-time"])
     assert (advice.summary.verdict, advice.remedies) == ("shows", [])

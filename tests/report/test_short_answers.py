@@ -10,6 +10,8 @@ import pytest
 from devices.drivers import opened
 from shader_runs import needs_glslang
 
+from precision.verdict.checks.near_misses import NearMissCheck
+
 TRIANGLE = "viewport = [8, 6]\n[[triangle]]\npositions = [[-1, -1, 0, 1], [9, -3, 0, 3], [-2, 6, 0, 2]]\n"
 BLUR = """#version 300 es
 precision mediump float;
@@ -69,6 +71,7 @@ def test_values_profiles_and_many_pixels(answer, tmp_path):
     np.save("zero.npy", np.zeros((6, 8)))
     text = answer(f"measure {case} " + " ".join(f"--values a{i}=zero.npy" for i in range(20)))
     assert "slides farther than the frame is wide" in text
+    assert all(command.count("--values") == 20 for command in commands(text))
     case = attributes(tmp_path, 1)
     assert "--profile " in commands(answer(f"measure {case} --profile all"))[0]
     assert answer(f"explain {case} {pixels}", limit=60).count("Cause:") < 8
@@ -92,6 +95,32 @@ def test_hundreds_of_lookups_in_a_loop_are_one_story(answer, tmp_path):
         f"{TRIANGLE}attributes = {{ v_uv = [[0, 0], [1, 0], [0, 1]] }}\n{shader}"
     )
     assert answer("measure blur.toml").count("cause ") <= 2
+
+
+@needs_glslang
+def test_a_bound_of_many_results_tells_the_worst(answer, tmp_path):
+    (tmp_path / "blur.frag").write_text(BLUR.replace("100", "10"))
+    command = "bound blur.frag --input v_uv=0:1 --input u_map=0 --time-limit 0.2"
+    proof = json.loads(answer(f"{command} --json", np.inf))[0]
+    text = answer(command)
+    assert f"{len(proof['outputs'])} results, " in text and text.endswith("--all has the rest\n")
+    assert f"first:\n  {proof['output']}\n" in text
+
+
+@needs_glslang
+@pytest.mark.filterwarnings("error")
+def test_hundreds_of_inputs(answer, tmp_path):
+    (tmp_path / "many.frag").write_text(
+        "#version 300 es\nprecision mediump float; uniform vec4 lights[32]; out vec4 o;\n"
+        "void main() { o = (lights[0] + lights[20] * 100.0) - lights[20] * 100.0; }"
+    )
+    text = " ".join(answer("measure many.frag --input lights=8:90 --count 50 --out e.parquet").split())
+    assert " lights from 8 to 90 " in text and re.search(r"where lights\[20\].* and 124 more", text)
+
+
+def test_a_near_miss_is_drawn_again_only_if_that_can_be_told(answer, tmp_path, monkeypatch):
+    monkeypatch.setattr(NearMissCheck, "_drawn_again", lambda *_: pytest.fail("it slides already"))
+    assert "a0 slides" in answer(f"measure {attributes(tmp_path, 1)}")
 
 
 def test_many_formulas_get_a_line_each_with_faults_first(answer, tmp_path):

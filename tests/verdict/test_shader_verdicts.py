@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from random_shaders import UNIFORMS, Program
 from shader_runs import needs_glslang
 
 import precision as pr
@@ -130,6 +131,7 @@ def test_alone_a_wrong_branch_shows_on_enough_samples(shader, alone):
         (SINE, "hash(floor(gl_FragCoord.xy / 4.0) + floor(t))"),
         (FOLDED, "hash(gl_FragCoord.xy + t)"),
         ("", "fract(52.9829189 * fract(dot(gl_FragCoord.xy + 1e5 * t, vec2(0.06711056, 0.00583715))))"),
+        ("", "fract(tan(distance(gl_FragCoord.xy * 1.618, gl_FragCoord.xy) * 0.7 + t) * gl_FragCoord.x)"),
         (SINE + VALUE, "fract(10.5 * value(uv * 4.0 + t))"),
     ],
 )
@@ -169,10 +171,73 @@ def test_a_permutation_is_noise_and_what_follows_noise_is_still_judged(shader):
         "fract(40.0 * dot(fract(uv) - 0.5, fract(uv) - 0.5))",
         "mod(floor(uv.x) * floor(uv.y), 2.0)",
         "uv.x - t * t",
+        "fract(50.5 * sin(0.1 * uv.x + 0.05 * uv.y + t))",
+        "fract(40.5 * sin(floor(uv.x * 8.0) / 500.0))",
+        "fract(uv.x * tan(uv.y))",
+        "fract(gl_FragCoord.x * tan(t))",
     ],
 )
 def test_a_pattern_is_no_hash(shader, colour):
     assert Noise.in_picture(pr.Truth(on_screen(shader(colour), 1.3))) is None
+
+
+def test_smooth_stripes_are_judged_as_plain_arithmetic(shader, alone):
+    path = shader("fract(50.5 * sin(0.5 + 0.1 * uv.x + 0.1 * uv.y))", "mediump")
+    assert told(pr.summary(on_screen(path)))[1] <= {"slide", "constant"}
+    assert "error" in alone(path)[1]
+
+
+@pytest.mark.parametrize("head", [SINE, FOLDED])
+def test_blocks_of_noise_show_once_their_borders_move(shader, alone, head):
+    """Near 600,000 float32's step is 1/16, which is half a block."""
+    path = shader("hash(mod(floor((uv + t) * 8.0), 16.0))", head=head)
+    assert pr.summary(on_screen(path, 60.3)).verdict == "clean"
+    late = pr.summary(on_screen(path, 600000.3))
+    assert late.shows == ["blocks"] and "its largest input is t, at 600,000" in late.symptoms[0].cause.text
+    assert (alone(path, t="0:60")[0], alone(path, t=600000.3)) == (0, (1, {"blocks"}))
+
+
+def test_noise_with_no_borders_in_sight_may_be_of_any_cell(shader):
+    """The time rounds up to the next whole second; and cells of one pixel are no blocks."""
+    for colour in (
+        "hash(floor(uv * 4.0) + mod(floor(t), 5.0))",
+        "hash(mod(floor((uv + t * 128.0) * 64.0), 64.0))",
+    ):
+        assert told(pr.summary(on_screen(shader(colour, head=SINE), 1023.99999))) == ("clean", {"noise"})
+
+
+def test_edges_through_pixel_centres_show_if_they_are_all_over_a_surface(shader, monkeypatch):
+    monkeypatch.setenv("PRECISION_COMPILE", "never")
+    scanlines = on_screen(shader("mod(floor(uv.y * 180.0), 2.0)"), viewport=(160, 90))
+    wrong = (pr.measure(scanlines).query("attribute == 'color.x'").error != 0).sum()
+    (symptom, *_) = pr.summary(scanlines).symptoms
+    assert (symptom.reason, symptom.pixels, symptom.weight) == ("branch", wrong, "shows")
+    one_edge = on_screen(shader("step(177.0, uv.y * 180.0)"), viewport=(160, 90))
+    assert pr.measure(one_edge).error.abs().max() == 1 and pr.summary(one_edge).verdict == "clean"
+
+
+def test_a_jump_is_no_slide(shader):
+    """In float16 the time is 0.2 too small, which moves the whole sawtooth by a fifth of its 32 pixels."""
+    head = "float late() { mediump float rounded = t; return rounded - 1024.0; }"
+    case = on_screen(shader("fract(uv.x * 2.0 + late())", head=head), 1024.2)
+    assert pr.summary(case).worst_slide_px == pytest.approx(6.4, rel=1e-3)
+
+
+def test_alone_a_depth_is_held_to_a_buffers_step(tmp_path):
+    (tmp_path / "a.frag").write_text(
+        "#version 300 es\nprecision highp float; in float w;\n"
+        "void main() { float d = log2(1.0 + w); gl_FragDepth = d * 0.1; }"
+    )
+    assert {"d", "w"} <= {kept.name for kept in pr.tune(tmp_path / "a.frag", w=(0.1, 1000)).highp}
+
+
+def test_the_search_for_hashes_gets_through_a_random_program(tmp_path):
+    (tmp_path / "a.frag").write_text(Program(4).text)
+    attributes = {name: [[0, 1, -2, 3], [1, 0.5, 2, -1], [-3, 2, 0.1, 1]] for name in "ab"}
+    case = pr.case_from_arrays(
+        SCREEN, attributes, (4, 3), shader={"fragment": tmp_path / "a.frag", "uniforms": UNIFORMS}
+    )
+    assert Noise.in_picture(pr.Truth(case)) is None
 
 
 def test_a_whole_result_is_wrong_only_where_it_is_not_beside_an_edge(shader):

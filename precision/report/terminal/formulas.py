@@ -89,7 +89,7 @@ def _proof_sentences(proof: Proof, accuracy: str | None) -> Iterator[str]:
         limits += [] if proof.ulps is None else [f"at most {upward(proof.ulps)} ulps"]
         yield f"proven  {'; '.join(limits)}{_only_in_order(accuracy) if accuracy else ''}"
     else:
-        yield f"no bound: {proof.reason}"
+        yield f"no bound: {proof.reason.removeprefix('there is none: ')}"
     if math.isinf(proof.found):
         yield f"witness {_at(proof.witness)}"
     elif math.isnan(proof.found):

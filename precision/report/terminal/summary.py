@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import PurePath
@@ -107,7 +108,8 @@ def brief_lines(summary: Summary) -> Iterator[str]:
     for a in list(worst.values())[:IN_BRIEF]:
         yield from wrapped(f"budget of {a.name}: {budget_text(a.budget)}", "") if a.budget else ()
         yield from (f"banding: {printable(a.name)} has {text}" for text in _banding(a))
-    clean = {name: (a, a.error) for name, a in worst.items() if a.error and not a.shows}
+    blamed = {word for s in summary.symptoms if s.cause for word in re.findall(r"\w+", s.cause.text)}
+    clean = {name: (a, a.error) for name, a in worst.items() if a.error and not (a.shows or name in blamed)}
     for name, (a, error) in list(clean.items())[: 0 if summary.shows else IN_BRIEF]:
         slide = f", a slide of {a.seen_slide.worst:.3g} px" if a.seen_slide else ""
         yield f"{printable(a.name)}: worst error {in_units(a, error.worst)}{slide}"

@@ -3,15 +3,19 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
-from precision.report.terminal.formulas import proof_lines
+from precision.report.terminal.formulas import MANY_INPUTS, proof_lines
 from precision.report.terminal.text import listed, wrapped
 from precision.verdict import count
 
 
 def _outcome(b: Break) -> str:
     inputs = " ".join(f"{name}={_typed(x)}" for name, x in b.inputs.items())
+    if sum(map(np.size, b.inputs.values())) > MANY_INPUTS:
+        inputs = "a sample that --json gives"
     digits = next((n for n in range(3, 17) if f"{abs(b.error):.{n}g}" != f"{b.limit:.{n}g}"), 3)
     off = f"is off by {abs(b.error):.{digits}g}, where {b.limit:.{digits}g} is allowed,"
     off = off if math.isfinite(b.value) else f"is {b.value}"

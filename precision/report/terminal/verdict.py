@@ -94,7 +94,8 @@ def story_lines(
         parts = {"where": "; ".join(filter(None, where))}
         if s.cause:
             is_new = (first := told.setdefault(s.cause.key, s)) is s or everything or first.output is None
-            parts["cause"] = s.cause.text if is_new else f"as for {summary.name_of(first)}"
+            again = "the same" if first.output == s.output else f"as for {summary.name_of(first)}"
+            parts["cause"] = s.cause.text if is_new else again
         for label, text in parts.items():
             block += wrapped(f"{label}  {text}", hang=7, most=None if everything else 5) if text else ()
         if not everything and (n == STORIES or len(lines) + len(block) >= STORY_LINES):

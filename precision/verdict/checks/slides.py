@@ -33,9 +33,8 @@ class SlideCheck(OutputCheck):
         if "slide" in worst:
             self.fault(findings, "slide", f"slides {self.inquiry.distance(worst['slide'].worst)}", size=size)
             size = 0  # the excess is of both together
-        text = "should be constant, but is off by {worst:.3g}"
-        if self.purpose.is_result:  # that is often flat only in patches, and an edge between two has moved
-            text = "is off by {worst:.3g} beside an edge, or where it should be flat"
+        # A shader's result also has no slide beside an edge, and where no slope could be found.
+        text = ("" if self.purpose.is_result else "should be constant, but ") + "is off by {worst:.3g}"
         self.fault(findings, "constant", text, size=size)
         if "error" in worst:
             self.fault(findings, "error", f"is off by {self.purpose.in_units(worst['error'].worst)}")
