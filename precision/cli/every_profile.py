@@ -10,7 +10,7 @@ from precision.measuring import Config, Measurement
 from precision.pipeline.profiles import PROFILES, STANDS_FOR
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.text import closing, fitted, printable
-from precision.report.terminal.verdict import verdict_line
+from precision.report.terminal.verdict import in_a_word, verdict_line
 from precision.scene.case import Case
 from precision.truth import Truth
 from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, Effort, assess, slide_text
@@ -32,9 +32,9 @@ def measure_every_profile(
         row = {"profile": name, "stands_for": STANDS_FOR[name], "worst_slide_px": summary.worst_slide_px}
         rows.append(row | terminal.plain(summary))
         if not report.as_json:
-            words = verdict_line(summary, len(summary.symptoms) if report.everything else 1)
+            words = verdict_line(summary, len(summary.symptoms)) if report.everything else in_a_word(summary)
             slide = slide_text(summary.worst_slide_px, max(case.viewport))
-            print(f"{name:<16}  worst slide {slide:<11}  {words} ({STANDS_FOR[name]})", flush=True)
+            print(f"{name:<16}  worst slide {slide:<11}  {words}; {STANDS_FOR[name]}", flush=True)
     worst = max(rows, key=lambda row: (row["verdict"] == SHOWS, float(row["worst_slide_px"])))
     command = typed(
         "measure", given, profile=worst["profile"], pixel=report.pixel, fail_above=report.fail_above

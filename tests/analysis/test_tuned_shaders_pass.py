@@ -59,8 +59,9 @@ def test_it_passes_on_the_samples_of_measure(precision_command, tmp_path):
     given = "L=0,0.6,0.8", "rough=0.1:1", "albedo=0.5", "metal=0", "vN=-0.1:0.1,-0.1:0.1,1", "vV=0,-0.6,0.8"
     inputs = [word for each in given for word in ("--input", each)]
     code, said, _ = precision_command("tune", "a.frag", *inputs, "--out", "tuned.frag")
-    assert code == 0 and 0 < said.count("highp:") <= 2
-    assert precision_command("measure", "tuned.frag", *inputs, "--fail-above", "0.1")[0] == 0
+    assert code == 0 and said.startswith("17 of 21 variables can be mediump")
+    for more in [], ["--count", 50_000]:
+        assert precision_command("measure", "tuned.frag", *inputs, *more, "--fail-above", "0.1")[0] == 0
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def test_a_dump_must_cover_what_the_triangles_do(background):
         == [("strays", 48)]
     )
     assert found(square, box(9, 9, 55, 55, background)) == [("edges", 188)]
-    assert found(bars, box(8, 4, 56, 20, background)) == [("edges", 96 - 8)]
+    assert found(bars, box(8, 4, 56, 20, background)) == [("edges", 96)]
 
 
 @pytest.mark.parametrize("samples", [1, 4])

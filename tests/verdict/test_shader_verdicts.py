@@ -19,6 +19,7 @@ SINE = "float hash(vec2 p) { return fract(sin(dot(p, vec2(41.3, 289.1))) * 45758
 FOLDED = "float hash(vec2 p) { p = fract(p * 0.1379); p += dot(p, p.yx + 31.7); return fract(p.x * p.y); }"
 SQUARED = """float turn(float i) { return mod((34.0 * i + 1.0) * i, 289.0); }
 float hash(vec2 p) { return fract(turn(turn(mod(p.x, 289.0)) + mod(p.y, 289.0)) / 41.0); }"""
+LATE = "float late() { mediump float rounded = t; highp float wide = rounded; return wide - 1024.0; }"
 VALUE = """float value(vec2 p) {
   vec2 i = floor(p * 2.0), f = fract(p * 2.0), e = vec2(0, 1);
   return mix(mix(hash(i), hash(i + e.yx), f.x), mix(hash(i + e), hash(i + 1.0), f.x), f.y);
@@ -199,11 +200,9 @@ def test_blocks_of_noise_show_once_their_borders_move(shader, alone, head):
 
 def test_noise_with_no_borders_in_sight_may_be_of_any_cell(shader):
     """The time rounds up to the next whole second; and cells of one pixel are no blocks."""
-    for colour in (
-        "hash(floor(uv * 4.0) + mod(floor(t), 5.0))",
-        "hash(mod(floor((uv + t * 128.0) * 64.0), 64.0))",
-    ):
-        assert told(pr.summary(on_screen(shader(colour, head=SINE), 1023.99999))) == ("clean", {"noise"})
+    for seed in "floor(uv * 4.0) + floor(late())", "floor(uv * 64.0 + late() * 9.0)":
+        case = on_screen(shader(f"hash({seed})", head=SINE + LATE), 1023.9)
+        assert told(pr.summary(case)) == ("clean", {"noise"})
 
 
 def test_edges_through_pixel_centres_show_if_they_are_all_over_a_surface(shader, monkeypatch):
@@ -218,8 +217,7 @@ def test_edges_through_pixel_centres_show_if_they_are_all_over_a_surface(shader,
 
 def test_a_jump_is_no_slide(shader):
     """In float16 the time is 0.2 too small, which moves the whole sawtooth by a fifth of its 32 pixels."""
-    head = "float late() { mediump float rounded = t; return rounded - 1024.0; }"
-    case = on_screen(shader("fract(uv.x * 2.0 + late())", head=head), 1024.2)
+    case = on_screen(shader("fract(uv.x * 2.0 + late())", head=LATE), 1024.2)
     assert pr.summary(case).worst_slide_px == pytest.approx(6.4, rel=1e-3)
 
 

@@ -84,6 +84,10 @@ class DifferenceTally:
         differ = both & (~alike | (abs(rows["difference"]) > 0))
         self._grow(rows, only_a=in_a & ~in_b, only_b=in_b & ~in_a, neither=~in_a & ~in_b, differ=differ)
         self._count(both=both, truth_differs=both & (abs(true_gap) > 0), drawn_apart=differ & (true_gap == 0))
+        broken_a, broken_b = (
+            rows[f"visible{s}"].fillna(False) & (rows[f"status{s}"] == "nonfinite") for s in SIDES
+        )
+        self._count(broken_in_one=(broken_a != broken_b) | (broken_a & differ))
         self._keep_largest(rows, difference=rows["difference"], flicker=rows["flicker_px"])
         for cause, size in self.budget.items():
             change = (rows[f"error_{cause}_b"] - rows[f"error_{cause}_a"]).to_numpy()
@@ -142,11 +146,14 @@ class DifferenceTally:
             causes = causes_of(settings, self.budget, self.is_depth)
         elif fight:
             causes = ["close"]
-        is_broken = counts["nonfinite_a"] or counts["nonfinite_b"]
         return Difference(
             name=change.name,
             kind=change.kind,
-            shows=[*(["nonfinite"] if is_broken else []), *change.shows, *(["depth"] if fight else [])],
+            shows=[
+                *(["nonfinite"] if counts["broken_in_one"] else []),
+                *change.shows,
+                *(["depth"] if fight else []),
+            ],
             both=counts["both"],
             only_a=regions.get("only_a"),
             only_b=regions.get("only_b"),

@@ -19,7 +19,7 @@ from precision.languages.variables import Variable, lowest, text_with, variables
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import scope
 from precision.progress import Task
-from precision.verdict import CLEAN, Culprit, Inquest, Purpose
+from precision.verdict import CLEAN, Culprit, Inquest, Purpose, family
 
 SEARCHED = 2048  # samples that the search starts with
 TRIALS = 12  # choices that a descent tries on all the kept samples
@@ -196,7 +196,7 @@ class Tuner:
             ],
             unused=[v.name for i, v in enumerate(self.variables) if i not in kept | self.everything],
             passes=not faults,
-            faults=[f"{name} {text}".strip() for name, text in faults.items()],
+            faults=_each_once(faults),
             worst=self._break(self.estimate.errors([high], samples), 0, samples, high if is_told else None),
             samples=max(each.pixels for each in summary.attributes),
         )
@@ -262,6 +262,14 @@ class Tuner:
                 high -= {v}
         high = self.everything if self._faults(high) else high
         return replace(self.tuning(high), proven=attempt(high) <= 1, proof=proofs[high][1])
+
+
+def _each_once(faults: dict[str, str]) -> list[str]:
+    """In sentences. Components of one vector that have the same fault share one."""
+    stories: dict[tuple[str, str], list[str]] = {}
+    for name, text in faults.items():
+        stories.setdefault((family(name), text), []).append(name)
+    return [f"{whole if names[1:] else names[0]} {text}".strip() for (whole, text), names in stories.items()]
 
 
 def _plain_limit(purpose: Purpose) -> float:

@@ -17,8 +17,8 @@ from precision.graph.accuracy import APIS
 from precision.graph.ranges import Ranges
 from precision.measuring import OutputSummary, Sample
 from precision.report.terminal.explanation import figures
-from precision.report.terminal.text import LINES, MORE, answer, printable, ulps_text, wrapped
-from precision.verdict import Cause, count, some_of
+from precision.report.terminal.text import LINES, MORE, answer, listed, printable, ulps_text, wrapped
+from precision.verdict import Cause, count, family, some_of
 
 MANY_INPUTS = 8  # components; a short answer gives no more with every digit
 STATUS_WORDS = {
@@ -58,25 +58,28 @@ def _at(inputs: Mapping[str, Any]) -> str:
 
 
 def proof_lines(proof: Proof, accuracy: str | None = None, room: int | None = None) -> list[str]:
-    """Each result's proof. If there is no `room` for that, the worst are told, under one limit for all."""
+    """Each result's proof. If there is no `room` for that, the worst component of each, the worst first."""
 
-    def block(name: str, each: Proof, most: int | None = None) -> list[str]:
-        sentences, indent = _proof_sentences(each, accuracy), "    " if name else "  "
+    def block(names: list[str], most: int | None = None) -> list[str]:
+        sentences, indent = _proof_sentences(results[names[0]], accuracy), "    " if names[0] else "  "
         lines = [line for sentence in sentences for line in wrapped(sentence, indent, most=most)]
-        return [f"  {printable(name)}", *lines] if name else lines
+        others = f", and no worse: {listed(names[1:], 3)}" if names[1:] else ""
+        return [f"  {printable(names[0])}{others}", *lines] if names[0] else lines
 
     results, tail = proof.outputs or {"": proof}, []
     if proof.not_covered and any(math.isfinite(each.error) for each in results.values()):
         tail = wrapped(f"Not covered: {'; '.join(proof.not_covered)}.")
-    lines = [line for name, each in results.items() for line in block(name, each)]
+    lines = [line for name in results for line in block([name])]
     if room is None or len(lines + tail) <= room:
         return lines + tail
 
+    families: dict[str, list[str]] = {}
+    for name in sorted(results, key=lambda name: -results[name].error):
+        families.setdefault(family(name), []).append(name)
     unbounded = sum(math.isinf(each.error) for each in results.values())
     overall = f"{unbounded:,} with no bound" if unbounded else f"each with |error| ≤ {upward(proof.error)}"
     head = [f"  {count(len(results), 'result')}, {overall}. The worst first:"] if proof.outputs else []
-    worst = sorted(results.items(), key=lambda result: -result[1].error)[:room]
-    blocks = [block(name, each, most=4) for name, each in worst]
+    blocks = [block(names, most=4) for names in families.values()]
     while blocks[1:] and len(head + tail) + sum(map(len, blocks)) >= room:
         blocks.pop()
     return [*head, *chain(*blocks), f"  … {MORE}", *tail]
@@ -100,7 +103,7 @@ def _proof_sentences(proof: Proof, accuracy: str | None) -> Iterator[str]:
         tight = f" (the limit is {proof.error / proof.found:.3g} times that)" if is_tight else ""
         yield f"found   |error| = {proof.found:.4g}{tight} at {_at(proof.witness)}"
     if math.isinf(proof.error) and not math.isinf(proof.found) and proof.box:
-        sides = (f"{name} from {low!r} to {high!r}" for name, (low, high) in proof.box.items())
+        sides = (f"{name} from {low:.9g} to {high:.9g}" for name, (low, high) in proof.box.items())
         yield f"box     {', '.join(sides)}"
     if proof.stopped == "out of time":
         yield "Time ran out. What is proven holds, and a longer --time-limit may tighten it."

@@ -14,7 +14,7 @@ from precision.verdict import count
 
 def _outcome(b: Break) -> str:
     inputs = " ".join(f"{name}={_typed(x)}" for name, x in b.inputs.items())
-    if sum(map(np.size, b.inputs.values())) > MANY_INPUTS:
+    if any(np.size(x) > MANY_INPUTS for x in b.inputs.values()):  # it would not fit in a line
         inputs = "a sample that --json gives"
     digits = next((n for n in range(3, 17) if f"{abs(b.error):.{n}g}" != f"{b.limit:.{n}g}"), 3)
     off = f"is off by {abs(b.error):.{digits}g}, where {b.limit:.{digits}g} is allowed,"

@@ -42,6 +42,10 @@ STORY_LINES = 18  # the most that a short answer's stories take
 OPENINGS = {"shows": "Also", "doubt": "In doubt", "note": "Note"}
 
 
+def in_a_word(summary: Summary) -> str:
+    return f"SHOWS ({reasons_text(summary.shows)})" if summary.shows else summary.verdict
+
+
 def reasons_text(reasons: Sequence[str]) -> str:
     return ", ".join(SYMPTOMS.get(reason, reason) for reason in reasons)
 

@@ -6,7 +6,7 @@ from precision.analysis.searching.swim import Swim
 from precision.analysis.searching.worst import Worst
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.text import printable
-from precision.report.terminal.verdict import clean, in_units, reasons_text, story_lines, verdict_line
+from precision.report.terminal.verdict import clean, in_a_word, in_units, story_lines, verdict_line
 from precision.verdict import SHOWS, UNSURE, Summary, count
 
 IN_FULL = 6  # components that get lines of their own
@@ -77,7 +77,7 @@ def _vector(values: list[float]) -> str:
 
 def _slide(summary: Summary) -> str:
     """The verdict, with the slide of the attribute that shows most."""
-    verdict = f"SHOWS ({reasons_text(summary.shows)})" if summary.shows else "clean"
+    verdict = in_a_word(summary)
     for a in (summary.attributes[index] for index in summary.ranking):
         if stray := a.spots.get("overshoot"):
             where = f"at pixel {stray.x},{stray.y} of triangle {stray.triangle}"
