@@ -169,6 +169,11 @@ def test_a_nan_is_counted_and_fails_any_limit():
     assert found.verdict == "shows"
 
 
+def test_a_nan_of_both_tables_is_no_difference():
+    found = pr.compare(*[pr.measure(wall(u=[np.nan, 1, 2]))] * 2)
+    assert found.verdict == "clean" and named(found, "u").nonfinite == (named(found, "u").both,) * 2
+
+
 def test_differences_below_float64_are_kept():
     a, b = (
         pr.measure(wall(), "mp100", method, pixels=[(16, 12), (15, 12)])

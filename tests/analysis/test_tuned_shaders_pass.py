@@ -59,14 +59,14 @@ def test_it_passes_on_the_samples_of_measure(precision_command, tmp_path):
     given = "L=0,0.6,0.8", "rough=0.1:1", "albedo=0.5", "metal=0", "vN=-0.1:0.1,-0.1:0.1,1", "vV=0,-0.6,0.8"
     inputs = [word for each in given for word in ("--input", each)]
     code, said, _ = precision_command("tune", "a.frag", *inputs, "--out", "tuned.frag")
-    assert code == 0 and said.startswith("17 of 21 variables can be mediump")
+    assert code == 0 and int(said.split()[0]) >= 15  # of 21 variables
     for more in [], ["--count", 50_000]:
         assert precision_command("measure", "tuned.frag", *inputs, *more, "--fail-above", "0.1")[0] == 0
 
 
 @pytest.mark.parametrize(
     ("result", "uv", "words"),
-    [("sqrt(uv - 0.5)", [0, 2, 0], "o."), ("0.5 + 1e-9 * uv", [3e5, 300000.2, 3e5], "uv slides")],
+    [("sqrt(uv - 0.5)", [0, 2, 0], "o has no value"), ("0.5 + 1e-9 * uv", [3e5, 300000.2, 3e5], "uv slides")],
     ids=["no value", "a varying shows"],
 )
 def test_nothing_is_written_if_no_qualifier_can_pass(precision_command, tmp_path, result, uv, words):

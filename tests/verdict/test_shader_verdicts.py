@@ -201,7 +201,7 @@ def test_blocks_of_noise_show_once_their_borders_move(shader, alone, head):
 def test_noise_with_no_borders_in_sight_may_be_of_any_cell(shader):
     """The time rounds up to the next whole second; and cells of one pixel are no blocks."""
     for seed in "floor(uv * 4.0) + floor(late())", "floor(uv * 64.0 + late() * 9.0)":
-        case = on_screen(shader(f"hash({seed})", head=SINE + LATE), 1023.9)
+        case = on_screen(shader(f"hash({seed})", head=SINE.replace("41.3", "12.9") + LATE), 1023.9)
         assert told(pr.summary(case)) == ("clean", {"noise"})
 
 

@@ -12,7 +12,7 @@ from precision.analysis.sample import worst_pixels
 from precision.analysis.tuning.estimate import Samples
 from precision.errors import InputError
 from precision.graph.nodes import Graph
-from precision.graph.ranges import Ranges
+from precision.graph.ranges import Ranges, inner_floats
 from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace_kernel
 from precision.graph.wraps import period_of
@@ -36,6 +36,7 @@ from precision.verdict import (
 )
 
 SAMPLES, PIXELS = 20_000, 4096  # beside the judge's: of ranges, and of a case, where it has every pixel
+NEIGHBOURS = 64  # of a sample, from an eighth to a thousandth of each range away
 SURE = 2.0**-30  # of a result's floor: how nearly its truth must be known
 
 
@@ -53,6 +54,9 @@ class Subject(Protocol):
 
     def judged(self, shader: Shader) -> tuple[Summary, Samples]:
         """The judge's verdict with that shader, and samples among which its worst are."""
+
+    def around(self, samples: Samples) -> Samples:
+        """Those, and others near them that the judge may not have."""
 
     def describe(self, sample: Samples) -> dict[str, Any]:
         """One sample, for a user."""
@@ -113,6 +117,17 @@ class OverRanges:
         inputs, samples = self._of_the_judge
         return assess_alone(shader, self.highp, inputs, self._uses, effort=Effort.VERDICT), samples
 
+    def around(self, samples: Samples) -> Samples:
+        random, inputs = np.random.default_rng(0), samples.inputs.repeat(NEIGHBOURS, axis=1)
+        owners = [name for name, shape in self.ranges.shapes.items() for _ in np.ndindex(shape)]
+        steps = random.normal(size=inputs.shape) * 2.0 ** -random.integers(3, 11, inputs.shape[1])
+        for x, step, owner, ends in zip(inputs, steps, owners, self.ranges.ends, strict=True):
+            low, high = inner_floats(*ends)
+            if low < high and owner not in self.ranges.whole:
+                x[:] = np.clip(x + step * high - step * low, low, high)
+        moved = inputs[:, np.broadcast_to(self.ranges.meet_conditions(list(inputs)), inputs.shape[1])]
+        return samples.then(self._samples(list(moved))) if moved.size else samples
+
     def describe(self, sample: Samples) -> dict[str, Any]:
         return {name: x.tolist() for name, x in self.ranges.named([*sample.inputs[:, 0]]).items()}
 
@@ -172,6 +187,9 @@ class OverCase:
         largest = [(each.error.x, each.error.y) for each in summary.attributes if each.error]
         pixels = np.array([*worst_pixels(summary, case.viewport), *largest], int).reshape(-1, 2)
         return summary, self._at(pixels) or self.samples
+
+    def around(self, samples: Samples) -> Samples:
+        return samples
 
     def describe(self, sample: Samples) -> dict[str, Any]:
         triangle, *pixel = map(int, sample.places[:, 0])

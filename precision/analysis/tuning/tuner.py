@@ -27,6 +27,7 @@ WORK = 10_000  # or in a short shader, as many as have so many operations togeth
 KEPT = 64  # of the samples that break a choice, the worst so many join those
 # After each choice that fails on other samples, the search keeps the next of these margins.
 MARGINS = (1.001, 1.05, 1.1, 1.2, 1.5, 2, 4)
+CLIMBS = 2  # times that a choice which passes is tried around its worst samples
 BLAMED = 8  # of the variables that stay highp, so many get the operation to blame
 BLAME_WORK = 16_000  # or fewer, that take so many operations together; an elementary function counts for 50
 PROOFS = 12  # that are tried, at most
@@ -127,19 +128,28 @@ class Tuner:
         return self.everything
 
     def _tried(self, high: Choice) -> tuple[list[str], Samples]:
-        """The outputs that fail on all the samples, or else before the judge; and on which samples.
+        """The outputs that fail on all the samples, near their worst, or before the judge; and on which.
 
         The worst of those join the search.
         """
         estimate, samples = self.estimate, self._attainable
         if not (failing := self._failing(high, samples)):
+            failing = self._failing(high, samples := self._climbed(high, samples))
+        if not failing:
             failing, samples = list(self._faults(high)), self._judged(high)[1]
         if failing:
-            found = estimate.attainable(samples)
-            worst = np.argsort(-self._excesses(high, found).max(axis=0))[:KEPT]
-            estimate.samples = estimate.samples.then(found.take(worst))
+            estimate.samples = estimate.samples.then(self._worst(high, estimate.attainable(samples)))
             estimate.excess(high)  # which brings them to the front
         return failing, samples
+
+    def _worst(self, high: Choice, samples: Samples) -> Samples:
+        return samples.take(np.argsort(-self._excesses(high, samples).max(axis=0))[:KEPT])
+
+    def _climbed(self, high: Choice, samples: Samples) -> Samples:
+        """Samples around the worst, and around their worst: a narrow peak may lie between them."""
+        for _ in range(CLIMBS):
+            samples = self.estimate.attainable(self.subject.around(self._worst(high, samples)))
+        return samples
 
     def _tighten(self, high: Choice, failing: Collection[str], margin: float) -> bool:
         """Make the estimate fail a choice by a margin. False if it sees no error in an output that failed."""
