@@ -69,8 +69,10 @@ def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, repo
     from precision.verdict import assess_alone
 
     ((data, heading, job),) = file.answers(lambda job: ({}, job))
-    samples, limit = samples_of(job.kernel, job.number, job.ranges, count), threshold(report.fail_above)
-    summary = assess_alone(job.kernel, job.number, job.ranges.named(samples), file.uses, limit, report.effort)
+    samples = job.ranges.named(samples_of(job.kernel, job.number, job.ranges, count))
+    summary = assess_alone(
+        job.kernel, job.number, samples, file.uses, threshold(report.fail_above), report.effort
+    )
     table = _table(job, count, out) if out or report.everything or report.as_json else None
     outputs = [] if table is None else summarize_outputs(table)
     if report.as_json:
@@ -80,7 +82,7 @@ def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, repo
         lead = next((summary.name_of(s) for s in summary.symptoms if s.weight == "shows"), None)
         command = file.command("explain", attribute=lead) if lead else file.command("bound")
         tail = closing([command], [out] if out else [])
-        print(shader_answer(summary, job.ranges, samples, outputs, heading, tail, report.everything))
+        print(shader_answer(summary, job.ranges, outputs, heading, tail, report.everything))
     gate(report.fail_above, summary.verdict)
 
 

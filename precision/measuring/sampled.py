@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
-from precision.graph.ranges import Ranges, typical_count
+from precision.graph.ranges import Ranges, is_quick, typical_count
 from precision.graph.tracing import trace_kernel
 from precision.measuring.kernel import measure_kernel
 from precision.numbers.literal import floats
@@ -44,13 +44,13 @@ class OutputSummary:
 def samples_of(
     kernel: Callable[..., Any], number: NumberType, ranges: Ranges, count: int | None = None
 ) -> list[np.ndarray]:
-    """An exact array for each component. By default there are fewer where the kernel cannot be compiled."""
+    """An exact array for each component. By default there are fewer where each would be slow."""
     if count is not None and not 1 <= count <= MOST_SAMPLES:
         raise InputError(f"the number of samples must be from 1 to {MOST_SAMPLES:,}, not {count}")
     if all(low == high for low, high in ranges.ends):
         count = 1
     count = count or getattr(kernel, "sample_count", None)
-    quick = count is None and trace_kernel(kernel, number, ranges.shapes).compiles
+    quick = count is None and is_quick(trace_kernel(kernel, number, ranges.shapes), ranges)
     return ranges.sample(count or (SAMPLES if quick else SLOW_SAMPLES))
 
 

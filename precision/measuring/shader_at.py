@@ -96,8 +96,8 @@ class LoneShader(TrueResults):
         return ShaderAt(self.kernel.graph, fragments, self._run, self, fragments.at)
 
     def _run(self, graph: Graph, fragments: Fragments, *further: np.ndarray) -> list[np.ndarray]:
-        program = Program(graph, self.kernel.constants)
-        return program.floats(*self.columns(fragments.at), *further, group=fragments.triangle)
+        outputs = Program(graph, self.kernel.constants).floats(*self.columns(fragments.at), *further)
+        return [np.broadcast_to(x, fragments.x.shape) for x in outputs]  # there may be only constants
 
     def reference(self, graph: Graph, at: At, budget: float = BUDGET) -> Reference:
         return Reference(graph, self.kernel.constants, budget=budget)

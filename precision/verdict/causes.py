@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from precision.graph.nodes import Node
+from precision.graph.nodes import Node, behind
+from precision.numbers.literal import nearest_float
 from precision.verdict.check import Findings
 from precision.verdict.coverage_causes import coverage_cause
 from precision.verdict.culprits import Inquest, site_of
@@ -35,8 +36,11 @@ def _node(inquiry: Inquiry, index: int | None) -> Node | None:
 def _placed(inquiry: Inquiry, symptom: Symptom) -> Symptom:
     if not (node := _node(inquiry, symptom.output)):
         return symptom
-    site = site_of(node)
-    return replace(symptom, file=site.file, line=site.line)
+    site, inputs = site_of(node), None
+    if inquiry.alone and symptom.spot:
+        given, read = inquiry.alone.kernel.given_at(symptom.spot.x), set(behind([node]))
+        inputs = {each.name: nearest_float(x.item()) for each, x in given.items() if each in read}
+    return replace(symptom, file=site.file, line=site.line, inputs=inputs)
 
 
 def _cause(inquiry: Inquiry, symptom: Symptom, spot: Spot) -> Cause | None:

@@ -89,7 +89,7 @@ class Inquest:
         if self.of_shift and "shift" in nodes[0].words:
             lead = self.of_shift(nodes[0])
         else:
-            lead = Cause("shader", True, first.text + self._details(nodes[0]), culprit=first)
+            lead = Cause("shader", True, self.rounding_of(nodes[0]), culprit=first)
         if found.singled_out and len(culprits) <= NAMED:
             texts = [each.text for each in culprits]
             named = [
@@ -104,6 +104,10 @@ class Inquest:
             if culprit.text != first.text:
                 text = f"{_no_value_for(culprit, fault, self.drawn)}, which rounding gave it: {text}"
         return replace(lead, text=text, others=tuple(others), removed=found.removed)
+
+    def rounding_of(self, node: Node) -> str:
+        """In words, with why it is large."""
+        return self._culprit(node, self.drawn).text + self._details(node)
 
     def _exact(self, node: Node) -> Real:
         """A node's result as it was drawn, before its own rounding."""
@@ -136,7 +140,7 @@ class Inquest:
         else:
             size = "which reaches" if node.words.get("within") and not _is_named(node) else "near"
             text = f", {size} {figure(exact)}, where {type.name}'s step is {figure(step)}"
-        if (times := len(self.suspects[_as_written(node)])) > OFTEN:
+        if (times := len(self.suspects.get(_as_written(node), ()))) > OFTEN:
             text += f", {times:,} times over"
         if integer := node.words.get("narrowed_by"):
             return f"{text}, because {integer} is a mediump int, the default in a fragment shader"

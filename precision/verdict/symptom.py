@@ -81,6 +81,9 @@ class Symptom:
     cause: Cause | None = None
     file: str = ""  # and the line in which a shader makes that output
     line: int = 0
+    inputs: dict[str, float] | None = (
+        None  # with no picture: the spot's sample, of those that the output reads
+    )
     size: float | None = field(default=None, repr=False)  # see `halvings`, which by default are its pixels'
 
     @property

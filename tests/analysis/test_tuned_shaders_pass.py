@@ -91,7 +91,7 @@ def test_what_was_not_compiled_or_run_is_left_alone(tmp_path, newline):
     SCROLL > 0
 float moved(float by) {{ float t = fract(x + time);
 #elif 1  // the usual
-float moved(float by) {{ float t = x;
+float moved(float by) {{ float v = x; float t = v;
 #  ifdef NESTED
   float u;
 #  endif
@@ -104,7 +104,8 @@ void main() {{ o = vec4(moved(0.5)); if (late) {{ float unseen = time * time; o 
     (tmp_path / "a.frag").write_bytes(text.encode())
     tuning = pr.tune("a.frag", x=(0, 1), time=(0, 3600), late=0)
     lowered = [i for i, line in enumerate(tuning.text.split(newline), 1) if "mediump" in line]
-    assert (lowered, tuning.unused, tuning.highp) == ([3, 8], ["time", "unseen"], [])
+    assert (lowered, tuning.unused, tuning.highp) == ([3, 8], ["unseen"], [])
+    assert {"x", "time", "moved.t"} <= set(tuning.uncompiled)
     assert tuning.text.replace("mediump ", "") == text
 
 
@@ -146,3 +147,12 @@ def test_noise_stays_noise_and_what_it_tints_is_lowered(precision_command, tmp_p
 def test_an_edge_may_move_as_far_as_the_judge_allows(tmp_path, edge, highp):
     shader = written(tmp_path, f"{HEAD}in float x; out vec4 o; void main() {{ o = vec4({edge}); }}")
     assert [each.name for each in pr.tune(shader, x=(0, 1)).highp] == highp
+
+
+def test_what_uncompiled_code_names_is_left_as_written(precision_command, tmp_path):
+    body = "void main() { float t = x;\n#ifdef SCROLL\nt += time;\n#endif\no = vec4(sin(t)); }"
+    (tmp_path / "a.frag").write_text(f"{HEAD}in float x; uniform float time; out vec4 o; {body}")
+    _, said, _ = precision_command("tune", "a.frag", "--input", "x=0:1", "--out", "tuned.frag")
+    assert (
+        "leave out names them: time; t" in said and "{ float t = x;" in (tmp_path / "tuned.frag").read_text()
+    )

@@ -112,10 +112,11 @@ def test_a_bound_of_many_results_tells_the_worst(answer, tmp_path):
 def test_hundreds_of_inputs(answer, tmp_path):
     (tmp_path / "many.frag").write_text(
         "#version 300 es\nprecision mediump float; uniform vec4 lights[32]; out vec4 o;\n"
-        "void main() { o = lights[0] + lights[20] * lights[20] * 9.0; }"
+        "void main() { o = lights[20] * lights[20] * 9.0;\n"
+        "for (int i = 0; i < 32; i++) o += lights[i]; }"
     )
     text = " ".join(answer("measure many.frag --input lights=8:90 --count 50 --out e.parquet").split())
-    assert " lights from 8 to 90 " in text and re.search(r"where lights\[20\].* and 124 more", text)
+    assert " lights from 8 to 90 " in text and re.search(r"where lights\[20\].* and 28 more", text)
 
 
 def test_a_near_miss_is_drawn_again_only_if_that_can_be_told(answer, tmp_path, monkeypatch):

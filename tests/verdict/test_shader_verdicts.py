@@ -194,8 +194,28 @@ def test_blocks_of_noise_show_once_their_borders_move(shader, alone, head):
     path = shader("hash(mod(floor((uv + t) * 8.0), 16.0))", head=head)
     assert pr.summary(on_screen(path, 60.3)).verdict == "clean"
     late = pr.summary(on_screen(path, 600000.3))
-    assert late.shows == ["blocks"] and "its largest input is t, at 600,000" in late.symptoms[0].cause.text
+    assert (
+        late.shows == ["blocks"]
+        and "near 600,000, where float32's step is 0.0625" in late.symptoms[0].cause.text
+    )
     assert (alone(path, t="0:60")[0], alone(path, t=600000.3)) == (0, (1, {"blocks"}))
+
+
+def test_a_collapse_is_put_down_to_the_rounding_that_merges_the_seeds(shader):
+    head = "float seed() { return uv.x / 512.0 + t; }"
+    assert pr.summary(on_screen(shader("fract(sin(seed()) * 43758.5453)", head=head), 0)).verdict == "clean"
+    cause = (
+        pr.summary(on_screen(shader("fract(sin(seed()) * 43758.5453)", head=head), 2000)).symptoms[0].cause
+    )
+    assert "merged by the addition" in cause.text and cause.text.endswith("because t is 2,000")
+
+
+def test_a_mediump_integer_is_named(shader):
+    head = "float f(int i) { return sin(uv.x + 100.3 * float(i)); }"
+    assert (
+        "because i is a mediump int"
+        in pr.summary(on_screen(shader("f(7)", head=head))).symptoms[0].cause.text
+    )
 
 
 def test_noise_with_no_borders_in_sight_may_be_of_any_cell(shader):

@@ -52,6 +52,7 @@ class Tuning:
     mediump: list[str]
     highp: list[Kept]
     unused: list[str]  # no result depends on them here, so they stay as they are written
+    uncompiled: list[str]  # and so do those that are named under an `#if` which was not taken
     passes: bool  # if not, even highp throughout fails: see `faults` and `worst`
     faults: list[str]  # what the judge finds then
     worst: Break  # the closest call
@@ -65,7 +66,9 @@ class Tuner:
 
     def __init__(self, subject: Subject, variables: Sequence[Variable] | None = None) -> None:
         self.subject, self.task = subject, Task("choices")
-        self.variables = variables_of(subject.shader) if variables is None else variables
+        every = variables_of(subject.shader) if variables is None else []
+        self.variables = variables or [v for v in every if not v.is_in_uncompiled_code]
+        self._uncompiled = [v.name for v in every if v.is_in_uncompiled_code]
         self._lowest, self._raisers = lowest(subject.shader, self.variables)
         self._switches, self.compiled = cache(self._traced), cache(self._compile)
         self._judged = cache(lambda high: subject.judged(self.compiled(high)))
@@ -205,6 +208,7 @@ class Tuner:
                 if i in kept
             ],
             unused=[v.name for i, v in enumerate(self.variables) if i not in kept | self.everything],
+            uncompiled=self._uncompiled,
             passes=not faults,
             faults=_each_once(faults),
             worst=self._break(self.estimate.errors([high], samples), 0, samples, high if is_told else None),

@@ -1,9 +1,8 @@
 """What `measure` says of a shader alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from precision.graph.ranges import Ranges
@@ -23,15 +22,13 @@ VERDICTS = {
 def shader_answer(
     summary: Summary,
     ranges: Ranges,
-    samples: Sequence[np.ndarray],
     outputs: list[OutputSummary],
     heading: list[str],
     tail: list[str],
     everything: bool,
 ) -> str:
-    def place(_: Summary, symptom: Symptom) -> str:
-        row = (float(x[symptom.spot.x if symptom.spot else 0]) for x in samples)
-        return sample_text(dict(zip(ranges.names, row, strict=True)), ranges, symptom.cause, not everything)
+    def place(_: Summary, s: Symptom) -> str:
+        return "" if s.inputs is None else sample_text(s.inputs, ranges, s.cause, brief=not everything)
 
     head = story_lines(summary, everything, VERDICTS.get(summary.verdict, ""), place)
     lines = ["", *fitted(zip(heading), 4, everything, "  …"), *brief_lines(summary), *kind_lines(summary)]

@@ -53,6 +53,7 @@ def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterat
         "highp, each with an input that breaks it in --json": [k.name for k in others if k.broken],
         "highp for the proof" if t.proof else "highp for a margin": [k.name for k in others if not k.broken],
         "left as written, since no result depends on them here": t.unused,
+        "left as written, since code that these macros leave out names them": t.uncompiled,
     }
     for why, names in groups.items():
         yield from wrapped(f"{why}: {'; '.join(names)}") if names else ()

@@ -7,26 +7,28 @@ no rounding, and it looks at where the cells' borders are.
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from pathlib import PurePath
+from functools import cache
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
 from precision.graph.derived import pinned
-from precision.graph.nodes import Graph, Node
+from precision.graph.nodes import Graph, Node, behind
 from precision.measuring import Fragments, ShaderAt
-from precision.scene.shading import PIXEL
 from precision.verdict.check import Findings, SamplingCheck
 from precision.verdict.checks.coverage import AROUND
 from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.hashes import Hash, Noise
+from precision.verdict.noise_causes import merging_rounding, place_of, wrong_cell
 from precision.verdict.patches import SIZE, Patches, in_picture, in_ranges
-from precision.verdict.policy import BLOCK, FEW_LEVELS, FEW_SEEDS, PATCH, REPEATS, WRONG_BRANCHES
+from precision.verdict.policy import BLOCK, FEW_LEVELS, FEW_SEEDS, REPEATS, WRONG_BRANCHES
 from precision.verdict.purposes import can_be_seen
 from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
 
 COLLAPSES = "is noise that collapses into bands or patterns"
 MOVES = "is noise in blocks whose borders move"
+MERGED_BY = ". They are merged by "
 DIFFERS = "is noise by design, whose values will differ between devices"
 
 
@@ -50,38 +52,32 @@ class NoiseCheck(SamplingCheck):
             return
         shader = patches.shader
         operands = Graph.of(shader.graph.inputs, [each.operand for each in hashes])
-        drawn, true = (
-            np.reshape(run(operands), (len(hashes), -1, SIZE)) for run in (shader.drawn, shader.beside)
+        drawn, true = np.reshape(
+            [shader.drawn(operands), shader.beside(operands)], (2, len(hashes), -1, SIZE)
         )
         faults = np.array(list(map(_collapses, hashes, drawn, true)))
         differs, spoilt = self._effects(shader, true, np.ones(faults.shape, bool), faults.astype(bool))
-        blocky = [
-            each for each, x in zip(hashes, true, strict=True) if _seeds_in_a_patch(x) <= SIZE / BLOCK**2
-        ]
-        cell, moves = self._wrong_cells(patches, self.noise.cells(blocky))
+        blocky = compress(hashes, (_seeds_in_a_patch(each) <= SIZE / BLOCK**2 for each in true))
+        moves, why_it_moves = self._wrong_cells(patches, self.noise.cells(blocky))
 
-        def report(index: int, reason: str, text: str, where: np.ndarray, node: Node, why: str) -> None:
-            point = int(where.argmax())
-            cause = Cause("shader", True, why + _largest_input(shader, node, point // SIZE))
+        @cache
+        def why_it_collapses(nth: int, patch: int) -> Cause:
+            text, points = str(faults[nth, patch]), shader.take(patch * SIZE + np.arange(SIZE))
+            merging = merging_rounding(points, hashes[nth].operand) if text.endswith(MERGED_BY) else ""
+            return Cause("shader", True, text + merging)
+
+        def report(index: int, reason: str, text: str, where: np.ndarray, cause: Cause) -> None:
             pixels = int(np.ceil(findings.of_output[index]["pixels"] * where.mean()))
-            spot = Spot(1.0, *patches.spots[point].tolist())
+            spot = Spot(1.0, *patches.spots[where.argmax()].tolist())
             findings.symptoms.append(Symptom(reason, text, pixels, spot, index, cause=cause))
 
         for n, (index, output) in enumerate(zip(self.indices, self.noise.graph.outputs, strict=True)):
             if spoilt[n].any():
-                patch, behind = int(spoilt[n].argmax()), set(self.noise.graph.only(output).nodes)
-                nth = next(i for i, each in enumerate(hashes) if faults[i, patch] and each.result in behind)
-                report(
-                    index,
-                    "collapsed",
-                    COLLAPSES,
-                    spoilt[n].repeat(SIZE),
-                    hashes[nth].operand,
-                    faults[nth, patch],
-                )
-            elif cell and self._are_enough(moves[n]) and not findings.showing(index):
-                why = f"rounding before the floor in {_place(cell)} takes pixels into the next block"
-                report(index, "blocks", MOVES, moves[n], cell, why)
+                patch, steps = int(spoilt[n].argmax()), set(behind([output]))
+                nth = next(i for i, each in enumerate(hashes) if faults[i, patch] and each.result in steps)
+                report(index, "collapsed", COLLAPSES, spoilt[n].repeat(SIZE), why_it_collapses(nth, patch))
+            elif why_it_moves and self._are_enough(moves[n]) and not findings.showing(index):
+                report(index, "blocks", MOVES, moves[n], why_it_moves)
             elif differs[n].any():
                 findings.symptoms.append(Symptom("noise", DIFFERS, 0, None, index, weight="note"))
 
@@ -94,14 +90,14 @@ class NoiseCheck(SamplingCheck):
         changes = self._changes(shader, [each.result for each in hashes], *chosen)
         return [each.reshape(len(each), -1, SIZE).sum(axis=2) >= WRONG_BRANCHES.of(SIZE) for each in changes]
 
-    def _wrong_cells(self, patches: Patches, cells: list[Node]) -> tuple[Node | None, np.ndarray]:
-        """The floor that is wrong most often, and where the results look different with all of them right.
+    def _wrong_cells(self, patches: Patches, cells: list[Node]) -> tuple[np.ndarray, Cause | None]:
+        """Where the results look different with the right cells; and if any is wrong, why.
 
         A floor is let off within the threshold of its true border, and if it has no border in the picture.
         """
         shader, floors = patches.shader, Graph.of(patches.shader.graph.inputs, cells)
         if not cells:
-            return None, np.empty(0)
+            return np.empty(0), None
         drawn, true = np.array(shader.drawn(floors)), np.array(shader.beside(floors))
         has_borders = np.fmax.reduce(true[:, -SIZE:], axis=1) > np.fmin.reduce(true[:, -SIZE:], axis=1)
         is_wrong = (abs(drawn - true) > 0) & has_borders[:, None] & patches.is_inside
@@ -111,9 +107,10 @@ class NoiseCheck(SamplingCheck):
                     floors, *offset * self.inquiry.threshold_px / np.hypot(*offset)
                 )
         if not is_wrong.any():
-            return None, np.empty(0)
+            return np.empty(0), None
         (changes,) = self._changes(shader, cells, np.where(is_wrong, true, np.nan))
-        return cells[is_wrong.sum(axis=1).argmax()], changes
+        worst = is_wrong.sum(axis=1).argmax()
+        return changes, wrong_cell(shader, cells[worst], int(is_wrong[worst].argmax()))
 
     def _are_enough(self, is_wrong: np.ndarray) -> bool:
         """As for any edge: in a picture a few pixels tell that it has moved, and else many samples."""
@@ -137,10 +134,6 @@ def _seeds_in_a_patch(true: np.ndarray) -> float:
     return float(np.median([_variety(each) for each in true[:-1]]))
 
 
-def _place(node: Node) -> str:
-    return f"{PurePath(node.site.file).name}:{node.site.line}"
-
-
 def _collapses(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> list[str]:
     """For each patch. Far repeats go unseen, so the last counts only if the others hold few cells."""
     *near, spread = (_collapse(hash, *each) for each in zip(drawn, true, strict=True))
@@ -152,25 +145,14 @@ def _collapse(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> str:
     if not (known := np.isfinite(drawn) & np.isfinite(true)).any():
         return ""
     type, drawn, true = hash.operand.type, drawn[known], true[known]
-    name, size = f"the hash in {_place(hash.result)}", float(np.median(abs(drawn)))
+    name, size = f"the hash in {place_of(hash.result)}", float(np.median(abs(drawn)))
     if hash.period <= FEW_LEVELS * (step := float(type.spacing(Fraction(size)))):
         wraps = f"{name} wraps numbers near {figure(size)}, where {type.name}'s step is {figure(step)}"
         return f"{wraps}, which leaves it {count(max(1, round(hash.period / step)), 'value')}"
     ours, theirs = (_variety(np.rint(x / hash.period * SIZE)) for x in (drawn, type.of(true).floats()))
     if theirs >= max(REPEATS * ours, FEW_SEEDS):
-        return f"rounding before {name} merges every {theirs:,.0f} of its seeds into {ours:,.0f}"
+        return f"{name} gets only {ours:,.0f} of every {theirs:,.0f} different seeds{MERGED_BY}"
     return ""
-
-
-def _largest_input(shader: ShaderAt, node: Node, patch: int) -> str:
-    """The words for that behind a node, if it is so large that it takes digits from the rest."""
-    leaves = (each for each in shader.graph.only(node).nodes if not each.operands and "name" in each.words)
-    if not (named := [each for each in leaves if each.name not in PIXEL]):
-        return ""
-    numbers = np.reshape(shader.drawn(Graph.of(shader.graph.inputs, named)), (len(named), -1, SIZE))
-    sizes = np.median(abs(numbers[:, patch]), axis=1)
-    size, name = sizes.max(), named[sizes.argmax()].name
-    return f"; its largest input is {name}, at {figure(size)}" if size > PATCH else ""
 
 
 def _variety(numbers: np.ndarray) -> float:
