@@ -1,6 +1,7 @@
 """Graphs that are made from another: with other inputs, with some steps taken as given, or with no poles."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from precision.graph.nodes import Graph, Node, behind, constant
 
@@ -44,6 +45,7 @@ def pinned(graph: Graph, nodes: Sequence[Node]) -> Graph:
     return fed(cut, [*graph.inputs, *sources], [*graph.inputs, *given])
 
 
+@lru_cache(16)  # since a `Reference` is kept for each graph
 def without_poles(graph: Graph) -> Graph:
     """A copy in which a/0 is huge, as it is infinite on a GPU. 0/0 still has no value."""
 
