@@ -6,10 +6,10 @@ within 101 roundings of the truth, and the reductions add under 20. SLACK allows
 """
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
 from precision.bounds.intervals import UNKNOWN, Interval, between, choose, either_way, hull, sqrt
 from precision.bounds.outward import LARGEST, TINY
@@ -23,13 +23,6 @@ _EXP = [float(Fraction(1, math.factorial(k))) for k in range(16)]
 _SIN = [float(Fraction((-1) ** k, math.factorial(2 * k + 1))) for k in range(10)]
 _COS = [float(Fraction((-1) ** k, math.factorial(2 * k))) for k in range(10)]
 _ODD = [1 / (2 * k + 1) for k in range(13)]  # of atanh(s)/s in s², and of atan(s)/s in −s²
-
-
-def _series(coefficients: Sequence[float], x: np.ndarray) -> np.ndarray:
-    total = np.zeros_like(x)
-    for coefficient in reversed(coefficients):
-        total = total * x + coefficient
-    return total
 
 
 def _near(y: np.ndarray) -> Interval:
@@ -47,10 +40,9 @@ def _rising(at_ends: Interval) -> Interval:
 def exp2(x: Interval) -> Interval:
     ends = np.clip(_pair(x), -1100, 1100)
     whole = np.rint(ends)
-    y = _near(_series(_EXP, (ends - whole) * LN2.low))
-    low, high = np.ldexp(
-        [y.low[0], y.high[1]], np.nan_to_num(whole).astype(np.int32)
-    )  # inexact only among subnormals
+    y = _near(polyval((ends - whole) * LN2.low, _EXP))
+    binades = np.nan_to_num(whole).astype(np.int32)
+    low, high = np.ldexp([y.low[0], y.high[1]], binades)  # inexact only among subnormals
     low, high = np.clip(low - TINY, np.where(x.low >= 0, 1, 0), LARGEST), high + TINY
     return between(low, np.where(x.high <= 0, np.minimum(high, 1), high))
 
@@ -65,7 +57,7 @@ def log(x: Interval) -> Interval:
     small = fraction < 0.7071
     fraction, exponent = np.where(small, 2 * fraction, fraction), exponent - small
     s = (fraction - 1) / (fraction + 1)
-    y = exponent * LN2.low + 2 * s * _series(_ODD, s * s)
+    y = exponent * LN2.low + 2 * s * polyval(s * s, _ODD)
     y = np.select([ends == 0, ends == math.inf, ends > 0], [-math.inf, math.inf, y], math.nan)
     return _rising(_near(y))
 
@@ -87,7 +79,7 @@ def _wave(x: Interval, quarter_turns: int) -> Interval:
     k = np.rint(ends / HALF_PI.low)
     r = ends - k * HALF_PI.low  # within |k|·2⁻⁵⁰ of x − k·π/2, and the slope is at most 1
     quadrant = (k + quarter_turns) % 4
-    y = np.where(quadrant % 2 == 0, r * _series(_SIN, r * r), _series(_COS, r * r))
+    y = np.where(quadrant % 2 == 0, r * polyval(r * r, _SIN), polyval(r * r, _COS))
     at_ends = _near(np.where(quadrant < 2, y, -y)) + either_way(abs(k) * 2.0**-50)
     turns = (x / HALF_PI + quarter_turns) * 0.25
     trough, crest = (np.floor((turns - at).high) >= (turns - at).low for at in (0.75, 0.25))
@@ -113,7 +105,7 @@ def atan(x: Interval) -> Interval:
     t = np.where(steep, 1 / ends, ends)
     for _ in range(2):
         t = t / (1 + np.sqrt(1 + t * t))  # half the angle
-    y = 4 * t * _series(_ODD, -t * t)
+    y = 4 * t * polyval(-t * t, _ODD)
     y = np.where(steep, np.copysign(HALF_PI.low, ends) - y, y)
     return _rising(choose(abs(ends) < 2.0**-500, _near(ends), _near(y)))  # there t could underflow
 

@@ -206,10 +206,10 @@ class DeviceBuilder(Builder):
     def _format(self, node: Node) -> FloatFormat:
         """Of a node, which is refused unless its type's own rounding is one that the API allows."""
         api, number = self.api, node.type
-        if isinstance(format := getattr(number, "format", None), FloatFormat):
+        if isinstance(format := number.format, FloatFormat):
             format = replace(format, flush=False, mode=format.mode if api.nearest else "nearest")
             is_known = format in api.allowances or (number is MEDIUMP and api.has_mediump)
-            if is_known and not getattr(number, "reciprocal", None):
+            if is_known and not number.reciprocal:
                 return format
         covered = "float32 and float16" if FLOAT16 in api.allowances else "float32 only"
         place = f" (line {node.site.line})" if node.site.line else ""

@@ -80,7 +80,7 @@ def _what(step: Step, known: dict[Step, Bounded]) -> str:
         return f"after rounding, {outside}"
     if isinstance(step.rounding, Approximation) and _is_out_of_range(step, known):
         return step.rounding.out_of_range
-    format = getattr(step.node.type, "format", None)
+    format = step.node.type.format
     is_narrow = format and format.largest <= LARGEST  # so that what is past float64 is past it too
     is_past_float64 = not (is_narrow or known[step].true.finite.all())
     return "a value may be past the range of float64" if is_past_float64 else overflows

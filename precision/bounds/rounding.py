@@ -118,9 +118,8 @@ def rounding_of(number: NumberType) -> Rounding | None:
         return None
     if isinstance(number, Mp):
         return Rounding(FloatFormat(MP_EXPONENT_BITS, number.bits - 1))
-    format = getattr(number, "format", None)
-    if not isinstance(format, FloatFormat | FixedFormat):
+    if not isinstance(number.format, FloatFormat | FixedFormat):
         raise InputError(
             f"{number.name} is not a binary float or fixed-point format, so nothing is proven of it"
         )
-    return Rounding(format)
+    return Rounding(number.format)

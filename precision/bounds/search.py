@@ -138,10 +138,8 @@ class BoxSearch:
         possible = ~self.domain.condition(low, high).zero
         depth = np.tile(self.depth[chosen] + 1, 2)[possible]
         self._keep(np.isin(np.arange(self.limit.size), chosen, invert=True))
-        self.low, self.high = (
-            np.hstack([self.low, low[:, possible]]),
-            np.hstack([self.high, high[:, possible]]),
-        )
+        self.low = np.hstack([self.low, low[:, possible]])
+        self.high = np.hstack([self.high, high[:, possible]])
         self.limit = np.append(self.limit, np.minimum(limits[~typical], np.tile(limit, 2))[possible])
         self.depth = np.append(self.depth, depth)
 

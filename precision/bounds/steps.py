@@ -111,9 +111,9 @@ class Builder:
         operation, rounding = node.operation, self.rounding(node)
         if operation not in (*RULES, "fetch"):
             raise InputError(f"no bound can be proven through the operation {operation}")
-        if operation == "divide" and (reciprocal := getattr(node.type, "reciprocal", None)):
+        if operation == "divide" and (reciprocal := node.type.reciprocal):
             one = self.make("constant", [], None, node, Fraction(1))
-            coarse = rounding and replace(rounding, format=getattr(reciprocal, "format", reciprocal))
+            coarse = rounding and replace(rounding, format=reciprocal)
             inverse = self.make("divide", [one, operands[1]], coarse, node)
             return self.make("multiply", [operands[0], inverse], rounding, node)
         floating = rounding and isinstance(rounding.format, FloatFormat)

@@ -46,7 +46,7 @@ class WitnessSearch:
         ends = np.array([inner_floats(*each) for each in domain.ranges]).reshape(-1, 2)
         self.low, self.high = ends[:, :1], ends[:, 1:]
         self.number = graph.inputs[0].type if graph.inputs else graph.outputs[0].type
-        self.format: Any = getattr(self.number, "format", None)
+        self.format: Any = self.number.format
         self.in_float64 = self.number.compiles and self.number.spacing(Fraction(1)) > 2.0**-42
         self.count = SAMPLES if self.in_float64 and graph.compiles else SLOW_SAMPLES
         self.program, self.reference = Program(graph), Reference(graph, budget=EXACT_WORK)
@@ -68,10 +68,8 @@ class WitnessSearch:
                 errors = np.append(errors, kept_errors)
                 order = np.argsort(-errors, kind="stable")[:KEPT]
                 kept = np.hstack([points[:, allowed], kept])[:, order]
-                kept_shares, kept_errors = (
-                    np.hstack([shares[:, allowed], kept_shares])[:, order],
-                    errors[order],
-                )
+                kept_shares = np.hstack([shares[:, allowed], kept_shares])[:, order]
+                kept_errors = errors[order]
             if best.error == math.inf or self.cut_short:
                 break
             points, shares = self._varied(kept, kept_shares, hot) if kept.size else self._first(hot)

@@ -14,13 +14,13 @@ import numpy as np
 from precision.devices.device import Device, require_one_sample
 from precision.devices.drawing import DevicePixels, keys
 from precision.devices.dump_file import read_image
-from precision.devices.edges import edges_near
+from precision.devices.submission import FLOAT32
 from precision.errors import InputError, unknown
-from precision.measuring import vertex_range
+from precision.measuring import TILE, draw, vertex_range
 from precision.numbers import literal
 from precision.scene.case import Case
 from precision.scene.outputs import Component
-from precision.truth import Truth
+from precision.truth import Truth, expanded
 from precision.verdict import AROUND, BETTER_FIT, EDGE_REACH, FLOORS
 
 AT_ONCE = 2**15  # pixels that are looked into, from those that fit their own triangle worst
@@ -37,6 +37,30 @@ def _refuse_if_scaled(image: np.ndarray, components: Sequence[Component]) -> Non
             f"these are whole numbers up to {image.max()} ({image.dtype}), and the case's values are at most "
             "1; divide them by their scale, such as 255, and put NaN where nothing was drawn"
         )
+
+
+def _edges_near(
+    case: Case, x: np.ndarray, y: np.ndarray, reach: float
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches of a triangle and a point's index, for each triangle with an edge within `reach` of a point.
+
+    Snapping could have brought it onto that pixel, however thin it is.
+    """
+    raster, order = draw(case, FLOAT32), np.argsort(y)
+    left, right, top, bottom = raster.boxes() + np.array([[-reach], [reach], [-reach], [reach]])
+    xs, ys = raster.x.floats(), raster.y.floats()
+    first, stop = np.searchsorted(y[order], [top, bottom])
+    for piece, nth in expanded(first, stop, TILE):
+        point = order[nth]
+        boxed = (left[piece] <= x[point]) & (x[point] <= right[piece])
+        piece, point = piece[boxed], point[boxed]
+        from_x, from_y = x[point, None] - xs[piece], y[point, None] - ys[piece]
+        along_x, along_y = (np.roll(v[piece], -1, axis=1) - v[piece] for v in (xs, ys))
+        with np.errstate(all="ignore"):
+            share = ((from_x * along_x + from_y * along_y) / (along_x**2 + along_y**2)).clip(0, 1)
+            squared_distance = (from_x - share * along_x) ** 2 + (from_y - share * along_y) ** 2
+        close = (squared_distance <= reach**2).any(axis=1)
+        yield raster.pieces.source[piece[close]], point[close]
 
 
 class Dump(Device):
@@ -165,15 +189,11 @@ class Dump(Device):
         """Whether a value is far outside all that its triangle holds, which no moved edge would explain."""
         garbage = np.zeros(len(triangle), bool)
         for index, component in enumerate(self.case.components):
-            low, high = (
-                np.array([0, 1])
-                if component.qualifier == "depth"
-                else vertex_range(self.case, index, triangle)
-            )
+            is_depth = component.qualifier == "depth"
+            low, high = np.array([0, 1]) if is_depth else vertex_range(self.case, index, triangle)
+            outside = np.fmax(low - values[:, index], values[:, index] - high)
             margin = np.fmax(np.fmax(abs(low), abs(high)), FLOORS["color"])
-            garbage |= component.given[triangle] & (
-                np.fmax(low - values[:, index], values[:, index] - high) > margin
-            )
+            garbage |= component.given[triangle] & (outside > margin)
         return garbage
 
     def _rivals(self, x: np.ndarray, y: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -182,7 +202,7 @@ class Dump(Device):
         for dx, dy in np.multiply(AROUND, EDGE_REACH):
             seen = self.truth.visibility.at((x + dx).clip(0, width), (y + dy).clip(0, height)).front
             yield seen, np.arange(len(x))
-        for triangle, i in edges_near(self.case, x, y, EDGE_REACH):
+        for triangle, i in _edges_near(self.case, x, y, EDGE_REACH):
             drawable = self.truth.drawable[triangle]
             yield triangle[drawable], i[drawable]
 

@@ -116,6 +116,6 @@ def _from_table(table: pd.DataFrame, names: Sequence[str], viewport: tuple[int, 
 
 def _numbers(column: pd.Series) -> np.ndarray:
     numbers = pd.to_numeric(column, errors="coerce")
-    for cell in column[numbers.isna() & column.notna()]:
-        raise InputError(f"column {column.name!r}: expected a number, not {str(cell)[:40]!r}")
+    if len(bad := column[numbers.isna() & column.notna()]):
+        raise InputError(f"column {column.name!r}: expected a number, not {str(bad.iloc[0])[:40]!r}")
     return numbers.to_numpy(np.float64, na_value=np.nan)

@@ -75,10 +75,8 @@ class Submission:
     def _add(self, qualifiers: list[str], values: np.ndarray) -> None:
         if qualifiers:
             values = np.broadcast_to(values, (*values.shape[:2], len(qualifiers)))
-            self.attribute, self.qualifiers = (
-                np.dstack([self.attribute, values]),
-                (*self.qualifiers, *qualifiers),
-            )
+            self.attribute = np.dstack([self.attribute, values])
+            self.qualifiers = (*self.qualifiers, *qualifiers)
 
     @cached_property
     def boxes(self) -> np.ndarray:

@@ -276,7 +276,7 @@ def _range(low: Any, high: Any, number: NumberType) -> Range:
     low, high = _end(low), _end(high)
     if not low <= high or low == math.inf or high == -math.inf:
         raise InputError(f"{nearest_float(low):g} to {nearest_float(high):g} is no range; give (low, high)")
-    format = getattr(number, "format", None)
+    format = number.format
     least, most = -LARGEST, LARGEST
     if isinstance(format, FixedFormat):
         least, most = Fraction(-format.limit), format.limit - format.spacing(Fraction(0))

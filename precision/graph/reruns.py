@@ -1,18 +1,16 @@
 """A graph run again at one point, in rationals, with only some of its roundings."""
 
 from collections.abc import Container, Mapping
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from precision.graph.nodes import Node, behind, replay
-from precision.numbers.literal import exact_scalar, exponent_of, nearest_float
+from precision.numbers.literal import Real, exact_scalar, exponent_of, nearest_float, shortened
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.value import Value
 from precision.numbers.wide import round_scalar
 
-Real = Fraction | float  # a float is NaN or infinite
 BITS = 256  # kept of an irrational result, and of a rational that has grown several times as long
 FARTHEST = 2**15  # binary exponent: past the range of any format, so an iteration that runs away ends here
 
@@ -79,18 +77,15 @@ def _exactly(node: Node, operands: list[Any]) -> Any:
         return _in_its_type(node, operands)
     if x.numerator.bit_length() + x.denominator.bit_length() < 8 * BITS:
         return x
-    if abs(exponent := exponent_of(x)) > FARTHEST:
-        return exact_scalar(nearest_float(x))
-    unit = Fraction(2) ** (exponent - BITS)
-    return round(x / unit) * unit
+    return exact_scalar(nearest_float(x)) if abs(exponent_of(x)) > FARTHEST else shortened(x, BITS)
 
 
 def _rounded(node: Node, operands: list[Real], exact: Real) -> Real:
     if "shift" in node.words:
         return exact + node.words["shift"]
-    if node.operation == "divide" and getattr(node.type, "reciprocal", None):
+    if node.operation == "divide" and node.type.reciprocal:
         return _in_its_type(node, operands)
-    if format := getattr(node.type, "format", None):
+    if format := node.type.format:
         return exact_scalar(round_scalar(exact, format))
     return exact_scalar(node.type.of(exact).exact().item())
 

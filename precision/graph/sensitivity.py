@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from precision.graph.following import Run
 from precision.graph.nodes import Node
-from precision.numbers.literal import exact_scalar, exponent_of
+from precision.numbers.literal import Real, exact_scalar, exponent_of, shortened
 from precision.numbers.operations import OPERATIONS
 
-Real = Fraction | float  # a float is NaN or infinite
 SUMS = ("add", "subtract", "mul_add", "repeat_add")
 KEPT_BITS = 1024  # of a sensitivity that has grown twice as long
 
@@ -65,11 +64,8 @@ def _local(node: Node, run: Run) -> _Local | None:
 
 
 def _shortened(x: Fraction) -> Fraction:
-    """Along a chain each step adds to a rational's length, and the time would grow as the chain's cube."""
-    if min(x.numerator.bit_length(), x.denominator.bit_length()) <= 2 * KEPT_BITS:
-        return x
-    unit = Fraction(2) ** (exponent_of(x) - KEPT_BITS)
-    return round(x / unit) * unit
+    is_long = min(x.numerator.bit_length(), x.denominator.bit_length()) > 2 * KEPT_BITS
+    return shortened(x, KEPT_BITS) if is_long else x
 
 
 def effects_on(output: Node, run: Run) -> dict[Node, Effect]:
@@ -77,12 +73,10 @@ def effects_on(output: Node, run: Run) -> dict[Node, Effect]:
     path = run.path(output)
     local = {node: found for node in path if (found := _local(node, run))}
     if len(local) < len(path):
-        return {
-            node: Effect(
-                own.rounding if own else math.nan, math.nan, math.nan, own.cancelled_bits if own else 0
-            )
-            for node in path
-            for own in [local.get(node)]
+        unknown = Effect(math.nan, math.nan, math.nan, 0)
+        return dict.fromkeys(path, unknown) | {
+            node: unknown._replace(rounding=own.rounding, cancelled_bits=own.cancelled_bits)
+            for node, own in local.items()
         }
     slopes = {node: list(zip(run.operands(node), local[node].slopes, strict=False)) for node in path}
 

@@ -122,7 +122,7 @@ class Tracer(NumberType):
 
 def _coarseness(number: NumberType) -> tuple[Fraction | int, ...]:
     """A wider type has no more of any of these: its spacing at 0 and at 1, and the inverse of its range."""
-    format = getattr(number, "format", None)
+    format = number.format
     return number.spacing(Fraction(0)), number.spacing(Fraction(1)), 1 / format.largest if format else 0
 
 

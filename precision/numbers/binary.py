@@ -8,6 +8,7 @@ decides the one true rounding. Rounding `hi` alone would round twice.
 import math
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import starmap
 from typing import Any
 
@@ -39,9 +40,12 @@ class Binary(NumberType):
     """A format whose numbers are all float64s."""
 
     compiles = True
+    format: Format
 
-    def __init__(self, name: str, format: Format, fused: bool = False) -> None:
-        self.name, self.format, self.fused = name, format, fused
+    def __init__(
+        self, name: str, format: Format, fused: bool = False, reciprocal: Format | None = None
+    ) -> None:
+        self.name, self.format, self.fused, self.reciprocal = name, format, fused, reciprocal
 
     def exact(self, data: Data) -> np.ndarray:
         return data.astype(np.float64, copy=False)
@@ -104,18 +108,14 @@ class Native(Binary):
 class Emulated(Binary):
     """Any float or fixed-point format within float64, in any rounding mode."""
 
-    def __init__(
-        self, name: str, format: Format, fused: bool = False, reciprocal: "Emulated | None" = None
-    ) -> None:
-        super().__init__(name, format, fused)
-        self.reciprocal = reciprocal
-        # With 2p + 2 ≤ 53 bits, a second rounding to nearest cannot change + − × ÷ or √ (Figueroa).
-        self.rounds_twice_safely = (
-            isinstance(format, FloatFormat)
-            and format.mode == "nearest"
-            and format.fraction_bits <= 24
-            and format.exponent_bits <= 9
+    @cached_property
+    def rounds_twice_safely(self) -> bool:
+        """With 2p + 2 ≤ 53 bits, a second rounding to nearest cannot change + − × ÷ or √ (Figueroa)."""
+        format = self.format
+        is_narrow = (
+            isinstance(format, FloatFormat) and format.fraction_bits <= 24 and format.exponent_bits <= 9
         )
+        return is_narrow and format.mode == "nearest"
 
     def round(self, exact: np.ndarray) -> Data:
         if exact.dtype == object:
@@ -184,7 +184,7 @@ class Emulated(Binary):
 
     def divide(self, a: Data, b: Data) -> Data:
         if self.reciprocal:
-            return self.multiply(a, self.reciprocal.divide(1.0, b))
+            return self.multiply(a, Emulated(self.name, self.reciprocal).divide(1.0, b))
         hi = a / b
         if self.rounds_twice_safely:
             return self.round(hi)

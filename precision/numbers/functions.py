@@ -127,6 +127,14 @@ def sign(x: Any) -> Any:
     return where(x > 0, 1, where(x < 0, -1, x))
 
 
+def ceil(x: Any) -> Any:
+    return -floor(-x)
+
+
+def trunc(x: Any) -> Any:
+    return where(x < 0, ceil(x), floor(x))
+
+
 def fract(x: Any) -> Any:
     """x − floor(x)."""
     return x - floor(x)

@@ -15,6 +15,8 @@ import numpy as np
 
 from precision.errors import InputError
 
+Real = Fraction | float  # a float is NaN or infinite
+
 MAX_EXPONENT = 400  # decimal; past float64's range at both ends
 MAX_BINARY_EXPONENT = 1400
 MAX_LENGTH = 2000  # room for any float64 written out in full
@@ -49,7 +51,7 @@ def _exponent(text: str, match: re.Match[str], limit: int) -> int:
     return exponent
 
 
-def exact_scalar(x: Any) -> Fraction | float:
+def exact_scalar(x: Any) -> Real:
     """`x` as a Fraction, or as a float if it is NaN or infinite."""
     if isinstance(x, Fraction):
         return x
@@ -138,6 +140,12 @@ def exponent_of(x: Fraction) -> int:
     top, bottom = abs(x.numerator), x.denominator
     e = top.bit_length() - bottom.bit_length()
     return e - ((top << max(-e, 0)) < (bottom << max(e, 0)))
+
+
+def shortened(x: Fraction, bits: int) -> Fraction:
+    """`x` rounded to so many bits after its first. Along a chain a rational grows at each step."""
+    unit = Fraction(2) ** (exponent_of(x) - bits)
+    return round(x / unit) * unit
 
 
 def elementwise(function: Any, *arrays: Any) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 
 from precision.errors import InputError, unknown
 from precision.numbers.binary import Emulated, Native, reciprocal_format
-from precision.numbers.formats import FLOAT32, FLOAT64, FixedFormat, FloatFormat, Format
+from precision.numbers.formats import FLOAT16, FLOAT32, FLOAT64, FixedFormat, FloatFormat, Format
 from precision.numbers.scalar import EXACT, Mp
 from precision.numbers.value import NumberType
 from precision.numbers.wide import Wide
@@ -19,7 +19,7 @@ MAX_FIELD_BITS = 240  # for a fraction, or the integer part of fixed point
 FORMATS = {
     "float32": FLOAT32,
     "float64": FLOAT64,
-    "float16": FloatFormat(5, 10),
+    "float16": FLOAT16,
     "bfloat16": FloatFormat(8, 7),
     "mediump": FloatFormat(5, 10, flush=True, unused_binades=2),  # GLSL ES promises only 2⁻¹⁴ to 2¹⁴
 }
@@ -105,4 +105,4 @@ def _binary(name: str, format: Any, suffixes: list[str]) -> NumberType:
         return Native(name, format, fused)
     if not format.fits_float64 or (fused and floating and format.exponent_bits > 9):
         return Wide(name, format, fused, reciprocal)
-    return Emulated(name, format, fused, Emulated(name, reciprocal) if reciprocal else None)
+    return Emulated(name, format, fused, reciprocal)

@@ -15,6 +15,7 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.numbers import literal
+from precision.numbers.formats import Format
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.running_sums import stepped
 from precision.numbers.scope import scope
@@ -32,6 +33,8 @@ class NumberType(ABC):
     name: str
     compiles = False  # whether its operations use only what `wire.Wire` records
     fused = False  # whether `mul_add` rounds once
+    format: Format | None = None  # if it is a binary one
+    reciprocal: Format | None = None  # of 1/b, if a/b is taken as a·(1/b)
 
     def of(self, x: Any) -> Value:
         """`x` rounded once to this type. It may be a number, an array, or a value of any type."""

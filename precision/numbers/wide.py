@@ -78,6 +78,8 @@ def _finite(place: int, x: Scalar) -> Fraction:
 class Wide(NumberType):
     """Any format at all, slowly."""
 
+    format: Format
+
     def __init__(self, name: str, format: Format, fused: bool, reciprocal: Format | None) -> None:
         self.name, self.format, self.fused, self.reciprocal = name, format, fused, reciprocal
 

@@ -115,14 +115,6 @@ def cut_polygons(polygons: Polygons, d: Value, mix_from: str, cut: Callable[...,
     )
 
 
-def crossed_distance(
-    plane: str, polygons: Polygons, given: Value, frame: Framebuffer, settings: Settings
-) -> Value:
-    """`distance`, but a triangle whose `given` vertices are all inside the plane is never cut by it."""
-    crossed = ~(distance(plane, given, frame, settings) >= 0).all(axis=1)
-    return where(crossed[polygons.owner], distance(plane, polygons.vertex[:, POSITION], frame, settings), 1)
-
-
 def wholly_outside(position: Value, frame: Framebuffer, settings: Settings) -> np.ndarray:
     """Which triangles have all their vertices outside one plane."""
     hidden = np.zeros(len(position), bool)
@@ -132,11 +124,31 @@ def wholly_outside(position: Value, frame: Framebuffer, settings: Settings) -> n
     return hidden
 
 
+def outlines(
+    vertex: Value, frame: Framebuffer, settings: Settings, cut: Callable[..., Value]
+) -> tuple[Polygons, np.ndarray]:
+    """What the planes leave of each triangle, and which were lost to a distance that was not finite."""
+    given, lost = vertex[..., POSITION], np.zeros(len(vertex), bool)
+    owner, corner = np.divmod(np.arange(3 * len(vertex)), 3)
+    if settings.planes_visited == "crossed":  # then one that is wholly outside a plane is dropped uncut
+        kept = ~wholly_outside(given, frame, settings)[owner]
+        owner, corner = owner[kept], corner[kept]
+    polygons = Polygons(vertex[owner, corner], owner, corner)
+    for plane in settings.planes:
+        with scope(plane=plane):
+            d = distance(plane, polygons.vertex[:, POSITION], frame, settings)
+            if settings.planes_visited == "crossed":  # and one that is wholly inside is never cut by it
+                crossed = ~(distance(plane, given, frame, settings) >= 0).all(axis=1)
+                d = where(crossed[polygons.owner], d, 1)
+            lost[polygons.owner[~d.finite()]] = True
+            polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings.mix_from, cut)
+    return polygons, lost
+
+
 @scope(stage="clipping")
 def clip(triangles: Triangles, frame: Framebuffer, settings: Settings) -> tuple[Triangles, np.ndarray]:
     """The pieces that clipping leaves, and the triangles lost to a distance that was not finite."""
     position, weight, attribute, qualifiers, source, _ = triangles
-    count, corners = len(source), np.arange(3)
     noperspective = np.array([q == "noperspective" for q in qualifiers], bool)
     on_screen = noperspective & (settings.noperspective_mix == "screen")
     projected = None
@@ -148,24 +160,9 @@ def clip(triangles: Triangles, frame: Framebuffer, settings: Settings) -> tuple[
     base = attribute[:, :1]
     carried = where(on_screen, (attribute - base) * position[..., W, None], attribute)
     vertex = concatenate([position, weight[..., None], carried], axis=-1)
-    owner, corner = np.repeat(np.arange(count), 3), np.tile(corners, count)
-    polygons = Polygons(vertex[owner, corner], owner, corner)
+    cut = partial(cut_edge, mix=settings.mix, projected=projected)
+    (vertex, owner, corner), lost = outlines(vertex, frame, settings, cut)
 
-    if settings.planes_visited == "crossed":  # then one that is wholly outside a plane is dropped uncut
-        kept = ~wholly_outside(position, frame, settings)[owner]
-        polygons = Polygons(polygons.vertex[kept], owner[kept], corner[kept])
-
-    lost, cut = np.zeros(count, bool), partial(cut_edge, mix=settings.mix, projected=projected)
-    for plane in settings.planes:
-        with scope(plane=plane):
-            if settings.planes_visited == "all":
-                d = distance(plane, polygons.vertex[:, POSITION], frame, settings)
-            else:
-                d = crossed_distance(plane, polygons, position, frame, settings)
-            lost[polygons.owner[~d.finite()]] = True
-            polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), settings.mix_from, cut)
-
-    vertex, owner, corner = polygons
     is_cut = corner < 0
     weights = vertex[:, WEIGHT] if settings.carry_weight else where(is_cut, 1, vertex[:, WEIGHT])
     values = vertex[:, ATTRIBUTES]

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from precision.numbers.value import Condition, Value, floor, where
+from precision.numbers.functions import ceil
+from precision.numbers.value import Condition, Value, where
 from precision.pipeline.geometry import EDGES, Plane, Triple, dot, edge_functions, inverse_rows
 
 
@@ -49,13 +50,9 @@ class Edge(NamedTuple):
     slope: Value
 
 
-def ceiling(x: Value) -> Value:
-    return -floor(-x)
-
-
 def walk(xs: Triple, ys: Triple, p: int, q: int) -> Edge:
     slope = where(ys[q] == ys[p], 0, (xs[q] - xs[p]) / (ys[q] - ys[p]))
-    first_row = ceiling(ys[p] - 0.5)
+    first_row = ceil(ys[p] - 0.5)
     start = (xs[p] + 0.5) + (first_row - (ys[p] - 0.5)) * slope
     return Edge(first_row, (ys[q] - 0.5) - first_row, start, slope)
 
@@ -76,6 +73,6 @@ def covers_scanlines(xs: Triple, ys: Triple, x: Value, y: Value) -> tuple[Condit
         return (from_y - 0.5 <= row) & (steps < short.height) & (left < column_end) & (column_end <= right)
 
     # The long edge jumps ahead to the lower half, so a neighbour that walks straight on rounds otherwise.
-    resumed = long.start + ceiling(upper.height) * long.slope
+    resumed = long.start + ceil(upper.height) * long.slope
     inside = between(upper, ys[0], long.start) | between(lower, ys[1], resumed)
     return inside & (1 / area).finite(), area.finite()

@@ -159,10 +159,14 @@ class Raster:
         formula = Formula(lambda *inputs: where(test(*inputs)[0], 1, 0), triples)
         return Reference(formula.graph(), formula.shared(), budget=np.inf)  # coverage is never unsettled
 
+    @property
+    def _set_up_from(self) -> tuple[Value, Value]:
+        return (self.x, self.y) if self.settings.setup_from == "snapped" else self.window[:2]
+
     def corners(self, component: int) -> tuple[Value, ...]:
         """The x, y, w, a and k of `Corners`, for every piece."""
         pieces, qualifier = self.pieces, self.pieces.qualifiers[component]
-        x, y = (self.x, self.y) if self.settings.setup_from == "snapped" else self.window[:2]
+        x, y = self._set_up_from
         a = self.window.depth if qualifier == "depth" else pieces.attribute[..., component]
         if qualifier == "smooth":
             return x, y, pieces.position[..., 3], a, pieces.weight
@@ -172,10 +176,7 @@ class Raster:
     @cached_property
     def _may_have_slivers(self) -> bool:
         """With room to spare for rounding. If not, refining changes no bit, and the formula can be short."""
-        x, y = (
-            v.floats()
-            for v in ((self.x, self.y) if self.settings.setup_from == "snapped" else self.window[:2])
-        )
+        x, y = (v.floats() for v in self._set_up_from)
         with np.errstate(all="ignore"):
             area = (x[:, 1] - x[:, 0]) * (y[:, 2] - y[:, 0]) - (y[:, 1] - y[:, 0]) * (x[:, 2] - x[:, 0])
             length = np.maximum(*(high - low for low, high in map(_ends, (x, y))))

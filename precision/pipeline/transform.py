@@ -51,11 +51,8 @@ def view_projection(matrices: Matrices, number: NumberType, fuse: bool) -> Value
     """VP, formed in `number`."""
     if matrices.projection is None:
         return loaded(matrices.view, "camera's", number)
-    projection, view = (
-        loaded(matrices.projection, "projection", number),
-        loaded(matrices.view, "view", number),
-    )
-    return product(projection, view, "VP", fuse)
+    projection = loaded(matrices.projection, "projection", number)
+    return product(projection, loaded(matrices.view, "view", number), "VP", fuse)
 
 
 def premultiplied(matrices: Matrices, number: NumberType, fuse: bool) -> Value:

@@ -6,12 +6,13 @@ numbers.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from precision.numbers.scope import scope
 from precision.numbers.value import Condition, Value, mul_add, where
-from precision.pipeline.clip import Polygons, crossed_distance, cut_polygons, wholly_outside
+from precision.pipeline import clip
 from precision.pipeline.geometry import Plane, Triple
 from precision.pipeline.methods import Corners
 from precision.pipeline.project import Window, rows_run_up, snap
@@ -51,18 +52,11 @@ def cut_edge(inside: Value, outside: Value, d_inside: Value, d_outside: Value) -
 
 
 @scope(stage="clipping")
-def outlines(position: Value, frame: Framebuffer, settings: Settings) -> tuple[Polygons, np.ndarray]:
+def outlines(position: Value, frame: Framebuffer, settings: Settings) -> tuple[clip.Polygons, np.ndarray]:
     """What clipping leaves of each triangle, and which were lost to a distance that was not finite."""
-    owner, corner = np.divmod(np.arange(3 * len(position)), 3)
-    kept = ~wholly_outside(position, frame, settings)[owner]
-    polygons = Polygons(position[owner[kept], corner[kept]], owner[kept], corner[kept])
-    lost = np.zeros(len(position), bool)
-    for plane in settings.planes:
-        with scope(plane=plane):
-            d = crossed_distance(plane, polygons, position, frame, settings)
-            lost[polygons.owner[~d.finite()]] = True
-            polygons = cut_polygons(polygons, where(lost[polygons.owner], -1, d), "inside", cut_edge)
-    return polygons, lost
+    return clip.outlines(
+        position, frame, replace(settings, planes_visited="crossed", mix_from="inside"), cut_edge
+    )
 
 
 def winding(xs: Triple, ys: Triple, ws: Triple) -> Condition:

@@ -212,7 +212,7 @@ class Case(Conventions):
     def scaled(self, scale: Fraction) -> Case:
         """The same picture, with every clip position multiplied by `scale`."""
         if self.camera:
-            return replace(self, camera=self.camera.before(np.diag([scale] * 4)))
+            return self.remapped(np.diag([scale] * 4))
         return replace(self, positions=fractions(self.positions) * scale)
 
     def without_model(self) -> np.ndarray:

@@ -51,8 +51,8 @@ def with_shader(case: Case, table: ShaderTable, folder: Path = Path()) -> Case:
         raise InputError("an attribute that the shader reads must have the same qualifier on every triangle")
     present = np.all([c.given for c in read], axis=0) if any(c.present is not None for c in read) else None
     results = tuple(replace(c, present=present) for c in results_of(shader, shading.graph))
-    for name in {c.name for c in results} & varyings.keys():
-        raise InputError(f"{name} is both an attribute and an output of the shader; rename one")
+    if both := {c.name for c in results} & varyings.keys():
+        raise InputError(f"{min(both)} is both an attribute and an output of the shader; rename one")
     return replace(own, shading=shading, results=results)
 
 

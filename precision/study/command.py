@@ -84,12 +84,8 @@ def run_script(path: str) -> None:
     app, about = new_app(), ""
     if "--help" in sys.argv:
         script = find(path)
-        manual = [
-            "\b",
-            "Parameters, at their defaults:",
-            *(script.manual() or ["  none"]),
-        ]  # \b: no rewrapping
-        about = "\n".join([script.question_and_method[0], "", *manual])
+        manual = ["Parameters, at their defaults:", *(script.manual() or ["  none"])]
+        about = "\n".join([script.question_and_method[0], "", "\b", *manual])  # \b: no rewrapping
     app.command(help=about)(this_study)
     execute(app, None, f"python {Path(path).name}")
 

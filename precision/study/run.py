@@ -87,8 +87,8 @@ def _plan(names: Sequence[str], quick: bool, settings: Mapping[str, str], out: P
         if (first := scripts.setdefault(script.name.casefold(), script)).file != script.file:
             raise InputError(f"{first.file} and {script.file} would write the same folder; rename one")
     known = dict.fromkeys(name for script in scripts.values() for name in script.parameters)
-    for name in settings.keys() - known.keys():
-        raise unknown("parameter", name, known or ["none: this study has no parameters"])
+    if stray := settings.keys() - known.keys():
+        raise unknown("parameter", min(stray), known or ["none: this study has no parameters"])
     runs = []
     for script in scripts.values():
         # Only a built-in study's own script, on its own defaults, may replace the committed tables unasked.

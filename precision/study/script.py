@@ -95,8 +95,8 @@ class Script:
         """Every parameter's value: its default, then `QUICK`, then those `settings` that this study has."""
         with self.running("in QUICK"):
             overrides = dict(self.constant("QUICK", {})) if quick else {}
-            for name in overrides.keys() - self.parameters.keys():
-                raise unknown("parameter", name, self.parameters)
+            if stray := overrides.keys() - self.parameters.keys():
+                raise unknown("parameter", min(stray), self.parameters)
         return {
             name: p.parse(settings[name]) if name in settings else overrides.get(name, p.default)
             for name, p in self.parameters.items()

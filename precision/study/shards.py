@@ -54,9 +54,9 @@ def measure(shard: Shard) -> bytes:
         with script.running(f"in {shard.description}"):
             accepted = inspect.signature(script.module.study).parameters
             arguments = pickle.loads(shard.arguments)
-            if all(argument.kind is not argument.VAR_KEYWORD for argument in accepted.values()):
-                for name in arguments.keys() - accepted.keys():
-                    raise unknown("argument of study():", name, accepted)
+            takes_any = any(argument.kind is argument.VAR_KEYWORD for argument in accepted.values())
+            if not takes_any and (stray := arguments.keys() - accepted.keys()):
+                raise unknown("argument of study():", min(stray), accepted)
             tables = checked(script.call("study", pickle.loads(shard.values) | arguments, {}))
         return _pack(tables)
 

@@ -38,17 +38,15 @@ class CaseProof:
     @property
     def error(self) -> float:
         """Over every triangle and component."""
-        return (
-            math.inf if self.unreached else float(np.fmax.reduce(self.table.error.to_numpy(float), initial=0))
-        )
+        return self._largest("error")
 
     @property
     def slide_px(self) -> float:
-        return (
-            math.inf
-            if self.unreached
-            else float(np.fmax.reduce(self.table.slide_px.to_numpy(float), initial=0))
-        )
+        return self._largest("slide_px")
+
+    def _largest(self, column: str) -> float:
+        largest = float(np.fmax.reduce(self.table[column].to_numpy(float), initial=0))
+        return math.inf if self.unreached else largest
 
 
 def prove_case(case: Case, config: Config, time_limit: float) -> CaseProof:

@@ -25,12 +25,8 @@ out vec4 colour;
 void main() {{ colour = {colour}; }}
 """
 BUILT_IN = {"depth": "gl_FragCoord.z", "coverage": "gl_SampleMaskIn[0]"}
-VERSIONS = {
-    "sample": 400,
-    "coverage": 400,
-    "dFdxFine": 450,
-    "dFdyFine": 450,
-}  # of GLSL, where 330 lacks a word
+# Of GLSL, where 330 lacks a word.
+VERSIONS = {"sample": 400, "coverage": 400, "dFdxFine": 450, "dFdyFine": 450}
 
 
 class PaintPass(NamedTuple):
@@ -89,10 +85,8 @@ class Painter:
             self.target.use()
             self.target.clear()
         set_conventions(context, frame)
-        context.blend_func, context.blend_equation = (
-            (context.ONE, context.ONE),
-            (context.FUNC_ADD, context.MAX),
-        )
+        context.blend_func = context.ONE, context.ONE
+        context.blend_equation = context.FUNC_ADD, context.MAX
 
     def _vertices(self, qualifier: str, positions: Any, values: np.ndarray) -> Any:
         if qualifier not in self.programs:

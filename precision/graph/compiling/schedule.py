@@ -25,11 +25,8 @@ CHUNK = 2**14  # samples per NumPy call, so that temporaries stay in cache
 FEW = 2**11  # below this, recording the steps costs more than running them
 # In steps × samples, the NumPy work that takes as long as starting numba, and as loading one more loop.
 START, COMPILE = 3e8, 3e7
-SHORT, LONG, MANY = (
-    600,
-    3000,
-    2**21,
-)  # steps: a loop is compiled whole if short, or up to long for many samples
+SHORT = 600  # steps, up to which a loop is always compiled whole
+LONG, MANY = 3000, 2**21  # and so is one of up to so many steps, once it has had so many samples
 SHARE = 2**24  # the steps × samples that are worth another thread
 FMA_STEPS = 30  # NumPy has no fused multiply-add, and makes one from this many
 
@@ -137,17 +134,14 @@ class _Loop:
         # The loop itself checks no bounds.
         if any(x.shape != (size,) for x in (group, *inputs)):
             raise ValueError(f"every stream must hold {size} samples")
-        if (rows := [len(x) for x in tables if x.size != 1]) and not 0 <= group.min() <= group.max() < min(
-            rows
-        ):
+        rows = [len(x) for x in tables if x.size != 1]
+        if rows and not 0 <= group.min() <= group.max() < min(rows):
             raise IndexError("a sample's group is out of range")
 
         arrays = [np.ascontiguousarray(x) for x in (group, *tables, *inputs, *_leaves(results))]
         addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
-        loop, parts = (
-            self._machine_code(patient),
-            min(threads(), 1 + size // FEW, 1 + size * len(self.steps) // SHARE),
-        )
+        loop = self._machine_code(patient)
+        parts = min(threads(), 1 + size // FEW, 1 + size * len(self.steps) // SHARE)
         cuts = [size * part // parts for part in range(parts + 1)]
         list(ahead(lambda ends: loop(addresses, *ends), pairwise(cuts), parts))
         return results

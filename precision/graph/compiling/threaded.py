@@ -43,26 +43,26 @@ class Threaded:
     def __init__(self, steps: Sequence[MachineStep]) -> None:
         last_use = {x: position for position, step in enumerate(steps) for x in step.uses}
         self.constants = np.zeros(len(steps), np.uint64)
-        self.blocks = np.zeros((len(steps), KIND), np.uint64)  # the block of the result and of each operand
+        blocks = [[0] * KIND for _ in steps]  # the block of the result and of each operand
         self.slots: list[tuple[int, int, int]] = []  # the row and column that hold an array, and its slot
         kinds: list[Kind] = []
         free: list[int] = []
         unused = count()
         for position, step in enumerate(steps):
-            operands = [self.blocks[x, RESULT] for x in step.uses]
-            self.blocks[position, OPERANDS : OPERANDS + len(operands)] = operands
+            operands = [blocks[x][RESULT] for x in step.uses]
+            blocks[position][OPERANDS : OPERANDS + len(operands)] = operands
             if step.operation == "store":
                 self.slots.append((position, RESULT, step.operands[0]))
             else:
-                self.blocks[position, RESULT] = free.pop() if free else next(unused)
+                blocks[position][RESULT] = free.pop() if free else next(unused)
             if step.operation == "constant":
                 self.constants[position : position + 1].view(step.dtype)[0] = float.fromhex(step.operands[0])
             elif not step.uses:
                 self.slots.append((position, OPERANDS, step.operands[0]))
-            free += [self.blocks[x, RESULT] for x in set(step.uses) if last_use[x] == position]
+            free += [blocks[x][RESULT] for x in set(step.uses) if last_use[x] == position]
             operation = "broadcast" if step.operation == "constant" else step.operation
             kinds.append((operation, step.dtype, tuple(steps[x].dtype for x in step.uses)))
-        self.count = next(unused)
+        self.blocks, self.count = np.array(blocks, np.uint64), next(unused)
         self.is_constant = np.array([step.operation == "constant" for step in steps])
         distinct = {kind: i for i, kind in enumerate(sorted(set(kinds)))}
         self.kinds = np.array([distinct[kind] for kind in kinds], np.uint64)
@@ -86,9 +86,8 @@ def block_emitter(kinds: Sequence[Kind]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         _, first, width = arguments
         row = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        addresses = cgutils.alloca_once(
-            builder, INDEX, KIND + 1
-        )  # a copy, which no store can be thought to change
+        # A copy of the row, which no store can be thought to change.
+        addresses = cgutils.alloca_once(builder, INDEX, KIND + 1)
         cgutils.raw_memcpy(builder, addresses, row, INDEX(KIND + 1), 8)
         done = builder.append_basic_block()
         switch = builder.switch(builder.load(builder.gep(addresses, [INDEX(KIND)])), done)
@@ -96,19 +95,15 @@ def block_emitter(kinds: Sequence[Kind]) -> Any:
             switch.add_case(INDEX(number), case := builder.append_basic_block())
             builder.position_at_end(case)
             with cgutils.for_range_slice(builder, INDEX(0), width, INDEX(LANES)) as (i, _):
-                block, array = (
-                    LoopTurn(builder, addresses, i),
-                    LoopTurn(builder, addresses, builder.add(first, i)),
-                )
+                block = LoopTurn(builder, addresses, i)
+                array = LoopTurn(builder, addresses, builder.add(first, i))
                 array.results = block.results
                 block.results += [block.memory("read", x, OPERANDS + n) for n, x in enumerate(operands)]
                 if operation == "store":
                     array.memory("store", dtype, RESULT)
                 else:
-                    source, places = (
-                        (block, tuple(range(len(operands)))) if operands else (array, (OPERANDS,))
-                    )
-                    block.results.append(source.emit(operation, dtype, places))
+                    source, places = (block, range(len(operands))) if operands else (array, [OPERANDS])
+                    block.results.append(source.emit(operation, dtype, tuple(places)))
                     block.memory("store", dtype, RESULT, len(operands))
             builder.branch(done)
         builder.position_at_end(done)

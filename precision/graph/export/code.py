@@ -48,7 +48,7 @@ def _differences(nodes: list[Node], dialect: Dialect) -> Iterator[str]:
     loose |= used & {"divide", "sqrt", "mul_add"} if dialect.local else set()
     if loose:
         yield f"{dialect.name} does not promise a correctly rounded {', '.join(sorted(loose))}."
-    if dialect.local and any(getattr(node.type, "format", None) == FLOAT16 for node in nodes):
+    if dialect.local and any(node.type.format == FLOAT16 for node in nodes):
         yield f"A device may give {dialect.types[FLOAT16].name} more than the 16 bits that were measured."
 
 
@@ -63,9 +63,8 @@ class _Function:
                 node.operands = (node.words["asks"][1][node.index],)
         self.nodes = [node for node in behind(graph.outputs, set(graph.nodes) - varying) if node.operands]
         self._computed, self._varying = set(self.nodes), varying
-        for node in (node for node in self.nodes if node.operation not in OPERATIONS):
-            raise InputError(f"line {node.site.line}: a lookup in a texture or a table cannot be exported")
-
+        if lines := [node.site.line for node in self.nodes if node.operation == "fetch"]:
+            raise InputError(f"line {lines[0]}: a lookup in a texture or a table cannot be exported")
         doubles = [node for node in {*self.nodes, *graph.inputs, *graph.outputs} if _format(node) == FLOAT64]
         self.has_doubles = not all(map(self._fits_float32, doubles))
         self._narrows = bool(dialect.opening_with_doubles) and not self.has_doubles
@@ -82,10 +81,8 @@ class _Function:
         self.returned = graph.outputs[0] if graph.names == ("",) else None
         self.results: list[tuple[str, Node]] = []
         for given, array in () if self.returned else named_results(graph.results):
-            word, nodes = (
-                identifiers.new(given if re.match(r"\D", given) else f"result{given}"),
-                list(array.flat),
-            )
+            word = identifiers.new(given if re.match(r"\D", given) else f"result{given}")
+            nodes = list(array.flat)
             self.results += zip(self._parameter(word, nodes, array.shape, True), nodes, strict=True)
         variables = assigned(self.nodes, graph.outputs) | {
             node for node in self.nodes if self._needs_variable(node)
@@ -125,10 +122,8 @@ class _Function:
 
     def _parameter(self, word: str, nodes: list[Node], shape: Shape, is_result: bool = False) -> list[str]:
         """Declare it, and give the text of each component."""
-        type, way = (
-            self._type(min(nodes, key=lambda node: node.type.spacing(Fraction(1)))),
-            (self.dialect.local + self.dialect.result) * is_result,
-        )
+        type = self._type(min(nodes, key=lambda node: node.type.spacing(Fraction(1))))
+        way = (self.dialect.local + self.dialect.result) * is_result
         if type.vector and shape in ((2,), (3,), (4,)):
             self.parameters.append(f"{way}{type.vector.format(*shape)} {word}")
             return [f"{word}.{letter}" for letter in "xyzw"[: shape[0]]]
@@ -215,7 +210,7 @@ class _Function:
 
 
 def _format(node: Node) -> Any:
-    return None if getattr(node.type, "reciprocal", None) else getattr(node.type, "format", None)
+    return None if node.type.reciprocal else node.type.format
 
 
 def _shape(inputs: list[Node]) -> Shape:

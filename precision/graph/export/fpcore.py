@@ -54,10 +54,10 @@ def as_fpcore(graph: Graph, name: str, number: NumberType) -> str:
 
 
 def _context(number: NumberType) -> str:
-    format = getattr(number, "format", None)
+    format = number.format
     if number.name == "exact" or number.name.startswith("mp"):
         return ":precision real"
-    if not isinstance(format, FloatFormat) or format.flush or getattr(number, "reciprocal", None):
+    if not isinstance(format, FloatFormat) or format.flush or number.reciprocal:
         raise InputError(
             f"FPCore has no precision for {number.name}; use a float format with no :ftz or :rcp"
         )

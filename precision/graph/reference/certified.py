@@ -166,9 +166,8 @@ class Reference:
 
 def _relative(number: NumberType) -> float:
     """The relative radius that is under half a millionth of an ulp."""
-    format = getattr(number, "format", None)
-    if isinstance(number, Binary) and isinstance(format, FloatFormat):
-        return TOLERANCE * 2.0 ** (52 - format.fraction_bits)
+    if isinstance(number, Binary) and isinstance(number.format, FloatFormat):
+        return TOLERANCE * 2.0 ** (52 - number.format.fraction_bits)
     return TOLERANCE
 
 

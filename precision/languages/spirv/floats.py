@@ -20,10 +20,6 @@ _GUARD = scope(guards=True)  # it drops a NaN on most devices, though GLSL and S
 _clamp = built_in(fclamp, "clamp")
 
 
-def trunc(x: Value) -> Value:
-    return where(x < 0, -floor(-x), floor(x))
-
-
 def round_even(x: Value) -> Value:
     below = floor(x)
     odd = floor(below / 2) * 2 != below
@@ -105,12 +101,12 @@ _BY_COMPONENT: dict[str, Callable[..., Any]] = {
     **{"FAdd": operator.add, "FSub": operator.sub, "FDiv": operator.truediv, "FNegate": operator.neg},
     **{"FMin": _GUARD(fmin), "FMax": _GUARD(fmax), "FClamp": _GUARD(_clamp), "SmoothStep": _smoothstep},
     **{"NMin": fmin, "NMax": fmax, "NClamp": _clamp, "FMix": fn.mix, "FMod": fn.mod, "FSign": fn.sign},
-    **{"FAbs": abs, "Sqrt": sqrt, "Fma": mul_add, "Floor": floor, "Trunc": trunc},
+    **{"FAbs": abs, "Sqrt": sqrt, "Fma": mul_add, "Floor": floor, "Trunc": fn.trunc},
     **{"Round": built_in(round_even, "round"), "RoundEven": round_even},
     **dict.fromkeys(("FConvert", "ConvertSToF", "ConvertUToF"), operator.pos),
     "QuantizeToF16": lambda x: x.type.of(fn.cast(x, "float16:ftz")),
-    "FRem": lambda x, y: x - y * trunc(x / y),
-    "Ceil": lambda x: -floor(-x),
+    "FRem": lambda x, y: x - y * fn.trunc(x / y),
+    "Ceil": fn.ceil,
     "Ldexp": _ldexp,
     "Radians": lambda x: x * (math.pi / 180),
     "Degrees": lambda x: x * (180 / math.pi),
@@ -137,7 +133,7 @@ FLOATS: dict[str, Callable[..., Any]] = {
     "OuterProduct": lambda column, row: tuple(each(operator.mul, column, x) for x in row),
     "Determinant": _determinant,
     "MatrixInverse": _inverse,
-    "ModfStruct": lambda x: (each(operator.sub, x, whole := each(trunc, x)), whole),
+    "ModfStruct": lambda x: (each(operator.sub, x, whole := each(fn.trunc, x)), whole),
 }
 COMPARISONS: dict[str, Callable[..., Any]] = {  # an unordered comparison holds for a NaN
     **{"FOrdEqual": operator.eq, "FOrdLessThan": operator.lt, "FOrdLessThanEqual": operator.le},

@@ -9,10 +9,9 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
-from precision.languages.spirv.floats import trunc
 from precision.languages.spirv.module import Type
 from precision.languages.spirv.values import WHOLE, both, choose, either, element, invert
-from precision.numbers.functions import cast
+from precision.numbers.functions import cast, trunc
 from precision.numbers.value import Value, floor
 
 BITS = 32

@@ -111,9 +111,7 @@ class Interpreter:
             number = self.highp.like(names.number(f"float{width}"))
         mode = self.module.rounding.get(id, "rtz" * self.module.has_mode(ROUND_TO_ZERO, width))
         flush = self.module.has_mode(FLUSH_TO_ZERO, width)
-        if not (mode or flush) or not isinstance(
-            format := getattr(number.number, "format", None), FloatFormat
-        ):
+        if not (mode or flush) or not isinstance(format := number.number.format, FloatFormat):
             return number
         suffixes = [mode * (format.mode == "nearest"), "ftz" * flush]
         return self.highp.like(names.number(":".join(filter(None, [number.name, *suffixes]))))

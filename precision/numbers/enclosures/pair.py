@@ -169,9 +169,8 @@ def _exact_if(sure: Any, x: Any) -> Pair:
 
 def _one_of(first: Any, a: Pair, b: Pair, decided: Any, either: Any, k: float) -> Pair:
     """`a` or `b`, with counts that hold for both. Where that was not `decided`, its size is `either`."""
-    most = min(
-        k, MOST
-    )  # the rest goes into the size, so that a side that is not taken costs the other nothing
+    # The rest of the count goes into the size, so that a side that is not taken costs the other nothing.
+    most = min(k, MOST)
     size = np.where(first, *(x.size * max(x.k / most, 1) if x.k else x.size + FLOOR for x in (a, b)))
     hi, lo = np.where(first, a.hi, b.hi), np.where(first, a.lo, b.lo)
     return Pair(hi, lo, np.where(decided, size, either * (k / most)), max(a.j, b.j), most * SLACK)

@@ -253,8 +253,8 @@ class GltfFile:
 
 def indices_below(count: int, indices: np.ndarray, user: str) -> np.ndarray:
     """`indices`, checked to point to one of `count` items."""
-    for index in indices[~((indices >= 0) & (indices < count))][:1]:
-        raise InputError(f"{user} points to item {index}, but there are only {count}")
+    if len(bad := indices[~((indices >= 0) & (indices < count))]):
+        raise InputError(f"{user} points to item {bad[0]}, but there are only {count}")
     return indices.astype(np.intp)
 
 

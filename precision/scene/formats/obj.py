@@ -45,14 +45,12 @@ def read_obj(path: Path) -> tuple[list[Mesh], list[str]]:
     listed = {name: np.concatenate(read.pop(name)) for name in list(read)}
     (v, vt, vn), sizes = listed["corners"].T, listed["sizes"]
     for name, index in ("v", v), ("vt", vt):
-        for k in np.flatnonzero(index >= len(listed[name]))[:1]:
-            line = np.repeat(listed["lines"], sizes)[k]
+        if (beyond := index >= len(listed[name])).any():
+            line = np.repeat(listed["lines"], sizes)[beyond][0]
             raise InputError(f"line {line}: this face points to nothing among the {name} lines")
     if (vn >= len(listed["vn"])).any():
-        vn, ignored = (
-            np.where(vn < len(listed["vn"]), vn, ABSENT),
-            [*ignored, "normals that it does not list"],
-        )
+        vn = np.where(vn < len(listed["vn"]), vn, ABSENT)
+        ignored.append("normals that it does not list")
     points = listed["v"][v]
     faces = triangulated(points, sizes)
 
@@ -106,8 +104,8 @@ class _Block:
             for i, keyword in enumerate(LEAST_FIELDS)
         }
         for keyword, lines in self.lines.items():
-            for line in lines[self.fields[lines] < LEAST_FIELDS[keyword]][:1]:
-                raise self._senseless(line)
+            if len(short := lines[self.fields[lines] < LEAST_FIELDS[keyword]]):
+                raise self._senseless(short[0])
 
     def numbers(self, lines: np.ndarray, fields: range) -> np.ndarray:
         """Some fields of some lines, with 0 past the end of a line."""

@@ -15,10 +15,7 @@ HEADER_BYTES = 2**24
 ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"}
 TYPES |= {"float": "f4", "double": "f8"}
-TYPES |= {
-    np.dtype(code).name: code for code in [*TYPES.values(), "i8", "u8", "f2"]
-}  # also written as `uint8`
-
+TYPES |= {np.dtype(code).name: code for code in [*TYPES.values(), "i8", "u8", "f2"]}  # as in `uint8`
 # The vertex properties that each attribute goes by. The first set that a file has is taken.
 ATTRIBUTES = {
     "uv": ("texture_u texture_v", "u v", "s t", "texture_s texture_t"),
@@ -81,8 +78,8 @@ def _indices(element: Element, vertices: int, least: int = 0) -> tuple[np.ndarra
     if name not in element.values:
         raise InputError("its faces have no list vertex_indices")
     indices = element.values[name]
-    for index in indices[~((indices >= least) & (indices < vertices) & (indices % 1 == 0))][:1]:
-        raise InputError(f"a face points to vertex {index}, but they run from 0 to {vertices - 1}")
+    if len(bad := indices[~((indices >= least) & (indices < vertices) & (indices % 1 == 0))]):
+        raise InputError(f"a face points to vertex {bad[0]}, but they run from 0 to {vertices - 1}")
     return indices.astype(np.intp), element.lengths[name]
 
 
