@@ -47,6 +47,10 @@ class ShaderAt:
     def drawn(self, graph: Graph | None = None) -> list[np.ndarray]:
         return self.run(graph or self.graph, self.fragments, *self.at[3:])
 
+    def true(self, graph: Graph) -> list[np.ndarray]:
+        """See `TrueResults.quickly`."""
+        return self.truth.quickly(graph, self.at)
+
     def beside(self, graph: Graph, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
         """See `TrueResults.beside`."""
         return self.truth.beside(graph, self.at, dx, dy)

@@ -115,7 +115,8 @@ class Shaded(TrueResults):
 
     def _slopes_anew(self, graph: Graph, step_px: float, flat: float, *at: np.ndarray) -> list[np.ndarray]:
         around = (0, 0), (step_px, 0), (-step_px, 0), (0, step_px), (0, -step_px)
-        screened, lengths = [self._screened(graph, at, *by) for by in around], self.lengths(graph, at)
+        screened = [self._screened(graph, at, self.moved(at, *by)) for by in around]
+        lengths = self.lengths(graph, at)
         enough = list(map(_step_doubt, zip(*(centres for _, centres, _ in screened), strict=True), lengths))
         found, slopes = zip(*(self._refined(graph, at, *each, enough) for each in screened), strict=True), []
         for kind, length, (centre, *near) in zip(self.kinds, lengths, found, strict=True):

@@ -71,12 +71,15 @@ class TrueResults(ABC):
         return found
 
     def beside(self, graph: Graph, at: At, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
-        """Each output's truth, `roughly`, just off these points moved by dx and dy; NaN if that is slow."""
-        return self._refined(graph, at, *self._screened(graph, at, dx, dy), repeat(0))
+        """As `quickly`, just off these points moved by dx and dy."""
+        return self._refined(graph, at, *self._screened(graph, at, self.moved(at, dx, dy)), repeat(0))
 
-    def _screened(self, graph: Graph, at: At, dx: float, dy: float) -> tuple[Any, Any, Any]:
-        """The columns of the moved points, and each output's centres and radii."""
-        columns = self.moved(at, dx, dy)
+    def quickly(self, graph: Graph, at: At) -> list[np.ndarray]:
+        """Each output's truth, `roughly`; NaN where that would be slow."""
+        return self._refined(graph, at, *self._screened(graph, at, self.columns(at)), repeat(0))
+
+    def _screened(self, graph: Graph, at: At, columns: list[np.ndarray]) -> tuple[Any, Any, Any]:
+        """Those columns, and each output's centres and radii."""
         centres, radii = zip(*self.reference(graph, at).screen(*columns, group=at[0]), strict=True)
         return columns, centres, radii
 

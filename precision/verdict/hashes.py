@@ -200,9 +200,13 @@ class HashSearch:
     def _is_tangent(self, node: Node) -> bool:
         return self._base(node).operation == "tan" and node in self.varying
 
+    def _is_integer(self, node: Node) -> bool:
+        """A shader's integers are held in float64. All devices agree on them, so they make no noise."""
+        return node in self.steady and node.type.name == "float64"
+
     def _is_polynomial(self, node: Node) -> bool:
-        """In a lattice's cell, as (34·i + 1)·i is. Integers are left out: all devices agree on them."""
-        if node not in self.steady or node.operation not in LINEAR or node.type.name == "float64":
+        """In a lattice's cell, as (34·i + 1)·i is."""
+        if node not in self.steady or node.operation not in LINEAR or self._is_integer(node):
             return False
         is_product = node.operation == "multiply" and self.fixed.isdisjoint(node.operands)
         return is_product or not (self.polynomials.isdisjoint(node.operands) or self._wrap(node))
@@ -219,6 +223,8 @@ class HashSearch:
         return Hash(node, x, period) if is_wrap and period else None
 
     def _wrapped(self, wrap: Hash) -> Stir:
+        if self._is_integer(wrap.operand):
+            return Stir()
         stir = self.stirs[wrap.operand]
         turns = stir.gain / wrap.period
         is_amplified = (stir.is_odd and turns >= ODD_FACTOR) or (stir.is_curved and turns >= HASH_GAIN)

@@ -44,5 +44,5 @@ def wrong_cell(shader: ShaderAt, floor: Node, point: int) -> Cause:
 def _inquest(shader: ShaderAt, node: Node, point: int) -> Inquest:
     """At the true inputs of one point."""
     inputs = [each for each in behind([node]) if each.operation == "input"]
-    numbers = shader.take(np.array([point])).beside(Graph.of(shader.graph.inputs, inputs)) if inputs else []
+    numbers = shader.take(np.array([point])).true(Graph.of(shader.graph.inputs, inputs)) if inputs else []
     return Inquest(node, {each: x[0, ...] for each, x in zip(inputs, numbers, strict=True)})

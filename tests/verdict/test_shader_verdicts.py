@@ -172,6 +172,7 @@ def test_a_permutation_is_noise_and_what_follows_noise_is_still_judged(shader):
         "fract(40.0 * dot(fract(uv) - 0.5, fract(uv) - 0.5))",
         "mod(floor(uv.x) * floor(uv.y), 2.0)",
         "uv.x - t * t",
+        "float((uint(uv.x * 8.0) * 747796405u + 1u) * (uint(uv.y * 8.0) * 277803737u) >> 24) / 255.0",
         "fract(50.5 * sin(0.1 * uv.x + 0.05 * uv.y + t))",
         "fract(40.5 * sin(floor(uv.x * 8.0) / 500.0))",
         "fract(uv.x * tan(uv.y))",

@@ -98,7 +98,7 @@ class NoiseCheck(SamplingCheck):
         shader, floors = patches.shader, Graph.of(patches.shader.graph.inputs, cells)
         if not cells:
             return np.empty(0), None
-        drawn, true = np.array(shader.drawn(floors)), np.array(shader.beside(floors))
+        drawn, true = np.array(shader.drawn(floors)), np.array(shader.true(floors))
         has_borders = np.fmax.reduce(true[:, -SIZE:], axis=1) > np.fmin.reduce(true[:, -SIZE:], axis=1)
         is_wrong = (abs(drawn - true) > 0) & has_borders[:, None] & patches.is_inside
         for offset in np.array(AROUND):
