@@ -1,7 +1,7 @@
 """The `precision` command. Argument parsing only: each command imports its work when it runs."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, NoReturn
 
 import typer
@@ -10,11 +10,21 @@ from precision import __version__
 from precision.cli import bound, diagnose, explain, export, gpu, measure, studies, tune
 from precision.cli.options import with_options
 from precision.program import execute, new_app
+from precision.study.command import run
 
-COMMANDS = {
-    command.__name__.rstrip("_").replace("_", "-"): command
-    for module in (measure, explain, bound, export, tune, diagnose, gpu, studies)
-    for command in module.commands
+COMMANDS: dict[str, Callable[..., None]] = {
+    "measure": measure.measure,
+    "explain": explain.explain,
+    "bound": bound.bound,
+    "export": export.export,
+    "tune": tune.tune,
+    "advise": diagnose.advise,
+    "worst": diagnose.worst,
+    "compare": diagnose.compare,
+    "gpu": gpu.gpu,
+    "run": run,
+    "report": studies.report,
+    "list": studies.list_,
 }
 
 

@@ -1,7 +1,5 @@
 """The command `bound`."""
 
-from collections.abc import Callable
-
 from precision.cli.formula_file import KINDS, FormulaFile, FormulaJob, FormulaOptions, Result, refuse
 from precision.cli.options import Accuracy, CaseOptions, Everything, Json, PipelineOptions, TimeLimit
 
@@ -52,6 +50,3 @@ def _bound_case(
         return print(terminal.as_json(terminal.run_data(*run) | case_proof_data(proof)))
     note = "note: these are the shader's inputs; to bound its results, give `bound` the shader itself"
     print(case_proof_answer(proof, [*terminal.heading(*run), *([note] if case.shading else [])], everything))
-
-
-commands: list[Callable[..., None]] = [bound]

@@ -192,6 +192,3 @@ def _print(
     only = f"note: All that follows is of {count(len(set(pixels or ())), 'chosen pixel')} alone."
     end = result.index("")
     print(*result[:end], *terminal.heading(*run), *([only] if pixels else []), *result[end:], sep="\n")
-
-
-commands: list[Callable[..., None]] = [advise, worst, compare]

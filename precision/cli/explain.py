@@ -1,6 +1,5 @@
 """The command `explain`."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
@@ -81,6 +80,3 @@ def _explain_formulas(file: FormulaFile, attribute: str | None, everything: bool
             break
     more = f"… {MORE}" if is_alone else f"… --name picks one formula, and {MORE}"
     print(answer([], blocks, closing([file.command("bound")]), everything, LINES, more))
-
-
-commands: list[Callable[..., None]] = [explain]

@@ -1,7 +1,6 @@
 """The command `export`."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -42,6 +41,3 @@ def export(
         print(export(load_method(source), to, pipeline.number), end="")
     else:
         print(export_method(to, replace(pipeline, method=source).config()), end="")
-
-
-commands: list[Callable[..., None]] = [export]

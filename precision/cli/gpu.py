@@ -1,6 +1,6 @@
 """The command `gpu`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -119,6 +119,3 @@ def _identify(device: "Device", out: Path | None, as_json: bool) -> None:
     else:
         last = f"wrote {out}" if out else "Add --out FILE.toml to save the fitted profile for --profile."
         print(*map(printable, [*found.lines(), last]), sep="\n")
-
-
-commands: list[Callable[..., None]] = [gpu]

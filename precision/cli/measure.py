@@ -1,6 +1,5 @@
 """The command `measure`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -126,6 +125,3 @@ def _dumps(texts: list[str]) -> dict[str, str]:
             raise InputError(f"--values is given twice for {name!r}")
         dumps[name.strip()] = file
     return dumps
-
-
-commands: list[Callable[..., None]] = [measure]

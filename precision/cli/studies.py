@@ -1,14 +1,13 @@
-"""The commands `run`, `report` and `list`."""
+"""The commands `report` and `list`. A study script has `run` too, so that is in `study.command`."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from precision.cli.options import Json
-from precision.study.command import Studies, Traceback, fail, run
+from precision.study.command import Studies, Traceback, fail
 
 
 def report(
@@ -64,6 +63,3 @@ def list_(studies: Studies = None, as_json: Json = False) -> None:
         print(f"{script.name:{width}}  {script.question_and_method[0]}")
         for line in script.manual() if studies else ():
             print(line)
-
-
-commands: list[Callable[..., None]] = [run, report, list_]

@@ -1,6 +1,5 @@
 """The command `tune`."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -65,6 +64,3 @@ def tune(
         print(*tuning_lines(found, found.shader.mediump.name, accuracy), *closing([], files), sep="\n")
     if not succeeded:
         raise typer.Exit(1)
-
-
-commands: list[Callable[..., None]] = [tune]

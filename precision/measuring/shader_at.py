@@ -58,6 +58,11 @@ class ShaderAt:
     def compare(self, values: Sequence[Value], tolerances: Tolerances = None) -> list[Comparison]:
         return self.truth.compare(self.graph, values, self.at, tolerances)
 
+    def periods(self) -> np.ndarray:
+        """A row for each result: what it truly wraps at, or NaN."""
+        never = np.full(len(self.fragments.x), np.nan)
+        return np.array([never if each is None else each for each in self.truth.lengths(self.graph, self.at)])
+
     def slopes(self, *how: float) -> list[np.ndarray]:
         """As `Shaded.slopes`. With no picture they are NaN."""
         if isinstance(self.truth, Shaded):
@@ -86,7 +91,7 @@ class LoneShader(TrueResults):
 
     kernel: Kernel
     kinds: Sequence[str]
-    uniforms: Collection[str]  # the inputs that would be the same all over a picture
+    uniforms: Collection[str] = ()  # the inputs that would be the same all over a picture
 
     @property
     def varies(self) -> list[bool]:

@@ -105,7 +105,9 @@ def roughly(size: np.ndarray) -> np.ndarray:
 
 
 def short_way(difference: np.ndarray, period: np.ndarray | None) -> np.ndarray:
-    """A difference between two values that wrap around at `period`, if they do."""
+    """A difference between two values that wrap around at `period`, unless that is None or NaN."""
     if period is None:
         return difference
-    return np.where(np.isfinite(difference), difference - period * np.rint(difference / period), difference)
+    return np.where(
+        np.isfinite(difference + period), difference - period * np.rint(difference / period), difference
+    )

@@ -72,7 +72,7 @@ def _with_bounds(shader: ShaderAt, results: list[Judged], found: list[Comparison
     if not len(rows := np.flatnonzero(np.any(lacking, axis=0))):
         return results
     some, bounded = shader.take(rows), []
-    nears, lengths = some.beside(some.graph), some.truth.lengths(some.graph, some.at)
+    nears, lengths = some.beside(some.graph), some.periods()
     for result, comparison, near, length in zip(results, found, nears, lengths, strict=True):
         most = comparison.error_range()[1]
         most[rows] = np.fmin(most[rows], abs(short_way(comparison.value[rows] - near, length)))

@@ -15,9 +15,8 @@ from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges, inner_floats
 from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace_kernel
-from precision.graph.wraps import period_of
 from precision.languages.shader import Shader
-from precision.measuring import Measurement, samples_of
+from precision.measuring import Kernel, LoneShader, Measurement, samples_of
 from precision.numbers.literal import floats
 from precision.numbers.value import NumberType, Value
 from precision.scene.shaders import results_of
@@ -94,12 +93,10 @@ class OverRanges:
     def _samples(self, columns: Sequence[np.ndarray]) -> Samples:
         found = Reference(self._graph).truths(*columns, tolerances=[SURE * p.floor for p in self.purposes])
         truths = np.array([np.where(each.settled, each.hi, np.nan) for each in found])
-        periods, count = np.full(truths.shape, np.nan), truths.shape[1]
-        for row, output, purpose in zip(periods, self._graph.outputs, self.purposes, strict=True):
-            if purpose.kind != "color" and (period := period_of(output)):
-                row[:] = Reference(self._graph.only(period)).pairs(*columns)[0]
-        inputs = np.reshape(columns, (len(columns), count))
-        return Samples(inputs, truths, periods, np.zeros_like(periods), np.empty((0, count), int))
+        kernel = Kernel(self._graph, [], list(columns), truths.shape[1:])
+        periods = LoneShader(kernel, [p.kind for p in self.purposes]).everywhere().periods()
+        inputs, no_places = np.reshape(columns, (-1, *kernel.shape)), np.empty((0, *kernel.shape), int)
+        return Samples(inputs, truths, periods, np.zeros_like(periods), no_places)
 
     @cached_property
     def _of_the_judge(self) -> tuple[dict[str, Any], Samples]:
@@ -157,16 +154,14 @@ class OverCase:
         if not is_seen.any():
             return None
         fragments = fragments.take(np.flatnonzero(is_seen)).placed(case, len(case.components))
-        at = fragments.at
-        truths, periods, slopes = np.zeros((3, len(self.purposes), len(fragments.x)))
-        for i, purpose in enumerate(self.purposes):
-            field = drawn.truth.field(len(case.components) + i)
-            truths[i], period = field.pairs(*at)[0], field.periods(*at)
-            periods[i] = np.nan if period is None else period
-            if purpose.kind != "integer" and (_is_lookup(purpose) or not self._is_strict):
-                slopes[i] = field.slope(*at)
+        shader, first = drawn.shader_at(fragments), len(case.components)
+        truths = np.array(
+            [drawn.truth.field(i).pairs(*fragments.at)[0] for i in range(first, len(case.outputs))]
+        )
+        slides = [[p.kind != "integer" and (_is_lookup(p) or not self._is_strict)] for p in self.purposes]
+        slopes = np.where(slides, shader.slopes(), 0)
         inputs = [x.floats() if isinstance(x, Value) else floats(x) for x in drawn.shader.inputs(fragments)]
-        return Samples(np.array(inputs), truths, periods, slopes, np.array(at).astype(int))
+        return Samples(np.array(inputs), truths, shader.periods(), slopes, np.array(fragments.at).astype(int))
 
     def traced(self, shader: Shader, samples: Samples) -> Graph:
         return replace(self._shading, shader=shader).graph
