@@ -168,6 +168,3 @@ class ShadedField:
 
     def periods(self, *at: np.ndarray) -> np.ndarray | None:
         return self.shaded.lengths(self.shaded.graph, at)[self.place]
-
-    def slope(self, *at: np.ndarray) -> np.ndarray:
-        return self.shaded.slopes(self.shaded.graph, at)[self.place]

@@ -116,12 +116,12 @@ class OverRanges:
 
     def around(self, samples: Samples) -> Samples:
         random, inputs = np.random.default_rng(0), samples.inputs.repeat(NEIGHBOURS, axis=1)
-        owners = [name for name, shape in self.ranges.shapes.items() for _ in np.ndindex(shape)]
         steps = random.normal(size=inputs.shape) * 2.0 ** -random.integers(3, 11, inputs.shape[1])
-        for x, step, owner, ends in zip(inputs, steps, owners, self.ranges.ends, strict=True):
-            low, high = inner_floats(*ends)
-            if low < high and owner not in self.ranges.whole:
-                x[:] = np.clip(x + step * high - step * low, low, high)
+        for i in self.ranges.varying:
+            low, high = inner_floats(*self.ranges.ends[i])
+            inputs[i] = self.ranges.nearest(
+                i, np.clip(inputs[i] + steps[i] * high - steps[i] * low, low, high)
+            )
         moved = inputs[:, np.broadcast_to(self.ranges.meet_conditions(list(inputs)), inputs.shape[1])]
         return samples.then(self._samples(list(moved))) if moved.size else samples
 
