@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.numbers.enclosures.rough import ROUGHS, Rough
-from precision.numbers.primitives import finite
+from precision.numbers.primitives import exponent, finite, power_of_two
 
 HAIR = 2.0**-60  # of a float64: so small a step reaches neither its neighbour nor the tie between them
 OUT_OF_RANGE = 1100  # binades from 1: past float64's largest number, and under half of its least
@@ -44,6 +43,8 @@ def extreme(operation: str, *operands: Any) -> Extreme | None:
 
 
 def _log2(x: Any) -> Any:
-    """To within a fifth, and never too large. NaN unless x is positive and finite."""
-    in_reach = np.fmin(np.fmax(x, 2.0**-899), 2.0**999)
-    return np.where((x > 0) & finite(x), ROUGHS.log2(Rough(in_reach)).value, math.nan)
+    """To a hundredth, or too small in size for a subnormal. NaN unless x is positive and finite."""
+    in_reach = np.fmin(np.fmax(x, 2.0**-1020), 2.0**1020)
+    n = exponent(in_reach * math.sqrt(2))
+    m = in_reach * power_of_two(-n)  # from √½ to √2
+    return np.where((x > 0) & finite(x), n + 2.885 * (m - 1) / (m + 1), math.nan)
