@@ -13,7 +13,8 @@ from precision.errors import InputError
 from precision.limits import ARRAY_BYTES, no_larger
 
 MOST_TEXELS = 8192 * 16384
-NETPBM_HEADER = re.compile(rb"P([2356])" + rb"(?:\s|#.*)+(\d{1,9})" * 3 + rb"\s")  # width, height and white
+# Its kind, and then the width, the height and the number for white.
+NETPBM_HEADER = re.compile(rb"P([2356])" + rb"(?:\s|#[^\r\n]*+)+(\d{1,9})" * 3 + rb"\s")
 
 
 class StoredTexels(NamedTuple):
@@ -50,7 +51,7 @@ def _netpbm(path: Path, header: re.Match[bytes]) -> StoredTexels:
         raise ValueError
     body, shape = header.string[header.end() :], (height, width, 3 if kind in (3, 6) else 1)
     if kind in (2, 3):  # as text
-        numbers = np.array(re.sub(rb"#.*", b"", body).split()[: math.prod(shape)], np.float64)
+        numbers = np.array(re.sub(rb"#[^\r\n]*", b"", body).split()[: math.prod(shape)], np.float64)
     else:
         numbers = np.frombuffer(body, "u1" if white < 256 else ">u2", math.prod(shape))
     return StoredTexels(np.broadcast_to(numbers.reshape(shape), (height, width, 3)), white)

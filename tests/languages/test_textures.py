@@ -59,7 +59,7 @@ def test_a_bad_image_is_refused(tmp_path, monkeypatch, data, message):
     [
         (b"P5\n# ten bits\n1 1\n1023\n" + GREY.tobytes(), [1000] * 3, 1023),
         (b"P6 1 1 100\n\n 7", [10, 32, 55], 100),
-        (b"P2 1 1 15\n7 # grey\n", [7] * 3, 15),
+        (b"P2\r# a\r1 1 15\r# grey\r7\r", [7] * 3, 15),
         (b"P3 1 1 4095\n1 2\n4094\n", [1, 2, 4094], 4095),
     ],
 )
