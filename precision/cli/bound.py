@@ -15,9 +15,11 @@ def bound(
 ) -> None:
     """Prove a limit on the error of a formula over its ranges, or of a case at every point."""
     from precision.bounds import check_options, prove_kernel
+    from precision.graph.tracing import trace_kernel
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.formulas import proof_data, proof_lines
     from precision.report.terminal.text import LINES, fitted
+    from precision.verdict import result_purposes
 
     check_options(accuracy, time_limit)
     if (file := FormulaFile.of(case, pipeline, formula)) is None:
@@ -25,7 +27,11 @@ def bound(
         return _bound_case(case, pipeline, time_limit, everything, as_json)
 
     def work(job: FormulaJob) -> Result:
-        proof = prove_kernel(*job, accuracy, time_limit)
+        colors = None
+        if file.is_shader and file.uses["kinds"]:
+            graph = trace_kernel(job.kernel, job.number, job.ranges.shapes)
+            colors = [p.name for p in result_purposes(job.kernel, graph, file.uses) if p.kind == "color"]
+        proof = prove_kernel(*job, accuracy, time_limit, colors)
         return proof_data(proof), proof
 
     answers = file.answers(work, accuracy)

@@ -20,7 +20,7 @@ class Effort(IntEnum):
     """How far the judge goes. Each does all that the one before does."""
 
     SCREEN = 0  # the tiles as they are: for one trial of many
-    VERDICT = 1  # a near miss is drawn again with other roundings
+    VERDICT = 1  # if nothing slides, a near miss is drawn again with other roundings
     BRIEF = 2  # all that a short answer tells: the suspects, and the causes of the first few stories
     FULL = 3  # every cause and every figure
 

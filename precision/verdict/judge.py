@@ -45,7 +45,9 @@ class Judge:
         symptoms = findings.symptoms
         attributes = [self._attribute(findings, index) for index in range(len(ranking))]
         reasons = [*(s.reason for s in findings.showing(None)), *(r for a in attributes for r in a.shows)]
-        verdict = _verdict(symptoms, any(a.error for a in attributes))
+        # A result that has no truth is still measured, against the truth beside it.
+        is_measured = any(a.error or (a.purpose.is_result and a.statuses["nonfinite"]) for a in attributes)
+        verdict = _verdict(symptoms, is_measured)
         shows, limit = list(dict.fromkeys(reasons)), inquiry.threshold_px
         return Summary(
             verdict, shows, symptoms, limit, attributes, ranking, inquiry.triangles, **findings.of_picture

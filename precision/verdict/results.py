@@ -1,7 +1,4 @@
-"""A shader's results as the verdict sees them: with just the digits that it needs, and noise as it was drawn.
-
-Where an error is all from being on the wrong side of an edge, it is also in a further column, `jump`.
-"""
+"""A shader's results as the verdict sees them: with just the digits that it needs, and noise as drawn."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -9,14 +6,14 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from precision.graph.derived import jumps, pinned
+from precision.graph.derived import jumps, pinned, without_poles
 from precision.graph.nodes import Graph
 from precision.graph.reference.results import Comparison
 from precision.measuring import Judged, Measurement, ShaderAt
 from precision.numbers.value import Value
 from precision.truth import roughly, short_way
 from precision.verdict.hashes import Noise
-from precision.verdict.policy import EDGE_SLIDE, FLAT, SUBPIXEL, VISIBLE_SLIDE_PX
+from precision.verdict.policy import EDGE_SLIDE, FLAT, VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose, can_be_seen, purpose_of
 
 STEP_PX = EDGE_SLIDE * VISIBLE_SLIDE_PX  # to each side, of the difference that gives a slope
@@ -33,7 +30,7 @@ def _in_picture(
     purposes: list[Purpose], noise: Noise | None, threshold_px: float, shader: ShaderAt, values: list[Value]
 ) -> list[Judged]:
     shader = given_noise(shader, noise)
-    results = _ties_apart(shader, seen_results(shader, values, purposes, threshold_px), purposes)
+    results = seen_results(shader, values, purposes, threshold_px)
     return _slides_across_edges(shader, results, purposes, threshold_px)
 
 
@@ -72,28 +69,12 @@ def _with_bounds(shader: ShaderAt, results: list[Judged], found: list[Comparison
     if not len(rows := np.flatnonzero(np.any(lacking, axis=0))):
         return results
     some, bounded = shader.take(rows), []
-    nears, lengths = some.beside(some.graph), some.periods()
+    nears, lengths = some.beside(without_poles(some.graph)), some.periods()
     for result, comparison, near, length in zip(results, found, nears, lengths, strict=True):
         most = comparison.error_range()[1]
         most[rows] = np.fmin(most[rows], abs(short_way(comparison.value[rows] - near, length)))
         bounded.append(result._replace(at_most=most))
     return bounded
-
-
-def _ties_apart(shader: ShaderAt, results: list[Judged], purposes: Sequence[Purpose]) -> list[Judged]:
-    """In a picture: the pixels whose centres are right on an edge, and fell to the wrong side of it."""
-    errors, slides = (_stacked(results, name) for name in ("error", "slide_px"))
-    # Across an edge, the slide is about the step that the slope was taken over, however short that is.
-    if not (is_across := (slides > STEP_PX / 2) & (slides < STEP_PX)).any():
-        return results
-    is_across &= can_be_seen(purposes, errors, _stacked(results, "truth"))
-    if not len(rows := np.flatnonzero(is_across.any(axis=0))):
-        return results
-    is_across[:, rows] &= abs(errors[:, rows]) < 2 * SUBPIXEL * np.array(shader.take(rows).slopes(SUBPIXEL))
-    return [
-        each.with_columns({"jump": x})
-        for each, x in zip(results, np.where(is_across, errors, 0), strict=True)
-    ]
 
 
 def _slides_across_edges(
@@ -116,7 +97,7 @@ def _slides_across_edges(
 
 
 def branches_apart(shader: ShaderAt, results: list[Judged], purposes: Sequence[Purpose]) -> list[Judged]:
-    """With no picture: the samples whose error would not show, but for a branch that went the other way."""
+    """With no picture: an error that shows only as a branch went the other way goes to a column `jump`."""
     errors, truths = (_stacked(results, name) for name in ("error", "truth"))
     shows = can_be_seen(purposes, errors, truths) & np.isfinite(errors)
     smooth = _along_drawn_branches(shader, results, purposes, shows)

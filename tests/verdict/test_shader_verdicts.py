@@ -76,6 +76,20 @@ def test_an_infinity_that_is_clamped_away_is_no_fault(shader, alone):
     assert alone(shader("max(uv.x / uv.x, 0.0)")) == (1, {"undefined"})
 
 
+def test_a_ray_may_run_along_a_slab(shader, alone):
+    head = "float hit(vec2 d) { vec2 near = min(vec2(1, -1) / d, 2.0 / d); return max(near.x, near.y); }"
+    path = shader("0.5 * hit(vec2(1.0 + uv.x, 0.0))", head=head)
+    assert told(pr.summary(on_screen(path, viewport=(4, 3)))) == ("clean", set())
+    assert alone(path) == (0, set())
+
+
+def test_a_proof_takes_round_the_wrap_only_what_is_no_colour(shader, precision_command):
+    command = "bound", shader("fract(t)", "mediump"), "--input", "t=3:4.5", "--time-limit", 0.3, "--json"
+    kinds = (), ("--kind", "color=value")
+    as_colour, as_value = (json.loads(precision_command(*command, *kind)[1])[0]["error"] for kind in kinds)
+    assert as_colour >= 0.99 and as_value <= 2**-8
+
+
 def test_a_colour_does_not_wrap(shader, alone):
     path = shader("fract(t)", "mediump")
     case = on_screen(path, 3.9995)

@@ -256,12 +256,14 @@ class Tuner:
         """Tighten the search until its choice can be proven, then lower what the proof can do without."""
         subject, proofs, excess = self.subject, dict[Choice, tuple[float, Proof]](), self.estimate.excess
         assert isinstance(subject, OverRanges)
+        colors = [purpose.name for purpose in subject.purposes if purpose.kind == "color"]
         limits = {purpose.name: _plain_limit(purpose) for purpose in subject.purposes}
 
         def attempt(high: Choice) -> float:
             """How many times its limit the worst bound is."""
             if high not in proofs:
-                proof = prove_kernel(self.compiled(high), subject.highp, subject.ranges, accuracy, time_limit)
+                shader = self.compiled(high)
+                proof = prove_kernel(shader, subject.highp, subject.ranges, accuracy, time_limit, colors)
                 each = proof.outputs or {proof.output: proof}
                 proofs[high] = max(p.error / limits[name] for name, p in each.items()), proof
             return proofs[high][0]

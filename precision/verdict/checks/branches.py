@@ -1,4 +1,4 @@
-"""Points that rounding takes across a shader's `step`, `floor` or `discard`. `results` tells which they are.
+"""Points that rounding takes across a shader's `step`, `floor` or `discard`.
 
 Any rounding moves an edge a little, and a few points land in between. It is a fault when they are many.
 """
@@ -6,9 +6,11 @@ Any rounding moves an edge a little, and a few points land in between. It is a f
 import numpy as np
 
 from precision.graph.ranges import typical_count
+from precision.measuring import Fragments
 from precision.verdict.check import Findings, OutputCheck, Totals
 from precision.verdict.evidence import Evidence, Inquiry
-from precision.verdict.policy import RAGGED_LINES, WRONG_BRANCHES, WRONG_TEXELS
+from precision.verdict.policy import RAGGED_LINES, SUBPIXEL, WRONG_BRANCHES, WRONG_TEXELS
+from precision.verdict.results import STEP_PX, given_noise
 
 
 class BranchCheck(OutputCheck):
@@ -42,26 +44,42 @@ class RaggedEdgeCheck(OutputCheck):
 
     @staticmethod
     def applies(inquiry: Inquiry, index: int) -> bool:
-        return bool(inquiry.truth) and inquiry.purposes[index].is_result
+        return bool(inquiry.drawing) and inquiry.purposes[index].is_result
 
     def read(self, evidence: Evidence) -> Totals:
         seen, totals = evidence.seen[self.index], Totals()
-        if (jump := seen.columns.get("jump")) is not None:
-            totals.fault("branch", jump != 0, seen.at, abs(jump))
-            totals.keep("wrong", seen.at[0][jump != 0])
+        error, slide = abs(seen.columns["error"]), seen.columns["slide_px"]
+        is_off = error >= 1 if self.purpose.kind == "integer" else seen.over >= 1
+        # Across an edge, the slide is about the step that the slope was taken over, however short that is.
+        if (is_across := is_off & (slide > STEP_PX / 2) & (slide < STEP_PX)).any():
+            placed = evidence.tile.fragments.placed(self.truth.case, self.index).take(seen.rows)
+            totals.keep("fragments", placed.take(np.flatnonzero(is_across)))
+            totals.keep("errors", error[is_across])
         return totals
 
     def conclude(self, findings: Findings) -> None:
-        if not (total := self.totals.counts["branch"]) or findings.showing(self.index):
+        kept, drawing = self.totals.kept, self.inquiry.drawing
+        if not (drawing and kept) or findings.showing(self.index):
             return
-        triangles, wrong = np.unique(np.concatenate(self.totals.kept["wrong"]), return_counts=True)
-        left, right, top, bottom = (side[triangles] for side in self.truth.boxes)
-        on_one = _are_many(wrong, right - left, bottom - top).any()
-        if on_one or _are_many(total, right.max() - left.min(), bottom.max() - top.min()):
+        across, errors = Fragments.joined(kept["fragments"]), np.concatenate(kept["errors"])
+        if not self._are_many(across.triangle):
+            return
+        shader = given_noise(drawing.shader_at(across), self.inquiry.noise)
+        slope = shader.slopes(SUBPIXEL)[self.index - len(drawing.case.components)]
+        is_on_edge = errors < 2 * SUBPIXEL * slope  # the jump is within even that step
+        if self._are_many(across.triangle[is_on_edge]):
+            self.totals.fault("branch", is_on_edge, across.at, errors)
             text = "has edges that run through pixel centres, and falls on their wrong side on {pixels}"
             self.fault(findings, "branch", text)
 
-
-def _are_many(wrong: np.ndarray | int, width: np.ndarray, height: np.ndarray) -> np.ndarray:
-    """For a surface within a box of that size, of which a triangle fills half."""
-    return (wrong >= WRONG_TEXELS.of(width * height / 2)) & (wrong > RAGGED_LINES * np.maximum(width, height))
+    def _are_many(self, triangle: np.ndarray) -> bool:
+        """Given the triangle of each wrong pixel: for one of those, or for all together."""
+        if not len(triangle):
+            return False
+        triangles, wrong = np.unique(triangle, return_counts=True)
+        left, right, top, bottom = (side[triangles] for side in self.truth.boxes)
+        wrong = np.append(wrong, wrong.sum())
+        width = np.append(right - left, right.max() - left.min())
+        height = np.append(bottom - top, bottom.max() - top.min())
+        is_much_of_it = wrong >= WRONG_TEXELS.of(width * height / 2)  # a triangle fills half of its box
+        return bool((is_much_of_it & (wrong > RAGGED_LINES * np.maximum(width, height))).any())

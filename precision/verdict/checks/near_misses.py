@@ -47,9 +47,7 @@ class NearMissCheck(SamplingCheck):
         slides = {i: each["seen_slide"] for i, each in enumerate(findings.of_output) if each["seen_slide"]}
         close = {i: spot for i, spot in slides.items() if NEAR_MISS * spot.worst >= limit}
         sliding = {symptom.output for symptom in findings.symptoms if symptom.reason == "slide"}
-        # Once an output slides, a verdict is sure, and a short answer has no use for that one's range.
-        is_told = {Effort.VERDICT: bool(sliding), Effort.BRIEF: close.keys() <= sliding}
-        if not close or is_told.get(self.inquiry.effort):
+        if not close or (sliding and self.inquiry.effort < Effort.FULL):  # then the verdict is sure already
             return
         again = self._drawn_again(slides.values())
         for index, spot in close.items():
