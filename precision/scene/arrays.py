@@ -19,7 +19,7 @@ from precision.scene.objects import Object
 from precision.scene.outputs import Component
 from precision.scene.schema import CaseDescription
 from precision.scene.surfaces import owners
-from precision.scene.values import exact_array, subscript, wrong_shape
+from precision.scene.values import checked_array, subscript, wrong_shape
 
 _LOOSE = Object()  # holds the triangles that were given outside any object
 
@@ -104,7 +104,7 @@ def with_triangles(
         return array.reshape(-1, 3, *array.shape[len(shape) :]) if corners is None else array[corners]
 
     def by_vertex(values: Any, name: str, finite: bool) -> np.ndarray:
-        array = exact_array(values, name, finite=finite)
+        array = checked_array(values, name, finite=finite)
         return np.tile(array, (shape[0], 1)) if array.shape == (3,) and len(shape) == 2 else array
 
     if weights is None:
@@ -196,7 +196,7 @@ def joined(parts: Sequence[Case]) -> Case:
 def _positions(positions: Any, *, world: bool, indexed: bool) -> np.ndarray:
     if isinstance(positions, list) and world:
         positions = _padded(positions)
-    points = exact_array(positions, "positions")
+    points = checked_array(positions, "positions")
     laid_out = points.ndim == 2 if indexed else points.ndim in (2, 3) and points.shape[-2] == 3
     if not laid_out or points.shape[-1] not in ((3, 4) if world else (4,)):
         vertex = "world x, y, z, with an optional w" if world else "clip x, y, z, w (x, y, z needs a camera)"
@@ -215,7 +215,7 @@ def _padded(rows: list[Any]) -> list[Any]:
 
 def _faces(faces: Any, vertices: int) -> np.ndarray:
     are_whole = isinstance(faces, np.ndarray) and faces.dtype.kind in "iu"
-    corners = faces if are_whole else exact_array(faces, "faces")
+    corners = faces if are_whole else checked_array(faces, "faces")
     if corners.ndim not in (1, 2) or corners.shape[-1] != 3:
         raise wrong_shape("faces", "3 vertex indices a triangle", corners)
     if (bad := (corners < 0) | (corners >= vertices) | (not are_whole and corners % 1 != 0)).any():

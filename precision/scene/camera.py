@@ -21,7 +21,7 @@ from precision.scene.matrices import (
     translation,
 )
 from precision.scene.schema import DepthRange, LookAtTable, Positive, Vector, YAxis
-from precision.scene.values import exact_array
+from precision.scene.values import checked_array
 
 BITS = 100  # kept of each irrational number
 _mp = mpmath.MPContext()
@@ -66,7 +66,7 @@ class Camera:
 
         It has no far plane, and is for OpenGL's depth range with `y_axis="down"`.
         """
-        (width, height), (x, y) = viewport, fractions(exact_array(centre_px, "centre_px"))
+        (width, height), (x, y) = viewport, fractions(checked_array(centre_px, "centre_px"))
         focal, near = checked(Positive, focal_px, "focal_px"), checked(Positive, near, "near")
         across = (2 * focal / width, 0, 2 * x / width - 1, 0)
         down = (0, 2 * focal / height, 2 * y / height - 1, 0)

@@ -22,7 +22,7 @@ from precision.scene.objects import DepthTest, Object
 from precision.scene.outputs import Component, Output, Result
 from precision.scene.schema import Conventions
 from precision.scene.shading import Shading
-from precision.scene.values import exact_array, is_finite
+from precision.scene.values import checked_array, is_finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,7 +200,7 @@ class Case(Conventions):
         )
         positions, in_world = fractions(self.positions), self.without_model()
         positions[in_world, :, :3] += positions[in_world, :, 3:] * step[:3, 3]  # directions stay
-        return replace(self, positions=exact_array(positions, "positions"), objects=objects)
+        return replace(self, positions=checked_array(positions, "positions"), objects=objects)
 
     def remapped(self, matrix: Any) -> Case:
         """This case with a 4 × 4 `matrix` applied exactly to clip space."""

@@ -8,7 +8,7 @@ from precision.errors import InputError
 from precision.scene.arrays import with_triangles
 from precision.scene.case import Case
 from precision.scene.schema import GroundTable
-from precision.scene.values import exact_array
+from precision.scene.values import checked_array
 
 
 def with_ground(case: Case, ground: GroundTable) -> Case:
@@ -23,11 +23,11 @@ def with_ground(case: Case, ground: GroundTable) -> Case:
         raise InputError("size: must be greater than 0")
     n, upward = ground.subdivisions, "xyz".index(ground.normal or "y")
     steps = np.array([[Fraction(i, n)] for i in range(n + 1)])
-    lines = exact_array((steps - Fraction(1, 2)) * ground.size + ground.centre, "size")
-    texture = exact_array(steps * ground.repeats, "repeats")
+    lines = checked_array((steps - Fraction(1, 2)) * ground.size + ground.centre, "size")
+    texture = checked_array(steps * ground.repeats, "repeats")
     i, j = np.indices((n + 1, n + 1)).reshape(2, -1)
     columns = [lines[i, 0], lines[j, 1]]
-    columns.insert(upward, exact_array([ground.height], "height").repeat(len(i)))
+    columns.insert(upward, checked_array([ground.height], "height").repeat(len(i)))
     a = np.flatnonzero((i < n) & (j < n))
     b, c, d = a + 1, a + n + 2, a + n + 1
     faces = np.stack([a, b, c, a, c, d], axis=1).reshape(-1, 3)

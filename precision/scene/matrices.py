@@ -8,7 +8,7 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.numbers.literal import fractions
-from precision.scene.values import exact_array, wrong_shape
+from precision.scene.values import checked_array, wrong_shape
 
 IDENTITY = np.eye(4)
 IDENTITY.flags.writeable = False
@@ -16,7 +16,7 @@ IDENTITY.flags.writeable = False
 
 def square_matrix(values: Any, name: str) -> np.ndarray:
     """Four rows of four finite numbers, as an exact array."""
-    matrix = exact_array(values, name)
+    matrix = checked_array(values, name)
     if matrix.shape != (4, 4):
         raise wrong_shape(name, "4 rows of 4 numbers", matrix)
     return matrix

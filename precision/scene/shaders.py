@@ -22,7 +22,7 @@ from precision.scene.keys import changed, checked, place
 from precision.scene.outputs import Component, Result
 from precision.scene.schema import ShaderTable
 from precision.scene.shading import POINTS, Shading
-from precision.scene.values import exact_array
+from precision.scene.values import checked_array
 
 
 def with_shader(case: Case, table: ShaderTable, folder: Path = Path()) -> Case:
@@ -115,7 +115,7 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _uniform(shader: Shader, name: str, x: Any) -> np.ndarray:
     with place("uniforms"):
-        numbers, shape = exact_array(x, name), shader.shapes[name]
+        numbers, shape = checked_array(x, name), shader.shapes[name]
         if numbers.shape not in ((), shape):
             raise InputError(f"{name} has the shape {shape}, not {numbers.shape}")
         return np.broadcast_to(numbers, shape)

@@ -8,7 +8,7 @@ from precision.numbers.literal import floats, fractions
 from precision.scene.case import Case
 from precision.scene.matrices import product, translation
 from precision.scene.objects import Bias, Object
-from precision.scene.values import exact_array
+from precision.scene.values import checked_array
 
 
 def owners(case: Case) -> np.ndarray:
@@ -68,5 +68,7 @@ def with_own_origins(case: Case) -> Case:
     for index in np.flatnonzero((origins != 0).any(axis=1)):
         model, step = objects[index].model, translation(origins[index])
         objects[index] = replace(objects[index], model=step if model is None else product(model, step))
-    moved = replace(case, positions=exact_array(positions, "positions"), objects=tuple(objects), owner=owner)
+    moved = replace(
+        case, positions=checked_array(positions, "positions"), objects=tuple(objects), owner=owner
+    )
     return moved.as_an_engine()

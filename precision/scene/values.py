@@ -11,7 +11,7 @@ from precision.numbers import literal
 from precision.scene.keys import exact_number
 
 
-def exact_array(values: Any, name: str, *, finite: bool = True) -> np.ndarray:
+def checked_array(values: Any, name: str, *, finite: bool = True) -> np.ndarray:
     """A copy of `values`: float64 where that loses nothing, otherwise an object array of Fractions."""
     if not isinstance(values, list | tuple) and np.asarray(values).dtype.kind in "fiu":
         array = literal.exact_array(values).copy()

@@ -14,7 +14,7 @@ from precision.scene.camera import Camera
 from precision.scene.case import Case
 from precision.scene.edits import Edit, edited
 from precision.scene.matrices import product, translation
-from precision.scene.values import exact_array
+from precision.scene.values import checked_array
 
 STEPS = 10**6  # from the middle of a range to its end; a decimal grid keeps the worst case readable
 MAX_TURN = 45
@@ -108,7 +108,7 @@ class Neighbourhood:
 
 
 def _range(name: str, given: Any, count: int) -> np.ndarray:
-    sizes = fractions(exact_array(0 if given is None else given, name))
+    sizes = fractions(checked_array(0 if given is None else given, name))
     if sizes.shape not in ((), (1,), (count,)):
         raise InputError(f"{name}: expected one number, or {count}")
     if (sizes < 0).any():
