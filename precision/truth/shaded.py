@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -115,11 +115,18 @@ class Shaded(TrueResults):
 
     def _slopes_anew(self, graph: Graph, step_px: float, flat: float, *at: np.ndarray) -> list[np.ndarray]:
         around = (0, 0), (step_px, 0), (-step_px, 0), (0, step_px), (0, -step_px)
-        screened = [self._screened(graph, at, self.moved(at, *by)) for by in around]
-        lengths = self.lengths(graph, at)
-        enough = list(map(_step_doubt, zip(*(centres for _, centres, _ in screened), strict=True), lengths))
-        found, slopes = zip(*(self._refined(graph, at, *each, enough) for each in screened), strict=True), []
-        for kind, length, (centre, *near) in zip(self.kinds, lengths, found, strict=True):
+        lengths, shape, slopes = self.lengths(graph, at), (len(around), len(at[0])), []
+
+        def enough(centres: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+            for each, length in zip(centres, lengths, strict=True):
+                yield np.tile(_step_doubt(each.reshape(shape), length), len(around))
+
+        # All five in one pass, since a long graph costs much the same for a few points as for many.
+        columns = list(map(np.concatenate, zip(*(self.moved(at, *by) for by in around), strict=True)))
+        found = self._screened(graph, at, np.tile(at[0], len(around)), columns, enough)
+        for kind, length, (centre, *near) in zip(
+            self.kinds, lengths, (x.reshape(shape) for x in found), strict=True
+        ):
             with np.errstate(all="ignore"):
                 steps = abs(short_way(np.array(near) - centre, length))
                 across, down = np.fmax(*steps[:2]), np.fmax(*steps[2:])  # a crease has two slopes
@@ -129,10 +136,10 @@ class Shaded(TrueResults):
         return slopes
 
 
-def _step_doubt(centres: Sequence[np.ndarray], length: np.ndarray | None) -> np.ndarray:
+def _step_doubt(centres: np.ndarray, length: np.ndarray | None) -> np.ndarray:
     """The radius that leaves a slope's printed digits right, given the values at a point and around it."""
     with np.errstate(all="ignore"):
-        return STEP_DIGITS * abs(short_way(np.array(centres[1:]) - centres[0], length)).max(axis=0)
+        return STEP_DIGITS * abs(short_way(centres[1:] - centres[0], length)).max(axis=0)
 
 
 def _enclosed_planes(field: Field) -> Sequence[Ball]:

@@ -1,7 +1,7 @@
 """The truth of a shader's results at some points, whether those are a picture's or samples of ranges."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import repeat
 from typing import Any
 
@@ -70,29 +70,24 @@ class TrueResults(ABC):
         self.blank(at[0], *(column for each in found for column in (each.truth, each.error, each.ulps)))
         return found
 
-    def beside(self, graph: Graph, at: At, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
-        """As `quickly`, just off these points moved by dx and dy."""
-        return self._refined(graph, at, *self._screened(graph, at, self.moved(at, dx, dy)), repeat(0))
-
     def quickly(self, graph: Graph, at: At) -> list[np.ndarray]:
         """Each output's truth, `roughly`; NaN where that would be slow."""
-        return self._refined(graph, at, *self._screened(graph, at, self.columns(at)), repeat(0))
+        return self._screened(graph, at, at[0], self.columns(at))
 
-    def _screened(self, graph: Graph, at: At, columns: list[np.ndarray]) -> tuple[Any, Any, Any]:
-        """Those columns, and each output's centres and radii."""
-        centres, radii = zip(*self.reference(graph, at).screen(*columns, group=at[0]), strict=True)
-        return columns, centres, radii
+    def beside(self, graph: Graph, at: At, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
+        """The same just off these points, moved by dx and dy."""
+        return self._screened(graph, at, at[0], self.moved(at, dx, dy))
 
-    def _refined(
-        self, graph: Graph, at: At, columns: Any, centres: Any, radii: Any, enough: Iterable[Any]
+    def _screened(
+        self, graph: Graph, at: At, triangle: np.ndarray, columns: list[np.ndarray], enough: Any = None
     ) -> list[np.ndarray]:
-        """The centres, made better where they are known neither `roughly` nor well `enough`."""
-        allowed, triangle = list(map(np.fmax, map(roughly, centres), enough)), at[0]
+        """A truth is made better only where it is known neither `roughly` nor within `enough(centres)`."""
+        centres, radii = zip(*self.reference(graph, at).screen(*columns, group=triangle), strict=True)
+        allowed = list(map(np.fmax, map(roughly, centres), enough(centres) if enough else repeat(0)))
         if len(redo := np.flatnonzero(~np.all(np.less_equal(radii, allowed), axis=0))):
             again, allowed = [x[redo] for x in columns], [each[redo] for each in allowed]
-            better = self.reference(graph, at, budget=0).truths(
-                *again, group=triangle[redo], tolerances=allowed
-            )
+            reference = self.reference(graph, at, budget=0)
+            better = reference.truths(*again, group=triangle[redo], tolerances=allowed)
             for centre, truth in zip(centres, better, strict=True):
                 centre[redo] = np.where(truth.settled, truth.hi, np.nan)
         self.blank(triangle, *centres)
