@@ -46,5 +46,6 @@ def _tiles(drawn: Measurement, fragments: Fragments, configs: Sequence[Config]) 
 
 
 def _same_pieces(a: Config, b: Config) -> bool:
-    differ_in_method_alone = replace(a, settings=replace(a.settings, method=b.settings.method)) == b
-    return differ_in_method_alone and all(only_interpolates(each.settings.method) for each in (a, b))
+    if not all(only_interpolates(each.settings.method) for each in (a, b)):
+        return False
+    return replace(a, settings=replace(a.settings, method=b.settings.method)) == b

@@ -170,7 +170,7 @@ def test_a_frame_needs_no_rationals_for_each_pixel(method, monkeypatch):
     asked, run = [], SlowPass.run
 
     def counted(self, *limits, **named):
-        asked.append(len(self.group))
+        asked.append(self.samples.size)
         return run(self, *limits, **named)
 
     monkeypatch.setattr(SlowPass, "run", counted)
