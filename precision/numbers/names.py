@@ -9,11 +9,13 @@ from precision.errors import InputError, unknown
 from precision.numbers.binary import Emulated, Native, reciprocal_format
 from precision.numbers.formats import FLOAT16, FLOAT32, FLOAT64, FixedFormat, FloatFormat, Format
 from precision.numbers.scalar import EXACT, Mp
+from precision.numbers.targets import Normalized, Srgb, UnsignedFloat
 from precision.numbers.value import NumberType
 from precision.numbers.wide import Wide
 
 MAX_MP_BITS = 4096
 MAX_EXPONENT_BITS = 15
+MAX_UNORM_BITS = 16
 MAX_FIELD_BITS = 240  # for a fraction, or the integer part of fixed point
 
 FORMATS = {
@@ -23,6 +25,7 @@ FORMATS = {
     "bfloat16": FloatFormat(8, 7),
     "mediump": FloatFormat(5, 10, flush=True, unused_binades=2),  # GLSL ES promises only 2⁻¹⁴ to 2¹⁴
 }
+UNSIGNED_FLOATS = {"float11": FloatFormat(5, 6), "float10": FloatFormat(5, 5)}
 MODES = ("rtz", "rup", "rdn")
 _registered: dict[str, NumberType] = {}
 
@@ -53,12 +56,23 @@ def register(type: NumberType) -> NumberType:
 @cache
 def _built_in(name: str) -> NumberType:
     base, *suffixes = name.split(":")
-    mp = re.fullmatch(r"mp(\d{1,30})", base)
-    if not (mp or base == "exact"):
+    if base in UNSIGNED_FLOATS:
+        if suffixes not in ([], ["rtz"]):
+            raise InputError(f"{name}: {base} takes no suffix but :rtz")
+        return UnsignedFloat(name, replace(UNSIGNED_FLOATS[base], mode="rtz" if suffixes else "nearest"))
+    if (plain := _without_suffixes(base)) is None:
         return _binary(name, _format(base), suffixes)
     if suffixes:
         raise InputError(f"{name}: {base} takes no suffix; use a format such as e15m112")
-    return Mp(_within(name, "precision", mp[1], 2, MAX_MP_BITS)) if mp else EXACT
+    return plain
+
+
+def _without_suffixes(name: str) -> NumberType | None:
+    if match := re.fullmatch(r"mp(\d{1,30})", name):
+        return Mp(_within(name, "precision", match[1], 2, MAX_MP_BITS))
+    if match := re.fullmatch(r"unorm(\d{1,30})", name):
+        return Normalized(name, _within(name, "channel", match[1], 1, MAX_UNORM_BITS))
+    return {"exact": EXACT, "srgb8": Srgb("srgb8", 8)}.get(name)
 
 
 def _within(name: str, field: str, digits: str, least: int, most: int) -> int:
@@ -75,9 +89,8 @@ def _format(name: str) -> Format:
         integer_bits = _within(name, "integer part", match[1], 1, MAX_FIELD_BITS)
         return FixedFormat(integer_bits, _within(name, "fraction", match[2], 0, MAX_FIELD_BITS))
     if name not in FORMATS:
-        raise unknown(
-            "number type", name, [*FORMATS, "exact", "mp<bits>", "e<E>m<M>", "q<I>.<F>", *_registered]
-        )
+        others = ["exact", "mp<bits>", "e<E>m<M>", "q<I>.<F>", "unorm<bits>", "srgb8", *UNSIGNED_FLOATS]
+        raise unknown("number type", name, [*FORMATS, *others, *_registered])
     return FORMATS[name]
 
 
