@@ -11,4 +11,5 @@ SHADERS = (*STAGES, ".glsl", ".spv")
 EXPORTED = """
     fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising spirv.textures
     spirv.values variables
+    images sampling.formats sampling.texture
 """

@@ -3,9 +3,11 @@
 import math
 import re
 import warnings
+import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
@@ -35,6 +37,24 @@ def read_texels(path: Path) -> StoredTexels:
         raise
     except (OSError, ValueError, EOFError) as error:
         cause = getattr(error, "strerror", None) or "it is cut short, or neither an image nor a .npy array"
+        raise InputError(f"cannot read {path}: {cause}") from None
+
+
+def read_levels(path: Path) -> list[np.ndarray]:
+    """The arrays level0, level1 and so on of a .npz file."""
+    try:
+        with ZipFile(path) as file:
+            names = [f"level{n}.npy" for n in range(len(file.namelist()))]
+            if not names or set(names) != set(file.namelist()):
+                found = ", ".join(name.removesuffix(".npy") for name in file.namelist()) or "nothing"
+                raise InputError(f"{path.name} must hold the arrays level0, level1 and so on, not {found}")
+            if sum(each.file_size for each in file.infolist()) > ARRAY_BYTES:
+                raise InputError(f"{path.name} unpacks to more than the limit of {ARRAY_BYTES >> 20:,} MiB")
+            return [np.lib.format.read_array(file.open(name)) for name in names]
+    except InputError:
+        raise
+    except (OSError, ValueError, EOFError, BadZipFile, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or "it is cut short, or no .npz file of arrays"
         raise InputError(f"cannot read {path}: {cause}") from None
 
 

@@ -4,4 +4,5 @@
 EXPORTED = """
     arrays camera case edits keys kinds matrices objects outputs read remesh rewrite schema shaders shading
     surfaces uses values write
+    textures.files textures.keys
 """

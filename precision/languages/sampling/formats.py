@@ -1,0 +1,87 @@
+"""The formats of texels. An array of integers holds a format's codes; one of floats holds the values."""
+
+from fractions import Fraction
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.numbers.operations import OPERATIONS
+
+
+class TexelFormat(NamedTuple):
+    dtype: str
+    white: int = 1  # the code that stands for 1
+
+
+FORMATS = {
+    "unorm8": TexelFormat("uint8", 2**8 - 1),
+    "unorm16": TexelFormat("uint16", 2**16 - 1),
+    "unorm24": TexelFormat("uint32", 2**24 - 1),
+    "snorm8": TexelFormat("int8", 2**7 - 1),
+    "snorm16": TexelFormat("int16", 2**15 - 1),
+    "srgb8": TexelFormat("uint8", 2**8 - 1),
+    **{f"float{bits}": TexelFormat(f"float{bits}") for bits in (16, 32, 64)},
+    **{f"{sign}int{bits}": TexelFormat(f"{sign}int{bits}") for sign in ("u", "") for bits in (8, 16, 32)},
+}
+
+
+def format_of(dtype: np.dtype, whole: bool = False) -> str:
+    """Unsigned integers of 8 or 16 bits are fractions of their largest, unless they are read `whole`."""
+    if dtype.kind == "u" and dtype.itemsize <= 2 and not whole:
+        return f"unorm{8 * dtype.itemsize}"
+    return dtype.name if dtype.name in FORMATS else "float64"
+
+
+@cache
+def linear_of_srgb() -> np.ndarray:
+    """The float64 nearest to what each of the 256 codes stands for."""
+
+    def decoded(x: Fraction) -> float:
+        if x <= Fraction("0.04045"):
+            return float(x / Fraction("12.92"))
+        return OPERATIONS["pow"].rounded(float, (x + Fraction("0.055")) / Fraction("1.055"), Fraction("2.4"))
+
+    return np.array([decoded(Fraction(code, 255)) for code in range(256)])
+
+
+def values_of(texels: np.ndarray, format: str) -> np.ndarray:
+    """What texels stand for, as float64. Their last axis is the channels."""
+    white = FORMATS[format].white
+    if texels.dtype.kind == "f" or white == 1:
+        return texels.astype(np.float64)
+    values = np.maximum(texels / white, -1)
+    if format == "srgb8":
+        values[..., :3] = linear_of_srgb()[texels[..., :3]]
+    return values
+
+
+def nearest_texels(values: np.ndarray, format: str) -> np.ndarray:
+    """Values rounded to a format, in its own dtype."""
+    dtype, white = FORMATS[format]
+    if format.startswith("float"):
+        with np.errstate(over="ignore"):
+            return values.astype(dtype)
+    values = np.nan_to_num(values)
+    if white > 1:
+        values = np.clip(values, -1 if format.startswith("snorm") else 0, 1)
+    codes = np.floor(values * white + 0.5)
+    if format == "srgb8":
+        colour = values[..., :3]
+        curve = np.where(colour < 0.0031308, 12.92 * colour, 1.055 * colour ** (1 / 2.4) - 0.055)
+        codes[..., :3] = np.floor(curve * white + 0.5)
+    return codes.astype(dtype)
+
+
+def stored_as(texels: np.ndarray, format: str) -> np.ndarray:
+    """Given texels in a format's own dtype. Codes that it does not have are refused."""
+    dtype, white = FORMATS[format]
+    if format.startswith("float") or (texels.dtype.kind == "f" and white > 1):
+        return nearest_texels(values_of(texels, format_of(texels.dtype)), format)
+    most = white if white > 1 else np.iinfo(dtype).max
+    if texels.min() < np.iinfo(dtype).min or texels.max() > most or (texels != np.floor(texels)).any():
+        raise InputError(
+            f"{format} holds whole numbers from {np.iinfo(dtype).min} to {most}, and these are not"
+        )
+    return texels.astype(dtype, copy=False)

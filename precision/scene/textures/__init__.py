@@ -1,0 +1,1 @@
+"""A case file's textures: their keys, and their files."""
