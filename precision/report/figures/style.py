@@ -32,6 +32,7 @@ NUMBER_LOOKS = {
     "float32": (0, "o"), "float64": (1, "s"), "float16": (3, "^"), "bfloat16": (4, "v"), "exact": (7, "*"),
     "mp256": (2, "D"), "mp128": (2, "d"), "mp113": (2, "p"), "q16.16": (5, "P"), "e7m16": (9, "h"),
     "float32:fma": (9, "<"), "float32:ftz": (6, ">"), "float32:rtz": (8, "8"),
+    "unorm8": (4, "p"), "srgb8": (5, "h"), "unorm10": (7, ">"), "float11": (9, "d"), "float10": (2, "v"),
 }  # fmt: skip
 # Other things run through the palette backwards from green, so that they do not pass for float32 or float64.
 OTHER_COLOURS = [PALETTE[i] for i in (2, 4, 3, 9, 7, 5, 6, 8, 0, 1)]
