@@ -14,6 +14,8 @@ test: .venv/installed-test .venv/installed-gpu
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/deno lint --quiet
+	$(BIN)/deno fmt --quiet --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

@@ -1,5 +1,6 @@
 """The command `gpu`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -93,17 +94,20 @@ def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: s
     from precision.report.terminal.text import printable
 
     check_output(path, PROBE_PAGE)
-    subject = "Probes that identify the device"
+    subject, name, more = "Probes that identify the device", "probes", " --out device.toml"
     if case:
         drawn = jobs[0].case
         names = ", ".join(dict.fromkeys(component.attribute for component in drawn.components))
         subject = f"{case.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
-    text = page_text(jobs, printable(subject), f"{command} --from result.json")
+        name, more = re.sub(r"\W+", "_", case.stem), ""  # so that no browser renames it, and no shell minds
+    saved = f"{name}.result.json"
+    command += f" --from {saved}{more}"
+    text = page_text(jobs, printable(subject), command, saved)
     with atomically(path) as file:
         file.write(text.encode())
     print(f"wrote {printable(path)}")
-    print("Open it in a browser on the device, and save the result. Then run this command again, with")
-    print("--from result.json in place of --page.")
+    print("Open it in a browser on the device, and save the result. Then run:")
+    print(printable(command))
 
 
 def _identify(device: "Device", out: Path | None, as_json: bool) -> None:

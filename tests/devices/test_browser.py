@@ -135,7 +135,7 @@ def test_a_case_from_page_to_verdict(swiftshader, precision_command, tmp_path):
     case, page, out = tmp_path / "case.toml", tmp_path / "page.html", tmp_path / "out.parquet"
     pr.write_case(SMALL, case)
     assert precision_command("gpu", case, "--depth", "--page", page)[0] == 0
-    assert "--depth --from result.json" in page.read_text(encoding="utf-8")
+    assert "--depth --from case.result.json" in page.read_text(encoding="utf-8")
     assert precision_command("gpu", case, "--page", page)[0] == 0  # it may replace itself
     text = page.read_text(encoding="utf-8")
     assert not re.search(r"https?:|<img|<link|<script[^>]* src", text)
@@ -143,7 +143,8 @@ def test_a_case_from_page_to_verdict(swiftshader, precision_command, tmp_path):
     document = document_after(text, *BROWSER_DRIVERS["swiftshader"][:2])
     assert text_of(document, "subject").endswith(NASTY)
     assert "SwiftShader" in text_of(document, "renderer")
-    assert 'href="blob:' in document
+    assert 'href="blob:' in document and 'download="case.result.json"' in document
+    assert "<span>--from case.result.json</span>" in document
     result = tmp_path / "result.json"
     result.write_text(text_of(document, "result"), encoding="utf-8")
     command = "gpu", case, "--from", result, "--out", out, "--html", tmp_path / "report.html", "--fail-above"

@@ -33,13 +33,24 @@ async function measure(order, gl) {
       runs.push(...found.runs);
       values.push(...found.values);
       progress.value += found.triangles;
-      element("status").textContent = `Drawing: ${Math.floor(100 * progress.position)}%. Keep this page in view.`;
+      element("status").textContent = `Drawing: ${
+        Math.floor(100 * progress.position)
+      }%. Keep this page in view.`;
       await pause();
     }
     drawings[job.digest] = { runs: toBase64(runs), values: toBase64(values) };
   }
   const { format, version } = order;
   return JSON.stringify({ format, version, renderer, browser: navigator.userAgent, missing, drawings });
+}
+
+// Each option is a box of its own, so that a line ends between options and not at one's hyphens.
+function showCommand(command) {
+  command.split(/ (?=--)/).forEach((part, n) => {
+    const box = document.createElement("span");
+    box.textContent = part;
+    element("command").append(n ? " " : "", box);
+  });
 }
 
 async function main() {
@@ -52,13 +63,16 @@ async function main() {
     await pause();
     const result = await measure(order, gl), file = new Blob([result], { type: "application/json" });
     element("save").href = URL.createObjectURL(file);
-    element("command").textContent = order.command;
+    element("save").download = order.file;
+    showCommand(order.command);
     element("status").textContent = `Done. The result is ${Math.max(0.1, file.size / 1e6).toFixed(1)} MB.`;
     element("done").hidden = false;
     if (location.hash === "#dump") element("result").textContent = result;
   } catch (error) {
     const lost = "The WebGL context was lost. Close other tabs, reload this page and keep it in view.";
-    element("status").textContent = `Nothing was measured. ${gl && gl.isContextLost() ? lost : error.message}`;
+    element("status").textContent = `Nothing was measured. ${
+      gl && gl.isContextLost() ? lost : error.message
+    }`;
     element("status").className = "failed";
     element("progress").hidden = true;
   }

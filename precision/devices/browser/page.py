@@ -15,8 +15,8 @@ PROBE_PAGE = OutputKind(
 )
 
 
-def page_text(jobs: Sequence[Job], subject: str = "", command: str = "") -> str:
-    """The page that draws `jobs`. It calls them `subject`, and ends by showing the `command` to run next."""
+def page_text(jobs: Sequence[Job], subject: str = "", command: str = "", file: str = "") -> str:
+    """The page that draws `jobs`. It calls them `subject`, saves as `file`, and shows the next `command`."""
     if sum(job.most_bytes for job in jobs) > 8 * MAX_BYTES:  # a box is seldom an eighth full
         raise InputError(
             f"what this case draws would not fit in a result file of {MAX_BYTES >> 20} MB; "
@@ -27,13 +27,15 @@ def page_text(jobs: Sequence[Job], subject: str = "", command: str = "") -> str:
         "version": VERSION,
         "subject": subject,
         "command": command,
+        "file": file,
         "triangles": sum(len(job.case) for job in jobs),
         "imitations": {name: words for job in jobs for name, words in imitations(job.case).items()},
         "jobs": [job.data() for job in jobs],
     }
-    page, *scripts = (
+    page, style, *scripts = (
         files(__package__).joinpath(name).read_text(encoding="utf-8")
-        for name in ("page.html", "painter.js", "page.js")
+        for name in ("page.html", "page.css", "painter.js", "page.js")
     )
     # Without a "<", no name can end the script element that holds the order.
-    return Template(page).substitute(order=json.dumps(order).replace("<", r"\u003c"), script="".join(scripts))
+    data = json.dumps(order).replace("<", r"\u003c")
+    return Template(page).substitute(order=data, style=style, script="".join(scripts))

@@ -21,14 +21,18 @@ function fromBase64(text, Type) {
 // The two shaders that pass on one to four values, with whatever the device lacks imitated.
 function shaderSources(qualifiers, job, extensions) {
   const imitated = (qualifier) => qualifier === "noperspective" && !extensions[NOPERSPECTIVE];
-  const keyword = (qualifier) => (qualifier === "depth" ? "flat" : imitated(qualifier) ? "smooth" : qualifier);
+  const keyword = (
+    qualifier,
+  ) => (qualifier === "depth" ? "flat" : imitated(qualifier) ? "smooth" : qualifier);
   const varyings = (way) =>
-    qualifiers.map((qualifier, i) => `${keyword(qualifier)} ${way} ${job.varyings} float varied${i};`).join("\n");
+    qualifiers.map((qualifier, i) => `${keyword(qualifier)} ${way} ${job.varyings} float varied${i};`).join(
+      "\n",
+    );
   const sent = qualifiers.map(
     (qualifier, i) => `varied${i} = given[${i}]${imitated(qualifier) ? " * position.w" : ""};`,
   );
   const received = qualifiers.map((qualifier, i) =>
-    qualifier === "depth" ? "gl_FragCoord.z" : `varied${i}${imitated(qualifier) ? " * gl_FragCoord.w" : ""}`,
+    qualifier === "depth" ? "gl_FragCoord.z" : `varied${i}${imitated(qualifier) ? " * gl_FragCoord.w" : ""}`
   );
   const head = `#version 300 es
     ${extensions[NOPERSPECTIVE] ? `#extension GL_${NOPERSPECTIVE} : require` : ""}
@@ -61,12 +65,15 @@ function shaderSources(qualifiers, job, extensions) {
   return [vertex, fragment];
 }
 
+// deno-lint-ignore no-unused-vars -- page.js, which follows this file in the page, uses it
 class Painter {
   constructor(gl) {
     this.gl = gl;
     this.programs = new Map();
     this.extensions = {};
-    for (const name of [CLIP_CONTROL, PROVOKING_VERTEX, NOPERSPECTIVE]) this.extensions[name] = gl.getExtension(name);
+    for (const name of [CLIP_CONTROL, PROVOKING_VERTEX, NOPERSPECTIVE]) {
+      this.extensions[name] = gl.getExtension(name);
+    }
     gl.bindFramebuffer(gl.FRAMEBUFFER, gl.createFramebuffer());
     gl.drawBuffers([gl.COLOR_ATTACHMENT0, gl.COLOR_ATTACHMENT1]);
     gl.disable(gl.DITHER);
@@ -101,7 +108,10 @@ class Painter {
 
   aim({ width, height, zero_to_one, provoking }) {
     const gl = this.gl, clip = this.extensions[CLIP_CONTROL], lead = this.extensions[PROVOKING_VERTEX];
-    const limit = Math.min(gl.getParameter(gl.MAX_RENDERBUFFER_SIZE), ...gl.getParameter(gl.MAX_VIEWPORT_DIMS));
+    const limit = Math.min(
+      gl.getParameter(gl.MAX_RENDERBUFFER_SIZE),
+      ...gl.getParameter(gl.MAX_VIEWPORT_DIMS),
+    );
     if (Math.max(width, height) > limit) {
       throw new Error(`The viewport is ${width} × ${height}, and this device's limit is ${limit}.`);
     }
@@ -116,20 +126,33 @@ class Painter {
       throw new Error(`This device cannot make a ${width} × ${height} target of 32-bit integers.`);
     }
     gl.viewport(0, 0, width, height);
-    if (clip) clip.clipControlEXT(clip.LOWER_LEFT_EXT, zero_to_one ? clip.ZERO_TO_ONE_EXT : clip.NEGATIVE_ONE_TO_ONE_EXT);
-    if (lead) lead.provokingVertexWEBGL(provoking ? lead.LAST_VERTEX_CONVENTION_WEBGL : lead.FIRST_VERTEX_CONVENTION_WEBGL);
+    if (clip) {
+      clip.clipControlEXT(
+        clip.LOWER_LEFT_EXT,
+        zero_to_one ? clip.ZERO_TO_ONE_EXT : clip.NEGATIVE_ONE_TO_ONE_EXT,
+      );
+    }
+    if (lead) {
+      lead.provokingVertexWEBGL(
+        provoking ? lead.LAST_VERTEX_CONVENTION_WEBGL : lead.FIRST_VERTEX_CONVENTION_WEBGL,
+      );
+    }
   }
 
   // A program and its vertices for every four components.
   passes(job) {
     const gl = this.gl, count = job.qualifiers.length, passes = [];
     const turn = job.provoking === 0 && !this.extensions[PROVOKING_VERTEX] ? 1 : 0; // puts the first vertex last
-    const position = fromBase64(job.position, Uint32Array), attribute = fromBase64(job.attribute, Uint32Array);
+    const position = fromBase64(job.position, Uint32Array),
+      attribute = fromBase64(job.attribute, Uint32Array);
     const triangle = fromBase64(job.triangle, Uint32Array);
     for (let first = 0; first < count; first += 4) {
-      const qualifiers = job.qualifiers.slice(first, first + 4), vertices = new Uint32Array(27 * triangle.length);
+      const qualifiers = job.qualifiers.slice(first, first + 4),
+        vertices = new Uint32Array(27 * triangle.length);
       for (let vertex = 0; vertex < 3 * triangle.length; vertex++) {
-        const corner = vertex % 3, from = vertex - corner + ((corner + turn) % 3), start = count * from + first;
+        const corner = vertex % 3,
+          from = vertex - corner + ((corner + turn) % 3),
+          start = count * from + first;
         vertices.set(position.subarray(4 * from, 4 * from + 4), 9 * vertex);
         vertices.set(attribute.subarray(start, start + qualifiers.length), 9 * vertex + 4);
         vertices[9 * vertex + 8] = triangle[(vertex - corner) / 3];
@@ -161,7 +184,9 @@ class Painter {
       });
       gl.linkProgram(program);
       if (!gl.getProgramParameter(program, gl.LINK_STATUS)) {
-        throw new Error(`This device cannot build a shader. ${logs.join(" ")} ${gl.getProgramInfoLog(program)}`);
+        throw new Error(
+          `This device cannot build a shader. ${logs.join(" ")} ${gl.getProgramInfoLog(program)}`,
+        );
       }
       gl.useProgram(program);
       gl.uniform1f(gl.getUniformLocation(program, "one"), 1);
@@ -194,7 +219,7 @@ class Painter {
           census: read(gl.COLOR_ATTACHMENT0, [0, 0, width, height], gl.RGBA, gl.UNSIGNED_BYTE, Uint8Array),
           bits: read(gl.COLOR_ATTACHMENT1, box, gl.RGBA_INTEGER, gl.UNSIGNED_INT, Uint32Array),
         };
-      }),
+      })
     );
     gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, bytes);
     gl.deleteBuffer(buffer);
@@ -210,7 +235,9 @@ class Painter {
 function collect({ first, stop, box }, pictures, triangles, job, found) {
   const { width, height } = job, count = job.qualifiers.length, [left, low, across, up] = box;
   const { census } = pictures[0], alone = stop - first === 1, runs = [];
-  const halves = (middle = (first + stop) >> 1) => [{ first, stop: middle, box }, { first: middle, stop, box }];
+  const halves = (
+    middle = (first + stop) >> 1,
+  ) => [{ first, stop: middle, box }, { first: middle, stop, box }];
   if (pictures.slice(1).some((other) => other.census.some((byte, i) => byte !== census[i]))) {
     if (alone) throw new Error("This device covers different pixels each time that it draws one triangle.");
     return halves();
@@ -224,7 +251,9 @@ function collect({ first, stop, box }, pictures, triangles, job, found) {
       if (x < left || x >= left + across || row < low || row >= low + up) {
         return [{ first, stop, box: [0, 0, width, height] }];
       }
-      const triangle = alone ? triangles[first] : census[i + 1] | (census[i + 2] << 8) | (census[i + 3] << 16);
+      const triangle = alone
+        ? triangles[first]
+        : census[i + 1] | (census[i + 2] << 8) | (census[i + 3] << 16);
       const run = runs[runs.length - 1];
       if (run && run[0] === triangle && run[1] === row && run[2] + run[3] === x && run[4] === hits) run[3]++;
       else runs.push([triangle, row, x, 1, hits]);
