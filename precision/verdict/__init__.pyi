@@ -15,6 +15,8 @@ from .depth_order import depth_test_of as depth_test_of
 from .evidence import Effort as Effort, Inquiry as Inquiry
 from .fight_causes import order_of as order_of, with_causes as with_causes
 from .fights import Fight as Fight, Surface as Surface
+from .frames.picture import assess_picture as assess_picture
+from .frames.screen import Screen as Screen
 from .hashes import Noise as Noise
 from .judge import assess as assess, summarize as summarize
 from .lone_shader import (
@@ -29,6 +31,7 @@ from .policy import (
     CONSTANT_SHARE as CONSTANT_SHARE,
     EDGE_REACH as EDGE_REACH,
     FLOORS as FLOORS,
+    PICTURE_FLOOR as PICTURE_FLOOR,
     SAMPLER_STEP as SAMPLER_STEP,
     VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX,
     WRONG_BRANCHES as WRONG_BRANCHES,

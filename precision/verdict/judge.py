@@ -1,13 +1,13 @@
 """The one judge: tiles in, a summary out. See docs/reference/verdict.md."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from precision.measuring import Measurement, Pixels, Source, Tile
 from precision.verdict.blame import STAGES
 from precision.verdict.causes import explained
-from precision.verdict.check import Findings
+from precision.verdict.check import Check, Findings
 from precision.verdict.checks import CHECKS
 from precision.verdict.evidence import Effort, Evidence, Inquiry
 from precision.verdict.hashes import Noise
@@ -21,9 +21,9 @@ from precision.verdict.symptom import Symptom
 class Judge:
     """Give it each tile with `add(read(tile))`, in order, and then ask for its `summary`."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
+    def __init__(self, inquiry: Inquiry, checks: Sequence[Check] = ()) -> None:
         self.inquiry = inquiry
-        self.checks = [check for kind in CHECKS for check in kind.each(inquiry)]
+        self.checks = checks or [check for kind in CHECKS for check in kind.each(inquiry)]
 
     def read(self, tile: Tile) -> list[Any]:
         """Most of the work on a tile. Any thread may do it."""
@@ -86,8 +86,9 @@ def _verdict(symptoms: list[Symptom], is_measured: bool) -> str:
     return UNSURE if "doubt" in weights else CLEAN if is_measured else NOTHING
 
 
-def summarize(inquiry: Inquiry, tiles: Iterable[Tile]) -> Summary:
-    judge = Judge(inquiry)
+def summarize(inquiry: Inquiry, tiles: Iterable[Tile], checks: Sequence[Check] = ()) -> Summary:
+    """By default, with every check that the inquiry needs."""
+    judge = Judge(inquiry, checks)
     for tile in tiles:
         judge.add(judge.read(tile))
     return judge.summary()

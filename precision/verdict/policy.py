@@ -55,6 +55,13 @@ WRONG_BRANCHES = Enough(1 / 256, 4)
 # once more pixels are wrong than on so many lines across the surface, and as many as of `WRONG_TEXELS`.
 RAGGED_LINES = 2
 
+# A frame's picture.
+PICTURE_FLOOR = 2 / 255  # two 8-bit steps, since an ordinary frame rounds to 8 bits several times
+WINDOW = 33  # pixels a side over which a slide is averaged: an edge across it must flip four to reach 0.1 px
+RAGGED = 1 / 8  # of such a window: more flipped pixels than on four lines across it fill an area
+WRONG_PIXELS = Enough(1e-4, 4, 64)  # fewer are the glints and slivers that any device draws in its own way
+FAR_SLIDE = 8  # px: an error that only a longer slide would explain is one of colour
+
 # Noise: by how much a sine or a fraction must be amplified before it is wrapped, to make a hash.
 ODD_FACTOR = 32  # a larger one that is not whole was picked to scramble: no pattern repeats 52.98 times
 HASH_GAIN = 1000  # any factor scrambles from here, since the picture would have more stripes than pixels

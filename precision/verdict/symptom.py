@@ -14,7 +14,10 @@ FATAL = 64  # halvings that a NaN or a lost triangle counts for, and no finite e
 
 @dataclass(frozen=True)
 class Spot:
-    """The worst of some figure, with the first pixel that has it. With no picture, x numbers the sample."""
+    """The worst of some figure, with the first pixel that has it. With no picture, x numbers the sample.
+
+    In a frame, `triangle` is the index of a draw.
+    """
 
     worst: float
     triangle: int
@@ -84,6 +87,7 @@ class Symptom:
     inputs: dict[str, float] | None = (
         None  # with no picture: the spot's sample, of those that the output reads
     )
+    draw: str = ""  # of a frame, the name of that which wrote its pixels
     size: float | None = field(default=None, repr=False)  # see `halvings`, which by default are its pixels'
 
     @property
@@ -107,7 +111,9 @@ def stories(symptoms: Iterable[Symptom], names: Sequence[str]) -> list[list[Symp
     found: dict[Hashable, list[Symptom]] = {}
     for s in symptoms:
         whole = "" if s.output is None else family(names[s.output])
-        found.setdefault((s.reason, s.weight, whole, s.line * whole.endswith(")")), []).append(s)
+        # A frame's draws are told together once they are known to have one cause.
+        draw = s.draw and (s.cause.key if s.cause else s.draw)
+        found.setdefault((s.reason, s.weight, whole, s.line * whole.endswith(")"), draw), []).append(s)
     return list(found.values())
 
 

@@ -30,6 +30,7 @@ SYMPTOMS = {  # by reason, where that word will not do
     "seam": "a seam is drawn twice",
     "edges": "an edge moves",
     "slide": "the picture slides",
+    "color": "wrong colours",
     "texels": "wrong texels",
     "constant": "a constant varies",
     "integer": "an integer truncates to another",

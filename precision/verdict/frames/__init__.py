@@ -1,0 +1,1 @@
+"""The verdict on a frame, where the picture decides. See docs/reference/verdict.md."""
