@@ -32,6 +32,7 @@ from .measurement import (
     Pixels as Pixels,
     Source as Source,
     as_case as as_case,
+    as_case_or_frame as as_case_or_frame,
     checked as checked,
 )
 from .quads import Quads as Quads, moved as moved

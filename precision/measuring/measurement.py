@@ -24,9 +24,10 @@ from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import Value, concatenate, where
 from precision.scene.case import Case
+from precision.scene.frames.frame import Frame
 from precision.scene.kinds import passes_whole
 from precision.scene.outputs import Component, Result
-from precision.scene.read import read_case
+from precision.scene.read import not_a_frame, read_case
 from precision.threads import MAX_TILES, ahead, threads
 from precision.truth import Truth
 
@@ -51,7 +52,11 @@ class Source(Protocol):
 
 
 def as_case(case: CaseLike) -> Case:
-    return case if isinstance(case, Case) else read_case(case)
+    return not_a_frame(as_case_or_frame(case))
+
+
+def as_case_or_frame(case: CaseLike | Frame) -> Case | Frame:
+    return case if isinstance(case, Case | Frame) else read_case(case)
 
 
 class Measurement:

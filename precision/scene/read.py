@@ -14,6 +14,7 @@ from precision.scene.case import Case
 from precision.scene.formats.capture import parse_capture
 from precision.scene.formats.case_file import parse_case_file
 from precision.scene.formats.mesh import MESH_SUFFIXES
+from precision.scene.frames.frame import Frame
 from precision.scene.keys import among, place
 from precision.scene.schema import Capture, UsesTable
 from precision.scene.uses import with_uses
@@ -35,8 +36,10 @@ def read_case(
     samples: int | None = None,
     depth_buffer: str | None = None,
     reversed_depth: bool = False,
-) -> Case:
+) -> Any:
     """Read a TOML case file, or a RenderDoc vertex-output export if the name ends in `.csv`.
+
+    The result is a `Case`, or a `Frame` if the file has `[[draw]]`.
 
     Parameters
     ----------
@@ -50,10 +53,21 @@ def read_case(
     if not isinstance(path, str | os.PathLike):
         kind = type(path).__name__
         raise InputError(f"expected a file's path, not {kind}; for arrays, use pr.case_from_arrays")
-    return case_in(Path(path), among(Capture, locals()))
+    return case_or_frame_in(Path(path), among(Capture, locals()))
 
 
 def case_in(path: Path, options: Mapping[str, Any]) -> Case:
+    """`case_or_frame_in`, for what works only on triangles."""
+    return not_a_frame(case_or_frame_in(path, options))
+
+
+def not_a_frame(case: Case | Frame) -> Case:
+    if isinstance(case, Frame):
+        raise InputError("this does not work on a case with [[draw]]; `precision measure` judges one")
+    return case
+
+
+def case_or_frame_in(path: Path, options: Mapping[str, Any]) -> Case | Frame:
     """The case in a file, under some keys of `Capture`. Those that are None or False were not given."""
     given = {key: x for key, x in options.items() if x is not None and x is not False}
     if isinstance(given.get("depth_buffer"), str):
@@ -72,7 +86,12 @@ def case_in(path: Path, options: Mapping[str, Any]) -> Case:
             raise InputError("--topology is for RenderDoc captures (.csv); a case file lists its triangles")
         # These come last, so that `uv` wins over the file's `uv.x`, and over its edits.
         uses = {key: given.pop(key) for key in among(UsesTable, given)}
-        return with_uses(parse_case_file(_text(path), path.parent, given), **uses)
+        case = parse_case_file(_text(path), path.parent, given)
+        if isinstance(case, Case):
+            return with_uses(case, **uses)
+        if said := [key for key, x in uses.items() if x]:
+            raise InputError(f"{said[0]}: a case with [[draw]] is judged by its picture, and takes none")
+        return case
 
 
 def _text(path: Path) -> str:

@@ -15,7 +15,9 @@ from precision.files import ANY_CASE, write_text
 from precision.scene.case import Case
 from precision.scene.edits import Edit
 from precision.scene.formats.case_file import parse_case_file
-from precision.scene.write import assignments, case_text, frame_lines, remarks, section
+from precision.scene.read import not_a_frame
+from precision.scene.toml import assignments, section
+from precision.scene.write import case_text, opening_lines, remarks
 
 
 def rewrite_case(
@@ -42,10 +44,10 @@ def rewrite_case(
         tables["edit"] = [*tables.get("edit", ()), *edits]
         mesh_line = assignments({"mesh": tables["mesh"]} if "mesh" in tables else {})
         shaped = "\n".join(
-            [*remarks(comment), *mesh_line, *frame_lines(case, path.parent), *_geometry(tables), ""]
+            [*remarks(comment), *mesh_line, *opening_lines(case, path.parent), *_geometry(tables), ""]
         )
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = shaped if _same(parse_case_file(shaped, path.parent, {}), case) else None
+        text = shaped if _same(not_a_frame(parse_case_file(shaped, path.parent, {})), case) else None
     lines = [(text or case_text(case, comment, path.parent)).rstrip(), *_geometry({"edit": then}), ""]
     write_text(path, ANY_CASE, "\n".join(lines))
 

@@ -97,19 +97,19 @@ def with_paths(table: ShaderTable, moved: Callable[[Path], Any]) -> ShaderTable:
         table,
         fragment=moved(table.fragment),
         includes=list(map(moved, table.includes)),
-        textures={name: texture(x) for name, x in _flattened(table.textures).items()},
-        uniforms=_flattened(table.uniforms),
+        textures={name: texture(x) for name, x in flattened(table.textures).items()},
+        uniforms=flattened(table.uniforms),
     )
 
 
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def flattened(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Structs, which are tables, and arrays of them, under names such as `lights[0].color`."""
     flat: dict[str, Any] = {}
     for name, x in table.items():
         if isinstance(x, list) and x and isinstance(x[0], Mapping):
-            flat |= _flattened({f"{name}[{i}]": each for i, each in enumerate(x)}, prefix)
+            flat |= flattened({f"{name}[{i}]": each for i, each in enumerate(x)}, prefix)
         else:
-            flat |= _flattened(x, f"{prefix}{name}.") if isinstance(x, Mapping) else {prefix + name: x}
+            flat |= flattened(x, f"{prefix}{name}.") if isinstance(x, Mapping) else {prefix + name: x}
     return flat
 
 

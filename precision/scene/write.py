@@ -1,45 +1,41 @@
 """Writing a case file that reads back to exactly the same numbers."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import is_dataclass
-from decimal import Context
 from fractions import Fraction
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from precision.errors import InputError
 from precision.files import ANY_CASE, write_text
-from precision.numbers.literal import parse_literal
 from precision.scene.case import Case
-from precision.scene.keys import among, changed, exact_number, keys_of, place
-from precision.scene.objects import Bias
+from precision.scene.frames.frame import Frame
+from precision.scene.frames.write import frame_lines
+from precision.scene.keys import among, changed, keys_of
 from precision.scene.outputs import Component
 from precision.scene.schema import APIS, LookAtTable, ShaderTable, UsesTable
 from precision.scene.shaders import with_paths
 from precision.scene.surfaces import owners
+from precision.scene.toml import assignments, from_folder, literal, section
 from precision.scene.uses import FIELDS
-from precision.scene.values import is_float64
-
-SEQUENCES = list, tuple, np.ndarray
-_READABLE = Context(prec=24)  # a longer decimal is no easier to read than its hex float
 
 
-def case_text(case: Case, comment: str = "", folder: Path = Path()) -> str:
+def case_text(case: Case | Frame, comment: str = "", folder: Path = Path()) -> str:
     """`case` as TOML for a file in `folder`, under `comment` if there is one."""
-    return "\n".join([*remarks(comment), *frame_lines(case, folder), *_objects(case), ""])
+    if isinstance(case, Frame):
+        return "\n".join([*remarks(comment), *frame_lines(case, folder), ""])
+    return "\n".join([*remarks(comment), *opening_lines(case, folder), *_objects(case), ""])
 
 
 def remarks(comment: str) -> list[str]:
     return [re.sub(r"[\x00-\x1f\x7f]", " ", f"# {line}") for line in comment.splitlines()]
 
 
-def frame_lines(case: Case, folder: Path) -> list[str]:
+def opening_lines(case: Case, folder: Path) -> list[str]:
     """The lines of a case file that come before its geometry."""
     lines = list(_settings(case))
     if case.camera:
@@ -51,7 +47,7 @@ def frame_lines(case: Case, folder: Path) -> list[str]:
     return lines
 
 
-def write_case(case: Case, path: str | os.PathLike[str], comment: str = "") -> None:
+def write_case(case: Case | Frame, path: str | os.PathLike[str], comment: str = "") -> None:
     """Write `case` as TOML, under `comment` if there is one.
 
     It replaces only a case that precision wrote, and that has not been edited since.
@@ -93,11 +89,7 @@ def _camera(case: Case) -> dict[str, Any]:
 
 
 def _shader(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    def from_folder(path: Path) -> str:
-        here = folder.resolve()
-        return Path(os.path.relpath(path, here) if path.drive == here.drive else path).as_posix()
-
-    return changed(with_paths(ShaderTable(**table), from_folder))
+    return changed(with_paths(ShaderTable(**table), partial(from_folder, folder)))
 
 
 def _objects(case: Case) -> Iterator[str]:
@@ -116,18 +108,18 @@ def _triangles(case: Case, rows: Iterable[int], table: str) -> Iterator[str]:
     for t in rows:
         positions = case.positions[t]
         yield f"\n[[{table}]]"
-        yield f"positions = {_literal(positions)}"
+        yield f"positions = {literal(positions)}"
         usual = (case.weights[t] == (1 if case.camera is None else positions[:, 3])).all()
         if not usual or any(c.attribute == "weights" for c in given):
-            yield f"weights = {_literal(case.weights[t])}"
+            yield f"weights = {literal(case.weights[t])}"
         components = [c for c in given if c.present is None or c.present[t]]
         if components:
             yield f"[{table}.attributes]"
-            yield from (f"{_key(name)} = {_literal(values)}" for name, values in _attributes(components, t))
+            yield from assignments(dict(_attributes(components, t)))
         if special := [c for c in components if (c.qualifier, c.sampling) != ("smooth", "centre")]:
             yield f"[{table}.qualifiers]"
-            for c in special:
-                yield f"{_key(c.name)} = {_quoted(f'{c.qualifier} {c.sampling}'.removesuffix(' centre'))}"
+            words = {c.name: f"{c.qualifier} {c.sampling}".removesuffix(" centre") for c in special}
+            yield from assignments(words)
 
 
 def _attributes(components: list[Component], t: int) -> Iterator[tuple[str, Any]]:
@@ -138,51 +130,3 @@ def _attributes(components: list[Component], t: int) -> Iterator[tuple[str, Any]
             yield name, list(zip(*(c.values[t] for c in parts), strict=True))
         else:
             yield from ((c.name, c.values[t]) for c in parts)
-
-
-def section(header: str, table: Mapping[str, Any]) -> list[str]:
-    return [f"\n{header}", *assignments(table)]
-
-
-def assignments(table: Mapping[str, Any]) -> Iterator[str]:
-    """A table of plain data as TOML, one `key = value` at a time."""
-    return (f"{_key(key)} = {_literal(value)}" for key, value in table.items())
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, str | bool):
-        return _quoted(value) if isinstance(value, str) else json.dumps(value)
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(assignments(value))} }}"
-    if isinstance(value, SEQUENCES):
-        if len(value) == 4 and all(isinstance(row, SEQUENCES) and len(row) == 4 for row in value):  # a matrix
-            return "[\n" + "".join(f"    {_literal(row)},\n" for row in value) + "]"
-        return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, Bias):
-        return _literal(changed(value))
-    number = exact_number(value)
-    if isinstance(number, float):
-        return str(number)  # nan, inf or -inf
-    text = _finite_literal(number)
-    with place("cannot write a case that would not read back"):
-        parse_literal(text.strip('"'))
-    return text
-
-
-def _finite_literal(number: Fraction) -> str:
-    decimal = _READABLE.divide(number.numerator, number.denominator)
-    if decimal == number:
-        return f"{decimal:g}" if abs(number) < 2**63 else f"{decimal.normalize(_READABLE):e}"
-    if is_float64(number):
-        return '"' + re.sub(r"\.?0*p", "p", float(number).hex()) + '"'
-    if number.denominator.bit_count() == 1:
-        return f'"{number.numerator:#x}p-{number.denominator.bit_length() - 1}"'
-    return f'"{number}"'

@@ -13,6 +13,8 @@ from precision.scene.arrays import as_object, joined, with_triangles
 from precision.scene.build import case_of
 from precision.scene.case import Case
 from precision.scene.formats.mesh import with_mesh
+from precision.scene.frames.build import frame_from
+from precision.scene.frames.frame import Frame
 from precision.scene.ground import with_ground
 from precision.scene.keys import among, checked, keys_of, place
 from precision.scene.objects import Object
@@ -24,11 +26,13 @@ MISPLACED = {
 }
 
 
-def parse_case_file(text: str, folder: Path, overrides: Mapping[str, Any]) -> Case:
+def parse_case_file(text: str, folder: Path, overrides: Mapping[str, Any]) -> Case | Frame:
     """The case that `text` describes, with `overrides` in place of its own. A table keeps its other keys."""
     tables = _tables(text)
     for key, x in overrides.items():
         tables[key] = tables[key] | x if isinstance(x, dict) and isinstance(tables.get(key), dict) else x
+    if "draw" in tables:
+        return frame_from(tables, folder)
     file = checked(CaseFile, tables, hints=MISPLACED)
     return case_of(file, partial(_with_everything, file=file, folder=folder), folder)
 

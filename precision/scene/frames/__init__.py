@@ -1,0 +1,1 @@
+"""A whole frame as plain data: its targets, its textures and its draws."""
