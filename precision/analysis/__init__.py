@@ -5,4 +5,5 @@ EXPORTED = """
     advising.advise advising.remedy comparing.compare comparing.tally explaining.explain explaining.kernels
     explaining.operations explaining.pixel exporting lost_digits picturing.cells picturing.close_up
     picturing.portraits score searching.swim searching.worst tuning.estimate tuning.tune tuning.tuner
+    checking.guessed
 """

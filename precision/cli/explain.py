@@ -69,7 +69,11 @@ def _explain_formulas(file: FormulaFile, attribute: str | None, everything: bool
         found = explain_kernel(job.kernel, job.number, samples, attribute, most)
         return {"explanations": found}, explained_blocks(found, title, everything, detailed=int(is_alone))
 
-    is_alone, answers, blocks = len(file.kernels) == 1, file.answers(work, examples=True), list[Any]()
+    is_alone, answers, blocks = (
+        len(file.kernels) == 1,
+        file.answers(work, examples=True, guesses=True),
+        list[Any](),
+    )
     if as_json:
         return print(terminal.as_json([each.data for each in answers]))
     for _, heading, explained in answers:

@@ -1,6 +1,5 @@
 """A shader or an FPCore file with its inputs' ranges, which several commands take in place of a case."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,19 +46,10 @@ class FormulaOptions:
     ] = None
 
     def inputs(self) -> dict[str, Any]:
-        return {name: _ranges(name, text) for name, text in assignments("--input", self.input).items()}
+        from precision.languages.stated import parsed_input
 
-
-def _ranges(name: str, text: str) -> Any:
-    if re.search(r"\.[a-z]{3,4}$", text, re.IGNORECASE) and "0x" not in text[:3].lower():
-        return Path(text)
-    ends = [tuple(part.split(":")) for part in text.split(",")]
-    if max(map(len, ends)) > 2:
-        raise InputError(
-            f"--input {name} takes LOW:HIGH or VALUE, with commas between components, not {text!r}"
-        )
-    pairs = [(each[0], each[-1]) for each in ends]
-    return pairs if pairs[1:] else pairs[0]
+        given = assignments("--input", self.input).items()
+        return {name: parsed_input(f"--input {name}", text) for name, text in given}
 
 
 def _read_fpcore(path: Path, options: FormulaOptions) -> list[Any]:
@@ -133,30 +123,45 @@ class FormulaFile:
         return READERS[self.path.suffix.lower()](self.path, self.options)
 
     def answers(
-        self, work: Callable[[FormulaJob], Result], accuracy: str | None = None, examples: bool = False
+        self,
+        work: Callable[[FormulaJob], Result],
+        accuracy: str | None = None,
+        examples: bool = False,
+        guesses: bool = False,
     ) -> Iterator[Answer]:
-        """Work on every formula. One that cannot be used is named with its reason, and the rest go on."""
+        """Work on every formula. One that cannot be used is named with its reason, and the rest go on.
+
+        An input that is not given may be taken from a formula's `examples`, or a shader's from `guesses`.
+        """
         from precision.graph.ranges import Ranges
+        from precision.languages.guesses import guessing
+        from precision.languages.stated import matching
         from precision.measuring import fixing
         from precision.numbers.names import number
         from precision.report.terminal import formulas as terminal
+        from precision.report.terminal.shaders import guess_lines
         from precision.report.terminal.text import printable
 
         kernels, inputs, failures = self.kernels, self.options.inputs(), []
         chosen = self.number and number(self.number)
         for name in inputs:
-            if not any(name in kernel.shapes for kernel in kernels):
+            if not any(matching(name, kernel.shapes) for kernel in kernels):
                 raise unknown("input", name, sorted({name for kernel in kernels for name in kernel.shapes}))
         for kernel in counted(kernels, "formulas", len(kernels)) if kernels[1:] else kernels:
             try:
                 type = chosen or number(getattr(kernel, "number", "float32"))
-                own = {name: x for name, x in inputs.items() if name in kernel.shapes}
-                fixed, rest = fixing(kernel, own, ranges=True)
+                own = {name: x for name, x in inputs.items() if matching(name, kernel.shapes)}
+                fixed, rest = (
+                    guessing(kernel, own) if guesses and self.is_shader else fixing(kernel, own, True)
+                )
                 example = getattr(kernel, "example", {}) if examples else {}
-                ranges = Ranges.of(kernel, type, {**example, **rest})
+                ranges = Ranges.of(fixed, type, {**example, **rest})
                 data, result = work(FormulaJob(fixed, type, ranges))
                 types = type.name + (f", with mediump in {kernel.mediump.name}" if self.is_shader else "")
                 heading = list(terminal.heading(kernel.name, types, ranges, accuracy))
+                if guessed := getattr(fixed, "guessed", None):
+                    heading += guess_lines(guessed)
+                    data = {"guessed": {name: guess.text for name, guess in guessed.items()}, **data}
                 yield Answer({"name": kernel.name, "number": type.name, **data}, heading, result)
             except InputError as error:
                 failures.append(error)

@@ -61,27 +61,27 @@ def measure(
 
 
 def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, report: ReportOptions) -> None:
-    from precision.measuring import samples_of, summarize_outputs
+    from precision.analysis.checking.guessed import assess_shader, sample_count
+    from precision.measuring import summarize_outputs
     from precision.report.terminal.shaders import judgements, shader_answer
     from precision.report.terminal.summary import as_json
     from precision.report.terminal.text import closing
-    from precision.verdict import assess_alone
 
-    ((data, heading, job),) = file.answers(lambda job: ({}, job))
-    samples = job.ranges.named(samples_of(job.kernel, job.number, job.ranges, count))
-    summary = assess_alone(
-        job.kernel, job.number, samples, file.uses, threshold(report.fail_above), report.effort
+    ((data, heading, job),) = file.answers(lambda job: ({}, job), guesses=True)
+    count = sample_count(job.ranges) if count is None else count
+    summary, limits = found = assess_shader(
+        *job, file.uses, threshold(report.fail_above), report.effort, count
     )
     table = _table(job, count, out) if out or report.everything or report.as_json else None
     outputs = [] if table is None else summarize_outputs(table)
     if report.as_json:
-        verdict = {"verdict": summary.verdict, "symptoms": summary.symptoms}
+        verdict = {"verdict": summary.verdict, "symptoms": summary.symptoms, "limits": limits}
         print(as_json([data | verdict | {"judgements": [*judgements(summary, table)], "outputs": outputs}]))
     else:
         lead = next((summary.name_of(s) for s in summary.symptoms if s.weight == "shows"), None)
         command = file.command("explain", attribute=lead) if lead else file.command("bound")
-        tail = closing([command], [out] if out else [])
-        print(shader_answer(summary, job.ranges, outputs, heading, tail, report.everything))
+        tail = closing([command] if lead or not job.ranges.guessed else [], [out] if out else [])
+        print(shader_answer(found, job.kernel, job.ranges, outputs, heading, tail, report.everything))
     gate(report.fail_above, summary.verdict)
 
 

@@ -28,6 +28,8 @@ WIDE = 2**24  # past this ratio of its ends, half the samples of a range are spr
 SMALL_SHARE = 16  # one sample in so many is of the small numbers, which an even spread would never reach
 SMALL_BINADES = 26  # how far those go below 1, or below a lesser range: just past the least float16
 TRIAL, FEW_SLOW = 1000, 0.07  # samples that tell whether a kernel is quick, and the share that may be slow
+UNIT = "unit"  # in place of the ranges of a vector's components: its length is 1
+UNIT_SLACK = 2.0**-40  # of its squared length, since hardly any vector of rationals has just 1
 TRIES = 20  # draws, to find samples that meet a condition
 
 
@@ -38,12 +40,15 @@ class Ranges:
     A kernel that is read from a file may say what it takes, in attributes: `shapes`, a shape for each input;
     `ranges`, defaults in the form that `of` takes; `given`, a condition on them; `input_types`, for inputs
     that are held in a type of their own; and `offsets`, for components that are a whole number plus so much.
+    Inputs that it lists as `guessed` are sampled evenly, with neither corners nor small numbers.
     """
 
     shapes: dict[str, Shape]
     ends: tuple[Range, ...]
     conditions: tuple[Callable[..., Any], ...] = field(default=())
     offsets: Mapping[int, float] = field(default_factory=dict)  # by component: 0 for integers, ½ for pixels
+    units: Mapping[str, int] = field(default_factory=dict)  # by vector: so many components have length 1
+    guessed: frozenset[str] = frozenset()
 
     @classmethod
     def of(
@@ -53,7 +58,7 @@ class Ranges:
         inputs: Mapping[str, Any],
         given: Callable[..., Any] | None = None,
     ) -> Ranges:
-        """Each input is a number, a range `(low, high)`, or a vector: a list of those, or an array.
+        """Each input is a number, a range `(low, high)`, or a vector: a list of those, an array, or "unit".
 
         A range with an infinite end goes as far as the input's number type does.
         """
@@ -62,19 +67,23 @@ class Ranges:
         inputs = {**getattr(kernel, "ranges", {}), **inputs}
         if stray := [name for name in inputs if declared and name not in declared]:
             raise unknown("input", stray[0], declared)
-        shapes, ends = {}, []
+        shapes, ends, units = {}, [], {}
         for name, x in inputs.items():
             try:
+                if own := _unit_components(x, declared.get(name)):
+                    units[name], rest = own, x[1:] if isinstance(x, list) else []
+                    x = [(-1, 1)] * own + rest
                 pairs = _pairs(x, declared.get(name))
                 shapes[name] = declared.get(name, pairs.shape[:-1])
-                if pairs.shape[:-1] not in ((), shapes[name]):
+                if pairs.shape[:-1] not in ((), shapes[name]) and name not in units:
                     raise InputError(f"it has {math.prod(shapes[name])} components, not {pairs.size // 2}")
                 pairs = np.broadcast_to(pairs, (*shapes[name], 2)).reshape(-1, 2)
                 ends += [_range(low, high, own_types.get(name, number)) for low, high in pairs]
             except InputError as error:
                 raise InputError(f"input {name}: {error}") from None
         conditions = tuple(each for each in (getattr(kernel, "given", None), given) if each is not None)
-        return cls(shapes, tuple(ends), conditions)._with_offsets(getattr(kernel, "offsets", {}))
+        ranges = cls(shapes, tuple(ends), conditions, {}, units, frozenset(getattr(kernel, "guessed", ())))
+        return ranges._with_offsets(getattr(kernel, "offsets", {}))
 
     def _with_offsets(self, by_name: Mapping[str, float]) -> Ranges:
         """Each such range then ends on numbers that can occur. One that has none stays as it is."""
@@ -98,6 +107,11 @@ class Ranges:
         return [
             component_name(name, i, shape) for name, shape in self.shapes.items() for i in np.ndindex(shape)
         ]
+
+    @property
+    def owners(self) -> list[str]:
+        """For each component, the name of its input."""
+        return [name for name, shape in self.shapes.items() for _ in range(math.prod(shape))]
 
     @property
     def varying(self) -> list[int]:
@@ -126,9 +140,14 @@ class Ranges:
                         "`given` must return a condition such as s + t <= 1; join several with &"
                     )
                 holds = test & holds
+            for name, size in self.units.items():
+                for index in np.ndindex(self.shapes[name][:-1]):
+                    first, *rest = (inputs[name][*index, i] * inputs[name][*index, i] for i in range(size))
+                    squared = sum(rest, first)
+                    holds = (squared <= 1) & (squared >= 1 - UNIT_SLACK) & holds
             return holds
 
-        return trace_kernel(all_hold, EXACT, self.shapes) if self.conditions else None
+        return trace_kernel(all_hold, EXACT, self.shapes) if self.conditions or self.units else None
 
     def meet_conditions(self, samples: Sequence[np.ndarray]) -> Any:
         """Which samples, given as an exact array for each component, surely do."""
@@ -153,13 +172,25 @@ class Ranges:
     def _meeting(self, count: int, draw: Callable[[int], list[np.ndarray]]) -> list[np.ndarray]:
         """Up to `count` samples that meet the conditions, from several attempts to draw as many."""
         parts = []
-        for attempt in range(TRIES if self.condition else 1):
-            drawn = draw(attempt)
-            holds = np.broadcast_to(self.meet_conditions(drawn), count)
+        for attempt in range(TRIES if self.conditions else 1):
+            drawn = self.normalized(draw(attempt))
+            holds = np.broadcast_to(self.meet_conditions(drawn) if self.conditions else True, count)
             parts.append([x[holds] for x in drawn])
             if sum(len(part[0]) for part in parts if part) >= count:
                 break
         return [np.concatenate(column)[:count] for column in zip(*parts, strict=True)]
+
+    def normalized(self, columns: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """With each unit vector just short of length 1, so that 1 - z² is never negative."""
+        columns, owners = list(columns), self.owners
+        for name, size in self.units.items():
+            start = owners.index(name)
+            for first in range(start, start + owners.count(name), self.shapes[name][-1]):
+                vector = np.array(columns[first : first + size], float)
+                vector[-1] += ~vector.any(axis=0)
+                length = np.sqrt((vector * vector).sum(axis=0))
+                columns[first : first + size] = vector / (length * (1 + UNIT_SLACK / 16))
+        return columns
 
     def _reaches(self, count: int, random: np.random.Generator) -> list[np.ndarray]:
         """How far from zero each component may be. A vector's are often small together, as its length is."""
@@ -179,10 +210,14 @@ class Ranges:
         self, count: int, random: np.random.Generator, corners: bool = False, small: bool = False
     ) -> list[np.ndarray]:
         reaches = self._reaches(count, random) if small else []
-        free = self.varying
+        is_guessed = [name in self.guessed for name in self.owners]
+        free = [i for i in self.varying if not is_guessed[i]]
         first = min(2 ** len(free), max(count // 8, min(count, 2))) if corners else 0
         columns = []
         for i, (low, high) in enumerate(self.ends):
+            if is_guessed[i]:
+                columns.append(self.nearest(i, random.uniform(float(low), float(high), count)))
+                continue
             x = spread(*inner_floats(low, high), count, random) if i in free else np.full(count, float(low))
             x = _drawn_in(x, *inner_floats(low, high), reaches[i], random) if small and i in free else x
             x = self.nearest(i, x)
@@ -252,6 +287,16 @@ def _wanted(condition: Callable[..., Any], inputs: Mapping[str, Any]) -> list[st
     if stray := [p.name for p in parameters if p.name not in inputs and p.default is p.empty]:
         raise unknown("input of `given`", stray[0], inputs)
     return [p.name for p in parameters if p.name in inputs]
+
+
+def _unit_components(x: Any, shape: Shape | None) -> int:
+    """How many components "unit" stands for, alone or at the start of a list."""
+    first, *rest = x if isinstance(x, list) and x else [x]
+    if not (isinstance(first, str) and first == UNIT):
+        return 0
+    if (size := (3 if shape is None else shape[-1] if shape else 1) - len(rest)) < 2:
+        raise InputError("unit is for a vector, or for the first components of one")
+    return size
 
 
 def _pairs(x: Any, shape: Shape | None) -> np.ndarray:

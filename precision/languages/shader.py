@@ -42,6 +42,7 @@ from precision.languages.spirv.values import (
     scalars,
     with_element,
 )
+from precision.languages.stated import Guess, resolved, stated_inputs
 from precision.numbers import names
 from precision.numbers.functions import cast
 from precision.numbers.scope import scope
@@ -66,6 +67,7 @@ class Shader:
     fixed: Mapping[str, Any] | None = None  # the textures, integers and bools that are built in; see `fixing`
     samples: Mapping[str, np.ndarray] = field(default_factory=dict)  # they tell when an open loop has ended
     clamped: frozenset[int] = frozenset()  # lines on which `pow` takes max(x, 0) for its base
+    guessed: Mapping[str, Guess] = field(default_factory=dict)  # the inputs that nobody stated
 
     sample_count = 10_000  # of its ranges, for `precision measure`
 
@@ -120,15 +122,17 @@ class Shader:
 
     def fixing(self, inputs: Mapping[str, Any], ranges: bool = False) -> tuple[Shader, dict[str, Any]]:
         """The shader with its textures, and its integers that are the same throughout, built in; and the
-        other inputs. With `ranges`, a tuple is a range, and stays an input."""
+        other inputs. With `ranges`, a tuple is a range, and stays an input; and the source's
+        `// precision:` comments give what `inputs` lacks."""
         if self.fixed is not None:
             return self, dict(inputs)
         fixed, others, literals = dict[str, Any](), dict[str, Any](), rounded_literals(self.module)
-        for name, x in inputs.items():
+        for name, x in (stated_inputs(self.module, self.shapes, inputs) if ranges else inputs).items():
             if name not in self.shapes:
                 raise InputError(f"{self.name}: {unknown('input', name, self.shapes)}")
-            x = nested(x, self.shapes[name]) if ranges else x
-            port, plain = self.inputs.get(name), collapsed(x) if ranges else x
+            port, shape = self.inputs.get(name), self.shapes[name]
+            x = nested(resolved(name, x, shape, bool(port and port.kind == "image")), shape) if ranges else x
+            plain = collapsed(x) if ranges else x
             if port is None or port.kind == "float":
                 others[name] = as_literals(x, literals, ranges)
             elif (ranges and has_range(plain)) or (built_in := _built_in(plain, port)) is None:

@@ -6,7 +6,7 @@ a polynomial in a lattice's cell. An amplified number that barely moves between 
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -14,10 +14,12 @@ import numpy as np
 
 from precision.graph.derived import pinned
 from precision.graph.nodes import Graph, Node, behind
+from precision.languages.stated import allows
 from precision.measuring import LoneShader
 from precision.numbers.literal import nearest_float
 from precision.truth import At, Shaded, Truth, roughly, scatter
 from precision.verdict.policy import HASH_GAIN, ODD_FACTOR, SCRAMBLED
+from precision.verdict.symptom import Symptom
 
 Beside = Callable[[Graph, float, float], list[np.ndarray]]  # true outputs at some points, moved by dx and dy
 
@@ -37,15 +39,17 @@ class Hash(NamedTuple):
 class Noise:
     graph: Graph
     hashes: list[Hash]
+    allowed: frozenset[Node] = frozenset()  # on lines with `precision: allow`, where any value will do
 
     @classmethod
     def of(cls, graph: Graph, beside: Beside) -> "Noise | None":
         stripes: set[Node] = set()
         while hashes := HashSearch(graph, stripes).hashes:
             if stripes.issuperset(found := _stripes(graph, hashes, beside)):
-                return cls(graph, hashes)
+                break
             stripes |= found  # a hash may yet be made of those
-        return None
+        allowed = frozenset(x for x in graph.nodes if x.operands and "site" in x.words and allows(x.site))
+        return cls(graph, hashes, allowed) if hashes or allowed else None
 
     @classmethod
     def in_picture(cls, truth: Truth) -> "Noise | None":
@@ -84,6 +88,7 @@ class Noise:
             if (node.decides or node.operation == "floor")
             and (alike[node] in seeds or (node in random and steady.issuperset(node.operands)))
         }
+        chosen |= self.allowed - results
         needed = Graph.of([*self.graph.inputs, *results, *chosen], self.graph.outputs)
         read = {*needed.outputs, *(operand for node in needed.nodes for operand in node.operands)}
         return Graph.of(self.graph.inputs, sorted((results | chosen) & read, key=lambda node: node.order))
@@ -92,6 +97,16 @@ class Noise:
     def rest(self) -> Graph:
         """The graph with the outputs of `dice` as further inputs."""
         return pinned(self.graph, self.dice.outputs)
+
+    def letting_off(self, symptom: Symptom) -> Symptom:
+        """A note, if it is the fault of an allowed line."""
+        culprit = symptom.cause and symptom.cause.culprit
+        is_allowed = culprit and any((culprit.file, culprit.line) == x.site[:2] for x in self.allowed)
+        return (
+            replace(symptom, weight="note", text=f"{symptom.text}, which is allowed")
+            if is_allowed
+            else symptom
+        )
 
     def cells(self, hashes: Iterable[Hash]) -> list[Node]:
         """The floors that cut smooth numbers into the cells which some of the hashes are of."""

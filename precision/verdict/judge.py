@@ -1,6 +1,7 @@
 """The one judge: tiles in, a summary out. See docs/reference/verdict.md."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -40,7 +41,10 @@ class Judge:
             check.conclude(findings)
         ranking = sorted(range(len(inquiry.purposes)), key=partial(_gravity, findings), reverse=True)
         findings.symptoms = [s for index in (None, *ranking) for s in findings.symptoms if s.output == index]
-        if inquiry.explains:
+        if inquiry.noise and inquiry.noise.allowed:  # a NaN from such a line is known only by its cause
+            symptoms = explained(replace(inquiry, effort=Effort.FULL), findings)
+            findings.symptoms = list(map(inquiry.noise.letting_off, symptoms))
+        elif inquiry.explains:
             findings.symptoms = explained(inquiry, findings)
         symptoms = findings.symptoms
         attributes = [self._attribute(findings, index) for index in range(len(ranking))]

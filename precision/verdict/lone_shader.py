@@ -5,12 +5,13 @@ See docs/reference/shaders.md.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from precision.graph.nodes import Graph
+from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import typical_count
 from precision.languages.shader import Shader
 from precision.measuring import LoneShader, Tile, bind
@@ -29,6 +30,7 @@ from precision.verdict.policy import (
     POSITION_SHARE,
     RANGE_SHARE,
     SAMPLER_STEP,
+    SMALLEST_TEXTURE,
     VISIBLE_SLIDE_PX,
 )
 from precision.verdict.purposes import Purpose, purposes_of
@@ -62,6 +64,17 @@ def without_picture(p: Purpose, truth: np.ndarray, threshold_px: float = VISIBLE
     return replace(p, floor=float(floor))
 
 
+def _on_smallest_texture(shader: Shader, uses: Uses, p: Purpose, output: Node) -> Purpose:
+    sampler, sizes = output.words.get("looks_up"), uses.get("texture_size") or ()
+    is_made_up = (
+        sampler and sampler.name in shader.guessed and p.name not in sizes and p.attribute not in sizes
+    )
+    if p.kind != "texture" or p.tolerance or (p.texture_size and not is_made_up):
+        return p
+    floor = SAMPLER_STEP / SMALLEST_TEXTURE
+    return replace(p, floor=floor, texture_size=SMALLEST_TEXTURE, size_is_guessed=True)
+
+
 def assess_alone(
     shader: Shader,
     number: NumberType,
@@ -69,10 +82,17 @@ def assess_alone(
     uses: Uses,
     threshold_px: float = VISIBLE_SLIDE_PX,
     effort: Effort = Effort.FULL,
+    *,
+    guesses_sizes: bool = False,
 ) -> Summary:
-    """The verdict on a shader at some samples of its inputs."""
+    """The verdict on a shader at some samples of its inputs.
+
+    A texture whose size is not known is taken to be large, or with `guesses_sizes` as small as it may be.
+    """
     kernel = bind(shader, number, samples)
     purposes = result_purposes(shader, kernel.graph, uses)
+    if guesses_sizes:
+        purposes = list(map(partial(_on_smallest_texture, shader, uses), purposes, kernel.graph.outputs))
     uniforms = [name for name, port in shader.inputs.items() if port.storage == "uniform"]
     alone = LoneShader(kernel, [purpose.kind for purpose in purposes], uniforms)
     noise = Noise.alone(alone)

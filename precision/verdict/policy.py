@@ -33,6 +33,7 @@ BRIGHTEST = 16  # where that floor stops growing: a larger result may well be no
 POSITION_SHARE = 2.0**-14  # of gl_Position's range: about a tenth of a pixel, if that range fills the screen
 RANGE_SHARE = 1 / 510  # of a lone shader's other values' range: half a step, if that were shown in 8 bits
 DEPTH_STEP = 2.0**-16  # of a lone shader's gl_FragDepth: even the coarsest buffer tells that apart
+SMALLEST_TEXTURE = 16  # texels a side: a lone shader's coordinate that is off even on this is off on any
 HALF_AN_INTEGER = 1 / 2  # by which a lone shader's integer is then nearer to another
 BANDING = 4  # times fewer distinct values than the truth has: two bits of the result are gone
 

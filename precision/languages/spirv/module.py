@@ -130,7 +130,7 @@ class Module:
         self._modes: list[list[int]] = []
         self._declared: set[int] = set()
         self._strings: dict[int, str] = {}
-        self._lines = {name: text.split("\n") for name, text in (texts or {}).items()}
+        self.lines = {name: text.split("\n") for name, text in (texts or {}).items()}
         self._site = Site(path, 0)
         try:
             words = np.frombuffer(binary, "<u4" if binary[:1] == b"\x03" else ">u4").tolist()
@@ -207,10 +207,10 @@ class Module:
                 self.holds_rows |= words[0] in ROW_LANGUAGES
                 if words[3:]:
                     text = re.sub(r"\A(// OpModuleProcessed.*\n)+#line 1\n", "", _text(words[3:]))
-                    self._lines.setdefault(self._strings[words[2]], text.split("\n"))
+                    self.lines.setdefault(self._strings[words[2]], text.split("\n"))
             case "Line":
                 file, line = self._strings[words[0]], words[1]
-                self._site = Site(file, line, "".join(self._lines.get(file, [])[line - 1 : line]).strip())
+                self._site = Site(file, line, "".join(self.lines.get(file, [])[line - 1 : line]).strip())
             case "EntryPoint":
                 name = _text(words[2:])
                 self._entries.append(

@@ -38,7 +38,12 @@ def heading(name: str, number: str, ranges: Ranges, accuracy: str | None = None)
     inputs, components = [], zip(ranges.names, ranges.ends, strict=True)
     for whole, shape in ranges.shapes.items():
         own = dict(islice(components, math.prod(shape)))
-        if len(ends := set(own.values())) == 1:
+        if whole in ranges.guessed:
+            continue
+        if size := ranges.units.get(whole):
+            inputs.append(f"{whole} of unit length")
+            own = dict(islice(own.items(), size, shape[-1]))
+        elif len(ends := set(own.values())) == 1:
             own = {whole: ends.pop()}
         for part, (low, high) in own.items():
             between = f"= {float(low):.9g}" if low == high else f"from {float(low):.9g} to {float(high):.9g}"

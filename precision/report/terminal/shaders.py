@@ -1,15 +1,20 @@
 """What `measure` says of a shader alone."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from precision.analysis.checking.guessed import UNDER_GUESSES, Limit, ShaderVerdict
 from precision.graph.ranges import Ranges
+from precision.languages.shader import Shader
+from precision.languages.stated import Guess
 from precision.measuring import OutputSummary
 from precision.report.terminal.formulas import sample_text, summary_lines
 from precision.report.terminal.summary import brief_lines
-from precision.report.terminal.text import answer, fitted
+from precision.report.terminal.text import MORE, answer, fitted, listed, printable, wrapped
 from precision.report.terminal.verdict import kind_lines, story_lines
 from precision.verdict import CLEAN, NOTHING, Spot, Summary, Symptom, count
 
@@ -19,8 +24,45 @@ VERDICTS = {
 }
 
 
+CLEAN_SO_FAR = "Clean: nothing shows but for what was guessed."
+HOLDS = {
+    "time": "while {names} {are} under {limit:,}",
+    "position": "while {names} {are} within ±{limit:,}",
+    "screen": "for screens up to {limit:,} wide",
+    "texture": "for textures up to {limit:,} wide",
+}
+HEADING_LINES = 14
+
+
+def guess_lines(guessed: Mapping[str, Guess]) -> list[str]:
+    """As comments to paste. What is guessed alike for every element of an array is said once."""
+    texts: dict[str, dict[str, str]] = {}
+    for name, guess in sorted(guessed.items(), key=lambda item: item[1].role in ("matrix", "step")):
+        texts.setdefault(re.sub(r"\[\d+\]", "[*]", name), {})[name] = guess.text
+    lines = ["guessed; paste into the shader and correct, or give as --input NAME=…:"]
+    for every, own in texts.items():
+        alike = {every: min(own.values())} if len(own) > 1 and len(set(own.values())) == 1 else own
+        lines += [printable(f"  // precision: {name} = {text}") for name, text in alike.items()]
+    return lines
+
+
+def limits_text(limits: list[Limit]) -> str:
+    """Such as "Holds while u_time is under 16, and for textures up to 512 wide." """
+    reached = [each for each in limits if each.is_reached]
+    shown = sorted(limits, key=lambda each: not each.is_reached)
+    parts = [
+        HOLDS[each.what].format(
+            names=listed(each.inputs, 3), are="are" if each.inputs[1:] else "is", limit=each.holds_to
+        )
+        for each in shown
+    ]
+    end = "." if reached else ", which is as far as it was tried."
+    return f"Holds {', and '.join(parts)}{end}" if parts else ""
+
+
 def shader_answer(
-    summary: Summary,
+    found: ShaderVerdict,
+    shader: Shader,
     ranges: Ranges,
     outputs: list[OutputSummary],
     heading: list[str],
@@ -30,11 +72,28 @@ def shader_answer(
     def place(_: Summary, s: Symptom) -> str:
         return "" if s.inputs is None else sample_text(s.inputs, ranges, s.cause, brief=not everything)
 
-    head = story_lines(summary, everything, VERDICTS.get(summary.verdict, ""), place)
-    lines = ["", *fitted(zip(heading), 4, everything, "  …"), *brief_lines(summary), *kind_lines(summary)]
+    summary, limits = found
+    is_guesswork = summary.verdict == CLEAN and any(s.text.endswith(UNDER_GUESSES) for s in summary.symptoms)
+    head = story_lines(
+        summary, everything, CLEAN_SO_FAR if is_guesswork else VERDICTS.get(summary.verdict, ""), place
+    )
+    head[1:1] = wrapped(limits_text(limits), "") if summary.verdict == CLEAN else []
+    heading = fitted(
+        zip(heading),
+        HEADING_LINES if shader.guessed else 4,
+        everything,
+        f"  … {MORE}" if shader.guessed else "  …",
+    )
+    lines = ["", *heading, *brief_lines(_without_guessed_sizes(summary)), *kind_lines(summary)]
     lines += [line for output in outputs if everything for line in summary_lines(output, ranges)]
     lines.append(f"These are the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound.")
     return answer(head, zip(lines), tail, everything)
+
+
+def _without_guessed_sizes(summary: Summary) -> Summary:
+    """An error in texels of such a texture would say nothing."""
+    attributes = [replace(a, error=None) if a.purpose.size_is_guessed else a for a in summary.attributes]
+    return replace(summary, attributes=attributes)
 
 
 def judgements(summary: Summary, table: pd.DataFrame) -> Iterator[dict[str, Any]]:

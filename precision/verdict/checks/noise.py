@@ -6,6 +6,7 @@ no rounding, and it looks at where the cells' borders are.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import compress
@@ -40,7 +41,9 @@ class NoiseCheck(SamplingCheck):
 
     @classmethod
     def each(cls, inquiry: Inquiry) -> Iterable[Self]:
-        return [cls(inquiry, inquiry.noise)] if inquiry.noise else []
+        noise = inquiry.noise
+        hashes = [each for each in noise.hashes if each.result not in noise.allowed] if noise else []
+        return [cls(inquiry, replace(noise, hashes=hashes))] if noise and hashes else []
 
     def read(self, evidence: Evidence) -> tuple[Fragments, np.ndarray]:
         fragments = evidence.tile.fragments

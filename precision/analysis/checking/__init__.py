@@ -1,0 +1,1 @@
+"""A shader as it is, and a folder of them."""

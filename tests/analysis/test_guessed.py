@@ -1,0 +1,148 @@
+"""Guessed inputs, `// precision:` comments, and how far a guess can go."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+import precision as pr
+from precision.cli import main
+from precision.graph.ranges import Ranges
+from precision.languages.guesses import guessing
+from precision.numbers.names import number
+from tests.shader_runs import needs_glslang
+
+pytestmark = needs_glslang
+
+COPY = "varying vec2 uv; uniform sampler2D picture;\nvoid main() { gl_FragColor = texture2D(picture, uv); }"
+PULSE = "uniform float u_time;\nvarying float v_x;\nvoid main() {\n float t = sin(u_time + v_x);{}\n"
+PULSE += " gl_FragColor = vec4(t * 0.5);\n}"
+
+
+@pytest.fixture
+def measure(tmp_path, capsys):
+    """The exit code of the gate on a mediump shader, and what it printed."""
+
+    def run(source, *options, command=("measure", "--fail-above", "0.1")):
+        (path := tmp_path / "a.frag").write_text("precision mediump float;\n" + source)
+        with pytest.raises(SystemExit) as exit:
+            main([*command, str(path), *options])
+        printed = capsys.readouterr()
+        is_json = "--json" in options and printed.out
+        return exit.value.code, json.loads(printed.out)[0] if is_json else printed.out + printed.err
+
+    return run
+
+
+def pulse(comment=""):
+    return PULSE.replace("{}", comment)
+
+
+def test_a_copy_holds_for_the_textures_that_float16_can_address(measure):
+    # Under 1, float16 rounds by up to 2⁻¹², which is 0.1 texel of a texture 409 wide.
+    code, text = measure(COPY)
+    assert code == 0 and "Holds for textures up to 256 wide." in text
+    assert measure(COPY, "--input", "uv=0:1", "--input", "picture=0:1")[0] == 0
+    assert measure(COPY, "--input", "uv=0:1", "--input", "picture=256x256")[0] == 0
+    assert measure(COPY, "--input", "uv=0:1", "--input", "picture=512x512")[0] == 1
+    assert measure(COPY, "--input", "uv=0:1", "--texture-size", "texture(picture)=512")[0] == 1
+
+
+def test_a_coordinate_that_is_off_on_any_texture_shows(measure):
+    assert measure(COPY, "--input", "uv=0:500")[0] == 1
+
+
+def test_the_limit_of_a_guess_holds_once_it_is_stated_and_twice_that_does_not(measure):
+    code, found = measure(pulse(), "--json")
+    (limit,) = found["limits"]
+    assert (code, found["verdict"], limit["inputs"]) == (0, "clean", ["u_time"])
+    # From 8 to 16 each of two roundings reaches 2⁻⁸, and the colour has half of their sum: just over a step.
+    assert limit["holds_to"] in (4, 8)
+    assert measure(pulse(), "--input", f"u_time=0:{limit['holds_to']}")[0] == 0
+    assert measure(pulse(), "--input", f"u_time=0:{2 * limit['holds_to']}", "--input", "v_x=0:1")[0] == 1
+
+
+def test_what_is_stated_shows_beside_a_guess(measure):
+    assert measure(pulse(), "--input", "u_time=0:3600")[0] == 1
+    assert measure("// precision: u_time = 0:3600\n" + pulse())[0] == 1
+    assert measure("// precision: u_time = 0:3600\n" + pulse(), "--input", "u_time=0:1")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "code"),
+    [
+        ("(v_uv.x + 4000.0) - 4000.0", 1),
+        ("sqrt(v_uv.x - 0.5)", 0),
+        ("sqrt(-1.0 - u * u)", 1),
+        ("log(u - 2.0)", 0),
+    ],
+)
+def test_only_what_breaks_for_every_plausible_input_shows(measure, formula, code):
+    source = f"varying vec2 v_uv; uniform float u;\nvoid main() {{ gl_FragColor = vec4({formula}); }}"
+    assert measure(source)[0] == code
+
+
+def test_guesses_can_be_pasted(measure):
+    source = """struct Light { vec3 position; vec3 color; }; uniform Light lights[2]; uniform mat3 turns[2];
+        varying vec3 v_normal; uniform int count; uniform float unused; uniform sampler2D map;
+        void main() { for (int i = 0; i < count; i++)
+            gl_FragColor += vec4(turns[i] * lights[i].color * v_normal, 1) * texture2D(map, v_normal.xy); }"""
+    pasted = re.findall("// precision: .*", measure(source)[1])
+    assert {line.split()[2] for line in pasted} == {"lights[*].color", "turns", "v_normal", "count", "map"}
+    assert "guessed" not in measure("\n".join([*pasted, source]), "--json", "--count", "100")[1]
+
+
+def test_an_allowed_line_is_let_off_and_no_other(measure):
+    stated, allow = "// precision: u_time = 0:3600\n", " // precision: allow"
+    assert measure(stated + pulse(allow))[0] == 0
+    assert measure(stated + pulse(allow).replace("t * 0.5", "(t + 900.0) - 900.0"))[0] == 1
+    nan = "varying float x; // precision: x = -1:1\n"
+    nan += "void main() {\n float r = sqrt(x);{}\n gl_FragColor = vec4(r); }"
+    assert [measure(nan.replace("{}", comment))[0] for comment in ("", allow)] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("comment", "message"),
+    [
+        ("u_tim = 0:1", "a.frag:2: unknown input 'u_tim' (did you mean 'u_time'?)"),
+        ("u_time 0:1", "a.frag:2: write NAME = LOW:HIGH"),
+        ("u_time = unit", "unit is for a vector"),
+        ("u_time = 64x64", "a size is for a texture"),
+    ],
+)
+def test_a_comment_that_cannot_be_used_is_refused(measure, comment, message):
+    code, text = measure(f"// precision: {comment}\n" + pulse())
+    assert code == 2 and message in text
+
+
+def test_bound_and_tune_take_comments_and_no_guesses(measure):
+    stated = "// precision: u_time = 0:1\n// precision: v_x = 0:1\n"
+    for command in ("bound", "tune"):
+        assert measure(stated + pulse(), command=[command])[0] == 0
+        assert "u_time is not given" in measure(pulse(), command=[command])[1]
+
+
+def test_unit_vectors_have_length_one_in_samples_and_in_proofs(tmp_path):
+    (path := tmp_path / "a.frag").write_text(
+        "#version 330\nin vec4 tangent; in vec3 n; out float o; // precision: n = unit\n"
+        "void main() { o = 1.0 / dot(n, n) + tangent.w; }"
+    )
+    shader, inputs = guessing(pr.read_shader(path), {})
+    ranges = Ranges.of(shader, number("float32"), inputs)
+    samples = ranges.named(columns := ranges.sample(500))
+    assert ranges.meet_conditions(columns).all() and (samples["tangent"][:, 3] == 1).all()
+    for vectors in (samples["n"], samples["tangent"][:, :3]):
+        assert np.allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-12) and vectors.std(axis=0).min() > 0.4
+    assert pr.bound(pr.read_shader(path), "float32", tangent=1, time_limit=1).error < 1e-5
+
+
+@pytest.mark.parametrize("name", ["m.npy", "m.csv", "m.json"])
+def test_a_matrix_comes_from_a_file(measure, tmp_path, name):
+    np.save(tmp_path / "m.npy", [[1, 0.25], [0, 2]])
+    (tmp_path / "m.csv").write_text("\ufeffcolumn1;column2\r\n1; .25\r\n\r\n0; 2e0\r\n", "utf-8")
+    (tmp_path / "m.json").write_text("[[1, 0.25], [0, 2]]")
+    source = f"uniform mat2 m; // precision: m = {name}\n"
+    source += "void main() { gl_FragColor = vec4(m * vec2(0, 1), 0, 0); }"
+    outputs = measure(source, "--json")[1]["outputs"]
+    assert [each["worst_error"]["truth"] for each in outputs[:2]] == [0.25, 2]
