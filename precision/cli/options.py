@@ -83,7 +83,7 @@ class CaseOptions(SimpleNamespace):
             x = getattr(self, name)
             given[key.name] = assignments(f"--{name.replace('_', '-')}", x) if isinstance(x, list) else x
         if self.viewport is not None:
-            given["viewport"] = _pair("--viewport", "WxH, such as 1920x1080", self.viewport)
+            given["viewport"] = parse_pair("--viewport", "WxH, such as 1920x1080", self.viewport)
         return case_in(self.path, given)
 
 
@@ -190,7 +190,7 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def parse_pixels(texts: list[str] | None) -> list[tuple[int, int]] | None:
-    return [_pair("--pixel", "X,Y, such as 640,360", text) for text in texts] if texts else None
+    return [parse_pair("--pixel", "X,Y, such as 640,360", text) for text in texts] if texts else None
 
 
 def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
@@ -201,7 +201,7 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def _pair(option: str, form: str, text: str) -> tuple[int, int]:
+def parse_pair(option: str, form: str, text: str) -> tuple[int, int]:
     if match := re.fullmatch(r"\s*(-?\d{1,18})\s*[,xX×]\s*(-?\d{1,18})\s*", text):
         return int(match[1]), int(match[2])
     raise InputError(f"{option} takes {form}, not {text!r}")

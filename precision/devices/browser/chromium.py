@@ -61,13 +61,17 @@ def find_chromium() -> str:
     )
 
 
+def has_sandbox() -> bool:
+    """Chromium's sandbox refuses root."""
+    return not (hasattr(os, "geteuid") and os.geteuid() == 0)
+
+
 def document_after(page: str, flags: Sequence[str], environment: dict[str, str]) -> str:
     """The document of a page, once its script has finished."""
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # whom Chromium's sandbox refuses
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "page.html")
         path.write_text(page, encoding="utf-8")
-        command = [find_chromium(), *HEADLESS, *flags, *["--no-sandbox"] * is_root]
+        command = [find_chromium(), *HEADLESS, *flags, *["--no-sandbox"] * (not has_sandbox())]
         command += [f"--user-data-dir={Path(folder, 'profile')}", "--dump-dom", f"{path.as_uri()}#dump"]
         try:
             done = subprocess.run(

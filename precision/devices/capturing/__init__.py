@@ -1,0 +1,1 @@
+"""`precision capture`: one WebGL frame of a running app, written as a case."""

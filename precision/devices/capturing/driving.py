@@ -1,0 +1,243 @@
+"""Opening an app in Chromium, waiting until it has loaded, and taking one frame from the recorder."""
+
+import asyncio
+import base64
+import json
+import os
+import re
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from threading import Thread
+from typing import Any
+
+from playwright.async_api import Browser, Error, Frame, Page, async_playwright
+from pydantic import BaseModel, ValidationError
+
+from precision.devices.browser.chromium import BROWSER_DRIVERS, find_chromium, has_sandbox
+from precision.devices.capturing.recording import MAX_BYTES, MAX_TEXT, Recording, parse_recording, unusable
+from precision.errors import InputError
+from precision.limits import MAX_DRAWS
+from precision.progress import say
+
+SCRIPTS = ("clock", "objects", "readback", "inputs", "frame", "recorder")
+FRAME_MS = 1000 / 60
+LOADING_FRAME_MS = 1  # so that loading, however slow, leaves the clock near its start
+STRIDES = 12  # frames in which the clock goes from there to the time that is wanted
+QUIET_SECONDS = 1.0  # an app has loaded once it has fetched and made nothing for so long
+BUSY_SECONDS = 10.0  # or, if it never stops doing so, this long after its first draw
+IDLE_FRAMES = 30  # with no draw, after which the app is taken to draw only when something changes
+RECORDING_SECONDS = 600  # for all that follows the first draw
+CHUNK_BYTES = 2**24
+
+
+@dataclass(frozen=True)
+class Visit:
+    url: str
+    window: tuple[int, int]
+    at: float | None  # seconds on the app's clock
+    show: bool
+    timeout: float  # seconds until the first draw
+
+
+class Status(BaseModel):
+    """What the recorder in one document has seen."""
+
+    contexts: int = 0
+    draws: int = 0
+    made: int = 0  # buffers, textures and programs
+    area: int = 0  # of the canvas that it has a frame of
+    webgpu: bool = False
+    worker: bool = False
+    failure: str | None = None
+
+
+def recorder_script(**settings: Any) -> str:
+    """The modules joined in one function, since a module would run only after the page's own scripts."""
+    modules = "\n".join(files(__package__).joinpath(f"{name}.js").read_text("utf-8") for name in SCRIPTS)
+    body = re.sub(r"(?m)^import [^;]*;|^export ", "", modules)
+    settings["limits"] = {"bytes": MAX_BYTES, "steps": MAX_DRAWS}
+    return f"((settings) => {{\n{body}\n}})({json.dumps(settings)})"
+
+
+def first_line(text: str) -> str:
+    """Of a text from the page or the browser, made safe to print."""
+    return "".join(filter(str.isprintable, text.strip().partition("\n")[0]))[:200]
+
+
+class App:
+    """A page with the recorder in each of its documents."""
+
+    def __init__(self, page: Page, ms: float) -> None:
+        self.page, self.ms = page, ms
+        self.statuses: dict[Frame, Status] = {}
+        self.fetching: set[Any] = set()
+        self.troubles: list[str] = []
+        page.on("request", lambda request: self.fetching.add(request))
+        page.on("requestfinished", lambda request: self.fetching.discard(request))
+        page.on("requestfailed", lambda request: self.fetching.discard(request))
+        page.on("pageerror", lambda error: self.troubles.append(error.message))
+        page.on("response", self._note_response)
+
+    def _note_response(self, response: Any) -> None:
+        if response.status >= 400 and not response.url.endswith("favicon.ico"):
+            self.troubles.append(f"{response.url.partition('?')[0]} gave HTTP {response.status}")
+
+    def total(self, name: str) -> int:
+        return sum(getattr(status, name) for status in self.statuses.values())
+
+    async def step(self, ms: float, record_next: bool = False) -> None:
+        """Let every document run one frame at this time."""
+        self.ms = max(self.ms, ms)
+
+        async def status_of(frame: Frame) -> Status:
+            with suppress(Error, ValidationError):  # it may be on its way to another address
+                call = "(given) => precisionRecorder.step(...given)"
+                return Status.model_validate(await frame.evaluate(call, [self.ms, record_next]))
+            await asyncio.sleep(FRAME_MS / 1000)
+            return Status()
+
+        frames = self.page.frames
+        self.statuses = dict(zip(frames, await asyncio.gather(*map(status_of, frames)), strict=True))
+        if self.page.is_closed():
+            raise InputError("the browser was closed before a frame was recorded")
+        for status in self.statuses.values():
+            if status.failure:
+                raise InputError(f"the frame cannot be recorded: {first_line(status.failure)}")
+
+    async def settle(self, latest_ms: float, record: bool = False) -> None:
+        """Run frames until the app has stopped loading."""
+        start = last_change = time.monotonic()
+        while (now := time.monotonic()) < min(last_change + QUIET_SECONDS, start + BUSY_SECONDS):
+            made = self.total("made")
+            await self.step(min(self.ms + LOADING_FRAME_MS, latest_ms), record)
+            if self.fetching or self.total("made") != made:
+                last_change = max(now, time.monotonic())
+
+    def why_no_draw(self, seconds: float) -> str:
+        if self.total("webgpu") and not self.total("contexts"):
+            return "the page uses only WebGPU, and precision records WebGL"
+        if self.total("worker") and not self.total("contexts"):
+            return "the page hands its canvas to a worker, whose draws are not recorded"
+        what = "drew nothing with WebGL" if self.total("contexts") else "made no WebGL context"
+        if self.troubles:
+            return f"the page {what} in {seconds:g} seconds; its first error: {first_line(self.troubles[0])}"
+        return (
+            f"the page {what} in {seconds:g} seconds; try --show if it needs a click, or a longer --timeout"
+        )
+
+    async def recording(self) -> Recording:
+        """That of the largest canvas."""
+        frame = max(self.statuses, key=lambda each: self.statuses[each].area)
+        text = await frame.evaluate(f"String(precisionRecorder.text()).slice(0, {MAX_TEXT + 1})")
+        if not isinstance(text, str) or len(text) > MAX_TEXT:
+            raise unusable(f"its shaders and state are past the limit of {MAX_TEXT >> 20} MiB")
+        recording = parse_recording(text)
+        recording.blobs = [await _blob(frame, *each) for each in enumerate(recording.blob_sizes)]
+        return recording
+
+
+async def _blob(frame: Frame, index: int, size: int) -> bytes:
+    chunks = []
+    for start in range(0, size, CHUNK_BYTES):
+        length = min(CHUNK_BYTES, size - start)
+        text = await frame.evaluate(
+            "(given) => precisionRecorder.blob(...given)", [index, start, start + length]
+        )
+        chunks.append(base64.b64decode(text))
+        if len(chunks[-1]) != length:
+            raise unusable("a buffer is not of the size that it states")
+    return b"".join(chunks)
+
+
+async def _opened(browser: Browser, visit: Visit, start_ms: float = 0, always: bool = False) -> App:
+    """The app, once it has drawn; or in a window, once its page is there."""
+    page = await browser.new_page(viewport={"width": visit.window[0], "height": visit.window[1]})
+    await page.add_init_script(recorder_script(running=visit.show, start_ms=start_ms, always=always))
+    app, response = App(page, start_ms), None
+    try:
+        async with asyncio.timeout(visit.timeout):
+            response = await page.goto(visit.url, wait_until="commit", timeout=0)
+            if response and response.status >= 400 and not visit.show:
+                raise InputError(f"the page did not load: HTTP {response.status}")
+            while not (visit.show or app.total("draws")):
+                await app.step(app.ms + LOADING_FRAME_MS, always)
+    except TimeoutError:
+        late = f"the page did not load in {visit.timeout:g} seconds"
+        raise InputError(app.why_no_draw(visit.timeout) if response else late) from None
+    except Error as error:
+        cause = first_line(error.message).removeprefix("Page.goto: ").partition(" at ")[0]
+        raise InputError(f"the page did not load: {cause}") from None
+    return app
+
+
+async def _next_frame(app: App, ms: float, frames: float) -> bool:
+    """Record the frame at `ms`, or the first of so many after it that draws on a canvas."""
+    await app.step(ms - FRAME_MS, record_next=True)
+    while not app.total("area") and frames > 0:
+        await app.step(ms, record_next=True)
+        ms, frames = app.ms + FRAME_MS, frames - 1
+    return bool(app.total("area"))
+
+
+async def _unattended(browser: Browser, visit: Visit) -> Recording:
+    ms = 1000 * (1 if visit.at is None else visit.at)
+    app = await _opened(browser, visit)
+    async with asyncio.timeout(RECORDING_SECONDS):
+        await app.settle(ms - 4 * FRAME_MS)
+        start, end = app.ms, ms - 4 * FRAME_MS
+        for stride in range(1, STRIDES + 1):
+            await app.step(start + (end - start) * stride / STRIDES)
+        await app.settle(ms - 3 * FRAME_MS)
+        await app.step(ms - 2 * FRAME_MS)
+        if not await _next_frame(app, ms, IDLE_FRAMES):
+            await app.page.close()  # it drew while it loaded: load it again, and keep the last frame
+            app = await _opened(browser, visit, ms, always=True)
+            await app.settle(ms + 1000, record=True)
+        if not app.total("area"):
+            raise InputError("the page draws with WebGL, but never on a canvas")
+        return await app.recording()
+
+
+async def _enter_pressed() -> None:
+    reader = Thread(target=sys.stdin.readline, daemon=True)  # an executor's thread would outlast Ctrl-C
+    reader.start()
+    while reader.is_alive():
+        await asyncio.sleep(0.05)
+
+
+async def _attended(browser: Browser, visit: Visit) -> Recording:
+    app = await _opened(browser, visit)
+    say("Press Enter here to record the next frame.")
+    await _enter_pressed()
+    ms = 1000 * (visit.at or 0)
+    async with asyncio.timeout(RECORDING_SECONDS):
+        await app.step(ms - 2 * FRAME_MS)
+        if not await _next_frame(app, ms, IDLE_FRAMES):
+            say("The app is not drawing. Make it draw: drag its view, or resize it.")
+            if not await _next_frame(app, ms, visit.timeout * 1000 / FRAME_MS):
+                raise InputError(app.why_no_draw(visit.timeout))
+        return await app.recording()
+
+
+async def _record(visit: Visit) -> Recording:
+    flags = ["--enable-unsafe-swiftshader"] if visit.show else BROWSER_DRIVERS["swiftshader"][0]
+    program = find_chromium()
+    if visit.show and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        raise InputError("--show needs a display, and there is none")
+    async with async_playwright() as playwright:
+        try:
+            browser = await playwright.chromium.launch(
+                executable_path=program, args=flags, headless=not visit.show, chromium_sandbox=has_sandbox()
+            )
+            return await (_attended if visit.show else _unattended)(browser, visit)
+        except TimeoutError:
+            raise InputError(f"the page gave no frame within {RECORDING_SECONDS} seconds") from None
+        except Error as error:
+            raise InputError(f"Chromium: {first_line(error.message)}") from None
+
+
+def record(visit: Visit) -> Recording:
+    return asyncio.run(_record(visit))

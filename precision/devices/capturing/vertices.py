@@ -1,0 +1,57 @@
+"""A draw call's vertices, from the bytes of its buffers to the values that its shader gets."""
+
+from typing import Any
+
+import numpy as np
+
+from precision.devices.capturing.recording import Attribute, Constant, DrawCall, Recording, Stream
+
+TYPES = {
+    "byte": "i1", "unsigned_byte": "u1", "short": "<i2", "unsigned_short": "<u2", "int": "<i4",
+    "unsigned_int": "<u4", "half_float": "<f2", "float": "<f4",
+    "int_2_10_10_10_rev": "<i4", "unsigned_int_2_10_10_10_rev": "<u4",
+}  # fmt: skip
+PACKED_BITS = np.array([10, 10, 10, 2])
+MISSING_COMPONENTS = (0, 0, 0, 1)
+RESTART = -1
+
+
+def rows_of(recording: Recording, stream: Stream, first: int, count: int) -> np.ndarray:
+    """So many rows. Those past the buffer's end are 0, as WebGL allows."""
+    type, is_packed = np.dtype(TYPES[stream.type]), stream.type.endswith("_rev")
+    size = 1 if is_packed else stream.size
+    stride, data = stream.stride or size * type.itemsize, recording.blobs[stream.blob]
+    start = stream.offset + first * stride
+    rows = np.zeros((count, size), type)
+    if (held := min(count, (len(data) - start - size * type.itemsize) // stride + 1)) > 0:
+        rows[:held] = np.ndarray((held, size), type, data, start, (stride, type.itemsize))
+    bits: Any = 8 * type.itemsize
+    if is_packed:  # each field is moved to the top, so that its sign comes down with it
+        bits = PACKED_BITS
+        rows = rows << (32 - bits.cumsum()).astype(type) >> (32 - bits).astype(type)
+    if stream.normalized and type.kind != "f":
+        return np.maximum(rows / (2.0 ** (bits - (type.kind == "i")) - 1), -1).astype(np.float32)
+    return rows
+
+
+def indices_of(recording: Recording, call: DrawCall) -> np.ndarray | None:
+    if call.indices is None:
+        return None
+    given = rows_of(recording, call.indices, 0, call.count)[:, 0]
+    restarts = (given == np.iinfo(given.dtype).max) & (recording.version == 2)
+    return np.where(restarts, RESTART, given.astype(np.int64))
+
+
+def attribute_of(recording: Recording, attribute: Attribute, first: int, count: int) -> np.ndarray:
+    """Its value for each of these vertices or instances. A matrix is (count, rows, columns)."""
+
+    def column(source: Stream | Constant) -> np.ndarray:
+        if isinstance(source, Constant):
+            return np.tile(np.float32(source.constant), (count, 1))[:, : attribute.rows]
+        repeats = source.divisor or 1
+        rows = rows_of(recording, source, first, -(-count // repeats))[np.arange(count) // repeats]
+        missing = np.tile(np.array(MISSING_COMPONENTS[rows.shape[1] :], rows.dtype), (count, 1))
+        return np.hstack([rows, missing])[:, : attribute.rows]
+
+    columns = list(map(column, attribute.columns))
+    return np.stack(columns, axis=-1) if columns[1:] else columns[0]
