@@ -25,6 +25,7 @@ from precision.bounds.intervals import (
     sqrt,
     square,
 )
+from precision.graph.tables import Table
 
 Slope = Interval | int
 FRACTION = between(0.0, 1.0)
@@ -171,14 +172,15 @@ def _lower(a: Bounded, b: Bounded) -> Interval:
     return choose(surely, 1.0, choose(never, 0.0, FRACTION))
 
 
-def fetch_rule(table: np.ndarray) -> Rule:
+def fetch_rule(table: Table) -> Rule:
     """Of an entry in a table, such as a texel. Where the index is not known, it may be any entry."""
-    entries = between(table.min(), table.max())
+    codes = between(*table.extremes)
 
     def entry(index: Interval) -> Interval:
         inside = (index.low >= 0) & (index.high < len(table))
-        known = table[np.where(inside, index.low, 0).astype(np.intp)]
-        return choose(inside, choose(index.low == index.high, between(known, known), entries), UNKNOWN)
+        known = table.codes(np.where(inside, index.low, 0))
+        code = choose(inside, choose(index.low == index.high, between(known, known), codes), UNKNOWN)
+        return code / table.white if table.white > 1 else code
 
     return Rule(entry, lambda *_: [], lambda index: choose(index.error.zero, 0.0, UNKNOWN))
 

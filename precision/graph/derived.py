@@ -1,9 +1,12 @@
 """Graphs that are made from another: with other inputs, with some steps taken as given, or with no poles."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Any
 
 from precision.graph.nodes import Graph, Node, behind, constant
+from precision.graph.tables import Table
 
 NEARLY_ZERO = 2.0**-300  # a divisor. The product of three quotients by it is still a float64
 
@@ -25,6 +28,26 @@ def _copied(graph: Graph, sources: Sequence[Node], inputs: Sequence[Node], rule:
             )
     outputs = tuple(new[output] for output in graph.outputs)
     return Graph(tuple(inputs), outputs, tuple(behind(outputs)), graph.names)
+
+
+def reading(graph: Graph, textures: Mapping[str, Any]) -> Graph:
+    """A copy whose samplers, by name, read other textures of the same layouts. It has the same inputs."""
+
+    @cache
+    def other(table: Table) -> Table:
+        texture = textures.get(table.name)
+        return replace(table, rows=texture.rows, true_rows=texture.true_rows) if texture else table
+
+    new: dict[Node, Node] = {}
+    for node in graph.nodes:
+        operands = tuple([new.get(operand, operand) for operand in node.operands])
+        if node.operation == "fetch" or operands != node.operands:
+            table = other(node.constant) if node.operation == "fetch" else None
+            new[node] = Node(
+                node.operation, node.type, operands, table, node.calls, node.index, node.words, node.order
+            )
+    outputs, nodes = (tuple([new.get(node, node) for node in each]) for each in (graph.outputs, graph.nodes))
+    return Graph(graph.inputs, outputs, nodes, graph.names)
 
 
 def jumps(graph: Graph) -> list[Node]:

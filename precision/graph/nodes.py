@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from precision.graph.source import Calls, Site, sites
-from precision.graph.tables import fetched
+from precision.graph.tables import Addresses, Table, fetched
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import WORDS
 from precision.numbers.value import Data, NumberType
@@ -117,10 +117,12 @@ def replay(
     known: dict[Node, Data],
     number: NumberType | None = None,
     keep: Collection[Node] | None = None,
+    addresses: Mapping[Table, Addresses] = {},
 ) -> dict[Node, Data]:
     """`known`, extended by running `nodes`: each in its own type, or else all in `number`.
 
-    Given what to `keep`, it lets go of every other result after its last use.
+    Given what to `keep`, it lets go of every other result after its last use. A compiled loop needs the
+    `addresses` of its tables.
     """
     last_use = {} if keep is None else {x: node for node in nodes for x in node.operands if x not in keep}
     for node in nodes:
@@ -131,7 +133,7 @@ def replay(
             exact = node.operands[0].type.exact(*operands)
             known[node] = own.apply("round", exact if hasattr(exact, "dtype") else np.array(exact, object))
         elif node.operation == "fetch":
-            known[node] = fetched(own, node.constant, *operands)
+            known[node] = fetched(own, node.constant, operands[0], addresses.get(node.constant))
         elif node.operation != "input":
             known[node] = own.apply(node.operation, *operands)
         for operand in node.operands:

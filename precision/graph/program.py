@@ -9,6 +9,7 @@ import numpy as np
 
 from precision.graph.compiling.schedule import fused, plain
 from precision.graph.nodes import Graph, Node, replay
+from precision.graph.tables import Table
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
 
@@ -73,51 +74,31 @@ class Program:
         if (setup := self._setup) is None:
             groups, group = distinct_groups(np.zeros(size, np.intp) if group is None else group)
             setup = self._set_up([x[groups] if x.size > 1 else x for x in self._given])
-        known, unrounded = dict(zip(self.inputs, streams, strict=True)), set(compress(self.inputs, raw))
+        unrounded = set(compress(self.inputs, raw))
 
-        def run(stage: int, nodes: list[Node], outputs: Sequence[Node], then: Any = None) -> Any:
-            given = list(known)
+        def body(shared: list[Any], streams: list[Any]) -> Any:
+            found = dict(zip(self._wanted, shared[0], strict=True))
+            for node, x in zip(self.inputs, streams, strict=True):
+                found[node] = self._type(node).apply("round", x) if node in unrounded else x
+            addresses = dict(zip(self._tables, shared[1], strict=True))
+            replay(self.nodes, found, self.number, set(self.graph.outputs), addresses)
+            results = [found[node] for node in self.graph.outputs]
+            return then(*results) if then else results
 
-            def body(setup: list[Any], streams: list[Any]) -> Any:
-                found = dict(zip(self._wanted, setup, strict=True))
-                for node, x in zip(given, streams, strict=True):
-                    found[node] = self._type(node).apply("round", x) if node in unrounded else x
-                replay(nodes, found, self.number, keep=set(outputs))
-                results = [found[node] for node in outputs]
-                return then(*results) if then else results
-
-            if not self._compiles:
-                return plain(body, setup, [*known.values()], group, size)
-            return fused(body, setup, [*known.values()], group, size, name=(self._shape, stage, then, *raw))
-
-        *earlier, (last, _, _) = self._stages
-        for stage, (nodes, kept, fetches) in enumerate(earlier):
-            known |= zip(kept, run(stage, nodes, kept), strict=True)
-            replay(fetches, known, self.number)
-        return run(len(earlier), last, self.graph.outputs, then)
+        shared = [setup, [table.addresses for table in self._tables.values()]]
+        if not self._compiles:
+            return plain(body, shared, streams, group, size)
+        return fused(body, shared, streams, group, size, name=(self._shape, then, *raw))
 
     @cached_property
-    def _stages(self) -> list[tuple[list[Node], list[Node], list[Node]]]:
-        """A loop cannot fetch from a table, so it stops there. Each stage has nodes, those of them that later
-        stages need, and the fetches that follow."""
-        depth: dict[Node, int] = {}  # how many fetches, one after another, a node waits for
-        for node in self.nodes:
-            if node.operands:
-                depth[node] = max(depth.get(x, 0) for x in node.operands) + (node.operation == "fetch")
-        needed = {x for node in depth for x in node.operands if depth.get(x, 0) < depth[node]}
-        needed.update(self.graph.outputs)
-        stages = []
-        for stage in range(max(depth.values(), default=0) + 1):
-            nodes = [node for node in depth if depth[node] == stage and node.operation != "fetch"]
-            fetches = [node for node in depth if depth[node] == stage + 1 and node.operation == "fetch"]
-            stages.append((nodes, [node for node in nodes if node in needed], fetches))
-        return stages
+    def _tables(self) -> dict[Table, Table]:
+        """Those that are fetched from at each sample, and what is read of each."""
+        fetches = (node for node in self.nodes if node.operation == "fetch")
+        return {node.constant: node.constant.read_by(self._type(node)) for node in fetches}
 
     @cached_property
     def _compiles(self) -> bool:
-        steps = (
-            self._type(node).can_compile(node.operation) for nodes, _, _ in self._stages for node in nodes
-        )
+        steps = (self._type(node).can_compile(node.operation) for node in self.nodes if node.operands)
         return all(self._type(node).compiles for node in (*self._wanted, *self.inputs)) and all(steps)
 
     @cached_property
@@ -126,8 +107,10 @@ class Program:
         # An input that is used is among the nodes too, and must keep its place among the inputs.
         place = {node: i for i, node in enumerate(dict.fromkeys([*self._wanted, *self.inputs, *self.nodes]))}
         steps = [(node.operation, *map(place.get, node.operands)) for node in self.nodes if node.operands]
+        tables = {table: (i, read.layout) for i, (table, read) in enumerate(self._tables.items())}
         return repr(
             [
+                [tables[node.constant] for node in self.nodes if node.operation == "fetch"],
                 len(self.inputs),
                 steps,
                 [place[node] for node in self.graph.outputs],

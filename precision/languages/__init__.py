@@ -10,7 +10,7 @@ SHADERS = (*STAGES, ".glsl", ".spv")
 # The modules that other packages may import.
 EXPORTED = """
     guesses stated
-    fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising spirv.textures
+    fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
     spirv.values variables
     images sampling.formats sampling.texture
 """

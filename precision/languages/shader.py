@@ -27,12 +27,13 @@ from precision.languages.given import (
     rounded_literals,
     whole_numbers,
 )
+from precision.languages.sampling.texture import Texture
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port, initial_values, ports
 from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
 from precision.languages.spirv.module import Module, Place, located
-from precision.languages.spirv.textures import Sampler, Texture
+from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
     UNSET,
     WHOLE,
@@ -91,9 +92,16 @@ class Shader:
         return {port.name: port for port in ports(self.module, ("out",))}
 
     @cached_property
+    def takes_derivatives(self) -> bool:
+        """Whether it needs its neighbours: for dFdx and the like, or to pick a level of a fixed texture."""
+        textures = (x for x in (self.fixed or {}).values() if isinstance(x, Texture))
+        picks_levels = self.module.picks_levels and any(texture.needs_lod for texture in textures)
+        return self.module.takes_derivatives or picks_levels
+
+    @cached_property
     def shapes(self) -> dict[str, Shape]:
         shapes = {name: port.shape for name, port in self.inputs.items()}
-        steps = STEPS if self.module.takes_derivatives else ()
+        steps = STEPS if self.takes_derivatives else ()
         return shapes | {name + step: shapes[name] for name in shapes if self._steps(name) for step in steps}
 
     @property
@@ -113,7 +121,7 @@ class Shader:
     def _steps(self, name: str) -> bool:
         """Whether an input changes from one pixel of a quad to the next."""
         port = self.inputs[name]
-        return self.module.takes_derivatives and port.storage == "in" and port.kind == "float"
+        return self.takes_derivatives and port.storage == "in" and port.kind == "float"
 
     def with_text(self, text: str) -> Shader:
         """Another source, compiled as this one was."""
@@ -127,10 +135,11 @@ class Shader:
         if self.fixed is not None:
             return self, dict(inputs)
         fixed, others, literals = dict[str, Any](), dict[str, Any](), rounded_literals(self.module)
-        for name, x in (stated_inputs(self.module, self.shapes, inputs) if ranges else inputs).items():
-            if name not in self.shapes:
-                raise InputError(f"{self.name}: {unknown('input', name, self.shapes)}")
-            port, shape = self.inputs.get(name), self.shapes[name]
+        shapes = replace(self, fixed={name: x for name, x in inputs.items() if isinstance(x, Texture)}).shapes
+        for name, x in (stated_inputs(self.module, shapes, inputs) if ranges else inputs).items():
+            if name not in shapes:
+                raise InputError(f"{self.name}: {unknown('input', name, shapes)}")
+            port, shape = self.inputs.get(name), shapes[name]
             x = nested(resolved(name, x, shape, bool(port and port.kind == "image")), shape) if ranges else x
             plain = collapsed(x) if ranges else x
             if port is None or port.kind == "float":
@@ -205,7 +214,7 @@ class Shader:
             elif port.kind == "image":
                 texture = (self.fixed or {}).get(port.name)
                 colour = () if texture else tuple(self._scalar(source, port, (i,)) for i in range(4))
-                x = Sampler(port.name, port.type.flat, texture, colour)
+                x = Sampler(port.name, port.type, texture, colour)
             else:
                 x = port.built(partial(self._scalar, source, port))
             held[port.variable] = with_element(held[port.variable], port.path, x)
@@ -261,7 +270,7 @@ def _built_in(x: Any, port: Port) -> Texture | np.ndarray | None:
     """A texture, or integers that are the same at every sample; None if they are not."""
     try:
         if port.kind == "image":
-            return Texture.of(x, port.type.whole)
+            return Texture.of(x, port.type.whole, port.type.image)
         whole = whole_numbers(x, port)
         return np.broadcast_to(whole, port.shape) if whole.ndim <= len(port.shape) else None
     except ValueError as error:

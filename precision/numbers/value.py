@@ -64,7 +64,7 @@ class NumberType(ABC):
 
     def can_compile(self, operation: str) -> bool:
         """Whether its rule for an operation can be part of a compiled loop."""
-        return self.compiles and operation != "fetch"
+        return self.compiles
 
     @abstractmethod
     def by_meaning(self, operation: str, *operands: Data) -> Data:

@@ -12,9 +12,9 @@ import numpy as np
 from precision.errors import InputError
 from precision.graph.nodes import Graph
 from precision.languages.given import as_literals, rounded_literals
+from precision.languages.sampling.texture import names_a_file
 from precision.languages.shader import Shader, read_shader
 from precision.languages.spirv.interface import Port
-from precision.languages.spirv.textures import names_a_file
 from precision.languages.variables import with_highp
 from precision.numbers.literal import floats
 from precision.scene.case import Case

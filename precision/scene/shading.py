@@ -11,11 +11,11 @@ import numpy as np
 
 from precision.graph.nodes import Graph
 from precision.graph.tracing import Shape, component_name, trace_kernel
+from precision.languages.sampling.texture import Texture
 from precision.languages.shader import Shader
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port
-from precision.languages.spirv.textures import Texture
 from precision.numbers import names
 from precision.numbers.scope import scope
 from precision.numbers.value import TRACING, Value, stack
@@ -41,7 +41,7 @@ class Shading:
     @property
     def lanes(self) -> Shape:
         """Of a varying: one number, or one at each pixel of the quad."""
-        return (4,) if self.shader.module.takes_derivatives else ()
+        return (4,) if self.shader.takes_derivatives else ()
 
     @cached_property
     def graph(self) -> Graph:

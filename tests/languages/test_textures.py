@@ -9,9 +9,14 @@ from PIL import Image
 from shader_runs import needs_glslang, written
 
 import precision as pr
-from precision.languages.spirv.textures import Texture
+from precision.languages.sampling.lookups import with_all_channels
+from precision.languages.sampling.texture import Texture
 
 GREY, COLOUR = np.array([[1000]], ">u2"), np.array([[[1000, 200, 40000]]], ">u2")
+
+
+def first_texel(path, whole=False):
+    return with_all_channels(Texture.of(path, whole).values_at(0, 0))
 
 
 def png(colour_type, texel):
@@ -43,7 +48,7 @@ def png(colour_type, texel):
 )
 def test_a_file_keeps_all_its_bits(tmp_path, name, save, expected):
     save(tmp_path / name)
-    assert Texture.of(tmp_path / name).texel(0, 0) == tuple(x / 65535 for x in expected)
+    assert first_texel(tmp_path / name) == tuple(x / 65535 for x in expected)
 
 
 @pytest.mark.parametrize(("data", "message"), [(b"text", "neither an image"), (png(2, COLOUR), "the limit")])
@@ -65,8 +70,8 @@ def test_a_bad_image_is_refused(tmp_path, monkeypatch, data, message):
 )
 def test_netpbm_keeps_its_own_scale(tmp_path, data, stored, white):
     (path := tmp_path / "a.PNM").write_bytes(data)
-    assert Texture.of(path).texel(0, 0) == (*(x / white for x in stored), 1)
-    assert Texture.of(path, whole=True).texel(0, 0) == (*stored, 1)
+    assert first_texel(path) == (*(x / white for x in stored), 1)
+    assert first_texel(path, whole=True) == (*stored, 1)
 
 
 @pytest.mark.parametrize("kept", [20, 1500])

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils
 from numba.core.registry import cpu_target
@@ -119,6 +120,8 @@ class LoopTurn:
             return builder.fcmp_ordered(COMPARISONS[operation], *values)
         if operation == "cast":
             return (builder.fpext if dtype == "float64" else builder.fptrunc)(*values, vector)
+        if operation.startswith("read_"):
+            return self._read_at(np.dtype(operation.removeprefix("read_")), *values)
         if operation == "sure":
             return values[0]
         if operation == "power_of_two":
@@ -134,6 +137,17 @@ class LoopTurn:
     def _call(self, name: str, result: Any, values: list[Any]) -> Any:
         signature = ir.FunctionType(result, [value.type for value in values])
         return self.builder.call(cgutils.get_or_insert_function(self.builder.module, signature, name), values)
+
+    def _read_at(self, dtype: np.dtype, addresses: Any) -> Any:
+        """The numbers at some addresses. Both are float64s, which hold any address exactly."""
+        builder, doubles = self.builder, _vector(SCALARS["float64"])
+        scalar = SCALARS[dtype.name] if dtype.kind == "f" else ir.IntType(8 * dtype.itemsize)
+        addresses, found = builder.fptosi(addresses, _vector(INDEX)), _vector(scalar)(ir.Undefined)
+        for lane in map(LANE, range(LANES)):
+            pointer = builder.inttoptr(builder.extract_element(addresses, lane), scalar.as_pointer())
+            found = builder.insert_element(found, builder.load(pointer, align=1), lane)
+        widened = {"f": builder.fpext, "i": builder.sitofp, "u": builder.uitofp}[dtype.kind]
+        return found if dtype == np.float64 else widened(found, doubles)
 
     def _element(self, slot: int, scalar: Any, index: Any) -> Any:
         address = self.builder.load(self.builder.gep(self.addresses, [INDEX(slot)]))

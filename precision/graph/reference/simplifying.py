@@ -14,6 +14,7 @@ import numpy as np
 
 from precision.graph.nodes import Graph, Node
 from precision.graph.reference.facts import NOT_NEGATIVE, Facts, common_step, facts_of, of_quotient, of_square
+from precision.graph.tables import Table
 from precision.numbers import literal
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scalar import EXACT
@@ -33,7 +34,7 @@ def simplified(graph: Graph, fixed: Mapping[Node, np.ndarray]) -> Graph:
         if node.operation == "constant":
             new.setdefault(node, algebra.constant(node.constant.item()))
         elif node.operation == "fetch":
-            new.setdefault(node, Node("fetch", EXACT, tuple(new[x] for x in node.operands), node.constant))
+            new.setdefault(node, algebra.entry(node.constant.true, new[node.operands[0]]))
         elif node not in new:
             new[node] = algebra.apply(node.operation, *(new[x] for x in node.operands))
     return Graph.of(graph.inputs, [new[output] for output in graph.outputs])
@@ -85,6 +86,13 @@ class Algebra:
             if not node.decides:
                 numbers = [self.facts(x) for x in operands if not x.decides]
                 self._facts[node] = facts or facts_of(operation, *numbers)
+        return self._nodes[key]
+
+    def entry(self, table: Table, index: Node) -> Node:
+        if (key := (table, index)) not in self._nodes:
+            node = self._nodes[key] = Node("fetch", EXACT, (index,), table)
+            if table.rows.dtype.kind != "f" and table.meanings is None:
+                self._facts[node] = Facts(step=Fraction(1, table.white))
         return self._nodes[key]
 
     def cast(self, a: Node) -> Node:

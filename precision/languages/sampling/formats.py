@@ -57,6 +57,15 @@ def values_of(texels: np.ndarray, format: str) -> np.ndarray:
     return values
 
 
+@cache
+def meanings_of(format: str) -> np.ndarray:
+    """What each pattern of a format's 8 or 16 bits stands for."""
+    dtype = np.dtype(FORMATS[format].dtype)
+    codes = np.arange(256**dtype.itemsize, dtype=f"u{dtype.itemsize}").view(dtype)
+    with np.errstate(invalid="ignore"):
+        return values_of(codes[:, None], format).ravel()
+
+
 def nearest_texels(values: np.ndarray, format: str) -> np.ndarray:
     """Values rounded to a format, in its own dtype."""
     dtype, white = FORMATS[format]
@@ -79,9 +88,7 @@ def stored_as(texels: np.ndarray, format: str) -> np.ndarray:
     dtype, white = FORMATS[format]
     if format.startswith("float") or (texels.dtype.kind == "f" and white > 1):
         return nearest_texels(values_of(texels, format_of(texels.dtype)), format)
-    most = white if white > 1 else np.iinfo(dtype).max
-    if texels.min() < np.iinfo(dtype).min or texels.max() > most or (texels != np.floor(texels)).any():
-        raise InputError(
-            f"{format} holds whole numbers from {np.iinfo(dtype).min} to {most}, and these are not"
-        )
+    least, most = np.iinfo(dtype).min, white if white > 1 else np.iinfo(dtype).max
+    if texels.min() < least or texels.max() > most or (texels != np.floor(texels)).any():
+        raise InputError(f"the texels of {format} must be whole numbers from {least} to {most}")
     return texels.astype(dtype, copy=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,8 @@ class Texture:
         for n, level in enumerate(self.levels):
             if level.shape != self._shape_at(n):
                 raise InputError(f"level {n} must have the shape {self._shape_at(n)}, not {level.shape}")
+        if self.true and [level.shape for level in self.true] != [level.shape for level in self.levels]:
+            raise InputError("the true levels must have the shapes of the drawn ones")
         if self.state.levels[0] >= len(self.levels):
             raise InputError(f"the base level is {self.state.levels[0]}, and there is no such level")
 
@@ -76,6 +79,8 @@ class Texture:
             array = floats(exact_array(array))
         if array.ndim < 2 and array.size <= 4:
             array, kind = (array if array.ndim else array.repeat(3))[None, None], "2d"
+        elif kind not in SHAPES or array.shape[:-1] == (1, 1):
+            kind = "2d"
         texels = with_channels(array, kind).astype(array.dtype.name, copy=False)
         return cls((texels,), format_of(texels.dtype, whole), kind)
 
@@ -88,14 +93,34 @@ class Texture:
     @property
     def layout(self) -> Hashable:
         """All but the texels. Textures of one layout give a shader the same graph."""
-        return (
-            self.kind,
-            self.format,
-            self.state,
-            len(self.levels),
-            self.levels[0].shape,
-            self.levels[0].dtype,
-        )
+        first = self.levels[0]
+        built_in = first.tobytes() if self.is_one_colour else None
+        return self.kind, self.format, self.state, len(self.levels), first.shape, first.dtype, built_in
+
+    @property
+    def is_one_colour(self) -> bool:
+        """Whether it is one texel, and no target. That is a constant of a graph, and suits any sampler."""
+        return self.true is None and self.levels[0].size == self.levels[0].shape[-1]
+
+    @property
+    def needs_lod(self) -> bool:
+        """Whether a lookup depends on the level of detail."""
+        state, (base, last) = self.state, self.state.levels
+        has_mips = state.mip_filter != "none" and len(self.levels[base : last + 1]) > 1
+        return not self.is_one_colour and (has_mips or state.min_filter != state.mag_filter)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The texels of all levels, each a row of channels."""
+        return _in_rows(self.levels)
+
+    @cached_property
+    def true_rows(self) -> np.ndarray | None:
+        return _in_rows(self.true).astype(np.float64, copy=False) if self.true else None
+
+    def values_at(self, x: Any, y: Any) -> np.ndarray:
+        """What some texels of a 2D texture's base level stand for."""
+        return values_of(self.levels[self.state.levels[0]][y, x], self.format)
 
     def _shape_at(self, level: int) -> tuple[int, ...]:
         shape = self.levels[0].shape
@@ -112,9 +137,8 @@ class Texture:
         levels, true = [first], list((self.true or ())[:1])
         for _ in range(max(first.shape[axis] for axis in self._axes).bit_length() - 1):
             smaller = nearest_texels(_halved(values_of(levels[-1], self.format), self._axes), self.format)
-            levels.append(
-                values_of(smaller, self.format).astype(first.dtype) if first.dtype.kind == "f" else smaller
-            )
+            as_first = values_of(smaller, self.format) if first.dtype.kind == "f" else smaller
+            levels.append(as_first.astype(first.dtype))
             true += [_halved(level, self._axes) for level in true[-1:]]
         return replace(self, levels=tuple(levels), true=tuple(true) or None)
 
@@ -124,6 +148,11 @@ def with_channels(texels: np.ndarray, kind: str) -> np.ndarray:
     if kind == "2d":
         return np.atleast_3d(texels)
     return texels[..., None] if texels.ndim == 3 else texels
+
+
+def _in_rows(levels: Levels) -> np.ndarray:
+    rows = [np.ascontiguousarray(level).reshape(-1, level.shape[-1]) for level in levels]
+    return np.concatenate(rows) if rows[1:] else rows[0]
 
 
 def _halved(values: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:

@@ -40,6 +40,11 @@ def _ordered(is_first: Any, own: Value, other: Value) -> tuple[Value, Value]:
     return choose(is_first, own, other), choose(is_first, other, own)
 
 
+def steps_of(x: Value) -> tuple[Any, Any]:
+    """The fine derivatives in x and in y, but for their signs, which a texture's footprint does not need."""
+    return (x[[1, 0, 3, 2]] - x, x[[2, 3, 0, 1]] - x) if x.data.ndim else (0.0, 0.0)
+
+
 def at_pixel(x: Any) -> Any:
     """A scalar at the pixel itself."""
     return x[0] if isinstance(x, Value | Test) and x.data.ndim else x

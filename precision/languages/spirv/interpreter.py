@@ -33,7 +33,6 @@ from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
     UNSET,
     alike,
-    as_vector,
     both,
     choose,
     each,
@@ -43,7 +42,7 @@ from precision.languages.spirv.values import (
 )
 from precision.numbers import names
 from precision.numbers.formats import FloatFormat
-from precision.numbers.functions import cast, clamp
+from precision.numbers.functions import cast
 from precision.numbers.scope import WORDS, scope
 from precision.numbers.value import TRACING, NumberType, Value
 
@@ -51,7 +50,6 @@ MOST_TURNS, MOST_FIXED_TURNS = 1024, 2**14  # of a loop that pixels leave one by
 MOST_INSTRUCTIONS = 500_000
 RESULT, DISCARDED, CUT_SHORT = "result", "discarded", "cut short"  # in memory, beside the variables
 RETURN = 0  # as a label
-CONSTANT_OFFSET, OFFSET = 8, 16  # among the optional operands of a lookup
 
 
 @dataclass(frozen=True)
@@ -347,39 +345,20 @@ class Interpreter:
                 return fraction
             case "DemoteToHelperInvocation", _:
                 return self._pixels.memory.update({DISCARDED: True})
-            case "ImageQuerySize" | "ImageQuerySizeLod", (sampler, *_):
-                return each(lambda _, size: size, type.zero(), (*sampler.size, 1)[: len(type.parts)] or 1)
-            case _ if op.startswith(("ImageSample", "ImageFetch")):
+            case "ImageQuerySize" | "ImageQuerySizeLod", (sampler, *lod):
+                sizes = sampler.size_at(*lod)
+                return sizes[: len(type.parts)] if type.parts else sizes[0]
+            case _ if op.startswith(("ImageSample", "ImageFetch", "ImageGather", "ImageDrefGather")):
                 return self._look_up(instruction, *operands)
         raise NotImplementedError(f"the instruction {op}")
 
-    def _look_up(self, instruction: Instruction, sampler: Sampler, coordinate: Any, *rest: Any) -> Any:
-        op, texture, coordinate = instruction.op, sampler.texture, as_vector(coordinate)
-        compares, varies = "Dref" in op, sampler.size != (1, 1)
-        if varies and (compares or not sampler.flat):
-            raise NotImplementedError(
-                f"anything but one colour in {sampler.name}, which is no plain 2D sampler,"
-            )
-        if "Proj" in op:
-            *coordinate, divisor = alike(*coordinate)
-            coordinate = tuple(x / divisor for x in coordinate)
-        coordinate = coordinate[:2] if sampler.flat else coordinate[:3]
-        if op != "ImageFetch":
+    def _look_up(self, instruction: Instruction, sampler: Sampler, *operands: Any) -> Any:
+        channels, coordinate = sampler.looked_up(instruction, *operands)
+        if instruction.op != "ImageFetch":
             made = both(self._pixels.mask(), invert(self._pixels.memory[DISCARDED]))
             self.lookups.append(Lookup(sampler, coordinate, made, instruction.site))
         self.loads.append((sampler.colour, instruction.site))
-        optional = instruction.operands[3 if compares else 2 :]
-        offset = rest[-1] if optional and optional[0] & (CONSTANT_OFFSET | OFFSET) else (0, 0)
-        if texture is None or not varies:
-            colour = texture.texel(0, 0) if texture else sampler.colour
-        elif op == "ImageFetch":
-            places = zip(coordinate, offset, texture.size, strict=True)
-            colour = texture.texel(
-                *(clamp(cast(x + step, values.WHOLE), 0, size - 1) for x, step, size in places)
-            )
-        else:
-            colour = texture.filtered(coordinate, offset)
-        colour = colour if instruction.type.parts else colour[0]
+        colour = channels if instruction.type.parts else channels[0]
         if instruction.type.scalar.kind == "int":
             return each(lambda x: cast(x, values.WHOLE) if isinstance(x, Value) else int(x), colour)
         with scope(name=f"texture({sampler.name})"):

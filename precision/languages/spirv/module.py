@@ -26,6 +26,7 @@ ROW_LANGUAGES, ROW_GENERATORS = (5, 11), (14, 40)
 STAGES = {0: "vertex", 4: "fragment"}
 STORAGE = {0: "uniform", 1: "in", 2: "uniform", 3: "out", 9: "uniform", 12: "uniform"}  # all else is "local"
 BUILT_IN_NAMES = {0: "gl_Position", 1: "gl_PointSize", 15: "gl_FragCoord", 17: "gl_FrontFacing"}
+IMAGES = {(1, 0, 0): "2d", (2, 0, 0): "3d", (3, 0, 0): "cube", (1, 1, 0): "array"}  # by Dim, Arrayed, MS
 RENAMED = "_prcsn"  # ends a name that had to be changed for the compiler's sake
 LONGEST_ARRAY = 2**16
 
@@ -39,8 +40,13 @@ class Type:
     parts: tuple[Type, ...] = ()  # each component, column, element or member; or what is pointed to
     width: int = 0
     signed: bool = False
-    flat: bool = False  # of an image: that it has two dimensions and no layers
+    image: str = ""  # of an image: "2d", "cube", "3d", "array" or "other"
     whole: bool = False  # of an image: that its texels are integers
+
+    @property
+    def flat(self) -> bool:
+        """Whether it is an image of two dimensions, with no layers."""
+        return self.image == "2d"
 
     @property
     def scalar(self) -> Type:
@@ -65,7 +71,7 @@ class Instruction:
     def ids(self) -> tuple[int, ...]:
         """The operands that are values."""
         if self.op.startswith("Image"):  # a mask comes between the fixed operands and the optional ones
-            fixed = 3 if "Dref" in self.op else 2
+            fixed = 3 if "Dref" in self.op or "Gather" in self.op else 2
             return self.operands[:fixed] + self.operands[fixed + 1 :]
         return self.operands[::2] if self.op == "Phi" else self.operands[: LEADING_IDS.get(self.op)]
 
@@ -148,6 +154,12 @@ class Module:
     def takes_derivatives(self) -> bool:
         ops = (each.op for function in self.functions.values() for each in function.instructions)
         return any(op.startswith(("DPd", "Fwidth")) for op in ops)
+
+    @cached_property
+    def picks_levels(self) -> bool:
+        """Whether a lookup takes its level of detail from derivatives."""
+        ops = (each.op for function in self.functions.values() for each in function.instructions)
+        return any(op.endswith("ImplicitLod") for op in ops)
 
     def has_mode(self, mode: int, *operands: int) -> bool:
         """Whether the entry point has an execution mode."""
@@ -245,8 +257,8 @@ class Module:
             case "struct" | "pointer":
                 return Type(kind, id, tuple(self.types[word] for word in words[kind == "pointer" :]))
             case "image":
-                flat = words[1] == 1 and not words[3] and not words[4]
-                return Type(kind, id, flat=flat, whole=self.types[words[0]].kind == "int")
+                image = IMAGES.get((words[1], words[3], words[4]), "other")
+                return Type(kind, id, image=image, whole=self.types[words[0]].kind == "int")
             case "sampledimage":
                 return self.types[words[0]]
         return Type(kind, id)

@@ -1,106 +1,100 @@
-"""Textures, and an ideal sampler: level 0, bilinear, repeating, filtered in float64."""
+"""The instructions on images: their operands, as a lookup."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
-import numpy as np
+from precision.languages.sampling.lookups import Lookup, fetched_texel, with_all_channels
+from precision.languages.sampling.texels import Texels, traced
+from precision.languages.sampling.texture import Texture
+from precision.languages.spirv.derivatives import steps_of
+from precision.languages.spirv.module import Instruction, Type
+from precision.languages.spirv.values import alike, as_vector, each
+from precision.numbers.value import Value
 
-from precision.errors import InputError
-from precision.graph.tables import fetch
-from precision.languages.images import read_texels
-from precision.languages.spirv.values import WHOLE
-from precision.numbers import functions as fn
-from precision.numbers.literal import exact_array, floats
-from precision.numbers.value import Value, floor, where
-
-# Texels. A full-screen pass hits every texel's centre, where the truth's floor would take exact arithmetic to
-# decide. Either pair of texels gives the same colour there, so the change of pair is put just before.
-BIAS = 2.0**-30
-BLACK = (0.0, 0.0, 0.0, 1.0)  # the channels that a texture lacks
+# The optional operands of a lookup, by their bits in its mask. The gradients are two operands.
+OPTIONS = {1: ["lod"], 2: ["lod"], 4: ["across", "down"], 8: ["offset"], 16: ["offset"], 32: ["offsets"]}
+NO_EFFECT = 0x7C00  # the bits that tell only of memory, or of how integers are extended
 
 
-@dataclass(frozen=True, eq=False)
-class Texture:
-    """Rows of texels, from v = 0 up."""
+class Colour(NamedTuple):
+    """What a lookup gave, and the coordinate that it was made at."""
 
-    texels: np.ndarray  # (height, width, channels) float64
-
-    @classmethod
-    def of(cls, given: Any, whole: bool = False) -> Texture:
-        """From a number, a colour of up to four, a longer row, an array of rows, or a file.
-
-        Integers of 8 or 16 bits stand for fractions of their largest, unless the sampler reads them `whole`.
-        """
-        if isinstance(given, cls):
-            return given
-        is_file = isinstance(given, os.PathLike) or (isinstance(given, str) and names_a_file(given))
-        array, white = read_texels(Path(given)) if is_file else (given, None)
-        array = np.asarray(array) if hasattr(array, "shape") else array
-        if isinstance(array, np.ndarray) and array.dtype.kind == "u" and array.itemsize <= 2:
-            white = white or np.iinfo(array.dtype).max
-        texels = floats(exact_array(array / white if white and not whole else array))
-        if texels.ndim < 2 and texels.size <= 4:
-            texels = (texels if texels.ndim else texels.repeat(3))[None, None]
-        texels = np.atleast_3d(texels)
-        if texels.ndim > 3 or texels.shape[2] > 4 or not texels.size:
-            raise InputError(
-                f"a texture's shape is (height, width) or (height, width, 1 to 4), not {texels.shape}"
-            )
-        return cls(texels)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.texels.shape[1], self.texels.shape[0]
-
-    def texel(self, x: Any, y: Any) -> tuple[Any, ...]:
-        """The colour at whole coordinates that are in range."""
-        if self.size == (1, 1):
-            found = self.texels[0, 0].tolist()
-        else:
-            index = fn.cast(y * self.size[0] + x, WHOLE)
-            found = [fetch(channel, index) for channel in self.texels.reshape(-1, self.texels.shape[2]).T]
-        return (*found, *BLACK[len(found) :])
-
-    def filtered(self, coordinate: Sequence[Any], offset: Sequence[Any]) -> tuple[Any, ...]:
-        """The colour at a coordinate, moved by whole texels."""
-        (columns, across), (rows, down) = map(_neighbours, coordinate, offset, self.size)
-        return _blend([_blend([self.texel(x, y) for x in columns], across) for y in rows], down)
-
-
-def names_a_file(text: str) -> bool:
-    return Path(text).suffix[1:2].isalpha() and not text.lower().lstrip("+-").startswith("0x")
-
-
-def _neighbours(coordinate: Any, offset: Any, size: int) -> tuple[list[Any], Any]:
-    """The texels on either side along one axis, and the second one's weight."""
-    if size == 1:
-        return [0], 0
-    place = fn.cast(coordinate, WHOLE) * size + (offset - 0.5)
-    below = floor(place + BIAS)
-    first = below - floor((below + 0.5) / size) * size
-    return [first, where(first > size - 1.5, 0, first + 1)], place - below
-
-
-def _blend(colours: Sequence[tuple[Any, ...]], weight: Any) -> tuple[Any, ...]:
-    if len(colours) == 1:
-        return colours[0]
-    return tuple(a + (b - a) * weight if isinstance(a, Value) else a for a, b in zip(*colours, strict=True))
+    channels: tuple[Any, ...]
+    coordinate: tuple[Any, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Sampler:
-    """A shader's sampler, with a texture or with one colour that is an input."""
+    """A shader's sampler, with a texture, or with an input that stands for whatever a lookup gives."""
 
     name: str
-    flat: bool  # of two dimensions, with no layers
+    type: Type
     texture: Texture | None
     colour: tuple[Any, ...] = ()
 
     @property
-    def size(self) -> tuple[int, int]:
+    def flat(self) -> bool:
+        return self.type.flat
+
+    @property
+    def size(self) -> tuple[int, ...]:
         return self.texture.size if self.texture else (1, 1)
+
+    @cached_property
+    def _texels(self) -> Texels:
+        assert self.texture
+        if self.texture.kind != self.type.image and not self.texture.is_one_colour:
+            if self.type.image == "other":
+                raise NotImplementedError(f"anything but one colour in a sampler such as {self.name}")
+            raise NotImplementedError(
+                f"a {self.texture.kind} texture in {self.name}, which is a {self.type.image} sampler,"
+            )
+        return Texels(self.name, self.texture)
+
+    def size_at(self, lod: Any = 0) -> tuple[Any, ...]:
+        """textureSize, padded to three."""
+        return (*self._texels.nearest_level(_number(lod)).size, 1)[:3] if self.texture else (1, 1, 1)
+
+    def looked_up(self, instruction: Instruction, coordinate: Any, *rest: Any) -> Colour:
+        op, coordinate = instruction.op, as_vector(coordinate)
+        fixed = int("Dref" in op or "Gather" in op)  # a depth, or a channel
+        options = _options(instruction.operands[2 + fixed :], rest[fixed:])
+        depth = rest[:1] if "Dref" in op else ()
+        if "Proj" in op:
+            *parts, divisor = alike(*depth, *coordinate[: 4 if self.type.image == "3d" else 3])
+            parts = [x / divisor for x in parts]
+            depth, coordinate = tuple(parts[: len(depth)]), tuple(parts[len(depth) :])
+        coordinate = coordinate[:2] if self.flat else coordinate[:3]
+        channel = rest[0] if op == "ImageGather" else 0
+        if not self.texture:
+            return Colour((self.colour[channel],) * 4 if "Gather" in op else self.colour, coordinate)
+        offset, lod = (*as_vector(options.get("offset", ())), 0, 0, 0), options.get("lod", 0)
+        if op == "ImageFetch":
+            place = [_number(x) + step for x, step in zip(coordinate, offset, strict=False)]
+            return Colour(with_all_channels(fetched_texel(self._texels, place, lod)), coordinate)
+        at, reference = each(traced, coordinate), traced(depth[0]) if depth else None
+        if "Gather" in op:
+            offsets = options.get("offsets") or [offset]
+            four = [Lookup(self._texels, at, x, reference).gathered(channel) for x in offsets]
+            return Colour(tuple(x[3] for x in four) if four[1:] else four[0], coordinate)
+        steps = [as_vector(options[name]) for name in ("across", "down") if name in options]
+        if "Implicit" in op and self.texture.needs_lod:
+            steps = list(zip(*map(steps_of, at), strict=True))
+        colour = Lookup(self._texels, at, offset, reference).filtered(lod, steps)
+        return Colour(with_all_channels(colour), coordinate)
+
+
+def _number(x: Any) -> Any:
+    return traced(x) if isinstance(x, Value) else x
+
+
+def _options(words: Sequence[int], operands: Sequence[Any]) -> dict[str, Any]:
+    mask = words[0] if words else 0
+    names = [name for bit, each_name in OPTIONS.items() if mask & bit for name in each_name]
+    if mask & ~NO_EFFECT >= 128:
+        raise NotImplementedError("a lookup with a least level of detail")
+    return dict(zip(names, each(_number, tuple(operands)), strict=False))

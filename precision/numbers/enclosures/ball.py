@@ -7,9 +7,11 @@ That lets it show that a result is exactly zero, a whole number or a tie.
 from __future__ import annotations
 
 import math
+import operator
 from abc import abstractmethod
 from collections.abc import Callable
 from fractions import Fraction
+from functools import reduce
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
@@ -118,6 +120,21 @@ class Enclosing(NumberType):
             return meaning.exact(*(Value(self, x) for x in operands)).data
         return self.enclose(operation, *operands)
 
+    def as_ball(self, a: Data) -> Ball:
+        """Only the enclosures on arrays have this and `exact_if`."""
+        raise NotImplementedError
+
+    def exact_if(self, sure: Any, x: Any) -> Data:
+        """A float64 that is the true value where that is `sure`. Elsewhere nothing is known."""
+        raise NotImplementedError
+
+    def of_whole_numbers(self, function: Callable[..., Any], *operands: Data) -> Data:
+        """A function on float64s that rounds nothing, of numbers that are truly whole."""
+        with np.errstate(all="ignore"):
+            balls = [self.as_ball(x) for x in operands]
+            known = reduce(operator.and_, (abs(x.lo) + x.radius < 0.25 for x in balls))
+            return self.exact_if(known, function(*(np.rint(x.hi) for x in balls)))
+
     def less_equal(self, a: Data, b: Data) -> Condition:
         return ~self.less(b, a)
 
@@ -152,6 +169,12 @@ class Balls(Enclosing):
     def enclose(self, operation: str, *operands: Ball) -> Ball:
         """A ball that holds anything, which leaves the sample to the intervals."""
         return operands[0]._replace(spread=np.float64(math.inf))
+
+    def as_ball(self, a: Ball) -> Ball:
+        return a
+
+    def exact_if(self, sure: Any, x: Any) -> Ball:
+        return only_if(sure, Ball(x, 0 * x, 0 * abs(x)))
 
     def add(self, a: Ball, b: Ball) -> Ball:
         (s, lost), (low, low_lost) = two_sum(a.hi, b.hi), two_sum(a.lo, b.lo)

@@ -74,6 +74,13 @@ class Pairs(Enclosing):
             return from_ball(self.balls.round(exact))
         return Pair(exact, np.float64(0), abs(exact), 0, 0)
 
+    def as_ball(self, a: Pair) -> Ball:
+        return a.ball()
+
+    def exact_if(self, sure: Any, x: Any) -> Pair:
+        """It has no radius to widen, so it is NaN where it is not sure."""
+        return self.round(np.where(sure, x, math.nan))
+
     def add(self, a: Pair, b: Pair) -> Pair:
         return self._sum(a, b, *two_sum(a.hi, b.hi))
 
@@ -121,7 +128,7 @@ class Pairs(Enclosing):
 
     def floor(self, a: Pair) -> Pair:
         whole = self.balls.floor(a.ball())
-        return _exact_if((whole.spread == 0) & (whole.lo == 0), whole.hi)
+        return self.exact_if((whole.spread == 0) & (whole.lo == 0), whole.hi)
 
     def enclose(self, operation: str, *operands: Pair) -> Pair:
         # Sizes multiply where counts only add, so keep in the count what the operands or a series bring.
@@ -142,7 +149,7 @@ class Pairs(Enclosing):
         """Where it is undecided, the two sides must agree. Balls may yet decide between two that do not."""
         if not (a.j or b.j):
             agree = condition.sound & (a.hi == b.hi)
-            return _exact_if(condition.decided | agree, np.where(condition.holds, a.hi, b.hi))
+            return self.exact_if(condition.decided | agree, np.where(condition.holds, a.hi, b.hi))
         gap = self.subtract(b, a)
         apart = abs(gap.hi + gap.lo)
         agree = condition.sound & (apart <= U * gap.size)
@@ -159,12 +166,6 @@ class Pairs(Enclosing):
 
     def provided(self, a: Pair, b: Pair) -> Pair:
         return a._replace(hi=np.where(finite(b.plus_lo(b.hi) + b.k * b.size), a.hi, math.nan))
-
-
-def _exact_if(sure: Any, x: Any) -> Pair:
-    """A plain float64. It has no radius to widen, so it is NaN where it is not sure."""
-    hi = np.where(sure, x, math.nan)
-    return Pair(hi, np.float64(0), abs(hi), 0, 0)
 
 
 def _one_of(first: Any, a: Pair, b: Pair, decided: Any, either: Any, k: float) -> Pair:

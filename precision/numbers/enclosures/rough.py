@@ -80,6 +80,12 @@ class Roughs(ElementaryFunctions, Enclosing):
     def enclose(self, operation: str, *operands: Rough) -> Rough:
         return Rough(operands[0].value, np.float64(np.inf))
 
+    def as_ball(self, a: Rough) -> Ball:
+        return Ball(a.value, spread=a.spread)
+
+    def exact_if(self, sure: Any, x: Any) -> Rough:
+        return only_if(sure, self.round(x))
+
     def add(self, a: Rough, b: Rough) -> Rough:
         total = a.value + b.value
         return Rough(total, a.spread + b.spread + U * abs(total))

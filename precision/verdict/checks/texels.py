@@ -83,7 +83,7 @@ class TexelCheck(OutputCheck):
         def fetched(column: str) -> np.ndarray:
             uv = np.transpose([axis[rows] for axis in evidence.tile.column(column)[first : first + 2]])
             x, y = (np.floor(np.nan_to_num(uv) * texture.size) % texture.size).astype(int).T
-            return texture.texels[y, x]
+            return texture.values_at(x, y)
 
         return (abs(fetched("value") - fetched("truth")) >= FLOORS["color"]).any(axis=1)
 
