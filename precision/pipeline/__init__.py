@@ -2,5 +2,6 @@
 
 # The modules that other packages may import.
 EXPORTED = """
-    clip depth geometry methods profiles project raster rasterize samples settings transform vertices
+    clip depth geometry merging methods profiles project raster rasterize samples settings transform
+    vertices widening
 """

@@ -18,6 +18,7 @@ from precision.languages.spirv.values import Double
 
 MAGIC = 0x07230203
 RELAXED_PRECISION, BUILT_IN, LOCATION, ROUNDING_MODE = 0, 11, 30, 39  # decorations
+INTERPOLATIONS = {13: "noperspective", 14: "flat", 16: "centroid"}  # and those of a varying
 ROUNDING_MODES = ("", "rtz", "rup", "rdn")  # as suffixes of a number type
 PIXEL_CENTER_INTEGER, ORIGIN_UPPER_LEFT, FLUSH_TO_ZERO, ROUND_TO_ZERO = 6, 7, 4460, 4463  # execution modes
 # What makes each row of a matrix a column of SPIR-V's: HLSL and Slang, and where the source's language was
@@ -128,6 +129,7 @@ class Module:
         self.names: dict[Place, str] = {}
         self.relaxed: set[Place] = set()  # what is mediump or lowp
         self.locations: dict[int, int] = {}
+        self.interpolation: dict[Place, set[str]] = {}  # of the varyings that have a qualifier
         self.rounding: dict[Place, str] = {}  # of the results that have a mode of their own
         self.initial: dict[str, Any] = {}  # of uniforms by name, where the compiler dropped the value
         # Whether its GLSL asks for that. The mode does not tell, since Vulkan demands it of every module.
@@ -238,6 +240,8 @@ class Module:
                     self.names[place] = BUILT_IN_NAMES[rest[0]]
                 elif decoration == ROUNDING_MODE:
                     self.rounding[place] = ROUNDING_MODES[rest[0]]
+                elif decoration in INTERPOLATIONS:
+                    self.interpolation.setdefault(place, set()).add(INTERPOLATIONS[decoration])
                 elif decoration == LOCATION and op == "Decorate":
                     self.locations[words[0]] = rest[0]
             case "GroupDecorate" if words[0] in self.relaxed:

@@ -1,0 +1,129 @@
+"""What a target holds while a frame is drawn. Every array is (height, width, samples), top row first."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.languages.images import read_texels
+from precision.measuring.frames.running import FLOAT64
+from precision.numbers import names
+from precision.numbers.literal import exact_array, floats
+from precision.numbers.targets import CHANNELS, Normalized, UnsignedFloat
+from precision.numbers.value import Value
+from precision.pipeline.depth import CODES, stored_depth
+from precision.scene.frames.frame import Frame
+from precision.scene.keys import place
+
+BLACK = np.array([0.0, 0.0, 0.0, 1.0])  # the channels that a target lacks
+NAN, UNSETTLED = 1, 2  # flags: a NaN reached the store; the truth was not settled
+
+
+class Buffers:
+    """One target. Each of its arrays takes memory only once it is used. What is exact does not round."""
+
+    def __init__(self, frame: Frame, name: str, exact_color: bool, exact_depth: bool, rules: str) -> None:
+        self.frame, self.name, self.table = frame, name, frame.target[name]
+        self.exact_color, self.exact_depth, self._rules = exact_color, exact_depth, rules
+        self.shape = (*frame.size(name)[::-1], frame.samples_in(name))
+        self.types = [names.number(each) for each in CHANNELS.get(self.table.color, ())][
+            : self.table.channels
+        ]
+        self.is_normalized = bool(self.types) and isinstance(self.types[0], Normalized)
+
+    @cached_property
+    def color(self) -> np.ndarray:
+        """With a last axis of four channels."""
+        start = self.table.clear if self.table.file is None else self.colors_in(self.table.file)[:, :, None]
+        color = np.empty((*self.shape, 4), np.float64 if self.exact_color else np.float32)
+        color[:] = self.stored(floats(exact_array(start)))
+        return color
+
+    @cached_property
+    def depth(self) -> np.ndarray:
+        table, depth = self.table, np.empty(self.shape)
+        start = table.clear_depth if table.depth_file is None else self.depths_in(table.depth_file)[..., None]
+        depth[:] = self.stored_depth(FLOAT64.of(start))
+        return depth
+
+    @cached_property
+    def stencil(self) -> np.ndarray:
+        return np.full(self.shape, self.table.clear_stencil, np.uint8)
+
+    @cached_property
+    def writer(self) -> np.ndarray:
+        """The last draw to write a colour, or −1."""
+        return np.full(self.shape, -1, np.int32)
+
+    @cached_property
+    def flags(self) -> np.ndarray:
+        return np.zeros(self.shape, np.uint8)
+
+    def stored(self, color: np.ndarray) -> np.ndarray:
+        """What is read back once float64 colours are written. In truth a NaN stays one."""
+        stored = np.empty(color.shape)
+        stored[..., len(self.types) :] = BLACK[len(self.types) :]
+        for channel, type in enumerate(self.types):
+            x = color[..., channel]
+            if not self.exact_color:
+                x = type.of(x).floats()
+            elif isinstance(type, Normalized | UnsignedFloat):
+                x = x.clip(0, 1 if self.is_normalized else None)
+            stored[..., channel] = x
+        return stored
+
+    def stored_depth(self, depth: Value) -> np.ndarray:
+        if self.exact_depth:
+            return depth.floats().clip(0, 1)
+        return stored_depth(depth, self.table.depth or "float32", self._rules)
+
+    def resolved(self) -> np.ndarray:
+        """(height, width, 4) float64s: the mean of each pixel's samples, as the format holds it."""
+        color = self.color[:, :, 0].astype(np.float64)
+        if self.shape[2] > 1:
+            samples = self.color.reshape(*self.shape[:2], -1)
+            mixed = (samples[..., 4:] != samples[..., :-4]).any(axis=2)
+            with np.errstate(invalid="ignore"):
+                color[mixed] = self.stored(self.color[mixed].mean(axis=1, dtype=np.float64))
+        return color
+
+    def colors_in(self, given: Any) -> np.ndarray:
+        """(height, width, 4), from an array or an image. Its integers are codes of an 8 or 16-bit format."""
+        texels = self.pixels_in(given)
+        color = np.empty((*texels.shape[:2], 4))
+        color[:], color[..., : texels.shape[2]] = BLACK, _fractions(texels)
+        if self.table.color == "srgb8" and texels.dtype == np.uint8:
+            color[..., : min(texels.shape[2], 3)] = self.types[0].levels[texels[..., :3]]  # type: ignore[attr-defined]
+        return color
+
+    def depths_in(self, given: Any) -> np.ndarray:
+        texels = self.pixels_in(given)[..., 0]
+        return texels / CODES["unorm24"] if texels.dtype == np.uint32 else _fractions(texels)
+
+    def pixels_in(self, given: Any) -> np.ndarray:
+        """(height, width, channels), from an array or a file whose first row is at v = 0."""
+        with place(f"target {self.name!r}"):
+            texels = np.atleast_3d(read_texels(given).texels if isinstance(given, Path) else given)
+            if texels.shape[:2] != self.shape[:2] or texels.shape[2:] > (4,) or texels.ndim > 3:
+                source = given.name if isinstance(given, Path) else "the array"
+                raise InputError(f"{source} must have the shape {self.shape[:2]}, not {texels.shape}")
+        return texels[::-1] if self.frame.rows_run_up else texels
+
+
+def _fractions(texels: np.ndarray) -> np.ndarray:
+    is_code = texels.dtype.kind == "u" and texels.itemsize <= 2
+    return texels / np.iinfo(texels.dtype).max if is_code else floats(texels)
+
+
+def by_pixel(array: np.ndarray) -> np.ndarray:
+    """A view of a buffer with one axis for its rows and columns."""
+    return array.reshape(-1, *array.shape[2:])
+
+
+def at_any_sample(array: np.ndarray) -> np.ndarray:
+    """The greatest of each pixel's samples, many times faster than along so short an axis."""
+    return np.maximum.reduce([array[..., sample] for sample in range(array.shape[-1])])

@@ -1,0 +1,218 @@
+"""One drawing of a frame: its steps in order, each from its vertices to its targets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from operator import attrgetter
+
+import numpy as np
+
+from precision.graph.compiling.schedule import expect
+from precision.languages.sampling.texture import Texture
+from precision.measuring.config import Config
+from precision.measuring.frames.buffers import Buffers
+from precision.measuring.frames.choices import Choices
+from precision.measuring.frames.copying import copy
+from precision.measuring.frames.fragments import FragmentStage, Untested, carried, varyings_of
+from precision.measuring.frames.geometry import Box, Geometry
+from precision.measuring.frames.linking import Linked, ShaderLibrary
+from precision.measuring.frames.memo import Memo
+from precision.measuring.frames.merging import Merger
+from precision.measuring.frames.planning import START, Step, all_steps, needed_steps, settings_of
+from precision.measuring.frames.rendered import Rendered
+from precision.measuring.frames.running import FLOAT64
+from precision.measuring.frames.stages import Batch, ReadyShader, Watch
+from precision.measuring.frames.textures import given_texture, snapshot, state_in, target_texture
+from precision.measuring.frames.tracing import Feed
+from precision.measuring.frames.vertices import Assembly, Vertices
+from precision.scene.frames.build import in_draw
+from precision.scene.frames.frame import DEPTH, Frame, depth_target, has_shaders
+from precision.scene.frames.schema import Binding
+from precision.scene.keys import place
+from precision.scene.shading import HIGHP, POINTS
+
+STEPS_PER_PIXEL = 2000  # about, for a frame of short shaders
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """What the drawings of a frame, and of frames made from it, share."""
+
+    config: Config
+    library: ShaderLibrary = field(default_factory=ShaderLibrary)
+    textures: dict[Hashable, Texture] = field(default_factory=dict)
+    memo: Memo = field(default_factory=Memo)
+    frames: list[Frame] = field(default_factory=list)  # while they live, no other table has the hash of one
+
+
+class FrameDrawing:
+    """With a `mask`, only those pixels of the screen are wanted."""
+
+    def __init__(self, kept: Kept, choices: Choices, mask: np.ndarray | None, watch: Watch | None) -> None:
+        self.kept, self.choices, self.frame, self.mask, self.watch = kept, choices, choices.frame, mask, watch
+        self.rendered = Rendered(self.frame)
+        self._reused: dict[int, np.ndarray] = {}  # snapshots of earlier drawings, by version
+        self._repeated: dict[Hashable, list[Untested]] = {}  # the fragments that each frame has again
+        self.start()
+
+    def start(self) -> None:
+        """Give a fresh start to each target that is not kept."""
+        exact, buffers = self.choices.exact, self.rendered.buffers
+        for name, target in self.frame.target.items():
+            if not (target.keep and name in buffers):
+                is_exact = ("color", name) in exact, ("depth", name) in exact
+                buffers[name] = Buffers(self.frame, name, *is_exact, self.kept.config.settings.depth_rules)
+
+    def run(self) -> Rendered:
+        expect(np.prod(self.frame.viewport) * self.frame.frames * STEPS_PER_PIXEL * (self.mask is None))
+        for step in needed_steps(self.frame, all_steps(self.choices), self.mask is None, self._reuses):
+            if step.draw == START:
+                self.start()
+                continue
+            draw = self.frame.draw[step.draw]
+            box = Box.of(draw.scissor, self.frame, depth_target(draw))
+            box = box.within(Box.of(None, self.frame, depth_target(draw)))
+            box = box if step.is_whole else box.within(self._around_mask)
+            with in_draw(draw):
+                if has_shaders(draw):
+                    self._draw(step, box)
+                else:
+                    copy(self.frame, step.draw, self.rendered.buffers, box)
+        return self.rendered
+
+    @cached_property
+    def _around_mask(self) -> Box:
+        assert self.mask is not None
+        columns, rows = (np.flatnonzero(self.mask.any(axis=axis)).tolist() for axis in (0, 1))
+        return Box(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1) if rows else Box(0, 0, 0, 0)
+
+    def _reuses(self, version: int) -> bool:
+        if not self.watch and (kept := self.kept.memo.get(version)) is not None:
+            self._reused[version] = kept
+        return version in self._reused
+
+    def _draw(self, step: Step, box: Box) -> None:
+        index, draw, watch = step.draw, self.frame.draw[step.draw], self.watch if step.is_last_frame else None
+        stage = self._fragment_stage(step, watch)
+        blends_in = HIGHP if self.choices.way(index, "blend") == "drawn" else FLOAT64
+        merger = Merger(index, draw, self.rendered.buffers, blends_in)
+        repeats = not (step.reads or watch) and (not step.is_last_frame or (index, box) in self._repeated)
+        batches: Iterable[Untested] = stage.untested(
+            merger, box, None if step.is_whole else self.mask, repeats
+        )
+        if repeats:
+            if (index, box) not in self._repeated:
+                self._repeated[index, box] = list(batches)
+            batches = self._repeated[index, box]
+        unsettled = sum(stage.merge(fragments, merger, watch) for fragments in batches)
+        if step.is_last_frame:
+            self.rendered.lost.update({index: stage.geometry.lost} if stage.geometry.lost else {})
+            self.rendered.unsettled_in.update({index: unsettled} if unsettled else {})
+
+    def _fragment_stage(self, step: Step, watch: Watch | None) -> FragmentStage:
+        frame, draw, shift = self.frame, self.frame.draw[step.draw], self.choices.shift
+        vertex, vertices = self.vertex_stage(step, watch)
+        fragment = self.fragment_shader(step, vertex, vertices)
+        varyings, is_exact = (
+            varyings_of(fragment, vertex.traced),
+            self.choices.way(step.draw, "raster") != "drawn",
+        )
+        interpolated = carried(varyings)
+        geometry = self.kept.memo.made(
+            (vertex.key, frame.target[depth_target(draw)], tuple(interpolated.items()), is_exact, shift),
+            partial(Geometry, frame, draw, vertices, interpolated, self.kept.config, is_exact, shift),
+            attrgetter("bytes"),
+        )
+        return FragmentStage(fragment, varyings, geometry, shift)
+
+    def vertex_stage(self, step: Step, watch: Watch | None = None) -> tuple[ReadyShader, Vertices]:
+        draw, memo = self.frame.draw[step.draw], self.kept.memo
+        assembly = memo.made(
+            (draw, self.frame.provoking),
+            partial(Assembly.of, draw, self.frame.provoking),
+            attrgetter("bytes"),
+        )
+        stream = partial(assembly.stream, draw, self._linked(step).shader("vertex"))
+        shader = self._ready(step, "vertex", lambda feed: _spread(stream(feed)))
+
+        def run() -> Vertices:
+            return Vertices(
+                assembly, *shader.run(list(map(stream, shader.traced.streams)), len(assembly.vertex))
+            )
+
+        vertices = memo.made(("vertices", shader.key), run, attrgetter("bytes"))
+        if watch:
+            inputs = [*shader.uniforms, *map(stream, shader.traced.streams)]
+            runs = assembly.instance, vertices.unsettled, assembly.vertex
+            watch(Batch(step.draw, "vertex", shader.graph, inputs, vertices.results, *runs))
+        return shader, vertices
+
+    def fragment_shader(self, step: Step, vertex: ReadyShader, vertices: Vertices) -> ReadyShader:
+        size = self.frame.size(depth_target(self.frame.draw[step.draw]))
+        return self._ready(step, "fragment", partial(_somewhere, vertex, vertices, size))
+
+    def _linked(self, step: Step) -> Linked:
+        draw, mediump = self.frame.draw[step.draw], self.frame.mediump
+        link = partial(Linked, draw, self.kept.library, mediump)
+        return self.kept.memo.made(("linked", draw, mediump), link, attrgetter("bytes"))
+
+    def _ready(self, step: Step, stage: str, samples: Callable[[Feed], np.ndarray]) -> ReadyShader:
+        linked, exact = self._linked(step), self.choices.exact
+        bindings = {name: linked.draw.textures[name] for name in linked.samplers(stage)}
+        sources = tuple(
+            step.reads.get(name) or (self.frame.texture[name], ("texture", name) in exact)
+            for binding in bindings.values()
+            for name in binding.texture
+        )
+        key = linked.draw, stage, settings_of(self.frame), self.choices.of_stage(step.draw, stage), sources
+
+        def made() -> ReadyShader:
+            textures = {}
+            for name, binding in bindings.items():
+                with place(f"textures: {name}"):
+                    textures[name] = self._texture(
+                        step, binding, linked.shader(stage).inputs[name].type.image
+                    )
+            way, rewrite = self.choices.way(step.draw, stage), self.choices.rewrite.get((step.draw, stage))
+            return ReadyShader(linked, stage, textures, way, rewrite, samples, key)
+
+        return self.kept.memo.made(key, made, attrgetter("bytes"))
+
+    def _texture(self, step: Step, binding: Binding, kind: str) -> Texture:
+        name, state, exact = binding.texture[0], state_in(self.frame, binding), self.choices.exact
+        if table := self.frame.texture.get(name):
+            key = table, state, bool(table.format) and ("texture", name) in exact
+            if key not in self.kept.textures:
+                self.kept.textures[key] = given_texture(*key)
+            return self.kept.textures[key]
+        is_exact = ("depth" if name.endswith(DEPTH) else "color", name.removesuffix(DEPTH)) in exact
+        snapshots = [self._snapshot(buffer, step.reads[buffer]) for buffer in binding.texture]
+        return self.kept.memo.made(
+            (tuple(step.reads[buffer] for buffer in binding.texture), state, kind),
+            partial(target_texture, self.frame, binding, snapshots, kind, is_exact),
+            lambda texture: sum(level.nbytes for level in texture.levels),
+        )
+
+    def _snapshot(self, buffer: str, version: int) -> np.ndarray:
+        if version in self._reused:
+            return self._reused[version]
+        take = partial(snapshot, self.rendered.buffers[buffer.removesuffix(DEPTH)], buffer)
+        return self.kept.memo.made(version, take, attrgetter("nbytes"))
+
+
+def _spread(values: np.ndarray) -> np.ndarray:
+    """So many of them as a loop is tried on, at the same places for every input."""
+    return values[np.arange(POINTS) * len(values) // POINTS] if len(values) else np.zeros(POINTS)
+
+
+def _somewhere(vertex: ReadyShader, vertices: Vertices, size: tuple[int, int], feed: Feed) -> np.ndarray:
+    """An input of the fragment shader at points within the primitives, or else within the target."""
+    corners, random = vertices.assembly.corners, np.random.default_rng(0)
+    if (output := vertex.linked.varyings.get(feed.name)) and len(corners):
+        values = vertices.result(vertex.traced.result_of(output, feed.index))[_spread(corners)]
+        with np.errstate(invalid="ignore"):
+            return (values * random.dirichlet(np.ones(corners.shape[1]), POINTS)).sum(axis=1)
+    scale = (*size, 1, 1) if feed.name == "gl_FragCoord" else (1, 1)
+    return (random.random((POINTS, len(scale))) * scale)[:, sum(feed.index) % len(scale)]

@@ -1,0 +1,76 @@
+"""A shader's graph run in one of three ways: as it is drawn, in float64, or in truth."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from precision.graph.derived import without_poles
+from precision.graph.nodes import Graph
+from precision.graph.program import Program
+from precision.graph.reference.certified import Reference
+from precision.numbers import names
+from precision.numbers.enclosures.rough import ROUGHS
+from precision.numbers.value import Value
+
+FLOAT64 = names.number("float64")
+MOST_REFINED = 2**26  # operations × samples of one draw that may go on from the screen: a few seconds
+SLOW_BUDGET = 10**5  # of a `Reference`, for each batch: a tenth of a second
+
+Way = Literal["drawn", "float64", "true"]
+
+
+class ShaderRunner:
+    """A true value is within `tolerance` × its size, or × 1 if that is more. It is rounded to float64."""
+
+    def __init__(self, graph: Graph, uniforms: Sequence[np.ndarray], way: Way, tolerance: float) -> None:
+        self.graph, self.uniforms, self.way, self.tolerance = graph, uniforms, way, tolerance
+        self._may_refine = MOST_REFINED // len(graph.nodes)
+
+    @cached_property
+    def _plain(self) -> Program:
+        return Program(self.graph, self.uniforms, None if self.way == "drawn" else FLOAT64)
+
+    @cached_property
+    def _screen(self) -> Program:
+        return Program(self.graph, self.uniforms, ROUGHS)
+
+    @cached_property
+    def _reference(self) -> Reference:
+        return Reference(without_poles(self.graph), self.uniforms, budget=SLOW_BUDGET)
+
+    def __call__(self, streams: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
+        """(outputs, size) float64s, and the samples whose truth is not settled. Those have float64's."""
+        if not streams and size > 1:
+            values, unsettled = self([], 1)
+            return np.broadcast_to(values, (len(values), size)), np.broadcast_to(unsettled, size)
+        if self.way != "true":
+            return self._plainly(streams), np.zeros(size, bool)
+        values, radii = np.stack([(x.value, x.radius) for x in self._screen.data(streams, None)], axis=1)
+        with np.errstate(invalid="ignore"):
+            unsettled = ~(radii <= self._allowed(values)).all(axis=0)
+        if len(rows := np.flatnonzero(unsettled)):
+            values[:, rows], unsettled[rows] = self._refined([x[rows] for x in streams])
+        return values, unsettled
+
+    def _plainly(self, streams: Sequence[np.ndarray]) -> np.ndarray:
+        return np.array([x.floats() if isinstance(x, Value) else x for x in self._plain(*streams)], float)
+
+    def _allowed(self, values: np.ndarray) -> np.ndarray:
+        return self.tolerance * np.where(np.isfinite(values), np.fmax(abs(values), 1), 1)
+
+    def _refined(self, streams: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        values = self._plainly(streams)
+        unsettled, some = np.ones(values.shape[1], bool), slice(self._may_refine)
+        if self._may_refine:
+            self._may_refine = max(self._may_refine - len(unsettled), 0)
+            allowed = list(self._allowed(values[:, some]))
+            truths = self._reference.truths(*(x[some] for x in streams), tolerances=allowed)
+            values[:, some] = [
+                np.where(t.settled, t.hi, x) for t, x in zip(truths, values[:, some], strict=True)
+            ]
+            unsettled[some] = ~np.all([t.settled for t in truths], axis=0)
+        return values, unsettled

@@ -1,0 +1,91 @@
+"""One draw's two shaders made ready to run, on its textures and as one drawing has chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from precision.graph.derived import reading
+from precision.graph.nodes import Graph
+from precision.languages.sampling.texture import Texture
+from precision.measuring.frames.choices import Rewrite
+from precision.measuring.frames.linking import Linked
+from precision.measuring.frames.running import ShaderRunner, Way
+from precision.measuring.frames.tracing import Feed, Traced
+
+# How well the truth of each stage is known, relative to its size or to 1. A vertex is then placed to a
+# billionth of a pixel, and a colour is known to a quarter of float32's step.
+TOLERANCES = {"vertex": 2.0**-42, "fragment": 2.0**-26}
+BYTES_PER_NODE = 1000  # of a graph with its programs
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some runs of one shader, for whoever watches a frame being drawn."""
+
+    draw: int
+    stage: str  # "vertex" or "fragment"
+    graph: Graph
+    inputs: list[np.ndarray]  # for each of the graph's: an exact number, or an array with one for each run
+    outputs: Mapping[str, np.ndarray]  # by name, but for the coordinates of lookups
+    instance: np.ndarray
+    unsettled: np.ndarray
+    # Of a vertex shader:
+    vertex: Any = None
+    # Of a fragment shader:
+    x: Any = None  # the pixel in its target, with y downward
+    y: Any = None
+    primitive: Any = None  # within its instance
+    corners: Any = None  # (runs, 1 to 3) the numbers of the primitive's vertices
+    passed: Any = None  # whether it passed the tests at any sample
+
+
+Watch = Callable[[Batch], None]
+
+
+@dataclass(frozen=True, eq=False)
+class ReadyShader:
+    """`samples` gives some values of an input; see `traced`."""
+
+    linked: Linked
+    stage: str
+    textures: Mapping[str, Texture]
+    way: Way
+    rewrite: Rewrite | None
+    samples: Callable[[Feed], np.ndarray] = field(repr=False)
+    key: Hashable = None  # the same for all that give the same results
+
+    @cached_property
+    def traced(self) -> Traced:
+        return self.linked.trace(self.stage, self.textures, self.samples)
+
+    @cached_property
+    def graph(self) -> Graph:
+        graph = reading(self.traced.graph, self.textures) if self.textures else self.traced.graph
+        return self.rewrite(graph) if self.rewrite else graph
+
+    @cached_property
+    def uniforms(self) -> list[np.ndarray]:
+        values = self.linked.uniforms[self.stage]
+        return [values[feed.name][*feed.index, ...] for feed in self.traced.uniforms]
+
+    @cached_property
+    def _runner(self) -> ShaderRunner:
+        outputs = dict(zip(self.graph.names, self.graph.outputs, strict=True))
+        results = Graph.of(self.graph.inputs, [outputs[name] for name in self.traced.results])
+        return ShaderRunner(results, self.uniforms, self.way, TOLERANCES[self.stage])
+
+    def run(self, streams: list[np.ndarray], size: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """The results by name, and the runs whose truth is not settled."""
+        values, unsettled = self._runner(streams, size)
+        return dict(zip(self.traced.results, values, strict=True)), unsettled
+
+    @property
+    def bytes(self) -> int:
+        """With the float64s of the targets that it reads, which it keeps alive."""
+        levels = [x for texture in self.textures.values() for x in texture.levels if x.dtype == np.float64]
+        return BYTES_PER_NODE * len(self.traced.graph.nodes) + sum(level.nbytes for level in levels)

@@ -1,0 +1,76 @@
+"""What a vertex shader is run on, and what it gives."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from precision.errors import InputError
+from precision.languages.shader import Shader
+from precision.measuring.frames.linking import INSTANCE_NUMBER, VERTEX_NUMBER
+from precision.measuring.frames.tracing import Feed
+from precision.numbers.literal import exact_array
+from precision.scene.frames.frame import array_of
+from precision.scene.frames.primitives import instance_count, primitives
+from precision.scene.frames.schema import Draw
+
+
+class Assembly(NamedTuple):
+    """The shader runs once for each vertex that is used, in each instance."""
+
+    vertex: np.ndarray  # (runs,) the number of each run's vertex
+    instance: np.ndarray  # (runs,)
+    corners: np.ndarray  # (primitives, 1 to 3) runs, one instance after another
+    per_instance: int  # primitives
+
+    @classmethod
+    def of(cls, draw: Draw, provoking: str) -> "Assembly":
+        own, count = primitives(draw, provoking), instance_count(draw)
+        used, corners = np.unique(own, return_inverse=True)
+        corners = corners.reshape(own.shape) + len(used) * np.arange(count)[:, None, None]
+        instance = np.repeat(np.arange(count), len(used))
+        return cls(np.tile(used, count), instance, corners.reshape(-1, own.shape[1]), len(own))
+
+    @property
+    def bytes(self) -> int:
+        return 2 * self.vertex.nbytes + self.corners.nbytes
+
+    def stream(self, draw: Draw, shader: Shader, feed: Feed) -> np.ndarray:
+        """One number for each run. The components that an attribute lacks are 0, 0, 0, 1."""
+        if feed.name in (*VERTEX_NUMBER, *INSTANCE_NUMBER):
+            return (self.vertex if feed.name in VERTEX_NUMBER else self.instance).astype(np.float64)
+        if feed.name not in shader.inputs:  # a vertex is in no quad
+            return np.zeros(len(self.vertex))
+        rows = self.vertex if feed.name in draw.vertices else self.instance
+        array, shape = (
+            array_of((draw.per_instance | draw.vertices)[feed.name]),
+            shader.inputs[feed.name].shape,
+        )
+        if len(shape) < 2 and array.ndim <= 2:
+            column, array = sum(feed.index), array[:, None] if array.ndim == 1 else array
+            if column >= array.shape[1]:
+                return np.full(len(rows), float(column == 3))
+            return exact_array(array[rows, column])
+        if array.shape[1:] != shape:
+            raise InputError(f"each row of {feed.name} must have the shape {shape}, not {array.shape[1:]}")
+        return exact_array(array[rows, *feed.index])
+
+
+class Vertices(NamedTuple):
+    """The vertex shader's results as float64s, by their names, for each run."""
+
+    assembly: Assembly
+    results: Mapping[str, np.ndarray]
+    unsettled: np.ndarray
+
+    @property
+    def bytes(self) -> int:
+        return sum(each.nbytes for each in self.results.values())
+
+    def result(self, name: str | None, default: float = 0.0) -> np.ndarray:
+        return self.results[name] if name in self.results else np.full(len(self.unsettled), default)
+
+    @property
+    def position(self) -> np.ndarray:
+        """(runs, 4) in clip space."""
+        return np.stack([self.result(f"gl_Position.{axis}") for axis in "xyzw"], axis=-1)
