@@ -36,10 +36,14 @@ class FormulaOptions:
     ] = None
 
     define: Annotated[
-        list[str] | None, Option("-D", "--define", metavar="NAME[=VALUE]", help="A macro for a shader.")
+        list[str] | None,
+        Option("-D", "--define", metavar="NAME[=VALUE]", help="A shader's macro or constant."),
     ] = None
     include: Annotated[
         list[Path] | None, Option("-I", "--include", metavar="FOLDER", help="Where its #include looks.")
+    ] = None
+    prelude: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="GLSL to put first, with an engine's declarations.")
     ] = None
     mediump: Annotated[
         str | None, Option(metavar="N", help="The number type of its mediump. Default: float16.")
@@ -55,7 +59,11 @@ class FormulaOptions:
 def _read_fpcore(path: Path, options: FormulaOptions) -> list[Any]:
     from precision.languages.fpcore import formulas_in
 
-    refuse({name: getattr(options, name) for name in ("define", "include", "mediump")}, "a shader", path)
+    refuse(
+        {name: getattr(options, name) for name in ("define", "include", "prelude", "mediump")},
+        "a shader",
+        path,
+    )
     return formulas_in(path, options.name)
 
 
@@ -65,7 +73,16 @@ def _read_shader(path: Path, options: FormulaOptions) -> list[Any]:
     macros = (text.partition("=") for text in options.define or ())
     defines = {name: value if equals else 1 for name, equals, value in macros}
     mediump, includes = options.mediump or "float16", options.include or ()
-    return [read_shader(path, mediump, defines=defines, includes=includes, entry=options.name)]
+    return [
+        read_shader(
+            path,
+            mediump,
+            defines=defines,
+            includes=includes,
+            entry=options.name,
+            preludes=options.prelude or (),
+        )
+    ]
 
 
 # By suffix. Each gives kernels with a `name`, perhaps a `number`, and what `Ranges` asks of them.

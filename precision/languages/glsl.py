@@ -1,5 +1,6 @@
 """GLSL to SPIR-V, by Khronos's glslang. Its optimiser would delete roundings, and is never run."""
 
+import math
 import os
 import re
 import shutil
@@ -11,18 +12,20 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from precision.errors import InputError
+from precision.languages.glsl_forms import STAGE_NAMES, stages_in, whole, with_advice
 from precision.languages.glsl_versions import (
     INCLUDE,
     QUALIFIER,
     VERSION,
     GlslVersion,
+    dialects_of,
     header,
     modernized,
     new_words,
-    version_of,
 )
 from precision.languages.spirv.interface import initial_values
 from precision.languages.spirv.module import ORIGIN_UPPER_LEFT, RENAMED, Module
+from precision.languages.spirv.specializing import specialized
 from precision.limits import SOURCE_BYTES, no_larger
 
 SECONDS = 60
@@ -31,6 +34,7 @@ INSTALL = (
     "or give a .spv file"
 )
 PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
+SPECIALIZED = re.compile(r"\bconstant_id\b[^)]*\)[\w\s]*?(\w+)\s*=")
 COMMENT = r"//(?:\\\r?\n|[^\n])*|/\*.*?\*/|\A\ufeff"
 
 
@@ -58,37 +62,68 @@ def without_comments(text: str) -> str:
     return re.sub(COMMENT, lambda found: re.sub(r"[^\n]", " ", found[0]), text, flags=re.DOTALL)
 
 
-def compiled(text: str, path: Path, defines: Mapping[str, Any], includes: Sequence[Path]) -> Module:
-    """The module of `text`, which stands for the file `path`."""
+def stages_of(path: Path, defines: Mapping[str, Any]) -> list[str]:
+    """The entries of a file that holds both stages; none for any other."""
+    code = without_comments(read_text(path))
+    return list(STAGE_NAMES) if stages_in(code, code, path, defines)[1:] else []
+
+
+def compiled(
+    text: str,
+    path: Path,
+    defines: Mapping[str, Any],
+    includes: Sequence[Path],
+    preludes: Sequence[Path] = (),
+    entry: str | None = None,
+) -> Module:
+    """The module of `text`, which stands for the file `path`. `entry` is one of its stages or functions."""
     if not (program := shutil.which("glslangValidator") or shutil.which("glslang")):
         raise InputError(f"{path}: {INSTALL}")
-    texts, codes = _gathered(text, path, includes)
-    whole, names = "\n".join(codes), [re.sub(r'["\n\r]', "_", each.as_posix()) for each in texts]
+    texts, (code, *included) = _gathered(text, path, includes, preludes)
+    form = whole(code, "\n".join(included), path, defines, entry)
+    own, names = "\n".join([form.code, *included]), [re.sub(r'["\n\r]', "_", x.as_posix()) for x in texts]
+    constants = {name: defines[name] for name in SPECIALIZED.findall(own) if name in defines}
+    macros = dict.fromkeys(form.macros, 1) | {name: x for name, x in defines.items() if name not in constants}
+    firsts = [*(list(texts).index(prelude.resolve()) for prelude in preludes), 0]
 
     def module_in(dialect: GlslVersion) -> Module:
-        words = new_words(" ".join([whole, *defines, *map(str, defines.values())]), dialect)
-        sources = [header(words, dialect, path, defines)]
-        for number, (name, code) in enumerate(zip(names, codes, strict=True)):
+        words = new_words(" ".join([own, form.after, *macros, *map(str, macros.values())]), dialect)
+        sources = [header(words, dialect, path, macros, form.before, firsts)]
+        for number, (name, code) in enumerate(
+            zip(names, [f"{form.code}\n{form.after}", *included], strict=True)
+        ):
             sources.append(_entered(number, name, modernized(code, words, dialect)))
         run = partial(_glslang, program, tuple(sources), dialect.stage, path)
         # Desktop GLSL keeps its precision qualifiers only under Vulkan's rules, which -R relaxes.
         binary, said = run(("-G", "-V") if dialect.compiled_as_es else ("-V -R", "-G"))
-        module = Module(
-            binary, names[0], dict(zip(names, map(_with_line_feeds, texts.values()), strict=True))
-        )
+        lines = dict(zip(names, map(_with_line_feeds, texts.values()), strict=True))
+        module = Module(specialized(binary, constants, names[0]), names[0], lines)
         # Those rules drop two things, which OpenGL's keep.
         if "Ignoring initializer for uniform" in said:
             module.initial = initial_values(Module(run(("-G",))[0], names[0]))
-        if "origin_upper_left" in whole:
+        if "origin_upper_left" in own:
             module.origin_upper_left = Module(run(("-G", "-V -R"))[0], names[0]).has_mode(ORIGIN_UPPER_LEFT)
         return module
 
-    try:
-        return module_in(dialect := version_of(whole, path))
-    except InputError as error:
-        if dialect.version == 100 and "function name is redeclaration" in str(error):
-            return module_in(dialect._replace(overloads=True))
-        raise
+    refusals = []
+    for first in dialects_of(own, form.stage):
+        dialect: GlslVersion | None = first
+        while dialect:
+            try:
+                return module_in(dialect)
+            except Refusal as error:
+                refusal, dialect = error, dialect.after(str(error))
+        refusals.append(refusal)
+    # The dialect that was meant is likely that in which the compiler got furthest.
+    raise with_advice(max(refusals, key=lambda each: each.line), own)
+
+
+class Refusal(InputError):
+    """glslang's first error."""
+
+    @property
+    def line(self) -> float:
+        return int(found[1]) if (found := re.search(r":(\d+): ", str(self))) else math.inf
 
 
 def _entered(number: int, name: str, code: str) -> str:
@@ -119,12 +154,15 @@ def _entered(number: int, name: str, code: str) -> str:
 """
 
 
-def _gathered(text: str, path: Path, folders: Sequence[Path]) -> tuple[dict[Path, str], list[str]]:
+def _gathered(
+    text: str, path: Path, folders: Sequence[Path], preludes: Sequence[Path] = ()
+) -> tuple[dict[Path, str], list[str]]:
     """The text of the shader and of all that it includes; and the code of each, in which the nth is `n.glsl`.
 
     A file that is not found is left to glslang, which knows whether it is needed.
     """
-    texts, files = {path: text}, [path]
+    texts = {path: text} | {prelude.resolve(): read_text(prelude) for prelude in preludes}
+    files = list(texts)
 
     def renamed(directive: re.Match[str], beside: Path) -> str:
         name = directive[1].replace("\\", "/")
@@ -163,16 +201,16 @@ def _glslang(
                 return made.read_bytes(), said[-1]
     errors = re.findall(r"ERROR: (.*\S)", said[0]) or [f"glslang failed: {said[0].strip()}"]
     first = re.sub(r"^header\.glsl:\d+: ", "", errors[0].replace(RENAMED, ""))
-    raise InputError(first if re.match(r".+:\d+: ", first) else f"{path}: {first}")
+    raise Refusal(first if re.match(r".+:\d+: ", first) else f"{path}: {first}")
 
 
-def check_takes_qualifiers(text: str, path: Path, includes: Sequence[Path]) -> None:
+def check_takes_qualifiers(text: str, path: Path, includes: Sequence[Path], is_vertex: bool) -> None:
     """Refuse a shader that would no longer compile with a precision qualifier in it."""
     code = "\n".join(_gathered(text, path, includes)[1])
-    version, is_es, stage, _ = version_of(code, path)
+    dialect = dialects_of(code, "vert" if is_vertex else "frag")[0]
     # With no version and no qualifier, a vertex shader is as good GLSL ES as it is desktop GLSL.
-    may_be_es = is_es or (stage == "vert" and not VERSION.search(code))
-    if version < 130 and not may_be_es and not QUALIFIER.search(code):
+    may_be_es = dialect.is_es or (is_vertex and not VERSION.search(code))
+    if dialect.version < 130 and not may_be_es and not QUALIFIER.search(code):
         raise InputError(
             f"{path}: desktop GLSL before 1.30 has no precision qualifiers; "
             "give it `#version 130`, or for GLSL ES no version and `precision highp float;`"

@@ -33,6 +33,7 @@ from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port, initial_values, ports
 from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
 from precision.languages.spirv.module import Module, Place, located
+from precision.languages.spirv.specializing import specialized
 from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
     UNSET,
@@ -69,6 +70,8 @@ class Shader:
     samples: Mapping[str, np.ndarray] = field(default_factory=dict)  # they tell when an open loop has ended
     clamped: frozenset[int] = frozenset()  # lines on which `pow` takes max(x, 0) for its base
     guessed: Mapping[str, Guess] = field(default_factory=dict)  # the inputs that nobody stated
+    preludes: tuple[Path, ...] = ()
+    entry: str | None = None  # as it was asked for
 
     sample_count = 10_000  # of its ranges, for `precision measure`
 
@@ -125,7 +128,7 @@ class Shader:
 
     def with_text(self, text: str) -> Shader:
         """Another source, compiled as this one was."""
-        module = glsl.compiled(text, self.path, self.defines, self.includes)
+        module = glsl.compiled(text, self.path, self.defines, self.includes, self.preludes, self.entry)
         return replace(self, text=text, module=module, relaxed=frozenset(module.relaxed))
 
     def fixing(self, inputs: Mapping[str, Any], ranges: bool = False) -> tuple[Shader, dict[str, Any]]:
@@ -318,6 +321,7 @@ def read_shader(
     defines: Mapping[str, Any] | None = None,
     includes: Iterable[str | os.PathLike[str]] = (),
     entry: str | None = None,
+    preludes: Iterable[str | os.PathLike[str]] = (),
 ) -> Shader:
     """A GLSL or SPIR-V shader as a kernel, for `measure_kernel`, `explain`, `bound` and `tune`.
 
@@ -325,8 +329,10 @@ def read_shader(
     ----------
     path : a vertex or fragment shader. GLSL needs the program glslang, and a `.spv` file does not.
     mediump : the number type of mediump and lowp. That of highp is the one that the kernel is run in.
-    defines, includes : macros by name, and folders to search for `#include` besides the shader's own.
+    defines, includes : macros or specialization constants by name, and more folders to search for `#include`.
     entry : of a `.spv` file with several entry points, the name or the stage of the one to run.
+        In GLSL it may also be a function, whose parameters are then the inputs.
+    preludes : GLSL files that go before the shader, with what its engine would declare.
 
     Example
     -------
@@ -335,12 +341,12 @@ def read_shader(
     path, number, defines = Path(path), names.number(mediump), dict(defines or {})
     folders = tuple(map(Path, [includes] if isinstance(includes, str | os.PathLike) else includes))
     text = None if path.suffix.lower() == ".spv" else glsl.read_text(path)
+    firsts = tuple(map(Path, [preludes] if isinstance(preludes, str | os.PathLike) else preludes))
     if text is not None:
-        module = glsl.compiled(text, path, defines, folders)
-        if entry not in (None, "main", module.stage):
-            raise InputError(f"{path}: its only entry point is main ({module.stage})")
-    elif defines or folders:
-        raise InputError(f"{path}: a .spv file is compiled already, and takes no defines or includes")
+        module = glsl.compiled(text, path, defines, folders, firsts, entry)
+    elif folders or firsts:
+        raise InputError(f"{path}: a .spv file is compiled already, and takes no includes or preludes")
     else:
-        module = Module(glsl.read_source(path), str(path), entry=entry)
-    return Shader(path, module, number, frozenset(module.relaxed), text, defines, folders)
+        module = Module(specialized(glsl.read_source(path), defines, str(path)), str(path), entry=entry)
+    relaxed = frozenset(module.relaxed)
+    return Shader(path, module, number, relaxed, text, defines, folders, preludes=firsts, entry=entry)

@@ -100,7 +100,7 @@ def with_highp(shader: Shader, names: Collection[str]) -> Shader:
 
 def lowest(shader: Shader, variables: Sequence[Variable]) -> tuple[Shader, Raisers]:
     """The shader with all `variables` mediump, and which of them, by their indices, raise each place."""
-    check_takes_qualifiers(shader.text or "", shader.path, shader.includes)
+    check_takes_qualifiers(shader.text or "", shader.path, shader.includes, shader.stage == "vertex")
     low, high = (shader.with_text(text_with(shader, variables, highp)) for highp in ((), variables))
     in_low, in_high = places(low.module), places(high.module)
     # A variable that a macro declares may have the same name as one of these, and does not follow it.
