@@ -1,4 +1,4 @@
-"""What follows the fragment shader: the depth and stencil tests, and blending. The rules are OpenGL ES 3's."""
+"""What follows the fragment shader: the depth and stencil tests, and blending, as in OpenGL ES 3."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

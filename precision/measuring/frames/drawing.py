@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -66,7 +67,7 @@ class FrameDrawing:
                 buffers[name] = Buffers(self.frame, name, *is_exact, self.kept.config.settings.depth_rules)
 
     def run(self) -> Rendered:
-        expect(np.prod(self.frame.viewport) * self.frame.frames * STEPS_PER_PIXEL * (self.mask is None))
+        expect(math.prod(self.frame.viewport) * self.frame.frames * STEPS_PER_PIXEL * (self.mask is None))
         for step in needed_steps(self.frame, all_steps(self.choices), self.mask is None, self._reuses):
             if step.draw == START:
                 self.start()
@@ -211,8 +212,8 @@ def _somewhere(vertex: ReadyShader, vertices: Vertices, size: tuple[int, int], f
     """An input of the fragment shader at points within the primitives, or else within the target."""
     corners, random = vertices.assembly.corners, np.random.default_rng(0)
     if (output := vertex.linked.varyings.get(feed.name)) and len(corners):
-        values = vertices.result(vertex.traced.result_of(output, feed.index))[_spread(corners)]
+        values = vertices.result(vertex.traced.result_of(output, feed.part))[_spread(corners)]
         with np.errstate(invalid="ignore"):
             return (values * random.dirichlet(np.ones(corners.shape[1]), POINTS)).sum(axis=1)
     scale = (*size, 1, 1) if feed.name == "gl_FragCoord" else (1, 1)
-    return (random.random((POINTS, len(scale))) * scale)[:, sum(feed.index) % len(scale)]
+    return (random.random((POINTS, len(scale))) * scale)[:, sum(feed.part) % len(scale)]

@@ -88,7 +88,7 @@ class FragmentStage:
     @cached_property
     def _colors(self) -> dict[int, list[str | None]]:
         """For each location that is written, the result in each of its channels."""
-        traced, colors = self.shader.traced, {}
+        traced, colors = self.shader.traced, dict[int, list[str | None]]()
         for port in traced.shader.outputs.values():
             first = traced.shader.module.locations.get(port.variable)
             is_array = port.type.kind == "array"
@@ -189,8 +189,8 @@ class FragmentStage:
         x, y = x + np.outer(lanes % 2, steps[0]), y + np.outer(lanes // 2, steps[1])
         at = np.tile(covered.piece, len(lanes)), x.ravel(), y.ravel()
         if feed.name == "gl_FragCoord":
-            return self._window(feed.index[0], *at).reshape(shape)
-        return geometry.varying(result or POINT_COORD[feed.index[0]], *at).reshape(shape)
+            return self._window(feed.part[0], *at).reshape(shape)
+        return geometry.varying(result or POINT_COORD[feed.part[0]], *at).reshape(shape)
 
     def _window(self, axis: int, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """One component of gl_FragCoord at points of the viewport."""

@@ -77,7 +77,7 @@ def exact_config(config: Config) -> Config:
 
 
 class Geometry:
-    """A draw's primitives, set up in its viewport. `carried` has the qualifier of each interpolated result."""
+    """A draw's primitives, set up in its viewport. `carried` has each interpolated result's qualifier."""
 
     def __init__(
         self,

@@ -60,7 +60,7 @@ class LoadedShader:
     @cached_property
     def ports(self) -> dict[str, Port]:
         """What a draw can give, by name. A member of a block goes by the block's own name too."""
-        module, ports = self.shader.module, {}
+        module, ports = self.shader.module, dict[str, Port]()
         for port in self.shader.inputs.values():
             if port.storage == "uniform" or self.shader.stage == "vertex":
                 block = module.names.get(module.variables[port.variable].type.parts[0].id)
@@ -110,7 +110,7 @@ class Linked:
         key = floats, streams, layouts, tuple((name, *x.flat) for name, x in whole.items())
 
         def sampled(feed: Feed) -> Any:
-            return uniforms[feed.name][*feed.index, ...] if feed.name in floats else samples(feed)
+            return np.asarray(uniforms[feed.name][feed.part]) if feed.name in floats else samples(feed)
 
         if key not in traces:
             traces[key] = traced(shader.fixing({**whole, **textures})[0], floats, streams, sampled)

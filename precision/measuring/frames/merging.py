@@ -129,5 +129,5 @@ class Merger:
         draw, constant = self.draw, np.array(self.draw.blend_color, float)
         assert draw.blend
         constant = constant.clip(0, 1) if target.is_normalized else constant
-        colors = (self.number.of(each) for each in (src, dst, constant))
-        return blended(*colors, draw.blend, draw.blend_equation).floats()  # type: ignore[call-arg]
+        of = self.number.of
+        return blended(of(src), of(dst), of(constant), draw.blend, draw.blend_equation).floats()

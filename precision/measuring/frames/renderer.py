@@ -27,7 +27,7 @@ class Renderer:
         self._kept.frames.append(frame)
 
     def of(self, frame: Frame) -> Renderer:
-        """The renderer of a changed frame. What comes of the draws and targets that are the same is shared."""
+        """The renderer of a changed frame. It shares what comes of the same draws and targets."""
         return Renderer(frame, self.config, self._kept)
 
     def stages(self) -> list[Stage]:

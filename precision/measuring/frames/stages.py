@@ -71,7 +71,7 @@ class ReadyShader:
     @cached_property
     def uniforms(self) -> list[np.ndarray]:
         values = self.linked.uniforms[self.stage]
-        return [values[feed.name][*feed.index, ...] for feed in self.traced.uniforms]
+        return [np.asarray(values[feed.name][feed.part]) for feed in self.traced.uniforms]
 
     @cached_property
     def _runner(self) -> ShaderRunner:

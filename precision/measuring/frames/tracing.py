@@ -27,7 +27,7 @@ class Feed(NamedTuple):
     """What one input of a graph is given: a number of a uniform, an attribute or a varying."""
 
     name: str
-    index: Shape = ()
+    part: Shape = ()  # its index in a vector, a matrix or an array
     lane: int = 0  # 0 at the pixel itself; in its quad, 1 across the row, 2 across the column, 3 across both
 
 

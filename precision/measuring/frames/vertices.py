@@ -47,13 +47,13 @@ class Assembly(NamedTuple):
             shader.inputs[feed.name].shape,
         )
         if len(shape) < 2 and array.ndim <= 2:
-            column, array = sum(feed.index), array[:, None] if array.ndim == 1 else array
+            column, array = sum(feed.part), array[:, None] if array.ndim == 1 else array
             if column >= array.shape[1]:
                 return np.full(len(rows), float(column == 3))
             return exact_array(array[rows, column])
         if array.shape[1:] != shape:
             raise InputError(f"each row of {feed.name} must have the shape {shape}, not {array.shape[1:]}")
-        return exact_array(array[rows, *feed.index])
+        return exact_array(array[rows, *feed.part])
 
 
 class Vertices(NamedTuple):
@@ -68,7 +68,7 @@ class Vertices(NamedTuple):
         return sum(each.nbytes for each in self.results.values())
 
     def result(self, name: str | None, default: float = 0.0) -> np.ndarray:
-        return self.results[name] if name in self.results else np.full(len(self.unsettled), default)
+        return self.results.get(name or "", np.broadcast_to(default, len(self.unsettled)))
 
     @property
     def position(self) -> np.ndarray:
