@@ -39,8 +39,11 @@ class ShaderRunner:
         return Program(self.graph, self.uniforms, ROUGHS)
 
     @cached_property
-    def _reference(self) -> Reference:
-        return Reference(without_poles(self.graph), self.uniforms, budget=SLOW_BUDGET)
+    def _references(self) -> list[Reference]:
+        return [
+            Reference(each, self.uniforms, budget=SLOW_BUDGET)
+            for each in (self.graph, without_poles(self.graph))
+        ]
 
     def __call__(self, streams: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
         """(outputs, size) float64s, and the samples whose truth is not settled. Those have float64's."""
@@ -63,14 +66,17 @@ class ShaderRunner:
         return self.tolerance * np.where(np.isfinite(values), np.fmax(abs(values), 1), 1)
 
     def _refined(self, streams: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        values = self._plainly(streams)
-        unsettled, some = np.ones(values.shape[1], bool), slice(self._may_refine)
-        if self._may_refine:
-            self._may_refine = max(self._may_refine - len(unsettled), 0)
-            allowed = list(self._allowed(values[:, some]))
-            truths = self._reference.truths(*(x[some] for x in streams), tolerances=allowed)
-            values[:, some] = [
-                np.where(t.settled, t.hi, x) for t, x in zip(truths, values[:, some], strict=True)
-            ]
-            unsettled[some] = ~np.all([t.settled for t in truths], axis=0)
+        """A division by zero is infinite on a GPU, so what has no value is tried again with a/0 as huge."""
+        plain = self._plainly(streams)
+        values, unsettled = plain.copy(), np.ones(plain.shape[1], bool)
+        rows = np.arange(min(len(unsettled), self._may_refine))
+        self._may_refine -= len(rows)
+        for reference in self._references:
+            if len(rows):
+                allowed = list(self._allowed(plain[:, rows]))
+                truths = reference.truths(*(x[rows] for x in streams), tolerances=allowed)
+                settled = np.array([each.settled for each in truths])
+                values[:, rows] = np.where(settled, [each.hi for each in truths], plain[:, rows])
+                unsettled[rows] = ~settled.all(axis=0)
+                rows = rows[(np.isnan(values[:, rows]) & ~np.isnan(plain[:, rows])).any(axis=0)]
         return values, unsettled
