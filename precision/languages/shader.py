@@ -55,6 +55,10 @@ STEPS = ("_dx", "_dy")  # after a varying's name: how much it changes from one p
 Source = Callable[[Port, Shape], Any]  # one scalar of an input, or None if it is not given
 
 
+class NoOutput(InputError):
+    """A shader has nothing to measure. It can still draw depth."""
+
+
 @dataclass(frozen=True, eq=False)
 class Shader:
     """A kernel whose inputs are a shader's own, and whose results are its outputs and texture coordinates."""
@@ -265,7 +269,7 @@ class Shader:
                 axes = [repeating(shown(x, mask)) if sampler.flat else shown(x, mask) * 1 for x in coordinate]
             outputs[name] = _array(axes, (len(axes),))
         if not outputs:
-            raise InputError(f"{self.name}: the shader writes no output")
+            raise NoOutput(f"{self.name}: the shader writes no output")
         return outputs
 
 

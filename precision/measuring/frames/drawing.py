@@ -10,6 +10,7 @@ from operator import attrgetter
 
 import numpy as np
 
+from precision.errors import InputError
 from precision.graph.compiling.schedule import expect
 from precision.languages.sampling.texture import Texture
 from precision.measuring.config import Config
@@ -143,6 +144,8 @@ class FrameDrawing:
                 assembly, *shader.run(list(map(stream, shader.traced.streams)), len(assembly.vertex))
             )
 
+        if not any(name.startswith("gl_Position") for name in shader.traced.results):
+            raise InputError(f"{shader.traced.shader.name} does not write gl_Position")
         vertices = memo.made(("vertices", shader.key), run, attrgetter("bytes"))
         if watch:
             inputs = [*shader.uniforms, *map(stream, shader.traced.streams)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from precision.graph.nodes import Graph, Node
 from precision.graph.tracing import Shape, component_name, trace_kernel
-from precision.languages.shader import Shader
+from precision.languages.shader import NoOutput, Shader
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port
@@ -21,6 +21,7 @@ from precision.scene.shading import HIGHP
 
 # Each is 1 at a pixel in the first column or row of its quad, and 0 at one in the second.
 FIRST_COLUMN, FIRST_ROW = "first column", "first row"
+NOTHING = "nothing"  # the result of a shader that writes none
 
 
 class Feed(NamedTuple):
@@ -74,8 +75,10 @@ def traced(
                     values[port.name, index] = new_input(port.name, index, port.shape, lanes if varies else 1)
         quad = Quad(*(new_input(name, (), (), 1) > 0 for name in (FIRST_COLUMN, FIRST_ROW)))
         foresight = Foresight({node: samples(feed) for node, feed in feeds.items()}, are_all=False)
-        results = shader.run(lambda port, index: values.get((port.name, index)), quad, foresight)
-        return results or {"discarded": 0}
+        try:
+            return shader.run(lambda port, index: values.get((port.name, index)), quad, foresight)
+        except NoOutput:
+            return {NOTHING: 0}
 
     with scope(stage="shader" if shader.stage == "fragment" else "vertex"):
         graph = trace_kernel(outputs, HIGHP, {})
