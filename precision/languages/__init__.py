@@ -11,6 +11,6 @@ SHADERS = (*STAGES, ".glsl", ".spv")
 EXPORTED = """
     guesses stated
     fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
-    spirv.values variables
+    glsl spirv.floats spirv.module spirv.values variables
     images sampling.formats sampling.texture
 """

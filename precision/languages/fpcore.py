@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+import re
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -111,6 +112,12 @@ class FpcoreFormula:
 
         return holds if rest else None
 
+    def with_body_of(self, text: str) -> str:
+        """The text of another formula of the same inputs, with this one's name and precondition."""
+        own = [f':name "{self.name.replace(chr(34), chr(39))}"']
+        own += [f":pre {_in_full(self._properties[':pre'])}"] if ":pre" in self._properties else []
+        return re.sub(r':name "\w*"', lambda _: "\n  ".join(own), text, count=1)
+
     def _is_range(self, condition: Any) -> bool:
         match condition:
             case ["<=" | ">=" | "==", *terms] if len(terms) in (2, 3):
@@ -137,6 +144,10 @@ class FpcoreFormula:
                 f"{self.name} takes the inputs {', '.join(self.shapes)}, not {', '.join(inputs)}"
             )
         return Evaluator(self._source, inputs).evaluate(self._body, inputs)
+
+
+def _in_full(form: Any) -> str:
+    return f"({' '.join(map(_in_full, form))})" if isinstance(form, Form) else form
 
 
 def _loops(form: Any) -> Iterator[Form]:

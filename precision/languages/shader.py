@@ -30,6 +30,7 @@ from precision.languages.given import (
 from precision.languages.sampling.texture import Texture
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
+from precision.languages.spirv.hooked import Hook, HookedInterpreter
 from precision.languages.spirv.interface import Port, initial_values, ports
 from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
 from precision.languages.spirv.module import Module, Place, located
@@ -73,6 +74,7 @@ class Shader:
     fixed: Mapping[str, Any] | None = None  # the textures, integers and bools that are built in; see `fixing`
     samples: Mapping[str, np.ndarray] = field(default_factory=dict)  # they tell when an open loop has ended
     clamped: frozenset[int] = frozenset()  # lines on which `pow` takes max(x, 0) for its base
+    hook: Hook | None = None  # which sees every result, and may change it
     guessed: Mapping[str, Guess] = field(default_factory=dict)  # the inputs that nobody stated
     preludes: tuple[Path, ...] = ()
     entry: str | None = None  # as it was asked for
@@ -189,7 +191,8 @@ class Shader:
 
     def run(self, source: Source, quad: Quad, foresight: Foresight) -> dict[str, Value]:
         """Trace the shader on the inputs that `source` gives."""
-        interpreter = Interpreter(self.module, self.relaxed, self.mediump, quad, foresight, self.clamped)
+        kind: Any = partial(HookedInterpreter, self.hook) if self.hook else Interpreter
+        interpreter = kind(self.module, self.relaxed, self.mediump, quad, foresight, self.clamped)
         try:
             memory = interpreter.run(self._variables(source))
         except InputError as error:
