@@ -1,6 +1,7 @@
 """`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,11 +10,23 @@ import psutil
 from precision.devices.dump import Dump
 from precision.devices.table import DeviceMeasurement
 from precision.errors import InputError
-from precision.measuring import CaseLike, Config, Measurement, Pixels, as_case, at_points, more_columns
+from precision.measuring import (
+    CaseLike,
+    Config,
+    Measurement,
+    Pixels,
+    Renderer,
+    as_case,
+    as_case_or_frame,
+    at_points,
+    more_columns,
+)
+from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
+from precision.scene.frames.frame import Frame
 from precision.truth import Truth, covered_pixels
-from precision.verdict import Summary, assess
+from precision.verdict import FrameInquiry, Summary, assess
 
 BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
 
@@ -56,7 +69,7 @@ def measure(
 
 
 def summary(
-    case: CaseLike,
+    case: CaseLike | Frame,
     number: str | NumberType | None = None,
     method: Any = None,
     *,
@@ -68,12 +81,18 @@ def summary(
     """What `precision measure` prints: whether the error shows, with each attribute's worst and its faults.
 
     It takes `pr.measure`'s arguments, and holds no table in memory, so any size of frame will do.
+    A case with `[[draw]]` also takes `mediump`, the number type of its shaders' mediump.
 
     Example
     -------
     ``pr.summary("examples/floor.toml", "float16").worst_slide_px``
     """
-    drawn = measurement_of(as_case(case), values, budget, {"number": number, "method": method, **options})
+    options = {"number": number, "method": method, **options}
+    if isinstance(case := as_case_or_frame(case), Frame):
+        if pixels is not None or values is not None or budget:
+            raise InputError("a frame is judged by its whole picture, with no pixels, values or budget")
+        return FrameInquiry(renderer_of(case, options)).summary()
+    drawn = measurement_of(case, values, budget, options)
     return assess(drawn, pixels, for_table=more_columns(drawn, budget, levels=False) if budget else None)
 
 
@@ -116,6 +135,14 @@ def measurement_of(
         )
     dump = Dump(case, values)
     return DeviceMeasurement(dump.case, dump)
+
+
+def renderer_of(frame: Frame, options: Mapping[str, Any]) -> Renderer:
+    """Under `pr.measure`'s keywords, and `mediump`."""
+    options = dict(options)
+    if mediump := options.pop("mediump", None):
+        frame = replace(frame, mediump=names.number(mediump).name)
+    return Renderer(frame, Config.of(**options))
 
 
 def _refuse_if_too_large(truth: Truth, bytes_per_row: int) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result
+from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result, refuse
+from precision.cli.frames import FRAME, Draw, explain_frame, frame_in, inquiry_into
 from precision.cli.next_commands import typed
 from precision.cli.options import CaseOptions, Everything, Json, PipelineOptions, Pixels, parse_pixels
 from precision.errors import InputError
@@ -18,10 +19,15 @@ def explain(
     pixel: Pixels = None,
     triangle: Annotated[int | None, Option(metavar="I", help="Only this triangle, counted from 0.")] = None,
     attribute: Annotated[str | None, Option(metavar="NAME", help="Only this one, such as uv.x.")] = None,
+    draw: Draw = None,
     everything: Everything = False,
     as_json: Json = False,
 ) -> None:
     """List the operations behind a pixel or a formula's worst sample, with each rounding's effect."""
+    if frame := frame_in(case, formula, triangle=triangle, attribute=attribute):
+        given = vars(case) | vars(pipeline) | {"mediump": formula.mediump}
+        return explain_frame(given, inquiry_into(frame, pipeline, draw), pixel, everything, as_json)
+    refuse({"draw": draw}, FRAME, case.path)
     if file := FormulaFile.of(case, pipeline, formula, pixel=pixel, triangle=triangle):
         return _explain_formulas(file, attribute, everything, as_json)
     if not pixel:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result, refuse
+from precision.cli.frames import FRAME, Draw, frame_in, inquiry_into, report_frame, write_picture
 from precision.cli.gate import gate, threshold
 from precision.cli.options import CaseOptions, Out, PipelineOptions, ReportOptions
 from precision.errors import InputError
-from precision.files import ERROR_TABLE, PAGE, check_output
+from precision.files import ERROR_TABLE, FIGURE, PAGE, check_output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,8 +31,22 @@ def measure(
         typer.Option(metavar="NAME=FILE", help="Judge your own rasterizer's values: .npy, .csv or .parquet."),
     ] = None,
     out: Out = None,
+    draw: Draw = None,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="F.png", help="Write a frame's screen as it is drawn.")
+    ] = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
+    if frame := frame_in(
+        case, formula, count=count, levels=levels, values=values, out=out, budget=budget, pixel=report.pixel
+    ):
+        check_output(picture, FIGURE)
+        inquiry = inquiry_into(frame, pipeline, draw, report.fail_above)
+        if picture:
+            write_picture(picture, inquiry.drawn)
+        given = vars(case) | vars(pipeline) | {"mediump": formula.mediump, "draw": draw}
+        return report_frame(given, inquiry, report, [picture] if picture else [])
+    refuse({"draw": draw, "picture": picture}, FRAME, case.path)
     for_cases = {
         "pixel": report.pixel,
         "budget": budget,

@@ -18,6 +18,7 @@ from precision.errors import InputError
 if TYPE_CHECKING:
     from precision.measuring import Config
     from precision.scene.case import Case
+    from precision.scene.frames.frame import Frame
     from precision.verdict import Effort
 
 
@@ -76,7 +77,12 @@ class CaseOptions(SimpleNamespace):
             )
 
     def read(self) -> "Case":
-        from precision.scene.read import case_in
+        from precision.scene.read import not_a_frame
+
+        return not_a_frame(self.read_any())
+
+    def read_any(self) -> "Case | Frame":
+        from precision.scene.read import case_or_frame_in
 
         given = {}
         for name, key in _keys_by_option().items():
@@ -84,7 +90,7 @@ class CaseOptions(SimpleNamespace):
             given[key.name] = assignments(f"--{name.replace('_', '-')}", x) if isinstance(x, list) else x
         if self.viewport is not None:
             given["viewport"] = parse_pair("--viewport", "WxH, such as 1920x1080", self.viewport)
-        return case_in(self.path, given)
+        return case_or_frame_in(self.path, given)
 
 
 class OptionalCase(CaseOptions):

@@ -11,5 +11,5 @@ __all__ = ["VISIBLE", "Page", "escape", "readable"]
 EXPORTED = """
     pages.build pages.html terminal.advice terminal.case_proof terminal.comparison terminal.explanation
     terminal.formulas terminal.outcome terminal.shaders terminal.summary terminal.text terminal.tuning
-    terminal.verdict terminal.worst
+    terminal.frames terminal.verdict terminal.worst
 """

@@ -15,6 +15,8 @@ from .depth_order import depth_test_of as depth_test_of
 from .evidence import Effort as Effort, Inquiry as Inquiry
 from .fight_causes import order_of as order_of, with_causes as with_causes
 from .fights import Fight as Fight, Surface as Surface
+from .frames.causes import Finding as Finding, stage_text as stage_text
+from .frames.inquiry import FrameInquiry as FrameInquiry
 from .frames.picture import assess_picture as assess_picture
 from .frames.screen import Screen as Screen
 from .hashes import Noise as Noise

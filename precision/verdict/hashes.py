@@ -79,7 +79,7 @@ class Noise:
         Those before choose the cell of a lattice that is hashed, and those after choose by a hash alone.
         """
         results = {each.result for each in self.hashes}
-        steady, random = _steady(self.graph, results), self.graph.after(results)
+        steady, random = steady_nodes(self.graph, results), self.graph.after(results)
         alike = _numbered(self.graph)
         seeds = {alike[node] for node in _seeds((each.operand for each in self.hashes), steady)}
         chosen = {
@@ -111,7 +111,7 @@ class Noise:
     def cells(self, hashes: Iterable[Hash]) -> list[Node]:
         """The floors that cut smooth numbers into the cells which some of the hashes are of."""
         graph, alike = self.graph, _numbered(self.graph)
-        steady, random = _steady(graph, set()), graph.after(each.result for each in self.hashes)
+        steady, random = steady_nodes(graph, set()), graph.after(each.result for each in self.hashes)
         floors = [
             x
             for x in graph.nodes
@@ -174,7 +174,7 @@ class HashSearch:
         self.fixed: set[Node] = set()  # arithmetic on constants
         self.bases: dict[Node, Node] = {}  # what each is a·x + b of
         self.polynomials: set[Node] = set()
-        self.steady = _steady(graph, set())
+        self.steady = steady_nodes(graph, set())
         for node in graph.nodes:
             if node.operation == "constant" or (
                 node.operation in LINEAR and self.fixed.issuperset(node.operands)
@@ -250,7 +250,7 @@ class HashSearch:
         return Stir(wrap.period)
 
 
-def _steady(graph: Graph, hashes: set[Node]) -> set[Node]:
+def steady_nodes(graph: Graph, hashes: set[Node]) -> set[Node]:
     """The nodes that change only in jumps, if the `hashes` count as such."""
     steady = set(hashes)
     for node in graph.nodes:

@@ -61,10 +61,13 @@ class Cause:
     # If no single one is enough, the above are of the largest, and it takes these roundings or stages too.
     others: tuple[Culprit | str, ...] = ()
     removed: float | None = None  # the part of the error that is gone without them all
+    within: str = ""  # in a frame, the draw, target or texture whose stage it is
 
     @property
     def key(self) -> Hashable:
         """The same for causes that differ only in their figures."""
+        if self.within:
+            return self.text
         if c := self.culprit:
             return c.text, frozenset(getattr(other, "text", other) for other in self.others)
         return self.stage, self.others, self.coarse.what if self.coarse else self.text

@@ -10,7 +10,7 @@ from precision.analysis.explaining.operations import Explained, Steps
 from precision.errors import InputError, unknown
 from precision.graph.following import Run, wrong_turn
 from precision.graph.naming import Names
-from precision.graph.nodes import Graph, Node
+from precision.graph.nodes import Graph, Node, behind
 from precision.measuring import Columns, Kernel, KernelStatus, bind
 from precision.numbers.literal import nearest_float
 from precision.numbers.value import NumberType
@@ -48,16 +48,25 @@ def explain_kernel(
     return [_at_its_worst(kernel, name, outputs[name], tables[name]) for name in names]
 
 
+def explain_output(name: str, output: Node, given: Mapping[Node, np.ndarray]) -> KernelExplanation:
+    """One node of a graph at inputs that are `given` exactly, with no cause."""
+    read = {node: x for node in behind([output]) if (x := given.get(node)) is not None}
+    kernel = Kernel(Graph.of([*read], [output]), [], [x[None] for x in read.values()], (1,))
+    return _at_its_worst(kernel, name, output, *kernel.columns(kernel.run()), finds_cause=False)
+
+
 def _sizes(columns: Columns) -> np.ndarray:
     is_broken = np.isin(columns["status"], (KernelStatus.NONFINITE, KernelStatus.UNDEFINED))
     return np.where(is_broken, np.inf, np.nan_to_num(abs(columns["error"])))
 
 
-def _at_its_worst(kernel: Kernel, name: str, output: Node, columns: Columns) -> KernelExplanation:
+def _at_its_worst(
+    kernel: Kernel, name: str, output: Node, columns: Columns, finds_cause: bool = True
+) -> KernelExplanation:
     sample = int(_sizes(columns).argmax())
     row, run = {key: float(x[sample]) for key, x in columns.items()}, Run(kernel.given_at(sample))
     status, steps = KernelStatus(int(row["status"])), Steps(output, run, Names(kernel.graph.nodes))
-    cause = Inquest(output, run.given).cause(status != KernelStatus.UNDEFINED)
+    cause = Inquest(output, run.given).cause(status != KernelStatus.UNDEFINED) if finds_cause else None
     return KernelExplanation(
         status=status.name.lower(),
         **steps.explaining(row, row["error"]),

@@ -78,16 +78,21 @@ def run_data(name: object, case: Case, settings: Mapping[str, Any]) -> dict[str,
 def heading(name: object, case: Case, settings: Mapping[str, Any], everything: bool = False) -> Iterator[str]:
     """What was run: the case, its conventions and settings but for defaults, and the reader's notes."""
     width, height = case.viewport
-    profile, number = settings.get("profile"), settings["number"]
+    number = settings["number"]
     facts = [f"{printable(name)}: {count(len(case), 'triangle')} at {width}x{height}, in {number}"]
     for key, (default, words) in CONVENTIONS.items():
         facts += [words.format(getattr(case, key))] * (getattr(case, key) != default)
     yield ", ".join(facts)
+    yield from changed_settings(settings, everything)
+    yield from (f"note: {printable(note)}" for note in case.notes)
+
+
+def changed_settings(settings: Mapping[str, Any], everything: bool) -> list[str]:
+    profile, number = settings.get("profile"), settings["number"]
     usual = Config.of(profile).describe() | {"profile": None, "number": number}
     usual |= {key: number for key in ("storage", "varying") if not profile}
     changed = {key: x for key, x in settings.items() if everything or x != usual.get(key)}
-    yield from wrapped(" ".join(f"{key}={_setting(x)}" for key, x in changed.items()), "")
-    yield from (f"note: {printable(note)}" for note in case.notes)
+    return wrapped(" ".join(f"{key}={_setting(x)}" for key, x in changed.items()), "")
 
 
 def _setting(value: Any) -> str:

@@ -90,7 +90,7 @@ def story_lines(
     for n, (s, *others) in enumerate(stories):
         block = [f"{OPENINGS[s.weight]}: {printable(summary.told(s))}." if lines else verdict]
         is_counted = s.pixels < 2 or f"{s.pixels:,} " in s.text
-        names = list(filter(None, map(summary.name_of, others)))
+        names = list(filter(None, (summary.name_of(each) or each.draw for each in others)))
         where = [
             place(summary, s) + ("" if is_counted else f", the worst of {s.pixels:,}"),
             f"{PurePath(s.file).name}:{s.line}" if s.line else "",

@@ -58,7 +58,7 @@ class NoiseCheck(SamplingCheck):
         drawn, true = np.reshape(
             [shader.drawn(operands), shader.beside(operands)], (2, len(hashes), -1, SIZE)
         )
-        faults = np.array(list(map(_collapses, hashes, drawn, true)))
+        faults = np.array(list(map(collapses, hashes, drawn, true)))
         differs, spoilt = self._effects(shader, true, np.ones(faults.shape, bool), faults.astype(bool))
         blocky = compress(hashes, (_seeds_in_a_patch(each) <= SIZE / BLOCK**2 for each in true))
         moves, why_it_moves = self._wrong_cells(patches, self.noise.cells(blocky))
@@ -137,7 +137,7 @@ def _seeds_in_a_patch(true: np.ndarray) -> float:
     return float(np.median([_variety(each) for each in true[:-1]]))
 
 
-def _collapses(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> list[str]:
+def collapses(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> list[str]:
     """For each patch. Far repeats go unseen, so the last counts only if the others hold few cells."""
     *near, spread = (_collapse(hash, *each) for each in zip(drawn, true, strict=True))
     return [*near, spread if _seeds_in_a_patch(true) < FEW_SEEDS else ""]

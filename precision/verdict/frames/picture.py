@@ -1,7 +1,7 @@
 """The check of a finished picture: which draws are wrong in it, where, and by how much."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,9 +27,9 @@ CHANNELS = [
 class PictureCheck(Check):
     """The other checks look at one triangle's values. This one has a whole `Screen`, and no triangles."""
 
-    def __init__(self, inquiry: Inquiry, screen: Screen) -> None:
+    def __init__(self, inquiry: Inquiry, screen: Screen, known: Sequence[Symptom]) -> None:
         super().__init__(inquiry)
-        self.screen = screen
+        self.screen, self.known = screen, known
 
     def read(self, evidence: Evidence) -> Totals:
         totals = Totals()
@@ -57,7 +57,7 @@ class PictureCheck(Check):
             text += "" if is_doubt else ", too few to show"
             spot = self._spot(np.flatnonzero(screen.status == UNSETTLED)[0], 1)
             found += [Symptom("unsettled", text, unsettled, spot, weight="doubt" if is_doubt else "note")]
-        findings.symptoms += found
+        findings.symptoms += [*found, *self.known]
 
     def _by_draw(self, mask: np.ndarray, symptom: Callable[[np.ndarray], Symptom]) -> list[Symptom]:
         """A symptom for each draw that has pixels in a mask, the worst first."""
@@ -97,7 +97,9 @@ class PictureCheck(Check):
         return Symptom("color", text, len(pixels), spot, size=size)
 
 
-def assess_picture(screen: Screen) -> Summary:
-    """The verdict on a picture, whatever drew it. Its symptoms have no causes."""
+def assess_picture(screen: Screen, known: Sequence[Symptom] = ()) -> Summary:
+    """The verdict on a picture, whatever drew it, with no causes. What else is `known` counts too."""
     inquiry = Inquiry(CHANNELS, screen.threshold_px, Effort.VERDICT)
-    return summarize(inquiry, screen.tiles(), [*SizeCheck.each(inquiry), PictureCheck(inquiry, screen)])
+    return summarize(
+        inquiry, screen.tiles(), [*SizeCheck.each(inquiry), PictureCheck(inquiry, screen, known)]
+    )

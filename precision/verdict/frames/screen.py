@@ -69,7 +69,7 @@ class Screen:
         """
         errors = abs(self.error).sum(axis=2) * (self.size >= PICTURE_FLOOR)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(errors > 0, _around(errors) / _around(self.slope.sum(axis=2)), 0)
+            return np.where(errors > 0, around(errors) / around(self.slope.sum(axis=2)), 0)
 
     @cached_property
     def wrong(self) -> np.ndarray:
@@ -82,7 +82,7 @@ class Screen:
         is_flip = self.size <= max(1, self.threshold_px) * self._contrast + PICTURE_FLOOR
         wrong = slides & ~(is_flip & (self.slide_px < self.threshold_px))
         # So does a whole line of them, where an edge runs through pixel centres. A whole area is a fault.
-        is_ragged = _around(wrong) >= RAGGED * _around(np.ones_like(wrong))
+        is_ragged = around(wrong) >= RAGGED * around(np.ones_like(wrong))
         if self.beside and self.threshold_px and wrong.sum() > 2 * (wrong & is_ragged).sum():
             wrong &= is_ragged | ~self._is_true_nearby(self.beside, wrong & ~is_ragged)
         return wrong
@@ -140,7 +140,7 @@ def _neighbours(picture: np.ndarray) -> list[np.ndarray]:
     return [padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]]
 
 
-def _around(values: np.ndarray) -> np.ndarray:
+def around(values: np.ndarray) -> np.ndarray:
     """The sum over the `WINDOW` around each pixel."""
     for _ in range(2):
         sums = np.pad(values, [(WINDOW // 2 + 1, WINDOW // 2), (0, 0)]).cumsum(axis=0, dtype=float)

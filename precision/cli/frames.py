@@ -1,0 +1,114 @@
+"""What the commands do with a case that has `[[draw]]`."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from precision.cli.formula_file import KINDS, FormulaOptions, refuse
+from precision.cli.gate import gate, threshold
+from precision.cli.next_commands import Options, flag, typed
+from precision.cli.options import CaseOptions, PipelineOptions, ReportOptions, parse_pixels
+from precision.errors import InputError
+from precision.files import atomically
+from precision.limits import TEXT_BYTES, no_larger
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from precision.scene.frames.frame import Frame
+    from precision.verdict import FrameInquiry
+
+Draw = Annotated[str | None, Option(metavar="NAME", help="Of a frame, only this draw.", show_default=False)]
+FRAME = "a case with [[draw]]"
+DRAWS = re.compile(rb"""(?m)^\W*draw["']?\s*(\]\]|=)""")
+
+
+def frame_in(case: CaseOptions, formula: FormulaOptions, **not_for_frames: Any) -> "Frame | None":
+    """None if the file holds no frame. A large case of triangles is not read twice to find that out."""
+    text = b""
+    with suppress(OSError, InputError):
+        text = no_larger(case.path, TEXT_BYTES).read_bytes() if case.path.suffix.lower() == ".toml" else b""
+    if not DRAWS.search(text):
+        return None
+
+    from precision.numbers.names import number
+    from precision.scene.frames.frame import Frame
+
+    if not isinstance(frame := case.read_any(), Frame):
+        return None
+    refuse(vars(replace(formula, mediump=None)), KINDS, case.path)
+    for name in (name for name, x in not_for_frames.items() if x is not None and x is not False):
+        raise InputError(f"{flag(name)} is not for {FRAME}, which is judged by its whole picture")
+    return replace(frame, mediump=number(formula.mediump).name) if formula.mediump else frame
+
+
+def inquiry_into(
+    frame: "Frame", pipeline: PipelineOptions, draw: str | None, limit: float | None = None
+) -> "FrameInquiry":
+    from precision.measuring import Renderer
+    from precision.verdict import FrameInquiry
+
+    if str(pipeline.profile).strip().lower() == "all":
+        raise InputError(f"{FRAME} takes one profile, not --profile all")
+    if draw is not None:
+        frame.index(draw)
+    return FrameInquiry(Renderer(frame, pipeline.config()), threshold(limit), only=draw)
+
+
+def report_frame(
+    options: Options, inquiry: "FrameInquiry", report: ReportOptions, files: Sequence[Path] = ()
+) -> None:
+    """Print the verdict, and gate. `options` are those that the frame and its drawing were given by."""
+    from precision.report.terminal.frames import frame_answer, frame_data, frame_heading
+    from precision.report.terminal.summary import as_json, plain
+    from precision.report.terminal.text import closing
+
+    summary = inquiry.summary(report.effort)
+    run = options["path"], inquiry.renderer.frame, inquiry.renderer.config.describe()
+    if report.as_json:
+        print(as_json(frame_data(*run) | plain(summary), files=files))
+    else:
+        commands = []
+        if spot := next((s.spot for s in summary.symptoms if s.weight == "shows"), None):
+            advise = typed("advise", options, draw=None, fail_above=report.fail_above)
+            ours = [advise, typed("explain", options, pixel=f"{spot.x},{spot.y}")]
+            commands = ours if inquiry.picture is None else [typed("measure", options)]
+        heading, tail = frame_heading(*run, report.everything), closing(commands, files)
+        print(frame_answer(summary, inquiry.screen, heading, tail, report.everything))
+    gate(report.fail_above, summary.verdict)
+
+
+def write_picture(path: Path, picture: "np.ndarray") -> None:
+    import numpy as np
+    from PIL import Image, PngImagePlugin
+
+    info = PngImagePlugin.PngInfo()
+    info.add_text("Software", "precision")
+    with atomically(path) as file:
+        Image.fromarray(np.rint(255 * np.nan_to_num(picture)).astype(np.uint8)).save(
+            file, "PNG", pnginfo=info
+        )
+
+
+def explain_frame(
+    options: Options, inquiry: "FrameInquiry", pixel: list[str] | None, everything: bool, json: bool
+) -> None:
+    """With no pixel, at the worst."""
+    from precision.analysis.explaining.frames import explain_pixel, worst_pixel
+    from precision.report.terminal.explanation import LINES
+    from precision.report.terminal.frames import frame_data, frame_heading, pixel_blocks
+    from precision.report.terminal.summary import as_json
+    from precision.report.terminal.text import answer, closing
+
+    found = [explain_pixel(inquiry, each) for each in parse_pixels(pixel) or [worst_pixel(inquiry)]]
+    run = options["path"], inquiry.renderer.frame, inquiry.renderer.config.describe()
+    if json:
+        return print(as_json(frame_data(*run), explanations=found))
+    tail = closing([typed("advise", options, draw=None)] if any(e.shows for e in found) else [])
+    blocks = (block for e in found for block in pixel_blocks(e, everything))
+    print(answer(frame_heading(*run, everything), blocks, tail, everything, LINES))
