@@ -18,6 +18,7 @@ from .frames.choices import EVERYTHING as EVERYTHING, Stage as Stage
 from .frames.rendered import Rendered as Rendered
 from .frames.renderer import Renderer as Renderer
 from .frames.stages import Batch as Batch
+from .frames.table import frame_table as frame_table
 from .inputs import fixing as fixing
 from .kernel import (
     Kernel as Kernel,

@@ -213,7 +213,7 @@ class Measurement:
         return self.scanner.fragments(self.scanner.points(triangle.astype(np.int64), x, y))
 
 
-def checked(pixels: Pixels, case: Case) -> tuple[np.ndarray, np.ndarray]:
+def checked(pixels: Pixels, case: Case | Frame) -> tuple[np.ndarray, np.ndarray]:
     """The x and y of pixels that are all inside the viewport."""
     pixels = list(pixels) if not isinstance(pixels, np.ndarray) else pixels
     pairs = np.array(pixels, object) if len(pixels) else np.empty((0, 2), object)

@@ -67,7 +67,7 @@ class FrameDrawing:
                 is_exact = ("color", name) in exact, ("depth", name) in exact
                 buffers[name] = Buffers(self.frame, name, *is_exact, self.kept.config.settings.depth_rules)
 
-    def run(self) -> Rendered:
+    def run(self, hidden_too: bool) -> Rendered:
         expect(math.prod(self.frame.viewport) * self.frame.frames * STEPS_PER_PIXEL * (self.mask is None))
         for step in needed_steps(self.frame, all_steps(self.choices), self.mask is None, self._reuses):
             if step.draw == START:
@@ -79,7 +79,7 @@ class FrameDrawing:
             box = box if step.is_whole else box.within(self._around_mask)
             with in_draw(draw):
                 if has_shaders(draw):
-                    self._draw(step, box)
+                    self._draw(step, box, hidden_too and step.is_last_frame)
                 else:
                     copy(self.frame, step.draw, self.rendered.buffers, box)
         return self.rendered
@@ -95,14 +95,14 @@ class FrameDrawing:
             self._reused[version] = kept
         return version in self._reused
 
-    def _draw(self, step: Step, box: Box) -> None:
+    def _draw(self, step: Step, box: Box, hidden_too: bool) -> None:
         index, draw, watch = step.draw, self.frame.draw[step.draw], self.watch if step.is_last_frame else None
         stage = self._fragment_stage(step, watch)
         blends_in = HIGHP if self.choices.way(index, "blend") == "drawn" else FLOAT64
         merger = Merger(index, draw, self.rendered.buffers, blends_in)
         repeats = not (step.reads or watch) and (not step.is_last_frame or (index, box) in self._repeated)
         batches: Iterable[Untested] = stage.untested(
-            merger, box, None if step.is_whole else self.mask, repeats
+            merger, box, None if step.is_whole else self.mask, repeats or hidden_too
         )
         if repeats:
             if (index, box) not in self._repeated:

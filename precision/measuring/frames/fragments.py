@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -159,19 +159,30 @@ class FragmentStage:
             self.geometry.primitive[self.geometry.triangle(covered.piece)], axis=0
         )
 
-    def _shaded(self, covered: Covered) -> Shaded:
+    def _streams(self, covered: Covered, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
+        """The shader's inputs at some pixels, or a little beside them."""
         steps = quad_steps(covered.x, covered.y, self.height if self.frame.rows_run_up else None)
         streams: list[np.ndarray] = []
         for _, together in groupby(self.shader.traced.streams, lambda feed: feed[:2]):
             feeds = list(together)
-            streams += list(self._input(feeds[0], np.array([feed.lane for feed in feeds]), covered, steps))
+            lanes = np.array([feed.lane for feed in feeds])
+            streams += list(self._input(feeds[0], lanes, covered, steps, (dx, dy)))
+        return streams
+
+    def _shaded(self, covered: Covered) -> Shaded:
+        streams = self._streams(covered)
         results, unsettled = self.shader.run(streams, len(covered.x))
         if (in_vertices := self.geometry.vertices.unsettled).any():
             unsettled = unsettled | in_vertices[self._corners(covered)].any(axis=1)
         return Shaded(streams, results, unsettled)
 
     def _input(
-        self, feed: Feed, lanes: np.ndarray, covered: Covered, steps: tuple[np.ndarray, ...]
+        self,
+        feed: Feed,
+        lanes: np.ndarray,
+        covered: Covered,
+        steps: tuple[np.ndarray, ...],
+        by: tuple[float, float],
     ) -> np.ndarray:
         """(lanes, pixels): one number of an input, at some pixels of each one's quad."""
         geometry, shape = self.geometry, (len(lanes), len(covered.x))
@@ -186,7 +197,7 @@ class FragmentStage:
             provoking = self._corners(covered)[:, 0 if self.frame.provoking == "first" else -1]
             return np.broadcast_to(geometry.vertices.result(result)[provoking], shape)
         x, y = geometry.points(covered, "centroid" in qualifiers)
-        x, y = x + np.outer(lanes % 2, steps[0]), y + np.outer(lanes // 2, steps[1])
+        x, y = x + by[0] + np.outer(lanes % 2, steps[0]), y + by[1] + np.outer(lanes // 2, steps[1])
         at = np.tile(covered.piece, len(lanes)), x.ravel(), y.ravel()
         if feed.name == "gl_FragCoord":
             return self._window(feed.part[0], *at).reshape(shape)
@@ -211,4 +222,8 @@ class FragmentStage:
         inputs = [*self.shader.uniforms, *shaded.streams]
         run = index, "fragment", self.shader.graph, inputs, shaded.results, instance, shaded.unsettled
         corners = self.assembly.vertex[self._corners(covered)]
-        return Batch(*run, x=covered.x, y=covered.y, primitive=primitive, corners=corners, passed=passed)
+        feeds = enumerate(self.shader.traced.streams, start=len(self.shader.uniforms))
+        read = (n for n, feed in feeds if not feed.lane and feed.name in self.shader.linked.varyings)
+        varyings = dict(sorted((self.shader.graph.inputs[n].name, n) for n in read))
+        place = covered.x, covered.y, primitive, corners
+        return Batch(*run, None, *place, passed, varyings, partial(self._streams, covered))

@@ -49,6 +49,7 @@ class Renderer:
         watch: Watch | None = None,
         rewrite: Mapping[tuple[int, str], Rewrite] = {},
         shift: tuple[float, float] = (0, 0),
+        hidden_too: bool = False,
     ) -> Rendered:
         """Draw the frame.
 
@@ -59,9 +60,10 @@ class Renderer:
         watch : is given each batch of vertices and of fragments that is shaded in the last frame.
         rewrite : by a draw's index and a stage, what makes another graph of its shader's.
         shift : pixels to the right and down, by which every primitive is moved.
+        hidden_too : shade the fragments that fail a test or are drawn over, for the sake of `watch`.
         """
         choices = Choices(self.frame, exact, rewrite, (shift[0], shift[1]))
-        return FrameDrawing(self._kept, choices, pixels, watch).run()
+        return FrameDrawing(self._kept, choices, pixels, watch).run(hidden_too)
 
     def shader(self, index: int, stage: str) -> Shader:
         """A draw's shader, with its integers built in, and textures that have the layouts of its own."""

@@ -42,6 +42,8 @@ class Batch:
     primitive: Any = None  # within its instance
     corners: Any = None  # (runs, 1 to 3) the numbers of the primitive's vertices
     passed: Any = None  # whether it passed the tests at any sample
+    varyings: Any = None  # by name, the place among the inputs of each that is read, at the pixel itself
+    moved: Any = None  # gives the inputs that are no uniforms, so many pixels to the right and down
 
 
 Watch = Callable[[Batch], None]
