@@ -6,5 +6,5 @@ EXPORTED = """
     explaining.frames
     explaining.operations explaining.pixel exporting lost_digits picturing.cells picturing.close_up
     picturing.portraits score searching.swim searching.worst tuning.estimate tuning.tune tuning.tuner
-    checking.guessed
+    checking.captured checking.findings checking.folders checking.guessed checking.settings
 """

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from precision import __version__
-from precision.cli import bound, capture, diagnose, explain, export, gpu, measure, studies, tune
+from precision.cli import bound, capture, check, diagnose, explain, export, gpu, measure, studies, tune
 from precision.cli.options import with_options
 from precision.program import execute, new_app
 from precision.study.command import run
@@ -15,6 +15,7 @@ from precision.study.command import run
 COMMANDS: dict[str, Callable[..., None]] = {
     "capture": capture.capture,
     "measure": measure.measure,
+    "check": check.check,
     "explain": explain.explain,
     "bound": bound.bound,
     "export": export.export,

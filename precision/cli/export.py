@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from precision.cli.formula_file import READERS, FormulaOptions
+from precision.cli.formula_file import FORMULAS, FormulaFile, FormulaOptions
 from precision.cli.options import PipelineOptions
 from precision.cli.own_method import load_method, names_a_file
 from precision.errors import InputError
@@ -25,9 +25,9 @@ def export(
     from precision.analysis.exporting import export, export_method
     from precision.report.terminal.text import printable
 
-    if read := READERS.get(Path(source).suffix.lower()):
+    if Path(source).suffix.lower() in FORMULAS:
         texts, skipped = [], []
-        for kernel in read(Path(source), formula):
+        for kernel in FormulaFile(Path(source), formula, None, {}).kernels:
             try:
                 texts.append(export(kernel, to, pipeline.number, **formula.inputs()))
             except InputError as error:

@@ -15,10 +15,21 @@ from precision.languages import SHADERS
 from precision.progress import counted
 
 if TYPE_CHECKING:
+    from precision.analysis.checking.settings import ShaderKeys
     from precision.graph.ranges import Ranges
     from precision.numbers.value import NumberType
 
 Result = tuple[dict[str, Any], Any]  # as JSON data, and for printing
+Defines = Annotated[
+    list[str] | None, Option("-D", "--define", metavar="NAME[=VALUE]", help="A shader's macro or constant.")
+]
+Includes = Annotated[
+    list[Path] | None, Option("-I", "--include", metavar="FOLDER", help="Where its #include looks.")
+]
+Preludes = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="GLSL to put first, with an engine's declarations.")
+]
+Mediump = Annotated[str | None, Option(metavar="N", help="The number type of its mediump. Default: float16.")]
 
 
 @dataclass
@@ -34,20 +45,13 @@ class FormulaOptions:
             metavar="NAME=LOW:HIGH|VALUE", help="An input; a vector is 0:1,0:4, and a texture may be a file."
         ),
     ] = None
-
-    define: Annotated[
-        list[str] | None,
-        Option("-D", "--define", metavar="NAME[=VALUE]", help="A shader's macro or constant."),
+    ranges: Annotated[
+        Path | None, Option(metavar="CASE", help="Take a shader's inputs from a captured frame.")
     ] = None
-    include: Annotated[
-        list[Path] | None, Option("-I", "--include", metavar="FOLDER", help="Where its #include looks.")
-    ] = None
-    prelude: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="GLSL to put first, with an engine's declarations.")
-    ] = None
-    mediump: Annotated[
-        str | None, Option(metavar="N", help="The number type of its mediump. Default: float16.")
-    ] = None
+    define: Defines = None
+    include: Includes = None
+    prelude: Preludes = None
+    mediump: Mediump = None
 
     def inputs(self) -> dict[str, Any]:
         from precision.languages.stated import parsed_input
@@ -56,38 +60,7 @@ class FormulaOptions:
         return {name: parsed_input(f"--input {name}", text) for name, text in given}
 
 
-def _read_fpcore(path: Path, options: FormulaOptions) -> list[Any]:
-    from precision.languages.fpcore import formulas_in
-
-    refuse(
-        {name: getattr(options, name) for name in ("define", "include", "prelude", "mediump")},
-        "a shader",
-        path,
-    )
-    return formulas_in(path, options.name)
-
-
-def _read_shader(path: Path, options: FormulaOptions) -> list[Any]:
-    from precision.languages.shader import read_shader
-
-    macros = (text.partition("=") for text in options.define or ())
-    defines = {name: value if equals else 1 for name, equals, value in macros}
-    mediump, includes = options.mediump or "float16", options.include or ()
-    return [
-        read_shader(
-            path,
-            mediump,
-            defines=defines,
-            includes=includes,
-            entry=options.name,
-            preludes=options.prelude or (),
-        )
-    ]
-
-
-# By suffix. Each gives kernels with a `name`, perhaps a `number`, and what `Ranges` asks of them.
-READERS: dict[str, Callable[[Path, FormulaOptions], list[Any]]] = {".fpcore": _read_fpcore}
-READERS |= dict.fromkeys(SHADERS, _read_shader)
+FORMULAS = (".fpcore", *SHADERS)  # each gives kernels with a `name`, and what `Ranges` asks of them
 KINDS = "a shader or an FPCore file"
 
 
@@ -112,6 +85,22 @@ class FormulaFile:
     number: str | None
     uses: dict[str, Any]  # what a shader's results are for
 
+    def __post_init__(self) -> None:
+        keys = ("kinds", "tolerance", "texture_size")
+        self.uses = {key: getattr(self.settings, key) | self.uses.get(key, {}) for key in keys}
+
+    @cached_property
+    def settings(self) -> "ShaderKeys":
+        """The project's, over which the options win."""
+        from precision.analysis.checking.settings import ShaderKeys, settings_for
+
+        return settings_for(self.path).of_shader(self.path) if self.is_shader else ShaderKeys()
+
+    @property
+    def defines(self) -> dict[str, Any]:
+        macros = (text.partition("=") for text in self.options.define or ())
+        return self.settings.defines | {name: value if equals else 1 for name, equals, value in macros}
+
     @property
     def is_shader(self) -> bool:
         return self.path.suffix.lower() in SHADERS
@@ -121,7 +110,7 @@ class FormulaFile:
         cls, case: CaseOptions, pipeline: PipelineOptions, options: FormulaOptions, **for_cases: Any
     ) -> "FormulaFile | None":
         """None if the path is a case's. Options that are for the other kind of file are refused."""
-        if case.path.suffix.lower() not in READERS:
+        if case.path.suffix.lower() not in FORMULAS:
             refuse(vars(options), KINDS, case.path)
             return None
         given = vars(case) | vars(pipeline) | for_cases
@@ -137,7 +126,49 @@ class FormulaFile:
 
     @cached_property
     def kernels(self) -> list[Any]:
-        return READERS[self.path.suffix.lower()](self.path, self.options)
+        options, settings = self.options, self.settings
+        if not self.is_shader:
+            from precision.languages.fpcore import formulas_in
+
+            for_shaders = {name: x for name, x in vars(options).items() if name not in ("name", "input")}
+            refuse(for_shaders, "a shader", self.path)
+            return formulas_in(self.path, options.name)
+        from precision.languages.shader import read_shader
+
+        shader = read_shader(
+            self.path,
+            options.mediump or settings.mediump or "float16",
+            defines=self.defines,
+            includes=[*(options.include or ()), *settings.includes],
+            preludes=[*settings.preludes, *(options.prelude or ())],
+            entry=options.name,
+        )
+        return [shader]
+
+    def inputs_of(self, kernel: Any) -> dict[str, Any]:
+        """What the options give it; and the settings or a capture, where a shader's comments are silent."""
+        from precision.languages.stated import matching, stated_inputs
+
+        given = {name: x for name, x in self.options.inputs().items() if matching(name, kernel.shapes)}
+        if not self.is_shader:
+            return given
+        usual = {
+            each: x for name, x in self.settings.inputs.items() for each in matching(name, kernel.shapes)
+        }
+        return (
+            self._captured(kernel)
+            | usual
+            | stated_inputs(kernel.module, kernel.shapes, self.options.inputs())
+        )
+
+    def _captured(self, shader: Any) -> dict[str, Any]:
+        if not (path := self.options.ranges or self.settings.ranges):
+            return {}
+        from precision.analysis.checking.captured import captured_inputs
+
+        if (inputs := captured_inputs(shader, path)) is None and self.options.ranges:
+            raise InputError(f"no draw of {path} has {shader.name}, or a shader with all its inputs")
+        return inputs or {}
 
     def answers(
         self,
@@ -167,7 +198,7 @@ class FormulaFile:
         for kernel in counted(kernels, "formulas", len(kernels)) if kernels[1:] else kernels:
             try:
                 type = chosen or number(getattr(kernel, "number", "float32"))
-                own = {name: x for name, x in inputs.items() if matching(name, kernel.shapes)}
+                own = self.inputs_of(kernel)
                 fixed, rest = (
                     guessing(kernel, own) if guesses and self.is_shader else fixing(kernel, own, True)
                 )

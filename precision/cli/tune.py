@@ -44,7 +44,7 @@ def tune(
         if not file.is_shader:
             raise InputError(f"tune changes a shader's qualifiers, and {case.path} is no shader")
         subject = shader = file.kernels[0]
-        inputs, uses = formula.inputs(), file.uses
+        inputs, uses = file.inputs_of(shader), file.uses
     else:
         subject, inputs, uses = case.read(), pipeline.keywords(), {}
         shader = subject.shading and subject.shading.shader

@@ -9,7 +9,7 @@ SHADERS = (*STAGES, ".glsl", ".spv")
 
 # The modules that other packages may import.
 EXPORTED = """
-    guesses stated
+    glsl guesses stated usage
     fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
     glsl spirv.floats spirv.module spirv.values variables
     images sampling.formats sampling.texture

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from precision.errors import InputError
+from precision.languages import STAGES
 from precision.languages.glsl_forms import STAGE_NAMES, stages_in, whole, with_advice
 from precision.languages.glsl_versions import (
     INCLUDE,
@@ -64,7 +65,7 @@ def without_comments(text: str) -> str:
 
 def stages_of(path: Path, defines: Mapping[str, Any]) -> list[str]:
     """The entries of a file that holds both stages; none for any other."""
-    code = without_comments(read_text(path))
+    code = without_comments(read_text(path)) if path.suffix.lower() in (*STAGES, ".glsl") else ""
     return list(STAGE_NAMES) if stages_in(code, code, path, defines)[1:] else []
 
 

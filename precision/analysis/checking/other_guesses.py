@@ -59,14 +59,18 @@ class OtherGuesses:
         return samples
 
     def trials(self) -> Iterator[Samples]:
-        """In each, a guessed uniform has one value and a varying keeps near one. Half have the dials low."""
+        """In each, a guessed uniform has one value and a varying keeps near one.
+
+        Half have the dials low. The first has the smallest varyings too, where floats are finest.
+        """
         random, least = np.random.default_rng(0), {dial: dial.stops[0] for dial in self.dials}
         for trial in range(TRIALS if self.roles else 0):
             samples = self.turned({} if trial % 2 else least)
             for name, role in self.roles.items():
                 x, port = floats(samples[name]), self.shader.inputs.get(name)
-                middle = x[random.integers(len(x))]
                 is_varying = port and port.storage == "in" and role != "direction"
+                smallest = abs(x).reshape(len(x), -1).sum(axis=1).argmin()
+                middle = x[smallest if is_varying and not trial else random.integers(len(x))]
                 x = middle + (x - middle) * (1 / NARROWING if is_varying else 0)
                 if trial and port and port.kind == "float" and not role:
                     x = x * random.choice(OTHER_SCALES)

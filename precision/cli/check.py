@@ -1,0 +1,78 @@
+"""The command `check`."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from precision.cli.formula_file import Defines, FormulaOptions, Includes, Mediump, Preludes
+from precision.cli.options import FailAbove, Json
+from precision.errors import InputError
+from precision.files import OutputKind, check_output, write_text
+from precision.progress import counted
+from precision.threads import threads
+
+if TYPE_CHECKING:
+    from precision.analysis.checking.findings import Finding
+
+SARIF = OutputKind("a SARIF log", (".sarif", ".json"), rb'"driver": \{\s*"name": "precision"')
+
+
+def check(
+    paths: Annotated[list[Path], Argument(metavar="FILE|FOLDER…", help="Shaders and cases.")],
+    define: Defines = None,
+    include: Includes = None,
+    prelude: Preludes = None,
+    mediump: Mediump = None,
+    fail_above: FailAbove = None,
+    as_json: Json = False,
+    sarif: Annotated[Path | None, Option(metavar="F.sarif", help="Write a log for code review.")] = None,
+) -> None:
+    """Judge many shaders and cases, a line for each. Exit with 1 if any shows, or 2 if any is not judged.
+
+    A project's settings are in the nearest precision.toml.
+    """
+    from precision.analysis.checking import findings as told
+    from precision.analysis.checking.folders import files_in
+
+    check_output(sarif, SARIF)
+    options = FormulaOptions(define=define, include=include, prelude=prelude, mediump=mediump)
+    findings = []
+    for finding in _findings(files_in(paths), options, fail_above):
+        findings.append(finding)
+        if not as_json:
+            print("".join(c if c.isprintable() else repr(c)[1:-1] for c in finding.line()), flush=True)
+    if sarif:
+        write_text(sarif, SARIF, told.sarif(findings))
+    if as_json:
+        from precision.report.terminal import summary as terminal
+
+        print(terminal.as_json(findings))
+    else:
+        typer.echo(told.tally(findings), err=True)
+    raise typer.Exit(told.exit_code(findings))
+
+
+def _findings(files: list[Path], options: FormulaOptions, fail_above: float | None) -> Iterator["Finding"]:
+    """In the order of the files, each as soon as it and those before it are known."""
+    from precision.analysis.checking.findings import unjudged
+    from precision.study.workers import MOST_JOBS, outcomes
+
+    work, jobs = partial(_checked, options, fail_above), min(threads(), len(files), MOST_JOBS)
+    done, waiting = {}, files[::-1]
+    with closing(outcomes(work, iter(files), jobs)) as results:
+        for file, result in counted(results, "files", len(files)):
+            done[file] = [unjudged(file, result)] if isinstance(result, InputError) else result
+            while waiting and waiting[-1] in done:
+                yield from done.pop(waiting.pop())
+
+
+def _checked(options: FormulaOptions, fail_above: float | None, file: Path) -> list["Finding"]:
+    """Only a worker pays for the imports."""
+    from precision.cli.checked_file import findings_in
+
+    return findings_in(file, options, fail_above)
