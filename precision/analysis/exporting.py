@@ -13,6 +13,7 @@ from precision.graph.nodes import Graph
 from precision.graph.tracing import Shape, trace_kernel
 from precision.measuring import Config, fixing
 from precision.numbers import names
+from precision.numbers.scope import scope
 from precision.numbers.value import NotAVector, NumberType
 from precision.pipeline.methods import Corners, chosen_method
 from precision.pipeline.settings import Framebuffer, Settings
@@ -50,7 +51,8 @@ def export(
     else:
         shapes = _shapes(kernel, options)
     try:
-        graph = trace_kernel(kernel, number, shapes)
+        with scope(integers_as_floats=str(to).strip().lower() == "fpcore"):
+            graph = trace_kernel(kernel, number, shapes)
     except NotAVector:
         raise InputError("an argument is used as a vector; give its length, as in normal=3") from None
     return _text(graph, "f" if name == "<lambda>" else name, to, number)

@@ -30,10 +30,9 @@ from precision.graph.accuracy import PROVISOS, Api
 from precision.graph.nodes import Graph, Node, behind, reached
 from precision.graph.ranges import Range
 from precision.languages.shader import Shader
-from precision.languages.spirv.values import WHOLE
 from precision.numbers import names
 from precision.numbers.calls import Call
-from precision.numbers.formats import FLOAT16, FloatFormat
+from precision.numbers.formats import FLOAT16, FLOAT64, FloatFormat
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import scope
 from precision.numbers.value import Value, function
@@ -54,10 +53,9 @@ def as_least_promised(kernel: Any, api: Api) -> Any:
 
 def refuse_exact_parts(shader: Shader, graph: Graph, api: Api) -> None:
     """A shader's integers and its textures' filtering are traced in float64, unlike any device's."""
-    whole, has_doubles = names.number(WHOLE), any(x.width == 64 for x in shader.module.types.values())
-    exact = (
-        [] if has_doubles else [x for x in graph.nodes if whole in (x.type, *(y.type for y in x.operands))]
-    )
+    if any(x.width == 64 for x in shader.module.types.values()):
+        return
+    exact = [x for x in graph.nodes if any(y.type.format == FLOAT64 for y in (x, *x.operands))]
     if exact:
         is_lookup = any(node.operation == "fetch" for node in exact)
         what = "a texture's filtering; give it one colour" if is_lookup else "an integer that varies"

@@ -30,6 +30,7 @@ from precision.graph.wraps import period_of
 from precision.languages.shader import Shader
 from precision.measuring import CaseLike, Config, as_case, fixing
 from precision.numbers import names
+from precision.numbers.scope import scope
 from precision.numbers.value import NumberType
 from precision.progress import Task, progress
 from precision.scene.kinds import kind_of
@@ -118,7 +119,8 @@ def prove_kernel(
     """
     check_options(accuracy, time_limit)
     kernel = as_least_promised(kernel, APIS[accuracy.lower()]) if accuracy else kernel
-    graph = trace_kernel(kernel, number, ranges.shapes)
+    with scope(integers_as_floats=True):
+        graph = trace_kernel(kernel, number, ranges.shapes)
     if accuracy and isinstance(kernel, Shader) and number.name != "float64":
         refuse_exact_parts(kernel, graph, APIS[accuracy.lower()])
     if colors is None:

@@ -31,6 +31,7 @@ from precision.languages.sampling.texture import Texture
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.hooked import Hook, HookedInterpreter
+from precision.languages.spirv.integers import as_integer
 from precision.languages.spirv.interface import Port, initial_values, ports
 from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
 from precision.languages.spirv.module import Module, Place, located
@@ -38,7 +39,6 @@ from precision.languages.spirv.specializing import specialized
 from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
     UNSET,
-    WHOLE,
     choose,
     element,
     invert,
@@ -200,7 +200,9 @@ class Shader:
             if isinstance(error, TooLong) and foresight.opens(interpreter.endless or labels):
                 interpreter.highp.count_afresh()
                 return self.run(source, quad, foresight)
-            counts = [x for x, _ in interpreter.loads if isinstance(x, Value) and x.type.name == WHOLE]
+            counts = [
+                x for x, _ in interpreter.loads if isinstance(x, Value) and x.type.name.endswith("int32")
+            ]
             _refuse_missing(counts, interpreter.loads)  # a loop is endless if its count was not given
             raise
         with scope(site=Site(str(self.path), 0, variable="output")):
@@ -239,7 +241,11 @@ class Shader:
             x = missing(port.spellings(index)[0] if in_part else port.name)
         if port.kind == "bool":
             return abs(x) >= 0.5
-        return floor(cast(x, WHOLE) + 0.5) if port.kind == "int" else x  # a range has real numbers
+        if port.kind != "int":
+            return x
+        whole = floor(cast(x, "float64") + 0.5)  # a range has real numbers
+        with scope(whole_input=x):
+            return as_integer(whole, port.type.scalar.signed)
 
     def _results(self, memory: Mapping[Any, Any], interpreter: Interpreter) -> dict[str, Value]:
         """What was written, and zero for a pixel that is discarded."""

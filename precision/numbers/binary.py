@@ -59,6 +59,8 @@ class Binary(NumberType):
 
     def by_meaning(self, operation: str, *operands: Data) -> Data:
         meaning = OPERATIONS[operation]
+        if meaning.is_on_bits:
+            return self.round(meaning.machine(*map(self.exact, operands)))
         if meaning.kind != "elementary":
             return meaning.machine(*operands)
         operands = tuple(map(self.exact, operands))
@@ -103,6 +105,16 @@ class Native(Binary):
 
     def running_sums(self, terms: Data) -> Data:
         return np.add.accumulate(terms)
+
+
+class Integer(Native):
+    """A shader's integers. They are held in float64s, and wrap only in the operations named after them."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, FLOAT64)
+
+
+INT32, UINT32 = Integer("int32"), Integer("uint32")
 
 
 class Emulated(Binary):

@@ -9,12 +9,14 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 from mpmath.libmp import libmpi
 
-from precision.numbers import irrational as real
+from precision.numbers import integers, irrational as real
+from precision.numbers.formats import FloatFormat
 from precision.numbers.literal import exponent_of
 
 T = TypeVar("T")
@@ -25,7 +27,7 @@ BITS = (128, 512, 2048, 2**13, 2**15, 2**17)  # tried in turn, until an irration
 class Operation:
     """One step of a formula. Its result is rounded once."""
 
-    kind: Literal["arithmetic", "formula", "function", "elementary", "comparison", "logic"]
+    kind: Literal["arithmetic", "formula", "function", "elementary", "comparison", "logic", "integer", "bits"]
     text: str  # how it is written, with {} for each operand
     exact: Callable[..., Any]  # on rationals; None for an irrational result, ArithmeticError for none
     machine: Any = None  # on floats. Of an elementary function, only its zeros, infinities and NaN are used
@@ -40,6 +42,11 @@ class Operation:
     def decides(self) -> bool:
         """Whether it gives a condition."""
         return self.kind in ("comparison", "logic")
+
+    @property
+    def is_on_bits(self) -> bool:
+        """Whether it takes integers, or else gives a float's "bits". Only a shader has such operations."""
+        return self.kind in ("integer", "bits")
 
     def between(self, *operands: Fraction, bits: int) -> tuple[Fraction, Fraction]:
         """Rationals on either side of the result, or the result itself twice."""
@@ -90,6 +97,31 @@ def _gpu_pow(a: Any, b: Any) -> Any:
     return np.exp2(b * np.log2(a))
 
 
+def _on_integers(text: str, exact: Any, machine: Any) -> Operation:
+    return Operation("integer", text, exact, machine, lambda *_: real.WHOLE_LINE, lambda r, *x: (0,) * len(x))
+
+
+def _in_32_bits(formula: str, signed: bool) -> Operation:
+    wrapping = partial(integers.in_32_bits, formula, signed)
+    text = integers.FORMULAS[formula].text
+    return _on_integers(text, lambda *x: Fraction(wrapping(*map(int, x))), lambda *x: wrapping(*x) + 0.0)
+
+
+def _of_bits(format: FloatFormat) -> Operation:
+    exact, machine = partial(integers.exact_float_of, format), partial(integers.float_of, format)
+    return _on_integers("of_bits({})", exact, machine)
+
+
+def _bits_of(format: FloatFormat) -> Operation:
+    exact, machine = partial(integers.exact_bits_of, format), partial(integers.bits_of, format)
+
+    def outward(ends: real.Ends, bits: int) -> real.Ends:
+        low, high = map(exact, real.rationals(ends, bits))
+        return real.interval(low, bits) if low == high else real.WHOLE_LINE
+
+    return Operation("bits", "bits_of({})", exact, machine, outward, lambda r, a: (0,))
+
+
 # fmt: off
 OPERATIONS: dict[str, Operation] = {
     "add": _arithmetic("{} + {}", operator.add, np.add, libmpi.mpi_add, lambda r, a, b: (1, 1)),
@@ -138,5 +170,10 @@ OPERATIONS: dict[str, Operation] = {
     "either": Operation("logic", "{} | {}", operator.or_, operator.or_),
     "invert": Operation("logic", "~{}", operator.not_, operator.invert),
     "where": Operation("function", "where({}, {}, {})", lambda p, a, b: a if p else b, np.where),
+
+    **{f"{name}_int32": _in_32_bits(name, signed=True) for name in integers.FORMULAS},
+    **{f"{name}_uint32": _in_32_bits(name, signed=False) for name in integers.FORMULAS},
+    **{f"bits_of_{name}": _bits_of(format) for name, format in integers.PACKED.items()},
+    **{f"{name}_of_bits": _of_bits(format) for name, format in integers.PACKED.items()},
 }
 # fmt: on

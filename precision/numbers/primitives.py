@@ -75,6 +75,15 @@ def power_of_two(n: Any) -> Any:
     return np.asarray((np.asarray(n).astype(np.int64) + 1023) << 52).view(np.float64)
 
 
+def common_bits(a: Any, b: Any) -> Any:
+    """a & b, of whole float64s in two's complement."""
+    are_whole = abs(a) + abs(b) < 2.0**53
+    a, b = (np.where(are_whole, x, 0.0) for x in (a, b))
+    wire = first_wire(a, b)
+    bits = wire.record("common_bits", np.float64, a, b) if wire else a.astype(np.int64) & b.astype(np.int64)
+    return np.where(are_whole, bits, math.nan)
+
+
 def mended(results: Sequence[Any], sure: Any, slowly: Callable[..., Any], *operands: Any) -> Sequence[Any]:
     """`results` where they are `sure`, and elsewhere `slowly(*operands)`, once for each distinct sample.
 

@@ -15,6 +15,8 @@
 | `instruction` | which instruction of a shader made it |
 | `cut_short` | that it is the NaN of a loop that was not followed to its end |
 | `asks` | the GLSL test, isnan or isinf, that a condition stands for |
+| `integers_as_floats` | that a shader's integer operations are to be traced as formulas of float64s |
+| `whole_input` | the input that an integer is, but for its rounding to a whole number |
 | `fields` | what lies along the last axis of the arrays that are worked on, such as "xyzw" |
 | `carries` | the attribute, or for each field the attribute, that a vertex's number belongs to |
 | `matrix`, `plane` | the matrix that is loaded, and the clip plane that is worked on |

@@ -16,6 +16,7 @@ from precision.graph.derived import pinned
 from precision.graph.nodes import Graph, Node, behind
 from precision.languages.stated import allows
 from precision.measuring import LoneShader
+from precision.numbers.formats import FLOAT64
 from precision.numbers.literal import nearest_float
 from precision.truth import At, Shaded, Truth, roughly, scatter
 from precision.verdict.policy import HASH_GAIN, ODD_FACTOR, SCRAMBLED
@@ -183,6 +184,9 @@ class HashSearch:
             if self._is_polynomial(node):
                 self.polynomials.add(node)
             self.stirs[node] = self._stir(node)
+        self.hashes += [
+            Hash(bits, bits, 1.0) for bits in _scrambled_bits(graph, self.steady) if bits not in stripes
+        ]
 
     def _stir(self, node: Node) -> Stir:
         if wrap := self._wrap(node):
@@ -217,7 +221,7 @@ class HashSearch:
 
     def _is_integer(self, node: Node) -> bool:
         """A shader's integers are held in float64. All devices agree on them, so they make no noise."""
-        return node in self.steady and node.type.name == "float64"
+        return node in self.steady and node.type.format == FLOAT64
 
     def _is_polynomial(self, node: Node) -> bool:
         """In a lattice's cell, as (34·i + 1)·i is."""
@@ -248,6 +252,21 @@ class HashSearch:
             self.hashes.append(wrap)
             return Stir()  # a random number, which a pattern may well be made of
         return Stir(wrap.period)
+
+
+def _scrambled_bits(graph: Graph, steady: set[Node]) -> list[Node]:
+    """The bits of smooth numbers that an integer hash multiplies, or mixes with themselves."""
+    sources: dict[Node, set[Node]] = {}  # of each integer, the bits that it is made from
+    scrambled: set[Node] = set()
+    for node in graph.nodes:
+        parts = [sources.get(x, set()) for x in node.operands]
+        if node.operation == "bits_of_float32" and node not in steady:
+            sources[node] = {node}
+        elif node.type.name.endswith("int32") and not node.decides:
+            sources[node] = set().union(*parts)
+            if node.operation.startswith(("multiply", "xor")):
+                scrambled |= parts[0] & parts[1] if node.operation.startswith("xor") else sources[node]
+    return sorted(scrambled, key=lambda node: node.order)
 
 
 def steady_nodes(graph: Graph, hashes: set[Node]) -> set[Node]:

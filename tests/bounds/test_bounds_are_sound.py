@@ -109,7 +109,8 @@ def every_pair(number):
 
 
 def test_every_operation_has_a_rule():
-    assert set(OPERATIONS) - set(RULES) == {"repeat_add"}  # a loop, which is refused by name
+    on_floats = {name for name, meaning in OPERATIONS.items() if not meaning.is_on_bits}
+    assert on_floats - set(RULES) == {"repeat_add"}  # a loop, which is refused by name
     with pytest.raises(pr.InputError, match="repeat_add"):
         pr.bound(lambda a: a.apply("repeat_add", a, a, 3), "float32", a=(0, 1))
 

@@ -149,7 +149,11 @@ def test_what_a_language_lacks_in_float64_is_refused():
 
 
 def every_operation(a, b, t):
-    numeric = [name for name, meaning in OPERATIONS.items() if not meaning.decides and name != "where"]
+    numeric = [
+        name
+        for name, meaning in OPERATIONS.items()
+        if not (meaning.decides or meaning.is_on_bits) and name != "where"
+    ]
     return tricky(a, b, t), *(a.apply(name, *(a, b, t)[: OPERATIONS[name].arity]) for name in numeric)
 
 

@@ -13,9 +13,10 @@ from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace
 from precision.numbers.enclosures.elementary import BALLS, PAIRS
 from precision.numbers.enclosures.pair import Pair
-from precision.numbers.operations import OPERATIONS
+from precision.numbers.operations import OPERATIONS as ALL_OPERATIONS
 from precision.numbers.value import where
 
+OPERATIONS = {name: meaning for name, meaning in ALL_OPERATIONS.items() if not meaning.is_on_bits}
 OPERANDS = [Fraction(3, 8), Fraction(5, 4), Fraction(3)]
 NUMERIC = [name for name, meaning in OPERATIONS.items() if not meaning.decides and name != "where"]
 ELEMENTARY = [name for name, meaning in OPERATIONS.items() if meaning.kind == "elementary"]

@@ -122,6 +122,8 @@ class LoopTurn:
             return (builder.fpext if dtype == "float64" else builder.fptrunc)(*values, vector)
         if operation.startswith("read_"):
             return self._read_at(np.dtype(operation.removeprefix("read_")), *values)
+        if operation == "common_bits":
+            return builder.sitofp(builder.and_(*(builder.fptosi(x, _vector(INDEX)) for x in values)), vector)
         if operation == "sure":
             return values[0]
         if operation == "power_of_two":

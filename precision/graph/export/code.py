@@ -3,7 +3,7 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -16,7 +16,9 @@ from precision.graph.export.statements import assigned
 from precision.graph.following import Run
 from precision.graph.nodes import Graph, Node, behind
 from precision.graph.tracing import Shape, named_results
+from precision.numbers.binary import INT32, Integer
 from precision.numbers.formats import FLOAT16, FLOAT32, FLOAT64
+from precision.numbers.integers import wrapped
 from precision.numbers.operations import OPERATIONS
 
 TEXTS = {"both": "{} && {}", "either": "{} || {}", "invert": "!{}", "where": "{} ? {} : {}"}
@@ -61,6 +63,9 @@ class _Function:
         for node in varying if dialect.local else ():  # GPU compilers honour only the built-in tests for NaN
             if "asks" in node.words:
                 node.operands = (node.words["asks"][1][node.index],)
+        for node in (node for node in varying if "whole_input" in node.words):
+            given = node.words["whole_input"].data.item()
+            node.operands, given.type = (given,), node.type
         self.nodes = [node for node in behind(graph.outputs, set(graph.nodes) - varying) if node.operands]
         self._computed, self._varying = set(self.nodes), varying
         if lines := [node.site.line for node in self.nodes if node.operation == "fetch"]:
@@ -94,12 +99,16 @@ class _Function:
 
     def _needs_variable(self, node: Node) -> bool:
         """In GLSL only a variable has a precision of its own."""
-        return node.operation == "cast" and "{name}" not in self._type(node).cast
+        is_float_cast = node.operation == "cast" and not isinstance(node.type, Integer)
+        return is_float_cast and "{name}" not in self._type(node).cast
 
     def _fits_float32(self, node: Node) -> bool:
-        """Whether a float64 is a float32 too, given that those before it are. A shader's integers may be."""
-        if node.operation == "input" or (
-            node in self._computed and node.operation not in EXACT and not node.decides
+        """Whether a float64 is a float32 too, given that those before it are."""
+        from_integer = any(isinstance(x.type, Integer) for x in node.operands)
+        if (
+            node.operation == "input"
+            or from_integer
+            or (node in self._computed and node.operation not in EXACT and not node.decides)
         ):
             return False
         fixed = [x for x in node.operands if x not in self._varying] if node in self._computed else [node]
@@ -123,7 +132,9 @@ class _Function:
     def _parameter(self, word: str, nodes: list[Node], shape: Shape, is_result: bool = False) -> list[str]:
         """Declare it, and give the text of each component."""
         type = self._type(min(nodes, key=lambda node: node.type.spacing(Fraction(1))))
-        way = (self.dialect.local + self.dialect.result) * is_result
+        way = (
+            self.dialect.local * (not isinstance(nodes[0].type, Integer)) + self.dialect.result
+        ) * is_result
         if type.vector and shape in ((2,), (3,), (4,)):
             self.parameters.append(f"{way}{type.vector.format(*shape)} {word}")
             return [f"{word}.{letter}" for letter in "xyzw"[: shape[0]]]
@@ -154,7 +165,8 @@ class _Function:
             yield f"return {self._text(self.returned)};"
 
     def _declared(self, node: Node) -> str:
-        return "bool" if node.decides else self.dialect.local + self._type(node).name
+        guard = "" if isinstance(node.type, Integer) else self.dialect.local
+        return "bool" if node.decides else guard + self._type(node).name
 
     def _is_written_out(self, node: Node) -> bool:
         return node in self._computed and node not in self.words
@@ -169,22 +181,24 @@ class _Function:
     def _operand(self, node: Node, bare: tuple[str, ...] = ()) -> str:
         """In brackets, unless it is a name, a call or one of the `bare` operations."""
         text = self._text(node)
-        is_call = self._is_written_out(node) and self._template(node)[0].isalpha()
+        template = self._template(node) if self._is_written_out(node) else ""
+        is_call = template[:1].isalpha() or template == "{}"
         is_simple = (is_call or node.operation in bare) if self._is_written_out(node) else text[0] != "-"
         return text if is_simple else f"({text})"
 
     def _template(self, node: Node) -> str:
         type = self._type(node)
-        if node.operation == "cast":
+        if node.operation.startswith(("cast", "wrap")):
+            if isinstance(node.type, Integer) and node.operands[0].type is node.type:
+                return "{}"
             return type.cast.replace("{name}", type.name)
         if "asks" in node.words and self.dialect.local:
             return node.words["asks"][0] + "({})"
         if self.dialect.local and self._format(node) == FLOAT64 and _is_elementary(node.operation):
             raise InputError(f"line {node.site.line}: {self.dialect.name} has no {node.operation} in float64")
-        texts: Mapping[str, str] = {**TEXTS, **self.dialect.texts}
-        return texts.get(node.operation, OPERATIONS[node.operation].text).replace(
-            "(", f"{type.function_suffix}("
-        )
+        meaning = OPERATIONS[node.operation]
+        text = {**TEXTS, **self.dialect.texts}.get(node.operation, meaning.text)
+        return text if meaning.is_on_bits else text.replace("(", f"{type.function_suffix}(")
 
     def _expression(self, node: Node) -> str:
         template, type = self._template(node), self._type(node)
@@ -206,10 +220,15 @@ class _Function:
         x = float(self.run.result(node))
         if not math.isfinite(x):
             return self.dialect.nan if math.isnan(x) else "-" * (x < 0) + self.dialect.infinity
+        if isinstance(node.type, Integer):
+            whole = wrapped(int(x), signed=node.type is INT32)
+            return "-2147483647 - 1" if whole == -(2**31) else self._type(node).literal.format(whole)
         return self._type(node).literal.format(x if self._format(node) == FLOAT64 else str(np.float32(x)))
 
 
 def _format(node: Node) -> Any:
+    if isinstance(node.type, Integer):
+        return node.type.name
     return None if node.type.reciprocal else node.type.format
 
 

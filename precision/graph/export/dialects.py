@@ -19,7 +19,7 @@ class CodeType(NamedTuple):
 @dataclass(frozen=True)
 class Dialect:
     name: str
-    types: Mapping[Format, CodeType]
+    types: Mapping[Format | str, CodeType]  # an integer type goes by its name
     texts: Mapping[str, str]  # where an operation is not written as the table of operations has it
     infinity: str
     nan: str
@@ -30,14 +30,34 @@ class Dialect:
     closing: str = ""
 
 
+FLOORED_MODULO = "{0} % {1} + ({0} % {1} != 0 && ({0} ^ {1}) < 0 ? {1} : 0)"
+
+
+def _punned(source: str, result: str) -> str:
+    """C for the same bits in another type."""
+    return "((union {{ " + f"{source} given; {result} read;" + " }}){{ {} }}).read"
+
+
 C = Dialect(
     "C",
     {
         FLOAT32: CodeType("float", "{}f", function_suffix="f"),
         FLOAT64: CodeType("double", "{}"),
         FLOAT16: CodeType("_Float16", "(_Float16){}", every_step_cast=True),
+        "int32": CodeType("int", "{}"),
+        "uint32": CodeType("unsigned", "{}u"),
     },
-    {"absolute": "fabs({})", "mul_add": "fma({}, {}, {})"},
+    {
+        **{"absolute": "fabs({})", "mul_add": "fma({}, {}, {})", "modulo_int32": FLOORED_MODULO},
+        **{  # a signed overflow is undefined
+            f"{name}_int32": f"(int)((unsigned){{}} {symbol} {{}})"
+            for name, symbol in {"add": "+", "subtract": "-", "multiply": "*", "shift_left": "<<"}.items()
+        },
+        "bits_of_float32": _punned("float", "unsigned"),
+        "float32_of_bits": _punned("unsigned", "float"),
+        "bits_of_float16": "(unsigned)" + _punned("_Float16", "unsigned short"),
+        "float16_of_bits": "(float)" + _punned("unsigned short", "_Float16"),
+    },
     "INFINITY",
     "NAN",
     local="",
@@ -74,8 +94,14 @@ GLSL = Dialect(
         FLOAT32: CodeType("highp float", "{}", "highp vec{}", "float({})"),
         FLOAT64: CodeType("double", "{}lf", "dvec{}", "double({})"),
         FLOAT16: CodeType("mediump float", "{}", "mediump vec{}", "float({})"),
+        "int32": CodeType("highp int", "{}", "highp ivec{}", "int({})"),
+        "uint32": CodeType("highp uint", "{}u", "highp uvec{}", "uint({})"),
     },
-    {"atan2": "atan({}, {})", "mul_add": "fma({}, {}, {})"},
+    {
+        **{"atan2": "atan({}, {})", "mul_add": "fma({}, {}, {})"},
+        **{"bits_of_float32": "floatBitsToUint({})", "float32_of_bits": "uintBitsToFloat({})"},
+        **{"bits_of_float16": "packHalf2x16(vec2({}, 0.0))", "float16_of_bits": "unpackHalf2x16({}).x"},
+    },
     "uintBitsToFloat(0x7f800000u)",
     "uintBitsToFloat(0x7fc00000u)",
     opening="// For GLSL 4.00 or GLSL ES 3.20, where `precise` forbids fusing and reordering.\n",
@@ -88,8 +114,14 @@ HLSL = Dialect(
         **dict.fromkeys([FLOAT32, replace(FLOAT32, flush=True)], CodeType("float", "{}f", "float{}")),
         FLOAT64: CodeType("double", "{}L", "double{}"),
         FLOAT16: CodeType("half", "(half){}", "half{}"),
+        "int32": CodeType("int", "{}", "int{}"),
+        "uint32": CodeType("uint", "{}u", "uint{}"),
     },
-    {"mul_add": "mad({}, {}, {})"},
+    {
+        **{"mul_add": "mad({}, {}, {})", "modulo_int32": FLOORED_MODULO},
+        **{"bits_of_float32": "asuint({})", "float32_of_bits": "asfloat({})"},
+        **{"bits_of_float16": "f32tof16({})", "float16_of_bits": "f16tof32({})"},
+    },
     "asfloat(0x7f800000u)",
     "asfloat(0x7fc00000u)",
     opening="// `precise` forbids fusing and reordering.\n",

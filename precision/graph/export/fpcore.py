@@ -35,6 +35,8 @@ def as_fpcore(graph: Graph, name: str, number: NumberType) -> str:
             written = (
                 f"(while (< {i} {count}) ([{i} 0 (+ {i} 1)] [{total} {start} (+ {total} {step})]) {total})"
             )
+        elif "bits" in node.operation:
+            raise InputError(f"line {node.site.line}: FPCore has no way to take a float's bits")
         elif node.operation in OPERATIONS:
             word = WORDS.get(node.operation) or OPERATIONS[node.operation].text.strip("{}(), ")
             written = f"({word} {' '.join(text(x, own) for x in node.operands)})"

@@ -5,7 +5,7 @@ import re
 from precision.numbers.operations import OPERATIONS
 
 # Each word is a pattern.
-_CALLED = "|".join(re.findall(r"(\w+)\(", " ".join(meaning.text for meaning in OPERATIONS.values())))
+_CALLED = "|".join(re.findall(r"(\w+)\(", " ".join(x.text for x in OPERATIONS.values() if not x.is_on_bits)))
 _COMMON = rf"""
 ({_CALLED}|fabs|fma)f? asm bool break case const continue default do double else enum extern false float for
 goto if inline int long register restrict return short signed sizeof static struct switch true typedef union
@@ -18,7 +18,8 @@ interface invariant isinf isnan layout line lineadj linear lowp mad main matrix 
 nointerpolation noinline noperspective operator out output packed packoffset partition pass patch point
 precise precision private protected public readonly resource row_major sample shared smooth snorm string
 subroutine superp tbuffer technique template this throw triangle triangleadj try typename uintBitsToFloat
-uniform unorm using varying vector virtual writeonly
+uniform unorm using varying vector virtual writeonly asuint f16tof32 f32tof16
+floatBitsToUint (un)?packHalf2x16
 (float|double|half|bool|u?int|dword|min\d\d\w+)(\d+(x\d|_t)?)?
 [bdfhiu]?(vec|mat)\d(x\d)? [iu]?(sampler|image|[Tt]exture)(\dD\w*|Cube\w*|Buffer|State)?
 """

@@ -58,6 +58,8 @@ def facts_of(operation: str, *operands: Facts) -> Facts:
             return Facts(libmpi.mpf_min_max([*ends[0], *ends[1]]), common_step(*steps))
         case "provided":
             return operands[0]
+    if operation.endswith("int32") or operation.startswith("bits_of"):
+        return Facts(step=Fraction(1))
     return Facts(RANGES.get(operation, WHOLE_LINE))
 
 

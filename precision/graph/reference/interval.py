@@ -106,6 +106,8 @@ class Intervals(Enclosing, ScalarType):
 
         return self._each(result, *operands)
 
+    on_bits = enclose
+
     def root(self, a: Data) -> Data:
         return self.enclose("sqrt", self._each(_not_negative, a))
 

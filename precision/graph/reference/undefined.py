@@ -36,7 +36,7 @@ def _out_of_domain(algebra: Algebra, node: Node) -> Term:
     match node.operation, node.operands:
         case "constant", _:
             return isinstance(exact_scalar(node.constant.item()), float)
-        case "divide", (_, b):
+        case "divide" | "divide_int32" | "divide_uint32" | "modulo_int32" | "modulo_uint32", (_, b):
             return algebra.equal(b, zero)
         case "sqrt", (a,):
             return algebra.less(a, zero)

@@ -131,6 +131,12 @@ class Texture:
         """Those that halve from one level to the next."""
         return {"2d": (0, 1), "3d": (0, 1, 2)}.get(self.kind, (1, 2))
 
+    def as_integers(self) -> Texture:
+        """As a sampler of integers reads it: its codes, and never a blend."""
+        mip_filter = "none" if self.state.mip_filter == "none" else "nearest"
+        state = replace(self.state, min_filter="nearest", mag_filter="nearest", mip_filter=mip_filter)
+        return replace(self, format=format_of(self.levels[0].dtype, whole=True), state=state)
+
     def with_mips(self) -> Texture:
         """With every smaller level made from the one before, as glGenerateMipmap does."""
         first = self.levels[0]

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from precision.graph.source import Site
 from precision.graph.tracing import TooLong
+from precision.languages.sampling.texels import floored
 from precision.languages.spirv import values
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.floats import COMPARISONS, FLOATS, transpose
 from precision.languages.spirv.flow import Foresight, Pixels, joined
-from precision.languages.spirv.integers import INTEGERS, LOGIC, SIGNED, on_integers, with_sign, wrapped
+from precision.languages.spirv.integers import INTEGERS, LOGIC, SIGNED, as_integer, on_integers, with_sign
 from precision.languages.spirv.module import (
     FLUSH_TO_ZERO,
     ROUND_TO_ZERO,
@@ -28,6 +27,7 @@ from precision.languages.spirv.module import (
     located,
 )
 from precision.languages.spirv.opcodes import BUILT_INS
+from precision.languages.spirv.packing import PACKING, bit_cast
 from precision.languages.spirv.raising import narrowing_integers
 from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
@@ -42,7 +42,7 @@ from precision.languages.spirv.values import (
 )
 from precision.numbers import names
 from precision.numbers.formats import FloatFormat
-from precision.numbers.functions import cast
+from precision.numbers.integers import wrapped
 from precision.numbers.scope import WORDS, scope
 from precision.numbers.value import TRACING, NumberType, Value
 
@@ -293,16 +293,19 @@ class Interpreter:
                 return function(first, *rest)
         if op in COMPARISONS:
             return each(lambda *parts: self.foresight.settled(COMPARISONS[op](*alike(*parts))), *operands)
-        if op == "Bitcast" and "float" in (
-            type.scalar.kind,
-            self.module.type_of[instruction.ids[0]].scalar.kind,
-        ):
-            return each(partial(_bits_as, type.scalar), *operands)
+        if op in PACKING:
+            return self._rounded(PACKING[op](*operands), type, instruction.id)
+        if op == "Bitcast":
+            source = self.module.type_of[instruction.ids[0]]
+            if len(source.parts) != len(type.parts):
+                raise NotImplementedError("a cast of bits between two widths")
+            if "float" in (type.scalar.kind, source.scalar.kind):
+                return each(partial(bit_cast, source.scalar, type.scalar), *operands)
         if op in ("IEqual", "INotEqual"):  # which may compare the bits of an int and a uint
             a, b = (self.module.type_of[id] for id in instruction.ids)
             operands[1] = each(partial(with_sign, a.scalar.signed, b), operands[1])
         if op in INTEGERS or op in LOGIC:
-            return each(LOGIC.get(op) or on_integers(op, type.scalar), *operands)
+            return each(LOGIC.get(op) or partial(on_integers, op, type.scalar), *operands)
         match op, operands:
             case "Load", (pointer,):
                 return self._load(pointer, instruction.site)
@@ -346,7 +349,7 @@ class Interpreter:
             case "DemoteToHelperInvocation", _:
                 return self._pixels.memory.update({DISCARDED: True})
             case "ImageQuerySize" | "ImageQuerySizeLod", (sampler, *lod):
-                sizes = sampler.size_at(*lod)
+                sizes = each(as_integer, sampler.size_at(*lod), True)
                 return sizes[: len(type.parts)] if type.parts else sizes[0]
             case _ if op.startswith(("ImageSample", "ImageFetch", "ImageGather", "ImageDrefGather")):
                 return self._look_up(instruction, *operands)
@@ -360,7 +363,7 @@ class Interpreter:
         self.loads.append((sampler.colour, instruction.site))
         colour = channels if instruction.type.parts else channels[0]
         if instruction.type.scalar.kind == "int":
-            return each(lambda x: cast(x, values.WHOLE) if isinstance(x, Value) else int(x), colour)
+            return each(as_integer, each(floored, colour), instruction.type.scalar.signed)
         with scope(name=f"texture({sampler.name})"):
             return self._rounded(colour, instruction.type, instruction.id)
 
@@ -373,12 +376,3 @@ def _stored(number: Any, x: Any) -> Value:
     if "every_store" in WORDS.get() and isinstance(x, Value):
         return Value(number, number.nodes("cast", x.data))
     return number.of(x)
-
-
-def _bits_as(type: Type, x: Any) -> Any:
-    if isinstance(x, Value):
-        raise NotImplementedError(
-            "taking a float's bits as an integer, or the reverse, which has no true value,"
-        )
-    bits = np.float32(x).view(np.uint32) if isinstance(x, float) else np.uint32(x % 2**32)
-    return bits.view(np.float32 if type.kind == "float" else np.int32 if type.signed else np.uint32).item()

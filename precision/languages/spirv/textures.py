@@ -53,7 +53,7 @@ class Sampler:
             raise NotImplementedError(
                 f"a {self.texture.kind} texture in {self.name}, which is a {self.type.image} sampler,"
             )
-        return Texels(self.name, self.texture)
+        return Texels(self.name, self.texture.as_integers() if self.type.whole else self.texture)
 
     def size_at(self, lod: Any = 0) -> tuple[Any, ...]:
         """textureSize, padded to three."""

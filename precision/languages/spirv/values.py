@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from precision.graph.tracing import Test
+from precision.numbers.binary import INT32, UINT32, Integer
 from precision.numbers.functions import cast
 from precision.numbers.value import TRACING, Value, where
-
-WHOLE = "float64"  # the type of traced integers: it holds all of 32 bits exactly
 
 
 class UnsetFloat(float):
@@ -55,8 +54,13 @@ def alike(*operands: Any) -> list[Value]:
     """Numbers in the highest precision that any of them has. Literals alone are highp, or doubles."""
     highp = TRACING.get()
     types = {x.type for x in operands if isinstance(x, Value)}
-    if any(isinstance(x, int | Double) for x in operands):
-        return [cast(x, WHOLE) for x in operands]
+    numbers = {type.number for type in types}  # type: ignore[attr-defined]
+    if any(isinstance(x, int) for x in operands) or any(isinstance(number, Integer) for number in numbers):
+        # An unsigned literal that is small is traced as signed, until it meets an unsigned number.
+        is_unsigned = UINT32 in numbers or any(isinstance(x, int) and x >= 2**31 for x in operands)
+        return [cast(x, UINT32 if is_unsigned else INT32) for x in operands]
+    if any(isinstance(x, Double) for x in operands):
+        return [cast(x, "float64") for x in operands]
     number = highp if highp in types or not types else min(types, key=lambda type: type.spacing(1))  # type: ignore[arg-type]
     return [number.of(x) for x in operands]
 
@@ -102,14 +106,15 @@ def _given(condition: Test, holds: bool, p: Any) -> Any:
     return not holds if is_opposite else p
 
 
-def element(composite: tuple[Any, ...], index: Any) -> Any:
-    """composite[index]. An index that is out of range is clamped, as in WebGL."""
+def element(composite: tuple[Any, ...], index: Any, first: int = 0) -> Any:
+    """composite[index − first]. An index that is out of range is clamped, as in WebGL."""
     if isinstance(index, int):
-        return composite[max(0, min(index, len(composite) - 1))]
+        return composite[max(0, min(index - first, len(composite) - 1))]
     if len(composite) == 1:
         return composite[0]
     half = len(composite) // 2
-    return choose(index < half, element(composite[:half], index), element(composite[half:], index - half))
+    lower, upper = element(composite[:half], index, first), element(composite[half:], index, first + half)
+    return choose(index < first + half, lower, upper)
 
 
 def with_element(composite: Any, path: tuple[Any, ...], new: Any) -> Any:

@@ -118,7 +118,20 @@ class Enclosing(NumberType):
     def by_meaning(self, operation: str, *operands: Data) -> Data:
         if (meaning := OPERATIONS[operation]).kind == "formula":
             return meaning.exact(*(Value(self, x) for x in operands)).data
+        if meaning.is_on_bits:
+            return self.on_bits(operation, *operands)
         return self.enclose(operation, *operands)
+
+    def on_bits(self, operation: str, *operands: Data) -> Data:
+        meaning = OPERATIONS[operation]
+        if meaning.kind == "integer":
+            return self.of_whole_numbers(meaning.machine, *operands)
+        hi, lo, _ = ball = self.as_ball(*operands)
+        reach = abs(lo) + ball.radius
+        reach = np.where(reach == 0, 0.0, 2 * reach + 4 * U * abs(hi))
+        centre = hi + 0.0  # no true value is −0
+        low, high = meaning.machine(centre - reach), meaning.machine(centre + reach)
+        return self.exact_if((low == high) & finite(hi + reach), meaning.machine(centre))
 
     def as_ball(self, a: Data) -> Ball:
         """Only the enclosures on arrays have this and `exact_if`."""
@@ -132,7 +145,9 @@ class Enclosing(NumberType):
         """A function on float64s that rounds nothing, of numbers that are truly whole."""
         with np.errstate(all="ignore"):
             balls = [self.as_ball(x) for x in operands]
-            known = reduce(operator.and_, (abs(x.lo) + x.radius < 0.25 for x in balls))
+            known = reduce(
+                operator.and_, ((abs(x.lo) + x.radius < 0.25) & (abs(x.hi) < 2.0**33) for x in balls)
+            )
             return self.exact_if(known, function(*(np.rint(x.hi) for x in balls)))
 
     def less_equal(self, a: Data, b: Data) -> Condition:
