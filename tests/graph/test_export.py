@@ -133,7 +133,7 @@ def test_glsl_on_mesa_gives_our_bits():
         ("o = max(sqrt(a.x), a.y) + 9. * min(a.y, sqrt(a.z)) + 99. * clamp(sqrt(a.y), 0., 1.);", True),
         ("o = float(!(sqrt(a.x) < 1.)) + 2. * float((a.y + 1e8) - 1e8 > 0.);", True),
         ("o = (a.y + 1e8) - 1e8;", True),
-        ("o = float(int(a.x) * 1234567891 % 8 & 7);", False),
+        ("o = float(int(a.x) * 1234567891 % 8 & 7);", True),
     ],
 )
 def test_a_shader_is_exported_in_the_version_that_the_heading_names(body, is_es, tmp_path):

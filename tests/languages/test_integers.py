@@ -147,4 +147,4 @@ def test_exported_glsl_has_integers_and_the_same_bits(tmp_path):
 @needs_glslang
 def test_a_bound_goes_through_integers(tmp_path):
     kernel = shader(tmp_path, "o = x + float((n * 3 + 1) & 7);", "in float x; flat in int n;", "float")
-    assert pr.bound(kernel, "float32", x=(0, 1), n=(0, 20), time_limit=1).absolute < 1e-5
+    assert pr.bound(kernel, "float32", x=(0, 1), n=(0, 20), time_limit=1).error < 1e-5

@@ -30,7 +30,8 @@ class Dialect:
     closing: str = ""
 
 
-FLOORED_MODULO = "{0} % {1} + ({0} % {1} != 0 && ({0} ^ {1}) < 0 ? {1} : 0)"
+# With the sign of the divisor, whichever sign `%` gives.
+FLOORED_MODULO = "{0} % {1} + ({0} % {1} != 0 && (({0} % {1}) ^ {1}) < 0 ? {1} : 0)"
 
 
 def _punned(source: str, result: str) -> str:
@@ -98,7 +99,7 @@ GLSL = Dialect(
         "uint32": CodeType("highp uint", "{}u", "highp uvec{}", "uint({})"),
     },
     {
-        **{"atan2": "atan({}, {})", "mul_add": "fma({}, {}, {})"},
+        **{"atan2": "atan({}, {})", "mul_add": "fma({}, {}, {})", "modulo_int32": FLOORED_MODULO},
         **{"bits_of_float32": "floatBitsToUint({})", "float32_of_bits": "uintBitsToFloat({})"},
         **{"bits_of_float16": "packHalf2x16(vec2({}, 0.0))", "float16_of_bits": "unpackHalf2x16({}).x"},
     },

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError, unknown
-from precision.languages.spirv.integers import INTEGERS, LOGIC, SIGNED, wrapped
+from precision.languages.spirv.integers import LOGIC, SIGNED, on_integers
+from precision.languages.spirv.module import Type
 from precision.languages.spirv.opcodes import OPCODES
+from precision.numbers.integers import BITS, wrapped
 
 CODES = {name: code for code, name in OPCODES.items()}
 HEADER, SPEC_ID = 5, 1  # words; a decoration
@@ -87,4 +89,5 @@ def _result(op: str, operands: list[Any]) -> Any:
         return operands[1 if operands[0] else 2]
     if op in SIGNED:
         operands = [wrapped(x, signed=SIGNED[op]) for x in operands]
-    return (LOGIC.get(op) or INTEGERS[op])(*operands)
+    result = Type("int", width=BITS, signed=SIGNED.get(op, True))
+    return LOGIC[op](*operands) if op in LOGIC else on_integers(op, result, *operands)
