@@ -2,5 +2,6 @@
 
 # The modules that other packages may import.
 EXPORTED = """
-    browser.jobs browser.page browser.result capturing.capture describe device drivers dump gpu submission table
+    browser.jobs browser.page browser.result capturing.capture describe device drivers dump
+    frames.script gpu submission table
 """

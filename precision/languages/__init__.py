@@ -11,6 +11,6 @@ SHADERS = (*STAGES, ".glsl", ".spv")
 EXPORTED = """
     glsl guesses stated usage
     fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
-    glsl spirv.floats spirv.module spirv.values variables
+    glsl glsl_versions spirv.floats spirv.module spirv.values variables
     images sampling.formats sampling.texture
 """

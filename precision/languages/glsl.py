@@ -155,6 +155,20 @@ def _entered(number: int, name: str, code: str) -> str:
 """
 
 
+def with_includes(text: str, path: Path, folders: Sequence[Path]) -> str:
+    """One text for a driver, which has no #include. It has no comments."""
+    codes, entered = _gathered(text, path, folders)[1], set[int]()
+
+    def expanded(number: int, within: tuple[int, ...]) -> str:
+        if number in within or (number in entered and PRAGMA_ONCE.search(codes[number])):
+            return ""
+        entered.add(number)
+        code = PRAGMA_ONCE.sub("", codes[number])
+        return re.sub(r'#include "(\d+)\.glsl"', lambda x: expanded(int(x[1]), (*within, number)), code)
+
+    return re.sub(r"#[ \t]*extension[ \t]+GL_GOOGLE_include_directive.*", "", expanded(0, ()))
+
+
 def _gathered(
     text: str, path: Path, folders: Sequence[Path], preludes: Sequence[Path] = ()
 ) -> tuple[dict[Path, str], list[str]]:

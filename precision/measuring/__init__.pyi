@@ -14,11 +14,14 @@ from .drawing import Drawing as Drawing, more_columns as more_columns
 from .extents import vertex_range as vertex_range
 from .following import Followed as Followed
 from .fragments import Fragments as Fragments, Points as Points, shades_samples as shades_samples
+from .frames.buffers import Buffers as Buffers
 from .frames.choices import EVERYTHING as EVERYTHING, Stage as Stage
+from .frames.linking import Linked as Linked, ShaderLibrary as ShaderLibrary
 from .frames.rendered import Rendered as Rendered
 from .frames.renderer import Renderer as Renderer
 from .frames.stages import Batch as Batch
 from .frames.table import frame_table as frame_table
+from .frames.textures import given_texture as given_texture, state_in as state_in
 from .inputs import fixing as fixing
 from .kernel import (
     Kernel as Kernel,

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from precision.devices.browser.jobs import Job
+from precision.devices.browser.jobs import PageJob
 from precision.devices.browser.page import page_text
 from precision.devices.browser.result import DeviceResult, Recorded, parse_result
 from precision.errors import InputError
@@ -100,7 +100,7 @@ def text_of(document: str, id: str) -> str:
 class Chromium(Recorded):
     """One of `BROWSER_DRIVERS`. It starts once for the `jobs`, and again whenever it is given others."""
 
-    def __init__(self, driver: str, jobs: Sequence[Job] = ()) -> None:
+    def __init__(self, driver: str, jobs: Sequence[PageJob] = ()) -> None:
         self.driver = driver
         super().__init__(self._run(jobs), "Chromium")
 
@@ -108,7 +108,7 @@ class Chromium(Recorded):
     def name(self) -> str:
         return self.driver
 
-    def _run(self, jobs: Sequence[Job]) -> DeviceResult:
+    def _run(self, jobs: Sequence[PageJob]) -> DeviceResult:
         flags, environment, expected = BROWSER_DRIVERS[self.driver]
         document = document_after(page_text(jobs), flags, environment)
         if not (text := text_of(document, "result")):
@@ -118,6 +118,6 @@ class Chromium(Recorded):
             raise InputError(f"Chromium cannot use {expected}; it draws on {result.renderer}")
         return result
 
-    def require(self, jobs: Sequence[Job]) -> None:
+    def require(self, jobs: Sequence[PageJob]) -> None:
         if wanted := [job for job in jobs if job.digest not in self.result.drawings]:
             self.result.drawings |= self._run(wanted).drawings

@@ -1,4 +1,4 @@
-"""One case as the page draws it."""
+"""One case or frame as the page draws it."""
 
 import base64
 import hashlib
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.devices.device import require_one_sample
+from precision.devices.frames.calls import Script
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.scene.case import Case
 
@@ -60,6 +61,7 @@ class Job(Submission):
             "qualifiers": self.qualifiers,
             **shader._asdict(),
         }
+        self.steps, self.imitations = len(case), imitations(case)
 
     @cached_property
     def digest(self) -> str:
@@ -92,3 +94,27 @@ class Job(Submission):
         }
         texts = {name: base64.b64encode(array.tobytes()).decode() for name, array in arrays.items()}
         return {"digest": self.digest, **self._state, "layers": layers, **texts}
+
+
+class FrameJob:
+    def __init__(self, script: Script) -> None:
+        self.script, self.steps, self.imitations = script, script.frames, dict[str, str]()
+        self.most_bytes = 2 * 16 * script.size[0] * script.size[1]
+
+    @cached_property
+    def _text(self) -> str:
+        def encoded(array: np.ndarray) -> dict[str, str]:
+            return {"dtype": array.dtype.name, "bytes": base64.b64encode(array.tobytes()).decode()}
+
+        return json.dumps(self.script._asdict(), default=encoded)
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self._text.encode()).hexdigest()[:32]
+
+    def data(self) -> dict[str, Any]:
+        """As JSON data for replay.js."""
+        return {"digest": self.digest, **json.loads(self._text)}
+
+
+PageJob = Job | FrameJob

@@ -17,6 +17,9 @@ function toBase64(arrays) {
   return parts.join("");
 }
 
+const context = () =>
+  document.createElement("canvas").getContext("webgl2", { antialias: false, depth: false });
+
 async function measure(order, gl) {
   const painter = new Painter(gl), details = gl.getExtension("WEBGL_debug_renderer_info"), drawings = {};
   const renderer = String(gl.getParameter(details ? details.UNMASKED_RENDERER_WEBGL : gl.RENDERER));
@@ -26,13 +29,13 @@ async function measure(order, gl) {
     element("notes").appendChild(document.createElement("li")).textContent = order.imitations[name];
   }
   const progress = element("progress");
-  progress.max = order.triangles;
+  progress.max = order.steps;
   for (const job of order.jobs) {
     const runs = [], values = [];
-    for (const found of painter.paint(job)) {
+    for (const found of job.frames ? new Player(context()).replay(job) : painter.paint(job)) {
       runs.push(...found.runs);
       values.push(...found.values);
-      progress.value += found.triangles;
+      progress.value += found.steps;
       element("status").textContent = `Drawing: ${
         Math.floor(100 * progress.position)
       }%. Keep this page in view.`;
@@ -55,7 +58,7 @@ function showCommand(command) {
 
 async function main() {
   const order = JSON.parse(element("order").textContent);
-  const gl = document.createElement("canvas").getContext("webgl2", { antialias: false, depth: false });
+  const gl = context();
   element("subject").textContent = order.subject;
   element("status").textContent = "Starting.";
   try {

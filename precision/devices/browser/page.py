@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 
-from precision.devices.browser.jobs import Job, imitations
+from precision.devices.browser.jobs import PageJob
 from precision.devices.browser.result import FORMAT, MAX_BYTES, VERSION
 from precision.errors import InputError
 from precision.files import OutputKind
@@ -15,7 +15,7 @@ PROBE_PAGE = OutputKind(
 )
 
 
-def page_text(jobs: Sequence[Job], subject: str = "", command: str = "", file: str = "") -> str:
+def page_text(jobs: Sequence[PageJob], subject: str = "", command: str = "", file: str = "") -> str:
     """The page that draws `jobs`. It calls them `subject`, saves as `file`, and shows the next `command`."""
     if sum(job.most_bytes for job in jobs) > 8 * MAX_BYTES:  # a box is seldom an eighth full
         raise InputError(
@@ -28,13 +28,13 @@ def page_text(jobs: Sequence[Job], subject: str = "", command: str = "", file: s
         "subject": subject,
         "command": command,
         "file": file,
-        "triangles": sum(len(job.case) for job in jobs),
-        "imitations": {name: words for job in jobs for name, words in imitations(job.case).items()},
+        "steps": sum(job.steps for job in jobs),
+        "imitations": {name: words for job in jobs for name, words in job.imitations.items()},
         "jobs": [job.data() for job in jobs],
     }
     page, style, *scripts = (
         files(__package__).joinpath(name).read_text(encoding="utf-8")
-        for name in ("page.html", "page.css", "painter.js", "page.js")
+        for name in ("page.html", "page.css", "painter.js", "replay.js", "page.js")
     )
     # Without a "<", no name can end the script element that holds the order.
     data = json.dumps(order).replace("<", r"\u003c")

@@ -96,7 +96,7 @@ class Painter {
         batch.push(waiting.pop());
         size += bytes(batch[batch.length - 1]);
       }
-      const pictures = this.draw(batch, passes, size, job), found = { runs: [], values: [], triangles: 0 };
+      const pictures = this.draw(batch, passes, size, job), found = { runs: [], values: [], steps: 0 };
       batch.forEach((layer, i) => {
         const again = collect(layer, pictures[i], triangles, job, found);
         waiting.push(...again);
@@ -270,6 +270,6 @@ function collect({ first, stop, box }, pictures, triangles, job, found) {
   }
   found.runs.push(Uint32Array.from(runs.flat()));
   found.values.push(values);
-  found.triangles += stop - first;
+  found.steps += stop - first;
   return [];
 }

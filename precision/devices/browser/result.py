@@ -8,9 +8,10 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
-from precision.devices.browser.jobs import NOPERSPECTIVE, Job, imitations
+from precision.devices.browser.jobs import NOPERSPECTIVE, FrameJob, Job, PageJob, imitations
 from precision.devices.device import Device
 from precision.devices.drawing import DevicePixels
+from precision.devices.frames.calls import Script
 from precision.devices.submission import Painted
 from precision.errors import InputError
 from precision.scene.case import Case
@@ -26,7 +27,7 @@ class Stored(BaseModel):
     """One job's fragments, in little-endian 32-bit words."""
 
     runs: Base64Bytes  # for each run of pixels: triangle, row, first column, length, hits
-    values: Base64Bytes  # for each of their pixels, the bits of each component
+    values: Base64Bytes  # for each of their pixels, the bits of each component; or a frame's screen
 
 
 class DeviceResult(BaseModel):
@@ -83,7 +84,18 @@ class Recorded(Device):
     def drawings(self, case: Case) -> Iterator[DevicePixels]:
         yield self.drawn(Job(case))
 
-    def require(self, jobs: Sequence[Job]) -> None:
+    def screen(self, script: Script) -> np.ndarray:
+        self.require([job := FrameJob(script)])
+        try:
+            return np.frombuffer(self.result.drawings[job.digest].values, script.dtype).reshape(
+                *script.size[::-1], 4
+            )
+        except ValueError:
+            raise InputError(
+                f"{self.source}: it is damaged: it does not hold one colour for each pixel"
+            ) from None
+
+    def require(self, jobs: Sequence[PageJob]) -> None:
         """Make sure that these are drawn."""
         if any(job.digest not in self.result.drawings for job in jobs):
             raise InputError(
@@ -117,7 +129,7 @@ def _painted(stored: Stored, job: Job) -> Painted:
     return Painted(triangle[run], column, row[run], hits[run].astype(np.int8), values)
 
 
-def read_result(path: Path, jobs: Sequence[Job]) -> Recorded:
+def read_result(path: Path, jobs: Sequence[PageJob]) -> Recorded:
     """The device that saved `path` from the page of `jobs`."""
     limit = min(MAX_BYTES, HEAD_BYTES + sum(job.most_bytes for job in jobs))
     with path.open("rb") as file:

@@ -15,6 +15,7 @@ import numpy as np
 
 from precision.devices.device import DepthImage, Device
 from precision.devices.drawing import DevicePixels
+from precision.devices.frames.calls import Script
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.errors import InputError
 from precision.scene.case import Case
@@ -92,6 +93,9 @@ class OpenGL(Device):
         winner, stored = self._ask("depth", given.frame, format, test, self._positions(given), draws)
         rows = slice(None, None, -1 if given.frame.y_up else 1)
         return DepthImage(winner[rows].copy(), None if stored is None else stored[rows].copy())
+
+    def screen(self, script: Script) -> np.ndarray:
+        return self._ask("screen", script)
 
     def notes(self, case: Case) -> list[str]:
         imitated = case.depth_range == "zero-to-one" and not self.has_clip_control

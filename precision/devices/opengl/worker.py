@@ -7,8 +7,10 @@ import os
 import pickle
 import signal
 import sys
+from functools import partial
 from typing import Any
 
+from precision.devices.frames.calls import Script
 from precision.devices.opengl.context import has_clip_control, open_context
 from precision.devices.opengl.depth_painter import paint_depth
 from precision.devices.opengl.painter import Painter
@@ -31,14 +33,31 @@ def serve(driver: str | None = None) -> None:
         context = painter.context
         features = has_clip_control(context), context.version_code >= 450
         reply((context.info["GL_RENDERER"], context.info["GL_VERSION"], *features))
+        jobs = {
+            "paint": painter.paint,
+            "depth": partial(paint_depth, context),
+            "screen": partial(_screen, driver, context),
+        }
         while True:
             try:
                 job, *arguments = pickle.load(sys.stdin.buffer)
-                reply(painter.paint(*arguments) if job == "paint" else paint_depth(context, *arguments))
+                reply(jobs[job](*arguments))
             except EOFError:
                 return
             except InputError as error:
                 reply(error)
+
+
+def _screen(driver: str | None, usual: Any, script: Script) -> Any:
+    """A frame has a context to itself, since it leaves much behind."""
+    from precision.devices.opengl.replay import replayed
+
+    own = open_context(driver)
+    try:
+        return replayed(script)
+    finally:
+        own.release()
+        usual.__enter__()
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ class Type:
     signed: bool = False
     image: str = ""  # of an image: "2d", "cube", "3d", "array" or "other"
     whole: bool = False  # of an image: that its texels are integers
+    shadow: bool = False  # of an image: that its lookups compare depths
 
     @property
     def flat(self) -> bool:
@@ -262,7 +263,9 @@ class Module:
                 return Type(kind, id, tuple(self.types[word] for word in words[kind == "pointer" :]))
             case "image":
                 image = IMAGES.get((words[1], words[3], words[4]), "other")
-                return Type(kind, id, image=image, whole=self.types[words[0]].kind == "int")
+                return Type(
+                    kind, id, image=image, whole=self.types[words[0]].kind == "int", shadow=words[2] == 1
+                )
             case "sampledimage":
                 return self.types[words[0]]
         return Type(kind, id)

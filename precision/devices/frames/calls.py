@@ -1,0 +1,60 @@
+"""Calls of WebGL 2, written down to be carried out elsewhere.
+
+An argument in capitals is a constant of GL, and one that starts with @ is an object. Beside WebGL's own calls
+there are a few, such as `link` and `uniforms`, that need the driver's answers. Those take one dict, and are
+methods of the `Player` in browser/replay.js and in opengl/replay.py.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+Call = list[Any]  # its name, and its arguments
+
+
+class Script(NamedTuple):
+    """A whole frame. After it, the screen is the framebuffer that is read from."""
+
+    setup: list[Call]
+    frame: list[Call]
+    frames: int  # how often `frame` is carried out
+    finish: list[Call]
+    size: tuple[int, int]
+    read_as: str  # FLOAT or UNSIGNED_BYTE
+
+    @property
+    def dtype(self) -> str:
+        return "<f4" if self.read_as == "FLOAT" else "u1"
+
+
+class Calls:
+    """`gl.viewport(0, 0, 8, 8)` only adds to `gl.written`."""
+
+    def __init__(self, numbers: Iterator[int] | None = None) -> None:
+        self.written: list[Call] = []
+        self.numbers = numbers or count()
+
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        return lambda *arguments: self.written.append([name, *arguments])
+
+    def new(self, kind: str) -> str:
+        """Make a Buffer, a Texture or the like, and return what stands for it."""
+        name = f"@{next(self.numbers)}"
+        self.create({"kind": kind, "name": name})
+        return name
+
+    def switch(self, capability: str, is_on: Any) -> None:
+        (self.enable if is_on else self.disable)(capability)
+
+
+def constant(word: str) -> str:
+    """GL's name for a frame's word: a blend factor, a test, a stencil step, a filter or a wrap mode."""
+    return OTHERWISE_NAMED.get(word, word.upper())
+
+
+OTHERWISE_NAMED = {
+    "less-equal": "LEQUAL", "greater-equal": "GEQUAL", "not-equal": "NOTEQUAL",
+    "add": "FUNC_ADD", "subtract": "FUNC_SUBTRACT", "reverse_subtract": "FUNC_REVERSE_SUBTRACT",
+    "increment": "INCR", "decrement": "DECR", "increment_wrap": "INCR_WRAP", "decrement_wrap": "DECR_WRAP",
+    "clamp": "CLAMP_TO_EDGE", "mirror": "MIRRORED_REPEAT", "both": "FRONT_AND_BACK",
+}  # fmt: skip

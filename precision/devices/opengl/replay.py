@@ -1,0 +1,131 @@
+"""Carries out a frame's calls (../frames/calls.py) through OpenGL."""
+
+import os
+import sys
+from typing import Any
+
+import numpy as np
+
+from precision.devices.frames.calls import Call, Script
+from precision.errors import InputError
+
+if sys.platform == "linux":
+    os.environ["PYOPENGL_PLATFORM"] = "egl"  # as the context is made
+
+try:
+    from OpenGL import GL  # which reads that when it is imported
+    from OpenGL.error import Error
+except ImportError:
+    raise InputError("drawing a frame through OpenGL needs the gpu extra: pip install PyOpenGL") from None
+
+ALWAYS_IN_WEBGL = ("FRAMEBUFFER_SRGB", "TEXTURE_CUBE_MAP_SEAMLESS", "PROGRAM_POINT_SIZE")
+BLOCK_LAYOUT = ("BLOCK_INDEX", "OFFSET", "ARRAY_STRIDE", "MATRIX_STRIDE", "IS_ROW_MAJOR")
+
+
+def replayed(script: Script) -> np.ndarray:
+    """The screen as (height, width, 4), in a context that is new."""
+    player = Player()
+    player.play([["enable", each] for each in ALWAYS_IN_WEBGL])
+    for calls in script.setup, *[script.frame] * script.frames, script.finish:
+        player.play(calls)
+    pixels = np.empty((*script.size[::-1], 4), script.dtype)
+    player.play([["readPixels", 0, 0, *script.size, "RGBA", script.read_as, pixels]])
+    return pixels
+
+
+class Player:
+    def __init__(self) -> None:
+        self.objects: dict[str, int] = {}
+        self.blocks: dict[str, list[tuple[int, int]]] = {}  # of each program: their buffers and sizes
+        self.draw = ""
+
+    def play(self, calls: list[Call]) -> None:
+        for name, *arguments in calls:
+            try:
+                if hasattr(self, name):
+                    getattr(self, name)(**arguments[0])
+                else:
+                    self._call(name, *map(self._value, arguments))
+            except Error as error:
+                cause = f"error {code:#x}" if (code := getattr(error, "err", 0)) else "it has no such call"
+                raise InputError(f"{self.draw}the OpenGL driver refuses {name}: {cause}") from None
+
+    def _call(self, name: str, *arguments: Any) -> None:
+        getattr(GL, f"gl{name[0].upper()}{name[1:]}")(*arguments)
+
+    def _value(self, argument: Any) -> Any:
+        if isinstance(argument, str):
+            return self.objects[argument] if argument.startswith("@") else getattr(GL, f"GL_{argument}")
+        return list(map(self._value, argument)) if isinstance(argument, list) else argument
+
+    def place(self, draw: str) -> None:
+        self.draw = f"draw {draw!r}: "
+
+    def need(self, extension: str) -> None:
+        """What WebGL has as an extension is part of OpenGL."""
+
+    def conventions(self, flipped: bool, zero_to_one: bool) -> None:
+        depths = GL.GL_ZERO_TO_ONE if zero_to_one else GL.GL_NEGATIVE_ONE_TO_ONE
+        GL.glClipControl(GL.GL_UPPER_LEFT if flipped else GL.GL_LOWER_LEFT, depths)
+
+    def create(self, kind: str, name: str) -> None:
+        self.objects[name] = GL.glCreateProgram() if kind == "Program" else getattr(GL, f"glGen{kind}s")(1)
+
+    def link(self, program: str, vertex: str, fragment: str) -> None:
+        id = self.objects[program]
+        for stage, source in (GL.GL_VERTEX_SHADER, vertex), (GL.GL_FRAGMENT_SHADER, fragment):
+            GL.glShaderSource(shader := GL.glCreateShader(stage), source)
+            GL.glCompileShader(shader)
+            if not GL.glGetShaderiv(shader, GL.GL_COMPILE_STATUS):
+                self._refuse(GL.glGetShaderInfoLog(shader))
+            GL.glAttachShader(id, shader)
+        GL.glLinkProgram(id)
+        if not GL.glGetProgramiv(id, GL.GL_LINK_STATUS):
+            self._refuse(GL.glGetProgramInfoLog(id))
+        self.blocks[program], size = [], np.zeros(1, np.int32)
+        for block in range(GL.glGetProgramiv(id, GL.GL_ACTIVE_UNIFORM_BLOCKS)):
+            GL.glUniformBlockBinding(id, block, block)
+            GL.glGetActiveUniformBlockiv(id, block, GL.GL_UNIFORM_BLOCK_DATA_SIZE, size)
+            self.blocks[program].append((GL.glGenBuffers(1), size.item()))
+
+    def _refuse(self, log: bytes) -> None:
+        first = log.decode(errors="replace").strip().partition("\n")[0]
+        raise InputError(f"{self.draw}the OpenGL driver refuses its shaders: {first}")
+
+    def attribute(self, program: str, name: str, type: str, columns: int, divisor: int) -> None:
+        first = GL.glGetAttribLocation(self.objects[program], name)
+        for column in range(columns if first >= 0 else 0):
+            layout = 16 * columns, GL.GLvoidp(16 * column)
+            GL.glEnableVertexAttribArray(first + column)
+            GL.glVertexAttribDivisor(first + column, divisor)
+            if type == "FLOAT":
+                GL.glVertexAttribPointer(first + column, 4, GL.GL_FLOAT, False, *layout)
+            else:
+                GL.glVertexAttribIPointer(first + column, 4, self._value(type), *layout)
+
+    def uniforms(self, program: str, uniforms: list[dict[str, Any]]) -> None:
+        GL.glUseProgram(id := self.objects[program])
+        words = [np.zeros(size // 4, np.uint32) for _, size in self.blocks[program]]
+        for each in uniforms:
+            values = each["values"]
+            if (location := GL.glGetUniformLocation(id, each["name"])) >= 0:
+                self._call(each["call"], location, len(values), *[False] * (values.shape[1] > 1), values)
+            elif words and (layout := _layout(id, each["name"])):
+                block, offset, array_stride, matrix_stride, by_rows = layout
+                strides = array_stride, *((4, matrix_stride) if by_rows else (matrix_stride, 4))
+                places = offset + np.tensordot(strides, np.indices(values.shape), 1)
+                words[block][places // 4] = values.view(np.uint32)
+        for block, ((buffer, _), data) in enumerate(zip(self.blocks[program], words, strict=True)):
+            GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, block, buffer)
+            GL.glBufferData(GL.GL_UNIFORM_BUFFER, data, GL.GL_DYNAMIC_DRAW)
+
+
+def _layout(program: int, name: str) -> list[int] | None:
+    """Where a member lies in its block, if the program has it."""
+    index, answers = np.zeros(1, np.uint32), np.zeros((len(BLOCK_LAYOUT), 1), np.int32)
+    GL.glGetUniformIndices(program, 1, [name], index)
+    if index[0] == GL.GL_INVALID_INDEX:
+        return None
+    for key, answer in zip(BLOCK_LAYOUT, answers, strict=True):
+        GL.glGetActiveUniformsiv(program, 1, index, getattr(GL, f"GL_UNIFORM_{key}"), answer)
+    return answers[:, 0].tolist()
