@@ -61,15 +61,19 @@ def inquiry_into(
 
 
 def report_frame(
-    options: Options, inquiry: "FrameInquiry", report: ReportOptions, files: Sequence[Path] = ()
+    options: Options,
+    inquiry: "FrameInquiry",
+    report: ReportOptions,
+    files: Sequence[Path] = (),
+    device: Options = {},
 ) -> None:
-    """Print the verdict, and gate. `options` are those that the frame and its drawing were given by."""
+    """Print the verdict, and gate. `options` gave the frame and its drawing, or else a `device` drew it."""
     from precision.report.terminal.frames import frame_answer, frame_data, frame_heading
     from precision.report.terminal.summary import as_json, plain
     from precision.report.terminal.text import closing
 
     summary = inquiry.summary(report.effort)
-    run = options["path"], inquiry.renderer.frame, inquiry.renderer.config.describe()
+    run = options["path"], inquiry.renderer.frame, device or inquiry.renderer.config.describe()
     if report.as_json:
         print(as_json(frame_data(*run) | plain(summary), files=files))
     else:

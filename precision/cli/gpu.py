@@ -1,20 +1,24 @@
 """The command `gpu`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from precision.cli.next_commands import typed
+from precision.cli.formula_file import FormulaOptions
+from precision.cli.frames import frame_in, report_frame
+from precision.cli.gate import threshold
+from precision.cli.next_commands import Options, typed
 from precision.cli.options import OptionalCase, ReportOptions, parse_pixels
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output, write_text
 
 if TYPE_CHECKING:
-    from precision.devices.browser.jobs import Job
+    from precision.devices.browser.jobs import PageJob
     from precision.devices.device import Device
+    from precision.scene.frames.frame import Frame
 
 
 def gpu(
@@ -65,43 +69,72 @@ def gpu(
 
     from precision.cli.concluding import judge_and_report
     from precision.devices.browser.jobs import Job
-    from precision.devices.browser.result import read_result
     from precision.devices.describe import identification_jobs
-    from precision.devices.drivers import open_device
     from precision.devices.submission import transformed
     from precision.devices.table import DeviceMeasurement
 
     parse_pixels(report.pixel)  # refuse a bad one before a device is opened
-    scene, given = None if identify else case.read(), vars(case) | {"transform": transform}
+    given = vars(case) | {"transform": transform}
+    if identify:
+        if page:
+            subject = "Probes that identify the device"
+            return _write_page(page, identification_jobs(), subject, "precision gpu --identify", None)
+        with _opened(driver, result, identification_jobs) as device:
+            return _identify(device, out, report.as_json)
+    if frame := frame_in(case, FormulaOptions(), transform=transform, out=out, pixel=report.pixel):
+        return _judge_frame(frame, given, report, driver, page, result)
+    scene = case.read()
 
     def jobs() -> list[Job]:
-        if scene is None:
-            return identification_jobs()
         return [Job(transformed(scene.without_shader(), transform))]
 
     if page:
-        command = "precision gpu --identify" if identify else typed("gpu", given)
-        return _write_page(page, jobs(), case.path, command)
-    with read_result(result, jobs()) if result else open_device(driver, jobs) as device:
-        if scene is None:
-            return _identify(device, out, report.as_json)
-        drawn = DeviceMeasurement(scene, device, transform)
-        judge_and_report(given, drawn, report, out)
+        names = ", ".join(dict.fromkeys(component.attribute for component in scene.components))
+        subject = f"{case.path.name} at {scene.viewport[0]} × {scene.viewport[1]}: {names}"
+        return _write_page(page, jobs(), subject, typed("gpu", given), case.path)
+    with _opened(driver, result, jobs) as device:
+        judge_and_report(given, DeviceMeasurement(scene, device, transform), report, out)
 
 
-def _write_page(path: Path, jobs: Sequence["Job"], case: Path | None, command: str) -> None:
+def _opened(driver: str | None, result: Path | None, jobs: Callable[[], Sequence["PageJob"]]) -> "Device":
+    from precision.devices.browser.result import read_result
+    from precision.devices.drivers import open_device
+
+    return read_result(result, jobs()) if result else open_device(driver, jobs)
+
+
+def _judge_frame(
+    frame: "Frame",
+    given: Options,
+    report: ReportOptions,
+    driver: str | None,
+    page: Path | None,
+    result: Path | None,
+) -> None:
+    from precision.devices.browser.jobs import FrameJob
+    from precision.devices.frames.script import script_of
+    from precision.measuring import Config, Renderer
+    from precision.verdict import FrameInquiry
+
+    script, path = script_of(frame), given["path"]
+    if page:
+        subject = f"{path.name} at {frame.viewport[0]} × {frame.viewport[1]}: the whole frame"
+        return _write_page(page, [FrameJob(script)], subject, typed("gpu", given), path)
+    with _opened(driver, result, lambda: [FrameJob(script)]) as device:
+        picture = device.picture(frame, script)
+    source = {"method": device.name, "renderer": device.renderer, "version": device.version}
+    inquiry = FrameInquiry(Renderer(frame, Config.of()), threshold(report.fail_above), picture)
+    report_frame(given, inquiry, report, device=source)
+
+
+def _write_page(path: Path, jobs: Sequence["PageJob"], subject: str, command: str, case: Path | None) -> None:
     from precision.devices.browser.page import PROBE_PAGE, page_text
     from precision.report.terminal.text import printable
 
     check_output(path, PROBE_PAGE)
-    subject, name, more = "Probes that identify the device", "probes", " --out device.toml"
-    if case:
-        drawn = jobs[0].case
-        names = ", ".join(dict.fromkeys(component.attribute for component in drawn.components))
-        subject = f"{case.name} at {drawn.viewport[0]} × {drawn.viewport[1]}: {names}"
-        name, more = re.sub(r"\W+", "_", case.stem), ""  # so that no browser renames it, and no shell minds
+    name = re.sub(r"\W+", "_", case.stem) if case else "probes"  # so that no browser renames it
     saved = f"{name}.result.json"
-    command += f" --from {saved}{more}"
+    command += f" --from {saved}" + ("" if case else " --out device.toml")
     text = page_text(jobs, printable(subject), command, saved)
     with atomically(path) as file:
         file.write(text.encode())

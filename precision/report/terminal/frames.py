@@ -28,6 +28,8 @@ def frame_heading(name: object, frame: Frame, settings: Mapping[str, Any], every
     width, height = frame.viewport
     draws = f"{count(len(frame.draw), 'draw')} into {count(len(frame.target), 'target')} at {width}x{height}"
     times = f", {frame.frames:,} times" * (frame.frames > 1)
+    if "renderer" in settings:
+        return wrapped(f"{name}: {draws}{times}, on {settings['renderer']}, {settings['version']}", "")
     types = f"in {settings['number']}, with mediump in {_mediump(frame)}"
     notes = [wrapped(f"note: {note}", "") for note in frame.notes]
     title = wrapped(f"{name}: {draws}{times}, {types}", "")
