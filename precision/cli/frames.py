@@ -65,7 +65,7 @@ def report_frame(
     inquiry: "FrameInquiry",
     report: ReportOptions,
     files: Sequence[Path] = (),
-    device: Options = {},
+    device: Options | None = None,
 ) -> None:
     """Print the verdict, and gate. `options` gave the frame and its drawing, or else a `device` drew it."""
     from precision.report.terminal.frames import frame_answer, frame_data, frame_heading
