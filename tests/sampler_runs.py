@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 from shader_runs import written
@@ -112,7 +113,7 @@ FEATURES = {
     "proj": Feature("textureProj(t, vec3(uv, 1.1 + p.x)) + textureProj(t, vec4(uv, 7, 1.3 - p.y))"),
     "texelFetch": Feature("texelFetch(t, at % ivec2(5, 3), at.x % 3)", TRILINEAR),
     "texelFetch, offset and outside": Feature("texelFetchOffset(t, at - 9, 0, ivec2(1, 2))"),
-    "textureSize": Feature("textureSize(t, at.x % 4), textureSize(t, at.y % 3)", TRILINEAR),
+    "textureSize": Feature("textureSize(t, at.x / 16), textureSize(t, at.y / 12)", TRILINEAR),
     "gather": Feature("textureGather(t, uv, 2)"),
     "gather and offset": Feature(
         "textureGatherOffset(t, uv, at % 3)", {"wrap": ("mirror", "clamp", "clamp")}
@@ -127,7 +128,7 @@ FEATURES = {
     "3D, implicit lod": Feature("texture(t, 7.3 * uvw)", TRILINEAR, "3d"),
     "3D, texelFetch": Feature("texelFetch(t, ivec3(at % 6, at.x / 12), 0)", {}, "3d"),
     "array, lod": Feature("textureLod(t, vec3(uv, lod), 3.0 * z)", TRILINEAR, "array"),
-    "array, textureSize": Feature("textureSize(t, at.x % 4), 0", TRILINEAR, "array"),
+    "array, textureSize": Feature("textureSize(t, at.x / 16), 0", TRILINEAR, "array"),
     **{f"shadow, {test}": shadow("texture(t, vec3(uv, z))", test) for test in COMPARISONS},
     "shadow, nearest": shadow("texture(t, vec3(uv, z))", format="unorm16", **NEAREST),
     "shadow, proj": shadow("textureProj(t, vec4(uv, z, 1.1 + p.x))", format="float32"),
@@ -199,11 +200,28 @@ def differences(context, folder, feature):
     return 255 * abs(here(folder, text, texture) - on_llvmpipe(context, text, texture)).max(axis=1)
 
 
+def straight_log2(x):
+    """llvmpipe's, for a level of detail: a straight line from each power of two to the next."""
+    whole = pr.floor(pr.log2(x))
+    return whole + x / pr.exp2(whole) - 1
+
+
+def with_llvmpipes_levels(context, folder, feature):
+    """`differences` with its logarithm, at each quad's first pixel, whose level it gives to all four."""
+    with mock.patch("precision.languages.sampling.lookups.log2", straight_log2):
+        return differences(context, folder, feature).reshape(SIZE, SIZE)[::2, ::2].ravel()
+
+
 if __name__ == "__main__":
     context = open_context("llvmpipe")
-    print(context.info["GL_RENDERER"], context.info["GL_VERSION"])
+    print(f"{context.info['GL_VERSION']}: the pixels within 0.1 and 2.5 8-bit steps, and the worst")
     with tempfile.TemporaryDirectory() as folder:
         for name, feature in FEATURES.items():
             steps = differences(context, Path(folder), feature)
-            counts = "".join(f"{(steps <= most).sum():6}" for most in (0.1, 2))
-            print(f"{name:32}{counts} of {len(steps)} within 0.1 and 2 steps; the worst is {steps.max():.2f}")
+            line = (
+                f"{name:32}{(steps <= 0.1).sum():6}{(steps <= 2.5).sum():6} of {len(steps)}{steps.max():8.2f}"
+            )
+            if steps.max() > 0.1 and feature.texture().needs_lod:
+                steps = with_llvmpipes_levels(context, Path(folder), feature)
+                line += f"; with its levels, {(steps <= 0.1).sum()} of {len(steps)}"
+            print(line)

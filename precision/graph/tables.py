@@ -40,9 +40,14 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @cached_property
+    @property
     def true(self) -> Table:
-        return self if self.true_rows is None else Table(self.true_rows, self.channel, name=self.name)
+        return self if self.true_rows is None else self._of_true_rows
+
+    @cached_property
+    def _of_true_rows(self) -> Table:
+        assert self.true_rows is not None
+        return Table(self.true_rows, self.channel, name=self.name)
 
     def read_by(self, number: NumberType) -> Table:
         return self.true if isinstance(number, Enclosing) else self

@@ -84,10 +84,17 @@ def nearest_texels(values: np.ndarray, format: str) -> np.ndarray:
 
 
 def stored_as(texels: np.ndarray, format: str) -> np.ndarray:
-    """Given texels in a format's own dtype. Codes that it does not have are refused."""
+    """Given texels in a format's own dtype. What it cannot hold is refused."""
     dtype, white = FORMATS[format]
-    if format.startswith("float") or (texels.dtype.kind == "f" and white > 1):
-        return nearest_texels(values_of(texels, format_of(texels.dtype)), format)
+    own = format_of(texels.dtype)
+    if format.startswith("float"):
+        return texels if texels.dtype == dtype else nearest_texels(values_of(texels, own), format)
+    if white > 1 and texels.dtype.kind == "f":
+        if not (-format.startswith("snorm") <= texels.min() <= texels.max() <= 1):
+            raise InputError(f"the values of {format} are from {-format.startswith('snorm')} to 1")
+        return nearest_texels(texels.astype(np.float64), format)
+    if white > 1 and own.startswith("unorm") and texels.dtype != dtype:  # a picture of another depth
+        return nearest_texels(values_of(texels, own), format.replace("srgb", "unorm"))
     least, most = np.iinfo(dtype).min, white if white > 1 else np.iinfo(dtype).max
     if texels.min() < least or texels.max() > most or (texels != np.floor(texels)).any():
         raise InputError(f"the texels of {format} must be whole numbers from {least} to {most}")

@@ -119,7 +119,12 @@ class Lookup:
         (left, _), (low, _) = self._axes(level, self._within, False, shift=-0.5)
         corners = [(left[0] + x, low[0] + y) for x, y in ((0, 1), (1, 1), (1, 0), (0, 0))]
         indices = (self._index(level, self._wrapped(level, corner), True) for corner in corners)
-        return tuple(with_all_channels(self._colour(index))[channel] for index in indices)
+        four = [with_all_channels(self._colour(index))[channel] for index in indices]
+        if not self._face or "int" in self.texels.texture.format:
+            return tuple(four)
+        total, last = reduce(operator.add, four), level.size[0] - 1
+        are_past = (((x < 0) | (x > last)) & ((y < 0) | (y > last)) for x, y in corners)  # a cube's corner
+        return tuple(where(is_past, (total - x) / 3, x) for is_past, x in zip(are_past, four, strict=True))
 
     @property
     def _state(self) -> SamplerState:

@@ -71,7 +71,10 @@ class Texture:
         if isinstance(given, cls):
             return given
         is_file = isinstance(given, os.PathLike) or (isinstance(given, str) and names_a_file(given))
+        is_image = is_file and Path(given).suffix.lower() != ".npy"
         array, white = read_texels(Path(given)) if is_file else (given, None)
+        if is_file and array.dtype.kind not in "biuf":
+            raise InputError(f"{Path(given).name} holds no numbers that a texel can be, but {array.dtype}")
         array = np.asarray(array) if hasattr(array, "shape") else floats(exact_array(array))
         if white and not whole and not (array.dtype.kind == "u" and white == np.iinfo(array.dtype).max):
             array = array / white
@@ -79,7 +82,7 @@ class Texture:
             array = floats(exact_array(array))
         if array.ndim < 2 and array.size <= 4:
             array, kind = (array if array.ndim else array.repeat(3))[None, None], "2d"
-        elif kind not in SHAPES or array.shape[:-1] == (1, 1):
+        elif kind not in SHAPES or is_image or array.shape[:-1] == (1, 1):
             kind = "2d"
         texels = with_channels(array, kind).astype(array.dtype.name, copy=False)
         return cls((texels,), format_of(texels.dtype, whole), kind)

@@ -48,6 +48,8 @@ def texture_of(table: TextureTable, folder: Path = Path()) -> Texture:
         given = read_levels(folder / table.file) if has_levels else [folder / table.file]
     is_whole, state = "int" in (table.format or ""), state_of(table)
     read = [Texture.of(level, is_whole, table.kind) for level in given]
+    if read[0].kind != table.kind and not read[0].is_one_colour:
+        raise InputError(f"an image is a 2d texture; give a {table.kind} one as a .npy or .npz file")
     format = table.format or read[0].format
     with place("format"):
         levels = tuple(stored_as(each.levels[0], format) for each in read)
