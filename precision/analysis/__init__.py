@@ -7,4 +7,5 @@ EXPORTED = """
     explaining.operations explaining.pixel exporting lost_digits picturing.cells picturing.close_up
     picturing.portraits score searching.swim searching.worst tuning.estimate tuning.tune tuning.tuner
     checking.captured checking.findings checking.folders checking.guessed checking.settings
+    advising.source_advice
 """

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from precision.cli.advise_source import NOT_WRITTEN, advise_source
+from precision.cli.formula_file import FormulaFile, FormulaOptions
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import typed
 from precision.cli.options import (
@@ -17,7 +19,8 @@ from precision.cli.options import (
     assignments,
     parse_pixels,
 )
-from precision.files import COMPARISON, FOUND_CASE, PAGE, check_output
+from precision.cli.tune import SHADER
+from precision.files import COMPARISON, FOUND_CASE, PAGE, check_output, write_text
 
 if TYPE_CHECKING:
     from precision.scene.case import Case
@@ -28,25 +31,39 @@ Range = str | None
 def advise(
     case: CaseOptions,
     pipeline: PipelineOptions,
+    formula: FormulaOptions,
     pixel: Pixels = None,
     cure: Annotated[
         list[str] | None, Option(metavar="KIND", help="Try only this kind of cure. May be repeated.")
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="F.toml", help="Write the best cure that changes only the scene.")
+        Path | None, Option(metavar="F.frag|F.toml", help="Write the cured shader, or the cured case.")
     ] = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
 ) -> None:
-    """Try the known cures on a case, measure each, and rank them."""
+    """Try cures on a case, a shader or a formula, measure each, and rank them."""
+    if file := FormulaFile.of(case, pipeline, formula, pixel=pixel, fail_above=fail_above):
+        return advise_source(file, cure, out, as_json, fail_above)
+
     from precision.analysis.advising.advise import advise
     from precision.report.terminal.advice import advice_lines
+    from precision.report.terminal.text import closing
 
-    check_output(out, FOUND_CASE, case.path, pipeline.profile)
     scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
+    shader = (
+        scene.shading.shader.path if scene.shading and out and out.suffix.lower() in SHADER.suffixes else None
+    )
+    check_output(out, SHADER if shader else FOUND_CASE, case.path, pipeline.profile, shader)
     advice = advise(scene, pixels=pixels, cures=cure or None, threshold_px=threshold(fail_above), **options)
     lines, files = list(advice_lines(advice)), []
-    if out and (best := advice.best_for_scene) and best.case:
+    if out and shader and (best := advice.best_for_shader):
+        write_text(out, SHADER, best.case.shading.shader.text)
+        lines += ["", *closing([], [f"the shader of cure {advice.remedies.index(best) + 1} to {out}"])]
+        files.append(out)
+    elif shader:
+        lines += ["", NOT_WRITTEN]
+    elif out and (best := advice.best_for_scene) and best.case:
         command = _measure_command(out, pipeline, pixel)
         title = f"{case.path.name}, cured: {'; then '.join(best.actions)}"
         _writer(case, scene, out, title, command)(best.case, edits=best.edits)

@@ -6,6 +6,7 @@ The truth drops nothing: where an operand has no true value, the result has none
 import math
 from typing import Any
 
+from precision.graph.nodes import Node
 from precision.numbers import functions as fn
 from precision.numbers.scope import scope
 from precision.numbers.value import Condition, Value, where
@@ -45,4 +46,4 @@ def _number_first(x: Any, y: Any) -> tuple[Value, Value]:
 
 def _is_literal_number(x: Value) -> bool:
     node = x.data.flat[0]
-    return node.operation == "constant" and abs(node.constant.item()) <= math.inf
+    return isinstance(node, Node) and node.operation == "constant" and abs(node.constant.item()) <= math.inf

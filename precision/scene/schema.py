@@ -158,6 +158,7 @@ class ShaderTable:
     defines: dict[str, Any] = key("Macros by name.", {})
     includes: list[Path] = key("Folders to search for #include.", [])
     mediump: Any = key("The number type of mediump and lowp.", "float16")
+    text: str | None = key("A source that stands for the file's, as `advise` writes one.", None)
     highp: list[str] = key("Variables to raise to highp.", [])
     clamp_pow: list[Line] = key("Lines on which pow takes max(x, 0.0).", [])
 

@@ -36,6 +36,7 @@ def with_shader(case: Case, table: ShaderTable, folder: Path = Path()) -> Case:
         raise InputError(
             f"a case runs only a fragment shader; measure {shader.path.name} alone, with --input"
         )
+    shader = shader if table.text is None else shader.with_text(table.text)
     shader, uniforms = shader.fixing(table.uniforms | table.textures)
     shader = replace(with_highp(shader, table.highp), clamped=frozenset(table.clamp_pow))
     given = {name: _uniform(shader, name, x) for name, x in uniforms.items()}

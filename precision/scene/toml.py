@@ -44,6 +44,8 @@ def _quoted(text: str) -> str:
 
 
 def literal(value: Any) -> str:
+    if isinstance(value, str) and "\n" in value:
+        return '"""\n' + "\n".join(_quoted(line)[1:-1] for line in value.split("\n")) + '"""'
     if isinstance(value, str | bool):
         return _quoted(value) if isinstance(value, str) else json.dumps(value)
     if isinstance(value, Mapping):

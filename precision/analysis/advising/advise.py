@@ -3,21 +3,32 @@
 docs/reference/advice.md gives the rules.
 """
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from precision.analysis.advising import alone
+from precision.analysis.advising.formulas import FormulaAlone
 from precision.analysis.advising.kinds import KINDS
 from precision.analysis.advising.remedy import Remedy
 from precision.analysis.advising.search import CureSearch
+from precision.analysis.advising.source_advice import SourceAdvice
 from precision.analysis.advising.trial import Testbed, Trial
 from precision.analysis.score import Score
-from precision.errors import unknown
-from precision.measuring import CaseLike, Config, Measurement, Pixels, as_case, checked
+from precision.errors import InputError, unknown
+from precision.graph.ranges import Ranges
+from precision.languages import SHADERS
+from precision.languages.fpcore import read_fpcore
+from precision.languages.guesses import guessing
+from precision.languages.shader import Shader, read_shader
+from precision.measuring import Config, Measurement, Pixels, as_case, checked
+from precision.numbers import names
+from precision.numbers.value import NumberType
 from precision.scene.values import is_finite
-from precision.verdict import VISIBLE_SLIDE_PX, Summary, assess
+from precision.verdict import VISIBLE_SLIDE_PX, Summary, Uses, assess
 
 
 @dataclass(frozen=True)
@@ -37,11 +48,23 @@ class Advice:
     @property
     def best_for_scene(self) -> Remedy | None:
         """The first remedy that cures or helps, and changes only the scene."""
-        return next((r for r in self.remedies if r.useful and not r.options), None)
+        return next((r for r in self.remedies if r.useful and not r.options and _can_be_written(r)), None)
+
+    @property
+    def best_for_shader(self) -> Remedy | None:
+        """The first of those that changes the shader's text, and beside that only its uniforms."""
+        own = (
+            r for r in self.remedies if r.diff and {*r.kinds} <= {"rewrite", "widen", "highp", "wrap-time"}
+        )
+        return next((r for r in own if r.useful and r.case), None)
+
+
+def _can_be_written(remedy: Remedy) -> bool:
+    return not (remedy.case and remedy.case.shading and remedy.case.shading.shader.hook)
 
 
 def advise(
-    case: CaseLike,
+    case: Any,
     number: Any = None,
     method: Any = None,
     *,
@@ -49,12 +72,14 @@ def advise(
     cures: Iterable[str] | None = None,
     threshold_px: float = VISIBLE_SLIDE_PX,
     **options: Any,
-) -> Advice:
+) -> Any:
     """Try the known cures on a case, and rank them by the visible error left and by their cost.
 
     Parameters
     ----------
-    case, number, method, pixels, options : as for `pr.measure`.
+    case, number, method, pixels, options : as for `pr.measure`. In place of a case it takes a shader, a
+        Python kernel or an FPCore formula. The options are then its inputs and `given`, as for `pr.bound`,
+        and `tolerance`, `kinds` and `texture_size`; and the result is a `SourceAdvice`.
     cures : the kinds to try, such as "subdivide". By default, all that an application can apply; and those
         that change the rasterizer if you name a method and no profile.
     threshold_px : the slide from which an error shows.
@@ -64,6 +89,20 @@ def advise(
     ``pr.advise("examples/floor.toml").best.actions``
     """
     kinds = None if cures is None else [cures] if isinstance(cures, str) else list(cures)
+    if isinstance(case, str | os.PathLike) and os.fspath(case).lower().endswith((*SHADERS, ".fpcore")):
+        case = (read_fpcore if os.fspath(case).lower().endswith(".fpcore") else read_shader)(case)
+    if callable(case):
+        if method is not None or pixels is not None:
+            raise InputError("`method` and `pixels` are for a case, not for a shader or a formula")
+        uses = {name: options.pop(name, None) for name in ("tolerance", "kinds", "texture_size")}
+        type, condition = (
+            names.number(number or getattr(case, "number", "float32")),
+            options.pop("given", None),
+        )
+        kernel, inputs = guessing(case, options) if isinstance(case, Shader) else (case, options)
+        return advise_over(
+            kernel, type, Ranges.of(kernel, type, inputs, condition), uses, kinds, threshold_px
+        )
     for kind in set(kinds or ()) - KINDS.keys():
         raise unknown("cure", kind, KINDS)
     case = Config.of(number=number, method=method, **options).fitting(as_case(case))
@@ -83,3 +122,15 @@ def advise(
     sample = search.screen.subject
     sample_pixels = len(sample.pixels) if sample.is_sample and sample.pixels is not None else None
     return Advice(summary, incurable, before, holes, search.remedies(), sample_pixels)
+
+
+def advise_over(
+    kernel: Any, number: NumberType, ranges: Ranges, uses: Uses, kinds: list[str] | None, threshold_px: float
+) -> SourceAdvice:
+    """`advise` for a shader or a formula, over ranges of its inputs."""
+    known = alone.KINDS if isinstance(kernel, Shader) else ("rewrite",)
+    for kind in set(kinds or ()).difference(known):
+        raise unknown("cure", kind, known)
+    if isinstance(kernel, Shader):
+        return alone.ShaderAlone(kernel, number, ranges, uses, threshold_px).advice(kinds)
+    return FormulaAlone(kernel, number, ranges, uses.get("tolerance") or None).advice()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from precision.analysis.advising import (
     depth_cures,
     pipeline_cures,
+    rewrite_cures,
     scene_cures,
     shader_cures,
     transform_cures,
@@ -23,6 +24,8 @@ KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "origins": transform_cures.origins,
     "wrap-time": shader_cures.wrap_time,
     "relative": shader_cures.relative_varying,
+    "rewrite": rewrite_cures.rewrite,
+    "widen": rewrite_cures.widen,
     "clamp-pow": shader_cures.clamp_pow,
     "highp": shader_cures.highp,
     "subtract": scene_cures.subtract_offset,
@@ -43,3 +46,5 @@ KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "guard-band": pipeline_cures.guard_band,
     "unsnapped": pipeline_cures.unsnapped_setup,
 }
+# Those that can touch a fault which lies wholly in the shader. A smaller varying rounds better there too.
+FOR_A_SHADER = ("wrap-time", "relative", "rewrite", "widen", "clamp-pow", "highp", "subtract", "bias")

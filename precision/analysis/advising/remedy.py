@@ -7,6 +7,7 @@ import numpy as np
 
 from precision.analysis.advising.cure import COSTS
 from precision.analysis.advising.trial import Trial
+from precision.analysis.rewriting.variant import diff_of
 from precision.analysis.score import Score
 from precision.scene.case import Case
 from precision.scene.edits import Edit
@@ -45,6 +46,7 @@ class Remedy:
     edits: list[Edit] = field(repr=False)  # of the vertices, as a case file holds them
     case: Case | None = field(repr=False)  # the cured case, once verified
     keeps_the_picture: bool = field(repr=False)  # whether or not it helps
+    diff: str = ""  # unified, of the shader's text
 
     @property
     def useful(self) -> bool:
@@ -116,7 +118,15 @@ def judged(cured: Trial, uncured: Trial, unlucky: Score | None, uncured_unlucky:
         edits=[cure.edit for cure in cures if cure.edit],
         case=cured.case if verified else None,
         keeps_the_picture=not alters,
+        diff=_diff(uncured.case, cured.case),
     )
+
+
+def _diff(before: Case, after: Case) -> str:
+    if not (before.shading and after.shading):
+        return ""
+    old, new = before.shading.shader, after.shading.shader
+    return diff_of(old.text, new.text, old.name) if old.text and new.text else ""
 
 
 def gains(after: Score, before: Score) -> bool:

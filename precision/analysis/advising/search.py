@@ -5,18 +5,20 @@ Cures are screened on a sample of the pixels, and those that matter are verified
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from precision.analysis.advising.cure import COSTS, GEOMETRY, RASTERIZER, TRIANGLES, Cure
-from precision.analysis.advising.kinds import KINDS
+from precision.analysis.advising.kinds import FOR_A_SHADER, KINDS
 from precision.analysis.advising.remedy import CURES, HARMS, NOISE, Remedy, gains, judged
 from precision.analysis.advising.trial import Trial
 from precision.analysis.sample import sample_of
 from precision.errors import InputError
 from precision.progress import counted
+from precision.verdict import Summary
 
 SAMPLE = 4096  # pixels that cures are screened on
 CHEAP = COSTS[: COSTS.index(TRIANGLES) + 1]  # once such a change to the scene cures, no pair is tried
@@ -35,7 +37,11 @@ class CureSearch:
 
     def __init__(self, whole: Trial, kinds: list[str] | None) -> None:
         self.whole, self.screen, self.asked = whole, _sampled(whole), kinds is not None
+        kinds = list(FOR_A_SHADER) if kinds is None and _lies_in_the_shader(whole.summary) else kinds
         self.kinds = [kind for kind in KINDS if kinds is None or kind in kinds]
+        self._offered = cache(
+            lambda start, kind: [replace(x, kind=kind) for x in KINDS[kind](start.situation)]
+        )
 
     def remedies(self) -> list[Remedy]:
         """The best first. One is said to cure only if the verdict on the whole cured case is clean."""
@@ -56,7 +62,7 @@ class CureSearch:
     def on_top_of(self, start: Trial, kind: str, but: Iterable[str] = ()) -> Iterator[Candidate]:
         """For each thing that a kind can change, its best strength when added to the cures of `start`."""
         taken = {*but, *(cure.target for cure in start.cures if cure.target)}
-        offered = (replace(cure, kind=kind) for cure in KINDS[kind](start.situation))
+        offered = self._offered(start, kind)
         usable = (c for c in offered if c.target not in taken and (self.asked or c.cost != RASTERIZER))
         for _, strengths in groupby(usable, lambda cure: cure.target):
             # Try the strengths in order. Take the first that cures, or else the mildest that ties the best.
@@ -142,6 +148,12 @@ class CureSearch:
         except InputError as error:  # it fits the sampled triangles, but not all
             remedy = replace(candidate.remedy, verdict=HARMS, caveats=[str(error)])
         return candidate._replace(remedy=remedy)
+
+
+def _lies_in_the_shader(summary: Summary) -> bool:
+    """Whether every symptom that shows has its whole cause there."""
+    causes = [s.cause for s in summary.symptoms if s.weight == "shows"]
+    return all(c and c.stage == "shader" and not any(isinstance(x, str) for x in c.others) for c in causes)
 
 
 def _sampled(whole: Trial) -> Trial:

@@ -30,7 +30,7 @@ WRITE_THE_PRODUCT = (
 )
 
 
-def _shading(s: Situation) -> Shading | None:
+def showing_shader(s: Situation) -> Shading | None:
     """The case's shader, if one of its results shows."""
     return s.case.shading if any(a.purpose.is_result and a.spots for a in s.summary.attributes) else None
 
@@ -43,7 +43,7 @@ def _changed(key: str, more: Any, case: Case) -> Case:
 
 def highp(s: Situation) -> Iterator[Cure]:
     """The fewest variables that do on a sample of the pixels, then all of them."""
-    if not (shading := _shading(s)) or (shader := shading.shader).text is None:
+    if not (shading := showing_shader(s)) or (shader := shading.shader).text is None:
         return
     if not (narrow := [v for v in variables_of(shader) if not v.is_highp]):
         return
@@ -58,7 +58,7 @@ def highp(s: Situation) -> Iterator[Cure]:
 
 
 def clamp_pow(s: Situation) -> Iterator[Cure]:
-    if not (shading := _shading(s)) or "nonfinite" not in s.summary.shows:
+    if not (shading := showing_shader(s)) or "nonfinite" not in s.summary.shows:
         return
     causes = [a.cause for a in s.summary.attributes if a.cause]
     blamed = {c.culprit.line: c for c in causes if c.culprit and c.culprit.operation == "pow"}
@@ -94,7 +94,7 @@ def wrap_time(s: Situation) -> Iterator[Cure]:
 
     In `sin(time * speed)` each has a period while the other stands still, so only the time is wrapped.
     """
-    if not (shading := _shading(s)):
+    if not (shading := showing_shader(s)):
         return
     scalars = {name: x.item() for name, x in shading.uniforms.items() if not x.ndim}
     by_likeness = sorted(scalars, key=lambda name: (bool(TIME.search(name)), abs(scalars[name])))
@@ -146,7 +146,7 @@ def relative_varying(s: Situation) -> Iterator[Cure]:
     smooth = [c for c in s.case.components if c.qualifier in ("smooth", "noperspective")]
     for attribute in dict.fromkeys(c.attribute for c in smooth if c.name in shading.reads):
         middle = {c.name: s.typical.get(c.name, 0) for c in s.case.components if c.attribute == attribute}
-        if not (_shading(s) or attribute in shows) or not any(map(round, middle.values())):
+        if not (showing_shader(s) or attribute in shows) or not any(map(round, middle.values())):
             continue
         alike = [name for name, x in shading.uniforms.items() if x.size == len(middle)]
         groups = dict.fromkeys([(), *((name,) for name in alike), tuple(alike)])

@@ -140,11 +140,11 @@ class OverCase:
         own = (replace(p, floor=0.5) if np.isinf(p.floor) else p for p in purposes_of(case) if p.is_result)
         self.purposes = [_with_tolerance(each, tolerance) for each in own]
         random = np.random.default_rng(0)
-        if not (samples := self._at(scatter(measurement.truth, PIXELS, random)[:, 1:])):
+        if not (samples := self.at(scatter(measurement.truth, PIXELS, random)[:, 1:])):
             raise InputError("the shader runs on no visible pixel")
         self.samples = samples.take(random.permutation(samples.size))
 
-    def _at(self, pixels: np.ndarray) -> Samples | None:
+    def at(self, pixels: np.ndarray) -> Samples | None:
         """At those of the `pixels` on which the shader's results are seen, if there are any."""
         drawn, case = self._drawn, self._drawn.case
         if not (points := next(drawn.scanner.pixels(pixels[:, 0], pixels[:, 1], 2**30), None)):
@@ -181,7 +181,7 @@ class OverCase:
         summary = assess(Measurement(tuned, self._drawn.config), effort=Effort.VERDICT)
         largest = [(each.error.x, each.error.y) for each in summary.attributes if each.error]
         pixels = np.array([*worst_pixels(summary, case.viewport), *largest], int).reshape(-1, 2)
-        return summary, self._at(pixels) or self.samples
+        return summary, self.at(pixels) or self.samples
 
     def around(self, samples: Samples) -> Samples:
         return samples

@@ -1,0 +1,157 @@
+"""What `advise` gives for a shader alone or a formula, which have ranges and no picture."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+import numpy as np
+
+from precision.analysis.advising.remedy import CURES, HELPS, VERDICTS
+from precision.analysis.rewriting.bench import FATAL
+from precision.analysis.rewriting.blame import Sampled
+from precision.analysis.rewriting.quick import quick
+from precision.analysis.rewriting.rewrite import Rewriter
+from precision.analysis.score import Score
+from precision.graph.nodes import Graph, Node
+from precision.graph.ranges import Ranges
+from precision.numbers.literal import floats
+from precision.numbers.value import NumberType
+from precision.verdict import Summary, count, figure, some_of
+
+T = TypeVar("T")
+
+POINTS, ZEROS = 3072, 128  # that the search has: as `measure` samples, and with some inputs just 0
+PROOF_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class SourceRemedy:
+    """Some changes to the source, and what the judge finds at samples that the search has not seen."""
+
+    kinds: list[str]
+    actions: list[str]
+    code: list[str]  # to read: the diff and any code for the CPU, or the whole new formula
+    diff: str  # unified; empty if no line of a shader changes
+    verdict: str
+    cost: str
+    price: int = field(repr=False)  # operations added, where one in 32 bits or more counts twice
+    caveats: list[str]
+    left: Score
+    error: float  # the worst at the samples; of a formula in ulps, unless it has a tolerance
+    samples: int
+    kernel: Any = field(repr=False)  # the cured shader or formula
+    text: str | None = field(repr=False)  # its source; None if a change lies where it cannot be written
+    # From the original's inputs to the kernel's, which may have uniforms that the CPU computes.
+    given: Callable[[Mapping[str, Any]], dict[str, Any]] = field(default=dict, repr=False)
+    proven: float | None = None  # `bound`'s limit on the error, if that is under what shows
+
+    @property
+    def useful(self) -> bool:
+        return self.verdict in (CURES, HELPS)
+
+    @property
+    def rank(self) -> tuple[float, ...]:
+        """By verdict, by the visible error left to the nearest halving, then by cost."""
+        return VERDICTS.index(self.verdict), round(self.left.excess), self.price, len(self.actions)
+
+
+@dataclass(frozen=True)
+class SourceAdvice:
+    name: str
+    summary: Summary | None  # of a shader as given
+    before: Score
+    remedies: list[SourceRemedy]  # the best first; empty if nothing needs fixing
+    tried: str = ""  # what was searched, in words
+    needs: str = ""  # what it would take, if nothing cures
+
+    @property
+    def best(self) -> SourceRemedy | None:
+        """The first remedy, if it cures or helps."""
+        return next((r for r in self.remedies if r.useful), None)
+
+
+def ranked(remedies: Mapping[T, SourceRemedy]) -> list[T]:
+    return sorted(remedies, key=lambda key: remedies[key].rank)
+
+
+def search_points(ranges: Ranges, sample: Callable[[dict[str, Any]], Sampled]) -> dict[str, Any]:
+    """Inputs by name. Some are just 0, where a new formula may well be 0/0 though the old one has a value."""
+    columns = np.array([floats(x) for x in ranges.sample(POINTS if ranges.varying else 1, seed=1)])
+    has_zero = np.array(
+        [
+            low < 0 < high and name not in ranges.units
+            for name, (low, high) in zip(ranges.owners, ranges.ends, strict=True)
+        ]
+    )
+    if has_zero.any() and not ranges.conditions:
+        some, random = columns[:, -ZEROS * 4 :: 4], np.random.default_rng(0)
+        zeros = np.where(
+            has_zero[:, None] & (random.random(some.shape) < random.random(some.shape[1])), 0, some
+        )
+        with np.errstate(all="ignore"):
+            columns = np.hstack(
+                [columns, zeros[:, np.isfinite(sample(ranges.named(list(zeros))).drawn).all(axis=0)]]
+            )
+    return ranges.named(list(columns))
+
+
+def cost_of(before: Graph, after: Graph) -> tuple[str, int]:
+    """In words, and as a price."""
+    (narrow, wide), (old_narrow, old_wide) = _operations(after), _operations(before)
+    added, raised = narrow + wide - old_narrow - old_wide, min(wide - old_wide, old_narrow - narrow)
+    words = (
+        f"{count(abs(added), 'operation')} {'more' if added > 0 else 'less'}"
+        if added
+        else "no operation more"
+    )
+    return words + f", and {raised:,} move to 32 bits" * (raised > 0), added + wide - old_wide
+
+
+def _operations(graph: Graph) -> tuple[int, int]:
+    """Those in fewer than 32 bits, and the others. A compiler does the same operation only once."""
+    numbers, kinds = dict[Node, int](), dict[tuple[Any, ...], int]()
+    for node in graph.nodes:
+        own = node.constant.item() if node.operation == "constant" else node if not node.operands else None
+        numbers[node] = kinds.setdefault(
+            (node.operation, node.type, own, *map(numbers.get, node.operands)), len(kinds)
+        )
+    types = [type for operation, type, _, *operands in kinds if operands and operation != "cast"]
+    narrow = sum(quick(type).epsilon > 2.0**-23 for type in types)
+    return narrow, len(types) - narrow
+
+
+def tried_by(rewriter: Rewriter[Any]) -> str:
+    sites = [each.site for each in rewriter.searched if each.site.line]
+    places = list(dict.fromkeys(f"{x.variable} ({PurePath(x.file).name}:{x.line})" for x in sites))
+    where = f" for {some_of(places)}" * bool(places)
+    return f"{count(rewriter.formulas, 'other formula')}{where}" * bool(rewriter.formulas)
+
+
+@np.errstate(all="ignore")
+def needs(sampled: Sampled, types: Mapping[str, NumberType]) -> str:
+    """What no cure that was found gives. `types` are those that the inputs are held in."""
+    graph, worst = sampled.graph, sampled.excess.max()
+    for name in dict.fromkeys(node.words["input"] for node in graph.inputs):
+        type = quick(types[name])
+        held = [
+            type.round(x) if node.words["input"] == name else x
+            for node, x in zip(graph.inputs, sampled.inputs, strict=True)
+        ]
+        if any((a != b).any() for a, b in zip(held, sampled.inputs, strict=True)):
+            alone = np.nan_to_num(sampled.apart(sampled.truths_of(graph.outputs, held))).max()
+            if alone >= 1 and (alone > worst / 4 or worst >= FATAL):
+                return (
+                    f"Rounding {name} to {type.name} alone makes {figure(alone)} times the error that shows, "
+                    f"which no formula can undo. It needs {_bits(alone)}, or a nearby origin taken off it."
+                )
+    if (np.isnan(sampled.truths) & ~np.isfinite(sampled.drawn)).any():
+        return "The formula itself has no value at some inputs. It needs one there, or narrower ranges."
+    if worst >= FATAL:
+        return "It needs a type with a wider range, or inputs that are scaled to lie nearer to 1."
+    return f"As it stands it needs {_bits(worst)}, or an identity that is not known here." * bool(worst >= 1)
+
+
+def _bits(excess: float) -> str:
+    return f"about {count(math.ceil(math.log2(excess)) + 1, 'more bit')}"

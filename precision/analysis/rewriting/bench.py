@@ -1,0 +1,125 @@
+"""One statement with its values at some samples, on which other formulas for it are tried."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from precision.analysis.rewriting.quick import DOUBLE, Quick
+from precision.analysis.rewriting.terms import AXES, Term, Values, number
+from precision.languages.spirv.values import each, scalars
+
+FATAL = 2.0**40  # how many times too large a NaN counts as; any finite error is far less
+AMPLE = 1 / 4  # of the error that shows: so little is as good as none, and leaves room for other statements
+EQUAL = 1e-6  # relative, for a condition: a unit vector that is typed in has no more digits
+
+
+def badness(excess: np.ndarray) -> float:
+    """In halvings, of errors that are so many times what shows: their mean, and half of the worst."""
+    halvings = np.log2(np.maximum(excess / AMPLE, 1))
+    return float(halvings.mean() + halvings.max() / 2)
+
+
+class TrueValues(Values):
+    """In float64 throughout, which is near enough to the truth for a search."""
+
+    def __init__(self, known: Mapping[Term, Any]) -> None:
+        super().__init__(known, DOUBLE)
+
+    def result(self, term: Term) -> Any:
+        return self[term.args[0]] if term.op == "cast" else super().result(term)
+
+
+class DrawnValues(Values):
+    """What the CPU computes is rounded just once, from the true uniforms."""
+
+    def __init__(self, known: Mapping[Term, Any], plain: Quick, true: Values) -> None:
+        super().__init__(known, plain)
+        self.true = true
+
+    def result(self, term: Term) -> Any:
+        if term.op != "cpu":
+            return super().result(term)
+        leaves = tuple(self[x] for x in term.parts() if x.op == "leaf")
+        return each(self.type_of(leaves).of, self.true[term])
+
+
+class Bench:
+    """Arrays have a column for each sample, and a row for each component of the statement's value.
+
+    `truth` is NaN where there is none, and any number will then do. `counts` is false where nothing reads the
+    value. `weights` has a page for each output: how many times what shows that moves, for a unit of error.
+    """
+
+    def __init__(
+        self, term: Term, drawn: DrawnValues, truth: np.ndarray, weights: np.ndarray, counts: np.ndarray
+    ) -> None:
+        self.term, self.drawn, self.true = term, drawn, drawn.true
+        self.truth, self.weights, self.counts = truth, weights, counts
+        self.type: Any = drawn.plain  # that of the result
+        self._has_truth = np.isfinite(truth)
+        self._holds: dict[Term, bool] = {}
+        self._used = counts.any(axis=0)
+        excess = self.excess(term)
+        self.bad = excess >= min(1, excess.max() / 2)  # the samples that are to be mended
+
+    def array(self, term: Term, values: Values | None = None) -> np.ndarray:
+        """A term as it is drawn, or in other `values`."""
+        parts = [*scalars((self.drawn if values is None else values)[term])]
+        rows = np.empty((len(parts), self.truth.shape[1]))
+        for row, x in zip(rows, parts, strict=True):
+            row[:] = float(x) if isinstance(x, Fraction) else x.data
+        return rows
+
+    def excess(self, term: Term) -> np.ndarray:
+        """At each sample, how many times too large the outputs' error would be."""
+        value = self.type.round(self.array(term))
+        is_finite = np.isfinite(value)
+        error = np.where(is_finite & self._has_truth, value - self.truth, 0)
+        return np.where((self.counts & ~is_finite).any(axis=0), FATAL, self.seen(error))
+
+    def seen(self, error: np.ndarray) -> np.ndarray:
+        return np.fmin(abs((self.weights * error).sum(axis=1)).max(axis=0), FATAL**0.6)
+
+    def is_broken(self, term: Term) -> bool:
+        """Whether it is NaN or infinite on a sample that is to be mended."""
+        return not np.isfinite(self.array(term)[:, self.bad]).all()
+
+    def holds(self, condition: Term) -> bool:
+        if condition not in self._holds:
+            self._holds[condition] = self._tested(condition)
+        return self._holds[condition]
+
+    def _tested(self, condition: Term) -> bool:
+        if condition.op == "both":
+            return all(map(self.holds, condition.args))
+        a, b = (self.array(x, self.true)[:, self._used] for x in condition.args)
+        fails = {"less": a >= b, "less_equal": a > b, "equal": abs(a - b) > EQUAL * abs(b)}
+        return not fails[condition.op].any()
+
+    def special(self, name: str, *of: Term) -> Term | None:
+        match name, of:
+            case "TINY", _:
+                return number(Fraction(f"1e{math.ceil(math.log10(self.type.least_normal))}"))
+            case "HUGE", _:
+                return number(min(self.type.largest, DOUBLE.largest))
+            case "largest", (v,):
+                sizes = [Term("abs", Term("swizzle", v, detail=axis)) for axis in AXES[: v.shape[0]]]
+                return reduce(lambda a, b: Term("max", a, b), sizes)
+            case "scale", (v,):
+                sizes = abs(self.array(v, self.true)[:, self.bad]).max(axis=0)
+                sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+                return number(2.0 ** min(np.round(np.log2(np.median(sizes))), 1000) if len(sizes) else 1)
+        return None
+
+    def trouble(self, term: Term) -> float:
+        """The bits that an operation loses, by cancelling or by leaving its type's range."""
+        value, operands = abs(self.array(term)[:, self.bad]), [self.array(x)[:, self.bad] for x in term.args]
+        was_finite = np.all([np.isfinite(x).all(axis=0) for x in operands], axis=0)
+        lost = np.where(was_finite & ~np.isfinite(value), 24.0, 0.0)
+        if term.op in ("add", "subtract"):
+            lost += np.clip(np.nan_to_num(np.log2(abs(operands[0]) / value)), 0, 24)
+        return float(lost.max(axis=0).mean())

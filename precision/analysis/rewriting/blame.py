@@ -1,0 +1,278 @@
+"""Which statements an error comes from, and what an error in each would do to the outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.analysis.rewriting.bench import AMPLE, FATAL, Bench, DrawnValues, TrueValues
+from precision.analysis.rewriting.quick import DOUBLE, quick
+from precision.analysis.rewriting.terms import Term
+from precision.graph.derived import pinned
+from precision.graph.nodes import Graph, Node, replay
+from precision.graph.reference.certified import BUDGET, Reference
+from precision.graph.source import Site
+from precision.graph.wraps import period_of
+from precision.languages.spirv.values import each, scalars
+from precision.measuring import Kernel, LoneShader
+from precision.numbers.operations import OPERATIONS
+from precision.numbers.value import Value
+from precision.truth import short_way
+from precision.verdict import Noise
+
+WORST, OTHERS = 128, 384  # samples that a search runs on
+OUTPUTS, RUNS = 4, 8  # the worst so many outputs are followed, and so many runs of a statement in a loop
+SAME = 0.1  # of the error that shows: by so much may a cure's truth differ from the original's
+BESIDE = 2.0**-30  # of the way to the middle of the samples, where a limit is looked for
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    """A graph at some points. Its arrays have a row for each output, and a column for each point."""
+
+    graph: Graph
+    columns: Sequence[Any]  # for each input, a float64 at each point, or one for all
+    least: Callable[[np.ndarray], Any]  # from the true outputs, the least errors that show
+    uniforms: Collection[str] = ()  # the inputs that are the same all over a picture
+
+    @cached_property
+    def inputs(self) -> list[np.ndarray]:
+        return [np.array(x, float) for x in np.broadcast_arrays(*self.columns, np.zeros(1))[:-1]]
+
+    def _rows(self, arrays: Sequence[Any]) -> np.ndarray:
+        return np.array(np.broadcast_arrays(*arrays, *self.inputs[:1], np.zeros(1))[: len(arrays)], float)
+
+    def run(self, points: Any = slice(None), keep: Collection[Node] | None = None) -> dict[Node, np.ndarray]:
+        """Each node as it is drawn."""
+        given = {
+            node: node.type.of(x[points]).data for node, x in zip(self.graph.inputs, self.inputs, strict=True)
+        }
+        found = replay(self.graph.nodes, given, keep=keep)
+        return {node: x if node.decides else Value(node.type, x).floats() for node, x in found.items()}
+
+    @cached_property
+    def dice(self) -> Sequence[Node]:
+        """Hashes, and what a comment allows: the truth takes them as they are drawn, as the judge's does."""
+        kernel = Kernel(self.graph, [], self.inputs, self.inputs[0].shape if self.inputs else ())
+        noise = self.inputs and Noise.alone(
+            LoneShader(kernel, ["value"] * len(self.graph.outputs), self.uniforms)
+        )
+        return noise.dice.outputs if noise else ()
+
+    @cached_property
+    def _kept(self) -> dict[Node, np.ndarray]:
+        return self.run(keep={*self.graph.outputs, *self.dice})
+
+    @cached_property
+    def drawn(self) -> np.ndarray:
+        return self._rows([self._kept[node] for node in self.graph.outputs])
+
+    def truths_of(
+        self, nodes: Sequence[Node], inputs: Sequence[np.ndarray], points: Any = slice(None)
+    ) -> np.ndarray:
+        """At inputs for some of the `points`. NaN where there is none, or it would take long to settle."""
+        graph = Graph.of(self.graph.inputs, nodes)
+        if dice := [node for node in self.dice if node in graph.nodes]:
+            graph = pinned(graph, dice)
+            inputs = [*inputs, *np.nan_to_num(self._rows([self._kept[node] for node in dice]))[:, points]]
+        reference = Reference(graph, budget=BUDGET / 20)
+        rough = [
+            abs(centre) * quick(node.type).epsilon / 256
+            for node, (centre, _) in zip(nodes, reference.screen(*inputs), strict=True)
+        ]
+        found = reference.truths(*inputs, tolerances=[np.nan_to_num(x, posinf=0) for x in rough])
+        truths = [np.where(each.settled, each.hi, np.nan) for each in found]
+        return np.array(np.broadcast_arrays(*truths, *inputs[:1], np.zeros(1))[: len(nodes)])
+
+    @cached_property
+    def truths(self) -> np.ndarray:
+        return self.truths_of(self.graph.outputs, self.inputs)
+
+    @cached_property
+    def floors(self) -> np.ndarray:
+        return np.broadcast_to(self.least(self.truths), self.truths.shape)
+
+    def apart(self, values: np.ndarray) -> np.ndarray:
+        """How many times what shows some values are from the truths, the short way round any that wrap."""
+        periods = [period_of(node) for node in self.graph.outputs]
+        lengths = [[float(p.constant) if p and p.operation == "constant" else np.nan] for p in periods]
+        return abs(short_way(values - self.truths, np.array(lengths))) / self.floors
+
+    @cached_property
+    def excess(self) -> np.ndarray:
+        """How many times too large each error is."""
+        is_broken = ~np.isfinite(self.drawn) & np.isfinite(self.floors)
+        return np.where(is_broken, FATAL, np.fmin(np.nan_to_num(self.apart(self.drawn)), FATAL**0.6))
+
+    def is_kept_by(self, other: Sampled) -> bool:
+        """Whether another graph is truly the same wherever this one has a value, and makes no new NaN."""
+        if other.graph.names != self.graph.names:
+            return False
+        has_value = abs(self.truths) <= [[quick(node.type).largest] for node in self.graph.outputs]
+        is_lost = ~np.isfinite(other.drawn) & (self.excess < 1) & np.isfinite(self.floors)
+        return not is_lost.any() and bool((self.apart(other.truths) <= SAME)[has_value].all())
+
+
+class Statement(NamedTuple):
+    """An expression of the source, with the definitions of its variables written in."""
+
+    term: Term
+    names: Mapping[Term, str]  # of the parts that are in variables
+    runs: list[dict[Term, Any]]  # for each time it runs: the nodes of itself, its leaves and those parts
+    is_own: Callable[[Node], bool]  # whether it is this statement that does an operation
+    site: Site
+    handle: Any  # by which its source finds it again
+
+
+class Blame:
+    """Follows the worst outputs back through the graph, at the worst points and some others."""
+
+    def __init__(self, sampled: Sampled) -> None:
+        self.graph, worst = sampled.graph, sampled.excess.max(axis=0)
+        order = np.argsort(-worst, kind="stable")
+        others = np.random.default_rng(0).permutation(order[WORST:])[:OTHERS]
+        points = np.append(order[:WORST], others)
+        outputs = np.argsort(-np.log2(1 + sampled.excess).sum(axis=1), kind="stable")[:OUTPUTS]
+        self.inputs, self.size = [x[points] for x in sampled.inputs], len(points)
+        self.excess = sampled.excess[outputs][:, points].max(axis=0)
+        self.drawn = sampled.run(points)
+        self.sampled, self.points, dice = sampled, points, {node: self.drawn[node] for node in sampled.dice}
+        steps = [node for node in self.graph.nodes if node not in dice]
+        self.true = replay(steps, dict(zip(self.graph.inputs, self.inputs, strict=True)) | dice, DOUBLE)
+        self.slopes: dict[Node, np.ndarray] = {}  # of each of those outputs, in units of what shows
+        self.is_read: dict[Node, np.ndarray] = {}  # whether the branches that are taken lead to the node
+        for row, i in enumerate(outputs):
+            start = np.zeros((len(outputs), self.size))
+            start[row] = 1 / sampled.floors[i, points]
+            self._pass(self.graph.outputs[i], start, start[row] > 0)
+        for node in reversed(steps):
+            if node in self.slopes and node.operands:
+                self._pass_back(node)
+
+    def _pass(self, node: Node, slope: np.ndarray, is_read: np.ndarray) -> None:
+        self.slopes[node] = self.slopes.get(node, 0) + np.where(np.isfinite(slope), slope, 0)
+        self.is_read[node] = self.is_read.get(node, False) | is_read
+
+    def _pass_back(self, node: Node) -> None:
+        slope, is_read, meaning = self.slopes[node], self.is_read[node], OPERATIONS.get(node.operation)
+        if node.operation == "where":
+            test, a, b = node.operands
+            self._pass(test, 0 * slope, is_read)
+            self._pass(a, slope * self.true[test], is_read & self.drawn[test])
+            self._pass(b, slope * ~self.true[test], is_read & ~self.drawn[test])
+            return
+        values = (Value(DOUBLE, self.true[x]) for x in (node, *node.operands))
+        own = meaning.slopes(*values) if meaning and meaning.slopes else [0] * len(node.operands)
+        for operand, x in zip(node.operands, own, strict=True):
+            self._pass(operand, slope * (x.data if isinstance(x, Value) else x), is_read)
+
+    @cached_property
+    def _effects(self) -> dict[Node, np.ndarray]:
+        """What each node's rounding can do where things go wrong. Leaving the finite numbers is worst."""
+        effects, is_bad = {}, self.excess > AMPLE
+        for node, slope in self.slopes.items():
+            if not node.decides:
+                type, was_finite = quick(node.type), True
+                for x in node.operands:
+                    was_finite = was_finite & np.isfinite(self.drawn[x])
+                step = np.fmax(abs(self.true[node]), type.least_normal) * type.epsilon / 2
+                effect = np.nan_to_num(abs(slope).max(axis=0) * step, posinf=0)
+                breaks = was_finite & ~np.isfinite(self.drawn[node]) & self.is_read[node]
+                effects[node] = np.where(breaks, self.excess, np.fmin(effect, self.excess))[is_bad]
+        return effects
+
+    def ranked(self, statements: Sequence[Statement]) -> list[Statement]:
+        """The most to blame first. A cancellation is exact itself, so the roundings of operands count too."""
+
+        def share(statement: Statement) -> float:
+            own = _within(statement)
+            nodes = own | {y for node in own for x in node.operands for y in _through_casts(x)}
+            total = sum((self._effects[x] for x in nodes if x in self._effects), np.zeros(1))
+            return float(np.log2(1 + total / AMPLE).sum())
+
+        shares = [share(each) for each in statements]
+        order = sorted(range(len(shares)), key=lambda i: -shares[i])
+        return [statements[i] for i in order if shares[i] > max(shares) / 16]
+
+    def bench(self, statement: Statement) -> Bench:
+        """Each run of the statement has its own columns."""
+        term = statement.term
+        runs = sorted(statement.runs, key=lambda run: -self._weight(run[term]))[:RUNS]
+        roots = [list(scalars(run[term])) for run in runs]
+        kept = np.random.default_rng(0).permutation(len(runs) * self.size)[: 2 * (WORST + OTHERS)]
+
+        def joined(table: Mapping[Node, Any], nodes: Sequence[Any], missing: Any) -> np.ndarray:
+            shape = np.broadcast_shapes(np.shape(missing), (self.size,))
+            parts = [table.get(x, missing) if isinstance(x, Node) else x for x in nodes]
+            return np.concatenate([np.broadcast_to(x, shape) for x in parts], axis=-1)[..., kept]
+
+        def values(table: Mapping[Node, Any], type: Any = None) -> dict[Term, Any]:
+            def value(*nodes: Any) -> Value:
+                own = next((quick(x.type) for x in nodes if isinstance(x, Node)), plain)
+                return Value(type or own, joined(table, nodes, 1.0))
+
+            return {x: each(value, *(run[x] for run in runs)) for x in runs[0]}
+
+        plain = quick(next(x.type for x in roots[0] if isinstance(x, Node)))
+        drawn = DrawnValues(values(self.drawn), plain, TrueValues(values(self.true, DOUBLE)))
+        components = list(zip(*roots, strict=True))
+        certified = self._limits([x for root in roots for x in root if x in self.slopes])
+        truth = np.array([joined(certified, nodes, np.nan) for nodes in components])
+        zero = 0 * next(iter(self.slopes.values()))
+        weights = np.stack([joined(self.slopes, _only_nodes(x), zero) for x in components], axis=1)
+        counts = np.array([joined(self.is_read, _only_nodes(x), False) for x in components])
+        truth[abs(truth) > plain.largest] = np.nan
+        counts &= np.tile(self.excess > AMPLE, len(runs))[kept] | np.isfinite(_array(drawn[term], len(kept)))
+        return Bench(term, drawn, truth, weights * len(statement.runs) ** 0.5, counts)
+
+    def _weight(self, root: Any) -> float:
+        """How much one run of a statement goes wrong."""
+        nodes = [x for x in scalars(root) if x in self.slopes]
+        errors = (abs(self.slopes[x] * (self.drawn[x] - self.true[x])).max(axis=0) for x in nodes)
+        return sum(
+            float(np.log2(1 + np.fmin(x, FATAL)) @ self.is_read[y])
+            for x, y in zip(errors, nodes, strict=True)
+        )
+
+    def _limits(self, nodes: list[Node]) -> dict[Node, np.ndarray]:
+        """Their truths; and where one has none, as sin(x)/x at 0, the limit that it has there."""
+        truths = self.sampled.truths_of(nodes, self.inputs, self.points)
+        if len(gaps := np.flatnonzero(np.isnan(truths).any(axis=0))[:WORST]):
+            near, nearer = (
+                self.sampled.truths_of(
+                    nodes, [(x + share * (x.mean() - x))[gaps] for x in self.inputs], self.points[gaps]
+                )
+                for share in (BESIDE, BESIDE / 16)
+            )
+            limits = np.where(abs(near - nearer) <= 1e-6 * np.fmax(abs(near), 1), nearer, np.nan)
+            truths[:, gaps] = np.where(np.isnan(truths[:, gaps]), limits, truths[:, gaps])
+        return dict(zip(nodes, truths, strict=True))
+
+
+def _array(value: Any, size: int) -> np.ndarray:
+    return np.array([np.broadcast_to(x.data, size) for x in scalars(value)])
+
+
+def _only_nodes(parts: Sequence[Any]) -> list[Node]:
+    """A literal among a statement's components is no node of the graph, and nothing rests on it."""
+    return [x if isinstance(x, Node) else Node("constant", DOUBLE) for x in parts]
+
+
+def _within(statement: Statement) -> set[Node]:
+    found = set()
+    waiting = [x for run in statement.runs for x in scalars(run[statement.term]) if isinstance(x, Node)]
+    while waiting:
+        if (node := waiting.pop()) not in found and statement.is_own(node):
+            found.add(node)
+            waiting += node.operands
+    return found
+
+
+def _through_casts(node: Node) -> Iterator[Node]:
+    yield node
+    if node.operation == "cast":
+        yield from _through_casts(node.operands[0])

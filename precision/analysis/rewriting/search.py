@@ -1,0 +1,93 @@
+"""The search for a better formula for one statement: the best so far are each taken a move further."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from precision.analysis.rewriting.bench import AMPLE, Bench, badness
+from precision.analysis.rewriting.moves import BRANCH, LONGEST, Move, Moves
+from precision.analysis.rewriting.rules import GUARDS
+from precision.analysis.rewriting.terms import Term
+
+BEAM = (1, 14, 8, 5, 3, 2)  # formulas that are taken further, after each number of moves
+MOST_TRIED = 6000  # formulas for one statement. A count, and no time, so that every machine finds the same
+# What a change costs, in halvings of the error: so the shortest of those that cure comes first.
+PER_OPERATION, PER_UNIFORM, PER_CONDITION, PER_GUARD = 0.03, 0.06, 0.03, 0.3
+GAIN = 0.3  # halvings by which a formula must be better than the statement as it is
+PARTNERS = 3  # formulas that the best is joined to by a branch
+
+
+class Found(NamedTuple):
+    move: Move
+    excess: np.ndarray
+    badness: float
+    price: float
+
+    @property
+    def score(self) -> float:
+        return self.badness + self.price
+
+
+class FormulaSearch:
+    def __init__(self, bench: Bench, named: Collection[Term], has_cpu: bool) -> None:
+        self.bench, self.moves = bench, Moves(bench, named, has_cpu)
+        self.found: dict[Term, Found] = {}
+        self._written = set(bench.term.parts())
+        self._add(Move(bench.term), [Move(bench.term)])
+
+    def best(self) -> list[Move]:
+        """Those that are clearly better than the statement, the best first."""
+        start, taken = self.found[self.bench.term], set[Term]()
+        for width in BEAM:
+            for each in self._beam(taken, width):
+                if len(self.found) < MOST_TRIED:
+                    taken.add(each.move.term)
+                    self._add(each.move, self.moves.of(each.move.term))
+            self._join()
+            if width > 1 and not self._ranked()[0].badness:
+                break
+        return [each.move for each in self._ranked() if each.score < start.score - GAIN]
+
+    def _ranked(self) -> list[Found]:
+        return sorted(self.found.values(), key=lambda each: each.score)
+
+    def _beam(self, taken: Collection[Term], width: int) -> list[Found]:
+        """The best that are new. Of those that came about in one way, all but the best come last."""
+        fresh = [each for each in self._ranked() if each.move.term not in taken]
+        firsts = {each.move.steps: each.move.term for each in reversed(fresh)}
+        return sorted(fresh, key=lambda each: firsts[each.move.steps] is not each.move.term)[:width]
+
+    def _add(self, before: Move, moves: Iterable[Move]) -> None:
+        for term, steps, assumed in moves:
+            if term not in self.found:
+                move = Move(term, (*before.steps, *steps), tuple(dict.fromkeys([*before.assumed, *assumed])))
+                excess = self.bench.excess(term)
+                self.found[term] = Found(move, excess, badness(excess), self._price(move))
+
+    def _price(self, move: Move) -> float:
+        parts = move.term.parts(stop=lambda x: x in self._written or x.op == "cpu")
+        new = [x for x in parts if x.args and x not in self._written]
+        written_out = self.moves.algebra.size(
+            move.term.replaced({x: x.args[0].args[0] for x in new if x.op == "cpu"})
+        )
+        operations = len(new) + min(written_out, LONGEST) / 4
+        uniforms, guards = sum(x.op == "cpu" for x in new), sum(step in GUARDS for step in move.steps)
+        return (
+            PER_OPERATION * operations
+            + PER_UNIFORM * uniforms
+            + PER_CONDITION * len(move.assumed)
+            + PER_GUARD * guards
+        )
+
+    def _join(self) -> None:
+        """Where the best fails another may not, as with the roots of a quadratic."""
+        best, *others = self._ranked()
+        if not (others and best.badness):
+            return
+        together = np.minimum([each.excess for each in others], best.excess)
+        hopes = np.log2(np.maximum(together / AMPLE, 1)).mean(axis=1) + [each.price for each in others]
+        for other in (others[i] for i in np.argsort(hopes, kind="stable")[:PARTNERS]):
+            steps = (*other.move.steps, BRANCH)
+            joined = self.moves.branches(best.move.term, other.move.term)
+            self._add(best.move, (Move(term, steps, other.move.assumed) for term in joined))

@@ -1,0 +1,232 @@
+"""Finding a statement in a shader's text, and changing just the part of it that is rewritten."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import NamedTuple
+
+import tree_sitter_hlsl
+from tree_sitter import Language, Node, Parser
+
+from precision.analysis.rewriting.spelling import (
+    CHOICE,
+    FUNCTIONS,
+    OPERATORS,
+    PREFIX,
+    WORD,
+    Spelling,
+    Text,
+)
+from precision.analysis.rewriting.terms import Term, differing
+from precision.languages.glsl import without_comments
+
+BINDINGS = dict(OPERATORS.values())
+OPERATIONS = ("binary_expression", "unary_expression", "cast_expression", "field_expression")
+QUALIFIERS = re.compile(r"\b(?:(?:high|medium|low)p|precise)\b|^[ \t]*#(?:.*\\\r?\n)*.*", re.MULTILINE)
+CONSTRUCTOR = re.compile(r"(?:float|half|double|min16float|d?vec|f16vec|f32vec)\w*")
+
+
+class NotInText(Exception):
+    """The statement is not where it can be changed. The message says where it is, if that is known."""
+
+
+class Match(NamedTuple):
+    """A term beside the text that it was compiled from."""
+
+    term: Term
+    node: Node
+    parts: tuple[Match, ...] = ()  # for each operand; none if the text does not show them
+    score: int = 0  # how many operators and names agree
+
+    def every(self) -> Iterator[Match]:
+        for part in self.parts:
+            yield from part.every()
+        yield self
+
+
+@cache
+def _parser() -> Parser:
+    """HLSL's grammar reads the statements of GLSL too, and unlike GLSL's own it takes `0.5hf`."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return Parser(Language(tree_sitter_hlsl.language()))
+
+
+def _blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
+def plain_code(text: str) -> str:
+    """In ASCII and without comments, directives or precisions. All else keeps its place."""
+    code = QUALIFIERS.sub(lambda found: _blank(found[0]), without_comments(text))
+    return re.sub(r"[^\x00-\x7f]", " ", code)
+
+
+def blocks(code: str) -> Iterator[tuple[int, int]]:
+    """The span of each outermost pair of braces."""
+    depth = start = 0
+    for brace in re.finditer("[{}]", code):
+        start, depth = start if depth else brace.start(), max(depth + (1 if brace[0] == "{" else -1), 0)
+        if not depth:
+            yield start, brace.end()
+
+
+class WrittenStatement:
+    """The expression on a `line` that agrees best with a term, whose `names` are its variables."""
+
+    def __init__(self, text: str, language: str, line: int, term: Term, names: Mapping[Term, str]) -> None:
+        self.text, self.language, self.names, code = text, language, names, plain_code(text)
+        spans = (span for span in blocks(code) if code.count("\n", 0, span[1]) >= line - 1)
+        start, end = next(spans, (0, 0))
+        header = "void f()"
+        self._code, self._shift = header + _blank(code[:start]) + code[start:end], len(header)
+        nodes = _expressions(_parser().parse(self._code.encode()).root_node, line - 1)
+        self.match = max((self._matched(term, node) for node in nodes), key=_merit, default=None)
+
+    def changed(self, new: Term, uniforms: Mapping[Term, str]) -> str:
+        """The whole text, with a new term for the statement."""
+        if not (match := self.match):
+            raise NotInText
+        while match.parts and (i := differing(match.term, new)) is not None:
+            if match.term.args[i] in self.names or _is_assignment(match.node) > i:
+                break
+            match, new = match.parts[i], new.args[i]
+        if not match.parts and match.term.args:
+            macro = re.match(r"\w+", self._source(_bare(match.node)))
+            raise NotInText(f"in the macro {macro[0]}" if macro else "")
+        node, spelled = _bare(match.node), self.spelling(uniforms)(new)
+        if _is_assignment(node):
+            text = f"{self._source(node.children[0])} = {spelled.text}"
+        else:
+            is_operand = node.parent and node.parent.type in (*OPERATIONS, "conditional_expression")
+            text = spelled.within(_binding(node) if is_operand else CHOICE)
+        if "…" in text:
+            raise NotInText
+        return self.text[: node.start_byte - self._shift] + text + self.text[node.end_byte - self._shift :]
+
+    def spelling(self, uniforms: Mapping[Term, str]) -> Spelling:
+        """What is not changed is written as it was. A plain number is not, lest a 2 become another's name."""
+        found = [x for x in self.match.every() if not _is_assignment(x.node)] if self.match else []
+        found = [
+            x
+            for x in found
+            if not (x.term.op == "number" and (2 * x.term.detail) % 1 == 0 and abs(x.term.detail) <= 4)
+        ]
+        known = {x.term: Text(self._source(_bare(x.node)), _binding(_bare(x.node))) for x in found}
+        known |= {term: Text(name) for term, name in {**self.names, **uniforms}.items()}
+        return Spelling(self.language, known, self._source(self.match.node) if self.match else "")
+
+    def _source(self, node: Node) -> str:
+        return self.text[node.start_byte - self._shift : node.end_byte - self._shift]
+
+    def _matched(self, term: Term, written: Node) -> Match:
+        node = _bare(written)
+        word, operands = self._operation(node)
+        if term in self.names or term.op == "leaf":
+            name = self.names.get(term) or term.detail.text
+            if self._source(node) == name or (word and name == f"{word}(…)"):
+                return Match(term, written, score=1)
+        elif term.op == "number":
+            return Match(term, written, score=int(node.type == "number_literal"))
+        elif arranged := self._arranged(term, word, operands):
+            tried = (tuple(map(self._matched, term.args, order)) for order in arranged)
+            parts = max(tried, key=lambda parts: sum(x.score for x in parts))
+            return Match(term, written, parts, 2 + sum(x.score for x in parts))
+        elif term.op == "cast" and (inner := self._matched(term.args[0], written)).score:  # an implicit one
+            return Match(term, written, (inner,), inner.score)
+        if len(operands) == 1 and CONSTRUCTOR.fullmatch(
+            word
+        ):  # which spreads a number, or only sets a precision
+            inner = self._matched(term, operands[0])
+            return (
+                inner
+                if (term.args and term not in self.names) or not term.shape
+                else inner._replace(node=written)
+            )
+        return Match(term, written)
+
+    def _operation(self, node: Node) -> tuple[str, list[Node]]:
+        first, *rest = [x for x in node.children if x.type not in "()" or node.type == "call_expression"] or [
+            node
+        ]
+        match node.type, rest:
+            case "binary_expression" | "assignment_expression", [symbol, second]:
+                return symbol.type.removesuffix("="), [first, second]
+            case "call_expression", [arguments]:
+                return self._source(first), arguments.named_children
+            case "field_expression", _:
+                return ".", [first]
+            case "unary_expression" | "cast_expression", [operand]:
+                return self._source(first), [operand]
+        return "", []
+
+    def _arranged(self, term: Term, word: str, operands: list[Node]) -> list[list[Node]]:
+        """The orders in which the written operands may be the term's. None if it is another operation."""
+        if word == "saturate" and term.op == "clamp":
+            return [operands * 3][: len(operands) == 1]
+        own = {"negate": "-", "swizzle": "."}.get(term.op) or FUNCTIONS[self.language].get(term.op, term.op)
+        own = OPERATORS[term.op][0] if term.op in OPERATORS else own
+        is_made = term.op in ("vec", "cast") and CONSTRUCTOR.fullmatch(word)
+        if is_made and len(operands) == 1 and len(set(term.args)) == 1:
+            return [operands * len(term.args)]
+        if len(operands) != len(term.args) or not (
+            is_made or word == own or (word, term.op) == ("mul", "product")
+        ):
+            return []
+        return [operands, operands[::-1]] if term.op in ("multiply", "product") else [operands]
+
+
+def _expressions(node: Node, row: int) -> Iterator[Node]:
+    if node.start_point.row <= row <= node.end_point.row:
+        is_plain_store = node.type == "assignment_expression" and node.children[1].type == "="
+        if (node.type.endswith("_expression") and not is_plain_store) or node.type == "identifier":
+            yield node
+        for child in node.named_children:
+            yield from _expressions(child, row)
+
+
+def _merit(match: Match) -> tuple[int, bool]:
+    """Where nothing agrees, a macro is the likeliest."""
+    return match.score, match.node.type == "call_expression" and not CONSTRUCTOR.match(
+        match.node.text.decode()
+    )
+
+
+def _bare(node: Node) -> Node:
+    return _bare(node.named_children[0]) if node.type == "parenthesized_expression" else node
+
+
+def _is_assignment(node: Node) -> bool:
+    return node.type == "assignment_expression"
+
+
+def _binding(node: Node) -> int:
+    if node.type == "binary_expression":
+        return BINDINGS.get(node.children[1].type, CHOICE)
+    return {"conditional_expression": CHOICE, "unary_expression": PREFIX, "cast_expression": PREFIX}.get(
+        node.type, WORD
+    )
+
+
+def with_uniform(text: str, beside: str, type: str, name: str, remark: str) -> tuple[str, str]:
+    """The text with a new uniform declared where the uniform `beside` is, and what it then goes by."""
+    code, variable = plain_code(text), re.split(r"\W", beside)[0]
+    if not (word := re.search(rf"\b{variable}\b\s*[;,:=\[]", code)):
+        raise NotInText
+    newline, prefix = "\r\n" if "\r\n" in text else "\n", ""
+    for start, end in blocks(code):
+        is_instance = end <= word.start() and not code[end : word.start()].strip()
+        if is_instance or start < word.start() < end:  # a block's members keep their offsets
+            at, prefix = code.rindex(";", start, end) + 1, f"{variable}." if is_instance else ""
+            declaration = f"{type} {name};"
+            break
+    else:
+        at, declaration = code.index(";", word.start()) + 1, f"uniform {type} {name};"
+    indent = re.match(r"[ \t]*", text[text.rfind("\n", 0, at) + 1 :])[0]  # type: ignore[index]
+    rest = re.compile(r"[^\r\n]*").match(text, at)[0]  # type: ignore[index]
+    if code[at : at + len(rest)].strip():
+        return f"{text[:at]} {declaration} /* {remark} */{text[at:]}", prefix + name
+    at += len(rest)
+    return f"{text[:at]}{newline}{indent}{declaration}  // {remark}{text[at:]}", prefix + name

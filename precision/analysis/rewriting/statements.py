@@ -1,0 +1,221 @@
+"""A shader's statements as terms, read from its SPIR-V, so that macros and languages make no difference."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.analysis.rewriting.terms import AXES, INSTRUCTIONS, PRODUCTS, Misfit, Term, leaf, number
+from precision.graph.tracing import Shape
+from precision.languages.shader import Shader
+from precision.languages.spirv.module import Function, Instruction, Module, Type
+from precision.numbers import names
+
+OPERATIONS = {instruction: op for op, instruction in INSTRUCTIONS.items()}
+OPERATIONS |= dict.fromkeys(PRODUCTS.values(), "product")
+OPERATIONS |= dict.fromkeys(("VectorTimesScalar", "MatrixTimesScalar"), "multiply")
+OPERATIONS |= {"NMin": "min", "NMax": "max", "NClamp": "clamp", "CompositeConstruct": "vec"}
+WHOLE_VECTORS = ("dot", "cross", "distance", "reflect", "product", "vec")
+LONGEST_DEFINITION = 40  # operations: a variable with a longer one is taken as given
+LONGEST = 200  # and so is any longer part of a statement
+
+
+@dataclass(frozen=True)
+class Expression:
+    """What an instruction computes, with the definitions of its variables written in."""
+
+    term: Term
+    given: Mapping[Term, int] = field(default_factory=dict)  # its leaves and named parts, and the id of each
+    names: Mapping[Term, str] = field(default_factory=dict)
+    reads: frozenset[int] = frozenset()  # variables
+    own: frozenset[int] = frozenset()  # the instructions of this very statement
+    can_move: bool = True  # whether it can be written again elsewhere, having no call or lookup in it
+
+
+class Reference(NamedTuple):
+    """A variable, or a part of one."""
+
+    variable: int
+    text: str  # empty if it cannot be named
+    path: tuple[int | None, ...] = ()  # None for an index that is not fixed
+    reads: frozenset[int] = frozenset()  # the variables of such indices
+
+
+def statements_of(shader: Shader) -> dict[Instruction, Expression]:
+    """Each largest stretch of arithmetic, by its last instruction."""
+    functions = shader.module.functions.values()
+    return {root: found for function in functions for root, found in _Reader(shader, function).statements()}
+
+
+def shape_of(type: Type) -> Shape:
+    return (len(type.parts), *shape_of(type.parts[0])) if type.parts else ()
+
+
+def _is_numbers(type: Type) -> bool:
+    return type.kind in ("float", "vector", "matrix") and type.scalar.kind == "float"
+
+
+class _Reader:
+    """Goes through one function in the order of its text."""
+
+    def __init__(self, shader: Shader, function: Function) -> None:
+        self.module: Module = shader.module
+        self.function, self.ports = function, [p for p in shader.inputs.values() if p.storage == "uniform"]
+        self.made = {each.id: each for each in function.instructions}
+        self.expressions: dict[int, Expression] = {}
+        self.defined: dict[int, Expression] = {}  # the variables whose definitions still hold
+
+    def statements(self) -> Iterator[tuple[Instruction, Expression]]:
+        every = Counter(x for each in self.function.instructions for x in self._changed_by(each))
+        to_come = every.copy()
+        for block in self.function.blocks.values():
+            # Control may come from anywhere, so only a definition that nothing can change still holds.
+            self.defined = {
+                id: found
+                for id, found in self.defined.items()
+                if every[id] == 1 and not any(to_come[x] for x in found.reads)
+            }
+            for each in block:
+                self._read(each)
+                to_come.subtract(self._changed_by(each))
+        inner = {id for root, found in self.expressions.items() for id in found.own - {root}}
+        for id, found in self.expressions.items():
+            if id in found.own and id not in inner and not found.term.is_constant:
+                yield self.made[id], found
+
+    def _changed_by(self, instruction: Instruction) -> list[int]:
+        if instruction.op in ("Store", "CopyMemory"):
+            return [self._reference(instruction.ids[0]).variable]
+        if instruction.op not in ("FunctionCall", "Modf"):
+            return []
+        written = [
+            id for id, x in self.module.variables.items() if self.module.storage(x) in ("local", "out")
+        ]
+        return [*written, *(self._reference(id).variable for id in instruction.ids[1:])]
+
+    def _read(self, instruction: Instruction) -> None:
+        if changed := set(self._changed_by(instruction)):
+            kept = self.defined.items()
+            self.defined = {id: x for id, x in kept if id not in changed and changed.isdisjoint(x.reads)}
+        if instruction.op == "Store":
+            target, found = instruction.ids[0], self.expressions.get(instruction.ids[1])
+            is_short = found and 0 < found.term.size <= LONGEST_DEFINITION and not found.term.is_constant
+            if found and is_short and found.can_move and target not in found.reads:
+                self.defined[target] = found
+        elif _is_numbers(instruction.type):
+            try:
+                self.expressions[instruction.id] = self._expression(instruction)
+            except Misfit:
+                self.expressions[instruction.id] = self._opaque(instruction.id)
+
+    def _expression(self, instruction: Instruction) -> Expression:
+        """Raises `Misfit` for what is no plain arithmetic."""
+        op, shape = instruction.op, shape_of(instruction.type)
+        if op == "Load":
+            return self._loaded(instruction)
+        parts, literals = (
+            [self._operand(id) for id in instruction.ids],
+            instruction.operands[len(instruction.ids) :],
+        )
+        args = [x.term for x in parts]
+        if op in ("VectorShuffle", "CompositeExtract") and len(set(args)) == 1 and len(args[0].shape) == 1:
+            axes = "".join(AXES[i % args[0].shape[0]] for i in literals)
+            term = Term("swizzle", args[0], detail=axes)
+        elif op == "FConvert":
+            term = Term("cast", *args, detail=names.number(f"float{instruction.type.scalar.width}"))
+        elif op in OPERATIONS:
+            term = Term(OPERATIONS[op], *_simplest(OPERATIONS[op], args))
+        else:
+            raise Misfit
+        if term.shape != shape or term.size > LONGEST:
+            raise Misfit
+        return Expression(
+            term,
+            {x: id for part in parts for x, id in part.given.items()},
+            {x: name for part in parts for x, name in part.names.items()},
+            frozenset().union(*(part.reads for part in parts)),
+            frozenset([instruction.id]).union(*(part.own for part in parts)),
+            all(part.can_move for part in parts),
+        )
+
+    def _operand(self, id: int) -> Expression:
+        if not _is_numbers(type := self.module.type_of[id]):
+            raise Misfit
+        if id in self.module.constants and type.kind != "matrix":
+            return Expression(_literal(self.module.constants[id], type.scalar.width))
+        return self.expressions.get(id) or self._opaque(id)
+
+    def _opaque(self, id: int) -> Expression:
+        made, type = self.made.get(id), self.module.type_of[id]
+        called = self.module.names.get(made.ids[0], "") if made and made.op == "FunctionCall" else ""
+        called = "texture" if made and made.op.startswith("Image") else called
+        text = self.module.names.get(id) or f"{called}(…)"
+        term = leaf(text, shape_of(type), width=type.scalar.width, instruction=id)
+        return Expression(term, {term: id}, can_move=False)
+
+    def _loaded(self, load: Instruction) -> Expression:
+        variable, text, path, indices = self._reference(load.ids[0])
+        if not text:
+            raise Misfit
+        if not path and (found := self.defined.get(variable)):
+            given, named = {**found.given, found.term: load.id}, {**found.names, found.term: text}
+            return replace(found, given=given, names=named, reads=found.reads | {variable}, own=frozenset())
+        ports = (p for p in self.ports if p.variable == variable and path[: len(p.path)] == p.path)
+        port = next(ports, None) if None not in path else None
+        uniform = port and (port.name, path[len(port.path) :])
+        term = leaf(text, shape_of(load.type), width=load.type.scalar.width, uniform=uniform)
+        return Expression(term, {term: load.id}, reads=indices | {variable})
+
+    def _reference(self, pointer: int) -> Reference:
+        chain, module = self.made.get(pointer), self.module
+        if not (chain and chain.op.endswith("AccessChain")):
+            return Reference(pointer, "" if module.is_temporary(pointer) else module.names[pointer])
+        variable, text, path, reads = self._reference(chain.ids[0])
+        type, has_name = module.type_of[chain.ids[0]].parts[0], bool(text) or variable in module.variables
+        for id in chain.ids[1:]:
+            index = module.constants.get(id)
+            if type.kind == "struct":
+                text += f".{module.names.get((type.id, index), index)}"
+            elif index is not None:
+                text += f".{AXES[index]}" if type.kind == "vector" else f"[{index}]"
+            elif id in self.made and self.made[id].op == "Load":
+                counter = self._reference(self.made[id].ids[0])
+                text, reads = f"{text}[{counter.text}]", reads | counter.reads | {counter.variable}
+                has_name &= bool(counter.text)
+            else:
+                has_name = False
+            type, path = type.parts[index or 0], (*path, index)
+        return Reference(variable, text.lstrip(".") * has_name, path, reads)
+
+
+def _literal(x: Any, width: int) -> Term:
+    """As it was typed: the shortest decimal that rounds to it."""
+    if isinstance(x, tuple):
+        return Term("vec", *(_literal(part, width) for part in x))
+    if not np.isfinite(x):
+        raise Misfit
+    return number(Fraction(str(np.dtype(f"f{width // 8}").type(x))))
+
+
+def _simplest(op: str, args: list[Term]) -> list[Term]:
+    """Undoes the compiler's steps: it spreads a number that meets a vector, and takes `vec4(v, 1)` apart."""
+    if op == "vec":
+        return _regathered(args)
+    plain = [
+        x.args[0] if x.op == "vec" and len(set(x.args)) == 1 and not x.args[0].shape else x for x in args
+    ]
+    return plain if op not in WHOLE_VECTORS and any(x.shape for x in plain) else args
+
+
+def _regathered(args: list[Term]) -> list[Term]:
+    for i, first in enumerate(args):
+        if first.op == "swizzle":
+            (vector,), size = first.args, first.args[0].shape[0]
+            if args[i : i + size] == [Term("swizzle", vector, detail=axis) for axis in AXES[:size]]:
+                return [*args[:i], vector, *_regathered(args[i + size :])]
+    return args

@@ -1,0 +1,219 @@
+"""A shader as some cures have left it, with what the CPU must now compute for it."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, reduce
+from itertools import count
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from precision.analysis.rewriting.bench import TrueValues
+from precision.analysis.rewriting.blame import Sampled, Statement
+from precision.analysis.rewriting.moves import Move
+from precision.analysis.rewriting.quick import DOUBLE
+from precision.analysis.rewriting.source_text import NotInText, WrittenStatement, with_uniform
+from precision.analysis.rewriting.spelling import Spelling, Text
+from precision.analysis.rewriting.statements import Expression, statements_of
+from precision.analysis.rewriting.terms import Term, Values, differing
+from precision.errors import InputError
+from precision.graph.nodes import Node
+from precision.languages.shader import Shader
+from precision.languages.spirv.derivatives import at_pixel
+from precision.languages.spirv.module import Instruction
+from precision.languages.spirv.values import each, element, scalars
+from precision.numbers.literal import exact_array, floats
+from precision.numbers.value import Value
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """What cannot be changed in the text is changed as the shader runs, which then has no text."""
+
+    shader: Shader
+    before: Variant | None = None  # that which one change was made to; all below is of that change
+    kind: str = ""  # as `--cure` takes it
+    step: str = ""  # in words
+    lines: tuple[str, ...] = ()  # of code that the diff does not show
+    caveat: str = ""
+    cpu: Mapping[str, Term] = field(default_factory=dict)  # uniforms, each from those of `before`
+    unwritten: Mapping[int, Expression] = field(default_factory=dict)  # by instruction; all of them so far
+
+    def then(self, shader: Shader, kind: str, step: str, **more: Any) -> Variant:
+        return Variant(shader, self, kind, step, **{"unwritten": self.unwritten, **more})
+
+    @property
+    def history(self) -> list[Variant]:
+        """From the shader as it was given."""
+        return [*self.before.history, self] if self.before else [self]
+
+    @property
+    def action(self) -> str:
+        return "; then ".join(each.step for each in self.history[1:])
+
+    @property
+    def caveats(self) -> list[str]:
+        return list(dict.fromkeys(each.caveat for each in self.history if each.caveat))
+
+    @cached_property
+    def diff(self) -> str:
+        texts = [each.shader.text for each in self.history if each.shader.text is not None] or [""]
+        return diff_of(texts[0], texts[-1], self.shader.name)
+
+    @property
+    def code(self) -> str:
+        return "\n".join(filter(None, [self.diff, *(line for each in self.history for line in each.lines)]))
+
+    @property
+    def language(self) -> str:
+        return getattr(self.shader.module, "language", "").upper() or "GLSL"
+
+    @property
+    def is_written(self) -> bool:
+        """Whether it has a text that can be changed."""
+        return self.shader.text is not None and self.language != "WGSL"
+
+    has_cpu = is_written
+
+    def given(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """The first shader's inputs by name, with the uniforms that the CPU computes. Samples come first."""
+        if not self.before:
+            return dict(inputs)
+        inputs = self.before.given(inputs)
+        return inputs | {name: self._computed(name, term, inputs) for name, term in self.cpu.items()}
+
+    def _computed(self, name: str, term: Term, inputs: Mapping[str, Any]) -> np.ndarray:
+        def value(uniform: str, path: tuple[int, ...]) -> Any:
+            if uniform not in inputs:
+                raise InputError(f"the uniform {uniform} is not given")
+            port, numbers = self.shader.inputs[uniform], floats(exact_array(inputs[uniform]))
+            return reduce(element, path, port.built(lambda index: DOUBLE.of(numbers[..., *index])))
+
+        leaves = {x: value(*x.detail.uniform) for x in term.parts() if x.op == "leaf"}
+        port = self.shader.inputs[name]
+        with np.errstate(all="ignore"):
+            parts = np.broadcast_arrays(*(DOUBLE.of(x).data for x in scalars(TrueValues(leaves)[term])))
+        found = np.empty((*parts[0].shape, *port.shape))
+        for index, part in zip(scalars(port.built(list)), parts, strict=True):
+            found[..., *index] = part
+        return found
+
+    def statements(self, sample: Callable[[Variant], Sampled]) -> tuple[Sampled, list[Statement]]:
+        read = statements_of(self.shader)
+        runs: dict[Instruction, list[dict[Term, Any]]] = {
+            root: [] for root in read if root.id not in self.unwritten
+        }
+
+        def recording(instruction: Instruction, result: Any, value: Callable[[int], Any]) -> Any:
+            if instruction in runs:
+                found = {term: value(id) for term, id in read[instruction].given.items()}
+                runs[instruction].append(
+                    {x: each(_node, v) for x, v in (found | {read[instruction].term: result}).items()}
+                )
+            return _changing(self.unwritten, instruction, result, value)
+
+        sampled = sample(replace(self, shader=replace(self.shader, hook=recording)))
+        used, statements = set(sampled.graph.nodes), []
+        for root, own in runs.items():
+            term = read[root].term
+            if own := [run for run in own if not used.isdisjoint(scalars(run[term]))]:
+                is_own = partial(_is_of, read[root].own)
+                statements.append(
+                    Statement(term, read[root].names, own, is_own, root.site, (root.id, read[root]))
+                )
+        return sampled, statements
+
+    def rewritten(self, statement: Statement, move: Move) -> Variant:
+        site, (id, expression) = statement.site, statement.handle
+        where = f"{PurePath(site.file).name}:{site.line}"
+        step = f"rewrite {site.variable} ({where}): {', '.join(dict.fromkeys(move.steps))}"
+        spelling = Spelling(self.language, {term: Text(name) for term, name in statement.names.items()})
+        conditions = " and ".join(spelling(x).text for x in move.assumed)
+        caveat = f"It holds while {conditions}, as at every sample." * bool(conditions)
+        try:
+            shader, cpu = self._written(statement, move.term)
+        except NotInText as error:
+            if any(x.op == "cpu" for x in move.term.parts()):
+                raise InputError("there is nowhere to declare a uniform") from None
+            old, new = statement.term, move.term
+            while (i := differing(old, new)) is not None and old.args[i] not in statement.names:
+                old, new = old.args[i], new.args[i]
+            lines = (
+                f"// {where}, {str(error) or f'for {site.variable}'}:",
+                f"-{spelling(old).text}",
+                f"+{spelling(new).text}",
+            )
+            unwritten = {**self.unwritten, id: replace(expression, term=move.term)}
+            shader = replace(self.shader, text=None, hook=partial(_changing, unwritten))
+            return self.then(shader, "rewrite", step, lines=lines, caveat=caveat, unwritten=unwritten)
+        lines = tuple(
+            f"{name} = {Spelling(self.language)(x).text};  // CPU, in double" for name, x in cpu.items()
+        )
+        return self.then(shader, "rewrite", step, lines=lines, caveat=caveat, cpu=cpu)
+
+    def _written(self, statement: Statement, new: Term) -> tuple[Shader, dict[str, Term]]:
+        """The shader compiled from a changed text, and its new uniforms."""
+        text, site = self.shader.text or "", statement.site
+        if not self.is_written or site.file != self.shader.module.path:
+            raise NotInText
+        written = WrittenStatement(text, self.language, site.line, statement.term, statement.names)
+        moved = [x for x in new.parts() if x.op == "cpu"]
+        names = dict(zip(moved, self._new_names(statement, text), strict=False))
+        spelled = {x: self._declared(text, x, name)[1] for x, name in names.items()}
+        text = written.changed(new, spelled)
+        for x, name in names.items():
+            text, _ = self._declared(text, x, name)
+        shader = self.shader.with_text(text)
+        if not shader.inputs.keys() >= set(spelled.values()):
+            raise InputError("a new uniform goes by another name")
+        return shader, {name: x.args[0] for x, name in spelled.items()}
+
+    def _new_names(self, statement: Statement, text: str) -> Any:
+        """After the statement's variable, with the prefix that the shader's uniforms have."""
+        own = [
+            x.detail.text.split(".")[-1] for x in statement.term.parts() if x.op == "leaf" and x.is_uniform
+        ]
+        prefix = re.match(r"u_|u(?=[A-Z])|_|", own[0] if own else "")[0]  # type: ignore[index]
+        stem = re.sub(r"\W|^[a-z]{1,2}_", "", statement.site.variable)
+        stem = f"{stem[:1].upper()}{stem[1:]}Term" if prefix in ("u", "_") else f"{stem}_term"
+        every = (f"{prefix}{stem}{n if n > 1 else ''}" for n in count(1))
+        return (name for name in every if name not in text)
+
+    def _declared(self, text: str, term: Term, name: str) -> tuple[str, str]:
+        leaves, spelling = [x for x in term.parts() if x.op == "leaf"], Spelling(self.language)
+        is_highp = any(
+            self.shader.inputs[x.detail.uniform[0]].place not in self.shader.relaxed for x in leaves
+        )
+        qualifier = "highp " * (
+            is_highp and self.language == "GLSL" and "mediump" in text and term.width == 32
+        )
+        type = qualifier + spelling.type(term.shape, term.width)
+        return with_uniform(text, leaves[0].detail.text, type, name, f"CPU, in double: {spelling(term).text}")
+
+
+def diff_of(old: str, new: str, name: str) -> str:
+    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), name, name, lineterm="", n=0)
+    return "\n".join(lines)
+
+
+def _node(x: Any) -> Any:
+    return at_pixel(x).data.item() if isinstance(x, Value) else x
+
+
+def _is_of(instructions: frozenset[int], node: Node) -> bool:
+    return node.words.get("instruction") in instructions
+
+
+def _changing(
+    changes: Mapping[int, Expression], instruction: Instruction, result: Any, value: Callable[[int], Any]
+) -> Any:
+    """An instruction's result, or that of the term that takes its place."""
+    if not (change := changes.get(instruction.id)):
+        return result
+    type = next(x.type for x in scalars(result) if isinstance(x, Value))
+    return each(type.of, Values({term: value(id) for term, id in change.given.items()}, type)[change.term])
