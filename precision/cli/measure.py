@@ -83,10 +83,10 @@ def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, repo
     from precision.report.terminal.text import closing
 
     ((data, heading, job),) = file.answers(lambda job: ({}, job), guesses=True)
-    count = sample_count(job.ranges) if count is None else count
     summary, limits = found = assess_shader(
         *job, file.uses, threshold(report.fail_above), report.effort, count
     )
+    count = sample_count(job.ranges) if count is None else count
     table = _table(job, count, out) if out or report.everything or report.as_json else None
     outputs = [] if table is None else summarize_outputs(table)
     if report.as_json:

@@ -100,7 +100,7 @@ def resolved(name: str, x: Any, shape: Shape, is_texture: bool) -> Any:
     if isinstance(x, TextureSize):
         if not is_texture or max(x) > WIDEST_TEXTURE:
             raise InputError(f"input {name}: a size is for a texture, of up to {WIDEST_TEXTURE} a side")
-        return _varying_texels(*x, zlib.crc32(name.encode()) % LOOKS)
+        return varying_texels(*x, zlib.crc32(name.encode()) % LOOKS)
     if isinstance(x, Path) and not is_texture:
         x = [(each, each) for each in _numbers_in(x)]
         x = x if x[1:] else x[0]
@@ -127,7 +127,7 @@ def _numbers_in(path: Path) -> list[Any]:
 
 
 @lru_cache(LOOKS)
-def _varying_texels(width: int, height: int, look: int) -> np.ndarray:
+def varying_texels(width: int, height: int, look: int) -> np.ndarray:
     """One slow wave each way, between 0.1 and 0.9. It tiles, so that only a large error changes a colour."""
     phases = np.arange(4) * 0.29 + look / LOOKS
 

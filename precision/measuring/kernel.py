@@ -41,6 +41,12 @@ class Kernel(NamedTuple):
         """Each output at every sample."""
         return Program(self.graph, self.constants)(*self.samples)
 
+    def at(self, arrays: Mapping[str, np.ndarray]) -> "Kernel":
+        """With other samples of the same inputs, as many of each. Nothing is traced again."""
+        nodes = self.graph.inputs[len(self.constants) :]
+        samples = [np.ascontiguousarray(arrays[x.words["input"]][..., *x.index]) for x in nodes]
+        return self._replace(samples=samples, shape=samples[0].shape) if samples else self
+
     def given_at(self, sample: int) -> dict[Node, np.ndarray]:
         """Each input's exact number."""
         numbers = [*self.constants, *(column[sample, ...] for column in self.samples)]

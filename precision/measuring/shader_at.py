@@ -92,6 +92,7 @@ class LoneShader(TrueResults):
     kernel: Kernel
     kinds: Sequence[str]
     uniforms: Collection[str] = ()  # the inputs that would be the same all over a picture
+    budget: float = BUDGET  # the most that any of its references may have
 
     @property
     def varies(self) -> list[bool]:
@@ -109,7 +110,7 @@ class LoneShader(TrueResults):
         return [np.broadcast_to(x, fragments.x.shape) for x in outputs]  # there may be only constants
 
     def reference(self, graph: Graph, at: At, budget: float = BUDGET) -> Reference:
-        return Reference(graph, self.kernel.constants, budget=budget)
+        return Reference(graph, self.kernel.constants, budget=min(budget, self.budget))
 
     def columns(self, at: At) -> list[np.ndarray]:
         return [*(x[at[1]] for x in self.kernel.samples), *at[3:]]

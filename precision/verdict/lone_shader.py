@@ -13,8 +13,9 @@ import numpy as np
 
 from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import typical_count
+from precision.graph.reference.certified import BUDGET
 from precision.languages.shader import Shader
-from precision.measuring import LoneShader, Tile, bind
+from precision.measuring import Kernel, LoneShader, Tile, bind
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
 from precision.scene.shaders import results_of
@@ -82,19 +83,29 @@ def assess_alone(
     uses: Uses,
     threshold_px: float = VISIBLE_SLIDE_PX,
     effort: Effort = Effort.FULL,
-    *,
-    guesses_sizes: bool = False,
 ) -> Summary:
-    """The verdict on a shader at some samples of its inputs.
+    """The verdict on a shader at some samples of its inputs."""
+    return assess_traced(shader, bind(shader, number, samples), uses, threshold_px, effort)
+
+
+def assess_traced(
+    shader: Shader,
+    kernel: Kernel,
+    uses: Uses,
+    threshold_px: float,
+    effort: Effort,
+    guesses_sizes: bool = False,
+    budget: float = BUDGET,
+) -> Summary:
+    """`assess_alone`, with a `budget` for truths that need rationals.
 
     A texture whose size is not known is taken to be large, or with `guesses_sizes` as small as it may be.
     """
-    kernel = bind(shader, number, samples)
     purposes = result_purposes(shader, kernel.graph, uses)
     if guesses_sizes:
         purposes = list(map(partial(_on_smallest_texture, shader, uses), purposes, kernel.graph.outputs))
     uniforms = [name for name, port in shader.inputs.items() if port.storage == "uniform"]
-    alone = LoneShader(kernel, [purpose.kind for purpose in purposes], uniforms)
+    alone = LoneShader(kernel, [purpose.kind for purpose in purposes], uniforms, budget)
     noise = Noise.alone(alone)
 
     seen = given_noise(alone.everywhere(), noise)

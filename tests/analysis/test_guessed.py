@@ -49,6 +49,12 @@ def test_a_copy_holds_for_the_textures_that_float16_can_address(measure):
     assert measure(COPY, "--input", "uv=0:1", "--texture-size", "texture(picture)=512")[0] == 1
 
 
+def test_neither_the_size_nor_the_texels_of_a_guessed_texture_fail_the_gate(measure):
+    steep = COPY.replace("texture2D(picture, uv)", "texture2D(picture, uv * 3.0) * 3.0 - 1.0")
+    assert measure(steep, "--input", "uv=0:1", "--input", "picture=16x16")[0] == 1
+    assert measure(steep, "--input", "uv=0:1")[0] == 0
+
+
 def test_a_coordinate_that_is_off_on_any_texture_shows(measure):
     assert measure(COPY, "--input", "uv=0:500")[0] == 1
 

@@ -9,12 +9,14 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from precision.analysis.checking.other_guesses import Dial, OtherGuesses, Samples, Settings
 from precision.graph.ranges import Ranges
+from precision.graph.reference.certified import BUDGET
 from precision.languages.shader import Shader
-from precision.measuring import samples_of
+from precision.measuring import Kernel, bind, samples_of
 from precision.numbers.value import NumberType
 from precision.verdict import (
     CLEAN,
@@ -26,11 +28,14 @@ from precision.verdict import (
     Summary,
     Symptom,
     Uses,
-    assess_alone,
+    assess_traced,
     family,
 )
 
 FEW_SAMPLES = 2000  # where only guesses vary: their corners and small numbers are not looked into
+SAMPLE_STEPS, FEWEST_SAMPLES = 4_000_000, 200  # a long shader gets fewer, so that it takes seconds
+MOST_STEPS = 8000  # of a shader whose limits are sought, which takes a dozen more runs
+GUESS_BUDGET, TRIAL_BUDGET = BUDGET / 20, BUDGET / 200  # for truths in rationals, of which a guess needs few
 USUAL_TEXTURE, LARGEST_TEXTURE = 2048, 16384  # texels a side
 TEXTURE_ROOM = 4  # by which the widest texture may shrink, so that a dial can go further
 UNDER_GUESSES = ", but only for some of the guessed inputs"
@@ -62,16 +67,30 @@ def assess_shader(
     goes_further: bool = True,
 ) -> ShaderVerdict:
     """Unless it `goes_further`, no limit is sought beyond the guesses."""
-    samples = ranges.named(samples_of(shader, number, ranges, count or sample_count(ranges)))
+    samples = ranges.named(
+        samples_of(shader, number, ranges, sample_count(ranges) if count is None else count)
+    )
+    kernel = bind(shader, number, samples)
+    steps, is_all_guessed = len(kernel.graph.nodes), sample_count(ranges) is not None
+    if is_all_guessed and count is None:
+        samples = {name: x[: max(SAMPLE_STEPS // steps, FEWEST_SAMPLES)] for name, x in samples.items()}
 
-    def judged(samples: Samples, effort: Effort = Effort.SCREEN) -> Summary:
-        return assess_alone(shader, number, samples, uses, threshold_px, effort, guesses_sizes=True)
+    def judged(kernel: Kernel, effort: Effort = Effort.SCREEN, budget: float = TRIAL_BUDGET) -> Summary:
+        return assess_traced(shader, kernel, uses, threshold_px, effort, guesses_sizes=True, budget=budget)
 
-    summary, others = judged(samples, effort), OtherGuesses(shader, samples)
-    search = _Search(others, summary, judged)
-    if broken := search.always_faulty():
+    summary = judged(kernel.at(samples), effort, GUESS_BUDGET if is_all_guessed else BUDGET)
+    others, weights = OtherGuesses(shader, samples), ("shows",) if is_all_guessed else ("shows", "doubt")
+    trials = chain(
+        map(kernel.at, others.trials()), (bind(x, number, samples) for x in others.simpler_shaders())
+    )
+    broken = _faulty(summary, weights)
+    while broken and (trial := next(trials, None)):
+        broken &= _faulty(judged(trial), weights)
+    if broken:
         return ShaderVerdict(_with_notes(summary, broken), [])
-    return ShaderVerdict(_with_notes(summary, ()), search.limits(goes_further))
+    search = _Search(others, summary, lambda samples: judged(kernel.at(samples)))
+    is_cheap = steps <= MOST_STEPS or not (_faulty(summary) or goes_further)
+    return ShaderVerdict(_with_notes(summary, ()), search.limits(goes_further) if is_cheap else [])
 
 
 def sample_count(ranges: Ranges) -> int | None:
@@ -79,13 +98,13 @@ def sample_count(ranges: Ranges) -> int | None:
     return FEW_SAMPLES if varying and varying <= ranges.guessed else None
 
 
-def _faulty(summary: Summary) -> set[str]:
-    """The results, each with all its components, whose errors show or may."""
-    return {family(summary.name_of(s)) for s in summary.symptoms if s.weight != "note"}
+def _faulty(summary: Summary, weights: Collection[str] = ("shows",)) -> set[str]:
+    """The results, each with all its components, that have a symptom of such a weight."""
+    return {family(summary.name_of(s)) for s in summary.symptoms if s.weight in weights}
 
 
 class _Search:
-    """Judges the shader again under other guesses. `summary` is that under the first."""
+    """For the limits of the dials. `summary` is the verdict with each at its guess."""
 
     def __init__(self, others: OtherGuesses, summary: Summary, judged: Callable[[Samples], Summary]) -> None:
         self.others, self.judged, self.faulty = others, judged, _faulty(summary)
@@ -97,14 +116,6 @@ class _Search:
         if (key := tuple(settings.values())) not in self._known:
             self._known[key] = self.judged(self.others.turned(settings))
         return self._known[key]
-
-    def always_faulty(self) -> set[str]:
-        faulty = self.faulty and self.faulty & _faulty(self._at(self.least))
-        for samples in self.others.trials():
-            if not faulty:
-                break
-            faulty &= _faulty(self.judged(samples))
-        return faulty
 
     def limits(self, goes_further: bool) -> list[Limit]:
         """They hold all together. There are none if something is wrong however the dials are set."""
@@ -161,7 +172,7 @@ def _with_notes(summary: Summary, broken: Collection[str]) -> Summary:
 
     def weighed(s: Symptom) -> Symptom:
         stays = s.weight == "note" or family(summary.name_of(s)) in broken
-        return s if stays else replace(s, weight="note", text=s.text + UNDER_GUESSES)
+        return s if stays else replace(s, weight="note", text=s.text + UNDER_GUESSES * (s.weight == "shows"))
 
     symptoms = list(map(weighed, summary.symptoms))
     if symptoms == summary.symptoms:

@@ -1,17 +1,22 @@
 """A shader's samples, with other plausible numbers for the inputs that were guessed."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.languages.guesses import REACH, SCREEN, SECONDS, is_of_screen
+from precision.languages.sampling.texture import Texture
 from precision.languages.shader import Shader
+from precision.languages.stated import varying_texels
 from precision.numbers.literal import floats
+from precision.verdict import SMALLEST_TEXTURE
 
 TRIALS = 8
 NARROWING = 16  # a trial keeps so small a part of a varying's range
 OTHER_SCALES = (1, 1, 1 / 16, 16, 1 / 256, 256)  # that an input of unknown meaning may well have
+PLAIN_COLOUR = 0.3
 
 
 class Dial(NamedTuple):
@@ -77,9 +82,25 @@ class OtherGuesses:
                 samples[name] = self._possible(name, x)
             yield samples
 
+    def simpler_shaders(self) -> Iterator[Shader]:
+        """With each guessed count at 1, and each guessed texture small: first of one colour, then varying."""
+        fixed = self.shader.fixed or {}
+        if not (names := [name for name in self.shader.guessed if name in fixed]):
+            return
+        side = SMALLEST_TEXTURE
+        for texels in np.full((side, side, 4), PLAIN_COLOUR), varying_texels(side, side, 0):
+            simpler = {name: _simpler(fixed[name], texels) for name in names}
+            yield replace(self.shader, fixed={**fixed, **simpler})
+
     def _possible(self, name: str, x: np.ndarray) -> np.ndarray:
         """Integers are whole, and pixels have centres."""
         if name == "gl_FragCoord":
             x[..., :2] = np.floor(x[..., :2]) + self.shader.offsets["gl_FragCoord.x"]
         port = self.shader.inputs.get(name)
         return np.rint(x) if port and port.kind in ("int", "bool") else x
+
+
+def _simpler(guess: Any, texels: np.ndarray) -> Any:
+    if not isinstance(guess, Texture):
+        return np.minimum(guess, 1)
+    return Texture.of(texels) if guess.size[0] > 1 else guess
