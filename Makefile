@@ -7,7 +7,7 @@ studies: .venv/installed
 	$(BIN)/precision run --jobs $$($(BIN)/python -c "import os; print(min(8, os.cpu_count() or 1))")
 	$(BIN)/precision report
 
-test: .venv/installed-test .venv/installed-gpu
+test: .venv/installed-test .venv/installed-gpu .venv/installed-hlsl
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup -m "not fresh"
 	$(BIN)/pytest -m fresh
 
@@ -43,3 +43,7 @@ bench: .venv/installed-bench
 # On Arm Linux moderngl is built from source. Without a C++ compiler, the tests that draw with it are skipped.
 .venv/installed-gpu: .venv/installed
 	-$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[gpu]" && touch $@
+
+# slangpy has wheels for only some systems. Without it, the tests of HLSL are skipped.
+.venv/installed-hlsl: .venv/installed
+	-$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[hlsl]" && touch $@

@@ -37,7 +37,7 @@ class FormulaOptions:
     """Which formula of a file, and the ranges of its inputs."""
 
     name: Annotated[
-        str | None, Option(metavar="N", help="One formula of an FPCore file, or a .spv's entry point.")
+        str | None, Option(metavar="N", help="One formula of an FPCore file, or a shader's entry point.")
     ] = None
     input: Annotated[
         list[str] | None,
@@ -205,7 +205,10 @@ class FormulaFile:
                 example = getattr(kernel, "example", {}) if examples else {}
                 ranges = Ranges.of(fixed, type, {**example, **rest})
                 data, result = work(FormulaJob(fixed, type, ranges))
-                types = type.name + (f", with mediump in {kernel.mediump.name}" if self.is_shader else "")
+                narrow = [f"{word} in {name}" for word, name in getattr(kernel, "narrow_types", {}).items()]
+                types = type.name + (
+                    f", with {' and '.join(narrow)}" if narrow else " throughout" * self.is_shader
+                )
                 heading = list(terminal.heading(kernel.name, types, ranges, accuracy))
                 if guessed := getattr(fixed, "guessed", None):
                     heading += guess_lines(guessed)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from precision.errors import unknown
 from precision.numbers import functions as fn
 from precision.numbers.formats import FLOAT16, FLOAT32, FloatFormat
 from precision.numbers.value import components, sqrt, stack
@@ -166,6 +167,13 @@ WGSL = Api(
 GLES = Api("gles", {FLOAT32: _khronos(FLOAT32)}, _COMMON)
 D3D11 = Api("d3d11", {FLOAT32: _D3D11}, {**_COMMON, **_BY_BASE_2, **_DERIVATIVES}, nearest=True)
 APIS = {api.name: api for api in (VULKAN, WGSL, GLES, D3D11)}
+
+
+def api_named(name: Any) -> Api:
+    if str(name).lower() not in APIS:
+        raise unknown("accuracy", name, APIS)
+    return APIS[name.lower()]
+
 
 # Of GLSL's and SPIR-V's built-ins, whatever the API.
 PROVISOS = {

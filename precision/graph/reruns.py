@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from precision.graph.inexact import Inexact
 from precision.graph.nodes import Node, behind, replay
 from precision.numbers.literal import Real, exact_scalar, exponent_of, nearest_float, shortened
 from precision.numbers.operations import OPERATIONS
@@ -83,7 +84,7 @@ def _exactly(node: Node, operands: list[Any]) -> Any:
 def _rounded(node: Node, operands: list[Real], exact: Real) -> Real:
     if "shift" in node.words:
         return exact + node.words["shift"]
-    if node.operation == "divide" and node.type.reciprocal:
+    if isinstance(node.type, Inexact) or (node.operation == "divide" and node.type.reciprocal):
         return _in_its_type(node, operands)
     if format := node.type.format:
         return exact_scalar(round_scalar(exact, format))

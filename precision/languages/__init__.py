@@ -4,7 +4,8 @@ STAGES = {  # of a GLSL file, by its suffix
     **dict.fromkeys((".frag", ".fs", ".fsh", ".fp"), "frag"),
     **dict.fromkeys((".vert", ".vs", ".vsh", ".vp"), "vert"),
 }
-SHADERS = (*STAGES, ".glsl", ".spv")
+HLSL = (".hlsl", ".fx")
+SHADERS = (*STAGES, ".glsl", *HLSL, ".wgsl", ".spv")
 
 
 # The modules that other packages may import.

@@ -4,7 +4,7 @@ This is no parser. It looks for a type followed by a name, and the compiled modu
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from precision.languages.glsl import without_comments
@@ -114,6 +114,16 @@ def _names(words: list[str], first: int) -> Iterator[str]:
             return
         if words[i] == "," and not depth:
             yield words[i + 1]
+
+
+def linked(declarations: Iterable[Declaration]) -> list[list[Declaration]]:
+    """In groups that must have one precision, since they share a name."""
+    groups: dict[Key, list[Declaration]] = {}
+    for declaration in declarations:
+        others = {each for key in declaration.keys for each in groups.get(key, ())}
+        group = sorted([*others, declaration], key=lambda each: each.start)
+        groups |= {key: group for each in group for key in each.keys}
+    return list({group[0]: group for group in groups.values()}.values())
 
 
 def places(module: Module) -> dict[Key, list[Place]]:

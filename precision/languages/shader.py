@@ -14,11 +14,14 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError, unknown
-from precision.graph.nodes import Node, behind
+from precision.graph.accuracy import api_named
+from precision.graph.drivers import simplified
+from precision.graph.inexact import on_worst_device
+from precision.graph.nodes import Graph, Node, behind
 from precision.graph.source import Site
 from precision.graph.tracing import Shape, TooLong, component_name
 from precision.graph.wraps import repeating
-from precision.languages import glsl
+from precision.languages import HLSL, glsl, wgsl
 from precision.languages.given import (
     as_literals,
     collapsed,
@@ -27,6 +30,7 @@ from precision.languages.given import (
     rounded_literals,
     whole_numbers,
 )
+from precision.languages.hlsl import compiler as hlsl
 from precision.languages.sampling.texture import Texture
 from precision.languages.spirv.derivatives import Quad, at_pixel
 from precision.languages.spirv.flow import Foresight
@@ -35,6 +39,7 @@ from precision.languages.spirv.integers import as_integer
 from precision.languages.spirv.interface import Port, initial_values, ports
 from precision.languages.spirv.interpreter import CUT_SHORT, DISCARDED, Interpreter
 from precision.languages.spirv.module import Module, Place, located
+from precision.languages.spirv.precise import unprotected
 from precision.languages.spirv.specializing import specialized
 from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
@@ -45,7 +50,7 @@ from precision.languages.spirv.values import (
     scalars,
     with_element,
 )
-from precision.languages.stated import Guess, resolved, stated_inputs
+from precision.languages.stated import Guess, allows, resolved, stated_inputs
 from precision.numbers import names
 from precision.numbers.functions import cast
 from precision.numbers.scope import scope
@@ -68,7 +73,7 @@ class Shader:
     module: Module
     mediump: NumberType
     relaxed: frozenset[Place]  # what runs in that type
-    text: str | None = None  # of a GLSL file
+    text: str | None = None  # of a source file
     defines: Mapping[str, Any] = field(default_factory=dict)
     includes: tuple[Path, ...] = ()
     fixed: Mapping[str, Any] | None = None  # the textures, integers and bools that are built in; see `fixing`
@@ -78,6 +83,8 @@ class Shader:
     guessed: Mapping[str, Guess] = field(default_factory=dict)  # the inputs that nobody stated
     preludes: tuple[Path, ...] = ()
     entry: str | None = None  # as it was asked for
+    simplified: bool = False  # whether it runs as a driver's compiler rewrites it
+    accuracy: str | None = None  # the API, if its built-ins are as wrong as that allows
 
     sample_count = 10_000  # of its ranges, for `precision measure`
 
@@ -132,9 +139,22 @@ class Shader:
         port = self.inputs[name]
         return self.takes_derivatives and port.storage == "in" and port.kind == "float"
 
+    @property
+    def narrow_types(self) -> dict[str, str]:
+        """The number type of each word for fewer than 32 bits, such as mediump, in which anything runs."""
+        module, found = self.module, dict[str, str]()
+        for each in (x for function in module.functions.values() for x in function.instructions):
+            place = each.ids[0] if each.op == "Store" else each.id
+            if place in module.type_of and (type := module.type_at(place).scalar).kind == "float":
+                if type.width == 16 and not module.halves_are_mediump:
+                    found["f16" if module.language else "float16_t"] = "float16"
+                elif place in self.relaxed:
+                    found["half" if module.language == "hlsl" else "mediump"] = self.mediump.name
+        return found
+
     def with_text(self, text: str) -> Shader:
         """Another source, compiled as this one was."""
-        module = glsl.compiled(text, self.path, self.defines, self.includes, self.preludes, self.entry)
+        module = _compiled(text, self.path, self.defines, self.includes, self.preludes, self.entry)
         return replace(self, text=text, module=module, relaxed=frozenset(module.relaxed))
 
     def fixing(self, inputs: Mapping[str, Any], ranges: bool = False) -> tuple[Shader, dict[str, Any]]:
@@ -208,7 +228,20 @@ class Shader:
         with scope(site=Site(str(self.path), 0, variable="output")):
             results = self._results(memory, interpreter)
         _refuse_missing(results.values(), interpreter.loads)
-        return results
+        return self._on_a_device(results, foresight) if self.simplified or self.accuracy else results
+
+    @cached_property
+    def open_to_drivers(self) -> frozenset[int]:
+        """The instructions that a driver may simplify, but for those on a line that allows its errors."""
+        return frozenset(each.id for each in unprotected(self.module) if not allows(each.site))
+
+    def _on_a_device(self, results: dict[str, Value], foresight: Foresight) -> dict[str, Value]:
+        written = Graph.of([], [node for x in results.values() for node in x.data.flat])
+        graph = simplified(written, self.open_to_drivers)[0] if self.simplified else written
+        if self.accuracy:
+            graph = on_worst_device(graph, api_named(self.accuracy), foresight.drawn)
+        new = np.frompyfunc(dict(zip(written.outputs, graph.outputs, strict=True)).get, 1, 1)
+        return {name: Value(x.type, np.asarray(new(x.data), object)) for name, x in results.items()}
 
     def _variables(self, source: Source) -> dict[int, Any]:
         """What each input variable holds. One that has a value in the source keeps it, unless it is given."""
@@ -327,6 +360,21 @@ def _is_unset(x: Any) -> bool:
     return any(x is unset for unset in UNSET)
 
 
+def _compiled(
+    text: str,
+    path: Path,
+    defines: Mapping[str, Any],
+    includes: tuple[Path, ...],
+    preludes: tuple[Path, ...],
+    entry: str | None,
+) -> Module:
+    """In the language that the file's suffix tells."""
+    if path.suffix.lower() == ".wgsl":
+        return wgsl.compiled(text, path, defines, preludes, entry)
+    language = hlsl if path.suffix.lower() in HLSL else glsl
+    return language.compiled(text, path, defines, includes, preludes, entry)
+
+
 def read_shader(
     path: str | os.PathLike[str],
     mediump: str | NumberType = "float16",
@@ -335,17 +383,19 @@ def read_shader(
     includes: Iterable[str | os.PathLike[str]] = (),
     entry: str | None = None,
     preludes: Iterable[str | os.PathLike[str]] = (),
+    accuracy: str | None = None,
 ) -> Shader:
-    """A GLSL or SPIR-V shader as a kernel, for `measure_kernel`, `explain`, `bound` and `tune`.
+    """A GLSL, HLSL, WGSL or SPIR-V shader as a kernel, for `measure_kernel`, `explain`, `bound` and `tune`.
 
     Parameters
     ----------
-    path : a vertex or fragment shader. GLSL needs the program glslang, and a `.spv` file does not.
+    path : a vertex or fragment shader. GLSL needs glslang, HLSL Slang, WGSL naga, and a `.spv` nothing.
     mediump : the number type of mediump and lowp. That of highp is the one that the kernel is run in.
-    defines, includes : macros or specialization constants by name, and more folders to search for `#include`.
-    entry : of a `.spv` file with several entry points, the name or the stage of the one to run.
+    defines, includes : macros, overrides or specialization constants by name; more folders for `#include`.
+    entry : of a file with several entry points, the name or the stage of the one to run.
         In GLSL it may also be a function, whose parameters are then the inputs.
-    preludes : GLSL files that go before the shader, with what its engine would declare.
+    preludes : files that go before the shader, with what its engine would declare.
+    accuracy : vulkan, wgsl, gles or d3d11: each built-in is then as wrong as that API allows.
 
     Example
     -------
@@ -356,10 +406,21 @@ def read_shader(
     text = None if path.suffix.lower() == ".spv" else glsl.read_text(path)
     firsts = tuple(map(Path, [preludes] if isinstance(preludes, str | os.PathLike) else preludes))
     if text is not None:
-        module = glsl.compiled(text, path, defines, folders, firsts, entry)
+        module = _compiled(text, path, defines, folders, firsts, entry)
     elif folders or firsts:
         raise InputError(f"{path}: a .spv file is compiled already, and takes no includes or preludes")
     else:
         module = Module(specialized(glsl.read_source(path), defines, str(path)), str(path), entry=entry)
     relaxed = frozenset(module.relaxed)
-    return Shader(path, module, number, relaxed, text, defines, folders, preludes=firsts, entry=entry)
+    return Shader(
+        path,
+        module,
+        number,
+        relaxed,
+        text,
+        defines,
+        folders,
+        preludes=firsts,
+        entry=entry,
+        accuracy=accuracy and api_named(accuracy).name,
+    )

@@ -1,10 +1,12 @@
-"""The variables of a GLSL shader whose precision can be chosen, and the shader with a choice made."""
+"""The variables of a shader whose precision can be chosen, and the shader with a choice made."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
-from precision.errors import InputError, unknown
+from precision.errors import unknown
+from precision.languages import typed_variables
 from precision.languages.glsl import check_takes_qualifiers
 from precision.languages.qualifiers import (
     RESULT,
@@ -12,10 +14,12 @@ from precision.languages.qualifiers import (
     Key,
     compiled_code,
     declarations,
+    linked,
     places,
     rewritten,
 )
 from precision.languages.shader import Shader
+from precision.languages.spirv.choices import is_half, lowered
 from precision.languages.spirv.module import Module, Place
 from precision.languages.spirv.raising import Raisers, narrowing_integers, raisers_of, temporaries
 
@@ -29,6 +33,7 @@ class Variable:
     declarations: tuple[Declaration, ...]
     is_highp: bool  # as the shader is written
     is_in_uncompiled_code: bool  # named under an `#if` that was not taken, where it may need more precision
+    places: frozenset[Place] = frozenset()  # where types tell precisions: in HLSL, WGSL and SPIR-V
 
     @property
     def line(self) -> int:
@@ -40,17 +45,42 @@ def variables_of(shader: Shader) -> list[Variable]:
 
     So are integers, which are exact here, but for mediump ones that make a float mediump.
     """
-    if shader.text is None:
-        raise InputError(f"{shader.path}: qualifiers can be changed only in GLSL, and this is SPIR-V")
-    module, made, groups = shader.module, places(shader.module), dict[Key, list[Declaration]]()
-    code, left_out = compiled_code(shader.text, lambda text: shader.with_text(text).module)
-    for declaration in declarations(code):
-        if made.keys() & set(declaration.keys):
-            linked = {each for key in declaration.keys for each in groups.get(key, ())}
-            group = [*sorted(linked, key=lambda each: each.start), declaration]
-            groups |= {key: group for each in group for key in each.keys}
+    found = _in_glsl(shader) if _is_glsl(shader) else _by_types(shader)
+    repeated = Counter(variable.name for variable in found)
+    return [replace(v, name=f"{v.name}:{v.line}") if repeated[v.name] > 1 else v for v in found]
+
+
+def _is_glsl(shader: Shader) -> bool:
+    return shader.text is not None and not shader.module.language
+
+
+def is_written_back(shader: Shader) -> bool:
+    """Whether a choice can be made in its text. WGSL would need a conversion at each use."""
+    return shader.text is not None and shader.module.language != "wgsl"
+
+
+def _by_types(shader: Shader) -> list[Variable]:
+    module, text = shader.module, shader.text or ""
+    found = (
+        typed_variables.in_hlsl(module, text)
+        if is_written_back(shader)
+        else typed_variables.in_module(module)
+    )
+
+    def is_low(place: Place) -> bool:
+        return place in shader.relaxed or (is_half(module, place) and not module.halves_are_mediump)
+
+    return [
+        Variable(name, frozenset(), declared, not any(map(is_low, own)), is_shared, own)
+        for name, own, declared, is_shared in found
+    ]
+
+
+def _in_glsl(shader: Shader) -> list[Variable]:
+    module, made = shader.module, places(shader.module)
+    code, left_out = compiled_code(shader.text or "", lambda text: shader.with_text(text).module)
     found, narrowing = [], set[Place]().union(*narrowing_integers(module).values())
-    for group in {group[0]: group for group in groups.values()}.values():
+    for group in linked(each for each in declarations(code) if made.keys() & set(each.keys)):
         if any(each.has_macro for each in group):
             continue
         keys = [key for key in dict.fromkeys(key for each in group for key in each.keys) if key in made]
@@ -60,8 +90,7 @@ def variables_of(shader: Shader) -> list[Variable]:
         name = ", ".join(_name(module, key, made[key][0]) for key in keys)
         is_named = not left_out.isdisjoint(map(module.names.get, own))
         found.append(Variable(name, frozenset(keys), tuple(group), module.relaxed.isdisjoint(own), is_named))
-    repeated = Counter(variable.name for variable in found)
-    return [replace(v, name=f"{v.name}:{v.line}") if repeated[v.name] > 1 else v for v in found]
+    return found
 
 
 def _name(module: Module, key: Key, place: Place) -> str:
@@ -74,6 +103,10 @@ def _name(module: Module, key: Key, place: Place) -> str:
 
 def text_with(shader: Shader, variables: Iterable[Variable], highp: Collection[Variable]) -> str:
     """The source with just `highp` in highp. A declaration that is right already stays as it is."""
+    if not _is_glsl(shader):
+        return (
+            _hlsl_with(shader.text or "", variables, highp) if is_written_back(shader) else shader.text or ""
+        )
     made, changes = places(shader.module), dict[Declaration, str]()
     for variable in variables:
         wanted = "highp" if variable in highp else "mediump"
@@ -86,6 +119,25 @@ def text_with(shader: Shader, variables: Iterable[Variable], highp: Collection[V
     return rewritten(shader.text or "", changes)
 
 
+def _hlsl_with(text: str, variables: Iterable[Variable], highp: Collection[Variable]) -> str:
+    """A float that is lowered gets the type that the source has for 16 bits already."""
+    low, changes = "min16float" if "min16float" in text else "half", dict[Declaration, str]()
+    for variable in variables:
+        wrong = (x for x in variable.declarations if (x.qualifier == "float") != (variable in highp))
+        changes |= dict.fromkeys(wrong, "float" if variable in highp else low)
+    return rewritten(text, changes)
+
+
+def with_choice(shader: Shader, variables: Sequence[Variable], highp: Collection[Variable]) -> Shader:
+    """The shader with just `highp` among the `variables` in highp: compiled again, where that can be done."""
+    if is_written_back(shader):
+        return shader.with_text(text_with(shader, variables, highp))
+    others = [v for v in variables_of(shader) if not v.is_highp and v not in variables]
+    low, raisers = lowest(shader, every := [*variables, *others])
+    raised = {i for i, variable in enumerate(every) if variable in highp}
+    return replace(low, relaxed=low.relaxed - {place for place, own in raisers.items() if own & raised})
+
+
 def with_highp(shader: Shader, names: Collection[str]) -> Shader:
     """The shader compiled again, with the named variables in highp."""
     if not names:
@@ -95,11 +147,16 @@ def with_highp(shader: Shader, names: Collection[str]) -> Shader:
         if not isinstance(name, str) or name not in known:
             raise unknown("variable", name, known)
     chosen = [known[name] for name in names]
-    return shader.with_text(text_with(shader, chosen, chosen))
+    return with_choice(shader, chosen, chosen)
 
 
 def lowest(shader: Shader, variables: Sequence[Variable]) -> tuple[Shader, Raisers]:
     """The shader with all `variables` mediump, and which of them, by their indices, raise each place."""
+    if not _is_glsl(shader):
+        module, chosen = copy(shader.module), {x: i for i, v in enumerate(variables) for x in v.places}
+        module.halves_are_mediump = True
+        relaxed, raisers = lowered(module, chosen)
+        return replace(shader, module=module, relaxed=relaxed), raisers
     check_takes_qualifiers(shader.text or "", shader.path, shader.includes, shader.stage == "vertex")
     low, high = (shader.with_text(text_with(shader, variables, highp)) for highp in ((), variables))
     in_low, in_high = places(low.module), places(high.module)

@@ -8,6 +8,7 @@
 | `site` | its `Site`, where the source is not Python |
 | `within` | the built-in function of a shader that it is part of |
 | `call` | the `Call` of a built-in function, for a proof on any device |
+| `unpromised` | that the API whose accuracy is asked for promises nothing of it |
 | `repeats`, `masks` | that it is a repeating texture's coordinate; that it blanks a discarded pixel |
 | `looks_up` | the sampler that it is a coordinate for |
 | `guards` | that it is a min, max or clamp that drops a NaN on most devices |

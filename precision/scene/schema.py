@@ -152,13 +152,14 @@ class ShaderTable:
     """`[shader]`: a fragment shader, and what it is given."""
 
     fragment: Path = key('The shader\'s file, such as "water.frag".')
-    entry: str | None = key("Which entry point of a .spv, if it has several fragment shaders.", None)
+    entry: str | None = key("Which entry point, if the file has several fragment shaders.", None)
     uniforms: dict[str, Any] = key("Numbers by name. A struct is a table.", {})
     textures: dict[str, Any] = key("By name: a file, a number, a colour or an array.", {})
     defines: dict[str, Any] = key("Macros by name.", {})
     includes: list[Path] = key("Folders to search for #include.", [])
     mediump: Any = key("The number type of mediump and lowp.", "float16")
     text: str | None = key("A source that stands for the file's, as `advise` writes one.", None)
+    accuracy: str | None = key("vulkan, wgsl, gles or d3d11: built-ins are as wrong as that allows.", None)
     highp: list[str] = key("Variables to raise to highp.", [])
     clamp_pow: list[Line] = key("Lines on which pow takes max(x, 0.0).", [])
 

@@ -30,7 +30,12 @@ def with_shader(case: Case, table: ShaderTable, folder: Path = Path()) -> Case:
     table = with_paths(table, lambda path: (folder / path).resolve())
     entry = table.entry or ("fragment" if table.fragment.suffix.lower() == ".spv" else None)
     shader = read_shader(
-        table.fragment, table.mediump, defines=table.defines, includes=table.includes, entry=entry
+        table.fragment,
+        table.mediump,
+        defines=table.defines,
+        includes=table.includes,
+        entry=entry,
+        accuracy=table.accuracy,
     )
     if shader.stage != "fragment":
         raise InputError(

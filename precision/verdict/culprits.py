@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from precision.graph.inexact import Inexact
 from precision.graph.nodes import Node, behind
 from precision.graph.reruns import Real, Reruns
 from precision.graph.source import Site
@@ -135,6 +136,13 @@ class Inquest:
         """Why a rounding is large, to follow its name."""
         type, step = node.type, node.type.spacing(exact := Fraction(self._exact(node)))
         is_tiny = step > abs(exact) / LARGE and abs(exact) < 1
+        if (
+            isinstance(type, Inexact)
+            and not isinstance(self.drawn[node], float)
+            and self._own_error(node) > step
+        ):
+            off = figure(self._own_error(node))
+            return f", which is {figure(exact)}, and which {type.api.name} allows to be off by {off}"
         if isinstance(self.drawn[node], float) or is_tiny:
             text = f", which {'underflows' if is_tiny else 'overflows'} {type.name} at {figure(exact)}"
         else:

@@ -5,12 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from precision.languages.shader import Shader
 from precision.measuring import Measurement, Pixels, Source, Tile
 from precision.verdict.blame import STAGES
 from precision.verdict.causes import explained
 from precision.verdict.check import Check, Findings
 from precision.verdict.checks import CHECKS
 from precision.verdict.evidence import Effort, Evidence, Inquiry
+from precision.verdict.fragile import some_pixels, with_fragility, with_shader
 from precision.verdict.hashes import Noise
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import purposes_of
@@ -131,7 +133,15 @@ def assess(
 
     for _ in watch(passing()):
         pass
-    return judge.summary()
+    if not (drawing and (shading := drawing.case.shading) and drawing.case.results):
+        return judge.summary()
+
+    def again(shader: Shader) -> Summary:
+        return assess(with_shader(drawing, shader), pixels, threshold_px, effort)
+
+    return with_fragility(
+        judge.summary(), shading.shader, shading.graph, partial(some_pixels, drawing), again
+    )
 
 
 def _with_results_of(seen: Measurement, tile: Tile) -> Tile:

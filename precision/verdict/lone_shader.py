@@ -21,6 +21,7 @@ from precision.scene.case import Case
 from precision.scene.shaders import results_of
 from precision.scene.uses import with_uses
 from precision.verdict.evidence import Effort, Inquiry
+from precision.verdict.fragile import with_fragility
 from precision.verdict.hashes import Noise
 from precision.verdict.judge import summarize
 from precision.verdict.policy import (
@@ -113,4 +114,9 @@ def assess_traced(
     truths = (each.columns["truth"] for each in results)
     purposes = list(map(without_picture, purposes, truths, repeat(threshold_px)))
     tile = Tile(seen.fragments, branches_apart(seen, results, purposes))
-    return summarize(Inquiry(purposes, threshold_px, effort, alone=alone, noise=noise), [tile])
+    summary = summarize(Inquiry(purposes, threshold_px, effort, alone=alone, noise=noise), [tile])
+
+    def again(other: Shader) -> Summary:
+        return assess_alone(other, number, samples, uses, threshold_px, effort, guesses_sizes=guesses_sizes)
+
+    return with_fragility(summary, shader, kernel.graph, alone.everywhere, again)

@@ -113,3 +113,8 @@ ROUNDED_AREA = 16  # pixels: fewer are what any thin triangle may gain or lose
 ALIKE_W = 4  # the ratio within which two w count as alike
 LONE_W = 10  # how many times as large, or as small, a triangle's other two w are than one of exactly 1
 BENT_Z = 0.02  # of a triangle's range of w, by which z strays from a line
+
+# A shader is fragile where an error shows once a driver has simplified it, and is so many times that of the
+# shader as written. Any other rounding may take an error that is near its threshold just past it.
+FRAGILE_GROWTH = 4
+FRAGILE_SCREEN = 1 / 2  # of a floor: a result that simplifying changes by less is not judged again

@@ -37,7 +37,7 @@ def tune(
     time_limit: float = TIME_LIMIT,
     **inputs: Any,
 ) -> Tuning:
-    """Find the fewest variables of a GLSL shader that must be highp, and say why each must.
+    """Find the fewest variables of a shader that must be highp, and say why each must.
 
     Parameters
     ----------

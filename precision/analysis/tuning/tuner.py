@@ -15,7 +15,7 @@ from precision.analysis.tuning.switches import Choice, Switches
 from precision.bounds import Proof, prove_kernel
 from precision.errors import InputError
 from precision.languages.shader import Shader
-from precision.languages.variables import Variable, lowest, text_with, variables_of
+from precision.languages.variables import Variable, is_written_back, lowest, variables_of, with_choice
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.scope import scope
 from precision.progress import Task
@@ -47,7 +47,7 @@ class Kept:
 class Tuning:
     """Unless it has a `proof`, this rests on samples, and an input between them may break it."""
 
-    text: str = field(repr=False)  # the source, with only its qualifiers changed
+    text: str = field(repr=False)  # the source, with only its precisions changed; empty for WGSL and SPIR-V
     shader: Shader = field(repr=False)  # compiled from that
     mediump: list[str]
     highp: list[Kept]
@@ -59,6 +59,7 @@ class Tuning:
     samples: int  # or pixels, that the judge saw
     proof: Proof | None = None
     proven: bool = False  # that no input in the ranges takes a result past its limit
+    lines: dict[str, int] = field(default_factory=dict)  # of the mediump ones, where there is no `text`
 
 
 class Tuner:
@@ -101,7 +102,7 @@ class Tuner:
 
     def _compile(self, high: Choice) -> Shader:
         tuned, highp = ([self.variables[i] for i in each | self.counters] for each in (self.everything, high))
-        return self.subject.shader.with_text(text_with(self.subject.shader, tuned, set(highp)))
+        return with_choice(self.subject.shader, tuned, set(highp))
 
     def _descent(self, excess: Callable[[Choice], float], margin: float = 1) -> Descent:
         def screen(choices: Sequence[Choice]) -> np.ndarray:
@@ -198,10 +199,11 @@ class Tuner:
         samples = samples if faults else self.estimate.attainable(samples)
         broken = {} if faults else self._breaks(high)
         kept, is_told = high | self.counters, bool(faults) or self._blamed == BLAMED
+        lowered = [self.variables[i] for i in sorted(self.everything - high)]
         return Tuning(
-            shader.text or "",
+            (shader.text or "") * is_written_back(shader),
             replace(shader, fixed=None),
-            mediump=[self.variables[i].name for i in sorted(self.everything - high)],
+            mediump=[v.name for v in lowered],
             highp=[
                 Kept(v.name, v.line, broken.get(i), i in self.counters)
                 for i, v in enumerate(self.variables)
@@ -213,6 +215,7 @@ class Tuner:
             faults=_each_once(faults),
             worst=self._break(self.estimate.errors([high], samples), 0, samples, high if is_told else None),
             samples=max(each.pixels for each in summary.attributes),
+            lines={} if is_written_back(shader) else {v.name: v.line for v in lowered},
         )
 
     @cached_property

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.nodes import Node, behind, replay
+from precision.graph.nodes import Graph, Node, behind, replay
 from precision.graph.reference.certified import BITS
 from precision.graph.reference.interval import Intervals
 from precision.graph.tracing import Test
@@ -141,6 +141,14 @@ class Foresight:
                 if is_fed_back and len(stuck := now[(now == then) & (size != 0)]):
                     return f"in {node.type.name} rounding stops {node.name} at {stuck[0]:.9g}"
         return None
+
+    def drawn(self, graph: Graph) -> np.ndarray | None:
+        """A row for each output at the samples, if there are enough of those to run it."""
+        if not self._can_run(graph.nodes):
+            return None
+        known = replay(graph.nodes, dict(self._sampled), keep=set(graph.outputs))
+        rows = np.broadcast_arrays(*(Value(x.type, np.asarray(known[x])).floats() for x in graph.outputs))
+        return np.reshape(rows, (len(rows), -1))
 
     def _can_run(self, nodes: Sequence[Node]) -> bool:
         return all(node.operation != "input" or node in self._sampled for node in nodes)

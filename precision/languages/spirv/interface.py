@@ -45,6 +45,8 @@ class Port(NamedTuple):
             within + "".join(f"[{i}]" for i in index[-1:]),
         ]
         is_lone = shape[:1] == (1,)  # the one element of an array goes by the array's name too
+        if self.storage == "in" and "." in self.name:  # a member of HLSL's input struct, by its own name
+            names += [name.partition(".")[2] for name in names]
         return names + [component_name(self.name, index[1:], shape[1:])] * is_lone
 
     def built(self, part: Callable[[Shape], Any]) -> Any:
@@ -65,6 +67,16 @@ def _has_matrices(type: Type) -> bool:
     return type.kind == "matrix" or (type.kind == "array" and _has_matrices(type.parts[0]))
 
 
+def _wraps(module: Module, type: Type) -> bool:
+    """Whether it is the struct that naga puts around a uniform."""
+    return (
+        bool(module.names)
+        and type.kind == "struct"
+        and len(type.parts) == 1
+        and (type.id, 0) not in module.names
+    )
+
+
 def ports(module: Module, storages: Collection[str]) -> Iterator[Port]:
     def within(port: Port) -> Iterator[Port]:
         if port.kind in ("float", "int", "bool") or port.type.kind == "image":
@@ -76,6 +88,8 @@ def ports(module: Module, storages: Collection[str]) -> Iterator[Port]:
             inner = port._replace(type=part, place=place, path=(*port.path, i))
             if SLANG_WRAPPER.match(own):
                 yield from within(inner._replace(by_columns=bool(re.match("_Matrix.*ColMajor", own))))
+            elif not own and _wraps(module, port.type):
+                yield from within(inner)
             else:
                 step = f".{module.names.get(place) or i}" if port.type.kind == "struct" else f"[{i}]"
                 yield from within(inner._replace(name=(port.name + step).lstrip(".")))

@@ -105,7 +105,7 @@ class Interpreter:
     def _number(self, type: Type, relaxed: bool, id: int = 0) -> NumberType:
         """The type of a float, with the rounding that the module asks for it or for the result `id`."""
         number = self.mediump if relaxed else self.highp
-        if (width := type.scalar.width) in (16, 64):
+        if (width := type.scalar.width) == 64 or (width == 16 and not self.module.halves_are_mediump):
             number = self.highp.like(names.number(f"float{width}"))
         mode = self.module.rounding.get(id, "rtz" * self.module.has_mode(ROUND_TO_ZERO, width))
         flush = self.module.has_mode(FLUSH_TO_ZERO, width)
@@ -256,8 +256,9 @@ class Interpreter:
             if instruction.op == "Phi":
                 continue
             within = instruction.op.removeprefix("F").lower() if instruction.op in _FORMULAS else ""
+            site = WORDS.get()["site"] if function.id in self.module.library else instruction.site
             try:
-                with scope(site=instruction.site, within=within, instruction=instruction.id):
+                with scope(site=site, within=within, instruction=instruction.id):
                     result = self._result(instruction, [self._value(id) for id in self._ids(instruction)])
             except NotImplementedError as error:
                 raise located(instruction.site, f"{error} is not supported") from None
@@ -334,6 +335,8 @@ class Interpreter:
                 return tuple(element(a + b, index) for index in literals)
             case "CopyObject" | "CopyLogical" | "Image" | "SampledImage", (x, *_):
                 return x
+            case "Hold", (x,):
+                return self._rounded(x, type, instruction.id)
             case "Undef", _:
                 return type.zero()
             case "Transpose", (matrix,):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -19,6 +19,12 @@ from precision.languages.spirv.values import Double
 MAGIC = 0x07230203
 RELAXED_PRECISION, BUILT_IN, LOCATION, ROUNDING_MODE = 0, 11, 30, 39  # decorations
 INTERPOLATIONS = {13: "noperspective", 14: "flat", 16: "centroid"}  # and those of a varying
+INVARIANT, NO_CONTRACTION = 18, 42
+DEBUG_INFO, DEBUG_SOURCE, DEBUG_LINE = (
+    "NonSemantic.Shader.DebugInfo.100",
+    35,
+    103,
+)  # and two of its instructions
 ROUNDING_MODES = ("", "rtz", "rup", "rdn")  # as suffixes of a number type
 PIXEL_CENTER_INTEGER, ORIGIN_UPPER_LEFT, FLUSH_TO_ZERO, ROUND_TO_ZERO = 6, 7, 4460, 4463  # execution modes
 # What makes each row of a matrix a column of SPIR-V's: HLSL and Slang, and where the source's language was
@@ -28,6 +34,10 @@ STAGES = {0: "vertex", 4: "fragment"}
 STORAGE = {0: "uniform", 1: "in", 2: "uniform", 3: "out", 9: "uniform", 12: "uniform"}  # all else is "local"
 BUILT_IN_NAMES = {0: "gl_Position", 1: "gl_PointSize", 15: "gl_FragCoord", 17: "gl_FrontFacing"}
 IMAGES = {(1, 0, 0): "2d", (2, 0, 0): "3d", (3, 0, 0): "cube", (1, 1, 0): "array"}  # by Dim, Arrayed, MS
+BUILT_IN_NAMES |= {22: "gl_FragDepth"}
+# Of those that Slang leaves with no name.
+NAMELESS = {7: "SV_PrimitiveID", 18: "SV_SampleIndex", 42: "SV_VertexID", 43: "SV_InstanceID"}
+NAMELESS |= {4424: "base_vertex", 4425: "base_instance"}
 RENAMED = "_prcsn"  # ends a name that had to be changed for the compiler's sake
 LONGEST_ARRAY = 2**16
 
@@ -77,6 +87,13 @@ class Instruction:
             return self.operands[:fixed] + self.operands[fixed + 1 :]
         return self.operands[::2] if self.op == "Phi" else self.operands[: LEADING_IDS.get(self.op)]
 
+    def reading(self, newer: Mapping[int, int]) -> Instruction:
+        """With other values in place of some."""
+        marked = replace(self, operands=tuple(range(len(self.operands))))
+        places = set(marked.ids)
+        operands = (newer.get(x, x) if i in places else x for i, x in enumerate(self.operands))
+        return replace(self, operands=tuple(operands))
+
 
 @dataclass
 class Function:
@@ -115,11 +132,17 @@ def located(site: Site, message: str) -> InputError:
 class Module:
     """`texts` are the sources by their files' names, where those are not what was compiled.
 
-    `entry` names the entry point, which is needed only if there are several.
+    `entry` names the entry point, which is needed only if there are several. `prepare` takes out the marks
+    that a reader put into the source.
     """
 
     def __init__(
-        self, binary: bytes, path: str, texts: Mapping[str, str] | None = None, entry: str | None = None
+        self,
+        binary: bytes,
+        path: str,
+        texts: Mapping[str, str] | None = None,
+        entry: str | None = None,
+        prepare: Callable[[Module], None] = lambda module: None,
     ) -> None:
         self.path = path
         self.types: dict[int, Type] = {}
@@ -129,6 +152,15 @@ class Module:
         self.functions: dict[int, Function] = {}
         self.names: dict[Place, str] = {}
         self.relaxed: set[Place] = set()  # what is mediump or lowp
+        self.language = ""  # "hlsl" or "wgsl", where it was read from that
+        self.halves_are_mediump = False  # if so, `relaxed` alone says what runs in 16 bits
+        self.uncontracted: set[Place] = set()  # the results that a compiler may not rewrite
+        self.precise: set[Place] = set()  # the variables of which that holds for all that leads to them
+        self.library: set[int] = set()  # the functions that the compiler brought
+        # Of HLSL: the place that each `Hold` rounds for; each cast's offset; each variable's function.
+        self.holds: dict[int, Place] = {}
+        self.casts: dict[Place, int] = {}
+        self.owners: dict[Place, int] = {}
         self.locations: dict[int, int] = {}
         self.interpolation: dict[Place, set[str]] = {}  # of the varyings that have a qualifier
         self.rounding: dict[Place, str] = {}  # of the results that have a mode of their own
@@ -144,7 +176,9 @@ class Module:
         try:
             words = np.frombuffer(binary, "<u4" if binary[:1] == b"\x03" else ">u4").tolist()
             self.holds_rows = words[2] >> 16 in ROW_GENERATORS  # whether a matrix is a tuple of its rows
+            self._next_id = words[3]
             self._read(_instructions(words))
+            prepare(self)
             self._start_at(self._entry_point(entry))
             for function in self.functions.values():
                 self._name_results(function)
@@ -163,6 +197,11 @@ class Module:
         """Whether a lookup takes its level of detail from derivatives."""
         ops = (each.op for function in self.functions.values() for each in function.instructions)
         return any(op.endswith("ImplicitLod") for op in ops)
+
+    def new_id(self, type: Type) -> int:
+        self._next_id += 1
+        self.type_of[self._next_id] = type
+        return self._next_id
 
     def has_mode(self, mode: int, *operands: int) -> bool:
         """Whether the entry point has an execution mode."""
@@ -226,6 +265,10 @@ class Module:
             case "Line":
                 file, line = self._strings[words[0]], words[1]
                 self._site = Site(file, line, "".join(self.lines.get(file, [])[line - 1 : line]).strip())
+            case "ExtInst" if self._strings[words[2]] == DEBUG_INFO and words[3] == DEBUG_SOURCE:
+                self._strings[words[1]] = self._strings[words[4]]
+            case "ExtInst" if self._strings[words[2]] == DEBUG_INFO and words[3] == DEBUG_LINE:
+                self._remark("Line", [words[4], self.constants[words[5]]])
             case "EntryPoint":
                 name = _text(words[2:])
                 self._entries.append(
@@ -237,8 +280,12 @@ class Module:
                 place, (decoration, *rest) = _place(op, words)
                 if decoration == RELAXED_PRECISION:
                     self.relaxed.add(place)
+                elif decoration in (INVARIANT, NO_CONTRACTION):
+                    (self.precise if decoration == INVARIANT else self.uncontracted).add(place)
                 elif decoration == BUILT_IN and rest[0] in BUILT_IN_NAMES:
                     self.names[place] = BUILT_IN_NAMES[rest[0]]
+                elif decoration == BUILT_IN and rest[0] in NAMELESS:
+                    self.names.setdefault(place, NAMELESS[rest[0]])
                 elif decoration == ROUNDING_MODE:
                     self.rounding[place] = ROUNDING_MODES[rest[0]]
                 elif decoration in INTERPOLATIONS:
@@ -295,6 +342,8 @@ class Module:
                 self._remark(op, words)
             elif op != "ExtInst" or not self._strings[words[2]].startswith("NonSemantic."):
                 block.append(self._instruction(op, words))
+            else:
+                self._remark(op, words)
         raise ValueError
 
     def _instruction(self, op: str, words: list[int]) -> Instruction:
@@ -323,6 +372,8 @@ class Module:
                 while target in made and made[target].op.endswith("AccessChain"):
                     target = made[target].operands[0]
                 name = goes_to.get(target, own) if self.is_temporary(target) else self.names[target]
+            if each.op == "Hold":
+                name = self.names.get(self.holds[each.id], name)
             goes_to |= dict.fromkeys(each.ids, name)
             if each.op == "FunctionCall":
                 pairs = zip(each.ids[1:], self.functions[each.ids[0]].parameters, strict=True)

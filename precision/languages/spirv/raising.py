@@ -4,9 +4,9 @@ An operation has the highest precision among its operands. One whose operands ha
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from precision.languages.spirv.module import Function, Instruction, Module, Place, Type
+from precision.languages.spirv.module import Function, Instruction, Module, Place
 
 Raisers = dict[Place, frozenset[int]]  # for each place, the variables of which any one makes it highp
 
@@ -60,18 +60,22 @@ def _forward(module: Module, function: Function, raisers: Raisers) -> None:
 def _sources(module: Module, instruction: Instruction) -> tuple[Place, ...]:
     """What an instruction takes its precision from."""
     op, ids = instruction.op, instruction.ids
-    if op.endswith("AccessChain"):
-        return (
-            _member(module.type_of[ids[0]].parts[0], [module.constants.get(id, 0) for id in ids[1:]], ids[0]),
-        )
-    if op == "CompositeExtract":
-        return (_member(module.type_of[ids[0]], instruction.operands[1:], ids[0]),)
+    if op.endswith("AccessChain") or op == "CompositeExtract":
+        return (member_of(module, instruction),)
     return ids[:1] if op.startswith(("Image", "FunctionCall", "VectorExtract")) else ids
 
 
-def _member(type: Type, indices: Collection[int], place: Place) -> Place:
-    """The innermost struct member on a path, or else `place`."""
+def member_of(module: Module, instruction: Instruction) -> Place:
+    """The innermost struct member on the path of an access chain or an extraction, or else its base."""
+    base, *indices = instruction.operands
+    place: Place = base
+    if not (type := module.type_of.get(base)):  # the result of an instruction that is not known
+        return place
+    if instruction.op != "CompositeExtract":
+        type, indices = type.parts[0], [module.constants.get(id, 0) for id in indices]
     for index in indices:
+        if not type.parts:  # an array with no fixed length
+            break
         place, type = (
             ((type.id, index), type.parts[index]) if type.kind == "struct" else (place, type.parts[0])
         )

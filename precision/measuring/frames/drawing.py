@@ -158,9 +158,9 @@ class FrameDrawing:
         return self._ready(step, "fragment", partial(_somewhere, vertex, vertices, size))
 
     def _linked(self, step: Step) -> Linked:
-        draw, mediump = self.frame.draw[step.draw], self.frame.mediump
-        link = partial(Linked, draw, self.kept.library, mediump)
-        return self.kept.memo.made(("linked", draw, mediump), link, attrgetter("bytes"))
+        draw, device = self.frame.draw[step.draw], (self.frame.mediump, self.frame.accuracy)
+        link = partial(Linked, draw, self.kept.library, *device)
+        return self.kept.memo.made(("linked", draw, device), link, attrgetter("bytes"))
 
     def _ready(self, step: Step, stage: str, samples: Callable[[Feed], np.ndarray]) -> ReadyShader:
         linked, exact = self._linked(step), self.choices.exact

@@ -36,17 +36,19 @@ class ShaderLibrary:
     def __init__(self) -> None:
         self._shaders: dict[Hashable, LoadedShader] = {}
 
-    def loaded(self, draw: Draw, stage: str, mediump: Any) -> LoadedShader:
+    def loaded(self, draw: Draw, stage: str, mediump: Any, accuracy: str | None) -> LoadedShader:
         given: Path | Shader = getattr(draw, stage)
         highp, clamped = (draw.highp, draw.clamp_pow) if stage == "fragment" else ([], [])
-        key = given, stage, repr([mediump, draw.defines, draw.includes, highp, clamped])
+        key = given, stage, repr([mediump, accuracy, draw.defines, draw.includes, highp, clamped])
         if key not in self._shaders:
             if isinstance(given, Shader):
                 shader = replace(given, fixed=None)
             else:
                 options = {"defines": draw.defines, "includes": draw.includes, "entry": stage}
                 shader = with_highp(read_shader(given, mediump, **options), highp)  # type: ignore[arg-type]
-            self._shaders[key] = LoadedShader(replace(shader, clamped=shader.clamped | frozenset(clamped)))
+            self._shaders[key] = LoadedShader(
+                replace(shader, clamped=shader.clamped | frozenset(clamped), accuracy=accuracy)
+            )
         return self._shaders[key]
 
 
@@ -73,9 +75,9 @@ class LoadedShader:
 class Linked:
     """One draw's shaders, with the uniforms of each by their ports' names."""
 
-    def __init__(self, draw: Draw, library: ShaderLibrary, mediump: Any) -> None:
+    def __init__(self, draw: Draw, library: ShaderLibrary, mediump: Any, accuracy: str | None) -> None:
         self.draw = draw
-        self.loaded = {stage: library.loaded(draw, stage, mediump) for stage in STAGES}
+        self.loaded = {stage: library.loaded(draw, stage, mediump, accuracy) for stage in STAGES}
         ports = self.loaded["fragment"].ports | self.loaded["vertex"].ports
         given = {"uniforms": draw.uniforms, "textures": draw.textures}
         for key, names in (given | {"vertices": draw.vertices, "per_instance": draw.per_instance}).items():

@@ -24,7 +24,7 @@ class Step(NamedTuple):
 def settings_of(frame: Frame) -> Hashable:
     """What every draw depends on."""
     conventions = frame.api, frame.depth_range, frame.y_axis, frame.provoking
-    return frame.viewport, frame.samples, frame.mediump, *conventions
+    return frame.viewport, frame.samples, frame.mediump, frame.accuracy, *conventions
 
 
 def _colors(draw: Draw) -> list[str]:

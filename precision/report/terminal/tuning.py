@@ -11,6 +11,8 @@ from precision.report.terminal.formulas import MANY_INPUTS, proof_lines
 from precision.report.terminal.text import listed, wrapped
 from precision.verdict import count
 
+WORDS = {"": ("mediump", "highp"), "hlsl": ("half", "float"), "wgsl": ("f16", "f32")}  # by language
+
 
 def _outcome(b: Break) -> str:
     inputs = " ".join(f"{name}={_typed(x)}" for name, x in b.inputs.items())
@@ -33,27 +35,28 @@ def _break_lines(b: Break, start: str) -> Iterator[str]:
 
 
 def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterator[str]:
+    low, high = WORDS[t.shader.module.language]
     if not t.passes:
-        yield from wrapped(f"Even with every variable in highp, {listed(t.faults, 3)}.", "")
+        yield from wrapped(f"Even with every variable in {high}, {listed(t.faults, 3)}.", "")
         yield from () if abs(t.worst.error) < t.worst.limit else _break_lines(t.worst, "")
         return
     total = len(t.mediump) + len(t.highp)
-    yield f"{len(t.mediump):,} of {count(total, 'variable')} can be mediump, taken as {mediump}."
-    yield from wrapped(f"mediump: {'; '.join(t.mediump)}") if t.mediump else ()
+    yield f"{len(t.mediump):,} of {count(total, 'variable')} can be {low}, taken as {mediump}."
+    names = [name + f" (line {t.lines.get(name)})" * bool(t.lines.get(name)) for name in t.mediump]
+    yield from wrapped(f"{low}: {'; '.join(names)}") if names else ()
     explained = [kept for kept in t.highp if kept.endless or (kept.broken and kept.broken.culprit)]
     for kept in explained:
-        yield from wrapped(f"highp: {kept.name} (line {kept.line})")
+        yield from wrapped(f"{high}: {kept.name} (line {kept.line})")
         yield from (
-            _break_lines(kept.broken, "in mediump, ")
-            if kept.broken
-            else ["    in mediump, a loop never ends"]
+            _break_lines(kept.broken, f"in {low}, ") if kept.broken else [f"    in {low}, a loop never ends"]
         )
     others = [kept for kept in t.highp if kept not in explained]
+    others_use = "code that these macros leave out" + ", or another entry point," * (low == "half")
     groups = {
-        "highp, each with an input that breaks it in --json": [k.name for k in others if k.broken],
-        "highp for the proof" if t.proof else "highp for a margin": [k.name for k in others if not k.broken],
+        f"{high}, each with an input that breaks it in --json": [k.name for k in others if k.broken],
+        f"{high} for {'the proof' if t.proof else 'a margin'}": [k.name for k in others if not k.broken],
         "left as written, since no result depends on them here": t.unused,
-        "left as written, since code that these macros leave out names them": t.uncompiled,
+        f"left as written, since {others_use} names them": t.uncompiled,
     }
     for why, names in groups.items():
         yield from wrapped(f"{why}: {'; '.join(names)}") if names else ()
@@ -65,6 +68,6 @@ def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterat
     each = (
         "as accurate as the specification asks" if t.proof.not_covered else "rounded once, as it is written"
     )
-    verdict = "PROVEN for every input in the ranges" if t.proven else "NOT proven, even in highp"
-    yield from wrapped(f"{verdict}, if mediump is {mediump} and each operation is {each}:", "")
+    verdict = "PROVEN for every input in the ranges" if t.proven else f"NOT proven, even in {high}"
+    yield from wrapped(f"{verdict}, if {low} is {mediump} and each operation is {each}:", "")
     yield from proof_lines(t.proof, accuracy)

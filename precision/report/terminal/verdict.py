@@ -36,6 +36,7 @@ SYMPTOMS = {  # by reason, where that word will not do
     "integer": "an integer truncates to another",
     "depth": "the wrong surface wins",
     "overshoot": "values far outside their range",
+    "fragile": "a driver simplifies it",
     "level": "the wrong mip level",
 }
 LEADING = 3  # stories in the verdict line

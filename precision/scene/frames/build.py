@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from precision.errors import InputError, unknown
+from precision.graph.accuracy import api_named
 from precision.languages.sampling.texture import names_a_file
 from precision.limits import MAX_DRAWS, MAX_TARGET_SAMPLES, MAX_TARGETS, check_counts
 from precision.numbers.names import number
@@ -38,6 +39,8 @@ def frame_from(tables: Mapping[str, Any], folder: Path = Path()) -> Frame:
         raise InputError("there is nothing to draw: add a [[draw]]")
     with place("mediump"):
         number(frame.mediump)
+    if frame.accuracy:
+        api_named(frame.accuracy)
     _check_targets(frame)
     for draw in frame.draw:
         with in_draw(draw):

@@ -211,6 +211,7 @@ class FrameFile(Conventions):
 
     frames: Annotated[int, partial(whole_number, most=MAX_FRAMES)] = key("How often all is drawn.", 1)
     mediump: Any = key("The number type of mediump and lowp.", "float16")
+    accuracy: str | None = key("vulkan, wgsl, gles or d3d11: built-ins are as wrong as that allows.", None)
     browser: Path | None = key("The picture that a browser drew, with its top row first.", None)
     notes: list[str] = key("What else the user should know of how it was recorded.", [])
     target: dict[str, Target] = key("By name. The screen is always there.", {})

@@ -18,6 +18,7 @@ from precision.verdict.checks.sizes import SizeCheck
 from precision.verdict.checks.slides import SlideCheck
 from precision.verdict.checks.suspects import SuspectCheck
 from precision.verdict.checks.texels import TexelCheck
+from precision.verdict.checks.unpromised import UnpromisedCheck
 
 CHECKS: tuple[type[Check], ...] = (
     CoverageCheck,
@@ -38,4 +39,5 @@ CHECKS: tuple[type[Check], ...] = (
     EdgeCheck,
     BandingCheck,
     SuspectCheck,
+    UnpromisedCheck,
 )

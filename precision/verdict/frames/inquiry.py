@@ -9,12 +9,14 @@ import numpy as np
 
 from precision.languages.images import read_texels
 from precision.measuring import EVERYTHING, NONFINITE, Config, Rendered, Renderer
-from precision.scene.frames.frame import depth_target
+from precision.scene.frames.frame import depth_target, has_shaders
 from precision.verdict.blame import MOST
 from precision.verdict.checks.noise import COLLAPSES, DIFFERS
+from precision.verdict.checks.unpromised import unpromised
 from precision.verdict.evidence import Effort
 from precision.verdict.frames.causes import Finding, formula_cause, rounding_cause
-from precision.verdict.frames.noise import FrameNoise
+from precision.verdict.frames.fragile import fragile_draws
+from precision.verdict.frames.noise import STAGES, FrameNoise
 from precision.verdict.frames.picture import STEPS, assess_picture
 from precision.verdict.frames.redraws import Redraws, Stage
 from precision.verdict.frames.screen import Screen, around
@@ -95,7 +97,9 @@ class FrameInquiry:
         )
 
     def summary(self, effort: Effort = Effort.FULL) -> Summary:
-        summary = assess_picture(self.screen, [*self._of_noise(), *self._of_the_record(effort)])
+        summary = assess_picture(
+            self.screen, [*self._of_noise(), *self._of_devices(), *self._of_the_record(effort)]
+        )
         if self.picture is not None or effort < Effort.BRIEF:
             return summary
         symptoms = [self._explained(each, SEARCHES[effort]) for each in summary.symptoms]
@@ -144,6 +148,14 @@ class FrameInquiry:
                 )
             else:
                 yield Symptom("noise", f"draw {name} {DIFFERS}", 0, weight="note", draw=name)
+
+    def _of_devices(self) -> Iterator[Symptom]:
+        """Where a device does not compute what is written. Its own picture has that in it already."""
+        if self.picture is None and self.only is None:
+            yield from fragile_draws(self.renderer, self.screen, self.noise.rewrites)
+        if self.renderer.frame.accuracy:
+            draws = (i for i, draw in enumerate(self.renderer.frame.draw) if has_shaders(draw))
+            yield from unpromised(self.renderer.graph(i, stage) for i in draws for stage in STAGES)
 
     def _of_the_record(self, effort: Effort) -> Iterator[Symptom]:
         """Where the frame is not all that the app drew."""

@@ -1,0 +1,1 @@
+"""HLSL, read through Slang."""
