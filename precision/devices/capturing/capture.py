@@ -1,6 +1,8 @@
 """From an app's address to the folder of a case."""
 
+import os
 import re
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -9,13 +11,15 @@ from urllib.request import url2pathname
 
 from PIL import Image
 
-from precision.devices.capturing.draws import Conversion
+from precision.devices.capturing.draws import Conversion, Table
 from precision.devices.capturing.folder import CASE, PICTURE, check_folder, checksum_line, replacing
 from precision.devices.capturing.recording import Recording, unusable
 from precision.devices.capturing.serving import served
 from precision.errors import InputError
+from precision.languages.glsl import INSTALL
+from precision.measuring import Config, Renderer
 from precision.scene.frames.build import frame_from
-from precision.scene.frames.frame import Frame
+from precision.scene.frames.frame import Frame, has_shaders
 from precision.scene.write import write_case
 
 WITHOUT_SCHEME = re.compile(r"(localhost|[\w.-]+:\d+)(/.*)?")  # such as localhost:5173
@@ -65,15 +69,31 @@ def capture(
 def write_capture(recording: Recording, out: Path, origin: str) -> Captured:
     with replacing(out) as folder:
         try:
-            tables = Conversion(recording, folder).tables({})
+            conversion = Conversion(recording, folder)
+            tables = conversion.tables({})
+            if refused := dict(_refusals(tables, folder.path)):
+                tables = conversion.tables(refused)
             picture = recording.texels(recording.picture)[0, ::-1, :, :3]
             Image.fromarray(picture).save(folder.path / PICTURE)
         except InputError:
             raise
         except (LookupError, ValueError, TypeError) as error:
             raise unusable(f"its parts do not fit together ({type(error).__name__})") from error
-        frame = frame_from(tables, folder.path)
         heading = f"A frame of {origin} at {recording.seconds:.3f} s, in WebGL {recording.version}"
         comment = f"{heading} on {recording.renderer}.\n{checksum_line(folder.path)}"
-        write_case(frame, folder.path / CASE, comment)
+        write_case(frame_from(tables, folder.path), folder.path / CASE, comment)
     return Captured(out / CASE, frame_from(tables, out), recording)
+
+
+def _refusals(tables: Table, folder: Path) -> Iterator[tuple[str, str]]:
+    """The draws whose shaders `measure` would refuse, and why. Without glslang, none is known."""
+    frame = frame_from(tables, folder)
+    renderer = Renderer(frame, Config.of())
+    for index, draw in enumerate(frame.draw):
+        try:
+            if has_shaders(draw):
+                renderer.graph(index, "fragment")
+        except InputError as error:
+            if INSTALL in str(error):
+                return
+            yield draw.name, str(error).removeprefix(f"draw {draw.name!r}: ").replace(f"{folder}{os.sep}", "")

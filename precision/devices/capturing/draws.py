@@ -1,7 +1,10 @@
 """The steps of a recording, as the tables of a frame."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
@@ -34,6 +37,12 @@ UNBOUND = "unbound"  # the texture of a sampler that has none
 LABEL = re.compile(r"^#define SHADER_(?:NAME|TYPE) +(?:vertex:|fragment:)?([A-Za-z][\w-]{0,40})", re.M | re.A)
 
 
+def as_typed(x: float) -> float | Fraction:
+    """A double that is no float32 becomes its shortest decimal, such as 0.1, which rounds back to it."""
+    with np.errstate(over="ignore"):
+        return Fraction(repr(x)) if math.isfinite(x) and float(np.float32(x)) != x else x
+
+
 class Conversion:
     """`tables` is the case. Its files go in `folder` as they are needed."""
 
@@ -56,6 +65,11 @@ class Conversion:
         screen = self.recording.surfaces[self.recording.screen]
         runs = (list(run) for _, run in groupby(self.calls, lambda call: call.framebuffer))
         draws = [*self._behind_textures(), *(table for run in runs for table in self._run(run, refused))]
+        counts = Counter[str]()
+        for table in draws:
+            if kind := next((key for key in ("clear", "blit", "pixels") if key in table), None):
+                counts[kind] += 1
+                table.setdefault("name", f"{kind}-{counts[kind]}")
         top = {"viewport": screen.size, "samples": screen.samples or 1, "browser": PICTURE}
         top |= {"depth_range": "zero-to-one"} if self.clip_from_zero else {}
         targets = {
@@ -86,6 +100,8 @@ class Conversion:
                 yield from self._blits(call)
             elif why := refused.get(self.names[id(call)]):
                 stand_ins += self._stand_in(call, calls[-1], why)
+            elif call.state.clip_from_zero != self.clip_from_zero:
+                stand_ins += self._stand_in(call, calls[-1], "other draws have another range of clip z")
             else:
                 yield self._draw(call)
         yield from stand_ins
@@ -172,7 +188,9 @@ class Conversion:
         numbers = numbers.reshape(-1, uniform.columns, uniform.rows).swapaxes(1, 2)
         numbers = numbers.reshape(-1, *(n for n in (uniform.rows, uniform.columns) if n > 1))
         numbers = numbers if uniform.is_array else numbers[0]
-        return self.folder.array(numbers) if numbers.size > INLINE_NUMBERS else numbers.tolist()
+        if numbers.size > INLINE_NUMBERS:
+            return self.folder.array(numbers)
+        return np.asarray(np.frompyfunc(as_typed, 1, 1)(numbers)).tolist()
 
     def _binding(self, sampler: Sampler) -> str | Table:
         if sampler.sampling is None:

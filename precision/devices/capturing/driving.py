@@ -13,7 +13,7 @@ from importlib.resources import files
 from threading import Thread
 from typing import Any
 
-from playwright.async_api import Browser, Error, Frame, Page, async_playwright
+from playwright.async_api import Browser, Error, Frame, Page, Playwright, async_playwright
 from pydantic import BaseModel, ValidationError
 
 from precision.devices.browser.chromium import BROWSER_DRIVERS, find_chromium, has_sandbox
@@ -29,7 +29,7 @@ STRIDES = 12  # frames in which the clock goes from there to the time that is wa
 QUIET_SECONDS = 1.0  # an app has loaded once it has fetched and made nothing for so long
 BUSY_SECONDS = 10.0  # or, if it never stops doing so, this long after its first draw
 IDLE_FRAMES = 30  # with no draw, after which the app is taken to draw only when something changes
-RECORDING_SECONDS = 600  # for all that follows the first draw
+RECORDING_SECONDS = 240  # for all that follows the first draw
 CHUNK_BYTES = 2**24
 
 
@@ -110,13 +110,19 @@ class App:
     async def settle(self, latest_ms: float, record: bool = False) -> None:
         """Run frames until the app has stopped loading."""
         start = last_change = time.monotonic()
-        while (now := time.monotonic()) < min(last_change + QUIET_SECONDS, start + BUSY_SECONDS):
+        while time.monotonic() < min(last_change + QUIET_SECONDS, start + BUSY_SECONDS):
             made = self.total("made")
             await self.step(min(self.ms + LOADING_FRAME_MS, latest_ms), record)
             if self.fetching or self.total("made") != made:
-                last_change = max(now, time.monotonic())
+                last_change = time.monotonic()
+            else:
+                await asyncio.sleep(QUIET_SECONDS / 10)  # leaves the processor to the app's workers
 
     def why_no_draw(self, seconds: float) -> str:
+        if not self.statuses:
+            return (
+                f"the page did not answer in {seconds:g} seconds; if it is only slow, give a longer --timeout"
+            )
         if self.total("webgpu") and not self.total("contexts"):
             return "the page uses only WebGPU, and precision records WebGL"
         if self.total("worker") and not self.total("contexts"):
@@ -152,24 +158,29 @@ async def _blob(frame: Frame, index: int, size: int) -> bytes:
     return b"".join(chunks)
 
 
-async def _opened(browser: Browser, visit: Visit, start_ms: float = 0, always: bool = False) -> App:
+async def opened(browser: Browser, visit: Visit, start_ms: float = 0, always: bool = False) -> App:
     """The app, once it has drawn; or in a window, once its page is there."""
     page = await browser.new_page(viewport={"width": visit.window[0], "height": visit.window[1]})
+    app, drawing = App(page, start_ms), asyncio.Event()
+    await page.expose_function("precisionHasDrawn", lambda *_: drawing.set())
     await page.add_init_script(recorder_script(running=visit.show, start_ms=start_ms, always=always))
-    app, response = App(page, start_ms), None
+    deadline = time.monotonic() + visit.timeout
     try:
-        async with asyncio.timeout(visit.timeout):
-            response = await page.goto(visit.url, wait_until="commit", timeout=0)
-            if response and response.status >= 400 and not visit.show:
-                raise InputError(f"the page did not load: HTTP {response.status}")
-            while not (visit.show or app.total("draws")):
-                await app.step(app.ms + LOADING_FRAME_MS, always)
-    except TimeoutError:
-        late = f"the page did not load in {visit.timeout:g} seconds"
-        raise InputError(app.why_no_draw(visit.timeout) if response else late) from None
+        response = await page.goto(visit.url, wait_until="commit", timeout=1000 * visit.timeout)
     except Error as error:
         cause = first_line(error.message).removeprefix("Page.goto: ").partition(" at ")[0]
         raise InputError(f"the page did not load: {cause}") from None
+    if visit.show:
+        return app
+    if response and response.status >= 400:
+        raise InputError(f"the page did not load: HTTP {response.status}")
+    while not app.total("draws"):
+        step = asyncio.create_task(app.step(app.ms + LOADING_FRAME_MS, always))
+        await asyncio.wait([step], timeout=deadline - time.monotonic())
+        if time.monotonic() >= deadline and not drawing.is_set():
+            step.cancel()
+            raise InputError(app.why_no_draw(visit.timeout))
+        await step
     return app
 
 
@@ -182,19 +193,20 @@ async def _next_frame(app: App, ms: float, frames: float) -> bool:
     return bool(app.total("area"))
 
 
-async def _unattended(browser: Browser, visit: Visit) -> Recording:
+async def unattended(browser: Browser, visit: Visit) -> Recording:
     ms = 1000 * (1 if visit.at is None else visit.at)
-    app = await _opened(browser, visit)
-    async with asyncio.timeout(RECORDING_SECONDS):
+    async with asyncio.timeout(visit.timeout + RECORDING_SECONDS):
+        app = await opened(browser, visit)
         await app.settle(ms - 4 * FRAME_MS)
-        start, end = app.ms, ms - 4 * FRAME_MS
+        start, end, made = app.ms, ms - 4 * FRAME_MS, app.total("made")
         for stride in range(1, STRIDES + 1):
             await app.step(start + (end - start) * stride / STRIDES)
-        await app.settle(ms - 3 * FRAME_MS)
+        if app.fetching or app.total("made") != made:
+            await app.settle(ms - 3 * FRAME_MS)
         await app.step(ms - 2 * FRAME_MS)
         if not await _next_frame(app, ms, IDLE_FRAMES):
             await app.page.close()  # it drew while it loaded: load it again, and keep the last frame
-            app = await _opened(browser, visit, ms, always=True)
+            app = await opened(browser, visit, ms, always=True)
             await app.settle(ms + 1000, record=True)
         if not app.total("area"):
             raise InputError("the page draws with WebGL, but never on a canvas")
@@ -208,8 +220,8 @@ async def _enter_pressed() -> None:
         await asyncio.sleep(0.05)
 
 
-async def _attended(browser: Browser, visit: Visit) -> Recording:
-    app = await _opened(browser, visit)
+async def attended(browser: Browser, visit: Visit) -> Recording:
+    app = await opened(browser, visit)
     say("Press Enter here to record the next frame.")
     await _enter_pressed()
     ms = 1000 * (visit.at or 0)
@@ -222,19 +234,24 @@ async def _attended(browser: Browser, visit: Visit) -> Recording:
         return await app.recording()
 
 
-async def _record(visit: Visit) -> Recording:
-    flags = ["--enable-unsafe-swiftshader"] if visit.show else BROWSER_DRIVERS["swiftshader"][0]
-    program = find_chromium()
-    if visit.show and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+async def launched(playwright: Playwright, show: bool) -> Browser:
+    """A window draws on the machine's GPU. Without one, SwiftShader gives the same picture everywhere."""
+    if show and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
         raise InputError("--show needs a display, and there is none")
+    flags = ["--enable-unsafe-swiftshader"] if show else BROWSER_DRIVERS["swiftshader"][0]
+    return await playwright.chromium.launch(
+        executable_path=find_chromium(), args=flags, headless=not show, chromium_sandbox=has_sandbox()
+    )
+
+
+async def _record(visit: Visit) -> Recording:
     async with async_playwright() as playwright:
         try:
-            browser = await playwright.chromium.launch(
-                executable_path=program, args=flags, headless=not visit.show, chromium_sandbox=has_sandbox()
+            return await (attended if visit.show else unattended)(
+                await launched(playwright, visit.show), visit
             )
-            return await (_attended if visit.show else _unattended)(browser, visit)
         except TimeoutError:
-            raise InputError(f"the page gave no frame within {RECORDING_SECONDS} seconds") from None
+            raise InputError(f"the page gave no whole frame within {RECORDING_SECONDS} seconds") from None
         except Error as error:
             raise InputError(f"Chromium: {first_line(error.message)}") from None
 

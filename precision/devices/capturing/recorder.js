@@ -1,4 +1,4 @@
-// Wraps WebGL before the app's scripts run, and answers to browser.py as `precisionRecorder`.
+// Wraps WebGL before the app's scripts run, and answers to driving.py as `precisionRecorder`.
 // `settings` has `running` and `start_ms` for the clock, `always` to record every frame, and `limits`.
 
 import { Clock, realFrame } from "./clock.js";
@@ -21,7 +21,7 @@ const status = { contexts: 0, draws: 0, made: 0, webgpu: false, worker: false, f
 let frames = new Map(); // by context, while a frame is recorded
 let recording = settings.always;
 let recorded = null; // the last frame that drew on a canvas: {data, blobs, area}
-let request = null; // what browser.py waits for: {ms, recordNext, done}
+let request = null; // what driving.py waits for: {ms, recordNext, done}
 let inside = false; // whether a WebGL call is the recorder's own
 
 // A fault of the recorder must not reach the app.
@@ -54,7 +54,8 @@ NOTES.framebufferTextureLayer = (gl, [target, point, texture]) => {
 };
 
 function beforeStep(gl, call, given) {
-  if (call.startsWith("draw")) status.draws++;
+  // Told at once, since a first frame that compiles every shader may take longer than the wait for it.
+  if (call.startsWith("draw") && !status.draws++) globalThis.precisionHasDrawn();
   if (!recording || status.failure || gl.isContextLost()) return;
   if (!frames.has(gl)) frames.set(gl, new Frame(gl, settings.limits));
   return STEPS[call](frames.get(gl), given);

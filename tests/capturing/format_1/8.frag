@@ -1,0 +1,4 @@
+#version 300 es
+#define SHADER_NAME sloped
+precision highp float;
+in vec2 uv; void main() {}
