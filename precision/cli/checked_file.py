@@ -15,12 +15,13 @@ from precision.cli.gate import threshold
 from precision.errors import InputError
 from precision.languages import SHADERS
 from precision.languages.glsl import stages_of
-from precision.measurements import measurement_of
+from precision.measurements import measurement_of, renderer_of
 from precision.report.terminal.shaders import limits_text
 from precision.report.terminal.summary import plain
 from precision.report.terminal.verdict import verdict_line
-from precision.scene.read import case_in
-from precision.verdict import CLEAN, SHOWS, Effort, Summary, Symptom, assess
+from precision.scene.frames.frame import Frame
+from precision.scene.read import case_or_frame_in
+from precision.verdict import CLEAN, SHOWS, Effort, FrameInquiry, Summary, Symptom, assess
 
 
 def findings_in(path: Path, options: FormulaOptions, fail_above: float | None) -> list[Finding]:
@@ -30,7 +31,7 @@ def findings_in(path: Path, options: FormulaOptions, fail_above: float | None) -
         float(settings.fail_above) if fail_above is None and settings.fail_above is not None else fail_above
     )
     if path.suffix.lower() not in SHADERS:
-        return [_attempt(path, "", partial(_of_case, path, px))]
+        return [_attempt(path, "", partial(_of_case, path, options.mediump, px))]
     file, findings = FormulaFile(path, options, None, {}), []
     entries = file.settings.entries or stages_of(path, file.defines)
     for entry, macros in product(entries or [None], file.settings.variants or [{}]):
@@ -53,9 +54,12 @@ def _attempt(path: Path, variant: str, judged: Callable[[], Finding]) -> Finding
         return unjudged(path, f"internal error ({error!r}); PRECISION_TRACEBACK=1 shows where", variant)
 
 
-def _of_case(path: Path, threshold_px: float) -> Finding:
-    drawn = measurement_of(case_in(path, {}), None, False, {})
-    return _finding(path, assess(drawn, None, threshold_px, Effort.BRIEF))
+def _of_case(path: Path, mediump: str | None, threshold_px: float) -> Finding:
+    if isinstance(case := case_or_frame_in(path, {}), Frame):
+        summary = FrameInquiry(renderer_of(case, {"mediump": mediump}), threshold_px).summary(Effort.BRIEF)
+    else:
+        summary = assess(measurement_of(case, None, False, {}), None, threshold_px, Effort.BRIEF)
+    return _finding(path, summary)
 
 
 def _of_shader(file: FormulaFile, threshold_px: float) -> Finding:

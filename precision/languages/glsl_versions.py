@@ -77,7 +77,7 @@ def dialects_of(code: str, stage: str) -> list[GlslVersion]:
     """Those that it may be in, the likeliest first. With no `#version`, a qualifier suggests GLSL ES."""
     if declared := VERSION.search(code):
         own = GlslVersion(int(declared[1]), declared[1] == "100" or bool(declared[2]), stage)
-        return [own] if own.is_es or own.has_old_words else [own, own._replace(mixes=True)]
+        return [own] if own.is_es else [own, own._replace(version=max(own.version, 330), mixes=True)]
     is_es = bool(QUALIFIER.search(code))
     old = GlslVersion(100 if is_es else 110, is_es, stage)
     later = [GlslVersion(300, True, stage, mixes=True)] * is_es + [GlslVersion(330, False, stage, mixes=True)]

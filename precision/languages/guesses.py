@@ -107,8 +107,8 @@ def _guess(port: Port, uses: Collection[str], stage: str) -> Guess:
         return Guess(_matrix(port.name.lower(), *port.shape[-2:]), "matrix")
     roles = (role for role, names in WORDS.items() if not words.isdisjoint(names.split()))
     role = next((role for role in roles if _fits(role, port, size)), "") or _role_by_use(port, size, uses)
-    if role == "position" and size == 2 and stage == "vertex" and port.storage == "in":
-        return Guess("-1:1")  # a quad's corners
+    if role == "position" and size == 2:  # on a quad, or on the screen
+        return Guess("-1:1" if stage == "vertex" and "coordinate" not in uses else "0:1", "coordinate")
     return Guess(_range(role, port, size, uses), role)
 
 
@@ -153,7 +153,7 @@ def _range(role: str, port: Port, size: int, uses: Collection[str]) -> str:
         return ",".join(map(str, [width, height, *rest][:size]))
     if role == "direction":
         return "unit,1" if size == 4 else "unit"
-    if role in ("position", "coordinate") and size == 4 and (role == "position" or "divisor" in uses):
+    if role in ("position", "coordinate") and size == 4 and (role == "position" or "FDiv" in uses):
         return ",".join([RANGES[role]] * 3 + ["1"])
     if port.kind == "bool":
         return "0:1"

@@ -24,7 +24,6 @@ from .judge import assess as assess, summarize as summarize
 from .lone_shader import (
     Uses as Uses,
     assess_alone as assess_alone,
-    assess_traced as assess_traced,
     result_purposes as result_purposes,
     without_picture as without_picture,
 )

@@ -84,24 +84,17 @@ def assess_alone(
     uses: Uses,
     threshold_px: float = VISIBLE_SLIDE_PX,
     effort: Effort = Effort.FULL,
-) -> Summary:
-    """The verdict on a shader at some samples of its inputs."""
-    return assess_traced(shader, bind(shader, number, samples), uses, threshold_px, effort)
-
-
-def assess_traced(
-    shader: Shader,
-    kernel: Kernel,
-    uses: Uses,
-    threshold_px: float,
-    effort: Effort,
+    *,
     guesses_sizes: bool = False,
     budget: float = BUDGET,
+    traced: Kernel | None = None,
 ) -> Summary:
-    """`assess_alone`, with a `budget` for truths that need rationals.
+    """The verdict on a shader at some samples of its inputs, with a `budget` for truths in rationals.
 
     A texture whose size is not known is taken to be large, or with `guesses_sizes` as small as it may be.
+    It may have been `traced` already, on other samples.
     """
+    kernel = traced.at(samples) if traced else bind(shader, number, samples)
     purposes = result_purposes(shader, kernel.graph, uses)
     if guesses_sizes:
         purposes = list(map(partial(_on_smallest_texture, shader, uses), purposes, kernel.graph.outputs))
@@ -117,6 +110,8 @@ def assess_traced(
     summary = summarize(Inquiry(purposes, threshold_px, effort, alone=alone, noise=noise), [tile])
 
     def again(other: Shader) -> Summary:
-        return assess_alone(other, number, samples, uses, threshold_px, effort, guesses_sizes=guesses_sizes)
+        return assess_alone(
+            other, number, samples, uses, threshold_px, effort, guesses_sizes=guesses_sizes, budget=budget
+        )
 
     return with_fragility(summary, shader, kernel.graph, alone.everywhere, again)

@@ -121,6 +121,8 @@ def test_ranges_come_from_a_frame(run):
     files = {"frame.toml": frame, "a.vert": vertex, "a.frag": fragment, "copy.frag": COPY}
     code, lines = run("measure a.frag --ranges frame.toml --fail-above 0.1", files)
     assert code == 1 and "  v from -7 to 7, u_time = 3600.5" in lines  # at the centres of the outer pixels
+    code, (line,) = run("check frame.toml --mediump float32")
+    assert code == 0 and line.startswith("frame.toml: clean")
     assert run("measure a.frag --ranges frame.toml --fail-above 0.1 --input u_time=0")[0] == 0
     assert "no draw of frame.toml has copy.frag" in run("measure copy.frag --ranges frame.toml")[1][0]
     code, lines = run("check a.frag copy.frag", {"precision.toml": 'ranges = "frame.toml"'})

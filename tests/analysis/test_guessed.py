@@ -75,6 +75,21 @@ def test_what_is_stated_shows_beside_a_guess(measure):
     assert measure("// precision: u_time = 0:3600\n" + pulse(), "--input", "u_time=0:1")[0] == 0
 
 
+def test_what_is_stated_shows_where_only_a_part_of_the_guessed_picture_has_it(measure):
+    masked = (
+        pulse()
+        .replace("t * 0.5", "v_x < 0.1 && is_on ? t : 0.0")
+        .replace("varying", "uniform bool is_on; varying")
+    )
+    assert measure(masked, "--input", "u_time=0:3600")[0] == 1
+
+
+def test_a_guess_does_not_show_beside_what_is_harmless(measure):
+    edge = pulse().replace("t * 0.5", "smoothstep(0.0, 0.01, fract(v_x * 10.0)) * u_time")
+    assert measure(edge, "--input", "u_time=0:1")[0] == 0
+    assert measure(edge, "--input", "u_time=0:1", "--input", "v_x=0:1")[0] == 1
+
+
 @pytest.mark.parametrize(
     ("formula", "code"),
     [

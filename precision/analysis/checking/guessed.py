@@ -1,15 +1,14 @@
 """The verdict on a shader some of whose inputs are guessed, and how far those can go.
 
-A guess may be wrong, so it never fails the gate. An error shows only if it stays in every trial, each of
-which keeps what the user stated and puts other plausible numbers for the rest.
+A guess may be wrong, so it never fails the gate. An error shows only if it comes of what the user stated, or
+if it stays whatever is guessed.
 See docs/reference/shaders.md.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 from precision.analysis.checking.other_guesses import Dial, OtherGuesses, Samples, Settings
@@ -28,7 +27,7 @@ from precision.verdict import (
     Summary,
     Symptom,
     Uses,
-    assess_traced,
+    assess_alone,
     family,
 )
 
@@ -75,22 +74,73 @@ def assess_shader(
     if is_all_guessed and count is None:
         samples = {name: x[: max(SAMPLE_STEPS // steps, FEWEST_SAMPLES)] for name, x in samples.items()}
 
-    def judged(kernel: Kernel, effort: Effort = Effort.SCREEN, budget: float = TRIAL_BUDGET) -> Summary:
-        return assess_traced(shader, kernel, uses, threshold_px, effort, guesses_sizes=True, budget=budget)
-
-    summary = judged(kernel.at(samples), effort, GUESS_BUDGET if is_all_guessed else BUDGET)
-    others, weights = OtherGuesses(shader, samples), ("shows",) if is_all_guessed else ("shows", "doubt")
-    trials = chain(
-        map(kernel.at, others.trials()), (bind(x, number, samples) for x in others.simpler_shaders())
-    )
-    broken = _faulty(summary, weights)
-    while broken and (trial := next(trials, None)):
-        broken &= _faulty(judged(trial), weights)
+    trials, others = _Trials(shader, number, kernel, uses, threshold_px), OtherGuesses(shader, samples)
+    summary = trials.in_full(samples, effort, GUESS_BUDGET if is_all_guessed else BUDGET)
+    broken = _faulty(summary, ("shows",) if is_all_guessed else ("shows", "doubt"))
+    if broken and shader.guessed:
+        trials_alike = trials.with_thresholds_of(summary)
+        stated = _by_what_is_stated(trials_alike, others) if samples.keys() - ranges.guessed else set()
+        broken = (broken & stated) | _under_every_guess(trials_alike, others, broken - stated, is_all_guessed)
     if broken:
         return ShaderVerdict(_with_notes(summary, broken), [])
-    search = _Search(others, summary, lambda samples: judged(kernel.at(samples)))
     is_cheap = steps <= MOST_STEPS or not (_faulty(summary) or goes_further)
-    return ShaderVerdict(_with_notes(summary, ()), search.limits(goes_further) if is_cheap else [])
+    limits = _Search(others, summary, trials.judged).limits(goes_further) if is_cheap else []
+    return ShaderVerdict(_with_notes(summary, ()), limits)
+
+
+@dataclass(frozen=True)
+class _Trials:
+    """Judges a shader at other samples, with no further tracing."""
+
+    shader: Shader
+    number: NumberType
+    kernel: Kernel
+    uses: Uses
+    threshold_px: float
+
+    def in_full(self, samples: Samples, effort: Effort, budget: float) -> Summary:
+        given = self.shader, self.number, samples, self.uses, self.threshold_px, effort
+        return assess_alone(*given, guesses_sizes=True, budget=budget, traced=self.kernel)
+
+    def judged(self, samples: Samples, other: Shader | None = None) -> Summary:
+        """Quickly, and perhaps with an `other` that has other textures or counts built in."""
+        if not other:
+            return self.in_full(samples, Effort.SCREEN, TRIAL_BUDGET)
+        kernel = bind(other, self.number, samples)
+        uses = {key: _for(kernel.graph.names, table) for key, table in self.uses.items() if table}
+        return replace(self, shader=other, kernel=kernel, uses=uses).judged(samples)
+
+    def with_thresholds_of(self, summary: Summary) -> "_Trials":
+        """That of a plain value is a share of its range, which a trial has less of."""
+        floors = {a.name: a.floor for a in summary.attributes if a.kind == "value"}
+        return replace(
+            self, uses={**self.uses, "tolerance": {**(self.uses.get("tolerance") or {}), **floors}}
+        )
+
+
+def _for(results: Collection[str], table: Mapping[str, Any]) -> dict[str, Any]:
+    """A loop that is shorter makes fewer lookups."""
+    return {name: x for name, x in table.items() if any(each.startswith(name) for each in results)}
+
+
+def _by_what_is_stated(trials: _Trials, others: OtherGuesses) -> set[str]:
+    """The results that go wrong even beside mild guesses, and no longer once what was stated is tame too."""
+    mild, simpler = others.mild(), others.simpler(is_plain=False)
+    faulty = _faulty(trials.judged(mild, simpler))
+    return faulty and faulty - _faulty(trials.judged(others.tamed(mild), simpler))
+
+
+def _under_every_guess(
+    trials: _Trials, others: OtherGuesses, faulty: set[str], is_all_guessed: bool
+) -> set[str]:
+    """Those of the `faulty` results that stay so whichever one value each guess has."""
+    plain, weights = others.simpler(is_plain=True), ("shows",) if is_all_guessed else ("shows", "doubt")
+    for trial, samples in enumerate(others.single()):
+        if not faulty:
+            break
+        samples = {name: x[:1] for name, x in samples.items()} if is_all_guessed else samples
+        faulty = faulty & _faulty(trials.judged(samples, plain if trial == 1 else None), weights)
+    return faulty
 
 
 def sample_count(ranges: Ranges) -> int | None:
@@ -109,7 +159,6 @@ class _Search:
     def __init__(self, others: OtherGuesses, summary: Summary, judged: Callable[[Samples], Summary]) -> None:
         self.others, self.judged, self.faulty = others, judged, _faulty(summary)
         self.guesses = {dial: dial.guess for dial in others.dials}
-        self.least = {dial: dial.stops[0] for dial in others.dials}
         self._known = {tuple(self.guesses.values()): summary}
 
     def _at(self, settings: Settings) -> Summary:
@@ -119,7 +168,7 @@ class _Search:
 
     def limits(self, goes_further: bool) -> list[Limit]:
         """They hold all together. There are none if something is wrong however the dials are set."""
-        start = self.least if self.faulty else self.guesses
+        start = self.others.least if self.faulty else self.guesses
         if _faulty(self._at(start)):
             return []
         wanted = min(USUAL_TEXTURE, min(_widths(self._at(start)).values(), default=0) / TEXTURE_ROOM)

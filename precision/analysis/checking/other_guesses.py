@@ -14,8 +14,8 @@ from precision.numbers.literal import floats
 from precision.verdict import SMALLEST_TEXTURE
 
 TRIALS = 8
-NARROWING = 16  # a trial keeps so small a part of a varying's range
 OTHER_SCALES = (1, 1, 1 / 16, 16, 1 / 256, 256)  # that an input of unknown meaning may well have
+MILD_SCALE = 1 / 16
 PLAIN_COLOUR = 0.3
 
 
@@ -46,6 +46,7 @@ class OtherGuesses:
         # A pixel and the screen that it is on can only grow together.
         is_screen_stated = any(is_of_screen(shader, name) for name in samples.keys() - self.roles.keys())
         self.dials = [dial for dial in (DIALS[:-1] if is_screen_stated else DIALS) if self.inputs(dial)]
+        self.least = {dial: dial.stops[0] for dial in self.dials}
 
     def inputs(self, dial: Dial) -> list[str]:
         return [name for name, role in self.roles.items() if role in dial.roles]
@@ -63,34 +64,44 @@ class OtherGuesses:
                 samples[name] = self._possible(name, floats(samples[name]) * factors)
         return samples
 
-    def trials(self) -> Iterator[Samples]:
-        """In each, a guessed uniform has one value and a varying keeps near one.
-
-        Half have the dials low. The first has the smallest varyings too, where floats are finest.
-        """
-        random, least = np.random.default_rng(0), {dial: dial.stops[0] for dial in self.dials}
-        for trial in range(TRIALS if self.roles else 0):
-            samples = self.turned({} if trial % 2 else least)
+    def single(self) -> Iterator[Samples]:
+        """With one value for each guess. Half have the dials low, and the first has whole attributes."""
+        random = np.random.default_rng(0)
+        for trial in range(TRIALS):
+            samples = self.turned({} if trial % 2 else self.least)
             for name, role in self.roles.items():
                 x, port = floats(samples[name]), self.shader.inputs.get(name)
-                is_varying = port and port.storage == "in" and role != "direction"
-                smallest = abs(x).reshape(len(x), -1).sum(axis=1).argmin()
-                middle = x[smallest if is_varying and not trial else random.integers(len(x))]
-                x = middle + (x - middle) * (1 / NARROWING if is_varying else 0)
+                one = x[random.integers(len(x))]
                 if trial and port and port.kind == "float" and not role:
-                    x = x * random.choice(OTHER_SCALES)
-                samples[name] = self._possible(name, x)
+                    one = one * random.choice(OTHER_SCALES)
+                if not trial and port and port.storage == "in" and self.shader.stage == "vertex":
+                    one = np.rint(one)  # as at a quad's corners
+                samples[name] = self._possible(name, np.zeros_like(x) + one)
             yield samples
 
-    def simpler_shaders(self) -> Iterator[Shader]:
-        """With each guessed count at 1, and each guessed texture small: first of one colour, then varying."""
-        fixed = self.shader.fixed or {}
-        if not (names := [name for name in self.shader.guessed if name in fixed]):
-            return
-        side = SMALLEST_TEXTURE
-        for texels in np.full((side, side, 4), PLAIN_COLOUR), varying_texels(side, side, 0):
-            simpler = {name: _simpler(fixed[name], texels) for name in names}
-            yield replace(self.shader, fixed={**fixed, **simpler})
+    def mild(self) -> Samples:
+        """Whole ranges, but with the dials low and the uniforms of unknown meaning small."""
+        samples = self.turned(self.least)
+        for name, role in self.roles.items():
+            port = self.shader.inputs.get(name)
+            if port and (port.kind, port.storage, role) == ("float", "uniform", ""):
+                samples[name] = samples[name] * MILD_SCALE
+        return samples
+
+    def tamed(self, samples: Samples) -> Samples:
+        """With each float that was stated scaled to a size near 1, where little goes wrong."""
+        floating = (x for x in samples.keys() - self.roles.keys() if x in self.shader.inputs)
+        stated = {
+            name: floats(samples[name]) for name in floating if self.shader.inputs[name].kind == "float"
+        }
+        return samples | {name: x / (abs(x).max() or 1) for name, x in stated.items()}
+
+    def simpler(self, is_plain: bool) -> Shader | None:
+        """With each guessed count at 1, and each guessed texture small. None if there are neither."""
+        fixed, side = self.shader.fixed or {}, SMALLEST_TEXTURE
+        texels = np.full((side, side, 4), PLAIN_COLOUR) if is_plain else varying_texels(side, side, 0)
+        simpler = {name: _simpler(fixed[name], texels) for name in self.shader.guessed if name in fixed}
+        return replace(self.shader, fixed={**fixed, **simpler}) if simpler else None
 
     def _possible(self, name: str, x: np.ndarray) -> np.ndarray:
         """Integers are whole, and pixels have centres."""
