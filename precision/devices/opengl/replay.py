@@ -9,12 +9,13 @@ import numpy as np
 from precision.devices.frames.calls import Call, Script
 from precision.errors import InputError
 
+os.environ["PYOPENGL_ERROR_CHECKING"] = "0"  # it is done here, on every platform
 if sys.platform == "linux":
     os.environ["PYOPENGL_PLATFORM"] = "egl"  # as the context is made
 
 try:
-    from OpenGL import GL  # which reads that when it is imported
-    from OpenGL.error import Error
+    from OpenGL import GL  # which reads those when it is imported
+    from OpenGL.error import NullFunctionError
 except ImportError:
     raise InputError("drawing a frame through OpenGL needs the gpu extra: pip install PyOpenGL") from None
 
@@ -46,9 +47,10 @@ class Player:
                     getattr(self, name)(**arguments[0])
                 else:
                     self._call(name, *map(self._value, arguments))
-            except Error as error:
-                cause = f"error {code:#x}" if (code := getattr(error, "err", 0)) else "it has no such call"
-                raise InputError(f"{self.draw}the OpenGL driver refuses {name}: {cause}") from None
+            except NullFunctionError:
+                raise InputError(f"{self.draw}the OpenGL driver lacks {name}") from None
+            if code := GL.glGetError():
+                raise InputError(f"{self.draw}the OpenGL driver refuses {name}, with error {code:#x}")
 
     def _call(self, name: str, *arguments: Any) -> None:
         getattr(GL, f"gl{name[0].upper()}{name[1:]}")(*arguments)
