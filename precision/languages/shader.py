@@ -277,7 +277,7 @@ class Shader:
         if port.kind != "int":
             return x
         whole = floor(cast(x, "float64") + 0.5)  # a range has real numbers
-        with scope(whole_input=x):
+        with scope(whole_input=x, name=port.name):
             return as_integer(whole, port.type.scalar.signed)
 
     def _results(self, memory: Mapping[Any, Any], interpreter: Interpreter) -> dict[str, Value]:

@@ -16,6 +16,7 @@ from precision.graph.derived import pinned
 from precision.graph.nodes import Graph, Node, behind
 from precision.languages.stated import allows
 from precision.measuring import LoneShader
+from precision.numbers import names
 from precision.numbers.formats import FLOAT64
 from precision.numbers.literal import nearest_float
 from precision.truth import At, Shaded, Truth, roughly, scatter
@@ -25,6 +26,7 @@ from precision.verdict.symptom import Symptom
 Beside = Callable[[Graph, float, float], list[np.ndarray]]  # true outputs at some points, moved by dx and dy
 
 PROBES = 256  # points at which a hash is told from stripes
+BITS_PERIOD = 2.0**-16  # a hash of a float's bits wraps nothing, but any step this small scrambles it
 LINEAR = ("cast", "negate", "absolute", "add", "subtract", "multiply", "divide", "mul_add")
 
 
@@ -184,9 +186,10 @@ class HashSearch:
             if self._is_polynomial(node):
                 self.polynomials.add(node)
             self.stirs[node] = self._stir(node)
-        self.hashes += [
-            Hash(bits, bits, 1.0) for bits in _scrambled_bits(graph, self.steady) if bits not in stripes
-        ]
+        for bits in _scrambled_bits(graph, self.steady):
+            if bits not in stripes:  # its seed is the float, in a type that shows what rounding has merged
+                seed = Node("cast", names.number("float64"), bits.operands, words=bits.words)
+                self.hashes.append(Hash(bits, seed, BITS_PERIOD))
 
     def _stir(self, node: Node) -> Stir:
         if wrap := self._wrap(node):

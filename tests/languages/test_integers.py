@@ -148,3 +148,16 @@ def test_exported_glsl_has_integers_and_the_same_bits(tmp_path):
 def test_a_bound_goes_through_integers(tmp_path):
     kernel = shader(tmp_path, "o = x + float((n * 3 + 1) & 7);", "in float x; flat in int n;", "float")
     assert pr.bound(kernel, "float32", x=(0, 1), n=(0, 20), time_limit=1).error < 1e-5
+
+
+@needs_glslang
+@pytest.mark.parametrize(("time", "verdict"), [(0.5, "clean"), (1e6, "shows")])
+def test_a_hash_of_bits_is_noise_until_its_seeds_merge(tmp_path, time, verdict):
+    body = "o = vec4(float(pcg(floatBitsToUint(x * 1.3 + t)) >> 8) / 16777216.);"
+    shader(tmp_path, body, "in float x; uniform float t;", "vec4")
+    corners = [[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]]
+    table = {"fragment": tmp_path / "test.frag", "uniforms": {"t": time}}
+    assert (
+        pr.summary(pr.case_from_arrays(corners, {"x": [0, 2, 0.37]}, (96, 96), shader=table)).verdict
+        == verdict
+    )
