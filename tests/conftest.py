@@ -14,9 +14,15 @@ def compile_policy(request, monkeypatch):
 
 
 @pytest.fixture
-def precision_command(capsys):
-    """Run the command in this process, and give its exit code, stdout and stderr."""
-    from precision.cli import main
+def precision_command(capsys, monkeypatch):
+    """Run the command in this process, and give its exit code, stdout and stderr.
+
+    A page gets no time to find a cure, so that what it says does not depend on the machine's speed.
+    """
+    from precision.cli import best_cure, main
+
+    monkeypatch.setattr(best_cure, "LEAST_SECONDS", 0)
+    monkeypatch.setattr(best_cure, "MEASUREMENTS", 0)
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:

@@ -2,10 +2,9 @@
 
 # The modules that other packages may import.
 EXPORTED = """
-    advising.advise advising.remedy comparing.compare comparing.tally explaining.explain explaining.kernels
-    explaining.frames
-    explaining.operations explaining.pixel exporting lost_digits picturing.cells picturing.close_up
-    picturing.portraits score searching.swim searching.worst tuning.estimate tuning.tune tuning.tuner
-    checking.captured checking.findings checking.folders checking.guessed checking.settings
-    advising.source_advice
+    advising.advise advising.remedy advising.source_advice checking.captured checking.findings
+    checking.folders checking.guessed checking.settings comparing.compare comparing.tally
+    explaining.explain explaining.frames explaining.kernels explaining.operations explaining.pixel
+    exporting lost_digits picturing.cases picturing.film picturing.shot picturing.sweeps score
+    searching.swim searching.worst tuning.estimate tuning.tune tuning.tuner
 """

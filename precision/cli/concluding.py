@@ -1,12 +1,12 @@
 """How `measure` and `gpu` end, whatever drew the case: one table, summary, page and gate."""
 
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from precision.analysis.lost_digits import slack_effect
-from precision.analysis.picturing.cells import CellGrid, Cells
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import Options, after_measuring
 from precision.cli.options import ReportOptions, parse_pixels
@@ -28,17 +28,15 @@ def judge_and_report(
     budget: bool = False,
     levels: bool = False,
 ) -> None:
-    """Go through the tiles once: for the verdict, for `out`, for the page, and for the rows of `pixels`.
+    """Go through the tiles once: for the verdict, for `out`, and for the rows of `pixels`.
 
     `options` are those that the case and its drawing were given by.
     """
-    pixels, html = parse_pixels(report.pixel), report.html
-    cells = Cells(drawn.truth, CellGrid.whole(drawn.case.viewport)) if html else None
+    pixels, start = parse_pixels(report.pixel), time.monotonic()
     settings = drawn.config.describe() if isinstance(drawn, Measurement) else drawn.describe()
     kept: list[Tile] = []
 
     def watch(tiles: Iterable[Tile]) -> Iterable[Tile]:
-        tiles = cells.watch(tiles) if cells else tiles
         if out:
             from precision.study.error_file import saved
 
@@ -54,16 +52,17 @@ def judge_and_report(
     )
     rows = drawn.table(kept) if pixels else None
     outcome = Outcome(options["path"], drawn.case, settings, summary, pixels, rows, [out] if out else [])
-    if isinstance(drawn, Measurement) and (effects := slack_effect(drawn, summary)):
+    if isinstance(drawn, DeviceMeasurement):
+        outcome.not_run = drawn.not_run
+    elif effects := slack_effect(drawn, summary):
         outcome.extras["slack"] = effects, list(slack_lines(effects))
-    if html and cells:
-        from precision.analysis.picturing.portraits import portraits
-        from precision.report.pages.html import write_page
-
-        write_page(html, outcome, portraits(drawn, summary, cells, whole_frame=not pixels))
-        outcome.files.append(html)
     judging = {"pixel": report.pixel, "fail_above": report.fail_above}
     commands = after_measuring(summary, options, isinstance(drawn, Measurement), **judging)
+    if report.html:
+        from precision.cli.pages import case_page
+
+        case_page(report.html, drawn, outcome, {**options, **judging}, commands, time.monotonic() - start)
+        outcome.files.append(report.html)
     print(outcome.json() if report.as_json else outcome.text(commands, report.everything))
     gate(report.fail_above, summary.verdict)
 

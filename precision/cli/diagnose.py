@@ -1,5 +1,6 @@
 """The commands `advise`, `worst` and `compare`."""
 
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -90,7 +91,7 @@ def worst(
     pixel: Pixels = None,
     out: Annotated[Path | None, Option(metavar="F.toml", help="Write the worst case.")] = None,
     html: Annotated[
-        Path | None, Option(metavar="F.html", help="Write a page with the swim animated.")
+        Path | None, Option(metavar="F.html", help="Write a page with a film of the fault.")
     ] = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
@@ -111,19 +112,27 @@ def worst(
     given = {"move": move, "turn": turn, "shift": shift, "vertex": vertex}
     ranges: dict[str, Any] = {name: text.split(",") for name, text in given.items() if text is not None}
     search: dict[str, Any] = {"trials": trials, "seed": seed, "frames": frames}
+    start = time.monotonic()
     found = worst(scene, pixels=pixels, threshold_px=threshold(fail_above), **options, **search, **ranges)
     lines = list(worst_lines(found))
-    if out:
-        command = _measure_command(out, pipeline, pixel)
-        title = f"The worst of {trials:,} tried near {case.path.name}: a slide of {found.slide_px:.3g} px"
-        near, write = found.motion.near, _writer(case, scene, out, title, command)
-        write(near.unshifted(found.place), then=near.edits(found.place))
-        lines.append(f"wrote the worst case; check it with: {command}")
-    if html:
-        from precision.analysis.picturing.close_up import film
-        from precision.report.pages.html import write_swim_page
 
-        write_swim_page(html, case.path, found, film(found))
+    def write_worst(path: Path) -> None:
+        title = f"The worst of {trials:,} tried near {case.path.name}: a slide of {found.slide_px:.3g} px"
+        near, write = (
+            found.motion.near,
+            _writer(case, scene, path, title, _measure_command(path, pipeline, pixel)),
+        )
+        write(near.unshifted(found.place), then=near.edits(found.place))
+
+    if out:
+        write_worst(out)
+        lines.append(f"wrote the worst case; check it with: {_measure_command(out, pipeline, pixel)}")
+    if html:
+        from precision.cli.pages import WORST_CASE, worst_page
+
+        judged = vars(pipeline) | {"pixel": pixel, "fail_above": fail_above}
+        command = typed("worst", vars(case) | judged, **given, **search, out=WORST_CASE)
+        worst_page(html, found, vars(case), judged, command, write_worst, time.monotonic() - start)
         lines += closing([], [html])
     _print(case.path, scene, pipeline, pixels, found if as_json else lines, list(filter(None, [out, html])))
     gate(fail_above, found.verdict)

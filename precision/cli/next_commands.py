@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 Options = Mapping[str, Any]  # by their names in `cli/options.py`, with the file's as `path`
 
 
-def typed(command: str, options: Options, **more: Any) -> str:
+def arguments(command: str, options: Options, **more: Any) -> list[str]:
     options = {**options, **more}
     path = options.pop("path").as_posix()
-    words = ["precision", command, "./" * path.startswith("-") + path, *_words(options)]
+    return ["precision", command, "./" * path.startswith("-") + path, *_words(options)]
+
+
+def typed(command: str, options: Options, **more: Any) -> str:
+    words = arguments(command, options, **more)
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

@@ -58,6 +58,7 @@ class DeviceMeasurement:
     """One case on one device, with the `tiles` and `table` of a `Measurement`."""
 
     def __init__(self, case: Case, device: Device, transform: str | None = None) -> None:
+        self.not_run = case.shading.shader.name if case.shading else ""
         if case.shading:
             note = "A device draws the varyings alone, and does not run the case's shader."
             case = replace(case.without_shader(), notes=(*case.notes, note))

@@ -9,8 +9,8 @@ __all__ = ["VISIBLE", "Page", "escape", "readable"]
 
 # The modules that other packages may import.
 EXPORTED = """
-    terminal.source_advice
-    pages.build pages.html terminal.advice terminal.case_proof terminal.comparison terminal.explanation
-    terminal.formulas terminal.outcome terminal.shaders terminal.summary terminal.text terminal.tuning
-    terminal.frames terminal.verdict terminal.worst
+    html.details html.markup html.page html.source html.views pages.build terminal.advice
+    terminal.case_proof terminal.comparison terminal.explanation terminal.formulas terminal.frames
+    terminal.outcome terminal.shaders terminal.source_advice terminal.summary terminal.text
+    terminal.tuning terminal.verdict terminal.worst
 """

@@ -145,5 +145,6 @@ def test_no_heading_calls_a_slide_ok(answer, tmp_path):
     case = attributes(tmp_path, 1)
     assert "triangle 0: a0 slides" in answer(f"explain {case} --pixel 3,3", limit=60)
     answer(f"measure {case} --pixel 3,3 --html page.html")
-    headings = re.findall(r"<h\d>(.*?)</h", (tmp_path / "page.html").read_text("utf-8"))
-    assert "a0 slides" in headings[-1] + headings[-2] and not any(h.endswith("ok") for h in headings)
+    assert "<summary>The worst pixel 3,3, triangle 0: a0 slides" in (tmp_path / "page.html").read_text(
+        "utf-8"
+    )

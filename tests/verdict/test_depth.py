@@ -183,7 +183,7 @@ def test_the_commands_say_who_fights(precision_command, tmp_path):
         "measure", POSTER, "--fail-above", 0.1, "--html", tmp_path / "page.html"
     )
     assert code == 1 and "poster should win, but lost to wall" in text and "the depth buffer's step" in text
-    assert "Orange is where the wrong surface wins" in (tmp_path / "page.html").read_text("utf-8")
+    assert "poster should win, but lost to wall" in (tmp_path / "page.html").read_text("utf-8")
     (found,) = json.loads(precision_command("measure", POSTER, "--json")[1])["attributes"][0]["order"][
         "fights"
     ]

@@ -1,1 +1,1 @@
-"""What the pages picture: error maps, close-ups and the film of a swim, as arrays."""
+"""What a page pictures, as arrays: a case, a frame, a shader alone, and the film of a motion."""

@@ -1,1 +1,1 @@
-"""A study's Markdown page, the gallery, and a measurement's HTML page."""
+"""A study's Markdown page, and the gallery."""

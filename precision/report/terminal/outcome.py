@@ -10,10 +10,10 @@ import pandas as pd
 
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.text import answer, closing, fitted
-from precision.report.terminal.verdict import kind_lines, story_lines
+from precision.report.terminal.text import answer, closing, fitted, printable
+from precision.report.terminal.verdict import kind_lines, story_lines, verdict_line
 from precision.scene.case import Case
-from precision.verdict import Summary
+from precision.verdict import CLEAN, Summary
 
 Pixels = Sequence[tuple[int, int]]
 
@@ -28,6 +28,15 @@ class Outcome:
     rows: pd.DataFrame | None  # the table, where only some pixels were asked for
     files: list[Path]
     extras: dict[str, tuple[Any, list[str]]] = field(default_factory=dict)  # further results: data, and text
+    not_run: str = ""  # the case's shader, where only its varyings were drawn
+
+    @property
+    def headline(self) -> str:
+        if self.not_run and self.summary.verdict == CLEAN:
+            return (
+                f"No verdict on {printable(self.not_run)}, which was not run. No error shows in its varyings."
+            )
+        return verdict_line(self.summary, None)
 
     def text(self, commands: Sequence[str], everything: bool) -> str:
         """`commands` are those to run next."""
@@ -38,7 +47,9 @@ class Outcome:
         title, *settings = terminal.heading(self.name, self.case, self.settings, everything)
         lines = ["", title, *fitted(zip(settings), 4, everything), *rows, *self.facts(everything)]
         blocks = [*zip(lines), *(["", *words] for _, words in self.extras.values())]
-        return answer(story_lines(summary, everything), blocks, closing(commands, self.files), everything)
+        return answer(
+            story_lines(summary, everything, self.headline), blocks, closing(commands, self.files), everything
+        )
 
     def facts(self, everything: bool) -> Iterator[str]:
         """What is known beside the symptoms."""

@@ -1,0 +1,185 @@
+"""`--html`: what goes on the page of each command."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from precision.analysis.explaining.explain import explanations
+from precision.analysis.explaining.kernels import explain_kernel
+from precision.analysis.picturing.cases import case_shots
+from precision.analysis.picturing.film import films
+from precision.analysis.picturing.sweeps import sweeps
+from precision.analysis.searching.worst import Worst
+from precision.cli.best_cure import best_cure
+from precision.cli.formula_file import FormulaFile, FormulaJob
+from precision.cli.next_commands import Options, typed
+from precision.cli.options import parse_pixels
+from precision.languages.shader import Shader
+from precision.measuring import Measurement, Pixels, Source
+from precision.report.html.details import explained_details, fight_details
+from precision.report.html.markup import Markup, folded, terminal_text
+from precision.report.html.page import Prescription, Sheet, write_page
+from precision.report.html.source import blamed_lines
+from precision.report.html.views import views
+from precision.report.terminal.explanation import title
+from precision.report.terminal.formulas import sample_text
+from precision.report.terminal.outcome import Outcome
+from precision.report.terminal.shaders import VERDICTS
+from precision.report.terminal.summary import heading
+from precision.report.terminal.text import printable
+from precision.report.terminal.verdict import kind_lines, story_lines, verdict_line
+from precision.report.terminal.worst import worst_lines, worst_verdict
+from precision.scene.case import Case
+from precision.verdict import SHOWS, UNSURE, Summary, Symptom, count
+
+WORST_CASE = Path("worst.toml")
+
+
+def case_page(
+    path: Path, source: Source, outcome: Outcome, options: Options, commands: list[str], seconds: float
+) -> None:
+    """Of `measure` and `gpu`. `options` are those for `advise`, and `seconds` what the measurement took."""
+    summary, case = outcome.summary, outcome.case
+    prescription = Prescription(commands)
+    if summary.verdict == SHOWS and isinstance(source, Measurement):
+        prescription = best_cure(options, seconds)
+    elif summary.verdict == SHOWS:
+        remark = "These values were drawn elsewhere. This finds the cause, if our pipeline has the fault too:"
+        prescription = Prescription([typed("measure", options, values=None)], remark=remark)
+    extras = (line for _, lines in outcome.extras.values() for line in ["", *lines])
+    more = [
+        *_worst_pixel(source, summary),
+        _every_figure(summary, [*outcome.facts(everything=True), *extras], outcome.headline),
+        folded("What was run", terminal_text(heading(outcome.name, case, outcome.settings, everything=True))),
+    ]
+    sheet = Sheet(
+        outcome.name,
+        UNSURE if outcome.not_run and summary.verdict != SHOWS else summary.verdict,
+        outcome.headline,
+        summary,
+        views(case_shots(source, summary, outcome.pixels)),
+        prescription,
+        [*case.notes, *_chosen(outcome.pixels)],
+        _sources(_shaders(case), summary),
+        more,
+    )
+    write_page(path, sheet)
+
+
+def worst_page(
+    path: Path,
+    found: Worst,
+    given: Options,
+    judged: Options,
+    command: str,
+    write_worst: Callable[[Path], None],
+    seconds: float,
+) -> None:
+    """The case was `given` and `judged` by those options. The `command` writes `WORST_CASE`."""
+    options, pixels = {**given, **judged}, parse_pixels(judged["pixel"])
+    summary, drawing = found.summary, Measurement(found.case, found.motion.config)
+    shots, prescription = case_shots(drawing, summary, pixels), Prescription()
+    if summary.verdict == SHOWS and summary.shows[0] in found.given.shows:
+        prescription = best_cure(options, seconds)
+    elif summary.verdict == SHOWS:
+        with TemporaryDirectory() as folder:
+            write_worst(written := folder / WORST_CASE)
+            prescription = best_cure({"path": written, **judged}, seconds)
+        prescription.commands = [command, typed("advise", {"path": WORST_CASE, **judged})]
+    elif found.verdict == SHOWS:  # two slides that are each under half of the threshold cannot swim by it
+        prescription = best_cure({**options, "fail_above": summary.threshold_px / 2}, seconds)
+    settings = heading(options["path"], found.case, found.motion.config.describe(), everything=True)
+    more = [
+        folded("The search, and the swim", terminal_text(worst_lines(found))),
+        *_worst_pixel(drawing, summary),
+        folded("What was run", terminal_text(settings)),
+    ]
+    pictures = views(shots, films(found, shots[0]) if shots else ())
+    notes, sources = [*found.case.notes, *_chosen(pixels)], _sources(_shaders(found.case), summary)
+    said = found.verdict, worst_verdict(found), summary
+    write_page(path, Sheet(options["path"], *said, pictures, prescription, notes, sources, more))
+
+
+def shader_page(
+    path: Path,
+    file: FormulaFile,
+    job: FormulaJob,
+    samples: Sequence[np.ndarray],
+    summary: Summary,
+    settings: list[str],
+    seconds: float,
+) -> None:
+    """Of a shader alone, which was judged at `samples`. `settings` are the lines that say what was run."""
+
+    def place(_: Summary, s: Symptom) -> str:
+        rounded = {name: float(f"{x:.6g}") for name, x in (s.inputs or {}).items()}
+        return sample_text(rounded, job.ranges, s.cause, brief=True) if rounded else ""
+
+    headline, more = VERDICTS.get(summary.verdict) or verdict_line(summary, None), []
+    if (lead := _lead(summary)) and lead.spot:
+        worst = job.ranges.named([each[lead.spot.x : lead.spot.x + 1] for each in samples])
+        explained = explain_kernel(job.kernel, job.number, worst, summary.name_of(lead))
+        more.append(
+            explained_details(f"{printable(summary.name_of(lead))} at its worst sample", explained[0])
+        )
+    more += [
+        _every_figure(summary, kind_lines(summary), headline),
+        folded("What was run", terminal_text(settings)),
+    ]
+    options = {"path": file.path, "number": file.number} | vars(file.options)
+    sheet = Sheet(
+        file.path,
+        summary.verdict,
+        headline,
+        summary,
+        views(sweeps(*job, samples, summary)),
+        best_cure(options, seconds) if lead else Prescription([file.command("bound")]),
+        [f"This is the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound."],
+        _sources([job.kernel], summary),
+        more,
+        place,
+    )
+    write_page(path, sheet)
+
+
+def _chosen(pixels: Pixels | None) -> list[str]:
+    return [] if pixels is None else [f"The verdict is on {count(len(set(pixels)), 'chosen pixel')} alone."]
+
+
+def _lead(summary: Summary) -> Symptom | None:
+    return next((s for s in summary.symptoms if s.weight == "shows"), None)
+
+
+def _every_figure(summary: Summary, facts: Iterable[str], headline: str) -> Markup:
+    return folded("Every figure", terminal_text([*story_lines(summary, True, headline), "", *facts]))
+
+
+def _worst_pixel(source: Source, summary: Summary) -> Iterator[Markup]:
+    """That of the headline, taken apart. Values that a device drew have no operations."""
+    lead, worst = _lead(summary), summary.attributes[summary.ranking[0]]
+    if lead and lead.reason == "depth" and lead.output is not None:
+        order = summary.attributes[lead.output].order
+        yield from map(fight_details, order.fights[:1] if order else ())
+        return
+    spot = lead.spot if lead else worst.slide_px or worst.error
+    if not (spot and isinstance(source, Measurement)):
+        return
+    name = (lead and summary.name_of(lead)) or worst.name
+    found = explanations(source, (spot.x, spot.y), spot.triangle if spot.triangle >= 0 else None, name)
+    if lead and lead.output is None:  # of the triangles there, that which was drawn wrongly
+        found = sorted((e for e in found if e.coverage), key=lambda e: not e.visible)
+    for e in found[:1]:
+        yield explained_details(f"The worst {title(e, source.case.viewport)}", e)
+
+
+def _shaders(case: Case) -> list[Shader]:
+    return [case.shading.shader] if case.shading else []
+
+
+def _sources(shaders: Iterable[Shader], summary: Summary) -> dict[str, str]:
+    """Their texts, and those of any included files that are blamed."""
+    included = (Path(file) for file in blamed_lines(summary.stories) if not file.endswith(".spv"))
+    texts = {str(file): file.read_text("utf-8", "replace") for file in included if file.is_file()}
+    return texts | {str(shader.path): shader.text for shader in shaders if shader.text}

@@ -1,0 +1,1 @@
+"""The page of `--html`: one file with the verdict, the picture, the cause and the cure."""

@@ -1,0 +1,65 @@
+"""Source text on the page: a shader with its blamed lines marked, and a cure's code or diff."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import PurePath
+
+from precision.report.html.markup import Markup, folded, tag
+from precision.report.terminal.text import printable
+from precision.verdict import Culprit, Symptom, count
+
+CONTEXT = 6  # lines that stay unfolded on each side of a marked one
+WORTH_FOLDING = 4  # lines
+
+Blame = dict[int, tuple[str, int, str]]  # by line: its class, its story's number, and what is said under it
+
+
+def blamed_lines(stories: Sequence[Sequence[Symptom]]) -> dict[str, Blame]:
+    """By file: the line in which each story comes out, and those whose roundings cause it."""
+    found: dict[str, Blame] = {}
+    leads = [(n, lead) for n, (lead, *_) in enumerate(stories, start=1) if lead.weight != "note"][::-1]
+    for n, lead in leads:
+        if lead.line:
+            found.setdefault(lead.file, {})[lead.line] = "effect", n, "The error comes out here."
+    for n, lead in leads:
+        for c in (*lead.cause.others, lead.cause.culprit) if lead.cause else ():
+            if isinstance(c, Culprit) and c.line:
+                found.setdefault(c.file, {})[c.line] = "cause", n, f"Cause: {printable(c.text)}, in {c.type}."
+    return found
+
+
+def sources(texts: Mapping[str, str], blamed: Mapping[str, Blame]) -> Iterator[Markup]:
+    """Each file that is blamed. The others are folded away."""
+    for file, text in sorted(texts.items(), key=lambda item: item[0] not in blamed):
+        name, listing = printable(PurePath(file).name), _listing(text, blamed.get(file, {}))
+        yield tag("section", tag("h2", name), listing) if file in blamed else folded(name, listing)
+
+
+def _listing(text: str, blame: Blame) -> Markup:
+    def line(number: int, code: str) -> Markup:
+        kind, story, words = blame.get(number, (None, None, None))
+        remark = words and tag("small", tag("span", story, class_="pin"), words)
+        return tag("div", tag("code", _plain(code)), remark, class_=kind, data_line=number)
+
+    def is_near(numbered: tuple[int, str]) -> bool:
+        return not blame or any(abs(numbered[0] - marked) <= CONTEXT for marked in blame)
+
+    parts = []
+    for near, run in groupby(enumerate(text.rstrip().split("\n"), start=1), is_near):
+        lines = [line(*each) for each in run]
+        parts += lines if near or len(lines) < WORTH_FOLDING else [folded(count(len(lines), "line"), *lines)]
+    return tag("div", *parts, class_="listing")
+
+
+def code(text: str, is_diff: bool = False) -> Markup:
+    kinds = {"+": "added", "-": "removed", "@": "aside"} if is_diff else {}
+    lines = text.rstrip().split("\n")
+    if is_diff:  # a file's two headers are told as one name
+        lines = [f"@ {x[4:].removeprefix('b/')}" if x[:4] == "+++ " else x for x in lines if x[:4] != "--- "]
+    return tag(
+        "div", *(tag("div", tag("code", _plain(x)), class_=kinds.get(x[:1])) for x in lines), class_="code"
+    )
+
+
+def _plain(line: str) -> str:
+    return printable(line.rstrip().expandtabs(4))
