@@ -1,6 +1,7 @@
 """What the commands do with a case that has `[[draw]]`."""
 
 import re
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -72,16 +73,21 @@ def report_frame(
     from precision.report.terminal.summary import as_json, plain
     from precision.report.terminal.text import closing
 
+    start, commands = time.monotonic(), []
     summary = inquiry.summary(report.effort)
     run = options["path"], inquiry.renderer.frame, device or inquiry.renderer.config.describe()
+    advised = {**options, "draw": None, "fail_above": report.fail_above}
+    if spot := next((s.spot for s in summary.symptoms if s.weight == "shows"), None):
+        ours = [typed("advise", advised), typed("explain", options, pixel=f"{spot.x},{spot.y}")]
+        commands = ours if inquiry.picture is None else [typed("measure", options)]
+    if report.html:
+        from precision.cli.pages import frame_page
+
+        frame_page(report.html, inquiry, summary, run[2], advised, commands, time.monotonic() - start)
+        files = [*files, report.html]
     if report.as_json:
         print(as_json(frame_data(*run) | plain(summary), files=files))
     else:
-        commands = []
-        if spot := next((s.spot for s in summary.symptoms if s.weight == "shows"), None):
-            advise = typed("advise", options, draw=None, fail_above=report.fail_above)
-            ours = [advise, typed("explain", options, pixel=f"{spot.x},{spot.y}")]
-            commands = ours if inquiry.picture is None else [typed("measure", options)]
         heading, tail = frame_heading(*run, report.everything), closing(commands, files)
         print(frame_answer(summary, inquiry.screen, heading, tail, report.everything))
     gate(report.fail_above, summary.verdict)

@@ -1,5 +1,6 @@
 """The command `measure`."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,6 +38,7 @@ def measure(
     ] = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
+    check_output(report.html, PAGE)
     if frame := frame_in(
         case, formula, count=count, levels=levels, values=values, out=out, budget=budget, pixel=report.pixel
     ):
@@ -52,11 +54,13 @@ def measure(
         "budget": budget,
         "levels": levels,
         "values": values,
-        "html": report.html,
     }
     if file := FormulaFile.of(case, pipeline, formula, **for_cases, fail_above=report.fail_above):
         check_output(out, ERROR_TABLE)
-        return (_measure_shader if file.is_shader else _measure_formulas)(file, count, out, report)
+        if file.is_shader:
+            return _measure_shader(case, file, count, out, report)
+        refuse({"html": report.html}, "a case or a shader", case.path)
+        return _measure_formulas(file, count, out, report)
     refuse({"count": count}, "a file of formulas", case.path)
 
     from precision.cli.concluding import judge_and_report
@@ -65,7 +69,6 @@ def measure(
 
     dumps = _dumps(values or [])
     check_output(out, ERROR_TABLE, *dumps.values())
-    check_output(report.html, PAGE)
     options, given = pipeline.keywords(), vars(case) | vars(pipeline) | {"values": values}
     if str(options.get("profile")).strip().lower() != "all":
         drawn = measurement_of(case.read(), dumps or None, budget, options)
@@ -75,7 +78,9 @@ def measure(
     measure_every_profile(case.read(), options, given, report)
 
 
-def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, report: ReportOptions) -> None:
+def _measure_shader(
+    case: CaseOptions, file: FormulaFile, count: int | None, out: Path | None, report: ReportOptions
+) -> None:
     from precision.analysis.checking.guessed import assess_shader, sample_count
     from precision.measuring import summarize_outputs
     from precision.report.terminal.shaders import judgements, shader_answer
@@ -83,10 +88,16 @@ def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, repo
     from precision.report.terminal.text import closing
 
     ((data, heading, job),) = file.answers(lambda job: ({}, job), guesses=True)
+    start = time.monotonic()
     summary, limits = found = assess_shader(
         *job, file.uses, threshold(report.fail_above), report.effort, count
     )
     count = sample_count(job.ranges) if count is None else count
+    if report.html:
+        from precision.cli.pages import shader_page
+
+        options = vars(case) | vars(file.options) | {"number": file.number, "fail_above": report.fail_above}
+        shader_page(report.html, job, found, heading, options | {"count": count}, time.monotonic() - start)
     table = _table(job, count, out) if out or report.everything or report.as_json else None
     outputs = [] if table is None else summarize_outputs(table)
     if report.as_json:
@@ -95,7 +106,7 @@ def _measure_shader(file: FormulaFile, count: int | None, out: Path | None, repo
     else:
         lead = next((summary.name_of(s) for s in summary.symptoms if s.weight == "shows"), None)
         command = file.command("explain", attribute=lead) if lead else file.command("bound")
-        tail = closing([command] if lead or not job.ranges.guessed else [], [out] if out else [])
+        tail = closing([command] if lead or not job.ranges.guessed else [], filter(None, [out, report.html]))
         print(shader_answer(found, job.kernel, job.ranges, outputs, heading, tail, report.everything))
     gate(report.fail_above, summary.verdict)
 

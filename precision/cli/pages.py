@@ -1,40 +1,46 @@
 """`--html`: what goes on the page of each command."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-import numpy as np
-
+from precision.analysis.checking.guessed import ShaderVerdict
 from precision.analysis.explaining.explain import explanations
 from precision.analysis.explaining.kernels import explain_kernel
 from precision.analysis.picturing.cases import case_shots
 from precision.analysis.picturing.film import films
+from precision.analysis.picturing.frames import frame_shot
 from precision.analysis.picturing.sweeps import sweeps
 from precision.analysis.searching.worst import Worst
 from precision.cli.best_cure import best_cure
-from precision.cli.formula_file import FormulaFile, FormulaJob
+from precision.cli.formula_file import FormulaJob
 from precision.cli.next_commands import Options, typed
 from precision.cli.options import parse_pixels
 from precision.languages.shader import Shader
-from precision.measuring import Measurement, Pixels, Source
+from precision.measuring import Measurement, Pixels, Source, samples_of
 from precision.report.html.details import explained_details, fight_details
+from precision.report.html.draws import draw_list
 from precision.report.html.markup import Markup, folded, terminal_text
-from precision.report.html.page import Prescription, Sheet, write_page
+from precision.report.html.page import Place, Prescription, Sheet, write_page
 from precision.report.html.source import blamed_lines
 from precision.report.html.views import views
 from precision.report.terminal.explanation import title
 from precision.report.terminal.formulas import sample_text
+from precision.report.terminal.frames import frame_answer, frame_heading, headline as frame_headline
 from precision.report.terminal.outcome import Outcome
-from precision.report.terminal.shaders import VERDICTS
+from precision.report.terminal.shaders import limits_text, shader_headline
 from precision.report.terminal.summary import heading
-from precision.report.terminal.text import printable
-from precision.report.terminal.verdict import kind_lines, story_lines, verdict_line
+from precision.report.terminal.text import listed, printable
+from precision.report.terminal.verdict import at_pixel, kind_lines, story_lines
 from precision.report.terminal.worst import worst_lines, worst_verdict
 from precision.scene.case import Case
-from precision.verdict import SHOWS, UNSURE, Summary, Symptom, count
+from precision.scene.frames.frame import has_shaders
+from precision.verdict import CLEAN, SHOWS, STORIES, UNSURE, FrameInquiry, Summary, Symptom, count
 
 WORST_CASE = Path("worst.toml")
+ELSEWHERE = "This was drawn elsewhere. To find the cause, if our own pipeline has the fault too, run:"
+STAGES = "vertex", "fragment"
 
 
 def case_page(
@@ -46,8 +52,7 @@ def case_page(
     if summary.verdict == SHOWS and isinstance(source, Measurement):
         prescription = best_cure(options, seconds)
     elif summary.verdict == SHOWS:
-        remark = "These values were drawn elsewhere. This finds the cause, if our pipeline has the fault too:"
-        prescription = Prescription([typed("measure", options, values=None)], remark=remark)
+        prescription = Prescription([typed("measure", options, values=None)], remark=ELSEWHERE)
     extras = (line for _, lines in outcome.extras.values() for line in ["", *lines])
     more = [
         *_worst_pixel(source, summary),
@@ -102,46 +107,76 @@ def worst_page(
     write_page(path, Sheet(options["path"], *said, pictures, prescription, notes, sources, more))
 
 
-def shader_page(
+def frame_page(
     path: Path,
-    file: FormulaFile,
-    job: FormulaJob,
-    samples: Sequence[np.ndarray],
+    inquiry: FrameInquiry,
     summary: Summary,
-    settings: list[str],
+    settings: Mapping[str, Any],
+    options: Options,
+    commands: list[str],
     seconds: float,
 ) -> None:
-    """Of a shader alone, which was judged at `samples`. `settings` are the lines that say what was run."""
+    """`options` are those for `advise`."""
+    renderer, frame = inquiry.renderer, inquiry.renderer.frame
+    prescription = Prescription(commands, remark=ELSEWHERE if commands else "")
+    if summary.verdict == SHOWS and inquiry.picture is None:
+        prescription = best_cure(options, seconds)
+    faulty = {
+        name for s in summary.symptoms if s.weight == "shows" for name in (s.draw, s.cause and s.cause.within)
+    }
+    draws = [i for i, draw in enumerate(frame.draw) if draw.name in faulty and has_shaders(draw)][:STORIES]
+    shaders = [renderer.shader(i, stage) for i in draws for stage in STAGES if getattr(frame.draw[i], stage)]
+    run = frame_heading(options["path"], frame, settings, everything=True)
+    sheet = Sheet(
+        options["path"],
+        summary.verdict,
+        frame_headline(summary),
+        summary,
+        views([frame_shot(inquiry, summary)]),
+        prescription,
+        sources=_sources(shaders, summary),
+        more=[
+            draw_list(frame, inquiry.screen, summary),
+            folded("Every figure", terminal_text([frame_answer(summary, inquiry.screen, [], [], True)])),
+            folded("What was run", terminal_text(run)),
+        ],
+        place=_on_screen,
+    )
+    write_page(path, sheet)
+
+
+def _on_screen(_: Summary, symptom: Symptom) -> str:
+    return f"pixel {symptom.spot.x},{symptom.spot.y}" if symptom.spot else ""
+
+
+def shader_page(
+    path: Path, job: FormulaJob, found: ShaderVerdict, settings: list[str], options: Options, seconds: float
+) -> None:
+    """Of a shader alone. `settings` are the lines that say what was run, and `options` are for `advise`."""
 
     def place(_: Summary, s: Symptom) -> str:
         rounded = {name: float(f"{x:.6g}") for name, x in (s.inputs or {}).items()}
         return sample_text(rounded, job.ranges, s.cause, brief=True) if rounded else ""
 
-    headline, more = VERDICTS.get(summary.verdict) or verdict_line(summary, None), []
+    summary, headline, more = found.summary, shader_headline(found.summary), []
+    samples = samples_of(*job, options.get("count"))
     if (lead := _lead(summary)) and lead.spot:
         worst = job.ranges.named([each[lead.spot.x : lead.spot.x + 1] for each in samples])
-        explained = explain_kernel(job.kernel, job.number, worst, summary.name_of(lead))
-        more.append(
-            explained_details(f"{printable(summary.name_of(lead))} at its worst sample", explained[0])
-        )
-    more += [
-        _every_figure(summary, kind_lines(summary), headline),
-        folded("What was run", terminal_text(settings)),
-    ]
-    options = {"path": file.path, "number": file.number} | vars(file.options)
-    sheet = Sheet(
-        file.path,
-        summary.verdict,
-        headline,
-        summary,
-        views(sweeps(*job, samples, summary)),
-        best_cure(options, seconds) if lead else Prescription([file.command("bound")]),
-        [f"This is the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound."],
-        _sources([job.kernel], summary),
-        more,
-        place,
+        (explained,) = explain_kernel(job.kernel, job.number, worst, summary.name_of(lead))
+        more.append(explained_details(f"{printable(explained.output)} at its worst sample", explained))
+    more.append(_every_figure(summary, kind_lines(summary), headline, place))
+    more.append(
+        folded("What was run" + ", and what was guessed" * bool(job.ranges.guessed), terminal_text(settings))
     )
-    write_page(path, sheet)
+    notes = [
+        limits_text(found.limits) * (summary.verdict == CLEAN),
+        f"Ranges were guessed for {listed(sorted(job.ranges.guessed), 4)}." * bool(job.ranges.guessed),
+        f"This is the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound.",
+    ]
+    prescription = best_cure({**options, "count": None}, seconds) if lead else Prescription()
+    pictures, sources = views(sweeps(*job, samples, summary)), _sources([job.kernel], summary)
+    said = options["path"], summary.verdict, headline, summary
+    write_page(path, Sheet(*said, pictures, prescription, [" ".join(notes).strip()], sources, more, place))
 
 
 def _chosen(pixels: Pixels | None) -> list[str]:
@@ -152,8 +187,8 @@ def _lead(summary: Summary) -> Symptom | None:
     return next((s for s in summary.symptoms if s.weight == "shows"), None)
 
 
-def _every_figure(summary: Summary, facts: Iterable[str], headline: str) -> Markup:
-    return folded("Every figure", terminal_text([*story_lines(summary, True, headline), "", *facts]))
+def _every_figure(summary: Summary, facts: Iterable[str], headline: str, place: Place = at_pixel) -> Markup:
+    return folded("Every figure", terminal_text([*story_lines(summary, True, headline, place), "", *facts]))
 
 
 def _worst_pixel(source: Source, summary: Summary) -> Iterator[Markup]:

@@ -9,7 +9,7 @@ __all__ = ["VISIBLE", "Page", "escape", "readable"]
 
 # The modules that other packages may import.
 EXPORTED = """
-    html.details html.markup html.page html.source html.views pages.build terminal.advice
+    html.details html.draws html.markup html.page html.source html.views pages.build terminal.advice
     terminal.case_proof terminal.comparison terminal.explanation terminal.formulas terminal.frames
     terminal.outcome terminal.shaders terminal.source_advice terminal.summary terminal.text
     terminal.tuning terminal.verdict terminal.worst

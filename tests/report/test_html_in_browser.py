@@ -17,6 +17,7 @@ from precision.cli import best_cure
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LAMP, DECAL = EXAMPLES / "shaders/lamp.toml", EXAMPLES / "symptoms/decal_fights.toml"
+FRAMES = Path(__file__).parents[1] / "frames/cases"
 ORDINARY = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 NASTY = '</script><b lang=x>$&amp;"地'
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
@@ -191,6 +192,20 @@ def test_a_shader_that_was_not_run_is_not_called_clean(opened):
     page = opened("gpu", LAMP, "--driver", "swiftshader")
     assert page.inner_text("h1").startswith("No verdict on lamp.frag, which was not run.")
     assert "Clean" not in page.text_content("main") and page.locator("body.clean").count() == 0
+
+
+@on_both
+def test_a_frame_lists_its_passes_and_marks_the_one_to_blame(opened, screen):
+    page = opened("measure", FRAMES / "packed_depth.toml", screen=screen)
+    passes = page.locator("#draws details > summary").all_inner_texts()
+    assert [("the cause" in text, text.split()[5]) for text in passes] == [
+        (True, "packed"),
+        (False, "screen"),
+    ]
+    spot = pr.summary(FRAMES / "packed_depth.toml").symptoms[0].spot
+    drawn, true = (float(readout(page)[side].split()[-1]) for side in ("drawn", "true"))
+    assert readout(page)["pixel"].startswith(f"{spot.x},{spot.y}:")
+    assert abs(drawn - true) == pytest.approx(255 * spot.worst, abs=0.1)
 
 
 def test_with_no_script_there_is_still_a_picture(opened):

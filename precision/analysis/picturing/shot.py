@@ -12,6 +12,7 @@ from precision.verdict import AttributeSummary, Summary
 
 # What may be wrong with a pixel, whatever the size of its error. It keeps the last of these that holds.
 MARKS = ("", "doubles", "level", "texels", "integer", "overshoot", "depth", "strays", "holes", "nonfinite")
+WHITE = 255  # of a screen, whose colours are told in 8-bit steps, as its verdict tells them
 MOST_SHOTS = 3  # attributes on one page
 NEAREST, FARTHEST, SLIDES_ACROSS = 24, 256, 10  # pixels across a close-up, and slides
 COLOR_SLIDE_PX = 6  # a close-up of colours is as wide as for this slide, so that it holds a few bands
@@ -98,7 +99,7 @@ class Shot:
         reason, spot = next(iter(self.found.spots.items())) if self.found and self.found.spots else ("", None)
         pins = {story: pixel for story, pixel in self.pins.items() if spot and pixel == (spot.x, spot.y)}
         size = close_up_size(COLOR_SLIDE_PX if self.is_color else self.slide_px)
-        if reason not in ("slide", "color") or not pins or 2 * size[0] > self.window.columns:
+        if reason not in ("slide", "color") or not pins:
             return None
         return replace(self, name=f"{self.name}, close up", pins=pins).cropped(size)
 

@@ -14,7 +14,7 @@ from precision.numbers.literal import floats, nearest_float
 from precision.numbers.value import NumberType
 from precision.verdict import Summary, over_floor
 
-SWEEP = 160, 100  # steps across and down: about as many samples as the verdict takes
+SWEEP, COARSEST = (160, 100), (48, 30)  # steps across and down: fewer where the verdict could afford few
 
 
 def sweeps(
@@ -44,8 +44,11 @@ def _sweep(
     swept = _swept(shader, number, ranges, held, names, cause)
 
     inputs, axes, pin, size = list(held), [], [0, 0], [1, 1]
+    counts = np.clip(
+        np.multiply(SWEEP, np.sqrt(2 * found.pixels / np.prod(SWEEP))).astype(int), COARSEST, SWEEP
+    )
     for n, component in enumerate(swept):
-        steps = _steps(ranges, component, SWEEP[n], nearest_float(held[component]))
+        steps = _steps(ranges, component, counts[n], nearest_float(held[component]))
         pin[n], size[n] = int(abs(steps - nearest_float(held[component])).argmin()), len(steps)
         inputs[component] = steps[:, None] if n else steps[None]
         axes.append(Axis(ranges.names[component], steps))
@@ -69,7 +72,7 @@ def _sweep(
         Side(truth, *everywhere),
         error,
         np.nan_to_num(times),
-        is_broken * MARKS.index("nonfinite"),
+        np.where(is_broken, MARKS.index("nonfinite"), 0),
         found,
         pins={} if story is None else {story: (pin[0], pin[1])},
         axes=axes,

@@ -18,6 +18,8 @@ from precision.report.terminal.text import listed, printable
 from precision.report.terminal.verdict import OPENINGS, at_pixel
 from precision.verdict import SHOWS, STORIES, Summary, Symptom, count
 
+Place = Callable[[Summary, Symptom], str]
+
 POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 MODES = {"wipe": "Wipe", "blink": "Blink", "error": "Error"}
 ZOOMS = {"out": ("−", "Zoom out"), "in": ("+", "Zoom in"), "fit": ("Fit", "Show the whole picture")}
@@ -46,7 +48,7 @@ class Sheet:
     notes: Sequence[str] = ()
     sources: Mapping[str, str] = field(default_factory=dict)  # each shader's text, by its path
     more: Sequence[Markup] = ()  # what follows those
-    place: Callable[[Summary, Symptom], str] = at_pixel
+    place: Place = at_pixel
 
 
 def write_page(path: Path, sheet: Sheet) -> None:
@@ -154,7 +156,8 @@ def _story(sheet: Sheet, n: int, story: list[Symptom], told: set) -> Markup:
             "Its cause is given above." if lead.cause.key in told else f"Cause: {printable(lead.cause.text)}."
         )
         told.add(lead.cause.key)
-    what = tag("strong", "In doubt: " * (lead.weight == "doubt"), f"{printable(sheet.summary.told(lead))}. ")
+    emphasis = "span" if lead.weight == "note" else "strong"
+    what = tag(emphasis, "In doubt: " * (lead.weight == "doubt"), f"{printable(sheet.summary.told(lead))}. ")
     return tag("div", tag("p", what, why), _where(sheet, n, story), class_="story")
 
 
@@ -163,7 +166,10 @@ def _where(sheet: Sheet, n: int, story: list[Symptom]) -> Markup:
     summary, (lead, *others) = sheet.summary, story
     having = [i for i, view in enumerate(sheet.views) if n in view["stills"][0]["pins"]]
     own = [i for i in having if summary.name_of(lead) in sheet.views[i]["components"]]
-    place, names = printable(sheet.place(summary, lead)), list(filter(None, map(summary.name_of, others)))
+    place, names = (
+        printable(sheet.place(summary, lead)),
+        list(filter(None, (summary.name_of(s) or s.draw for s in others))),
+    )
     likewise = tag("span", f" Likewise {listed(names, 3)}.", class_="aside") if names else None
     if not having:
         return tag("p", place and f"At {place}.", likewise)

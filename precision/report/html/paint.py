@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL.ImageColor import getrgb
 
-from precision.analysis.picturing.shot import MARKS, Shot, Side
+from precision.analysis.picturing.shot import MARKS, WHITE, Shot, Side
 from precision.verdict import figure
 
 # All cool, so that warm colours mean a fault. Neighbours in the list differ in lightness too.
@@ -46,16 +46,17 @@ def heat(shot: Shot) -> np.ndarray:
     """The error map, as indices into `HEAT`. Nothing is hot in an attribute that does not show."""
     with np.errstate(divide="ignore"):
         halvings = np.floor(np.log2(shot.excess)).clip(-len(COOL), len(HOT) - 1 if shot.shows else -1)
-    sizes = np.where(shot.true.surface < 0, 0, 1 + len(COOL) + halvings)
-    return np.uint8(np.where(shot.marks > 0, len(COOL) + len(HOT) + shot.marks, sizes))
+    sizes = np.where((shot.true.surface < 0) & (shot.excess == 0), 0, 1 + len(COOL) + halvings)
+    return _bytes(np.where(shot.marks > 0, len(COOL) + len(HOT) + shot.marks, sizes))
 
 
 @dataclass(frozen=True)
 class Colors:
     """An attribute that is a colour, as a screen would show it."""
 
+    white: float
     black: np.ndarray  # the value that each channel starts from
-    span: float  # and how much more fills it
+    span: float  # and how much more fills it: less than `white`, where contrast is raised
     hides_nans: bool  # a screen draws them black, which cannot be seen where the truth is dark too
 
     @classmethod
@@ -63,15 +64,16 @@ class Colors:
         """What is mostly above 1 is no screen's colour yet, and would be all white."""
         true = np.nan_to_num(shot.true.values[:3], posinf=0)
         span = float(true.max()) if shot.kind == "color" and 2 * (true > 1).sum() > (true > 0).sum() else 1
+        span = WHITE if shot.kind == "screen" else span
         under_nans = true[:, shot.marks == MARKS.index("nonfinite")].max(axis=0) / span
-        return cls(np.zeros(len(true)), span, bool((under_nans < DARK).sum() > 0.9 * len(under_nans)))
+        return cls(span, np.zeros(len(true)), span, bool((under_nans < DARK).sum() > 0.9 * len(under_nans)))
 
     def contrasted(self, shot: Shot) -> "Colors":
         """With just the range that a close-up has, so that a step or two can be seen."""
         sides = np.hstack([side.values[:3, side.has_value] for side in (shot.drawn, shot.true)])
         sides = np.nan_to_num(sides).clip(0, self.span)
         span = np.ptp(sides, axis=1).max() if sides.size else 0
-        return replace(self, black=sides.min(axis=1), span=span) if 0 < span < self.span / 2 else self
+        return replace(self, black=sides.min(axis=1), span=float(span)) if 0 < span < self.span / 2 else self
 
     def paint(self, shot: Shot) -> Paint:
         has_alpha = bool(shot.shows) and shot.worst == 3
@@ -88,10 +90,10 @@ class Colors:
         nans = "Magenta is NaN." if self.hides_nans else "A NaN is black, as on most screens."
         words = [
             "Grey is its value." * (len(shot.components) == 1),
-            f"White is {figure(self.span)}." * bool(self.span > 1 and not self.black.any()),
-            f"Contrast is raised {figure(1 / self.span)} times." * bool(self.span < 1),
+            f"White is {figure(self.white)}." * (self.span == self.white != 1),
+            f"Contrast is raised {figure(self.white / self.span)} times." * bool(self.span < self.white),
             "It is multiplied by its alpha." * has_alpha,
-            nans * bool((shot.marks == MARKS.index("nonfinite")).any()),
+            nans * bool(np.isnan(shot.drawn.values[:, shot.drawn.has_value]).any()),
         ]
         return Paint(colors(shot.drawn), colors(shot.true), 1, " ".join(filter(None, words)))
 

@@ -167,7 +167,7 @@ export class Viewer {
         both((axis) => box[axis] * (axis === this.wipeAxis ? this.wipe : 1)),
       );
     }
-    if (Math.min(...this.scale) >= GRID_FROM) this.drawGrid(context);
+    if (this.zoom > 1 && Math.min(...this.scale) >= GRID_FROM) this.drawGrid(context);
     this.drawMarks(context);
     this.changed();
   }

@@ -25,6 +25,7 @@ ROOM = 12_000_000  # characters for the pictures, so that with a close-up and it
 # How many leading bytes of each float64 are kept, of the values and of the errors: the first pair that fits.
 PRECISIONS = (5, 3), (4, 3), (4, 2), (3, 2), (3, 0), (0, 0)
 DIGITS = {5: 8, 4: 6, 3: 3, 2: 1, 0: 0}  # that so many bytes hold
+SCREEN_DIGITS = 4  # a tenth of an 8-bit step
 TRIAL_ROWS = 32  # one row in so many is packed, to tell whether all would fit
 THINNEST = 5  # a picture that is more times as wide as tall, or as tall as wide, is stretched
 FEW = 64  # marked pixels, which each get a ring since they would be missed
@@ -34,16 +35,22 @@ def views(shots: Sequence[Shot], films: Sequence[Film] = ()) -> list[View]:
     """Films come first. The first shot is cut down if it must be, and another with no room is left out."""
     found = list(map(_filmed, films))
     for n, shot in enumerate(shots):
-        room, near = ROOM - len(str(found)), shot.close_up()
+        room = ROOM - len(str(found))
         brush, share = painter(shot), room // min(2, len(shots) - n)
         while len(str(view := _view(shot, brush, share))) > room and not n:
-            shot = shot.cropped(np.multiply(shot.window[2:], 3) // 4)
+            shot = shot.cropped([side * 3 // 4 for side in shot.window[2:]])
         found += [view] if len(str(view)) <= room else []
-        if near and not n:
-            found.append(
-                _view(near, brush.contrasted(near) if isinstance(brush, Colors) else painter(near), ROOM)
-            )
+        found += [] if n else _close_up(shot, brush)
     return found
+
+
+def _close_up(shot: Shot, brush: Colors | Checks) -> list[View]:
+    """None, unless it shows more than zooming in does."""
+    if not (near := shot.close_up()):
+        return []
+    if isinstance(brush, Checks):
+        return [_view(near, painter(near), ROOM)] if 2 * near.window.columns <= shot.window.columns else []
+    return [] if (raised := brush.contrasted(near)) is brush else [_view(near, raised, ROOM)]
 
 
 def _view(shot: Shot, brush: Colors | Checks, room: int) -> View:
@@ -131,14 +138,16 @@ def _middle(shot: Shot) -> list[float]:
 def _values(shot: Shot, room: int) -> dict[str, Any]:
     """With as many digits as there is room for."""
 
+    most = SCREEN_DIGITS if shot.kind == "screen" else max(DIGITS.values())
+
     def planes(rows: slice, of_values: int, of_errors: int) -> dict[str, Any]:
         kept = (shot.drawn.values, of_values), (shot.true.values, of_values), (shot.error, of_errors)
         return {
-            "present": _packed(np.uint8([shot.drawn.has_value[rows], shot.true.has_value[rows]])),
+            "present": _packed(np.array([shot.drawn.has_value[rows], shot.true.has_value[rows]], np.uint8)),
             "numbers": [
                 {
                     "bytes": count,
-                    "digits": DIGITS[count],
+                    "digits": min(DIGITS[count], most),
                     "planes": _packed(_leading_bytes(x[:, rows], count)),
                 }
                 for x, count in kept

@@ -15,7 +15,7 @@ from precision.measuring import OutputSummary
 from precision.report.terminal.formulas import sample_text, summary_lines
 from precision.report.terminal.summary import brief_lines
 from precision.report.terminal.text import MORE, answer, fitted, listed, printable, wrapped
-from precision.report.terminal.verdict import kind_lines, story_lines
+from precision.report.terminal.verdict import kind_lines, story_lines, verdict_line
 from precision.verdict import CLEAN, NOTHING, Spot, Summary, Symptom, count
 
 VERDICTS = {
@@ -60,6 +60,12 @@ def limits_text(limits: list[Limit]) -> str:
     return f"Holds {', and '.join(parts)}{end}" if parts else ""
 
 
+def shader_headline(summary: Summary) -> str:
+    if summary.verdict == CLEAN and any(s.text.endswith(UNDER_GUESSES) for s in summary.symptoms):
+        return CLEAN_SO_FAR
+    return VERDICTS.get(summary.verdict) or verdict_line(summary, None)
+
+
 def shader_answer(
     found: ShaderVerdict,
     shader: Shader,
@@ -73,10 +79,7 @@ def shader_answer(
         return "" if s.inputs is None else sample_text(s.inputs, ranges, s.cause, brief=not everything)
 
     summary, limits = found
-    is_guesswork = summary.verdict == CLEAN and any(s.text.endswith(UNDER_GUESSES) for s in summary.symptoms)
-    head = story_lines(
-        summary, everything, CLEAN_SO_FAR if is_guesswork else VERDICTS.get(summary.verdict, ""), place
-    )
+    head = story_lines(summary, everything, shader_headline(summary), place)
     head[1:1] = wrapped(limits_text(limits), "") if summary.verdict == CLEAN else []
     heading = fitted(
         zip(heading),
