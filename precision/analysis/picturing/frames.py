@@ -10,7 +10,7 @@ from precision.verdict import PICTURE_FLOOR, FrameInquiry, Summary
 
 
 def frame_shot(inquiry: FrameInquiry, summary: Summary) -> Shot:
-    """With any noise in it. The error map is that of the verdict, which silences noise unless it collapses."""
+    """With any noise in it. The error map is the verdict's, which silences noise unless it collapses."""
     screen, everywhere = inquiry.screen, np.ones(inquiry.screen.size.shape, bool)
     true = inquiry.renderer.true.picture if inquiry.noise.rewrites else screen.true
 

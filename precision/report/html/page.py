@@ -12,7 +12,7 @@ from precision import __version__
 from precision.files import atomically
 from precision.report.html.markup import Markup, tag
 from precision.report.html.paint import COOL, HEAT, HOT
-from precision.report.html.source import blamed_lines, code, sources
+from precision.report.html.source import code, sources
 from precision.report.html.views import View
 from precision.report.terminal.text import listed, printable
 from precision.report.terminal.verdict import OPENINGS, at_pixel
@@ -80,7 +80,7 @@ def _body(sheet: Sheet) -> Iterator[Markup]:
     yield tag("header", tag("p", printable(sheet.name), class_="name"), tag("h1", sheet.headline), *notes)
     findings = tag("div", *_findings(sheet), class_="findings")
     first = tag("div", _viewer(sheet.views) if sheet.views else None, findings, class_="first")
-    yield tag("main", first, *sources(sheet.sources, blamed_lines(sheet.summary.stories)), *sheet.more)
+    yield tag("main", first, *sources(sheet.sources, sheet.summary.stories), *sheet.more)
     yield tag("footer", f"Made by precision {__version__}.", class_="aside")
 
 

@@ -1,7 +1,8 @@
 """Source text on the page: a shader with its blamed lines marked, and a cure's code or diff."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby, product
 from pathlib import PurePath
 
 from precision.report.html.markup import Markup, folded, tag
@@ -14,13 +15,20 @@ WORTH_FOLDING = 4  # lines
 Blame = dict[int, tuple[str, int, str]]  # by line: its class, its story's number, and what is said under it
 
 
-def blamed_lines(stories: Sequence[Sequence[Symptom]]) -> dict[str, Blame]:
-    """By file: the line in which each story comes out, and those whose roundings cause it."""
+def blamed_lines(stories: Sequence[Sequence[Symptom]], files: Iterable[str] = ()) -> dict[str, Blame]:
+    """By file: the line in which each story comes out, and those whose roundings cause it.
+
+    A cause may also name a line in its words alone, which is found if it is in one of the `files`.
+    """
     found: dict[str, Blame] = {}
     leads = [(n, lead) for n, (lead, *_) in enumerate(stories, start=1) if lead.weight != "note"][::-1]
     for n, lead in leads:
         if lead.line:
             found.setdefault(lead.file, {})[lead.line] = "effect", n, "The error comes out here."
+    for (n, lead), file in product(leads, files):
+        name = re.escape(PurePath(file).name)
+        for line in re.findall(rf"(?<![^ (]){name}:(\d+)", lead.cause.text if lead.cause else ""):
+            found.setdefault(file, {})[int(line)] = "cause", n, "The cause names this line."
     for n, lead in leads:
         for c in (*lead.cause.others, lead.cause.culprit) if lead.cause else ():
             if isinstance(c, Culprit) and c.line:
@@ -28,8 +36,9 @@ def blamed_lines(stories: Sequence[Sequence[Symptom]]) -> dict[str, Blame]:
     return found
 
 
-def sources(texts: Mapping[str, str], blamed: Mapping[str, Blame]) -> Iterator[Markup]:
+def sources(texts: Mapping[str, str], stories: Sequence[Sequence[Symptom]]) -> Iterator[Markup]:
     """Each file that is blamed. The others are folded away."""
+    blamed = blamed_lines(stories, texts)
     for file, text in sorted(texts.items(), key=lambda item: item[0] not in blamed):
         name, listing = printable(PurePath(file).name), _listing(text, blamed.get(file, {}))
         yield tag("section", tag("h2", name), listing) if file in blamed else folded(name, listing)
