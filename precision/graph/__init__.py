@@ -5,5 +5,5 @@ EXPORTED = """
     drivers inexact
     accuracy compiling.cache compiling.schedule derived export.code export.dialects export.fpcore
     following naming nodes program ranges reference.around reference.certified reference.interval
-    reference.results reruns sensitivity source tables tracing wraps
+    reference.results reference.simplifying reruns sensitivity source tables tracing wraps
 """

@@ -12,6 +12,7 @@ from precision.graph.derived import without_poles
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
+from precision.graph.reference.simplifying import simplified
 from precision.numbers import names
 from precision.numbers.enclosures.rough import ROUGHS
 from precision.numbers.value import Value
@@ -24,9 +25,20 @@ Way = Literal["drawn", "float64", "true"]
 
 
 class ShaderRunner:
-    """A true value is within `tolerance` × its size, or × 1 if that is more. It is rounded to float64."""
+    """A true value is within `tolerance` × its size, or × 1 if that is more. It is rounded to float64.
 
-    def __init__(self, graph: Graph, uniforms: Sequence[np.ndarray], way: Way, tolerance: float) -> None:
+    The screen runs the graph `simplified`, which may be at hand from another draw.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        uniforms: Sequence[np.ndarray],
+        way: Way,
+        tolerance: float,
+        simple: Graph | None = None,
+    ) -> None:
+        self._simple = simple
         self.graph, self.uniforms, self.way, self.tolerance = graph, uniforms, way, tolerance
         self._may_refine = MOST_REFINED // len(graph.nodes)
 
@@ -36,7 +48,7 @@ class ShaderRunner:
 
     @cached_property
     def _screen(self) -> Program:
-        return Program(self.graph, self.uniforms, ROUGHS)
+        return Program(self._simple or simplified(self.graph, {}), self.uniforms, ROUGHS)
 
     @cached_property
     def _references(self) -> list[Reference]:

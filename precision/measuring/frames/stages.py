@@ -16,10 +16,12 @@ from precision.measuring.frames.choices import Rewrite
 from precision.measuring.frames.linking import Linked
 from precision.measuring.frames.running import ShaderRunner, Way
 from precision.measuring.frames.tracing import Feed, Traced
+from precision.scene.frames.schema import SCREEN
 
 # How well the truth of each stage is known, relative to its size or to 1. A vertex is then placed to a
-# billionth of a pixel, and a colour is known to a quarter of float32's step.
-TOLERANCES = {"vertex": 2.0**-42, "fragment": 2.0**-26}
+# billionth of a pixel, what a later pass may read is known to a quarter of float32's step, and what is
+# displayed to a thousandth of an 8-bit step.
+TOLERANCES = {"vertex": 2.0**-42, "fragment": 2.0**-26, "displayed": 2.0**-18}
 BYTES_PER_NODE = 1000  # of a graph with its programs
 
 
@@ -77,9 +79,16 @@ class ReadyShader:
 
     @cached_property
     def _runner(self) -> ShaderRunner:
-        outputs = dict(zip(self.graph.names, self.graph.outputs, strict=True))
-        results = Graph.of(self.graph.inputs, [outputs[name] for name in self.traced.results])
-        return ShaderRunner(results, self.uniforms, self.way, TOLERANCES[self.stage])
+        is_displayed = self.stage == "fragment" and self.linked.draw.target == (SCREEN,)
+        tolerance = TOLERANCES[
+            "displayed" if is_displayed and "gl_FragDepth" not in self.traced.results else self.stage
+        ]
+        simple = (
+            reading(self.traced.simple, self.textures) if self.way == "true" and not self.rewrite else None
+        )
+        return ShaderRunner(
+            self.traced.without_lookups(self.graph), self.uniforms, self.way, tolerance, simple
+        )
 
     def run(self, streams: list[np.ndarray], size: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
         """The results by name, and the runs whose truth is not settled."""

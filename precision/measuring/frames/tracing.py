@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.graph.nodes import Graph, Node
+from precision.graph.reference.simplifying import simplified
 from precision.graph.tracing import Shape, component_name, trace_kernel
 from precision.languages.shader import NoOutput, Shader
 from precision.languages.spirv.derivatives import Quad
@@ -45,6 +46,16 @@ class Traced:
     def results(self) -> list[str]:
         """The names of the graph's outputs, but for the coordinates of lookups."""
         return [name for name in self.graph.names if not name.startswith("texture(")]
+
+    def without_lookups(self, graph: Graph) -> Graph:
+        """What gives the `results`, of its graph or of one that is made from that."""
+        outputs = dict(zip(graph.names, graph.outputs, strict=True))
+        return Graph.of(graph.inputs, [outputs[name] for name in self.results])
+
+    @cached_property
+    def simple(self) -> Graph:
+        """For the truth of the `results`, whatever the uniforms."""
+        return simplified(self.without_lookups(self.graph), {})
 
     def result_of(self, port: Port, index: Shape) -> str | None:
         """The name of one number of an output, if the shader writes that."""
