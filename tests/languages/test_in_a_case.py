@@ -60,8 +60,9 @@ def test_an_array_binds_as_glsl_spells_it(tmp_path, declaration, read, attribute
     assert values(case(tmp_path, text, {name: [x] * 3 for name, x in attributes.items()})) == pytest.approx(7)
 
 
-def test_a_bound_that_is_too_far_to_reach_is_no_fault(tmp_path, monkeypatch):
-    monkeypatch.setattr("precision.graph.tracing.MAX_OPERATIONS", 6000)
+@pytest.mark.parametrize("operations", [6000, 600])
+def test_a_bound_that_is_too_far_to_reach_is_no_fault(tmp_path, monkeypatch, operations):
+    monkeypatch.setattr("precision.graph.tracing.MAX_OPERATIONS", operations)
     loop = "for (int i = 0; i < 1000; i++) { if (o > p) break; o++; }"
     text = f"{HEAD}in float p; out float o; void main() {{ o = 0.0; {loop} }}"
     assert set(values(case(tmp_path, text, {"p": [4.5] * 3}))) == {5}

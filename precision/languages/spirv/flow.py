@@ -20,6 +20,8 @@ from precision.numbers import names
 from precision.numbers.value import Value
 
 FLOAT64 = names.number("float64")
+# An open loop is followed for many turns at least; or for few, if its body is too long for that.
+MANY_TURNS, FEW_TURNS = 256, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +97,7 @@ class Foresight:
 
     def __init__(self, samples: Mapping[Node, np.ndarray], are_all: bool = True) -> None:
         self.are_all, self.open_loops = are_all, set[int]()
+        self._least_turns, self._most_turns = MANY_TURNS, 0  # of an open loop; and of any so far
         self._sampled = {node: node.type.apply("round", x) for node, x in samples.items()}
         self._in_float64 = {node: FLOAT64.apply("round", x) for node, x in samples.items()}
         self._varies: dict[Node, bool] = {}
@@ -119,11 +122,18 @@ class Foresight:
         """Take these loops to be open. Tell whether another trace may now be shorter."""
         is_news = not self.are_all and not loops <= self.open_loops
         self.open_loops |= loops
+        if (
+            not self.are_all
+            and self._least_turns > FEW_TURNS
+            and (self._most_turns < MANY_TURNS or not is_news)
+        ):
+            self._least_turns, is_news = FEW_TURNS, True
         return is_news
 
     def may_end(self, loop: int, turns: int) -> bool:
         """Whether to ask the samples about a loop after so many turns."""
-        enough = turns >= 16 if self.are_all else turns >= 256 and loop in self.open_loops
+        self._most_turns = max(self._most_turns, turns)
+        enough = turns >= 16 if self.are_all else turns >= self._least_turns and loop in self.open_loops
         return enough and turns.bit_count() == 1
 
     def stuck_counter(self, last: Turn) -> str | None:
