@@ -22,6 +22,7 @@ from precision.analysis.advising.source_advice import (
 from precision.analysis.rewriting.bench import FATAL, badness
 from precision.analysis.rewriting.blame import Sampled
 from precision.analysis.rewriting.formula import Formula
+from precision.analysis.rewriting.moves import Move
 from precision.analysis.rewriting.quick import quick
 from precision.analysis.rewriting.rewrite import Rewriter
 from precision.analysis.rewriting.spelling import Spelling
@@ -120,7 +121,7 @@ class FormulaAlone:
         text = formula.python
         if isinstance(self.kernel, FpcoreFormula):
             text = self.kernel.with_body_of(as_fpcore(graph, "cured", self.number))
-        conditions = " and ".join(dict.fromkeys(Spelling("Python")(x).text for x in formula.assumed))
+        caveat = Move(formula.terms[0], formula.steps, formula.assumed).caveat(Spelling("Python"))
         cost, price = cost_of(self.graph, graph)
         return SourceRemedy(
             kinds=["rewrite"],
@@ -130,7 +131,7 @@ class FormulaAlone:
             verdict=CURES if not left.shows else HELPS if gains(left, self.before) else NO_HELP,
             cost=cost,
             price=price,
-            caveats=[f"It holds while {conditions}, as at every sample."] * bool(conditions),
+            caveats=[caveat] * bool(caveat),
             left=left,
             error=error,
             samples=len(next(iter(self._samples.values()), [0])),

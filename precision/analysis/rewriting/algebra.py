@@ -64,6 +64,15 @@ def inverse(p: Polynomial) -> Polynomial:
     return {frozenset((term, -n) for term, n in powers): 1 / x}
 
 
+def substituted(p: Polynomial, term: Term, q: Polynomial) -> Polynomial:
+    """With `q` for a term that has no negative power."""
+    products = []
+    for powers, x in p.items():
+        n = dict(powers).get(term, 0)
+        products.append(reduce(times, [q] * n, {powers - {(term, n)}: x}))
+    return plus(*products)
+
+
 def factors_of(p: Polynomial) -> list[Term]:
     return sorted({term for powers in p for term, _ in powers}, key=lambda term: term.order)
 

@@ -11,10 +11,12 @@ import numpy as np
 from precision.analysis.rewriting.quick import DOUBLE, Quick
 from precision.analysis.rewriting.terms import AXES, Term, Values, number
 from precision.languages.spirv.values import each, scalars
+from precision.numbers.value import Value
 
 FATAL = 2.0**40  # how many times too large a NaN counts as; any finite error is far less
 AMPLE = 1 / 4  # of the error that shows: so little is as good as none, and leaves room for other statements
 EQUAL = 1e-6  # relative, for a condition: a unit vector that is typed in has no more digits
+LIMITS: dict[str, Any] = {"min": np.minimum, "max": np.maximum, "clamp": np.clip}
 
 
 def badness(excess: np.ndarray) -> float:
@@ -23,7 +25,17 @@ def badness(excess: np.ndarray) -> float:
     return float(halvings.mean() + halvings.max() / 2)
 
 
-class TrueValues(Values):
+class QuickValues(Values):
+    """Here `min` and `max` keep a NaN: a device may drop it, but no cure may rest on that."""
+
+    def result(self, term: Term) -> Any:
+        if term.op not in LIMITS:
+            return super().result(term)
+        type = self.type_of(operands := tuple(self[x] for x in term.args))
+        return each(lambda *parts: Value(type, LIMITS[term.op](*(type.of(x).data for x in parts))), *operands)
+
+
+class TrueValues(QuickValues):
     """In float64 throughout, which is near enough to the truth for a search."""
 
     def __init__(self, known: Mapping[Term, Any]) -> None:
@@ -33,7 +45,7 @@ class TrueValues(Values):
         return self[term.args[0]] if term.op == "cast" else super().result(term)
 
 
-class DrawnValues(Values):
+class DrawnValues(QuickValues):
     """What the CPU computes is rounded just once, from the true uniforms."""
 
     def __init__(self, known: Mapping[Term, Any], plain: Quick, true: Values) -> None:
@@ -104,6 +116,8 @@ class Bench:
         match name, of:
             case "TINY", _:
                 return number(Fraction(f"1e{math.ceil(math.log10(self.type.least_normal))}"))
+            case "TAU", _:
+                return number(math.tau)
             case "HUGE", _:
                 return number(min(self.type.largest, DOUBLE.largest))
             case "largest", (v,):

@@ -12,7 +12,7 @@ import numpy as np
 from precision.analysis.rewriting.bench import AMPLE, FATAL, Bench, DrawnValues, TrueValues
 from precision.analysis.rewriting.quick import DOUBLE, quick
 from precision.analysis.rewriting.terms import Term
-from precision.graph.derived import pinned
+from precision.graph.derived import jumps, pinned
 from precision.graph.nodes import Graph, Node, replay
 from precision.graph.reference.certified import BUDGET, Reference
 from precision.graph.source import Site
@@ -22,7 +22,7 @@ from precision.measuring import Kernel, LoneShader
 from precision.numbers.operations import OPERATIONS
 from precision.numbers.value import Value
 from precision.truth import short_way
-from precision.verdict import Noise
+from precision.verdict import WRONG_BRANCHES, Noise
 
 WORST, OTHERS = 128, 384  # samples that a search runs on
 OUTPUTS, RUNS = 4, 8  # the worst so many outputs are followed, and so many runs of a statement in a loop
@@ -149,6 +149,7 @@ class Blame:
             start = np.zeros((len(outputs), self.size))
             start[row] = 1 / sampled.floors[i, points]
             self._pass(self.graph.outputs[i], start, start[row] > 0)
+        self._jumps = set(jumps(self.graph))
         for node in reversed(steps):
             if node in self.slopes and node.operands:
                 self._pass_back(node)
@@ -161,14 +162,31 @@ class Blame:
         slope, is_read, meaning = self.slopes[node], self.is_read[node], OPERATIONS.get(node.operation)
         if node.operation == "where":
             test, a, b = node.operands
-            self._pass(test, 0 * slope, is_read)
+            self._pass(test, abs(slope * (self.true[a] - self.true[b])), is_read)
             self._pass(a, slope * self.true[test], is_read & self.drawn[test])
             self._pass(b, slope * ~self.true[test], is_read & ~self.drawn[test])
+            return
+        if node.decides or node.operation == "floor":
+            self._pass_decision(node, slope, is_read)
             return
         values = (Value(DOUBLE, self.true[x]) for x in (node, *node.operands))
         own = meaning.slopes(*values) if meaning and meaning.slopes else [0] * len(node.operands)
         for operand, x in zip(node.operands, own, strict=True):
             self._pass(operand, slope * (x.data if isinstance(x, Value) else x), is_read)
+
+    def _pass_decision(self, node: Node, jump: np.ndarray, is_read: np.ndarray) -> None:
+        """It has no slope. But an error turns it on a share of the points, and enough of those show."""
+        if OPERATIONS[node.operation].kind == "logic":
+            slopes = [jump] * len(node.operands)
+        elif node not in self._jumps:
+            slopes = [0 * jump] * len(node.operands)
+        else:
+            first, *second = (self.true[x] for x in node.operands)
+            reach = np.ptp(np.nan_to_num(first - second[0])) if second else 1
+            slope = np.fmin(abs(jump), 1) / (WRONG_BRANCHES.share * reach)
+            slopes = [slope, -slope]
+        for operand, slope in zip(node.operands, slopes, strict=False):
+            self._pass(operand, slope, is_read)
 
     @cached_property
     def _effects(self) -> dict[Node, np.ndarray]:

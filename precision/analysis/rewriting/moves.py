@@ -1,6 +1,5 @@
 """All that one step can make of a statement: by a rule, by algebra, by a series, or by a branch."""
 
-import math
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -11,29 +10,40 @@ import numpy as np
 
 from precision.analysis.rewriting import algebra
 from precision.analysis.rewriting.algebra import PRODUCTS, SUMS, Algebra, addends, summed, written
-from precision.analysis.rewriting.bench import FATAL, Bench
-from precision.analysis.rewriting.rules import RULES, applications
-from precision.analysis.rewriting.series import FUNCTIONS, Expansion, Series
-from precision.analysis.rewriting.terms import CONDITIONS, Misfit, Term, differing, number
+from precision.analysis.rewriting.bench import Bench
+from precision.analysis.rewriting.branches import Branches
+from precision.analysis.rewriting.rules import GUARDS, RULES, applications
+from precision.analysis.rewriting.spelling import Spelling
+from precision.analysis.rewriting.terms import CONDITIONS, Misfit, Term, number
 
-COLLECT, DIVIDE_EARLY, DIVIDE_THROUGH, ON_CPU, SERIES, BRANCH = ALGEBRA = (
-    "collect like terms",
-    "divide before multiplying",
-    "divide top and bottom by a common factor",
-    "compute on the CPU what depends only on uniforms",
-    "use a series near the point where it cancels",
-    "choose the better form by a branch",
-)
+COLLECT = "collect like terms"
+DIVIDE_EARLY = "divide before multiplying"
+DIVIDE_THROUGH = "divide top and bottom by a common factor"
+SHIFT = "take the difference of two near values first"
+ON_CPU = "compute on the CPU what depends only on uniforms"
+SERIES = "use a series near the point where it cancels"
+BRANCH = "choose the better form by a branch"
+CLAMP = "clamp where the result has levelled off"
+
 PLACES = 24  # of a long statement, only so many operations are rewritten: those nearest to the trouble
 LONGEST = 150  # operations in a term that algebra is tried on
-LENGTHS = (1, 2, 3, 4, 6, 8, 11, 15)  # of a series
-TRUNCATION = 0.05  # of the error that shows: by so much may a series differ from what it stands for
+NEAR = 1 / 8  # relative: two values so close have several bits in common
+EXACT = ("leaf", "number", "negate", "swizzle", "vec", "abs", "cast")
 
 
 class Move(NamedTuple):
     term: Term  # the whole statement
     steps: tuple[str, ...] = ()  # how it came about, in words
     assumed: tuple[Term, ...] = ()  # conditions that hold at the samples, and that it rests on
+
+    def caveat(self, spelling: Spelling) -> str:
+        conditions = " and ".join(dict.fromkeys(spelling(x).text for x in self.assumed))
+        sentences = [
+            f"It holds while {conditions}, as at every sample." * bool(conditions),
+            "Where there was no value, the guard picks one." * any(step in GUARDS for step in self.steps),
+            "The clamp is unseen only while the other inputs stay in their ranges." * (CLAMP in self.steps),
+        ]
+        return " ".join(filter(None, sentences))
 
 
 class Moves:
@@ -42,7 +52,7 @@ class Moves:
     def __init__(self, bench: Bench, named: Collection[Term], has_cpu: bool) -> None:
         self.bench, self.algebra, self.has_cpu = bench, Algebra(named), has_cpu
         self._local: dict[Term, list[Move]] = {}
-        self._expansions: dict[tuple[Term, int], Expansion] = {}
+        self.branches = Branches(bench, self.algebra)
         self._trouble: dict[Term, float] = {}
 
     def of(self, whole: Term) -> Iterator[Move]:
@@ -55,7 +65,8 @@ class Moves:
                     with suppress(Misfit):
                         yield move._replace(term=self.algebra.tidied(changed))
             with suppress(Misfit):
-                yield from self._series(whole, place)
+                yield from (Move(term, (SERIES,)) for term in self.branches.series(whole, place))
+        yield from (Move(term, (CLAMP,)) for term in self.branches.clamped(whole))
 
     def _places(self, whole: Term) -> list[Term]:
         parts = whole.parts(stop=lambda x: x.op in ("cpu", "cast") and x is not whole)
@@ -78,19 +89,17 @@ class Moves:
             yield move
             yield from self._by_algebra(move)
         yield from self._by_algebra(Move(place, (COLLECT,)))
-        if place.op in PRODUCTS and place.size < LONGEST:
+        if place.op in (*PRODUCTS, *SUMS) and place.size < LONGEST:
             with suppress(ArithmeticError, Misfit):
-                yield from self._of_quotient(place)
+                yield from (self._of_quotient if place.op in PRODUCTS else self._about_near_values)(place)
 
     def _by_rules(self, place: Term) -> Iterator[Move]:
         """In a longer sum, they are tried on each two addends too."""
         views: list[tuple[Term, bool, list[tuple[bool, Term]]]] = [(place, True, [])]
         signed = list(addends(place))
         for i, j in combinations(range(len(signed) if len(signed) <= 5 else 0), 2):
-            is_added, rest = (
-                signed[i][0] or signed[j][0],
-                [x for k, x in enumerate(signed) if k not in (i, j)],
-            )
+            is_added = signed[i][0] or signed[j][0]
+            rest = [x for k, x in enumerate(signed) if k not in (i, j)]
             pair = summed((up or not is_added, x) for up, x in (signed[i], signed[j]))
             if pair is not place:
                 views.append((pair, is_added, rest))
@@ -125,87 +134,31 @@ class Moves:
                 a, b = (written(algebra.times(p, algebra.power(factor, -1))) for p in (top, bottom))
                 yield Move(a / b, (DIVIDE_THROUGH,))
 
-    def _series(self, whole: Term, place: Term) -> Iterator[Move]:
-        if place.shape or place.size > LONGEST / 4 or any(x.op == "where" for x in place.parts()):
-            return
-        if place.op not in (*SUMS[:2], "divide", "log", "log2"):
-            return
-        inner = [x.args[0] for x in place.parts() if x.op in FUNCTIONS]
-        parts = [y for x in inner for y in x.parts() if not (y.shape or y.is_constant)]
-        for part in list(dict.fromkeys(parts))[:6]:
-            typical = np.median(self.bench.array(part, self.bench.true)[0, self.bench.bad])
-            if abs(typical) < 1 / 2 or (abs(typical - 1) < 1 / 4 and part.op not in SUMS):
-                with suppress(ArithmeticError):
-                    yield from self._expanded(whole, place, part, round(typical))
-
-    def _expanded(self, whole: Term, place: Term, part: Term, centre: int) -> Iterator[Move]:
-        """The series of a `place` in a `part`, at several lengths, each behind its best branch."""
-        bench, order = self.bench, 8 if self.bench.type.epsilon > 1e-5 else 14
-        expansion = self._expansions.setdefault((part, centre), Expansion(part, centre, order, self.algebra))
-        series, step = expansion.of(place), part - number(centre) if centre else part
-        if len(series.coefficients) < 2:
-            return
-        distance, old = Term("abs", step), bench.excess(whole)
-        full = bench.array(whole.replaced({place: series.written(step, order)}), bench.true)
-        for length in (n for n in LENGTHS if n < len(series.coefficients)):
-            changed = whole.replaced({place: (short := series.written(step, length))})
-            is_near = bench.seen(np.nan_to_num(bench.array(changed, bench.true) - full)) < TRUNCATION
-            new = np.where(is_near, bench.excess(changed), FATAL**2)
-            if (limit := _best_limit(bench.array(distance)[0], new, old)) is not None:
-                limit = max(limit, _exact_within(series, length, bench.type.epsilon))
-                branch = Term("where", Term("less", distance, number(limit)), short, place)
-                yield Move(whole.replaced({place: branch}), (SERIES,))
-
-    def branches(self, a: Term, b: Term) -> Iterator[Term]:
-        """Each of two forms of a statement where it is the better, by the sign or the size of some part."""
-        old, new = a, b
-        while (i := differing(old, new)) is not None:
-            old, new = old.args[i], new.args[i]
-        if old.op in CONDITIONS or old.shape != new.shape:
-            return
-        numbers = [x for x in old.parts() if not (x.shape or x.is_constant or x.op in CONDITIONS)]
-        simplest = sorted(numbers, key=self.algebra.size)[:6]
-        excess_a, excess_b = self.bench.excess(a), self.bench.excess(b)
-        for x in [*simplest, *(Term("abs", x) for x in simplest)]:
-            at = self.bench.array(x)[0]
-            for below, above, errors in (old, new, (excess_a, excess_b)), (new, old, (excess_b, excess_a)):
-                if (limit := _best_limit(at, *errors)) is not None:
-                    yield a.replaced({old: Term("where", Term("less", x, number(limit)), below, above)})
+    def _about_near_values(self, place: Term) -> Iterator[Move]:
+        """A sum in x as one in x − y, where y is another of its factors, or 1, and is near to x."""
+        p = self.algebra.polynomial(place)
+        factors = [x for x in algebra.factors_of(p) if all(dict(powers).get(x, 0) >= 0 for powers in p)][:4]
+        for x, y in combinations([*factors, number(1)], 2):
+            if y.shape in ((), x.shape):
+                a, b = (self.bench.array(each, self.bench.true)[:, self.bench.bad] for each in (x, y))
+                if np.median(abs(a - b) / abs(b)) < NEAR:
+                    shifted = algebra.plus(self.algebra.polynomial(y), algebra.power(x - y))
+                    yield Move(written(algebra.substituted(p, x, shifted)), (SHIFT,))
 
 
 def _with_cpu(term: Term) -> Term:
     """With each largest part that takes only uniforms left to the CPU."""
-    if term.is_uniform and term.op not in CONDITIONS:
-        plain = term.replaced({x: x.args[0] for x in term.parts() if x.op == "cpu"})
-        rounds = any(
-            x.args and x.op not in ("negate", "swizzle", "vec", "abs", "cast") for x in plain.parts()
-        )
-        return Term("cpu", plain) if rounds and not term.is_constant else term
-    return term.with_args(*map(_with_cpu, term.args))
+    if not term.is_uniform or term.op in CONDITIONS:
+        return term.with_args(*map(_with_cpu, term.args))
+    plain = term.replaced({x: x.args[0] for x in term.parts() if x.op == "cpu"})
+    if term.is_constant or all(x.op in EXACT for x in plain.parts()):
+        return term
+    return Term("cpu", plain.replaced({x: _as_compiled(x) for x in plain.parts() if x.op == "number"}))
 
 
-def _best_limit(at: np.ndarray, below: np.ndarray, above: np.ndarray) -> Fraction | None:
-    """The number under which errors `below` are better taken than those `above`, if they ever are."""
-    order = np.argsort(at := np.nan_to_num(at, nan=np.inf, posinf=np.inf, neginf=-np.inf))
-    at, gains = at[order], np.cumsum((np.log2(1 + 16 * above) ** 2 - np.log2(1 + 16 * below) ** 2)[order])
-    following = np.append(at[1:], at[-1] + abs(at[-1]) / 4 + (at[-1] == 0) * 1e-4)
-    gains[(at == following) | ~np.isfinite(following - at)] = 0
-    best = gains.argmax()
-    return _shortest_between(at[best], following[best]) if gains[best] > 0 else None
-
-
-def _shortest_between(low: float, high: float) -> Fraction:
-    """A number of few digits that is above `low`, and not above `high`."""
-    if low < 0 <= high:
-        return Fraction(0)
-    rounded = (Fraction(f"{low / 2 + high / 2:.{digits}e}") for digits in range(17))
-    return next((x for x in rounded if low < x <= high), Fraction(high))
-
-
-def _exact_within(series: Series, length: int, epsilon: float) -> Fraction:
-    """How far the first terms of a series are as good as all of it, by the first that is left out."""
-    (i, first), (j, omitted) = (list(series.coefficients.items())[k] for k in (0, length))
-    if first.keys() != omitted.keys() or len(first) > 1:
-        return Fraction(0)
-    ((a,), (b,)) = first.values(), omitted.values()
-    return Fraction(10) ** math.floor(math.log10(epsilon / 4 * abs(a / b)) / (j - i))
+def _as_compiled(literal: Term) -> Term:
+    """The shader has 0.7 as a float32. After a week's seconds times that, the difference shows."""
+    single = np.float32(float(literal.detail))
+    return (
+        number(float(single)) if np.isfinite(single) and Fraction(str(single)) == literal.detail else literal
+    )

@@ -3,11 +3,11 @@
 A rule is `left -> right`, perhaps with `if` and a condition, which must hold at every sample. It has:
 
     a b c d   anything              u v w   vectors                            A B   matrices
-    s t       single numbers        m n     unit vectors
+    s t       single numbers        m n     unit vectors                       k     anything of uniforms alone
     r         a multiple of a square root or a length
 
 On the right, `largest(v)` is the size of a vector's largest component, and `scale(v)` a power of two near
-that at the samples. TINY and HUGE are the least normal number and the largest one of the type.
+that at the samples. TINY and HUGE are the least normal number and the largest one of the type; TAU is 2π.
 """
 
 import ast
@@ -44,6 +44,7 @@ IDENTITIES = {
         a / (b * c) -> a / b / c
         a / b / c -> a / (b * c)
         a / (b / c) -> a * c / b
+        (a + k) * b -> a * b + k * b
         (a + b) / c -> a / c + b / c
         (a - b) / c -> a / c - b / c
         A @ (B @ v) -> A @ B @ v
@@ -56,9 +57,17 @@ IDENTITIES = {
         a + (b - a) * c -> mix(a, b, c)
         sqrt(a) * sqrt(b) -> sqrt(a * b)
         sqrt(a * b) -> sqrt(a) * sqrt(b) if (a >= 0) & (b >= 0)
+    """,
+    "take whole periods off first": """
         fract(a + b) -> fract(a + fract(b))
         fract(a - b) -> fract(a - fract(b))
         mod(a + b, c) -> mod(a + mod(b, c), c)
+        sin(a + k) -> sin(a + mod(k, TAU))
+        sin(a - k) -> sin(a - mod(k, TAU))
+        sin(k - a) -> sin(mod(k, TAU) - a)
+        cos(a + k) -> cos(a + mod(k, TAU))
+        cos(a - k) -> cos(a - mod(k, TAU))
+        cos(k - a) -> cos(mod(k, TAU) - a)
     """,
     "write a built-in out": """
         distance(u, v) -> length(u - v)
@@ -106,6 +115,8 @@ IDENTITIES = {
         tan(atan(a)) -> a
         sin(atan(a)) -> a / sqrt(1 + a * a)
         cos(atan(a)) -> 1 / sqrt(1 + a * a)
+        sin(2 * atan(a)) -> 2 * a / (1 + a * a)
+        cos(2 * atan(a)) -> (1 - a) * (1 + a) / (1 + a * a)
         acos(a) -> 2 * asin(sqrt(0.5 * (1 - a)))
         atan(a / b) -> atan2(a, b) if b >= 0
     """,
@@ -167,6 +178,7 @@ GUARDS = {  # the same wherever the left has a value that its type can hold
     """,
     "guard a divide": """
         a / b -> a / max(b, TINY) if b >= 0
+        smoothstep(s, t, a) -> where(s == t, step(s, a), smoothstep(s, t, a))
         a / s -> where(s == 0, 0 * a, a / s)
     """,
     "clamp to what the type holds": """
@@ -202,7 +214,7 @@ class Facts(Protocol):
     def holds(self, condition: Term) -> bool: ...
 
     def special(self, name: str, *of: Term) -> Term | None:
-        """`largest`, `scale`, TINY or HUGE; None for any other name."""
+        """`largest`, `scale`, TINY, HUGE or TAU; None for any other name."""
 
 
 def _pattern(node: ast.expr) -> Pattern:
@@ -276,7 +288,7 @@ def _ways(pattern: Pattern, term: Term, letters: Letters, facts: Facts) -> Itera
             return
         is_unit = Term("equal", Term("length", term), number(1)) if pattern in "mn" else None
         assumed = (is_unit,) if is_unit and term.op != "normalize" else ()
-        if all(map(facts.holds, assumed)) and (pattern != "r" or _has_root(term)):
+        if all(map(facts.holds, assumed)) and {"r": _has_root, "k": _is_uniform}.get(pattern, bool)(term):
             yield [], {**letters, pattern: term}, assumed
     elif pattern[0] == term.op:
         orders = [term.args, term.args[::-1]] if term.op in ("add", "multiply", "dot") else [term.args]
@@ -290,6 +302,10 @@ def _ways(pattern: Pattern, term: Term, letters: Letters, facts: Facts) -> Itera
                 and facts.holds(is_idle := Term("equal", term, x))
             ):
                 yield [(pattern, x)], letters, (is_idle,)
+
+
+def _is_uniform(term: Term) -> bool:
+    return term.is_uniform and not term.is_constant
 
 
 def _has_root(term: Term) -> bool:

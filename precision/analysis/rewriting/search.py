@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.analysis.rewriting.bench import AMPLE, Bench, badness
-from precision.analysis.rewriting.moves import BRANCH, LONGEST, Move, Moves
+from precision.analysis.rewriting.moves import BRANCH, CLAMP, LONGEST, Move, Moves
 from precision.analysis.rewriting.rules import GUARDS
 from precision.analysis.rewriting.terms import Term
 
@@ -72,7 +72,10 @@ class FormulaSearch:
             move.term.replaced({x: x.args[0].args[0] for x in new if x.op == "cpu"})
         )
         operations = len(new) + min(written_out, LONGEST) / 4
-        uniforms, guards = sum(x.op == "cpu" for x in new), sum(step in GUARDS for step in move.steps)
+        uniforms, guards = (
+            sum(x.op == "cpu" for x in new),
+            sum(step in (*GUARDS, CLAMP) for step in move.steps),
+        )
         return (
             PER_OPERATION * operations
             + PER_UNIFORM * uniforms
@@ -89,5 +92,5 @@ class FormulaSearch:
         hopes = np.log2(np.maximum(together / AMPLE, 1)).mean(axis=1) + [each.price for each in others]
         for other in (others[i] for i in np.argsort(hopes, kind="stable")[:PARTNERS]):
             steps = (*other.move.steps, BRANCH)
-            joined = self.moves.branches(best.move.term, other.move.term)
+            joined = self.moves.branches.joined(best.move.term, other.move.term)
             self._add(best.move, (Move(term, steps, other.move.assumed) for term in joined))

@@ -20,6 +20,7 @@ OPERATORS = {
 }
 # The arguments that may be single numbers among vectors.
 MAY_BE_SINGLE = {"min": (1,), "max": (1,), "clamp": (1, 2), "mix": (2,), "mod": (1,), "step": (0,)}
+MAY_BE_SINGLE |= {"smoothstep": (0, 1)}
 FUNCTIONS = {
     "GLSL": {"atan2": "atan"},
     "HLSL": {"inversesqrt": "rsqrt", "mix": "lerp", "fract": "frac", "fma": "mad"},
@@ -44,6 +45,7 @@ class Spelling:
     language: str = "GLSL"
     known: Mapping[Term, Text] = field(default_factory=dict)
     example: str = ""
+    for_cpu: bool = False  # which takes every digit of a literal
 
     def __call__(self, term: Term, width: int = 32) -> Text:
         """A literal has the `width` of what it meets."""
@@ -57,6 +59,11 @@ class Spelling:
         args = [self(x, 32 if op == "cast" else width) for x in term.args]
         if op == "product" and self.language == "HLSL":  # whose rows are SPIR-V's columns
             return self._call("mul", args[::-1])
+        if op == "less" and term.shape and self.language == "GLSL":
+            return self._call("lessThan", [args[0], self._made(term.shape, width, args[1:])])
+        if op in ("less", "less_equal") and term.args[0].op == "number":
+            symbol = OPERATORS[op][0].replace("<", ">")
+            return Text(f"{args[1].within(SUM)} {symbol} {args[0].text}", COMPARISON)
         if op in OPERATORS:
             return self._operator(op, *args)
         match op:
@@ -82,6 +89,8 @@ class Spelling:
             for i, x in enumerate(term.args):
                 if not x.shape and i not in singles:
                     args[i] = self._made(term.shape, width, [args[i]])
+        if term.op == "where" and term.args[0].shape and self.language == "GLSL":
+            return self._call("mix", args[::-1])
         if term.op == "where":
             return Text("{} ? {} : {}".format(*(x.within(LOGIC) for x in args)), CHOICE)
         if term.op in ("vec", "cast"):
@@ -119,8 +128,8 @@ class Spelling:
 
     def _literal(self, x: Fraction, width: int) -> str:
         text = repr(nearest_float(x))
-        if self.language == "Python":
-            return text.removesuffix(".0")
+        if self.language == "Python" or self.for_cpu:
+            return text if self.for_cpu else text.removesuffix(".0")
         if width < 64:
             text = repr(float(str(np.float32(nearest_float(x)))))
         if re.search(r"\d\.(?![\w])", self.example):

@@ -208,7 +208,7 @@ class Values(dict[Term, Any]):
             case "both" | "either" | "invert":
                 return CONDITIONS[op](*operands)
             case "where":
-                return each(lambda a, b: where(operands[0], a, b), *self._alike(operands[1:]))
+                return each(where, operands[0], *self._alike(operands[1:]))
             case "less" | "less_equal" | "equal":
                 return each(CONDITIONS[op], *self._alike(operands))
         name = PRODUCTS[len(term.args[0].shape), len(term.args[1].shape)] if op == "product" else None

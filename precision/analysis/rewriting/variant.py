@@ -133,8 +133,7 @@ class Variant:
         where = f"{PurePath(site.file).name}:{site.line}"
         step = f"rewrite {site.variable} ({where}): {', '.join(dict.fromkeys(move.steps))}"
         spelling = Spelling(self.language, {term: Text(name) for term, name in statement.names.items()})
-        conditions = " and ".join(spelling(x).text for x in move.assumed)
-        caveat = f"It holds while {conditions}, as at every sample." * bool(conditions)
+        caveat = move.caveat(spelling)
         try:
             shader, cpu = self._written(statement, move.term)
         except NotInText as error:
@@ -152,7 +151,8 @@ class Variant:
             shader = replace(self.shader, text=None, hook=partial(_changing, unwritten))
             return self.then(shader, "rewrite", step, lines=lines, caveat=caveat, unwritten=unwritten)
         lines = tuple(
-            f"{name} = {Spelling(self.language)(x).text};  // CPU, in double" for name, x in cpu.items()
+            f"{name} = {Spelling(self.language, for_cpu=True)(x).text};  // CPU, in double"
+            for name, x in cpu.items()
         )
         return self.then(shader, "rewrite", step, lines=lines, caveat=caveat, cpu=cpu)
 
@@ -185,7 +185,7 @@ class Variant:
         return (name for name in every if name not in text)
 
     def _declared(self, text: str, term: Term, name: str) -> tuple[str, str]:
-        leaves, spelling = [x for x in term.parts() if x.op == "leaf"], Spelling(self.language)
+        leaves, spelling = [x for x in term.parts() if x.op == "leaf"], Spelling(self.language, for_cpu=True)
         is_highp = any(
             self.shader.inputs[x.detail.uniform[0]].place not in self.shader.relaxed for x in leaves
         )
