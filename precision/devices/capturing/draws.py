@@ -39,8 +39,8 @@ LABEL = re.compile(r"^#define SHADER_(?:NAME|TYPE) +(?:vertex:|fragment:)?([A-Za
 
 def as_typed(x: float) -> float | Fraction:
     """A double that is no float32 becomes its shortest decimal, such as 0.1, which rounds back to it."""
-    with np.errstate(over="ignore"):
-        return Fraction(repr(x)) if math.isfinite(x) and float(np.float32(x)) != x else x
+    is_double = isinstance(x, float) and math.isfinite(x) and float(np.float32(x)) != x
+    return Fraction(repr(x)) if is_double else x
 
 
 class Conversion:
@@ -190,7 +190,8 @@ class Conversion:
         numbers = numbers if uniform.is_array else numbers[0]
         if numbers.size > INLINE_NUMBERS:
             return self.folder.array(numbers)
-        return np.asarray(np.frompyfunc(as_typed, 1, 1)(numbers)).tolist()
+        with np.errstate(over="ignore"):
+            return np.asarray(np.frompyfunc(as_typed, 1, 1)(numbers)).tolist()
 
     def _binding(self, sampler: Sampler) -> str | Table:
         if sampler.sampling is None:

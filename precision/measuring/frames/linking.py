@@ -95,7 +95,7 @@ class Linked:
 
     @property
     def bytes(self) -> int:
-        return 100 * sum(x.size + 1 for uniforms in self.uniforms.values() for x in uniforms.values())
+        return 100 * sum(np.size(x) + 1 for uniforms in self.uniforms.values() for x in uniforms.values())
 
     def shader(self, stage: str) -> Shader:
         return self.loaded[stage].shader
