@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 
@@ -27,13 +29,12 @@ from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.running import FLOAT64
 from precision.measuring.frames.stages import Batch, ReadyShader, Watch
 from precision.measuring.frames.textures import given_texture, snapshot, state_in, target_texture
-from precision.measuring.frames.tracing import Feed
 from precision.measuring.frames.vertices import Assembly, Vertices
 from precision.scene.frames.build import in_draw
 from precision.scene.frames.frame import DEPTH, Frame, depth_target, has_shaders
 from precision.scene.frames.schema import Binding
 from precision.scene.keys import place
-from precision.scene.shading import HIGHP, POINTS
+from precision.scene.shading import HIGHP
 
 STEPS_PER_PIXEL = 2000  # about, for a frame of short shaders
 
@@ -45,6 +46,9 @@ class Kept:
     config: Config
     library: ShaderLibrary = field(default_factory=ShaderLibrary)
     textures: dict[Hashable, Texture] = field(default_factory=dict)
+    turns: dict[Path, int] = field(
+        default_factory=lambda: defaultdict(lambda: 2)
+    )  # of each shader; see `UpTo`
     memo: Memo = field(default_factory=Memo)
     frames: list[Frame] = field(default_factory=list)  # while they live, no other table has the hash of one
 
@@ -97,13 +101,15 @@ class FrameDrawing:
 
     def _draw(self, step: Step, box: Box, hidden_too: bool) -> None:
         index, draw, watch = step.draw, self.frame.draw[step.draw], self.watch if step.is_last_frame else None
-        stage = self._fragment_stage(step, watch)
+        mask, (vertex, vertices) = None if step.is_whole else self.mask, self._vertex_stage(step, watch)
+        stage = self._fragment_stage(step, vertex, vertices)
+        while (index, box) not in self._repeated and stage.is_cut_short(box, mask):
+            self._follow_further(stage.shader)
+            stage = self._fragment_stage(step, vertex, vertices)
         blends_in = HIGHP if self.choices.way(index, "blend") == "drawn" else FLOAT64
         merger = Merger(index, draw, self.rendered.buffers, blends_in)
         repeats = not (step.reads or watch) and (not step.is_last_frame or (index, box) in self._repeated)
-        batches: Iterable[Untested] = stage.untested(
-            merger, box, None if step.is_whole else self.mask, repeats or hidden_too
-        )
+        batches: Iterable[Untested] = stage.untested(merger, box, mask, repeats or hidden_too)
         if repeats:
             if (index, box) not in self._repeated:
                 self._repeated[index, box] = list(batches)
@@ -113,14 +119,13 @@ class FrameDrawing:
             self.rendered.lost.update({index: stage.geometry.lost} if stage.geometry.lost else {})
             self.rendered.unsettled_in.update({index: unsettled} if unsettled else {})
 
-    def _fragment_stage(self, step: Step, watch: Watch | None) -> FragmentStage:
+    def _follow_further(self, shader: ReadyShader) -> None:
+        self.kept.turns[shader.traced.shader.path] *= 4
+
+    def _fragment_stage(self, step: Step, vertex: ReadyShader, vertices: Vertices) -> FragmentStage:
         frame, draw, shift = self.frame, self.frame.draw[step.draw], self.choices.shift
-        vertex, vertices = self.vertex_stage(step, watch)
-        fragment = self.fragment_shader(step, vertex, vertices)
-        varyings, is_exact = (
-            varyings_of(fragment, vertex.traced),
-            self.choices.way(step.draw, "raster") != "drawn",
-        )
+        fragment, is_exact = self.ready(step, "fragment"), self.choices.way(step.draw, "raster") != "drawn"
+        varyings = varyings_of(fragment, vertex.traced)
         interpolated = carried(varyings)
         geometry = self.kept.memo.made(
             (vertex.key, frame.target[depth_target(draw)], tuple(interpolated.items()), is_exact, shift),
@@ -129,40 +134,39 @@ class FrameDrawing:
         )
         return FragmentStage(fragment, varyings, geometry, shift)
 
-    def vertex_stage(self, step: Step, watch: Watch | None = None) -> tuple[ReadyShader, Vertices]:
-        draw, memo = self.frame.draw[step.draw], self.kept.memo
-        assembly = memo.made(
-            (draw, self.frame.provoking),
-            partial(Assembly.of, draw, self.frame.provoking),
-            attrgetter("bytes"),
-        )
-        stream = partial(assembly.stream, draw, self._linked(step).shader("vertex"))
-        shader = self._ready(step, "vertex", lambda feed: _spread(stream(feed)))
-
-        def run() -> Vertices:
-            return Vertices(
-                assembly, *shader.run(list(map(stream, shader.traced.streams)), len(assembly.vertex))
-            )
-
+    def _vertex_stage(self, step: Step, watch: Watch | None) -> tuple[ReadyShader, Vertices]:
+        draw, memo, provoking = self.frame.draw[step.draw], self.kept.memo, self.frame.provoking
+        assembly = memo.made((draw, provoking), partial(Assembly.of, draw, provoking), attrgetter("bytes"))
+        shader = self.ready(step, "vertex")
         if not any(name.startswith("gl_Position") for name in shader.traced.results):
             raise InputError(f"{shader.traced.shader.name} does not write gl_Position")
-        vertices = memo.made(("vertices", shader.key), run, attrgetter("bytes"))
-        if watch:
-            inputs = [*shader.uniforms, *map(stream, shader.traced.streams)]
-            runs = assembly.instance, vertices.unsettled, assembly.vertex
-            watch(Batch(step.draw, "vertex", shader.graph, inputs, vertices.results, *runs))
-        return shader, vertices
 
-    def fragment_shader(self, step: Step, vertex: ReadyShader, vertices: Vertices) -> ReadyShader:
-        size = self.frame.size(depth_target(self.frame.draw[step.draw]))
-        return self._ready(step, "fragment", partial(_somewhere, vertex, vertices, size))
+        def streams() -> list[np.ndarray]:
+            return [assembly.stream(draw, shader.traced.shader, feed) for feed in shader.traced.streams]
+
+        while shader.traced.is_cut and shader.is_cut_short([streams()]):
+            self._follow_further(shader)
+            shader = self.ready(step, "vertex")
+        vertices = memo.made(
+            ("vertices", shader.key),
+            lambda: Vertices(assembly, *shader.run(streams(), len(assembly.vertex))),
+            attrgetter("bytes"),
+        )
+        if watch:
+            runs = assembly.instance, vertices.unsettled, assembly.vertex
+            watch(
+                Batch(
+                    step.draw, "vertex", shader.graph, [*shader.uniforms, *streams()], vertices.results, *runs
+                )
+            )
+        return shader, vertices
 
     def _linked(self, step: Step) -> Linked:
         draw, device = self.frame.draw[step.draw], (self.frame.mediump, self.frame.accuracy)
         link = partial(Linked, draw, self.kept.library, *device)
         return self.kept.memo.made(("linked", draw, device), link, attrgetter("bytes"))
 
-    def _ready(self, step: Step, stage: str, samples: Callable[[Feed], np.ndarray]) -> ReadyShader:
+    def ready(self, step: Step, stage: str) -> ReadyShader:
         linked, exact = self._linked(step), self.choices.exact
         bindings = {name: linked.draw.textures[name] for name in linked.samplers(stage)}
         sources = tuple(
@@ -170,7 +174,8 @@ class FrameDrawing:
             for binding in bindings.values()
             for name in binding.texture
         )
-        key = linked.draw, stage, settings_of(self.frame), self.choices.of_stage(step.draw, stage), sources
+        chosen, turns = self.choices.of_stage(step.draw, stage), self.kept.turns[linked.shader(stage).path]
+        key = linked.draw, stage, settings_of(self.frame), chosen, sources, turns
 
         def made() -> ReadyShader:
             textures = {}
@@ -180,7 +185,7 @@ class FrameDrawing:
                         step, binding, linked.shader(stage).inputs[name].type.image
                     )
             way, rewrite = self.choices.way(step.draw, stage), self.choices.rewrite.get((step.draw, stage))
-            return ReadyShader(linked, stage, textures, way, rewrite, samples, key)
+            return ReadyShader(linked, stage, textures, way, rewrite, turns, key)
 
         return self.kept.memo.made(key, made, attrgetter("bytes"))
 
@@ -204,19 +209,3 @@ class FrameDrawing:
             return self._reused[version]
         take = partial(snapshot, self.rendered.buffers[buffer.removesuffix(DEPTH)], buffer)
         return self.kept.memo.made(version, take, attrgetter("nbytes"))
-
-
-def _spread(values: np.ndarray) -> np.ndarray:
-    """So many of them as a loop is tried on, at the same places for every input."""
-    return values[np.arange(POINTS) * len(values) // POINTS] if len(values) else np.zeros(POINTS)
-
-
-def _somewhere(vertex: ReadyShader, vertices: Vertices, size: tuple[int, int], feed: Feed) -> np.ndarray:
-    """An input of the fragment shader at points within the primitives, or else within the target."""
-    corners, random = vertices.assembly.corners, np.random.default_rng(0)
-    if (output := vertex.linked.varyings.get(feed.name)) and len(corners):
-        values = vertices.result(vertex.traced.result_of(output, feed.part))[_spread(corners)]
-        with np.errstate(invalid="ignore"):
-            return (values * random.dirichlet(np.ones(corners.shape[1]), POINTS)).sum(axis=1)
-    scale = (*size, 1, 1) if feed.name == "gl_FragCoord" else (1, 1)
-    return (random.random((POINTS, len(scale))) * scale)[:, sum(feed.part) % len(scale)]

@@ -115,6 +115,9 @@ class FragmentStage:
             depth = self._depths(covered, shaded, merger) if merger.tests_depth else None
             yield Untested(covered, Layers.of(covered.y * self.width + covered.x), depth, shaded)
 
+    def is_cut_short(self, box: Box, mask: np.ndarray | None) -> bool:
+        return self.shader.is_cut_short(map(self._streams, self.geometry.covered(box, mask)))
+
     def merge(self, fragments: Untested, merger: Merger, watch: Watch | None) -> int:
         """Test and write some fragments. Tell how many of those that were written have no settled truth."""
         covered, layers, depth, shaded = fragments

@@ -18,7 +18,7 @@ from precision.languages.sampling.texture import Texture
 from precision.languages.shader import Shader, read_shader
 from precision.languages.spirv.interface import Port
 from precision.languages.variables import with_highp
-from precision.measuring.frames.tracing import Feed, Traced, traced
+from precision.measuring.frames.tracing import Traced, traced
 from precision.numbers.literal import exact_array
 from precision.scene.frames.frame import array_of
 from precision.scene.frames.schema import Draw
@@ -103,19 +103,16 @@ class Linked:
     def samplers(self, stage: str) -> list[str]:
         return [name for name in self.draw.textures if name in self.loaded[stage].ports]
 
-    def trace(self, stage: str, textures: Mapping[str, Texture], samples: Any) -> Traced:
-        """Its graph may read other textures of the same layouts. `samples` gives some values of a stream."""
+    def trace(self, stage: str, textures: Mapping[str, Texture], turns: int) -> Traced:
+        """Its graph may read other textures of the same layouts."""
         shader, uniforms, traces = self.shader(stage), self.uniforms[stage], self.loaded[stage].traces
         whole = {name: x for name, x in uniforms.items() if shader.inputs[name].kind != "float"}
         floats, streams = frozenset(uniforms.keys() - whole.keys()), self._streams(stage)
         layouts = tuple((name, texture.layout) for name, texture in textures.items())
-        key = floats, streams, layouts, tuple((name, *x.flat) for name, x in whole.items())
-
-        def sampled(feed: Feed) -> Any:
-            return np.asarray(uniforms[feed.name][feed.part]) if feed.name in floats else samples(feed)
+        key = turns, floats, streams, layouts, tuple((name, *x.flat) for name, x in whole.items())
 
         if key not in traces:
-            traces[key] = traced(shader.fixing({**whole, **textures})[0], floats, streams, sampled)
+            traces[key] = traced(shader.fixing({**whole, **textures})[0], floats, streams, turns)
         return traces[key]
 
     def _streams(self, stage: str) -> frozenset[str]:

@@ -79,5 +79,4 @@ class Renderer:
         drawing = FrameDrawing(self._kept, Choices(frame), None, None)
         step = Step(index, True, {buffer: hash((frame, buffer)) for buffer in frame.reads(draw)})
         with in_draw(draw):
-            vertex, vertices = drawing.vertex_stage(step)
-            return vertex if stage == "vertex" else drawing.fragment_shader(step, vertex, vertices)
+            return drawing.ready(step, stage)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from precision.graph.derived import reading
+from precision.graph.derived import cut_short, reading
 from precision.graph.nodes import Graph
+from precision.graph.program import Program
 from precision.languages.sampling.texture import Texture
 from precision.measuring.frames.choices import Rewrite
 from precision.measuring.frames.linking import Linked
-from precision.measuring.frames.running import ShaderRunner, Way
-from precision.measuring.frames.tracing import Feed, Traced
+from precision.measuring.frames.running import FLOAT64, ShaderRunner, Way
+from precision.measuring.frames.tracing import Traced
 from precision.scene.frames.schema import SCREEN
 
 # How well the truth of each stage is known, relative to its size or to 1. A vertex is then placed to a
@@ -53,19 +54,19 @@ Watch = Callable[[Batch], None]
 
 @dataclass(frozen=True, eq=False)
 class ReadyShader:
-    """`samples` gives some values of an input; see `traced`."""
+    """Its loops are followed for so many `turns`; see `UpTo`."""
 
     linked: Linked
     stage: str
     textures: Mapping[str, Texture]
     way: Way
     rewrite: Rewrite | None
-    samples: Callable[[Feed], np.ndarray] = field(repr=False)
+    turns: int
     key: Hashable = None  # the same for all that give the same results
 
     @cached_property
     def traced(self) -> Traced:
-        return self.linked.trace(self.stage, self.textures, self.samples)
+        return self.linked.trace(self.stage, self.textures, self.turns)
 
     @cached_property
     def graph(self) -> Graph:
@@ -94,6 +95,13 @@ class ReadyShader:
         """The results by name, and the runs whose truth is not settled."""
         values, unsettled = self._runner(streams, size)
         return dict(zip(self.traced.results, values, strict=True)), unsettled
+
+    def is_cut_short(self, batches: Iterable[list[np.ndarray]]) -> bool:
+        """Whether a loop needs more turns for any of some streams."""
+        if not (graph := self.traced.is_cut and cut_short(self.graph)):
+            return False
+        program = Program(graph, self.uniforms, None if self.way == "drawn" else FLOAT64)
+        return any(program.floats(*streams)[0].any() for streams in batches)
 
     @property
     def bytes(self) -> int:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from precision.graph.derived import cut_short
 from precision.graph.nodes import Graph, Node
 from precision.graph.reference.simplifying import simplified
 from precision.graph.tracing import Shape, component_name, trace_kernel
 from precision.languages.shader import NoOutput, Shader
 from precision.languages.spirv.derivatives import Quad
-from precision.languages.spirv.flow import Foresight
+from precision.languages.spirv.flow import Foresight, Turn
 from precision.languages.spirv.interface import Port
 from precision.numbers.scope import scope
 from precision.numbers.value import TRACING, Value
@@ -22,6 +23,7 @@ from precision.scene.shading import HIGHP
 
 # Each is 1 at a pixel in the first column or row of its quad, and 0 at one in the second.
 FIRST_COLUMN, FIRST_ROW = "first column", "first row"
+SHORT_TRACE = 10_000  # operations
 NOTHING = "nothing"  # the result of a shader that writes none
 
 
@@ -57,17 +59,37 @@ class Traced:
         """For the truth of the `results`, whatever the uniforms."""
         return simplified(self.without_lookups(self.graph), {})
 
+    @cached_property
+    def is_cut(self) -> bool:
+        """Whether a loop may go on for longer than it was followed."""
+        return cut_short(self.graph) is not None
+
     def result_of(self, port: Port, index: Shape) -> str | None:
         """The name of one number of an output, if the shader writes that."""
         names = [component_name(port.name, index, port.shape), *port.spellings(index)[:1]]
         return next((name for name in names if name in self.results), None)
 
 
-def traced(
-    shader: Shader, uniforms: Collection[str], streams: Collection[str], samples: Callable[[Feed], Any]
-) -> Traced:
-    """`uniforms` and `streams` name the inputs that are given. A loop with no fixed bound is followed until
-    it has ended for the `samples` of each."""
+class UpTo(Foresight):
+    """Once a trace is long, it follows a loop that pixels leave one by one for only so many turns."""
+
+    def __init__(self, turns: int) -> None:
+        super().__init__({})
+        self.turns, self._start = turns, _nodes_made()
+
+    def may_end(self, loop: int, turns: int) -> bool:
+        return turns >= self.turns and _nodes_made() - self._start > SHORT_TRACE
+
+    def holds_nowhere(self, conditions: Sequence[Turn]) -> bool:
+        return True  # until a run shows otherwise
+
+
+def _nodes_made() -> float:
+    return Node("constant", HIGHP).order
+
+
+def traced(shader: Shader, uniforms: Collection[str], streams: Collection[str], turns: int) -> Traced:
+    """`uniforms` and `streams` name the inputs that are given. `turns` is as in `UpTo`."""
     feeds: dict[Node, Feed] = {}
     values: dict[tuple[str, Shape], Value] = {}
     lanes = 4 if shader.stage == "fragment" and shader.takes_derivatives else 1
@@ -85,9 +107,8 @@ def traced(
                 for index in np.ndindex(port.shape):
                     values[port.name, index] = new_input(port.name, index, port.shape, lanes if varies else 1)
         quad = Quad(*(new_input(name, (), (), 1) > 0 for name in (FIRST_COLUMN, FIRST_ROW)))
-        foresight = Foresight({node: samples(feed) for node, feed in feeds.items()}, are_all=False)
         try:
-            return shader.run(lambda port, index: values.get((port.name, index)), quad, foresight)
+            return shader.run(lambda port, index: values.get((port.name, index)), quad, UpTo(turns))
         except NoOutput:
             return {NOTHING: 0}
 
