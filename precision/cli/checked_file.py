@@ -14,7 +14,7 @@ from precision.cli.formula_file import FormulaFile, FormulaOptions
 from precision.cli.gate import threshold
 from precision.errors import InputError
 from precision.languages import SHADERS
-from precision.languages.glsl import stages_of
+from precision.languages.entries import entries_of
 from precision.measurements import measurement_of, renderer_of
 from precision.report.terminal.shaders import limits_text
 from precision.report.terminal.summary import plain
@@ -33,7 +33,7 @@ def findings_in(path: Path, options: FormulaOptions, fail_above: float | None) -
     if path.suffix.lower() not in SHADERS:
         return [_attempt(path, "", partial(_of_case, path, options.mediump, px))]
     file, findings = FormulaFile(path, options, None, {}), []
-    entries = file.settings.entries or stages_of(path, file.defines)
+    entries = file.settings.entries or entries_of(path, file.defines)
     for entry, macros in product(entries or [None], file.settings.variants or [{}]):
         defines = [f"{name}={int(x) if isinstance(x, bool) else x}" for name, x in macros.items()]
         own = replace(options, name=entry, define=[*defines, *(options.define or ())])

@@ -10,7 +10,7 @@ SHADERS = (*STAGES, ".glsl", *HLSL, ".wgsl", ".spv")
 
 # The modules that other packages may import.
 EXPORTED = """
-    glsl guesses stated usage
+    entries guesses stated usage
     fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
     glsl glsl_versions spirv.floats spirv.module spirv.values variables
     images sampling.formats sampling.texture

@@ -12,8 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from precision.errors import InputError
-from precision.languages import STAGES
-from precision.languages.glsl_forms import STAGE_NAMES, stages_in, whole, with_advice
+from precision.languages.glsl_forms import whole, with_advice
 from precision.languages.glsl_versions import (
     INCLUDE,
     QUALIFIER,
@@ -61,12 +60,6 @@ def without_comments(text: str) -> str:
     """The text with blanks for its comments and its byte order mark, so that all else keeps its place."""
     text = _with_line_feeds(text)
     return re.sub(COMMENT, lambda found: re.sub(r"[^\n]", " ", found[0]), text, flags=re.DOTALL)
-
-
-def stages_of(path: Path, defines: Mapping[str, Any]) -> list[str]:
-    """The entries of a file that holds both stages; none for any other."""
-    code = without_comments(read_text(path)) if path.suffix.lower() in (*STAGES, ".glsl") else ""
-    return list(STAGE_NAMES) if stages_in(code, code, path, defines)[1:] else []
 
 
 def compiled(

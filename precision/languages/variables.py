@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from precision.errors import unknown
 from precision.languages import typed_variables
-from precision.languages.glsl import check_takes_qualifiers
+from precision.languages.glsl import check_takes_qualifiers, without_comments
+from precision.languages.glsl_versions import QUALIFIER
 from precision.languages.qualifiers import (
     RESULT,
     Declaration,
@@ -38,6 +39,12 @@ class Variable:
     @property
     def line(self) -> int:
         return self.declarations[0].line
+
+
+def declares_no_precision(shader: Shader) -> bool:
+    """Whether it is GLSL in which no file has a qualifier."""
+    sources = (without_comments("\n".join(lines)) for lines in shader.module.lines.values())
+    return bool(shader.text) and not shader.module.language and not any(map(QUALIFIER.search, sources))
 
 
 def variables_of(shader: Shader) -> list[Variable]:

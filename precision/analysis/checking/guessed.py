@@ -2,7 +2,7 @@
 
 A guess may be wrong, so it never fails the gate. An error shows only if it comes of what the user stated, or
 if it stays whatever is guessed.
-See docs/reference/shaders.md.
+See docs/reference/inputs.md.
 """
 
 import math

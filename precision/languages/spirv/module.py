@@ -123,6 +123,10 @@ class EntryPoint(NamedTuple):
     interface: list[int]  # its inputs and outputs
 
 
+class SeveralEntries(InputError):
+    choices: list[str]  # by which each can be asked for
+
+
 def located(site: Site, message: str) -> InputError:
     """An error at a line of the shader."""
     place = PurePath(site.file).name + (f":{site.line}" if site.line else "")
@@ -218,7 +222,10 @@ class Module:
         chosen = [each for each in runnable if name in (None, each.name, STAGES[each.model])]
         if len(chosen) != 1:
             listed = ", ".join(f"{each.name} ({STAGES[each.model]})" for each in runnable)
-            raise InputError(f"{self.path}: name one entry point, or its stage, of {listed}")
+            error = SeveralEntries(f"{self.path}: name one entry point, or its stage, of {listed}")
+            names = [each.name for each in runnable]
+            error.choices = [x.name if names.count(x.name) == 1 else STAGES[x.model] for x in runnable]
+            raise error
         return chosen[0]
 
     def _start_at(self, entry: EntryPoint) -> None:

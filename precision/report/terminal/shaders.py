@@ -11,6 +11,7 @@ from precision.analysis.checking.guessed import UNDER_GUESSES, Limit, ShaderVerd
 from precision.graph.ranges import Ranges
 from precision.languages.shader import Shader
 from precision.languages.stated import Guess
+from precision.languages.variables import declares_no_precision
 from precision.measuring import OutputSummary
 from precision.report.terminal.formulas import sample_text, summary_lines
 from precision.report.terminal.summary import brief_lines
@@ -22,9 +23,8 @@ VERDICTS = {
     CLEAN: "Clean: at these samples, no error reaches the threshold of its kind.",
     NOTHING: "Nothing is measured: no sample has a true value.",
 }
-
-
-CLEAN_SO_FAR = "Clean: nothing shows but for what was guessed."
+CLEAN_SO_FAR = "Clean so far: an error shows only for some of the guessed inputs."
+ALL_HIGHP = "It declares no precision, so it is highp; `precision tune` finds what could be mediump."
 HOLDS = {
     "time": "while {names} {are} under {limit:,}",
     "position": "while {names} {are} within ±{limit:,}",
@@ -88,6 +88,7 @@ def shader_answer(
         f"  … {MORE}" if shader.guessed else "  …",
     )
     lines = ["", *heading, *brief_lines(_without_guessed_sizes(summary)), *kind_lines(summary)]
+    lines += [ALL_HIGHP] * (not shader.narrow_types and declares_no_precision(shader))
     lines += [line for output in outputs if everything for line in summary_lines(output, ranges)]
     lines.append(f"These are the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound.")
     return answer(head, zip(lines), tail, everything)
