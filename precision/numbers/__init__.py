@@ -3,5 +3,5 @@
 # The modules that other packages may import.
 EXPORTED = """
     binary calls enclosures.ball enclosures.elementary enclosures.pair enclosures.rough formats functions
-    irrational literal names operations primitives scalar scope targets value wide wire
+    irrational integers literal names operations primitives scalar scope targets value wide wire
 """

@@ -80,7 +80,9 @@ def common_bits(a: Any, b: Any) -> Any:
     are_whole = abs(a) + abs(b) < 2.0**53
     a, b = (np.where(are_whole, x, 0.0) for x in (a, b))
     wire = first_wire(a, b)
-    bits = wire.record("common_bits", np.float64, a, b) if wire else a.astype(np.int64) & b.astype(np.int64)
+    bits: Any = (
+        wire.record("common_bits", np.float64, a, b) if wire else a.astype(np.int64) & b.astype(np.int64)
+    )
     return np.where(are_whole, bits, math.nan)
 
 

@@ -97,5 +97,5 @@ def _unrounded(node: Node, operands: list[np.ndarray]) -> np.ndarray:
     if node.operation == "constant":
         return floats(node.constant).reshape(1, 1)
     if node.operation == "fetch":
-        return fetched(FLOAT64, node.constant, *operands)
+        return fetched(FLOAT64, node.constant, operands[0])
     return OPERATIONS[node.operation].machine(*operands)

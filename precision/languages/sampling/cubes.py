@@ -64,7 +64,7 @@ def seamless_index(levels: Sequence[Level], level: Level, x: Any, y: Any, face: 
     off_across, off_down = (x < 0) | (x > size - 1), (y < 0) | (y > size - 1)
     side = where(off_down, where(y < 0, 0, 1), where(x < 0, 2, 3))
     place = ((level.number * 6 + face) * 4 + side) * longest + (where(off_down, x, y) + 1)
-    return where(off_across | off_down, fetch(_borders(tuple(levels)), place), level.index((x, y, face)))
+    return where(off_across | off_down, fetch(_borders(tuple(levels)), place), level.texel((x, y, face)))
 
 
 @lru_cache(16)
@@ -83,5 +83,5 @@ def _borders(levels: tuple[Level, ...]) -> Table:
         points = np.einsum("spk,fkd->fspd", np.append(on_face.clip(-size, size), height, axis=-1), AXES)
         face = (points @ AXES[:, 2].T).argmax(axis=-1)
         x, y, _ = (np.einsum("fspkd,fspd->kfsp", AXES[face], points) + size - 1) // 2
-        numbers[level.number, ..., : size + 2] = level.index((x, y, face))
+        numbers[level.number, ..., : size + 2] = level.texel((x, y, face))
     return Table(numbers.reshape(-1, 1))

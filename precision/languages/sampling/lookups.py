@@ -68,7 +68,7 @@ def fetched_texel(texels: Texels, place: Vector, lod: Any) -> Colour:
     limits = zip((*place, lod), (*level.size, len(texels.levels)), strict=True)
     outside = ((traced(x) < 0) | (traced(x) > size - 1) for x, size in limits if not _is_within(x, size))
     is_outside = reduce(operator.or_, list(outside) or [False])
-    return tuple(where(is_outside, 0.0, x) for x in texels.colour(level.index(tuple(place))))
+    return tuple(where(is_outside, 0.0, x) for x in texels.colour(level.texel(tuple(place))))
 
 
 def _is_within(x: Any, size: Any) -> bool:
@@ -184,7 +184,7 @@ class Lookup:
     def _index(self, level: Level, place: Vector, may_leave: bool) -> Any:
         if self._face and may_leave:
             return seamless_index(self.texels.levels, level, place[0], place[1], self._face.number)
-        return level.index((*place, *self._layer))
+        return level.texel((*place, *self._layer))
 
     def _on_level(self, level: Level, at: Vector, is_linear: Any) -> tuple[Colour, list[Colour]]:
         """The colour, and the texels that it is made of."""

@@ -41,7 +41,7 @@ class Level(NamedTuple):
     start: Any  # the number of its first texel
     size: tuple[Any, ...]  # width, height, and any depth, layers or faces
 
-    def index(self, place: tuple[Any, ...]) -> Any:
+    def texel(self, place: tuple[Any, ...]) -> Any:
         """The number of the texel at x, y and any z."""
         index = place[-1]
         for x, size in zip(place[-2::-1], self.size[-2::-1], strict=True):
