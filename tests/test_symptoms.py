@@ -151,7 +151,10 @@ def test_the_default_clipper_keeps_a_noperspective_varying():
     first_cure("noperspective_clipped", "clipper", noperspective_mix="clip")
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.toml")), ids=lambda path: path.stem)
+CASES = sorted({*ROOT.glob("examples/**/*.toml")} - {*ROOT.glob("examples/frames/*")})
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_the_commands_in_an_example_run_on_it(path, precision_command, monkeypatch):
     monkeypatch.chdir(ROOT)
     commands = re.findall(r"^# +precision (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)

@@ -1,5 +1,7 @@
 """A frame as plain data: read, checked and written back."""
 
+import re
+from dataclasses import is_dataclass
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,11 +10,12 @@ import pytest
 
 import precision as pr
 from precision.errors import InputError
+from precision.scene.frames import schema
 from precision.scene.frames.primitives import primitives
 from precision.scene.frames.schema import Draw
 from precision.scene.write import case_text, write_case
 
-EXAMPLES = Path(__file__).parent / "cases"
+EXAMPLES = Path(__file__).parents[2] / "examples" / "frames"
 DRAW = """[[draw]]
 name = "wall"
 vertex = "a.vert"
@@ -113,5 +116,19 @@ def test_topologies_restart(topology, expected):
     )
 
 
-def test_the_examples_are_read():
-    assert pr.read_case(EXAMPLES / "trails.toml").frames == 300
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
+def test_every_example_names_its_command_and_survives_being_written(path, tmp_path):
+    assert f"precision measure examples/frames/{path.name}" in path.read_text(encoding="utf-8")
+    write_case(frame := pr.read_case(path), tmp_path / "copy.toml")
+    assert case_text(pr.read_case(tmp_path / "copy.toml")) == case_text(frame)
+
+
+def test_the_manual_names_every_key():
+    manual = (EXAMPLES.parents[1] / "docs/reference/frames.md").read_text(encoding="utf-8")
+    tables = [
+        table
+        for table in vars(schema).values()
+        if is_dataclass(table) and table.__module__ == schema.__name__
+    ]
+    names = {name for table in tables for name in table.__annotations__ if name.islower()}
+    assert [name for name in names if not re.search(rf"[`\[]{name}[`\].]|\b{name} ?=", manual)] == []

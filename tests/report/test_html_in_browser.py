@@ -17,7 +17,7 @@ from precision.cli import best_cure
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LAMP, DECAL = EXAMPLES / "shaders/lamp.toml", EXAMPLES / "symptoms/decal_fights.toml"
-FRAMES = Path(__file__).parents[1] / "frames/cases"
+FRAMES = Path(__file__).parents[2] / "examples/frames"
 ORDINARY = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 NASTY = '</script><b lang=x>$&amp;"地'
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}

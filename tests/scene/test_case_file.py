@@ -165,7 +165,10 @@ def test_a_missing_file_is_named(tmp_path):
         read_case(tmp_path / "absent.toml")
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/**/*.toml")), ids=lambda path: path.stem)
+EXAMPLES = sorted({*ROOT.glob("examples/**/*.toml")} - {*ROOT.glob("examples/frames/*")})
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_every_example_names_its_command_and_survives_being_written(path, tmp_path):
     assert f"precision measure {path.relative_to(ROOT).as_posix()}" in path.read_text(encoding="utf-8")
     case = read_case(path)

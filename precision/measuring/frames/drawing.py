@@ -14,6 +14,7 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.graph.compiling.schedule import expect
+from precision.languages.given import as_literals
 from precision.languages.sampling.texture import Texture
 from precision.measuring.config import Config
 from precision.measuring.frames.buffers import Buffers
@@ -142,7 +143,8 @@ class FrameDrawing:
             raise InputError(f"{shader.traced.shader.name} does not write gl_Position")
 
         def streams() -> list[np.ndarray]:
-            return [assembly.stream(draw, shader.traced.shader, feed) for feed in shader.traced.streams]
+            given = (assembly.stream(draw, shader.traced.shader, feed) for feed in shader.traced.streams)
+            return [as_literals(each, shader.linked.loaded["vertex"].literals) for each in given]
 
         while shader.traced.is_cut and shader.is_cut_short([streams()]):
             self._follow_further(shader)

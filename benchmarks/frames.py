@@ -1,0 +1,49 @@
+"""How `precision measure` on a frame grows with its draws, and what it takes on any frames that are named."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from scaling import FULL_FRAME, command
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples" / "frames"
+DRAW = """
+[[draw]]
+vertex = '{folder}/quad.vert'
+fragment = '{folder}/paint.frag'
+vertices = {{ a_position = [[-1, -1], [3, -1], [-1, 3]] }}
+uniforms = {{ u_color = [{red}, 0.5, 0.25, 0.5] }}
+viewport = {viewport}
+blend = ["src_alpha", "one_minus_src_alpha"]
+"""
+
+
+def tiled(folder: Path, draws: int, viewport: tuple[int, int]) -> Path:
+    """So many draws, which together shade the same 400 × 250 pixels."""
+    across, width, height = {10: (2, 200, 50), 1000: (40, 10, 10)}[draws]
+    tiles = ([n % across * width, n // across * height, width, height] for n in range(draws))
+    tables = [DRAW.format(folder=EXAMPLES.as_posix(), red=n / draws, viewport=x) for n, x in enumerate(tiles)]
+    path = folder / f"{draws}-{viewport[0]}.toml"
+    path.write_text(f"viewport = {list(viewport)}\n{''.join(tables)}", encoding="utf-8")
+    return path
+
+
+def main(folder: Path, frames: list[str]) -> None:
+    (triangle := folder / "triangle.toml").write_text(FULL_FRAME, encoding="utf-8")
+    unit, _ = min(command("measure", triangle) for _ in range(3))
+    print(f"One unit is {unit:.1f} s.\n\n| `precision measure` | units | peak MB |\n|---|--:|--:|")
+    cases = {
+        f"{draws:,} draws in {size[0]} × {size[1]}": tiled(folder, draws, size)
+        for draws in (10, 1000)
+        for size in ((640, 360), (1920, 1080))
+    }
+    for name, path in (cases | {path: Path(path) for path in frames}).items():
+        seconds, peak = min(command("measure", path) for _ in range(2))
+        print(f"| {name} | {seconds / unit:.1f} | {peak:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        os.environ["PRECISION_CACHE"] = temporary
+        main(Path(temporary), sys.argv[1:])

@@ -1,0 +1,247 @@
+"""A frame drawn and in truth, against closed forms and exact rationals. tests/devices/ has real drivers."""
+
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import mpmath
+import numpy as np
+import pytest
+from hypothesis import given, settings, strategies as st
+from shader_runs import needs_glslang
+
+import precision as pr
+from precision.errors import InputError
+from precision.measuring import EVERYTHING, Config, Renderer, frame_table
+from precision.measuring.frames import tracing
+from precision.scene.frames.build import frame_from
+
+pytestmark = needs_glslang
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "frames"
+HEAD = "#version 300 es\nprecision highp float;\n"
+WHOLE = [[-1, -1], [3, -1], [-1, 3]]
+PLACE = "in vec4 a_position; out vec2 v_uv; void main() { gl_Position = a_position; v_uv = a_position.xy; }"
+PAINT = "uniform vec4 u_color; out vec4 o; void main() { o = u_color; }"
+SHOW = "uniform highp sampler2D u_map; in vec2 v_uv; out vec4 o; void main() { o = texture(u_map, v_uv); }"
+RAMP = "in vec2 v_uv; out vec4 o; void main() { o = vec4(v_uv * 0.37 + 0.5, 0, 1); }"
+
+
+@pytest.fixture(scope="module")
+def draw(tmp_path_factory):
+    """A draw's table, from the text of its shaders."""
+    folder, files = tmp_path_factory.mktemp("shaders"), {}
+
+    def file(text, suffix):
+        if text not in files:
+            files[text] = folder / f"{len(files)}.{suffix}"
+            files[text].write_text(HEAD + text)
+        return files[text]
+
+    def draw(fragment, positions=WHOLE, vertex=PLACE, **keys):
+        shaders = {"vertex": file(vertex, "vert"), "fragment": file(fragment, "frag")}
+        return shaders | {"vertices": {"a_position": positions}} | keys
+
+    return draw
+
+
+def renderer(*draws, viewport=(8, 6), **keys):
+    return Renderer(frame_from({"viewport": viewport, "draw": list(draws)} | keys), Config.of())
+
+
+def example(name):
+    return Renderer(pr.read_case(EXAMPLES / f"{name}.toml"), Config.of())
+
+
+def test_a_fade_sticks_in_8_bits_and_not_in_half_floats():
+    trails = example("trails")
+    assert np.allclose(trails.drawn.picture * 255, 16)
+    assert np.allclose(trails.true.picture, float(Fraction(97, 100) ** 300), rtol=1e-12, atol=0)
+    assert trails.of(trails.frame.with_target("screen", color="float16")).drawn.picture.max() < 1 / 255
+    assert trails.render({("color", "screen")}).picture.max() < 1 / 255
+
+
+def test_packed_depth_loses_its_digits_in_the_store():
+    packed = example("packed_depth")
+    assert round(255 * abs(packed.drawn.picture - packed.true.picture).max()) == 25
+    assert 255 * abs(packed.render({("color", "packed")}).picture - packed.true.picture).max() < 0.6
+
+
+def test_a_vertex_shaders_error_reaches_the_screen_and_the_budget():
+    table = frame_table(example("sway"), budget=True, draw="grass")
+    tip = table.query("output == 'window.x' and vertex == 2").iloc[0]
+    with mpmath.workprec(100):
+        single = [mpmath.mpf(float(np.float32(x))) for x in (2.1, 0.2, 0.8)]
+        lean = single[1] * mpmath.sin(mpmath.mpf("604800.0167") * single[0]) * 2 * single[2]
+    assert tip.truth == pytest.approx(float(320 * (1 + lean)), abs=1e-9)
+    assert round(tip.slide_px, 1) == 2.3 and tip.error_vertex == tip.error
+    assert {"missed", "extra"} < set(table.status)
+
+
+def test_the_budget_adds_up_and_names_the_format():
+    table = frame_table(example("packed_depth"), pixels=[(100, 3), (7, 0)], budget=True)
+    assert np.allclose(table.filter(like="error_").sum(axis=1), table.error, rtol=0, atol=1e-12)
+    red = table.query("draw == 'screen' and output == 'red'")
+    assert len(red) == 2 and np.allclose(red.error_format, red.error, atol=1e-5)
+    assert table.query("output == 'v_uv.x'").truth.tolist() == [7.5 / 512, 100.5 / 512]
+
+
+def test_a_vertex_shader_that_multiplies_matrices_agrees_with_an_object(draw):
+    model = [["0.866", 0, "0.5", "12000.3"], [0, 1, 0, 35], ["-0.5", 0, "0.866", "12000.7"], [0, 0, 0, 1]]
+    camera = [["1.3", 0, 0, "-15600.1"], [0, "1.7", 0, -62], [0, 0, "1.01", "-12121.5"], [0, 0, 1, -12000]]
+    positions, uv = [[-40, 0, -8], [-4, "0.02", 34], [24, 0, 8]], [[0, 0], [0, 1.5], [2, 0]]
+    case = pr.case_from_arrays(
+        positions, {"v_uv": uv}, viewport=(64, 48), camera={"matrix": camera}, model=model
+    )
+    vertex = """uniform mat4 u_camera, u_model; in vec4 a_position; in vec2 a_uv; out vec2 v_uv;
+        void main() { gl_Position = u_camera * (u_model * a_position); v_uv = a_uv; }"""
+    vertices, uniforms = {"a_position": positions, "a_uv": uv}, {"u_camera": camera, "u_model": model}
+    frame = renderer(draw(RAMP, vertex=vertex, vertices=vertices, uniforms=uniforms), viewport=(64, 48))
+    ours = frame_table(frame).query("output in ['v_uv.x', 'v_uv.y']").astype({"attribute": str})
+    theirs = pr.measure(case).astype({"attribute": str})
+    both = ours.merge(theirs, on=["attribute", "x", "y"], suffixes=("", "_object"))
+    assert len(both) == len(ours) == len(theirs) > 1000
+    assert (both.status.astype(str) == both.status_object.astype(str)).all()
+    ok = both.query("status == 'ok'")
+    assert (ok.value == ok.value_object).all() and ok.error.abs().max() > 1e-5
+    assert np.allclose(ok.truth, ok.truth_object, rtol=0, atol=1e-10)
+    assert np.allclose(ok.slide_px, ok.slide_px_object, rtol=1e-3, atol=1e-8)
+
+
+colors = st.lists(st.fractions(-1, 2, max_denominator=100), min_size=4, max_size=4)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(layers=st.lists(colors, min_size=1, max_size=4))
+def test_true_blending_is_that_of_rationals(draw, layers):
+    blend = ["src_alpha", "one_minus_src_alpha", "one", "one"]
+    frame = renderer(*(draw(PAINT, uniforms={"u_color": color}, blend=blend) for color in layers))
+    rgb = [0, 0, 0]
+    for layer in layers:
+        *color, alpha = (min(max(x, 0), 1) for x in layer)
+        rgb = [new * alpha + old * (1 - alpha) for new, old in zip(color, rgb, strict=True)]
+    assert np.allclose(frame.true.picture, np.array(rgb, float), rtol=0, atol=1e-15)
+    assert abs(frame.drawn.picture - frame.true.picture).max() <= len(layers) * 0.501 / 255
+
+
+def test_some_pixels_are_those_of_the_whole_whatever_was_drawn_before(draw):
+    random = np.random.default_rng(1)
+    soup = [draw(RAMP, random.uniform(-1.2, 1.2, (9, 3)), target=name) for name in ("a", "b", "b")]
+    frame = renderer(
+        soup[0],
+        draw(SHOW, target="b", textures={"u_map": "a"}, depth_test="off"),
+        *soup[1:],
+        {"blit": {"source": "b"}},
+        draw(SHOW, textures={"u_map": "a"}, blend=["one", "src_color"]),
+        target={"a": {"keep": True, "wrap": "mirror"}, "b": {"depth": "unorm16", "samples": 4}},
+        viewport=(24, 16),
+        frames=2,
+    )
+    mask, stages = random.random((16, 24)) < 0.1, frame.stages()
+    for exact in (), stages[::2], [("color", "a")], stages, ():
+        whole = Renderer(frame.frame, frame.config).render(frozenset(exact)).picture
+        assert (frame.render(frozenset(exact), pixels=mask).picture[mask] == whole[mask]).all()
+    other = frame.frame.with_draw(0, color_mask="r")
+    expected = Renderer(other, frame.config).drawn.picture
+    assert (frame.of(other).render(pixels=mask).picture[mask] == expected[mask]).all()
+    assert (expected != frame.drawn.picture).any()
+
+
+def test_draws_that_differ_in_their_uniforms_share_a_trace(draw, monkeypatch):
+    traces, trace = [], tracing.trace_kernel
+    monkeypatch.setattr(tracing, "trace_kernel", lambda *given: traces.append(1) or trace(*given))
+    draws = [draw(PAINT, uniforms={"u_color": [x / 8, 0, 0, 1]}, scissor=[x, 0, 1, 6]) for x in range(8)]
+    assert (renderer(*draws).true.picture[0, :, 0] == np.arange(8) / 8).all() and len(traces) == 2
+
+
+def test_a_long_loop_is_followed_as_far_as_any_pixel_goes(draw, monkeypatch):
+    monkeypatch.setattr(tracing, "SHORT_TRACE", 0)
+    count = """out vec4 o; void main() { o = vec4(0);
+        for (int i = 0; i < 100000; i++) { if (float(i) > gl_FragCoord.x) break; o.r += 1.0 / 255.0; } }"""
+    frame = renderer(draw(count), viewport=(40, 2))
+    for picture in frame.drawn.picture, frame.true.picture:
+        assert np.allclose(picture[0, :, 0] * 255, np.arange(1, 41), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("formula", "drawn", "true"),
+    [
+        ("floor(4.0 * x / 2.0) / 4.0", 0.5, 0.5),  # a tie
+        ("min(1.0 / (x - 1.0), 0.25)", 0.25, 0.25),  # a pole, which a GPU takes as infinite
+        ("sqrt(-x)", np.nan, np.nan),
+        ("(x + 1e9) - 1e9", 0, 1),
+    ],
+)
+def test_the_truth_where_the_screen_cannot_tell(draw, formula, drawn, true):
+    shader = f"uniform float x; out vec4 o; void main() {{ o = vec4({formula}); }}"
+    frame = renderer(draw(shader, uniforms={"x": 1}), target={"screen": {"color": "float32"}})
+    np.testing.assert_array_equal([frame.drawn.picture[0, 0, 0], frame.true.picture[0, 0, 0]], [drawn, true])
+    assert (frame.drawn.nan() == np.isnan(drawn)).all() and not frame.true.unsettled().any()
+
+
+def test_a_nan_is_told_though_8_bits_store_it_as_0_and_so_is_a_lost_triangle(draw):
+    far = draw(RAMP, [[0, 0], [1e39, 0], [0, 1]], cull="back")
+    frame = renderer(draw(PAINT, uniforms={"u_color": ["nan", 0, 0, 1]}, scissor=[0, 0, 2, 6]), far)
+    assert not frame.drawn.picture.any() and frame.drawn.nan().sum() == 12 and frame.drawn.lost == {1: 1}
+    assert not frame.true.lost and (frame.true.writer() == 1).any()
+
+
+@pytest.mark.parametrize(("api", "row"), [("gl", 5), ("d3d", 0), ("vulkan", 0)])
+def test_the_first_row_of_a_target_and_of_a_scissor_follows_the_api(draw, api, row):
+    first = draw(PAINT, target="a", uniforms={"u_color": 1}, scissor=[0, 0, 8, 1])
+    fetch = "uniform highp sampler2D u_map; out vec4 o; void main() { o = texelFetch(u_map, ivec2(0), 0); }"
+    frame = renderer(first, draw(fetch, textures={"u_map": "a"}), target={"a": {}}, api=api)
+    assert np.flatnonzero(frame.drawn.color("a")[:, 0, 0]).tolist() == [row] and frame.drawn.picture.all()
+
+
+def test_surfaces_of_one_plane_tie_in_truth(draw):
+    def slope(seed, color):
+        xy = np.array(WHOLE) * np.random.default_rng(seed).integers(1, 9, (3, 1))
+        positions = [[x, y, Fraction(3 * x + y, 70)] for x, y in xy.tolist()]
+        return draw(PAINT, positions, uniforms={"u_color": color}, depth_test="lequal")
+
+    frame = renderer(slope(1, 0), slope(2, 1), target={"screen": {"depth": "float32"}}, viewport=(40, 30))
+    assert frame.true.picture.all() and not frame.drawn.picture.all()
+
+
+def test_depth_alone_nothing_at_all_and_a_stand_in(draw):
+    patch = {"color": np.ones((6, 8, 3)), "where": np.eye(6, 8)}
+    frame = renderer(
+        draw("void main() {}", [[-1, -1, -0.5], [3, -1, -0.5], [-1, 3, -0.5]]),
+        draw(RAMP),
+        *(
+            draw(RAMP, **keys)
+            for keys in ({"count": 0}, {"cull": "both"}, {"instances": 0}, {"viewport": [0] * 4})
+        ),
+        draw(RAMP, topology="points", count=0),
+        draw(RAMP, not_modelled="why", pixels=patch),
+        target={"screen": {"depth": "float32"}},
+    )
+    for rendered in frame.drawn, frame.true:
+        assert (rendered.depth() == 0.25).all() and (rendered.picture[::-1, :, 1] == np.eye(6, 8)).all()
+
+
+@pytest.mark.parametrize(
+    ("fragment", "keys", "message"),
+    [
+        (SHOW, {}, "the input u_map is not given"),
+        (PAINT, {"uniforms": {"u_colour": 1}}, "uniforms: unknown input 'u_colour'"),
+        (PAINT, {"uniforms": {"u_color": [1, 2]}}, "uniforms: u_color has the shape (4,), not (2,)"),
+        (SHOW, {"uniforms": {"u_map": 1}}, "uniforms: u_map belongs in textures"),
+        (SHOW, {"textures": {"u_map": "lost"}}, "textures: u_map: cannot read"),
+        (RAMP, {"vertex": "in vec4 a_position; out vec2 v_uv; void main() {}"}, "does not write gl_Position"),
+    ],
+)
+def test_a_fault_of_a_draw_is_one_line_with_its_name(draw, fragment, keys, message):
+    with pytest.raises(InputError) as error:
+        renderer(draw(fragment, name="wall", **keys), texture={"lost": {"file": "lost.png"}}).render(
+            EVERYTHING
+        )
+    assert str(error.value).startswith("draw 'wall': ") and message in str(error.value)
+
+
+def test_mediump_is_the_frames(draw):
+    shader = "uniform mediump float x; out vec4 o; void main() { o = vec4(fract(x)); }"
+    frame = renderer(draw(shader, uniforms={"x": 3600.25}))
+    assert not frame.drawn.picture.any()
+    assert np.allclose(frame.of(replace(frame.frame, mediump="float32")).drawn.picture, 64 / 255)
