@@ -8,6 +8,7 @@ MAX_TRIANGLES = 2**24
 MAX_COMPONENTS = 2**12  # of all attributes together; a vec4 has four
 MAX_VALUES = 2**28  # triangles × components
 MAX_DRAWS, MAX_TARGETS = 2**16, 2**10  # of a frame
+MAX_DRAWINGS = 2**20  # draws × frames
 MAX_TARGET_SAMPLES = 2**27  # in all the targets of a frame; a 4K screen with 4 samples has a quarter of that
 MESH_BYTES = ARRAY_BYTES = 2**32
 TEXT_BYTES = 2**30  # a case file or a capture

@@ -7,7 +7,7 @@ import pytest
 
 import precision as pr
 
-CASES = Path(__file__).parent / "cases"
+CASES = Path(__file__).parents[2] / "examples" / "frames"
 
 
 def lead(summary):

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from precision.errors import InputError
 from precision.graph.nodes import Graph
 from precision.languages.shader import Shader
 from precision.measuring.config import Config
@@ -23,6 +24,8 @@ class Renderer:
     """It keeps shaders, their traces, vertices and whole passes from one drawing to the next."""
 
     def __init__(self, frame: Frame, config: Config, kept: Kept | None = None) -> None:
+        for option in (option for option, types in config.by_attribute.items() if types):
+            raise InputError(f"{option}: in a frame a shader's own qualifiers give each name its type")
         self.frame, self.config, self._kept = frame, config, kept or Kept(config)
         self._kept.frames.append(frame)
 

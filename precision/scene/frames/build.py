@@ -11,7 +11,7 @@ from typing import Any
 from precision.errors import InputError, unknown
 from precision.graph.accuracy import api_named
 from precision.languages.sampling.texture import names_a_file
-from precision.limits import MAX_DRAWS, MAX_TARGET_SAMPLES, MAX_TARGETS, check_counts
+from precision.limits import MAX_DRAWINGS, MAX_DRAWS, MAX_TARGET_SAMPLES, MAX_TARGETS, check_counts
 from precision.numbers.names import number
 from precision.scene.frames.frame import DEPTH, Frame, depth_target, has_shaders
 from precision.scene.frames.primitives import instance_count, primitives
@@ -37,6 +37,7 @@ def frame_from(tables: Mapping[str, Any], folder: Path = Path()) -> Frame:
         raise InputError('depth_buffer: in a frame each target has its own, as depth = "unorm24"')
     if not frame.draw:
         raise InputError("there is nothing to draw: add a [[draw]]")
+    _limit(len(frame.draw) * frame.frames, MAX_DRAWINGS, "draws × frames")
     with place("mediump"):
         number(frame.mediump)
     if frame.accuracy:
