@@ -9,6 +9,7 @@ from precision.analysis.picturing.shot import (
     LARGEST,
     MARKS,
     MOST_SHOTS,
+    PART,
     Shot,
     Side,
     Window,
@@ -41,7 +42,8 @@ def case_shots(source: Source, summary: Summary, pixels: Pixels | None = None) -
     centre = next(iter([*pins.values(), *(() if pixels is None else pixels)]), np.array(viewport) // 2)
     window = Window.around(centre, LARGEST if pixels is None else AROUND_CHOSEN, viewport)
     chosen = dict(list(worst_components(summary).items())[:MOST_SHOTS])
-    shots = [replace(shot, pins=pins) for shot in shots_in(window, source, summary, chosen)]
+    note = "" if window[2:] == tuple(viewport) else PART
+    shots = [replace(shot, pins=pins, note=note) for shot in shots_in(window, source, summary, chosen)]
     return sorted(shots, key=lambda shot: not (shot.is_color and (shot.shows or _differs(shot))))
 
 

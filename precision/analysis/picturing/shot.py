@@ -16,6 +16,7 @@ WHITE = 255  # of a screen, whose colours are told in 8-bit steps, as its verdic
 MOST_SHOTS = 3  # attributes on one page
 NEAREST, FARTHEST, SLIDES_ACROSS = 24, 256, 10  # pixels across a close-up, and slides
 COLOR_SLIDE_PX = 6  # a close-up of colours is as wide as for this slide, so that it holds a few bands
+PART = "This is only a part of the screen."
 LARGEST = 2048, 1200  # pixels; of a larger frame, the part around the fault is pictured
 
 
@@ -83,7 +84,9 @@ class Shot:
 
     @property
     def is_color(self) -> bool:
-        return self.kind in ("color", "screen")
+        """A shader's direction counts as one, as in a normal map."""
+        is_normal = self.kind == "direction" and bool(self.found and self.found.purpose.is_result)
+        return is_normal or self.kind in ("color", "screen")
 
     @property
     def worst(self) -> int:
@@ -117,6 +120,7 @@ class Shot:
             error=self.error[part],
             excess=self.excess[part],
             marks=self.marks[part],
+            note=self.note if (columns, rows) == whole else PART,
         )
 
 

@@ -1,6 +1,7 @@
 // The page's buttons, and the words around the picture. planes.js and viewer.js come before this file.
 
 const BLINK_MS = 600, STEP_MS = 180;
+const FIRST_PAINT_MS = 50; // in which the picture is shown, before its values are unpacked
 const LABELS = { drawn: "As drawn", true: "As it should be", error: "Where the error is" };
 
 const one = (selector) => document.querySelector(selector);
@@ -113,6 +114,7 @@ class Figure {
     viewer.cursor ??= Object.values(key.data.pins)[0]?.map(Math.floor);
     viewer.draw();
     this.play(isFilm && !calm.matches);
+    await new Promise((resume) => setTimeout(resume, FIRST_PAINT_MS));
     await Promise.all(view.stills.map((still) => still.loadValues(heat)));
     one("figure").ariaBusy = false;
     viewer.draw();

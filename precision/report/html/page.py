@@ -8,6 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from PIL.ImageColor import getrgb
+
 from precision import __version__
 from precision.files import atomically
 from precision.report.html.markup import Markup, tag
@@ -63,7 +65,7 @@ def write_page(path: Path, sheet: Sheet) -> None:
         tag("style", asset("page.css")),
     ]
     # Without a "<", no name can end the script element that holds the pictures.
-    pictures = {"views": [view | {"preview": None} for view in sheet.views], "heat": HEAT}
+    pictures = {"views": [view | {"preview": None} for view in sheet.views], "heat": list(map(getrgb, HEAT))}
     data = Markup(json.dumps(pictures, allow_nan=False).replace("<", r"\u003c"))
     script = Markup("\n".join(map(asset, ("planes.js", "viewer.js", "page.js"))))
     scripts = (

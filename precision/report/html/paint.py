@@ -63,6 +63,8 @@ class Colors:
     def fitting(cls, shot: Shot) -> "Colors":
         """What is mostly above 1 is no screen's colour yet, and would be all white."""
         true = np.nan_to_num(shot.true.values[:3], posinf=0)
+        if shot.kind == "direction":
+            return cls(2, np.full(len(true), -1), 2, hides_nans=True)
         span = float(true.max()) if shot.kind == "color" and 2 * (true > 1).sum() > (true > 0).sum() else 1
         span = WHITE if shot.kind == "screen" else span
         under_nans = true[:, shot.marks == MARKS.index("nonfinite")].max(axis=0) / span
@@ -71,7 +73,7 @@ class Colors:
     def contrasted(self, shot: Shot) -> "Colors":
         """With just the range that a close-up has, so that a step or two can be seen."""
         sides = np.hstack([side.values[:3, side.has_value] for side in (shot.drawn, shot.true)])
-        sides = np.nan_to_num(sides).clip(0, self.span)
+        sides = np.nan_to_num(sides).clip(self.black[0], self.black[0] + self.span)
         span = np.ptp(sides, axis=1).max() if sides.size else 0
         return replace(self, black=sides.min(axis=1), span=float(span)) if 0 < span < self.span / 2 else self
 
@@ -90,7 +92,8 @@ class Colors:
         nans = "Magenta is NaN." if self.hides_nans else "A NaN is black, as on most screens."
         words = [
             "Grey is its value." * (len(shot.components) == 1),
-            f"White is {figure(self.white)}." * (self.span == self.white != 1),
+            "Its axes are red, green and blue." * (shot.kind == "direction"),
+            f"White is {figure(self.white)}." * (shot.kind != "direction" and self.span == self.white != 1),
             f"Contrast is raised {figure(self.white / self.span)} times." * bool(self.span < self.white),
             "It is multiplied by its alpha." * has_alpha,
             nans * bool(np.isnan(shot.drawn.values[:, shot.drawn.has_value]).any()),

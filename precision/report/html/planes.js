@@ -1,69 +1,72 @@
 // The pictures and values of a still, unpacked from the planes of bytes that views.py made.
 
-async function unpacked(text, columns) {
+// The steps from each byte to the next, along each row.
+async function inflated(text) {
   const letters = atob(text), packed = new Uint8Array(letters.length);
   for (let i = 0; i < letters.length; i++) packed[i] = letters.charCodeAt(i);
   const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+async function unpacked(text, columns) {
+  const bytes = await inflated(text);
   for (let start = 0; start < bytes.length; start += columns) {
     for (let i = start + 1; i < start + columns; i++) bytes[i] += bytes[i - 1];
   }
   return bytes;
 }
 
-// A canvas whose dot i has `level(i, channel)` for its red, green and blue.
-function canvasOf(width, height, level) {
+// A picture whose dot i has the colour `color(i)`, as 0xBBGGRR. Its bytes are kept, to be read back.
+function pictureOf(width, height, color) {
   const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  const image = new ImageData(width, height), data = image.data.fill(255);
-  for (let i = 0; i < width * height; i++) {
-    for (let channel = 0; channel < 3; channel++) data[4 * i + channel] = level(i, channel);
-  }
+  const image = new ImageData(width, height), dots = new Uint32Array(image.data.buffer);
+  for (let i = 0; i < dots.length; i++) dots[i] = 0xff000000 | color(i);
   canvas.getContext("2d").putImageData(image, 0, 0);
-  return canvas;
+  return { canvas, bytes: image.data };
 }
+
+const withGreen = (red, green, blue) => (red + green & 255) | (green & 255) << 8 | (blue + green & 255) << 16;
 
 export class Still {
   constructor(data, detail) {
     [this.left, this.top, this.columns, this.rows] = data.window;
-    Object.assign(this, { data, detail, canvases: {} });
+    Object.assign(this, { data, detail, pictures: {} });
   }
 
   // The pictures come first, since the page waits for them.
-  loadPictures() {
-    const { data, columns, rows, detail } = this, dots = columns * rows * detail ** 2;
-    return this.pictures ??= (async () => {
-      const [drawn, change] = await Promise.all(
-        [data.drawn, data.change].map((x) => unpacked(x, columns * detail)),
-      );
-      this.levels = [
-        (i, c) => drawn[c * dots + i],
-        (i, c) => (drawn[c * dots + i] + change[c * dots + i]) & 255,
-      ];
-      [this.canvases.drawn, this.canvases.true] = this.levels.map((x) =>
-        canvasOf(columns * detail, rows * detail, x)
-      );
-    })();
+  async loadPictures() {
+    if (this.pictures.true) return;
+    const width = this.columns * this.detail, height = this.rows * this.detail, dots = width * height;
+    const [drawn, change] = await Promise.all(
+      [this.data.drawn, this.data.change].map((x) => unpacked(x, width)),
+    );
+    const picture = (planes) =>
+      pictureOf(width, height, (i) => withGreen(planes[i], planes[dots + i], planes[2 * dots + i]));
+    for (let i = 0; i < change.length; i++) change[i] += drawn[i];
+    Object.assign(this.pictures, { drawn: picture(drawn), true: picture(change) });
   }
 
-  loadValues(heatColors) {
+  async loadValues(heatColors) {
+    if (this.planes) return;
     const { data, columns, rows } = this;
-    return this.values ??= (async () => {
-      const texts = [data.heat, data.present, data.surfaces, ...data.numbers.map((each) => each.planes)];
-      const [heat, present, surfaces, ...numbers] = await Promise.all(
-        texts.map((x) => x && unpacked(x, columns)),
-      );
-      const palette = heatColors.flatMap((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
-      this.canvases.error = canvasOf(columns, rows, (i, channel) => palette[3 * heat[i] + channel]);
-      this.planes = { present, surfaces, numbers };
-    })();
+    const texts = [data.present, data.surfaces, ...data.numbers.map((each) => each.planes)];
+    const [present, surfaces, ...numbers] = await Promise.all(texts.map((x) => x && inflated(x)));
+    const heat = await unpacked(data.heat, columns);
+    const palette = heatColors.map(([red, green, blue]) => red | green << 8 | blue << 16);
+    this.pictures.error = pictureOf(columns, rows, (i) => palette[heat[i]]);
+    this.planes = { present, surfaces, numbers };
+  }
+
+  // Of values only a few are ever asked for, so their steps are added up only then.
+  byte(steps, plane, pixel) {
+    const end = plane * this.columns * this.rows + pixel;
+    return steps.subarray(end - pixel % this.columns, end + 1).reduce((sum, step) => sum + step) & 255;
   }
 
   // The nth float64 at a pixel, of planes that hold so many leading bytes of each.
-  number(planes, bytes, n, pixel) {
+  number(steps, bytes, n, pixel) {
     const whole = new DataView(new ArrayBuffer(8));
-    for (let i = 0; i < bytes; i++) {
-      whole.setUint8(i, planes[(n * bytes + i) * this.columns * this.rows + pixel]);
-    }
+    for (let i = 0; i < bytes; i++) whole.setUint8(i, this.byte(steps, n * bytes + i, pixel));
     return whole.getFloat64(0);
   }
 
@@ -77,8 +80,8 @@ export class Still {
       digits,
       values: bytes ? components.map((_, n) => this.number(numbers[side], bytes, n, pixel)) : null,
       ...side < 2 && {
-        present: present[side * this.columns * this.rows + pixel],
-        color: [0, 1, 2].map((channel) => this.levels[side](dot, channel)),
+        present: this.byte(present, side, pixel),
+        color: [...this.pictures[side ? "true" : "drawn"].bytes.subarray(4 * dot, 4 * dot + 3)],
         surface: surfaces && this.number(surfaces, 4, side, pixel),
       },
     }));

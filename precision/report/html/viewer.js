@@ -173,15 +173,16 @@ export class Viewer {
   }
 
   drawPicture(context, name, [width, height]) {
-    const { left, top, columns, rows, canvases } = this.still, [across, down] = this.scale;
-    if (!canvases[name]) return;
+    const { left, top, columns, rows, pictures } = this.still, [across, down] = this.scale;
+    const image = pictures[name]?.canvas;
+    if (!image) return;
     context.save();
     context.beginPath();
     context.rect(0, 0, width, height);
     context.clip();
-    context.imageSmoothingEnabled = across * columns * devicePixelRatio < 2 * canvases[name].width;
+    context.imageSmoothingEnabled = across * columns * devicePixelRatio < 2 * image.width;
     context.imageSmoothingQuality = "high";
-    context.drawImage(canvases[name], ...this.spotAt([left, top]), columns * across, rows * down);
+    context.drawImage(image, ...this.spotAt([left, top]), columns * across, rows * down);
     context.restore();
   }
 

@@ -112,7 +112,7 @@ def _described(shot: Shot, paint: Paint, stills: list[dict[str, Any]]) -> View:
 
 
 def _still(shot: Shot, paint: Paint, room: int) -> dict[str, Any]:
-    drawn, true = (np.moveaxis(each, -1, 0) for each in paint[:2])
+    drawn, true = map(_less_green, paint[:2])
     marked = np.argwhere(shot.marks > MARKS.index("doubles"))[:, ::-1] + shot.window[:2] + 0.5
     still = {
         "window": shot.window,
@@ -127,6 +127,12 @@ def _still(shot: Shot, paint: Paint, room: int) -> dict[str, Any]:
     if shot.surfaces:
         still["surfaces"] = _packed(_leading_bytes(np.array([shot.drawn.surface, shot.true.surface]), 4))
     return still | _values(shot, room - len(str(still)))
+
+
+def _less_green(rgb: np.ndarray) -> np.ndarray:
+    """Three planes. Red and blue mostly follow green, so they pack far better as differences from it."""
+    red, green, blue = np.moveaxis(rgb, -1, 0)
+    return np.array([red - green, green, blue - green])
 
 
 def _middle(shot: Shot) -> list[float]:
