@@ -11,14 +11,13 @@ from precision.languages.sampling.cubes import Face, Vector, seamless_index
 from precision.languages.sampling.texels import Colour, Level, Texels, at_least, clamped, floored, traced
 from precision.languages.sampling.texture import SamplerState
 from precision.numbers.functions import log2
-from precision.numbers.value import sqrt, where
+from precision.numbers.value import where
 
 # In texels or levels. A full-screen pass hits the centre or the edge of every texel, where the truth's floor
 # would take exact arithmetic to decide. So a number this near to a whole one counts as on it.
 NEAR = 2.0**-30
 EQUAL_DEPTHS = 2.0**-44  # relative, for the same reason
 TINY = 2.0**-200
-MOST_TAPS = 4  # of an anisotropic lookup
 BLACK = (0.0, 0.0, 0.0, 1.0)  # the channels that a texture lacks
 
 
@@ -90,9 +89,9 @@ class Lookup:
         texture, state = self.texels.texture, self._state
         if texture.is_one_colour:
             return self._colour(0)
-        taps = [self._within]
+        taps, count = [self._within], 1
         if steps and texture.needs_lod:
-            of_steps, taps = self._footprint([self._face.step(x) if self._face else x for x in steps])
+            of_steps, taps, count = self._footprint([self._face.step(x) if self._face else x for x in steps])
             lod = of_steps + lod
         lod = lod if state.lod == SamplerState.lod else clamped(lod, *state.lod)
         is_linear: Any = state.mag_filter == "linear"
@@ -105,7 +104,8 @@ class Lookup:
             on_levels = [self._on_level(level, tap, is_linear) for level in levels]
             colours.append(_blend([colour for colour, _ in on_levels], weight))
             texels += [texel for _, read in on_levels for texel in read]
-        colour = tuple(x / len(taps) for x in _total(colours)) if taps[1:] else colours[0]
+        further = [tuple(where(count > n, x, 0.0) for x in colours[n]) for n in range(1, len(taps))]
+        colour = tuple(x / count for x in _total([colours[0], *further])) if further else colours[0]
         if texture.format in ("float16", "float32") and self.reference is None and texels[1:]:
             # A blend with an infinite texel is infinite, though a + (b − a)·t makes it NaN.
             return tuple(where(x == x, x, total) for x, total in zip(colour, _total(texels), strict=True))
@@ -148,23 +148,23 @@ class Lookup:
         (nearest,), _ = _around(self.coordinate[2], is_linear=False)
         return (clamped(nearest, 0, self.texels.levels[0].size[2] - 1),)
 
-    def _footprint(self, steps: Sequence[Vector]) -> tuple[Any, list[Vector]]:
-        """The level of detail, and the coordinates whose colours are averaged."""
+    def _footprint(self, steps: Sequence[Vector]) -> tuple[Any, list[Vector], Any]:
+        """The level of detail, some coordinates, and how many of the first of them are averaged."""
         sizes, state = self.texels.levels[0].size[: len(self._within)], self._state
-        in_texels = ([traced(x) * size for x, size in zip(step, sizes, strict=False)] for step in steps)
+        in_texels = [[traced(x) * size for x, size in zip(step, sizes, strict=False)] for step in steps]
         across, down = (reduce(operator.add, (x * x for x in step)) + TINY for step in in_texels)
-        major = at_least(across, down)  # squared, as the minor axis is
+        major = at_least(across, down)  # squared
         is_flat = self.texels.texture.kind in ("2d", "array")
         if state.anisotropy == 1 or not is_flat or state.min_filter == "nearest":
-            return log2(major) * 0.5, [self._within]
-        width = at_least(where(across < down, across, down), major / state.anisotropy**2)
-        # The taps cover what one filtered texel leaves of the major axis.
-        share = at_least(1 - sqrt(at_least(width, 1) / major), 0)
-        axis = [where(across < down, traced(y), x) * share for x, y, _ in zip(*steps, sizes, strict=False)]
-        count = min(state.anisotropy, MOST_TAPS)
-        places = (tap / (count - 1) - 0.5 for tap in range(count))
+            return log2(major) * 0.5, [self._within], 1
+        (du_dx, dv_dx), (du_dy, dv_dy) = in_texels
+        area = abs(du_dx * dv_dy - du_dy * dv_dx)
+        ratio = major / at_least(area, major / state.anisotropy)  # of the footprint's length to its width
+        count = floored(ratio + (0.5 + NEAR))
+        axis = [where(across < down, traced(y), x) for x, y, _ in zip(*steps, sizes, strict=False)]
+        places = ((tap + 0.5) / count - 0.5 for tap in range(state.anisotropy))
         taps = [[x + step * place for x, step in zip(self._within, axis, strict=True)] for place in places]
-        return log2(width) * 0.5, list(taps)
+        return log2(major / (ratio * ratio)) * 0.5, list(taps), count
 
     def _levels(self, lod: Any) -> Between:
         last, mode = len(self.texels.levels) - 1, self._state.mip_filter
