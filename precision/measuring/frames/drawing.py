@@ -103,14 +103,14 @@ class FrameDrawing:
     def _draw(self, step: Step, box: Box, hidden_too: bool) -> None:
         index, draw, watch = step.draw, self.frame.draw[step.draw], self.watch if step.is_last_frame else None
         mask, (vertex, vertices) = None if step.is_whole else self.mask, self._vertex_stage(step, watch)
-        stage = self._fragment_stage(step, vertex, vertices)
-        while (index, box) not in self._repeated and stage.is_cut_short(box, mask):
+        stage = self._fragment_stage(step, vertex, vertices, box)
+        while (index, box) not in self._repeated and stage.is_cut_short(mask):
             self._follow_further(stage.shader)
-            stage = self._fragment_stage(step, vertex, vertices)
+            stage = self._fragment_stage(step, vertex, vertices, box)
         blends_in = HIGHP if self.choices.way(index, "blend") == "drawn" else FLOAT64
         merger = Merger(index, draw, self.rendered.buffers, blends_in)
         repeats = not (step.reads or watch) and (not step.is_last_frame or (index, box) in self._repeated)
-        batches: Iterable[Untested] = stage.untested(merger, box, mask, repeats or hidden_too)
+        batches: Iterable[Untested] = stage.untested(merger, mask, repeats or hidden_too)
         if repeats:
             if (index, box) not in self._repeated:
                 self._repeated[index, box] = list(batches)
@@ -123,14 +123,14 @@ class FrameDrawing:
     def _follow_further(self, shader: ReadyShader) -> None:
         self.kept.turns[shader.traced.shader.path] *= 4
 
-    def _fragment_stage(self, step: Step, vertex: ReadyShader, vertices: Vertices) -> FragmentStage:
+    def _fragment_stage(self, step: Step, vertex: ReadyShader, vertices: Vertices, box: Box) -> FragmentStage:
         frame, draw, shift = self.frame, self.frame.draw[step.draw], self.choices.shift
         fragment, is_exact = self.ready(step, "fragment"), self.choices.way(step.draw, "raster") != "drawn"
         varyings = varyings_of(fragment, vertex.traced)
         interpolated = carried(varyings)
         geometry = self.kept.memo.made(
-            (vertex.key, frame.target[depth_target(draw)], tuple(interpolated.items()), is_exact, shift),
-            partial(Geometry, frame, draw, vertices, interpolated, self.kept.config, is_exact, shift),
+            (vertex.key, frame.target[depth_target(draw)], tuple(interpolated.items()), is_exact, shift, box),
+            partial(Geometry, frame, draw, vertices, interpolated, self.kept.config, is_exact, shift, box),
             attrgetter("bytes"),
         )
         return FragmentStage(fragment, varyings, geometry, shift)

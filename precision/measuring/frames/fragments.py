@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.measuring.frames.buffers import BLACK, at_any_sample
-from precision.measuring.frames.geometry import CLIP_W, POINT_COORD, Box, Covered, Geometry
+from precision.measuring.frames.geometry import CLIP_W, POINT_COORD, Covered, Geometry
 from precision.measuring.frames.linking import PIXEL_INPUTS
 from precision.measuring.frames.merging import Layers, Merger
 from precision.measuring.frames.running import FLOAT64
@@ -98,14 +98,12 @@ class FragmentStage:
                     colors.setdefault(location, [None] * 4)[channel] = result
         return colors
 
-    def untested(
-        self, merger: Merger, box: Box, mask: np.ndarray | None, shade_all: bool
-    ) -> Iterator[Untested]:
+    def untested(self, merger: Merger, mask: np.ndarray | None, shade_all: bool) -> Iterator[Untested]:
         """The shader runs first if it can change what the tests decide, or to `shade_all`."""
         decides = self._to_coverage or not {"discarded", "gl_FragDepth"}.isdisjoint(
             self.shader.traced.results
         )
-        for covered in self.geometry.covered(box, mask):
+        for covered in self.geometry.covered(mask):
             shaded = self._shaded(covered) if decides or shade_all else None
             if shaded and "discarded" in shaded.results:
                 covered.samples[shaded.results["discarded"] == 1] = False
@@ -115,8 +113,8 @@ class FragmentStage:
             depth = self._depths(covered, shaded, merger) if merger.tests_depth else None
             yield Untested(covered, Layers.of(covered.y * self.width + covered.x), depth, shaded)
 
-    def is_cut_short(self, box: Box, mask: np.ndarray | None) -> bool:
-        return self.shader.is_cut_short(map(self._streams, self.geometry.covered(box, mask)))
+    def is_cut_short(self, mask: np.ndarray | None) -> bool:
+        return self.shader.is_cut_short(map(self._streams, self.geometry.covered(mask)))
 
     def merge(self, fragments: Untested, merger: Merger, watch: Watch | None) -> int:
         """Test and write some fragments. Tell how many of those that were written have no settled truth."""

@@ -77,7 +77,7 @@ def exact_config(config: Config) -> Config:
 
 
 class Geometry:
-    """A draw's primitives, set up in its viewport. `carried` has each interpolated result's qualifier."""
+    """A draw's primitives, set up for a `box` of its target. `carried` has each varying's qualifier."""
 
     def __init__(
         self,
@@ -88,13 +88,15 @@ class Geometry:
         config: Config,
         is_exact: bool,
         shift: tuple[float, float],
+        box: Box,
     ) -> None:
         self.frame, self.draw, self.vertices, self.target = frame, draw, vertices, depth_target(draw)
         self.config = config = exact_config(config) if is_exact else config
-        self.viewport = box = Box.of(draw.viewport, frame, self.target)
+        self.viewport = viewport = Box.of(draw.viewport, frame, self.target)
+        self.box = box.within(viewport)
         self.conventions = Framebuffer(
-            max(box.right - box.left, 1),
-            max(box.bottom - box.top, 1),
+            max(viewport.right - viewport.left, 1),
+            max(viewport.bottom - viewport.top, 1),
             frame.y_axis == "up",
             frame.depth_range == "zero-to-one",
             0 if frame.provoking == "first" else 2,
@@ -105,7 +107,12 @@ class Geometry:
         self.components = {name: index for index, name in enumerate([*carried, "depth"])}
         with np.errstate(all="ignore"):
             corners, self.primitive, self.is_front = self._triangles(list(carried), shift)
-        self.raster = rasterize(self._loaded(corners, carried), self.conventions, config.settings)
+        self.lost = 0
+        if len(corners):
+            self._set_up(self._loaded(corners, carried), is_exact)
+
+    def _set_up(self, triangles: Triangles, is_exact: bool) -> None:
+        self.raster = rasterize(triangles, self.conventions, self.config.settings)
         if is_exact:
             x, y = (np.rint(v.floats() / TRUE_GRID) * TRUE_GRID for v in (self.raster.x, self.raster.y))
             self.raster.x, self.raster.y = FLOAT64.of(x), FLOAT64.of(y)
@@ -123,17 +130,34 @@ class Geometry:
             vertex[:, :2] += np.multiply(shift, per_pixel) * vertex[:, 3:4]
         corners = vertices.assembly.corners
         if corners.shape[1] == 3:
-            is_front = self._is_front(vertex[:, :4][corners])
-            culled = {"none": [], "back": [False], "front": [True], "both": [False, True]}[draw.cull]
             is_broken = ~np.isfinite(vertex[:, :4]).all(axis=1)[corners].all(axis=1)
-            kept = np.flatnonzero(~np.isin(is_front, culled) | is_broken)
-            return vertex[corners[kept]], kept, is_front[kept]
+            kept = np.flatnonzero(
+                ~np.bitwise_and.reduce(self._sides(vertex)[corners.T]).astype(bool) | is_broken
+            )
+            is_front = self._is_front(vertex[:, :4][corners[kept]])
+            culled = {"none": [], "back": [False], "front": [True], "both": [False, True]}[draw.cull]
+            shows = ~np.isin(is_front, culled) | is_broken[kept]
+            return vertex[corners[kept[shows]]], kept[shows], is_front[shows]
         if corners.shape[1] == 2:
             halves = line_strips(vertex[corners], float(draw.line_width), conventions)
         else:
             sizes = vertices.result("gl_PointSize", 1.0)[corners[:, 0]]
             halves = point_squares(vertex[corners[:, 0]], sizes, conventions)
         return halves, np.arange(len(halves)) // 2, np.ones(len(halves), bool)
+
+    def _sides(self, vertex: np.ndarray) -> np.ndarray:
+        """A bit for each side of the box that a vertex is beyond, by more than rounding could move it."""
+        conventions, sides = self.conventions, np.zeros(len(vertex), np.uint8)
+        x, y, w = vertex[:, 0], -vertex[:, 1] if conventions.y_up else vertex[:, 1], vertex[:, 3]
+        doubt = 16 * float(
+            max(each.spacing(Fraction(1)) for each in (self.config.number, self.config.storage))
+        )
+        for axis, (v, size) in enumerate([(x, conventions.width), (y, conventions.height)]):
+            low, high = (2 * (self.box[axis + n] - self.viewport[axis]) / size - 1 for n in (0, 2))
+            margin = 4 / size + doubt
+            is_before, is_after = (w > 0) & (v < (low - margin) * w), (w > 0) & (v > (high + margin) * w)
+            sides |= (is_before + 2 * is_after).astype(np.uint8) << 2 * axis
+        return sides
 
     def _is_front(self, position: np.ndarray) -> np.ndarray:
         p, q, r = np.moveaxis(position[..., [0, 1, 3]], 1, 0)
@@ -164,16 +188,15 @@ class Geometry:
     @property
     def bytes(self) -> int:
         """With its set-up, which takes about forty numbers a piece for each component."""
-        return (len(self.raster.pieces.source) + 100) * (len(self.components) + 2) * 40 * 8
+        return (len(self.primitive) + 10) * (len(self.components) + 2) * 40 * 8
 
     def triangle(self, piece: np.ndarray) -> np.ndarray:
         """Indices into `primitive` and `is_front`."""
         return self.raster.pieces.source[piece]
 
-    def covered(self, box: Box, mask: np.ndarray | None) -> Iterator[Covered]:
-        """Batches of the pixels that are drawn within a box of the target, and where any `mask` is true."""
-        box = box.within(self.viewport)
-        for piece, x, y in self._candidates(box):
+    def covered(self, mask: np.ndarray | None) -> Iterator[Covered]:
+        """Batches of the pixels that are drawn within the box, and where any `mask` is true."""
+        for piece, x, y in self._candidates(self.box) if len(self.primitive) else ():
             if mask is not None:
                 wanted = np.flatnonzero(mask[y, x])
                 piece, x, y = piece[wanted], x[wanted], y[wanted]
