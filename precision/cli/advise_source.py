@@ -1,12 +1,16 @@
 """`advise` on a shader alone, or on an FPCore file."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from precision.cli.formula_file import FormulaFile, FormulaJob, Result
 from precision.cli.gate import gate, threshold
 from precision.cli.tune import SHADER
 from precision.errors import InputError
 from precision.files import OutputKind, check_output, write_text
+
+if TYPE_CHECKING:
+    from precision.analysis.advising.source_advice import SourceAdvice
 
 FORMULA = OutputKind("a formula", (".fpcore",), comment=";")
 NOT_WRITTEN = "Nothing was written: no change that can be made in this file is called for, or helps."
@@ -18,37 +22,43 @@ def advise_source(
     from precision.analysis.advising.advise import advise_over
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.source_advice import source_advice_lines
-    from precision.report.terminal.text import closing
 
     def work(job: FormulaJob) -> Result:
-        return {}, advise_over(*job, file.uses, kinds, threshold(fail_above))
+        return {}, (advise_over(*job, file.uses, kinds, threshold(fail_above)), job.ranges)
 
-    kind = SHADER if file.is_shader else FORMULA
-    check_output(out, kind, file.path)
+    check_output(out, SHADER if file.is_shader else FORMULA, file.path)
     if out and file.kernels[1:]:
         raise InputError(f"--out holds one formula, and {file.path} has several; choose with --name")
     answers = list(file.answers(work, guesses=True))
-    first, tail, files = answers[0].result, [], []
-    if out and (best := first and next((r for r in first.remedies if r.useful and r.text), None)):
-        write_text(out, kind, best.text)
-        files, tail = (
-            [out],
-            [
-                "",
-                *closing(
-                    [file.command("measure", path=out)], [f"cure {first.remedies.index(best) + 1} to {out}"]
-                ),
-            ],
-        )
-    elif out:
-        tail = ["", NOT_WRITTEN]
+    written = _written(file, answers[0].result[0], out) if out else []
     if as_json:
-        data = [each.data | terminal.plain(each.result or {}) | {"files": files} for each in answers]
+        files = {"files": [out] if written else []}
+        data = [x.data | terminal.plain(x.result[0] if x.result else {}) | files for x in answers]
         print(terminal.as_json(data[0] if file.is_shader else data))
     else:
-        texts = (
-            "\n".join(source_advice_lines(x.result, x.heading) if x.result else x.heading) for x in answers
-        )
-        print("\n\n".join(texts), *tail, sep="\n")
+        texts = [
+            "\n".join(source_advice_lines(*x.result, x.heading) if x.result else x.heading) for x in answers
+        ]
+        print(*texts, *(["\n".join(written) or NOT_WRITTEN] if out else []), sep="\n\n")
     if file.is_shader:
-        gate(fail_above, first.summary.verdict)
+        gate(fail_above, answers[0].result[0].summary.verdict)
+
+
+def _written(file: FormulaFile, advice: "SourceAdvice", out: Path) -> list[str]:
+    """Write the best cure that has a text, if there is one, and say so."""
+    from precision.report.terminal.text import closing
+
+    for rank, remedy in enumerate(advice.remedies, start=1):
+        if remedy.useful and remedy.text:
+            write_text(out, SHADER if file.is_shader else FORMULA, remedy.text)
+            inputs = [
+                x for x in file.options.input or () if x.partition("=")[0].strip() not in remedy.uniforms
+            ]
+            uses = {"kind": "kinds", "tolerance": "tolerance", "texture_size": "texture_size"}
+            given = {
+                flag: [f"{name}={x}" for name, x in file.uses[key].items()] for flag, key in uses.items()
+            }
+            return closing(
+                [file.command("measure", path=out, input=inputs, **given)], [f"cure {rank} to {out}"]
+            )
+    return []

@@ -45,6 +45,7 @@ class SourceRemedy:
     text: str | None = field(repr=False)  # its source; None if a change lies where it cannot be written
     # From the original's inputs to the kernel's, which may have uniforms that the CPU computes.
     given: Callable[[Mapping[str, Any]], dict[str, Any]] = field(default=dict, repr=False)
+    uniforms: list[str] = field(default_factory=list)  # their names
     proven: float | None = None  # `bound`'s limit on the error, if that is under what shows
 
     @property
@@ -73,7 +74,12 @@ class SourceAdvice:
 
 
 def ranked(remedies: Mapping[T, SourceRemedy]) -> list[T]:
-    return sorted(remedies, key=lambda key: remedies[key].rank)
+    """The best first. One is left out if a better one has only some of its kinds of change, or just those."""
+    kept: list[T] = []
+    for key in sorted(remedies, key=lambda key: remedies[key].rank):
+        if not any(remedies[x].useful and {*remedies[x].kinds} <= {*remedies[key].kinds} for x in kept):
+            kept.append(key)
+    return kept
 
 
 def search_points(ranges: Ranges, sample: Callable[[dict[str, Any]], Sampled]) -> dict[str, Any]:

@@ -67,11 +67,17 @@ class Bench:
     """
 
     def __init__(
-        self, term: Term, drawn: DrawnValues, truth: np.ndarray, weights: np.ndarray, counts: np.ndarray
+        self,
+        term: Term,
+        type: Quick,
+        drawn: DrawnValues,
+        truth: np.ndarray,
+        weights: np.ndarray,
+        counts: np.ndarray,
     ) -> None:
         self.term, self.drawn, self.true = term, drawn, drawn.true
         self.truth, self.weights, self.counts = truth, weights, counts
-        self.type: Any = drawn.plain  # that of the result
+        self.type = type  # that the result is stored in
         self._has_truth = np.isfinite(truth)
         self._holds: dict[Term, bool] = {}
         self._used = counts.any(axis=0)
@@ -98,7 +104,7 @@ class Bench:
 
     def is_broken(self, term: Term) -> bool:
         """Whether it is NaN or infinite on a sample that is to be mended."""
-        return not np.isfinite(self.array(term)[:, self.bad]).all()
+        return not np.isfinite(self.type.round(self.array(term))[:, self.bad]).all()
 
     def holds(self, condition: Term) -> bool:
         if condition not in self._holds:

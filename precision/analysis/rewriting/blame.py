@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -203,11 +204,24 @@ class Blame:
                 effects[node] = np.where(breaks, self.excess, np.fmin(effect, self.excess))[is_bad]
         return effects
 
+    @cached_property
+    def _stores(self) -> dict[Node, Node]:
+        """For each node that nothing reads but one cast, that cast."""
+        uses = Counter(x for node in self.graph.nodes for x in node.operands)
+        return {
+            x: node
+            for node in self.graph.nodes
+            if node.operation == "cast"
+            for x in node.operands
+            if uses[x] == 1
+        }
+
     def ranked(self, statements: Sequence[Statement]) -> list[Statement]:
         """The most to blame first. A cancellation is exact itself, so the roundings of operands count too."""
 
         def share(statement: Statement) -> float:
             own = _within(statement)
+            own |= {self._stores[x] for x in own if x in self._stores}
             nodes = own | {y for node in own for x in node.operands for y in _through_casts(x)}
             total = sum((self._effects[x] for x in nodes if x in self._effects), np.zeros(1))
             return float(np.log2(1 + total / AMPLE).sum())
@@ -243,9 +257,11 @@ class Blame:
         zero = 0 * next(iter(self.slopes.values()))
         weights = np.stack([joined(self.slopes, _only_nodes(x), zero) for x in components], axis=1)
         counts = np.array([joined(self.is_read, _only_nodes(x), False) for x in components])
-        truth[abs(truth) > plain.largest] = np.nan
+        stores = (quick(self._stores[x].type) for x in roots[0] if x in self._stores)
+        stored = max([plain, *stores], key=lambda type: type.epsilon)
+        truth[abs(truth) > stored.largest] = np.nan
         counts &= np.tile(self.excess > AMPLE, len(runs))[kept] | np.isfinite(_array(drawn[term], len(kept)))
-        return Bench(term, drawn, truth, weights * len(statement.runs) ** 0.5, counts)
+        return Bench(term, stored, drawn, truth, weights * len(statement.runs) ** 0.5, counts)
 
     def _weight(self, root: Any) -> float:
         """How much one run of a statement goes wrong."""

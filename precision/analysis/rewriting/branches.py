@@ -46,12 +46,17 @@ class Branches:
 
     def _expanded(self, whole: Term, place: Term, part: Term, centre: int) -> Iterator[Term]:
         """At several lengths, each behind its best branch. That stays even if no sample is beyond it."""
-        bench, expansion = self.bench, Expansion(part, centre, self._order, self.algebra)
-        series = self._expansions.setdefault((part, centre), expansion).of(place)
+        new_expansion = Expansion(part, centre, self._order, self.algebra)
+        bench, expansion = self.bench, self._expansions.setdefault((part, centre), new_expansion)
+        series = expansion.of(place)
         if len(series.coefficients) < 2:
             return
         step = part - number(centre) if centre else part
-        distance, old = Term("abs", step), bench.excess(whole)
+        # A branch on the function's own argument holds whatever its other factors come to be.
+        first, *others = {x.args[0]: None for x in place.parts() if x.op in FUNCTIONS and part in x.parts()}
+        is_small = not others and first.shape in ((), place.shape) and expansion.of(first).start > 0
+        small = (first.args[0] if first.op == "negate" else first) if is_small else step
+        distance, old = Term("abs", small), bench.excess(whole)
 
         def behind_branch(length: int, limit: Fraction | float) -> Term:
             is_near = Term("less", distance, number(limit))
@@ -63,7 +68,8 @@ class Branches:
             is_same = bench.seen(np.nan_to_num(bench.array(everywhere, bench.true) - full)) < TRUNCATION
             new = np.where(is_same, bench.excess(everywhere), FATAL**2)
             if (limit := _best_limit(bench.array(distance).max(axis=0), new, old)) is not None:
-                yield behind_branch(length, max(limit, _exact_within(series, length, bench.type.epsilon)))
+                least = _exact_within(series, length, bench.type.epsilon) if step in (first, small) else 0
+                yield behind_branch(length, max(limit, least))
 
     def joined(self, a: Term, b: Term) -> Iterator[Term]:
         """Each of two forms where it is the better, by the sign or the size of some part."""

@@ -12,7 +12,7 @@ from precision.analysis.rewriting import algebra
 from precision.analysis.rewriting.algebra import PRODUCTS, SUMS, Algebra, addends, summed, written
 from precision.analysis.rewriting.bench import Bench
 from precision.analysis.rewriting.branches import Branches
-from precision.analysis.rewriting.rules import GUARDS, RULES, applications
+from precision.analysis.rewriting.rules import FIT, GUARDS, RULES, applications
 from precision.analysis.rewriting.spelling import Spelling
 from precision.analysis.rewriting.terms import CONDITIONS, Misfit, Term, number
 
@@ -41,7 +41,7 @@ class Move(NamedTuple):
         sentences = [
             f"It holds while {conditions}, as at every sample." * bool(conditions),
             "Where there was no value, the guard picks one." * any(step in GUARDS for step in self.steps),
-            "The clamp is unseen only while the other inputs stay in their ranges." * (CLAMP in self.steps),
+            "Its limit was chosen for these inputs." * any(x in (SERIES, BRANCH, CLAMP) for x in self.steps),
         ]
         return " ".join(filter(None, sentences))
 
@@ -52,18 +52,24 @@ class Moves:
     def __init__(self, bench: Bench, named: Collection[Term], has_cpu: bool) -> None:
         self.bench, self.algebra, self.has_cpu = bench, Algebra(named), has_cpu
         self._local: dict[Term, list[Move]] = {}
+        self._named = named
         self.branches = Branches(bench, self.algebra)
         self._trouble: dict[Term, float] = {}
 
     def of(self, whole: Term) -> Iterator[Move]:
+        """What another statement computes is rewritten here only if something then cancels."""
+        own = set(whole.parts(stop=lambda x: x in self._named and x is not whole))
         for place in self._places(whole):
+            is_own = place in own and (place is whole or place not in self._named)
             if place not in self._local:
                 self._local[place] = [x for x in self._rewrites(place) if x.term.shape == place.shape]
-            for move in self._local[place]:
-                yield move._replace(term=(changed := whole.replaced({place: move.term})))
-                if whole.size < LONGEST:
-                    with suppress(Misfit):
-                        yield move._replace(term=self.algebra.tidied(changed))
+            is_result = place is whole or (whole.op in ("vec", "cast") and place in whole.args)
+            for move in (x for x in self._local[place] if is_result or FIT not in x.steps):
+                with suppress(Misfit):
+                    changed = whole.replaced({place: move.term})
+                    tidied = self.algebra.tidied(changed) if whole.size < LONGEST else changed
+                    if is_own or tidied is not whole.replaced({place: self.algebra.tidied(move.term)}):
+                        yield from (move._replace(term=x) for x in (changed, tidied))
             with suppress(Misfit):
                 yield from (Move(term, (SERIES,)) for term in self.branches.series(whole, place))
         yield from (Move(term, (CLAMP,)) for term in self.branches.clamped(whole))
@@ -122,7 +128,7 @@ class Moves:
                 forms += [written(self.algebra.polynomial(move.term, out)) for out in (False, True)]
         for form in dict.fromkeys(forms):
             yield move._replace(term=form)
-            if self.has_cpu and (moved := _with_cpu(form)) is not form:
+            if self.has_cpu and (moved := self._with_cpu(form)) is not form:
                 yield Move(moved, (*move.steps, ON_CPU), move.assumed)
 
     def _of_quotient(self, place: Term) -> Iterator[Move]:
@@ -145,15 +151,14 @@ class Moves:
                     shifted = algebra.plus(self.algebra.polynomial(y), algebra.power(x - y))
                     yield Move(written(algebra.substituted(p, x, shifted)), (SHIFT,))
 
-
-def _with_cpu(term: Term) -> Term:
-    """With each largest part that takes only uniforms left to the CPU."""
-    if not term.is_uniform or term.op in CONDITIONS:
-        return term.with_args(*map(_with_cpu, term.args))
-    plain = term.replaced({x: x.args[0] for x in term.parts() if x.op == "cpu"})
-    if term.is_constant or all(x.op in EXACT for x in plain.parts()):
-        return term
-    return Term("cpu", plain.replaced({x: _as_compiled(x) for x in plain.parts() if x.op == "number"}))
+    def _with_cpu(self, term: Term) -> Term:
+        """With each largest part that takes only uniforms left to the CPU."""
+        if not term.is_uniform or term.op in CONDITIONS:
+            return term if term in self._named else term.with_args(*map(self._with_cpu, term.args))
+        plain = term.replaced({x: x.args[0] for x in term.parts() if x.op == "cpu"})
+        if term.is_constant or all(x.op in EXACT for x in plain.parts()):
+            return term
+        return Term("cpu", plain.replaced({x: _as_compiled(x) for x in plain.parts() if x.op == "number"}))
 
 
 def _as_compiled(literal: Term) -> Term:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from precision.graph.inexact import APPROXIMATED, Inexact
 from precision.numbers import names
 from precision.numbers.formats import FloatFormat
 from precision.numbers.literal import nearest_float
@@ -43,6 +44,8 @@ class Quick(NumberType):
         return self.round(*operands) if operation == "round" else self.by_meaning(operation, *operands)
 
     def by_meaning(self, operation: str, *operands: Data) -> Data:
+        if isinstance(self.number, Inexact) and operation in APPROXIMATED:
+            return self.number.of(operands[0]).apply(operation, *operands).floats()
         meaning = OPERATIONS[operation]
         result = (meaning.machine or meaning.exact)(*operands)
         if operation == "pow":  # the table's has only the right zeros, infinities and NaN

@@ -2,16 +2,17 @@
 
 A rule is `left -> right`, perhaps with `if` and a condition, which must hold at every sample. It has:
 
-    a b c d   anything              u v w   vectors                            A B   matrices
-    s t       single numbers        m n     unit vectors                       k     anything of uniforms alone
-    r         a multiple of a square root or a length
+    a b c d   anything           u v w   vectors         k   anything of uniforms alone
+    s t       single numbers     m n     unit vectors    r   a multiple of a square root or a length
+    A B       matrices           h       a literal for π/2
 
 On the right, `largest(v)` is the size of a vector's largest component, and `scale(v)` a power of two near
 that at the samples. TINY and HUGE are the least normal number and the largest one of the type; TAU is 2π.
 """
 
 import ast
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
@@ -115,6 +116,11 @@ IDENTITIES = {
         tan(atan(a)) -> a
         sin(atan(a)) -> a / sqrt(1 + a * a)
         cos(atan(a)) -> 1 / sqrt(1 + a * a)
+        sin(a - h) -> -cos(a)
+        cos(a - h) -> sin(a)
+        sin(h - a) -> cos(a)
+        cos(h - a) -> sin(a)
+        h - acos(a) -> asin(a)
         sin(2 * atan(a)) -> 2 * a / (1 + a * a)
         cos(2 * atan(a)) -> (1 - a) * (1 + a) / (1 + a * a)
         acos(a) -> 2 * asin(sqrt(0.5 * (1 - a)))
@@ -162,6 +168,7 @@ IDENTITIES = {
         normalize(u / s - v / t) -> normalize(u * t - v * s) if s * t > 0
     """,
 }
+FIT = "clamp the result to what its type holds"
 GUARDS = {  # the same wherever the left has a value that its type can hold
     "guard a function's domain": """
         sqrt(a) -> sqrt(max(a, 0))
@@ -181,7 +188,7 @@ GUARDS = {  # the same wherever the left has a value that its type can hold
         smoothstep(s, t, a) -> where(s == t, step(s, a), smoothstep(s, t, a))
         a / s -> where(s == 0, 0 * a, a / s)
     """,
-    "clamp to what the type holds": """
+    FIT: """
         a -> min(a, HUGE)
         a -> clamp(a, -HUGE, HUGE)
     """,
@@ -288,7 +295,7 @@ def _ways(pattern: Pattern, term: Term, letters: Letters, facts: Facts) -> Itera
             return
         is_unit = Term("equal", Term("length", term), number(1)) if pattern in "mn" else None
         assumed = (is_unit,) if is_unit and term.op != "normalize" else ()
-        if all(map(facts.holds, assumed)) and {"r": _has_root, "k": _is_uniform}.get(pattern, bool)(term):
+        if all(map(facts.holds, assumed)) and KINDS.get(pattern, bool)(term):
             yield [], {**letters, pattern: term}, assumed
     elif pattern[0] == term.op:
         orders = [term.args, term.args[::-1]] if term.op in ("add", "multiply", "dot") else [term.args]
@@ -304,10 +311,13 @@ def _ways(pattern: Pattern, term: Term, letters: Letters, facts: Facts) -> Itera
                 yield [(pattern, x)], letters, (is_idle,)
 
 
-def _is_uniform(term: Term) -> bool:
-    return term.is_uniform and not term.is_constant
-
-
 def _has_root(term: Term) -> bool:
     is_product = term.op in ("multiply", "divide", "negate")
     return any(map(_has_root, term.args)) if is_product else term.op in ("sqrt", "length", "distance")
+
+
+KINDS: dict[str, Callable[[Term], bool]] = {
+    "r": _has_root,
+    "k": lambda term: term.is_uniform and not term.is_constant,
+    "h": lambda term: term.op == "number" and math.isclose(term.detail, math.pi / 2, rel_tol=1e-3),
+}

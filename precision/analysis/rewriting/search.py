@@ -15,6 +15,7 @@ MOST_TRIED = 6000  # formulas for one statement. A count, and no time, so that e
 # What a change costs, in halvings of the error: so the shortest of those that cure comes first.
 PER_OPERATION, PER_UNIFORM, PER_CONDITION, PER_GUARD = 0.03, 0.06, 0.03, 0.3
 GAIN = 0.3  # halvings by which a formula must be better than the statement as it is
+CANCELLING = ("add", "subtract", "product")
 PARTNERS = 3  # formulas that the best is joined to by a branch
 
 
@@ -66,21 +67,18 @@ class FormulaSearch:
                 self.found[term] = Found(move, excess, badness(excess), self._price(move))
 
     def _price(self, move: Move) -> float:
+        size = self.moves.algebra.size
         parts = move.term.parts(stop=lambda x: x in self._written or x.op == "cpu")
         new = [x for x in parts if x.args and x not in self._written]
-        written_out = self.moves.algebra.size(
-            move.term.replaced({x: x.args[0].args[0] for x in new if x.op == "cpu"})
-        )
-        operations = len(new) + min(written_out, LONGEST) / 4
-        uniforms, guards = (
-            sum(x.op == "cpu" for x in new),
-            sum(step in (*GUARDS, CLAMP) for step in move.steps),
-        )
+        uniforms = [x for x in new if x.op == "cpu"]
+        written_out = min(size(move.term) - sum(map(size, uniforms)), LONGEST)
+        # Uniforms have one value each, so a sum of them may be right on the GPU only by luck.
+        is_lucky = self.moves.has_cpu and any(x.is_uniform and x.op in CANCELLING for x in new)
         return (
-            PER_OPERATION * operations
-            + PER_UNIFORM * uniforms
+            PER_OPERATION * (len(new) + written_out / 4)
+            + PER_UNIFORM * (len(uniforms) + 4 * is_lucky)
             + PER_CONDITION * len(move.assumed)
-            + PER_GUARD * guards
+            + PER_GUARD * sum(step in (*GUARDS, CLAMP) for step in move.steps)
         )
 
     def _join(self) -> None:

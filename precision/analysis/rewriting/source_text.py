@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -20,13 +22,16 @@ from precision.analysis.rewriting.spelling import (
     Spelling,
     Text,
 )
-from precision.analysis.rewriting.terms import Term, differing
+from precision.analysis.rewriting.terms import CONDITIONS, Term, differing, number
 from precision.languages.glsl import without_comments
 
 BINDINGS = dict(OPERATORS.values())
 OPERATIONS = ("binary_expression", "unary_expression", "cast_expression", "field_expression")
 QUALIFIERS = re.compile(r"\b(?:(?:high|medium|low)p|precise)\b|^[ \t]*#(?:.*\\\r?\n)*.*", re.MULTILINE)
 CONSTRUCTOR = re.compile(r"(?:float|half|double|min16float|d?vec|f16vec|f32vec)\w*")
+PLAIN = {number(x) for x in (-2, -1, -0.5, 0, 0.25, 0.5, 1, 2, 4)}  # the numbers that rules have
+
+Declare = Callable[[Term], tuple[str, str]]  # the type and the name of a new variable for a term
 
 
 class NotInText(Exception):
@@ -85,38 +90,47 @@ class WrittenStatement:
         nodes = _expressions(_parser().parse(self._code.encode()).root_node, line - 1)
         self.match = max((self._matched(term, node) for node in nodes), key=_merit, default=None)
 
-    def changed(self, new: Term, uniforms: Mapping[Term, str]) -> str:
-        """The whole text, with a new term for the statement."""
+    def changed(self, new: Term, uniforms: Mapping[Term, str], declare: Declare) -> str:
+        """The whole text, with a new term for the statement. A long part that it repeats gets a variable."""
+        match, new = self._narrowed(new)
+        node, spelling, declarations = _bare(match.node), self._spelling(uniforms), []
+        if statement := _statement_around(node):
+            for part in _repeated(new, spelling.known):
+                type, name = declare(part)
+                declarations.append(f"{type} {name} = {spelling(part).text};")
+                spelling = replace(spelling, known={**spelling.known, part: Text(name)})
+        if _is_assignment(node):
+            text = f"{self._source(node.children[0])} = {spelling(new).text}"
+        else:
+            is_operand = node.parent and node.parent.type in (*OPERATIONS, "conditional_expression")
+            text = spelling(new).within(_binding(node) if is_operand else CHOICE)
+        if "…" in "".join([text, *declarations]):
+            raise NotInText
+        first, start, end = (x - self._shift for x in ((statement or node).start_byte, *node.byte_range))
+        margin = re.search(r"(\r?\n[ \t]*)?\Z", self.text[:first])[0] or " "  # type: ignore[index]
+        added = "".join(line + margin for line in declarations)
+        return self.text[:first] + added + self.text[first:start] + text + self.text[end:]
+
+    def _narrowed(self, new: Term) -> tuple[Match, Term]:
+        """The smallest part of the text that holds all of the change, and what goes there."""
         if not (match := self.match):
             raise NotInText
         while match.parts and (i := differing(match.term, new)) is not None:
-            if match.term.args[i] in self.names or _is_assignment(match.node) > i:
+            if match.term.args[i] in self.names or (_is_assignment(match.node) and i == 0):
                 break
             match, new = match.parts[i], new.args[i]
         if not match.parts and match.term.args:
-            macro = re.match(r"\w+", self._source(_bare(match.node)))
-            raise NotInText(f"in the macro {macro[0]}" if macro else "")
-        node, spelled = _bare(match.node), self.spelling(uniforms)(new)
-        if _is_assignment(node):
-            text = f"{self._source(node.children[0])} = {spelled.text}"
-        else:
-            is_operand = node.parent and node.parent.type in (*OPERATIONS, "conditional_expression")
-            text = spelled.within(_binding(node) if is_operand else CHOICE)
-        if "…" in text:
-            raise NotInText
-        return self.text[: node.start_byte - self._shift] + text + self.text[node.end_byte - self._shift :]
+            macro = re.fullmatch(r"(\w+)\s*(\(.*\))?", self._source(_bare(match.node)), re.DOTALL)
+            raise NotInText(f"in the macro {macro[1]}" if macro else "")
+        return match, new
 
-    def spelling(self, uniforms: Mapping[Term, str]) -> Spelling:
-        """What is not changed is written as it was. A plain number is not, lest a 2 become another's name."""
-        found = [x for x in self.match.every() if not _is_assignment(x.node)] if self.match else []
-        found = [
-            x
-            for x in found
-            if not (x.term.op == "number" and (2 * x.term.detail) % 1 == 0 and abs(x.term.detail) <= 4)
-        ]
-        known = {x.term: Text(self._source(_bare(x.node)), _binding(_bare(x.node))) for x in found}
+    def _spelling(self, uniforms: Mapping[Term, str]) -> Spelling:
+        """What is not changed is written as it was. A rule's own 2 must not take a constant's name."""
+        assert self.match
+        found = {x.term: _bare(x.node) for x in self.match.every() if not _is_assignment(x.node)}
+        known = {x: Text(self._source(node), _binding(node)) for x, node in found.items() if x not in PLAIN}
         known |= {term: Text(name) for term, name in {**self.names, **uniforms}.items()}
-        return Spelling(self.language, known, self._source(self.match.node) if self.match else "")
+        return Spelling(self.language, known, self._source(self.match.node))
 
     def _source(self, node: Node) -> str:
         return self.text[node.start_byte - self._shift : node.end_byte - self._shift]
@@ -136,21 +150,15 @@ class WrittenStatement:
             return Match(term, written, parts, 2 + sum(x.score for x in parts))
         elif term.op == "cast" and (inner := self._matched(term.args[0], written)).score:  # an implicit one
             return Match(term, written, (inner,), inner.score)
-        if len(operands) == 1 and CONSTRUCTOR.fullmatch(
-            word
-        ):  # which spreads a number, or only sets a precision
+        # A constructor that is no operation spreads a number, or only sets a precision.
+        if len(operands) == 1 and CONSTRUCTOR.fullmatch(word):
             inner = self._matched(term, operands[0])
-            return (
-                inner
-                if (term.args and term not in self.names) or not term.shape
-                else inner._replace(node=written)
-            )
+            return inner if inner.parts or not term.shape else inner._replace(node=written)
         return Match(term, written)
 
     def _operation(self, node: Node) -> tuple[str, list[Node]]:
-        first, *rest = [x for x in node.children if x.type not in "()" or node.type == "call_expression"] or [
-            node
-        ]
+        """Its operator or function, and its operands."""
+        first, *rest = [x for x in node.children if x.type not in ("(", ")")] or [node]
         match node.type, rest:
             case "binary_expression" | "assignment_expression", [symbol, second]:
                 return symbol.type.removesuffix("="), [first, second]
@@ -189,9 +197,31 @@ def _expressions(node: Node, row: int) -> Iterator[Node]:
 
 def _merit(match: Match) -> tuple[int, bool]:
     """Where nothing agrees, a macro is the likeliest."""
-    return match.score, match.node.type == "call_expression" and not CONSTRUCTOR.match(
-        match.node.text.decode()
+    is_call = match.node.type == "call_expression" and not CONSTRUCTOR.match(
+        (match.node.text or b"").decode()
     )
+    return match.score, is_call
+
+
+def _statement_around(node: Node) -> Node | None:
+    """If a declaration can go before it, and would hold the same there."""
+    while node.parent and node.parent.type != "compound_statement":
+        node = node.parent
+    is_single = len(node.children_by_field_name("declarator")) < 2
+    return (
+        node
+        if is_single and node.type in ("declaration", "expression_statement", "return_statement")
+        else None
+    )
+
+
+def _repeated(term: Term, known: Collection[Term]) -> list[Term]:
+    """The new parts that are used twice and are worth a name, the innermost first."""
+    new = [x for x in term.parts(stop=known.__contains__) if x.args and x not in known]
+    uses = Counter(x for part in new for x in (set(part.args) if part.op == "vec" else part.args))
+    is_long = {x: x.op not in OPERATORS or any(y in new for y in x.args) for x in new}
+    chosen = (x for x in new if uses[x] > 1 and is_long[x] and x.op not in (*CONDITIONS, "swizzle", "negate"))
+    return sorted(chosen, key=lambda x: x.order)
 
 
 def _bare(node: Node) -> Node:

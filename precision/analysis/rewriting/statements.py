@@ -144,7 +144,7 @@ class _Reader:
         )
 
     def _operand(self, id: int) -> Expression:
-        if not _is_numbers(type := self.module.type_of[id]):
+        if id in self.module.functions or not _is_numbers(type := self.module.type_of[id]):
             raise Misfit
         if id in self.module.constants and type.kind != "matrix":
             return Expression(_literal(self.module.constants[id], type.scalar.width))

@@ -171,6 +171,8 @@ def differing(old: Term, new: Term) -> int | None:
     """The one operand in which two terms differ, if that is all."""
     if (old.op, old.detail, len(old.args)) != (new.op, new.detail, len(new.args)):
         return None
+    if old.op == "vec" and len(set(old.args)) == len(set(new.args)) == 1:  # one number, spread
+        return 0 if old is not new else None
     places = [i for i, (a, b) in enumerate(zip(old.args, new.args, strict=True)) if a is not b]
     return places[0] if len(places) == 1 else None
 

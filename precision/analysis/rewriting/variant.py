@@ -6,7 +6,7 @@ import difflib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import count
 from pathlib import PurePath
 from typing import Any
@@ -16,19 +16,30 @@ import numpy as np
 from precision.analysis.rewriting.bench import TrueValues
 from precision.analysis.rewriting.blame import Sampled, Statement
 from precision.analysis.rewriting.moves import Move
-from precision.analysis.rewriting.quick import DOUBLE
+from precision.analysis.rewriting.quick import DOUBLE, quick
 from precision.analysis.rewriting.source_text import NotInText, WrittenStatement, with_uniform
 from precision.analysis.rewriting.spelling import Spelling, Text
 from precision.analysis.rewriting.statements import Expression, statements_of
 from precision.analysis.rewriting.terms import Term, Values, differing
 from precision.errors import InputError
-from precision.graph.nodes import Node
+from precision.graph.accuracy import api_named
+from precision.graph.inexact import Inexact
+from precision.graph.nodes import Graph, Node
 from precision.languages.shader import Shader
 from precision.languages.spirv.derivatives import at_pixel
 from precision.languages.spirv.module import Instruction
 from precision.languages.spirv.values import each, element, scalars
 from precision.numbers.literal import exact_array, floats
 from precision.numbers.value import Value
+
+PREFIX = r"^(u_|u(?=[A-Z])|_|)"  # of a uniform's name
+VARIABLES = {
+    "cross": "across",
+    "max": "largest",
+    "sin": "sine",
+    "cos": "cosine",
+    "sqrt": "root",
+}  # for new ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +69,9 @@ class Variant:
 
     @property
     def caveats(self) -> list[str]:
-        return list(dict.fromkeys(each.caveat for each in self.history if each.caveat))
+        return list(
+            dict.fromkeys(x for each in self.history for x in re.split(r"(?<=[a-z]\.) ", each.caveat) if x)
+        )
 
     @cached_property
     def diff(self) -> str:
@@ -117,7 +130,9 @@ class Variant:
                 )
             return _changing(self.unwritten, instruction, result, value)
 
-        sampled = sample(replace(self, shader=replace(self.shader, hook=recording)))
+        sampled = sample(replace(self, shader=replace(self.shader, hook=recording, accuracy=None)))
+        if self.shader.accuracy:  # the shader's own way makes a copy, in which no statement would be found
+            _make_inexact(sampled.graph, self.shader.accuracy)
         used, statements = set(sampled.graph.nodes), []
         for root, own in runs.items():
             term = read[root].term
@@ -131,7 +146,8 @@ class Variant:
     def rewritten(self, statement: Statement, move: Move) -> Variant:
         site, (id, expression) = statement.site, statement.handle
         where = f"{PurePath(site.file).name}:{site.line}"
-        step = f"rewrite {site.variable} ({where}): {', '.join(dict.fromkeys(move.steps))}"
+        what = "a result" if site.variable == "main" else site.variable
+        step = f"rewrite {what} ({where}): {', '.join(dict.fromkeys(move.steps))}"
         spelling = Spelling(self.language, {term: Text(name) for term, name in statement.names.items()})
         caveat = move.caveat(spelling)
         try:
@@ -143,7 +159,7 @@ class Variant:
             while (i := differing(old, new)) is not None and old.args[i] not in statement.names:
                 old, new = old.args[i], new.args[i]
             lines = (
-                f"// {where}, {str(error) or f'for {site.variable}'}:",
+                f"// {where}, {str(error) or f'for {what}'}:",
                 f"-{spelling(old).text}",
                 f"+{spelling(new).text}",
             )
@@ -161,44 +177,61 @@ class Variant:
         text, site = self.shader.text or "", statement.site
         if not self.is_written or site.file != self.shader.module.path:
             raise NotInText
+        taken = set(re.findall(r"\w+", text))
+
+        def declare(term: Term) -> tuple[str, str]:
+            stem = _uniform_name(term) if term.op == "cpu" else VARIABLES.get(term.op, "t")
+            taken.add(name := next(x for n in count(1) if (x := f"{stem}{n if n > 1 else ''}") not in taken))
+            return self._type(term, statement), name
+
+        def with_cpu(text: str, term: Term) -> tuple[str, str]:
+            beside = next(x.detail.text for x in term.parts() if x.op == "leaf")
+            formula = Spelling(self.language, for_cpu=True)(term).text
+            return with_uniform(text, beside, *uniforms[term], f"CPU, in double: {formula}")
+
+        uniforms = {x: declare(x) for x in new.parts() if x.op == "cpu"}
+        spelled = {x: with_cpu(text, x)[1] for x in uniforms}
         written = WrittenStatement(text, self.language, site.line, statement.term, statement.names)
-        moved = [x for x in new.parts() if x.op == "cpu"]
-        names = dict(zip(moved, self._new_names(statement, text), strict=False))
-        spelled = {x: self._declared(text, x, name)[1] for x, name in names.items()}
-        text = written.changed(new, spelled)
-        for x, name in names.items():
-            text, _ = self._declared(text, x, name)
+        text = written.changed(new, spelled, declare)
+        for term in reversed(uniforms):
+            text, _ = with_cpu(text, term)
         shader = self.shader.with_text(text)
         if not shader.inputs.keys() >= set(spelled.values()):
             raise InputError("a new uniform goes by another name")
         return shader, {name: x.args[0] for x, name in spelled.items()}
 
-    def _new_names(self, statement: Statement, text: str) -> Any:
-        """After the statement's variable, with the prefix that the shader's uniforms have."""
-        own = [
-            x.detail.text.split(".")[-1] for x in statement.term.parts() if x.op == "leaf" and x.is_uniform
-        ]
-        prefix = re.match(r"u_|u(?=[A-Z])|_|", own[0] if own else "")[0]  # type: ignore[index]
-        stem = re.sub(r"\W|^[a-z]{1,2}_", "", statement.site.variable)
-        stem = f"{stem[:1].upper()}{stem[1:]}Term" if prefix in ("u", "_") else f"{stem}_term"
-        every = (f"{prefix}{stem}{n if n > 1 else ''}" for n in count(1))
-        return (name for name in every if name not in text)
+    def _type(self, term: Term, statement: Statement) -> str:
+        """As it is declared. It has the highest precision of what it is made from."""
+        run, mediump = statement.runs[0], self.shader.mediump
+        nodes = [y for x in term.parts(stop=run.__contains__) if x in run for y in scalars(run[x])]
+        is_wide = any(isinstance(x, Node) and quick(x.type).epsilon < quick(mediump).epsilon for x in nodes)
+        if self.language == "HLSL":
+            return Spelling("HLSL").type(term.shape, 32 if is_wide else 16)
+        qualifier = "highp " * (is_wide and term.width == 32 and bool(self.shader.relaxed))
+        return qualifier + Spelling().type(term.shape, term.width or 32)
 
-    def _declared(self, text: str, term: Term, name: str) -> tuple[str, str]:
-        leaves, spelling = [x for x in term.parts() if x.op == "leaf"], Spelling(self.language, for_cpu=True)
-        is_highp = any(
-            self.shader.inputs[x.detail.uniform[0]].place not in self.shader.relaxed for x in leaves
-        )
-        qualifier = "highp " * (
-            is_highp and self.language == "GLSL" and "mediump" in text and term.width == 32
-        )
-        type = qualifier + spelling.type(term.shape, term.width)
-        return with_uniform(text, leaves[0].detail.text, type, name, f"CPU, in double: {spelling(term).text}")
+
+def _uniform_name(term: Term) -> str:
+    """After the uniforms that it is made from, and in their style: `u_view_model`, or `uViewModel`."""
+    own = [re.findall(r"[A-Za-z_]\w*", x.detail.uniform[0])[-1] for x in term.parts() if x.op == "leaf"]
+    words = list(dict.fromkeys(re.sub(PREFIX, "", name) for name in own))[:3]
+    prefix, words = re.match(PREFIX, own[0])[0], words if words[1:] else [*words, "term"]  # type: ignore[index]
+    is_camel = any(re.search("[a-z_][A-Z]", name) for name in own)
+    name = "".join(x[:1].upper() + x[1:] for x in words) if is_camel else "_".join(words)
+    return prefix + name if prefix else name[:1].lower() + name[1:] if is_camel else name
 
 
 def diff_of(old: str, new: str, name: str) -> str:
     lines = difflib.unified_diff(old.splitlines(), new.splitlines(), name, name, lineterm="", n=0)
     return "\n".join(lines)
+
+
+def _make_inexact(graph: Graph, accuracy: str) -> None:
+    """Give a graph that was just traced the built-ins of a device that is as wrong as an API allows."""
+    inexact = cache(lambda type: Inexact(type, api_named(accuracy), 0))
+    for node in graph.nodes:
+        if "place" in node.words and node.type.name in ("float16", "float32"):
+            node.type = inexact(node.type)
 
 
 def _node(x: Any) -> Any:

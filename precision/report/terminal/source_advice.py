@@ -4,50 +4,54 @@ from collections.abc import Iterator
 
 from precision.analysis.advising.remedy import CURES
 from precision.analysis.advising.source_advice import SourceAdvice, SourceRemedy
-from precision.report.terminal.text import printable, wrapped
+from precision.graph.ranges import Ranges
+from precision.report.terminal.formulas import sample_text
+from precision.report.terminal.shaders import HEADING_LINES, shader_headline
+from precision.report.terminal.text import fitted, printable, wrapped
 from precision.report.terminal.verdict import story_lines
-from precision.verdict import CLEAN, count, figure
+from precision.verdict import CLEAN, Summary, Symptom, count, figure
 
 SHOWN = 3  # remedies that are printed with their code
 
 
-def source_advice_lines(advice: SourceAdvice, heading: list[str]) -> Iterator[str]:
-    if advice.summary and advice.summary.verdict != CLEAN:
-        yield from story_lines(advice.summary, everything=False)
+def source_advice_lines(advice: SourceAdvice, ranges: Ranges, heading: list[str]) -> Iterator[str]:
+    def place(_: Summary, s: Symptom) -> str:
+        return "" if s.inputs is None else sample_text(s.inputs, ranges, s.cause, brief=True)
+
+    is_clean = advice.summary.verdict == CLEAN if advice.summary else not advice.before.shows
+    if advice.summary:
+        yield from story_lines(advice.summary, False, shader_headline(advice.summary), place)
         yield ""
-    yield from heading
-    if not advice.summary and advice.before.shows:
-        yield f"as given, it {' and '.join(advice.before.faults.values())}"
+    yield from fitted(zip(heading), HEADING_LINES if ranges.guessed else 4, False, "  …")
+    if not (advice.summary or is_clean):
+        yield f"  as given, it {' and '.join(advice.before.faults.values())}"
     yield ""
-    if not advice.before.shows:
-        is_open = advice.summary and advice.summary.verdict != CLEAN
-        yield (
-            "No cure was tried, since nothing is known to show."
-            if is_open
-            else "Nothing needs fixing at these samples."
-        )
-        return
-    useful = [remedy for remedy in advice.remedies if remedy.useful][:SHOWN]
-    if not useful:
-        yield "Nothing helps: no change that was tried clearly lowers the error and keeps the true values."
-    elif useful[0].verdict == CURES:
-        yield from wrapped(f"Best: {'; then '.join(useful[0].actions)}.", "")
+    if advice.before.shows:
+        yield from _remedy_lines(advice)
     else:
+        yield "Nothing needs fixing." if is_clean else "No cure was tried, since nothing is known to show."
+
+
+def _remedy_lines(advice: SourceAdvice) -> Iterator[str]:
+    useful = [remedy for remedy in advice.remedies if remedy.useful][:SHOWN]
+    if is_cured := bool(useful) and useful[0].verdict == CURES:
+        yield from wrapped(f"Best: {'; then '.join(useful[0].actions)}.", "")
+    elif useful:
         yield "Nothing is a full cure."
+    else:
+        yield "Nothing helps: no change that was tried clearly lowers the error and keeps the true values."
     for rank, remedy in enumerate(useful, start=1):
         yield ""
         yield from wrapped(f"{rank:2}. {remedy.verdict.upper()}: {'; then '.join(remedy.actions)}", "", 4)
         for line in (_judged(remedy, bool(advice.summary)), f"costs {remedy.cost}", *remedy.caveats):
             yield from wrapped(line, "    ", 0)
-        yield from (
-            f"      {printable(line.expandtabs(4))}" for code in remedy.code for line in code.split("\n")
-        )
-    if not useful or useful[0].verdict != CURES:
-        others = [remedy.actions[-1] for remedy in advice.remedies if not remedy.useful]
+        for code in remedy.code:
+            yield from (f"      {printable(line.expandtabs(4))}" for line in code.split("\n"))
+    if not is_cured:
+        tried = [advice.tried, *(remedy.actions[-1] for remedy in advice.remedies if not remedy.useful)]
         yield ""
         yield from wrapped(
-            f"Tried: {'; '.join(filter(None, [advice.tried, *dict.fromkeys(others)])) or 'no cure applies'}.",
-            "",
+            f"Tried: {'; '.join(dict.fromkeys(filter(None, tried))) or 'no cure applies'}.", ""
         )
         yield from wrapped(advice.needs, "")
 
