@@ -7,6 +7,7 @@ See docs/reference/inputs.md.
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -34,9 +35,11 @@ from precision.verdict import (
 FEW_SAMPLES = 2000  # where only guesses vary: their corners and small numbers are not looked into
 SAMPLE_STEPS, FEWEST_SAMPLES = 4_000_000, 200  # a long shader gets fewer, so that it takes seconds
 MOST_STEPS = 8000  # of a shader whose limits are sought, which takes a dozen more runs
-GUESS_BUDGET, TRIAL_BUDGET = BUDGET / 20, BUDGET / 200  # for truths in rationals, of which a guess needs few
+GUESS_BUDGET, TRIAL_BUDGET = BUDGET / 20, BUDGET / 50  # for truths in rationals, of which a guess needs few
 USUAL_TEXTURE, LARGEST_TEXTURE = 2048, 16384  # texels a side
 TEXTURE_ROOM = 4  # by which the widest texture may shrink, so that a dial can go further
+WIDESPREAD = 1 / 4  # of the samples: a rarer fault would be at all eight trials once in 65,536 times
+ANY_FAULT = ("shows", "doubt")
 UNDER_GUESSES = ", but only for some of the guessed inputs"
 
 
@@ -66,26 +69,40 @@ def assess_shader(
     goes_further: bool = True,
 ) -> ShaderVerdict:
     """Unless it `goes_further`, no limit is sought beyond the guesses."""
-    samples = ranges.named(
-        samples_of(shader, number, ranges, sample_count(ranges) if count is None else count)
+    few = sample_count(ranges)
+    samples, is_all_guessed = (
+        ranges.named(samples_of(shader, number, ranges, few if count is None else count)),
+        bool(few),
     )
-    kernel = bind(shader, number, samples)
-    steps, is_all_guessed = len(kernel.graph.nodes), sample_count(ranges) is not None
+    kernel = bind(shader, number, _first(FEWEST_SAMPLES, samples) if is_all_guessed else samples)
+    steps = len(kernel.graph.nodes)
     if is_all_guessed and count is None:
-        samples = {name: x[: max(SAMPLE_STEPS // steps, FEWEST_SAMPLES)] for name, x in samples.items()}
+        samples = _first(max(SAMPLE_STEPS // steps, FEWEST_SAMPLES), samples)
 
     trials, others = _Trials(shader, number, kernel, uses, threshold_px), OtherGuesses(shader, samples)
     summary = trials.in_full(samples, effort, GUESS_BUDGET if is_all_guessed else BUDGET)
-    broken = _faulty(summary, ("shows",) if is_all_guessed else ("shows", "doubt"))
+    broken = _faulty(summary, ANY_FAULT)
     if broken and shader.guessed:
-        trials_alike = trials.with_thresholds_of(summary)
-        stated = _by_what_is_stated(trials_alike, others) if samples.keys() - ranges.guessed else set()
-        broken = (broken & stated) | _under_every_guess(trials_alike, others, broken - stated, is_all_guessed)
-    if broken:
-        return ShaderVerdict(_with_notes(summary, broken), [])
+        alike = trials.with_thresholds_of(summary)
+        stated = broken & _by_what_is_stated(alike, others) if samples.keys() - ranges.guessed else set()
+        suspects = _widespread(summary) if is_all_guessed else broken
+        broken = stated | _under_every_guess(alike, others, suspects - stated, is_all_guessed)
     is_cheap = steps <= MOST_STEPS or not (_faulty(summary) or goes_further)
-    limits = _Search(others, summary, trials.judged).limits(goes_further) if is_cheap else []
-    return ShaderVerdict(_with_notes(summary, ()), limits)
+    has_limits = is_cheap and not broken and not _faulty(summary, ("doubt",))
+    limits = _Search(others, summary, trials.judged).limits(goes_further) if has_limits else []
+    return ShaderVerdict(_with_notes(summary, broken), limits)
+
+
+def _first(count: int, samples: Samples) -> Samples:
+    return {name: x[:count] for name, x in samples.items()}
+
+
+def _widespread(summary: Summary) -> set[str]:
+    """The results that are faulty at so many samples that every trial may hit one."""
+    counts = Counter[str]()
+    for s in summary.symptoms:
+        counts[family(summary.name_of(s))] += s.pixels * (s.weight in ANY_FAULT)
+    return {name for name, count in counts.items() if count >= WIDESPREAD * summary.attributes[0].pixels}
 
 
 @dataclass(frozen=True)
@@ -134,12 +151,12 @@ def _under_every_guess(
     trials: _Trials, others: OtherGuesses, faulty: set[str], is_all_guessed: bool
 ) -> set[str]:
     """Those of the `faulty` results that stay so whichever one value each guess has."""
-    plain, weights = others.simpler(is_plain=True), ("shows",) if is_all_guessed else ("shows", "doubt")
+    plain = others.simpler(is_plain=True)
     for trial, samples in enumerate(others.single()):
         if not faulty:
             break
-        samples = {name: x[:1] for name, x in samples.items()} if is_all_guessed else samples
-        faulty = faulty & _faulty(trials.judged(samples, plain if trial == 1 else None), weights)
+        samples = _first(1, samples) if is_all_guessed else samples
+        faulty = faulty & _faulty(trials.judged(samples, plain if trial == 1 else None), ANY_FAULT)
     return faulty
 
 
@@ -221,7 +238,7 @@ def _with_notes(summary: Summary, broken: Collection[str]) -> Summary:
 
     def weighed(s: Symptom) -> Symptom:
         stays = s.weight == "note" or family(summary.name_of(s)) in broken
-        return s if stays else replace(s, weight="note", text=s.text + UNDER_GUESSES * (s.weight == "shows"))
+        return s if stays else replace(s, weight="note", text=s.text + UNDER_GUESSES)
 
     symptoms = list(map(weighed, summary.symptoms))
     if symptoms == summary.symptoms:

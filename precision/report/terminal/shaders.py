@@ -23,7 +23,7 @@ VERDICTS = {
     CLEAN: "Clean: at these samples, no error reaches the threshold of its kind.",
     NOTHING: "Nothing is measured: no sample has a true value.",
 }
-CLEAN_SO_FAR = "Clean so far: an error shows only for some of the guessed inputs."
+CLEAN_SO_FAR = "Clean so far: whether an error shows depends on inputs that were guessed."
 ALL_HIGHP = "It declares no precision, so it is highp; `precision tune` finds what could be mediump."
 HOLDS = {
     "time": "while {names} {are} under {limit:,}",
