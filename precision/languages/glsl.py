@@ -92,6 +92,7 @@ def compiled(
         binary, said = run(("-G", "-V") if dialect.compiled_as_es else ("-V -R", "-G"))
         lines = dict(zip(names, map(_with_line_feeds, texts.values()), strict=True))
         module = Module(specialized(binary, constants, names[0]), names[0], lines)
+        module.lines = {name: module.lines[name] for name in names}  # and not what glslang was given
         # Those rules drop two things, which OpenGL's keep.
         if "Ignoring initializer for uniform" in said:
             module.initial = initial_values(Module(run(("-G",))[0], names[0]))

@@ -104,6 +104,20 @@ def test_only_what_breaks_for_every_plausible_input_shows(measure, formula, code
     assert measure(source)[0] == code
 
 
+def test_a_hash_that_float16_cannot_hold_shows_where_few_points_would(measure):
+    source = """varying vec2 v_uv; void main() {
+        float h = fract(sin(dot(floor(v_uv * 64.0), vec2(12.9898, 78.233))) * 43758.5453);
+        gl_FragColor = vec4(v_uv.x < 0.1 ? h : 0.0); }"""
+    code, text = measure(source)
+    assert code == 1 and "collapses" in text
+    assert measure("precision highp float;" + source)[0] == 0
+
+
+def test_a_shader_with_no_precision_is_said_to_be_highp(tmp_path, precision_command):
+    (path := tmp_path / "toy.glsl").write_text("void mainImage(out vec4 c, vec2 p) { c = p.xyxy / 2e3; }")
+    assert "declares no precision, so it is highp" in precision_command("measure", str(path))[1]
+
+
 def test_guesses_can_be_pasted(measure):
     source = """struct Light { vec3 position; vec3 color; }; uniform Light lights[2]; uniform mat3 turns[2];
         varying vec3 v_normal; uniform int count; uniform float unused; uniform sampler2D map;

@@ -35,6 +35,7 @@ from precision.verdict import (
 FEW_SAMPLES = 2000  # where only guesses vary: their corners and small numbers are not looked into
 SAMPLE_STEPS, FEWEST_SAMPLES = 4_000_000, 200  # a long shader gets fewer, so that it takes seconds
 MOST_STEPS = 8000  # of a shader whose limits are sought, which takes a dozen more runs
+NOISE_COST = 8  # times as many samples are drawn to look at a hash
 GUESS_BUDGET, TRIAL_BUDGET = BUDGET / 20, BUDGET / 50  # for truths in rationals, of which a guess needs few
 USUAL_TEXTURE, LARGEST_TEXTURE = 2048, 16384  # texels a side
 TEXTURE_ROOM = 4  # by which the widest texture may shrink, so that a dial can go further
@@ -86,8 +87,14 @@ def assess_shader(
         alike = trials.with_thresholds_of(summary)
         stated = broken & _by_what_is_stated(alike, others) if samples.keys() - ranges.guessed else set()
         suspects = _widespread(summary) if is_all_guessed else broken
-        broken = stated | _under_every_guess(alike, others, suspects - stated, is_all_guessed)
-    is_cheap = steps <= MOST_STEPS or not (_faulty(summary) or goes_further)
+        if collapsed := _collapsed(summary) - stated:  # which no single point can show
+            collapsed &= _collapsed(alike.judged(others.mild()))
+        sure = stated | collapsed
+        broken = sure | _under_every_guess(alike, others, suspects - sure, is_all_guessed)
+    has_noise = any(s.reason in ("noise", "collapsed", "blocks") for s in summary.symptoms)
+    is_cheap = steps * (NOISE_COST if has_noise else 1) <= MOST_STEPS or not (
+        _faulty(summary) or goes_further
+    )
     has_limits = is_cheap and not broken and not _faulty(summary, ("doubt",))
     limits = _Search(others, summary, trials.judged).limits(goes_further) if has_limits else []
     return ShaderVerdict(_with_notes(summary, broken), limits)
@@ -95,6 +102,12 @@ def assess_shader(
 
 def _first(count: int, samples: Samples) -> Samples:
     return {name: x[:count] for name, x in samples.items()}
+
+
+def _collapsed(summary: Summary) -> set[str]:
+    return {
+        family(summary.name_of(s)) for s in summary.symptoms if (s.reason, s.weight) == ("collapsed", "shows")
+    }
 
 
 def _widespread(summary: Summary) -> set[str]:
