@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from precision.analysis.checking.findings import Finding, Problem, unjudged
-from precision.analysis.checking.guessed import assess_shader
+from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader
 from precision.analysis.checking.settings import settings_for
 from precision.cli.formula_file import FormulaFile, FormulaOptions
 from precision.cli.gate import threshold
@@ -76,8 +76,13 @@ def _finding(path: Path, summary: Summary) -> Finding:
         return replace(unjudged(path, verdict_line(summary)), details=details)
     leads = [lead for lead, *_ in summary.stories]
     problems = [_problem(path, summary, s) for s in leads if s.weight == "shows"]
-    remark = next((f"Note: {summary.told(s)}" for s in leads if s.weight == "note"), "")
+    remark = next((f"Note: {summary.told(s)}" for s in leads if _is_worth_a_remark(s)), "")
     return Finding(path.as_posix(), summary.verdict, "", problems, "" if problems else remark, details)
+
+
+def _is_worth_a_remark(s: Symptom) -> bool:
+    """A few samples on an edge are not."""
+    return s.weight == "note" and (s.reason not in ("branch", "unsettled") or s.text.endswith(UNDER_GUESSES))
 
 
 def _problem(path: Path, summary: Summary, s: Symptom) -> Problem:
