@@ -227,6 +227,7 @@ def test_depth_alone_nothing_at_all_and_a_stand_in(draw):
         (SHOW, {}, "the input u_map is not given"),
         (PAINT, {"uniforms": {"u_colour": 1}}, "uniforms: unknown input 'u_colour'"),
         (PAINT, {"uniforms": {"u_color": [1, 2]}}, "uniforms: u_color has the shape (4,), not (2,)"),
+        (RAMP, {"positions": [0, 0, 1, 0, 0, 1]}, "each row of a_position must have the shape (4,), not ()"),
         (SHOW, {"uniforms": {"u_map": 1}}, "uniforms: u_map belongs in textures"),
         (SHOW, {"textures": {"u_map": "lost"}}, "textures: u_map: cannot read"),
         (RAMP, {"vertex": "in vec4 a_position; out vec2 v_uv; void main() {}"}, "does not write gl_Position"),

@@ -90,6 +90,8 @@ def test_a_frame_is_written_back_whole(read, tmp_path):
         ("indices = [0, 1, 0.5]", "indices: 0.5 is not the number of a vertex"),
         ('indices = "lost.npy"', "indices: cannot read"),
         ('target = "scren"', "unknown target 'scren'"),
+        ("first = 4", "first: there are only 3 vertices"),
+        ("blend_color = [1e400, 0, 0, 0]", "blend_color: must be within float32's range"),
         ('blend = ["one"]', "blend: expected 2 factors"),
         ("clear = { depth = 1 }", "give only one of"),
         ("instances = 3\nper_instance = { a = [1, 2] }", "per_instance: a has 2 rows, for 3 instances"),

@@ -46,7 +46,7 @@ class Assembly(NamedTuple):
             array_of((draw.per_instance | draw.vertices)[feed.name]),
             shader.inputs[feed.name].shape,
         )
-        if len(shape) < 2 and array.ndim <= 2:
+        if len(shape) < 2 and (array.shape[1:] in ((1,), (2,), (3,), (4,)) or array.shape[1:] == shape):
             column, array = sum(feed.part), array[:, None] if array.ndim == 1 else array
             if column >= array.shape[1]:
                 return np.full(len(rows), float(column == 3))

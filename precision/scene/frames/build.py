@@ -144,6 +144,9 @@ def _check_draw(frame: Frame, draw: Draw) -> None:
     for key in "viewport", "scissor":
         if min((getattr(draw, key) or (0,) * 4)[2:]) < 0 and not (draw.blit and key == "viewport"):
             raise InputError(f"{key}: its width and height cannot be negative")
+    for sampler, binding in draw.textures.items():
+        if binding.texture[1:] and frame.texture.keys() & binding.texture:
+            raise InputError(f"textures: {sampler}: a list names targets, and a texture stands alone")
     for name in frame.reads(draw):
         _check_source(frame, draw, name)
     if has_shaders(draw):

@@ -49,6 +49,8 @@ def _drawn_indices(draw: Draw) -> np.ndarray:
             if max(draw.first, stop or 0) > len(indices):
                 raise InputError(f"there are {len(indices):,}, but first and count ask for more")
         indices = indices[draw.first : stop]
+    elif rows and draw.first > max(rows.values()):
+        raise InputError(f"first: there are only {max(rows.values()):,} vertices")
     elif rows or stop is not None:
         indices = np.arange(draw.first, max(rows.values()) if stop is None else stop)
     else:

@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from precision.errors import InputError
 from precision.scene.keys import choice, finite_number, key, numbers, whole_number
 from precision.scene.objects import Bias
-from precision.scene.schema import MAX_VIEWPORT, Conventions, Line, Positive, Samples, Viewport
+from precision.scene.schema import MAX_VIEWPORT, Conventions, Line, Samples, Viewport
 from precision.scene.textures.keys import SamplerKeys, TextureTable
 
 SCREEN = "screen"
@@ -30,7 +30,9 @@ FACTORS = (
 )
 EQUATIONS = ("add", "subtract", "reverse_subtract", "min", "max")
 TESTS = ("never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always")
-AS_IN_GL = {"lequal": "less-equal", "gequal": "greater-equal", "notequal": "not-equal"}
+TOPOLOGIES = ("list", "strip", "fan", "lines", "line_strip", "line_loop", "points")
+AS_IN_GL = {"lequal": "less-equal", "gequal": "greater-equal", "notequal": "not-equal", "false": "off"}
+AS_IN_GL |= {"triangles": "list", "triangle_strip": "strip", "triangle_fan": "fan"}
 
 
 def _several(given: Any) -> list[Any]:
@@ -42,6 +44,16 @@ def _between(least: int, most: int, given: Any) -> int:
     if number.denominator != 1 or not least <= number <= most:
         raise InputError(f"must be a whole number from {least} to {most}, not {given}")
     return int(number)
+
+
+def _single(given: Any) -> Fraction:
+    if abs(number := finite_number(given)) >= 2**128:
+        raise InputError(f"must be within float32's range, not {given}")
+    return number
+
+
+def _topology(given: Any) -> str:
+    return choice("topology", AS_IN_GL.get(str(given).lower(), given), TOPOLOGIES)
 
 
 def _rectangle(given: Any) -> tuple[int, ...]:
@@ -77,8 +89,8 @@ def _names(given: Any) -> tuple[str, ...]:
     return tuple(names)
 
 
-Color = Annotated[tuple[Fraction, ...], partial(numbers, count=4, expected="red, green, blue and alpha")]
-Range = Annotated[tuple[Fraction, ...], partial(numbers, count=2, expected="the depths at near and at far")]
+Color = Annotated[tuple[Fraction, ...], partial(numbers, count=4, expected="4 channels", check=_single)]
+Range = Annotated[tuple[Fraction, ...], partial(numbers, count=2, expected="[near, far]", check=_single)]
 Rectangle = Annotated[tuple[int, ...], _rectangle]
 Byte = Annotated[int, partial(_between, 0, 255)]
 Count = Annotated[int, partial(_between, 0, 2**31)]
@@ -87,7 +99,7 @@ StencilStep = Literal[
     "keep", "zero", "replace", "increment", "decrement", "invert", "increment_wrap", "decrement_wrap"
 ]
 ColorFormat = Literal["unorm8", "srgb8", "rgb10a2", "r11g11b10", "float16", "float32", "none"]
-Topology = Literal["list", "strip", "fan", "lines", "line_strip", "line_loop", "points"]
+Topology = Annotated[str, _topology]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -188,7 +200,7 @@ class Draw:
     cull: Literal["none", "back", "front", "both"] = key("Which faces are not drawn.", "none")
     front_face: Literal["counterclockwise", "clockwise"] | None = key("If not as in the API.", None)
     bias: Bias = key("The polygon offset.", Bias())
-    line_width: Positive = key("In pixels.", Fraction(1))
+    line_width: Annotated[Fraction, _single] = key("In pixels.", Fraction(1))
     alpha_to_coverage: bool = key("Whether alpha is the share of the samples that is drawn.", False)
     depth_test: Annotated[str, partial(_test, others=("off",))] = key("When off, none is written.", "less")
     depth_write: bool = key("Whether a fragment that passes writes its depth.", True)
