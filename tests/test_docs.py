@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from capturing.browser import need_browser
 from devices.drivers import opened
 from shader_runs import needs_glslang
 
@@ -54,8 +55,10 @@ def checkout(tmp_path, monkeypatch):
 
 def skip_if_it_lacks_a_program(example):
     (lacks_glslang,) = needs_glslang.args
-    if lacks_glslang and re.search(r"\.frag|\.vert|examples/shaders/", example):
+    if lacks_glslang and re.search(r"precision capture|\.frag|\.vert|examples/shaders/", example):
         pytest.skip("glslang is missing")
+    if "precision capture" in example:
+        need_browser()
     if re.search(r"measure_gpu|Gpu\(|precision gpu", example):
         opened(None).close()  # or skip
 

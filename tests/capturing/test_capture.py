@@ -1,10 +1,8 @@
 """`precision capture` in a real Chromium, whose own picture is the oracle."""
 
 import asyncio
-import importlib.util
 import io
 import json
-import os
 import shutil
 from dataclasses import replace
 from fractions import Fraction
@@ -12,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from capturing.browser import need_browser
 from PIL import Image
 from shader_runs import needs_glslang
 
 import precision as pr
-from precision.devices.browser.chromium import find_chromium
 from precision.devices.capturing import capture as capturing
 from precision.devices.capturing.recording import parse_recording
 from precision.measuring import Config, Renderer
@@ -34,12 +32,7 @@ pytestmark = pytest.mark.xdist_group("capture")
 @pytest.fixture(scope="module")
 def driving():
     """The module that drives Chromium, with no patience for pages that have nothing to load."""
-    try:
-        find_chromium()
-        if not importlib.util.find_spec("playwright"):
-            raise pr.InputError("Playwright is missing")
-    except pr.InputError as error:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    need_browser()
     from precision.devices.capturing import driving
 
     with pytest.MonkeyPatch.context() as patch:
