@@ -78,7 +78,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only formulas with one of these in their names")
     parser.add_argument("--fpbench", type=Path, help="the folder of FPBench's benchmarks")
-    parser.add_argument("--held-back", action="store_true", help="the third that is not run while rules are worked on")
+    parser.add_argument(
+        "--held-back", action="store_true", help="the third that is not run while rules are worked on"
+    )
     parser.add_argument("--code", action="store_true", help="print each cure")
     asked = parser.parse_args()
     print(f"{'formula':26}{'before':>10}{'after':>10}{'known':>10}{'shows':>8}{'seconds':>9}  met  by")

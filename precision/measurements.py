@@ -1,7 +1,6 @@
 """`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,13 +14,12 @@ from precision.measuring import (
     Config,
     Measurement,
     Pixels,
-    Renderer,
     as_case,
     as_case_or_frame,
     at_points,
+    frame_table,
     more_columns,
 )
-from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
 from precision.scene.frames.frame import Frame
@@ -32,7 +30,7 @@ BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
 
 
 def measure(
-    case: CaseLike,
+    case: CaseLike | Frame,
     number: str | NumberType | None = None,
     method: Any = None,
     *,
@@ -60,7 +58,13 @@ def measure(
     -------
     ``pr.measure("examples/floor.toml", "float32", "plane").slide_px.max()``
     """
-    drawn = measurement_of(as_case(case), values, budget, {"number": number, "method": method, **options})
+    options = {"number": number, "method": method, **options}
+    if isinstance(case := as_case_or_frame(case), Frame):
+        if values is not None or levels:
+            raise InputError("a frame's table has no `values` of yours, and no `levels`")
+        inquiry = FrameInquiry.under(case, options)
+        return frame_table(inquiry.renderer, pixels, budget, inquiry.only)
+    drawn = measurement_of(case, values, budget, options)
     if pixels is None and values is None:
         _refuse_if_too_large(
             drawn.truth, BYTES_PER_ROW * (1 + budget) * (1 + levels) * (1 + (drawn.case.samples > 1))
@@ -81,7 +85,7 @@ def summary(
     """What `precision measure` prints: whether the error shows, with each attribute's worst and its faults.
 
     It takes `pr.measure`'s arguments, and holds no table in memory, so any size of frame will do.
-    A case with `[[draw]]` also takes `mediump`, the number type of its shaders' mediump.
+    A case with `[[draw]]` also takes `mediump`, a number type, and `draw`, the name of the only one to round.
 
     Example
     -------
@@ -91,7 +95,7 @@ def summary(
     if isinstance(case := as_case_or_frame(case), Frame):
         if pixels is not None or values is not None or budget:
             raise InputError("a frame is judged by its whole picture, with no pixels, values or budget")
-        return FrameInquiry(renderer_of(case, options)).summary()
+        return FrameInquiry.under(case, options).summary()
     drawn = measurement_of(case, values, budget, options)
     return assess(drawn, pixels, for_table=more_columns(drawn, budget, levels=False) if budget else None)
 
@@ -135,14 +139,6 @@ def measurement_of(
         )
     dump = Dump(case, values)
     return DeviceMeasurement(dump.case, dump)
-
-
-def renderer_of(frame: Frame, options: Mapping[str, Any]) -> Renderer:
-    """Under `pr.measure`'s keywords, and `mediump`."""
-    options = dict(options)
-    if mediump := options.pop("mediump", None):
-        frame = replace(frame, mediump=names.number(mediump).name)
-    return Renderer(frame, Config.of(**options))
 
 
 def _refuse_if_too_large(truth: Truth, bytes_per_row: int) -> None:

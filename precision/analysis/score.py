@@ -23,6 +23,7 @@ class Score:
     texel_excess: float = 0  # the part of `excess` that is for wrong texels
     faults: dict[str, str] = field(default_factory=dict)  # by reason, the words for each symptom or doubt
     edge_excess: float = field(default=0, repr=False)  # the part of `excess` that is for edges that move
+    is_of_frame: bool = field(default=False, repr=False)  # then only its `faults` tell what is wrong
 
     @classmethod
     def of(cls, summary: Summary) -> "Score":
@@ -47,6 +48,7 @@ class Score:
             texel_excess=sum(s.halvings for s in showing if s.reason == "texels"),
             faults={s.reason: summary.told(s) for s in reversed(symptoms)},
             edge_excess=sum(s.halvings for s in showing if s.reason == "edges"),
+            is_of_frame=summary.is_of_frame,
         )
 
 

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from precision.cli.advise_frame import advise_frame
 from precision.cli.advise_source import NOT_WRITTEN, advise_source
 from precision.cli.formula_file import FormulaFile, FormulaOptions
+from precision.cli.frames import frame_in, inquiry_into
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import typed
 from precision.cli.options import (
@@ -44,6 +46,11 @@ def advise(
     fail_above: FailAbove = None,
 ) -> None:
     """Try cures on a case, a shader or a formula, measure each, and rank them."""
+    if frame := frame_in(case, formula, pixel=pixel):
+        given = vars(case) | vars(pipeline) | {"mediump": formula.mediump}
+        return advise_frame(
+            given, inquiry_into(frame, pipeline, None, fail_above), cure, out, as_json, fail_above
+        )
     if file := FormulaFile.of(case, pipeline, formula, pixel=pixel, fail_above=fail_above):
         return advise_source(file, cure, out, as_json, fail_above)
 

@@ -15,11 +15,12 @@ from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import Options, flag, typed
 from precision.cli.options import CaseOptions, PipelineOptions, ReportOptions, parse_pixels
 from precision.errors import InputError
-from precision.files import atomically
+from precision.files import ERROR_TABLE, FIGURE, atomically, check_output
 from precision.limits import TEXT_BYTES, no_larger
 
 if TYPE_CHECKING:
     import numpy as np
+    import pandas as pd
 
     from precision.scene.frames.frame import Frame
     from precision.verdict import FrameInquiry
@@ -51,14 +52,12 @@ def frame_in(case: CaseOptions, formula: FormulaOptions, **not_for_frames: Any) 
 def inquiry_into(
     frame: "Frame", pipeline: PipelineOptions, draw: str | None, limit: float | None = None
 ) -> "FrameInquiry":
-    from precision.measuring import Renderer
     from precision.verdict import FrameInquiry
 
     if str(pipeline.profile).strip().lower() == "all":
         raise InputError(f"{FRAME} takes one profile, not --profile all")
-    if draw is not None:
-        frame.index(draw)
-    return FrameInquiry(Renderer(frame, pipeline.config()), threshold(limit), only=draw)
+    pipeline.config()  # so that `--set draw=a` is an unknown setting
+    return FrameInquiry.under(frame, pipeline.keywords() | {"draw": draw}, threshold(limit))
 
 
 def report_frame(
@@ -67,9 +66,10 @@ def report_frame(
     report: ReportOptions,
     files: Sequence[Path] = (),
     device: Options | None = None,
+    rows: "pd.DataFrame | None" = None,
 ) -> None:
     """Print the verdict, and gate. `options` gave the frame and its drawing, or else a `device` drew it."""
-    from precision.report.terminal.frames import frame_answer, frame_data, frame_heading
+    from precision.report.terminal.frames import frame_answer, frame_data, frame_heading, table_lines
     from precision.report.terminal.summary import as_json, plain
     from precision.report.terminal.text import closing
 
@@ -86,14 +86,41 @@ def report_frame(
         frame_page(report.html, inquiry, summary, run[2], advised, commands, time.monotonic() - start)
         files = [*files, report.html]
     if report.as_json:
-        print(as_json(frame_data(*run) | plain(summary), files=files))
+        print(as_json(frame_data(*run) | plain(summary), rows=rows, files=files))
     else:
         heading, tail = frame_heading(*run, report.everything), closing(commands, files)
-        print(frame_answer(summary, inquiry.screen, heading, tail, report.everything))
+        lines = [] if rows is None else table_lines(rows)
+        print(frame_answer(summary, inquiry.screen, heading, tail, report.everything, lines))
     gate(report.fail_above, summary.verdict)
 
 
-def write_picture(path: Path, picture: "np.ndarray") -> None:
+def measure_frame(
+    options: Options,
+    inquiry: "FrameInquiry",
+    report: ReportOptions,
+    out: Path | None,
+    picture: Path | None,
+    budget: bool,
+) -> None:
+    """Chosen pixels limit the table. The verdict is always that of the whole picture."""
+    from precision.measuring import frame_table
+    from precision.study.error_file import saved
+
+    check_output(out, ERROR_TABLE)
+    check_output(picture, FIGURE)
+    pixels, table = parse_pixels(report.pixel), None
+    if out or pixels:
+        table = frame_table(inquiry.renderer, pixels, budget, inquiry.only)
+    elif budget:
+        raise InputError(f"in {FRAME}, --budget adds columns to the table of --out or --pixel")
+    if out and table is not None:
+        list(saved([table], lambda _: table, out, table.attrs))
+    if picture:
+        _write_picture(picture, inquiry.drawn)
+    report_frame(options, inquiry, report, list(filter(None, [out, picture])), rows=table if pixels else None)
+
+
+def _write_picture(path: Path, picture: "np.ndarray") -> None:
     import numpy as np
     from PIL import Image, PngImagePlugin
 

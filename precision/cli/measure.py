@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result, refuse
-from precision.cli.frames import FRAME, Draw, frame_in, inquiry_into, report_frame, write_picture
+from precision.cli.frames import FRAME, Draw, frame_in, inquiry_into, measure_frame
 from precision.cli.gate import gate, threshold
 from precision.cli.options import CaseOptions, Out, PipelineOptions, ReportOptions
 from precision.errors import InputError
-from precision.files import ERROR_TABLE, FIGURE, PAGE, check_output
+from precision.files import ERROR_TABLE, PAGE, check_output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,15 +39,10 @@ def measure(
 ) -> None:
     """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
     check_output(report.html, PAGE)
-    if frame := frame_in(
-        case, formula, count=count, levels=levels, values=values, out=out, budget=budget, pixel=report.pixel
-    ):
-        check_output(picture, FIGURE)
-        inquiry = inquiry_into(frame, pipeline, draw, report.fail_above)
-        if picture:
-            write_picture(picture, inquiry.drawn)
+    if frame := frame_in(case, formula, count=count, levels=levels, values=values):
         given = vars(case) | vars(pipeline) | {"mediump": formula.mediump, "draw": draw}
-        return report_frame(given, inquiry, report, [picture] if picture else [])
+        inquiry = inquiry_into(frame, pipeline, draw, report.fail_above)
+        return measure_frame(given, inquiry, report, out, picture, budget)
     refuse({"draw": draw, "picture": picture}, FRAME, case.path)
     for_cases = {
         "pixel": report.pixel,

@@ -18,6 +18,7 @@ from .fights import Fight as Fight, Surface as Surface
 from .frames.causes import Finding as Finding, stage_text as stage_text
 from .frames.inquiry import FrameInquiry as FrameInquiry
 from .frames.picture import assess_picture as assess_picture
+from .frames.runs import Keeper as Keeper, Runs as Runs, evenly as evenly, outputs_of as outputs_of
 from .frames.screen import Screen as Screen
 from .hashes import Noise as Noise
 from .judge import assess as assess, summarize as summarize
@@ -36,6 +37,7 @@ from .policy import (
     LEVEL_ERROR as LEVEL_ERROR,
     PICTURE_FLOOR as PICTURE_FLOOR,
     SAMPLER_STEP as SAMPLER_STEP,
+    SHADED_FLOOR as SHADED_FLOOR,
     SMALLEST_TEXTURE as SMALLEST_TEXTURE,
     VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX,
     WRONG_BRANCHES as WRONG_BRANCHES,

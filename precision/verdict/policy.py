@@ -62,7 +62,7 @@ WINDOW = 33  # pixels a side over which a slide is averaged: an edge across it m
 RAGGED = 1 / 8  # of such a window: more flipped pixels than on four lines across it fill an area
 WRONG_PIXELS = Enough(1e-4, 4, 64)  # fewer are the glints and slivers that any device draws in its own way
 LIKE_BROWSER = 0.97  # of the pixels: the rest may be edges and mip levels, in which devices differ
-FAR_SLIDE = 8  # px: an error that only a longer slide would explain is one of colour
+FAR_SLIDE = 4  # px: an error that only a longer slide would explain is one of colour
 
 # Noise: by how much a sine or a fraction must be amplified before it is wrapped, to make a hash.
 ODD_FACTOR = 32  # a larger one that is not whole was picked to scramble: no pattern repeats 52.98 times

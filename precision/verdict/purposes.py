@@ -34,6 +34,7 @@ class Purpose:
     texture_size: int | None = None
     is_shaded_color: bool = False
     is_result: bool = field(default=False, repr=False)  # of a shader
+    is_displayed: bool = field(default=False, repr=False)  # a channel of a frame's screen
     size_is_guessed: bool = field(default=False, repr=False)  # and so is taken as the smallest plausible
 
     def floor_at(self, truth: Any) -> Any:

@@ -78,6 +78,11 @@ class Summary:
         """The symptoms as they are told: each list is one story, led by its worst."""
         return stories(self.symptoms, [a.name for a in self.attributes])
 
+    @property
+    def is_of_frame(self) -> bool:
+        """Whether only a picture was judged, as in a case with `[[draw]]`."""
+        return any(a.purpose.is_displayed for a in self.attributes)
+
     def name_of(self, symptom: Symptom) -> str:
         """That of its output. The picture's own symptoms have none."""
         return "" if symptom.output is None else self.attributes[symptom.output].name

@@ -12,6 +12,7 @@ import numpy as np
 
 from precision.analysis.advising import alone
 from precision.analysis.advising.formulas import FormulaAlone
+from precision.analysis.advising.frames.search import frame_remedies
 from precision.analysis.advising.kinds import KINDS
 from precision.analysis.advising.remedy import Remedy
 from precision.analysis.advising.search import CureSearch
@@ -24,11 +25,12 @@ from precision.languages import SHADERS
 from precision.languages.fpcore import read_fpcore
 from precision.languages.guesses import guessing
 from precision.languages.shader import Shader, read_shader
-from precision.measuring import Config, Measurement, Pixels, as_case, checked
+from precision.measuring import Config, Measurement, Pixels, as_case_or_frame, checked
 from precision.numbers import names
 from precision.numbers.value import NumberType
+from precision.scene.frames.frame import Frame
 from precision.scene.values import is_finite
-from precision.verdict import VISIBLE_SLIDE_PX, Summary, Uses, assess
+from precision.verdict import VISIBLE_SLIDE_PX, FrameInquiry, Summary, Uses, assess
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,14 @@ def advise(
         return advise_over(
             kernel, type, Ranges.of(kernel, type, inputs, condition), uses, kinds, threshold_px
         )
+    if isinstance(case := as_case_or_frame(case), Frame):
+        if pixels is not None:
+            raise InputError("a frame is judged by its whole picture, and takes no pixels")
+        options |= {"number": number, "method": method}
+        return advise_on_frame(FrameInquiry.under(case, options, threshold_px), kinds)
     for kind in set(kinds or ()) - KINDS.keys():
         raise unknown("cure", kind, KINDS)
-    case = Config.of(number=number, method=method, **options).fitting(as_case(case))
+    case = Config.of(number=number, method=method, **options).fitting(case)
     chosen = None if pixels is None else np.stack(checked(pixels, case), axis=1)
     given = {name: x for name, x in {"number": number, "method": method, **options}.items() if x is not None}
     whole = Trial(Testbed(case, given, chosen, threshold_px, case))
@@ -122,6 +129,11 @@ def advise(
     sample = search.screen.subject
     sample_pixels = len(sample.pixels) if sample.is_sample and sample.pixels is not None else None
     return Advice(summary, incurable, before, holes, search.remedies(), sample_pixels)
+
+
+def advise_on_frame(inquiry: FrameInquiry, kinds: list[str] | None) -> Advice:
+    summary, remedies = frame_remedies(inquiry, kinds)
+    return Advice(summary, [], Score.of(summary), summary.picture.holes, remedies, None)
 
 
 def advise_over(

@@ -11,6 +11,7 @@ from precision.analysis.rewriting.variant import diff_of
 from precision.analysis.score import Score
 from precision.scene.case import Case
 from precision.scene.edits import Edit
+from precision.scene.frames.frame import Frame
 
 VERDICTS = CURES, HELPS, ALTERS, LUCK, NO_HELP, HARMS = (
     "cures",
@@ -47,6 +48,7 @@ class Remedy:
     case: Case | None = field(repr=False)  # the cured case, once verified
     keeps_the_picture: bool = field(repr=False)  # whether or not it helps
     diff: str = ""  # unified, of the shader's text
+    frame: Frame | None = field(default=None, repr=False)  # in place of `case`, the cured frame
 
     @property
     def useful(self) -> bool:

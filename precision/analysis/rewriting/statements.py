@@ -118,6 +118,8 @@ class _Reader:
         op, shape = instruction.op, shape_of(instruction.type)
         if op == "Load":
             return self._loaded(instruction)
+        if op == "FunctionCall":
+            raise Misfit
         parts, literals = (
             [self._operand(id) for id in instruction.ids],
             instruction.operands[len(instruction.ids) :],

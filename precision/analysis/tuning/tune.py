@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from precision.analysis.tuning.frames import over_frames
 from precision.analysis.tuning.subjects import OverCase, OverRanges
 from precision.analysis.tuning.tuner import Tuner, Tuning
 from precision.bounds import TIME_LIMIT, check_options
@@ -15,10 +16,12 @@ from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.languages import SHADERS
 from precision.languages.shader import Shader, read_shader
-from precision.measuring import Config, Measurement, as_case
+from precision.languages.variables import variables_of
+from precision.measuring import Config, Measurement, as_case_or_frame
 from precision.numbers import names
 from precision.numbers.literal import exact_scalar, nearest_float
 from precision.progress import progress
+from precision.scene.frames.frame import Frame
 from precision.scene.uses import with_uses
 from precision.verdict import Uses
 
@@ -42,7 +45,8 @@ def tune(
     Parameters
     ----------
     subject : a shader with the ranges of its `inputs`, as for `pr.bound`; or a case that has a shader, with
-        the options of `pr.measure`.
+        the options of `pr.measure`; or a frame or a list of frames, with those options and `draw`, the name
+        of the draw in the first whose fragment shader is tuned.
     tolerance : the largest error allowed, for all outputs or by name. By default each has its kind's.
     kinds, texture_size : by the name of a result, as in a case file.
     given : a condition on the inputs that it names.
@@ -82,7 +86,15 @@ def tune_with(
         return _tuned(tuner, proof)
     if callable(subject):
         raise InputError("tune changes a shader's qualifiers; give it pr.read_shader(...) or a case")
-    case = with_uses(as_case(subject), **uses)
+    first, *others = map(
+        as_case_or_frame, subject if isinstance(subject, list | tuple) and subject else [subject]
+    )
+    if isinstance(first, Frame) or others:
+        if proof or given or any(uses.values()):
+            raise InputError("a frame is tuned by its picture, with no proof, condition, kinds or sizes")
+        frames = over_frames([first, *others], {"number": number, **inputs}, tolerance)
+        return _tuned(Tuner(frames, variables_of(frames.shader)), None)  # a frame's macros are settled
+    case = with_uses(first, **uses)
     if not case.shading:
         raise InputError("tune needs a shader: give its file with --input, or add a [shader] to the case")
     if proof or given:

@@ -159,6 +159,7 @@ class Tuner:
         """Make the estimate fail a choice by a margin. False if it sees no error in an output that failed."""
         estimate, names = self.estimate, [purpose.name for purpose in self.subject.purposes]
         seen = dict(zip(names, self._excesses(high, estimate.samples).max(axis=1), strict=True))
+        failing = [name or max(seen, key=seen.__getitem__) for name in failing]  # a picture's has no name
         if not all(seen.get(name) for name in failing):
             return False
         # A gross error is left to its samples, but one that only just shows will do so at others too.

@@ -47,7 +47,8 @@ def advice_lines(advice: Advice) -> Iterator[str]:
         return
     if not before.shows:
         more = " else" if advice.incurable else " in the rounding" if summary.suspects else ""
-        yield f"Nothing{more} needs fixing: no error shows in this frame. `precision worst` tries others."
+        others = "" if summary.is_of_frame else " `precision worst` tries others."
+        yield f"Nothing{more} needs fixing: no error shows in this frame.{others}"
         return
 
     ranked = [r for r in advice.remedies if r.verdict in (CURES, HELPS, ALTERS, LUCK)]
@@ -106,7 +107,7 @@ def _details(remedy: Remedy) -> Iterator[str]:
 
 def _figures(v: Score) -> str:
     parts = [
-        v.nonfinite and f"{v.nonfinite:,} NaN or infinite",
+        v.nonfinite and not v.is_of_frame and f"{v.nonfinite:,} NaN or infinite",
         v.slide_px and f"slide {v.slide_px:.3g} px",
         v.strays and f"{count(v.strays, 'pixel')} far out of range",
         "level" in v.shows and f"wrong mip level {share(v.wrong_level_share or 0)}",
@@ -114,7 +115,11 @@ def _figures(v: Score) -> str:
         v.broken_constant_share is not None and f"changed constants {share(v.broken_constant_share)}",
         "lost" in v.shows and reasons_text(["lost"]),
         v.fighting and f"a fight on {count(v.fighting, 'pixel')}",
-        *(printable(text) for reason, text in v.faults.items() if reason not in HAVE_FIGURES),
+        *(
+            printable(text)
+            for reason, text in v.faults.items()
+            if v.is_of_frame or reason not in HAVE_FIGURES
+        ),
     ]
     return ", ".join(part for part in parts if isinstance(part, str)) or "no error that shows"
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from precision.analysis.explaining.frames import PixelExplanation
 from precision.report.terminal.explanation import figures, findings, operation_blocks
 from precision.report.terminal.summary import changed_settings
-from precision.report.terminal.text import Block, answer, fitted, listed, printable, wrapped
-from precision.report.terminal.verdict import story_lines, verdict_line
+from precision.report.terminal.text import Block, answer, fitted, printable, wrapped
+from precision.report.terminal.verdict import story_lines
 from precision.scene.frames.frame import Frame
 from precision.verdict import Screen, Summary, Symptom, count
 
@@ -36,18 +38,13 @@ def frame_heading(name: object, frame: Frame, settings: Mapping[str, Any], every
     return [*title, *changed_settings(settings, everything), *fitted(notes, 4, everything)]
 
 
-def headline(summary: Summary, most: int | None = None) -> str:
-    """The verdict in a sentence, which also says what it leaves out."""
-    left_out = [each.draw for each in summary.symptoms if each.reason == "left_out"]
-    but = f" {count(len(left_out), 'draw')} left out: {listed(left_out, 3)}." if left_out else ""
-    return verdict_line(summary, most) + but
-
-
 def _color(rgb: Sequence[float]) -> str:
     return " ".join(f"{255 * x:.{2 if 255 * x < 1 else 4}g}".replace("nan", "NaN") for x in rgb)
 
 
-def frame_answer(summary: Summary, screen: Screen, heading: Block, tail: Block, everything: bool) -> str:
+def frame_answer(
+    summary: Summary, screen: Screen, heading: Block, tail: Block, everything: bool, rows: Block = ()
+) -> str:
     def place(_: Summary, symptom: Symptom) -> str:
         if not (spot := symptom.spot):
             return ""
@@ -56,8 +53,8 @@ def frame_answer(summary: Summary, screen: Screen, heading: Block, tail: Block, 
         )
         return f"pixel {spot.x},{spot.y}" + colors * (symptom.reason in ("slide", "color", "depth", "holes"))
 
-    head = story_lines(summary, everything, headline(summary), place)
-    return answer(head, zip(["", *heading, *_figures(summary)]), tail, everything)
+    head = story_lines(summary, everything, place=place)
+    return answer(head, zip(["", *heading, *_figures(summary), *rows]), tail, everything)
 
 
 def _figures(summary: Summary) -> Iterator[str]:
@@ -88,3 +85,14 @@ def pixel_blocks(e: PixelExplanation, everything: bool) -> Iterator[Block]:
         lines = [line for each in sentences for line in wrapped(each, most=None if everything else 4)]
         yield ["", *wrapped(f"{shader.output}, in {e.where}", ""), *lines]
         yield from operation_blocks(shader, everything)
+
+
+def table_lines(rows: pd.DataFrame) -> list[str]:
+    """A frame's table at chosen pixels, with every digit of the value and the truth."""
+    shown = rows.loc[
+        rows.x >= 0, ["draw", "output", "x", "y", "value", "truth", *rows.filter(regex="^error")]
+    ]
+    for name in shown.select_dtypes(float):
+        shown[name] = [repr(x) if name in ("value", "truth") else f"{x:.4g}" for x in shown[name].tolist()]
+    shown[["draw", "output"]] = shown[["draw", "output"]].astype(str).map(printable)
+    return shown.to_string(index=False).splitlines()

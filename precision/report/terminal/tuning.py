@@ -8,10 +8,12 @@ import numpy as np
 from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
 from precision.report.terminal.formulas import MANY_INPUTS, proof_lines
-from precision.report.terminal.text import listed, wrapped
+from precision.report.terminal.text import listed, printable, wrapped
 from precision.verdict import count
 
 WORDS = {"": ("mediump", "highp"), "hlsl": ("half", "float"), "wgsl": ("f16", "f32")}  # by language
+NO_PROOF = "Sampling is no proof: another input may break this. Over ranges, --prove gives one."
+OTHER_FRAMES = "That is no proof: another view, a later time or other macros may break it. Give more frames."
 
 
 def _outcome(b: Break) -> str:
@@ -26,7 +28,9 @@ def _outcome(b: Break) -> str:
 
 def _typed(x: object) -> str:
     """As `--input` and `--pixel` take it."""
-    return ",".join(map(_typed, x)) if isinstance(x, list) else repr(x)
+    return (
+        ",".join(map(_typed, x)) if isinstance(x, list) else printable(x) if isinstance(x, str) else repr(x)
+    )
 
 
 def _break_lines(b: Break, start: str) -> Iterator[str]:
@@ -35,13 +39,14 @@ def _break_lines(b: Break, start: str) -> Iterator[str]:
 
 
 def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterator[str]:
+    of = f" of {printable(t.shader.name)}" if "draw" in t.worst.inputs else ""  # a frame has several shaders
     low, high = WORDS[t.shader.module.language]
     if not t.passes:
-        yield from wrapped(f"Even with every variable in {high}, {listed(t.faults, 3)}.", "")
+        yield from wrapped(f"Even with every variable{of} in {high}, {listed(t.faults, 3)}.", "")
         yield from () if abs(t.worst.error) < t.worst.limit else _break_lines(t.worst, "")
         return
     total = len(t.mediump) + len(t.highp)
-    yield f"{len(t.mediump):,} of {count(total, 'variable')} can be {low}, taken as {mediump}."
+    yield f"{len(t.mediump):,} of {count(total, 'variable')}{of} can be {low}, taken as {mediump}."
     names = [name + f" (line {t.lines.get(name)})" * bool(t.lines.get(name)) for name in t.mediump]
     yield from wrapped(f"{low}: {'; '.join(names)}") if names else ()
     explained = [kept for kept in t.highp if kept.endless or (kept.broken and kept.broken.culprit)]
@@ -63,7 +68,7 @@ def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterat
     judged = count(t.samples, "pixel" if "pixel" in t.worst.inputs else "sample")
     yield from wrapped(f"It is clean on {judged}. The closest call: {_outcome(t.worst)}.", "")
     if t.proof is None:
-        yield "Sampling is no proof: another input may break this. Over ranges, --prove gives one."
+        yield OTHER_FRAMES if of else NO_PROOF
         return
     each = (
         "as accurate as the specification asks" if t.proof.not_covered else "rounded once, as it is written"

@@ -59,7 +59,13 @@ def clean(summary: Summary) -> str:
 
 
 def verdict_line(summary: Summary, most: int | None = LEADING) -> str:
-    """The verdict in a sentence, with the first few stories; with None, only the first and no count."""
+    """The verdict, with the first few stories; with None, only the first and no count."""
+    left_out = [each.draw for each in summary.symptoms if each.reason == "left_out"]
+    but = f" {count(len(left_out), 'draw')} left out: {listed(left_out, 3)}." if left_out else ""
+    return _sentence(summary, most) + but
+
+
+def _sentence(summary: Summary, most: int | None) -> str:
     if summary.verdict == NOTHING:
         if summary.picture.pixels:
             return "Nothing is measured: no visible pixel is drawn with a value."

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from precision.measuring import Rendered
 from precision.numbers import names
 from precision.numbers.targets import CHANNELS
 from precision.scene.frames.schema import SCREEN
-from precision.verdict.blame import Blame, blame, together
+from precision.verdict.blame import MOST, Blame, blame, together
 from precision.verdict.frames.redraws import Redraws, Stage
 from precision.verdict.frames.shader_causes import ShaderRun, worst_fragment, worst_vertex
+from precision.verdict.policy import FEW_STEPS
 from precision.verdict.symptom import Cause, count, figure
 
 NAMED = 3  # stages; more are counted
@@ -56,7 +58,11 @@ def rounding_cause(redraws: Redraws, suspects: list[Stage]) -> Finding | None:
     plain = Cause(kind, True, stage_text(guilty[0]) + _details(redraws, rounding, kind, name))
     lead, named = (run and run.cause(kind)) or plain, list(map(stage_text, others))
     text = together(lead.text, named, "stage")
-    if len(guilty) > NAMED:
+    if others and all(
+        redraws.error_with([each]) > MOST * redraws.error_with(suspects) for each in guilty[:NAMED]
+    ):
+        text = f"each of {len(guilty):,} stages alone: {'; and '.join([lead.text, *named[: NAMED - 1]])}"
+    elif len(guilty) > NAMED:
         text = f"no single stage, but {len(guilty):,} together; the largest is {lead.text}"
     cause = replace(lead, text=text, others=(*lead.others, *named), removed=found.removed, within=name)
     return Finding(cause, guilty, run)
@@ -79,7 +85,7 @@ def _details(redraws: Redraws, rounding: list[Stage], kind: str, name: str) -> s
     if kind == "color":
         return _of_a_store(redraws, name)
     if kind == "depth":
-        return f", which is {frame.target[name].depth}{_of_a_fight(redraws, name)}"
+        return f", which is {frame.target[name].depth}"
     if kind == "texture":
         return f", which is {frame.texture[name].format}"
     snaps = f", with {bits} subpixel bits" * (kind == "raster" and bits is not None)
@@ -104,11 +110,24 @@ def _of_a_store(redraws: Redraws, name: str) -> str:
     return text
 
 
-def _of_a_fight(redraws: Redraws, name: str) -> str:
-    screen, spot = redraws.screen, redraws.spot
-    if name != SCREEN or screen.writer is None or screen.true_writer is None:
+def fight_in(drawn: Rendered, true: Rendered, redraws: Redraws, found: Finding) -> str:
+    """A symptom in words, if on most of its pixels another draw wins, at nearly the same depth."""
+    frame, wrong = drawn.frame, redraws.wrong
+    if found.cause.stage not in ("vertex", "raster", "depth"):
         return ""
-    won, should = (each[spot.y, spot.x] for each in (screen.writer, screen.true_writer))
-    if won == should or min(won, should) < 0:
-        return ""
-    return f", and cannot tell that draw {screen.names[should]} is nearer than draw {screen.names[won]}"
+    for name, target in frame.target.items():
+        if not target.depth or target.color == "none" or frame.size(name) != frame.viewport:
+            continue
+        # Each array has a row for each pixel, and a column for each sample.
+        ours, truth = (each.buffers[name] for each in (drawn, true))
+        won, should, depth = ours.writer[wrong], truth.writer[wrong], truth.depth[wrong]
+        step = 2.0 ** (-16 if target.depth == "unorm16" else -24)  # float32 has that too, near 1
+        is_close = abs(ours.depth[wrong] - depth) <= FEW_STEPS * step
+        fights = is_close & (won != should) & (np.minimum(won, should) >= 0)
+        if fights.any(axis=1).mean() > MOST:
+            behind, nearer = (frame.draw[each[fights][0]].name for each in (won, should))
+            pixels = count(int(wrong.sum()), "pixel")
+            return (
+                f"draw {behind} fights with the nearer {nearer} on {pixels}, at depth {depth[fights][0]:.7g}"
+            )
+    return ""

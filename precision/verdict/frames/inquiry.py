@@ -1,32 +1,36 @@
 """A frame judged: its picture beside the true one, with each symptom's cause."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from precision.languages.images import read_texels
 from precision.measuring import EVERYTHING, NONFINITE, Config, Rendered, Renderer
-from precision.scene.frames.frame import depth_target, has_shaders
+from precision.numbers import names
+from precision.scene.frames.frame import Frame, depth_target, has_shaders
 from precision.verdict.blame import MOST
 from precision.verdict.checks.noise import COLLAPSES, DIFFERS
 from precision.verdict.checks.unpromised import unpromised
 from precision.verdict.evidence import Effort
-from precision.verdict.frames.causes import Finding, formula_cause, rounding_cause
+from precision.verdict.frames.causes import Finding, fight_in, formula_cause, rounding_cause
 from precision.verdict.frames.fragile import fragile_draws
 from precision.verdict.frames.noise import STAGES, FrameNoise
 from precision.verdict.frames.picture import STEPS, assess_picture
 from precision.verdict.frames.redraws import Redraws, Stage
-from precision.verdict.frames.screen import Screen, around
-from precision.verdict.policy import LIKE_BROWSER, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
+from precision.verdict.frames.screen import Screen, around, spread
+from precision.verdict.policy import FAR_SLIDE, LIKE_BROWSER, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
 from precision.verdict.summary import Summary
-from precision.verdict.symptom import Spot, Symptom
+from precision.verdict.symptom import Cause, Spot, Symptom
 
-UNLIKE_BROWSER = (
-    "with mediump as float32, only {:g}% of our pixels are within 2 of 255 of {}. Unless the case was "
-    "edited, something in this frame is not modelled, and the verdict may not be the app's"
+UNLIKE_BROWSER = "even with mediump as float32, only {:g}% of our pixels are within 2 of 255 of {}"
+WHY_UNLIKE = Cause(
+    "record", False, "the case was edited, a fault rounds otherwise there, or a feature is not modelled"
 )
 SEARCHES = {Effort.BRIEF: 3, Effort.FULL: 12}  # for causes. One that is found is tried on other symptoms too
 
@@ -37,7 +41,23 @@ class FrameInquiry:
     threshold_px: float = VISIBLE_SLIDE_PX
     picture: np.ndarray | None = None  # a device's, to judge in place of ours
     only: str | None = None  # a draw: nothing else rounds, but the targets and textures that it uses
+    original: FrameInquiry | None = None  # of the frame whose true picture is meant, if not this one
     findings: list[Finding] = field(default_factory=list)  # so far
+
+    @classmethod
+    def under(cls, frame: Frame, options: Mapping[str, Any], threshold_px: float = VISIBLE_SLIDE_PX) -> Self:
+        """`options` are the keywords of `pr.measure`, with `mediump` and `draw`."""
+        options = dict(options)
+        if mediump := options.pop("mediump", None):
+            frame = replace(frame, mediump=names.number(mediump).name)
+        if (only := options.pop("draw", None)) is not None:
+            frame.index(only)
+        return cls(Renderer(frame, Config.of(**options)), threshold_px, only=only)
+
+    def of(self, frame: Frame) -> FrameInquiry:
+        """Into a changed frame. It should have this one's true picture, unless that lacks a value."""
+        original = None if np.isnan(self.screen.true).any() else self.original or self
+        return FrameInquiry(self.renderer.of(frame), self.threshold_px, original=original)
 
     @cached_property
     def noise(self) -> FrameNoise:
@@ -79,22 +99,28 @@ class FrameInquiry:
         return (abs(self._as_drawn.picture - self._tamed.picture) >= PICTURE_FLOOR).any(axis=2)
 
     @cached_property
+    def true(self) -> Rendered:
+        if self.original:
+            return self.original.true
+        rewrites = self.noise.rewrites
+        return self.renderer.render(EVERYTHING, rewrite=rewrites) if rewrites else self.renderer.true
+
+    def _beside(self, dx: float, dy: float, pixels: np.ndarray) -> np.ndarray:
+        renderer, noise = (self.original or self).renderer, (self.original or self).noise
+        exact = frozenset(renderer.stages())
+        return renderer.render(exact, pixels=pixels, rewrite=noise.rewrites, shift=(dx, dy)).picture
+
+    @cached_property
     def screen(self) -> Screen:
-        renderer, rewrites, everything = self.renderer, self.noise.rewrites, frozenset(self.renderer.stages())
-        true = renderer.render(EVERYTHING, rewrite=rewrites) if rewrites else renderer.true
-
-        def beside(dx: float, dy: float, pixels: np.ndarray) -> np.ndarray:
-            return renderer.render(everything, pixels=pixels, rewrite=rewrites, shift=(dx, dy)).picture
-
-        ours, names = self._tamed, [draw.name for draw in renderer.frame.draw]
-        known = true.writer(), names, ours.nan() | self._as_drawn.nan(), true.unsettled()
-        screen = Screen(ours.picture, true.picture, ours.writer(), *known, beside, self.threshold_px)
+        """What is judged. In its two pictures, each hash has the same values."""
+        ours, true, draws = self._tamed, self.true, [draw.name for draw in self.renderer.frame.draw]
+        known = true.writer(), draws, ours.nan() | self._as_drawn.nan(), true.unsettled()
+        screen = Screen(ours.picture, true.picture, ours.writer(), *known, self._beside, self.threshold_px)
         if self.picture is None:
             return screen
-        is_noise = around(self._is_noisy) > 0 if rewrites else np.zeros_like(true.writer(), bool)
-        return replace(
-            screen, drawn=np.where(is_noise[..., None], true.picture, self.picture), writer=None, nan=None
-        )
+        drawn = np.where(around(self._is_noisy)[..., None] > 0, true.picture, self.picture)
+        # Which draw wrote a device's pixel is not known. Beside a silhouette, it is likely the later one.
+        return replace(screen, drawn=drawn, writer=spread(screen.draw, FAR_SLIDE), nan=None)
 
     def summary(self, effort: Effort = Effort.FULL) -> Summary:
         summary = assess_picture(
@@ -129,11 +155,19 @@ class FrameInquiry:
         redraws = self.redraws(spot, is_own & (screen.draw == spot.triangle))
         if not (found := self.finding(redraws, len(self.findings) < searches)):
             return symptom
+        if symptom.reason in ("slide", "color") and (
+            fight := fight_in(self._tamed, self.true, redraws, found)
+        ):
+            symptom = replace(symptom, reason="depth", text=fight)
         if not any(found is each for each in self.findings):
             self.findings.append(found)
-        reason = "depth" if found.cause.stage == "depth" and symptom.reason != "nonfinite" else symptom.reason
-        place = {"file": c.file, "line": c.line} if (c := found.cause.culprit) else {}
-        return replace(symptom, reason=reason, cause=found.cause, **place)  # type: ignore[arg-type]
+        culprit = found.cause.culprit
+        return replace(
+            symptom,
+            cause=found.cause,
+            file=culprit.file if culprit else "",
+            line=culprit.line if culprit else 0,
+        )
 
     def _of_noise(self) -> Iterator[Symptom]:
         if not self.noise.hashes or (noisy := self._is_noisy).sum() < WRONG_PIXELS.of(noisy.size):
@@ -164,7 +198,7 @@ class FrameInquiry:
             yield Symptom("left_out", f"draw {name} is not judged: {why}", 0, weight="note", draw=name)
         if effort >= Effort.BRIEF and self.picture is None and (share := self.like_browser) < LIKE_BROWSER:
             text = UNLIKE_BROWSER.format(math.floor(1000 * share) / 10, frame.browser and frame.browser.name)
-            yield Symptom("unlike_browser", text, 0, weight="note")
+            yield Symptom("unlike_browser", text, 0, weight="note", cause=WHY_UNLIKE)
 
     @cached_property
     def like_browser(self) -> float:

@@ -7,10 +7,12 @@ picture and the true one. Whether a hash has collapsed is asked apart, on square
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
 from precision.graph.nodes import Graph, Node
+from precision.languages.shader import Shader
 from precision.measuring import Batch, Kernel, LoneShader, Renderer, ShaderAt
 from precision.scene.frames.frame import has_shaders
 from precision.verdict.checks.noise import MERGED_BY, collapses
@@ -34,21 +36,25 @@ class FrameNoise:
     @cached_property
     def hashes(self) -> dict[Key, tuple[Runs, list[Hash]]]:
         """For each shader that has any, with the runs that they were found on."""
-        renderer, has_wraps = self.renderer, dict[int, bool]()
+        renderer, has_wraps = self.renderer, dict[Shader, bool]()
         keys = [
             (i, stage) for i, draw in enumerate(renderer.frame.draw) if has_shaders(draw) for stage in STAGES
         ]
 
         def may_hash(key: Key) -> bool:
-            graph = renderer.graph(*key)
-            if id(graph) not in has_wraps:
-                has_wraps[id(graph)] = bool(HashSearch(graph, ()).hashes)
-            return has_wraps[id(graph)]
+            if (shader := renderer.shader(*key)) not in has_wraps:
+                has_wraps[shader] = bool(HashSearch(renderer.graph(*key), ()).hashes)
+            return has_wraps[shader]
 
         if not (suspects := list(filter(may_hash, keys))):
             return {}
         squares = {key: self._squares(key[0]) for key in suspects}
-        renderer.render(frozenset(renderer.stages()), watch=(keeper := Keeper(partial(_wanted, squares))))
+        y, x = np.indices(renderer.frame.viewport[::-1])
+        pixels, keeper = (
+            np.isin(_square(x, y), [*chain(*squares.values())]),
+            Keeper(partial(_wanted, squares)),
+        )
+        renderer.render(frozenset(renderer.stages()), pixels=pixels, watch=keeper)
         found = {key: (runs, _hashes_in(runs, key[1])) for key, runs in keeper.runs.items()}
         return {key: each for key, each in found.items() if each[1]}
 

@@ -20,7 +20,8 @@ from precision.verdict.symptom import FATAL, Spot, Symptom, count, halvings_of
 
 STEPS = 255  # from black to white
 CHANNELS = [
-    Purpose(name, "screen", "color", PICTURE_FLOOR, guessed=False) for name in ("red", "green", "blue")
+    Purpose(name, "screen", "color", PICTURE_FLOOR, guessed=False, is_displayed=True)
+    for name in ("red", "green", "blue")
 ]
 
 
@@ -41,7 +42,6 @@ class PictureCheck(Check):
         statuses = {name: self.totals.counts[code] for code, name in enumerate(STATUSES[:-1])}
         for figures in findings.of_output:
             figures.update(statuses=statuses, pixels=pixels, excess=None, seen_slide=None)
-        findings.of_picture["picture"] = Picture(pixels, holes=int(screen.holes.sum()))
         is_spoiled, is_undefined = screen.status == NONFINITE, np.isnan(screen.true).any(axis=2)
         found = self._by_draw(is_spoiled & ~is_undefined, self._nans)
         found += self._by_draw(is_spoiled & is_undefined, self._no_value)
@@ -57,6 +57,8 @@ class PictureCheck(Check):
             text += "" if is_doubt else ", too few to show"
             spot = self._spot(np.flatnonzero(screen.status == UNSETTLED)[0], 1)
             found += [Symptom("unsettled", text, unsettled, spot, weight="doubt" if is_doubt else "note")]
+        holes = sum(each.pixels for each in found if each.reason == "holes")
+        findings.of_picture["picture"] = Picture(pixels, holes=holes)
         findings.symptoms += [*found, *self.known]
 
     def _by_draw(self, mask: np.ndarray, symptom: Callable[[np.ndarray], Symptom]) -> list[Symptom]:

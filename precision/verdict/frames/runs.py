@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from precision.graph.derived import reading
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
 from precision.measuring import Batch
@@ -51,6 +52,12 @@ class Runs:
     def true(self, nodes: Sequence[Node]) -> np.ndarray:
         """In float64, which is enough to choose the run that is then looked into exactly."""
         return self.drawn(nodes, names.number("float64"))
+
+    def with_textures(self, graph: Graph) -> Graph:
+        """Another trace of the shader, reading what these runs read."""
+        return reading(
+            graph, {x.constant.name: x.constant for x in self.graph.nodes if x.operation == "fetch"}
+        )
 
     def given(self, row: int) -> dict[Node, np.ndarray]:
         """One run's inputs, exactly."""

@@ -100,10 +100,8 @@ class Screen:
     @cached_property
     def _contrast(self) -> np.ndarray:
         """The range of the true colours in the 3 × 3 pixels around each."""
-        low = high = np.nan_to_num(self.true).astype(np.float32)
-        for axis in (slice(0, 2), slice(2, 4)):
-            low, high = np.min([low, *_neighbours(low)[axis]], 0), np.max([high, *_neighbours(high)[axis]], 0)
-        return _largest(high - low)
+        true = np.nan_to_num(self.true).astype(np.float32)
+        return _largest(spread(true, 1) + spread(-true, 1))
 
     def _is_true_nearby(self, beside: Beside, wanted: np.ndarray) -> np.ndarray:
         """Whether the truth takes each drawn colour somewhere within the threshold."""
@@ -138,6 +136,13 @@ def _neighbours(picture: np.ndarray) -> list[np.ndarray]:
     """Those to the left, right, above and below. At a border, the pixel itself."""
     padded = np.pad(picture, [(1, 1), (1, 1), *[(0, 0)] * (picture.ndim - 2)], "edge")
     return [padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]]
+
+
+def spread(picture: np.ndarray, reach: int) -> np.ndarray:
+    """The largest within so many pixels, across and down."""
+    for axis in (slice(0, 2), slice(2, 4)) * reach:
+        picture = np.maximum(picture, np.maximum(*_neighbours(picture)[axis]))
+    return picture
 
 
 def around(values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Cures for a frame. Each is tried only on a stage that is known to be a cause."""

@@ -1,0 +1,53 @@
+"""Wider formats for targets, depth buffers and textures."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from precision.analysis.advising.cure import BANDWIDTH, CONSTANT
+from precision.analysis.advising.frames.cure import Fault, FrameCure
+from precision.scene.frames.schema import SCREEN
+
+COLORS = {"unorm8": "RGBA8", "srgb8": "SRGB8_ALPHA8", "rgb10a2": "RGB10_A2", "r11g11b10": "R11F_G11F_B10F"}
+FLOATS = {"float16": "RGBA16F", "float32": "RGBA32F"}
+DEPTHS = {"unorm16": "DEPTH_COMPONENT16", "unorm24": "DEPTH_COMPONENT24", "float32": "DEPTH_COMPONENT32F"}
+NEEDS = {
+    "float16": "WebGL 2 needs EXT_color_buffer_half_float or EXT_color_buffer_float for that.",
+    "float32": "Many phones cannot filter or blend float32. If range is the trouble, scale the values down.",
+}
+OFF_SCREEN = " A canvas has 8 bits, so draw into a target of this format, and copy that to the canvas."
+
+
+def _wider(formats: dict[str, str], own: str | None) -> list[str]:
+    names = list(formats)
+    return names[names.index(own) + 1 :] if own in formats else names
+
+
+def color_format(fault: Fault) -> Iterator[FrameCure]:
+    frame, name = fault.frame, fault.name
+    if fault.kind == "color":
+        for format in _wider(FLOATS, own := frame.target[name].color):
+            code = f"gl.{FLOATS[format]}  // for target {name}, in place of gl.{(COLORS | FLOATS)[own]}"
+            caveat, cured = (
+                NEEDS[format] + OFF_SCREEN * (name == SCREEN),
+                frame.with_target(name, color=format),
+            )
+            yield FrameCure(f"make target {name} {format}", BANDWIDTH, code, cured, caveat)
+    if fault.kind == "texture":
+        for format in _wider(FLOATS, frame.texture[name].format):
+            textures = frame.texture | {name: replace(frame.texture[name], format=format)}  # type: ignore[arg-type]
+            code = f"gl.{FLOATS[format]}  // for texture {name}"
+            yield FrameCure(
+                f"store texture {name} as {format}", BANDWIDTH, code, replace(frame, texture=textures)
+            )
+
+
+def depth_format(fault: Fault) -> Iterator[FrameCure]:
+    frame, name = fault.frame, fault.name
+    for format in _wider(DEPTHS, frame.target[name].depth) if fault.kind == "depth" else ():
+        code, cost = (
+            f"gl.{DEPTHS[format]}  // for target {name}",
+            CONSTANT if format == "unorm24" else BANDWIDTH,
+        )
+        yield FrameCure(
+            f"give target {name} {format} depth", cost, code, frame.with_target(name, depth=format)
+        )

@@ -1,0 +1,199 @@
+"""A fragment shader tuned on the frames that it is drawn in. See `subjects.Subject`."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from precision.analysis.frame_shaders import input_names, sharing, with_shader
+from precision.analysis.tuning.estimate import Samples
+from precision.errors import InputError
+from precision.graph.derived import fed
+from precision.graph.nodes import Graph, Node, behind, constant
+from precision.languages.shader import Shader
+from precision.measuring import Batch
+from precision.numbers.literal import floats
+from precision.scene.frames.frame import Frame, array_of, has_shaders
+from precision.scene.frames.schema import SCREEN
+from precision.scene.shading import HIGHP
+from precision.verdict import (
+    CLEAN,
+    SHADED_FLOOR,
+    Effort,
+    FrameInquiry,
+    Keeper,
+    Purpose,
+    Runs,
+    Summary,
+    evenly,
+    family,
+    outputs_of,
+)
+
+PIXELS = 4096  # of each draw, that the search has. The judge has every pixel
+SEARCHED_DRAWS = 3  # of a frame: the largest. Each has a graph of its own, with its textures and integers
+TIME = re.compile(r"time|second|clock|(^|_)t$", re.IGNORECASE)
+LATER = 2.0**-12  # of a number of float16: a quarter to a half of the way to the next
+PLACE = ("nth draw", "place x", "place y")  # inputs of a sample, beside the shader's
+
+
+class Use(NamedTuple):
+    """A draw that has the shader."""
+
+    frame: int
+    draw: int
+
+
+def over_frames(frames: Sequence[Any], options: Mapping[str, Any], tolerance: float | None) -> "OverFrames":
+    """`options` are those of `pr.summary`, and `draw`."""
+    if not all(isinstance(each, Frame) for each in frames):
+        raise InputError("several cases are tuned together only if each has [[draw]]")
+    name = (options := dict(options)).pop("draw", None)
+    inquiries = [FrameInquiry.under(each, options) for each in frames]
+    index = _largest_draw(inquiries[0]) if name is None else frames[0].index(name)
+    if not has_shaders(frames[0].draw[index]):
+        raise InputError(f"draw {name} has no shader to tune")
+    return OverFrames(inquiries, index, tolerance)
+
+
+def _largest_draw(inquiry: FrameInquiry) -> int:
+    """That whose fragment shader has the most work: its length, times the pixels that it is last to write."""
+    renderer = inquiry.renderer
+    if not (shaded := [i for i, draw in enumerate(renderer.frame.draw) if has_shaders(draw)]):
+        raise InputError("no draw has a shader to tune")
+    areas = _areas(inquiry)
+    return max(shaded, key=lambda i: areas[i] * len(renderer.graph(i, "fragment").nodes))
+
+
+def _areas(inquiry: FrameInquiry) -> Counter[int]:
+    areas, drawn = Counter[int](), inquiry.renderer.drawn
+    for name in (name for name, each in inquiry.renderer.frame.target.items() if each.color != "none"):
+        areas.update(dict(enumerate(np.bincount(drawn.writer(name).ravel() + 1).tolist(), start=-1)))
+    return areas
+
+
+def _moments(inquiry: FrameInquiry, shader: Shader) -> list[FrameInquiry]:
+    """A frame; and the same a moment later, if its clock reads a round number that mediump holds by luck."""
+    frame = given = inquiry.renderer.frame
+    members = {name.rpartition(".")[2] for name, port in shader.inputs.items() if port.kind == "float"}
+    for index in sharing(inquiry.renderer, shader):
+        old = frame.draw[index].uniforms
+        clocks = (name for name in old if (own := name.rpartition(".")[2]) in members and TIME.search(own))
+        times = {name: floats(array_of(old[name])) for name in clocks}
+        errors = {name: abs(shader.mediump.of(t).floats() - t) for name, t in times.items() if t.any()}
+        later = {
+            name: times[name] * (1 + LATER)
+            for name, x in errors.items()
+            if (x <= abs(times[name]) * LATER / 4).all()
+        }
+        frame = frame.with_draw(index, uniforms=old | later) if later else frame
+    return (
+        [inquiry]
+        if frame is given
+        else [inquiry, FrameInquiry(inquiry.renderer.of(frame), inquiry.threshold_px)]
+    )
+
+
+class OverFrames:
+    """The shader of one draw of the first frame, in every draw of any frame that has the same text."""
+
+    def __init__(self, inquiries: Sequence[FrameInquiry], index: int, tolerance: float | None = None) -> None:
+        self.shader, self.highp = replace(inquiries[0].renderer.shader(index, "fragment"), fixed=None), HIGHP
+        numbered = [
+            (n, each) for n, given in enumerate(inquiries, 1) for each in _moments(given, self.shader)
+        ]
+        self._numbers, self.inquiries = [n for n, _ in numbered], [each for _, each in numbered]
+        inquiries = self.inquiries
+        self.uses = [
+            Use(n, i) for n, each in enumerate(inquiries) for i in sharing(each.renderer, self.shader)
+        ]
+        self.searched, self._runs = list[Use](), dict[Use, Runs]()
+        for n, areas in enumerate(map(_areas, inquiries)):
+            if not (own := [use for use in self.uses if use.frame == n]):
+                raise InputError(f"no draw of frame {self._numbers[n]} has the text of {self.shader.name}")
+            self.searched += sorted(own, key=lambda use: -areas[use.draw])[:SEARCHED_DRAWS]
+        graphs = [inquiries[n].renderer.graph(i, "fragment") for n, i in self.searched]
+        self.inputs = [*PLACE, *dict.fromkeys(name for graph in graphs for name in input_names(graph))]
+        floor, names = tolerance or SHADED_FLOOR, [x for x in outputs_of(graphs[0]) if x != "discarded"]
+        self.purposes = [
+            Purpose(x, family(x), "color", floor, tolerance, False, None, True, True) for x in names
+        ]
+        parts = [each for n in range(len(inquiries)) for each in self._sampled(n)]
+        if not parts:
+            raise InputError(f"{self.shader.name} runs on no pixel")
+        samples = Samples(*map(np.hstack, zip(*parts, strict=True)))
+        self.samples = samples.take(np.random.default_rng(0).permutation(samples.size))
+
+    def _sampled(self, frame: int, pixels: np.ndarray | None = None) -> list[Samples]:
+        """Of one frame's draws: anywhere, or on some pixels of its screen."""
+        renderer, random = self.inquiries[frame].renderer, np.random.default_rng(0)
+        areas = _areas(self.inquiries[frame])
+
+        def wanted(batch: Batch) -> np.ndarray | None:
+            if batch.stage != "fragment" or (frame, batch.draw) not in self.searched:
+                return None
+            if pixels is not None and self._is_aligned(Use(frame, batch.draw)):
+                return evenly(np.flatnonzero(batch.passed & pixels[batch.y, batch.x]), PIXELS)
+            share = PIXELS / max(areas[batch.draw], len(batch.x))
+            return np.flatnonzero(batch.passed & (random.random(len(batch.x)) < share))
+
+        renderer.render(pixels=pixels, watch=(keeper := Keeper(wanted)))
+        return [
+            self._samples(Use(frame, draw), runs.take(evenly(np.arange(len(runs)), PIXELS)))
+            for (draw, _), runs in keeper.runs.items()
+        ]
+
+    def _is_aligned(self, use: Use) -> bool:
+        """Whether its target's pixels are likely to be the screen's."""
+        frame = self.inquiries[use.frame].renderer.frame
+        return frame.size(frame.draw[use.draw].target[0] or SCREEN) == frame.viewport
+
+    def _samples(self, use: Use, runs: Runs) -> Samples:
+        """They have no `places`, so that a few may flip across an edge, as the judge lets them."""
+        self._runs.setdefault(use, runs)
+        (x, y), outputs = runs.places.T, outputs_of(runs.graph)
+        given = dict(zip(input_names(runs.graph), runs.columns, strict=True))
+        given |= dict(zip(PLACE, (0 * x + self.searched.index(use), x, y), strict=True))
+        inputs = np.array([given.get(name, 0 * x) for name in self.inputs], float)
+        truths = runs.true([outputs[purpose.name] for purpose in self.purposes])
+        return Samples(inputs, truths, np.nan * truths, np.zeros_like(truths), np.empty((0, len(runs)), int))
+
+    def _with(self, shader: Shader, frame: int) -> FrameInquiry:
+        inquiry = self.inquiries[frame]
+        return inquiry.of(with_shader(inquiry.renderer, self.shader, shader))
+
+    def traced(self, shader: Shader, samples: Samples) -> Graph:
+        """One graph for all the draws, which chooses a sample's own."""
+        inputs = {name: Node("input", HIGHP, words={"name": name}) for name in self.inputs}
+        outputs: list[Node] = []
+        names = tuple(purpose.name for purpose in self.purposes)
+        renderers = [self._with(shader, n).renderer for n in range(len(self.inquiries))]
+        for nth in np.unique(samples.inputs[0]).tolist():
+            use = self.searched[int(nth)]
+            graph = self._runs[use].with_textures(renderers[use.frame].graph(use.draw, "fragment"))
+            own = outputs_of(fed(graph, [inputs[name] for name in input_names(graph)]))
+            is_earlier = Node("less", HIGHP, (inputs[PLACE[0]], constant(nth, HIGHP)))
+            results = [Node("cast", HIGHP, (own[name],)) for name in names]
+            pairs = zip(outputs, results, strict=False)
+            outputs = [Node("where", HIGHP, (is_earlier, *pair)) for pair in pairs] or results
+        return Graph(tuple(inputs.values()), tuple(outputs), tuple(behind(outputs)), names)
+
+    def judged(self, shader: Shader) -> tuple[Summary, Samples]:
+        """The verdict on the first frame that is not clean, or else on the last."""
+        for n in range(len(self.inquiries)):
+            if (summary := (tuned := self._with(shader, n)).summary(Effort.VERDICT)).verdict != CLEAN:
+                parts = self._sampled(n, tuned.screen.wrong | (tuned.screen.status > 0)) or [self.samples]
+                return summary, Samples(*map(np.hstack, zip(*parts, strict=True)))
+        return summary, self.samples
+
+    def around(self, samples: Samples) -> Samples:
+        return samples
+
+    def describe(self, sample: Samples) -> dict[str, Any]:
+        nth, *pixel = map(int, sample.inputs[: len(PLACE), 0])
+        frame, draw = self.searched[nth]
+        where = {"draw": self.inquiries[frame].renderer.frame.draw[draw].name, "pixel": pixel}
+        return ({"frame": self._numbers[frame]} if self._numbers[-1] > 1 else {}) | where
