@@ -15,7 +15,7 @@ from precision.cli.gate import threshold
 from precision.errors import InputError
 from precision.languages import SHADERS
 from precision.languages.entries import entries_of
-from precision.measurements import measurement_of, renderer_of
+from precision.measurements import measurement_of
 from precision.report.terminal.shaders import limits_text
 from precision.report.terminal.summary import plain
 from precision.report.terminal.verdict import verdict_line
@@ -56,7 +56,7 @@ def _attempt(path: Path, variant: str, judged: Callable[[], Finding]) -> Finding
 
 def _of_case(path: Path, mediump: str | None, threshold_px: float) -> Finding:
     if isinstance(case := case_or_frame_in(path, {}), Frame):
-        summary = FrameInquiry(renderer_of(case, {"mediump": mediump}), threshold_px).summary(Effort.BRIEF)
+        summary = FrameInquiry.under(case, {"mediump": mediump}, threshold_px).summary(Effort.BRIEF)
     else:
         summary = assess(measurement_of(case, None, False, {}), None, threshold_px, Effort.BRIEF)
     return _finding(path, summary)

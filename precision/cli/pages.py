@@ -27,12 +27,12 @@ from precision.report.html.source import blamed_lines
 from precision.report.html.views import views
 from precision.report.terminal.explanation import title
 from precision.report.terminal.formulas import sample_text
-from precision.report.terminal.frames import frame_answer, frame_heading, headline as frame_headline
+from precision.report.terminal.frames import frame_answer, frame_heading
 from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.shaders import limits_text, shader_headline
 from precision.report.terminal.summary import heading
 from precision.report.terminal.text import listed, printable
-from precision.report.terminal.verdict import at_pixel, kind_lines, story_lines
+from precision.report.terminal.verdict import at_pixel, kind_lines, story_lines, verdict_line
 from precision.report.terminal.worst import worst_lines, worst_verdict
 from precision.scene.case import Case
 from precision.scene.frames.frame import has_shaders
@@ -130,7 +130,7 @@ def frame_page(
     sheet = Sheet(
         options["path"],
         summary.verdict,
-        frame_headline(summary),
+        verdict_line(summary, None),
         summary,
         views([frame_shot(inquiry, summary)]),
         prescription,

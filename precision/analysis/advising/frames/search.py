@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from precision.analysis.advising.cure import COSTS
 from precision.analysis.advising.frames import formats, shaders, uniforms
@@ -21,6 +22,7 @@ KINDS: dict[str, Callable[[Fault], Iterator[FrameCure]]] = {
     "camera-relative": uniforms.move_origin,
     "wrap-time": uniforms.wrap_time,
     "clamp-pow": shaders.clamp_pow,
+    "clamp-output": shaders.clamp_output,
     "highp": shaders.highp,
     "widen": shaders.widen,
     "rewrite": shaders.rewrite,
@@ -100,7 +102,7 @@ def _on_top_of(
             return
         for fault in start.faults.values():
             tried = []
-            for cure in (each for each in KINDS[kind](fault) if each.action not in seen):
+            for cure in takewhile(lambda each: each.action not in seen, KINDS[kind](fault)):
                 seen.add(cure.action)
                 try:
                     tried.append((_judged(trial := start.then(kind, cure), given), trial))

@@ -1,6 +1,8 @@
 """Cures in the text of a frame's shaders."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +16,16 @@ from precision.analysis.rewriting.variant import Variant, diff_of
 from precision.analysis.rewriting.widening import widened
 from precision.analysis.tuning.frames import OverFrames
 from precision.analysis.tuning.tuner import Tuner
+from precision.errors import InputError
 from precision.graph.nodes import Graph
 from precision.languages.shader import Shader
 from precision.languages.variables import text_with, variables_of
 from precision.numbers.literal import floats
-from precision.scene.frames.frame import Frame, array_of
+from precision.scene.frames.frame import Frame, array_of, has_shaders
 from precision.verdict import PICTURE_FLOOR, VISIBLE_SLIDE_PX, outputs_of, some_of
 
 NO_NUMBER = ("nonfinite", "undefined")
+BRIGHTEST = (65_000, 1000)  # just within float16 and float11; and with room for sums
 MARGIN = 0.8  # of the error that shows, which the fewest variables must keep within
 
 
@@ -98,6 +102,36 @@ def _with_variant(fault: Fault, variant: Variant) -> Frame:
         new = variant.given({name: array_of(x) for name, x in old.items()})
         frame = frame.with_draw(index, uniforms=new | old, **{fault.kind: variant.shader})
     return frame
+
+
+def clamp_output(fault: Fault) -> Iterator[FrameCure]:
+    """Keep what is written to a target within its range. Tone mapping makes such a pixel white anyway."""
+    if fault.kind != "color" or fault.frame.target[fault.name].color not in ("float16", "r11g11b10"):
+        return
+    true, draws = fault.inquiry.true, fault.frame.draw
+    is_too_bright = (true.color(fault.name) > BRIGHTEST[0]).any(axis=2)
+    writers = [
+        i for i in np.unique(true.writer(fault.name)[is_too_bright]) if i >= 0 and has_shaders(draws[i])
+    ]
+    shaders = {(each := fault.renderer.shader(i, "fragment")).text: each for i in writers}
+    for limit in BRIGHTEST if shaders and None not in shaders else ():
+        renderer, diffs = fault.renderer, []
+        for text, shader in shaders.items():
+            clamps = (
+                f"{name} = min({name}, {limit:.1f});" for name in shader.outputs if name != "gl_FragDepth"
+            )
+            new = re.sub(r"\bvoid\s+main\b", "void unclamped_main", text or "").rstrip()
+            new += f"\nvoid main() {{ unclamped_main(); {' '.join(clamps)} }}\n"
+            with suppress(InputError):  # it is no GLSL, or its outputs are an array
+                renderer = renderer.of(
+                    with_shader(renderer, shader, replace(shader.with_text(new), fixed=None))
+                )
+                diffs.append(diff_of(text or "", new, shader.name))
+        if diffs:
+            action = f"write at most {limit:,} to target {fault.name}"
+            yield FrameCure(
+                action, SHADER, "\n".join(diffs), renderer.frame, "A wider bloom would be dimmer."
+            )
 
 
 def clamp_pow(fault: Fault) -> Iterator[FrameCure]:
