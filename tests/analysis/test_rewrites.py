@@ -44,7 +44,7 @@ def rewritten(subject, **inputs):
     ],
 )
 def test_a_case_is_cured_in_its_shader_and_keeps_its_truth(name, line):
-    case = pr.read_case(CURES / f"{name}.toml", viewport=(32, 120 if name == "mist" else 4))
+    case = pr.read_case(CURES / f"{name}.toml", viewport=(4, 120) if name == "mist" else (8, 2))
     advice = pr.advise(case)
     assert (advice.best.kinds, advice.best.verdict, added(advice.best)[0].split("  //")[0]) == (
         ["rewrite"],
@@ -58,8 +58,8 @@ def test_a_case_is_cured_in_its_shader_and_keeps_its_truth(name, line):
 
 @needs_glslang
 def test_a_cured_case_and_its_shader_are_written(tmp_path, precision_command):
-    for suffix in ".toml", ".frag":
-        assert precision_command("advise", CURES / "mist.toml", "--out", tmp_path / f"new{suffix}")[0] == 0
+    for out in tmp_path / "new.toml", tmp_path / "new.frag":
+        assert precision_command("advise", CURES / "mist.toml", "--cure", "rewrite", "--out", out)[0] == 0
     assert pr.summary(tmp_path / "new.toml").verdict == "clean"
     old, new = (
         (CURES / "mist.frag").read_text().split("\n"),

@@ -1,4 +1,4 @@
-"""Every rule, every step of algebra and every series is an identity, by arithmetic that the search does not use."""
+"""Each rule, step of algebra and series is an identity, by arithmetic that the search does not use."""
 
 import re
 from fractions import Fraction

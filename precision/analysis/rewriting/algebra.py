@@ -150,6 +150,12 @@ class Algebra:
             self._sizes[term] = sum(map(self.size, term.args)) + bool(term.args)
         return self._sizes[term]
 
+    def _least_size(self, p: Polynomial) -> int:
+        """However it is written. That is far quicker to tell than to write it."""
+        factors = {term for powers in p for term, _ in powers}
+        numbers = sum(not powers or abs(x) != 1 for powers, x in p.items())
+        return max(len(p), len(factors) + numbers) - 1 + sum(map(self.size, factors))
+
     def tidied(self, term: Term) -> Term:
         """With all cancelled that cancels. Any part that would be no shorter stays as it is written."""
         if term not in self._tidied:
@@ -158,7 +164,8 @@ class Algebra:
                 forms = [term.with_args(*map(self.tidied, term.args))]
                 for multiplies_out in (False, True):
                     with suppress(ArithmeticError):
-                        forms.append(written(self.polynomial(forms[0], multiplies_out)))
+                        p = self.polynomial(forms[0], multiplies_out)
+                        forms += [written(p)] if self._least_size(p) < self.size(forms[0]) else []
             self._tidied[term] = min((x for x in forms if x.shape == term.shape), key=self.size)
         return self._tidied[term]
 

@@ -89,9 +89,10 @@ class Branches:
     def clamped(self, whole: Term) -> Iterator[Term]:
         """A part held under the size at which something overflows, if the result has levelled off by then."""
         bench = self.bench
-        if not (is_fatal := bench.excess(whole) >= FATAL).any():
-            return
         parts = [x for x in whole.parts() if not (x.is_uniform or x.op in CONDITIONS or x.shape[1:])]
+        is_fatal = bench.bad & np.any([np.isinf(bench.array(x)).any(axis=0) for x in parts], axis=0)
+        if not is_fatal.any():
+            return
         for part in sorted(parts, key=self.algebra.size)[:PARTS]:
             values = bench.array(part)
             if (

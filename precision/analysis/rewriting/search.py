@@ -11,6 +11,7 @@ from precision.analysis.rewriting.rules import GUARDS
 from precision.analysis.rewriting.terms import Term
 
 BEAM = (1, 14, 8, 5, 3, 2)  # formulas that are taken further, after each number of moves
+PATIENCE = 3  # moves within which something must gain
 MOST_TRIED = 6000  # formulas for one statement. A count, and no time, so that every machine finds the same
 # What a change costs, in halvings of the error: so the shortest of those that cure comes first.
 PER_OPERATION, PER_UNIFORM, PER_CONDITION, PER_GUARD = 0.03, 0.06, 0.03, 0.3
@@ -40,13 +41,14 @@ class FormulaSearch:
     def best(self) -> list[Move]:
         """Those that are clearly better than the statement, the best first."""
         start, taken = self.found[self.bench.term], set[Term]()
-        for width in BEAM:
+        for depth, width in enumerate(BEAM, start=1):
             for each in self._beam(taken, width):
                 if len(self.found) < MOST_TRIED:
                     taken.add(each.move.term)
                     self._add(each.move, self.moves.of(each.move.term))
             self._join()
-            if width > 1 and not self._ranked()[0].badness:
+            best = self._ranked()[0]
+            if (depth > 1 and not best.badness) or (depth >= PATIENCE and best.score > start.score - GAIN):
                 break
         return [each.move for each in self._ranked() if each.score < start.score - GAIN]
 

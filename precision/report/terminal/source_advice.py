@@ -61,4 +61,4 @@ def _judged(remedy: SourceRemedy, is_shader: bool) -> str:
     if remedy.left.faults:
         return f"leaves this, on {samples}: {'; '.join(remedy.left.faults.values())}"
     proof = "not proven" if remedy.proven is None else f"proven to be within {figure(remedy.proven)}{unit}"
-    return f"off by at most {figure(remedy.error)}{unit} on {samples}; {proof}"
+    return f"nothing shows on {samples}, whose worst error is {figure(remedy.error)}{unit}; {proof}"
