@@ -18,7 +18,7 @@ from precision.numbers.enclosures.rough import ROUGHS
 from precision.numbers.value import Value
 
 FLOAT64 = names.number("float64")
-MOST_REFINED = 2**26  # operations × samples of one draw that may go on from the screen: a few seconds
+MOST_REFINED = 2**29  # operations × samples of one batch that may go on from the screen: a few seconds
 SLOW_BUDGET = 10**5  # of a `Reference`, for each batch: a tenth of a second
 
 Way = Literal["drawn", "float64", "true"]
@@ -40,7 +40,6 @@ class ShaderRunner:
     ) -> None:
         self._simple = simple
         self.graph, self.uniforms, self.way, self.tolerance = graph, uniforms, way, tolerance
-        self._may_refine = MOST_REFINED // len(graph.nodes)
 
     @cached_property
     def _plain(self) -> Program:
@@ -81,8 +80,7 @@ class ShaderRunner:
         """A division by zero is infinite on a GPU, so what has no value is tried again with a/0 as huge."""
         plain = self._plainly(streams)
         values, unsettled = plain.copy(), np.ones(plain.shape[1], bool)
-        rows = np.arange(min(len(unsettled), self._may_refine))
-        self._may_refine -= len(rows)
+        rows = np.arange(min(len(unsettled), MOST_REFINED // len(self.graph.nodes)))
         for reference in self._references:
             if len(rows):
                 allowed = list(self._allowed(plain[:, rows]))
