@@ -15,6 +15,7 @@ from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import typed
 from precision.cli.options import (
     CaseOptions,
+    Edge,
     FailAbove,
     Json,
     PipelineOptions,
@@ -44,21 +45,22 @@ def advise(
     ] = None,
     as_json: Json = False,
     fail_above: FailAbove = None,
+    accuracy: Edge = None,
 ) -> None:
     """Try cures on a case, a shader or a formula, measure each, and rank them."""
-    if frame := frame_in(case, formula, pixel=pixel):
-        given = vars(case) | vars(pipeline) | {"mediump": formula.mediump}
+    if frame := frame_in(case, formula, accuracy, pixel=pixel):
+        given = vars(case) | vars(pipeline) | {"accuracy": accuracy, "mediump": formula.mediump}
         return advise_frame(
             given, inquiry_into(frame, pipeline, None, fail_above), cure, out, as_json, fail_above
         )
-    if file := FormulaFile.of(case, pipeline, formula, pixel=pixel, fail_above=fail_above):
+    if file := FormulaFile.of(case, pipeline, formula, accuracy, pixel=pixel, fail_above=fail_above):
         return advise_source(file, cure, out, as_json, fail_above)
 
     from precision.analysis.advising.advise import advise
     from precision.report.terminal.advice import advice_lines
     from precision.report.terminal.text import closing
 
-    scene, options, pixels = case.read(), _keywords(pipeline), parse_pixels(pixel)
+    scene, options, pixels = case.read(accuracy), _keywords(pipeline), parse_pixels(pixel)
     shader = (
         scene.shading.shader.path if scene.shading and out and out.suffix.lower() in SHADER.suffixes else None
     )

@@ -8,7 +8,7 @@ from typer import Option
 from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result, refuse
 from precision.cli.frames import FRAME, Draw, explain_frame, frame_in, inquiry_into
 from precision.cli.next_commands import typed
-from precision.cli.options import CaseOptions, Everything, Json, PipelineOptions, Pixels, parse_pixels
+from precision.cli.options import CaseOptions, Edge, Everything, Json, PipelineOptions, Pixels, parse_pixels
 from precision.errors import InputError
 
 
@@ -22,13 +22,14 @@ def explain(
     draw: Draw = None,
     everything: Everything = False,
     as_json: Json = False,
+    accuracy: Edge = None,
 ) -> None:
     """List the operations behind a pixel or a formula's worst sample, with each rounding's effect."""
-    if frame := frame_in(case, formula, triangle=triangle, attribute=attribute):
-        given = vars(case) | vars(pipeline) | {"mediump": formula.mediump}
+    if frame := frame_in(case, formula, accuracy, triangle=triangle, attribute=attribute):
+        given = vars(case) | vars(pipeline) | {"accuracy": accuracy, "mediump": formula.mediump}
         return explain_frame(given, inquiry_into(frame, pipeline, draw), pixel, everything, as_json)
     refuse({"draw": draw}, FRAME, case.path)
-    if file := FormulaFile.of(case, pipeline, formula, pixel=pixel, triangle=triangle):
+    if file := FormulaFile.of(case, pipeline, formula, accuracy, pixel=pixel, triangle=triangle):
         return _explain_formulas(file, attribute, everything, as_json)
     if not pixel:
         raise InputError("explain needs the pixel of a case, such as --pixel 640,360")
@@ -40,7 +41,7 @@ def explain(
     from precision.report.terminal.text import answer, closing, fitted
 
     config, pixels = pipeline.config(), parse_pixels(pixel) or []
-    measurement = Drawing(case.read(), **pipeline.keywords())
+    measurement = Drawing(case.read(accuracy), **pipeline.keywords())
     most = None if everything or as_json else OUTPUTS
     at = {xy: explanations(measurement, xy, triangle, attribute, most) for xy in pixels}
     found = [explanation for each in at.values() for explanation in each]
@@ -53,7 +54,11 @@ def explain(
     head = fitted(zip([*terminal.heading(*run, everything), *empty]), 8, everything)
     if attribute is None and most and (total := len(measurement.case.outputs)) > most:
         head.append(f"These are the worst {most} of {total:,} components; --attribute picks another.")
-    tail = closing([typed("advise", vars(case) | vars(pipeline))] if any(e.cause for e in found) else [])
+    tail = closing(
+        [typed("advise", vars(case) | vars(pipeline) | {"accuracy": accuracy})]
+        if any(e.cause for e in found)
+        else []
+    )
     found.sort(key=lambda e: not e.visible)
     blocks = explained_blocks(found, partial(title, viewport=measurement.case.viewport), everything)
     print(answer(head, blocks, tail, everything, LINES))

@@ -84,6 +84,7 @@ class FormulaFile:
     options: FormulaOptions
     number: str | None
     uses: dict[str, Any]  # what a shader's results are for
+    accuracy: str | None = None  # the API at the edge of which a shader's built-ins run
 
     def __post_init__(self) -> None:
         keys = ("kinds", "tolerance", "texture_size")
@@ -107,12 +108,19 @@ class FormulaFile:
 
     @classmethod
     def of(
-        cls, case: CaseOptions, pipeline: PipelineOptions, options: FormulaOptions, **for_cases: Any
+        cls,
+        case: CaseOptions,
+        pipeline: PipelineOptions,
+        options: FormulaOptions,
+        accuracy: str | None = None,
+        **for_cases: Any,
     ) -> "FormulaFile | None":
         """None if the path is a case's. Options that are for the other kind of file are refused."""
         if case.path.suffix.lower() not in FORMULAS:
             refuse(vars(options), KINDS, case.path)
             return None
+        from precision.graph.accuracy import api_named
+
         given = vars(case) | vars(pipeline) | for_cases
         own = ["path", "number"]
         own += ["kind", "tolerance", "texture_size", "fail_above"] * (case.path.suffix.lower() in SHADERS)
@@ -122,7 +130,9 @@ class FormulaFile:
             "tolerance": assignments("--tolerance", case.tolerance),
             "texture_size": assignments("--texture-size", case.texture_size),
         }
-        return cls(case.path, options, pipeline.number, uses)
+        if case.path.suffix.lower() not in SHADERS:
+            refuse({"accuracy": accuracy}, "a shader", case.path)
+        return cls(case.path, options, pipeline.number, uses, accuracy and api_named(accuracy).name)
 
     @cached_property
     def kernels(self) -> list[Any]:
@@ -142,6 +152,7 @@ class FormulaFile:
             includes=[*(options.include or ()), *settings.includes],
             preludes=[*settings.preludes, *(options.prelude or ())],
             entry=options.name,
+            accuracy=self.accuracy,
         )
         return [shader]
 
@@ -209,6 +220,7 @@ class FormulaFile:
                 types = type.name + (
                     f", with {' and '.join(narrow)}" if narrow else " throughout" * self.is_shader
                 )
+                types += f", with built-ins as wrong as {self.accuracy} allows" * bool(self.accuracy)
                 heading = list(terminal.heading(kernel.name, types, ranges, accuracy))
                 if guessed := getattr(fixed, "guessed", None):
                     heading += guess_lines(guessed)
@@ -223,7 +235,11 @@ class FormulaFile:
 
     def command(self, name: str, **more: Any) -> str:
         """Another command on the same file and inputs."""
-        return typed(name, {"path": self.path, "number": self.number} | vars(self.options), **more)
+        return typed(
+            name,
+            {"path": self.path, "number": self.number, "accuracy": self.accuracy} | vars(self.options),
+            **more,
+        )
 
 
 def refuse(options: dict[str, Any], meant_for: str, path: Path) -> None:

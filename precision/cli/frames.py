@@ -30,7 +30,9 @@ FRAME = "a case with [[draw]]"
 DRAWS = re.compile(rb"""(?m)^\W*draw["']?\s*(\]\]|=)""")
 
 
-def frame_in(case: CaseOptions, formula: FormulaOptions, **not_for_frames: Any) -> "Frame | None":
+def frame_in(
+    case: CaseOptions, formula: FormulaOptions, accuracy: str | None = None, **not_for_frames: Any
+) -> "Frame | None":
     """None if the file holds no frame. A large case of triangles is not read twice to find that out."""
     text = b""
     with suppress(OSError, InputError):
@@ -38,6 +40,7 @@ def frame_in(case: CaseOptions, formula: FormulaOptions, **not_for_frames: Any) 
     if not DRAWS.search(text):
         return None
 
+    from precision.graph.accuracy import api_named
     from precision.numbers.names import number
     from precision.scene.frames.frame import Frame
 
@@ -46,6 +49,7 @@ def frame_in(case: CaseOptions, formula: FormulaOptions, **not_for_frames: Any) 
     refuse(vars(replace(formula, mediump=None)), KINDS, case.path)
     for name in (name for name, x in not_for_frames.items() if x is not None and x is not False):
         raise InputError(f"{flag(name)} is not for {FRAME}, which is judged by its whole picture")
+    frame = replace(frame, accuracy=api_named(accuracy).name) if accuracy else frame
     return replace(frame, mediump=number(formula.mediump).name) if formula.mediump else frame
 
 

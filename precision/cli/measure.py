@@ -9,7 +9,7 @@ import typer
 from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result, refuse
 from precision.cli.frames import FRAME, Draw, frame_in, inquiry_into, measure_frame
 from precision.cli.gate import gate, threshold
-from precision.cli.options import CaseOptions, Out, PipelineOptions, ReportOptions
+from precision.cli.options import CaseOptions, Edge, Out, PipelineOptions, ReportOptions
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, check_output
 
@@ -36,11 +36,12 @@ def measure(
     picture: Annotated[
         Path | None, typer.Option(metavar="F.png", help="Write a frame's screen as it is drawn.")
     ] = None,
+    accuracy: Edge = None,
 ) -> None:
     """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
     check_output(report.html, PAGE)
-    if frame := frame_in(case, formula, count=count, levels=levels, values=values):
-        given = vars(case) | vars(pipeline) | {"mediump": formula.mediump, "draw": draw}
+    if frame := frame_in(case, formula, accuracy, count=count, levels=levels, values=values):
+        given = vars(case) | vars(pipeline) | {"accuracy": accuracy, "mediump": formula.mediump, "draw": draw}
         inquiry = inquiry_into(frame, pipeline, draw, report.fail_above)
         return measure_frame(given, inquiry, report, out, picture, budget)
     refuse({"draw": draw, "picture": picture}, FRAME, case.path)
@@ -50,7 +51,7 @@ def measure(
         "levels": levels,
         "values": values,
     }
-    if file := FormulaFile.of(case, pipeline, formula, **for_cases, fail_above=report.fail_above):
+    if file := FormulaFile.of(case, pipeline, formula, accuracy, **for_cases, fail_above=report.fail_above):
         check_output(out, ERROR_TABLE)
         if file.is_shader:
             return _measure_shader(case, file, count, out, report)
@@ -64,13 +65,16 @@ def measure(
 
     dumps = _dumps(values or [])
     check_output(out, ERROR_TABLE, *dumps.values())
-    options, given = pipeline.keywords(), vars(case) | vars(pipeline) | {"values": values}
+    options, given = (
+        pipeline.keywords(),
+        vars(case) | vars(pipeline) | {"accuracy": accuracy, "values": values},
+    )
     if str(options.get("profile")).strip().lower() != "all":
-        drawn = measurement_of(case.read(), dumps or None, budget, options)
+        drawn = measurement_of(case.read(accuracy), dumps or None, budget, options)
         return judge_and_report(given, drawn, report, out, budget, levels)
     if budget or levels or dumps or out or report.html:
         raise InputError("--budget, --levels, --values, --out and --html take one profile, not --profile all")
-    measure_every_profile(case.read(), options, given, report)
+    measure_every_profile(case.read(accuracy), options, given, report)
 
 
 def _measure_shader(

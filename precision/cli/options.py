@@ -38,6 +38,7 @@ Pixels = Annotated[
 ]
 Everything = Annotated[bool, Option("--all", help="Print everything, however long that is.")]
 Accuracy = Annotated[str | None, _option("API", "On any vulkan, wgsl, gles or d3d11 device.")]
+Edge = Annotated[str | None, _option("API", "Built-ins as wrong as vulkan, wgsl, gles or d3d11 allows.")]
 TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each proof.")]
 Out = Annotated[Path | None, _option("F.parquet", "Write the error table.")]
 Html = Annotated[Path | None, _option("F.html", "Write a page with pictures.")]
@@ -76,10 +77,14 @@ class CaseOptions(SimpleNamespace):
                 name, Parameter.KEYWORD_ONLY, annotation=typed, default=None if metavar else False
             )
 
-    def read(self) -> "Case":
+    def read(self, accuracy: str | None = None) -> "Case":
         from precision.scene.read import not_a_frame
+        from precision.scene.shaders import reshaded
 
-        return not_a_frame(self.read_any())
+        case = not_a_frame(self.read_any())
+        if accuracy and not case.shading:
+            raise InputError(f"--accuracy is for a shader's built-ins, and {self.path} has no [shader]")
+        return reshaded(case, accuracy=accuracy) if accuracy else case
 
     def read_any(self) -> "Case | Frame":
         from precision.scene.read import case_or_frame_in

@@ -14,7 +14,9 @@ from precision.errors import InputError
 from precision.files import OutputKind, check_output, write_text
 from precision.languages import SHADERS
 
-SHADER = OutputKind("a shader", tuple(suffix for suffix in SHADERS if suffix != ".spv"), comment="//")
+SHADER = OutputKind(
+    "a shader", tuple(suffix for suffix in SHADERS if suffix not in (".spv", ".wgsl")), comment="//"
+)
 
 
 def tune(
@@ -65,6 +67,8 @@ def tune(
     else:
         subject, inputs = case.read(), pipeline.keywords()
         sources = [subject.shading.shader.path] if subject.shading else []
+    if out and {path.suffix.lower() for path in (case.path, *sources)} & {".wgsl", ".spv"}:
+        raise InputError("tune writes only GLSL and HLSL; without --out it names the variables and lines")
     check_output(out, SHADER, case.path, *sources)
     proof = (accuracy, time_limit) if prove else None
     if accuracy and not prove:
