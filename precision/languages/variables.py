@@ -1,14 +1,17 @@
 """The variables of a shader whose precision can be chosen, and the shader with a choice made."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 
-from precision.errors import unknown
+from precision.errors import InputError, unknown
 from precision.languages import typed_variables
 from precision.languages.glsl import check_takes_qualifiers, without_comments
 from precision.languages.glsl_versions import QUALIFIER
+from precision.languages.hlsl.source import declarations as hlsl_declarations, without_directives
+from precision.languages.programs import with_insertions
 from precision.languages.qualifiers import (
     RESULT,
     Declaration,
@@ -23,6 +26,8 @@ from precision.languages.shader import Shader
 from precision.languages.spirv.choices import is_half, lowered
 from precision.languages.spirv.module import Module, Place
 from precision.languages.spirv.raising import Raisers, narrowing_integers, raisers_of, temporaries
+
+PRECISION_WORDS = {"": ("mediump", "highp"), "hlsl": ("half", "float"), "wgsl": ("f16", "f32")}  # by language
 
 
 @dataclass(frozen=True)
@@ -142,7 +147,15 @@ def with_choice(shader: Shader, variables: Sequence[Variable], highp: Collection
     others = [v for v in variables_of(shader) if not v.is_highp and v not in variables]
     low, raisers = lowest(shader, every := [*variables, *others])
     raised = {i for i, variable in enumerate(every) if variable in highp}
-    return replace(low, relaxed=low.relaxed - {place for place, own in raisers.items() if own & raised})
+    return replace(
+        low, text=None, relaxed=low.relaxed - {place for place, own in raisers.items() if own & raised}
+    )
+
+
+def told(shader: Shader, raised: Iterable[Variable]) -> str:
+    """Such as "a, b highp". Where no text shows the change, each has its line."""
+    names = (v.name + f" (line {v.line})" * bool(v.line and not is_written_back(shader)) for v in raised)
+    return f"{', '.join(names)} {PRECISION_WORDS[shader.module.language][1]}"
 
 
 def with_highp(shader: Shader, names: Collection[str]) -> Shader:
@@ -179,3 +192,23 @@ def lowest(shader: Shader, variables: Sequence[Variable]) -> tuple[Shader, Raise
     return low, {
         place: own for place, own in raisers_of(low.module, declared).items() if place in low.relaxed
     }
+
+
+def with_precise(shader: Shader, keys: Collection[Key]) -> tuple[str, list[str]]:
+    """The text with `precise` on the variables of some functions, and the names of those that it declares."""
+    text, code = shader.text or "", without_comments(shader.text or "")
+    every = declarations(without_directives(code)) if _is_glsl(shader) else hlsl_declarations(code)
+    named = (each for each in every if isinstance(each.keys[-1][1], str))  # and so no cast
+    found = [each for each in named if not set(each.keys).isdisjoint(keys)]
+    found = [each for each in found if not code[: each.start].rstrip().endswith("precise")]
+    names = [str(name) for each in found for _, name in each.keys]
+    return with_insertions(text, ((each.start, "precise ") for each in found)), names
+
+
+def with_invariant(shader: Shader) -> str:
+    """The GLSL text with every output invariant."""
+    text = shader.text or ""
+    if not (main := re.search(r"\bvoid\s+main\s*\(", without_comments(text))):
+        raise InputError(f"{shader.name} has no main")
+    names = dict.fromkeys(re.split(r"\W", name)[0] for name in shader.outputs)
+    return with_insertions(text, [(main.start(), "".join(f"invariant {name}; " for name in names))])

@@ -25,6 +25,7 @@ from precision.analysis.advising.source_advice import (
 )
 from precision.analysis.checking.guessed import assess_shader, sample_count
 from precision.analysis.rewriting.blame import Sampled
+from precision.analysis.rewriting.protecting import protected
 from precision.analysis.rewriting.rewrite import Rewriter
 from precision.analysis.rewriting.terms import Term, leaf, number
 from precision.analysis.rewriting.variant import Variant
@@ -37,12 +38,12 @@ from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
 from precision.languages.shader import Shader
-from precision.languages.variables import text_with, variables_of
+from precision.languages.variables import told, variables_of, with_choice
 from precision.measuring import samples_of
 from precision.numbers.value import NumberType
 from precision.verdict import CLEAN, VISIBLE_SLIDE_PX, Effort, Summary, Uses, assess_alone
 
-KINDS = ("wrap-time", "rewrite", "widen", "highp")
+KINDS = ("precise", "wrap-time", "rewrite", "widen", "highp")
 MARGIN = 0.8  # of what shows, that `highp` aims for
 
 
@@ -77,6 +78,8 @@ class ShaderAlone:
                     break
             return last
 
+        if "precise" in kinds and "fragile" in self.summary.shows:
+            until_cured(protected(self.start, lambda variant: self.sample(variant).graph))
         wrapped = until_cured(self._wrapped()) if "wrap-time" in kinds else []
         start = next((each for each in wrapped if remedies[each].useful), self.start)
         rewriter, rewritten = Rewriter(start, self.sample), []
@@ -257,8 +260,8 @@ class ShaderAlone:
                 for chosen in dict.fromkeys(
                     [tuple(narrow[i] for i in sorted(fewest)) or tuple(narrow), tuple(narrow)]
                 ):
-                    step = f"make {', '.join(v.name for v in chosen)} highp"
-                    yield variant.then(shader.with_text(text_with(shader, chosen, chosen)), "highp", step)
+                    step = f"make {told(shader, chosen)}"
+                    yield variant.then(with_choice(shader, chosen, chosen), "highp", step)
 
 
 def _score(summary: Summary) -> Score:

@@ -24,6 +24,7 @@ KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "origins": transform_cures.origins,
     "wrap-time": shader_cures.wrap_time,
     "relative": shader_cures.relative_varying,
+    "precise": rewrite_cures.precise,
     "rewrite": rewrite_cures.rewrite,
     "widen": rewrite_cures.widen,
     "clamp-pow": shader_cures.clamp_pow,
@@ -47,4 +48,14 @@ KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "unsnapped": pipeline_cures.unsnapped_setup,
 }
 # Those that can touch a fault which lies wholly in the shader. A smaller varying rounds better there too.
-FOR_A_SHADER = ("wrap-time", "relative", "rewrite", "widen", "clamp-pow", "highp", "subtract", "bias")
+FOR_A_SHADER = (
+    "wrap-time",
+    "relative",
+    "precise",
+    "rewrite",
+    "widen",
+    "clamp-pow",
+    "highp",
+    "subtract",
+    "bias",
+)

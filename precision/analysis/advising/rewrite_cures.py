@@ -9,6 +9,7 @@ import numpy as np
 from precision.analysis.advising.cure import BANDWIDTH, SHADER, Cure, Situation
 from precision.analysis.advising.shader_cures import showing_shader
 from precision.analysis.rewriting.blame import Sampled
+from precision.analysis.rewriting.protecting import protected
 from precision.analysis.rewriting.rewrite import rewrites
 from precision.analysis.rewriting.variant import Variant
 from precision.analysis.rewriting.widening import widened
@@ -43,6 +44,12 @@ def rewrite(s: Situation) -> Iterator[Cure]:
 
     for variant in rewrites(Variant(shading.shader), sample):
         yield _cure(variant, SHADER)
+
+
+def precise(s: Situation) -> Iterator[Cure]:
+    if (shading := s.case.shading) and "fragile" in s.summary.shows:
+        variants = protected(Variant(shading.shader), lambda each: replace(shading, shader=each.shader).graph)
+        yield from (_cure(variant, SHADER) for variant in variants)
 
 
 def widen(s: Situation) -> Iterator[Cure]:

@@ -48,7 +48,7 @@ class Reference(NamedTuple):
 
 def statements_of(shader: Shader) -> dict[Instruction, Expression]:
     """Each largest stretch of arithmetic, by its last instruction."""
-    functions = shader.module.functions.values()
+    functions = [x for id, x in shader.module.functions.items() if id not in shader.module.library]
     return {root: found for function in functions for root, found in _Reader(shader, function).statements()}
 
 
@@ -69,6 +69,18 @@ class _Reader:
         self.made = {each.id: each for each in function.instructions}
         self.expressions: dict[int, Expression] = {}
         self.defined: dict[int, Expression] = {}  # the variables whose definitions still hold
+        # In HLSL a variable is a name for several results, of which a text can name only the latest.
+        self.by_name: dict[str, int] = {}
+        self.latest = {self._variable(x.id): x.id for x in function.parameters if x.type.kind != "pointer"}
+
+    def _variable(self, id: int) -> int:
+        name = self.module.names.get(id) if self.module.language == "hlsl" else None
+        return self.by_name.setdefault(name, id) if name else id
+
+    def _holder(self, id: int) -> int | None:
+        """The named variable or parameter that a result is the value of."""
+        place = self.module.holds.get(id, None if id in self.made or id in self.module.constants else id)
+        return self._variable(place) if isinstance(place, int) and place in self.module.names else None
 
     def statements(self) -> Iterator[tuple[Instruction, Expression]]:
         every = Counter(x for each in self.function.instructions for x in self._changed_by(each))
@@ -91,6 +103,8 @@ class _Reader:
     def _changed_by(self, instruction: Instruction) -> list[int]:
         if instruction.op in ("Store", "CopyMemory"):
             return [self._reference(instruction.ids[0]).variable]
+        if instruction.op == "Hold":
+            return [*filter(None, [self._holder(instruction.id)])]
         if instruction.op not in ("FunctionCall", "Modf"):
             return []
         written = [
@@ -102,8 +116,12 @@ class _Reader:
         if changed := set(self._changed_by(instruction)):
             kept = self.defined.items()
             self.defined = {id: x for id, x in kept if id not in changed and changed.isdisjoint(x.reads)}
-        if instruction.op == "Store":
-            target, found = instruction.ids[0], self.expressions.get(instruction.ids[1])
+        if instruction.op == "Store" or (instruction.op == "Hold" and changed):
+            target, value = (
+                min(changed) if instruction.op == "Hold" else instruction.ids[0],
+                instruction.ids[-1],
+            )
+            found, self.latest[target] = self.expressions.get(value), instruction.id
             is_short = found and 0 < found.term.size <= LONGEST_DEFINITION and not found.term.is_constant
             if found and is_short and found.can_move and target not in found.reads:
                 self.defined[target] = found
@@ -118,6 +136,8 @@ class _Reader:
         op, shape = instruction.op, shape_of(instruction.type)
         if op == "Load":
             return self._loaded(instruction)
+        if instruction.id in self.module.casts or (op == "FConvert" and self.module.language == "hlsl"):
+            return self._operand(instruction.ids[0])  # as with mediump, a precision is no part of a term
         if op == "FunctionCall":
             raise Misfit
         parts, literals = (
@@ -150,6 +170,8 @@ class _Reader:
             raise Misfit
         if id in self.module.constants and type.kind != "matrix":
             return Expression(_literal(self.module.constants[id], type.scalar.width))
+        if (variable := self._holder(id)) and self.latest.get(variable) == id:
+            return self._named(id, Reference(variable, self.module.names[variable]))
         return self.expressions.get(id) or self._opaque(id)
 
     def _opaque(self, id: int) -> Expression:
@@ -161,28 +183,37 @@ class _Reader:
         return Expression(term, {term: id}, can_move=False)
 
     def _loaded(self, load: Instruction) -> Expression:
-        variable, text, path, indices = self._reference(load.ids[0])
+        return self._named(load.id, self._reference(load.ids[0]))
+
+    def _named(self, id: int, reference: Reference) -> Expression:
+        (variable, text, path, indices), type = reference, self.module.type_of[id]
         if not text:
             raise Misfit
         if not path and (found := self.defined.get(variable)):
-            given, named = {**found.given, found.term: load.id}, {**found.names, found.term: text}
+            given, named = {**found.given, found.term: id}, {**found.names, found.term: text}
             return replace(found, given=given, names=named, reads=found.reads | {variable}, own=frozenset())
         ports = (p for p in self.ports if p.variable == variable and path[: len(p.path)] == p.path)
         port = next(ports, None) if None not in path else None
         uniform = port and (port.name, path[len(port.path) :])
-        term = leaf(text, shape_of(load.type), width=load.type.scalar.width, uniform=uniform)
-        return Expression(term, {term: load.id}, reads=indices | {variable})
+        term = leaf(text, shape_of(type), width=type.scalar.width, uniform=uniform)
+        return Expression(term, {term: id}, reads=indices | {variable})
 
     def _reference(self, pointer: int) -> Reference:
         chain, module = self.made.get(pointer), self.module
         if not (chain and chain.op.endswith("AccessChain")):
-            return Reference(pointer, "" if module.is_temporary(pointer) else module.names[pointer])
+            return Reference(
+                self._variable(pointer), "" if module.is_temporary(pointer) else module.names[pointer]
+            )
         variable, text, path, reads = self._reference(chain.ids[0])
         type, has_name = module.type_of[chain.ids[0]].parts[0], bool(text) or variable in module.variables
         for id in chain.ids[1:]:
             index = module.constants.get(id)
             if type.kind == "struct":
-                text += f".{module.names.get((type.id, index), index)}"
+                text += (
+                    f".{module.names[type.id, index]}"
+                    if (type.id, index) in module.names
+                    else f".{index}" * bool(type.parts[1:])
+                )
             elif index is not None:
                 text += f".{AXES[index]}" if type.kind == "vector" else f"[{index}]"
             elif id in self.made and self.made[id].op == "Load":

@@ -38,6 +38,8 @@ def as_written(module: Module, files: Mapping[str, tuple[str, str]], code: str) 
             module.library.add(id)
         for each in function.instructions:
             each.site = placed(each.site)
+            if each.op != "Variable":  # Slang names a result after some variable that it is in
+                module.names.pop(each.id, None)
     _rename(module)
     precise = set(re.findall(r"\bprecise\s+(?:\w+\s+)*?(\w+)\s*[=;:,(\[)]", code))
     module.precise |= {place for place, name in module.names.items() if name.split(".")[-1] in precise}

@@ -7,11 +7,11 @@ import numpy as np
 
 from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
+from precision.languages.variables import PRECISION_WORDS
 from precision.report.terminal.formulas import MANY_INPUTS, proof_lines
 from precision.report.terminal.text import listed, printable, wrapped
 from precision.verdict import count
 
-WORDS = {"": ("mediump", "highp"), "hlsl": ("half", "float"), "wgsl": ("f16", "f32")}  # by language
 NO_PROOF = "Sampling is no proof: another input may break this. Over ranges, --prove gives one."
 OTHER_FRAMES = "That is no proof: another view, a later time or other macros may break it. Give more frames."
 
@@ -40,7 +40,7 @@ def _break_lines(b: Break, start: str) -> Iterator[str]:
 
 def tuning_lines(t: Tuning, mediump: str, accuracy: str | None = None) -> Iterator[str]:
     of = f" of {printable(t.shader.name)}" if "draw" in t.worst.inputs else ""  # a frame has several shaders
-    low, high = WORDS[t.shader.module.language]
+    low, high = PRECISION_WORDS[t.shader.module.language]
     if not t.passes:
         yield from wrapped(f"Even with every variable{of} in {high}, {listed(t.faults, 3)}.", "")
         yield from () if abs(t.worst.error) < t.worst.limit else _break_lines(t.worst, "")
