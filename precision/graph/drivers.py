@@ -1,10 +1,11 @@
 """A shader's graph as a driver's compiler simplifies it.
 
 Each rule is an identity of real numbers, so the truth stays as it is, and only roundings come and go. These
-are the rules of Mesa's that cancel a term; the tests check each against llvmpipe.
+are the rules of Mesa's that can undo a careful order of sums; the tests check each against llvmpipe.
 """
 
 import ast
+from collections import Counter
 from collections.abc import Container, Hashable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -26,6 +27,15 @@ CANCELLING = {
     "K - (a - J)": "(K + J) - a",
     "K - (J - a)": "a + (K - J)",
 }
+# Only where nothing else uses the inner sum, as the shader is written. Once a term is cancelled Mesa may move
+# a literal in more places, but whether that mends the harm hangs on the order of a sum's operands.
+MOVING = {
+    "(a + b) + K": "(a + K) + b",
+    "(a + b) - K": "(a - K) + b",
+    "(a - b) + K": "(a + K) - b",
+    "(a - b) - K": "(a - K) - b",
+}
+INEXACT = CANCELLING | MOVING
 # These change no finite result, but bring together what the others then cancel.
 TIDYING = {"a - a": "0", "a + 0": "a", "a - 0": "a", "0 - a": "-a", "a * 1": "a"}
 TIDYING |= {"--a": "a", "a + -b": "a - b", "a - -b": "a + b"}
@@ -49,28 +59,27 @@ def _pattern(x: Any) -> Pattern:
 
 
 RULES: dict[str, list[tuple[str, Pattern, Pattern]]] = {operation: [] for operation in OPERATORS.values()}
-for _old, _new in (TIDYING | CANCELLING).items():
+for _old, _new in (TIDYING | INEXACT).items():
     RULES[_pattern(_old)[0]].append((_old, _pattern(_old), _pattern(_new)))
 
 
 class Rewrite(NamedTuple):
     node: Node  # of the graph as it is written
-    rule: str  # a key of `CANCELLING`
+    rule: str  # a key of `INEXACT`
 
 
 def simplified(graph: Graph, instructions: Container[int]) -> tuple[Graph, list[Rewrite]]:
-    """The graph with the same inputs, and what was cancelled; if nothing was, the graph itself.
+    """The graph with the same inputs, and what was rewritten; if nothing was, the graph itself.
 
     Only the nodes that those `instructions` of the shader made are rewritten.
     """
-    compiler, new, rewrites = _Compiler(instructions), dict[Node, Node](), list[Rewrite]()
+    compiler, new, rewrites = _Compiler(graph, instructions), dict[Node, Node](), list[Rewrite]()
     for node in graph.nodes:
         operands = tuple([new.get(x, x) for x in node.operands])
         made = node if operands == node.operands else with_operands(node, operands)
-        while step := compiler.step(made):
-            rule, made = step
-            rewrites += [Rewrite(node, rule)] * (rule in CANCELLING)
-        new[node] = made
+        new[node] = compiler.rewritten(made, node)
+        rewrites += (Rewrite(node, rule) for rule in compiler.applied if rule in INEXACT)
+        compiler.applied.clear()
     return (with_outputs(graph, [new[x] for x in graph.outputs]) if rewrites else graph), rewrites
 
 
@@ -85,20 +94,32 @@ def with_outputs(graph: Graph, outputs: list[Node]) -> Graph:
 
 
 class _Compiler:
-    def __init__(self, instructions: Container[int]) -> None:
-        self.instructions = instructions
+    def __init__(self, graph: Graph, instructions: Container[int]) -> None:
+        self.instructions, self.applied = instructions, list[str]()
         self._numbers: dict[Node, int] = {}  # the same for nodes that compute the same thing
         self._keys: dict[Hashable, int] = {}
         self._literals: set[Node] = set()  # and what is made of those alone
+        distinct = {self._numbers[self._note(node)]: node for node in graph.nodes}.values()
+        used = [*graph.outputs, *(x for node in distinct for x in node.operands)]
+        self._uses = Counter(map(self._numbers.get, used))
+        self._shared: set[Node] = set()  # the nodes that stand for one with several uses
 
-    def step(self, node: Node) -> tuple[str, Node] | None:
-        """The first rule that matches, and what it makes."""
-        self._note(node)
+    def rewritten(self, node: Node, written: Node | None = None) -> Node:
+        """After every rule that matches, each in its turn. It stands for a node that was `written`."""
+        if node not in self._numbers:
+            self._note(node)
         if node.operation in RULES and node not in self._literals and self._is_open(node):
-            for rule, old, new in RULES[node.operation]:
+            node = next(self._results(node), node)
+        if written and self._uses[self._numbers[written]] > 1:
+            self._shared.add(node)
+        return node
+
+    def _results(self, node: Node) -> Iterator[Node]:
+        for rule, old, new in RULES[node.operation]:
+            if rule not in MOVING or self._shared.isdisjoint(set(node.operands) - self._literals):
                 for bound in self._matches(old, node, {}):
-                    return rule, self._built(new, bound, node)
-        return None
+                    self.applied.append(rule)
+                    yield self._built(new, bound, node)
 
     def _is_open(self, node: Node) -> bool:
         return node.words.get("instruction") in self.instructions
@@ -137,4 +158,4 @@ class _Compiler:
         if not isinstance(pattern, tuple):
             return self._note(replace(constant(pattern, like.type), words=like.words))
         operands = tuple(self._built(part, bound, like) for part in pattern[1:])
-        return self._note(Node(pattern[0], like.type, operands, words=like.words))
+        return self.rewritten(Node(pattern[0], like.type, operands, words=like.words))

@@ -22,6 +22,7 @@ STEPS = 200_000  # in rationals, after which a search stops narrowing: a second 
 NAMED = 3  # roundings, inputs or lines; more are counted
 OFTEN = 16  # one rounding in more steps than a matrix has entries is in a loop
 LARGE = 8  # an input of this size has lost three bits of its fraction
+FAIR_PART = 1 / 4  # of the error from the worst built-in
 NOUNS = {"add": "the addition", "subtract": "the subtraction", "multiply": "the multiplication"}
 NOUNS |= {"divide": "the division", "mul_add": "the multiply-add"}
 KEEP_SIZE = (*NOUNS, "cast", "negate", "absolute", "floor", "sqrt", "exp", "exp2", "pow")  # of an operand
@@ -85,6 +86,7 @@ class Inquest:
         found = blame(list(self.suspects), self.error_with, lambda: self.reruns.steps < STEPS)
         if not found.guilty:
             return None
+        found = self._with_other_built_ins(found)
         nodes = [max(self.suspects[suspect], key=self._own_error) for suspect in found.guilty]
         first, *others = culprits = [self._culprit(node, self.drawn) for node in nodes]
         if self.of_shift and "shift" in nodes[0].words:
@@ -105,6 +107,15 @@ class Inquest:
             if culprit.text != first.text:
                 text = f"{_no_value_for(culprit, fault, self.drawn)}, which rounding gave it: {text}"
         return replace(lead, text=text, others=tuple(others), removed=found.removed)
+
+    def _with_other_built_ins(self, found: Blame[Hashable]) -> Blame[Hashable]:
+        """Under an API's accuracy, a cure must deal with each built-in whose allowance is a fair part."""
+        inexact = [x for x, (node, *_) in self.suspects.items() if isinstance(node.type, Inexact)]
+        if found.guilty[0] not in inexact or not math.isfinite(largest := self.error_with(found.guilty[:1])):
+            return found
+        tried = (x for x in inexact if x not in found.guilty and self.reruns.steps < STEPS)
+        more = [x for x in tried if self.error_with([x]) >= FAIR_PART * largest]
+        return found._replace(guilty=[*found.guilty, *more][: max(NAMED, len(found.guilty))])
 
     def rounding_of(self, node: Node) -> str:
         """In words, with why it is large."""
@@ -142,7 +153,7 @@ class Inquest:
             and self._own_error(node) > step
         ):
             off = figure(self._own_error(node))
-            return f", which is {figure(exact)}, and which {type.api.name} allows to be off by {off}"
+            return f", which {type.api.name} allows to be off by {off} at {figure(exact)}"
         if isinstance(self.drawn[node], float) or is_tiny:
             text = f", which {'underflows' if is_tiny else 'overflows'} {type.name} at {figure(exact)}"
         else:

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from precision.graph.drivers import CANCELLING, Rewrite, simplified
+from precision.graph.drivers import INEXACT, Rewrite, simplified
 from precision.graph.nodes import Graph, behind
 from precision.languages.shader import Shader
 from precision.measuring import Measurement, ShaderAt
@@ -18,11 +18,11 @@ from precision.verdict.policy import FRAGILE_GROWTH, FRAGILE_SCREEN, HALF_AN_INT
 from precision.verdict.summary import SHOWS, AttributeSummary, Summary
 from precision.verdict.symptom import Cause, Culprit, Symptom
 
-PIXELS = 4096  # of a picture, at which the two graphs are first compared
+PIXELS = 2048  # or samples, at which the two graphs are first compared
 TRIED = 16  # of the instructions that were rewritten, each kept in turn to find the one to blame
 GUARDS = {
-    "": "`precise` on the result forbids that (GLSL 4.00, ES 3.20), and so does `invariant` on the output",
-    "hlsl": "`precise` on the result forbids that",
+    "": "`precise` forbids that (GLSL 4.00, ES 3.20), and within main so does an `invariant` output",
+    "hlsl": "`precise` forbids that",
     "wgsl": "WGSL has no `precise`: multiply the inner sum by a uniform that is 1",
 }
 
@@ -42,6 +42,7 @@ def with_fragility(
     """
     if shader.simplified or not simplified_once(graph, shader.open_to_drivers)[1] or not (at := points()):
         return summary
+    at = at.take(np.arange(0, len(at.fragments.x), -(-len(at.fragments.x) // PIXELS)))
     written, results = at.drawn(), {a.name: a for a in summary.attributes}
     rewritten, rewrites = simplified_once(at.graph, shader.open_to_drivers)
 
@@ -92,10 +93,10 @@ def cause_among(
     site = node.site
     what = f"{NOUNS[node.operation]} for {node.name} ({PurePath(site.file).name}:{site.line})"
     others = "" if guilty or not tried[1:] else f", and simplifies {len(tried) - 1} more"
-    literals = ", where J and K are literals" * ("K" in rule)
-    text = f"in {what}, Mesa turns {rule} into {CANCELLING[rule]}{literals}{others}"
+    literals = ", where J and K are literals" if "J" in rule else ", where K is a literal" * ("K" in rule)
+    text = f"in {what}, Mesa turns {rule} into {INEXACT[rule]}{literals}{others}"
     culprit = Culprit(node.name, site.file, site.line, node.operation, node.type.name, 0.0, what)
-    return Cause("driver", False, f"{text}. {GUARDS[shader.module.language]}", culprit=culprit)
+    return Cause("shader", True, f"{text}. {GUARDS[shader.module.language]}", culprit=culprit)
 
 
 def _bands(bands: Banding | None) -> str:

@@ -161,3 +161,19 @@ def test_a_missing_compiler_is_named(monkeypatch, name):
     monkeypatch.setattr(wgsl, "command", lambda: None)
     with pytest.raises(pr.InputError, match=r"needs (Slang|naga): "):
         pr.read_shader(HERE / name)
+
+
+@needs_slang
+def test_advise_rewrites_hlsl(precision_command, tmp_path):
+    text = """float lost(float x) {
+        float next = x + 1.0;
+        return sqrt(next) - sqrt(x);
+    }
+    float main(float x : X) : SV_Target { return lost(x) * 2000.0; }"""
+    (tmp_path / "a.hlsl").write_text(text)
+    inputs = ["--input=x=1e6:4e6"]
+    assert (
+        "CURES" in precision_command("advise", tmp_path / "a.hlsl", *inputs, "--out", tmp_path / "b.hlsl")[1]
+    )
+    found = pr.evaluate(pr.read_shader(tmp_path / "b.hlsl"), "float32", x=(x := f(X * 1e6)))["SV_Target"]
+    assert np.allclose(found, 2000 / (np.sqrt(x + np.float64(1)) + np.sqrt(np.float64(x))), rtol=1e-6)

@@ -56,7 +56,9 @@ class Advice:
     def best_for_shader(self) -> Remedy | None:
         """The first of those that changes the shader's text, and beside that only its uniforms."""
         own = (
-            r for r in self.remedies if r.diff and {*r.kinds} <= {"rewrite", "widen", "highp", "wrap-time"}
+            r
+            for r in self.remedies
+            if r.diff and {*r.kinds} <= {"precise", "rewrite", "widen", "highp", "wrap-time"}
         )
         return next((r for r in own if r.useful and r.case), None)
 

@@ -158,7 +158,7 @@ class ShaderAlone:
         return SourceRemedy(
             kinds=list(dict.fromkeys(each.kind for each in changes)),
             actions=[each.step for each in changes],
-            code=[variant.code],
+            code=[variant.code] * bool(variant.code),
             diff=variant.diff,
             verdict=verdict,
             cost=cost,

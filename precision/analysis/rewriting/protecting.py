@@ -10,7 +10,7 @@ from precision.graph.nodes import Graph
 from precision.languages.variables import with_invariant, with_precise
 
 ROUNDS = 4  # once some sums are precise, a driver may find others to simplify
-BY_MESA = "Mesa simplifies nothing that leads to an invariant output, but GLSL promises that only of precise."
+BY_MESA = "That stops Mesa, but GLSL promises it only of precise, which needs GLSL 4.00 or ES 3.20."
 
 
 def protected(variant: Variant, graph_of: Callable[[Variant], Graph]) -> Iterator[Variant]:

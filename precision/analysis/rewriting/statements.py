@@ -136,8 +136,8 @@ class _Reader:
         op, shape = instruction.op, shape_of(instruction.type)
         if op == "Load":
             return self._loaded(instruction)
-        if instruction.id in self.module.casts or (op == "FConvert" and self.module.language == "hlsl"):
-            return self._operand(instruction.ids[0])  # as with mediump, a precision is no part of a term
+        if self._is_unwritten(instruction):
+            return self._operand(instruction.ids[0])
         if op == "FunctionCall":
             raise Misfit
         parts, literals = (
@@ -148,7 +148,7 @@ class _Reader:
         if op in ("VectorShuffle", "CompositeExtract") and len(set(args)) == 1 and len(args[0].shape) == 1:
             axes = "".join(AXES[i % args[0].shape[0]] for i in literals)
             term = Term("swizzle", args[0], detail=axes)
-        elif op == "FConvert":
+        elif op == "FConvert" or instruction.id in self.module.casts:
             term = Term("cast", *args, detail=names.number(f"float{instruction.type.scalar.width}"))
         elif op in OPERATIONS:
             term = Term(OPERATIONS[op], *_simplest(OPERATIONS[op], args))
@@ -164,6 +164,12 @@ class _Reader:
             frozenset([instruction.id]).union(*(part.own for part in parts)),
             all(part.can_move for part in parts),
         )
+
+    def _is_unwritten(self, instruction: Instruction) -> bool:
+        """In HLSL, an implicit conversion; or a cast that converts nothing, as that of a literal."""
+        if instruction.id in self.module.casts:
+            return not ((inner := self.made.get(instruction.ids[0])) and inner.op == "FConvert")
+        return instruction.op == "FConvert" and self.module.language == "hlsl"
 
     def _operand(self, id: int) -> Expression:
         if id in self.module.functions or not _is_numbers(type := self.module.type_of[id]):

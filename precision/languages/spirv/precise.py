@@ -17,7 +17,7 @@ def unprotected(module: Module) -> list[Instruction]:
 
 
 def _leading_to(module: Module, places: set[Place]) -> set[Place]:
-    """All that some variables are computed from."""
+    """All that some variables are computed from. In HLSL that goes into calls, but on Mesa 25 it does not."""
     sources: dict[Place, set[Place]] = defaultdict(set)
     for function in module.functions.values() if places else ():
         chains = {each.id: each for each in function.instructions if each.op.endswith("AccessChain")}
@@ -31,6 +31,8 @@ def _leading_to(module: Module, places: set[Place]) -> set[Place]:
                 sources[target].add(value)
             elif each.op == "Hold":
                 sources[module.holds[each.id]].add(each.id)
+            elif module.language != "hlsl":
+                continue
             elif each.op == "ReturnValue":
                 sources[function.id].add(each.ids[0])
             elif each.op == "FunctionCall":

@@ -65,7 +65,9 @@ def fragile_draws(renderer: Renderer, screen: Screen, tamed: Rewrites) -> Iterat
 
         cause = cause_among(found[key], is_cured_without, renderer.shader(*key))
         subject = f"draw {s.draw} " if s.draw else "the background "
-        told = fragile(s, s.text.removeprefix(subject), replace(cause, within=draws[key[0]].name))
+        told = fragile(
+            s, s.text.removeprefix(subject), replace(cause, stage=key[1], within=draws[key[0]].name)
+        )
         return replace(told, text=subject + told.text)
 
     yield from (blamed(s) for s in assess_picture(worse).symptoms if s.weight == "shows" and s.spot)
