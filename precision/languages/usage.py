@@ -7,6 +7,7 @@ from precision.languages.spirv.interface import Port
 from precision.languages.spirv.module import Instruction, Module
 
 PASSING = ("Load", "CopyObject", "VectorShuffle", "CompositeExtract", "FNegate", "SampledImage", "Image")
+PASSING += ("Hold", "FConvert")
 Access = tuple[int, tuple[int | None, ...]]  # a variable, and the indices into it; None for one that varies
 
 
@@ -22,7 +23,7 @@ def uses_of(module: Module, ports: Iterable[Port]) -> dict[str, set[str]]:
             variable, path = origins[id]
             if each.op.endswith("AccessChain") and not position:
                 origins[each.id] = variable, (*path, *map(module.constants.get, each.ids[1:]))
-            elif each.op in PASSING:
+            elif each.op in PASSING and (each.op, position) != ("SampledImage", 1):  # which is the sampler
                 origins[each.id] = origins[id]
             else:
                 uses[origins[id]].add(_use(each, position))

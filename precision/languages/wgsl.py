@@ -27,6 +27,7 @@ LINE = "prcsn_line"  # the function that marks one
 OVERRIDE = re.compile(
     r"(?:@id\s*\([^)]*\)\s*)?\boverride\s+(?P<name>\w+)\s*(?::(?P<type>[^=;]*))?(?:=(?P<value>[^;]*))?;"
 )
+INDEX = r"@builtin\(\s*(vertex|instance)_index\s*\)\s*(\w+)"  # which a draw gives by GLSL's name
 NO_STATEMENTS = ("else", "case", "default", "continuing")  # though they may follow a brace
 IN_NODE = """
 const fs = await import("node:fs"), { translate } = await import(process.argv[1]);
@@ -117,6 +118,10 @@ def _marks(code: str) -> Iterator[Insertion]:
 
 def _with_lines(module: Module, sites: Sequence[Site]) -> None:
     module.language, module.origin_upper_left = "wgsl", True
+    for built_in, name in re.findall(INDEX, " ".join(site.code for site in sites)):
+        inputs = (id for id, each in module.variables.items() if module.storage(each) == "in")
+        own = (id for id in inputs if module.names.get(id) == name and id not in module.locations)
+        module.names |= dict.fromkeys(own, f"gl_{built_in.title()}Index")
     marker = next((id for id in module.functions if module.names.get(id) == LINE), None)
     site = Site(module.path, 0)
 

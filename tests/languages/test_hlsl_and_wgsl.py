@@ -177,3 +177,35 @@ def test_advise_rewrites_hlsl(precision_command, tmp_path):
     )
     found = pr.evaluate(pr.read_shader(tmp_path / "b.hlsl"), "float32", x=(x := f(X * 1e6)))["SV_Target"]
     assert np.allclose(found, 2000 / (np.sqrt(x + np.float64(1)) + np.sqrt(np.float64(x))), rtol=1e-6)
+
+
+LATE = {
+    "a.hlsl": """float time; Texture2D image; SamplerState s;
+    struct V { float4 position : SV_Position; float2 uv : TEXCOORD0; };
+    V VS(float2 p : POSITION, uint i : SV_VertexID) { V o = { float4(p, 0, 1), p / 2 + i / 3 }; return o; }
+    float4 PS(V v) : SV_Target { half t = time; return image.Sample(s, v.uv + t); }""",
+    "a.wgsl": """enable f16; @group(0) @binding(0) var<uniform> time: f32;
+    @group(0) @binding(1) var image: texture_2d<f32>; @group(0) @binding(2) var s: sampler;
+    struct V { @builtin(position) position: vec4f, @location(0) out: vec2f }
+    @fragment fn fs(@location(0) uv: vec2f) -> @location(0) vec4f { let t = f16(time);
+        return textureSample(image, s, uv + f32(t)); }
+    @vertex fn vs(@location(0) p: vec2f, @builtin(vertex_index) i: u32) -> V {
+        return V(vec4f(p, 0, 1), p / 2 + f32(i / 3)); }""",
+}
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param("a.hlsl", marks=needs_slang), pytest.param("a.wgsl", marks=needs_naga)]
+)
+def test_both_stages_draw_a_frame_and_a_texture_is_guessed(precision_command, tmp_path, name):
+    (tmp_path / name).write_text(LATE[name])
+    np.save(tmp_path / "t.npy", np.random.default_rng(0).random((4, 4, 3)))
+    (tmp_path / "a.toml").write_text(
+        f'viewport = [32, 32]\n[texture.t]\nfile = "t.npy"\n'
+        f'[[draw]]\nvertex = "{name}"\nfragment = "{name}"\ntextures = {{ image = "t" }}\n'
+        "vertices = { p = [[-1, -1], [3, -1], [-1, 3]] }\nuniforms = { time = 1000.2 }"
+    )
+    assert f"the rounding of t ({name}:4)" in " ".join(
+        precision_command("measure", tmp_path / "a.toml")[1].split()
+    )
+    assert "Holds while time is under" in precision_command("measure", tmp_path / name)[1]

@@ -174,6 +174,7 @@ def _including(files: list[Path], folders: Sequence[Path], code: str, file: Path
 
 
 def _error(said: str, names: Sequence[str]) -> InputError:
+    said = re.sub(r"(\d+\.hlsl)\((\d+)\): error \d+(: .*)", r"error\3\n\1:\2", said)  # as its lexer writes
     if not (first := re.search(r"error\S*: (.*\S)((?:\n(?!\w+\[E).*)*)", said)):
         return InputError(f"{names[0]}: Slang failed: {' '.join(said.split()[:40]) or 'it crashed'}")
     place, detail = re.search(r"\b(\d+)\.hlsl:(\d+)", first[2]), re.search(r"\| *\^+ (.*\S)", first[2])

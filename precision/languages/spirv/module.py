@@ -36,7 +36,7 @@ BUILT_IN_NAMES = {0: "gl_Position", 1: "gl_PointSize", 15: "gl_FragCoord", 17: "
 IMAGES = {(1, 0, 0): "2d", (2, 0, 0): "3d", (3, 0, 0): "cube", (1, 1, 0): "array"}  # by Dim, Arrayed, MS
 BUILT_IN_NAMES |= {22: "gl_FragDepth"}
 # Of those that Slang leaves with no name.
-NAMELESS = {7: "SV_PrimitiveID", 18: "SV_SampleIndex", 42: "SV_VertexID", 43: "SV_InstanceID"}
+NAMELESS = {7: "SV_PrimitiveID", 18: "SV_SampleIndex", 42: "gl_VertexIndex", 43: "gl_InstanceIndex"}
 NAMELESS |= {4424: "base_vertex", 4425: "base_instance"}
 RENAMED = "_prcsn"  # ends a name that had to be changed for the compiler's sake
 LONGEST_ARRAY = 2**16

@@ -124,10 +124,11 @@ class Linked:
     def varyings(self) -> dict[str, Port]:
         """For each input of the fragment shader, the vertex shader's output of its name or its location."""
         vertex, fragment = map(self.shader, STAGES)
-        has_locations = not fragment.text or re.search(r"location[^;]*\bin\b", fragment.text)
+        by_name = {} if fragment.module.language else vertex.outputs  # in HLSL and WGSL, names are local
+        has_locations = not (by_name and fragment.text) or re.search(r"location[^;]*\bin\b", fragment.text)
         located = {_location(vertex, port): port for port in vertex.outputs.values() if has_locations}
         found = {
-            name: vertex.outputs.get(name) or located.get(_location(fragment, port))
+            name: by_name.get(name) or located.get(_location(fragment, port))
             for name, port in fragment.inputs.items()
             if port.storage == "in" and not name.startswith("gl_")
         }
