@@ -67,7 +67,7 @@ def tune(
     else:
         subject, inputs = case.read(), pipeline.keywords()
         sources = [subject.shading.shader.path] if subject.shading else []
-    if out and {path.suffix.lower() for path in (case.path, *sources)} & {".wgsl", ".spv"}:
+    if out and any(str(path).lower().endswith((".wgsl", ".spv")) for path in (case.path, *sources)):
         raise InputError("tune writes only GLSL and HLSL; without --out it names the variables and lines")
     check_output(out, SHADER, case.path, *sources)
     proof = (accuracy, time_limit) if prove else None
