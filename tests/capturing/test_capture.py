@@ -36,7 +36,7 @@ def driving():
     from precision.devices.capturing import driving
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(driving, "QUIET_SECONDS", 0.05)
+        patch.setattr(driving, "QUIET_FRAMES", 1)
         patch.setattr(driving, "IDLE_FRAMES", 3)
         yield driving
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -66,19 +66,26 @@ def capture(
     return write_capture(recording, out, origin)
 
 
+@contextmanager
+def _distrusting() -> Iterator[None]:
+    """A recording may name parts that it lacks, or state sizes that they do not have."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, ValueError, TypeError, OverflowError) as error:
+        raise unusable(f"its parts do not fit together ({type(error).__name__})") from error
+
+
 def write_capture(recording: Recording, out: Path, origin: str) -> Captured:
     with replacing(out) as folder:
-        try:
+        with _distrusting():
+            Image.fromarray(recording.texels(recording.picture)[0, ::-1, :, :3]).save(folder.path / PICTURE)
             conversion = Conversion(recording, folder)
             tables = conversion.tables({})
-            if refused := dict(_refusals(tables, folder.path)):
+        if refused := dict(_refusals(tables, folder.path)):
+            with _distrusting():
                 tables = conversion.tables(refused)
-            picture = recording.texels(recording.picture)[0, ::-1, :, :3]
-            Image.fromarray(picture).save(folder.path / PICTURE)
-        except InputError:
-            raise
-        except (LookupError, ValueError, TypeError) as error:
-            raise unusable(f"its parts do not fit together ({type(error).__name__})") from error
         heading = f"A frame of {origin} at {recording.seconds:.3f} s, in WebGL {recording.version}"
         comment = f"{heading} on {recording.renderer}.\n{checksum_line(folder.path)}"
         write_case(frame_from(tables, folder.path), folder.path / CASE, comment)

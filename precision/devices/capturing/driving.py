@@ -23,11 +23,14 @@ from precision.limits import MAX_DRAWS
 from precision.progress import say
 
 SCRIPTS = ("clock", "objects", "readback", "inputs", "frame", "recorder")
+DEFAULT_SECONDS = 1
 FRAME_MS = 1000 / 60
 LOADING_FRAME_MS = 1  # so that loading, however slow, leaves the clock near its start
 STRIDES = 12  # frames in which the clock goes from there to the time that is wanted
-QUIET_SECONDS = 1.0  # an app has loaded once it has fetched and made nothing for so long
-BUSY_SECONDS = 10.0  # or, if it never stops doing so, this long after its first draw
+QUIET_FRAMES = 8  # an app has loaded once it has fetched and made nothing in so many
+MAKING_FRAMES = 40  # or after so many with nothing to wait for, if it makes something in every frame
+PAUSE_SECONDS = 0.1  # after each of them, for timers, decoders and workers
+BUSY_SECONDS = 30  # the longest wait for that, since some apps never stop
 IDLE_FRAMES = 30  # with no draw, after which the app is taken to draw only when something changes
 RECORDING_SECONDS = 240  # for all that follows the first draw
 CHUNK_BYTES = 2**24
@@ -47,7 +50,7 @@ class Status(BaseModel):
 
     contexts: int = 0
     draws: int = 0
-    made: int = 0  # buffers, textures and programs
+    made: int = 0  # buffers, textures, programs, and messages to workers
     area: int = 0  # of the canvas that it has a frame of
     webgpu: bool = False
     worker: bool = False
@@ -109,14 +112,25 @@ class App:
 
     async def settle(self, latest_ms: float, record: bool = False) -> None:
         """Run frames until the app has stopped loading."""
-        start = last_change = time.monotonic()
-        while time.monotonic() < min(last_change + QUIET_SECONDS, start + BUSY_SECONDS):
+        quiet, idle, end = 0, 0, time.monotonic() + BUSY_SECONDS
+        while quiet < QUIET_FRAMES and idle < MAKING_FRAMES and time.monotonic() < end:
             made = self.total("made")
             await self.step(min(self.ms + LOADING_FRAME_MS, latest_ms), record)
-            if self.fetching or self.total("made") != made:
-                last_change = time.monotonic()
-            else:
-                await asyncio.sleep(QUIET_SECONDS / 10)  # leaves the processor to the app's workers
+            await asyncio.sleep(PAUSE_SECONDS)
+            is_waiting = await self._has_busy_worker() or bool(self.fetching)
+            quiet = 0 if is_waiting or self.total("made") != made else quiet + 1
+            idle += not is_waiting
+
+    async def _has_busy_worker(self) -> bool:
+        """One that is parsing tiles or decoding a mesh is slow to answer."""
+        answers = asyncio.gather(
+            *(worker.evaluate("0") for worker in self.page.workers), return_exceptions=True
+        )
+        try:
+            await asyncio.wait_for(answers, PAUSE_SECONDS)
+        except TimeoutError:
+            return True
+        return False
 
     def why_no_draw(self, seconds: float) -> str:
         if not self.statuses:
@@ -193,21 +207,26 @@ async def _next_frame(app: App, ms: float, frames: float) -> bool:
     return bool(app.total("area"))
 
 
+async def _run_until(app: App, ms: float, record: bool = False) -> None:
+    """Let the app load, and bring its clock to `ms` in strides, so that what fades in has done so."""
+    await app.settle(ms - 2 * FRAME_MS, record)
+    start, end, made = app.ms, ms - 2 * FRAME_MS, app.total("made")
+    for stride in range(1, STRIDES + 1):
+        await app.step(start + (end - start) * stride / STRIDES, record)
+    if app.fetching or app.total("made") != made:
+        await app.settle(ms - FRAME_MS, record)
+    await app.step(ms, record)
+
+
 async def unattended(browser: Browser, visit: Visit) -> Recording:
-    ms = 1000 * (1 if visit.at is None else visit.at)
+    ms = 1000 * (DEFAULT_SECONDS if visit.at is None else visit.at)
     async with asyncio.timeout(visit.timeout + RECORDING_SECONDS):
         app = await opened(browser, visit)
-        await app.settle(ms - 4 * FRAME_MS)
-        start, end, made = app.ms, ms - 4 * FRAME_MS, app.total("made")
-        for stride in range(1, STRIDES + 1):
-            await app.step(start + (end - start) * stride / STRIDES)
-        if app.fetching or app.total("made") != made:
-            await app.settle(ms - 3 * FRAME_MS)
-        await app.step(ms - 2 * FRAME_MS)
+        await _run_until(app, ms - 2 * FRAME_MS)
         if not await _next_frame(app, ms, IDLE_FRAMES):
-            await app.page.close()  # it drew while it loaded: load it again, and keep the last frame
-            app = await opened(browser, visit, ms, always=True)
-            await app.settle(ms + 1000, record=True)
+            await app.page.close()  # it draws only on demand: load it again, and keep its last frame
+            app = await opened(browser, visit, max(0, ms - 1000 * DEFAULT_SECONDS), always=True)
+            await _run_until(app, ms, record=True)
         if not app.total("area"):
             raise InputError("the page draws with WebGL, but never on a canvas")
         return await app.recording()

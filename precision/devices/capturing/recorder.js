@@ -147,6 +147,7 @@ for (const canvas of [HTMLCanvasElement, OffscreenCanvas]) {
     status.webgpu ||= kind === "webgpu";
   });
 }
+watch(Worker, "postMessage", () => status.made++);
 watch(HTMLCanvasElement, "transferControlToOffscreen", () => (status.worker = true));
 if (globalThis.GPU) {
   // An app that has both takes WebGL.
