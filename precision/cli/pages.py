@@ -155,7 +155,7 @@ def shader_page(
     """Of a shader alone. `settings` are the lines that say what was run, and `options` are for `advise`."""
 
     def place(_: Summary, s: Symptom) -> str:
-        rounded = {name: float(f"{x:.6g}") for name, x in (s.inputs or {}).items()}
+        rounded = {name: float(f"{x:.8g}") for name, x in (s.inputs or {}).items()}
         return sample_text(rounded, job.ranges, s.cause, brief=True) if rounded else ""
 
     summary, headline, more = found.summary, shader_headline(found.summary), []

@@ -11,6 +11,7 @@ import precision as pr
 from precision.analysis.picturing.cases import case_shots
 from precision.analysis.picturing.film import films
 from precision.analysis.picturing.shot import MARKS
+from precision.cli import best_cure
 from precision.pipeline.methods import barycentric
 from precision.report.html import views
 from precision.report.html.paint import painter
@@ -119,6 +120,12 @@ def test_a_hole_is_put_down_to_snapping(words):
     text = words("measure", EXAMPLES / "verdicts/t_junction.toml", "--subpixel-bits", 4)
     assert "Snapping to subpixels, which opens a crack" in text and "What decided it: snapping" in text
     assert "is exact" not in text
+
+
+def test_a_cure_in_the_source_comes_with_its_diff(words, monkeypatch):
+    monkeypatch.setattr(best_cure, "LEAST_SECONDS", 300)
+    cure = words("measure", LAMP).split(" Cure ")[1]
+    assert re.search(r"lamp.frag:\d+ - .*v_to_lamp.* \+ .*v_to_lamp.* With it no error shows", cure)
 
 
 def test_a_lost_triangle_is_explained(words):

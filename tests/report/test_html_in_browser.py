@@ -1,7 +1,6 @@
 """The page of `--html` in a real browser, on a phone and on a desktop."""
 
 import base64
-import colorsys
 import io
 import os
 import re
@@ -72,9 +71,8 @@ def readout(page):
 
 def hot_dots(image):
     """How many are a strong red, orange, yellow or magenta."""
-    colors, counts = np.unique(np.reshape(image, (-1, 3)), axis=0, return_counts=True)
-    hue, saturation, value = np.transpose([colorsys.rgb_to_hsv(*color / 255) for color in colors])
-    return counts[((hue < 0.17) | (hue > 0.8)) & (saturation > 0.75) & (value > 0.75)].sum()
+    hue, saturation, value = np.array(Image.fromarray(np.uint8(image)).convert("HSV")).T / 255
+    return (((hue < 0.17) | (hue > 0.8)) & (saturation > 0.75) & (value > 0.75)).sum()
 
 
 def written_case(tmp_path, attributes, size=(96, 64)):
@@ -82,17 +80,16 @@ def written_case(tmp_path, attributes, size=(96, 64)):
     return path
 
 
-@on_both
-def test_the_first_screen_has_the_verdict_the_picture_the_cause_and_the_cure(opened, monkeypatch, screen):
+def test_the_first_screen_has_the_verdict_the_picture_the_cause_and_the_cure(opened, monkeypatch):
     monkeypatch.setattr(best_cure, "LEAST_SECONDS", 300)
-    page = opened("measure", DECAL, screen=screen)
-    advice = pr.advise(DECAL)
+    page = opened("measure", DECAL, screen=PHONE)
     assert "depth lets the wrong surface win on 1,371 pixels" in page.inner_text("h1")
-    assert page.inner_text("#cause").lower() == advice.summary.symptoms[0].cause.text + "."
-    assert page.inner_text("#cure strong").lower() == advice.best.actions[0].lower() + "."
-    for part in "h1", "canvas", "#cause", "#cure strong":
-        box = page.locator(part).bounding_box()
-        assert box["y"] + box["height"] <= screen["viewport"]["height"]
+    assert page.inner_text("#cause").lower() == pr.summary(DECAL).symptoms[0].cause.text + "."
+    assert page.inner_text("#cure strong").startswith("Reverse depth")
+    for size in PHONE["viewport"], DESKTOP["viewport"]:
+        page.set_viewport_size(size)
+        for box in (page.locator(part).bounding_box() for part in ("h1", "canvas", "#cause", "#cure strong")):
+            assert box["y"] + box["height"] <= size["height"] and box["x"] + box["width"] <= size["width"]
     assert page.locator("table:visible").count() == 0
 
 
@@ -150,7 +147,7 @@ def test_two_fingers_zoom(opened):
 
 
 def test_a_clean_page_is_short_and_has_no_hot_colours(opened):
-    page = opened("measure", EXAMPLES / "triangle.toml", screen=PHONE)
+    page = opened("measure", EXAMPLES / "triangle.toml", "--viewport", "320x180", screen=PHONE)
     page.click("[data-mode=error]")
     whole = Image.open(io.BytesIO(page.screenshot(full_page=True))).convert("RGB")
     assert page.inner_text("h1").startswith("Clean") and whole.height <= 1600

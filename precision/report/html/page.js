@@ -38,7 +38,7 @@ function readout(view, still, cursor) {
     const words = [view.surfaces[side.surface], side.present ? value : "nothing"].filter(Boolean).join(": ");
     return make("span", swatch(`rgb(${side.color})`), words);
   };
-  const inputs = view.axes.map((axis, n) => `${axis.name} = ${written(axis.values[cursor[n]], 6)}`);
+  const inputs = view.axes.map((axis, n) => `${axis.name} = ${written(axis.values[cursor[n]], 8)}`);
   const [drawn, truth, error] = sides, hasError = error.values?.every(Number.isFinite);
   const [label, place] = inputs.length ? ["at", inputs.join(", ")] : ["pixel", cursor.join(",")];
   return [

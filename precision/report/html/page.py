@@ -14,7 +14,7 @@ from precision import __version__
 from precision.files import atomically
 from precision.report.html.markup import Markup, tag
 from precision.report.html.paint import COOL, HEAT, HOT
-from precision.report.html.source import code, sources
+from precision.report.html.source import cure_code, sources
 from precision.report.html.views import View
 from precision.report.terminal.text import listed, printable
 from precision.report.terminal.verdict import OPENINGS, at_pixel
@@ -187,7 +187,7 @@ def _prescribed(p: Prescription, title: str) -> Iterator[Markup]:
     parts = []
     if r := p.remedy:
         parts.append(tag("p", tag("strong", _sentence("; then ".join(r["actions"])))))
-        parts += [code(r["diff"], True)] if r.get("diff") else map(code, filter(None, r["code"]))
+        parts += cure_code(r["code"], r.get("diff", ""))
         left = "; ".join(r["left"]["faults"].values()) or "too little margin for other frames"
         outcome = (
             "With it no error shows" if r["verdict"] == "cures" else f"It helps, but leaves this: {left}"

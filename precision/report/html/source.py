@@ -11,6 +11,7 @@ from precision.verdict import Culprit, Symptom, count
 
 CONTEXT = 6  # lines that stay unfolded on each side of a marked one
 WORTH_FOLDING = 4  # lines
+CHANGES = {"+": "added", "-": "removed"}
 
 Blame = dict[int, tuple[str, int, str]]  # by line: its class, its story's number, and what is said under it
 
@@ -60,14 +61,23 @@ def _listing(text: str, blame: Blame) -> Markup:
     return tag("div", *parts, class_="listing")
 
 
-def code(text: str, is_diff: bool = False) -> Markup:
-    kinds = {"+": "added", "-": "removed", "@": "aside"} if is_diff else {}
-    lines = text.rstrip().split("\n")
-    if is_diff:  # a file's two headers are told as one name
-        lines = [f"@ {x[4:].removeprefix('b/')}" if x[:4] == "+++ " else x for x in lines if x[:4] != "--- "]
-    return tag(
-        "div", *(tag("div", tag("code", _plain(x)), class_=kinds.get(x[:1])) for x in lines), class_="code"
-    )
+def cure_code(codes: Sequence[str], diff: str) -> Iterator[Markup]:
+    """The diff comes first, unless the code holds it already."""
+    has_diff = any(text.startswith("--- ") for text in codes)
+    for text in filter(None, codes if has_diff else [diff, *codes]):
+        yield tag("div", *_code_lines(text.rstrip().split("\n"), text.startswith("--- ")), class_="code")
+
+
+def _code_lines(lines: list[str], is_diff: bool) -> Iterator[Markup]:
+    """A diff's headers are told as a file and a line."""
+    file = ""
+    for line in lines:
+        if is_diff and line.startswith(("--- ", "+++ ")):
+            file = line[4:]
+        elif is_diff and (hunk := re.match(r"@@ -(\d+)", line)):
+            yield tag("div", f"{printable(file)}:{hunk[1]}", class_="aside")
+        else:
+            yield tag("div", tag("code", _plain(line)), class_=CHANGES.get(line[:1]) if is_diff else None)
 
 
 def _plain(line: str) -> str:
