@@ -29,6 +29,7 @@ class Buffers:
     def __init__(self, frame: Frame, name: str, exact_color: bool, exact_depth: bool, rules: str) -> None:
         self.frame, self.name, self.table = frame, name, frame.target[name]
         self.exact_color, self.exact_depth, self._rules = exact_color, exact_depth, rules
+        self.wanted = np.s_[:, :]  # the rows and the columns, outside which nothing need be right
         self.shape = (*frame.size(name)[::-1], frame.samples_in(name))
         self.types = [names.number(each) for each in CHANNELS.get(self.table.color, ())][
             : self.table.channels
@@ -39,29 +40,32 @@ class Buffers:
     def color(self) -> np.ndarray:
         """With a last axis of four channels."""
         start = self.table.clear if self.table.file is None else self.colors_in(self.table.file)[:, :, None]
-        color = np.empty((*self.shape, 4), np.float64 if self.exact_color else np.float32)
-        color[:] = self.stored(floats(exact_array(start)))
-        return color
+        dtype = np.float64 if self.exact_color else np.float32
+        return self._filled((*self.shape, 4), dtype, self.stored(floats(exact_array(start))))
 
     @cached_property
     def depth(self) -> np.ndarray:
-        table, depth = self.table, np.empty(self.shape)
+        table = self.table
         start = table.clear_depth if table.depth_file is None else self.depths_in(table.depth_file)[..., None]
-        depth[:] = self.stored_depth(FLOAT64.of(start))
-        return depth
+        return self._filled(self.shape, np.float64, self.stored_depth(FLOAT64.of(start)))
 
     @cached_property
     def stencil(self) -> np.ndarray:
-        return np.full(self.shape, self.table.clear_stencil, np.uint8)
+        return self._filled(self.shape, np.uint8, self.table.clear_stencil)
 
     @cached_property
     def writer(self) -> np.ndarray:
         """The last draw to write a colour, or −1."""
-        return np.full(self.shape, -1, np.int32)
+        return self._filled(self.shape, np.int32, -1)
 
     @cached_property
     def flags(self) -> np.ndarray:
         return np.zeros(self.shape, np.uint8)
+
+    def _filled(self, shape: tuple[int, ...], dtype: type, start: Any) -> np.ndarray:
+        array: np.ndarray = np.zeros(shape, dtype)  # which takes no time or memory until it is written to
+        array[self.wanted] = np.broadcast_to(start, shape)[self.wanted]
+        return array
 
     def stored(self, color: np.ndarray) -> np.ndarray:
         """What is read back once float64 colours are written. In truth a NaN stays one."""
@@ -83,13 +87,19 @@ class Buffers:
 
     def resolved(self) -> np.ndarray:
         """(height, width, 4) float64s: the mean of each pixel's samples, as the format holds it."""
-        color = self.color[:, :, 0].astype(np.float64)
-        if self.shape[2] > 1:
-            samples = self.color.reshape(*self.shape[:2], -1)
-            mixed = (samples[..., 4:] != samples[..., :-4]).any(axis=2)
+        resolved, samples = np.zeros((*self.shape[:2], 4)), self.color[self.wanted]
+        resolved[self.wanted] = samples[:, :, 0]
+        if samples.shape[2] > 1:
+            numbers = samples.reshape(*samples.shape[:2], 4 * samples.shape[2])
+            mixed = (numbers[..., 4:] != numbers[..., :-4]).any(axis=2)
             with np.errstate(invalid="ignore"):
-                color[mixed] = self.stored(self.color[mixed].mean(axis=1, dtype=np.float64))
-        return color
+                resolved[self.wanted][mixed] = self.stored(samples[mixed].mean(axis=1, dtype=np.float64))
+        return resolved
+
+    def finish(self) -> None:
+        """Nothing more is drawn. Keep one colour for each pixel, which takes far less memory."""
+        if "color" in vars(self) and self.shape[2] > 1:
+            self.color = self.resolved().astype(self.color.dtype, copy=False)[:, :, None]
 
     def colors_in(self, given: Any) -> np.ndarray:
         """(height, width, 4), from an array or an image. Its integers are codes of an 8 or 16-bit format."""

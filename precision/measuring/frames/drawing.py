@@ -25,7 +25,14 @@ from precision.measuring.frames.geometry import Box, Geometry
 from precision.measuring.frames.linking import Linked, ShaderLibrary
 from precision.measuring.frames.memo import Memo
 from precision.measuring.frames.merging import Merger
-from precision.measuring.frames.planning import START, Step, all_steps, needed_steps, settings_of
+from precision.measuring.frames.planning import (
+    START,
+    Step,
+    all_steps,
+    needed_in_part,
+    needed_steps,
+    settings_of,
+)
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.running import FLOAT64
 from precision.measuring.frames.stages import Batch, ReadyShader, Watch
@@ -74,9 +81,13 @@ class FrameDrawing:
 
     def run(self, hidden_too: bool) -> Rendered:
         expect(math.prod(self.frame.viewport) * self.frame.frames * STEPS_PER_PIXEL * (self.mask is None))
-        for step in needed_steps(self.frame, all_steps(self.choices), self.mask is None, self._reuses):
+        steps = needed_steps(self.frame, all_steps(self.choices), self.mask is None, self._reuses)
+        in_part = set() if self.mask is None else needed_in_part(self.frame, steps)
+        for step in steps:
             if step.draw == START:
                 self.start()
+                for name in in_part:
+                    self.rendered.buffers[name].wanted = self._around_mask.slices
                 continue
             draw = self.frame.draw[step.draw]
             box = Box.of(draw.scissor, self.frame, depth_target(draw))
@@ -87,6 +98,8 @@ class FrameDrawing:
                     self._draw(step, box, hidden_too and step.is_last_frame)
                 else:
                     copy(self.frame, step.draw, self.rendered.buffers, box)
+        for buffers in self.rendered.buffers.values():
+            buffers.finish()
         return self.rendered
 
     @cached_property

@@ -82,6 +82,16 @@ def needed_steps(frame: Frame, steps: list[Step], whole: bool, is_kept: Callable
     return needed[::-1]
 
 
+def needed_in_part(frame: Frame, steps: list[Step]) -> set[str]:
+    """The targets of which some `needed_steps` need only the chosen pixels."""
+    in_part, whole = {SCREEN}, set[str]()
+    for step in (each for each in steps if each.draw != START):
+        draw, read = frame.draw[step.draw], {name.removesuffix(DEPTH) for name in step.reads}
+        (whole if step.is_whole else in_part).update(_colors(draw), [depth_target(draw)])
+        (in_part if draw.blit and not step.is_whole and _copies_in_place(frame, draw) else whole).update(read)
+    return in_part - whole
+
+
 def _copies_in_place(frame: Frame, draw: Draw) -> bool:
     assert draw.blit
     size = frame.size(draw.blit.source)
