@@ -74,7 +74,7 @@ class Inexact(NumberType):
         return np.where(np.isfinite(error), np.maximum(error - ulp / 2, 0), 0)
 
     def _signs(self, operation: str, operands: Any) -> np.ndarray:
-        bits = np.uint64(zlib.crc32(f"{operation} {self.device}".encode()))
+        bits: Any = np.uint64(zlib.crc32(f"{operation} {self.device}".encode()))
         for x in operands:
             bits = (bits ^ np.array(x, np.float64).view(np.uint64)) * ODD
             bits = (bits ^ bits >> np.uint64(32)) * ODD

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from precision.languages.spirv.interface import Port
 from precision.languages.spirv.module import Instruction, Module
 
-PASSING = ("Load", "CopyObject", "VectorShuffle", "CompositeExtract", "FNegate", "SampledImage", "Image")
-PASSING += ("Hold", "FConvert")
+PASSING = {"Load", "CopyObject", "VectorShuffle", "CompositeExtract", "FNegate", "SampledImage", "Image"}
+PASSING |= {"Hold", "FConvert"}
 Access = tuple[int, tuple[int | None, ...]]  # a variable, and the indices into it; None for one that varies
 
 

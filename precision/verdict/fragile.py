@@ -11,6 +11,7 @@ from precision.graph.drivers import INEXACT, Rewrite, simplified
 from precision.graph.nodes import Graph, behind
 from precision.languages.shader import Shader
 from precision.measuring import Measurement, ShaderAt
+from precision.scene.case import Case
 from precision.truth import Truth, scatter
 from precision.verdict.checks.banding import Banding
 from precision.verdict.culprits import NOUNS
@@ -139,7 +140,9 @@ def some_pixels(drawing: Measurement) -> ShaderAt | None:
 
 def with_shader(drawing: Measurement, shader: Shader) -> Measurement:
     """The same drawing, whose shader has other roundings."""
-    drawn, true = (
-        replace(x, shading=replace(x.shading, shader=shader)) for x in (drawing.case, drawing.truth.case)
-    )
-    return Measurement(drawn, drawing.config, Truth(true))
+
+    def reshaded(case: Case) -> Case:
+        assert case.shading
+        return replace(case, shading=replace(case.shading, shader=shader))
+
+    return Measurement(reshaded(drawing.case), drawing.config, Truth(reshaded(drawing.truth.case)))

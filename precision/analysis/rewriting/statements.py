@@ -215,11 +215,8 @@ class _Reader:
         for id in chain.ids[1:]:
             index = module.constants.get(id)
             if type.kind == "struct":
-                text += (
-                    f".{module.names[type.id, index]}"
-                    if (type.id, index) in module.names
-                    else f".{index}" * bool(type.parts[1:])
-                )
+                member = module.names.get((type.id, index or 0))  # naga's wrapper of a uniform has no name
+                text += f".{member or index}" * bool(member or type.parts[1:])
             elif index is not None:
                 text += f".{AXES[index]}" if type.kind == "vector" else f"[{index}]"
             elif id in self.made and self.made[id].op == "Load":

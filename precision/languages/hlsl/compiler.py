@@ -59,14 +59,16 @@ def compiled(
     name, stage = _entry_point(codes, path, entry)
     codes = [_without_position_input(code, whole, name) for code in codes] if stage == "vertex" else codes
     script = str(Path(__file__).with_name("slangc.py"))
-    command = (sys.executable, "-I", "-X", "utf8", script, str(slang), "header.hlsl", "-target", "spirv")
+    command = [sys.executable, "-I", "-X", "utf8", script, str(slang), "header.hlsl", "-target", "spirv"]
     command += ("-entry", name, "-stage", stage, "-O0", "-g2", "-enable-effect-annotations")
-    command += tuple(f"-I{folder.resolve()}" for folder in (path.parent, *includes))
+    command += (f"-I{folder.resolve()}" for folder in (path.parent, *includes))
 
     def attempt(versions: Sequence[str]) -> tuple[bytes, str]:
         included = map(partial(_including, list(texts), includes), versions, texts)
         files = [(f"{number}.hlsl", each) for number, each in enumerate(included)]
-        return run(command, (("header.hlsl", _header(whole, defines, len(set(preludes)))), *files), path)
+        return run(
+            tuple(command), (("header.hlsl", _header(whole, defines, len(set(preludes)))), *files), path
+        )
 
     binary, said = attempt([with_insertions(x, _marks(x, is_own=not n)) for n, x in enumerate(codes)])
     if not binary:  # the marks must not be in the message

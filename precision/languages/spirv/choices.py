@@ -19,7 +19,8 @@ def float_places(module: Module) -> Iterator[Place]:
         *module.variables,
         *(id for id in variables if not module.is_temporary(id)),
         *((struct.id, i) for struct in structs for i in range(len(struct.parts))),
-        *(x.id for function in own for x in (function, *function.parameters)),
+        *(function.id for function in own),
+        *(x.id for function in own for x in function.parameters),
         *module.holds.values(),
     ]
     return (place for place in dict.fromkeys(places) if module.type_at(place).scalar.kind == "float")

@@ -75,7 +75,7 @@ class LoadedShader:
 class Linked:
     """One draw's shaders, with the uniforms of each by their ports' names."""
 
-    def __init__(self, draw: Draw, library: ShaderLibrary, mediump: Any, accuracy: str | None) -> None:
+    def __init__(self, draw: Draw, library: ShaderLibrary, mediump: Any, accuracy: str | None = None) -> None:
         self.draw = draw
         self.loaded = {stage: library.loaded(draw, stage, mediump, accuracy) for stage in STAGES}
         ports = self.loaded["fragment"].ports | self.loaded["vertex"].ports

@@ -8,7 +8,7 @@ import numpy as np
 
 from precision.graph.drivers import simplified
 from precision.graph.nodes import Graph
-from precision.measuring import Renderer
+from precision.measuring import NONFINITE, Renderer
 from precision.scene.frames.frame import has_shaders
 from precision.verdict.fragile import cause_among, fragile, simplified_once
 from precision.verdict.frames.noise import STAGES, Key
@@ -47,7 +47,7 @@ def fragile_draws(renderer: Renderer, screen: Screen, tamed: Rewrites) -> Iterat
 
     def harm(chosen: Open, pixels: np.ndarray) -> float:
         trial = spoiled(chosen, pixels)
-        return float(trial.size.sum() + np.sum(trial.nan))
+        return float(trial.size.sum() + np.sum(trial.status == NONFINITE))
 
     some = np.zeros(screen.size.shape, bool)
     some[::STRIDE, ::STRIDE] = True
@@ -57,7 +57,7 @@ def fragile_draws(renderer: Renderer, screen: Screen, tamed: Rewrites) -> Iterat
 
     def blamed(s: Symptom) -> Symptom:
         assert s.spot
-        pixels = ((worse.size > 0) | worse.nan) & (worse.draw == s.spot.triangle)
+        pixels = ((worse.size > 0) | (worse.status == NONFINITE)) & (worse.draw == s.spot.triangle)
         whole, key = max((harm({key: own}, pixels), key) for key, own in matched.items())
 
         def is_cured_without(instruction: int) -> bool:
