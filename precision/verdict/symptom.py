@@ -67,7 +67,7 @@ class Cause:
     def key(self) -> Hashable:
         """The same for causes that differ only in their figures."""
         if self.within:
-            return self.text
+            return self.stage, self.within, self.culprit
         if c := self.culprit:
             return c.text, frozenset(getattr(other, "text", other) for other in self.others)
         return self.stage, self.others, self.coarse.what if self.coarse else self.text
@@ -115,8 +115,8 @@ def stories(symptoms: Iterable[Symptom], names: Sequence[str]) -> list[list[Symp
     for s in symptoms:
         whole = "" if s.output is None else family(names[s.output])
         # A frame's draws are told together once they are known to have one cause.
-        draw = s.draw and (s.cause.key if s.cause else s.draw)
-        found.setdefault((s.reason, s.weight, whole, s.line * whole.endswith(")"), draw), []).append(s)
+        key = s.reason, s.weight, whole, s.line * whole.endswith(")")
+        found.setdefault((s.weight, s.cause.key) if s.draw and s.cause else key, []).append(s)
     return list(found.values())
 
 

@@ -1,7 +1,6 @@
 """Cures in a case's fragment shader, and in what it is given."""
 
 import math
-import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -13,6 +12,7 @@ import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure, Situation, variable
 from precision.analysis.advising.shifts import AS_TYPED, common_period, periods_of
+from precision.analysis.frame_shaders import TIME
 from precision.analysis.tuning.subjects import OverCase
 from precision.analysis.tuning.tuner import Tuner
 from precision.graph.nodes import Node
@@ -24,7 +24,6 @@ from precision.scene.case import Case
 from precision.scene.shaders import reshaded
 from precision.scene.shading import Shading
 
-TIME = re.compile(r"time|second|clock|frame|(^|_)t$", re.IGNORECASE)
 WRITE_THE_PRODUCT = (
     "A square or a cube has a value for a negative base too. To keep that, write x * x for pow."
 )

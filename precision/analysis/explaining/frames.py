@@ -33,8 +33,8 @@ def explain_pixel(inquiry: FrameInquiry, pixel: tuple[int, int]) -> PixelExplana
     screen = inquiry.screen
     own = np.zeros((height, width), bool)
     own[y, x] = True
-    redraws = inquiry.redraws(Spot(1.0, int(screen.draw[y, x]), x, y), own)
-    found = inquiry.finding(redraws) if screen.size[y, x] or screen.status[y, x] else None
+    redraws = inquiry.explainer.redraws(Spot(1.0, int(screen.draw[y, x]), x, y), own)
+    found = inquiry.explainer.finding(redraws) if screen.size[y, x] or screen.status[y, x] else None
 
     def error_with(rounding: list[tuple[str, str]]) -> float:
         rendered = redraws.render(rounding)

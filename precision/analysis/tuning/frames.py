@@ -1,6 +1,5 @@
 """A fragment shader tuned on the frames that it is drawn in. See `subjects.Subject`."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,15 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.analysis.frame_shaders import input_names, sharing, with_shader
+from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
 from precision.analysis.tuning.estimate import Samples
 from precision.errors import InputError
 from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node, behind, constant
 from precision.languages.shader import Shader
 from precision.measuring import Batch
-from precision.numbers.literal import floats
-from precision.scene.frames.frame import Frame, array_of, has_shaders
+from precision.scene.frames.frame import Frame, has_shaders
 from precision.scene.frames.schema import SCREEN
 from precision.scene.shading import HIGHP
 from precision.verdict import (
@@ -35,8 +33,6 @@ from precision.verdict import (
 
 PIXELS = 4096  # of each draw, that the search has. The judge has every pixel
 SEARCHED_DRAWS = 3  # of a frame: the largest. Each has a graph of its own, with its textures and integers
-TIME = re.compile(r"time|second|clock|(^|_)t$", re.IGNORECASE)
-LATER = 2.0**-12  # of a number of float16: a quarter to a half of the way to the next
 PLACE = ("nth draw", "place x", "place y")  # inputs of a sample, beside the shader's
 
 
@@ -76,25 +72,8 @@ def _areas(inquiry: FrameInquiry) -> Counter[int]:
 
 
 def _moments(inquiry: FrameInquiry, shader: Shader) -> list[FrameInquiry]:
-    """A frame; and the same a moment later, if its clock reads a round number that mediump holds by luck."""
-    frame = given = inquiry.renderer.frame
-    members = {name.rpartition(".")[2] for name, port in shader.inputs.items() if port.kind == "float"}
-    for index in sharing(inquiry.renderer, shader):
-        old = frame.draw[index].uniforms
-        clocks = (name for name in old if (own := name.rpartition(".")[2]) in members and TIME.search(own))
-        times = {name: floats(array_of(old[name])) for name in clocks}
-        errors = {name: abs(shader.mediump.of(t).floats() - t) for name, t in times.items() if t.any()}
-        later = {
-            name: times[name] * (1 + LATER)
-            for name, x in errors.items()
-            if (x <= abs(times[name]) * LATER / 4).all()
-        }
-        frame = frame.with_draw(index, uniforms=old | later) if later else frame
-    return (
-        [inquiry]
-        if frame is given
-        else [inquiry, FrameInquiry(inquiry.renderer.of(frame), inquiry.threshold_px)]
-    )
+    later = a_moment_later(inquiry.renderer, shader)
+    return [inquiry, *([FrameInquiry(inquiry.renderer.of(later), inquiry.threshold_px)] if later else [])]
 
 
 class OverFrames:

@@ -41,7 +41,7 @@ def stage_text(stage: Stage) -> str:
     return STAGES[stage[0]].format(stage[1])
 
 
-def rounding_cause(redraws: Redraws, suspects: list[Stage]) -> Finding | None:
+def rounding_cause(redraws: Redraws, suspects: list[Stage], true: Rendered) -> Finding | None:
     found: Blame[Stage] = blame(suspects, redraws.error_with)
     if not found.guilty:
         return None
@@ -55,7 +55,7 @@ def rounding_cause(redraws: Redraws, suspects: list[Stage]) -> Finding | None:
         run = worst_vertex(redraws, rounding, frame.index(name))
     elif kind == "fragment" and (fragment := worst_fragment(redraws, rounding, frame.index(name))):
         run = fragment[1]
-    plain = Cause(kind, True, stage_text(guilty[0]) + _details(redraws, rounding, kind, name))
+    plain = Cause(kind, True, stage_text(guilty[0]) + _details(redraws, true, kind, name))
     lead, named = (run and run.cause(kind)) or plain, list(map(stage_text, others))
     text = together(lead.text, named, "stage")
     if others and all(
@@ -79,11 +79,11 @@ def formula_cause(redraws: Redraws) -> Finding | None:
     return cause and Finding(replace(cause, within=name), [], fragment[1])
 
 
-def _details(redraws: Redraws, rounding: list[Stage], kind: str, name: str) -> str:
+def _details(redraws: Redraws, true: Rendered, kind: str, name: str) -> str:
     """To follow the name of a stage that is no shader."""
     frame, bits = redraws.renderer.frame, redraws.renderer.config.settings.subpixel_bits
     if kind == "color":
-        return _of_a_store(redraws, name)
+        return _of_a_store(redraws, name, true.color(name)[..., :3])
     if kind == "depth":
         return f", which is {frame.target[name].depth}"
     if kind == "texture":
@@ -92,9 +92,10 @@ def _details(redraws: Redraws, rounding: list[Stage], kind: str, name: str) -> s
     return f", in {redraws.renderer.config.number.name}{snaps}" if kind in ("raster", "blend") else ""
 
 
-def _of_a_store(redraws: Redraws, name: str) -> str:
+def _of_a_store(redraws: Redraws, name: str, true: np.ndarray) -> str:
+    """From the colours that a target truly ends with."""
     frame = redraws.renderer.frame
-    format, true = frame.target[name].color, redraws.render([]).color(name)[..., :3]
+    format = frame.target[name].color
     true = true[redraws.pixels] if name == SCREEN else true
     type, sizes = names.number(CHANNELS[format][0]), abs(true[np.isfinite(true)])
     largest = float(sizes.max(initial=0))
@@ -110,10 +111,10 @@ def _of_a_store(redraws: Redraws, name: str) -> str:
     return text
 
 
-def fight_in(drawn: Rendered, true: Rendered, redraws: Redraws, found: Finding) -> str:
+def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, cause: Cause) -> str:
     """A symptom in words, if on most of its pixels another draw wins, at nearly the same depth."""
-    frame, wrong = drawn.frame, redraws.wrong
-    if found.cause.stage not in ("vertex", "raster", "depth"):
+    frame = drawn.frame
+    if cause.stage not in ("vertex", "raster", "depth"):
         return ""
     for name, target in frame.target.items():
         if not target.depth or target.color == "none" or frame.size(name) != frame.viewport:

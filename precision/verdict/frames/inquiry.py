@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from precision.languages.images import read_texels
-from precision.measuring import EVERYTHING, NONFINITE, Config, Rendered, Renderer
+from precision.measuring import EVERYTHING, Config, Rendered, Renderer
 from precision.numbers import names
 from precision.scene.frames.frame import Frame, depth_target, has_shaders
-from precision.verdict.blame import MOST
 from precision.verdict.checks.noise import COLLAPSES, DIFFERS
 from precision.verdict.checks.unpromised import unpromised
 from precision.verdict.evidence import Effort
-from precision.verdict.frames.causes import Finding, fight_in, formula_cause, rounding_cause
+from precision.verdict.frames.explaining import Explainer
 from precision.verdict.frames.fragile import fragile_draws
 from precision.verdict.frames.noise import STAGES, FrameNoise
 from precision.verdict.frames.picture import STEPS, assess_picture
-from precision.verdict.frames.redraws import Redraws, Stage
+from precision.verdict.frames.redraws import Stage
 from precision.verdict.frames.screen import Screen, around, spread
 from precision.verdict.policy import FAR_SLIDE, LIKE_BROWSER, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
 from precision.verdict.summary import Summary
@@ -32,7 +31,7 @@ UNLIKE_BROWSER = "even with mediump as float32, only {:g}% of our pixels are wit
 WHY_UNLIKE = Cause(
     "record", False, "the case was edited, a fault rounds otherwise there, or a feature is not modelled"
 )
-SEARCHES = {Effort.BRIEF: 3, Effort.FULL: 12}  # for causes. One that is found is tried on other symptoms too
+SEARCHES = {Effort.BRIEF: 3, Effort.FULL: 12}  # for causes
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,6 @@ class FrameInquiry:
     picture: np.ndarray | None = None  # a device's, to judge in place of ours
     only: str | None = None  # a draw: nothing else rounds, but the targets and textures that it uses
     original: FrameInquiry | None = None  # of the frame whose true picture is meant, if not this one
-    findings: list[Finding] = field(default_factory=list)  # so far
 
     @classmethod
     def under(cls, frame: Frame, options: Mapping[str, Any], threshold_px: float = VISIBLE_SLIDE_PX) -> Self:
@@ -128,45 +126,14 @@ class FrameInquiry:
         )
         if self.picture is not None or effort < Effort.BRIEF:
             return summary
-        symptoms = [self._explained(each, SEARCHES[effort]) for each in summary.symptoms]
+        symptoms = self.explainer.explained(summary.symptoms, SEARCHES[effort])
         shows = list(dict.fromkeys(each.reason for each in symptoms if each.weight == "shows"))
         return replace(summary, symptoms=symptoms, shows=shows)
 
-    def redraws(self, spot: Spot, pixels: np.ndarray) -> Redraws:
-        """Those that test why some pixels are wrong."""
-        is_nan = bool(self.screen.status[spot.y, spot.x] == NONFINITE)
-        rewrites = {} if is_nan else self.noise.rewrites  # a hash may be what overflows
-        return Redraws(self.renderer, rewrites, self.screen, spot, pixels, is_nan)
-
-    def finding(self, redraws: Redraws, may_search: bool = True) -> Finding | None:
-        if np.isnan(self.screen.true[redraws.spot.y, redraws.spot.x]).any():
-            return formula_cause(redraws) if may_search else None
-        for known in (each for each in self.findings if each.guilty):
-            rest = [stage for stage in self.suspects if stage not in known.guilty]
-            if redraws.error_with(rest) < (1 - MOST) * redraws.error_with(self.suspects):
-                return known
-        return rounding_cause(redraws, self.suspects) if may_search else None
-
-    def _explained(self, symptom: Symptom, searches: int) -> Symptom:
-        if symptom.weight != "shows" or symptom.cause or not symptom.spot:
-            return symptom
-        screen, spot = self.screen, symptom.spot
-        is_own = screen.status == NONFINITE if symptom.reason in ("nonfinite", "undefined") else screen.wrong
-        redraws = self.redraws(spot, is_own & (screen.draw == spot.triangle))
-        if not (found := self.finding(redraws, len(self.findings) < searches)):
-            return symptom
-        if symptom.reason in ("slide", "color") and (
-            fight := fight_in(self._tamed, self.true, redraws, found)
-        ):
-            symptom = replace(symptom, reason="depth", text=fight)
-        if not any(found is each for each in self.findings):
-            self.findings.append(found)
-        culprit = found.cause.culprit
-        return replace(
-            symptom,
-            cause=found.cause,
-            file=culprit.file if culprit else "",
-            line=culprit.line if culprit else 0,
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(
+            self.renderer, self.noise.rewrites, self.suspects, self.screen, self._tamed, self.true
         )
 
     def _of_noise(self) -> Iterator[Symptom]:

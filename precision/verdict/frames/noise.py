@@ -4,7 +4,7 @@ Any values will do for a hash. So the frame is judged with each *tamed*: given t
 picture and the true one. Whether a hash has collapsed is asked apart, on squares of its draw's own pixels.
 """
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -13,10 +13,11 @@ import numpy as np
 
 from precision.graph.nodes import Graph, Node
 from precision.languages.shader import Shader
+from precision.languages.stated import allows
 from precision.measuring import Batch, Kernel, LoneShader, Renderer, ShaderAt
 from precision.scene.frames.frame import has_shaders
 from precision.verdict.checks.noise import MERGED_BY, collapses
-from precision.verdict.frames.partly_exact import tamed
+from precision.verdict.frames.partly_exact import forgiven, tamed
 from precision.verdict.frames.redraws import Rewrites
 from precision.verdict.frames.runs import Keeper, Runs, evenly
 from precision.verdict.hashes import Hash, HashSearch, Noise
@@ -26,6 +27,7 @@ from precision.verdict.policy import PATCH
 from precision.verdict.symptom import Cause
 
 Key = tuple[int, str]  # a draw's index, and "vertex" or "fragment"
+STAGES = ("vertex", "fragment")
 FAR = 2**20  # more than any x
 
 
@@ -36,17 +38,9 @@ class FrameNoise:
     @cached_property
     def hashes(self) -> dict[Key, tuple[Runs, list[Hash]]]:
         """For each shader that has any, with the runs that they were found on."""
-        renderer, has_wraps = self.renderer, dict[Shader, bool]()
-        keys = [
-            (i, stage) for i, draw in enumerate(renderer.frame.draw) if has_shaders(draw) for stage in STAGES
-        ]
-
-        def may_hash(key: Key) -> bool:
-            if (shader := renderer.shader(*key)) not in has_wraps:
-                has_wraps[shader] = bool(HashSearch(renderer.graph(*key), ()).hashes)
-            return has_wraps[shader]
-
-        if not (suspects := list(filter(may_hash, keys))):
+        renderer = self.renderer
+        renderer.drawn  # noqa: B018 (a long loop is traced only as far as a drawing has needed it)
+        if not (suspects := self._those(lambda graph: HashSearch(graph, ()).hashes)):
             return {}
         squares = {key: self._squares(key[0]) for key in suspects}
         y, x = np.indices(renderer.frame.viewport[::-1])
@@ -67,16 +61,31 @@ class FrameNoise:
 
     @cached_property
     def rewrites(self) -> Rewrites:
+        """They also take the rounding out of the lines that allow any."""
+
         def rewrite(key: Key, hashes: list[Hash]) -> partial[Graph]:
             inputs = self.renderer.shader(*key).inputs.values()
             uniforms = {port.name for port in inputs if port.storage == "uniform"}
             return partial(_tamed, {_as_written(each.result) for each in hashes}, uniforms, key[1])
 
-        return {key: rewrite(key, hashes) for key, (_, hashes) in self.hashes.items()}
+        allowing = self._those(lambda graph: any(allows(node.site) for node in graph.nodes))
+        found = {key: hashes for key, (_, hashes) in self.hashes.items()}
+        return {key: rewrite(key, found.get(key, [])) for key in [*found, *allowing]}
+
+    def _those(self, test: Callable[[Graph], object]) -> list[Key]:
+        """The shaders that pass a test. Draws that share a trace are asked only once."""
+        draws, passes = self.renderer.frame.draw, dict[Shader, bool]()
+        keys = [(i, stage) for i, draw in enumerate(draws) if has_shaders(draw) for stage in STAGES]
+        for key in keys:
+            if (shader := self.renderer.shader(*key)) not in passes:
+                passes[shader] = bool(test(self.renderer.graph(*key)))
+        return [key for key in keys if passes[self.renderer.shader(*key)]]
 
     def collapse(self, key: Key) -> Cause | None:
         """Why a hash of one shader has collapsed, if one has."""
         runs, hashes = self.hashes[key]
+        if not (hashes := [each for each in hashes if not allows(each.result.site)]):
+            return None
         shader = _alone(runs.take(np.concatenate([np.resize(rows, SIZE) for rows in _patches(runs, key[1])])))
         operands = Graph.of(runs.graph.inputs, [each.operand for each in hashes])
         drawn, true = np.reshape(
@@ -89,9 +98,6 @@ class FrameNoise:
                 if text:
                     return Cause(key[1], True, text, within=self.renderer.frame.draw[key[0]].name)
         return None
-
-
-STAGES = ("vertex", "fragment")
 
 
 def _square(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -138,4 +144,5 @@ def _as_written(node: Node) -> Hashable:
 def _tamed(written: Collection[Hashable], uniforms: Collection[str], stage: str, graph: Graph) -> Graph:
     hashes = HashSearch(graph, {x for x in graph.nodes if _as_written(x) not in written}).hashes
     steady = [x for x in graph.inputs if x.words.get("input") in uniforms]
-    return tamed(graph, hashes, steady, graph.inputs if stage == "vertex" else steady)
+    graph = tamed(graph, hashes, steady, graph.inputs if stage == "vertex" else steady) if hashes else graph
+    return forgiven(graph) if any(allows(node.site) for node in graph.nodes) else graph

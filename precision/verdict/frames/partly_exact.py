@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from precision.graph.nodes import Graph, Node, behind, constant
+from precision.languages.stated import allows
 from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.verdict.hashes import Hash, steady_nodes
@@ -41,6 +42,18 @@ def tamed(graph: Graph, hashes: list[Hash], uniforms: Collection[Node], unrounde
     return _graph(graph, inputs, [drawn[x] for x in graph.outputs])
 
 
+def forgiven(graph: Graph) -> Graph:
+    """With no rounding within the lines that have `precision: allow`."""
+    (inputs, drawn), exact = _wide_inputs(graph), dict[Node, Node]()
+    for node in (x for x in graph.nodes if x not in drawn):
+        if allows(node.site):
+            own = {x: exact.get(x) or inputs.get(x) or _cast(drawn[x], _wide(x.type)) for x in node.operands}
+            exact[node] = _copies([node], own, widens=True)[node]
+            drawn[node] = _cast(exact[node], node.type)
+        _copies([node], drawn, widens=False)
+    return _graph(graph, inputs, [drawn[x] for x in graph.outputs])
+
+
 def _own_floors(hashes: list[Hash]) -> set[Node]:
     """The floors that the hashes themselves wrap by."""
     wholes = [each.result.operands[1] for each in hashes]
@@ -52,7 +65,7 @@ def _wide(type: NumberType) -> NumberType:
 
 
 def _cast(node: Node, type: NumberType) -> Node:
-    return node if node.type is type else Node("cast", type, (node,), words=node.words)
+    return node if node.type is type or node.decides else Node("cast", type, (node,), words=node.words)
 
 
 def _wide_inputs(graph: Graph) -> tuple[dict[Node, Node], dict[Node, Node]]:

@@ -19,7 +19,7 @@ class FrameCure(NamedTuple):
     code: str
     frame: Frame  # as it is cured
     caveat: str = ""
-    unlucky: Frame | None = None  # the same picture, from numbers that suit this cure less well
+    unlucky: Frame | None = None  # the same at another moment, which may suit this cure less well
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from itertools import takewhile
 from precision.analysis.advising.cure import COSTS
 from precision.analysis.advising.frames import formats, shaders, uniforms
 from precision.analysis.advising.frames.cure import Fault, FrameCure
-from precision.analysis.advising.remedy import ALTERS, CURES, HARMS, HELPS, NO_HELP, Remedy, gains
+from precision.analysis.advising.remedy import ALTERS, CURES, HARMS, HELPS, LUCK, NO_HELP, Remedy, gains
 from precision.analysis.score import Score
 from precision.errors import InputError, unknown
 from precision.progress import counted
+from precision.scene.frames.frame import Frame
 from precision.verdict import Effort, FrameInquiry, Summary
 
 # By the names that `--cure` takes. The last is slow, and is left out once a cheaper cure is found.
@@ -60,14 +61,16 @@ class FrameTrial:
         found: dict[tuple[str, str], Fault] = {}
         for symptom in (each for each in self.summary.symptoms if each.weight == "shows"):
             if cause := symptom.cause:
-                guilty = next((each.guilty for each in self.inquiry.findings if each.cause is cause), [])
+                findings = self.inquiry.explainer.findings
+                guilty = next((each.guilty for each in findings if each.cause.key == cause.key), [])
                 for stage in guilty[:STAGES] or [(cause.stage, cause.within)]:
                     found.setdefault(stage, Fault(self.inquiry, symptom, *stage))
         return found
 
 
-def _score(inquiry: FrameInquiry) -> Score:
-    return Score.of(inquiry.summary(Effort.VERDICT))
+def _score(like: FrameInquiry, frame: Frame) -> Score:
+    """Of a frame against its own truth."""
+    return Score.of(FrameInquiry(like.renderer.of(frame), like.threshold_px).summary(Effort.VERDICT))
 
 
 def frame_remedies(inquiry: FrameInquiry, kinds: list[str] | None) -> tuple[Summary, list[Remedy]]:
@@ -117,12 +120,12 @@ def _on_top_of(
 
 def _judged(trial: FrameTrial, given: FrameTrial) -> Remedy:
     cures, before, left, against_original = trial.cures, given.score, trial.score, None
-    unlucky = _score(trial.inquiry.of(frame)) if (frame := cures[-1].unlucky) and not left.shows else None
+    unlucky = _score(trial.inquiry, frame) if (frame := cures[-1].unlucky) and not left.shows else None
     if not left.faults:
-        verdict = HELPS if unlucky and unlucky.shows else CURES
+        verdict = CURES if not (unlucky and unlucky.shows) else HELPS if gains(unlucky, before) else LUCK
     elif gains(left, before):
         verdict = HELPS
-    elif gains(alone := _score(FrameInquiry(trial.inquiry.renderer, trial.inquiry.threshold_px)), before):
+    elif gains(alone := _score(trial.inquiry, cures[-1].frame), before):
         verdict, left, against_original = ALTERS, alone, left
     else:
         verdict = HARMS if left.nonfinite > before.nonfinite else NO_HELP

@@ -9,7 +9,7 @@ import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, SHADER
 from precision.analysis.advising.frames.cure import Fault, FrameCure
-from precision.analysis.frame_shaders import input_names, sharing, with_shader
+from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
 from precision.analysis.rewriting.blame import Sampled
 from precision.analysis.rewriting.rewrite import rewrites
 from precision.analysis.rewriting.variant import Variant, diff_of
@@ -47,7 +47,9 @@ def highp(fault: Fault) -> Iterator[FrameCure]:
         text = text_with(shader, chosen, chosen)
         action = f"make {some_of([v.name for v in chosen])} highp, in {shader.name}"
         cured = with_shader(fault.renderer, shader, shader.with_text(text))
-        yield FrameCure(action, BANDWIDTH, diff_of(shader.text or "", text, shader.name), cured)
+        yield FrameCure(
+            action, BANDWIDTH, diff_of(shader.text or "", text, shader.name), cured, "", _later(fault, cured)
+        )
 
 
 def widen(fault: Fault) -> Iterator[FrameCure]:
@@ -89,9 +91,13 @@ def rewrite(fault: Fault) -> Iterator[FrameCure]:
 
 
 def _cure(fault: Fault, variant: Variant, cost: str) -> FrameCure:
-    return FrameCure(
-        variant.action, cost, variant.code, _with_variant(fault, variant), " ".join(variant.caveats)
-    )
+    cured, caveat = _with_variant(fault, variant), " ".join(variant.caveats)
+    return FrameCure(variant.action, cost, variant.code, cured, caveat, _later(fault, cured))
+
+
+def _later(fault: Fault, cured: Frame) -> Frame | None:
+    renderer = fault.renderer.of(cured)
+    return a_moment_later(renderer, renderer.shader(cured.index(fault.name), fault.kind))
 
 
 def _with_variant(fault: Fault, variant: Variant) -> Frame:

@@ -8,9 +8,8 @@ import numpy as np
 
 from precision.analysis.advising.cure import CONSTANT, VIEW
 from precision.analysis.advising.frames.cure import Fault, FrameCure
-from precision.analysis.advising.shader_cures import TIME
 from precision.analysis.advising.shifts import common_period, periods_of
-from precision.analysis.frame_shaders import sharing
+from precision.analysis.frame_shaders import TIME, sharing
 from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node
 from precision.numbers.literal import exact_array, floats, fractions
