@@ -246,3 +246,13 @@ def test_mediump_is_the_frames(draw):
     frame = renderer(draw(shader, uniforms={"x": 3600.25}))
     assert not frame.drawn.picture.any()
     assert np.allclose(frame.of(replace(frame.frame, mediump="float32")).drawn.picture, 64 / 255)
+
+
+def test_an_integer_keeps_every_bit_from_its_attribute_to_its_pixel(draw):
+    vertex = """in vec4 a_position; in uint a_bytes; flat out uint v_bytes;
+        void main() { gl_Position = a_position; v_bytes = a_bytes + uint(gl_VertexID); }"""
+    fragment = """flat in highp uint v_bytes; out vec4 o;
+        void main() { o = vec4((uvec4(v_bytes) >> uvec4(0, 8, 24, 24)) & 255u) / 255.0; }"""
+    vertices = {"a_position": WHOLE, "a_bytes": np.uint32([0, 0, 0xFE000301])}
+    frame = renderer(draw(fragment, vertex=vertex, vertices=vertices))
+    assert all(np.allclose(each.picture * 255, [3, 3, 254]) for each in (frame.drawn, frame.true))

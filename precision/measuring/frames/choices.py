@@ -56,4 +56,8 @@ class Choices:
         """And for a whole draw."""
         names = (name for binding in self.frame.draw[index].textures.values() for name in binding.texture)
         textures = [(self.frame.texture.get(name), ("texture", name) in self.exact) for name in names]
-        return *(self.of_stage(index, stage) for stage in DRAW_STAGES), *textures, self.shift
+        return (
+            *(self.of_stage(index, stage) for stage in DRAW_STAGES),
+            *textures,
+            repr(self.shift),
+        )  # −1 and −2 hash alike

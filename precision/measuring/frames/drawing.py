@@ -39,7 +39,7 @@ from precision.measuring.frames.stages import Batch, ReadyShader, Watch
 from precision.measuring.frames.textures import given_texture, snapshot, state_in, target_texture
 from precision.measuring.frames.vertices import Assembly, Vertices
 from precision.scene.frames.build import in_draw
-from precision.scene.frames.frame import DEPTH, Frame, depth_target, has_shaders
+from precision.scene.frames.frame import DEPTH, depth_target, has_shaders
 from precision.scene.frames.schema import Binding
 from precision.scene.keys import place
 from precision.scene.shading import HIGHP
@@ -58,7 +58,7 @@ class Kept:
         default_factory=lambda: defaultdict(lambda: 2)
     )  # of each shader; see `UpTo`
     memo: Memo = field(default_factory=Memo)
-    frames: list[Frame] = field(default_factory=list)  # while they live, no other table has the hash of one
+    alive: list[object] = field(default_factory=list)  # while one lives, nothing else can have its hash
 
 
 class FrameDrawing:

@@ -27,7 +27,7 @@ class Renderer:
         for option in (option for option, types in config.by_attribute.items() if types):
             raise InputError(f"{option}: in a frame a shader's own qualifiers give each name its type")
         self.frame, self.config, self._kept = frame, config, kept or Kept(config)
-        self._kept.frames.append(frame)
+        self._kept.alive.append(frame)
 
     def of(self, frame: Frame) -> Renderer:
         """The renderer of a changed frame. It shares what comes of the same draws and targets."""
@@ -65,6 +65,7 @@ class Renderer:
         shift : pixels to the right and down, by which every primitive is moved.
         hidden_too : shade the fragments that fail a test or are drawn over, for the sake of `watch`.
         """
+        self._kept.alive.extend(rewrite.values())
         choices = Choices(self.frame, exact, rewrite, (shift[0], shift[1]))
         return FrameDrawing(self._kept, choices, pixels, watch).run(hidden_too)
 

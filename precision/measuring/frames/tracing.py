@@ -17,8 +17,9 @@ from precision.languages.shader import NoOutput, Shader
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.flow import Foresight, Turn
 from precision.languages.spirv.interface import Port
+from precision.measuring.frames.running import FLOAT64
 from precision.numbers.scope import scope
-from precision.numbers.value import TRACING, Value
+from precision.numbers.value import TRACING, NumberType, Value
 from precision.scene.shading import HIGHP
 
 # Each is 1 at a pixel in the first column or row of its quad, and 0 at one in the second.
@@ -94,18 +95,22 @@ def traced(shader: Shader, uniforms: Collection[str], streams: Collection[str], 
     values: dict[tuple[str, Shape], Value] = {}
     lanes = 4 if shader.stage == "fragment" and shader.takes_derivatives else 1
 
-    def new_input(name: str, index: Shape, shape: Shape, lanes: int) -> Value:
+    def new_input(name: str, index: Shape, shape: Shape, lanes: int, number: NumberType = HIGHP) -> Value:
+        tracer: Any = TRACING.get()
         with scope(name=component_name(name, index, shape), input=name):
-            nodes = [Node("input", HIGHP, index=index) for _ in range(lanes)]
+            nodes = [Node("input", number, index=index) for _ in range(lanes)]
         feeds.update({node: Feed(name, index, lane) for lane, node in enumerate(nodes)})
-        return Value(TRACING.get(), np.array(nodes if lanes > 1 else nodes[0], object))
+        return Value(tracer.like(number), np.array(nodes if lanes > 1 else nodes[0], object))
 
     def outputs() -> Mapping[str, Any]:
         for port in shader.inputs.values():
             if port.name in uniforms or port.name in streams:
                 varies = port.name in streams and port.kind == "float"
+                is_wide = port.kind == "int" or port.type.scalar.width == 64  # float32 would round those
                 for index in np.ndindex(port.shape):
-                    values[port.name, index] = new_input(port.name, index, port.shape, lanes if varies else 1)
+                    values[port.name, index] = new_input(
+                        port.name, index, port.shape, lanes if varies else 1, FLOAT64 if is_wide else HIGHP
+                    )
         quad = Quad(*(new_input(name, (), (), 1) > 0 for name in (FIRST_COLUMN, FIRST_ROW)))
         try:
             return shader.run(lambda port, index: values.get((port.name, index)), quad, UpTo(turns))
