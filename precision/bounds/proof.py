@@ -117,6 +117,8 @@ def prove_kernel(
 
     The results named in `colors` never wrap, since 0 and 1 are far apart. By default a shader's are guessed.
     """
+    if isinstance(kernel, Shader) and kernel.accuracy:  # a proof covers all of those devices, not just one
+        kernel, accuracy = replace(kernel, accuracy=None), accuracy or kernel.accuracy
     check_options(accuracy, time_limit)
     kernel = as_least_promised(kernel, APIS[accuracy.lower()]) if accuracy else kernel
     with scope(integers_as_floats=True):

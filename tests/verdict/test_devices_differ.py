@@ -190,6 +190,12 @@ def test_the_built_ins_to_blame_are_named(precision_command):
     assert "gles promises no accuracy" in precision_command("measure", *GLOBE, "--accuracy", "gles")[1]
 
 
+def test_advise_finds_a_formula_with_no_inexact_built_in(precision_command, tmp_path):
+    cured = tmp_path / "globe.vert"
+    assert "CURES" in precision_command("advise", *GLOBE, "--accuracy", "vulkan", "--out", cured)[1]
+    assert precision_command("measure", cured, *GLOBE[1:], "--accuracy=vulkan", "--fail-above", 0.1)[0] == 0
+
+
 def test_accuracy_is_refused_where_it_means_nothing(precision_command):
     for arguments in ([*GLOBE, "--accuracy=metal"], [EXAMPLES.parent / "triangle.toml", "--accuracy=vulkan"]):
         code, _, error = precision_command("measure", *arguments)
