@@ -1,6 +1,6 @@
 """The command `check`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from precision.cli.formula_file import Defines, FormulaOptions, Includes, Mediump, Preludes
-from precision.cli.options import FailAbove, Json
+from precision.cli.options import Edge, FailAbove, Json
 from precision.errors import InputError
 from precision.files import OutputKind, check_output, write_text
 from precision.progress import counted
@@ -28,6 +28,7 @@ def check(
     include: Includes = None,
     prelude: Preludes = None,
     mediump: Mediump = None,
+    accuracy: Edge = None,
     fail_above: FailAbove = None,
     as_json: Json = False,
     sarif: Annotated[Path | None, Option(metavar="F.sarif", help="Write a log for code review.")] = None,
@@ -41,8 +42,8 @@ def check(
 
     check_output(sarif, SARIF)
     options = FormulaOptions(define=define, include=include, prelude=prelude, mediump=mediump)
-    findings = []
-    for finding in _findings(files_in(paths), options, fail_above):
+    findings, work = [], partial(_checked, options, accuracy and _api(accuracy), fail_above)
+    for finding in _findings(files_in(paths), work):
         findings.append(finding)
         if not as_json:
             print("".join(c if c.isprintable() else repr(c)[1:-1] for c in finding.line()), flush=True)
@@ -57,12 +58,12 @@ def check(
     raise typer.Exit(told.exit_code(findings))
 
 
-def _findings(files: list[Path], options: FormulaOptions, fail_above: float | None) -> Iterator["Finding"]:
+def _findings(files: list[Path], work: Callable[[Path], list["Finding"]]) -> Iterator["Finding"]:
     """In the order of the files, each as soon as it and those before it are known."""
     from precision.analysis.checking.findings import unjudged
     from precision.study.workers import MOST_JOBS, outcomes
 
-    work, jobs = partial(_checked, options, fail_above), min(threads(), len(files), MOST_JOBS)
+    jobs = min(threads(), len(files), MOST_JOBS)
     done, waiting = {}, files[::-1]
     with closing(outcomes(work, iter(files), jobs)) as results:
         for file, result in counted(results, "files", len(files)):
@@ -71,8 +72,16 @@ def _findings(files: list[Path], options: FormulaOptions, fail_above: float | No
                 yield from done.pop(waiting.pop())
 
 
-def _checked(options: FormulaOptions, fail_above: float | None, file: Path) -> list["Finding"]:
+def _api(name: str) -> str:
+    from precision.graph.accuracy import api_named
+
+    return api_named(name).name
+
+
+def _checked(
+    options: FormulaOptions, accuracy: str | None, fail_above: float | None, file: Path
+) -> list["Finding"]:
     """Only a worker pays for the imports."""
     from precision.cli.checked_file import findings_in
 
-    return findings_in(file, options, fail_above)
+    return findings_in(file, options, accuracy, fail_above)

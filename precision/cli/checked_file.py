@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from precision.analysis.checking.findings import Finding, Problem, unjudged
 from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader
@@ -21,19 +22,21 @@ from precision.report.terminal.summary import plain
 from precision.report.terminal.verdict import verdict_line
 from precision.scene.frames.frame import Frame
 from precision.scene.read import case_or_frame_in
+from precision.scene.shaders import reshaded
 from precision.verdict import CLEAN, SHOWS, Effort, FrameInquiry, Summary, Symptom, assess
 
 
-def findings_in(path: Path, options: FormulaOptions, fail_above: float | None) -> list[Finding]:
+def findings_in(
+    path: Path, options: FormulaOptions, accuracy: str | None, fail_above: float | None
+) -> list[Finding]:
     """One for each stage or entry in each variant."""
-    settings = settings_for(path)
-    px = threshold(
-        float(settings.fail_above) if fail_above is None and settings.fail_above is not None else fail_above
-    )
+    if fail_above is None and (usual := settings_for(path).fail_above) is not None:
+        fail_above = float(usual)
+    px = threshold(fail_above)
     if path.suffix.lower() not in SHADERS:
-        return [_attempt(path, "", partial(_of_case, path, options.mediump, px))]
-    file, findings = FormulaFile(path, options, None, {}), []
-    entries = file.settings.entries or entries_of(path, file.defines)
+        return [_attempt(path, "", partial(_of_case, path, options.mediump, accuracy, px))]
+    file, findings = FormulaFile(path, options, None, {}, accuracy), []
+    entries: list[str | None] = [*(file.settings.entries or entries_of(path, file.defines))]
     for entry, macros in product(entries or [None], file.settings.variants or [{}]):
         defines = [f"{name}={int(x) if isinstance(x, bool) else x}" for name, x in macros.items()]
         own = replace(options, name=entry, define=[*defines, *(options.define or ())])
@@ -54,17 +57,21 @@ def _attempt(path: Path, variant: str, judged: Callable[[], Finding]) -> Finding
         return unjudged(path, f"internal error ({error!r}); PRECISION_TRACEBACK=1 shows where", variant)
 
 
-def _of_case(path: Path, mediump: str | None, threshold_px: float) -> Finding:
+def _of_case(path: Path, mediump: str | None, accuracy: str | None, threshold_px: float) -> Finding:
+    changes: dict[str, Any] = {name: x for name, x in {"mediump": mediump, "accuracy": accuracy}.items() if x}
     if isinstance(case := case_or_frame_in(path, {}), Frame):
-        summary = FrameInquiry.under(case, {"mediump": mediump}, threshold_px).summary(Effort.BRIEF)
+        summary = FrameInquiry.under(replace(case, **changes), {}, threshold_px).summary(Effort.BRIEF)
     else:
+        case = reshaded(case, **changes) if changes and case.shading else case
         summary = assess(measurement_of(case, None, False, {}), None, threshold_px, Effort.BRIEF)
     return _finding(path, summary)
 
 
 def _of_shader(file: FormulaFile, threshold_px: float) -> Finding:
     ((data, _, job),) = file.answers(lambda job: ({}, job), guesses=True)
-    summary, limits = assess_shader(*job, file.uses, threshold_px, Effort.BRIEF, goes_further=False)
+    summary, limits = assess_shader(
+        job.kernel, job.number, job.ranges, file.uses, threshold_px, Effort.BRIEF, goes_further=False
+    )
     finding, reached = _finding(file.path, summary), [each for each in limits if each.is_reached]
     details = finding.details | {"guessed": data.get("guessed", {}), "limits": plain(limits)}
     return replace(finding, remark=limits_text(reached) or finding.remark, details=details)

@@ -84,11 +84,13 @@ class FormulaFile:
     options: FormulaOptions
     number: str | None
     uses: dict[str, Any]  # what a shader's results are for
-    accuracy: str | None = None  # the API at the edge of which a shader's built-ins run
+    # The API at the edge of which a shader's built-ins run. None is the settings', and False is none at all.
+    accuracy: Any = False
 
     def __post_init__(self) -> None:
         keys = ("kinds", "tolerance", "texture_size")
         self.uses = {key: getattr(self.settings, key) | self.uses.get(key, {}) for key in keys}
+        self.accuracy = self.settings.accuracy if self.accuracy is None else self.accuracy
 
     @cached_property
     def settings(self) -> "ShaderKeys":
@@ -112,7 +114,7 @@ class FormulaFile:
         case: CaseOptions,
         pipeline: PipelineOptions,
         options: FormulaOptions,
-        accuracy: str | None = None,
+        accuracy: Any = False,
         **for_cases: Any,
     ) -> "FormulaFile | None":
         """None if the path is a case's. Options that are for the other kind of file are refused."""
@@ -152,7 +154,7 @@ class FormulaFile:
             includes=[*(options.include or ()), *settings.includes],
             preludes=[*settings.preludes, *(options.prelude or ())],
             entry=options.name,
-            accuracy=self.accuracy,
+            accuracy=self.accuracy or None,
         )
         return [shader]
 

@@ -20,6 +20,7 @@ from precision.limits import ARRAY_BYTES, no_larger
 DIRECTIVE = re.compile(r"(?://|/\*)\s*precision\s*:\s*(.*?)[\s;]*(?:\*/|//|$)", re.IGNORECASE)
 ALLOW = re.compile(r"allow\b", re.IGNORECASE)
 ASSIGNMENT = re.compile(r"([\w.\[\]*]+)\s*=\s*(\S.*)")
+NUMBER = re.compile(r"[-+]?(?:[\d.][\w./^+-]*|inf\w*)|true|false", re.IGNORECASE)  # it is read later
 WIDEST_TEXTURE = 4096  # that is made up: it takes 16 bytes to the texel
 LOOKS = 4  # different textures that are made up, so that two samplers seldom give the same colour
 
@@ -76,18 +77,29 @@ def _commented(module: Module, shapes: Mapping[str, Shape]) -> Iterator[tuple[st
         for number, line in enumerate(lines, 1)
     ]
     for site in sites:
-        if not (said := DIRECTIVE.search(site.code)) or not (found := ASSIGNMENT.fullmatch(said[1])):
-            if said and re.search(r"=|\d\s*:\s*-?\d", said[1]) and not ALLOW.match(said[1]):
-                raise located(site, "write NAME = LOW:HIGH after `precision:`, one input to a line")
-            continue  # `allow`, or a remark that only starts alike
-        name, text = found.groups()
-        try:
-            if matching(name, shapes):
-                yield name, parsed_input(name, text, Path(site.file).parent)
-            elif not _is_in_code(name, sites):
-                raise unknown("input", name, shapes)
-        except InputError as error:
-            raise located(site._replace(code=""), str(error)) from None
+        for said in found[1].split(";") if (found := DIRECTIVE.search(site.code)) else ():
+            try:
+                yield from _assigned(said.strip(), Path(site.file).parent, shapes, sites)
+            except InputError as error:
+                raise located(site._replace(code=""), str(error)) from None
+
+
+def _assigned(
+    said: str, folder: Path, shapes: Mapping[str, Shape], sites: list[Site]
+) -> Iterator[tuple[str, Any]]:
+    """Nothing, if it is `allow` or a remark that only starts alike."""
+    if not (found := ASSIGNMENT.fullmatch(said)):
+        if re.search(r"=|\d\s*:\s*-?\d", said) and not ALLOW.match(said):
+            raise InputError("write NAME = LOW:HIGH after `precision:`")
+    elif matching(name := found[1], shapes):
+        x = parsed_input(name, found[2], folder)
+        for part in x if isinstance(x, list) else [x]:
+            for end in part if type(part) is tuple else ():
+                if not NUMBER.fullmatch(end):
+                    raise InputError(f"{name}: {end!r} is no number; start a remark with another //")
+        yield name, x
+    elif not _is_in_code(name, sites):
+        raise unknown("input", name, shapes)
 
 
 def _is_in_code(name: str, sites: Iterable[Site]) -> bool:

@@ -98,6 +98,14 @@ def test_bad_settings_are_refused(run, settings, message):
     assert code == 2 and line.startswith("precision: precision.toml: ") and message in line
 
 
+def test_an_accuracy_comes_from_the_option_or_the_settings(run):
+    source = "#version 330\nin float x; out vec4 o; // precision: x = 0:0.001\n"
+    source += "void main() { o = vec4(500.0 * sin(x)); }"  # Vulkan allows its sine to be off by 2⁻¹¹
+    assert run("check a.frag", {"a.frag": source})[0] == 0
+    assert run("check a.frag --accuracy vulkan")[0] == 1
+    assert run("check a.frag", {"precision.toml": 'accuracy = "vulkan"'})[0] == 1
+
+
 def test_an_empty_folder_does_not_pass(run):
     assert run("check .") == (2, ["precision: there is no shader or case in ."])
 

@@ -142,6 +142,7 @@ def test_an_allowed_line_is_let_off_and_no_other(measure):
     [
         ("u_tim = 0:1", "a.frag:2: unknown input 'u_tim' (did you mean 'u_time'?)"),
         ("u_time 0:1", "a.frag:2: write NAME = LOW:HIGH"),
+        ("v_x = 0:1; u_time = 0:60 seconds", "a.frag:2: u_time: '60 seconds' is no number"),
         ("u_time = unit", "unit is for a vector"),
         ("u_time = 64x64", "a size is for a texture"),
     ],

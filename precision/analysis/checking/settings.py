@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from precision.errors import InputError
-from precision.languages import STAGES
+from precision.languages import HLSL
 from precision.limits import TEXT_BYTES, no_larger
 from precision.scene.keys import among, changed, checked, key, place
 from precision.scene.schema import Kinds, Sizes, Tolerances
@@ -28,6 +28,7 @@ class ShaderKeys:
     includes: list[Path] = key("Folders to search for #include.", [])
     preludes: list[Path] = key("GLSL to put first.", [])
     mediump: str | None = key("The number type of mediump.", None)
+    accuracy: str | None = key("The API at the edge of which built-ins run.", None)
     inputs: dict[str, Any] = key('Ranges such as "0:3600", for whichever shaders have those inputs.', {})
     ranges: Path | None = key("A captured frame, which gives the inputs of the shaders in it.", None)
     variants: list[dict[str, Any]] = key("Further macros for each way in which it is checked.", [])
@@ -66,7 +67,14 @@ class Settings(ShaderKeys):
         from precision.languages.stated import parsed_input
 
         found, folder = ShaderKeys(), self.folder or Path()
-        for table in (self, *(each for each in self.shaders if self.matches(path, each.files))):
+        has_macros = _language(path) in (
+            ".glsl",
+            ".hlsl",
+        )  # in the others, `defines` name their own constants
+        for table in (
+            self if has_macros else replace(self, defines={}, variants=[]),
+            *(each for each in self.shaders if self.matches(path, each.files)),
+        ):
             for name, x in among(ShaderKeys, changed(table)).items():
                 if name in ("includes", "preludes"):
                     x = [*getattr(found, name), *(folder / each for each in x)]
@@ -75,7 +83,8 @@ class Settings(ShaderKeys):
                 elif name == "inputs":
                     x = {each: parsed_input(each, _text(given), folder) for each, given in x.items()}
                 found = replace(found, **{name: getattr(found, name) | x if isinstance(x, dict) else x})
-        return _for_language(found, path.suffix.lower())
+        preludes = [each for each in found.preludes if _language(each) == _language(path)]
+        return replace(found, preludes=preludes, includes=found.includes if has_macros else [])
 
 
 def _text(given: Any) -> str:
@@ -87,11 +96,9 @@ def _text(given: Any) -> str:
     )
 
 
-def _for_language(keys: ShaderKeys, suffix: str) -> ShaderKeys:
-    """Less what only other languages take."""
-    if suffix in (".spv", ".wgsl"):
-        keys = replace(keys, defines={}, includes=[])
-    return keys if suffix in (*STAGES, ".glsl") else replace(keys, preludes=[])
+def _language(path: Path) -> str:
+    suffix = path.suffix.lower()
+    return ".hlsl" if suffix.startswith(HLSL) else suffix if suffix in (".spv", ".wgsl") else ".glsl"
 
 
 def is_case(path: Path) -> bool:

@@ -122,6 +122,7 @@ class OverRanges:
             inputs[i] = self.ranges.nearest(
                 i, np.clip(inputs[i] + steps[i] * high - steps[i] * low, low, high)
             )
+        inputs = np.reshape(self.ranges.normalized(list(inputs)), inputs.shape)
         moved = inputs[:, np.broadcast_to(self.ranges.meet_conditions(list(inputs)), inputs.shape[1])]
         return samples.then(self._samples(list(moved))) if moved.size else samples
 
