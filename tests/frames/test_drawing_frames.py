@@ -256,3 +256,16 @@ def test_an_integer_keeps_every_bit_from_its_attribute_to_its_pixel(draw):
     vertices = {"a_position": WHOLE, "a_bytes": np.uint32([0, 0, 0xFE000301])}
     frame = renderer(draw(fragment, vertex=vertex, vertices=vertices))
     assert all(np.allclose(each.picture * 255, [3, 3, 254]) for each in (frame.drawn, frame.true))
+
+
+def test_feedback_through_a_texture_reads_the_drawn_or_the_true_frame_before(draw):
+    dim = SHOW.replace("v_uv);", "v_uv) * 0.875;")
+    targets = {"screen": {"keep": True, "clear": [1, 1, 1, 1]}, "last": {"size": [1, 1]}}
+    frame = renderer(
+        {"blit": {"source": "screen"}, "target": "last"},
+        draw(dim, textures={"u_map": "last"}),
+        target=targets,
+        frames=60,
+    )
+    assert np.allclose(frame.true.picture, 0.875**60, rtol=1e-12, atol=0)
+    assert np.allclose(frame.drawn.picture * 255, 4)  # 4 × 7/8 rounds back to 4

@@ -39,6 +39,8 @@ class Pass:
             self.viewport = list(settings.get("viewport", ()))
             self.samples = settings.get("shaded_samples", 1)  # rows for each pixel
             schema = self._data.schema
+            if "draw" in schema.names:
+                raise InputError("it is the table of a case with [[draw]], and those are not compared")
             if missing := [name for name in (*COLUMNS, "number", "method") if name not in schema.names]:
                 raise InputError(f"not an error table: it has no column {', '.join(missing)}")
             if not all(pa.types.is_integer(schema.field(name).type) for name in "xy"):

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from operator import attrgetter
-from pathlib import Path
 
 import numpy as np
 
 from precision.errors import InputError
 from precision.graph.compiling.schedule import expect
 from precision.languages.given import as_literals
-from precision.languages.sampling.texture import Texture
-from precision.measuring.config import Config
 from precision.measuring.frames.buffers import Buffers
 from precision.measuring.frames.choices import Choices
 from precision.measuring.frames.copying import copy
 from precision.measuring.frames.fragments import FragmentStage, Untested, carried, varyings_of
 from precision.measuring.frames.geometry import Box, Geometry
-from precision.measuring.frames.linking import Linked, ShaderLibrary
-from precision.measuring.frames.memo import Memo
 from precision.measuring.frames.merging import Merger
 from precision.measuring.frames.planning import (
     START,
@@ -31,34 +24,17 @@ from precision.measuring.frames.planning import (
     all_steps,
     needed_in_part,
     needed_steps,
-    settings_of,
 )
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.running import FLOAT64
 from precision.measuring.frames.stages import Batch, ReadyShader, Watch
-from precision.measuring.frames.textures import given_texture, snapshot, state_in, target_texture
+from precision.measuring.frames.supplies import Kept, Supplies
 from precision.measuring.frames.vertices import Assembly, Vertices
 from precision.scene.frames.build import in_draw
-from precision.scene.frames.frame import DEPTH, depth_target, has_shaders
-from precision.scene.frames.schema import Binding
-from precision.scene.keys import place
+from precision.scene.frames.frame import depth_target, has_shaders
 from precision.scene.shading import HIGHP
 
 STEPS_PER_PIXEL = 2000  # about, for a frame of short shaders
-
-
-@dataclass(frozen=True, eq=False)
-class Kept:
-    """What the drawings of a frame, and of frames made from it, share."""
-
-    config: Config
-    library: ShaderLibrary = field(default_factory=ShaderLibrary)
-    textures: dict[Hashable, Texture] = field(default_factory=dict)
-    turns: dict[Path, int] = field(
-        default_factory=lambda: defaultdict(lambda: 2)
-    )  # of each shader; see `UpTo`
-    memo: Memo = field(default_factory=Memo)
-    alive: list[object] = field(default_factory=list)  # while one lives, nothing else can have its hash
 
 
 class FrameDrawing:
@@ -67,7 +43,7 @@ class FrameDrawing:
     def __init__(self, kept: Kept, choices: Choices, mask: np.ndarray | None, watch: Watch | None) -> None:
         self.kept, self.choices, self.frame, self.mask, self.watch = kept, choices, choices.frame, mask, watch
         self.rendered = Rendered(self.frame)
-        self._reused: dict[int, np.ndarray] = {}  # snapshots of earlier drawings, by version
+        self.supplies = Supplies(kept, choices, self.rendered.buffers)
         self._repeated: dict[Hashable, list[Untested]] = {}  # the fragments that each frame has again
         self.start()
 
@@ -81,7 +57,8 @@ class FrameDrawing:
 
     def run(self, hidden_too: bool) -> Rendered:
         expect(math.prod(self.frame.viewport) * self.frame.frames * STEPS_PER_PIXEL * (self.mask is None))
-        steps = needed_steps(self.frame, all_steps(self.choices), self.mask is None, self._reuses)
+        is_kept = (lambda _: False) if self.watch else self.supplies.reuses  # a watcher sees every pass
+        steps = needed_steps(self.frame, all_steps(self.choices), self.mask is None, is_kept)
         in_part = set() if self.mask is None else needed_in_part(self.frame, steps)
         for step in steps:
             if step.draw == START:
@@ -108,17 +85,13 @@ class FrameDrawing:
         columns, rows = (np.flatnonzero(self.mask.any(axis=axis)).tolist() for axis in (0, 1))
         return Box(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1) if rows else Box(0, 0, 0, 0)
 
-    def _reuses(self, version: int) -> bool:
-        if not self.watch and (kept := self.kept.memo.get(version)) is not None:
-            self._reused[version] = kept
-        return version in self._reused
-
     def _draw(self, step: Step, box: Box, hidden_too: bool) -> None:
+        """A draw that reads no target has the same fragments in every frame, and is shaded only once."""
         index, draw, watch = step.draw, self.frame.draw[step.draw], self.watch if step.is_last_frame else None
         mask, (vertex, vertices) = None if step.is_whole else self.mask, self._vertex_stage(step, watch)
         stage = self._fragment_stage(step, vertex, vertices, box)
         while (index, box) not in self._repeated and stage.is_cut_short(mask):
-            self._follow_further(stage.shader)
+            self.supplies.follow_further(stage.shader)
             stage = self._fragment_stage(step, vertex, vertices, box)
         blends_in = HIGHP if self.choices.way(index, "blend") == "drawn" else FLOAT64
         merger = Merger(index, draw, self.rendered.buffers, blends_in)
@@ -133,12 +106,12 @@ class FrameDrawing:
             self.rendered.lost.update({index: stage.geometry.lost} if stage.geometry.lost else {})
             self.rendered.unsettled_in.update({index: unsettled} if unsettled else {})
 
-    def _follow_further(self, shader: ReadyShader) -> None:
-        self.kept.turns[shader.traced.shader.path] *= 4
-
     def _fragment_stage(self, step: Step, vertex: ReadyShader, vertices: Vertices, box: Box) -> FragmentStage:
         frame, draw, shift = self.frame, self.frame.draw[step.draw], self.choices.shift
-        fragment, is_exact = self.ready(step, "fragment"), self.choices.way(step.draw, "raster") != "drawn"
+        fragment, is_exact = (
+            self.supplies.ready(step, "fragment"),
+            self.choices.way(step.draw, "raster") != "drawn",
+        )
         varyings = varyings_of(fragment, vertex.traced)
         interpolated = carried(varyings)
         geometry = self.kept.memo.made(
@@ -151,7 +124,7 @@ class FrameDrawing:
     def _vertex_stage(self, step: Step, watch: Watch | None) -> tuple[ReadyShader, Vertices]:
         draw, memo, provoking = self.frame.draw[step.draw], self.kept.memo, self.frame.provoking
         assembly = memo.made((draw, provoking), partial(Assembly.of, draw, provoking), attrgetter("bytes"))
-        shader = self.ready(step, "vertex")
+        shader = self.supplies.ready(step, "vertex")
         if not any(name.startswith("gl_Position") for name in shader.traced.results):
             raise InputError(f"{shader.traced.shader.name} does not write gl_Position")
 
@@ -160,67 +133,15 @@ class FrameDrawing:
             return [as_literals(each, shader.linked.loaded["vertex"].literals) for each in given]
 
         while shader.traced.is_cut and shader.is_cut_short([streams()]):
-            self._follow_further(shader)
-            shader = self.ready(step, "vertex")
+            self.supplies.follow_further(shader)
+            shader = self.supplies.ready(step, "vertex")
         vertices = memo.made(
             ("vertices", shader.key),
             lambda: Vertices(assembly, *shader.run(streams(), len(assembly.vertex))),
             attrgetter("bytes"),
         )
         if watch:
+            inputs = [*shader.uniforms, *streams()]
             runs = assembly.instance, vertices.unsettled, assembly.vertex
-            watch(
-                Batch(
-                    step.draw, "vertex", shader.graph, [*shader.uniforms, *streams()], vertices.results, *runs
-                )
-            )
+            watch(Batch(step.draw, "vertex", shader.graph, inputs, vertices.results, *runs))
         return shader, vertices
-
-    def _linked(self, step: Step) -> Linked:
-        draw, device = self.frame.draw[step.draw], (self.frame.mediump, self.frame.accuracy)
-        link = partial(Linked, draw, self.kept.library, *device)
-        return self.kept.memo.made(("linked", draw, device), link, attrgetter("bytes"))
-
-    def ready(self, step: Step, stage: str) -> ReadyShader:
-        linked, exact = self._linked(step), self.choices.exact
-        bindings = {name: linked.draw.textures[name] for name in linked.samplers(stage)}
-        sources = tuple(
-            step.reads.get(name) or (self.frame.texture[name], ("texture", name) in exact)
-            for binding in bindings.values()
-            for name in binding.texture
-        )
-        chosen, turns = self.choices.of_stage(step.draw, stage), self.kept.turns[linked.shader(stage).path]
-        key = linked.draw, stage, settings_of(self.frame), chosen, sources, turns
-
-        def made() -> ReadyShader:
-            textures = {}
-            for name, binding in bindings.items():
-                with place(f"textures: {name}"):
-                    textures[name] = self._texture(
-                        step, binding, linked.shader(stage).inputs[name].type.image
-                    )
-            way, rewrite = self.choices.way(step.draw, stage), self.choices.rewrite.get((step.draw, stage))
-            return ReadyShader(linked, stage, textures, way, rewrite, turns, key)
-
-        return self.kept.memo.made(key, made, attrgetter("bytes"))
-
-    def _texture(self, step: Step, binding: Binding, kind: str) -> Texture:
-        name, state, exact = binding.texture[0], state_in(self.frame, binding), self.choices.exact
-        if table := self.frame.texture.get(name):
-            key = table, state, bool(table.format) and ("texture", name) in exact
-            if key not in self.kept.textures:
-                self.kept.textures[key] = given_texture(*key)
-            return self.kept.textures[key]
-        is_exact = ("depth" if name.endswith(DEPTH) else "color", name.removesuffix(DEPTH)) in exact
-        snapshots = [self._snapshot(buffer, step.reads[buffer]) for buffer in binding.texture]
-        return self.kept.memo.made(
-            (tuple(step.reads[buffer] for buffer in binding.texture), state, kind),
-            partial(target_texture, self.frame, binding, snapshots, kind, is_exact),
-            lambda texture: sum(level.nbytes for level in texture.levels),
-        )
-
-    def _snapshot(self, buffer: str, version: int) -> np.ndarray:
-        if version in self._reused:
-            return self._reused[version]
-        take = partial(snapshot, self.rendered.buffers[buffer.removesuffix(DEPTH)], buffer)
-        return self.kept.memo.made(version, take, attrgetter("nbytes"))

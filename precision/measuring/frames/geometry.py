@@ -131,9 +131,8 @@ class Geometry:
         corners = vertices.assembly.corners
         if corners.shape[1] == 3:
             is_broken = ~np.isfinite(vertex[:, :4]).all(axis=1)[corners].all(axis=1)
-            kept = np.flatnonzero(
-                ~np.bitwise_and.reduce(self._sides(vertex)[corners.T]).astype(bool) | is_broken
-            )
+            is_beyond = np.bitwise_and.reduce(self._sides(vertex)[corners.T]) > 0
+            kept = np.flatnonzero(~is_beyond | is_broken)
             is_front = self._is_front(vertex[:, :4][corners[kept]])
             culled = {"none": [], "back": [False], "front": [True], "both": [False, True]}[draw.cull]
             shows = ~np.isin(is_front, culled) | is_broken[kept]

@@ -12,10 +12,11 @@ from precision.graph.nodes import Graph
 from precision.languages.shader import Shader
 from precision.measuring.config import Config
 from precision.measuring.frames.choices import EVERYTHING, Choices, Rewrite, Stage, stages_of
-from precision.measuring.frames.drawing import FrameDrawing, Kept
+from precision.measuring.frames.drawing import FrameDrawing
 from precision.measuring.frames.planning import Step
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.stages import ReadyShader, Watch
+from precision.measuring.frames.supplies import Kept
 from precision.scene.frames.build import in_draw
 from precision.scene.frames.frame import Frame
 
@@ -80,7 +81,7 @@ class Renderer:
 
     def _ready(self, index: int, stage: str) -> ReadyShader:
         frame, draw = self.frame, self.frame.draw[index]
-        drawing = FrameDrawing(self._kept, Choices(frame), None, None)
+        supplies = FrameDrawing(self._kept, Choices(frame), None, None).supplies
         step = Step(index, True, {buffer: hash((frame, buffer)) for buffer in frame.reads(draw)})
         with in_draw(draw):
-            return drawing.ready(step, stage)
+            return supplies.ready(step, stage)
