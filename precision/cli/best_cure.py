@@ -22,6 +22,8 @@ def best_cure(options: Options, measured_seconds: float) -> Prescription:
     except subprocess.TimeoutExpired:
         return Prescription(commands, remark=f"Trying the cures takes over {seconds:.0f} s, so run:")
     except json.JSONDecodeError:  # it has refused, and will say why
+        remedies = []
+    if not remedies:
         return Prescription(commands, remark="No cure could be tried. For the reason, run:")
     if best := next((r for r in remedies if r["verdict"] in ("cures", "helps")), None):
         return Prescription(commands, best, "For every cure that was tried, run:")

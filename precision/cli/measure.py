@@ -95,8 +95,15 @@ def _measure_shader(
     if report.html:
         from precision.cli.pages import shader_page
 
-        options = vars(case) | vars(file.options) | {"number": file.number, "fail_above": report.fail_above}
-        shader_page(report.html, job, found, heading, options | {"count": count}, time.monotonic() - start)
+        more = {
+            "number": file.number,
+            "accuracy": file.accuracy,
+            "fail_above": report.fail_above,
+            "count": count,
+        }
+        shader_page(
+            report.html, job, found, heading, vars(case) | vars(file.options) | more, time.monotonic() - start
+        )
     table = _table(job, count, out) if out or report.everything or report.as_json else None
     outputs = [] if table is None else summarize_outputs(table)
     if report.as_json:

@@ -17,6 +17,7 @@ from precision.cli.best_cure import best_cure
 from precision.cli.formula_file import FormulaJob
 from precision.cli.next_commands import Options, typed
 from precision.cli.options import parse_pixels
+from precision.languages import SHADERS
 from precision.languages.shader import Shader
 from precision.measuring import Measurement, Pixels, Source, samples_of
 from precision.report.html.details import explained_details, fight_details
@@ -40,6 +41,8 @@ from precision.verdict import CLEAN, SHOWS, STORIES, UNSURE, FrameInquiry, Summa
 
 WORST_CASE = Path("worst.toml")
 ELSEWHERE = "This was drawn elsewhere. To find the cause, if our own pipeline has the fault too, run:"
+# A shader can name any file as its source, and a page is sent to others. So only these are ever read into it.
+SOURCES = {*SHADERS, ".h", ".inc", ".glsli", ".hlsli", ".cginc", ".slang"} - {".spv"}
 STAGES = "vertex", "fragment"
 
 
@@ -66,7 +69,7 @@ def case_page(
         summary,
         views(case_shots(source, summary, outcome.pixels)),
         prescription,
-        [*case.notes, *_chosen(outcome.pixels)],
+        [*_chosen(outcome.pixels), *case.notes],
         _sources(_shaders(case), summary),
         more,
     )
@@ -102,7 +105,7 @@ def worst_page(
         folded("What was run", terminal_text(settings)),
     ]
     pictures = views(shots, films(found, shots[0]) if shots else ())
-    notes, sources = [*found.case.notes, *_chosen(pixels)], _sources(_shaders(found.case), summary)
+    notes, sources = [*_chosen(pixels), *found.case.notes], _sources(_shaders(found.case), summary)
     said = found.verdict, worst_verdict(found), summary
     write_page(path, Sheet(options["path"], *said, pictures, prescription, notes, sources, more))
 
@@ -215,6 +218,6 @@ def _shaders(case: Case) -> list[Shader]:
 
 def _sources(shaders: Iterable[Shader], summary: Summary) -> dict[str, str]:
     """Their texts, and those of any included files that are blamed."""
-    included = (Path(file) for file in blamed_lines(summary.stories) if not file.endswith(".spv"))
+    included = (file for file in map(Path, blamed_lines(summary.stories)) if file.suffix.lower() in SOURCES)
     texts = {str(file): file.read_text("utf-8", "replace") for file in included if file.is_file()}
     return texts | {str(shader.path): shader.text for shader in shaders if shader.text}

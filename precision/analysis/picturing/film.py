@@ -13,7 +13,7 @@ from precision.measuring import Measurement
 from precision.verdict import SHOWS, AttributeSummary, Effort, Spot, assess
 
 MOST_STEPS = 16  # to each side of the one that matters
-FAULT_SIZE = 96, 60  # pixels, of the film of any fault but a swim
+FAULT_SIZE = 96, 60  # pixels, of the film of any fault but a slide or a swim
 
 
 class Still(NamedTuple):
@@ -31,12 +31,10 @@ class Film(NamedTuple):
 def films(found: Worst, worst_frame: Shot) -> list[Film]:
     """First the fault in the headline, and then the swim if that is another and shows."""
     lead = found.summary.stories[0][0] if found.summary.verdict == SHOWS else None
-    swims = [s for s in found.swim if np.isfinite(s.worst_px) and (not lead or (s.shows and not s.nonfinite))]
-    if (
-        lead
-        and lead.reason == "slide"
-        and (own := [s for s in swims if s.name == found.summary.name_of(lead)])
-    ):
+    swims = [s for s in found.swim if s.shows] if lead else found.swim[:1]
+    swims = [s for s in swims if not s.nonfinite]  # their worst step is not where the NaN is
+    own = [s for s in swims if lead and lead.reason == "slide" and s.name == found.summary.name_of(lead)]
+    if own:
         return _of_swim(found, own[0])
     fault = _of_fault(found, lead.spot, worst_frame.found) if lead and lead.spot and worst_frame.found else []
     return fault + (_of_swim(found, swims[0]) if swims else [])
@@ -55,7 +53,8 @@ def _of_fault(found: Worst, spot: Spot, attribute: AttributeSummary) -> list[Fil
     near, config, steps = found.motion.near, found.motion.config, found.motion.steps
     end, key = (found.place, steps) if found.place.any() else (found.motion.end, 0)
     frames = [Measurement(near.at(end * step // steps), config) for step in range(steps + 1)]
-    return _following(found, frames, _track(frames, key, spot), key, FAULT_SIZE, attribute)
+    size = close_up_size(spot.worst) if spot is attribute.spots.get("slide") else FAULT_SIZE
+    return _following(found, frames, _track(frames, key, spot), key, size, attribute)
 
 
 def _track(frames: list[Measurement], first: int, spot: Spot) -> np.ndarray:

@@ -22,8 +22,6 @@ STATES = {
     "null": ("no value", "#d9c7a3"),
     "extra": ("extra", "#ff9d00"),
     "double": ("drawn twice", "#ff5fd2"),
-    "fight": ("wrong surface", "#ff9d00"),
-    "stray": ("stray", "#00b7c3"),
     "missed": ("missed", "#000000"),
     "hole": ("holes", "#000000"),
     "nonfinite": ("NaN or ∞", "#e4002b"),
@@ -179,6 +177,6 @@ def _cells(column: pd.Series) -> tuple[Any, float, float]:
 
 def _mark_rare(axes: Axes, rows: pd.DataFrame, state: np.ndarray) -> None:
     """Put a dot on each faulty pixel where they are few: a crack would vanish when the picture is scaled."""
-    for name in ("extra", "double", "fight", "missed", "hole", "nonfinite"):
+    for name in ("extra", "double", "missed", "hole", "nonfinite"):
         if 0 < len(faulty := rows[state == name]) < len(rows) / 50:
             axes.plot(faulty["x"] + 0.5, faulty["y"] + 0.5, "s", color=STATES[name][1], markersize=1.5)

@@ -12,8 +12,9 @@ from PIL.ImageColor import getrgb
 
 from precision import __version__
 from precision.files import atomically
+from precision.report.html.figure import figure
 from precision.report.html.markup import Markup, tag
-from precision.report.html.paint import COOL, HEAT, HOT
+from precision.report.html.paint import HEAT
 from precision.report.html.source import cure_code, sources
 from precision.report.html.views import View
 from precision.report.terminal.text import listed, printable
@@ -23,9 +24,7 @@ from precision.verdict import SHOWS, STORIES, Summary, Symptom, count
 Place = Callable[[Summary, Symptom], str]
 
 POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
-MODES = {"wipe": "Wipe", "blink": "Blink", "error": "Error"}
-ZOOMS = {"out": ("−", "Zoom out"), "in": ("+", "Zoom in"), "fit": ("Fit", "Show the whole picture")}
-KEYS = "The picture. Arrow keys move from pixel to pixel, + and − zoom, and 0 shows all of it."
+NOTES = 3  # of each kind, which are in the open; the folded parts have them all
 
 
 @dataclass
@@ -78,60 +77,12 @@ def write_page(path: Path, sheet: Sheet) -> None:
 
 
 def _body(sheet: Sheet) -> Iterator[Markup]:
-    notes = (tag("p", printable(note), class_="aside") for note in sheet.notes)
+    notes = (tag("p", printable(note), class_="aside") for note in sheet.notes[:NOTES])
     yield tag("header", tag("p", printable(sheet.name), class_="name"), tag("h1", sheet.headline), *notes)
     findings = tag("div", *_findings(sheet), class_="findings")
-    first = tag("div", _viewer(sheet.views) if sheet.views else None, findings, class_="first")
+    first = tag("div", figure(sheet.views) if sheet.views else None, findings, class_="first")
     yield tag("main", first, *sources(sheet.sources, sheet.summary.stories), *sheet.more)
     yield tag("footer", f"Made by precision {__version__}.", class_="aside")
-
-
-def _viewer(views: list[View]) -> Markup:
-    """The script fills it in. Until then, or without one, it is a small picture."""
-
-    def buttons(label: str, *children: Markup) -> Markup:
-        return tag("div", *children, role="group", aria_label=label)
-
-    choices = [tag("button", view["name"], data_view=n) for n, view in enumerate(views)]
-    handle = tag("div", id="handle", role="slider", tabindex=0, aria_label="Wipe between drawn and true")
-    stage = [
-        tag("img", src=views[0]["preview"], alt="The picture as drawn"),
-        tag("canvas", tabindex=0, role="application", aria_label=KEYS),
-        handle,
-    ]
-    film = [tag("button", "Play", id="play"), tag("input", type="range", id="step", min=0, aria_label="Step")]
-    tools = [
-        buttons("How to compare", *(tag("button", words, data_mode=mode) for mode, words in MODES.items())),
-        buttons(
-            "Zoom", *(tag("button", x, data_zoom=key, aria_label=words) for key, (x, words) in ZOOMS.items())
-        ),
-    ]
-    scale = [
-        tag("span", _swatches(COOL), f"from 1/{2 ** (len(COOL) - 1)} of what shows, or less, up to it"),
-        tag(
-            "span",
-            _swatches(HOT),
-            f"from what shows to {2 ** (len(HOT) - 1)} times that",
-            id="hot",
-            hidden="",
-        ),
-        tag("span", id="marks"),
-    ]
-    return tag(
-        "figure",
-        tag("div", *choices, id="views", role="group", aria_label="What to show") if choices[1:] else None,
-        tag("div", tag("span", "As drawn", id="before"), tag("span", id="after"), id="labels"),
-        tag("div", tag("div", *stage, id="stage"), id="frame"),
-        tag("div", *film, tag("span", id="label"), id="film", hidden=""),
-        tag("div", *tools, id="tools"),
-        tag("div", id="readout", aria_live="polite"),
-        tag("div", *scale, id="scale", class_="aside", hidden=""),
-        tag("figcaption", views[0]["caption"], class_="aside"),
-    )
-
-
-def _swatches(colors: list[str]) -> Markup:
-    return tag("i", style=f"width: 4em; background: linear-gradient(to right, {', '.join(colors)})")
 
 
 def _findings(sheet: Sheet) -> Iterator[Markup]:
@@ -145,8 +96,9 @@ def _findings(sheet: Sheet) -> Iterator[Markup]:
     yield from _prescribed(sheet.prescription, "Cure" if sheet.verdict == SHOWS else "Next")
     if stories:
         told = {lead[1][0].cause.key} if lead and lead[1][0].cause else set()
-        items = [_story(sheet, n, story, told) for n, story in stories[:STORIES]]
-        more = tag("p", f"And {count(len(stories) - STORIES, 'more')}, below.") if stories[STORIES:] else None
+        most = STORIES if lead else NOTES
+        items = [_story(sheet, n, story, told) for n, story in stories[:most]]
+        more = tag("p", f"And {count(len(stories) - most, 'more')}, below.") if stories[most:] else None
         yield tag("section", tag("h2", "Also" if lead else "Notes"), *items, more)
 
 
@@ -164,23 +116,18 @@ def _story(sheet: Sheet, n: int, story: list[Symptom], told: set) -> Markup:
 
 
 def _where(sheet: Sheet, n: int, story: list[Symptom]) -> Markup:
-    """With a button that goes there, in the closest view of its own attribute if there is one."""
+    """With a button that goes there, in a close-up or in a view of its own attribute if there is one."""
     summary, (lead, *others) = sheet.summary, story
     having = [i for i, view in enumerate(sheet.views) if n in view["stills"][0]["pins"]]
     own = [i for i in having if summary.name_of(lead) in sheet.views[i]["components"]]
-    place, names = (
-        printable(sheet.place(summary, lead)),
-        list(filter(None, (summary.name_of(s) or s.draw for s in others))),
-    )
+    place = printable(sheet.place(summary, lead))
+    names = list(filter(None, (summary.name_of(s) or s.draw for s in others)))
     likewise = tag("span", f" Likewise {listed(names, 3)}.", class_="aside") if names else None
     if not having:
         return tag("p", place and f"At {place}.", likewise)
-    pin = tag("span", n + 1, class_="pin")
-    return tag(
-        "p",
-        tag("button", pin, place or "Show it", data_story=n, data_in=own[-1] if own else having[0]),
-        likewise,
-    )
+    near = [i for i in having if sheet.views[i].get("isCloseUp")]
+    pin, view = tag("span", n + 1, class_="pin"), [*near, *own, *having][0]
+    return tag("p", tag("button", pin, place or "Show it", data_story=n, data_in=view), likewise)
 
 
 def _prescribed(p: Prescription, title: str) -> Iterator[Markup]:

@@ -90,7 +90,9 @@ export class Viewer {
     this.centre = both((axis) => point[axis] - this.origin[axis]);
     this.cursor = point.map(Math.floor);
     this.draw();
-    this.wipe = clamp(this.spotAt(point)[this.wipeAxis] / this.box[this.wipeAxis] + 0.15, 0, 1);
+    if (this.zoom > 1) {
+      this.wipe = clamp(this.spotAt(point)[this.wipeAxis] / this.box[this.wipeAxis] + 0.15, 0, 1);
+    }
     this.draw();
   }
 

@@ -48,9 +48,11 @@ def _close_up(shot: Shot, brush: Colors | Checks) -> list[View]:
     """None, unless it shows more than zooming in does."""
     if not (near := shot.close_up()):
         return []
-    if isinstance(brush, Checks):
-        return [_view(near, painter(near), ROOM)] if 2 * near.window.columns <= shot.window.columns else []
-    return [] if (raised := brush.contrasted(near)) is brush else [_view(near, raised, ROOM)]
+    closer = painter(near) if isinstance(brush, Checks) else brush.contrasted(near)
+    shows_more = (
+        2 * near.window.columns <= shot.window.columns if isinstance(brush, Checks) else closer is not brush
+    )
+    return [_view(near, closer, ROOM) | {"isCloseUp": True}] if shows_more else []
 
 
 def _view(shot: Shot, brush: Colors | Checks, room: int) -> View:
