@@ -30,6 +30,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/captures.py
+	$(BIN)/python benchmarks/frame_verdicts.py
 	$(BIN)/python benchmarks/bounds.py $(FPBENCH)
 
 .venv/installed: pyproject.toml constraints.txt

@@ -112,6 +112,21 @@ def test_a_formula_with_no_value_is_told_from_a_nan_by_rounding(tmp_path):
     assert "overflows float16" in symptom.cause.text
 
 
+def test_an_infinite_uniform_is_no_formula_without_a_value(tmp_path):
+    assert (
+        pr.summary(painted(tmp_path, "isinf(u_time) ? v_uv.x : exp(-u_time)", time=np.inf)).verdict == "clean"
+    )
+
+
+def test_a_fragile_shader_is_cured_in_its_text(tmp_path):
+    before = "float zoom(float step) { float sum = u_time + step, low = step - (sum - u_time);"
+    before += "return (sum - 0.75) + low; }"
+    frame = painted(tmp_path, "zoom(v_uv.x * 1e-7) * 1e7", time=0.75, before=before)
+    (tmp_path / "own.frag").write_text((tmp_path / "own.frag").read_text().replace("300 es", "320 es"))
+    advice = pr.advise(frame, cures="precise")
+    assert (advice.summary.shows, advice.best.verdict) == (["fragile"], "cures")
+
+
 def test_a_depth_fight_is_named_and_cured(tmp_path):
     near, far = 0.01, 1000
     projection = [
@@ -195,9 +210,8 @@ def test_a_fade_in_is_not_wrapped_and_its_shader_is_written(tmp_path, precision_
     frame = painted(tmp_path, "min(u_time, 1.0) * (0.5 + 0.5 * sin(u_time + v_uv.x))", "mediump", 3600)
     _, out, _ = command_on(precision_command, tmp_path, frame, "advise", "--out", tmp_path / "cured.toml")
     assert "wrap u_time" not in out
-    assert (
-        "uniform highp float u_time" in (tmp_path / "cured-own.frag").read_text()
-    )  # though 3600 is a float16
+    # It must be highp, though 3600 itself is a float16.
+    assert "uniform highp float u_time" in (tmp_path / "cured-own.frag").read_text()
     assert precision_command("measure", tmp_path / "cured.toml", "--fail-above", 0.1)[0] == 0
 
 

@@ -15,6 +15,7 @@ from precision.graph.reference.certified import Reference
 from precision.graph.reference.simplifying import simplified
 from precision.numbers import names
 from precision.numbers.enclosures.rough import ROUGHS
+from precision.numbers.literal import floats
 from precision.numbers.value import Value
 
 FLOAT64 = names.number("float64")
@@ -80,6 +81,8 @@ class ShaderRunner:
         """A division by zero is infinite on a GPU, so what has no value is tried again with a/0 as huge."""
         plain = self._plainly(streams)
         values, unsettled = plain.copy(), np.ones(plain.shape[1], bool)
+        if any(np.isinf(floats(x)).any() for x in self.uniforms):  # no real number, so float64 must do
+            return values, ~unsettled
         rows = np.arange(min(len(unsettled), MOST_REFINED // len(self.graph.nodes)))
         for reference in self._references:
             if len(rows):

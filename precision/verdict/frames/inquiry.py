@@ -14,6 +14,7 @@ from precision.languages.images import read_texels
 from precision.measuring import EVERYTHING, Config, Rendered, Renderer
 from precision.numbers import names
 from precision.scene.frames.frame import Frame, depth_target, has_shaders
+from precision.scene.frames.schema import SCREEN
 from precision.verdict.checks.noise import COLLAPSES, DIFFERS
 from precision.verdict.checks.unpromised import unpromised
 from precision.verdict.evidence import Effort
@@ -25,7 +26,7 @@ from precision.verdict.frames.redraws import Stage
 from precision.verdict.frames.screen import Screen, around, spread
 from precision.verdict.policy import FAR_SLIDE, LIKE_BROWSER, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
 from precision.verdict.summary import Summary
-from precision.verdict.symptom import Cause, Spot, Symptom
+from precision.verdict.symptom import Cause, Spot, Symptom, count
 
 UNLIKE_BROWSER = "even with mediump as float32, only {:g}% of our pixels are within 2 of 255 of {}"
 WHY_UNLIKE = Cause(
@@ -159,10 +160,16 @@ class FrameInquiry:
             yield from unpromised(self.renderer.graph(i, stage) for i in draws for stage in STAGES)
 
     def _of_the_record(self, effort: Effort) -> Iterator[Symptom]:
-        """Where the frame is not all that the app drew."""
+        """Where the frame is not all that the app drew, or an earlier pass has no settled truth."""
         frame = self.renderer.frame
         for name, why in frame.left_out.items():
             yield Symptom("left_out", f"draw {name} is not judged: {why}", 0, weight="note", draw=name)
+        for index, fragments in self.true.unsettled_in.items():
+            if SCREEN not in (draw := frame.draw[index]).target:
+                text = (
+                    f"float64 stands in for the truth of {count(fragments, 'fragment')} of draw {draw.name}"
+                )
+                yield Symptom("unsettled", text, 0, weight="note", draw=draw.name)
         if effort >= Effort.BRIEF and self.picture is None and (share := self.like_browser) < LIKE_BROWSER:
             text = UNLIKE_BROWSER.format(math.floor(1000 * share) / 10, frame.browser and frame.browser.name)
             yield Symptom("unlike_browser", text, 0, weight="note", cause=WHY_UNLIKE)

@@ -24,6 +24,7 @@ KINDS: dict[str, Callable[[Fault], Iterator[FrameCure]]] = {
     "wrap-time": uniforms.wrap_time,
     "clamp-pow": shaders.clamp_pow,
     "clamp-output": shaders.clamp_output,
+    "precise": shaders.precise,
     "highp": shaders.highp,
     "widen": shaders.widen,
     "rewrite": shaders.rewrite,

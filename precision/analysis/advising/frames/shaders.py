@@ -11,6 +11,7 @@ from precision.analysis.advising.cure import BANDWIDTH, SHADER
 from precision.analysis.advising.frames.cure import Fault, FrameCure
 from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
 from precision.analysis.rewriting.blame import Sampled
+from precision.analysis.rewriting.protecting import protected
 from precision.analysis.rewriting.rewrite import rewrites
 from precision.analysis.rewriting.variant import Variant, diff_of
 from precision.analysis.rewriting.widening import widened
@@ -55,6 +56,14 @@ def highp(fault: Fault) -> Iterator[FrameCure]:
 def widen(fault: Fault) -> Iterator[FrameCure]:
     if shader := _shader(fault):
         yield from (_cure(fault, each, BANDWIDTH) for each in widened(Variant(shader), [fault.symptom.line]))
+
+
+def precise(fault: Fault) -> Iterator[FrameCure]:
+    def graph_of(variant: Variant) -> Graph:
+        return fault.renderer.graph(fault.frame.index(fault.name), fault.kind, variant.shader)
+
+    if fault.symptom.reason == "fragile" and (shader := _shader(fault)):
+        yield from (_cure(fault, each, SHADER) for each in protected(Variant(shader), graph_of))
 
 
 def rewrite(fault: Fault) -> Iterator[FrameCure]:
