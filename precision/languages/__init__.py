@@ -12,6 +12,6 @@ SHADERS = (*STAGES, ".glsl", *HLSL, ".wgsl", ".spv")
 EXPORTED = """
     entries guesses stated usage
     fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
-    glsl glsl_versions spirv.floats spirv.module spirv.values variables
+    glsl glsl_versions qualifiers spirv.floats spirv.module spirv.values variables
     images sampling.formats sampling.texture
 """

@@ -173,6 +173,22 @@ def test_a_formula_with_no_value_is_given_one(tmp_path, formula, cured):
 
 
 @needs_glslang
+def test_a_scroll_is_wrapped_on_the_cpu_where_the_time_cannot_be(tmp_path):
+    body = "vec2 at = uv + 0.37 * t; o.rgb = texture(map, at).rgb * min(t, 1.0);"
+    subject = shader(tmp_path, "uniform sampler2D map; uniform float t; in vec2 uv;", body)
+    best = rewritten(subject, map=np.random.default_rng(0).random((64, 64, 4)), t=(0, 1e5), uv=(0, 1))
+    assert "vec2 at = uv + t_term;" in best.diff and best.caveats == ["The texture must repeat."]
+
+
+@needs_glslang
+def test_a_tone_curve_is_clamped_where_it_has_levelled_off(tmp_path):
+    body = "#if 0\nif (true) {\n#endif\n"  # a brace that is never closed
+    body += "o.rgb = clamp(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14), 0.0, 1.0);"
+    best = rewritten(shader(tmp_path, "precision mediump float; in vec3 x;", body), x=(0, 3000))
+    assert added(best)[0].startswith("vec3 t = min(x, ") and best.error < 0.004
+
+
+@needs_glslang
 def test_where_nothing_helps_it_says_what_is_needed(tmp_path, precision_command):
     path = shader(tmp_path, "in float x;", "o = vec4(sin(x));").path
     said = precision_command("advise", path, "--input", "x=1e7:1.1e7", "--out", tmp_path / "new.frag")[1]

@@ -6,6 +6,7 @@ docs/reference/advice.md gives the rules.
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,12 @@ from precision.analysis.advising import alone
 from precision.analysis.advising.formulas import FormulaAlone
 from precision.analysis.advising.frames.search import frame_remedies
 from precision.analysis.advising.kinds import KINDS
+from precision.analysis.advising.over_ranges import ShaderOverRanges
 from precision.analysis.advising.remedy import Remedy
 from precision.analysis.advising.search import CureSearch
 from precision.analysis.advising.source_advice import SourceAdvice
 from precision.analysis.advising.trial import Testbed, Trial
+from precision.analysis.rewriting.variant import Variant
 from precision.analysis.score import Score
 from precision.errors import InputError, unknown
 from precision.graph.ranges import Ranges
@@ -99,14 +102,11 @@ def advise(
         if method is not None or pixels is not None:
             raise InputError("`method` and `pixels` are for a case, not for a shader or a formula")
         uses = {name: options.pop(name, None) for name in ("tolerance", "kinds", "texture_size")}
-        type, condition = (
-            names.number(number or getattr(case, "number", "float32")),
-            options.pop("given", None),
-        )
+        condition = options.pop("given", None)
         kernel, inputs = guessing(case, options) if isinstance(case, Shader) else (case, options)
-        return advise_over(
-            kernel, type, Ranges.of(kernel, type, inputs, condition), uses, kinds, threshold_px
-        )
+        type = names.number(number or getattr(case, "number", "float32"))
+        ranges = Ranges.of(kernel, type, inputs, condition)
+        return advise_over(kernel, type, ranges, uses, kinds, threshold_px)
     if isinstance(case := as_case_or_frame(case), Frame):
         if pixels is not None:
             raise InputError("a frame is judged by its whole picture, and takes no pixels")
@@ -146,5 +146,9 @@ def advise_over(
     for kind in set(kinds or ()).difference(known):
         raise unknown("cure", kind, known)
     if isinstance(kernel, Shader):
-        return alone.ShaderAlone(kernel, number, ranges, uses, threshold_px).advice(kinds)
-    return FormulaAlone(kernel, number, ranges, uses.get("tolerance") or None).advice()
+        subject = ShaderOverRanges(Variant(kernel), number, ranges, uses, threshold_px)
+        return alone.ShaderCureSearch(subject, kinds).advice()
+    tolerance = uses.get("tolerance")
+    if tolerance not in (None, {}) and not (isinstance(tolerance, Real) and tolerance > 0):
+        raise InputError(f"a formula's tolerance is a number above 0, not {tolerance!r}")
+    return FormulaAlone(kernel, number, ranges, float(tolerance) if tolerance else None).advice()

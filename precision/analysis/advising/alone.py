@@ -1,30 +1,23 @@
-"""Cures for a shader alone, over ranges of its inputs. See docs/reference/rewrites.md."""
+"""Cures for a shader alone. See docs/reference/rewrites.md."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
 
-import numpy as np
-
+from precision.analysis.advising.over_ranges import ShaderOverRanges
 from precision.analysis.advising.remedy import CURES, HELPS, NO_HELP, gains
 from precision.analysis.advising.shader_cures import TIME
 from precision.analysis.advising.shifts import common_period, periods_of
 from precision.analysis.advising.source_advice import (
-    PROOF_SECONDS,
     SourceAdvice,
     SourceRemedy,
     cost_of,
     needs,
     ranked,
-    search_points,
     tried_by,
 )
-from precision.analysis.checking.guessed import assess_shader, sample_count
-from precision.analysis.rewriting.blame import Sampled
 from precision.analysis.rewriting.protecting import protected
 from precision.analysis.rewriting.rewrite import Rewriter
 from precision.analysis.rewriting.terms import Term, leaf, number
@@ -33,134 +26,76 @@ from precision.analysis.rewriting.widening import widened
 from precision.analysis.score import Score
 from precision.analysis.tuning.subjects import OverRanges
 from precision.analysis.tuning.tuner import Tuner
-from precision.bounds import prove_kernel
 from precision.errors import InputError
-from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
-from precision.languages.shader import Shader
 from precision.languages.variables import told, variables_of, with_choice
-from precision.measuring import samples_of
-from precision.numbers.value import NumberType
-from precision.verdict import CLEAN, VISIBLE_SLIDE_PX, Effort, Summary, Uses, assess_alone
+from precision.verdict import CLEAN, Summary
 
 KINDS = ("precise", "wrap-time", "rewrite", "widen", "highp")
-MARGIN = 0.8  # of what shows, that `highp` aims for
+MARGINS = (0.8, 0.5)  # of what shows, that `highp` aims for in turn
 
 
-class ShaderAlone:
-    """The search has other samples than the judge, whose samples are those of `measure`."""
+class ShaderCureSearch:
+    """A time is wrapped first, and then statements are rewritten. More bits are tried with and without."""
 
-    def __init__(
-        self,
-        shader: Shader,
-        highp: NumberType,
-        ranges: Ranges,
-        uses: Uses,
-        threshold_px: float = VISIBLE_SLIDE_PX,
-    ) -> None:
-        self.start, self.highp, self.ranges = Variant(shader), highp, ranges
-        self.uses, self.threshold_px = uses, threshold_px
-        self.summary = self.judged(self.start, Effort.BRIEF)
-        self.before = _score(self.summary)
+    def __init__(self, subject: ShaderOverRanges, kinds: Collection[str] | None) -> None:
+        self.subject, self.kinds, self.before = subject, kinds or KINDS, _score(subject.summary)
+        self.remedies: dict[Variant, SourceRemedy] = {}
 
-    def advice(self, kinds: Collection[str] | None = None) -> SourceAdvice:
-        name, kinds = self.start.shader.name, kinds or KINDS
+    def advice(self) -> SourceAdvice:
+        subject = self.subject
+        advice = SourceAdvice(subject.start.shader.name, subject.summary, self.before, [])
         if not self.before.shows:
-            return SourceAdvice(name, self.summary, self.before, [])
-        remedies: dict[Variant, SourceRemedy] = {}
+            return advice
+        tried, order = self._search(), ranked(self.remedies)
+        remedies = [self.remedies[each] for each in order]
+        if order and self._cures(order[0]):
+            remedies[0] = replace(remedies[0], proven=subject.proven(order[0]))
+            return replace(advice, remedies=remedies, tried=tried)
+        best = order[0] if order and remedies[0].useful else subject.start
+        types = dict.fromkeys(best.shader.shapes, subject.highp) | best.shader.input_types
+        return replace(advice, remedies=remedies, tried=tried, needs=needs(subject.sample(best), types))
 
-        def until_cured(variants: Iterator[Variant]) -> list[Variant]:
-            """The last that was tried, if any was."""
-            last = []
-            for variant in variants:
-                remedies[variant], last = self._remedy(variant), [variant]
-                if remedies[variant].verdict == CURES:
-                    break
-            return last
+    def _search(self) -> str:
+        """Fills in `remedies`, and says which formulas were tried."""
+        subject, start = self.subject, self.subject.start
+        if "fragile" in subject.summary.shows:
+            self._until_cured("precise", protected(start, lambda variant: subject.sample(variant).graph))
+        if (last := self._until_cured("wrap-time", wrapped(subject))) and self.remedies[last].useful:
+            start = last
+        if self._cures(start):
+            return ""
+        rewriter = Rewriter(start, subject.sample)
+        rewritten = self._until_cured("rewrite", rewriter)
+        lines = [s.cause.culprit.line for s in subject.summary.symptoms if s.cause and s.cause.culprit]
+        for variant in [start, rewritten] if rewritten and not self._cures(rewritten) else [start]:
+            self._until_cured("widen", widened(variant, lines))
+            self._until_cured("highp", raised(subject, variant))
+        return tried_by(rewriter)
 
-        if "precise" in kinds and "fragile" in self.summary.shows:
-            until_cured(protected(self.start, lambda variant: self.sample(variant).graph))
-        wrapped = until_cured(self._wrapped()) if "wrap-time" in kinds else []
-        start = next((each for each in wrapped if remedies[each].useful), self.start)
-        rewriter, rewritten = Rewriter(start, self.sample), []
-        if "rewrite" in kinds and not (start in remedies and remedies[start].verdict == CURES):
-            rewritten = until_cured(iter(rewriter))
-        lines = [s.cause.culprit.line for s in self.summary.symptoms if s.cause and s.cause.culprit]
-        for each in dict.fromkeys([start, *rewritten]):
-            if each not in remedies or remedies[each].verdict != CURES:
-                until_cured(widened(each, lines) if "widen" in kinds else iter(()))
-                until_cured(self._raised(each) if "highp" in kinds else iter(()))
-        best = ranked(remedies)
-        if best and remedies[best[0]].verdict == CURES:
-            remedies[best[0]] = replace(remedies[best[0]], proven=self._proven(best[0]))
-        found = [remedies[each] for each in best]
-        if found and found[0].verdict == CURES:
-            return SourceAdvice(name, self.summary, self.before, found, tried_by(rewriter))
-        last = best[0] if found and found[0].useful else self.start
-        types = dict.fromkeys(last.shader.shapes, self.highp) | last.shader.input_types
-        return SourceAdvice(
-            name, self.summary, self.before, found, tried_by(rewriter), needs(self.sample(last), types)
-        )
+    def _cures(self, variant: Variant) -> bool:
+        return variant in self.remedies and self.remedies[variant].verdict == CURES
 
-    @cached_property
-    def _points(self) -> dict[str, Any]:
-        return search_points(self.ranges, lambda points: self._sampled(self.start, points))
+    def _until_cured(self, kind: str, strengths: Iterable[Variant]) -> Variant | None:
+        """The last that was tried."""
+        variant = None
+        for variant in strengths if kind in self.kinds else ():
+            self.remedies[variant] = self._judged(variant)
+            if self._cures(variant):
+                break
+        return variant
 
-    def sample(self, variant: Variant) -> Sampled:
-        return self._sampled(variant, self._points)
-
-    def _sampled(self, variant: Variant, points: Mapping[str, Any]) -> Sampled:
-        shader, inputs = variant.shader, variant.given(points)
-        graph = trace_kernel(
-            shader.sampled(inputs), self.highp, {name: shader.shapes[name] for name in inputs}
-        )
-        columns = [inputs[node.words["input"]][..., *node.index] for node in graph.inputs]
-        uniforms = [name for name, port in shader.inputs.items() if port.storage == "uniform"]
-        return Sampled(graph, columns, self._least, uniforms)
-
-    def _least(self, truths: np.ndarray) -> np.ndarray:
-        pairs = zip(self.summary.attributes, truths, strict=True)
-        return np.array([np.broadcast_to(a.purpose.floor_at(truth), truth.shape) for a, truth in pairs])
-
-    def judged(self, variant: Variant, effort: Effort = Effort.VERDICT) -> Summary:
-        shader, how = variant.shader, (self.uses, self.threshold_px, effort)
-        if not any(each.cpu for each in variant.history):
-            return assess_shader(shader, self.highp, self.ranges, *how, goes_further=False).summary
-        samples = self.ranges.named(samples_of(shader, self.highp, self.ranges, sample_count(self.ranges)))
-        return assess_alone(shader, self.highp, variant.given(samples), *how, guesses_sizes=True)
-
-    def _ranges_of(self, variant: Variant) -> Ranges:
-        """A uniform that the CPU computes goes as far as it does at the samples, or to its period."""
-        columns = iter(self.ranges.ends)
-        ends = {
-            name: [next(columns) for _ in np.ndindex(shape)] for name, shape in self.ranges.shapes.items()
-        }
-        for name, term in (pair for each in variant.history for pair in each.cpu.items()):
-            values = variant.given(self._points)[name]
-            rows = values.reshape(len(values), -1).T
-            ends[name] = [(Fraction(x.min()), Fraction(x.max())) for x in rows]
-            ends[name] = [(Fraction(0), term.args[1].detail)] if name in self.ranges.shapes else ends[name]
-        shapes = {name: variant.shader.shapes[name] for name in ends}
-        return replace(self.ranges, shapes=shapes, ends=tuple(pair for own in ends.values() for pair in own))
-
-    def _remedy(self, variant: Variant) -> SourceRemedy:
-        summary = self.judged(variant)
-        left = _score(summary)
-        verdict = (
-            CURES
-            if summary.verdict == CLEAN
-            else HELPS
-            if left.shows and gains(left, self.before)
-            else NO_HELP
-        )
-        cost, price = cost_of(self._graph, self.sample(variant).graph)
-        changes = variant.history[1:]
+    def _judged(self, variant: Variant) -> SourceRemedy:
+        subject, changes = self.subject, variant.history[1:]
+        left = _score(summary := subject.judged(variant))
+        helps = left.shows and gains(left, self.before)
+        cost, price = cost_of(subject.sample(subject.start).graph, subject.sample(variant).graph)
         return SourceRemedy(
             kinds=list(dict.fromkeys(each.kind for each in changes)),
             actions=[each.step for each in changes],
             code=[variant.code] * bool(variant.code),
             diff=variant.diff,
-            verdict=verdict,
+            verdict=CURES if summary.verdict == CLEAN else HELPS if helps else NO_HELP,
             cost=cost,
             price=price,
             caveats=variant.caveats,
@@ -168,110 +103,66 @@ class ShaderAlone:
             error=_worst_error(summary),
             samples=summary.attributes[0].pixels,
             kernel=variant.shader,
-            text=self._text(variant),
+            text=subject.text_of(variant),
             given=variant.given,
+            uniforms=list(variant.uniforms),
         )
 
-    @cached_property
-    def _graph(self) -> Any:
-        return self.sample(self.start).graph
 
-    def _text(self, variant: Variant) -> str | None:
-        """With a comment that gives `measure` the range of each uniform that the CPU computes."""
-        if (text := variant.shader.text) is None:
-            return None
-        ranges, newline = self._ranges_of(variant), "\r\n" if "\r\n" in text else "\n"
-        for name in dict.fromkeys(name for each in variant.history for name in each.cpu):
-            ends = (pair for owner, pair in zip(ranges.owners, ranges.ends, strict=True) if owner == name)
-            given = ", ".join(":".join(dict.fromkeys(repr(float(x)) for x in pair)) for pair in ends)
-            remarks = [line for each in variant.history if name in each.cpu for line in each.lines] * (
-                name in self.ranges.shapes
+def wrapped(subject: ShaderOverRanges) -> Iterator[Variant]:
+    """One more uniform at a time, modulo a period that all results have in it; the likeliest time first."""
+    variant, shader = subject.start, subject.start.shader
+    ends = dict(zip(subject.ranges.names, subject.ranges.ends, strict=True))
+    ports = (shader.inputs[name] for name in ends if name in shader.inputs)
+    uniforms = [port.name for port in ports if (port.storage, port.kind) == ("uniform", "float")]
+    for name in sorted(uniforms, key=lambda name: not TIME.search(name)):
+        steady = {x: ends[x][0] for x in uniforms if x != name and ends[x][0] == ends[x][1]}
+        reach, is_a_rate = max(map(abs, ends[name])), variant.uniforms.keys() & steady.keys()
+        if reach > 1 and not is_a_rate and (period := _period(subject, name, steady)) and 2 * period <= reach:
+            variant = variant.then(
+                shader,
+                "wrap-time",
+                f"wrap {name} at {float(period):.9g} on the CPU",
+                lines=(
+                    f"{name} = fmod({name}, {float(period)});  // CPU, in double: the shader repeats then",
+                ),
+                caveat="That period holds while the other uniforms stay as they are." * bool(steady),
+                cpu={name: Term("mod", leaf(name, uniform=(name, ())), number(float(period)))},
             )
-            text = newline.join(
-                [
-                    text.rstrip("\r\n"),
-                    *(f"// {line}" for line in remarks),
-                    f"// precision: {name} = {given}",
-                    "",
-                ]
-            )
-        return text
+            yield variant
 
-    def _proven(self, variant: Variant) -> float | None:
-        """The limit of every output's error, if `bound` proves that none can show."""
-        ranges = self._ranges_of(variant)
-        if any(ranges.owners[i] not in self.ranges.shapes for i in ranges.varying):
-            return None  # the range of a new uniform is only sampled
-        try:
-            proof = prove_kernel(variant.shader, self.highp, ranges, time_limit=PROOF_SECONDS)
-        except InputError:
-            return None
-        pairs = zip(list(proof.outputs.values()) or [proof], self.summary.attributes, strict=True)
-        return proof.error if all(own.error < a.floor for own, a in pairs) else None
 
-    def _wrapped(self) -> Iterator[Variant]:
-        """Each uniform modulo a period that all results have in it, the likeliest time first."""
-        shader, variant = self.start.shader, self.start
-        ends = dict(zip(self.ranges.names, self.ranges.ends, strict=True))
-        uniforms = [
-            name for name, port in shader.inputs.items() if (port.storage, port.kind) == ("uniform", "float")
-        ]
-        for name in sorted(set(uniforms) & ends.keys(), key=lambda name: (not TIME.search(name), name)):
-            steady = {x: ends[x][0] for x in uniforms if x in ends and x != name and ends[x][0] == ends[x][1]}
-            period = self._period(name, steady)
-            if (
-                period
-                and max(map(abs, ends[name])) >= max(2 * period, 2)
-                and not variant.cpu.keys() & steady.keys()
-            ):
-                term = Term("mod", leaf(name, uniform=(name, ())), number(float(period)))
-                line = f"{name} = fmod({name}, {float(period)});  // CPU, in double: the shader repeats then"
-                caveat = "That period holds while the other uniforms stay as they are." * bool(steady)
-                step = f"wrap {name} at {float(period):.9g} on the CPU"
-                yield (
-                    variant := variant.then(
-                        shader, "wrap-time", step, lines=(line,), caveat=caveat, cpu={name: term}
-                    )
+def _period(subject: ShaderOverRanges, name: str, steady: Mapping[str, Fraction]) -> Fraction | None:
+    shapes = {x: shape for x, shape in subject.ranges.shapes.items() if x not in steady}
+    shader = subject.start.shader.sampled({x: subject.points[x] for x in shapes})
+    graph = trace_kernel(lambda **inputs: shader(**inputs, **steady), subject.highp, shapes)
+    return common_period(periods) if (periods := periods_of(graph, [name])) else None
+
+
+def raised(subject: ShaderOverRanges, variant: Variant) -> Iterator[Variant]:
+    """The fewest variables that do on a sample; the fewest that do with room to spare; and all of them."""
+    shader, tried = variant.shader, set[frozenset[int]]()
+    guessed = {a.name: a.floor for a in subject.summary.attributes if a.purpose.size_is_guessed}
+    uses = {**subject.uses, "tolerance": guessed | dict(subject.uses.get("tolerance") or {})}
+    with suppress(InputError):  # a loop never ends, or the file takes no qualifiers
+        if shader.hook or not (narrow := [v for v in variables_of(shader) if not v.is_highp]):
+            return
+        tuner = Tuner(OverRanges(shader, subject.highp, subject.ranges_of(variant), None, uses), narrow)
+        for margin in (*MARGINS, 0):
+            choice = (margin and tuner.searched(margin)) or frozenset(range(len(narrow)))
+            if choice not in tried:
+                tried.add(choice)
+                chosen = [narrow[i] for i in sorted(choice)]
+                yield variant.then(
+                    with_choice(shader, chosen, chosen), "highp", f"make {told(shader, chosen)}"
                 )
-
-    def _period(self, name: str, steady: Mapping[str, Fraction]) -> Fraction | None:
-        shapes = {x: shape for x, shape in self.ranges.shapes.items() if x not in steady}
-        shader = self.start.shader.sampled({x: self._points[x] for x in shapes})
-        periods = periods_of(
-            trace_kernel(lambda **inputs: shader(**inputs, **steady), self.highp, shapes), [name]
-        )
-        return common_period(periods) if periods else None
-
-    def _raised(self, variant: Variant) -> Iterator[Variant]:
-        """The fewest variables that do on a sample, then all of them."""
-        with suppress(InputError):  # it has no text, or its loops need more
-            shader = variant.shader
-            if narrow := [v for v in variables_of(shader) if not v.is_highp]:
-                uses = {
-                    **self.uses,
-                    "tolerance": {
-                        a.name: a.floor for a in self.summary.attributes if a.purpose.size_is_guessed
-                    }
-                    | dict(self.uses.get("tolerance") or {}),
-                }
-                fewest = Tuner(
-                    OverRanges(shader, self.highp, self._ranges_of(variant), None, uses), narrow
-                ).searched(MARGIN)
-                for chosen in dict.fromkeys(
-                    [tuple(narrow[i] for i in sorted(fewest)) or tuple(narrow), tuple(narrow)]
-                ):
-                    step = f"make {told(shader, chosen)}"
-                    yield variant.then(with_choice(shader, chosen, chosen), "highp", step)
 
 
 def _score(summary: Summary) -> Score:
     """With no picture, a symptom's size is only how many samples have it. So the worst excess is added."""
-    score, showing = Score.of(summary), [a.excess.worst for a in summary.attributes if a.shows and a.excess]
-    return replace(
-        score,
-        excess=max([s.halvings for s in summary.symptoms if s.weight == "shows"], default=0)
-        + math.log2(max([1, *showing])),
-    )
+    size = max((s.halvings for s in summary.symptoms if s.weight == "shows"), default=0)
+    worst = max((a.excess.worst for a in summary.attributes if a.shows and a.excess), default=1)
+    return replace(Score.of(summary), excess=size + math.log2(max(worst, 1)))
 
 
 def _worst_error(summary: Summary) -> float:

@@ -147,17 +147,20 @@ def needs(sampled: Sampled, types: Mapping[str, NumberType]) -> str:
         ]
         if any((a != b).any() for a, b in zip(held, sampled.inputs, strict=True)):
             alone = np.nan_to_num(sampled.apart(sampled.truths_of(graph.outputs, held))).max()
-            if alone >= 1 and (alone > worst / 4 or worst >= FATAL):
+            if alone >= min(1, worst / 2) and (alone > worst / 4 or worst >= FATAL):
                 return (
-                    f"Rounding {name} to {type.name} alone makes {figure(alone)} times the error that shows, "
-                    f"which no formula can undo. It needs {_bits(alone)}, or a nearby origin taken off it."
+                    f"Rounding {name} to {type.name} alone makes {figure(alone)} times the error that shows. "
+                    f"It needs {_bits(alone)}, or a nearby origin taken off it."
                 )
     if (np.isnan(sampled.truths) & ~np.isfinite(sampled.drawn)).any():
         return "The formula itself has no value at some inputs. It needs one there, or narrower ranges."
-    if worst >= FATAL:
+    at_worst = sampled.run([sampled.excess.max(axis=0).argmax()])
+    if any(np.isinf(x).any() for node, x in at_worst.items() if node.operation != "divide"):
         return "It needs a type with a wider range, or inputs that are scaled to lie nearer to 1."
-    return f"As it stands it needs {_bits(worst)}, or an identity that is not known here." * bool(worst >= 1)
+    if worst >= FATAL:
+        return "Rounding leaves it with no value at some inputs. It needs more bits, or a guard there."
+    return f"As it stands it needs {_bits(worst)}, or an identity that is not known here."
 
 
 def _bits(excess: float) -> str:
-    return f"about {count(math.ceil(math.log2(excess)) + 1, 'more bit')}"
+    return f"about {count(math.ceil(math.log2(max(excess, 1))) + 1, 'more bit')}"

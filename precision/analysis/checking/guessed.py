@@ -97,7 +97,7 @@ def assess_shader(
     )
     has_limits = is_cheap and not broken and not _faulty(summary, ("doubt",))
     limits = _Search(others, summary, trials.judged).limits(goes_further) if has_limits else []
-    return ShaderVerdict(_with_notes(summary, broken), limits)
+    return ShaderVerdict(with_notes(summary, broken), limits)
 
 
 def _first(count: int, samples: Samples) -> Samples:
@@ -246,7 +246,7 @@ def _texture_limit(widths: dict[str, float]) -> list[Limit]:
     return [Limit("texture", names, width, width < LARGEST_TEXTURE)]
 
 
-def _with_notes(summary: Summary, broken: Collection[str]) -> Summary:
+def with_notes(summary: Summary, broken: Collection[str]) -> Summary:
     """Every symptom becomes a note, but for those of the `broken` results."""
 
     def weighed(s: Symptom) -> Symptom:

@@ -1,7 +1,8 @@
 """One statement with its values at some samples, on which other formulas for it are tried."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -16,7 +17,12 @@ from precision.numbers.value import Value
 FATAL = 2.0**40  # how many times too large a NaN counts as; any finite error is far less
 AMPLE = 1 / 4  # of the error that shows: so little is as good as none, and leaves room for other statements
 EQUAL = 1e-6  # relative, for a condition: a unit vector that is typed in has no more digits
-LIMITS: dict[str, Any] = {"min": np.minimum, "max": np.maximum, "clamp": np.clip}
+STRICT: dict[str, Callable[..., Value]] = {
+    "min": lambda x, y: Value(x.type, np.minimum(x.data, y.data)),
+    "max": lambda x, y: Value(x.type, np.maximum(x.data, y.data)),
+    "clamp": lambda x, low, high: Value(x.type, np.clip(x.data, low.data, high.data)),
+    "divide": lambda x, y: x / Value(y.type, np.where(y.data == 0, np.nan, y.data)),
+}
 
 
 def badness(excess: np.ndarray) -> float:
@@ -26,13 +32,13 @@ def badness(excess: np.ndarray) -> float:
 
 
 class QuickValues(Values):
-    """Here `min` and `max` keep a NaN: a device may drop it, but no cure may rest on that."""
+    """Here `min` and `max` keep a NaN, and 1/0 is one. No cure may rest on a device doing better."""
 
     def result(self, term: Term) -> Any:
-        if term.op not in LIMITS:
+        if term.op not in STRICT:
             return super().result(term)
         type = self.type_of(operands := tuple(self[x] for x in term.args))
-        return each(lambda *parts: Value(type, LIMITS[term.op](*(type.of(x).data for x in parts))), *operands)
+        return each(STRICT[term.op], *each(type.of, operands))
 
 
 class TrueValues(QuickValues):
@@ -59,29 +65,26 @@ class DrawnValues(QuickValues):
         return each(self.type_of(leaves).of, self.true[term])
 
 
+@dataclass(eq=False)
 class Bench:
-    """Arrays have a column for each sample, and a row for each component of the statement's value.
+    """Arrays have a column for each sample, and a row for each component of the statement's value."""
 
-    `truth` is NaN where there is none, and any number will then do. `counts` is false where nothing reads the
-    value. `weights` has a page for each output: how many times what shows that moves, for a unit of error.
-    """
+    term: Term
+    type: Quick  # that the result is stored in
+    drawn: DrawnValues
+    truth: np.ndarray  # NaN where there is none, and any number will do
+    weights: np.ndarray  # for each output: how many times what shows it moves, for a unit of error
+    counts: np.ndarray  # whether anything reads the value
+    wraps: bool  # whether it is a coordinate in a texture that repeats
 
-    def __init__(
-        self,
-        term: Term,
-        type: Quick,
-        drawn: DrawnValues,
-        truth: np.ndarray,
-        weights: np.ndarray,
-        counts: np.ndarray,
-    ) -> None:
-        self.term, self.drawn, self.true = term, drawn, drawn.true
-        self.truth, self.weights, self.counts = truth, weights, counts
-        self.type = type  # that the result is stored in
-        self._has_truth = np.isfinite(truth)
+    def __post_init__(self) -> None:
+        self.true, self._has_truth, self._used = (
+            self.drawn.true,
+            np.isfinite(self.truth),
+            self.counts.any(axis=0),
+        )
         self._holds: dict[Term, bool] = {}
-        self._used = counts.any(axis=0)
-        excess = self.excess(term)
+        excess = self.excess(self.term)
         self.bad = excess >= min(1, excess.max() / 2)  # the samples that are to be mended
 
     def array(self, term: Term, values: Values | None = None) -> np.ndarray:
@@ -100,6 +103,7 @@ class Bench:
         return np.where((self.counts & ~is_finite).any(axis=0), FATAL, self.seen(error))
 
     def seen(self, error: np.ndarray) -> np.ndarray:
+        error = error - np.rint(error) if self.wraps else error
         return np.fmin(abs((self.weights * error).sum(axis=1)).max(axis=0), FATAL**0.6)
 
     def is_broken(self, term: Term) -> bool:

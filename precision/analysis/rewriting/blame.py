@@ -14,7 +14,7 @@ from precision.analysis.rewriting.bench import AMPLE, FATAL, Bench, DrawnValues,
 from precision.analysis.rewriting.quick import DOUBLE, quick
 from precision.analysis.rewriting.terms import Term
 from precision.graph.derived import jumps, pinned
-from precision.graph.nodes import Graph, Node, replay
+from precision.graph.nodes import Graph, Node, reached, replay
 from precision.graph.reference.certified import BUDGET, Reference
 from precision.graph.source import Site
 from precision.graph.wraps import period_of
@@ -216,6 +216,15 @@ class Blame:
             if uses[x] == 1
         }
 
+    @cached_property
+    def _coordinates(self) -> set[Node]:
+        """The nodes that a repeating texture is looked up at."""
+
+        def passed_on(node: Node) -> Sequence[Node]:
+            return node.operands[-2:] if node.operation == "cast" or "masks" in node.words else ()
+
+        return set(reached((x for x in self.graph.outputs if "repeats" in x.words), passed_on))
+
     def ranked(self, statements: Sequence[Statement]) -> list[Statement]:
         """The most to blame first. A cancellation is exact itself, so the roundings of operands count too."""
 
@@ -261,7 +270,8 @@ class Blame:
         stored = max([plain, *stores], key=lambda type: type.epsilon)
         truth[abs(truth) > stored.largest] = np.nan
         counts &= np.tile(self.excess > AMPLE, len(runs))[kept] | np.isfinite(_array(drawn[term], len(kept)))
-        return Bench(term, stored, drawn, truth, weights * len(statement.runs) ** 0.5, counts)
+        wraps = self._coordinates.issuperset(roots[0])
+        return Bench(term, stored, drawn, truth, weights * len(statement.runs) ** 0.5, counts, wraps)
 
     def _weight(self, root: Any) -> float:
         """How much one run of a statement goes wrong."""

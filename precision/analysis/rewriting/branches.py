@@ -87,13 +87,13 @@ class Branches:
                     yield a.replaced({old: Term("where", Term("less", x, number(limit)), below, above)})
 
     def clamped(self, whole: Term) -> Iterator[Term]:
-        """A part held under the size at which something overflows, if the result has levelled off by then."""
+        """A variable held under the size that overflows, if the result has levelled off by then."""
         bench = self.bench
         parts = [x for x in whole.parts() if not (x.is_uniform or x.op in CONDITIONS or x.shape[1:])]
         is_fatal = bench.bad & np.any([np.isinf(bench.array(x)).any(axis=0) for x in parts], axis=0)
         if not is_fatal.any():
             return
-        for part in sorted(parts, key=self.algebra.size)[:PARTS]:
+        for part in [x for x in parts if not self.algebra.size(x)][:PARTS]:
             values = bench.array(part)
             if (
                 not 4

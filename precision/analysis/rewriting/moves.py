@@ -12,7 +12,7 @@ from precision.analysis.rewriting import algebra
 from precision.analysis.rewriting.algebra import PRODUCTS, SUMS, Algebra, addends, summed, written
 from precision.analysis.rewriting.bench import Bench
 from precision.analysis.rewriting.branches import Branches
-from precision.analysis.rewriting.rules import FIT, GUARDS, RULES, applications
+from precision.analysis.rewriting.rules import FIT, GUARDS, REPEAT, RULES, applications
 from precision.analysis.rewriting.spelling import Spelling
 from precision.analysis.rewriting.terms import CONDITIONS, Misfit, Term, number
 
@@ -41,6 +41,7 @@ class Move(NamedTuple):
         sentences = [
             f"It holds while {conditions}, as at every sample." * bool(conditions),
             "Where there was no value, the guard picks one." * any(step in GUARDS for step in self.steps),
+            "The texture must repeat." * (REPEAT in self.steps),
             "Its limit was chosen for these inputs." * any(x in (SERIES, BRANCH, CLAMP) for x in self.steps),
         ]
         return " ".join(filter(None, sentences))
@@ -64,7 +65,8 @@ class Moves:
             if place not in self._local:
                 self._local[place] = [x for x in self._rewrites(place) if x.term.shape == place.shape]
             is_result = place is whole or (whole.op in ("vec", "cast") and place in whole.args)
-            for move in (x for x in self._local[place] if is_result or FIT not in x.steps):
+            barred = {FIT, REPEAT} if not is_result else set() if self.bench.wraps else {REPEAT}
+            for move in (x for x in self._local[place] if barred.isdisjoint(x.steps)):
                 with suppress(Misfit):
                     changed = whole.replaced({place: move.term})
                     tidied = self.algebra.tidied(changed) if whole.size < LONGEST else changed

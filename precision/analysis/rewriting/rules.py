@@ -157,7 +157,7 @@ IDENTITIES = {
         dot(m, n) -> 0.5 * dot(m + n, m + n) - 1
         dot(v, n) * dot(v, n) -> dot(v, v) - dot(v - dot(v, n) * n, v - dot(v, n) * n)
         acos(dot(m, n)) -> 2 * atan2(length(m - n), length(m + n))
-        normalize(n) -> n
+        normalize(normalize(v)) -> normalize(v)
     """,
     "use that normalize ignores a positive scale": """
         normalize(v / s) -> normalize(v) if s > 0
@@ -167,6 +167,13 @@ IDENTITIES = {
         normalize(v - u / s) -> normalize(v * s - u) if s > 0
         normalize(u / s - v / t) -> normalize(u * t - v * s) if s * t > 0
     """,
+}
+REPEAT = "take whole repeats of the texture off"
+REPEATS = {  # the same but for a whole number
+    REPEAT: """
+        a + k -> a + fract(k)
+        a - k -> a - fract(k)
+    """
 }
 FIT = "clamp the result to what its type holds"
 GUARDS = {  # the same wherever the left has a value that its type can hold
@@ -249,7 +256,9 @@ def _rule(name: str, text: str) -> Rule:
 
 
 RULES = [
-    _rule(name, text) for name, lines in (IDENTITIES | GUARDS).items() for text in lines.strip().split("\n")
+    _rule(name, text)
+    for name, lines in (IDENTITIES | REPEATS | GUARDS).items()
+    for text in lines.strip().split("\n")
 ]
 
 

@@ -95,8 +95,10 @@ class _Reader:
             for each in block:
                 self._read(each)
                 to_come.subtract(self._changed_by(each))
-        inner = {id for root, found in self.expressions.items() for id in found.own - {root}}
-        for id, found in self.expressions.items():
+        # The compiler stores `color.rgb = …` a component at a time.
+        whole = {id: x for id, x in self.expressions.items() if self.made[id].op != "CompositeExtract"}
+        inner = {id for root, found in whole.items() for id in found.own - {root}}
+        for id, found in whole.items():
             if id in found.own and id not in inner and not found.term.is_constant:
                 yield self.made[id], found
 
@@ -117,11 +119,8 @@ class _Reader:
             kept = self.defined.items()
             self.defined = {id: x for id, x in kept if id not in changed and changed.isdisjoint(x.reads)}
         if instruction.op == "Store" or (instruction.op == "Hold" and changed):
-            target, value = (
-                min(changed) if instruction.op == "Hold" else instruction.ids[0],
-                instruction.ids[-1],
-            )
-            found, self.latest[target] = self.expressions.get(value), instruction.id
+            target = min(changed) if instruction.op == "Hold" else instruction.ids[0]
+            found, self.latest[target] = self.expressions.get(instruction.ids[-1]), instruction.id
             is_short = found and 0 < found.term.size <= LONGEST_DEFINITION and not found.term.is_constant
             if found and is_short and found.can_move and target not in found.reads:
                 self.defined[target] = found
@@ -140,13 +139,10 @@ class _Reader:
             return self._operand(instruction.ids[0])
         if op == "FunctionCall":
             raise Misfit
-        parts, literals = (
-            [self._operand(id) for id in instruction.ids],
-            instruction.operands[len(instruction.ids) :],
-        )
+        parts = [self._operand(id) for id in instruction.ids]
         args = [x.term for x in parts]
         if op in ("VectorShuffle", "CompositeExtract") and len(set(args)) == 1 and len(args[0].shape) == 1:
-            axes = "".join(AXES[i % args[0].shape[0]] for i in literals)
+            axes = "".join(AXES[i % args[0].shape[0]] for i in instruction.operands[len(args) :])
             term = Term("swizzle", args[0], detail=axes)
         elif op == "FConvert" or instruction.id in self.module.casts:
             term = Term("cast", *args, detail=names.number(f"float{instruction.type.scalar.width}"))
@@ -172,7 +168,7 @@ class _Reader:
         return instruction.op == "FConvert" and self.module.language == "hlsl"
 
     def _operand(self, id: int) -> Expression:
-        if id in self.module.functions or not _is_numbers(type := self.module.type_of[id]):
+        if not _is_numbers(type := self.module.type_of[id]):
             raise Misfit
         if id in self.module.constants and type.kind != "matrix":
             return Expression(_literal(self.module.constants[id], type.scalar.width))

@@ -17,10 +17,11 @@ from precision.analysis.rewriting.bench import TrueValues
 from precision.analysis.rewriting.blame import Sampled, Statement
 from precision.analysis.rewriting.moves import Move
 from precision.analysis.rewriting.quick import DOUBLE, quick
-from precision.analysis.rewriting.source_text import NotInText, WrittenStatement, with_uniform
+from precision.analysis.rewriting.source_file import SourceFile
 from precision.analysis.rewriting.spelling import Spelling, Text
 from precision.analysis.rewriting.statements import Expression, statements_of
 from precision.analysis.rewriting.terms import Term, Values, differing
+from precision.analysis.rewriting.written_statement import NotInText, WrittenStatement
 from precision.errors import InputError
 from precision.graph.accuracy import api_named
 from precision.graph.inexact import Inexact
@@ -64,6 +65,11 @@ class Variant:
         return [*self.before.history, self] if self.before else [self]
 
     @property
+    def uniforms(self) -> dict[str, Term]:
+        """All that the CPU computes."""
+        return {name: term for each in self.history for name, term in each.cpu.items()}
+
+    @property
     def action(self) -> str:
         return "; then ".join(each.step for each in self.history[1:])
 
@@ -84,7 +90,7 @@ class Variant:
 
     @property
     def language(self) -> str:
-        return getattr(self.shader.module, "language", "").upper() or "GLSL"
+        return self.shader.module.language.upper() or "GLSL"
 
     @property
     def is_written(self) -> bool:
@@ -92,6 +98,10 @@ class Variant:
         return self.shader.text is not None and self.language != "WGSL"
 
     has_cpu = is_written
+
+    @cached_property
+    def file(self) -> SourceFile:
+        return SourceFile(self.shader)
 
     def given(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """The first shader's inputs by name, with the uniforms that the CPU computes. Samples come first."""
@@ -184,21 +194,20 @@ class Variant:
             taken.add(name := next(x for n in count(1) if (x := f"{stem}{n if n > 1 else ''}") not in taken))
             return self._type(term, statement), name
 
-        def with_cpu(text: str, term: Term) -> tuple[str, str]:
+        edits, uniforms = [], {}
+        for term in (x for x in new.parts() if x.op == "cpu"):
+            (type, name), formula = declare(term), Spelling(self.language, for_cpu=True)(term).text
             beside = next(x.detail.text for x in term.parts() if x.op == "leaf")
-            formula = Spelling(self.language, for_cpu=True)(term).text
-            return with_uniform(text, beside, *uniforms[term], f"CPU, in double: {formula}")
-
-        uniforms = {x: declare(x) for x in new.parts() if x.op == "cpu"}
-        spelled = {x: with_cpu(text, x)[1] for x in uniforms}
-        written = WrittenStatement(text, self.language, site.line, statement.term, statement.names)
-        text = written.changed(new, spelled, declare)
-        for term in reversed(uniforms):
-            text, _ = with_cpu(text, term)
-        shader = self.shader.with_text(text)
-        if not shader.inputs.keys() >= set(spelled.values()):
+            edit, block = self.file.with_uniform(
+                beside, site.line, f"{type} {name};", f"CPU, in double: {formula}"
+            )
+            edits.append(edit)
+            uniforms[term] = block + name
+        written = WrittenStatement(self.file, self.language, site.line, statement.term, statement.names)
+        shader = self.shader.with_text(self.file.edited([*edits, written.changed(new, uniforms, declare)]))
+        if not shader.inputs.keys() >= set(uniforms.values()):
             raise InputError("a new uniform goes by another name")
-        return shader, {name: x.args[0] for x, name in spelled.items()}
+        return shader, {name: x.args[0] for x, name in uniforms.items()}
 
     def _type(self, term: Term, statement: Statement) -> str:
         """As it is declared. It has the highest precision of what it is made from."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from precision.analysis.rewriting.source_text import blocks, plain_code
+from precision.analysis.rewriting.source_file import Edit
 from precision.analysis.rewriting.variant import Variant
 from precision.errors import InputError
 
@@ -13,24 +13,15 @@ NARROW = re.compile(r"\bfloat16_t\b|\bf16(?=vec|mat)|(?<=[\d.])(?:hf|HF)\b")
 
 def widened(variant: Variant, lines: Collection[int] = ()) -> Iterator[Variant]:
     """The bodies of the functions that have those `lines`, and then all of the text."""
-    if (text := variant.shader.text) is None or variant.language != "GLSL":
+    if variant.language != "GLSL" or not NARROW.search(variant.shader.text or ""):
         return
-    code = plain_code(text)
-    words = list(NARROW.finditer(code))
-    rows = {
-        span: range(code.count("\n", 0, span[0]) + 1, code.count("\n", 0, span[1]) + 2)
-        for span in blocks(code)
-    }
-    blamed = [span for span in rows if any(line in rows[span] for line in lines)]
+    file, words = variant.file, list(NARROW.finditer(variant.file.code))
+    blamed = {span for line in lines for span in file.blocks_on(line)}
     near = [word for word in words if any(start < word.start() < end for start, end in blamed)]
     for chosen in filter(None, [near, words] if near != words else [words]):
-        new = text
-        for word in reversed(chosen):
-            new = new[: word.start()] + "float" * (word[0] == "float16_t") + new[word.end() :]
-        first, last = (code.count("\n", 0, word.start()) + 1 for word in (chosen[0], chosen[-1]))
+        text = file.edited(Edit(*word.span(), "float" * (word[0] == "float16_t")) for word in chosen)
+        step = "widen float16_t to float, on lines {} to {}".format(
+            *(file.line_at(chosen[i].start()) for i in (0, -1))
+        )
         with suppress(InputError):
-            yield variant.then(
-                variant.shader.with_text(new),
-                "widen",
-                f"widen float16_t to float, on lines {first} to {last}",
-            )
+            yield variant.then(variant.shader.with_text(text), "widen", step)

@@ -13,9 +13,11 @@ from typing import NamedTuple
 import tree_sitter_hlsl
 from tree_sitter import Language, Node, Parser
 
+from precision.analysis.rewriting.source_file import Edit, SourceFile, blank
 from precision.analysis.rewriting.spelling import (
     CHOICE,
     FUNCTIONS,
+    LOGIC,
     OPERATORS,
     PREFIX,
     WORD,
@@ -23,11 +25,9 @@ from precision.analysis.rewriting.spelling import (
     Text,
 )
 from precision.analysis.rewriting.terms import CONDITIONS, Term, differing, number
-from precision.languages.glsl import without_comments
 
+HEADER = "void f()"  # before each body, which is parsed alone
 BINDINGS = dict(OPERATORS.values())
-OPERATIONS = ("binary_expression", "unary_expression", "cast_expression", "field_expression")
-QUALIFIERS = re.compile(r"\b(?:(?:high|medium|low)p|precise)\b|^[ \t]*#(?:.*\\\r?\n)*.*", re.MULTILINE)
 CONSTRUCTOR = re.compile(r"(?:float|half|double|min16float|d?vec|f16vec|f32vec)\w*")
 PLAIN = {number(x) for x in (-2, -1, -0.5, 0, 0.25, 0.5, 1, 2, 4)}  # the numbers that rules have
 
@@ -59,39 +59,23 @@ def _parser() -> Parser:
         return Parser(Language(tree_sitter_hlsl.language()))
 
 
-def _blank(text: str) -> str:
-    return re.sub(r"[^\n]", " ", text)
-
-
-def plain_code(text: str) -> str:
-    """In ASCII and without comments, directives or precisions. All else keeps its place."""
-    code = QUALIFIERS.sub(lambda found: _blank(found[0]), without_comments(text))
-    return re.sub(r"[^\x00-\x7f]", " ", code)
-
-
-def blocks(code: str) -> Iterator[tuple[int, int]]:
-    """The span of each outermost pair of braces."""
-    depth = start = 0
-    for brace in re.finditer("[{}]", code):
-        start, depth = start if depth else brace.start(), max(depth + (1 if brace[0] == "{" else -1), 0)
-        if not depth:
-            yield start, brace.end()
-
-
 class WrittenStatement:
     """The expression on a `line` that agrees best with a term, whose `names` are its variables."""
 
-    def __init__(self, text: str, language: str, line: int, term: Term, names: Mapping[Term, str]) -> None:
-        self.text, self.language, self.names, code = text, language, names, plain_code(text)
-        spans = (span for span in blocks(code) if code.count("\n", 0, span[1]) >= line - 1)
-        start, end = next(spans, (0, 0))
-        header = "void f()"
-        self._code, self._shift = header + _blank(code[:start]) + code[start:end], len(header)
-        nodes = _expressions(_parser().parse(self._code.encode()).root_node, line - 1)
+    def __init__(
+        self, file: SourceFile, language: str, line: int, term: Term, names: Mapping[Term, str]
+    ) -> None:
+        self.text, self.language, self.names, self._shift = file.text, language, names, len(HEADER)
+        bodies = (
+            HEADER + blank(file.code[:start]) + file.code[start:end] for start, end in file.blocks_on(line)
+        )
+        nodes = (
+            x for body in bodies for x in _expressions(_parser().parse(body.encode()).root_node, line - 1)
+        )
         self.match = max((self._matched(term, node) for node in nodes), key=_merit, default=None)
 
-    def changed(self, new: Term, uniforms: Mapping[Term, str], declare: Declare) -> str:
-        """The whole text, with a new term for the statement. A long part that it repeats gets a variable."""
+    def changed(self, new: Term, uniforms: Mapping[Term, str], declare: Declare) -> Edit:
+        """What puts a new term in the statement's place. A long part that it repeats gets a variable."""
         match, new = self._narrowed(new)
         node, spelling, declarations = _bare(match.node), self._spelling(uniforms), []
         if statement := _statement_around(node):
@@ -102,14 +86,18 @@ class WrittenStatement:
         if _is_assignment(node):
             text = f"{self._source(node.children[0])} = {spelling(new).text}"
         else:
-            is_operand = node.parent and node.parent.type in (*OPERATIONS, "conditional_expression")
-            text = spelling(new).within(_binding(node) if is_operand else CHOICE)
+            text = spelling(new).within(_binding_around(node))
+        text = (
+            f"({text})"
+            if text.startswith("-") and self.text[node.start_byte - self._shift - 1] == "-"
+            else text
+        )
         if "…" in "".join([text, *declarations]):
             raise NotInText
         first, start, end = (x - self._shift for x in ((statement or node).start_byte, *node.byte_range))
         margin = re.search(r"(\r?\n[ \t]*)?\Z", self.text[:first])[0] or " "  # type: ignore[index]
         added = "".join(line + margin for line in declarations)
-        return self.text[:first] + added + self.text[first:start] + text + self.text[end:]
+        return Edit(first, end, added + self.text[first:start] + text)
 
     def _narrowed(self, new: Term) -> tuple[Match, Term]:
         """The smallest part of the text that holds all of the change, and what goes there."""
@@ -240,23 +228,12 @@ def _binding(node: Node) -> int:
     )
 
 
-def with_uniform(text: str, beside: str, type: str, name: str, remark: str) -> tuple[str, str]:
-    """The text with a new uniform declared where the uniform `beside` is, and what it then goes by."""
-    code, variable = plain_code(text), re.split(r"\W", beside)[0]
-    if not (word := re.search(rf"\b{variable}\b\s*[;,:=\[]", code)):
-        raise NotInText
-    newline, prefix = "\r\n" if "\r\n" in text else "\n", ""
-    for start, end in blocks(code):
-        is_instance = end <= word.start() and not code[end : word.start()].strip()
-        if is_instance or start < word.start() < end:  # a block's members keep their offsets
-            at, prefix = code.rindex(";", start, end) + 1, f"{variable}." if is_instance else ""
-            declaration = f"{type} {name};"
-            break
-    else:
-        at, declaration = code.index(";", word.start()) + 1, f"uniform {type} {name};"
-    indent = re.match(r"[ \t]*", text[text.rfind("\n", 0, at) + 1 :])[0]  # type: ignore[index]
-    rest = re.compile(r"[^\r\n]*").match(text, at)[0]  # type: ignore[index]
-    if code[at : at + len(rest)].strip():
-        return f"{text[:at]} {declaration} /* {remark} */{text[at:]}", prefix + name
-    at += len(rest)
-    return f"{text[:at]}{newline}{indent}{declaration}  // {remark}{text[at:]}", prefix + name
+def _binding_around(node: Node) -> int:
+    """How tightly what takes a node's place must bind."""
+    match node.parent and node.parent.type:
+        case "binary_expression":
+            assert node.parent
+            return _binding(node.parent) + (node != node.parent.children[0])
+        case "unary_expression" | "cast_expression" | "field_expression" | "subscript_expression":
+            return WORD
+    return LOGIC if node.parent and node.parent.type == "conditional_expression" else CHOICE
