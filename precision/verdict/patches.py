@@ -10,6 +10,7 @@ from precision.numbers.literal import floats
 from precision.verdict.policy import PATCH
 
 PATCHES = 16  # of neighbours. One more is spread over everything, for noise whose cells are large
+SAMPLES_TO_A_PATCH = 128  # whoever can afford only a few samples of a shader gets fewer patches
 SIZE = PATCH * PATCH
 
 
@@ -41,9 +42,10 @@ def in_ranges(alone: LoneShader) -> Patches:
     columns = list(zip(map(floats, alone.kernel.samples), alone.varies, strict=True))
     count, random = len(columns[0][0]) if columns else 1, np.random.default_rng(0)
     largeness = sum(abs(x) / (abs(x).max() or 1) for x, varies in columns if not varies)
-    middles = np.append(random.integers(count, size=PATCHES - 1), [np.argmax(largeness)] * 2)
+    patches = min(2 + count // SAMPLES_TO_A_PATCH, PATCHES)
+    middles = np.append(random.integers(count, size=patches - 1), [np.argmax(largeness)] * 2)
     own, others = middles.repeat(SIZE), random.integers(count, size=len(middles) * SIZE)
-    reach = np.repeat([PATCH / PICTURE] * PATCHES + [1], SIZE)
+    reach = np.repeat([PATCH / PICTURE] * patches + [1], SIZE)
     samples = [x[own] + reach * (x[others] - x[own]) if varies else x[own] for x, varies in columns]
     shader = replace(alone, kernel=alone.kernel._replace(samples=samples, shape=own.shape)).everywhere()
     return Patches(shader, np.stack([0 * own, own, 0 * own], axis=1), np.ones(len(own), bool))

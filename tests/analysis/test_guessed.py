@@ -118,6 +118,12 @@ def test_a_shader_with_no_precision_is_said_to_be_highp(tmp_path, precision_comm
     assert "declares no precision, so it is highp" in precision_command("measure", str(path))[1]
 
 
+def test_a_shader_that_would_take_minutes_needs_a_count(measure, monkeypatch):
+    monkeypatch.setattr("precision.analysis.checking.guessed.MOST_OPERATIONS", 3)
+    code, text = measure(pulse())
+    assert code == 2 and "--count" in text and measure(pulse(), "--count", "50")[0] == 0
+
+
 def test_guesses_can_be_pasted(measure):
     source = """struct Light { vec3 position; vec3 color; }; uniform Light lights[2]; uniform mat3 turns[2];
         varying vec3 v_normal; uniform int count; uniform float unused; uniform sampler2D map;

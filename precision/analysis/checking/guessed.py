@@ -13,10 +13,13 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from precision.analysis.checking.other_guesses import Dial, OtherGuesses, Samples, Settings
+from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.graph.reference.certified import BUDGET
+from precision.graph.tracing import TooManyOperations
 from precision.languages.shader import Shader
 from precision.measuring import Kernel, bind, samples_of
+from precision.numbers.scope import scope
 from precision.numbers.value import NumberType
 from precision.verdict import (
     CLEAN,
@@ -33,8 +36,9 @@ from precision.verdict import (
 )
 
 FEW_SAMPLES = 2000  # where only guesses vary: their corners and small numbers are not looked into
-SAMPLE_STEPS, FEWEST_SAMPLES = 4_000_000, 200  # a long shader gets fewer, so that it takes seconds
+SAMPLE_STEPS, FEWEST_SAMPLES = 2_000_000, 200  # a long shader gets fewer, so that it takes seconds
 MOST_STEPS = 8000  # of a shader whose limits are sought, which takes a dozen more runs
+MOST_OPERATIONS = 60_000  # of one that is run on guesses alone, unless a count is given
 NOISE_COST = 8  # times as many samples are drawn to look at a hash
 GUESS_BUDGET, TRIAL_BUDGET = BUDGET / 20, BUDGET / 50  # for truths in rationals, of which a guess needs few
 USUAL_TEXTURE, LARGEST_TEXTURE = 2048, 16384  # texels a side
@@ -75,7 +79,9 @@ def assess_shader(
         ranges.named(samples_of(shader, number, ranges, few if count is None else count)),
         bool(few),
     )
-    kernel = bind(shader, number, _first(FEWEST_SAMPLES, samples) if is_all_guessed else samples)
+    kernel = (
+        _traced_briefly(shader, number, samples) if few and count is None else bind(shader, number, samples)
+    )
     steps = len(kernel.graph.nodes)
     if is_all_guessed and count is None:
         samples = _first(max(SAMPLE_STEPS // steps, FEWEST_SAMPLES), samples)
@@ -98,6 +104,17 @@ def assess_shader(
     has_limits = is_cheap and not broken and not _faulty(summary, ("doubt",))
     limits = _Search(others, summary, trials.judged).limits(goes_further) if has_limits else []
     return ShaderVerdict(with_notes(summary, broken), limits)
+
+
+def _traced_briefly(shader: Shader, number: NumberType, samples: Samples) -> Kernel:
+    try:
+        with scope(most_operations=MOST_OPERATIONS):
+            return bind(shader, number, _first(FEWEST_SAMPLES, samples))
+    except TooManyOperations:
+        raise InputError(
+            f"{shader.name}: it runs over {MOST_OPERATIONS:,} operations, which would take minutes; "
+            f"`measure --count {FEWEST_SAMPLES}` does that all the same"
+        ) from None
 
 
 def _first(count: int, samples: Samples) -> Samples:
