@@ -20,6 +20,7 @@ from precision.languages.hlsl.precisions import CAST, as_written
 from precision.languages.programs import Insertion, run, with_insertions
 from precision.languages.qualifiers import DIRECTIVE
 from precision.languages.spirv.module import Module
+from precision.languages.spirv.specializing import specialized
 
 INSTALL = 'reading HLSL needs Slang: `pip install slangpy`, which the extra "hlsl" has; or give a .spv file'
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
@@ -74,6 +75,7 @@ def compiled(
     if not binary:  # the marks must not be in the message
         plain, said_of_plain = attempt(codes)
         raise _error(said if plain else said_of_plain, names)
+    binary = specialized(binary, {}, names[0])
     lines = {f"{number}.hlsl": pair for number, pair in enumerate(zip(names, texts.values(), strict=True))}
     return Module(
         binary, names[0], dict(lines.values()), prepare=partial(as_written, files=lines, code=whole)
