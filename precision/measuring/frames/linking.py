@@ -91,11 +91,12 @@ class Linked:
         for name, given in self.draw.uniforms.items():
             if port := loaded.ports.get(name):
                 values = _in_shape(exact_array(array_of(given)), port)
-                yield port.name, as_literals(values, loaded.literals) if port.kind == "float" else values
+                is_float = port.kind == "float"
+                yield port.name, np.asarray(as_literals(values, loaded.literals)) if is_float else values
 
     @property
     def bytes(self) -> int:
-        return 100 * sum(np.size(x) + 1 for uniforms in self.uniforms.values() for x in uniforms.values())
+        return 100 * sum(x.size + 1 for uniforms in self.uniforms.values() for x in uniforms.values())
 
     def shader(self, stage: str) -> Shader:
         return self.loaded[stage].shader
