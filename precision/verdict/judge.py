@@ -65,13 +65,12 @@ class Judge:
         faults, statuses = {s.reason: s.pixels for s in own if s.pixels}, figures["statuses"]
         is_undrawn = statuses["missed"] + statuses["nonfinite"] > faults.get("nonfinite", 0)
         qualifier = truth.case.components[index].qualifier if truth and not purpose.is_result else "shader"
-        qualifier = "screen" if purpose.is_displayed else qualifier
         cause = next((s.cause for s in own if s.cause), None)
         if cause and cause.stage in STAGES and not figures["budget"]:
             figures = figures | {"largest_cause": cause.stage}
         return AttributeSummary(
             name=purpose.name,
-            qualifier=qualifier,
+            qualifier="screen" if purpose.is_displayed else qualifier,
             purpose=purpose,
             shows=[s.reason for s in own + (findings.showing(None) if is_undrawn else [])],
             faults=faults,

@@ -52,7 +52,7 @@ def explain_output(name: str, output: Node, given: Mapping[Node, np.ndarray]) ->
     """One node of a graph at inputs that are `given` exactly, with no cause."""
     read = {node: x for node in behind([output]) if (x := given.get(node)) is not None}
     kernel = Kernel(Graph.of([*read], [output]), [], [x[None] for x in read.values()], (1,))
-    return _at_its_worst(kernel, name, output, *kernel.columns(kernel.run()), finds_cause=False)
+    return _at_its_worst(kernel, name, output, kernel.columns(kernel.run())[0], finds_cause=False)
 
 
 def _sizes(columns: Columns) -> np.ndarray:

@@ -72,11 +72,9 @@ def formula_cause(redraws: Redraws) -> Finding | None:
     """Why pixels have no value even with no rounding."""
     if not (fragment := worst_fragment(redraws, [], None)):
         return None
-    name, cause = (
-        redraws.renderer.frame.draw[fragment[0]].name,
-        fragment[1].cause("fragment", has_truth=False),
-    )
-    return cause and Finding(replace(cause, within=name), [], fragment[1])
+    index, run = fragment
+    cause, name = run.cause("fragment", has_truth=False), redraws.renderer.frame.draw[index].name
+    return Finding(replace(cause, within=name), [], run) if cause else None
 
 
 def _details(redraws: Redraws, true: Rendered, kind: str, name: str) -> str:

@@ -1,5 +1,6 @@
 """From a shader that is to blame, to the one run of it that is looked into, and the rounding there."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -94,7 +95,7 @@ def worst_vertex(redraws: Redraws, rounding: list[Stage], index: int) -> ShaderR
     runs = runs.take(evenly(np.flatnonzero(is_corner if any(is_corner) else np.ones(len(runs))), 16 * KEPT))
     outputs = outputs_of(runs.graph)
 
-    def error_with(harmful: list[str]) -> float:
+    def error_with(harmful: Sequence[str]) -> float:
         earlier = redraws.rewrites.get((index, "vertex"), lambda graph: graph)
         only = partial(_rounding_only, harmful)
         return redraws.error_in(redraws.render(rounding, {(index, "vertex"): lambda g: only(earlier(g))}))
@@ -109,7 +110,7 @@ def worst_vertex(redraws: Redraws, rounding: list[Stage], index: int) -> ShaderR
     return run._replace(title=title)
 
 
-def _rounding_only(wholes: list[str], graph: Graph) -> Graph:
+def _rounding_only(wholes: Sequence[str], graph: Graph) -> Graph:
     """The vertex shader with only some of its vectors rounded."""
     pairs = zip(graph.names, graph.outputs, strict=True)
     return rounding_only(graph, [node for name, node in pairs if family(name) in wholes])

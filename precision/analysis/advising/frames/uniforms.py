@@ -53,7 +53,7 @@ def wrap_time(fault: Fault) -> Iterator[FrameCure]:
     if (index := fault.shader_of) is None:
         return
     numbers = [
-        (bool(TIME.search(name)), abs(Fraction(x[at])), name, at)
+        (bool(TIME.search(name)), abs(Fraction(x.item(*at))), name, at)
         for name, x in _numbers(fault.frame.draw[index])
         for at in np.ndindex(x.shape if x.ndim < 2 else 0)
     ]
