@@ -117,7 +117,7 @@ def _part(code: str, stage: str) -> str:
 
 def _shadertoy_uniforms(code: str) -> str:
     def is_lacking(name: str) -> bool:
-        is_declared = re.search(rf"\b(?:define|float|int|vec\d|sampler\w+)\s+{name}\b", code)
+        is_declared = re.search(rf"\bdefine\s+{name}\b|\b(?:uniform|const)\b[^;(){{}}=]*\b{name}\b", code)
         return bool(re.search(rf"\b{name}\b", code)) and not is_declared
 
     return " ".join(f"uniform highp {x.format(name)};" for name, x in SHADERTOY.items() if is_lacking(name))

@@ -175,7 +175,7 @@ def test_the_command_writes_only_over_its_own(precision_command, tmp_path):
         ("from_depth.frag --input v_uv=0:1 --input u_depth=from_depth.npy", 1, "is off by 14.3"),
         ("from_depth.frag --input v_uv=0:1 --input u_depth=from_depth.npy -D mediump=highp", 0, "Clean"),
         ("from_depth.frag --input v_uv=0:1 --input u_depth=absent.png", 2, "cannot read absent.png"),
-        ("scroll.frag --input v_u=0:1", 2, "scroll.frag:7: the input u_seconds is not given"),
+        ("scroll.frag --input v_u=0:1", 0, "Holds while u_seconds is under"),
     ],
 )
 def test_a_shader_is_measured_alone(precision_command, monkeypatch, arguments, code, words):

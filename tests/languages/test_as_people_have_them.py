@@ -58,7 +58,10 @@ def test_old_and_new_words_may_be_mixed(read, start):
 
 
 def test_shadertoy(read):
-    shader = read("\n\nvoid mainImage(out vec4 c, in vec2 p) { c = vec4(p / iResolution.xy, iTime, 1); }")
+    shader = read(
+        "float same(float iTime) { return iTime; }\n"
+        "void mainImage(out vec4 c, in vec2 p) { c = vec4(p / iResolution.xy, same(iTime), 1); }"
+    )
     inputs = {"gl_FragCoord": [0.5, 1.5, 0, 1], "iResolution": [2, 2, 1], "iTime": 2049}
     assert set(shader.inputs) == set(inputs) and run(shader, **inputs) == {"fragColor": [0.25, 0.75, 2049]}
 

@@ -39,6 +39,7 @@ BUILT_IN_NAMES |= {22: "gl_FragDepth"}
 NAMELESS = {7: "SV_PrimitiveID", 18: "SV_SampleIndex", 42: "gl_VertexIndex", 43: "gl_InstanceIndex"}
 NAMELESS |= {4424: "base_vertex", 4425: "base_instance"}
 RENAMED = "_prcsn"  # ends a name that had to be changed for the compiler's sake
+BY_ADDRESS = 5349  # a storage class
 LONGEST_ARRAY = 2**16
 
 Place = int | tuple[int, int]  # what can have a name and a precision: an id, or a member of a struct type
@@ -313,6 +314,8 @@ class Module:
                         self._site, f"an array of {length:,} is past the limit of {LONGEST_ARRAY:,}"
                     )
                 return Type(kind, id, (self.types[words[0]],) * length)
+            case "pointer" if words[0] == BY_ADDRESS:
+                raise InputError(f"{self.path}: a buffer that is reached by its address is not supported")
             case "struct" | "pointer":
                 return Type(kind, id, tuple(self.types[word] for word in words[kind == "pointer" :]))
             case "image":

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from precision.analysis.checking.guessed import UNDER_GUESSES, Limit, ShaderVerdict
+from precision.analysis.checking.guessed import UNDER_GUESSES, ShaderVerdict
+from precision.analysis.checking.limits import Limit
 from precision.graph.ranges import Ranges
 from precision.languages.shader import Shader
 from precision.languages.stated import Guess
