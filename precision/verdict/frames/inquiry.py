@@ -15,7 +15,7 @@ from precision.measuring import EVERYTHING, Config, Rendered, Renderer
 from precision.numbers import names
 from precision.scene.frames.frame import Frame, depth_target, has_shaders
 from precision.scene.frames.schema import SCREEN
-from precision.verdict.checks.noise import COLLAPSES, DIFFERS
+from precision.verdict.checks.noise import COLLAPSES
 from precision.verdict.checks.unpromised import unpromised
 from precision.verdict.evidence import Effort
 from precision.verdict.frames.explaining import Explainer
@@ -32,6 +32,7 @@ UNLIKE_BROWSER = "even with mediump as float32, only {:g}% of our pixels are wit
 WHY_UNLIKE = Cause(
     "record", False, "the case was edited, a fault rounds otherwise there, or a feature is not modelled"
 )
+USES_NOISE = "uses noise by design, whose values will differ between devices"
 SEARCHES = {Effort.BRIEF: 3, Effort.FULL: 12}  # for causes
 
 
@@ -95,7 +96,10 @@ class FrameInquiry:
     @cached_property
     def _is_noisy(self) -> np.ndarray:
         """The pixels whose colour hangs on a hash's values."""
-        return (abs(self._as_drawn.picture - self._tamed.picture) >= PICTURE_FLOOR).any(axis=2)
+        if not self.noise.hashes:
+            return np.zeros(self.drawn.shape[:2], bool)
+        differs = (abs(self._as_drawn.picture - self._tamed.picture) >= PICTURE_FLOOR).any(axis=2)
+        return differs & ~self._as_drawn.nan()
 
     @cached_property
     def true(self) -> Rendered:
@@ -149,7 +153,7 @@ class FrameInquiry:
                     "collapsed", f"draw {name} {COLLAPSES}", int(noisy.sum()), spot, cause=cause, draw=name
                 )
             else:
-                yield Symptom("noise", f"draw {name} {DIFFERS}", 0, weight="note", draw=name)
+                yield Symptom("noise", f"draw {name} {USES_NOISE}", 0, weight="note", draw=name)
 
     def _of_devices(self) -> Iterator[Symptom]:
         """Where a device does not compute what is written. Its own picture has that in it already."""
