@@ -6,7 +6,7 @@ See docs/reference/shaders.md.
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import repeat
+from itertools import product, repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import typical_count
 from precision.graph.reference.certified import BUDGET
 from precision.languages.shader import Shader
-from precision.measuring import Kernel, LoneShader, Tile, bind
+from precision.measuring import Judged, Kernel, LoneShader, ShaderAt, Tile, bind
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
 from precision.scene.shaders import results_of
@@ -35,7 +35,7 @@ from precision.verdict.policy import (
     SMALLEST_TEXTURE,
     VISIBLE_SLIDE_PX,
 )
-from precision.verdict.purposes import Purpose, purposes_of
+from precision.verdict.purposes import Purpose, can_be_seen, purposes_of
 from precision.verdict.results import branches_apart, given_noise, seen_results
 from precision.verdict.summary import Summary
 
@@ -77,6 +77,24 @@ def _on_smallest_texture(shader: Shader, uses: Uses, p: Purpose, output: Node) -
     return replace(p, floor=floor, texture_size=SMALLEST_TEXTURE, size_is_guessed=True)
 
 
+def _without_small_slides(
+    alone: LoneShader, seen: ShaderAt, results: list[Judged], purposes: list[Purpose], threshold_px: float
+) -> list[Judged]:
+    """A guessed screen is a picture after all, so an error that barely slides it is let off."""
+    errors, truths = (np.array([each.columns[name] for each in results]) for name in ("error", "truth"))
+    is_left = can_be_seen(purposes, errors, truths) & [[p.kind != "texture"] for p in purposes]
+    is_seen, kernel = is_left.copy(), alone.kernel
+    for axis, step in product(("gl_FragCoord.x", "gl_FragCoord.y"), (threshold_px, -threshold_px)):
+        if not len(rows := np.flatnonzero(is_left.any(axis=0))):
+            break
+        inputs = zip(kernel.graph.inputs[len(kernel.constants) :], kernel.samples, strict=True)
+        moved = kernel._replace(samples=[x + step if node.name == axis else x for node, x in inputs])
+        there = replace(seen, truth=replace(alone, kernel=moved)).take(rows).true(seen.graph)
+        is_left[:, rows] &= ~(abs(errors[:, rows]) < abs(there - truths[:, rows]))
+    errors = np.where(is_seen & ~is_left, 0, errors)
+    return [each.with_columns({"error": error}) for each, error in zip(results, errors, strict=True)]
+
+
 def assess_alone(
     shader: Shader,
     number: NumberType,
@@ -106,6 +124,8 @@ def assess_alone(
     results = seen_results(seen, kernel.run(), purposes, threshold_px)
     truths = (each.columns["truth"] for each in results)
     purposes = list(map(without_picture, purposes, truths, repeat(threshold_px)))
+    if "gl_FragCoord" in shader.guessed:
+        results = _without_small_slides(alone, seen, results, purposes, threshold_px)
     tile = Tile(seen.fragments, branches_apart(seen, results, purposes))
     summary = summarize(Inquiry(purposes, threshold_px, effort, alone=alone, noise=noise), [tile])
 

@@ -124,6 +124,13 @@ def test_a_shader_that_would_take_minutes_needs_a_count(measure, monkeypatch):
     assert code == 2 and "--count" in text and measure(pulse(), "--count", "50")[0] == 0
 
 
+def test_on_a_guessed_screen_an_edge_may_move_by_a_tenth_of_a_pixel(measure):
+    source = "uniform vec2 u_resolution;\nvoid main() { float x = gl_FragCoord.x / u_resolution.x;\n"
+    source += "gl_FragColor = vec4(smoothstep(0.4, 0.6, fract(x * 32.0))); }"
+    # The quotient is off by up to 2⁻¹² of the width: 0.06 px of 240, barely 0.1 of 480, and 0.23 of 960.
+    assert re.search("Holds for screens up to (240|480) wide", measure(source)[1])
+
+
 def test_guesses_can_be_pasted(measure):
     source = """struct Light { vec3 position; vec3 color; }; uniform Light lights[2]; uniform mat3 turns[2];
         varying vec3 v_normal; uniform int count; uniform float unused; uniform sampler2D map;
