@@ -18,7 +18,13 @@ from .fights import Fight as Fight, Surface as Surface
 from .frames.causes import Finding as Finding, stage_text as stage_text
 from .frames.inquiry import FrameInquiry as FrameInquiry
 from .frames.picture import assess_picture as assess_picture
-from .frames.runs import Keeper as Keeper, Runs as Runs, evenly as evenly, outputs_of as outputs_of
+from .frames.runs import (
+    Keeper as Keeper,
+    Runs as Runs,
+    areas_in as areas_in,
+    evenly as evenly,
+    outputs_of as outputs_of,
+)
 from .frames.screen import Screen as Screen
 from .hashes import Noise as Noise
 from .judge import assess as assess, summarize as summarize

@@ -86,6 +86,25 @@ def test_noise_is_clean_until_it_collapses(tmp_path, color):
     assert "collapsed" in pr.summary(painted(tmp_path, color, "mediump", before=VALUE_NOISE)).shows
 
 
+def test_a_faint_dither_that_collapses_is_clean_beside_sound_noise(tmp_path):
+    (tmp_path / "faint").mkdir()
+    frame = painted(tmp_path, "hash(v_uv * 7.3)", before=VALUE_NOISE)
+    (dither,) = painted(tmp_path / "faint", "0.5 + hash(v_uv) / 255.0", "mediump", before=VALUE_NOISE).draw
+    both = replace(frame, draw=[*frame.draw, replace(dither, name="dither", scissor=(0, 0, 32, 48))])
+    assert pr.summary(both).verdict == "clean"
+
+
+def test_a_hash_in_a_vertex_shader_is_noise_too(tmp_path):
+    text = (
+        (CASES / "sway.vert")
+        .read_text()
+        .replace("sin(u_time * 2.1)", "fract(sin(a_position.y * 12.9) * 43758.5)")
+    )
+    (tmp_path / "noisy.vert").write_text(text)
+    frame = replace(pr.read_case(CASES / "sway.toml"), viewport=(160, 90))
+    assert pr.summary(frame.with_draw(0, vertex=tmp_path / "noisy.vert")).verdict == "clean"
+
+
 def test_a_fault_in_what_noise_is_made_into_still_shows(tmp_path):
     color = "noise(v_uv * 9.0) * (0.5 + 0.5 * sin(u_time * 21.0))"
     cause = lead(pr.summary(painted(tmp_path, color, time=604800.0167, before=VALUE_NOISE))).cause

@@ -1,6 +1,5 @@
 """A fragment shader tuned on the frames that it is drawn in. See `subjects.Subject`."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -26,6 +25,7 @@ from precision.verdict import (
     Purpose,
     Runs,
     Summary,
+    areas_in,
     evenly,
     family,
     outputs_of,
@@ -60,15 +60,8 @@ def _largest_draw(inquiry: FrameInquiry) -> int:
     renderer = inquiry.renderer
     if not (shaded := [i for i, draw in enumerate(renderer.frame.draw) if has_shaders(draw)]):
         raise InputError("no draw has a shader to tune")
-    areas = _areas(inquiry)
+    areas = areas_in(renderer.drawn)
     return max(shaded, key=lambda i: areas[i] * len(renderer.graph(i, "fragment").nodes))
-
-
-def _areas(inquiry: FrameInquiry) -> Counter[int]:
-    areas, drawn = Counter[int](), inquiry.renderer.drawn
-    for name in (name for name, each in inquiry.renderer.frame.target.items() if each.color != "none"):
-        areas.update(dict(enumerate(np.bincount(drawn.writer(name).ravel() + 1).tolist(), start=-1)))
-    return areas
 
 
 def _moments(inquiry: FrameInquiry, shader: Shader) -> list[FrameInquiry]:
@@ -90,7 +83,7 @@ class OverFrames:
             Use(n, i) for n, each in enumerate(inquiries) for i in sharing(each.renderer, self.shader)
         ]
         self.searched, self._runs = list[Use](), dict[Use, Runs]()
-        for n, areas in enumerate(map(_areas, inquiries)):
+        for n, areas in enumerate(areas_in(each.renderer.drawn) for each in inquiries):
             if not (own := [use for use in self.uses if use.frame == n]):
                 raise InputError(f"no draw of frame {self._numbers[n]} has the text of {self.shader.name}")
             self.searched += sorted(own, key=lambda use: -areas[use.draw])[:SEARCHED_DRAWS]
@@ -109,7 +102,7 @@ class OverFrames:
     def _sampled(self, frame: int, pixels: np.ndarray | None = None) -> list[Samples]:
         """Of one frame's draws: anywhere, or on some pixels of its screen."""
         renderer, random = self.inquiries[frame].renderer, np.random.default_rng(0)
-        areas = _areas(self.inquiries[frame])
+        areas = areas_in(renderer.drawn)
 
         def wanted(batch: Batch) -> np.ndarray | None:
             if batch.stage != "fragment" or (frame, batch.draw) not in self.searched:

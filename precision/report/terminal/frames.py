@@ -28,7 +28,8 @@ def _mediump(frame: Frame) -> str:
 
 def frame_heading(name: object, frame: Frame, settings: Mapping[str, Any], everything: bool) -> list[str]:
     width, height = frame.viewport
-    draws = f"{count(sum(not each.clear for each in frame.draw), 'draw')} into {count(len(frame.target), 'target')} at {width}x{height}"
+    draws = count(sum(not each.clear for each in frame.draw), "draw")
+    draws += f" into {count(len(frame.target), 'target')} at {width}x{height}"
     times = f", {frame.frames:,} times" * (frame.frames > 1)
     if "renderer" in settings:
         return wrapped(f"{name}: {draws}{times}, on {settings['renderer']}, {settings['version']}", "")

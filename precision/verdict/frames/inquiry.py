@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from precision.languages.images import read_texels
 from precision.measuring import EVERYTHING, Config, Rendered, Renderer
 from precision.numbers import names
 from precision.scene.frames.frame import Frame, depth_target, has_shaders
@@ -18,20 +16,17 @@ from precision.scene.frames.schema import SCREEN
 from precision.verdict.checks.noise import COLLAPSES
 from precision.verdict.checks.unpromised import unpromised
 from precision.verdict.evidence import Effort
+from precision.verdict.frames.browser import unlike_browser
 from precision.verdict.frames.explaining import Explainer
 from precision.verdict.frames.fragile import fragile_draws
 from precision.verdict.frames.noise import STAGES, FrameNoise
-from precision.verdict.frames.picture import STEPS, assess_picture
+from precision.verdict.frames.picture import assess_picture
 from precision.verdict.frames.redraws import Stage
 from precision.verdict.frames.screen import Screen, around, spread
-from precision.verdict.policy import FAR_SLIDE, LIKE_BROWSER, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
+from precision.verdict.policy import FAR_SLIDE, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
 from precision.verdict.summary import Summary
-from precision.verdict.symptom import Cause, Spot, Symptom, count
+from precision.verdict.symptom import Spot, Symptom, count
 
-UNLIKE_BROWSER = "even with mediump as float32, only {:g}% of our pixels are within 2 of 255 of {}"
-WHY_UNLIKE = Cause(
-    "record", False, "the case was edited, a fault rounds otherwise there, or a feature is not modelled"
-)
 USES_NOISE = "uses noise by design, whose values will differ between devices"
 SEARCHES = {Effort.BRIEF: 3, Effort.FULL: 12}  # for causes
 
@@ -96,10 +91,11 @@ class FrameInquiry:
     @cached_property
     def _is_noisy(self) -> np.ndarray:
         """The pixels whose colour hangs on a hash's values."""
-        if not self.noise.hashes:
-            return np.zeros(self.drawn.shape[:2], bool)
-        differs = (abs(self._as_drawn.picture - self._tamed.picture) >= PICTURE_FLOOR).any(axis=2)
-        return differs & ~self._as_drawn.nan()
+        return self._differs(self._tamed) if self.noise.hashes else np.zeros(self.drawn.shape[:2], bool)
+
+    def _differs(self, other: Rendered) -> np.ndarray:
+        drawn = self._as_drawn
+        return (abs(drawn.picture - other.picture) >= PICTURE_FLOOR).any(axis=2) & ~drawn.nan()
 
     @cached_property
     def true(self) -> Rendered:
@@ -126,11 +122,13 @@ class FrameInquiry:
         return replace(screen, drawn=drawn, writer=spread(screen.draw, FAR_SLIDE), nan=None)
 
     def summary(self, effort: Effort = Effort.FULL) -> Summary:
-        summary = assess_picture(
-            self.screen, [*self._of_noise(), *self._of_devices(), *self._of_the_record(effort)]
-        )
+        known = [*self._of_noise(), *self._of_devices(), *self._notes()]
         if self.picture is not None or effort < Effort.BRIEF:
-            return summary
+            return assess_picture(self.screen, known)
+        if not self.original:
+            pictures, is_plain = (self.drawn, self.screen.true), around(self._is_noisy) == 0
+            known += unlike_browser(self.renderer.frame, pictures, is_plain)
+        summary = assess_picture(self.screen, known)
         symptoms = self.explainer.explained(summary.symptoms, SEARCHES[effort])
         shows = list(dict.fromkeys(each.reason for each in symptoms if each.weight == "shows"))
         return replace(summary, symptoms=symptoms, shows=shows)
@@ -142,18 +140,23 @@ class FrameInquiry:
         )
 
     def _of_noise(self) -> Iterator[Symptom]:
-        if not self.noise.hashes or (noisy := self._is_noisy).sum() < WRONG_PIXELS.of(noisy.size):
+        noise, draws = self.noise, self.renderer.frame.draw
+        if self._is_noisy.sum() < (enough := WRONG_PIXELS.of(self._is_noisy.size)):
             return
-        y, x = np.argwhere(noisy)[noisy.sum() // 2].tolist()
-        spot, draws = Spot(1.0, int(self.screen.draw[y, x]), x, y), self.renderer.frame.draw
-        for key in (key for key in self.noise.hashes if (key[1], draws[key[0]].name) in self.suspects):
+        keys = [key for key in noise.hashes if (key[1], draws[key[0]].name) in self.suspects]
+        causes = {key: cause for key in keys if self.picture is None and (cause := noise.collapse(key))}
+        spoilt = self._is_noisy
+        if causes and len(causes) < len(noise.hashes):  # what has collapsed may be too faint to see
+            only = {key: x for key, x in noise.rewrites.items() if x in map(noise.rewrites.get, causes)}
+            spoilt = self._differs(self.renderer.render(self._exact, rewrite=only))
+        for key in keys:
             name = draws[key[0]].name
-            if self.picture is None and (cause := self.noise.collapse(key)):
-                yield Symptom(
-                    "collapsed", f"draw {name} {COLLAPSES}", int(noisy.sum()), spot, cause=cause, draw=name
-                )
+            if key in causes and (pixels := int(spoilt.sum())) >= enough:
+                y, x = np.argwhere(spoilt)[pixels // 2].tolist()
+                spot, text = Spot(1.0, int(self.screen.draw[y, x]), x, y), f"draw {name} {COLLAPSES}"
+                yield Symptom("collapsed", text, pixels, spot, cause=causes[key], draw=name)
             else:
-                yield Symptom("noise", f"draw {name} {USES_NOISE}", 0, weight="note", draw=name)
+                yield _note("noise", name, USES_NOISE)
 
     def _of_devices(self) -> Iterator[Symptom]:
         """Where a device does not compute what is written. Its own picture has that in it already."""
@@ -163,36 +166,19 @@ class FrameInquiry:
             draws = (i for i, draw in enumerate(self.renderer.frame.draw) if has_shaders(draw))
             yield from unpromised(self.renderer.graph(i, stage) for i in draws for stage in STAGES)
 
-    def _of_the_record(self, effort: Effort) -> Iterator[Symptom]:
-        """Where the frame is not all that the app drew, or an earlier pass has no settled truth."""
+    def _notes(self) -> Iterator[Symptom]:
+        """What the two pictures cannot tell."""
         frame = self.renderer.frame
         for name, why in frame.left_out.items():
-            yield Symptom("left_out", f"draw {name} is not judged: {why}", 0, weight="note", draw=name)
+            yield _note("left_out", name, f"is not judged: {why}")
+        for index, lost in self.true.lost.items():
+            text = f"loses {count(lost, 'primitive')} whose position has no value, even with no rounding"
+            yield _note("lost", frame.draw[index].name, text)
         for index, fragments in self.true.unsettled_in.items():
-            if SCREEN not in (draw := frame.draw[index]).target:
-                text = (
-                    f"float64 stands in for the truth of {count(fragments, 'fragment')} of draw {draw.name}"
-                )
-                yield Symptom("unsettled", text, 0, weight="note", draw=draw.name)
-        if effort >= Effort.BRIEF and self.picture is None and (share := self.like_browser) < LIKE_BROWSER:
-            text = UNLIKE_BROWSER.format(math.floor(1000 * share) / 10, frame.browser and frame.browser.name)
-            yield Symptom("unlike_browser", text, 0, weight="note", cause=WHY_UNLIKE)
+            text = f"has {count(fragments, 'fragment')} for whose truth float64 stands in"
+            if SCREEN not in frame.draw[index].target:
+                yield _note("unsettled", frame.draw[index].name, text)
 
-    @cached_property
-    def like_browser(self) -> float:
-        """The share of the pixels, noise apart, on which we draw what the browser did; or at least enough."""
-        if not (path := (frame := self.renderer.frame).browser):
-            return 1
-        if (browser := read_texels(path).texels[..., :3]).shape != self.drawn.shape:
-            return 0
-        is_plain = around(self._is_noisy) == 0
 
-        def share(picture: np.ndarray) -> float:
-            steps = abs(np.rint(STEPS * picture) - browser)[is_plain]
-            return 1 - np.count_nonzero((steps > STEPS * PICTURE_FLOOR + 0.5).any(axis=1)) / max(
-                len(steps), 1
-            )
-
-        if (found := max(share(self.drawn), share(self.screen.true))) >= LIKE_BROWSER:
-            return found
-        return share(Renderer(replace(frame, mediump="float32"), Config.of("swiftshader")).drawn.picture)
+def _note(reason: str, draw: str, text: str) -> Symptom:
+    return Symptom(reason, f"draw {draw} {text}", 0, weight="note", draw=draw)

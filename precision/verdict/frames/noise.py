@@ -4,7 +4,7 @@ Any values will do for a hash. So the frame is judged with each *tamed*: given t
 picture and the true one. Whether a hash has collapsed is asked apart, on squares of its draw's own pixels.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -19,7 +19,7 @@ from precision.scene.frames.frame import has_shaders
 from precision.verdict.checks.noise import MERGED_BY, collapses
 from precision.verdict.frames.partly_exact import forgiven, tamed
 from precision.verdict.frames.redraws import Rewrites
-from precision.verdict.frames.runs import Keeper, Runs, evenly
+from precision.verdict.frames.runs import Keeper, Runs, areas_in, evenly
 from precision.verdict.hashes import Hash, HashSearch, Noise
 from precision.verdict.noise_causes import merging_rounding
 from precision.verdict.patches import PATCHES, SIZE
@@ -28,6 +28,7 @@ from precision.verdict.symptom import Cause
 
 Key = tuple[int, str]  # a draw's index, and "vertex" or "fragment"
 STAGES = ("vertex", "fragment")
+LOOKED_AT = 4  # of the draws that share a shader: the largest
 FAR = 2**20  # more than any x
 
 
@@ -36,11 +37,20 @@ class FrameNoise:
     renderer: Renderer
 
     @cached_property
+    def _groups(self) -> list[list[Key]]:
+        """Every draw's shaders. Those that share a trace are together."""
+        renderer, groups = self.renderer, dict[Shader, list[Key]]()
+        for index in (i for i, draw in enumerate(renderer.drawn.frame.draw) if has_shaders(draw)):
+            for stage in STAGES:  # after that drawing, their loops are traced as far as they need be
+                groups.setdefault(renderer.shader(index, stage), []).append((index, stage))
+        return list(groups.values())
+
+    @cached_property
     def hashes(self) -> dict[Key, tuple[Runs, list[Hash]]]:
-        """For each shader that has any, with the runs that they were found on."""
+        """For some draws of each shader that has any, with the runs that they were found on."""
         renderer = self.renderer
-        renderer.drawn  # noqa: B018 (a long loop is traced only as far as a drawing has needed it)
-        if not (suspects := self._those(lambda graph: HashSearch(graph, ()).hashes)):
+        groups = (group for group in self._groups if HashSearch(renderer.graph(*group[0]), ()).hashes)
+        if not (suspects := [key for group in groups for key in self._largest(group)]):
             return {}
         squares = {key: self._squares(key[0]) for key in suspects}
         y, x = np.indices(renderer.frame.viewport[::-1])
@@ -51,6 +61,10 @@ class FrameNoise:
         renderer.render(frozenset(renderer.stages()), pixels=pixels, watch=keeper)
         found = {key: (runs, _hashes_in(runs, key[1])) for key, runs in keeper.runs.items()}
         return {key: each for key, each in found.items() if each[1]}
+
+    def _largest(self, group: list[Key]) -> list[Key]:
+        areas = areas_in(self.renderer.drawn)
+        return sorted(group, key=lambda key: -areas[key[0]])[:LOOKED_AT]
 
     def _squares(self, index: int) -> np.ndarray:
         """Some that a draw is seen in; if it is seen in none, any."""
@@ -63,23 +77,15 @@ class FrameNoise:
     def rewrites(self) -> Rewrites:
         """They also take the rounding out of the lines that allow any."""
 
-        def rewrite(key: Key, hashes: list[Hash]) -> partial[Graph]:
-            inputs = self.renderer.shader(*key).inputs.values()
+        def rewrite(group: list[Key]) -> partial[Graph] | None:
+            hashes = [each for key in group if key in self.hashes for each in self.hashes[key][1]]
+            inputs = self.renderer.shader(*group[0]).inputs.values()
             uniforms = {port.name for port in inputs if port.storage == "uniform"}
-            return partial(_tamed, {_as_written(each.result) for each in hashes}, uniforms, key[1])
+            changes = hashes or _has_allowed_lines(self.renderer.graph(*group[0]))
+            written = {_as_written(each.result) for each in hashes}
+            return partial(_tamed, written, uniforms, group[0][1]) if changes else None
 
-        allowing = self._those(lambda graph: any(allows(node.site) for node in graph.nodes))
-        found = {key: hashes for key, (_, hashes) in self.hashes.items()}
-        return {key: rewrite(key, found.get(key, [])) for key in [*found, *allowing]}
-
-    def _those(self, test: Callable[[Graph], object]) -> list[Key]:
-        """The shaders that pass a test. Draws that share a trace are asked only once."""
-        draws, passes = self.renderer.frame.draw, dict[Shader, bool]()
-        keys = [(i, stage) for i, draw in enumerate(draws) if has_shaders(draw) for stage in STAGES]
-        for key in keys:
-            if (shader := self.renderer.shader(*key)) not in passes:
-                passes[shader] = bool(test(self.renderer.graph(*key)))
-        return [key for key in keys if passes[self.renderer.shader(*key)]]
+        return {key: own for group in self._groups if (own := rewrite(group)) for key in group}
 
     def collapse(self, key: Key) -> Cause | None:
         """Why a hash of one shader has collapsed, if one has."""
@@ -137,6 +143,10 @@ def _hashes_in(runs: Runs, stage: str) -> list[Hash]:
     return noise.hashes if (noise := Noise.of(runs.graph, beside)) else []
 
 
+def _has_allowed_lines(graph: Graph) -> bool:
+    return any(allows(node.site) for node in graph.nodes)
+
+
 def _as_written(node: Node) -> Hashable:
     return node.site, node.words.get("instruction")
 
@@ -145,4 +155,4 @@ def _tamed(written: Collection[Hashable], uniforms: Collection[str], stage: str,
     hashes = HashSearch(graph, {x for x in graph.nodes if _as_written(x) not in written}).hashes
     steady = [x for x in graph.inputs if x.words.get("input") in uniforms]
     graph = tamed(graph, hashes, steady, graph.inputs if stage == "vertex" else steady) if hashes else graph
-    return forgiven(graph) if any(allows(node.site) for node in graph.nodes) else graph
+    return forgiven(graph) if _has_allowed_lines(graph) else graph

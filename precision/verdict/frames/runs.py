@@ -1,5 +1,6 @@
 """Some runs of one draw's shader, kept from a render so that they can be run again."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,7 +10,7 @@ import numpy as np
 from precision.graph.derived import reading
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
-from precision.measuring import Batch
+from precision.measuring import Batch, Rendered
 from precision.numbers import names
 from precision.numbers.literal import exact_array, floats
 from precision.numbers.value import NumberType
@@ -81,6 +82,14 @@ def outputs_of(graph: Graph) -> dict[str, Node]:
     """What a shader writes, by name."""
     pairs = zip(graph.names, graph.outputs, strict=True)
     return {name: node for name, node in pairs if not name.startswith("texture(")}
+
+
+def areas_in(drawn: Rendered) -> Counter[int]:
+    """By the index of each draw, the pixels of all targets that it was last to write."""
+    areas = Counter[int]()
+    for name in (name for name, each in drawn.frame.target.items() if each.color != "none"):
+        areas.update(dict(enumerate(np.bincount(drawn.writer(name).ravel() + 1).tolist(), start=-1)))
+    return areas
 
 
 def evenly(rows: np.ndarray, most: int) -> np.ndarray:

@@ -99,9 +99,8 @@ def _on_top_of(
 ) -> Iterator[tuple[Remedy, FrameTrial]]:
     """For each kind and fault, the first strength that cures, or else the strongest of the best."""
     seen, costs = set[str](), list[str]()
-    for kind in counted(
-        [each for each in KINDS if each in (kinds or KINDS)], "kinds of cure", len(kinds or KINDS)
-    ):
+    wanted = [kind for kind in KINDS if kind in (kinds or KINDS)]
+    for kind in counted(wanted, "kinds of cure", len(wanted)):
         if kind == "rewrite" and COSTS[0] in costs and not kinds:
             return
         for fault in start.faults.values():
