@@ -189,6 +189,13 @@ def test_a_tone_curve_is_clamped_where_it_has_levelled_off(tmp_path):
 
 
 @needs_glslang
+def test_what_cancels_across_a_call_is_cured_in_the_caller(tmp_path):
+    declarations = f"{SAG_INPUTS}\nfloat leg(float side) {{ return sqrt(R * R - side * side); }}"
+    best = rewritten(shader(tmp_path, declarations, "float drop = R - leg(x); o = vec4(drop);"), **SAG)
+    assert added(best) == ["float drop = x * x / (R + leg(x)); o = vec4(drop);"]
+
+
+@needs_glslang
 def test_where_nothing_helps_it_says_what_is_needed(tmp_path, precision_command):
     path = shader(tmp_path, "in float x;", "o = vec4(sin(x));").path
     said = precision_command("advise", path, "--input", "x=1e7:1.1e7", "--out", tmp_path / "new.frag")[1]

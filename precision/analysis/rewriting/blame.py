@@ -127,6 +127,7 @@ class Statement(NamedTuple):
     is_own: Callable[[Node], bool]  # whether it is this statement that does an operation
     site: Site
     handle: Any  # by which its source finds it again
+    is_last_resort: bool = False  # it has functions written in, which are better changed themselves
 
 
 class Blame:

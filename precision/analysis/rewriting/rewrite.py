@@ -15,9 +15,10 @@ from precision.errors import InputError
 
 ROUNDS = 6  # statements that are changed, at most
 STATEMENTS = 4  # that are searched in a round: those most to blame
-SEARCHES = 10  # in all rounds together
+SEARCHES = 14  # in all rounds together
 FINALISTS = 4  # of a statement's formulas, so many are written into the source before it is given up
 GAIN = 0.25  # halvings of the outputs' error that a change must gain
+CLEAR_GAIN = 1.5  # with less, it is worth writing a function into its caller
 
 
 class Source(Protocol):
@@ -35,6 +36,7 @@ class Source(Protocol):
 
 
 S = TypeVar("S", bound=Source)
+Stage = tuple[S, Sampled, list[Statement]]  # a source, with what its `statements` gives
 
 
 class Rewriter(Generic[S]):
@@ -58,9 +60,21 @@ class Rewriter(Generic[S]):
             self.source, self.sampled, self._statements = better
             yield self.source
 
-    def _round(self) -> tuple[S, Sampled, list[Statement]] | None:
-        blame, best, least = Blame(self.sampled), None, _badness(self.sampled) - GAIN
-        blamed = (each for each in blame.ranked(self._statements) if each.term not in self._hopeless)
+    def _round(self) -> Stage[S] | None:
+        blame = Blame(self.sampled)
+        first = [each for each in self._statements if not each.is_last_resort]
+        last = [each for each in self._statements if each.is_last_resort]
+        best = self._best_of(first, blame)
+        if best and _badness(best[1]) < _badness(self.sampled) - CLEAR_GAIN:
+            return best
+        found = filter(None, [best, self._best_of(last, blame)])
+        return min(
+            found, key=lambda stage: _badness(stage[1]) + (stage is not best) * CLEAR_GAIN, default=None
+        )
+
+    def _best_of(self, statements: list[Statement], blame: Blame) -> Stage[S] | None:
+        best, least = None, _badness(self.sampled) - GAIN
+        blamed = (each for each in blame.ranked(statements) if each.term not in self._hopeless)
         for statement in islice(blamed, min(STATEMENTS, SEARCHES - len(self.searched))):
             if not (found := self._searched(statement, blame)):
                 self._hopeless.add(statement.term)
@@ -70,9 +84,10 @@ class Rewriter(Generic[S]):
                     break
         return best
 
-    def _searched(self, statement: Statement, blame: Blame) -> tuple[S, Sampled, list[Statement]] | None:
+    def _searched(self, statement: Statement, blame: Blame) -> Stage[S] | None:
         """The source with the best formula for a statement that compiles, is the same, and gains."""
-        search = FormulaSearch(blame.bench(statement), statement.names, self.source.has_cpu)
+        named = [term for term, name in statement.names.items() if "…" not in name]
+        search = FormulaSearch(blame.bench(statement), named, self.source.has_cpu)
         moves = search.best()
         self.searched.append(statement)
         self.formulas += len(search.found) - 1

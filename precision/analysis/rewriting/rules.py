@@ -70,6 +70,10 @@ IDENTITIES = {
         cos(a - k) -> cos(a - mod(k, TAU))
         cos(k - a) -> cos(mod(k, TAU) - a)
     """,
+    "drop a limit that is never reached": """
+        max(a, b) -> a if a >= b
+        clamp(a, b, c) -> a if (a >= b) & (a <= c)
+    """,
     "write a built-in out": """
         distance(u, v) -> length(u - v)
         inversesqrt(a) -> 1 / sqrt(a)

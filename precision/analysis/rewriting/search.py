@@ -14,7 +14,7 @@ BEAM = (1, 14, 8, 5, 3, 2)  # formulas that are taken further, after each number
 PATIENCE = 3  # moves within which something must gain
 MOST_TRIED = 6000  # formulas for one statement. A count, and no time, so that every machine finds the same
 # What a change costs, in halvings of the error: so the shortest of those that cure comes first.
-PER_OPERATION, PER_UNIFORM, PER_CONDITION, PER_GUARD = 0.03, 0.06, 0.03, 0.3
+PER_OPERATION, PER_UNIFORM, PER_CONDITION, PER_GUARD = 0.03, 0.06, 0.15, 0.3
 GAIN = 0.3  # halvings by which a formula must be better than the statement as it is
 CANCELLING = ("add", "subtract", "product")
 PARTNERS = 3  # formulas that the best is joined to by a branch

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +37,7 @@ class Expression:
     names: Mapping[Term, str] = field(default_factory=dict)
     reads: frozenset[int] = frozenset()  # variables
     own: frozenset[int] = frozenset()  # the instructions of this very statement
+    inside: frozenset[int] = frozenset()  # and those of the functions that are written into it
     can_move: bool = True  # whether it can be written again elsewhere, having no call or lookup in it
 
 
@@ -46,10 +50,20 @@ class Reference(NamedTuple):
     reads: frozenset[int] = frozenset()  # the variables of such indices
 
 
-def statements_of(shader: Shader) -> dict[Instruction, Expression]:
-    """Each largest stretch of arithmetic, by its last instruction."""
-    functions = [x for id, x in shader.module.functions.items() if id not in shader.module.library]
-    return {root: found for function in functions for root, found in _Reader(shader, function).statements()}
+def statements_of(shader: Shader, through_calls: bool = False) -> dict[Instruction, Expression]:
+    """Each largest stretch of arithmetic, by its last instruction.
+
+    `through_calls`, a function that only computes one expression is written into its callers.
+    """
+
+    @cache
+    def reader(id: int) -> _Reader:
+        return _Reader(
+            shader, shader.module.functions[id], lambda called: through_calls and reader(called).result()
+        )
+
+    functions = (id for id in shader.module.functions if id not in shader.module.library)
+    return {root: found for id in functions for root, found in reader(id).statements()}
 
 
 def shape_of(type: Type) -> Shape:
@@ -63,8 +77,10 @@ def _is_numbers(type: Type) -> bool:
 class _Reader:
     """Goes through one function in the order of its text."""
 
-    def __init__(self, shader: Shader, function: Function) -> None:
+    def __init__(self, shader: Shader, function: Function, result_of: Callable[[int], Any]) -> None:
         self.module: Module = shader.module
+        self.result_of, self.inputs = result_of, {_base(name) for name in shader.inputs}
+        self.passed: dict[int, Expression | None] = {}  # what each variable was last given
         self.function, self.ports = function, [p for p in shader.inputs.values() if p.storage == "uniform"]
         self.made = {each.id: each for each in function.instructions}
         self.expressions: dict[int, Expression] = {}
@@ -72,6 +88,7 @@ class _Reader:
         # In HLSL a variable is a name for several results, of which a text can name only the latest.
         self.by_name: dict[str, int] = {}
         self.latest = {self._variable(x.id): x.id for x in function.parameters if x.type.kind != "pointer"}
+        self._read_all()
 
     def _variable(self, id: int) -> int:
         name = self.module.names.get(id) if self.module.language == "hlsl" else None
@@ -82,7 +99,7 @@ class _Reader:
         place = self.module.holds.get(id, None if id in self.made or id in self.module.constants else id)
         return self._variable(place) if isinstance(place, int) and place in self.module.names else None
 
-    def statements(self) -> Iterator[tuple[Instruction, Expression]]:
+    def _read_all(self) -> None:
         every = Counter(x for each in self.function.instructions for x in self._changed_by(each))
         to_come = every.copy()
         for block in self.function.blocks.values():
@@ -95,6 +112,39 @@ class _Reader:
             for each in block:
                 self._read(each)
                 to_come.subtract(self._changed_by(each))
+
+    def result(self) -> Expression | None:
+        """What the function returns, if it has no branch and changes nothing outside it."""
+        instructions = self.function.instructions
+        stored = {x for each in instructions if each.op != "Hold" for x in self._changed_by(each)}
+        is_plain = len(self.function.blocks) == 1 and stored <= self.made.keys()
+        found = self.expressions.get(instructions[-1].ids[0]) if is_plain and instructions[-1].ids else None
+        return found if found and found.can_move and found.term.args else None
+
+    def _called(self, call: Instruction) -> Expression:
+        """The function's result, with the arguments in the place of its parameters."""
+        (function, *arguments), names = call.ids, self.module.names
+        if not (result := self.result_of(function)):
+            raise Misfit
+        values = [
+            self.passed.get(id) if self.module.is_variable(id) else self._operand(id) for id in arguments
+        ]
+        parameters = [names.get(x.id) for x in self.module.functions[function].parameters]
+        passed, changes, given = dict(zip(parameters, values, strict=True)), {}, {}
+        for x in (x for x in result.term.parts() if x.op == "leaf"):
+            name, _, axis = x.detail.text.partition(".")
+            if (value := passed.get(name)) and value.can_move and axis in ("", *AXES):
+                changes[x] = Term("swizzle", value.term, detail=axis) if axis else value.term
+            elif name in self.inputs - passed.keys() and "[" not in axis:
+                given[x] = result.given[x]
+            else:
+                raise Misfit
+        term = result.term.replaced(changes)
+        inside = result.inside.union(each.id for each in self.module.functions[function].instructions)
+        own = Expression(term, given | {term: call.id}, {term: f"{names[function]}(…)"}, inside=inside)
+        return _combined(term, call.id, [*filter(None, values), own])
+
+    def statements(self) -> Iterator[tuple[Instruction, Expression]]:
         # The compiler stores `color.rgb = …` a component at a time.
         whole = {id: x for id, x in self.expressions.items() if self.made[id].op != "CompositeExtract"}
         inner = {id for root, found in whole.items() for id in found.own - {root}}
@@ -107,7 +157,8 @@ class _Reader:
             return [self._reference(instruction.ids[0]).variable]
         if instruction.op == "Hold":
             return [*filter(None, [self._holder(instruction.id)])]
-        if instruction.op not in ("FunctionCall", "Modf"):
+        is_pure = instruction.op == "FunctionCall" and self.result_of(instruction.ids[0])
+        if is_pure or instruction.op not in ("FunctionCall", "Modf"):
             return []
         written = [
             id for id, x in self.module.variables.items() if self.module.storage(x) in ("local", "out")
@@ -121,6 +172,7 @@ class _Reader:
         if instruction.op == "Store" or (instruction.op == "Hold" and changed):
             target = min(changed) if instruction.op == "Hold" else instruction.ids[0]
             found, self.latest[target] = self.expressions.get(instruction.ids[-1]), instruction.id
+            self.passed[target] = found or self._literal_or_none(instruction.ids[-1])
             is_short = found and 0 < found.term.size <= LONGEST_DEFINITION and not found.term.is_constant
             if found and is_short and found.can_move and target not in found.reads:
                 self.defined[target] = found
@@ -138,7 +190,7 @@ class _Reader:
         if self._is_unwritten(instruction):
             return self._operand(instruction.ids[0])
         if op == "FunctionCall":
-            raise Misfit
+            return self._called(instruction)
         parts = [self._operand(id) for id in instruction.ids]
         args = [x.term for x in parts]
         if op in ("VectorShuffle", "CompositeExtract") and len(set(args)) == 1 and len(args[0].shape) == 1:
@@ -150,16 +202,9 @@ class _Reader:
             term = Term(OPERATIONS[op], *_simplest(OPERATIONS[op], args))
         else:
             raise Misfit
-        if term.shape != shape or term.size > LONGEST:
+        if term.shape != shape:
             raise Misfit
-        return Expression(
-            term,
-            {x: id for part in parts for x, id in part.given.items()},
-            {x: name for part in parts for x, name in part.names.items()},
-            frozenset().union(*(part.reads for part in parts)),
-            frozenset([instruction.id]).union(*(part.own for part in parts)),
-            all(part.can_move for part in parts),
-        )
+        return _combined(term, instruction.id, parts)
 
     def _is_unwritten(self, instruction: Instruction) -> bool:
         """In HLSL, an implicit conversion; or a cast that converts nothing, as that of a literal."""
@@ -175,6 +220,11 @@ class _Reader:
         if (variable := self._holder(id)) and self.latest.get(variable) == id:
             return self._named(id, Reference(variable, self.module.names[variable]))
         return self.expressions.get(id) or self._opaque(id)
+
+    def _literal_or_none(self, id: int) -> Expression | None:
+        with suppress(Misfit):
+            return self._operand(id) if id in self.module.constants else None
+        return None
 
     def _opaque(self, id: int) -> Expression:
         made, type = self.made.get(id), self.module.type_of[id]
@@ -192,8 +242,16 @@ class _Reader:
         if not text:
             raise Misfit
         if not path and (found := self.defined.get(variable)):
-            given, named = {**found.given, found.term: id}, {**found.names, found.term: text}
-            return replace(found, given=given, names=named, reads=found.reads | {variable}, own=frozenset())
+            variables = {term: name for term, name in found.names.items() if "…" not in name}
+            given, named = {**found.given, found.term: id}, {**variables, found.term: text}
+            return replace(
+                found,
+                given=given,
+                names=named,
+                reads=found.reads | {variable},
+                own=frozenset(),
+                inside=frozenset(),
+            )
         ports = (p for p in self.ports if p.variable == variable and path[: len(p.path)] == p.path)
         port = next(ports, None) if None not in path else None
         uniform = port and (port.name, path[len(port.path) :])
@@ -223,6 +281,24 @@ class _Reader:
                 has_name = False
             type, path = type.parts[index or 0], (*path, index)
         return Reference(variable, text.lstrip(".") * has_name, path, reads)
+
+
+def _combined(term: Term, id: int, parts: list[Expression]) -> Expression:
+    if term.size > LONGEST:
+        raise Misfit
+    return Expression(
+        term,
+        {x: id for part in parts for x, id in part.given.items()},
+        {x: name for part in parts for x, name in part.names.items()},
+        frozenset().union(*(part.reads for part in parts)),
+        frozenset([id]).union(*(part.own for part in parts)),
+        frozenset().union(*(part.inside for part in parts)),
+        all(part.can_move for part in parts),
+    )
+
+
+def _base(name: str) -> str:
+    return re.split(r"\W", name)[0]
 
 
 def _literal(x: Any, width: int) -> Term:

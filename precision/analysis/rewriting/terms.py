@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
@@ -13,6 +12,7 @@ from weakref import WeakValueDictionary
 from precision.graph.tracing import Shape
 from precision.languages.spirv.floats import FLOATS
 from precision.languages.spirv.values import as_vector, each, scalars
+from precision.numbers.operations import OPERATIONS
 from precision.numbers.value import NumberType, Value, where
 
 _CAPITALIZED = """sqrt sin cos tan asin acos atan atan2 sinh cosh tanh pow exp exp2 log log2 floor ceil fract
@@ -25,8 +25,9 @@ INSTRUCTIONS = {  # by each operation's name here, that of the SPIR-V instructio
 }
 PRODUCTS = {(2, 1): "MatrixTimesVector", (1, 2): "VectorTimesMatrix", (2, 2): "MatrixTimesMatrix"}  # by rank
 CONDITIONS: dict[str, Callable[..., Any]] = {
-    **{"less": operator.lt, "less_equal": operator.le, "equal": operator.eq},
-    **{"both": operator.and_, "either": operator.or_, "invert": operator.invert},
+    name: meaning.machine if meaning.kind == "logic" else meaning.exact
+    for name, meaning in OPERATIONS.items()
+    if meaning.decides
 }
 AXES = "xyzw"
 

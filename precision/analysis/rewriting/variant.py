@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import difflib
 import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial, reduce
 from itertools import count
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,12 @@ VARIABLES = {
     "cos": "cosine",
     "sqrt": "root",
 }  # for new ones
+
+
+class _Reading(NamedTuple):
+    expression: Expression
+    through_calls: bool
+    runs: list[dict[Term, Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,30 +134,30 @@ class Variant:
         return found
 
     def statements(self, sample: Callable[[Variant], Sampled]) -> tuple[Sampled, list[Statement]]:
-        read = statements_of(self.shader)
-        runs: dict[Instruction, list[dict[Term, Any]]] = {
-            root: [] for root in read if root.id not in self.unwritten
-        }
+        readings: dict[Instruction, list[_Reading]] = defaultdict(list)
+        for through_calls in (False, True):
+            for root, found in statements_of(self.shader, through_calls).items():
+                if root.id not in self.unwritten and all(
+                    found.term is not x.expression.term for x in readings[root]
+                ):
+                    readings[root].append(_Reading(found, through_calls, []))
 
         def recording(instruction: Instruction, result: Any, value: Callable[[int], Any]) -> Any:
-            if instruction in runs:
-                found = {term: value(id) for term, id in read[instruction].given.items()}
-                runs[instruction].append(
-                    {x: each(_node, v) for x, v in (found | {read[instruction].term: result}).items()}
-                )
+            for found, _, runs in readings.get(instruction, ()):
+                given = {term: value(id) for term, id in found.given.items() if term is not found.term}
+                runs.append({term: each(_node, x) for term, x in (given | {found.term: result}).items()})
             return _changing(self.unwritten, instruction, result, value)
 
         sampled = sample(replace(self, shader=replace(self.shader, hook=recording, accuracy=None)))
         if self.shader.accuracy:  # the shader's own way makes a copy, in which no statement would be found
             _make_inexact(sampled.graph, self.shader.accuracy)
         used, statements = set(sampled.graph.nodes), []
-        for root, own in runs.items():
-            term = read[root].term
-            if own := [run for run in own if not used.isdisjoint(scalars(run[term]))]:
-                is_own = partial(_is_of, read[root].own)
-                statements.append(
-                    Statement(term, read[root].names, own, is_own, root.site, (root.id, read[root]))
-                )
+        for root, own in readings.items():
+            for found, through_calls, runs in own:
+                if runs := [run for run in runs if not used.isdisjoint(scalars(run[found.term]))]:
+                    is_own = partial(_is_of, found.own | found.inside)
+                    statement = Statement(found.term, found.names, runs, is_own, root.site, (root.id, found))
+                    statements.append(statement._replace(is_last_resort=through_calls))
         return sampled, statements
 
     def rewritten(self, statement: Statement, move: Move) -> Variant:
@@ -258,4 +265,5 @@ def _changing(
     if not (change := changes.get(instruction.id)):
         return result
     type = next(x.type for x in scalars(result) if isinstance(x, Value))
-    return each(type.of, Values({term: value(id) for term, id in change.given.items()}, type)[change.term])
+    given = {term: result if id == instruction.id else value(id) for term, id in change.given.items()}
+    return each(type.of, Values(given, type)[change.term])

@@ -107,7 +107,7 @@ class WrittenStatement:
             if match.term.args[i] in self.names or (_is_assignment(match.node) and i == 0):
                 break
             match, new = match.parts[i], new.args[i]
-        if not match.parts and match.term.args:
+        if not match.parts and match.term.args and not (match.term in self.names and match.score):
             macro = re.fullmatch(r"(\w+)\s*(\(.*\))?", self._source(_bare(match.node)), re.DOTALL)
             raise NotInText(f"in the macro {macro[1]}" if macro else "")
         return match, new
@@ -117,7 +117,7 @@ class WrittenStatement:
         assert self.match
         found = {x.term: _bare(x.node) for x in self.match.every() if not _is_assignment(x.node)}
         known = {x: Text(self._source(node), _binding(node)) for x, node in found.items() if x not in PLAIN}
-        known |= {term: Text(name) for term, name in {**self.names, **uniforms}.items()}
+        known |= {term: Text(name) for term, name in {**self.names, **uniforms}.items() if "…" not in name}
         return Spelling(self.language, known, self._source(self.match.node))
 
     def _source(self, node: Node) -> str:
