@@ -29,6 +29,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/release.py $(RELEASE)
 	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/tuning.py
+	$(BIN)/python benchmarks/cures.py $(if $(FPBENCH),--fpbench $(FPBENCH))
 	$(BIN)/python benchmarks/captures.py
 	$(BIN)/python benchmarks/frame_verdicts.py
 	$(BIN)/python benchmarks/bounds.py $(FPBENCH)
