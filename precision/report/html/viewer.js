@@ -3,6 +3,7 @@
 
 const LARGEST_PIXEL = 48; // CSS pixels, when zoomed right in
 const GRID_FROM = 12; // CSS pixels to a pixel, from which their borders are drawn
+const PLAIN_PIXEL = 4; // CSS pixels, from which one pixel is seen with no ring around it
 const TAP = 6; // CSS pixels that a finger may move, and still tap
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -206,7 +207,7 @@ export class Viewer {
       }
     };
     const ring = (point, radius) => context.arc(...this.spotAt(point), radius + across * 0.7, 0, 2 * Math.PI);
-    for (const point of rings) outline(() => ring(point, 4), color);
+    for (const point of across < PLAIN_PIXEL ? rings : []) outline(() => ring(point, 4), color);
     if (cross) {
       const [x, y] = this.spotAt(cross);
       outline(
@@ -229,7 +230,7 @@ export class Viewer {
       context.fillStyle = "black";
       context.fillText(Number(story) + 1, badge[0], badge[1] + 0.5);
     }
-    if (this.cursor && across >= 4) {
+    if (this.cursor && across >= PLAIN_PIXEL) {
       outline(() => context.rect(...this.spotAt(this.cursor), across, down), "white");
     }
   }
