@@ -11,6 +11,7 @@ const ARRAYS = {
 };
 const BLOCK_LAYOUT = ["BLOCK_INDEX", "OFFSET", "ARRAY_STRIDE", "MATRIX_STRIDE", "IS_ROW_MAJOR"];
 
+// deno-lint-ignore no-unused-vars -- page.js, which follows this file in the page, uses it
 class Player {
   constructor(gl) {
     this.gl = gl;
@@ -27,7 +28,9 @@ class Player {
       this.play(script.frame);
       yield { steps: 1, runs: [], values: [] };
     }
-    const pixels = new (script.read_as === "FLOAT" ? Float32Array : Uint8Array)(4 * script.size[0] * script.size[1]);
+    const pixels = new (script.read_as === "FLOAT" ? Float32Array : Uint8Array)(
+      4 * script.size[0] * script.size[1],
+    );
     this.play([...script.finish, ["readPixels", 0, 0, ...script.size, "RGBA", script.read_as, pixels]]);
     this.place({ draw: "" });
     yield { steps: 0, runs: [], values: [pixels] };
@@ -94,8 +97,9 @@ class Player {
     for (let column = 0; first >= 0 && column < columns; column++) {
       gl.enableVertexAttribArray(first + column);
       gl.vertexAttribDivisor(first + column, divisor);
-      if (type === "FLOAT") gl.vertexAttribPointer(first + column, 4, gl.FLOAT, false, 16 * columns, 16 * column);
-      else gl.vertexAttribIPointer(first + column, 4, gl[type], 16 * columns, 16 * column);
+      if (type === "FLOAT") {
+        gl.vertexAttribPointer(first + column, 4, gl.FLOAT, false, 16 * columns, 16 * column);
+      } else gl.vertexAttribIPointer(first + column, 4, gl[type], 16 * columns, 16 * column);
     }
   }
 
@@ -113,7 +117,9 @@ class Player {
       );
       const [columnStride, rowStride] = byRows ? [4, matrixStride] : [matrixStride, 4];
       new Uint32Array(numbers.buffer).forEach((word, n) => {
-        const row = n % rows, column = Math.floor(n / rows) % columns, element = Math.floor(n / rows / columns);
+        const row = n % rows,
+          column = Math.floor(n / rows) % columns,
+          element = Math.floor(n / rows / columns);
         words[block][(offset + element * arrayStride + column * columnStride + row * rowStride) / 4] = word;
       });
     }
