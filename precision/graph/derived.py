@@ -9,6 +9,7 @@ from precision.graph.nodes import Graph, Node, behind, constant
 from precision.graph.tables import Table
 
 NEARLY_ZERO = 2.0**-300  # a divisor. The product of three quotients by it is still a float64
+SMALL_BASE, LARGE_EXPONENT = 2.0**-80, 200  # more than a ball's doubt of 1 − 1; and far past float32's range
 
 Rule = Callable[[Node, tuple[Node, ...]], tuple[Node, ...]]  # a node's operands, from the copies of its own
 
@@ -77,9 +78,32 @@ def without_poles(graph: Graph) -> Graph:
             return operands
         (a, b), type = operands, node.type
         nudge = Node("multiply", type, (Node("absolute", type, (a,)), constant(NEARLY_ZERO, type)))
-        return a, Node("add", type, (b, nudge))
+        # Any other divisor stays as it is, or floor(x / 2) of an even x would fall by one.
+        return a, Node("where", type, (_is_within(b, NEARLY_ZERO), Node("add", type, (b, nudge)), b))
 
     return _copied(graph, graph.inputs, graph.inputs, off_zero)
+
+
+def off_the_ends(graph: Graph) -> Graph:
+    """A copy that enclosures can follow: no exponential overflows float64, and no base is nearly zero.
+
+    It is the same formula only where that makes no difference, which the caller must check.
+    """
+
+    def held(node: Node, operands: tuple[Node, ...]) -> tuple[Node, ...]:
+        if node.operation not in ("exp", "exp2", "sqrt", "pow"):
+            return operands
+        (x, *others), type = operands, node.type
+        if node.operation in ("exp", "exp2"):
+            most = constant(LARGE_EXPONENT, type)
+            return (Node("where", type, (Node("less", type, (x, most)), x, most)),)
+        return Node("where", type, (_is_within(x, SMALL_BASE), constant(NEARLY_ZERO, type), x)), *others
+
+    return _copied(graph, graph.inputs, graph.inputs, held)
+
+
+def _is_within(x: Node, size: float) -> Node:
+    return Node("less", x.type, (Node("absolute", x.type, (x,)), constant(size, x.type)))
 
 
 def cut_short(graph: Graph) -> Graph | None:

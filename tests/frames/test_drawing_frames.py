@@ -13,7 +13,7 @@ from shader_runs import needs_glslang
 import precision as pr
 from precision.errors import InputError
 from precision.measuring import EVERYTHING, Config, Renderer, frame_table
-from precision.measuring.frames import tracing
+from precision.measuring.frames import running, tracing
 from precision.scene.frames.build import frame_from
 
 pytestmark = needs_glslang
@@ -269,3 +269,20 @@ def test_feedback_through_a_texture_reads_the_drawn_or_the_true_frame_before(dra
     )
     assert np.allclose(frame.true.picture, 0.875**60, rtol=1e-12, atol=0)
     assert np.allclose(frame.drawn.picture * 255, 4)  # 4 × 7/8 rounds back to 4
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_settled"),
+    [
+        ("exp(-exp(5e3 * x))", True),
+        ("pow(1.0 - exp(-exp(-90.0 * x)), 0.45)", True),
+        ("exp(5e3 * x) / exp(4e3 * x)", False),
+    ],
+)
+def test_float64_settles_a_truth_only_where_its_range_makes_no_difference(
+    draw, monkeypatch, formula, is_settled
+):
+    monkeypatch.setattr(running, "SLOW_BUDGET", 0)
+    shader = f"out vec4 o; void main() {{ float x = 1.0 + gl_FragCoord.x; o = vec4({formula}); }}"
+    true = renderer(draw(shader)).true
+    assert (true.unsettled() != is_settled).all() and (not is_settled or true.picture.max() < 1e-12)

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from precision.graph.derived import without_poles
+from precision.graph.derived import off_the_ends, without_poles
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
@@ -51,11 +51,13 @@ class ShaderRunner:
         return Program(self._simple or simplified(self.graph, {}), self.uniforms, ROUGHS)
 
     @cached_property
-    def _references(self) -> list[Reference]:
-        return [
-            Reference(each, self.uniforms, budget=SLOW_BUDGET)
-            for each in (self.graph, without_poles(self.graph))
-        ]
+    def _reference(self) -> Reference:
+        """A division by zero is infinite on a GPU, so it is huge in truth."""
+        return Reference(without_poles(self.graph), self.uniforms, budget=SLOW_BUDGET)
+
+    @cached_property
+    def _off_the_ends(self) -> Reference:
+        return Reference(off_the_ends(self._reference.graph), self.uniforms, budget=0)
 
     def __call__(self, streams: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
         """(outputs, size) float64s, and the samples whose truth is not settled. Those have float64's."""
@@ -78,18 +80,24 @@ class ShaderRunner:
         return self.tolerance * np.where(np.isfinite(values), np.fmax(abs(values), 1), 1)
 
     def _refined(self, streams: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """A division by zero is infinite on a GPU, so what has no value is tried again with a/0 as huge."""
+        """What is left open is tried `off_the_ends`, and is settled if that agrees with float64."""
         plain = self._plainly(streams)
         values, unsettled = plain.copy(), np.ones(plain.shape[1], bool)
         if any(np.isinf(floats(x)).any() for x in self.uniforms):  # no real number, so float64 must do
             return values, ~unsettled
         rows = np.arange(min(len(unsettled), MOST_REFINED // len(self.graph.nodes)))
-        for reference in self._references:
-            if len(rows):
-                allowed = list(self._allowed(plain[:, rows]))
-                truths = reference.truths(*(x[rows] for x in streams), tolerances=allowed)
-                settled = np.array([each.settled for each in truths])
-                values[:, rows] = np.where(settled, [each.hi for each in truths], plain[:, rows])
-                unsettled[rows] = ~settled.all(axis=0)
-                rows = rows[(np.isnan(values[:, rows]) & ~np.isnan(plain[:, rows])).any(axis=0)]
+        truths, settled = self._truths(self._reference, streams, plain, rows)
+        values[:, rows], unsettled[rows] = np.where(settled, truths, plain[:, rows]), ~settled.all(axis=0)
+        if len(rows := rows[unsettled[rows]]):
+            truths, settled = self._truths(self._off_the_ends, streams, plain, rows)
+            with np.errstate(invalid="ignore"):
+                unsettled[rows] = ~(settled & (abs(truths - values[:, rows]) <= self._allowed(truths))).all(
+                    axis=0
+                )
         return values, unsettled
+
+    def _truths(
+        self, reference: Reference, streams: Sequence[np.ndarray], plain: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        found = reference.truths(*(x[rows] for x in streams), tolerances=list(self._allowed(plain[:, rows])))
+        return np.array([each.hi for each in found]), np.array([each.settled for each in found])
