@@ -29,21 +29,30 @@ def tiled(folder: Path, draws: int, viewport: tuple[int, int]) -> Path:
     return path
 
 
+def measured(path: Path) -> tuple[float, float]:
+    """The processor seconds and the peak megabytes of `precision measure`."""
+    before = sum(os.times()[2:4])
+    _, peak = command("measure", path)
+    return sum(os.times()[2:4]) - before, peak
+
+
 def main(folder: Path, frames: list[str]) -> None:
+    os.environ["PRECISION_CACHE"] = str(folder)
     (triangle := folder / "triangle.toml").write_text(FULL_FRAME, encoding="utf-8")
-    unit, _ = min(command("measure", triangle) for _ in range(3))
-    print(f"One unit is {unit:.1f} s.\n\n| `precision measure` | units | peak MB |\n|---|--:|--:|")
+    unit, _ = min(measured(triangle) for _ in range(3))
+    print(f"One unit is {unit:.1f} processor seconds.\n")
+    print("| `precision measure` | units | with an empty cache | peak MB |\n|---|--:|--:|--:|")
     cases = {
         f"{draws:,} draws in {size[0]} × {size[1]}": tiled(folder, draws, size)
         for draws in (10, 1000)
         for size in ((640, 360), (1920, 1080))
     }
     for name, path in (cases | {path: Path(path) for path in frames}).items():
-        seconds, peak = min(command("measure", path) for _ in range(2))
-        print(f"| {name} | {seconds / unit:.1f} | {peak:.0f} |", flush=True)
+        os.environ["PRECISION_CACHE"] = tempfile.mkdtemp(dir=folder)
+        (cold, _), (warm, peak) = measured(path), measured(path)
+        print(f"| {name} | {warm / unit:.1f} | {cold / unit:.1f} | {peak:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        os.environ["PRECISION_CACHE"] = temporary
         main(Path(temporary), sys.argv[1:])
