@@ -142,6 +142,8 @@ def _function(entry: str, code: str, path: Path) -> re.Match[str]:
     functions = {_signature(each): each for each in FUNCTION.finditer(code)}
     wanted = re.sub(r"\s", "", entry)
     found = [each for signature, each in functions.items() if wanted in (signature, each[2])]
+    if not functions:
+        raise InputError(f"{path}: it defines no function, and so no {entry!r}")
     if not found:
         raise InputError(
             f"{path}: {unknown('function', entry, dict.fromkeys(x[2] for x in functions.values()))}"

@@ -6,11 +6,17 @@ A guess may be wrong, so it never fails the gate. See docs/reference/inputs.md.
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from precision.analysis.checking.limits import Limit, LimitSearch
 from precision.analysis.checking.other_guesses import OtherGuesses, Samples
-from precision.analysis.checking.trials import Trials, broken_results, faulty_results, first_samples
+from precision.analysis.checking.trials import (
+    Trials,
+    broken_results,
+    collapsed_results,
+    faulty_results,
+    first_samples,
+)
 from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.graph.reference.certified import BUDGET
@@ -69,9 +75,10 @@ def assess_shader(
     trials, others = Trials(shader, number, kernel, uses, threshold_px), OtherGuesses(shader, samples)
     summary = trials.in_full(samples, effort, GUESS_BUDGET if few else BUDGET)
     broken, limits = broken_results(summary, trials, others, is_all_guessed=bool(few)), []
-    if not broken and _is_worth_a_search(summary, len(kernel.graph.nodes), goes_further):
+    collapsed = collapsed_results(summary, trials, others, broken)
+    if not (broken or collapsed) and _is_worth_a_search(summary, len(kernel.graph.nodes), goes_further):
         limits = LimitSearch(others, summary, trials.judged).limits(goes_further)
-    return ShaderVerdict(with_notes(summary, broken), limits)
+    return ShaderVerdict(with_notes(summary, broken, collapsed), limits)
 
 
 def sample_count(ranges: Ranges) -> int | None:
@@ -99,18 +106,21 @@ def _is_worth_a_search(summary: Summary, steps: int, goes_further: bool) -> bool
     return not needs_runs or steps * (NOISE_COST if has_noise else 1) <= MOST_STEPS
 
 
-def with_notes(summary: Summary, broken: Collection[str]) -> Summary:
-    """Every symptom becomes a note, but for those of the `broken` results."""
+def with_notes(summary: Summary, broken: Collection[str], collapsed: Collection[str] = ()) -> Summary:
+    """Every symptom becomes a note, but those of the `broken` results and the noise of the `collapsed`."""
 
     def weighed(s: Symptom) -> Symptom:
-        stays = s.weight == "note" or family(summary.name_of(s)) in broken
+        name = family(summary.name_of(s))
+        stays = s.weight == "note" or name in broken or (name in collapsed and s.reason == "collapsed")
         return s if stays else replace(s, weight="note", text=s.text + UNDER_GUESSES)
 
     symptoms = list(map(weighed, summary.symptoms))
     if symptoms == summary.symptoms:
         return summary
-    cleared: dict[str, Any] = {"shows": [], "banding": None}
-    attributes = [a if family(a.name) in broken else replace(a, **cleared) for a in summary.attributes]
+    attributes = []
+    for index, a in enumerate(summary.attributes):
+        left = [s.reason for s in symptoms if (s.output, s.weight) == (index, "shows")]
+        attributes.append(replace(a, shows=left, banding=a.banding if left else None))
     weights = {s.weight for s in symptoms}
     verdict = SHOWS if "shows" in weights else UNSURE if "doubt" in weights else CLEAN
     shows = list(dict.fromkeys(reason for a in attributes for reason in a.shows))

@@ -66,10 +66,14 @@ def broken_results(summary: Summary, trials: Trials, others: OtherGuesses, is_al
     sure = (
         faulty & _by_what_is_stated(trials, others) if others.samples.keys() - others.roles.keys() else set()
     )
-    if collapsed := _collapsed(summary) - sure:  # which no single point can show
-        sure |= collapsed & _collapsed(trials.judged(others.mild()))
     suspects = _widespread(summary) if is_all_guessed else faulty
     return sure | _under_every_guess(trials, others, suspects - sure, is_all_guessed)
+
+
+def collapsed_results(summary: Summary, trials: Trials, others: OtherGuesses, broken: set[str]) -> set[str]:
+    """Further ones, whose noise collapses even beside mild guesses. No single point can show that."""
+    collapsed = _collapsed(summary) - broken
+    return collapsed and collapsed & _collapsed(trials.judged(others.mild()))
 
 
 def _by_what_is_stated(trials: Trials, others: OtherGuesses) -> set[str]:
