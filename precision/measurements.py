@@ -1,6 +1,7 @@
 """`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -138,7 +139,7 @@ def measurement_of(
             f"{given[0]} belongs to our own pipeline, which does not run when --values are judged"
         )
     dump = Dump(case, values)
-    return DeviceMeasurement(dump.case, dump)
+    return DeviceMeasurement(replace(dump.case, shading=case.shading), dump)
 
 
 def _refuse_if_too_large(truth: Truth, bytes_per_row: int) -> None:

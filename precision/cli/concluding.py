@@ -8,7 +8,7 @@ import numpy as np
 
 from precision.analysis.lost_digits import slack_effect
 from precision.cli.gate import gate, threshold
-from precision.cli.next_commands import Options, after_measuring
+from precision.cli.next_commands import Options, after_measuring, typed
 from precision.cli.options import ReportOptions, parse_pixels
 from precision.devices.table import DeviceMeasurement
 from precision.measuring import Measurement, Tile, more_columns, recorded
@@ -17,7 +17,7 @@ from precision.report.terminal.explanation import slack_lines
 from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import case_settings
 from precision.truth import Truth
-from precision.verdict import assess
+from precision.verdict import CLEAN, assess
 
 
 def judge_and_report(
@@ -58,6 +58,8 @@ def judge_and_report(
         outcome.extras["slack"] = effects, list(slack_lines(effects))
     judging = {"pixel": report.pixel, "fail_above": report.fail_above}
     commands = after_measuring(summary, options, isinstance(drawn, Measurement), **judging)
+    if outcome.not_run and summary.verdict == CLEAN:  # our own pipeline does run it
+        commands = [typed("measure", options, values=None, **judging)]
     if report.html:
         from precision.cli.pages import case_page
 

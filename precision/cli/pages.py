@@ -41,6 +41,7 @@ from precision.verdict import CLEAN, SHOWS, STORIES, UNSURE, FrameInquiry, Summa
 
 WORST_CASE = Path("worst.toml")
 ELSEWHERE = "This was drawn elsewhere. To find the cause, if our own pipeline has the fault too, run:"
+NOT_RUN = "To judge the shader too, on our own pipeline, run:"
 # A shader can name any file as its source, and a page is sent to others. So only these are ever read into it.
 SOURCES = {*SHADERS, ".h", ".inc", ".glsli", ".hlsli", ".cginc", ".slang"} - {".spv"}
 STAGES = "vertex", "fragment"
@@ -51,7 +52,7 @@ def case_page(
 ) -> None:
     """Of `measure` and `gpu`. `options` are those for `advise`, and `seconds` what the measurement took."""
     summary, case = outcome.summary, outcome.case
-    prescription = Prescription(commands)
+    prescription = Prescription(commands, remark=NOT_RUN if outcome.not_run else "")
     if summary.verdict == SHOWS and isinstance(source, Measurement):
         prescription = best_cure(options, seconds)
     elif summary.verdict == SHOWS:

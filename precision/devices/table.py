@@ -60,7 +60,7 @@ class DeviceMeasurement:
     def __init__(self, case: Case, device: Device, transform: str | None = None) -> None:
         self.not_run = case.shading.shader.name if case.shading else ""
         if case.shading:
-            note = "A device draws the varyings alone, and does not run the case's shader."
+            note = "Only the varyings are judged: the case's shader is not run."
             case = replace(case.without_shader(), notes=(*case.notes, note))
         self._transform, self._sent = transform, transformed(case, transform)
         self.case = replace(case, notes=(*case.notes, *device.notes(case), *depth_notes(device, case)))

@@ -1,5 +1,6 @@
 """The page of `--html`: what its pictures hold, and that it agrees with itself."""
 
+import json
 import re
 from html import unescape
 from pathlib import Path
@@ -120,6 +121,15 @@ def test_a_hole_is_put_down_to_snapping(words):
     text = words("measure", EXAMPLES / "verdicts/t_junction.toml", "--subpixel-bits", 4)
     assert "Snapping to subpixels, which opens a crack" in text and "What decided it: snapping" in text
     assert "is exact" not in text
+
+
+def test_words_json_and_gate_agree_on_a_shader_that_was_not_run(precision_command, tmp_path):
+    np.save(tmp_path / "y.npy", np.full((8, 400), 12, np.float32))
+    command = "measure", LAMP, "--values", f"v_to_lamp.y={tmp_path / 'y.npy'}", "--fail-above", 0.1
+    code, text, _ = precision_command(*command)
+    assert code == 0 and text.startswith("The shader lamp.frag was not run. Its varyings are clean.")
+    data = json.loads(precision_command(*command, "--json")[1])
+    assert (data["verdict"], data["not_run"]) == ("clean", "lamp.frag")
 
 
 def test_a_cure_in_the_source_comes_with_its_diff(words, monkeypatch):

@@ -187,8 +187,9 @@ def test_users_text_stays_text(opened, tmp_path, screen):
 
 def test_a_shader_that_was_not_run_is_not_called_clean(opened):
     page = opened("gpu", LAMP, "--driver", "swiftshader")
-    assert page.inner_text("h1").startswith("No verdict on lamp.frag, which was not run.")
-    assert "Clean" not in page.text_content("main") and page.locator("body.clean").count() == 0
+    assert page.inner_text("h1").startswith("The shader lamp.frag was not run.")
+    assert page.inner_text("#cure code").startswith("precision measure")
+    assert page.locator("body.clean").count() == 0
 
 
 @on_both

@@ -11,7 +11,7 @@ import pandas as pd
 from precision.report.terminal import summary as terminal
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.text import answer, closing, fitted, printable
-from precision.report.terminal.verdict import kind_lines, story_lines, verdict_line
+from precision.report.terminal.verdict import clean, kind_lines, story_lines, verdict_line
 from precision.scene.case import Case
 from precision.verdict import CLEAN, Summary
 
@@ -33,9 +33,8 @@ class Outcome:
     @property
     def headline(self) -> str:
         if self.not_run and self.summary.verdict == CLEAN:
-            return (
-                f"No verdict on {printable(self.not_run)}, which was not run. No error shows in its varyings."
-            )
+            shader, verdict = printable(self.not_run), clean(self.summary).lower()
+            return f"The shader {shader} was not run. Its varyings are {verdict}."
         return verdict_line(self.summary, None)
 
     def text(self, commands: Sequence[str], everything: bool) -> str:
@@ -62,4 +61,5 @@ class Outcome:
     def json(self) -> str:
         data = terminal.run_data(self.name, self.case, self.settings) | terminal.plain(self.summary)
         extras = {name: data for name, (data, _) in self.extras.items()}
+        extras |= {"not_run": self.not_run} if self.not_run else {}
         return terminal.as_json(data, rows=self.rows, **extras, files=self.files)
