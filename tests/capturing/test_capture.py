@@ -89,6 +89,17 @@ def test_webgl_1_is_redrawn_from_an_iframe_that_draws_once(driving, tmp_path):
     assert texels(frame, "minified").levels[1].ravel().tolist() == [37 * i % 256 for i in range(16)]
 
 
+@needs_glslang
+def test_a_canvas_in_a_worker_is_redrawn(driving, tmp_path):
+    script = FEATURES.partition("<script>")[2].partition("</script>")[0]
+    (tmp_path / "worker.js").write_text(f"onmessage = ({{ data: canvas }}) => {{ {script} }};", "utf-8")
+    page = """<canvas id="canvas" width="64" height="48"></canvas><script>
+        const handed = canvas.transferControlToOffscreen();
+        new Worker("worker.js").postMessage(handed, [handed]);
+    </script>"""
+    assert steps_from_browser(captured(tmp_path, page).frame) <= 2
+
+
 def test_textures_come_back_exactly(features):
     layered, cube = texels(features.frame, "layered"), texels(features.frame, "cube")
     assert (layered.format, layered.levels[0].ravel().tolist()) == ("srgb8", list(range(256)))
@@ -198,7 +209,7 @@ def test_only_an_unedited_capture_is_replaced(features, tmp_path):
         with (edited / name).open("a") as file:
             file.write("// mine\n")
         with pytest.raises(pr.InputError, match="other than an unedited capture"):
-            capturing.write_capture(features.recording, edited, "a page")
+            capturing.capture(str(POOL), edited, WINDOW)
         assert (edited / name).read_text().endswith("// mine\n")
 
 

@@ -7,13 +7,14 @@ import os
 import re
 import sys
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from threading import Thread
 from typing import Any
 
-from playwright.async_api import Browser, Error, Frame, Page, Playwright, async_playwright
+from playwright.async_api import Browser, Error, Frame, Page, Playwright, Route, Worker, async_playwright
 from pydantic import BaseModel, ValidationError
 
 from precision.devices.browser.chromium import BROWSER_DRIVERS, find_chromium, has_sandbox
@@ -75,7 +76,8 @@ class App:
 
     def __init__(self, page: Page, ms: float) -> None:
         self.page, self.ms = page, ms
-        self.statuses: dict[Frame, Status] = {}
+        self.statuses: dict[Frame | Worker, Status] = {}
+        self.recorded_workers: Collection[str] = ()  # their URLs
         self.fetching: set[Any] = set()
         self.troubles: list[str] = []
         page.on("request", lambda request: self.fetching.add(request))
@@ -95,14 +97,17 @@ class App:
         """Let every document run one frame at this time."""
         self.ms = max(self.ms, ms)
 
-        async def status_of(frame: Frame) -> Status:
+        async def status_of(frame: Frame | Worker) -> Status:
             with suppress(Error, ValidationError):  # it may be on its way to another address
                 call = "(given) => precisionRecorder.step(...given)"
                 return Status.model_validate(await frame.evaluate(call, [self.ms, record_next]))
             await asyncio.sleep(FRAME_MS / 1000)
             return Status()
 
-        frames = self.page.frames
+        frames = [
+            *self.page.frames,
+            *(each for each in self.page.workers if each.url in self.recorded_workers),
+        ]
         self.statuses = dict(zip(frames, await asyncio.gather(*map(status_of, frames)), strict=True))
         if self.page.is_closed():
             raise InputError("the browser was closed before a frame was recorded")
@@ -132,6 +137,18 @@ class App:
             return True
         return False
 
+    async def record_workers(self, script: str) -> None:
+        """Load the page again, with the recorder at the top of its workers' scripts."""
+
+        async def prefixed(route: Route) -> None:
+            response = await route.fetch()
+            await route.fulfill(response=response, body=f"{script};\n".encode() + await response.body())
+
+        self.recorded_workers = {each.url for each in self.page.workers if each.url.startswith("http")}
+        if self.recorded_workers:
+            await self.page.route(lambda url: url in self.recorded_workers, prefixed)
+            await self.page.reload(wait_until="commit")
+
     def why_no_draw(self, seconds: float) -> str:
         if not self.statuses:
             return (
@@ -140,7 +157,7 @@ class App:
         if self.total("webgpu") and not self.total("contexts"):
             return "the page uses only WebGPU, and precision records WebGL"
         if self.total("worker") and not self.total("contexts"):
-            return "the page hands its canvas to a worker, whose draws are not recorded"
+            return "the page hands its canvas to a worker, which is not recorded from a blob or with --show"
         what = "drew nothing with WebGL" if self.total("contexts") else "made no WebGL context"
         if self.troubles:
             return f"the page {what} in {seconds:g} seconds; its first error: {first_line(self.troubles[0])}"
@@ -159,7 +176,7 @@ class App:
         return recording
 
 
-async def _blob(frame: Frame, index: int, size: int) -> bytes:
+async def _blob(frame: Frame | Worker, index: int, size: int) -> bytes:
     chunks = []
     for start in range(0, size, CHUNK_BYTES):
         length = min(CHUNK_BYTES, size - start)
@@ -177,7 +194,8 @@ async def opened(browser: Browser, visit: Visit, start_ms: float = 0, always: bo
     page = await browser.new_page(viewport={"width": visit.window[0], "height": visit.window[1]})
     app, drawing = App(page, start_ms), asyncio.Event()
     await page.expose_function("precisionHasDrawn", lambda *_: drawing.set())
-    await page.add_init_script(recorder_script(running=visit.show, start_ms=start_ms, always=always))
+    script = recorder_script(running=visit.show, start_ms=start_ms, always=always)
+    await page.add_init_script(script)
     deadline = time.monotonic() + visit.timeout
     try:
         response = await page.goto(visit.url, wait_until="commit", timeout=1000 * visit.timeout)
@@ -195,6 +213,8 @@ async def opened(browser: Browser, visit: Visit, start_ms: float = 0, always: bo
             step.cancel()
             raise InputError(app.why_no_draw(visit.timeout))
         await step
+        if app.total("worker") and not (app.total("draws") or app.recorded_workers):
+            await app.record_workers(script)
     return app
 
 

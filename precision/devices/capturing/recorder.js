@@ -55,7 +55,7 @@ NOTES.framebufferTextureLayer = (gl, [target, point, texture]) => {
 
 function beforeStep(gl, call, given) {
   // Told at once, since a first frame that compiles every shader may take longer than the wait for it.
-  if (call.startsWith("draw") && !status.draws++) globalThis.precisionHasDrawn();
+  if (call.startsWith("draw") && !status.draws++) globalThis.precisionHasDrawn?.();
   if (!recording || status.failure || gl.isContextLost()) return;
   if (!frames.has(gl)) frames.set(gl, new Frame(gl, settings.limits));
   return STEPS[call](frames.get(gl), given);
@@ -102,7 +102,9 @@ function wrapContexts({ prototype }) {
   };
 }
 
+// A worker lacks some of the types.
 function watch(type, name, notice) {
+  if (!type) return;
   const native = type.prototype[name];
   type.prototype[name] = function (...given) {
     notice(...given);
@@ -141,14 +143,14 @@ function endFrame() {
 
 clock.install();
 [WebGLRenderingContext, WebGL2RenderingContext].forEach(wrapContexts);
-for (const canvas of [HTMLCanvasElement, OffscreenCanvas]) {
+for (const canvas of [globalThis.HTMLCanvasElement, OffscreenCanvas]) {
   watch(canvas, "getContext", (kind) => {
     status.contexts += /webgl/.test(kind);
     status.webgpu ||= kind === "webgpu";
   });
 }
-watch(Worker, "postMessage", () => status.made++);
-watch(HTMLCanvasElement, "transferControlToOffscreen", () => (status.worker = true));
+watch(globalThis.Worker, "postMessage", () => status.made++);
+watch(globalThis.HTMLCanvasElement, "transferControlToOffscreen", () => (status.worker = true));
 if (globalThis.GPU) {
   // An app that has both takes WebGL.
   GPU.prototype.requestAdapter = () => {
@@ -163,7 +165,7 @@ globalThis.precisionRecorder = {
   step: (ms, recordNext) =>
     new Promise((done) => {
       request = { ms, recordNext, done };
-      if (top !== globalThis) setTimeout(() => done({}), status.contexts ? HIDDEN_MS : 0);
+      if (globalThis.top !== globalThis) setTimeout(() => done({}), status.contexts ? HIDDEN_MS : 0);
     }),
   text: () =>
     JSON.stringify(recorded.data, (_, x) => (typeof x === "number" && !isFinite(x) ? String(x) : x)),
