@@ -55,6 +55,7 @@ def test_packed_depth_is_blamed_on_the_earlier_pass():
     symptom = lead(pr.summary(frame))
     assert (symptom.draw, symptom.cause.stage, symptom.cause.within) == ("unpack", "color", "packed")
     assert round(255 * symptom.spot.worst) == 25
+    assert pr.explain(frame)[0].cause.within == "packed"
     assert pr.summary(with_uniforms(frame, u_base=255)).verdict == "clean"
 
 
@@ -84,6 +85,12 @@ def test_noise_is_clean_until_it_collapses(tmp_path, color):
     highp = pr.summary(painted(tmp_path, color, before=VALUE_NOISE))
     assert (highp.verdict, [each.reason for each in highp.symptoms]) == ("clean", ["noise"])
     assert "collapsed" in pr.summary(painted(tmp_path, color, "mediump", before=VALUE_NOISE)).shows
+
+
+def test_explain_tells_of_a_hash_that_has_collapsed(tmp_path, precision_command):
+    frame = painted(tmp_path, "hash(v_uv * 7.3)", "mediump", before=VALUE_NOISE)
+    _, out, _ = command_on(precision_command, tmp_path, frame, "explain")
+    assert "Cause: the hash in own.frag" in out and "does not show" not in out
 
 
 def test_a_faint_dither_that_collapses_is_clean_beside_sound_noise(tmp_path):

@@ -8,6 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 
+from precision.analysis.explaining.frames import explain_pixel, worst_pixel
 from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
 from precision.analysis.explaining.operations import Account, Explained, Steps
 from precision.analysis.explaining.pixel import Coverage, DepthTest, Mip, Sampled, depth_tests
@@ -24,15 +25,18 @@ from precision.measuring import (
     Fragments,
     Measurement,
     Points,
+    as_case_or_frame,
     budget_at,
     checked,
     shades_samples,
     textures,
 )
 from precision.scene.case import Case
+from precision.scene.frames.frame import Frame
 from precision.scene.outputs import Component
 from precision.verdict import (
     Effort,
+    FrameInquiry,
     assess,
     cause_at,
     levels_at,
@@ -67,7 +71,7 @@ def explain(case: Any, pixel: Any = None, **options: Any) -> list[Any]:
 
     Parameters
     ----------
-    case : a case file's path, or a `Case`.
+    case : a case file's path, or a `Case`. A frame gives one explanation, by default of its worst pixel.
     pixel : (x, y), with row 0 at the top.
     triangle, attribute : to explain only that one. `uv` stands for `uv.x` and `uv.y`.
     options : `number`, `method` and the other options of `pr.measure`.
@@ -84,6 +88,9 @@ def explain(case: Any, pixel: Any = None, **options: Any) -> list[Any]:
     """
     if callable(case):
         return explain_kernel(case, pixel or options.pop("number", "float32"), options)
+    if isinstance(case := as_case_or_frame(case), Frame):
+        inquiry = FrameInquiry.under(case, options)
+        return [explain_pixel(inquiry, pixel or worst_pixel(inquiry))]
     triangle, attribute = options.pop("triangle", None), options.pop("attribute", None)
     return explanations(Drawing(case, **options), pixel, triangle, attribute)
 

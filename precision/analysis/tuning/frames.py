@@ -24,6 +24,7 @@ from precision.verdict import (
     Keeper,
     Purpose,
     Runs,
+    Screen,
     Summary,
     areas_in,
     evenly,
@@ -131,7 +132,15 @@ class OverFrames:
         given |= dict(zip(PLACE, (0 * x + self.searched.index(use), x, y), strict=True))
         inputs = np.array([given.get(name, 0 * x) for name in self.inputs], float)
         truths = runs.true([outputs[purpose.name] for purpose in self.purposes])
-        return Samples(inputs, truths, np.nan * truths, np.zeros_like(truths), np.empty((0, len(runs)), int))
+        slopes = np.broadcast_to(self._slopes(use)[y, x], truths.shape)
+        return Samples(inputs, truths, np.nan * truths, slopes, np.empty((0, len(runs)), int))
+
+    def _slopes(self, use: Use) -> np.ndarray:
+        """Those of the colours that its target ends with, which is near enough for a search."""
+        drawn = self.inquiries[use.frame].renderer.drawn
+        target = next(filter(None, drawn.frame.draw[use.draw].target))
+        colors = np.clip(drawn.color(target)[..., :3], 0, 1)
+        return Screen(colors, colors).slope.max(axis=2)
 
     def _with(self, shader: Shader, frame: int) -> FrameInquiry:
         inquiry = self.inquiries[frame]

@@ -66,7 +66,7 @@ def advice_lines(advice: Advice) -> Iterator[str]:
             yield from _wrapped(line, "    ")
         for code in (code for code in remedy.code if remedy.useful and code not in printed):
             printed.add(code)
-            yield from (f"      {printable(line)}" for line in code.split("\n"))
+            yield from (f"      {printable(line.expandtabs(4))}" for line in code.split("\n"))
     for verdict, rest in groupby(advice.remedies[len(ranked) :], lambda remedy: remedy.verdict):
         yield ""
         yield f"{verdict.capitalize()}:"

@@ -69,6 +69,8 @@ def _figures(summary: Summary) -> Iterator[str]:
 def pixel_blocks(e: PixelExplanation, everything: bool) -> Iterator[Block]:
     wrote = f", last written by draw {printable(e.draw)}" if e.draw else ""
     lines = ["", f"pixel {e.x},{e.y}{wrote}: it is {_color(e.value)} of 255, and truly {_color(e.truth)}"]
+    if e.with_noise:
+        lines += [f"  That is with the same noise in both. With its own it is {_color(e.with_noise)}."]
     if e.true_draw != e.draw:
         lines += [
             f"  With no rounding, {f'draw {printable(e.true_draw)}' if e.true_draw else 'none'} would be."

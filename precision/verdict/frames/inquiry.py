@@ -89,7 +89,7 @@ class FrameInquiry:
         return self.renderer.render(self._exact, rewrite=rewrites) if rewrites else self._as_drawn
 
     @cached_property
-    def _is_noisy(self) -> np.ndarray:
+    def is_noisy(self) -> np.ndarray:
         """The pixels whose colour hangs on a hash's values."""
         return self._differs(self._tamed) if self.noise.hashes else np.zeros(self.drawn.shape[:2], bool)
 
@@ -117,7 +117,7 @@ class FrameInquiry:
         screen = Screen(ours.picture, true.picture, ours.writer(), *known, self._beside, self.threshold_px)
         if self.picture is None:
             return screen
-        drawn = np.where(around(self._is_noisy)[..., None] > 0, true.picture, self.picture)
+        drawn = np.where(around(self.is_noisy)[..., None] > 0, true.picture, self.picture)
         # Which draw wrote a device's pixel is not known. Beside a silhouette, it is likely the later one.
         return replace(screen, drawn=drawn, writer=spread(screen.draw, FAR_SLIDE), nan=None)
 
@@ -126,7 +126,7 @@ class FrameInquiry:
         if self.picture is not None or effort < Effort.BRIEF:
             return assess_picture(self.screen, known)
         if not self.original:
-            pictures, is_plain = (self.drawn, self.screen.true), around(self._is_noisy) == 0
+            pictures, is_plain = (self.drawn, self.screen.true), around(self.is_noisy) == 0
             known += unlike_browser(self.renderer.frame, pictures, is_plain)
         summary = assess_picture(self.screen, known)
         symptoms = self.explainer.explained(summary.symptoms, SEARCHES[effort])
@@ -141,11 +141,11 @@ class FrameInquiry:
 
     def _of_noise(self) -> Iterator[Symptom]:
         noise, draws = self.noise, self.renderer.frame.draw
-        if self._is_noisy.sum() < (enough := WRONG_PIXELS.of(self._is_noisy.size)):
+        if self.is_noisy.sum() < (enough := WRONG_PIXELS.of(self.is_noisy.size)):
             return
         keys = [key for key in noise.hashes if (key[1], draws[key[0]].name) in self.suspects]
         causes = {key: cause for key in keys if self.picture is None and (cause := noise.collapse(key))}
-        spoilt = self._is_noisy
+        spoilt = self.is_noisy
         if causes and len(causes) < len(noise.hashes):  # what has collapsed may be too faint to see
             only = {key: x for key, x in noise.rewrites.items() if x in map(noise.rewrites.get, causes)}
             spoilt = self._differs(self.renderer.render(self._exact, rewrite=only))
