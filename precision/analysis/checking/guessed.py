@@ -44,7 +44,7 @@ MOST_STEPS = 8000  # of a shader whose limits are sought, which takes a dozen mo
 NOISE_COST = 8  # times as many samples are drawn to look at a hash
 # Of a shader that is run on guesses alone, with no count given. What only picks an array's element is cheap.
 MOST_OPERATIONS, MOST_ARITHMETIC = 200_000, 30_000
-ARITHMETIC = ("add", "subtract", "multiply", "divide", "mul_add")
+ARITHMETIC = dict.fromkeys(("add", "subtract", "multiply", "divide", "mul_add"), 1) | {"pow": 50}  # by cost
 UNDER_GUESSES = ", but only for some of the guessed inputs"
 
 
@@ -90,7 +90,7 @@ def sample_count(ranges: Ranges) -> int | None:
 def _traced_briefly(shader: Shader, number: NumberType, samples: Samples) -> Kernel:
     with suppress(TooManyOperations), scope(most_operations=MOST_OPERATIONS):
         kernel = bind(shader, number, first_samples(FEWEST_SAMPLES, samples))
-        if sum(node.operation in ARITHMETIC for node in kernel.graph.nodes) <= MOST_ARITHMETIC:
+        if sum(ARITHMETIC.get(node.operation, 0) for node in kernel.graph.nodes) <= MOST_ARITHMETIC:
             return kernel
     raise InputError(
         f"{shader.name}: it runs so many operations that it would take minutes; "
