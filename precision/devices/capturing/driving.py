@@ -104,7 +104,7 @@ class App:
             await asyncio.sleep(FRAME_MS / 1000)
             return Status()
 
-        frames = [
+        frames: list[Frame | Worker] = [
             *self.page.frames,
             *(each for each in self.page.workers if each.url in self.recorded_workers),
         ]

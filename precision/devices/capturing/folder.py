@@ -42,7 +42,7 @@ class Folder:
 
     def array(self, array: np.ndarray) -> str:
         array = np.ascontiguousarray(array)
-        key = array.shape, array.dtype, hashlib.sha256(array).digest()
+        key = array.shape, array.dtype, hashlib.sha256(array.data).digest()
         if key not in self.names:
             name = self.names[key] = f"{DATA}/{self._number('array')}.npy"
             np.save(self.path / name, array)

@@ -20,6 +20,7 @@ SUFFIXES = {
     "8": "unorm8", "8_snorm": "snorm8", "16f": "float16", "32f": "float32",
     "8ui": "uint8", "16ui": "uint16", "32ui": "uint32", "8i": "int8", "16i": "int16", "32i": "int32",
 }  # fmt: skip
+CODES = {"unorm16": ("uint16", 2**16 - 1), "unorm24": ("uint32", 2**24 - 1), "snorm8": ("int8", 127)}
 
 
 class Layout(NamedTuple):
@@ -52,9 +53,9 @@ def stored(recording: Recording, image: Image, format: str) -> np.ndarray:
     if (layout := layout_of(format)) is None:
         return texels
     texels = texels[..., : layout.channels]
-    if codes := {"unorm16": np.uint16, "unorm24": np.uint32, "snorm8": np.int8}.get(layout.format):
-        largest = 2**24 - 1 if layout.format == "unorm24" else np.iinfo(codes).max
-        return np.rint(texels.astype(np.float64) * largest).astype(codes)
+    if layout.format in CODES:
+        type, largest = CODES[layout.format]
+        return np.rint(texels.astype(np.float64) * largest).astype(type)
     return texels.astype(np.uint8 if layout.format in ("unorm8", "srgb8") else layout.format)
 
 

@@ -47,7 +47,7 @@ def attribute_of(recording: Recording, attribute: Attribute, first: int, count: 
 
     def column(source: Stream | Constant) -> np.ndarray:
         if isinstance(source, Constant):
-            return np.tile(np.float32(source.constant), (count, 1))[:, : attribute.rows]
+            return np.tile(np.array(source.constant, np.float32), (count, 1))[:, : attribute.rows]
         repeats = source.divisor or 1
         rows = rows_of(recording, source, first, -(-count // repeats))[np.arange(count) // repeats]
         missing = np.tile(np.array(MISSING_COMPONENTS[rows.shape[1] :], rows.dtype), (count, 1))
