@@ -36,9 +36,9 @@ def advise_source(
         data = [x.data | terminal.plain(x.result[0] if x.result else {}) | files for x in answers]
         print(terminal.as_json(data[0] if file.is_shader else data))
     else:
-        texts = [
-            "\n".join(source_advice_lines(*x.result, x.heading) if x.result else x.heading) for x in answers
-        ]
+        texts = []
+        for _, heading, result in answers:
+            texts.append("\n".join(source_advice_lines(result[0], result[1], heading) if result else heading))
         print(*texts, *(["\n".join(written) or NOT_WRITTEN] if out else []), sep="\n\n")
     if file.is_shader:
         gate(fail_above, answers[0].result[0].summary.verdict)

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,7 @@ def advise(
     """
     kinds = None if cures is None else [cures] if isinstance(cures, str) else list(cures)
     if isinstance(case, str | os.PathLike) and os.fspath(case).lower().endswith((*SHADERS, ".fpcore")):
-        case = (read_fpcore if os.fspath(case).lower().endswith(".fpcore") else read_shader)(case)
+        case = (read_fpcore if os.fspath(case).lower().endswith(".fpcore") else read_shader)(Path(case))
     if callable(case):
         if method is not None or pixels is not None:
             raise InputError("`method` and `pixels` are for a case, not for a shader or a formula")
@@ -149,6 +150,6 @@ def advise_over(
         subject = ShaderOverRanges(Variant(kernel), number, ranges, uses, threshold_px)
         return alone.ShaderCureSearch(subject, kinds).advice()
     tolerance = uses.get("tolerance")
-    if tolerance not in (None, {}) and not (isinstance(tolerance, Real) and tolerance > 0):
+    if tolerance not in (None, {}) and not (isinstance(tolerance, Real) and float(tolerance) > 0):
         raise InputError(f"a formula's tolerance is a number above 0, not {tolerance!r}")
     return FormulaAlone(kernel, number, ranges, float(tolerance) if tolerance else None).advice()

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from precision.analysis.advising.over_ranges import ShaderOverRanges
 from precision.analysis.advising.remedy import CURES, HELPS, NO_HELP, gains
@@ -132,7 +133,7 @@ def wrapped(subject: ShaderOverRanges) -> Iterator[Variant]:
             yield variant
 
 
-def _period(subject: ShaderOverRanges, name: str, steady: Mapping[str, Fraction]) -> Fraction | None:
+def _period(subject: ShaderOverRanges, name: str, steady: Mapping[str, Any]) -> Fraction | None:
     shapes = {x: shape for x, shape in subject.ranges.shapes.items() if x not in steady}
     shader = subject.start.shader.sampled({x: subject.points[x] for x in shapes})
     graph = trace_kernel(lambda **inputs: shader(**inputs, **steady), subject.highp, shapes)

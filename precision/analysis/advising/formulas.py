@@ -19,12 +19,12 @@ from precision.analysis.advising.source_advice import (
     search_points,
     tried_by,
 )
-from precision.analysis.rewriting.bench import FATAL, badness
-from precision.analysis.rewriting.blame import Sampled
+from precision.analysis.rewriting.bench import FATAL, LARGE, badness
 from precision.analysis.rewriting.formula import Formula
 from precision.analysis.rewriting.moves import Move
 from precision.analysis.rewriting.quick import quick
 from precision.analysis.rewriting.rewrite import Rewriter
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.spelling import Spelling
 from precision.analysis.score import Score
 from precision.bounds import prove_kernel
@@ -103,18 +103,17 @@ class FormulaAlone:
         table = table[~(table.truth.abs() > quick(self.number).largest)]
         is_broken = (table.status == "nonfinite").to_numpy()
         errors = np.nan_to_num(table["error" if self.tolerance else "ulps"].abs().to_numpy(), posinf=FATAL)
-        excess, broken = (
-            np.where(is_broken, FATAL, np.fmin(errors / (self.tolerance or ULPS), FATAL**0.6)),
-            int(is_broken.sum()),
-        )
-        worst = float(errors[~is_broken].max(initial=0))
+        excess = np.where(is_broken, FATAL, np.fmin(errors / (self.tolerance or ULPS), LARGE))
+        broken, worst = int(is_broken.sum()), float(errors[~is_broken].max(initial=0))
         faults = {"nonfinite": f"is NaN or infinite on {count(broken, 'sample')}"} if broken else {}
         if worst >= (self.tolerance or ULPS):
             faults["error"] = f"is off by {figure(worst)}{'' if self.tolerance else ' ulps'}"
-        size = badness(excess) + math.log2(1 + np.count_nonzero(excess >= 1)) if faults else 0
-        return Score(
-            list(faults), None, None, None, broken, size, faults=faults
-        ), math.inf if broken else worst
+        shows = list(faults)
+        if unsettled := int((table.status == "unsettled").sum()):
+            faults["unsettled"] = f"has a truth that could not be settled on {count(unsettled, 'sample')}"
+        size = badness(excess) + math.log2(1 + np.count_nonzero(excess >= 1)) if shows else 0
+        score = Score(shows, None, None, None, nonfinite=broken, excess=size, faults=faults)
+        return score, math.inf if broken else worst
 
     def _remedy(self, formula: Formula) -> SourceRemedy:
         (left, error), graph = self.judged(formula), trace_kernel(formula, self.number, self.ranges.shapes)
@@ -122,13 +121,16 @@ class FormulaAlone:
         if isinstance(self.kernel, FpcoreFormula):
             text = self.kernel.with_body_of(as_fpcore(graph, "cured", self.number))
         caveat = Move(formula.terms[0], formula.steps, formula.assumed).caveat(Spelling("Python"))
+        helps = gains(left, self.before) and (
+            error < self.error / 2 or left.nonfinite < self.before.nonfinite
+        )
         cost, price = cost_of(self.graph, graph)
         return SourceRemedy(
             kinds=["rewrite"],
             actions=[", ".join(dict.fromkeys(formula.steps))],
             code=[text.rstrip()],
             diff="",
-            verdict=CURES if not left.shows else HELPS if gains(left, self.before) else NO_HELP,
+            verdict=CURES if not left.faults else HELPS if helps else NO_HELP,
             cost=cost,
             price=price,
             caveats=[caveat] * bool(caveat),

@@ -10,7 +10,7 @@ import numpy as np
 
 from precision.analysis.advising.source_advice import PROOF_SECONDS, search_points
 from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader, sample_count, with_notes
-from precision.analysis.rewriting.blame import Sampled
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.variant import Variant
 from precision.bounds import prove_kernel
 from precision.errors import InputError

@@ -8,9 +8,9 @@ import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, SHADER, Cure, Situation
 from precision.analysis.advising.shader_cures import showing_shader
-from precision.analysis.rewriting.blame import Sampled
 from precision.analysis.rewriting.protecting import protected
 from precision.analysis.rewriting.rewrite import rewrites
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.variant import Variant
 from precision.analysis.rewriting.widening import widened
 from precision.analysis.sample import worst_pixels

@@ -10,9 +10,9 @@ import numpy as np
 
 from precision.analysis.advising.remedy import CURES, HELPS, VERDICTS
 from precision.analysis.rewriting.bench import FATAL
-from precision.analysis.rewriting.blame import Sampled
 from precision.analysis.rewriting.quick import quick
 from precision.analysis.rewriting.rewrite import Rewriter
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.score import Score
 from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import Ranges
@@ -85,21 +85,15 @@ def ranked(remedies: Mapping[T, SourceRemedy]) -> list[T]:
 def search_points(ranges: Ranges, sample: Callable[[dict[str, Any]], Sampled]) -> dict[str, Any]:
     """Inputs by name. Some are just 0, where a new formula may well be 0/0 though the old one has a value."""
     columns = np.array([floats(x) for x in ranges.sample(POINTS if ranges.varying else 1, seed=1)])
-    has_zero = np.array(
-        [
-            low < 0 < high and name not in ranges.units
-            for name, (low, high) in zip(ranges.owners, ranges.ends, strict=True)
-        ]
-    )
-    if has_zero.any() and not ranges.conditions:
+    pairs = zip(ranges.owners, ranges.ends, strict=True)
+    has_zero = [[low < 0 < high and name not in ranges.units] for name, (low, high) in pairs]
+    if np.any(has_zero) and not ranges.conditions:
         some, random = columns[:, -ZEROS * 4 :: 4], np.random.default_rng(0)
-        zeros = np.where(
-            has_zero[:, None] & (random.random(some.shape) < random.random(some.shape[1])), 0, some
-        )
+        is_zero = has_zero & (random.random(some.shape) < random.random(some.shape[1]))
+        zeros = np.where(is_zero, 0, some)
         with np.errstate(all="ignore"):
-            columns = np.hstack(
-                [columns, zeros[:, np.isfinite(sample(ranges.named(list(zeros))).drawn).all(axis=0)]]
-            )
+            has_value = np.isfinite(sample(ranges.named(list(zeros))).drawn).all(axis=0)
+        columns = np.hstack([columns, zeros[:, has_value]])
     return ranges.named(list(columns))
 
 
@@ -107,11 +101,8 @@ def cost_of(before: Graph, after: Graph) -> tuple[str, int]:
     """In words, and as a price."""
     (narrow, wide), (old_narrow, old_wide) = _operations(after), _operations(before)
     added, raised = narrow + wide - old_narrow - old_wide, min(wide - old_wide, old_narrow - narrow)
-    words = (
-        f"{count(abs(added), 'operation')} {'more' if added > 0 else 'less'}"
-        if added
-        else "no operation more"
-    )
+    size = count(abs(added), "operation") if added else "no operation"
+    words = f"{size} {'less' if added < 0 else 'more'}"
     return words + f", and {raised:,} move to 32 bits" * (raised > 0), added + wide - old_wide
 
 
@@ -152,7 +143,7 @@ def needs(sampled: Sampled, types: Mapping[str, NumberType]) -> str:
                     f"Rounding {name} to {type.name} alone makes {figure(alone)} times the error that shows. "
                     f"It needs {_bits(alone)}, or a nearby origin taken off it."
                 )
-    if (np.isnan(sampled.truths) & ~np.isfinite(sampled.drawn)).any():
+    if sampled.has_gaps():
         return "The formula itself has no value at some inputs. It needs one there, or narrower ranges."
     at_worst = sampled.run([sampled.excess.max(axis=0).argmax()])
     if any(np.isinf(x).any() for node, x in at_worst.items() if node.operation != "divide"):

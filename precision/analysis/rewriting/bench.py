@@ -14,7 +14,8 @@ from precision.analysis.rewriting.terms import AXES, Term, Values, number
 from precision.languages.spirv.values import each, scalars
 from precision.numbers.value import Value
 
-FATAL = 2.0**40  # how many times too large a NaN counts as; any finite error is far less
+FATAL = 2.0**40  # how many times too large a NaN counts as
+LARGE = 2.0**24  # and the most that a finite one counts as
 AMPLE = 1 / 4  # of the error that shows: so little is as good as none, and leaves room for other statements
 EQUAL = 1e-6  # relative, for a condition: a unit vector that is typed in has no more digits
 STRICT: dict[str, Callable[..., Value]] = {
@@ -104,7 +105,7 @@ class Bench:
 
     def seen(self, error: np.ndarray) -> np.ndarray:
         error = error - np.rint(error) if self.wraps else error
-        return np.fmin(abs((self.weights * error).sum(axis=1)).max(axis=0), FATAL**0.6)
+        return np.fmin(abs((self.weights * error).sum(axis=1)).max(axis=0), LARGE)
 
     def is_broken(self, term: Term) -> bool:
         """Whether it is NaN or infinite on a sample that is to be mended."""

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from precision.analysis.rewriting.blame import Sampled, Statement
+from precision.analysis.rewriting.blame import Statement
 from precision.analysis.rewriting.moves import Move
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.spelling import Spelling, Text
 from precision.analysis.rewriting.terms import AXES, CONDITIONS, INSTRUCTIONS, Term, Values, leaf, number
 from precision.errors import InputError
@@ -57,7 +58,7 @@ class Formula:
         )
 
     def __call__(self, /, **inputs: Value) -> Any:
-        known = {}
+        known: dict[Term, Any] = {}
         for name, shape in self.shapes.items():
             if _is_vector(shape):
                 known[leaf(name, shape)] = tuple(components(inputs[name]))

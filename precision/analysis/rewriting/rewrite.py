@@ -7,8 +7,9 @@ from typing import Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from precision.analysis.rewriting.bench import AMPLE, badness
-from precision.analysis.rewriting.blame import Blame, Sampled, Statement
+from precision.analysis.rewriting.blame import Blame, Statement
 from precision.analysis.rewriting.moves import Move
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.search import FormulaSearch
 from precision.analysis.rewriting.terms import Term
 from precision.errors import InputError

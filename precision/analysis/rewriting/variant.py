@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.analysis.rewriting.bench import TrueValues
-from precision.analysis.rewriting.blame import Sampled, Statement
+from precision.analysis.rewriting.blame import Statement
 from precision.analysis.rewriting.moves import Move
 from precision.analysis.rewriting.quick import DOUBLE, quick
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.source_file import SourceFile
 from precision.analysis.rewriting.spelling import Spelling, Text
 from precision.analysis.rewriting.statements import Expression, statements_of
@@ -128,7 +129,7 @@ class Variant:
         port = self.shader.inputs[name]
         with np.errstate(all="ignore"):
             parts = np.broadcast_arrays(*(DOUBLE.of(x).data for x in scalars(TrueValues(leaves)[term])))
-        found = np.empty((*parts[0].shape, *port.shape))
+        found: Any = np.empty((*parts[0].shape, *port.shape))
         for index, part in zip(scalars(port.built(list)), parts, strict=True):
             found[..., *index] = part
         return found
@@ -175,14 +176,14 @@ class Variant:
             old, new = statement.term, move.term
             while (i := differing(old, new)) is not None and old.args[i] not in statement.names:
                 old, new = old.args[i], new.args[i]
-            lines = (
+            replacement = (
                 f"// {where}, {str(error) or f'for {what}'}:",
                 f"-{spelling(old).text}",
                 f"+{spelling(new).text}",
             )
             unwritten = {**self.unwritten, id: replace(expression, term=move.term)}
             shader = replace(self.shader, text=None, hook=partial(_changing, unwritten))
-            return self.then(shader, "rewrite", step, lines=lines, caveat=caveat, unwritten=unwritten)
+            return self.then(shader, "rewrite", step, lines=replacement, caveat=caveat, unwritten=unwritten)
         lines = tuple(
             f"{name} = {Spelling(self.language, for_cpu=True)(x).text};  // CPU, in double"
             for name, x in cpu.items()

@@ -18,7 +18,7 @@ def source_advice_lines(advice: SourceAdvice, ranges: Ranges, heading: list[str]
     def place(_: Summary, s: Symptom) -> str:
         return "" if s.inputs is None else sample_text(s.inputs, ranges, s.cause, brief=True)
 
-    is_clean = advice.summary.verdict == CLEAN if advice.summary else not advice.before.shows
+    is_clean = advice.summary.verdict == CLEAN if advice.summary else not advice.before.faults
     if advice.summary:
         yield from story_lines(advice.summary, False, shader_headline(advice.summary), place)
         yield ""

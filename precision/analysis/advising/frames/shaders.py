@@ -10,9 +10,9 @@ import numpy as np
 from precision.analysis.advising.cure import BANDWIDTH, SHADER
 from precision.analysis.advising.frames.cure import Fault, FrameCure
 from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
-from precision.analysis.rewriting.blame import Sampled
 from precision.analysis.rewriting.protecting import protected
 from precision.analysis.rewriting.rewrite import rewrites
+from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.variant import Variant, diff_of
 from precision.analysis.rewriting.widening import widened
 from precision.analysis.tuning.frames import OverFrames
