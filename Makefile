@@ -25,7 +25,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/long_kernels.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/meshes.py
-	$(BIN)/python benchmarks/frames.py $(FRAMES)
+	$(BIN)/python benchmarks/frames.py
 	$(BIN)/python benchmarks/release.py $(RELEASE)
 	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/tuning.py

@@ -1,7 +1,6 @@
-"""How `precision measure` on a frame grows with its draws, and what it takes on any frames that are named."""
+"""How `precision measure` on a frame grows with its draws and with its size."""
 
 import os
-import sys
 import tempfile
 from pathlib import Path
 
@@ -36,7 +35,7 @@ def measured(path: Path) -> tuple[float, float]:
     return sum(os.times()[2:4]) - before, peak
 
 
-def main(folder: Path, frames: list[str]) -> None:
+def main(folder: Path) -> None:
     os.environ["PRECISION_CACHE"] = str(folder)
     (triangle := folder / "triangle.toml").write_text(FULL_FRAME, encoding="utf-8")
     unit, _ = min(measured(triangle) for _ in range(3))
@@ -47,7 +46,7 @@ def main(folder: Path, frames: list[str]) -> None:
         for draws in (10, 1000)
         for size in ((640, 360), (1920, 1080))
     }
-    for name, path in (cases | {path: Path(path) for path in frames}).items():
+    for name, path in cases.items():
         os.environ["PRECISION_CACHE"] = tempfile.mkdtemp(dir=folder)
         (cold, _), (warm, peak) = measured(path), measured(path)
         print(f"| {name} | {warm / unit:.1f} | {cold / unit:.1f} | {peak:.0f} |", flush=True)
@@ -55,4 +54,4 @@ def main(folder: Path, frames: list[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary), sys.argv[1:])
+        main(Path(temporary))
