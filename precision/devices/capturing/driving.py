@@ -55,6 +55,7 @@ class Status(BaseModel):
     area: int = 0  # of the canvas that it has a frame of
     webgpu: bool = False
     worker: bool = False
+    lost: bool = False  # whether the last context that was drawn with is
     failure: str | None = None
 
 
@@ -158,6 +159,8 @@ class App:
             return "the page uses only WebGPU, and precision records WebGL"
         if self.total("worker") and not self.total("contexts"):
             return "the page hands its canvas to a worker, which is not recorded from a blob or with --show"
+        if self.total("lost"):
+            return "the page lost its WebGL context"
         what = "drew nothing with WebGL" if self.total("contexts") else "made no WebGL context"
         if self.troubles:
             return f"the page {what} in {seconds:g} seconds; its first error: {first_line(self.troubles[0])}"
@@ -248,7 +251,10 @@ async def unattended(browser: Browser, visit: Visit) -> Recording:
             app = await opened(browser, visit, max(0, ms - 1000 * DEFAULT_SECONDS), always=True)
             await _run_until(app, ms, record=True)
         if not app.total("area"):
-            raise InputError("the page draws with WebGL, but never on a canvas")
+            lost = app.total("lost")
+            raise InputError(
+                app.why_no_draw(0) if lost else "the page draws with WebGL, but never on a canvas"
+            )
         return await app.recording()
 
 
@@ -269,7 +275,7 @@ async def attended(browser: Browser, visit: Visit) -> Recording:
         if not await _next_frame(app, ms, IDLE_FRAMES):
             say("The app is not drawing. Make it draw: drag its view, or resize it.")
             if not await _next_frame(app, ms, visit.timeout * 1000 / FRAME_MS):
-                raise InputError(app.why_no_draw(visit.timeout))
+                raise InputError(app.why_no_draw(visit.timeout).partition("; try")[0])
         return await app.recording()
 
 

@@ -56,7 +56,8 @@ NOTES.framebufferTextureLayer = (gl, [target, point, texture]) => {
 function beforeStep(gl, call, given) {
   // Told at once, since a first frame that compiles every shader may take longer than the wait for it.
   if (call.startsWith("draw") && !status.draws++) globalThis.precisionHasDrawn?.();
-  if (!recording || status.failure || gl.isContextLost()) return;
+  status.lost = gl.isContextLost();
+  if (!recording || status.failure || status.lost) return;
   if (!frames.has(gl)) frames.set(gl, new Frame(gl, settings.limits));
   return STEPS[call](frames.get(gl), given);
 }

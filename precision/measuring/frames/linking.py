@@ -25,6 +25,7 @@ from precision.scene.frames.schema import Draw
 from precision.scene.keys import place
 
 STAGES = ("vertex", "fragment")
+UNIFORM_BLOCK = re.compile(r"\buniform\s+\w+\s*\{([^}]*)")
 VERTEX_NUMBER = ("gl_VertexID", "gl_VertexIndex")
 INSTANCE_NUMBER = ("gl_InstanceID", "gl_InstanceIndex")
 PIXEL_INPUTS = ("gl_FragCoord", "gl_FrontFacing", "gl_PointCoord")
@@ -60,6 +61,11 @@ class LoadedShader:
         self.traces: dict[Hashable, Traced] = {}
 
     @cached_property
+    def members(self) -> set[str]:
+        """The words in its uniform blocks. WebGL lists the members of an unused one, which has no ports."""
+        return set(re.findall(r"\w+", " ".join(UNIFORM_BLOCK.findall(self.shader.text or ""))))
+
+    @cached_property
     def ports(self) -> dict[str, Port]:
         """What a draw can give, by name. A member of a block goes by the block's own name too."""
         module, ports = self.shader.module, dict[str, Port]()
@@ -83,7 +89,10 @@ class Linked:
         for key, names in (given | {"vertices": draw.vertices, "per_instance": draw.per_instance}).items():
             with place(key):
                 for name in names:
-                    _check_place(key, name, ports)
+                    if name in ports or not any(
+                        name.split(".")[-1] in x.members for x in self.loaded.values()
+                    ):
+                        _check_place(key, name, ports)
         with place("uniforms"):
             self.uniforms = {stage: dict(self._uniforms(self.loaded[stage])) for stage in STAGES}
 
