@@ -89,7 +89,7 @@ def _measure_shader(
     ((data, heading, job),) = file.answers(lambda job: ({}, job), guesses=True)
     start = time.monotonic()
     summary, limits = found = assess_shader(
-        *job, file.uses, threshold(report.fail_above), report.effort, count
+        job.kernel, job.number, job.ranges, file.uses, threshold(report.fail_above), report.effort, count
     )
     count = sample_count(job.ranges) if count is None else count
     if report.html:

@@ -62,8 +62,8 @@ class _Constants:
             case "TypeInt" | "TypeFloat", (id, width, *signed):
                 self.dtypes[id] = f"<{'f' if code == CODES['TypeFloat'] else 'ui'[signed[0]]}{width // 8}"
             case op, (type, id, *_) if id in self.given and op and op.startswith("SpecConstant"):
-                text = str(self.given[id]).lower()
-                return self._constant(type, id, float({"true": 1, "false": 0}.get(text, text)))
+                typed = str(self.given[id]).lower()
+                return self._constant(type, id, float({"true": 1, "false": 0}.get(typed, typed)))
             case "Constant" | "SpecConstant", (type, id, *digits):
                 self.known[id] = np.array(digits, "<u4").view(self.dtypes[type])[0].item()
             case "ConstantTrue" | "ConstantFalse" | "SpecConstantTrue" | "SpecConstantFalse" as op, (_, id):
