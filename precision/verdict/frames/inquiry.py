@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -104,17 +104,13 @@ class FrameInquiry:
         rewrites = self.noise.rewrites
         return self.renderer.render(EVERYTHING, rewrite=rewrites) if rewrites else self.renderer.true
 
-    def _beside(self, dx: float, dy: float, pixels: np.ndarray) -> np.ndarray:
-        renderer, noise = (self.original or self).renderer, (self.original or self).noise
-        exact = frozenset(renderer.stages())
-        return renderer.render(exact, pixels=pixels, rewrite=noise.rewrites, shift=(dx, dy)).picture
-
     @cached_property
     def screen(self) -> Screen:
         """What is judged. In its two pictures, each hash has the same values."""
         ours, true, draws = self._tamed, self.true, [draw.name for draw in self.renderer.frame.draw]
         known = true.writer(), draws, ours.nan() | self._as_drawn.nan(), true.unsettled()
-        screen = Screen(ours.picture, true.picture, ours.writer(), *known, self._beside, self.threshold_px)
+        beside = partial(_beside, (self.original or self).noise)
+        screen = Screen(ours.picture, true.picture, ours.writer(), *known, beside, self.threshold_px)
         if self.picture is None:
             return screen
         drawn = np.where(around(self.is_noisy)[..., None] > 0, true.picture, self.picture)
@@ -178,6 +174,11 @@ class FrameInquiry:
             text = f"has {count(fragments, 'fragment')} for whose truth float64 stands in"
             if SCREEN not in frame.draw[index].target:
                 yield _note("unsettled", frame.draw[index].name, text)
+
+
+def _beside(noise: FrameNoise, dx: float, dy: float, pixels: np.ndarray) -> np.ndarray:
+    exact = frozenset(noise.renderer.stages())
+    return noise.renderer.render(exact, pixels=pixels, rewrite=noise.rewrites, shift=(dx, dy)).picture
 
 
 def _note(reason: str, draw: str, text: str) -> Symptom:

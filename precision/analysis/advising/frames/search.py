@@ -82,11 +82,12 @@ def frame_remedies(inquiry: FrameInquiry, kinds: list[str] | None) -> tuple[Summ
     remedies: list[Remedy] = []
     for _ in range(ROUNDS):
         tried = sorted(_on_top_of(start, given, kinds), key=lambda each: each[0].rank)
-        remedies += [remedy for remedy, trial in tried if start is given or remedy.useful]
+        remedies += [remedy for remedy, _ in tried if start is given or remedy.useful]
         if any(remedy.verdict == CURES for remedy in remedies):
             break
         # Two causes may each be enough, so a cure that removes one goes on even if the picture is no better.
-        harmless = (trial for remedy, trial in tried if remedy.harmless)
+        # It is drawn again for that, since the pictures of every trial would fill the memory.
+        harmless = (start.then(remedy.kinds[-1], cure) for remedy, cure in tried if remedy.harmless)
         onward = (t for t in harmless if gains(t.score, start.score) or start.faults.keys() - t.faults.keys())
         if not (better := next(onward, None)):
             break
@@ -96,7 +97,7 @@ def frame_remedies(inquiry: FrameInquiry, kinds: list[str] | None) -> tuple[Summ
 
 def _on_top_of(
     start: FrameTrial, given: FrameTrial, kinds: list[str] | None
-) -> Iterator[tuple[Remedy, FrameTrial]]:
+) -> Iterator[tuple[Remedy, FrameCure]]:
     """For each kind and fault, the first strength that cures, or else the strongest of the best."""
     seen, costs = set[str](), list[str]()
     wanted = [kind for kind in KINDS if kind in (kinds or KINDS)]
@@ -108,7 +109,7 @@ def _on_top_of(
             for cure in takewhile(lambda each: each.action not in seen, KINDS[kind](fault)):
                 seen.add(cure.action)
                 try:
-                    tried.append((_judged(trial := start.then(kind, cure), given), trial))
+                    tried.append((_judged(start.then(kind, cure), given), cure))
                 except InputError:  # such as a loop that no longer ends
                     continue
                 if tried[-1][0].verdict == CURES:
