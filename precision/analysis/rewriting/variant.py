@@ -122,7 +122,8 @@ class Variant:
         def value(uniform: str, path: tuple[int, ...]) -> Any:
             if uniform not in inputs:
                 raise InputError(f"the uniform {uniform} is not given")
-            port, numbers = self.shader.inputs[uniform], floats(exact_array(inputs[uniform]))
+            port = self.shader.inputs[uniform]
+            numbers: Any = floats(exact_array(inputs[uniform]))
             return reduce(element, path, port.built(lambda index: DOUBLE.of(numbers[..., *index])))
 
         leaves = {x: value(*x.detail.uniform) for x in term.parts() if x.op == "leaf"}
