@@ -40,7 +40,7 @@ from precision.scene.frames.frame import has_shaders
 from precision.verdict import CLEAN, SHOWS, STORIES, UNSURE, FrameInquiry, Summary, Symptom, count
 
 WORST_CASE = Path("worst.toml")
-ELSEWHERE = "This was drawn elsewhere. To find the cause, if our own pipeline has the fault too, run:"
+ELSEWHERE = "This was drawn elsewhere. To see whether our own pipeline has the fault too, run:"
 NOT_RUN = "To judge the shader too, on our own pipeline, run:"
 # A shader can name any file as its source, and a page is sent to others. So only these are ever read into it.
 SOURCES = {*SHADERS, ".h", ".inc", ".glsli", ".hlsli", ".cginc", ".slang"} - {".spv"}
@@ -203,7 +203,8 @@ def _worst_pixel(source: Source, summary: Summary) -> Iterator[Markup]:
         yield from map(fight_details, order.fights[:1] if order else ())
         return
     spot = lead.spot if lead else worst.slide_px or worst.error
-    if not (spot and isinstance(source, Measurement)):
+    is_of_noise = lead and lead.reason in ("collapsed", "blocks")  # which no one pixel shows
+    if is_of_noise or not (spot and isinstance(source, Measurement)):
         return
     name = (lead and summary.name_of(lead)) or worst.name
     found = explanations(source, (spot.x, spot.y), spot.triangle if spot.triangle >= 0 else None, name)

@@ -117,7 +117,7 @@ def stories(symptoms: Iterable[Symptom], names: Sequence[str]) -> list[list[Symp
         # A frame's draws are told together once they are known to have one cause.
         key = s.reason, s.weight, whole, s.line * whole.endswith(")")
         found.setdefault((s.weight, s.cause.key) if s.draw and s.cause else key, []).append(s)
-    return list(found.values())
+    return sorted(found.values(), key=lambda story: ("shows", "doubt", "note").index(story[0].weight))
 
 
 def figure(x: Fraction | float) -> str:

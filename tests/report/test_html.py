@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import precision as pr
+from precision.analysis.picturing import cases
 from precision.analysis.picturing.cases import case_shots
 from precision.analysis.picturing.film import films
 from precision.analysis.picturing.shot import MARKS
@@ -22,6 +23,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 LAMP, DECAL = EXAMPLES / "shaders/lamp.toml", EXAMPLES / "symptoms/decal_fights.toml"
 ORDINARY = [[-1, -1, 0, 1], [3, -3, 0, 3], [0, 7, 0, 7]]
 FULL_SCREEN = [[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]]
+MEDIUMP = "#version 300 es\nprecision mediump float;\n"
 
 
 def shots_of(case, **options):
@@ -160,7 +162,41 @@ def test_a_page_gives_up_digits_and_then_pixels_to_keep_its_size(monkeypatch):
     found = []
     for room in 10**7, 200_000, 20_000:
         monkeypatch.setattr(views, "ROOM", room)
-        (view,) = views.views(shots)
-        assert len(str(view)) <= room
-        found.append((view["stills"][0]["numbers"][0]["digits"], view["size"][0]))
-    assert found[0] == (8, 320) and 0 < found[1][0] < 8 and found[1][1] == 320 and found[2][1] < 320
+        found.append([(v["stills"][0]["numbers"][0]["digits"], v["size"][0]) for v in views.views(shots)])
+    whole, (rounded,), (overview, part) = found
+    assert whole == [(8, 320)] and 0 < rounded[0] < 8 and rounded[1] == 320
+    assert overview[1] == 160 and part[1] < 320
+
+
+def test_a_large_screen_has_an_overview_with_the_same_values(monkeypatch):
+    (whole,) = shots_of(DECAL)
+    monkeypatch.setattr(cases, "LARGEST", (100, 60))
+    (part,) = shots_of(DECAL)
+    assert part.window == (131, 54, 100, 60)
+    for overview in part.overview, whole.cut_down((100, 60)).overview:
+        np.testing.assert_array_equal(overview.drawn.values, whole.drawn.values[:, ::2, ::2])
+        np.testing.assert_array_equal(overview.marks, whole.marks[::2, ::2])
+        assert overview.pins == {0: (90, 42)} and overview.axes[0].values[90] == 180
+
+
+def test_noise_that_collapses_is_pictured_beside_the_true_noise(tmp_path):
+    noise = "fract(sin(dot(uv, vec2(12.9898, 78.233))) * 43758.5453)"
+    (path := tmp_path / "hash.frag").write_text(
+        f"{MEDIUMP} in vec2 uv; out vec4 color; void main() {{ color = vec4(vec3({noise}), 1); }}"
+    )
+    uv = {"uv": [[[0, 0], [2, 0], [0, 2]]]}
+    (shot,) = shots_of(pr.case_from_arrays([FULL_SCREEN], uv, (32, 32), shader={"fragment": path}))
+    v, u = (np.indices((32, 32)) + 0.5) / 32
+    a, b, c = np.float32([12.9898, 78.233, 43758.5453]).tolist()
+    true = np.sin(a * u + b * (1 - v)) * c % 1
+    assert shot.true.values[0] == pytest.approx(true, abs=1e-6)
+    assert (shot.drawn.values[0] == 0).mean() > 0.9
+
+
+def test_the_first_finding_is_number_one_and_a_byte_order_mark_is_not_shown(words, tmp_path):
+    body = "void main() { uv = p.xy * 1000.0; gl_Position = m * vec4(p, 1); }"
+    (path := tmp_path / "v.vert").write_text(
+        f"{MEDIUMP} in vec3 p; uniform mat4 m; out vec2 uv; {body}", "utf-8-sig"
+    )
+    text = words("measure", path)
+    assert re.search(r" Cause .*?\. (\d) p\.x = ", text)[1] == "1" and "v.vert #version" in text

@@ -9,10 +9,10 @@ from precision.analysis.picturing.shot import (
     LARGEST,
     MARKS,
     MOST_SHOTS,
-    PART,
     Shot,
     Side,
     Window,
+    overview_of,
     pins_of,
     worst_components,
 )
@@ -42,8 +42,12 @@ def case_shots(source: Source, summary: Summary, pixels: Pixels | None = None) -
     centre = next(iter([*pins.values(), *(() if pixels is None else pixels)]), np.array(viewport) // 2)
     window = Window.around(centre, LARGEST if pixels is None else AROUND_CHOSEN, viewport)
     chosen = dict(list(worst_components(summary).items())[:MOST_SHOTS])
-    note = "" if window[2:] == tuple(viewport) else PART
-    shots = [replace(shot, pins=pins, note=note) for shot in shots_in(window, source, summary, chosen)]
+    is_part = window[2:] != tuple(viewport)
+    shots = [replace(shot, pins=pins, is_part=is_part) for shot in shots_in(window, source, summary, chosen)]
+    if is_part and pixels is None:
+        coarse, step = overview_of(viewport)
+        wholes = (replace(whole, pins=pins) for whole in shots_in(coarse, source, summary, chosen, step))
+        shots = [replace(s, overview=w.as_overview(step)) for s, w in zip(shots, wholes, strict=True)]
     return sorted(shots, key=lambda shot: not (shot.is_color and (shot.shows or _differs(shot))))
 
 
@@ -52,17 +56,22 @@ def _differs(shot: Shot) -> bool:
         return bool((abs(shot.drawn.values - shot.true.values)[:, shot.marks > 0] > 1 / 255).any())
 
 
-def shots_in(window: Window, source: Source, summary: Summary, chosen: Mapping[str, int]) -> list[Shot]:
+def shots_in(
+    window: Window, source: Source, summary: Summary, chosen: Mapping[str, int], step: int = 1
+) -> list[Shot]:
     """Of the `chosen` attributes. The summary says which surfaces win wrongly, so the two cannot disagree."""
-    truth, case = source.truth, source.truth.case
+    truth, case, noise = source.truth, source.truth.case, None
     if isinstance(source, Measurement):
-        source = for_the_verdict(source, Noise.in_picture(truth), summary.threshold_px)
-    screen = Screen(truth, window, summary, list(chosen))
-    is_small = 8 * window.columns * window.rows < case.viewport[0] * case.viewport[1]
+        # The verdict gives the truth the noise that was drawn, which would hide a fault in the noise itself.
+        noise = None if {"collapsed", "blocks"} & set(summary.shows) else Noise.in_picture(truth)
+        source = for_the_verdict(source, noise, summary.threshold_px)
+    screen = Screen(truth, window, summary, list(chosen), step)
+    is_small = 8 * step**2 * window.columns * window.rows < case.viewport[0] * case.viewport[1]
     for tile in source.tiles(window.pixels(case.viewport) if is_small else None) if chosen else ():
         screen.add(tile)
     surfaces = _surfaces(case, summary)
-    return [screen.shot(name, index, *surfaces) for name, index in chosen.items()]
+    note = "Any noise is as drawn on both sides, since other noise would look alike." if noise else ""
+    return [replace(screen.shot(name, index, *surfaces), note=note) for name, index in chosen.items()]
 
 
 def _surfaces(case: Case, summary: Summary) -> tuple[np.ndarray, list[str]]:
@@ -90,10 +99,13 @@ class Layer:
 
 
 class Screen:
-    """Some attributes in a window. Give it each tile with `add`."""
+    """Some attributes in a window on every `step`th pixel of the screen. Give it each tile with `add`."""
 
-    def __init__(self, truth: Truth, window: Window, summary: Summary, attributes: list[str]) -> None:
+    def __init__(
+        self, truth: Truth, window: Window, summary: Summary, attributes: list[str], step: int
+    ) -> None:
         self.truth, self.window, self.summary, outputs = truth, window, summary, truth.case.outputs
+        self.step = step
         self.indices = [i for i, output in enumerate(outputs) if output.attribute in attributes]
         pixels, count = window.columns * window.rows, len(self.indices)
         self.drawn, self.true = Layer(2 * count, pixels), Layer(count, pixels)  # values and errors; truths
@@ -103,15 +115,19 @@ class Screen:
         self.rival = np.full(pixels + 1, NO_FIGHT)
         for order in filter(None, (a.order for a in summary.attributes)):
             for fight in order.fights:
-                self.rival[window.places(fight.samples.x, fight.samples.y)] = fight.samples.rival
+                self.rival[self._places(fight.samples.x, fight.samples.y)] = fight.samples.rival
             self._mark_everywhere("depth", order.wrong_pixels)
         self._mark_everywhere("doubles", summary.picture.double_pixels)
         self._mark_everywhere("strays", summary.picture.stray_pixels)
         self._mark_everywhere("holes", summary.picture.hole_pixels)
 
+    def _places(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        (column, past_x), (row, past_y) = (np.divmod(each.astype(int), self.step) for each in (x, y))
+        return np.where((past_x == 0) & (past_y == 0), self.window.places(column, row), -1)
+
     def _mark_everywhere(self, reason: str, pixels: np.ndarray) -> None:
         for attribute in self.marks:
-            self._mark(attribute, reason, self.window.places(*pixels.T))
+            self._mark(attribute, reason, self._places(*pixels.T))
 
     def _mark(self, attribute: str, reason: str, place: np.ndarray) -> None:
         marks = self.marks[attribute]
@@ -119,7 +135,7 @@ class Screen:
 
     def add(self, tile: Tile) -> None:
         fragments, (triangle, x, y) = tile.fragments, tile.fragments.at
-        place, columns = self.window.places(x, y), [tile.outputs[i].columns for i in self.indices]
+        place, columns = self._places(x, y), [tile.outputs[i].columns for i in self.indices]
         depth = np.nan_to_num(self.truth.visibility.depth(triangle, x, y)) - TRUE_LEAD * fragments.visible
         seen, truths = np.where(fragments.visible, place, -1), [self._truth(tile, i) for i in self.indices]
         self.true.add(seen, depth, triangle, truths)

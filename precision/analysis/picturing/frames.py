@@ -41,4 +41,4 @@ def frame_shot(inquiry: FrameInquiry, summary: Summary) -> Shot:
         screen.names,
         pins_of(summary),
     )
-    return shot.cropped(LARGEST)
+    return shot.cut_down(LARGEST)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -16,8 +17,8 @@ WHITE = 255  # of a screen, whose colours are told in 8-bit steps, as its verdic
 MOST_SHOTS = 3  # attributes on one page
 NEAREST, FARTHEST, SLIDES_ACROSS = 24, 256, 10  # pixels across a close-up, and slides
 COLOR_SLIDE_PX = 6  # a close-up of colours is as wide as for this slide, so that it holds a few bands
-PART = "This is only a part of the screen."
-LARGEST = 2048, 1200  # pixels; of a larger frame, the part around the fault is pictured
+LARGEST = 2048, 1200  # pixels; of a larger frame, the part around the fault is pictured, and an overview
+OVERVIEW_PX = 960  # the most on its longer side
 
 
 class Window(NamedTuple):
@@ -38,6 +39,9 @@ class Window(NamedTuple):
         """Rows of x and y: those that are inside the viewport."""
         every = np.indices((self.columns, self.rows)).reshape(2, -1).T + self[:2]
         return every[((every >= 0) & (every < viewport)).all(axis=1)]
+
+    def holds(self, x: int, y: int) -> bool:
+        return 0 <= x - self.left < self.columns and 0 <= y - self.top < self.rows
 
     def places(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Where each point is in a flat array of the window's pixels, or −1 outside it."""
@@ -77,6 +81,8 @@ class Shot:
     pins: Mapping[int, tuple[int, int]] = field(default_factory=dict)  # each story's pixel, by its number
     axes: Sequence[Axis] = ()
     note: str = ""
+    is_part: bool = False  # of the screen
+    overview: Shot | None = None  # of the whole, where it is a part for want of room
 
     @property
     def shows(self) -> list[str]:
@@ -111,17 +117,43 @@ class Shot:
         corner, whole = np.array(self.window[:2]), self.window[2:]
         centre = next((pixel - corner for pixel in self.pins.values()), np.array(whole) // 2)
         left, top, columns, rows = Window.around(centre, size, whole)
-        part = np.s_[..., top : top + rows, left : left + columns]
+        window = Window(self.window.left + left, self.window.top + top, columns, rows)
+        part = self._taken(np.s_[..., top : top + rows, left : left + columns], window)
+        return self if (columns, rows) == whole else replace(part, is_part=True)
+
+    def cut_down(self, size: Sequence[int]) -> Shot:
+        """Cropped, but with an overview of what it was."""
+        if (part := self.cropped(size)) is self or self.overview:
+            return part
+        window, step = overview_of(self.window[2:])
+        return replace(part, overview=self._taken(np.s_[..., ::step, ::step], window).as_overview(step))
+
+    def as_overview(self, step: int) -> Shot:
+        """Of a shot that holds every `step`th pixel each way, but whose pins are still on the screen."""
         return replace(
             self,
-            window=Window(self.window.left + left, self.window.top + top, columns, rows),
+            name="The whole screen",
+            pins={story: (x // step, y // step) for story, (x, y) in self.pins.items()},
+            axes=[Axis(name, step * np.arange(n)) for name, n in zip("xy", self.window[2:], strict=True)],
+            note=f"It has one pixel in {step} each way. {self.note}".strip(),
+        )
+
+    def _taken(self, part: tuple, window: Window) -> Shot:
+        return replace(
+            self,
+            window=window,
             drawn=Side(*(each[part] for each in self.drawn)),
             true=Side(*(each[part] for each in self.true)),
             error=self.error[part],
             excess=self.excess[part],
             marks=self.marks[part],
-            note=self.note if (columns, rows) == whole else PART,
         )
+
+
+def overview_of(viewport: Sequence[int]) -> tuple[Window, int]:
+    """Its window, and how many pixels of the screen lie from one of its own to the next."""
+    step = max(2, math.ceil(max(viewport) / OVERVIEW_PX))
+    return Window(0, 0, math.ceil(viewport[0] / step), math.ceil(viewport[1] / step)), step
 
 
 def close_up_size(slide_px: float) -> tuple[int, int]:
@@ -143,5 +175,7 @@ def worst_components(summary: Summary) -> dict[str, int]:
     found = {name: summary.attributes[index] for name, index in worst.items()}
     colors = [name for name, a in found.items() if a.kind == "color"]
     color = sorted(colors, key=lambda name: not found[name].purpose.is_result)[:1]
-    faulty = [name for name, a in found.items() if a.shows] or [*color, *found][:1]
+    noted = [summary.attributes[s.output] for s in summary.symptoms if s.cause and s.output is not None]
+    blamed = [a.purpose.attribute for a in noted if a.purpose.attribute in found]
+    faulty = [name for name, a in found.items() if a.shows] or [*blamed, *color, *found][:1]
     return {name: worst[name] for name in [*faulty[: MOST_SHOTS - 1], *color, *faulty[:MOST_SHOTS]]}

@@ -10,7 +10,7 @@ from precision.report.html.markup import Markup, tag
 from precision.report.terminal.text import printable
 from precision.scene.frames.frame import Frame, has_shaders
 from precision.scene.frames.schema import Draw
-from precision.verdict import SHOWS, Screen, Summary, count
+from precision.verdict import SHOWS, Cause, Screen, Summary, count
 
 UNFOLDED = 12  # draws of one pass, past which it starts folded
 
@@ -23,10 +23,7 @@ def draw_list(frame: Frame, screen: Screen, summary: Summary) -> Markup:
 
     def pins(name: str, is_target: bool) -> Iterator[Markup]:
         for n, story in stories:
-            causes = [
-                s.cause for s in story if s.cause and (s.cause.stage in ("color", "depth")) == is_target
-            ]
-            if any(cause.within == name for cause in causes):
+            if any(s.cause and _blames(s.cause, name, is_target) for s in story):
                 yield tag("strong", tag("span", n, class_="pin"), "the cause")
             elif not is_target and any(s.draw == name and s.weight == "shows" for s in story):
                 yield tag("strong", tag("span", n, class_="pin"), "shows it")
@@ -50,6 +47,13 @@ def draw_list(frame: Frame, screen: Screen, summary: Summary) -> Markup:
     title = f"{count(len(frame.draw), 'draw')} in {len(passes):,} {'pass' if len(passes) == 1 else 'passes'}"
     parts = tag("summary", title), *(listed(n, draws) for n, draws in enumerate(passes, start=1))
     return tag("details", *parts, id="draws", open="" if summary.verdict == SHOWS else None)
+
+
+def _blames(cause: Cause, name: str, is_target: bool) -> bool:
+    """Its first stage has the name in a field, and each of the others ends its words with it."""
+    is_first = cause.within == name and (cause.stage in ("color", "depth")) == is_target
+    ending = f" {'target' if is_target else 'draw'} {name}"
+    return is_first or any(isinstance(other, str) and other.endswith(ending) for other in cause.others)
 
 
 def _target(frame: Frame, name: str) -> str:

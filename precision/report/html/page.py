@@ -18,7 +18,7 @@ from precision.report.html.paint import HEAT
 from precision.report.html.source import cure_code, sources
 from precision.report.html.views import View
 from precision.report.terminal.text import listed, printable
-from precision.report.terminal.verdict import OPENINGS, at_pixel
+from precision.report.terminal.verdict import at_pixel
 from precision.verdict import SHOWS, STORIES, Summary, Symptom, count
 
 Place = Callable[[Summary, Symptom], str]
@@ -87,7 +87,6 @@ def _body(sheet: Sheet) -> Iterator[Markup]:
 
 def _findings(sheet: Sheet) -> Iterator[Markup]:
     stories = list(enumerate(sheet.summary.stories))
-    stories.sort(key=lambda story: list(OPENINGS).index(story[1][0].weight))
     lead = stories.pop(0) if stories and stories[0][1][0].weight != "note" else None
     if lead:
         cause = lead[1][0].cause
@@ -119,14 +118,17 @@ def _where(sheet: Sheet, n: int, story: list[Symptom]) -> Markup:
     """With a button that goes there, in a close-up or in a view of its own attribute if there is one."""
     summary, (lead, *others) = sheet.summary, story
     having = [i for i, view in enumerate(sheet.views) if n in view["stills"][0]["pins"]]
-    own = [i for i in having if summary.name_of(lead) in sheet.views[i]["components"]]
     place = printable(sheet.place(summary, lead))
     names = list(filter(None, (summary.name_of(s) or s.draw for s in others)))
     likewise = tag("span", f" Likewise {listed(names, 3)}.", class_="aside") if names else None
     if not having:
         return tag("p", place and f"At {place}.", likewise)
-    near = [i for i in having if sheet.views[i].get("isCloseUp")]
-    pin, view = tag("span", n + 1, class_="pin"), [*near, *own, *having][0]
+
+    def fitness(i: int) -> tuple[bool, bool, bool]:
+        view = sheet.views[i]
+        return "isCloseUp" in view, summary.name_of(lead) in view["components"], "isOverview" not in view
+
+    pin, view = tag("span", n + 1, class_="pin"), max(having, key=fitness)
     return tag("p", tag("button", pin, place or "Show it", data_story=n, data_in=view), likewise)
 
 

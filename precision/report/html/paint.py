@@ -93,7 +93,7 @@ class Colors:
         words = [
             "Grey is its value." * (len(shot.components) == 1),
             "Its axes are red, green and blue." * (shot.kind == "direction"),
-            f"White is {figure(self.white)}." * (shot.kind != "direction" and self.span == self.white != 1),
+            f"White is {figure(self.white)}." * (shot.kind == "color" and self.span == self.white != 1),
             f"Contrast is raised {figure(self.white / self.span)} times." * bool(self.span < self.white),
             "It is multiplied by its alpha." * has_alpha,
             nans * bool(np.isnan(shot.drawn.values[:, shot.drawn.has_value]).any()),

@@ -33,7 +33,7 @@ def blamed_lines(stories: Sequence[Sequence[Symptom]], files: Iterable[str] = ()
     for n, lead in leads:
         for c in (*lead.cause.others, lead.cause.culprit) if lead.cause else ():
             if isinstance(c, Culprit) and c.line:
-                found.setdefault(c.file, {})[c.line] = "cause", n, f"Cause: {printable(c.text)}, in {c.type}."
+                found.setdefault(c.file, {})[c.line] = "cause", n, f"Cause: {printable(c.text)}."
     return found
 
 
@@ -55,7 +55,7 @@ def _listing(text: str, blame: Blame) -> Markup:
         return not blame or any(abs(numbered[0] - marked) <= CONTEXT for marked in blame)
 
     parts = []
-    for near, run in groupby(enumerate(text.rstrip().split("\n"), start=1), is_near):
+    for near, run in groupby(enumerate(text.removeprefix("\ufeff").rstrip().split("\n"), start=1), is_near):
         lines = [line(*each) for each in run]
         parts += lines if near or len(lines) < WORTH_FOLDING else [folded(count(len(lines), "line"), *lines)]
     return tag("div", *parts, class_="listing")
@@ -81,4 +81,4 @@ def _code_lines(lines: list[str], is_diff: bool) -> Iterator[Markup]:
 
 
 def _plain(line: str) -> str:
-    return printable(line.rstrip().expandtabs(4))
+    return printable(line.rstrip().expandtabs(2))

@@ -4,6 +4,7 @@
 const LARGEST_PIXEL = 48; // CSS pixels, when zoomed right in
 const GRID_FROM = 12; // CSS pixels to a pixel, from which their borders are drawn
 const PLAIN_PIXEL = 4; // CSS pixels, from which one pixel is seen with no ring around it
+const RINGS_APART = 16; // CSS pixels at least, or a row of rings would cover what it marks
 const TAP = 6; // CSS pixels that a finger may move, and still tap
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -206,8 +207,15 @@ export class Viewer {
         context.stroke();
       }
     };
-    const ring = (point, radius) => context.arc(...this.spotAt(point), radius + across * 0.7, 0, 2 * Math.PI);
-    for (const point of across < PLAIN_PIXEL ? rings : []) outline(() => ring(point, 4), color);
+    const pixel = Math.min(across, down), ringed = [];
+    const ring = (point, radius) => context.arc(...this.spotAt(point), radius + pixel * 0.7, 0, 2 * Math.PI);
+    for (const [x, y] of pixel < PLAIN_PIXEL ? rings : []) {
+      if (ringed.some((other) => Math.hypot((x - other[0]) * across, (y - other[1]) * down) < RINGS_APART)) {
+        continue;
+      }
+      ringed.push([x, y]);
+      outline(() => ring([x, y], 4), color);
+    }
     if (cross) {
       const [x, y] = this.spotAt(cross);
       outline(
@@ -217,7 +225,7 @@ export class Viewer {
     }
     Object.assign(context, { font: "bold 12px system-ui", textAlign: "center", textBaseline: "middle" });
     for (const [story, point] of Object.entries(pins).reverse()) {
-      const [x, y] = this.spotAt(point), [width, height] = this.box, reach = 19 + across * 0.7;
+      const [x, y] = this.spotAt(point), [width, height] = this.box, reach = 19 + pixel * 0.7;
       if (x < 0 || y < 0 || x > width || y > height) continue;
       const badge = [
         x + (x < width - 2 * reach ? 0.7 : -0.7) * reach,

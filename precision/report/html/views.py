@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from precision.analysis.picturing.film import Film
-from precision.analysis.picturing.shot import MARKS, Shot
+from precision.analysis.picturing.shot import MARKS, NEAREST, Shot
 from precision.report.html.paint import FAULTS, Checks, Colors, Paint, heat, painter
 from precision.report.terminal.text import printable
 from precision.report.terminal.worst import swim_text
@@ -32,16 +32,29 @@ FEW = 64  # marked pixels, which each get a ring since they would be missed
 
 
 def views(shots: Sequence[Shot], films: Sequence[Film] = ()) -> list[View]:
-    """Films come first. The first shot is cut down if it must be, and another with no room is left out."""
+    """Films come first. The first shot is cut down if need be, and another with no room is left out."""
     found = list(map(_filmed, films))
     for n, shot in enumerate(shots):
         room = ROOM - len(str(found))
         brush, share = painter(shot), room // min(2, len(shots) - n)
-        while len(str(view := _view(shot, brush, share))) > room and not n:
-            shot = shot.cropped([side * 3 // 4 for side in shot.window[2:]])
-        found += [view] if len(str(view)) <= room else []
-        found += [] if n else _close_up(shot, brush)
+        if n == 0:
+            found += _fitted(shot, brush, share, room) + _close_up(shot, brush)
+        elif len(str(view := _view(shot, brush, share))) <= room:
+            found.append(view)
     return found
+
+
+def _fitted(shot: Shot, brush: Colors | Checks, share: int, room: int) -> list[View]:
+    """Its values may fill its `share`. If its pictures overfill the `room`, an overview and a part."""
+    whole: list[View] = []
+    while True:
+        if shot.overview and not whole:
+            whole = [_view(shot.overview, brush, share // 3) | {"isOverview": True}]
+            share, room = (each - len(str(whole)) for each in (share, room))
+        view = _view(shot, brush, share)
+        if len(str(view)) <= room or min(shot.window[2:]) <= NEAREST:
+            return [*whole, view | {"name": f"{view['name']}, in part"}] if whole else [view]
+        shot = shot.cut_down([side * 3 // 4 for side in shot.window[2:]])
 
 
 def _close_up(shot: Shot, brush: Colors | Checks) -> list[View]:
@@ -57,8 +70,8 @@ def _close_up(shot: Shot, brush: Colors | Checks) -> list[View]:
 
 def _view(shot: Shot, brush: Colors | Checks, room: int) -> View:
     paint = brush.paint(shot)
-    still = _still(shot, paint, room) | {"pins": {n: (x + 0.5, y + 0.5) for n, (x, y) in shot.pins.items()}}
-    return _described(shot, paint, [still])
+    pins = {n: (x + 0.5, y + 0.5) for n, (x, y) in shot.pins.items() if shot.window.holds(x, y)}
+    return _described(shot, paint, [_still(shot, paint, room) | {"pins": pins}])
 
 
 def _filmed(film: Film) -> View:
@@ -90,6 +103,7 @@ def _described(shot: Shot, paint: Paint, stills: list[dict[str, Any]]) -> View:
     ]
     words = [
         f"{', and '.join(sweeps)}." * bool(sweeps),
+        "This is only a part of the screen." * shot.is_part,
         printable(shot.note),
         printable(paint.caption),
         f"Each pixel is stretched {max(stretch)} times." * (max(stretch) > 1 and not sweeps),
