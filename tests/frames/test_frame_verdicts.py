@@ -126,6 +126,14 @@ def test_a_line_that_is_allowed_raises_no_alarm(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("time", "verdict"), [(604800.0167, "shows"), (4.0167, "clean")])
+def test_a_busy_background_does_not_hide_a_sway(tmp_path, time, verdict):
+    stripes = painted(tmp_path, "floor(mod(gl_FragCoord.x, 2.0))")
+    sway = with_uniforms(pr.read_case(CASES / "sway.toml"), u_time=time)
+    frame = replace(sway, viewport=(200, 120), draw=[*stripes.draw, *sway.draw])
+    assert pr.summary(frame).verdict == verdict  # its tip moves 0.72 px
+
+
 def test_a_formula_with_no_value_is_told_from_a_nan_by_rounding(tmp_path):
     frame = painted(tmp_path, "pow(v_uv.x - 0.5, 5.5)")
     symptom = lead(pr.summary(frame))

@@ -112,7 +112,7 @@ class FrameInquiry:
         beside = partial(_beside, (self.original or self).noise)
         screen = Screen(ours.picture, true.picture, ours.writer(), *known, beside, self.threshold_px)
         if self.picture is None:
-            return screen
+            return replace(screen, crossed=_crossed(ours, true))
         drawn = np.where(around(self.is_noisy)[..., None] > 0, true.picture, self.picture)
         # Which draw wrote a device's pixel is not known. Beside a silhouette, it is likely the later one.
         return replace(screen, drawn=drawn, writer=spread(screen.draw, FAR_SLIDE), nan=None)
@@ -174,6 +174,15 @@ class FrameInquiry:
             text = f"has {count(fragments, 'fragment')} for whose truth float64 stands in"
             if SCREEN not in frame.draw[index].target:
                 yield _note("unsettled", frame.draw[index].name, text)
+
+
+def _crossed(drawn: Rendered, true: Rendered) -> np.ndarray:
+    """The pixels with a sample that another draw wrote, in any target of the screen's size."""
+    frame, crossed = drawn.frame, np.zeros(drawn.picture.shape[:2], bool)
+    for name, target in frame.target.items():
+        if target.color != "none" and frame.size(name) == frame.viewport:
+            crossed |= (drawn.buffers[name].writer != true.buffers[name].writer).any(axis=2)
+    return crossed
 
 
 def _beside(noise: FrameNoise, dx: float, dy: float, pixels: np.ndarray) -> np.ndarray:

@@ -28,6 +28,7 @@ class Screen:
     unsettled: np.ndarray | None = None
     beside: Beside | None = None
     threshold_px: float = VISIBLE_SLIDE_PX
+    crossed: np.ndarray | None = None  # where the edge of a draw is known to have crossed a sample
 
     @cached_property
     def draw(self) -> np.ndarray:
@@ -80,6 +81,8 @@ class Screen:
         slides = ((errors >= PICTURE_FLOOR) & (errors >= self.threshold_px * self.slope)).any(axis=2)
         # Any rounding flips a few pixels of an edge or a texture to a colour like their neighbours'.
         is_flip = self.size <= max(1, self.threshold_px) * self._contrast + PICTURE_FLOOR
+        if self.beside and self.crossed is not None:  # a busy background must not hide an edge that moves
+            is_flip &= ~self.crossed
         wrong = slides & ~(is_flip & (self.slide_px < self.threshold_px))
         # So does a whole line of them, where an edge runs through pixel centres. A whole area is a fault.
         is_ragged = around(wrong) >= RAGGED * around(np.ones_like(wrong))
