@@ -33,10 +33,10 @@ pytestmark = pytest.mark.xdist_group("capture")
 def driving():
     """The module that drives Chromium, with no patience for pages that have nothing to load."""
     need_browser()
-    from precision.devices.capturing import driving
+    from precision.devices.capturing import app, driving
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(driving, "QUIET_FRAMES", 1)
+        patch.setattr(app, "QUIET_FRAMES", 1)
         patch.setattr(driving, "IDLE_FRAMES", 3)
         yield driving
 
@@ -154,7 +154,7 @@ def test_show_records_on_enter_with_the_clock_running(driving, monkeypatch):
 
 def test_a_page_with_no_frame_gets_its_reason(driving, tmp_path):
     reasons = {
-        "canvas.getContext('webgl'); oops()": "drew nothing with WebGL in 9 seconds; its first error: oops",
+        "canvas.getContext('webgl'); oops()": "WebGL canvas in 9 seconds; its first error: oops",
         "canvas.getContext('webgpu')": "uses only WebGPU",
         "canvas.transferControlToOffscreen()": "hands its canvas to a worker",
         "": "made no WebGL context in 9 seconds",

@@ -1,4 +1,4 @@
-// Wraps WebGL before the app's scripts run, and answers to driving.py as `precisionRecorder`.
+// Wraps WebGL before the app's scripts run, and answers to app.py as `precisionRecorder`.
 // `settings` has `running` and `start_ms` for the clock, `always` to record every frame, and `limits`.
 
 import { Clock, realFrame } from "./clock.js";
@@ -21,7 +21,7 @@ const status = { contexts: 0, draws: 0, made: 0, webgpu: false, worker: false, f
 let frames = new Map(); // by context, while a frame is recorded
 let recording = settings.always;
 let recorded = null; // the last frame that drew on a canvas: {data, blobs, area}
-let request = null; // what driving.py waits for: {ms, recordNext, done}
+let request = null; // what app.py waits for: {ms, recordNext, done}
 let inside = false; // whether a WebGL call is the recorder's own
 
 // A fault of the recorder must not reach the app.
