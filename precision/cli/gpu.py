@@ -132,8 +132,7 @@ def _write_page(path: Path, jobs: Sequence["PageJob"], subject: str, command: st
     from precision.report.terminal.text import printable
 
     check_output(path, PROBE_PAGE)
-    name = re.sub(r"\W+", "_", case.stem) if case else "probes"  # so that no browser renames it
-    saved = f"{name}.result.json"
+    saved = f"{_name_of(case) if case else 'probes'}.result.json"
     command += f" --from {saved}" + ("" if case else " --out device.toml")
     text = page_text(jobs, printable(subject), command, saved)
     with atomically(path) as file:
@@ -141,6 +140,12 @@ def _write_page(path: Path, jobs: Sequence["PageJob"], subject: str, command: st
     print(f"wrote {printable(path)}")
     print("Open it in a browser on the device, and save the result. Then run:")
     print(printable(command))
+
+
+def _name_of(case: Path) -> str:
+    """One that no browser changes. Every capture is a frame.toml, and so goes by its folder."""
+    name = case.absolute().parent.name if case.stem == "frame" else case.stem
+    return re.sub(r"\W+", "_", name)
 
 
 def _identify(device: "Device", out: Path | None, as_json: bool) -> None:

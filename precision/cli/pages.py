@@ -52,7 +52,7 @@ def case_page(
 ) -> None:
     """Of `measure` and `gpu`. `options` are those for `advise`, and `seconds` what the measurement took."""
     summary, case = outcome.summary, outcome.case
-    prescription = Prescription(commands, remark=NOT_RUN if outcome.not_run else "")
+    prescription = Prescription(commands, remark=NOT_RUN if outcome.not_run and commands else "")
     if summary.verdict == SHOWS and isinstance(source, Measurement):
         prescription = best_cure(options, seconds)
     elif summary.verdict == SHOWS:

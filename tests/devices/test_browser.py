@@ -131,6 +131,11 @@ def test_the_page_on_llvmpipe(swiftshader):
             assert found.identical == found.pixels > 60_000
 
 
+def test_captures_save_under_their_folders(precision_command, tmp_path):
+    pr.write_case(SMALL, case := tmp_path / "my game" / "frame.toml")
+    assert "--from my_game.result.json" in precision_command("gpu", case, "--page", tmp_path / "page.html")[1]
+
+
 def test_a_case_from_page_to_verdict(swiftshader, precision_command, tmp_path):
     case, page, out = tmp_path / "case.toml", tmp_path / "page.html", tmp_path / "out.parquet"
     pr.write_case(SMALL, case)

@@ -63,6 +63,10 @@ def _sweep(
     is_broken = np.isin(status, (KernelStatus.NONFINITE, KernelStatus.UNDEFINED)).any(axis=0)
     everywhere = np.ones(shape, bool), np.zeros(shape, int)
     fixed = [i for i in ranges.varying if i not in swept]
+    notes = (
+        "The other inputs are as at its worst sample." * bool(fixed),
+        "The device that is worst here may not be the verdict's." * bool(shader.accuracy),
+    )
     return Shot(
         found.purpose.attribute,
         names,
@@ -76,7 +80,7 @@ def _sweep(
         found,
         pins={} if story is None else {story: (pin[0], pin[1])},
         axes=axes,
-        note="The other inputs are as at its worst sample." if fixed else "",
+        note=" ".join(notes).strip(),
     )
 
 

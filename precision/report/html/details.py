@@ -15,7 +15,8 @@ MOST_OPERATIONS = 500  # rows of a table; a long shader has tens of thousands
 
 def fight_details(fight: Fight) -> Markup:
     """A fight is lost by the difference of two depths, so neither's own error is told."""
-    rows = [(stage, STAGES.get(stage, ""), words.signed(x)) for stage, x in (fight.budget or {}).items() if x]
+    stages = {**STAGES, "buffer": "storing the depths in the buffer"}
+    rows = [(stage, stages.get(stage, ""), words.signed(x)) for stage, x in (fight.budget or {}).items() if x]
     changes = table(("stage", "what it is", "changes the lead by"), rows, range(2, 3)) if rows else None
     return folded(f"The fight at pixel {fight.x},{fight.y}", tag("p", f"{fight_text(fight)}."), changes)
 

@@ -5,6 +5,7 @@ const LARGEST_PIXEL = 48; // CSS pixels, when zoomed right in
 const GRID_FROM = 12; // CSS pixels to a pixel, from which their borders are drawn
 const PLAIN_PIXEL = 4; // CSS pixels, from which one pixel is seen with no ring around it
 const RINGS_APART = 16; // CSS pixels at least, or a row of rings would cover what it marks
+const LEAST_CURSOR = 7; // CSS pixels across the box around the pixel whose values are shown
 const TAP = 6; // CSS pixels that a finger may move, and still tap
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -238,8 +239,10 @@ export class Viewer {
       context.fillStyle = "black";
       context.fillText(Number(story) + 1, badge[0], badge[1] + 0.5);
     }
-    if (this.cursor && across >= PLAIN_PIXEL) {
-      outline(() => context.rect(...this.spotAt(this.cursor), across, down), "white");
+    if (this.cursor) {
+      const middle = this.spotAt(this.cursor.map((x) => x + 0.5));
+      const size = this.scale.map((side) => Math.max(side, LEAST_CURSOR));
+      outline(() => context.rect(...both((axis) => middle[axis] - size[axis] / 2), ...size), "white");
     }
   }
 }
