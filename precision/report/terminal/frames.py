@@ -72,9 +72,8 @@ def pixel_blocks(e: PixelExplanation, everything: bool) -> Iterator[Block]:
     if e.with_noise:
         lines += [f"  That is with the same noise in both. With its own it is {_color(e.with_noise)}."]
     if e.true_draw != e.draw:
-        lines += [
-            f"  With no rounding, {f'draw {printable(e.true_draw)}' if e.true_draw else 'none'} would be."
-        ]
+        writer = f"draw {printable(e.true_draw)}" if e.true_draw else "no draw"
+        lines += [f"  With no rounding, {writer} would write it last."]
     lines += [] if e.shows else ["  That does not show."]
     yield [*lines, *wrapped(f"Cause: {e.cause.text}.", most=None if everything else 6)] if e.cause else lines
     if e.stages:

@@ -16,7 +16,7 @@ from precision.scene.frames.schema import SCREEN
 from precision.verdict.blame import MOST, Blame, blame, together
 from precision.verdict.frames.redraws import Redraws, Stage
 from precision.verdict.frames.shader_causes import ShaderRun, worst_fragment, worst_vertex
-from precision.verdict.policy import FEW_STEPS
+from precision.verdict.policy import CROWDED_DEPTH, FEW_STEPS
 from precision.verdict.symptom import Cause, count, figure
 
 NAMED = 3  # stages; more are counted
@@ -58,10 +58,10 @@ def rounding_cause(redraws: Redraws, suspects: list[Stage], true: Rendered) -> F
     plain = Cause(kind, True, stage_text(guilty[0]) + _details(redraws, true, kind, name))
     lead, named = (run and run.cause(kind)) or plain, list(map(stage_text, others))
     text = together(lead.text, named, "stage")
-    if others and all(
-        redraws.error_with([each]) > MOST * redraws.error_with(suspects) for each in guilty[:NAMED]
-    ):
-        text = f"each of {len(guilty):,} stages alone: {'; and '.join([lead.text, *named[: NAMED - 1]])}"
+    most = MOST * redraws.error_with(suspects)
+    if others and len(guilty) <= 2 * NAMED and all(redraws.error_with([each]) > most for each in guilty):
+        some = "; and ".join([lead.text, *named[: NAMED - 1]])
+        text = f"each of {len(guilty)} stages alone{', among them:' if named[NAMED - 1 :] else ':'} {some}"
     elif len(guilty) > NAMED:
         text = f"no single stage, but {len(guilty):,} together; the largest is {lead.text}"
     cause = replace(lead, text=text, others=(*lead.others, *named), removed=found.removed, within=name)
@@ -98,7 +98,7 @@ def _of_a_store(redraws: Redraws, name: str, true: np.ndarray) -> str:
     type, sizes = names.number(CHANNELS[format][0]), abs(true[np.isfinite(true)])
     largest = float(sizes.max(initial=0))
     if not abs(type.of(largest).floats() - largest) <= largest / 16 and largest > 1:
-        return f", whose format {format} overflows at {figure(largest)}"
+        return f", whose format {format} cannot hold {figure(largest)}"
     if format == "r11g11b10" and (true < 0).any():
         return f", whose format {format} holds no negative number"
     step = figure(type.spacing(Fraction(largest))) if "float" in type.name else f"1/{type.top:,}"  # type: ignore[attr-defined]
@@ -109,11 +109,11 @@ def _of_a_store(redraws: Redraws, name: str, true: np.ndarray) -> str:
     return text
 
 
-def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, cause: Cause) -> str:
-    """A symptom in words, if on most of its pixels another draw wins, at nearly the same depth."""
+def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, cause: Cause) -> tuple[str, Cause] | None:
+    """A symptom's words and cause, if another draw wins most of its pixels, at nearly the same depth."""
     frame = drawn.frame
     if cause.stage not in ("vertex", "raster", "depth"):
-        return ""
+        return None
     for name, target in frame.target.items():
         if not target.depth or target.color == "none" or frame.size(name) != frame.viewport:
             continue
@@ -125,8 +125,9 @@ def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, cause: Cause) -
         fights = is_close & (won != should) & (np.minimum(won, should) >= 0)
         if fights.any(axis=1).mean() > MOST:
             behind, nearer = (frame.draw[each[fights][0]].name for each in (won, should))
-            pixels = count(int(wrong.sum()), "pixel")
-            return (
-                f"draw {behind} fights with the nearer {nearer} on {pixels}, at depth {depth[fights][0]:.7g}"
-            )
-    return ""
+            text = f"draw {behind} fights with the nearer {nearer} on {count(int(wrong.sum()), 'pixel')}"
+            if 1 - (at := depth[fights][0]) < 1 / CROWDED_DEPTH**2:
+                crowded = f"depths crowd at {at:.7g}, as under a close near plane, and a step is {step:.2g}"
+                cause = replace(cause, text=f"{crowded}. So this is enough: {cause.text}")
+            return text, cause
+    return None

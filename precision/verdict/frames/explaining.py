@@ -7,6 +7,7 @@ import numpy as np
 from precision.measuring import NONFINITE, Rendered, Renderer
 from precision.scene.frames.frame import has_shaders
 from precision.verdict.frames.causes import Finding, fight_in, formula_cause, rounding_cause
+from precision.verdict.frames.picture import SLIDE
 from precision.verdict.frames.redraws import Redraws, Rewrites, Stage
 from precision.verdict.frames.screen import Screen
 from precision.verdict.symptom import Cause, Spot, Symptom
@@ -55,7 +56,7 @@ class Explainer:
                 del waiting[n]
             told[lead] = _with_cause(told[lead], found.cause)
             if not redraws.is_nan and (fight := fight_in(self.drawn, self.true, redraws.wrong, found.cause)):
-                told[lead] = replace(told[lead], reason="depth", text=fight)
+                told[lead] = replace(told[lead], reason="depth", text=fight[0], cause=fight[1])
         return told
 
     def _pixels(self, reason: str) -> np.ndarray:
@@ -78,5 +79,7 @@ class Explainer:
 
 
 def _with_cause(symptom: Symptom, cause: Cause) -> Symptom:
+    if symptom.reason == "slide" and cause.stage in ("color", "blend"):  # those move nothing
+        symptom = replace(symptom, reason="color", text=symptom.text.rpartition(SLIDE)[0])
     file, line = (cause.culprit.file, cause.culprit.line) if cause.culprit else ("", 0)
     return replace(symptom, cause=cause, file=file, line=line)

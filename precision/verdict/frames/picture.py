@@ -19,6 +19,7 @@ from precision.verdict.summary import Summary
 from precision.verdict.symptom import FATAL, Spot, Symptom, count, halvings_of
 
 STEPS = 255  # from black to white
+SLIDE = ", a slide of about "
 CHANNELS = [
     Purpose(name, "screen", "color", PICTURE_FLOOR, guessed=False, is_displayed=True)
     for name in ("red", "green", "blue")
@@ -95,7 +96,7 @@ class PictureCheck(Check):
         text = f"is off by up to {spot.worst * STEPS:.0f} of {STEPS} on {count(len(pixels), 'pixel')}"
         size = halvings_of(sizes.sum() / PICTURE_FLOOR)
         if self.inquiry.threshold_px <= (slide := np.sort(slides)[len(slides) * 9 // 10]) < FAR_SLIDE:
-            return Symptom("slide", f"{text}, a slide of about {slide:.2g} px", len(pixels), spot, size=size)
+            return Symptom("slide", f"{text}{SLIDE}{slide:.2g} px", len(pixels), spot, size=size)
         return Symptom("color", text, len(pixels), spot, size=size)
 
 

@@ -1,7 +1,7 @@
 """A frame drawn again on a few pixels, with only some of its stages rounding."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,11 @@ class Redraws:
         for left, top in np.array([[self.spot.x, *x], [self.spot.y, *y]]).T // BLOCK * BLOCK:
             mask[top : top + BLOCK, left : left + BLOCK] = True
         return mask
+
+    @property
+    def at_spot(self) -> "Redraws":
+        """Those of only the square with the worst pixel."""
+        return replace(self, wrong=np.zeros_like(self.wrong), _errors={})
 
     def render(self, rounding: Collection[Stage], more: Rewrites | None = None, **how: Any) -> Rendered:
         exact = frozenset(self.renderer.stages()).difference(rounding)

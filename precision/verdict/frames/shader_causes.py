@@ -88,7 +88,7 @@ def worst_vertex(redraws: Redraws, rounding: list[Stage], index: int) -> ShaderR
             instances = np.broadcast_to(batch.instance, batch.x.shape).repeat(batch.corners.shape[1])
             corners.update(map(tuple, np.unique(np.c_[batch.corners.ravel(), instances], axis=0).tolist()))
 
-    redraws.render(rounding, watch=watch)
+    redraws.at_spot.render(rounding, watch=watch)
     if not (runs := keeper.runs.get((index, "vertex"))):
         return None
     is_corner = [tuple(place) in corners for place in runs.places.tolist()]

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from itertools import product
 
 from precision.analysis.advising.cure import BANDWIDTH, CONSTANT
 from precision.analysis.advising.frames.cure import Fault, FrameCure
 from precision.scene.frames.schema import SCREEN
+from precision.verdict import some_of
 
 COLORS = {"unorm8": "RGBA8", "srgb8": "SRGB8_ALPHA8", "rgb10a2": "RGB10_A2", "r11g11b10": "R11F_G11F_B10F"}
 FLOATS = {"float16": "RGBA16F", "float32": "RGBA32F"}
@@ -24,14 +27,16 @@ def _wider(formats: dict[str, str], own: str | None) -> list[str]:
 
 def color_format(fault: Fault) -> Iterator[FrameCure]:
     frame, name = fault.frame, fault.name
-    if fault.kind == "color":
-        for format in _wider(FLOATS, own := frame.target[name].color):
-            code = f"gl.{FLOATS[format]}  // for target {name}, in place of gl.{(COLORS | FLOATS)[own]}"
-            caveat, cured = (
-                NEEDS[format] + OFF_SCREEN * (name == SCREEN),
-                frame.with_target(name, color=format),
-            )
-            yield FrameCure(f"make target {name} {format}", BANDWIDTH, code, cured, caveat)
+    if fault.kind == "color":  # what one target then holds, the next of its format may not
+        own = frame.target[name].color
+        alike = [each for each, target in frame.target.items() if target.color == own and each != SCREEN]
+        groups = [[name], alike] if name in alike and alike[1:] else [[name]]
+        for format, names in product(_wider(FLOATS, own), groups):
+            cured = reduce(lambda frame, each: frame.with_target(each, color=format), names, frame)
+            targets = f"target{'s' * (len(names) > 1)} {some_of(names)}"
+            code = f"gl.{FLOATS[format]}  // for {targets}, in place of gl.{(COLORS | FLOATS)[own]}"
+            caveat = NEEDS[format] + OFF_SCREEN * (name == SCREEN)
+            yield FrameCure(f"make {targets} {format}", BANDWIDTH, code, cured, caveat)
     if fault.kind == "texture":
         for format in _wider(FLOATS, frame.texture[name].format):
             textures = frame.texture | {name: replace(frame.texture[name], format=format)}  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from precision.analysis.advising.cure import CONSTANT, VIEW
+from precision.analysis.advising.cure import CONSTANT, SHADER, VIEW
 from precision.analysis.advising.frames.cure import Fault, FrameCure
 from precision.analysis.advising.shifts import common_period, periods_of
 from precision.analysis.frame_shaders import TIME, sharing
@@ -117,7 +117,7 @@ def move_origin(fault: Fault) -> Iterator[FrameCure]:
             f"// CPU, in double: take vec3({point}) from every position, and let that point follow the camera"
         )
         code += f"\n// That changes {', '.join(names)}"
-        yield FrameCure("move the world's origin to a point near the camera", CONSTANT, code, frame)
+        yield FrameCure("move the world's origin to a point near the camera", SHADER, code, frame)
 
 
 def _is_affine(matrix: np.ndarray) -> bool:
