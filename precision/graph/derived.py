@@ -5,11 +5,14 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
+import numpy as np
+
 from precision.graph.nodes import Graph, Node, behind, constant
 from precision.graph.tables import Table
 
 NEARLY_ZERO = 2.0**-300  # a divisor. The product of three quotients by it is still a float64
 SMALL_BASE, LARGE_EXPONENT = 2.0**-80, 200  # more than a ball's doubt of 1 − 1; and far past float32's range
+HUGE = 2.0**200  # stands for an infinite input
 
 Rule = Callable[[Node, tuple[Node, ...]], tuple[Node, ...]]  # a node's operands, from the copies of its own
 
@@ -51,6 +54,14 @@ def reading(graph: Graph, textures: Mapping[str, Any]) -> Graph:
     return Graph(graph.inputs, outputs, nodes, graph.names)
 
 
+def fetching(graph: Graph, marks: Mapping[str, np.ndarray]) -> Graph:
+    """A graph with the same inputs. It gives the mark of each texel that the samplers with `marks` fetch."""
+    tables = {name: Table(rows) for name, rows in marks.items()}
+    fetches = (node for node in graph.nodes if node.operation == "fetch" and node.constant.name in marks)
+    texels = dict.fromkeys((node.constant.name, *node.operands) for node in fetches)
+    return Graph.of(graph.inputs, [Node("fetch", at.type, (at,), tables[name]) for name, at in texels])
+
+
 def jumps(graph: Graph) -> list[Node]:
     """Each `floor`, and each condition that is chosen by, but for that of a `min` or a `max`."""
     choices = (node.operands for node in graph.nodes if node.operation == "where")
@@ -87,19 +98,33 @@ def without_poles(graph: Graph) -> Graph:
 def off_the_ends(graph: Graph) -> Graph:
     """A copy that enclosures can follow: no exponential overflows float64, and no base is nearly zero.
 
-    It is the same formula only where that makes no difference, which the caller must check.
+    A `HUGE` input is not finite to it. It is the same formula only where all that makes no difference,
+    which the caller must check.
     """
 
     def held(node: Node, operands: tuple[Node, ...]) -> tuple[Node, ...]:
-        if node.operation not in ("exp", "exp2", "sqrt", "pow"):
+        if node.operation not in ("exp", "exp2", "sqrt", "pow") and not _tests_finite(node):
             return operands
         (x, *others), type = operands, node.type
+        if _tests_finite(node):
+            return x, Node("where", type, (_is_within(x, HUGE), *others, constant(1, type)))
         if node.operation in ("exp", "exp2"):
             most = constant(LARGE_EXPONENT, type)
             return (Node("where", type, (Node("less", type, (x, most)), x, most)),)
         return Node("where", type, (_is_within(x, SMALL_BASE), constant(NEARLY_ZERO, type), x)), *others
 
     return _copied(graph, graph.inputs, graph.inputs, held)
+
+
+def compared(graph: Graph) -> Graph:
+    """A graph that gives each number on which this one decides something."""
+    operands = (x for node in graph.nodes if node.decides for x in node.operands if x.operands)
+    return Graph.of(graph.inputs, [x for x in dict.fromkeys(operands) if not (x.decides or _tests_finite(x))])
+
+
+def _tests_finite(node: Node) -> bool:
+    """Whether it is the product in x · 0 = 0."""
+    return node.operation == "multiply" and node.words.get("name") == "finite"
 
 
 def _is_within(x: Node, size: float) -> Node:

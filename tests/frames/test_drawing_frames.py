@@ -286,3 +286,63 @@ def test_float64_settles_a_truth_only_where_its_range_makes_no_difference(
     shader = f"out vec4 o; void main() {{ float x = 1.0 + gl_FragCoord.x; o = vec4({formula}); }}"
     true = renderer(draw(shader)).true
     assert (true.unsettled() != is_settled).all() and (not is_settled or true.picture.max() < 1e-12)
+
+
+OPEN = "exp(5e3 * gl_FragCoord.x + 5e3) / exp(4e3 * gl_FragCoord.x + 4e3)"  # with no budget, never settled
+COPY = "uniform highp sampler2D u_map; in vec2 v_uv; out vec4 o;"
+COPY += "void main() { o = texture(u_map, v_uv * 0.5 + 0.5); }"
+
+
+@pytest.mark.parametrize(
+    ("statement", "read"),
+    [
+        (f"o = vec4({OPEN});", "a"),
+        (f"gl_FragDepth = {OPEN};", "a.depth"),
+        (f"if ({OPEN} > 2.0) discard;", "a"),
+    ],
+)
+def test_an_unsettled_texel_is_followed_to_the_pixels_that_read_it(draw, monkeypatch, statement, read):
+    monkeypatch.setattr(running, "SLOW_BUDGET", 0)
+    first = draw(f"out vec4 o; void main() {{ o = vec4(1); {statement} }}", target="a", scissor=[1, 0, 3, 2])
+    second, last = draw(COPY, textures={"u_map": read}, target="b"), draw(COPY, textures={"u_map": "b"})
+    targets = {"a": {"depth": "unorm24"}, "b": {}}
+    frame = renderer(first, second, last, target=targets)
+    assert np.argwhere(frame.true.unsettled()).tolist() == [[y, x] for y in (4, 5) for x in (1, 2, 3)]
+    assert pr.summary(frame.frame).verdict == "unsettled"
+    unseen = renderer(first, second, last | {"scissor": [4, 0, 4, 6]}, target=targets)
+    assert pr.summary(unseen.frame).verdict == "clean"
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_settled"),
+    [("isinf(far) ? 0.25 : 1.0", True), ("0.25 + 1.0 / far", True), ("far / far", False)],
+)
+def test_an_infinite_uniform_is_settled_where_a_huge_one_gives_the_same(draw, formula, is_settled):
+    shader = f"uniform float far; out vec4 o; void main() {{ o = vec4({formula}); }}"
+    true = renderer(draw(shader, uniforms={"far": np.inf})).true
+    assert (true.unsettled() != is_settled).all() and (not is_settled or (true.picture == 0.25).all())
+
+
+@pytest.mark.parametrize("option", ["number", "storage", "varying", "mediump"])
+@pytest.mark.parametrize("type", ["float64", "exact", "mp40"])
+def test_a_type_too_fine_for_the_true_frame_is_refused(option, type):
+    with pytest.raises(InputError, match=f"{option}: .* cannot judge {type}"):
+        pr.measure(EXAMPLES / "sway.toml", **{option: type})
+
+
+@pytest.mark.parametrize("color", ["unorm8", "srgb8"])
+def test_an_array_of_bytes_holds_codes_as_its_file_does(draw, color):
+    codes = np.arange(144, dtype=np.uint8).reshape(6, 8, 3)
+    at_start = renderer({"clear": {"depth": 1}}, target={"screen": {"color": color, "file": codes}})
+    put_in = renderer({"pixels": {"color": codes}}, target={"screen": {"color": color}})
+    for frame in at_start, put_in:
+        assert np.allclose(frame.drawn.picture * 255, codes[::-1], atol=1e-4)
+
+
+def test_a_shift_moves_a_post_processed_picture_once(draw):
+    passes = [draw(COPY, textures={"u_map": "a"}, target="b"), draw(COPY, textures={"u_map": "b"})]
+    frame = renderer(draw(RAMP, target="a"), *passes, target={"a": {}, "b": {}})
+    still, moved = (
+        frame.render(frozenset(frame.stages()), shift=(dx, 0)).picture[3, 4, 0] for dx in (0, 0.1)
+    )
+    assert 0.1 <= (still - moved) / (0.37 * 2 / 8) < 0.107

@@ -62,6 +62,11 @@ class Buffers:
     def flags(self) -> np.ndarray:
         return np.zeros(self.shape, np.uint8)
 
+    @cached_property
+    def unsettled_depth(self) -> np.ndarray:
+        """(height, width): where the true depth or stencil hangs on a truth that was not settled."""
+        return np.zeros(self.shape[:2], bool)
+
     def _filled(self, shape: tuple[int, ...], dtype: type, start: Any) -> np.ndarray:
         array: np.ndarray = np.zeros(shape, dtype)  # which takes no time or memory until it is written to
         array[self.wanted] = np.broadcast_to(start, shape)[self.wanted]
@@ -102,7 +107,7 @@ class Buffers:
             self.color = self.resolved().astype(self.color.dtype, copy=False)[:, :, None]
 
     def colors_in(self, given: Any) -> np.ndarray:
-        """(height, width, 4), from an array or an image. Its integers are codes of an 8 or 16-bit format."""
+        """(height, width, 4), from an array or an image. Unsigned integers of 8 or 16 bits are codes."""
         texels = self.pixels_in(given)
         color = np.empty((*texels.shape[:2], 4))
         color[:], color[..., : texels.shape[2]] = BLACK, _fractions(texels)

@@ -35,6 +35,7 @@ def _clear(draw: Draw, index: int, targets: list[Buffers], tested: Buffers, box:
             target.writer[box.slices], target.flags[box.slices] = index, 0
     if draw.clear.depth is not None and tested.table.depth and draw.depth_write:
         tested.depth[box.slices] = tested.stored_depth(FLOAT64.of(draw.clear.depth))
+        tested.unsettled_depth[box.slices] &= tested.table.stencil and draw.clear.stencil is None
     if draw.clear.stencil is not None and tested.table.stencil:
         mask = draw.stencil.write_mask if draw.stencil else 255
         tested.stencil[box.slices] = tested.stencil[box.slices] & (255 - mask) | draw.clear.stencil & mask
@@ -72,6 +73,8 @@ def _blit(
         tested.depth[to] = tested.stored_depth(FLOAT64.of(source.depth[nearest][..., :1]))
     if "stencil" in kinds and tested.table.stencil:
         tested.stencil[to] = source.stencil[nearest][..., :1]
+    if {"depth", "stencil"}.intersection(kinds):
+        tested.unsettled_depth[to] |= source.unsettled_depth[nearest]
 
 
 def _mapped(

@@ -18,13 +18,7 @@ from precision.measuring.frames.copying import copy
 from precision.measuring.frames.fragments import FragmentStage, Untested, carried, varyings_of
 from precision.measuring.frames.geometry import Box, Geometry
 from precision.measuring.frames.merging import Merger
-from precision.measuring.frames.planning import (
-    START,
-    Step,
-    all_steps,
-    needed_in_part,
-    needed_steps,
-)
+from precision.measuring.frames.planning import START, Step, all_steps, needed_in_part, needed_steps
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.running import FLOAT64
 from precision.measuring.frames.stages import Batch, ReadyShader, Watch
@@ -35,6 +29,9 @@ from precision.scene.frames.frame import depth_target, has_shaders
 from precision.scene.shading import HIGHP
 
 STEPS_PER_PIXEL = 2000  # about, for a frame of short shaders
+LATER_SHIFT = (
+    1 / 16
+)  # of a shift, for all post-processing together: enough to break the ties at its own edges
 
 
 class FrameDrawing:
@@ -107,11 +104,9 @@ class FrameDrawing:
             self.rendered.unsettled_in.update({index: unsettled} if unsettled else {})
 
     def _fragment_stage(self, step: Step, vertex: ReadyShader, vertices: Vertices, box: Box) -> FragmentStage:
-        frame, draw, shift = self.frame, self.frame.draw[step.draw], self.choices.shift
-        fragment, is_exact = (
-            self.supplies.ready(step, "fragment"),
-            self.choices.way(step.draw, "raster") != "drawn",
-        )
+        frame, draw, shift = self.frame, self.frame.draw[step.draw], self._shift(step, vertices)
+        fragment = self.supplies.ready(step, "fragment")
+        is_exact = self.choices.way(step.draw, "raster") != "drawn"
         varyings = varyings_of(fragment, vertex.traced)
         interpolated = carried(varyings)
         geometry = self.kept.memo.made(
@@ -120,6 +115,19 @@ class FrameDrawing:
             attrgetter("bytes"),
         )
         return FragmentStage(fragment, varyings, geometry, shift)
+
+    def _shift(self, step: Step, vertices: Vertices) -> tuple[float, float]:
+        """A pass over the whole of a picture that has moved already would move it again."""
+        dx, dy = self.choices.shift
+        if not ((dx or dy) and step.reads and vertices.fill_the_viewport):
+            return dx, dy
+        share = LATER_SHIFT / (self.frame.frames * self._passes)
+        return dx * share, dy * share
+
+    @cached_property
+    def _passes(self) -> int:
+        """The draws that read a target."""
+        return sum(any(self.frame.reads(draw)) for draw in self.frame.draw)
 
     def _vertex_stage(self, step: Step, watch: Watch | None) -> tuple[ReadyShader, Vertices]:
         draw, memo, provoking = self.frame.draw[step.draw], self.kept.memo, self.frame.provoking

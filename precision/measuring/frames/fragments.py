@@ -98,13 +98,15 @@ class FragmentStage:
                     colors.setdefault(location, [None] * 4)[channel] = result
         return colors
 
+    @cached_property
+    def _decides(self) -> bool:
+        """Whether the shader can change what the tests decide."""
+        return self._to_coverage or not {"discarded", "gl_FragDepth"}.isdisjoint(self.shader.traced.results)
+
     def untested(self, merger: Merger, mask: np.ndarray | None, shade_all: bool) -> Iterator[Untested]:
-        """The shader runs first if it can change what the tests decide, or to `shade_all`."""
-        decides = self._to_coverage or not {"discarded", "gl_FragDepth"}.isdisjoint(
-            self.shader.traced.results
-        )
+        """The shader runs first if it `_decides`, or to `shade_all`."""
         for covered in self.geometry.covered(mask):
-            shaded = self._shaded(covered) if decides or shade_all else None
+            shaded = self._shaded(covered) if self._decides or shade_all else None
             if shaded and "discarded" in shaded.results:
                 covered.samples[shaded.results["discarded"] == 1] = False
             if shaded and self._to_coverage:
@@ -118,6 +120,14 @@ class FragmentStage:
 
     def merge(self, fragments: Untested, merger: Merger, watch: Watch | None) -> int:
         """Test and write some fragments. Tell how many of those that were written have no settled truth."""
+        unsettled = self._written(fragments, merger, watch)
+        if self.shader.way == "true":
+            covered, layers, _, shaded = fragments
+            in_doubt = shaded.unsettled if shaded and self._decides else self._has_unsettled_corner(covered)
+            merger.unsettle(layers.pixel, in_doubt)
+        return unsettled
+
+    def _written(self, fragments: Untested, merger: Merger, watch: Watch | None) -> int:
         covered, layers, depth, shaded = fragments
         is_front = self.geometry.is_front[self.geometry.triangle(covered.piece)]
         passed = merger.passing(layers, covered.samples, depth, is_front)
@@ -173,9 +183,12 @@ class FragmentStage:
     def _shaded(self, covered: Covered) -> Shaded:
         streams = self._streams(covered)
         results, unsettled = self.shader.run(streams, len(covered.x))
-        if (in_vertices := self.geometry.vertices.unsettled).any():
-            unsettled = unsettled | in_vertices[self._corners(covered)].any(axis=1)
-        return Shaded(streams, results, unsettled)
+        return Shaded(streams, results, unsettled | self._has_unsettled_corner(covered))
+
+    def _has_unsettled_corner(self, covered: Covered) -> np.ndarray:
+        if not (unsettled := self.geometry.vertices.unsettled).any():
+            return np.zeros(len(covered.x), bool)
+        return unsettled[self._corners(covered)].any(axis=1)
 
     def _input(
         self,

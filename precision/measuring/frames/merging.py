@@ -82,6 +82,15 @@ class Merger:
                 by_pixel(self.tested.depth)[pixel] = np.where(passes, new, old)
         return passed
 
+    def unsettle(self, pixel: np.ndarray, is_in_doubt: np.ndarray) -> None:
+        """Mark all that some fragments could change, if it is not settled whether they pass."""
+        if self.tests_depth or self.tests_stencil:
+            unsettled = self.tested.unsettled_depth.reshape(-1)
+            is_in_doubt = is_in_doubt | unsettled[pixel]
+            unsettled[pixel[is_in_doubt]] |= self.draw.depth_write or self.tests_stencil
+        for target in self.outputs.values():
+            by_pixel(target.flags)[pixel[is_in_doubt]] |= UNSETTLED
+
     def _depth_test(self, new: np.ndarray, old: np.ndarray) -> np.ndarray:
         gap = new - old
         if self.tested.exact_depth:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Mapping
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -10,15 +11,27 @@ import numpy as np
 from precision.errors import InputError
 from precision.graph.nodes import Graph
 from precision.languages.shader import Shader
-from precision.measuring.config import Config
+from precision.measuring.config import TYPES, Config
 from precision.measuring.frames.choices import EVERYTHING, Choices, Rewrite, Stage, stages_of
 from precision.measuring.frames.drawing import FrameDrawing
 from precision.measuring.frames.planning import Step
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.stages import ReadyShader, Watch
 from precision.measuring.frames.supplies import Kept
+from precision.numbers import names
+from precision.numbers.value import NumberType
 from precision.scene.frames.build import in_draw
 from precision.scene.frames.frame import Frame
+
+FINEST_STEP = Fraction(1, 2**32)  # near 1, of a number type that a frame is drawn in
+
+
+def _check_judged(option: str, number: NumberType | None) -> None:
+    if number and number.spacing(Fraction(1)) < FINEST_STEP:
+        raise InputError(
+            f"{option}: a frame's truth is held in float64 between stages, which cannot judge {number.name}; "
+            "use a type with at most 32 bits after the point, such as float32"
+        )
 
 
 class Renderer:
@@ -27,6 +40,9 @@ class Renderer:
     def __init__(self, frame: Frame, config: Config, kept: Kept | None = None) -> None:
         for option in (option for option, types in config.by_attribute.items() if types):
             raise InputError(f"{option}: in a frame a shader's own qualifiers give each name its type")
+        for option in TYPES:
+            _check_judged(option, getattr(config, option))
+        _check_judged("mediump", names.number(frame.mediump))
         self.frame, self.config, self._kept = frame, config, kept or Kept(config)
         self._kept.alive.append(frame)
 
@@ -63,7 +79,7 @@ class Renderer:
         pixels : a (height, width) mask of the screen. Nothing else of the result is then right.
         watch : is given each batch of vertices and of fragments that is shaded in the last frame.
         rewrite : by a draw's index and a stage, what makes another graph of its shader's.
-        shift : pixels to the right and down, by which every primitive is moved.
+        shift : pixels to the right and down, by which primitives are moved. Post-processing adds a sixteenth.
         hidden_too : shade the fragments that fail a test or are drawn over, for the sake of `watch`.
         """
         self._kept.alive.extend(rewrite.values())

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from precision.graph.derived import off_the_ends, without_poles
+from precision.graph.derived import HUGE, compared, off_the_ends, without_poles
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
@@ -57,7 +57,12 @@ class ShaderRunner:
 
     @cached_property
     def _off_the_ends(self) -> Reference:
-        return Reference(off_the_ends(self._reference.graph), self.uniforms, budget=0)
+        uniforms = [np.copysign(HUGE, floats(x)) if np.isinf(floats(x)) else x for x in self.uniforms]
+        return Reference(off_the_ends(without_poles(self.graph)), uniforms, budget=0)
+
+    @cached_property
+    def _compared(self) -> ShaderRunner:
+        return ShaderRunner(compared(self.graph), self.uniforms, "float64", 0)
 
     def __call__(self, streams: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
         """(outputs, size) float64s, and the samples whose truth is not settled. Those have float64's."""
@@ -83,18 +88,22 @@ class ShaderRunner:
         """What is left open is tried `off_the_ends`, and is settled if that agrees with float64."""
         plain = self._plainly(streams)
         values, unsettled = plain.copy(), np.ones(plain.shape[1], bool)
-        if any(np.isinf(floats(x)).any() for x in self.uniforms):  # no real number, so float64 must do
-            return values, ~unsettled
         rows = np.arange(min(len(unsettled), MOST_REFINED // len(self.graph.nodes)))
-        truths, settled = self._truths(self._reference, streams, plain, rows)
-        values[:, rows], unsettled[rows] = np.where(settled, truths, plain[:, rows]), ~settled.all(axis=0)
+        if not any(np.isinf(floats(x)) for x in self.uniforms):  # which is no real number
+            truths, settled = self._truths(self._reference, streams, plain, rows)
+            values[:, rows], unsettled[rows] = np.where(settled, truths, plain[:, rows]), ~settled.all(axis=0)
         if len(rows := rows[unsettled[rows]]):
             truths, settled = self._truths(self._off_the_ends, streams, plain, rows)
             with np.errstate(invalid="ignore"):
-                unsettled[rows] = ~(settled & (abs(truths - values[:, rows]) <= self._allowed(truths))).all(
-                    axis=0
-                )
+                agrees = abs(truths - values[:, rows]) <= self._allowed(truths)
+            unsettled[rows] = ~(settled & agrees).all(axis=0) | self._compares_nan(streams, rows)
         return values, unsettled
+
+    def _compares_nan(self, streams: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        """Where float64 does, as with ∞/∞ > 2. Its result is then a guess, whatever agrees with it."""
+        if not self._compared.graph.outputs:
+            return np.zeros(len(rows), bool)
+        return np.isnan(self._compared([x[rows] for x in streams], len(rows))[0]).any(axis=0)
 
     def _truths(
         self, reference: Reference, streams: Sequence[np.ndarray], plain: np.ndarray, rows: np.ndarray

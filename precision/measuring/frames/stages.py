@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.graph.derived import cut_short, reading
+from precision.graph.derived import cut_short, fetching, reading
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.languages.sampling.texture import Texture
@@ -59,6 +59,7 @@ class ReadyShader:
     linked: Linked
     stage: str
     textures: Mapping[str, Texture]
+    unsettled: Mapping[str, np.ndarray]  # by sampler, like its rows: above 0 at a texel with no settled truth
     way: Way
     rewrite: Rewrite | None
     turns: int
@@ -80,20 +81,23 @@ class ReadyShader:
 
     @cached_property
     def _runner(self) -> ShaderRunner:
-        is_displayed = self.stage == "fragment" and self.linked.draw.target == (SCREEN,)
-        tolerance = TOLERANCES[
-            "displayed" if is_displayed and "gl_FragDepth" not in self.traced.results else self.stage
-        ]
-        simple = (
-            reading(self.traced.simple, self.textures) if self.way == "true" and not self.rewrite else None
-        )
+        traced, is_on_screen = self.traced, self.stage == "fragment" and self.linked.draw.target == (SCREEN,)
+        use = "displayed" if is_on_screen and "gl_FragDepth" not in traced.results else self.stage
+        simple = reading(traced.simple, self.textures) if self.way == "true" and not self.rewrite else None
         return ShaderRunner(
-            self.traced.without_lookups(self.graph), self.uniforms, self.way, tolerance, simple
+            traced.without_lookups(self.graph), self.uniforms, self.way, TOLERANCES[use], simple
         )
 
+    @cached_property
+    def _marks_read(self) -> ShaderRunner | None:
+        graph = self.unsettled and fetching(self._runner.graph, self.unsettled)
+        return ShaderRunner(graph, self.uniforms, "float64", 0) if graph and graph.outputs else None
+
     def run(self, streams: list[np.ndarray], size: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """The results by name, and the runs whose truth is not settled."""
+        """The results by name, and the runs whose truth is not settled, or that read such a texel."""
         values, unsettled = self._runner(streams, size)
+        if self._marks_read:
+            unsettled = unsettled | (self._marks_read(streams, size)[0] > 0).any(axis=0)
         return dict(zip(self.traced.results, values, strict=True)), unsettled
 
     def is_cut_short(self, batches: Iterable[list[np.ndarray]]) -> bool:

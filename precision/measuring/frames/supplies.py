@@ -16,20 +16,15 @@ from precision.measuring.frames.buffers import Buffers
 from precision.measuring.frames.choices import Choices
 from precision.measuring.frames.linking import Linked, ShaderLibrary
 from precision.measuring.frames.memo import Memo
-from precision.measuring.frames.planning import (
-    Step,
-    settings_of,
-)
+from precision.measuring.frames.planning import Step, settings_of
 from precision.measuring.frames.stages import ReadyShader
-from precision.measuring.frames.textures import given_texture, snapshot, state_in, target_texture
+from precision.measuring.frames.textures import Snapshot, given_texture, state_in, target_texture
 from precision.scene.frames.frame import DEPTH
 from precision.scene.frames.schema import Binding
 from precision.scene.keys import place
 
-FIRST_TURNS, MORE_TURNS = (
-    2,
-    4,
-)  # that a long loop is followed for; and by what factor more, if they are too few
+FIRST_TURNS = 2  # that a long loop is followed for
+MORE_TURNS = 4  # times as many, whenever they are too few
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +44,7 @@ class Supplies:
 
     def __init__(self, kept: Kept, choices: Choices, buffers: Mapping[str, Buffers]) -> None:
         self.kept, self.choices, self.frame, self.buffers = kept, choices, choices.frame, buffers
-        self._reused: dict[int, np.ndarray] = {}  # snapshots of earlier drawings, by version
+        self._reused: dict[int, Snapshot] = {}  # of earlier drawings, by version
 
     def reuses(self, version: int) -> bool:
         """Whether an earlier drawing left this version of a buffer. If so it is held on to."""
@@ -78,12 +73,18 @@ class Supplies:
         key = linked.draw, stage, settings_of(self.frame), chosen, sources, turns
 
         def made() -> ReadyShader:
-            textures, ports = {}, linked.shader(stage).inputs
+            way, rewrite = self.choices.way(step.draw, stage), self.choices.rewrite.get((step.draw, stage))
+            textures, unsettled, ports = {}, {}, linked.shader(stage).inputs
             for name, binding in bindings.items():
                 with place(f"textures: {name}"):
                     textures[name] = self._texture(step, binding, ports[name].type.image)
-            way, rewrite = self.choices.way(step.draw, stage), self.choices.rewrite.get((step.draw, stage))
-            return ReadyShader(linked, stage, textures, way, rewrite, turns, key)
+                masks = [each.unsettled for each in self._snapshots(step, binding)]
+                if any(map(np.any, masks)):
+                    marks = [mask.astype(np.float64) for mask in masks]
+                    unsettled[name] = target_texture(
+                        self.frame, binding, marks, textures[name].kind, True
+                    ).rows
+            return ReadyShader(linked, stage, textures, unsettled, way, rewrite, turns, key)
 
         return self.kept.memo.made(key, made, attrgetter("bytes"))
 
@@ -95,15 +96,18 @@ class Supplies:
                 self.kept.textures[key] = given_texture(*key)
             return self.kept.textures[key]
         is_exact = ("depth" if name.endswith(DEPTH) else "color", name.removesuffix(DEPTH)) in exact
-        snapshots = [self._snapshot(buffer, step.reads[buffer]) for buffer in binding.texture]
+        layers = [each.texels for each in self._snapshots(step, binding)]
         return self.kept.memo.made(
             (tuple(step.reads[buffer] for buffer in binding.texture), state, kind),
-            partial(target_texture, self.frame, binding, snapshots, kind, is_exact),
+            partial(target_texture, self.frame, binding, layers, kind, is_exact),
             lambda texture: sum(level.nbytes for level in texture.levels),
         )
 
-    def _snapshot(self, buffer: str, version: int) -> np.ndarray:
+    def _snapshots(self, step: Step, binding: Binding) -> list[Snapshot]:
+        return [self._snapshot(name, step.reads[name]) for name in binding.texture if name in step.reads]
+
+    def _snapshot(self, buffer: str, version: int) -> Snapshot:
         if version in self._reused:
             return self._reused[version]
-        take = partial(snapshot, self.buffers[buffer.removesuffix(DEPTH)], buffer)
-        return self.kept.memo.made(version, take, attrgetter("nbytes"))
+        take = partial(Snapshot.of, self.buffers[buffer.removesuffix(DEPTH)], buffer)
+        return self.kept.memo.made(version, take, attrgetter("bytes"))

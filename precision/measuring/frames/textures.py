@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from precision.errors import InputError
 from precision.languages.sampling.texture import SamplerState, Texture
-from precision.measuring.frames.buffers import Buffers
+from precision.measuring.frames.buffers import UNSETTLED, Buffers, at_any_sample
 from precision.scene.frames.frame import DEPTH, Frame
 from precision.scene.frames.schema import Binding
 from precision.scene.keys import changed
@@ -38,26 +39,39 @@ def given_texture(table: TextureTable, state: SamplerState, is_exact: bool) -> T
     return replace(texture_of(replace(table, mip_filter=state.mip_filter)), state=state)  # type: ignore[arg-type]
 
 
-def snapshot(buffers: Buffers, buffer: str) -> np.ndarray:
-    """A copy of a buffer as (height, width, channels) float64s, with its first row at v = 0."""
-    texels = (
-        buffers.depth[:, :, :1] if buffer.endswith(DEPTH) else buffers.resolved()[..., : len(buffers.types)]
-    )
-    return np.array(texels[::-1] if buffers.frame.rows_run_up else texels, order="C")
+class Snapshot(NamedTuple):
+    """A copy of a buffer, with its first row at v = 0."""
+
+    texels: np.ndarray  # (height, width, channels) float64s
+    unsettled: np.ndarray  # (height, width, 1)
+
+    @classmethod
+    def of(cls, buffers: Buffers, buffer: str) -> "Snapshot":
+        if buffer.endswith(DEPTH):
+            texels, unsettled = buffers.depth[:, :, :1], buffers.unsettled_depth
+        else:
+            texels = buffers.resolved()[..., : len(buffers.types)]
+            unsettled = at_any_sample(buffers.flags & UNSETTLED) > 0
+        rows = np.s_[:: -1 if buffers.frame.rows_run_up else 1]
+        return cls(texels[rows].copy(), unsettled[rows, :, None].copy())
+
+    @property
+    def bytes(self) -> int:
+        return self.texels.nbytes + self.unsettled.nbytes
 
 
 def target_texture(
-    frame: Frame, binding: Binding, snapshots: Sequence[np.ndarray], kind: str, is_exact: bool
+    frame: Frame, binding: Binding, layers: Sequence[np.ndarray], kind: str, is_exact: bool
 ) -> Texture:
-    """Smaller levels are made from the snapshots, if the filter needs them."""
+    """From the texels of each of its targets. Smaller levels are made if the filter needs them."""
     name, state = binding.texture[0], state_in(frame, binding)
     target = frame.target[name.removesuffix(DEPTH)]
     format = target.depth if name.endswith(DEPTH) else AS_TEXTURES.get(target.color, target.color)
-    if len({each.shape for each in snapshots}) > 1:
+    if len({each.shape for each in layers}) > 1:
         raise InputError("the targets of one texture must have the same size and channels")
-    if kind == "2d" and len(snapshots) > 1:
+    if kind == "2d" and len(layers) > 1:
         raise InputError("a 2D sampler reads only one target")
-    texture = Texture((snapshots[0] if kind == "2d" else np.stack(snapshots),), str(format), kind)
+    texture = Texture((layers[0] if kind == "2d" else np.stack(layers),), str(format), kind)
     if state.mip_filter != "none":
         texture = replace(texture, format="float64" if is_exact else texture.format).with_mips()
     true = texture.levels if texture.size == (1, 1) else None  # or else its one texel would be built in

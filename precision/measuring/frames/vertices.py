@@ -74,3 +74,9 @@ class Vertices(NamedTuple):
     def position(self) -> np.ndarray:
         """(runs, 4) in clip space."""
         return np.stack([self.result(f"gl_Position.{axis}") for axis in "xyzw"], axis=-1)
+
+    @property
+    def fill_the_viewport(self) -> bool:
+        """Whether they are those of a full-screen pass: none is within the viewport, nor in perspective."""
+        x, y, _, w = self.position.T
+        return bool(((w == 1) & (abs(x) >= 1) & (abs(y) >= 1)).all())

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from precision.errors import InputError, unknown
 from precision.graph.accuracy import api_named
 from precision.languages.sampling.texture import names_a_file
@@ -77,7 +79,7 @@ def with_paths(frame: Frame, moved: Moved) -> Frame:
     targets, textures, draws = {}, {}, []
     for name, target in frame.target.items():
         with place(f"target {name!r}"):
-            files = _arrays({"file": target.file, "depth_file": target.depth_file}, moved)
+            files = _pictures({"file": target.file, "depth_file": target.depth_file}, moved)
             targets[name] = replace(target, **files)
     for name, table in frame.texture.items():
         textures[name] = replace(table, file=table.file and moved(table.file))
@@ -102,7 +104,7 @@ def _with_paths(draw: Draw, moved: Moved) -> Draw:
         vertices=arrays(draw.vertices),
         per_instance=arrays(draw.per_instance),
         textures=textures,
-        pixels=draw.pixels and Pixels(**arrays(vars(draw.pixels))),
+        pixels=draw.pixels and Pixels(**_pictures(vars(draw.pixels), moved)),
     )
 
 
@@ -113,6 +115,16 @@ def _arrays(given: Mapping[str, Any], moved: Moved) -> dict[str, Any]:
         return x if x is None else checked_array(_as_numbers(x), name, finite=False)
 
     return {name: array(name, x) for name, x in given.items()}
+
+
+def _pictures(given: Mapping[str, Any], moved: Moved) -> dict[str, Any]:
+    """An array of unsigned integers holds codes, as it does in a file, so it keeps its type."""
+    codes = {name: x.copy() for name, x in given.items() if holds_codes(x)}
+    return _arrays({name: x for name, x in given.items() if name not in codes}, moved) | codes
+
+
+def holds_codes(x: Any) -> bool:
+    return isinstance(x, np.ndarray) and x.dtype.kind == "u"
 
 
 def _as_numbers(x: Any) -> Any:

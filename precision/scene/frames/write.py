@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError
-from precision.scene.frames.build import with_paths
+from precision.scene.frames.build import holds_codes, with_paths
 from precision.scene.frames.frame import Frame
 from precision.scene.frames.schema import Binding
 from precision.scene.keys import changed
@@ -40,6 +40,8 @@ def _plain(x: Any) -> Any:
     """With each table as a dict of the keys that are not at their defaults."""
     if hasattr(x, "module"):
         raise InputError(f"the shader {x.name} is not that of a file, so the frame cannot be written")
+    if holds_codes(x):
+        raise InputError(f"a case file cannot hold an array of {x.dtype} codes; save it as a .npy file")
     if is_dataclass(x):
         keys = _plain(changed(x))
         return keys["texture"] if isinstance(x, Binding) and len(keys) == 1 else keys
