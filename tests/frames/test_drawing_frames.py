@@ -346,3 +346,16 @@ def test_a_shift_moves_a_post_processed_picture_once(draw):
         frame.render(frozenset(frame.stages()), shift=(dx, 0)).picture[3, 4, 0] for dx in (0, 0.1)
     )
     assert 0.1 <= (still - moved) / (0.37 * 2 / 8) < 0.107
+
+
+def test_a_starting_picture_is_read_with_its_own_white_or_refused(tmp_path):
+    def started_with(name):
+        screen = {"file": tmp_path / name, "color": "RGBA32F" if "pgm" in name else "RGBA8"}
+        return renderer({"clear": {"depth": 1}}, target={"screen": screen}).drawn.picture
+
+    (tmp_path / "grey.pgm").write_text("P2 8 6 1000 " + "250 " * 48)
+    assert (started_with("grey.pgm") == 0.25).all()
+    for fill, cause in (128, "values from 0 to 1, or codes"), ("a", "no numbers"), (1j, "no numbers"):
+        np.save(tmp_path / "start.npy", np.full((6, 8), fill))
+        with pytest.raises(InputError, match=f"target 'screen': start.npy .*{cause}"):
+            started_with("start.npy")

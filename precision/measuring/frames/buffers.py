@@ -111,22 +111,38 @@ class Buffers:
         texels = self.pixels_in(given)
         color = np.empty((*texels.shape[:2], 4))
         color[:], color[..., : texels.shape[2]] = BLACK, _fractions(texels)
+        if self.is_normalized:
+            self._check_normalized(given, color)
         if self.table.color == "srgb8" and texels.dtype == np.uint8:
             color[..., : min(texels.shape[2], 3)] = self.types[0].levels[texels[..., :3]]  # type: ignore[attr-defined]
         return color
 
     def depths_in(self, given: Any) -> np.ndarray:
         texels = self.pixels_in(given)[..., 0]
-        return texels / CODES["unorm24"] if texels.dtype == np.uint32 else _fractions(texels)
+        depths = texels / CODES["unorm24"] if texels.dtype == np.uint32 else _fractions(texels)
+        self._check_normalized(given, depths)
+        return depths
+
+    def _check_normalized(self, given: Any, values: np.ndarray) -> None:
+        if values.min() < 0 or values.max() > 1:
+            expected = "values from 0 to 1, or codes as uint8 or uint16"
+            raise InputError(f"target {self.name!r}: {_called(given)} must hold {expected}")
 
     def pixels_in(self, given: Any) -> np.ndarray:
         """(height, width, channels), from an array or a file whose first row is at v = 0."""
         with place(f"target {self.name!r}"):
-            texels = np.atleast_3d(read_texels(given).texels if isinstance(given, Path) else given)
+            texels, white = read_texels(given) if isinstance(given, Path) else (given, None)
+            is_full_scale = texels.dtype.kind == "u" and white == np.iinfo(texels.dtype).max
+            texels = np.atleast_3d(texels / white if white and not is_full_scale else texels)
+            if isinstance(given, Path) and texels.dtype.kind not in "biuf":
+                raise InputError(f"{given.name} holds no numbers that a pixel can be, but {texels.dtype}")
             if texels.shape[:2] != self.shape[:2] or texels.shape[2:] > (4,) or texels.ndim > 3:
-                source = given.name if isinstance(given, Path) else "the array"
-                raise InputError(f"{source} must have the shape {self.shape[:2]}, not {texels.shape}")
+                raise InputError(f"{_called(given)} must have the shape {self.shape[:2]}, not {texels.shape}")
         return texels[::-1] if self.frame.rows_run_up else texels
+
+
+def _called(given: Any) -> str:
+    return given.name if isinstance(given, Path) else "the array"
 
 
 def _fractions(texels: np.ndarray) -> np.ndarray:

@@ -31,8 +31,11 @@ FACTORS = (
 EQUATIONS = ("add", "subtract", "reverse_subtract", "min", "max")
 TESTS = ("never", "less", "equal", "less-equal", "greater", "not-equal", "greater-equal", "always")
 TOPOLOGIES = ("list", "strip", "fan", "lines", "line_strip", "line_loop", "points")
+COLOR_FORMATS = ("unorm8", "srgb8", "rgb10a2", "r11g11b10", "float16", "float32", "none")
 AS_IN_GL = {"lequal": "less-equal", "gequal": "greater-equal", "notequal": "not-equal", "false": "off"}
 AS_IN_GL |= {"triangles": "list", "triangle_strip": "strip", "triangle_fan": "fan"}
+AS_IN_GL |= {"rgba8": "unorm8", "srgb8_alpha8": "srgb8", "rgba16f": "float16", "rgba32f": "float32"}
+AS_IN_GL |= {"rgb10_a2": "rgb10a2", "r11f_g11f_b10f": "r11g11b10"}
 
 
 def _several(given: Any) -> list[Any]:
@@ -52,17 +55,14 @@ def _single(given: Any) -> Fraction:
     return number
 
 
-def _topology(given: Any) -> str:
-    return choice("topology", AS_IN_GL.get(str(given).lower(), given), TOPOLOGIES)
+def _one_of(kind: str, known: tuple[str, ...], given: Any) -> str:
+    """By our name or by OpenGL's."""
+    return choice(kind, AS_IN_GL.get(str(given).lower(), given), known)
 
 
 def _rectangle(given: Any) -> tuple[int, ...]:
     side = partial(_between, -2 * MAX_VIEWPORT, 2 * MAX_VIEWPORT)
     return numbers(given, 4, "x, y, a width and a height, in pixels", side)
-
-
-def _test(given: Any, others: tuple[str, ...] = ()) -> str:
-    return choice("test", AS_IN_GL.get(str(given).lower(), given), TESTS + others)
 
 
 def _factors(given: Any) -> tuple[str, ...]:
@@ -98,8 +98,10 @@ Names = Annotated[tuple[str, ...], _names]
 StencilStep = Literal[
     "keep", "zero", "replace", "increment", "decrement", "invert", "increment_wrap", "decrement_wrap"
 ]
-ColorFormat = Literal["unorm8", "srgb8", "rgb10a2", "r11g11b10", "float16", "float32", "none"]
-Topology = Annotated[str, _topology]
+ColorFormat = Annotated[str, partial(_one_of, "format", COLOR_FORMATS)]
+Topology = Annotated[str, partial(_one_of, "topology", TOPOLOGIES)]
+StencilTest = Annotated[str, partial(_one_of, "test", TESTS)]
+DepthTest = Annotated[str, partial(_one_of, "test", (*TESTS, "off"))]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -132,7 +134,7 @@ class Binding(SamplerKeys):
 class Stencil:
     """The stencil test, and what becomes of the stencil."""
 
-    test: Annotated[str, _test] = key("How the reference must compare with the stencil.", "always")
+    test: StencilTest = key("How the reference must compare with the stencil.", "always")
     reference: Byte = key("What is compared, and what `replace` writes.", 0)
     read_mask: Byte = key("The bits that are compared.", 255)
     write_mask: Byte = key("The bits that are written.", 255)
@@ -202,7 +204,7 @@ class Draw:
     bias: Bias = key("The polygon offset.", Bias())
     line_width: Annotated[Fraction, _single] = key("In pixels.", Fraction(1))
     alpha_to_coverage: bool = key("Whether alpha is the share of the samples that is drawn.", False)
-    depth_test: Annotated[str, partial(_test, others=("off",))] = key("When off, none is written.", "less")
+    depth_test: DepthTest = key("When off, none is written.", "less")
     depth_write: bool = key("Whether a fragment that passes writes its depth.", True)
     stencil: Stencil | None = key("With none, the stencil is neither tested nor written.", None)
     stencil_back: Stencil | None = key("For back faces, if it differs.", None)
