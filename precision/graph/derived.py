@@ -58,7 +58,7 @@ def fetching(graph: Graph, marks: Mapping[str, np.ndarray]) -> Graph:
     """A graph with the same inputs. It gives the mark of each texel that the samplers with `marks` fetch."""
     tables = {name: Table(rows) for name, rows in marks.items()}
     fetches = (node for node in graph.nodes if node.operation == "fetch" and node.constant.name in marks)
-    texels = dict.fromkeys((node.constant.name, *node.operands) for node in fetches)
+    texels = dict.fromkeys((node.constant.name, node.operands[0]) for node in fetches)
     return Graph.of(graph.inputs, [Node("fetch", at.type, (at,), tables[name]) for name, at in texels])
 
 

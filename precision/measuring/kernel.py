@@ -41,7 +41,7 @@ class Kernel(NamedTuple):
         """Each output at every sample."""
         return Program(self.graph, self.constants)(*self.samples)
 
-    def at(self, arrays: Mapping[str, np.ndarray]) -> "Kernel":
+    def at(self, arrays: Mapping[str, Any]) -> "Kernel":
         """With other samples of the same inputs, as many of each. Nothing is traced again."""
         nodes = self.graph.inputs[len(self.constants) :]
         samples = [np.ascontiguousarray(arrays[x.words["input"]][..., *x.index]) for x in nodes]

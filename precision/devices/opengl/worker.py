@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -33,7 +34,7 @@ def serve(driver: str | None = None) -> None:
         context = painter.context
         features = has_clip_control(context), context.version_code >= 450
         reply((context.info["GL_RENDERER"], context.info["GL_VERSION"], *features))
-        jobs = {
+        jobs: dict[str, Callable[..., Any]] = {
             "paint": painter.paint,
             "depth": partial(paint_depth, context),
             "screen": partial(_screen, driver, context),
