@@ -122,6 +122,12 @@ def compared(graph: Graph) -> Graph:
     return Graph.of(graph.inputs, [x for x in dict.fromkeys(operands) if not (x.decides or _tests_finite(x))])
 
 
+def fetches(graph: Graph) -> Graph:
+    """A graph that gives the index of each fetch, and after those the entry of each."""
+    nodes = [node for node in graph.nodes if node.operation == "fetch"]
+    return Graph.of(graph.inputs, [*(node.operands[0] for node in nodes), *nodes])
+
+
 def _tests_finite(node: Node) -> bool:
     """Whether it is the product in x · 0 = 0."""
     return node.operation == "multiply" and node.words.get("name") == "finite"

@@ -339,6 +339,12 @@ def test_an_array_of_bytes_holds_codes_as_its_file_does(draw, color):
         assert np.allclose(frame.drawn.picture * 255, codes[::-1], atol=1e-4)
 
 
+def test_a_texel_with_no_value_gives_a_pixel_with_none(draw):
+    root = draw("in vec2 v_uv; out vec4 o; void main() { o = vec4(pow(v_uv.x, 2.2)); }", target="a")
+    true = renderer(root, draw(COPY, textures={"u_map": "a"}), target={"a": {}}, viewport=(96, 64)).true
+    assert (np.isnan(true.picture[..., 0]) == (np.arange(96) < 48)).all() and not true.unsettled().any()
+
+
 def test_a_shift_moves_a_post_processed_picture_once(draw):
     passes = [draw(COPY, textures={"u_map": "a"}, target="b"), draw(COPY, textures={"u_map": "b"})]
     frame = renderer(draw(RAMP, target="a"), *passes, target={"a": {}, "b": {}})

@@ -190,6 +190,26 @@ def test_a_depth_fight_is_named_and_cured(tmp_path):
     assert symptom.text.startswith("draw wall fights with the nearer poster")
     assert {r.kinds[0] for r in advice.remedies if r.verdict == "cures"} == {"depth-format", "near-plane"}
 
+    (tmp_path / "own.frag").write_text(
+        "#version 300 es\nflat in int v_wall; out lowp vec4 o; void main() { o = vec4(v_wall); }"
+    )
+    (tmp_path / "own.vert").write_text(
+        "#version 300 es\nuniform mat4 u_clip; in vec4 a_position; flat out int v_wall;"
+        "void main() { gl_Position = u_clip * a_position; v_wall = gl_VertexID / 3; }"
+    )
+    corners = [corner for each in draws for corner in each["vertices"]["a_position"]]
+    both = {"name": "house", "vertex": "own.vert", "fragment": "own.frag", "uniforms": {"u_clip": projection}}
+    both["vertices"] = {"a_position": corners}
+    advice = pr.advise(frame_from({"viewport": [64, 48], "target": frame.target, "draw": [both]}, tmp_path))
+    assert lead(advice.summary).text.startswith("draw house fights with itself")
+    assert "near-plane" in {r.kinds[0] for r in advice.remedies if r.verdict == "cures"}
+
+
+def test_a_screen_with_nothing_drawn_on_it_is_not_clean(tmp_path):
+    frame = painted(tmp_path, "v_uv.x")
+    assert pr.summary(frame.with_draw(0, cull="both")).verdict == "nothing"
+    assert pr.summary(frame.with_draw(0, scissor=(0, 0, 1, 1))).verdict == "clean"
+
 
 def test_only_one_draw_rounds_if_it_is_named():
     assert pr.summary(CASES / "packed_depth.toml", draw="pack").verdict == "shows"

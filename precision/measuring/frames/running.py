@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from precision.graph.derived import HUGE, compared, off_the_ends, without_poles
+from precision.graph.derived import HUGE, compared, fetches, off_the_ends, without_poles
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
@@ -61,8 +61,12 @@ class ShaderRunner:
         return Reference(off_the_ends(without_poles(self.graph)), uniforms, budget=0)
 
     @cached_property
-    def _compared(self) -> ShaderRunner:
-        return ShaderRunner(compared(self.graph), self.uniforms, "float64", 0)
+    def _compared(self) -> Program:
+        return Program(compared(self.graph), self.uniforms, FLOAT64)
+
+    @cached_property
+    def _fetches(self) -> Program:
+        return Program(fetches(self.graph), self.uniforms, FLOAT64)
 
     def __call__(self, streams: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
         """(outputs, size) float64s, and the samples whose truth is not settled. Those have float64's."""
@@ -87,9 +91,9 @@ class ShaderRunner:
     def _refined(self, streams: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """What is left open is tried `off_the_ends`, and is settled if that agrees with float64."""
         plain = self._plainly(streams)
-        values, unsettled = plain.copy(), np.ones(plain.shape[1], bool)
-        rows = np.arange(min(len(unsettled), MOST_REFINED // len(self.graph.nodes)))
-        if not any(np.isinf(floats(x)) for x in self.uniforms):  # which is no real number
+        values, unsettled = plain.copy(), ~self._passes_on_nan(streams, plain)
+        rows = np.flatnonzero(unsettled)[: MOST_REFINED // len(self.graph.nodes)]
+        if len(rows) and not any(np.isinf(floats(x)) for x in self.uniforms):  # which is no real number
             truths, settled = self._truths(self._reference, streams, plain, rows)
             values[:, rows], unsettled[rows] = np.where(settled, truths, plain[:, rows]), ~settled.all(axis=0)
         if len(rows := rows[unsettled[rows]]):
@@ -101,12 +105,25 @@ class ShaderRunner:
 
     def _compares_nan(self, streams: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
         """Where float64 does, as with ∞/∞ > 2. Its result is then a guess, whatever agrees with it."""
-        if not self._compared.graph.outputs:
-            return np.zeros(len(rows), bool)
-        return np.isnan(self._compared([x[rows] for x in streams], len(rows))[0]).any(axis=0)
+        return _nans(self._compared, streams, rows).any(axis=0)
+
+    def _passes_on_nan(self, streams: Sequence[np.ndarray], plain: np.ndarray) -> np.ndarray:
+        """Where a result has no value, and nor has a varying or a texel that an earlier stage gave."""
+        passes = np.isnan(plain).any(axis=0)
+        if len(rows := np.flatnonzero(passes)):
+            in_index, in_texel = np.split(_nans(self._fetches, streams, rows), 2)
+            in_inputs = np.isnan([floats(x[rows]) for x in streams]).any(axis=0)
+            passes[rows] = in_inputs | (in_texel & ~in_index).any(axis=0)
+        return passes
 
     def _truths(
         self, reference: Reference, streams: Sequence[np.ndarray], plain: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         found = reference.truths(*(x[rows] for x in streams), tolerances=list(self._allowed(plain[:, rows])))
         return np.array([each.hi for each in found]), np.array([each.settled for each in found])
+
+
+def _nans(program: Program, streams: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """(outputs, rows): where it gives a NaN."""
+    outputs = program.floats(*(x[rows] for x in streams)) if program.graph.outputs else []
+    return np.isnan(outputs).reshape(-1, len(rows))

@@ -12,6 +12,7 @@ import numpy as np
 from precision.measuring import Rendered
 from precision.numbers import names
 from precision.numbers.targets import CHANNELS
+from precision.scene.frames.frame import DEPTH
 from precision.scene.frames.schema import SCREEN
 from precision.verdict.blame import MOST, Blame, blame, together
 from precision.verdict.frames.redraws import Redraws, Stage
@@ -109,9 +110,10 @@ def _of_a_store(redraws: Redraws, name: str, true: np.ndarray) -> str:
     return text
 
 
-def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, cause: Cause) -> tuple[str, Cause] | None:
-    """A symptom's words and cause, if another draw wins most of its pixels, at nearly the same depth."""
-    frame = drawn.frame
+def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, found: Finding) -> tuple[str, Cause] | None:
+    """A symptom's words and cause, if another surface wins most of its pixels, at nearly the same depth."""
+    frame, cause = drawn.frame, found.cause
+    read = {buffer for draw in frame.draw for buffer in frame.reads(draw)}
     if cause.stage not in ("vertex", "raster", "depth"):
         return None
     for name, target in frame.target.items():
@@ -122,10 +124,13 @@ def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, cause: Cause) -
         won, should, depth = ours.writer[wrong], truth.writer[wrong], truth.depth[wrong]
         step = 2.0 ** (-16 if target.depth == "unorm16" else -24)  # float32 has that too, near 1
         is_close = abs(ours.depth[wrong] - depth) <= FEW_STEPS * step
-        fights = is_close & (won != should) & (np.minimum(won, should) >= 0)
+        # A guilty depth buffer that nothing reads has chosen the wrong surface, if only within one draw.
+        has_chosen = ("depth", name) in found.guilty and name + DEPTH not in read
+        fights = is_close & ((won != should) | has_chosen) & (np.minimum(won, should) >= 0)
         if fights.any(axis=1).mean() > MOST:
             behind, nearer = (frame.draw[each[fights][0]].name for each in (won, should))
-            text = f"draw {behind} fights with the nearer {nearer} on {count(int(wrong.sum()), 'pixel')}"
+            rival = "itself" if nearer == behind else f"the nearer {nearer}"
+            text = f"draw {behind} fights with {rival} on {count(int(wrong.sum()), 'pixel')}"
             if 1 - (at := depth[fights][0]) < 1 / CROWDED_DEPTH**2:
                 crowded = f"depths crowd at {at:.7g}, as under a close near plane, and a step is {step:.2g}"
                 cause = replace(cause, text=f"{crowded}. So this is enough: {cause.text}")

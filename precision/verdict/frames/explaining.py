@@ -55,7 +55,7 @@ class Explainer:
                 told[n] = _with_cause(told[n], replace(found.cause, text=text))
                 del waiting[n]
             told[lead] = _with_cause(told[lead], found.cause)
-            if not redraws.is_nan and (fight := fight_in(self.drawn, self.true, redraws.wrong, found.cause)):
+            if not redraws.is_nan and (fight := fight_in(self.drawn, self.true, redraws.wrong, found)):
                 told[lead] = replace(told[lead], reason="depth", text=fight[0], cause=fight[1])
         return told
 

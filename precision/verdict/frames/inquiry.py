@@ -13,6 +13,7 @@ from precision.measuring import EVERYTHING, Config, Rendered, Renderer
 from precision.numbers import names
 from precision.scene.frames.frame import Frame, depth_target, has_shaders
 from precision.scene.frames.schema import SCREEN
+from precision.verdict.checks.coverage import Picture
 from precision.verdict.checks.noise import COLLAPSES
 from precision.verdict.checks.unpromised import unpromised
 from precision.verdict.evidence import Effort
@@ -24,7 +25,7 @@ from precision.verdict.frames.picture import assess_picture
 from precision.verdict.frames.redraws import Stage
 from precision.verdict.frames.screen import Screen, around, spread
 from precision.verdict.policy import FAR_SLIDE, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
-from precision.verdict.summary import Summary
+from precision.verdict.summary import CLEAN, NOTHING, Summary
 from precision.verdict.symptom import Spot, Symptom, count
 
 USES_NOISE = "uses noise by design, whose values will differ between devices"
@@ -120,14 +121,22 @@ class FrameInquiry:
     def summary(self, effort: Effort = Effort.FULL) -> Summary:
         known = [*self._of_noise(), *self._of_devices(), *self._notes()]
         if self.picture is not None or effort < Effort.BRIEF:
-            return assess_picture(self.screen, known)
+            return self._assessed(known)
         if not self.original:
             pictures, is_plain = (self.drawn, self.screen.true), around(self.is_noisy) == 0
             known += unlike_browser(self.renderer.frame, pictures, is_plain)
-        summary = assess_picture(self.screen, known)
+        summary = self._assessed(known)
         symptoms = self.explainer.explained(summary.symptoms, SEARCHES[effort])
         shows = list(dict.fromkeys(each.reason for each in symptoms if each.weight == "shows"))
         return replace(summary, symptoms=symptoms, shows=shows)
+
+    def _assessed(self, known: list[Symptom]) -> Summary:
+        """A screen that is only cleared is not clean: there is nothing on it to judge."""
+        summary, draws = assess_picture(self.screen, known), self.renderer.frame.draw
+        painters = [index for index, draw in enumerate(draws) if not draw.clear]
+        if summary.verdict == CLEAN and not np.isin(self.screen.draw, painters).any():
+            return replace(summary, verdict=NOTHING, picture=Picture(0))
+        return summary
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -165,6 +174,8 @@ class FrameInquiry:
     def _notes(self) -> Iterator[Symptom]:
         """What the two pictures cannot tell."""
         frame = self.renderer.frame
+        if self.only is not None:
+            yield _note("only", self.only, "is all that rounds here, with the targets that it writes")
         for name, why in frame.left_out.items():
             yield _note("left_out", name, f"is not judged: {why}")
         for index, lost in self.true.lost.items():

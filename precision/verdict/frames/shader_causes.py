@@ -56,7 +56,8 @@ def worst_fragment(
     def wanted(batch: Batch) -> np.ndarray | None:
         if batch.stage != "fragment" or index not in (None, batch.draw):
             return None
-        total = np.broadcast_to(sum(batch.outputs.values()), batch.passed.shape)
+        with np.errstate(invalid="ignore"):
+            total = np.broadcast_to(sum(batch.outputs.values()), batch.passed.shape)
         rows = np.flatnonzero(batch.passed & (np.isnan(total) if index is None else True))
         nearest = rows[np.argsort(distances(batch.draw, batch.x[rows], batch.y[rows]))[:KEPT]]
         spoiled = rows[~np.isfinite(total[rows])]
