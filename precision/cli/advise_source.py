@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from precision.analysis.advising.source_advice import SourceAdvice
 
 FORMULA = OutputKind("a formula", (".fpcore",), comment=";")
-NOT_WRITTEN = "Nothing was written: no change that can be made in this file is called for, or helps."
+NOT_WRITTEN = "Nothing was written: no cure that helps lies in the text of this file."
 
 
 def advise_source(
@@ -26,6 +26,10 @@ def advise_source(
     def work(job: FormulaJob) -> Result:
         return {}, (advise_over(*job, file.uses, kinds, threshold(fail_above)), job.ranges)
 
+    if out and file.path.suffix.lower() in (".wgsl", ".spv"):
+        raise InputError(
+            "advise writes only GLSL and HLSL; without --out it prints each change and its place"
+        )
     check_output(out, SHADER if file.is_shader else FORMULA, file.path)
     if out and file.kernels[1:]:
         raise InputError(f"--out holds one formula, and {file.path} has several; choose with --name")

@@ -9,6 +9,7 @@ import pytest
 from shader_runs import needs_glslang, written
 
 import precision as pr
+from precision.analysis.rewriting.statements import statements_of
 from precision.errors import InputError
 
 CURES = Path(__file__).parents[2] / "examples" / "cures"
@@ -129,6 +130,71 @@ def test_a_variable_that_has_changed_is_not_taken_for_its_old_value(tmp_path):
     body = "float y = x; float root = sqrt(R * R - y * y); y = 2.0 * y; o = vec4(R - root, y / 6000.0, 0, 1);"
     advice = pr.advise(shader(tmp_path, SAG_INPUTS, body), cures=["rewrite"], **SAG)
     assert advice.best is None and "more bit" in advice.needs
+
+
+@needs_glslang
+def test_a_variable_is_seen_through_after_a_branch_and_a_new_value(tmp_path):
+    body = "float d = R * R - x * x; if (d < 0.0) discard; d = sqrt(max(0.0, d));\no = vec4(R - d);"
+    best = rewritten(shader(tmp_path, SAG_INPUTS, body), **SAG)
+    assert best.error < 1e-6 and "x * x / (" in added(best)[0]
+
+
+@needs_glslang
+@pytest.mark.parametrize(
+    "body",
+    [
+        "float d = sqrt(R * R - x * x); if (x > 2999.0) d = R - 0.5; o = vec4(R - d);",
+        "float d = sqrt(R * R - x * x); for (int i = 0; i < 2; i++) { o = vec4(R - d); d = R - 0.5; }",
+    ],
+)
+def test_a_definition_that_a_branch_or_a_loop_changes_is_not_written_in(tmp_path, body):
+    statements = statements_of(shader(tmp_path, SAG_INPUTS, body))
+    assert "subtract(R, d)" in {repr(x) for found in statements.values() for x in found.term.parts()}
+
+
+@needs_glslang
+@pytest.mark.parametrize(
+    ("declarations", "body", "inputs", "formula"),
+    [
+        (
+            "in vec3 x;",  # the law of cosines on a sphere
+            "float c = sin(x.x) * sin(x.y) + cos(x.x) * cos(x.y) * cos(x.z); o = vec4(acos(c) * 4000.0);",
+            [(0.9, 0.9001), (0.9, 0.9001), (0, 0.0001)],
+            lambda a, b, c: 4000 * np.arccos(np.sin(a) * np.sin(b) + np.cos(a) * np.cos(b) * np.cos(c)),
+        ),
+        (
+            "precision mediump float; in vec3 x;",
+            "o = vec4(log2(exp2(32.0 * x.x) + exp2(32.0 * x.y)) / 32.0);",
+            [(-1, 1)] * 3,
+            lambda a, b, _: np.logaddexp2(32 * a, 32 * b) / 32,
+        ),
+        (
+            "precision mediump float; in vec3 x;",
+            "vec3 w = exp(x + 11.0); w /= w.x + w.y + w.z; o.rgb = w * 0.5;",
+            [(0, 1)] * 3,
+            lambda *x: 0.5 * np.exp(x[0]) / np.exp(x).sum(),
+        ),
+        (
+            "precision mediump float; in vec3 x;",
+            "float d2 = dot(x, x); vec3 l = x * inversesqrt(d2); o = vec4(l.x * 2500.0 / d2);",
+            [(50, 400), (10, 300), (4, 5)],
+            lambda *x: 2500 * x[0] / np.linalg.norm(x) ** 3,
+        ),
+    ],
+    ids=["great circle", "smooth maximum", "softmax", "inverse square"],
+)
+def test_several_parts_are_changed_together(tmp_path, declarations, body, inputs, formula):
+    best = rewritten(shader(tmp_path, declarations, body), x=inputs)
+    points = np.random.default_rng(0).uniform(*np.transpose(inputs), (20, 3))
+    drawn = pr.measure_kernel(best.kernel, "float32", x=points).value[:20]  # the first component
+    assert np.allclose(drawn, [formula(*x) for x in points], rtol=0, atol=1 / 255)
+
+
+@needs_glslang
+def test_a_guard_does_not_hide_an_overflow_behind_a_wrong_number(tmp_path):
+    body = "o = vec4(log(exp(40.0 * x) + exp(39.0 * x) + exp(38.0 * x)) / 50.0);"
+    advice = pr.advise(shader(tmp_path, "precision mediump float; in float x;", body), x=(-1, 1))
+    assert advice.best.verdict == "cures" and not any("guard" in x for x in advice.best.actions)
 
 
 @needs_glslang

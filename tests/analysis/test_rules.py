@@ -10,31 +10,14 @@ import pytest
 from hypothesis import assume, given, settings, strategies as st
 
 from precision.analysis.rewriting.algebra import Algebra, in_ratios, written
-from precision.analysis.rewriting.rules import REPEAT, RULES, applications, built
+from precision.analysis.rewriting.rules import REPEAT, RESCALE, RULES, applications, built
 from precision.analysis.rewriting.series import Expansion
 from precision.analysis.rewriting.spelling import Spelling
 from precision.analysis.rewriting.terms import Term, leaf, number
 
 NUMPY = {
-    **{
-        name: getattr(np, name)
-        for name in [
-            "sqrt",
-            "sin",
-            "cos",
-            "tan",
-            "sinh",
-            "cosh",
-            "tanh",
-            "exp",
-            "log",
-            "log2",
-            "dot",
-            "cross",
-            "mod",
-            "where",
-        ]
-    },
+    **{name: getattr(np, name) for name in ("sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{name: getattr(np, name) for name in ("exp", "exp2", "log", "log2", "dot", "cross", "mod", "where")},
     **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "atan2": np.arctan2},
     **{"min": np.minimum, "max": np.maximum, "clamp": np.clip, "length": np.linalg.norm},
     **{"TINY": 1e-300, "HUGE": 1e300, "TAU": 2 * np.pi, "h": np.pi / 2},
@@ -47,6 +30,7 @@ NUMPY = {
     "distance": lambda u, v: np.linalg.norm(u - v),
     "normalize": lambda v: v / np.linalg.norm(v),
     "vec": lambda *parts: np.array(parts),
+    "highest": np.max,
     "largest": lambda v: abs(v).max(),
     "scale": lambda v: 8.0,
 }
@@ -56,7 +40,7 @@ NUMPY = {
 def test_a_rule_is_an_identity_wherever_its_left_has_a_value(rule):
     left, right, condition, *_ = [*re.split("->| if ", rule.text), "True"]
     random, checked = np.random.default_rng(0), 0
-    for _ in range(80):
+    for _ in range(120):
         letters = {x: np.float64(random.uniform(-2, 2)) for x in "abcdstkr"}
         letters |= {x: random.normal(size=3) for x in "uvw"} | {x: random.normal(size=(3, 3)) for x in "AB"}
         letters |= {x: NUMPY["normalize"](random.normal(size=3)) for x in "mn"}
@@ -65,6 +49,7 @@ def test_a_rule_is_an_identity_wherever_its_left_has_a_value(rule):
         if holds and np.isfinite(before).all():
             checked += 1
             after += np.rint(before - after) if rule.name == REPEAT else 0
+            after *= abs(before[0] / after[0]) if rule.name == RESCALE else 1
             assert np.allclose(after, before, rtol=1e-9, atol=1e-9), letters
     assert checked >= 5
 
@@ -74,7 +59,7 @@ def test_a_rule_finds_its_own_left_side(rule):
     letters = {x: leaf(x) for x in "abcdst"} | {x: leaf(x, (3,)) for x in "uvwmn"}
     letters |= {x: leaf(x, (3, 3)) for x in "AB"}
     letters |= {"h": number(1.5707964), "r": Term("sqrt", leaf("r")), "k": leaf("k", uniform=("k", ()))}
-    special = {"largest": leaf("largest"), "scale": number(8)}
+    special = {"highest": leaf("highest"), "largest": leaf("largest"), "scale": number(8)}
     facts = SimpleNamespace(holds=lambda _: True, special=lambda name, *_: special.get(name))
     found = [term for term, _ in applications(rule, built(rule.left, letters, facts), facts)]
     assert built(rule.right, letters, facts) in found

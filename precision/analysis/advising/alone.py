@@ -89,7 +89,8 @@ class ShaderCureSearch:
     def _judged(self, variant: Variant) -> SourceRemedy:
         subject, changes = self.subject, variant.history[1:]
         left = _score(summary := subject.judged(variant))
-        helps = left.shows and gains(left, self.before)
+        is_halved = {*left.shows} <= {*self.before.shows} and _excess(summary) < _excess(subject.summary) / 2
+        helps = left.shows and (gains(left, self.before) or (is_halved and not left.nonfinite))
         cost, price = cost_of(subject.sample(subject.start).graph, subject.sample(variant).graph)
         return SourceRemedy(
             kinds=list(dict.fromkeys(each.kind for each in changes)),
@@ -162,8 +163,12 @@ def raised(subject: ShaderOverRanges, variant: Variant) -> Iterator[Variant]:
 def _score(summary: Summary) -> Score:
     """With no picture, a symptom's size is only how many samples have it. So the worst excess is added."""
     size = max((s.halvings for s in summary.symptoms if s.weight == "shows"), default=0)
-    worst = max((a.excess.worst for a in summary.attributes if a.shows and a.excess), default=1)
-    return replace(Score.of(summary), excess=size + math.log2(max(worst, 1)))
+    return replace(Score.of(summary), excess=size + math.log2(_excess(summary)))
+
+
+def _excess(summary: Summary) -> float:
+    """How many times what shows the worst error is, and at least 1."""
+    return max([1, *(a.excess.worst for a in summary.attributes if a.shows and a.excess)])
 
 
 def _worst_error(summary: Summary) -> float:

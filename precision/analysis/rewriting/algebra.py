@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import zip_longest
 from operator import mul
 
-from precision.analysis.rewriting.terms import Term, number
+from precision.analysis.rewriting.terms import AXES, Term, number
 from precision.numbers.operations import OPERATIONS
 
 Powers = frozenset[tuple[Term, int]]
@@ -233,6 +233,15 @@ def _split(powers: Powers, x: Fraction) -> tuple[Polynomial, Powers]:
     return {powers - vectors: x}, vectors
 
 
+def _component(vector: Term, i: int) -> Polynomial:
+    if vector.op == "vec" and all(x.op == "number" for x in vector.args):
+        return constant(vector.args[i].detail)
+    return power(Term("swizzle", vector, detail=AXES[i]))
+
+
 def _dot_of(u: Powers, v: Powers) -> Polynomial:
     a, b = sorted((_product(each, Fraction(1)) for each in (u, v)), key=lambda term: term.order)
+    for literal, other in (a, b), (b, a):
+        if literal.op == "vec" and all(x.op == "number" for x in literal.args):
+            return plus(*(scaled(_component(other, i), x.detail) for i, x in enumerate(literal.args)))
     return constant(1) if a is b and a.op == "normalize" else power(Term("dot", a, b))

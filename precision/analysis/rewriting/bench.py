@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from precision.analysis.rewriting.quick import DOUBLE, Quick
-from precision.analysis.rewriting.terms import AXES, Term, Values, number
+from precision.analysis.rewriting.terms import AXES, CONDITIONS, Term, Values, number
 from precision.languages.spirv.values import each, scalars
 from precision.numbers.value import Value
 
@@ -79,11 +79,8 @@ class Bench:
     wraps: bool  # whether it is a coordinate in a texture that repeats
 
     def __post_init__(self) -> None:
-        self.true, self._has_truth, self._used = (
-            self.drawn.true,
-            np.isfinite(self.truth),
-            self.counts.any(axis=0),
-        )
+        self.true = self.drawn.true
+        self._has_truth, self._used = np.isfinite(self.truth), self.counts.any(axis=0)
         self._holds: dict[Term, bool] = {}
         excess = self.excess(self.term)
         self.bad = excess >= min(1, excess.max() / 2)  # the samples that are to be mended
@@ -95,6 +92,10 @@ class Bench:
         for row, x in zip(rows, parts, strict=True):
             row[:] = float(x) if isinstance(x, Fraction) else x.data
         return rows
+
+    def where_bad(self, term: Term) -> np.ndarray:
+        """Its true values at the samples that are to be mended."""
+        return self.array(term, self.true)[:, self.bad]
 
     def excess(self, term: Term) -> np.ndarray:
         """At each sample, how many times too large the outputs' error would be."""
@@ -131,14 +132,25 @@ class Bench:
                 return number(math.tau)
             case "HUGE", _:
                 return number(min(self.type.largest, DOUBLE.largest))
-            case "largest", (v,):
-                sizes = [Term("abs", Term("swizzle", v, detail=axis)) for axis in AXES[: v.shape[0]]]
+            case "highest" | "largest", (v,):
+                parts = [Term("swizzle", v, detail=axis) for axis in AXES[: v.shape[0]]]
+                sizes = parts if name == "highest" else [Term("abs", x) for x in parts]
                 return reduce(lambda a, b: Term("max", a, b), sizes)
             case "scale", (v,):
-                sizes = abs(self.array(v, self.true)[:, self.bad]).max(axis=0)
-                sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-                return number(2.0 ** min(np.round(np.log2(np.median(sizes))), 1000) if len(sizes) else 1)
+                return self.scale(v)
         return None
+
+    def scale(self, vector: Term) -> Term:
+        """A power of two near its size, where things go wrong."""
+        sizes = abs(self.where_bad(vector)).max(axis=0)
+        sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+        return number(2.0 ** min(np.round(np.log2(np.median(sizes))), 1000) if len(sizes) else 1)
+
+    def leaves_its_range(self, term: Term) -> bool:
+        """Whether something within it may overflow or underflow, as a square of its parts would."""
+        parts = (x for x in term.parts() if x.op not in CONDITIONS and not x.is_constant)
+        sizes = np.array([abs(self.where_bad(x)).max(axis=0) for x in parts]) ** 2
+        return bool(((sizes > self.type.largest) | ((sizes > 0) & (sizes < self.type.least_normal))).any())
 
     def trouble(self, term: Term) -> float:
         """The bits that an operation loses, by cancelling or by leaving its type's range."""

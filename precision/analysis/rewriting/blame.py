@@ -135,7 +135,10 @@ class Blame:
         return set(reached((x for x in self.graph.outputs if "repeats" in x.words), passed_on))
 
     def ranked(self, statements: Sequence[Statement]) -> list[Statement]:
-        """The most to blame first. A cancellation is exact itself, so the roundings of operands count too."""
+        """The most to blame first. A cancellation is exact itself, so the roundings of operands count too.
+
+        Then come those that read the first: a value that its type cannot hold must go where it is used.
+        """
 
         def share(statement: Statement) -> float:
             own = _within(statement)
@@ -146,7 +149,13 @@ class Blame:
 
         shares = [share(each) for each in statements]
         order = sorted(range(len(shares)), key=lambda i: -shares[i])
-        return [statements[i] for i in order if shares[i] > max(shares) / 16]
+        blamed = [i for i in order if shares[i] > max(shares) / 16]
+        readers = [
+            each
+            for i, each in enumerate(statements)
+            if blamed and i not in blamed and statements[blamed[0]].term in each.names
+        ]
+        return [*(statements[i] for i in blamed), *readers[::-1]]
 
     def bench(self, statement: Statement) -> Bench:
         """Each run of the statement has its own columns."""

@@ -38,7 +38,7 @@ class Branches:
             y for x in arguments for y in x.parts() if y.shape in ((), place.shape) and not y.is_constant
         ]
         for part in list(dict.fromkeys(parts))[:PARTS]:
-            values = self.bench.array(part, self.bench.true)[:, self.bench.bad]
+            values = self.bench.where_bad(part)
             centre = int(np.median(abs(values - 1).min(axis=0)) < 1 / 4 and part.op not in SUMS)
             if centre or np.median(abs(values).min(axis=0)) < 1 / 2:
                 with suppress(ArithmeticError):
@@ -95,15 +95,11 @@ class Branches:
             return
         for part in [x for x in parts if not self.algebra.size(x)][:PARTS]:
             values = bench.array(part)
-            if (
-                not 4
-                <= (least := min(abs(values[:, is_fatal]).max(axis=0).min(), bench.type.largest))
-                < np.inf
-            ):
+            least = min(abs(values[:, is_fatal]).max(axis=0).min(), bench.type.largest)
+            if not 4 <= least < np.inf:
                 continue
-            for limit in map(
-                number, (_shortest_between(0.8 * least, 0.99 * least), 2 ** math.floor(math.log2(least) - 1))
-            ):
+            just_under = _shortest_between(0.8 * least, 0.99 * least)
+            for limit in number(just_under), number(2 ** math.floor(math.log2(least) - 1)):
                 is_signed = (values < -float(limit.detail)).any()
                 held = Term("clamp", part, -limit, limit) if is_signed else Term("min", part, limit)
                 moved = bench.array(changed := whole.replaced({part: held}), bench.true) - bench.truth

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations, islice
+from functools import reduce
+from itertools import combinations, islice, product
+from operator import mul, truediv
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,16 @@ from precision.analysis.rewriting import algebra
 from precision.analysis.rewriting.algebra import PRODUCTS, SUMS, Algebra, addends, summed, written
 from precision.analysis.rewriting.bench import Bench
 from precision.analysis.rewriting.branches import Branches
-from precision.analysis.rewriting.rules import FIT, GUARDS, REPEAT, RULES, applications
+from precision.analysis.rewriting.rules import (
+    FIT,
+    FROM_ONE,
+    GUARDS,
+    REPEAT,
+    RESCALE,
+    RULES,
+    SCALE,
+    applications,
+)
 from precision.analysis.rewriting.spelling import Spelling
 from precision.analysis.rewriting.terms import CONDITIONS, Misfit, Term, number
 
@@ -27,7 +38,11 @@ CLAMP = "clamp where the result has levelled off"
 
 PLACES = 24  # of a long statement, only so many operations are rewritten: those nearest to the trouble
 LONGEST = 150  # operations in a term that algebra is tried on
+VECTORS, DEGREES = 8, (0, 1, -1, 2, -2, 3, -3)  # so many of a part's are scaled, if it goes as such a power
+FACTORS = 5  # of a sum, that are compared with each other
 NEAR = 1 / 8  # relative: two values so close have several bits in common
+NEAR_ONE = [rule for rule in RULES if rule.name == FROM_ONE]
+RESCALING = [rule for rule in RULES if rule.name == RESCALE]
 EXACT = ("leaf", "number", "negate", "swizzle", "vec", "abs", "cast")
 
 
@@ -96,7 +111,13 @@ class Moves:
         for move in self._by_rules(place):
             yield move
             yield from self._by_algebra(move)
+            if move.term.op != place.op and (apart := self._from_one(move)):
+                yield from self._by_algebra(apart)
+        if place.op in SUMS and (apart := self._from_one(Move(place))):
+            yield from self._by_algebra(apart)
         yield from self._by_algebra(Move(place, (COLLECT,)))
+        if self.bench.leaves_its_range(place):
+            yield from self._rescaled(place)
         if place.op in (*PRODUCTS, *SUMS) and place.size < LONGEST:
             with suppress(ArithmeticError, Misfit):
                 yield from (self._of_quotient if place.op in PRODUCTS else self._about_near_values)(place)
@@ -115,11 +136,38 @@ class Moves:
         is_broken = self.bench.is_broken(place)
         for view, is_added, rest in views:
             for rule in RULES:
-                if rule.is_guard and not (is_broken and view is place):
+                if rule.name == RESCALE or (rule.is_guard and not (is_broken and view is place)):
                     continue
                 with suppress(Misfit):
                     for new, assumed in applications(rule, view, self.bench):
                         yield Move(summed([(is_added, new), *rest]), (rule.name,), assumed)
+
+    def _from_one(self, move: Move) -> Move | None:
+        """With each cosine of a small angle as 1 less a small part. The ones cancel only if all are so."""
+        changes, assumed = dict[Term, Term](), list(move.assumed)
+        for part, rule in product(move.term.parts(), NEAR_ONE):
+            for new, conditions in applications(rule, part, self.bench):
+                small = next(x for x in new.parts() if x.op in ("sin", "dot"))
+                if np.median(abs(self.bench.where_bad(small))) < NEAR:
+                    changes.setdefault(part, new)
+                    assumed += conditions
+        return Move(move.term.replaced(changes), (*move.steps, FROM_ONE), tuple(assumed)) if changes else None
+
+    def _rescaled(self, place: Term) -> Iterator[Move]:
+        """If doubling a vector multiplies the result by 2ⁿ, it may be scaled, and the result back."""
+        bench, vectors = self.bench, (x for x in place.parts() if len(x.shape) == 1 and x is not place)
+        for v in islice((x for x in vectors if not x.is_constant), VECTORS):
+            doubled = place.replaced({v: v + v})
+            n = next(
+                (n for n in DEGREES if bench.holds(Term("equal", doubled, place * number(2.0**n)))), None
+            )
+            if n is None:
+                continue
+            scale = bench.scale(v)
+            scaled = reduce(mul if n > 0 else truediv, [scale] * abs(n), place.replaced({v: v / scale}))
+            yield Move(scaled, (SCALE,))
+            for rule in RESCALING if n == 0 else ():
+                yield from (Move(place.replaced({v: x}), (RESCALE,)) for x, _ in applications(rule, v, bench))
 
     def _by_algebra(self, move: Move) -> Iterator[Move]:
         """Tidied; multiplied out whether or not that is shorter; and each with the CPU's help."""
@@ -143,15 +191,21 @@ class Moves:
                 yield Move(a / b, (DIVIDE_THROUGH,))
 
     def _about_near_values(self, place: Term) -> Iterator[Move]:
-        """A sum in x as one in x − y, where y is another of its factors, or 1, and is near to x."""
+        """A sum in x as one in x − y, where y is another of its factors, or 1, and is near to x.
+
+        Several factors that are near to one y are taken together too, as the taps of a variance must be.
+        """
         p = self.algebra.polynomial(place)
-        factors = [x for x in algebra.factors_of(p) if all(dict(powers).get(x, 0) >= 0 for powers in p)][:4]
-        for x, y in combinations([*factors, number(1)], 2):
-            if y.shape in ((), x.shape):
-                a, b = (self.bench.array(each, self.bench.true)[:, self.bench.bad] for each in (x, y))
-                if np.median(abs(a - b) / abs(b)) < NEAR:
-                    shifted = algebra.plus(self.algebra.polynomial(y), algebra.power(x - y))
-                    yield Move(written(algebra.substituted(p, x, shifted)), (SHIFT,))
+        factors = [x for x in algebra.factors_of(p) if all(dict(powers).get(x, 0) >= 0 for powers in p)]
+        pairs = [pair for pair in combinations([*factors[:FACTORS], number(1)], 2) if self._are_near(*pair)]
+        together = p
+        for x, y in pairs[::-1]:
+            shifted = algebra.plus(self.algebra.polynomial(y), algebra.power(x - y))
+            together = algebra.substituted(together, x, shifted)
+            yield from (Move(written(q), (SHIFT,)) for q in (algebra.substituted(p, x, shifted), together))
+
+    def _are_near(self, x: Term, y: Term) -> bool:
+        return y.shape in ((), x.shape) and bool(np.median(abs(self.bench.where_bad(x / y) - 1)) < NEAR)
 
     def _with_cpu(self, term: Term) -> Term:
         """With each largest part that takes only uniforms left to the CPU."""

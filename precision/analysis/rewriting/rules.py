@@ -6,8 +6,9 @@ A rule is `left -> right`, perhaps with `if` and a condition, which must hold at
     s t       single numbers     m n     unit vectors    r   a multiple of a square root or a length
     A B       matrices           h       a literal for π/2
 
-On the right, `largest(v)` is the size of a vector's largest component, and `scale(v)` a power of two near
-that at the samples. TINY and HUGE are the least normal number and the largest one of the type; TAU is 2π.
+On the right, `highest(v)` is a vector's highest component, `largest(v)` that of `abs(v)`, and `scale(v)` a
+power of two near that at the samples. TINY and HUGE are the type's least normal number and its largest;
+TAU is 2π.
 """
 
 import ast
@@ -18,6 +19,25 @@ from typing import NamedTuple, Protocol
 
 from precision.analysis.rewriting.terms import Term, leaf, number
 
+IN_ANY_BASE = """
+    log(a) - log(b) -> log(1 + (a - b) / b)
+    log(a / b) -> log(1 + (a - b) / b)
+    log(a / b) -> log(a) - log(b) if (a > 0) & (b > 0)
+    log(a * b) -> log(a) + log(b) if (a > 0) & (b > 0)
+    log(exp(a)) -> a
+    exp(log(a)) -> a
+    log(1 + exp(a)) -> max(a, 0) + log(1 + exp(-abs(a)))
+    log(exp(a) + b) -> a + log(1 + b * exp(-a))
+    log(exp(a) - b) -> a + log(1 - b * exp(-a))
+    log(exp(a) + exp(b)) -> max(a, b) + log(1 + exp(-abs(a - b)))
+    exp(a) - exp(b) -> exp(b) * (exp(a - b) - 1)
+    exp(a) * exp(b) -> exp(a + b)
+    exp(a) / exp(b) -> exp(a - b)
+    a / exp(b) -> a * exp(-b)
+    exp(a) / (exp(a) + exp(b)) -> 1 / (1 + exp(b - a))
+"""
+SCALE = "scale against overflow and underflow"
+FROM_ONE = "take what is near 1 as 1 less a small part"
 IDENTITIES = {
     "multiply by the conjugate": """
         r - b -> (r * r - b * b) / (r + b)
@@ -72,6 +92,8 @@ IDENTITIES = {
     """,
     "drop a limit that is never reached": """
         max(a, b) -> a if a >= b
+        min(a, b) -> a if a <= b
+        abs(a) -> a if a >= 0
         clamp(a, b, c) -> a if (a >= b) & (a <= c)
     """,
     "write a built-in out": """
@@ -83,10 +105,8 @@ IDENTITIES = {
         pow(a, 0.5) -> sqrt(a)
         tan(a) -> sin(a) / cos(a)
     """,
-    "scale against overflow and underflow": """
-        length(v) -> length(v / scale(v)) * scale(v)
+    SCALE: """
         length(v) -> length(v / max(largest(v), TINY)) * max(largest(v), TINY)
-        normalize(v) -> normalize(v / scale(v))
         normalize(v) -> normalize(v / largest(v))
         v / length(v) -> normalize(v)
         v * inversesqrt(dot(v, v)) -> normalize(v)
@@ -94,15 +114,12 @@ IDENTITIES = {
         sqrt(s * s + t * t) -> length(vec(s, t))
         sqrt(a * a + b) -> abs(a) * sqrt(1 + b / a / a)
         sqrt(a * a - b) -> abs(a) * sqrt(1 - b / a / a)
-        dot(v, v) / a -> dot(v / scale(v), v / scale(v)) * (scale(v) / a) * scale(v)
-        a / dot(v, v) -> a / scale(v) / dot(v / scale(v), v / scale(v)) / scale(v)
         cross(u, v) -> cross(u / scale(u), v / scale(v)) * (scale(u) * scale(v))
     """,
     "use an identity of the circular functions": """
         1 - cos(a) -> 2 * (sin(0.5 * a) * sin(0.5 * a))
         cos(a) - 1 -> -2 * (sin(0.5 * a) * sin(0.5 * a))
         1 + cos(a) -> 2 * (cos(0.5 * a) * cos(0.5 * a))
-        cos(a) -> 1 - 2 * (sin(0.5 * a) * sin(0.5 * a))
         1 - cos(a) * cos(a) -> sin(a) * sin(a)
         1 - sin(a) * sin(a) -> cos(a) * cos(a)
         sin(a) - sin(b) -> 2 * cos(0.5 * (a + b)) * sin(0.5 * (a - b))
@@ -113,6 +130,8 @@ IDENTITIES = {
         sin(a - b) -> sin(a) * cos(b) - cos(a) * sin(b)
         cos(a + b) -> cos(a) * cos(b) - sin(a) * sin(b)
         cos(a - b) -> cos(a) * cos(b) + sin(a) * sin(b)
+        sin(a) * cos(b) - cos(a) * sin(b) -> sin(a - b)
+        cos(a) * cos(b) + sin(a) * sin(b) -> cos(a - b)
         sin(acos(a)) -> sqrt((1 - a) * (1 + a))
         cos(asin(a)) -> sqrt((1 - a) * (1 + a))
         cos(acos(a)) -> a
@@ -130,20 +149,9 @@ IDENTITIES = {
         acos(a) -> 2 * asin(sqrt(0.5 * (1 - a)))
         atan(a / b) -> atan2(a, b) if b >= 0
     """,
-    "use an identity of exp and log": """
-        log(a) - log(b) -> log(1 + (a - b) / b)
-        log2(a) - log2(b) -> log2(1 + (a - b) / b)
-        log(a / b) -> log(1 + (a - b) / b)
-        log(a / b) -> log(a) - log(b) if (a > 0) & (b > 0)
-        log(a * b) -> log(a) + log(b) if (a > 0) & (b > 0)
-        log(exp(a)) -> a
-        exp(log(a)) -> a
-        log(1 + exp(a)) -> max(a, 0) + log(1 + exp(-abs(a)))
-        exp(a) - exp(b) -> exp(b) * (exp(a - b) - 1)
-        exp(a) * exp(b) -> exp(a + b)
-        exp(a) / exp(b) -> exp(a - b)
-        a / exp(b) -> a * exp(-b)
-        exp(a) / (exp(a) + exp(b)) -> 1 / (1 + exp(b - a))
+    "use an identity of exp and log": IN_ANY_BASE,
+    "use an identity of exp2 and log2": IN_ANY_BASE.replace("exp", "exp2").replace("log", "log2"),
+    "use an identity of powers": """
         pow(a, c) - pow(b, c) -> pow(b, c) * (exp(c * log(1 + (a - b) / b)) - 1)
         pow(a, c) / pow(b, c) -> pow(a / b, c)
         pow(a, c) * pow(b, c) -> pow(a * b, c)
@@ -157,11 +165,15 @@ IDENTITIES = {
         1 - dot(m, n) * dot(m, n) -> dot(cross(m, n), cross(m, n))
         dot(m, n) * dot(m, n) -> 1 - dot(cross(m, n), cross(m, n))
         1 - dot(m, n) * dot(m, n) -> 0.25 * dot(m - n, m - n) * dot(m + n, m + n)
-        dot(m, n) -> 1 - 0.5 * dot(m - n, m - n)
         dot(m, n) -> 0.5 * dot(m + n, m + n) - 1
         dot(v, n) * dot(v, n) -> dot(v, v) - dot(v - dot(v, n) * n, v - dot(v, n) * n)
         acos(dot(m, n)) -> 2 * atan2(length(m - n), length(m + n))
         normalize(normalize(v)) -> normalize(v)
+    """,
+    FROM_ONE: """
+        cos(a) -> 1 - 2 * (sin(0.5 * a) * sin(0.5 * a))
+        sin(a) * sin(b) -> 1 - 2 * (sin(0.5 * (a - b)) * sin(0.5 * (a - b))) - cos(a) * cos(b)
+        dot(m, n) -> 1 - 0.5 * dot(m - n, m - n)
     """,
     "use that normalize ignores a positive scale": """
         normalize(v / s) -> normalize(v) if s > 0
@@ -177,6 +189,14 @@ REPEATS = {  # the same but for a whole number
     REPEAT: """
         a + k -> a + fract(k)
         a - k -> a - fract(k)
+    """
+}
+RESCALE = "scale weights so that the largest is 1"
+RESCALES = {  # the same but for a positive factor
+    RESCALE: """
+        exp(v) -> exp(v - highest(v))
+        exp2(v) -> exp2(v - highest(v))
+        pow(v, s) -> pow(v / largest(v), s)
     """
 }
 FIT = "clamp the result to what its type holds"
@@ -208,6 +228,7 @@ OPERATORS: dict[type, str] = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "mu
 OPERATORS |= {ast.MatMult: "product", ast.BitAnd: "both"}
 OPERATORS |= {ast.Lt: "less", ast.LtE: "less_equal", ast.Eq: "equal"}
 RANKS = dict.fromkeys("st", 0) | dict.fromkeys("uvwmn", 1) | dict.fromkeys("AB", 2)
+COMMUTING = ("add", "multiply", "dot", "min", "max")
 LIMITERS = ("clamp", "max", "min", "abs")
 
 Pattern = str | Fraction | tuple  # a letter, a number, or an operation and its operands
@@ -232,7 +253,7 @@ class Facts(Protocol):
     def holds(self, condition: Term) -> bool: ...
 
     def special(self, name: str, *of: Term) -> Term | None:
-        """`largest`, `scale`, TINY, HUGE or TAU; None for any other name."""
+        """`highest`, `largest`, `scale`, TINY, HUGE or TAU; None for any other name."""
 
 
 def _pattern(node: ast.expr) -> Pattern:
@@ -261,7 +282,7 @@ def _rule(name: str, text: str) -> Rule:
 
 RULES = [
     _rule(name, text)
-    for name, lines in (IDENTITIES | REPEATS | GUARDS).items()
+    for name, lines in (IDENTITIES | REPEATS | RESCALES | GUARDS).items()
     for text in lines.strip().split("\n")
 ]
 
@@ -311,7 +332,7 @@ def _ways(pattern: Pattern, term: Term, letters: Letters, facts: Facts) -> Itera
         if all(map(facts.holds, assumed)) and KINDS.get(pattern, bool)(term):
             yield [], {**letters, pattern: term}, assumed
     elif pattern[0] == term.op:
-        orders = [term.args, term.args[::-1]] if term.op in ("add", "multiply", "dot") else [term.args]
+        orders = [term.args, term.args[::-1]] if term.op in COMMUTING else [term.args]
         for args in dict.fromkeys(orders):
             yield list(zip(pattern[1:], args, strict=True)), letters, ()
     elif term.op in LIMITERS:  # one that never acts hides nothing

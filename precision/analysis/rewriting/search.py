@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.analysis.rewriting.bench import AMPLE, Bench, badness
+from precision.analysis.rewriting.bench import AMPLE, FATAL, Bench, badness
 from precision.analysis.rewriting.moves import BRANCH, CLAMP, LONGEST, Move, Moves
 from precision.analysis.rewriting.rules import GUARDS
 from precision.analysis.rewriting.terms import Term
@@ -36,6 +36,8 @@ class FormulaSearch:
         self.bench, self.moves = bench, Moves(bench, named, has_cpu)
         self.found: dict[Term, Found] = {}
         self._written = set(bench.term.parts())
+        excess = bench.excess(bench.term)
+        self._was_nan, self._far_off = excess >= FATAL, 4 * excess[excess < FATAL].max(initial=1)
         self._add(Move(bench.term), [Move(bench.term)])
 
     def best(self) -> list[Move]:
@@ -66,6 +68,10 @@ class FormulaSearch:
             if term not in self.found:
                 move = Move(term, (*before.steps, *steps), tuple(dict.fromkeys([*before.assumed, *assumed])))
                 excess = self.bench.excess(term)
+                if not GUARDS.keys().isdisjoint(
+                    move.steps
+                ):  # a NaN that it hides behind a wrong number stays
+                    excess = np.where(self._was_nan & (excess > self._far_off), FATAL, excess)
                 self.found[term] = Found(move, excess, badness(excess), self._price(move))
 
     def _price(self, move: Move) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.analysis.rewriting.terms import Term
+from precision.analysis.rewriting.terms import Term, number
 from precision.graph.tracing import Shape
 from precision.numbers.literal import nearest_float
 
@@ -21,6 +21,7 @@ OPERATORS = {
 # The arguments that may be single numbers among vectors.
 MAY_BE_SINGLE = {"min": (1,), "max": (1,), "clamp": (1, 2), "mix": (2,), "mod": (1,), "step": (0,)}
 MAY_BE_SINGLE |= {"smoothstep": (0, 1)}
+SMALL_POWERS = {Fraction(1, 2**n) for n in range(1, 16)}
 FUNCTIONS = {
     "GLSL": {"atan2": "atan"},
     "HLSL": {"inversesqrt": "rsqrt", "mix": "lerp", "fract": "frac", "fma": "mad"},
@@ -36,6 +37,11 @@ class Text(NamedTuple):
     def within(self, binding: int) -> str:
         """As an operand of something that binds so tightly."""
         return self.text if self.binding >= binding else f"({self.text})"
+
+
+def _is_small_power_of_two(term: Term) -> bool:
+    """Dividing by such a literal reads better as a product, which float16 can hold too."""
+    return term.op == "number" and term.detail in SMALL_POWERS
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,8 @@ class Spelling:
             return Text(term.detail.text)
         if op == "number":
             return Text(self._literal(term.detail, width), PREFIX if term.detail < 0 else WORD)
+        if op == "divide" and _is_small_power_of_two(term.args[1]) and term.args[1] not in self.known:
+            return self(term.args[0] * number(1 / term.args[1].detail), width)
         args = [self(x, 32 if op == "cast" else width) for x in term.args]
         if op == "product" and self.language == "HLSL":  # whose rows are SPIR-V's columns
             return self._call("mul", args[::-1])

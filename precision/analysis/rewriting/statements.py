@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -25,7 +24,8 @@ OPERATIONS |= dict.fromkeys(("VectorTimesScalar", "MatrixTimesScalar"), "multipl
 OPERATIONS |= {"NMin": "min", "NMax": "max", "NClamp": "clamp", "CompositeConstruct": "vec"}
 WHOLE_VECTORS = ("dot", "cross", "distance", "reflect", "product", "vec")
 LONGEST_DEFINITION = 40  # operations: a variable with a longer one is taken as given
-LONGEST = 200  # and so is any longer part of a statement
+LONGEST_VECTOR = 12  # and so is a component of a longer vector, since each would repeat it
+LONGEST = 200  # and any longer part of a statement
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,14 @@ class Expression:
     term: Term
     given: Mapping[Term, int] = field(default_factory=dict)  # its leaves and named parts, and the id of each
     names: Mapping[Term, str] = field(default_factory=dict)
-    reads: frozenset[int] = frozenset()  # variables
+    reads: frozenset[int] = frozenset()  # the variables of its leaves
     own: frozenset[int] = frozenset()  # the instructions of this very statement
     inside: frozenset[int] = frozenset()  # and those of the functions that are written into it
     can_move: bool = True  # whether it can be written again elsewhere, having no call or lookup in it
+
+    def without(self, lost: set[str]) -> Expression:
+        """Once some variables are overwritten. What they held can still be computed again."""
+        return replace(self, names={term: name for term, name in self.names.items() if name not in lost})
 
 
 class Reference(NamedTuple):
@@ -100,18 +104,26 @@ class _Reader:
         return self._variable(place) if isinstance(place, int) and place in self.module.names else None
 
     def _read_all(self) -> None:
-        every = Counter(x for each in self.function.instructions for x in self._changed_by(each))
-        to_come = every.copy()
-        for block in self.function.blocks.values():
-            # Control may come from anywhere, so only a definition that nothing can change still holds.
-            self.defined = {
-                id: found
-                for id, found in self.defined.items()
-                if every[id] == 1 and not any(to_come[x] for x in found.reads)
-            }
-            for each in block:
+        """A definition holds in a block if it arrives by every way there, and no loop changes it."""
+        blocks, at_end = list(self.function.blocks.values()), list[dict[int, Expression]]()
+        targets = [_targets(block[-1]) for block in blocks]
+        for i, label in enumerate(self.function.blocks):
+            sources = [j for j, labels in enumerate(targets) if label in labels]
+            first, *others = [at_end[j] for j in sources if j < i] or [{}]
+            self.defined = {id: x for id, x in first.items() if all(each.get(id) == x for each in others)}
+            loop = blocks[i : max(sources, default=-1) + 1]
+            self._forget({x for block in loop for each in block for x in self._changed_by(each)})
+            for each in blocks[i]:
                 self._read(each)
-                to_come.subtract(self._changed_by(each))
+            at_end.append(self.defined)
+
+    def _forget(self, changed: set[int]) -> None:
+        lost = {self.module.names.get(id, "") for id in changed}
+        self.defined = {
+            id: found.without(lost)
+            for id, found in self.defined.items()
+            if id not in changed and changed.isdisjoint(found.reads)
+        }
 
     def result(self) -> Expression | None:
         """What the function returns, if it has no branch and changes nothing outside it."""
@@ -167,15 +179,14 @@ class _Reader:
 
     def _read(self, instruction: Instruction) -> None:
         if changed := set(self._changed_by(instruction)):
-            kept = self.defined.items()
-            self.defined = {id: x for id, x in kept if id not in changed and changed.isdisjoint(x.reads)}
+            self._forget(changed)
         if instruction.op == "Store" or (instruction.op == "Hold" and changed):
             target = min(changed) if instruction.op == "Hold" else instruction.ids[0]
             found, self.latest[target] = self.expressions.get(instruction.ids[-1]), instruction.id
             self.passed[target] = found or self._literal_or_none(instruction.ids[-1])
             is_short = found and 0 < found.term.size <= LONGEST_DEFINITION and not found.term.is_constant
             if found and is_short and found.can_move and target not in found.reads:
-                self.defined[target] = found
+                self.defined[target] = found.without({self.module.names.get(target, "")})
         elif _is_numbers(instruction.type):
             try:
                 self.expressions[instruction.id] = self._expression(instruction)
@@ -241,17 +252,11 @@ class _Reader:
         (variable, text, path, indices), type = reference, self.module.type_of[id]
         if not text:
             raise Misfit
-        if not path and (found := self.defined.get(variable)):
-            variables = {term: name for term, name in found.names.items() if "…" not in name}
-            given, named = {**found.given, found.term: id}, {**variables, found.term: text}
-            return replace(
-                found,
-                given=given,
-                names=named,
-                reads=found.reads | {variable},
-                own=frozenset(),
-                inside=frozenset(),
-            )
+        if (found := self.defined.get(variable)) and (not path or _is_component(path, found.term)):
+            term = Term("swizzle", found.term, detail=text[-1]) if path else found.term
+            names = {x: name for x, name in found.names.items() if "…" not in name}
+            names[found.term] = self.module.names[variable]
+            return Expression(term, {**found.given, term: id}, names, found.reads)
         ports = (p for p in self.ports if p.variable == variable and path[: len(p.path)] == p.path)
         port = next(ports, None) if None not in path else None
         uniform = port and (port.name, path[len(port.path) :])
@@ -281,6 +286,16 @@ class _Reader:
                 has_name = False
             type, path = type.parts[index or 0], (*path, index)
         return Reference(variable, text.lstrip(".") * has_name, path, reads)
+
+
+def _is_component(path: tuple[int | None, ...], vector: Term) -> bool:
+    return len(vector.shape) == 1 and path[0] is not None and vector.size <= LONGEST_VECTOR
+
+
+def _targets(last: Instruction) -> Iterable[int]:
+    """The labels that a block's last instruction may go to."""
+    operands = last.operands
+    return {"Branch": operands, "BranchConditional": operands[1:3], "Switch": operands[1::2]}.get(last.op, ())
 
 
 def _combined(term: Term, id: int, parts: list[Expression]) -> Expression:

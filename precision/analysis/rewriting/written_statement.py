@@ -204,11 +204,11 @@ def _statement_around(node: Node) -> Node | None:
 
 
 def _repeated(term: Term, known: Collection[Term]) -> list[Term]:
-    """The new parts that are used twice and are worth a name, the innermost first."""
+    """The new parts that are used twice, or if short three times, the innermost first."""
     new = [x for x in term.parts(stop=known.__contains__) if x.args and x not in known]
     uses = Counter(x for part in new for x in (set(part.args) if part.op == "vec" else part.args))
-    is_long = {x: x.op not in OPERATORS or any(y in new for y in x.args) for x in new}
-    chosen = (x for x in new if uses[x] > 1 and is_long[x] and x.op not in (*CONDITIONS, "swizzle", "negate"))
+    is_short = {x: x.op in OPERATORS and not any(y in new for y in x.args) for x in new}
+    chosen = (x for x in new if uses[x] > 1 + is_short[x] and x.op not in (*CONDITIONS, "swizzle", "negate"))
     return sorted(chosen, key=lambda x: x.order)
 
 
