@@ -42,6 +42,8 @@ RETIRED = {
 }
 MEDIUMP_IN_ES_100 = {"gl_FragCoord": "in mediump vec4 {};", "gl_PointSize": "out mediump float {};"}
 VERSION = re.compile(r"^[ \t]*#[ \t]*version[ \t]+(\d+)[ \t]*(es)?.*", re.MULTILINE)
+# As in `#define TERRAIN;`. Browsers define the macro, and glslang drops it unless a space follows its name.
+UNSPACED_MACRO = re.compile(r"^([ \t]*#[ \t]*define[ \t]+\w+)(?=[^\w\s(\\])", re.MULTILINE)
 QUALIFIER = re.compile(r"\b(lowp|mediump|highp)\b")
 LATER_CODE = re.compile(r"\b(?:texture(?:Lod|Size|Grad)?|texelFetch|mainImage)\s*\(")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](.+?)[">]', re.MULTILINE)
@@ -130,6 +132,7 @@ def _reworded(code: str, words: Mapping[str, str]) -> str:
 
 def modernized(code: str, words: Mapping[str, str], dialect: GlslVersion) -> str:
     """One file's code in a version that SPIR-V can be made of."""
+    code = UNSPACED_MACRO.sub(r"\1 ", code)
     code = VERSION.sub("", code)
     for name in dialect.hidden:
         code = re.sub(rf"\b{name}\b(?!\s*\()", name + RENAMED, code)

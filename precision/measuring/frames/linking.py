@@ -25,7 +25,6 @@ from precision.scene.frames.schema import Draw
 from precision.scene.keys import place
 
 STAGES = ("vertex", "fragment")
-UNIFORM = re.compile(r"\buniform\b[^;{]*(?:\{[^}]*)?")  # a declaration, with the members of a block
 VERTEX_NUMBER = ("gl_VertexID", "gl_VertexIndex")
 INSTANCE_NUMBER = ("gl_InstanceID", "gl_InstanceIndex")
 PIXEL_INPUTS = ("gl_FragCoord", "gl_FrontFacing", "gl_PointCoord")
@@ -61,11 +60,6 @@ class LoadedShader:
         self.traces: dict[Hashable, Traced] = {}
 
     @cached_property
-    def declared(self) -> set[str]:
-        """The words in the declarations of its uniforms."""
-        return set(re.findall(r"\w+", " ".join(UNIFORM.findall(self.shader.text or ""))))
-
-    @cached_property
     def ports(self) -> dict[str, Port]:
         """What a draw can give, by name. A member of a block goes by the block's own name too."""
         module, ports = self.shader.module, dict[str, Port]()
@@ -89,17 +83,9 @@ class Linked:
         for key, names in (given | {"vertices": draw.vertices, "per_instance": draw.per_instance}).items():
             with place(key):
                 for name in names:
-                    if name in ports or _variable(name) not in self._unused:
-                        _check_place(key, name, ports)
+                    _check_place(key, name, ports)
         with place("uniforms"):
             self.uniforms = {stage: dict(self._uniforms(self.loaded[stage])) for stage in STAGES}
-
-    @cached_property
-    def _unused(self) -> set[str]:
-        """Uniforms that no called function reads. They have no ports, though WebGL may list them."""
-        stages = self.loaded.values()
-        used = {_variable(name) for each in stages for name in each.ports}
-        return {word for each in stages for word in each.declared} - used
 
     def _uniforms(self, loaded: LoadedShader) -> Iterator[tuple[str, np.ndarray]]:
         for name, given in self.draw.uniforms.items():
@@ -155,10 +141,6 @@ class Linked:
 
 def _location(shader: Shader, port: Port) -> Hashable:
     return shader.module.locations.get(port.variable), port.path
-
-
-def _variable(name: str) -> str:
-    return re.split(r"[.\[]", name)[0]
 
 
 def _check_place(key: str, name: str, ports: Mapping[str, Port]) -> None:
