@@ -56,9 +56,9 @@ class Runs:
 
     def with_textures(self, graph: Graph) -> Graph:
         """Another trace of the shader, reading what these runs read."""
-        return reading(
-            graph, {x.constant.name: x.constant for x in self.graph.nodes if x.operation == "fetch"}
-        )
+        tables = (x.constant for x in self.graph.nodes if x.operation == "fetch")
+        # Tables of mip levels and of a cube's borders belong to no sampler, and have no name.
+        return reading(graph, {table.name: table for table in tables if table.name})
 
     def given(self, row: int) -> dict[Node, np.ndarray]:
         """One run's inputs, exactly."""
