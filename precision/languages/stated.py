@@ -21,6 +21,7 @@ DIRECTIVE = re.compile(r"(?://|/\*)\s*precision\s*:\s*(.*?)[\s;]*(?:\*/|//|$)", 
 ALLOW = re.compile(r"allow\b", re.IGNORECASE)
 ASSIGNMENT = re.compile(r"([\w.\[\]*]+)\s*=\s*(\S.*)")
 NUMBER = re.compile(r"[-+]?(?:[\d.][\w./^+-]*|inf\w*)|true|false", re.IGNORECASE)  # it is read later
+DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 WIDEST_TEXTURE = 4096  # that is made up: it takes 16 bytes to the texel
 LOOKS = 4  # different textures that are made up, so that two samplers seldom give the same colour
 
@@ -123,19 +124,26 @@ def resolved(name: str, x: Any, shape: Shape, is_texture: bool) -> Any:
 
 
 def _numbers_in(path: Path) -> list[Any]:
-    """Row by row, from a .npy array, or from text in which anything that is no number parts them."""
+    """Row by row, from a .npy array or from text."""
     try:
-        if no_larger(path, ARRAY_BYTES).suffix.lower() == ".npy":
-            numbers = np.load(path).ravel().tolist()
-        else:
-            number = r"(?<![\w.])[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-            numbers = re.findall(number, path.read_text("utf-8-sig"))
+        is_array = no_larger(path, ARRAY_BYTES).suffix.lower() == ".npy"
+        content: Any = np.load(path).ravel().tolist() if is_array else path.read_text("utf-8-sig")
     except (OSError, ValueError, EOFError) as error:
         cause = getattr(error, "strerror", None) or "it is neither a .npy array nor numbers in UTF-8 text"
         raise InputError(f"cannot read {path}: {cause}") from None
-    if not numbers:
+    if not (numbers := content if is_array else list(_cells(content, path))):
         raise InputError(f"{path} holds no number")
     return numbers
+
+
+def _cells(text: str, path: Path) -> Iterator[str]:
+    """Of a table or a JSON list. A line in which nothing starts like a number is a title."""
+    for number, line in enumerate(text.replace("\u2212", "-").splitlines(), 1):
+        cells = re.findall(r'[^\s;"]+' if ";" in line else r'[^\s,"\[\]]+', line)
+        for cell in cells if any(map(DECIMAL.match, cells)) else ():
+            if not DECIMAL.fullmatch(cell):
+                raise InputError(f"{path}:{number}: {cell!r} is no number such as -1.5 or 2e-3")
+            yield cell
 
 
 @lru_cache(LOOKS)

@@ -75,6 +75,18 @@ def test_what_is_stated_shows_beside_a_guess(measure):
     assert measure("// precision: u_time = 0:3600\n" + pulse(), "--input", "u_time=0:1")[0] == 0
 
 
+def test_a_stated_texture_size_shows_beside_a_guessed_coordinate(measure):
+    assert measure(COPY, "--input", "picture=256x256")[0] == 0
+    assert measure(COPY, "--input", "picture=1024x1024")[0] == 1
+
+
+def test_a_stated_time_shows_though_the_guesses_alone_are_just_over_the_threshold(measure):
+    source = """uniform float u_time, u_speed; varying vec2 v_uv;
+        void main() { gl_FragColor = vec4(0.5 + 0.5 * sin(v_uv.x * 10.0 + u_time * u_speed)); }"""
+    assert measure(source, "--input", "u_time=0:3600")[0] == 1
+    assert measure(source, "--input", "u_time=0:2")[0] == 0
+
+
 def test_what_is_stated_shows_where_only_a_part_of_the_guessed_picture_has_it(measure):
     masked = (
         pulse()
@@ -118,10 +130,10 @@ def test_a_shader_with_no_precision_is_said_to_be_highp(tmp_path, precision_comm
     assert "declares no precision, so it is highp" in precision_command("measure", str(path))[1]
 
 
-def test_a_shader_that_would_take_minutes_needs_a_count(measure, monkeypatch):
-    monkeypatch.setattr("precision.analysis.checking.guessed.MOST_OPERATIONS", 3)
+def test_a_long_shader_is_judged_on_fewer_samples(measure, monkeypatch):
+    monkeypatch.setattr("precision.analysis.checking.guessed.SAMPLE_STEPS", 3)
     code, text = measure(pulse())
-    assert code == 2 and "--count" in text and measure(pulse(), "--count", "50")[0] == 0
+    assert code == 0 and "the worst of 64 samples" in text
 
 
 def test_on_a_guessed_screen_an_edge_may_move_by_a_tenth_of_a_pixel(measure):
@@ -195,3 +207,17 @@ def test_a_matrix_comes_from_a_file(measure, tmp_path, name):
     source += "void main() { gl_FragColor = vec4(m * vec2(0, 1), 0, 0); }"
     outputs = measure(source, "--json")[1]["outputs"]
     assert [each["worst_error"]["truth"] for each in outputs[:2]] == [0.25, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("1,\u22122\n3,4", "-2"),
+        ("1,(2)\n3,4", "m.csv:1: '(2)' is no"),
+        ("1;2\n3,5;4", "m.csv:2: '3,5' is no"),
+    ],
+)
+def test_a_cell_is_read_whole_or_refused(measure, tmp_path, text, told):
+    (tmp_path / "m.csv").write_text(text, "utf-8")
+    source = "uniform mat2 m; // precision: m = m.csv\nvoid main() { gl_FragColor = vec4(m[1].x); }"
+    assert told in measure(source)[1]

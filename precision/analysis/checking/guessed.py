@@ -4,12 +4,11 @@ A guess may be wrong, so it never fails the gate. See docs/reference/inputs.md.
 """
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from precision.analysis.checking.limits import Limit, LimitSearch
-from precision.analysis.checking.other_guesses import OtherGuesses, Samples
+from precision.analysis.checking.other_guesses import OtherGuesses
 from precision.analysis.checking.trials import (
     Trials,
     broken_results,
@@ -17,13 +16,10 @@ from precision.analysis.checking.trials import (
     faulty_results,
     first_samples,
 )
-from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.graph.reference.certified import BUDGET
-from precision.graph.tracing import TooManyOperations
 from precision.languages.shader import Shader
-from precision.measuring import Kernel, bind, samples_of
-from precision.numbers.scope import scope
+from precision.measuring import bind, samples_of
 from precision.numbers.value import NumberType
 from precision.verdict import (
     CLEAN,
@@ -38,13 +34,10 @@ from precision.verdict import (
 )
 
 FEW_SAMPLES = 2000  # where only guesses vary: their corners and small numbers are not looked into
-SAMPLE_STEPS, FEWEST_SAMPLES = 2_000_000, 200  # a long shader gets fewer, so that it takes seconds
+SAMPLE_STEPS, FEWEST_SAMPLES = 2_000_000, 64  # a long shader on guesses gets fewer, to save time
 GUESS_BUDGET = BUDGET / 20  # for truths in rationals, of which guesses need few
 MOST_STEPS = 8000  # of a shader whose limits are sought, which takes a dozen more runs
 NOISE_COST = 8  # times as many samples are drawn to look at a hash
-# Of a shader that is run on guesses alone, with no count given. What only picks an array's element is cheap.
-MOST_OPERATIONS, MOST_ARITHMETIC = 200_000, 30_000
-ARITHMETIC = dict.fromkeys(("add", "subtract", "multiply", "divide", "mul_add"), 1) | {"pow": 50}  # by cost
 UNDER_GUESSES = ", but only for some of the guessed inputs"
 
 
@@ -67,7 +60,7 @@ def assess_shader(
     few = sample_count(ranges)
     samples = ranges.named(samples_of(shader, number, ranges, few if count is None else count))
     if few and count is None:
-        kernel = _traced_briefly(shader, number, samples)
+        kernel = bind(shader, number, first_samples(FEWEST_SAMPLES, samples))
         samples = first_samples(max(SAMPLE_STEPS // len(kernel.graph.nodes), FEWEST_SAMPLES), samples)
     else:
         kernel = bind(shader, number, samples)
@@ -85,17 +78,6 @@ def sample_count(ranges: Ranges) -> int | None:
     """None, for the usual number, unless just guesses vary."""
     varying = set(map(ranges.owners.__getitem__, ranges.varying))
     return FEW_SAMPLES if varying and varying <= ranges.guessed else None
-
-
-def _traced_briefly(shader: Shader, number: NumberType, samples: Samples) -> Kernel:
-    with suppress(TooManyOperations), scope(most_operations=MOST_OPERATIONS):
-        kernel = bind(shader, number, first_samples(FEWEST_SAMPLES, samples))
-        if sum(ARITHMETIC.get(node.operation, 0) for node in kernel.graph.nodes) <= MOST_ARITHMETIC:
-            return kernel
-    raise InputError(
-        f"{shader.name}: it runs so many operations that it would take minutes; "
-        f"`measure --count {FEWEST_SAMPLES}` judges it all the same"
-    )
 
 
 def _is_worth_a_search(summary: Summary, steps: int, goes_further: bool) -> bool:

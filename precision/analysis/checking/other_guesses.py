@@ -43,8 +43,9 @@ class OtherGuesses:
     def __init__(self, shader: Shader, samples: Samples) -> None:
         self.shader, self.samples = shader, samples
         self.roles = {name: guess.role for name, guess in shader.guessed.items() if name in samples}
+        self.stated = samples.keys() - self.roles.keys()
         # A pixel and the screen that it is on can only grow together.
-        is_screen_stated = any(is_of_screen(shader, name) for name in samples.keys() - self.roles.keys())
+        is_screen_stated = any(is_of_screen(shader, name) for name in self.stated)
         self.dials = [dial for dial in (DIALS[:-1] if is_screen_stated else DIALS) if self.inputs(dial)]
         self.least = {dial: dial.stops[0] for dial in self.dials}
 
@@ -90,10 +91,8 @@ class OtherGuesses:
 
     def tamed(self, samples: Samples) -> Samples:
         """With each float that was stated scaled to a size near 1, where little goes wrong."""
-        floating = (x for x in samples.keys() - self.roles.keys() if x in self.shader.inputs)
-        stated = {
-            name: floats(samples[name]) for name in floating if self.shader.inputs[name].kind == "float"
-        }
+        floating = {name for name, port in self.shader.inputs.items() if port.kind == "float"}
+        stated = {name: floats(samples[name]) for name in self.stated & floating}
         return samples | {name: x / (abs(x).max() or 1) for name, x in stated.items()}
 
     def simpler(self, is_plain: bool) -> Shader | None:

@@ -21,6 +21,7 @@ from precision.verdict import (
 TRIAL_BUDGET = BUDGET / 50  # for truths in rationals
 WIDESPREAD = 1 / 4  # of the samples: a rarer fault would be at all eight trials once in 65,536 times
 ANY_FAULT = ("shows", "doubt")
+STATED_GROWTH = 4  # times as many samples must be faulty under what was stated as without it
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,7 @@ def broken_results(summary: Summary, trials: Trials, others: OtherGuesses, is_al
     if not (faulty := faulty_results(summary, ANY_FAULT)) or not trials.shader.guessed:
         return faulty
     trials = trials.with_thresholds_of(summary)
-    sure = (
-        faulty & _by_what_is_stated(trials, others) if others.samples.keys() - others.roles.keys() else set()
-    )
+    sure = faulty & _by_what_is_stated(summary, trials, others)
     suspects = _widespread(summary) if is_all_guessed else faulty
     return sure | _under_every_guess(trials, others, suspects - sure, is_all_guessed)
 
@@ -76,11 +75,33 @@ def collapsed_results(summary: Summary, trials: Trials, others: OtherGuesses, br
     return collapsed and collapsed & _collapsed(trials.judged(others.mild()))
 
 
-def _by_what_is_stated(trials: Trials, others: OtherGuesses) -> set[str]:
-    """The results that go wrong even beside mild guesses, and no longer once what was stated is tame too."""
+def _by_what_is_stated(summary: Summary, trials: Trials, others: OtherGuesses) -> set[str]:
+    """The results that go wrong even beside mild guesses, and far less once what was stated is tame too.
+
+    A coordinate counts at once if the size of its texture was stated.
+    """
+    sized = {
+        family(a.name) for a in summary.attributes if a.purpose.texture_size and not a.purpose.size_is_guessed
+    }
+    if not (sized or others.stated):
+        return set()
     mild, simpler = others.mild(), others.simpler(is_plain=False)
-    faulty = faulty_results(trials.judged(mild, simpler))
-    return faulty and faulty - faulty_results(trials.judged(others.tamed(mild), simpler))
+    faults = _faulty_samples(trials.judged(mild, simpler))
+    tame = _faulty_samples(trials.judged(others.tamed(mild), simpler)) if faults and others.stated else faults
+    return {
+        name
+        for (name, is_lost), count in faults.items()
+        if name in sized or count > STATED_GROWTH * tame[name, is_lost]
+    }
+
+
+def _faulty_samples(summary: Summary) -> Counter[tuple[str, bool]]:
+    """How many show, by the result and by whether its value is lost altogether."""
+    counts = Counter[tuple[str, bool]]()
+    for s in summary.symptoms:
+        if s.weight == "shows":
+            counts[family(summary.name_of(s)), s.reason == "nonfinite"] += max(s.pixels, 1)
+    return counts
 
 
 def _under_every_guess(
