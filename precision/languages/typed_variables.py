@@ -10,7 +10,7 @@ from precision.languages.glsl import without_comments
 from precision.languages.hlsl import source
 from precision.languages.programs import line_at
 from precision.languages.qualifiers import DIRECTIVE, RESULT, Declaration, Key, linked
-from precision.languages.spirv.choices import float_places, is_half
+from precision.languages.spirv.choices import float_places, is_half, narrowings
 from precision.languages.spirv.module import BUILT_IN_NAMES, Module, Place, Type
 from precision.languages.spirv.raising import member_of
 
@@ -62,12 +62,16 @@ def in_module(module: Module) -> list[Found]:
                 members = [member_of(module, each)]
             for place in (*each.ids, *members, *([function.id] * (each.op == "ReturnValue"))):
                 lines.setdefault(loaded.get(place, place), each.site.line)
-    found = []
+    casts = defaultdict[int, list[Place]](list)
+    for each in narrowings(module):
+        casts[each.site.line].append(each.id)
+
+    def placed(key: Key, places: list[Place], line: int) -> Found:
+        return Found(_name(module, key), frozenset(places), (Declaration((key,), line, 0, 0, "", False),))
+
+    found = [placed(("", "cast"), places, line) for line, places in casts.items()]
     for key, places in _places(module).items():
-        line = min((lines[place] for place in places if place in lines), default=0)
-        found.append(
-            Found(_name(module, key), frozenset(places), (Declaration((key,), line, 0, 0, "", False),))
-        )
+        found.append(placed(key, places, min((lines[x] for x in places if x in lines), default=0)))
     return sorted(found, key=lambda each: each.declarations[0].line)
 
 

@@ -150,9 +150,19 @@ def test_tune_leaves_buffers_and_what_other_code_uses(tmp_path):
 @needs_naga
 def test_tune_names_the_variables_and_lines_of_wgsl(precision_command, tmp_path):
     code, out, _ = precision_command("tune", HERE / "ggx.wgsl", *inputs_of("ggx.wgsl"))
-    assert code == 0 and "f32: NoH (line 8)" in out and "f32: nIn (line 6)" in out and "F (line 12)" in out
+    assert code == 0 and "f32: NoH (line 8)" in out and "f32: cast:6" in out and "F (line 12)" in out
     code, _, error = precision_command("tune", HERE / "ggx.wgsl", "--out", tmp_path / "a.wgsl")
     assert code == 2 and "writes only GLSL and HLSL" in error
+
+
+@needs_naga
+def test_tune_sees_a_conversion_to_f16_that_no_variable_holds(precision_command, tmp_path):
+    (path := tmp_path / "a.wgsl").write_text("""enable f16;
+        @group(0) @binding(0) var<uniform> light: vec3f;
+        @fragment fn fs(@location(0) world: vec3f) -> @location(0) vec4f {
+            return vec4f(vec3f(normalize(vec3h(light - world))), 1.0); }""")
+    code, out, _ = precision_command("tune", path, "--input", "light=0", "--input", "world=200:400")
+    assert code == 0 and "f32: cast (line 4)" in out and "overflows float16" in out
 
 
 @pytest.mark.parametrize("name", GGX)

@@ -26,6 +26,13 @@ def float_places(module: Module) -> Iterator[Place]:
     return (place for place in dict.fromkeys(places) if module.type_at(place).scalar.kind == "float")
 
 
+def narrowings(module: Module) -> list[Instruction]:
+    """The conversions to 16 bits that the source spells out. HLSL's are among its `casts`."""
+    own = (x for id, f in module.functions.items() if id not in module.library for x in f.instructions)
+    conversions = (x for x in own if x.op == "FConvert" and module.language != "hlsl")
+    return [each for each in conversions if is_half(module, each.id)]
+
+
 def lowered(module: Module, chosen: Mapping[Place, int]) -> tuple[frozenset[Place], Raisers]:
     """All that is mediump if the `chosen` places are, and which of those, by their numbers, raise each."""
     sources: dict[Place, set[Place]] = defaultdict(set, {place: {place} for place in float_places(module)})
@@ -34,12 +41,15 @@ def lowered(module: Module, chosen: Mapping[Place, int]) -> tuple[frozenset[Plac
         x for id, f in module.functions.items() if id not in module.library for x in f.instructions
     ]
     texels = {each.id for each in instructions if each.op.startswith("Image")}
+    narrowed = {each.id for each in narrowings(module)}
     for each in instructions:
         if each.op == "Store":
             if (target := each.ids[0]) not in declared and module.is_variable(target):
                 sources[target] |= sources[each.ids[1]]
         elif each.type.scalar.kind != "float" and each.type.kind != "pointer":
             continue
+        elif each.id in narrowed:
+            sources[each.id] = {each.id}
         elif each.id in texels or (
             each.op == "FConvert" and each.ids[0] in texels and is_half(module, each.id)
         ):
