@@ -1,8 +1,8 @@
 """Other languages, read into kernels."""
 
 STAGES = {  # of a GLSL file, by its suffix
-    **dict.fromkeys((".frag", ".fs", ".fsh", ".fp"), "frag"),
-    **dict.fromkeys((".vert", ".vs", ".vsh", ".vp"), "vert"),
+    **dict.fromkeys((".frag", ".fs", ".fsh", ".fp", ".glslf", ".fragmentshader"), "frag"),
+    **dict.fromkeys((".vert", ".vs", ".vsh", ".vp", ".glslv", ".vertexshader"), "vert"),
 }
 HLSL = (".hlsl", ".fx")
 SHADERS = (*STAGES, ".glsl", *HLSL, ".wgsl", ".spv")

@@ -110,7 +110,7 @@ def compiled(
                 refusal, dialect = error, dialect.after(str(error))
         refusals.append(refusal)
     # The dialect that was meant is likely that in which the compiler got furthest.
-    raise with_advice(max(refusals, key=lambda each: each.line), own)
+    raise with_advice(max(refusals, key=lambda each: each.line), f"{own}\n{form.after}")
 
 
 class Refusal(InputError):

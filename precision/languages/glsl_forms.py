@@ -186,11 +186,12 @@ def with_advice(error: InputError, code: str) -> InputError:
     seems = next((f"It seems to be {what}" for sign, what in SIGNS.items() if re.search(sign, code)), "")
     if seems and "Missing entry point" not in said:
         return InputError(f"{said}. {seems}")
+    advice = []
+    if re.search("undeclared identifier|no matching overloaded|unexpected IDENTIFIER", said):
+        advice.append("If an engine supplies that, declare it in a file for --prelude, or with -D")
+    elif "#include" in said:
+        advice.append("Give its folder with -I")
     if not MAIN.search(code) and "mainImage" not in code and (found := FUNCTION.findall(code)):
         names = ", ".join([*dict.fromkeys(name for _, name, _ in found)][:8])
-        return InputError(f"{said}. It seems to be a library; choose a function with --name, such as {names}")
-    if re.search("undeclared identifier|no matching overloaded|unexpected IDENTIFIER", said):
-        return InputError(
-            f"{said}. If an engine supplies that, declare it in a file for --prelude, or with -D"
-        )
-    return InputError(f"{said}. Give its folder with -I") if "#include" in said else error
+        advice.append(f"It seems to be a library; choose a function with --name, such as {names}")
+    return InputError(". ".join([said, *advice]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from precision.scene.schema import Capture, UsesTable
 from precision.scene.uses import with_uses
 
 CAPTURE_SUFFIXES = (".csv", ".tsv")
+SHADER_CODE = re.compile(r"\)[\w\s:]*\{[^}]*;")  # the start of a function's body
 
 
 def read_case(
@@ -82,6 +84,8 @@ def case_or_frame_in(path: Path, options: Mapping[str, Any]) -> Case | Frame:
             raise InputError("open this capture in RenderDoc, and export the Mesh Viewer's VS Output to CSV")
         if suffix in CAPTURE_SUFFIXES:
             return parse_capture(_text(path), given)
+        if suffix != ".toml" and "viewport" not in (text := _text(path)) and SHADER_CODE.search(text):
+            raise InputError("it seems to be a shader; give it the suffix .frag, .vert, .hlsl or .wgsl")
         if str(given.pop("topology", "list")).lower() != "list":
             raise InputError("--topology is for RenderDoc captures (.csv); a case file lists its triangles")
         # These come last, so that `uv` wins over the file's `uv.x`, and over its edits.

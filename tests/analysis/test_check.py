@@ -106,6 +106,17 @@ def test_an_accuracy_comes_from_the_option_or_the_settings(run):
     assert run("check a.frag", {"precision.toml": 'accuracy = "vulkan"'})[0] == 1
 
 
+def test_a_folder_leaves_out_compute_shaders_and_takes_long_suffixes(run):
+    files = {"a.fragmentshader": COPY, "b.hlsl": "[numthreads(1, 1, 1)] void main() {}"}
+    code, (line,) = run("check .", files | {"c.wgsl": "@compute @workgroup_size(1) fn f() {}"})
+    assert code == 0 and line.startswith("a.fragmentshader: clean")
+
+
+def test_a_shader_of_another_suffix_is_not_taken_for_a_case(run):
+    code, (line,) = run("measure a.txt", {"a.txt": COPY})
+    assert code == 2 and "seems to be a shader" in line and ".frag" in line
+
+
 def test_an_empty_folder_does_not_pass(run):
     assert run("check .") == (2, ["precision: there is no shader or case in ."])
 

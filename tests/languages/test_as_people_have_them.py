@@ -118,6 +118,7 @@ def test_specialization_constants(read, tmp_path):
     [
         (LIBRARY, "a library; choose a function with --name, such as twice, split, shear"),
         ("void main() { gl_Position = projectionMatrix * vec4(position, 1.0); }", "--prelude"),
+        ("vec4 fade(vec2 uv) { return vec4(progress); }", "--prelude.*a library"),
         ("shader_type canvas_item;\nvoid fragment() { COLOR = vec4(1.0); }", "Godot"),
         ("float4 main(float2 uv : TEXCOORD0) : SV_Target { return 0; }", "HLSL"),
         ("void main() { gl_FragColor = vec4(${gain}); }", "a template"),

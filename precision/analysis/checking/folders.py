@@ -14,6 +14,8 @@ from precision.limits import SOURCE_BYTES
 NOT_THE_PROJECTS = ("node_modules", "site-packages")
 INCLUDED = re.compile(rb'(?m)^\s*#\s*include\s*["<](?:[^">\n]*[/\\])?([^">\n]+)')
 ENTRY = re.compile(rb"\bmain(?:Image)?\s*\(|\bSV_", re.IGNORECASE)
+COMPUTES = re.compile(rb"@\s*compute\b|\[\s*numthreads\b|\blocal_size_x")
+DRAWS = re.compile(rb"(?i)@\s*(?:vertex|fragment)\b|\b(?:SV_(?:Target|Position|Depth)|gl_Position|gl_Frag)")
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
@@ -44,11 +46,14 @@ def _within(top: Path) -> Iterator[Path]:
             name for name in folders if not name.startswith(".") and name not in NOT_THE_PROJECTS
         )
         files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        yield from (
-            x
-            for x in files
-            if x.suffix.lower() in SHADERS or (x.suffix.lower() == ".toml" and _may_be_case(x))
-        )
+        yield from filter(_is_wanted, files)
+
+
+def _is_wanted(file: Path) -> bool:
+    """Of a file that was not named. A compute shader has no picture to judge."""
+    if (suffix := file.suffix.lower()) not in SHADERS:
+        return suffix == ".toml" and _may_be_case(file)
+    return not COMPUTES.search(source := _source(file)) or bool(DRAWS.search(source))
 
 
 def _may_be_case(file: Path) -> bool:
