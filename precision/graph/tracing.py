@@ -32,10 +32,6 @@ class TooLong(InputError):
     """A trace passed a limit on its length."""
 
 
-class TooManyOperations(TooLong):
-    """That on its operations, which the word `most_operations` of a scope can lower."""
-
-
 class Tracer(NumberType):
     """Stands in for a number type, and records operations. Its data are arrays of nodes."""
 
@@ -100,13 +96,12 @@ class Tracer(NumberType):
     def nodes(self, operation: str, *arrays: Any) -> np.ndarray:
         """A node for each element of the operands, or of the constant."""
         calls = () if "site" in WORDS.get() else calls_within(call.__code__)
-        most = WORDS.get().get("most_operations", MAX_OPERATIONS)
         if any(x.ndim for x in arrays):
             arrays = np.broadcast_arrays(*arrays)
         nodes = np.empty(arrays[0].shape, object)
         for index in np.ndindex(nodes.shape) if nodes.ndim else [()]:
-            if next(self._count) > most:
-                raise TooManyOperations(f"the function has more operations than the limit of {most:,}")
+            if next(self._count) > MAX_OPERATIONS:
+                raise TooLong(f"the function has more operations than the limit of {MAX_OPERATIONS:,}")
             if operation == "constant":
                 nodes[index] = Node(operation, self.number, (), arrays[0][*index, ...], calls, index)
             else:

@@ -80,9 +80,8 @@ def _by_what_is_stated(summary: Summary, trials: Trials, others: OtherGuesses) -
 
     A coordinate counts at once if the size of its texture was stated.
     """
-    sized = {
-        family(a.name) for a in summary.attributes if a.purpose.texture_size and not a.purpose.size_is_guessed
-    }
+    coordinates = (a.purpose for a in summary.attributes if a.purpose.kind == "texture")
+    sized = {family(p.name) for p in coordinates if p.texture_size and not p.size_is_guessed}
     if not (sized or others.stated):
         return set()
     mild, simpler = others.mild(), others.simpler(is_plain=False)

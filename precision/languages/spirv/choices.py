@@ -41,16 +41,14 @@ def lowered(module: Module, chosen: Mapping[Place, int]) -> tuple[frozenset[Plac
         x for id, f in module.functions.items() if id not in module.library for x in f.instructions
     ]
     texels = {each.id for each in instructions if each.op.startswith("Image")}
-    narrowed = {each.id for each in narrowings(module)}
+    independent = texels | {each.id for each in narrowings(module)}  # of their operands' precision
     for each in instructions:
         if each.op == "Store":
             if (target := each.ids[0]) not in declared and module.is_variable(target):
                 sources[target] |= sources[each.ids[1]]
         elif each.type.scalar.kind != "float" and each.type.kind != "pointer":
             continue
-        elif each.id in narrowed:
-            sources[each.id] = {each.id}
-        elif each.id in texels or (
+        elif each.id in independent or (
             each.op == "FConvert" and each.ids[0] in texels and is_half(module, each.id)
         ):
             sources[each.id] = {each.id}
