@@ -12,7 +12,7 @@ from precision.graph.tables import Table
 
 NEARLY_ZERO = 2.0**-300  # a divisor. The product of three quotients by it is still a float64
 SMALL_BASE, LARGE_EXPONENT = 2.0**-80, 200  # more than a ball's doubt of 1 − 1; and far past float32's range
-HUGE = 2.0**200  # stands for an infinite input
+HUGE, OVERFLOW = 2.0**200, 2.0**128  # what stands for an infinite input; and float32's first infinite number
 
 Rule = Callable[[Node, tuple[Node, ...]], tuple[Node, ...]]  # a node's operands, from the copies of its own
 
@@ -98,8 +98,8 @@ def without_poles(graph: Graph) -> Graph:
 def off_the_ends(graph: Graph) -> Graph:
     """A copy that enclosures can follow: no exponential overflows float64, and no base is nearly zero.
 
-    A `HUGE` input is not finite to it. It is the same formula only where all that makes no difference,
-    which the caller must check.
+    An infinite texel is `HUGE`, which is not finite to it. It is the same formula only where all that makes
+    no difference, which the caller must check.
     """
 
     def held(node: Node, operands: tuple[Node, ...]) -> tuple[Node, ...]:
@@ -107,24 +107,35 @@ def off_the_ends(graph: Graph) -> Graph:
             return operands
         (x, *others), type = operands, node.type
         if _tests_finite(node):
-            return x, Node("where", type, (_is_within(x, HUGE), *others, constant(1, type)))
+            return x, Node("where", type, (_is_within(x, OVERFLOW), *others, constant(1, type)))
         if node.operation in ("exp", "exp2"):
             most = constant(LARGE_EXPONENT, type)
             return (Node("where", type, (Node("less", type, (x, most)), x, most)),)
         return Node("where", type, (_is_within(x, SMALL_BASE), constant(NEARLY_ZERO, type), x)), *others
 
-    return _copied(graph, graph.inputs, graph.inputs, held)
+    copy, huge = _copied(graph, graph.inputs, graph.inputs, held), cache(_with_huge_entries)
+    for node in (node for node in copy.nodes if node.operation == "fetch"):
+        node.constant = huge(node.constant)
+    return copy
+
+
+def _with_huge_entries(table: Table) -> Table:
+    if table.true.is_finite:
+        return table
+    entries = table.true.entries(np.arange(len(table)))
+    return Table(entries.clip(-HUGE, HUGE)[:, None], name=table.name)
 
 
 def compared(graph: Graph) -> Graph:
-    """A graph that gives each number on which this one decides something."""
-    operands = (x for node in graph.nodes if node.decides for x in node.operands if x.operands)
+    """A graph that gives each number on which this one decides something, but for tests such as x = x."""
+    decisions = (node for node in graph.nodes if node.decides and len(set(node.operands)) > 1)
+    operands = (x for node in decisions for x in node.operands if x.operands)
     return Graph.of(graph.inputs, [x for x in dict.fromkeys(operands) if not (x.decides or _tests_finite(x))])
 
 
-def fetches(graph: Graph) -> Graph:
-    """A graph that gives the index of each fetch, and after those the entry of each."""
-    nodes = [node for node in graph.nodes if node.operation == "fetch"]
+def risky_fetches(graph: Graph) -> Graph:
+    """A graph that gives the index of each fetch that may find no finite number, and then each entry."""
+    nodes = [node for node in graph.nodes if node.operation == "fetch" and not node.constant.true.is_finite]
     return Graph.of(graph.inputs, [*(node.operands[0] for node in nodes), *nodes])
 
 

@@ -83,6 +83,10 @@ class Table:
         codes = self.codes(np.arange(len(self)))
         return codes.min(), codes.max()
 
+    @cached_property
+    def is_finite(self) -> bool:
+        return self.rows.dtype.kind != "f" or bool(np.isfinite(self.rows[:, self.channel]).all())
+
     def entries(self, index: Any, at: Addresses | None = None) -> Any:
         """The nearest float64s."""
         return self.codes(index, at) / self.white if self.white > 1 else self.codes(index, at)

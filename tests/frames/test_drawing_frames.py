@@ -345,6 +345,17 @@ def test_a_texel_with_no_value_gives_a_pixel_with_none(draw):
     assert (np.isnan(true.picture[..., 0]) == (np.arange(96) < 48)).all() and not true.unsettled().any()
 
 
+@pytest.mark.parametrize(
+    ("formula", "true"), [("min(x, 4.0) / 8.0", 0.5), ("isinf(x) ? 0.25 : x", 0.25), ("x", 1)]
+)
+def test_an_infinite_texel_is_huge_in_truth(draw, tmp_path, formula, true):
+    np.save(tmp_path / "sun.npy", np.float16([[np.inf, 1], [np.inf, 1]]))
+    body = f"float x = texture(u_map, v_uv * 0.1 + 0.5).x; o = vec4({formula});"
+    sky = draw(SHOW.replace("o = texture(u_map, v_uv);", body), textures={"u_map": "sun"})
+    frame = renderer(sky, texture={"sun": {"file": tmp_path / "sun.npy"}})
+    assert (frame.true.picture == true).all() and pr.summary(frame.frame).verdict == "clean"
+
+
 def test_a_shift_moves_a_post_processed_picture_once(draw):
     passes = [draw(COPY, textures={"u_map": "a"}, target="b"), draw(COPY, textures={"u_map": "b"})]
     frame = renderer(draw(RAMP, target="a"), *passes, target={"a": {}, "b": {}})

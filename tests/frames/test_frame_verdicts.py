@@ -205,6 +205,16 @@ def test_a_depth_fight_is_named_and_cured(tmp_path):
     assert "near-plane" in {r.kinds[0] for r in advice.remedies if r.verdict == "cures"}
 
 
+def test_a_rounding_in_the_position_is_named_after_it(tmp_path):
+    (tmp_path / "far.vert").write_text(
+        "#version 300 es\nuniform float u_far; in vec4 a_position; out vec2 v_uv;"
+        "void main() { v_uv = vec2(1); gl_Position = (a_position * vec4(0.3, 0.3, 1, 1) + u_far) - u_far; }"
+    )
+    far = {"u_far": np.array(4e6)}
+    frame = painted(tmp_path, "v_uv.x").with_draw(0, vertex=tmp_path / "far.vert", uniforms=far)
+    assert "the addition for gl_Position" in lead(pr.summary(frame)).cause.text
+
+
 def test_a_screen_with_nothing_drawn_on_it_is_not_clean(tmp_path):
     frame = painted(tmp_path, "v_uv.x")
     assert pr.summary(frame.with_draw(0, cull="both")).verdict == "nothing"

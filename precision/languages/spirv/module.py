@@ -372,15 +372,13 @@ class Module:
     def _name_results(self, function: Function) -> None:
         """Give each instruction the variable that its result ends up in, or else its function's name."""
         own, made = self.names.get(function.id, "main"), {each.id: each for each in function.instructions}
-        goes_to: dict[int, str] = {}
+        goes_to: dict[Place, str] = {}
         for each in reversed(function.instructions):
             name = goes_to.get(each.id, own)
             if each.op in ("BranchConditional", "Switch"):
                 name = goes_to.get(each.ids[0], "the condition")
             if each.op == "Store":
-                target = each.operands[0]
-                while target in made and made[target].op.endswith("AccessChain"):
-                    target = made[target].operands[0]
+                target = self._stored_in(each.operands[0], made)
                 name = goes_to.get(target, own) if self.is_temporary(target) else self.names[target]
             if each.op == "Hold":
                 name = self.names.get(self.holds[each.id], name)
@@ -389,6 +387,15 @@ class Module:
                 pairs = zip(each.ids[1:], self.functions[each.ids[0]].parameters, strict=True)
                 goes_to |= {argument: self.names.get(formal.id, name) for argument, formal in pairs}
             each.site = each.site._replace(variable=name, function=own)
+
+    def _stored_in(self, pointer: int, made: dict[int, Instruction]) -> Place:
+        """The variable; or the member, such as gl_Position, of a block that has no name."""
+        indices: Sequence[int] = ()
+        while pointer in made and made[pointer].op.endswith("AccessChain"):
+            pointer, *indices = made[pointer].operands
+        if indices and self.names.get(pointer) == "" and self.type_at(pointer).kind == "struct":
+            return self.type_at(pointer).id, self.constants[indices[0]]
+        return pointer
 
     def is_temporary(self, id: Place) -> bool:
         """Whether the compiler made this variable, for an argument or the result of `?:`."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from precision.graph.derived import HUGE, compared, fetches, off_the_ends, without_poles
+from precision.graph.derived import HUGE, compared, off_the_ends, risky_fetches, without_poles
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.certified import Reference
@@ -21,6 +21,7 @@ from precision.numbers.value import Value
 FLOAT64 = names.number("float64")
 MOST_REFINED = 2**29  # operations × samples of one batch that may go on from the screen: a few seconds
 SLOW_BUDGET = 10**5  # of a `Reference`, for each batch: a tenth of a second
+ENDLESS = 2.0**64  # a result so large, from a huge input, agrees with an infinite one
 
 Way = Literal["drawn", "float64", "true"]
 
@@ -66,7 +67,7 @@ class ShaderRunner:
 
     @cached_property
     def _fetches(self) -> Program:
-        return Program(fetches(self.graph), self.uniforms, FLOAT64)
+        return Program(risky_fetches(self.graph), self.uniforms, FLOAT64)
 
     def __call__(self, streams: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
         """(outputs, size) float64s, and the samples whose truth is not settled. Those have float64's."""
@@ -90,31 +91,35 @@ class ShaderRunner:
 
     def _refined(self, streams: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """What is left open is tried `off_the_ends`, and is settled if that agrees with float64."""
-        plain = self._plainly(streams)
-        values, unsettled = plain.copy(), ~self._passes_on_nan(streams, plain)
-        rows = np.flatnonzero(unsettled)[: MOST_REFINED // len(self.graph.nodes)]
-        if len(rows) and not any(np.isinf(floats(x)) for x in self.uniforms):  # which is no real number
-            truths, settled = self._truths(self._reference, streams, plain, rows)
-            values[:, rows], unsettled[rows] = np.where(settled, truths, plain[:, rows]), ~settled.all(axis=0)
-        if len(rows := rows[unsettled[rows]]):
-            truths, settled = self._truths(self._off_the_ends, streams, plain, rows)
-            with np.errstate(invalid="ignore"):
-                agrees = abs(truths - values[:, rows]) <= self._allowed(truths)
-            unsettled[rows] = ~(settled & agrees).all(axis=0) | self._compares_nan(streams, rows)
+        values = self._plainly(streams)
+        is_given_nan, is_given_infinity = self._given_no_number(streams, values.shape[1])
+        unsettled = ~(is_given_nan & np.isnan(values).any(axis=0))  # what has no value passes that on
+        tried = np.flatnonzero(unsettled)[: MOST_REFINED // len(self.graph.nodes)]
+        if len(rows := tried[~is_given_infinity[tried]]):
+            truths, settled = self._truths(self._reference, streams, values, rows)
+            values[:, rows], unsettled[rows] = (
+                np.where(settled, truths, values[:, rows]),
+                ~settled.all(axis=0),
+            )
+        if len(rows := tried[unsettled[tried]]):
+            truths, settled = self._truths(self._off_the_ends, streams, values, rows)
+            ours, theirs = (x.clip(-ENDLESS, ENDLESS) for x in (values[:, rows], truths))
+            agrees = (settled & (abs(ours - theirs) <= self._allowed(theirs))).all(axis=0)
+            # A comparison such as ∞/∞ > 2 is a guess, whatever agrees with it.
+            is_guess = np.isnan(_outputs(self._compared, [x[rows] for x in streams], len(rows))).any(axis=0)
+            unsettled[rows] = ~agrees | is_guess
         return values, unsettled
 
-    def _compares_nan(self, streams: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
-        """Where float64 does, as with ∞/∞ > 2. Its result is then a guess, whatever agrees with it."""
-        return _nans(self._compared, streams, rows).any(axis=0)
-
-    def _passes_on_nan(self, streams: Sequence[np.ndarray], plain: np.ndarray) -> np.ndarray:
-        """Where a result has no value, and nor has a varying or a texel that an earlier stage gave."""
-        passes = np.isnan(plain).any(axis=0)
-        if len(rows := np.flatnonzero(passes)):
-            in_index, in_texel = np.split(_nans(self._fetches, streams, rows), 2)
-            in_inputs = np.isnan([floats(x[rows]) for x in streams]).any(axis=0)
-            passes[rows] = in_inputs | (in_texel & ~in_index).any(axis=0)
-        return passes
+    def _given_no_number(self, streams: Sequence[np.ndarray], size: int) -> tuple[np.ndarray, np.ndarray]:
+        """The samples that have a NaN among their inputs and texels, and those that have an infinity."""
+        indices, texels = np.split(_outputs(self._fetches, streams, size), 2)
+        is_nan, is_infinite = (
+            (np.isnan(texels) & ~np.isnan(indices)).any(axis=0),
+            np.isinf(texels).any(axis=0),
+        )
+        for x in map(floats, streams):
+            is_nan |= np.isnan(x)
+        return is_nan, is_infinite | any(np.isinf(floats(x)) for x in self.uniforms)
 
     def _truths(
         self, reference: Reference, streams: Sequence[np.ndarray], plain: np.ndarray, rows: np.ndarray
@@ -123,7 +128,6 @@ class ShaderRunner:
         return np.array([each.hi for each in found]), np.array([each.settled for each in found])
 
 
-def _nans(program: Program, streams: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
-    """(outputs, rows): where it gives a NaN."""
-    outputs = program.floats(*(x[rows] for x in streams)) if program.graph.outputs else []
-    return np.isnan(outputs).reshape(-1, len(rows))
+def _outputs(program: Program, streams: Sequence[np.ndarray], size: int) -> np.ndarray:
+    """(outputs, size), even if it has none."""
+    return np.reshape(program.floats(*streams) if program.graph.outputs else [], (-1, size))
