@@ -60,11 +60,12 @@ def advise(
     from precision.report.terminal.advice import advice_lines
     from precision.report.terminal.text import closing
 
+    names_shader = out is not None and out.suffix.lower() in SHADER.suffixes
+    check_output(out, SHADER if names_shader else FOUND_CASE, case.path, pipeline.profile)
     scene, options, pixels = case.read(accuracy), _keywords(pipeline), parse_pixels(pixel)
-    shader = (
-        scene.shading.shader.path if scene.shading and out and out.suffix.lower() in SHADER.suffixes else None
-    )
-    check_output(out, SHADER if shader else FOUND_CASE, case.path, pipeline.profile, shader)
+    shader = scene.shading.shader.path if scene.shading and names_shader else None
+    if names_shader:  # the case must have a shader, and that must not be the file
+        check_output(out, SHADER if shader else FOUND_CASE, shader)
     advice = advise(scene, pixels=pixels, cures=cure or None, threshold_px=threshold(fail_above), **options)
     lines, files = list(advice_lines(advice)), []
     if out and shader and (best := advice.best_for_shader):
