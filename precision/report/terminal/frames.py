@@ -28,7 +28,7 @@ def _mediump(frame: Frame) -> str:
 
 def frame_heading(name: object, frame: Frame, settings: Mapping[str, Any], everything: bool) -> list[str]:
     width, height = frame.viewport
-    draws = count(sum(not each.clear for each in frame.draw), "draw")
+    draws = count(sum(not (each.clear or each.blit) for each in frame.draw), "draw")
     draws += f" into {count(len(frame.target), 'target')} at {width}x{height}"
     times = f", {frame.frames:,} times" * (frame.frames > 1)
     if "renderer" in settings:
@@ -63,7 +63,7 @@ def _figures(summary: Summary) -> Iterator[str]:
         worst, p99 = max(errors, key=lambda each: each.worst), max(each.p99 for each in errors)
         at = f"{255 * worst.worst:.3g} at pixel {worst.x},{worst.y}"
         yield f"errors on screen, of 255: worst {at}; 99th percentile {255 * p99:.3g}"
-    yield "judged by the picture: an error shows from 2 of 255, but for a few pixels that flip along edges"
+    yield "judged by the picture: an error shows from 2 of 255, but for tiny slides and a few flips along edges"
 
 
 def pixel_blocks(e: PixelExplanation, everything: bool) -> Iterator[Block]:

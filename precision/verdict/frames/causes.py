@@ -132,7 +132,7 @@ def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, found: Finding)
             rival = "itself" if nearer == behind else f"the nearer {nearer}"
             text = f"draw {behind} fights with {rival} on {count(int(wrong.sum()), 'pixel')}"
             if 1 - (at := depth[fights][0]) < 1 / CROWDED_DEPTH**2:
-                crowded = f"depths crowd at {at:.7g}, as under a close near plane, and a step is {step:.2g}"
-                cause = replace(cause, text=f"{crowded}. So this is enough: {cause.text}")
+                crowded = f"depths crowd at {at:.7g}, as under a close near plane"
+                cause = replace(cause, text=f"{crowded}, so a few roundings of {step:.2g} decide who wins")
             return text, cause
     return None
