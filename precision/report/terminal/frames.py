@@ -63,7 +63,7 @@ def _figures(summary: Summary) -> Iterator[str]:
         worst, p99 = max(errors, key=lambda each: each.worst), max(each.p99 for each in errors)
         at = f"{255 * worst.worst:.3g} at pixel {worst.x},{worst.y}"
         yield f"errors on screen, of 255: worst {at}; 99th percentile {255 * p99:.3g}"
-    yield "judged by the picture: an error shows from 2 of 255, but for tiny slides and a few flips along edges"
+    yield "judged by the picture: an error shows from 2 of 255, but for tiny slides and a few flips at edges"
 
 
 def pixel_blocks(e: PixelExplanation, everything: bool) -> Iterator[Block]:
