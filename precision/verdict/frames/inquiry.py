@@ -131,9 +131,9 @@ class FrameInquiry:
         return replace(summary, symptoms=symptoms, shows=shows)
 
     def _assessed(self, known: list[Symptom]) -> Summary:
-        """A screen that is only cleared is not clean: there is nothing on it to judge."""
+        """A screen that has only clears and stand-ins is not clean: there is nothing on it to judge."""
         summary, draws = assess_picture(self.screen, known), self.renderer.frame.draw
-        painters = [index for index, draw in enumerate(draws) if not draw.clear]
+        painters = [index for index, draw in enumerate(draws) if not (draw.clear or draw.not_modelled)]
         if summary.verdict == CLEAN and not np.isin(self.screen.draw, painters).any():
             return replace(summary, verdict=NOTHING, picture=Picture(0))
         return summary
