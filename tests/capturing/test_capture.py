@@ -127,6 +127,15 @@ def test_the_browsers_pixels_stand_in_for_a_shader_that_is_refused(features, tmp
     assert steps_from_browser(frame) <= 2
 
 
+@needs_glslang
+def test_a_picture_that_is_all_the_browsers_is_not_called_clean(features, tmp_path):
+    sources = [text.replace("void main", "unheard_of main") for text in features.recording.sources]
+    recording = features.recording.model_copy(update={"sources": sources})
+    assert (
+        pr.summary(capturing.write_capture(recording, tmp_path / "out", "a page").frame).verdict == "nothing"
+    )
+
+
 def test_at_moves_the_clock(driving, precision_command, tmp_path):
     code, output, _ = precision_command(
         "capture", POOL, "--out", tmp_path, "--window", "32x18", "--at", 3600.5
@@ -211,6 +220,11 @@ def test_only_an_unedited_capture_is_replaced(features, tmp_path):
         with pytest.raises(pr.InputError, match="other than an unedited capture"):
             capturing.capture(str(POOL), edited, WINDOW)
         assert (edited / name).read_text().endswith("// mine\n")
+
+
+def test_a_folder_within_a_file_is_refused_before_the_browser_starts(driving):
+    with pytest.raises(pr.InputError, match=r"pool\.html is a file"):
+        capturing.capture(str(POOL), POOL / "a" / "b", WINDOW)
 
 
 @pytest.mark.parametrize(

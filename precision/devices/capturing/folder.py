@@ -1,13 +1,13 @@
 """The folder of a capture. Its files are numbered, so no name from a page becomes a path."""
 
 import hashlib
-import uuid
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from shutil import rmtree
+from shutil import move, rmtree
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -68,6 +68,8 @@ def checksum_line(folder: Path) -> str:
 
 def check_folder(folder: Path) -> None:
     """Refuse a folder that holds anything but an unedited capture."""
+    if file := next(filter(Path.is_file, folder.parents), None):
+        raise InputError(f"{folder} cannot be made, since {file} is a file")
     if not folder.exists() or (folder.is_dir() and all(each.name in LITTER for each in folder.iterdir())):
         return
     case = folder / CASE
@@ -81,16 +83,12 @@ def check_folder(folder: Path) -> None:
 @contextmanager
 def replacing(folder: Path) -> Iterator[Folder]:
     """A new folder that takes the place of `folder` once it is whole."""
-    place = folder.resolve()
-    draft = place.with_name(f".{uuid.uuid4().hex}.partial")
-    draft.mkdir(parents=True)
-    try:
+    with TemporaryDirectory(".partial") as name:
+        draft = Path(name).resolve()
         yield Folder(draft)
         check_folder(folder)
-        place.mkdir(exist_ok=True)  # it stays, since a shell may be in it
-        for old in place.iterdir():
+        folder.mkdir(parents=True, exist_ok=True)  # it stays, since a shell may be in it
+        for old in folder.iterdir():
             rmtree(old) if old.is_dir() else old.unlink()
         for new in draft.iterdir():
-            new.rename(place / new.name)
-    finally:
-        rmtree(draft, ignore_errors=True)
+            move(new, folder / new.name)  # which may be on another disk

@@ -9,6 +9,9 @@ const UNMODELLED = /\du?i$|^rgba4|^rgb5/; // formats that no target has, so that
 const STAND_IN_BYTES = 2 ** 29; // once a frame holds so many, no more pictures are kept as stand-ins
 const COMPARED_PIXELS = 2 ** 29; // read back in all, to see what each draw changes
 
+// An integer argument as WebGL takes it: apps pass fractions, such as half of a width, and null for 0.
+const whole = (x) => x | 0;
+
 export class Frame {
   constructor(gl, limits) {
     Object.assign(this, { gl, limits, steps: [], surfaces: [], sources: [], blobs: [], readers: [] });
@@ -228,7 +231,7 @@ export class Frame {
   draw(mode, count, instances, { first = 0, indexType, offset }) {
     const { gl } = this;
     const program = gl.getParameter(GL.CURRENT_PROGRAM);
-    if (!program || !(count > 0 && instances > 0) || this.discards()) return;
+    if (!program || whole(count) < 1 || whole(instances) < 1 || this.discards()) return;
     const note = noteOf(program);
     const { attributes, uniforms } = (note.interface ??= interfaceOf(gl, program));
     const keepBuffer = (buffer) => this.keepBuffer(buffer);
@@ -245,10 +248,10 @@ export class Frame {
       vertex: this.keepSource(note.sources.vertex),
       fragment: this.keepSource(note.sources.fragment),
       mode: MODES[mode],
-      first: Math.trunc(first),
-      count: Math.trunc(count),
-      instances: Math.trunc(instances),
-      indices: indexType && { blob: keepBuffer(indexBuffer), offset, type: nameOf(indexType) },
+      first: whole(first),
+      count: whole(count),
+      instances: whole(instances),
+      indices: indexType && { blob: keepBuffer(indexBuffer), offset: whole(offset), type: nameOf(indexType) },
       attributes: attributes.map(({ name, location, columns, rows, number }) => ({
         name,
         rows,
@@ -324,8 +327,8 @@ export class Frame {
       step: "blit",
       source,
       framebuffer,
-      source_box,
-      box,
+      source_box: source_box.map(whole),
+      box: box.map(whole),
       color,
       depth,
       stencil,
@@ -334,7 +337,8 @@ export class Frame {
     });
   }
 
-  copy(target, level, layer, [toX, toY, x, y, width, height]) {
+  copy(target, level, layer, place) {
+    const [toX, toY, x, y, width, height] = place.map(whole);
     const texture = boundTexture(this.gl, target);
     if (!texture) return;
     const face = isFace(target) ? target - GL.TEXTURE_CUBE_MAP_POSITIVE_X : layer;
@@ -384,7 +388,7 @@ export const STEPS = {
   clearBufferfv: clearBuffer,
   clearBufferiv: clearBuffer,
   clearBufferuiv: clearBuffer,
-  clearBufferfi: (frame, [, , depth, stencil]) => frame.clear({ depth, stencil }),
+  clearBufferfi: (frame, [, , depth, stencil]) => frame.clear({ depth, stencil: whole(stencil) }),
   blitFramebuffer: (frame, given) =>
     frame.blit(
       frame.framebuffer(),
