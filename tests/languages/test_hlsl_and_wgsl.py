@@ -165,6 +165,14 @@ def test_tune_sees_a_conversion_to_f16_that_no_variable_holds(precision_command,
     assert code == 0 and "f32: cast (line 4)" in out and "overflows float16" in out
 
 
+@needs_slang
+def test_a_statement_that_starts_with_min16float_has_its_line(precision_command, tmp_path):
+    (path := tmp_path / "a.hlsl").write_text("""float4 main(float t : T) : SV_Target {
+        min16float w = sin((min16float)t);
+        return w; }""")
+    assert "(a.hlsl:2)" in precision_command("measure", path, "--input", "t=0:3000")[1]
+
+
 @pytest.mark.parametrize("name", GGX)
 def test_a_missing_compiler_is_named(monkeypatch, name):
     monkeypatch.setattr(compiler, "library", lambda: None)

@@ -63,13 +63,12 @@ def compiled(
     command = [sys.executable, "-I", "-X", "utf8", script, str(slang), "header.hlsl", "-target", "spirv"]
     command += ("-entry", name, "-stage", stage, "-O0", "-g2", "-enable-effect-annotations")
     command += (f"-I{folder.resolve()}" for folder in (path.parent, *includes))
+    header = _header(whole, defines, len(set(preludes)))
 
     def attempt(versions: Sequence[str]) -> tuple[bytes, str]:
         included = map(partial(_including, list(texts), includes), versions, texts)
-        files = [(f"{number}.hlsl", each) for number, each in enumerate(included)]
-        return run(
-            tuple(command), (("header.hlsl", _header(whole, defines, len(set(preludes)))), *files), path
-        )
+        files = [(f"{number}.hlsl", _with_known_types(each, header)) for number, each in enumerate(included)]
+        return run(tuple(command), (("header.hlsl", header), *files), path)
 
     binary, said = attempt([with_insertions(x, _marks(x, is_own=not n)) for n, x in enumerate(codes)])
     if not binary:  # the marks must not be in the message
@@ -133,6 +132,16 @@ def _header(code: str, defines: Mapping[str, Any], preludes: int) -> str:
     lines += [f"#define {name} {int(x) if isinstance(x, bool) else x}" for name, x in defines.items()]
     lines += [f'#include "{number}.hlsl"' for number in (*range(1, preludes + 1), 0)]
     return "\n".join([f"T {CAST}<T>(T x, int at) {{ return x; }}", *lines, ""])
+
+
+def _with_known_types(code: str, header: str) -> str:
+    """Slang puts a statement that starts with a macro on that macro's line, so these are spelled out."""
+
+    def known(word: re.Match[str]) -> str:
+        meaning = MISSING.get(word[0], "")
+        return meaning if meaning and f"#define {word[0]}{meaning}\n" in header else word[0]
+
+    return re.sub(r"\bmin1\w+", known, code)
 
 
 def _marks(code: str, is_own: bool) -> Iterator[Insertion]:
