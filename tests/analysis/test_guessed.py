@@ -132,8 +132,12 @@ def test_a_shader_with_no_precision_is_said_to_be_highp(tmp_path, precision_comm
 
 def test_a_long_shader_is_judged_on_fewer_samples(measure, monkeypatch):
     monkeypatch.setattr("precision.analysis.checking.guessed.SAMPLE_STEPS", 3)
-    code, text = measure(pulse())
-    assert code == 0 and "the worst of 64 samples" in text
+    monkeypatch.setattr("precision.analysis.checking.guessed.MOST_STEPS", 3)
+    code, text = measure(pulse(), "--all")
+    assert code == 0 and "the worst of 64 samples" in text and "cause " not in text
+    assert measure(pulse(), "--json")[1]["verdict"] == "clean"
+    code, text = measure("varying vec2 uv; void main() { gl_FragColor = vec4((uv.x + 4e3) - 4e3); }")
+    assert code == 1 and "cause " in text
 
 
 def test_on_a_guessed_screen_an_edge_may_move_by_a_tenth_of_a_pixel(measure):

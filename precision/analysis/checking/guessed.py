@@ -66,9 +66,13 @@ def assess_shader(
         kernel = bind(shader, number, samples)
 
     trials, others = Trials(shader, number, kernel, uses, threshold_px), OtherGuesses(shader, samples)
-    summary = trials.in_full(samples, effort, GUESS_BUDGET if few else BUDGET)
+    # Causes take a long shader a minute, which is not spent on a note.
+    first_effort = Effort.SCREEN if few and count is None and len(kernel.graph.nodes) > MOST_STEPS else effort
+    summary = trials.in_full(samples, first_effort, GUESS_BUDGET if few else BUDGET)
     broken, limits = broken_results(summary, trials, others, is_all_guessed=bool(few)), []
     collapsed = collapsed_results(summary, trials, others, broken)
+    if (broken or collapsed) and first_effort < effort:
+        summary = trials.in_full(samples, effort, GUESS_BUDGET)
     if not (broken or collapsed) and _is_worth_a_search(summary, len(kernel.graph.nodes), goes_further):
         limits = LimitSearch(others, summary, trials.judged).limits(goes_further)
     return ShaderVerdict(with_notes(summary, broken, collapsed), limits)

@@ -36,11 +36,18 @@ def comparisons_around(
         share = replace(
             reference, total=reference.total or len(values[0]), budget=reference.budget / len(wrapping)
         )
-        for i in wrapping:
+        for i in (i for i in wrapping if _may_wrap(found[i], periods[i])):
             pair = share.of(Graph.of(graph.inputs, [graph.outputs[i], periods[i]]))  # type: ignore[list-item]
             tolerance = None if tolerances is None else np.broadcast_to(tolerances[i], len(values[i]))
             found[i] = _the_short_way(found[i], values[i], pair, Samples(samples, group), tolerance)
     return found
+
+
+def _may_wrap(found: Comparison, period: Node | None) -> bool:
+    """Most errors are far under half a period, and a long shader's graph is slow to cut for each."""
+    if not (period and period.operation == "constant" and found.settled.all()):
+        return True
+    return bool((abs(found.error) >= abs(period.constant.astype(float)) / 2).any())
 
 
 def _the_short_way(
