@@ -28,6 +28,7 @@ SHADERS = {
     "window.frag": """out vec4 o; in vec4 v_color; void main() {
         o = vec4(gl_FragCoord.xy / 48.0, (gl_FrontFacing ? 0.7 : 0.3) + 4.0 * dFdy(v_color.r), 1); }""",
     "depth.frag": "out vec4 o; void main() { o = vec4(gl_FragCoord.zw, 0, 1); }",
+    "unset.frag": "in vec4 v_color; out vec4 o; vec4 sum; void main() { sum += v_color; o = sum; }",
     "point.frag": "out vec4 o; void main() { o = vec4(gl_PointCoord, 0, 1); }",
     "cut.frag": """in vec4 v_color; out vec4 o;
         void main() { if (v_color.r > 0.6) discard; o = v_color; gl_FragDepth = v_color.g; }""",
@@ -160,6 +161,7 @@ FRAMES = {
     **{t: deep(triangles(8, "flat.frag", topology=t, cull="back")) for t in ("list", "strip", "fan")},
     **{t: deep(triangles(8, topology=t, count=5)) for t in ("lines", "line_strip", "line_loop")},
     "points": deep(triangles(8, "point.frag", topology="points", reach=1)),  # drivers differ on those outside
+    "a variable starts at 0": deep(triangles(8, "unset.frag")),
     "restart": deep(triangles(8, topology="strip", indices=[3, 1, 4, 5, -1, 9, 2, 6], first=1)),
     "instances": deep(triangles(8, count=3, per_instance={"a_shift": RANDOM.uniform(0, 0.6, (4, 4))})),
     "uniforms": deep(

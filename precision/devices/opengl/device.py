@@ -35,6 +35,7 @@ class OpenGL(Device):
     def __init__(self, driver: str | None = None) -> None:
         # The worker must find this very package, however this process found it.
         environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        environment["glsl_zero_init"] = "true"  # asks Mesa to start variables at 0, as WebGL's shaders expect
         command = [sys.executable, "-P", "-m", "precision.devices.opengl.worker"]
         if driver is not None:
             environment |= {"LIBGL_ALWAYS_SOFTWARE": "1", "GALLIUM_DRIVER": driver}
