@@ -23,7 +23,7 @@ from precision.devices.capturing.recording import (
     Sampler,
     Uniform,
 )
-from precision.devices.capturing.state import TOPOLOGIES, from_corners, mask_keys, rectangle, state_keys
+from precision.devices.capturing.state import TOPOLOGIES, from_corners, mask_keys, scissor_of, state_keys
 from precision.devices.capturing.targets import Targets, reaching_screen
 from precision.devices.capturing.texels import state_of, texture_of
 from precision.devices.capturing.vertices import RESTART, attribute_of, indices_of
@@ -131,7 +131,7 @@ class Conversion:
     def _blits(self, call: BlitCall) -> Iterator[Table]:
         """One for each target that is written."""
         place = {"viewport": from_corners(call.box)} | (
-            {"scissor": rectangle(call.scissor)} if call.scissor else {}
+            {"scissor": scissor_of(call.scissor)} if call.scissor else {}
         )
         copies = [
             (source, each, ["color"]) for source in call.source.colors for each in call.framebuffer.colors

@@ -2,7 +2,15 @@
 
 import { boundTexture, GL, isFace, levelSize, nameOf, noteOf, TEXTURE_KINDS } from "./objects.js";
 import { borrowing, readBuffer, readCanvas, readLevel, readRenderbuffer, texelType } from "./readback.js";
-import { attributeColumn, interfaceOf, levelsOf, plainNumbers, samplingOf, uniformsOf } from "./inputs.js";
+import {
+  attributeColumn,
+  canSample,
+  interfaceOf,
+  levelsOf,
+  plainNumbers,
+  samplingOf,
+  uniformsOf,
+} from "./inputs.js";
 
 const MODES = ["points", "lines", "line_loop", "line_strip", "triangles", "triangle_strip", "triangle_fan"];
 const UNMODELLED = /\du?i$|^rgba4|^rgb5/; // formats that no target has, so that their texels are always kept
@@ -148,8 +156,8 @@ export class Frame {
     const texture = boundTexture(gl, target);
     const note = texture && noteOf(texture);
     const found = { kind: TEXTURE_KINDS[target][0] };
-    if (note?.size?.every((n) => n > 0)) {
-      const sampling = samplingOf(gl, target);
+    const sampling = note?.size?.every((n) => n > 0) && samplingOf(gl, target);
+    if (sampling && canSample(gl, note.format, sampling)) {
       const hasMips = sampling.min_filter.includes("mipmap");
       const [base, length] = levelsOf(gl, note, hasMips);
       const drawn = note.drawn?.frame === this ? note.drawn.surfaces : {};

@@ -115,6 +115,14 @@ export function samplingOf(gl, target) {
   };
 }
 
+// Floats are filtered only once the app has asked for an extension. Until then such a texture reads as black.
+export function canSample(gl, format, { min_filter, mag_filter }) {
+  const has = (name) => noteOf(gl).extensions?.[name];
+  if (!(min_filter + mag_filter).includes("linear")) return true;
+  if (/^r.*32f/.test(format)) return has("OES_texture_float_linear");
+  return gl instanceof GL || !format.endsWith("16f") || has("OES_texture_half_float_linear");
+}
+
 // The base level of the bound texture, and how many levels a lookup can reach.
 export function levelsOf(gl, note, hasMips) {
   const ask = (name, otherwise) => (gl instanceof GL ? gl.getTexParameter(note.target, name) : otherwise);

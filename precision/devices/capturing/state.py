@@ -14,6 +14,13 @@ def rectangle(box: Box) -> list[int]:
     return [max(-2 * MAX_VIEWPORT, min(each, 2 * MAX_VIEWPORT)) for each in box]
 
 
+def scissor_of(box: Box) -> list[int]:
+    """The part that can lie in a target."""
+    x, y, width, height = box
+    x0, y0, x1, y1 = (max(0, min(each, MAX_VIEWPORT)) for each in (x, y, x + width, y + height))
+    return from_corners((x0, y0, x1, y1))
+
+
 def from_corners(box: Box) -> list[int]:
     x0, y0, x1, y1 = box
     return rectangle((x0, y0, x1 - x0, y1 - y0))
@@ -22,8 +29,8 @@ def from_corners(box: Box) -> list[int]:
 def mask_keys(masks: Masks, size: tuple[int, int]) -> dict[str, Any]:
     keys: dict[str, Any] = {"depth_write": masks.depth_mask}
     keys["color_mask"] = "".join(channel for channel, on in zip("rgba", masks.color_mask, strict=True) if on)
-    if masks.scissor not in (None, (0, 0, *size)):
-        keys["scissor"] = rectangle(masks.scissor)  # type: ignore[arg-type]
+    if masks.scissor and masks.scissor != (0, 0, *size):
+        keys["scissor"] = scissor_of(masks.scissor)
     return keys
 
 
