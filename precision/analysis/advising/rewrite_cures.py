@@ -9,7 +9,7 @@ import numpy as np
 from precision.analysis.advising.cure import BANDWIDTH, SHADER, Cure, Situation
 from precision.analysis.advising.shader_cures import showing_shader
 from precision.analysis.rewriting.protecting import protected
-from precision.analysis.rewriting.rewrite import rewrites
+from precision.analysis.rewriting.rewrite import Rewriter
 from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.variant import Variant
 from precision.analysis.rewriting.widening import widened
@@ -42,7 +42,7 @@ def rewrite(s: Situation) -> Iterator[Cure]:
         graph = replace(shading, shader=variant.shader, uniforms=variant.given(shading.uniforms)).graph
         return Sampled(graph, [columns[node.name] for node in graph.inputs], least)
 
-    for variant in rewrites(Variant(shading.shader), sample):
+    for variant in Rewriter(Variant(shading.shader), sample):
         yield _cure(variant, SHADER)
 
 

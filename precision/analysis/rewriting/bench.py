@@ -32,6 +32,15 @@ def badness(excess: np.ndarray) -> float:
     return float(halvings.mean() + halvings.max() / 2)
 
 
+def rows(value: Any, size: int) -> np.ndarray:
+    """A row of so many samples for each component."""
+    parts = [*scalars(value)]
+    found = np.empty((len(parts), size))
+    for row, x in zip(found, parts, strict=True):
+        row[:] = float(x) if isinstance(x, Fraction) else x.data
+    return found
+
+
 class QuickValues(Values):
     """Here `min` and `max` keep a NaN, and 1/0 is one. No cure may rest on a device doing better."""
 
@@ -87,11 +96,7 @@ class Bench:
 
     def array(self, term: Term, values: Values | None = None) -> np.ndarray:
         """A term as it is drawn, or in other `values`."""
-        parts = [*scalars((self.drawn if values is None else values)[term])]
-        rows = np.empty((len(parts), self.truth.shape[1]))
-        for row, x in zip(rows, parts, strict=True):
-            row[:] = float(x) if isinstance(x, Fraction) else x.data
-        return rows
+        return rows((self.drawn if values is None else values)[term], self.truth.shape[1])
 
     def where_bad(self, term: Term) -> np.ndarray:
         """Its true values at the samples that are to be mended."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.analysis.rewriting.bench import AMPLE, FATAL, Bench, DrawnValues, TrueValues
+from precision.analysis.rewriting.bench import AMPLE, FATAL, Bench, DrawnValues, TrueValues, rows
 from precision.analysis.rewriting.quick import DOUBLE, quick
 from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.terms import Term
@@ -187,7 +187,7 @@ class Blame:
         stores = (quick(self._stores[x].type) for x in roots[0] if x in self._stores)
         stored = max([plain, *stores], key=lambda type: type.epsilon)
         truth[abs(truth) > stored.largest] = np.nan
-        counts &= np.tile(self.excess > AMPLE, len(runs))[kept] | np.isfinite(_array(drawn[term], len(kept)))
+        counts &= np.tile(self.excess > AMPLE, len(runs))[kept] | np.isfinite(rows(drawn[term], len(kept)))
         wraps = self._coordinates.issuperset(roots[0])
         return Bench(term, stored, drawn, truth, weights * len(statement.runs) ** 0.5, counts, wraps)
 
@@ -213,10 +213,6 @@ class Blame:
             limits = np.where(abs(near - nearer) <= 1e-6 * np.fmax(abs(near), 1), nearer, np.nan)
             truths[:, gaps] = np.where(np.isnan(truths[:, gaps]), limits, truths[:, gaps])
         return dict(zip(nodes, truths, strict=True))
-
-
-def _array(value: Any, size: int) -> np.ndarray:
-    return np.array([np.broadcast_to(x.data, size) for x in scalars(value)])
 
 
 def _only_nodes(parts: Sequence[Any]) -> list[Node]:

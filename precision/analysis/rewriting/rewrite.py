@@ -108,8 +108,3 @@ def _badness(sampled: Sampled) -> float:
     """Halving the points that go wrong counts too, since the worst may be another statement's doing."""
     worst = sampled.excess.max(axis=0)
     return badness(worst) + float(np.log2(1 + np.count_nonzero(worst >= 1))) / 2
-
-
-def rewrites(source: S, sample: Callable[[S], Sampled]) -> Iterator[S]:
-    """See `Rewriter`."""
-    return iter(Rewriter(source, sample))

@@ -36,13 +36,7 @@ from precision.numbers.literal import exact_array, floats
 from precision.numbers.value import Value
 
 PREFIX = r"^(u_|u(?=[A-Z])|_|)"  # of a uniform's name
-VARIABLES = {
-    "cross": "across",
-    "max": "largest",
-    "sin": "sine",
-    "cos": "cosine",
-    "sqrt": "root",
-}  # for new ones
+NEW_VARIABLES = {"cross": "across", "max": "largest", "sin": "sine", "cos": "cosine", "sqrt": "root"}
 
 
 class _Reading(NamedTuple):
@@ -199,7 +193,7 @@ class Variant:
         taken = set(re.findall(r"\w+", text))
 
         def declare(term: Term) -> tuple[str, str]:
-            stem = _uniform_name(term) if term.op == "cpu" else VARIABLES.get(term.op, "t")
+            stem = _uniform_name(term) if term.op == "cpu" else NEW_VARIABLES.get(term.op, "t")
             taken.add(name := next(x for n in count(1) if (x := f"{stem}{n if n > 1 else ''}") not in taken))
             return self._type(term, statement), name
 

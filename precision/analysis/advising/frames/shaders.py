@@ -11,7 +11,7 @@ from precision.analysis.advising.cure import BANDWIDTH, SHADER
 from precision.analysis.advising.frames.cure import Fault, FrameCure
 from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
 from precision.analysis.rewriting.protecting import protected
-from precision.analysis.rewriting.rewrite import rewrites
+from precision.analysis.rewriting.rewrite import Rewriter
 from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.variant import Variant, diff_of
 from precision.analysis.rewriting.widening import widened
@@ -95,7 +95,7 @@ def rewrite(fault: Fault) -> Iterator[FrameCure]:
         ]
         return Sampled(Graph.of(graph.inputs, [outputs_of(graph)[name] for name in names]), given, least)
 
-    for variant in rewrites(Variant(shader), sample):
+    for variant in Rewriter(Variant(shader), sample):
         yield _cure(fault, variant, SHADER)
 
 
