@@ -122,7 +122,7 @@ def layers(number: str, doublings: int, colours: np.ndarray) -> pd.DataFrame:
     """The worst error over the colours, against each blend's closed form."""
     rows = []
     for count in (2**n for n in range(doublings + 1)):
-        for blend, true_share in (add, 1), (over, float(1 - (1 - Fraction(1, count)) ** count)):
+        for blend, true_share in (add, 1), (over, float(1 - Fraction(count - 1, count) ** count)):
             drawn = blend(pr.number("float32").of(colours), number, count).floats()
             worst = abs(drawn - colours * true_share).max() * WHITE
             rows.append({"blend": blend.__name__, "layers": count, "worst_steps": worst})
