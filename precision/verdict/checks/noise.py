@@ -19,7 +19,7 @@ from precision.graph.nodes import Graph, Node, behind
 from precision.measuring import Fragments, ShaderAt
 from precision.verdict.check import Findings, SamplingCheck
 from precision.verdict.checks.coverage import AROUND
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.evidence import Effort, Evidence, Inquiry
 from precision.verdict.hashes import Hash, Noise
 from precision.verdict.noise_causes import merging_rounding, place_of, wrong_cell
 from precision.verdict.patches import SIZE, Patches, in_picture, in_ranges
@@ -59,7 +59,12 @@ class NoiseCheck(SamplingCheck):
             [shader.drawn(operands), shader.beside(operands)], (2, len(hashes), -1, SIZE)
         )
         faults = np.array(list(map(collapses, hashes, drawn, true)))
-        differs, spoilt = self._effects(shader, true, np.ones(faults.shape, bool), faults.astype(bool))
+        if faults.astype(bool).any() or self.inquiry.effort > Effort.SCREEN:
+            differs, spoilt = self._effects(shader, true, np.ones(faults.shape, bool), faults.astype(bool))
+        else:  # only a note is at stake, which is not worth drawing the whole shader three times
+            results = {each.result for each in hashes}
+            differs = np.array([[bool(results.intersection(behind([x])))] for x in self.noise.graph.outputs])
+            spoilt = np.zeros_like(differs)
         blocky = compress(hashes, (_seeds_in_a_patch(each) <= SIZE / BLOCK**2 for each in true))
         moves, why_it_moves = self._wrong_cells(patches, self.noise.cells(blocky))
 
