@@ -8,6 +8,7 @@ import numpy as np
 
 DROPPED = 41  # of a float64's 52 fraction bits, once the values no longer fit
 KEPT = 52 - DROPPED
+WORTH_BINNING = 2**14  # values at once; fewer are less work than their empty bins
 
 
 class Binned(NamedTuple):
@@ -42,7 +43,8 @@ class Quantiles:
 
     def read(self, magnitudes: np.ndarray) -> tuple[np.ndarray, Binned | None]:
         """The values in the form that is quickest to `add`. Any thread may call this."""
-        return magnitudes, _binned(magnitudes) if self._bins_early or self.count > self.limit else None
+        needs_bins = self._bins_early or self.count > self.limit
+        return magnitudes, _binned(magnitudes) if needs_bins and len(magnitudes) >= WORTH_BINNING else None
 
     def add(self, reading: tuple[np.ndarray, Binned | None]) -> None:
         magnitudes, binned = reading
@@ -54,8 +56,13 @@ class Quantiles:
             self._backlog.append(magnitudes)
         if self.count > self.limit:
             self.values.clear()
-            while self._backlog:
-                self._add_bins(*_binned(self._backlog.pop()))
+            if sum(map(len, self._backlog)) >= WORTH_BINNING:
+                self._bin_backlog()
+
+    def _bin_backlog(self) -> None:
+        if self._backlog:
+            self._add_bins(*_binned(np.concatenate(self._backlog)))
+            self._backlog.clear()
 
     def _add_bins(self, binades: np.ndarray, counts: np.ndarray, zeros: int) -> None:
         self.bins[0][0] += zeros
@@ -67,6 +74,7 @@ class Quantiles:
         ranks = [-(-percent * self.count // 100) - 1 for percent in percents]
         if self.count <= self.limit:
             return [*_ranked(np.concatenate(self.values), ranks)]
+        self._bin_backlog()
         binades = sorted(self.bins)
         below = np.cumsum([self.bins[binade] for binade in binades])
         bits = (np.array(binades)[:, None] << KEPT) + np.arange(2**KEPT)
