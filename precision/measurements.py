@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import psutil
 
+from precision import measuring, verdict  # which load what draws a frame only when it is asked for
 from precision.devices.dump import Dump
 from precision.devices.table import DeviceMeasurement
 from precision.errors import InputError
@@ -18,14 +19,13 @@ from precision.measuring import (
     as_case,
     as_case_or_frame,
     at_points,
-    frame_table,
     more_columns,
 )
 from precision.numbers.value import NumberType
 from precision.scene.case import Case
 from precision.scene.frames.frame import Frame
 from precision.truth import Truth, covered_pixels
-from precision.verdict import FrameInquiry, Summary, assess
+from precision.verdict import Summary, assess
 
 BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
 
@@ -63,8 +63,8 @@ def measure(
     if isinstance(case := as_case_or_frame(case), Frame):
         if values is not None or levels:
             raise InputError("a frame's table has no `values` of yours, and no `levels`")
-        inquiry = FrameInquiry.under(case, options)
-        return frame_table(inquiry.renderer, pixels, budget, inquiry.only)
+        inquiry = verdict.FrameInquiry.under(case, options)
+        return measuring.frame_table(inquiry.renderer, pixels, budget, inquiry.only)
     drawn = measurement_of(case, values, budget, options)
     if pixels is None and values is None:
         _refuse_if_too_large(
@@ -96,7 +96,7 @@ def summary(
     if isinstance(case := as_case_or_frame(case), Frame):
         if pixels is not None or values is not None or budget:
             raise InputError("a frame is judged by its whole picture, with no pixels, values or budget")
-        return FrameInquiry.under(case, options).summary()
+        return verdict.FrameInquiry.under(case, options).summary()
     drawn = measurement_of(case, values, budget, options)
     return assess(drawn, pixels, for_table=more_columns(drawn, budget, levels=False) if budget else None)
 

@@ -8,7 +8,6 @@ from typing import Any, overload
 
 import numpy as np
 
-from precision.analysis.explaining.frames import explain_pixel, worst_pixel
 from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
 from precision.analysis.explaining.operations import Account, Explained, Steps
 from precision.analysis.explaining.pixel import Coverage, DepthTest, Mip, Sampled, depth_tests
@@ -36,7 +35,6 @@ from precision.scene.frames.frame import Frame
 from precision.scene.outputs import Component
 from precision.verdict import (
     Effort,
-    FrameInquiry,
     assess,
     cause_at,
     levels_at,
@@ -89,6 +87,9 @@ def explain(case: Any, pixel: Any = None, **options: Any) -> list[Any]:
     if callable(case):
         return explain_kernel(case, pixel or options.pop("number", "float32"), options)
     if isinstance(case := as_case_or_frame(case), Frame):
+        from precision.analysis.explaining.frames import explain_pixel, worst_pixel  # slow to import
+        from precision.verdict import FrameInquiry
+
         inquiry = FrameInquiry.under(case, options)
         return [explain_pixel(inquiry, pixel or worst_pixel(inquiry))]
     triangle, attribute = options.pop("triangle", None), options.pop("attribute", None)
