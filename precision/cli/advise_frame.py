@@ -9,6 +9,7 @@ from precision.cli.gate import gate
 from precision.cli.next_commands import Options, typed
 from precision.cli.tune import SHADER
 from precision.files import FOUND_CASE, check_output, write_text
+from precision.languages import SHADER_STAGES
 
 if TYPE_CHECKING:
     from precision.analysis.advising.remedy import Remedy
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from precision.scene.frames.frame import Frame
     from precision.verdict import FrameInquiry
 
-STAGES = ("vertex", "fragment")
 NOT_WRITTEN = "Nothing was written: no cure that helps can be held in such a file."
 
 
@@ -35,7 +35,7 @@ def advise_frame(
     from precision.report.terminal.text import closing, printable
 
     frame = inquiry.renderer.frame
-    sources = [options["path"], *(getattr(draw, stage) for draw in frame.draw for stage in STAGES)]
+    sources = [options["path"], *(getattr(draw, stage) for draw in frame.draw for stage in SHADER_STAGES)]
     is_shader = bool(out and out.suffix.lower() in SHADER.suffixes)
     check_output(out, SHADER if is_shader else FOUND_CASE, *sources)
     advice = advise_on_frame(inquiry, kinds)
@@ -65,7 +65,7 @@ def advise_frame(
 
 
 def _new_shaders(frame: "Frame") -> "list[Shader]":
-    shaders = (getattr(draw, stage) for draw in frame.draw for stage in STAGES)
+    shaders = (getattr(draw, stage) for draw in frame.draw for stage in SHADER_STAGES)
     return list(dict.fromkeys(each for each in shaders if each and not isinstance(each, Path)))
 
 
@@ -89,7 +89,7 @@ def _written(frame: "Frame", out: Path, comment: str, sources: list[Path]) -> It
         paths[shader] = out.with_name(f"{out.stem}{f'-{n + 1}' * bool(n)}-{shader.name}").absolute()
         check_output(paths[shader], SHADER, *sources)
     for index, draw in enumerate(frame.draw):
-        for stage in (stage for stage in STAGES if getattr(draw, stage) in paths):
+        for stage in (stage for stage in SHADER_STAGES if getattr(draw, stage) in paths):
             shader, draw = getattr(draw, stage), frame.draw[index]
             includes = [*draw.includes, *[shader.path.parent] * ("#include" in shader.text)]
             highp = [] if stage == "fragment" else draw.highp  # the text has them now

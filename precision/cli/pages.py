@@ -17,7 +17,7 @@ from precision.cli.best_cure import best_cure
 from precision.cli.formula_file import FormulaJob
 from precision.cli.next_commands import Options, typed
 from precision.cli.options import parse_pixels
-from precision.languages import SHADERS
+from precision.languages import SHADER_STAGES, SHADERS
 from precision.languages.shader import Shader
 from precision.measuring import Measurement, Pixels, Source, samples_of
 from precision.report.html.details import explained_details, fight_details
@@ -44,7 +44,6 @@ ELSEWHERE = "This was drawn elsewhere. To see whether our own pipeline has the f
 NOT_RUN = "To judge the shader too, on our own pipeline, run:"
 # A shader can name any file as its source, and a page is sent to others. So only these are ever read into it.
 SOURCES = {*SHADERS, ".h", ".inc", ".glsli", ".hlsli", ".cginc", ".slang"} - {".spv"}
-STAGES = "vertex", "fragment"
 
 
 def case_page(
@@ -129,7 +128,9 @@ def frame_page(
         name for s in summary.symptoms if s.weight == "shows" for name in (s.draw, s.cause and s.cause.within)
     }
     draws = [i for i, draw in enumerate(frame.draw) if draw.name in faulty and has_shaders(draw)][:STORIES]
-    shaders = [renderer.shader(i, stage) for i in draws for stage in STAGES if getattr(frame.draw[i], stage)]
+    shaders = [
+        renderer.shader(i, stage) for i in draws for stage in SHADER_STAGES if getattr(frame.draw[i], stage)
+    ]
     run = frame_heading(options["path"], frame, settings, everything=True)
     sheet = Sheet(
         options["path"],

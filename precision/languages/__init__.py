@@ -1,5 +1,6 @@
 """Other languages, read into kernels."""
 
+SHADER_STAGES = ("vertex", "fragment")
 STAGES = {  # of a GLSL file, by its suffix
     **dict.fromkeys((".frag", ".fs", ".fsh", ".fp", ".glslf", ".fragmentshader"), "frag"),
     **dict.fromkeys((".vert", ".vs", ".vsh", ".vp", ".glslv", ".vertexshader"), "vert"),

@@ -5,7 +5,6 @@ from abc import abstractmethod
 from fractions import Fraction
 from functools import cached_property
 
-import mpmath
 import numpy as np
 
 from precision.numbers import literal
@@ -75,8 +74,7 @@ class Srgb(Normalized):
     """Linear light, in even steps of its sRGB encoding."""
 
     def decoded(self, codes: np.ndarray) -> np.ndarray:
-        with mpmath.workprec(80):  # not libm's power, whose last bit differs between machines
-            return np.array([float(_linear(mpmath.mpf(code) / self.top)) for code in codes])
+        return np.array([srgb_decoded(Fraction(code) / self.top) for code in codes])
 
     @cached_property
     def _halfway(self) -> np.ndarray:
@@ -108,7 +106,8 @@ def _saturated(x: np.ndarray) -> np.ndarray:
     return np.fmin(np.fmax(x, 0.0, dtype=np.float64), 1.0)
 
 
-def _linear(encoded: mpmath.mpf) -> mpmath.mpf:
-    if encoded <= mpmath.mpf("0.04045"):
-        return encoded / mpmath.mpf("12.92")
-    return ((encoded + mpmath.mpf("0.055")) / mpmath.mpf("1.055")) ** mpmath.mpf("2.4")
+def srgb_decoded(x: Fraction) -> float:
+    """The nearest float64 to the light that x encodes. libm's power would differ between machines."""
+    if x <= Fraction("0.04045"):
+        return float(x / Fraction("12.92"))
+    return OPERATIONS["pow"].rounded(float, (x + Fraction("0.055")) / Fraction("1.055"), Fraction("2.4"))

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import starmap
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -82,11 +82,6 @@ class Case(Conventions):
     @property
     def has_bias(self) -> bool:
         return any(each.bias.constant or each.bias.slope for each in self.objects)
-
-    @property
-    def front_face(self) -> Literal["clockwise", "counterclockwise"]:
-        """How the vertices of a front face run in the picture, by the API's default."""
-        return "clockwise" if self.api == "d3d" else "counterclockwise"
 
     def require_camera(self) -> Camera:
         """The camera, for something that is given in world space."""

@@ -111,6 +111,11 @@ class Conventions:
         for name, usual in APIS[self.api].items():
             object.__setattr__(self, name, getattr(self, name) or usual)
 
+    @property
+    def front_face(self) -> Literal["clockwise", "counterclockwise"]:
+        """How the vertices of a front face run in the picture, by the API's default."""
+        return "clockwise" if self.api == "d3d" else "counterclockwise"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UsesTable:

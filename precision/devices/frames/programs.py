@@ -8,6 +8,7 @@ import numpy as np
 from precision.devices.frames.calls import Calls
 from precision.devices.frames.textures import as_rgba
 from precision.errors import InputError
+from precision.languages import SHADER_STAGES
 from precision.languages.glsl import with_includes
 from precision.languages.glsl_versions import QUALIFIER, VERSION
 from precision.languages.shader import Shader
@@ -16,8 +17,6 @@ from precision.measuring import Linked
 from precision.numbers.literal import exact_array, floats
 from precision.scene.frames.frame import array_of
 from precision.scene.frames.primitives import instance_count
-
-STAGES = ("vertex", "fragment")
 
 
 class Programs:
@@ -30,7 +29,7 @@ class Programs:
     def of(self, linked: Linked) -> str:
         if linked.draw.highp or linked.draw.clamp_pow:
             raise InputError("a device runs the shader's text, so write highp and clamp_pow into that")
-        return self.linking(*(_source(linked.shader(stage)) for stage in STAGES))
+        return self.linking(*(_source(linked.shader(stage)) for stage in SHADER_STAGES))
 
     def linking(self, vertex: str, fragment: str) -> str:
         if (vertex, fragment) not in self._names:
@@ -53,7 +52,7 @@ def _source(shader: Shader) -> str:
 
 def uniforms(linked: Linked) -> Iterator[dict[str, Any]]:
     """Each under every name that GL may know it by, as (elements, columns, rows)."""
-    for stage in STAGES:
+    for stage in SHADER_STAGES:
         for name, port in linked.loaded[stage].ports.items():
             if port.storage == "uniform" and port.name in linked.uniforms[stage]:
                 values = _by_columns(floats(exact_array(linked.uniforms[stage][port.name]))[None], port)[0]

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from precision.devices.frames.calls import Calls, Script, constant
-from precision.devices.frames.programs import STAGES, Programs, uniform, uniforms, vertex_array
+from precision.devices.frames.programs import Programs, uniform, uniforms, vertex_array
 from precision.devices.frames.targets import BITS, Targets
 from precision.devices.frames.textures import KINDS, sampler, uploaded
+from precision.languages import SHADER_STAGES
 from precision.languages.sampling.texture import SamplerState, Texture
 from precision.languages.spirv.module import Type
 from precision.measuring import Buffers, Linked, ShaderLibrary, given_texture, state_in
@@ -140,7 +141,9 @@ class ScriptWriter:
             return
         linked = Linked(draw, self.library, self.frame.mediump)
         program = self.programs.of(linked)
-        types = {name: linked.loaded[s].ports[name].type for s in STAGES for name in linked.samplers(s)}
+        types = {
+            name: linked.loaded[s].ports[name].type for s in SHADER_STAGES for name in linked.samplers(s)
+        }
         for unit, (name, type) in enumerate(types.items()):
             self._bind(gl, unit, draw.textures[name], type)
         gl.uniforms({"program": program, "uniforms": [*uniforms(linked), *_units(types)]})
@@ -181,7 +184,7 @@ class ScriptWriter:
         gl.lineWidth(float(draw.line_width))
         gl.switch("SAMPLE_ALPHA_TO_COVERAGE", draw.alpha_to_coverage)
 
-        front_face = draw.front_face or ("clockwise" if self.frame.api == "d3d" else "counterclockwise")
+        front_face = draw.front_face or self.frame.front_face
         gl.frontFace("CCW" if (front_face == "counterclockwise") == (self.frame.y_axis == "up") else "CW")
         gl.switch("CULL_FACE", draw.cull != "none")
         gl.cullFace(constant("back" if draw.cull == "none" else draw.cull))

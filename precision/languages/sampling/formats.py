@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.errors import InputError
-from precision.numbers.operations import OPERATIONS
+from precision.numbers.targets import srgb_decoded
 
 
 class TexelFormat(NamedTuple):
@@ -37,13 +37,7 @@ def format_of(dtype: np.dtype, whole: bool = False) -> str:
 @cache
 def linear_of_srgb() -> np.ndarray:
     """The float64 nearest to what each of the 256 codes stands for."""
-
-    def decoded(x: Fraction) -> float:
-        if x <= Fraction("0.04045"):
-            return float(x / Fraction("12.92"))
-        return OPERATIONS["pow"].rounded(float, (x + Fraction("0.055")) / Fraction("1.055"), Fraction("2.4"))
-
-    return np.array([decoded(Fraction(code, 255)) for code in range(256)])
+    return np.array([srgb_decoded(Fraction(code, 255)) for code in range(256)])
 
 
 def values_of(texels: np.ndarray, format: str) -> np.ndarray:

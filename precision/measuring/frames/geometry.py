@@ -161,7 +161,7 @@ class Geometry:
     def _is_front(self, position: np.ndarray) -> np.ndarray:
         p, q, r = np.moveaxis(position[..., [0, 1, 3]], 1, 0)
         turns_left = (p * np.cross(q - p, r - p)).sum(axis=1) > 0  # in clip space, whatever the signs of w
-        front_face = self.draw.front_face or ("clockwise" if self.frame.api == "d3d" else "counterclockwise")
+        front_face = self.draw.front_face or self.frame.front_face
         return (turns_left == self.conventions.y_up) == (front_face == "counterclockwise")
 
     def _loaded(self, corners: np.ndarray, carried: Mapping[str, str]) -> Triangles:

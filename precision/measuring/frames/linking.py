@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError, unknown
+from precision.languages import SHADER_STAGES
 from precision.languages.given import as_literals, rounded_literals
 from precision.languages.sampling.texture import Texture
 from precision.languages.shader import Shader, read_shader
@@ -24,7 +25,6 @@ from precision.scene.frames.frame import array_of
 from precision.scene.frames.schema import Draw
 from precision.scene.keys import place
 
-STAGES = ("vertex", "fragment")
 VERTEX_NUMBER = ("gl_VertexID", "gl_VertexIndex")
 INSTANCE_NUMBER = ("gl_InstanceID", "gl_InstanceIndex")
 PIXEL_INPUTS = ("gl_FragCoord", "gl_FrontFacing", "gl_PointCoord")
@@ -77,7 +77,7 @@ class Linked:
 
     def __init__(self, draw: Draw, library: ShaderLibrary, mediump: Any, accuracy: str | None = None) -> None:
         self.draw = draw
-        self.loaded = {stage: library.loaded(draw, stage, mediump, accuracy) for stage in STAGES}
+        self.loaded = {stage: library.loaded(draw, stage, mediump, accuracy) for stage in SHADER_STAGES}
         ports = self.loaded["fragment"].ports | self.loaded["vertex"].ports
         given = {"uniforms": draw.uniforms, "textures": draw.textures}
         for key, names in (given | {"vertices": draw.vertices, "per_instance": draw.per_instance}).items():
@@ -85,7 +85,7 @@ class Linked:
                 for name in names:
                     _check_place(key, name, ports)
         with place("uniforms"):
-            self.uniforms = {stage: dict(self._uniforms(self.loaded[stage])) for stage in STAGES}
+            self.uniforms = {stage: dict(self._uniforms(self.loaded[stage])) for stage in SHADER_STAGES}
 
     def _uniforms(self, loaded: LoadedShader) -> Iterator[tuple[str, np.ndarray]]:
         for name, given in self.draw.uniforms.items():
@@ -124,7 +124,7 @@ class Linked:
     @cached_property
     def varyings(self) -> dict[str, Port]:
         """For each input of the fragment shader, the vertex shader's output of its name or its location."""
-        vertex, fragment = map(self.shader, STAGES)
+        vertex, fragment = map(self.shader, SHADER_STAGES)
         by_name = {} if fragment.module.language else vertex.outputs  # in HLSL and WGSL, names are local
         has_locations = not (by_name and fragment.text) or re.search(r"location[^;]*\bin\b", fragment.text)
         located = {_location(vertex, port): port for port in vertex.outputs.values() if has_locations}

@@ -8,10 +8,11 @@ import numpy as np
 
 from precision.graph.drivers import simplified
 from precision.graph.nodes import Graph
+from precision.languages import SHADER_STAGES
 from precision.measuring import NONFINITE, Renderer
 from precision.scene.frames.frame import has_shaders
 from precision.verdict.fragile import cause_among, fragile, simplified_once
-from precision.verdict.frames.noise import STAGES, Key
+from precision.verdict.frames.noise import Key
 from precision.verdict.frames.picture import assess_picture
 from precision.verdict.frames.redraws import Rewrites
 from precision.verdict.frames.screen import Screen
@@ -26,7 +27,7 @@ Open = Mapping[Key, frozenset[int]]  # the instructions of each shader that a dr
 def fragile_draws(renderer: Renderer, screen: Screen, tamed: Rewrites) -> Iterator[Symptom]:
     """`screen` has the frame as it is written, with its hashes `tamed`."""
     draws = renderer.frame.draw
-    keys = [(i, stage) for i, draw in enumerate(draws) if has_shaders(draw) for stage in STAGES]
+    keys = [(i, stage) for i, draw in enumerate(draws) if has_shaders(draw) for stage in SHADER_STAGES]
     every = {key: renderer.shader(*key).open_to_drivers for key in keys}
     found = {key: simplified_once(renderer.graph(*key), own)[1] for key, own in every.items()}
     if not (matched := {key: own for key, own in every.items() if found[key]}):

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from precision.languages import SHADER_STAGES
 from precision.measuring import EVERYTHING, Config, Rendered, Renderer
 from precision.numbers import names
 from precision.scene.frames.frame import Frame, depth_target, has_shaders
@@ -20,7 +21,7 @@ from precision.verdict.evidence import Effort
 from precision.verdict.frames.browser import unlike_browser
 from precision.verdict.frames.explaining import Explainer
 from precision.verdict.frames.fragile import fragile_draws
-from precision.verdict.frames.noise import STAGES, FrameNoise
+from precision.verdict.frames.noise import FrameNoise
 from precision.verdict.frames.picture import assess_picture
 from precision.verdict.frames.redraws import Stage
 from precision.verdict.frames.screen import Screen, around, spread
@@ -169,7 +170,7 @@ class FrameInquiry:
             yield from fragile_draws(self.renderer, self.screen, self.noise.rewrites)
         if self.renderer.frame.accuracy:
             draws = (i for i, draw in enumerate(self.renderer.frame.draw) if has_shaders(draw))
-            yield from unpromised(self.renderer.graph(i, stage) for i in draws for stage in STAGES)
+            yield from unpromised(self.renderer.graph(i, stage) for i in draws for stage in SHADER_STAGES)
 
     def _notes(self) -> Iterator[Symptom]:
         """What the two pictures cannot tell."""

@@ -12,6 +12,7 @@ from itertools import chain
 import numpy as np
 
 from precision.graph.nodes import Graph, Node
+from precision.languages import SHADER_STAGES
 from precision.languages.shader import Shader
 from precision.languages.stated import allows
 from precision.measuring import Batch, Kernel, LoneShader, Renderer, ShaderAt
@@ -27,7 +28,6 @@ from precision.verdict.policy import PATCH
 from precision.verdict.symptom import Cause
 
 Key = tuple[int, str]  # a draw's index, and "vertex" or "fragment"
-STAGES = ("vertex", "fragment")
 LOOKED_AT = 4  # of the draws that share a shader: the largest
 FAR = 2**20  # more than any x
 
@@ -41,7 +41,7 @@ class FrameNoise:
         """Every draw's shaders. Those that share a trace are together."""
         renderer, groups = self.renderer, dict[Shader, list[Key]]()
         for index in (i for i, draw in enumerate(renderer.drawn.frame.draw) if has_shaders(draw)):
-            for stage in STAGES:  # after that drawing, their loops are traced as far as they need be
+            for stage in SHADER_STAGES:  # after that drawing, their loops are traced as far as they need be
                 groups.setdefault(renderer.shader(index, stage), []).append((index, stage))
         return list(groups.values())
 
