@@ -1,5 +1,6 @@
 from .blame import STAGES as STAGES, stage_cause as stage_cause
-from .causes import STORIES as STORIES
+from .causes import STORIES as STORIES, cause_at as cause_at, levels_at as levels_at
+from .check import Effort as Effort, Inquiry as Inquiry
 from .checks.coverage import AROUND as AROUND, Canvas as Canvas
 from .checks.levels import MipLevel as MipLevel, sampled_error as sampled_error, size_of as size_of
 from .checks.near_misses import SCALES as SCALES
@@ -12,10 +13,9 @@ from .coverage_causes import (
 )
 from .culprits import Inquest as Inquest
 from .depth_order import depth_test_of as depth_test_of
-from .evidence import Effort as Effort, Inquiry as Inquiry
 from .fight_causes import order_of as order_of, with_causes as with_causes
 from .fights import Fight as Fight, Surface as Surface
-from .frames.causes import Finding as Finding, stage_text as stage_text
+from .frames.causes import stage_text as stage_text
 from .frames.inquiry import FrameInquiry as FrameInquiry
 from .frames.picture import assess_picture as assess_picture
 from .frames.runs import (
@@ -26,7 +26,6 @@ from .frames.runs import (
     outputs_of as outputs_of,
 )
 from .frames.screen import Screen as Screen
-from .hashes import Noise as Noise
 from .judge import assess as assess, summarize as summarize
 from .lone_shader import (
     Uses as Uses,
@@ -34,6 +33,7 @@ from .lone_shader import (
     result_purposes as result_purposes,
     without_picture as without_picture,
 )
+from .noise import Noise as Noise
 from .policy import (
     BETTER_FIT as BETTER_FIT,
     BRIGHTEST as BRIGHTEST,
@@ -45,7 +45,9 @@ from .policy import (
     SAMPLER_STEP as SAMPLER_STEP,
     SHADED_FLOOR as SHADED_FLOOR,
     SMALLEST_TEXTURE as SMALLEST_TEXTURE,
+    STATED_GROWTH as STATED_GROWTH,
     VISIBLE_SLIDE_PX as VISIBLE_SLIDE_PX,
+    WIDESPREAD as WIDESPREAD,
     WRONG_BRANCHES as WRONG_BRANCHES,
 )
 from .purposes import (
@@ -55,7 +57,7 @@ from .purposes import (
     purpose_of as purpose_of,
     purposes_of as purposes_of,
 )
-from .results import for_the_verdict as for_the_verdict
+from .results import for_the_verdict as for_the_verdict, where_seen as where_seen
 from .summary import (
     CLEAN as CLEAN,
     NOTHING as NOTHING,
@@ -63,6 +65,7 @@ from .summary import (
     UNSURE as UNSURE,
     AttributeSummary as AttributeSummary,
     Summary as Summary,
+    gravest as gravest,
 )
 from .symptom import (
     Cause as Cause,
@@ -73,7 +76,7 @@ from .symptom import (
     family as family,
     figure as figure,
     numbered as numbered,
+    place_of as place_of,
     slide_text as slide_text,
     some_of as some_of,
 )
-from .value_causes import budget_of as budget_of, cause_at as cause_at, levels_at as levels_at

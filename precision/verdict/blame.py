@@ -8,12 +8,12 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
+from precision.verdict.policy import MOST
 from precision.verdict.symptom import Cause
 
 T = TypeVar("T", bound=Hashable)
 ErrorWith = Callable[[Sequence[T]], float]  # the size of the error if only those act; infinite for a NaN
 
-MOST = 1 / 2  # of an error: a cause removes more than this
 SINGLED_OUT = 12  # suspects, after which the rest are taken in whole groups
 NO_ROUNDING = "; rounding is not the cause"
 STAGES = {

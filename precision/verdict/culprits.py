@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -16,13 +15,12 @@ from precision.graph.source import Site
 from precision.graph.wraps import period_of
 from precision.numbers.literal import nearest_float
 from precision.verdict.blame import STAGES, Blame, blame, in_turn, together
-from precision.verdict.symptom import Cause, Culprit, count, figure
+from precision.verdict.policy import FAIR_PART, LARGE
+from precision.verdict.symptom import Cause, Culprit, count, figure, place_of
 
 STEPS = 200_000  # in rationals, after which a search stops narrowing: a second or two
 NAMED = 3  # roundings, inputs or lines; more are counted
 OFTEN = 16  # one rounding in more steps than a matrix has entries is in a loop
-LARGE = 8  # an input of this size has lost three bits of its fraction
-FAIR_PART = 1 / 4  # of the error from the worst built-in
 NOUNS = {"add": "the addition", "subtract": "the subtraction", "multiply": "the multiplication"}
 NOUNS |= {"divide": "the division", "mul_add": "the multiply-add"}
 KEEP_SIZE = (*NOUNS, "cast", "negate", "absolute", "floor", "sqrt", "exp", "exp2", "pow")  # of an operand
@@ -213,7 +211,7 @@ class Inquest:
             text = f"the rounding of {what or 'a value'}"
         else:
             text = NOUNS.get(operation, f"{operation}()") + (f" for {name}" if name else "")
-        text += f" ({PurePath(site.file).name}:{site.line})" if site.line else ""
+        text += f" ({place_of(site)})" if site.line else ""
         value = nearest_float(results[node])
         return Culprit(name, site.file, site.line, operation, node.type.name, value, text)
 

@@ -7,26 +7,25 @@ from typing import Any
 
 from precision.languages.shader import Shader
 from precision.measuring import Measurement, Pixels, Source, Tile
+from precision.scene.case import Case
+from precision.truth import Truth
 from precision.verdict.blame import STAGES
 from precision.verdict.causes import explained
-from precision.verdict.check import Check, Findings
+from precision.verdict.check import Check, Effort, Evidence, Findings, Inquiry
 from precision.verdict.checks import CHECKS
-from precision.verdict.evidence import Effort, Evidence, Inquiry
-from precision.verdict.fragile import some_pixels, with_fragility, with_shader
-from precision.verdict.hashes import Noise
+from precision.verdict.fragile import FragileCheck
+from precision.verdict.noise import Noise
 from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import purposes_of
 from precision.verdict.results import for_the_verdict
-from precision.verdict.summary import CLEAN, NOTHING, SHOWS, UNSURE, AttributeSummary, Summary
-from precision.verdict.symptom import Symptom
+from precision.verdict.summary import AttributeSummary, Summary
 
 
 class Judge:
     """Give it each tile with `add(read(tile))`, in order, and then ask for its `summary`."""
 
-    def __init__(self, inquiry: Inquiry, checks: Sequence[Check] = ()) -> None:
-        self.inquiry = inquiry
-        self.checks = checks or [check for kind in CHECKS for check in kind.each(inquiry)]
+    def __init__(self, inquiry: Inquiry, checks: Sequence[Check]) -> None:
+        self.inquiry, self.checks = inquiry, checks
 
     def read(self, tile: Tile) -> list[Any]:
         """Most of the work on a tile. Any thread may do it."""
@@ -48,15 +47,12 @@ class Judge:
             findings.symptoms = list(map(inquiry.noise.letting_off, symptoms))
         elif inquiry.explains:
             findings.symptoms = explained(inquiry, findings)
-        symptoms = findings.symptoms
         attributes = [self._attribute(findings, index) for index in range(len(ranking))]
-        reasons = [*(s.reason for s in findings.showing(None)), *(r for a in attributes for r in a.shows)]
         # A result that has no truth is still measured, against the truth beside it.
         is_measured = any(a.error or (a.purpose.is_result and a.statuses["nonfinite"]) for a in attributes)
-        verdict = _verdict(symptoms, is_measured)
-        shows, limit = list(dict.fromkeys(reasons)), inquiry.threshold_px
+        whole: dict[str, Any] = {"is_measured": is_measured, **findings.of_picture}
         return Summary(
-            verdict, shows, symptoms, limit, attributes, ranking, inquiry.triangles, **findings.of_picture
+            findings.symptoms, inquiry.threshold_px, attributes, ranking, inquiry.triangles, **whole
         )
 
     def _attribute(self, findings: Findings, index: int) -> AttributeSummary:
@@ -85,16 +81,13 @@ def _gravity(findings: Findings, index: int) -> tuple[bool, bool, float]:
     return "nonfinite" in reasons, bool(reasons), excess.worst if excess else 0
 
 
-def _verdict(symptoms: list[Symptom], is_measured: bool) -> str:
-    weights = {symptom.weight for symptom in symptoms}
-    if "shows" in weights:
-        return SHOWS
-    return UNSURE if "doubt" in weights else CLEAN if is_measured else NOTHING
+def checks_for(inquiry: Inquiry) -> list[Check]:
+    return [check for kind in CHECKS for check in kind.each(inquiry)]
 
 
 def summarize(inquiry: Inquiry, tiles: Iterable[Tile], checks: Sequence[Check] = ()) -> Summary:
     """By default, with every check that the inquiry needs."""
-    judge = Judge(inquiry, checks)
+    judge = Judge(inquiry, checks or checks_for(inquiry))
     for tile in tiles:
         judge.add(judge.read(tile))
     return judge.summary()
@@ -115,9 +108,17 @@ def assess(
     """
     truth, drawing = source.truth, source if isinstance(source, Measurement) else None
     purposes, noise = purposes_of(truth.case), Noise.in_picture(truth)
-    judge = Judge(
-        Inquiry(purposes, threshold_px, effort, truth, drawing, None, noise, len(truth.case), pixels is None)
+    inquiry = Inquiry(
+        purposes, threshold_px, effort, truth, drawing, None, noise, len(truth.case), pixels is None
     )
+    checks = checks_for(inquiry)
+    if drawing and (shading := drawing.case.shading) and drawing.case.results:
+
+        def again(shader: Shader) -> Summary:
+            return assess(_with_shader(drawing, shader), pixels, threshold_px, effort)
+
+        checks.append(FragileCheck(inquiry, shading.shader, again))
+    judge = Judge(inquiry, checks)
     seen = drawing and for_the_verdict(drawing, noise, threshold_px)
 
     def read(tile: Tile) -> tuple[Tile, list[Any]]:
@@ -133,15 +134,7 @@ def assess(
 
     for _ in watch(passing()):
         pass
-    if not (drawing and (shading := drawing.case.shading) and drawing.case.results):
-        return judge.summary()
-
-    def again(shader: Shader) -> Summary:
-        return assess(with_shader(drawing, shader), pixels, threshold_px, effort)
-
-    return with_fragility(
-        judge.summary(), shading.shader, shading.graph, partial(some_pixels, drawing), again
-    )
+    return judge.summary()
 
 
 def _with_results_of(seen: Measurement, tile: Tile) -> Tile:
@@ -150,3 +143,13 @@ def _with_results_of(seen: Measurement, tile: Tile) -> Tile:
     pairs = zip(tile.outputs[first:], seen.results(tile.fragments), strict=True)
     results = (own._replace(columns=table.columns | own.columns) for table, own in pairs)
     return tile._replace(outputs=[*tile.outputs[:first], *results])
+
+
+def _with_shader(drawing: Measurement, shader: Shader) -> Measurement:
+    """The same drawing, whose shader has other roundings."""
+
+    def reshaded(case: Case) -> Case:
+        assert case.shading
+        return replace(case, shading=replace(case.shading, shader=shader))
+
+    return Measurement(reshaded(drawing.case), drawing.config, Truth(reshaded(drawing.truth.case)))

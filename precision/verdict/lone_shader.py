@@ -20,16 +20,17 @@ from precision.numbers.value import NumberType
 from precision.scene.case import Case
 from precision.scene.shaders import results_of
 from precision.scene.uses import with_uses
-from precision.verdict.evidence import Effort, Inquiry
-from precision.verdict.fragile import with_fragility
-from precision.verdict.hashes import Noise
-from precision.verdict.judge import summarize
+from precision.verdict.check import Effort, Inquiry
+from precision.verdict.fragile import FragileCheck
+from precision.verdict.judge import checks_for, summarize
+from precision.verdict.noise import Noise
 from precision.verdict.policy import (
     CONSTANT_SHARE,
     DEPTH_STEP,
     FLOORS,
     HALF_AN_INTEGER,
     POSITION_SHARE,
+    RANGE_PERCENTILES,
     RANGE_SHARE,
     SAMPLER_STEP,
     SMALLEST_TEXTURE,
@@ -60,7 +61,9 @@ def without_picture(p: Purpose, truth: np.ndarray, threshold_px: float = VISIBLE
     if p.attribute == "gl_FragDepth":
         return replace(p, floor=DEPTH_STEP)
     typical = truth[: typical_count(len(truth))]
-    low, high = np.percentile(known, (1, 99)) if len(known := typical[np.isfinite(typical)]) else (0, 0)
+    low, high = (
+        np.percentile(known, RANGE_PERCENTILES) if len(known := typical[np.isfinite(typical)]) else (0, 0)
+    )
     share = POSITION_SHARE if p.attribute == "gl_Position" else RANGE_SHARE
     floor = max(FLOORS["value"], (high - low) * share, max(-low, high) * CONSTANT_SHARE)
     return replace(p, floor=float(floor))
@@ -127,11 +130,11 @@ def assess_alone(
     if "gl_FragCoord" in shader.guessed:
         results = _without_small_slides(alone, seen, results, purposes, threshold_px)
     tile = Tile(seen.fragments, branches_apart(seen, results, purposes))
-    summary = summarize(Inquiry(purposes, threshold_px, effort, alone=alone, noise=noise), [tile])
+    inquiry = Inquiry(purposes, threshold_px, effort, alone=alone, noise=noise)
 
     def again(other: Shader) -> Summary:
         return assess_alone(
             other, number, samples, uses, threshold_px, effort, guesses_sizes=guesses_sizes, budget=budget
         )
 
-    return with_fragility(summary, shader, kernel.graph, alone.everywhere, again)
+    return summarize(inquiry, [tile], [*checks_for(inquiry), FragileCheck(inquiry, shader, again)])

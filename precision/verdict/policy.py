@@ -32,6 +32,7 @@ BRIGHT_SHARE = 2.0**-7  # of such a colour above 1, which is clamped or tone map
 BRIGHTEST = 16  # where that floor stops growing: a larger result may well be no colour
 POSITION_SHARE = 2.0**-14  # of gl_Position's range: about a tenth of a pixel, if that range fills the screen
 RANGE_SHARE = 1 / 510  # of a lone shader's other values' range: half a step, if that were shown in 8 bits
+RANGE_PERCENTILES = 1, 99  # that such a range lies between, so that a pole does not widen it
 DEPTH_STEP = 2.0**-16  # of a lone shader's gl_FragDepth: even the coarsest buffer tells that apart
 SMALLEST_TEXTURE = 16  # texels a side: a lone shader's coordinate that is off even on this is off on any
 HALF_AN_INTEGER = 1 / 2  # by which a lone shader's integer is then nearer to another
@@ -56,20 +57,25 @@ WRONG_BRANCHES = Enough(1 / 256, 4)
 # once more pixels are wrong than on so many lines across the surface, and as many as of `WRONG_TEXELS`.
 RAGGED_LINES = 2
 
+# Holes. Two silhouettes can leave a true gap thinner than a pixel, which snapping moves onto a centre.
+CLOSER = (1 / 4, 1 / 16, 1 / 64)  # px from a hole, at which such a gap is looked for
+MOST_LOOKED_AT = 2**12  # past this many holes, such gaps do not account for them
+
 # A frame's picture.
 PICTURE_FLOOR = 2 / 255  # two 8-bit steps, since an ordinary frame rounds to 8 bits several times
+FAINT = PICTURE_FLOOR / 2  # one step, which any store may cost: a trial's smaller errors count for nothing
 WINDOW = 33  # pixels a side over which a slide is averaged: an edge across it must flip four to reach 0.1 px
 RAGGED = 1 / 8  # of such a window: more flipped pixels than on four lines across it fill an area
 WRONG_PIXELS = Enough(1e-4, 4, 64)  # fewer are the glints and slivers that any device draws in its own way
 LIKE_BROWSER = 0.97  # of the pixels: the rest may be edges and mip levels, in which devices differ
 FAR_SLIDE = 4  # px: an error that only a longer slide would explain is one of colour
+SLIDE_PERCENTILE = 90  # of a draw's wrong pixels, which gives its slide: the rest may lie on flat colour
 
 # Noise: by how much a sine or a fraction must be amplified before it is wrapped, to make a hash.
 ODD_FACTOR = 32  # a larger one that is not whole was picked to scramble: no pattern repeats 52.98 times
 HASH_GAIN = 1000  # any factor scrambles from here, since the picture would have more stripes than pixels
-SCRAMBLED = (
-    1 / 4
-)  # of its period, from a pixel to the next: what moves by less makes stripes that one can see
+BITS_PERIOD = 2.0**-16  # a hash of a float's bits wraps nothing, but any step this small scrambles it
+SCRAMBLED = 1 / 4  # of its period, from a pixel to the next: what moves by less makes visible stripes
 BLOCK = 4  # pixels a side, from which a cell of noise is a block whose borders are seen
 # In pictures of public hashes, patterns appear where a square this large has half of its seeds left.
 PATCH, REPEATS = 32, 2  # pixels a side, and how often each number that is hashed then comes up
@@ -96,6 +102,7 @@ LEVEL_SLIDE = 1 / 32
 
 # Overshoot under multisampling. It lies along edges, where one sample in four or fewer carries it.
 STRAYS = Enough(0.2, 8, 128)
+USUAL_SAMPLES = 4  # to a pixel, which those counts are for. With more, each sample weighs less
 FAR_OUTSIDE = 1 / 4  # of a surface's range; it takes a surface under 2 pixels wide, or its horizon
 STRAY_FLOORS = 4  # of a colour, two steps of 8 bits: a few pixels that are off by less are not seen
 
@@ -109,12 +116,24 @@ BETTER_FIT = 8  # how many times smaller an error must be to count as another ex
 
 # Causes and suspects.
 FEW_STEPS = 16  # an error of up to this many steps of a type is put down to that step
+MOST = 1 / 2  # of an error: a cause removes more than this, so that nothing else can be larger
+LEFT = 1 / 4  # of a symptom's error, without a cause that it shares. Any change mends half of a fight by luck
+LARGE = 8  # an input of this size has lost three bits of its fraction, and is named with its rounding
+FAIR_PART = 1 / 4  # of the error from the worst built-in: another's would still show once that is cured
 ROUNDED_AREA = 16  # pixels: fewer are what any thin triangle may gain or lose
 ALIKE_W = 4  # the ratio within which two w count as alike
 LONE_W = 10  # how many times as large, or as small, a triangle's other two w are than one of exactly 1
 BENT_Z = 0.02  # of a triangle's range of w, by which z strays from a line
+CUT_AWAY = 1 / 2  # of such a triangle: more than depth planes that are rightly placed would cut
 
 # A shader is fragile where an error shows once a driver has simplified it, and is so many times that of the
 # shader as written. Any other rounding may take an error that is near its threshold just past it.
 FRAGILE_GROWTH = 4
 FRAGILE_SCREEN = 1 / 2  # of a floor: a result that simplifying changes by less is not judged again
+
+
+# A lone shader's fault must not come of a guessed input.
+WIDESPREAD = 1 / 4  # of the samples: a rarer fault would be at all eight other guesses once in 65,536 times
+STATED_GROWTH = (
+    4  # times as many samples must be faulty under what was stated as without it, to rule out luck
+)

@@ -9,11 +9,11 @@ import numpy as np
 from precision.graph.derived import jumps, pinned, without_poles
 from precision.graph.nodes import Graph
 from precision.graph.reference.results import Comparison
-from precision.measuring import Judged, Measurement, ShaderAt
+from precision.measuring import Fragments, Judged, Measurement, ShaderAt
 from precision.numbers.value import Value
 from precision.truth import roughly, short_way
-from precision.verdict.hashes import Noise
-from precision.verdict.policy import EDGE_SLIDE, FLAT, VISIBLE_SLIDE_PX
+from precision.verdict.noise import Noise
+from precision.verdict.policy import EDGE_SLIDE, FLAT, MOST, VISIBLE_SLIDE_PX
 from precision.verdict.purposes import Purpose, can_be_seen, purpose_of
 
 STEP_PX = EDGE_SLIDE * VISIBLE_SLIDE_PX  # to each side, of the difference that gives a slope
@@ -32,6 +32,16 @@ def _in_picture(
     shader = given_noise(shader, noise)
     results = seen_results(shader, values, purposes, threshold_px)
     return _slides_across_edges(shader, results, purposes, threshold_px)
+
+
+def where_seen(drawing: Measurement, pixels: np.ndarray) -> Fragments | None:
+    """The fragments at some pixels whose results are seen, each placed where the shader runs."""
+    if not (points := next(drawing.scanner.pixels(pixels[:, 0], pixels[:, 1], 2**30), None)):
+        return None
+    case = drawing.case
+    fragments = drawing.scanner.fragments(points).seen(drawing.truth).as_shaded(case)
+    rows = np.flatnonzero(fragments.visible & (fragments.hits > 0) & case.results[0].on(fragments.triangle))
+    return fragments.take(rows).placed(case, len(case.components)) if len(rows) else None
 
 
 def given_noise(shader: ShaderAt, noise: Noise | None) -> ShaderAt:
@@ -91,7 +101,7 @@ def _slides_across_edges(
     with np.errstate(all="ignore"):
         share = abs(_along_drawn_branches(shader, results, purposes, is_far) / errors)
         slides = np.where(
-            is_far & (share < 1 / 2), np.where(share * slides >= least_px, share * slides, np.nan), slides
+            is_far & (share < MOST), np.where(share * slides >= least_px, share * slides, np.nan), slides
         )
     return [each.with_columns({"slide_px": slide}) for each, slide in zip(results, slides, strict=True)]
 

@@ -3,17 +3,18 @@
 See docs/reference/verdict.md.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from precision.verdict.checks.banding import Banding
-from precision.verdict.checks.constants import Constant
+from precision.verdict.checks.constants import KeptConstant
 from precision.verdict.checks.coverage import Lost, Picture
 from precision.verdict.checks.levels import MipLevel
 from precision.verdict.checks.near_misses import OtherRoundings
 from precision.verdict.checks.overshoot import Overshoot
 from precision.verdict.checks.sizes import Spread
 from precision.verdict.checks.suspects import Suspect
-from precision.verdict.checks.texels import Texels
+from precision.verdict.checks.texels import TexelFetches
 from precision.verdict.fights import Fight, Order
 from precision.verdict.purposes import Purpose
 from precision.verdict.symptom import Cause, Spot, Symptom, stories
@@ -38,8 +39,8 @@ class AttributeSummary:
     slide_px: Spread | None = None
     error: Spread | None = None
     ulps: Spread | None = None
-    texels: Texels | None = None
-    constant: Constant | None = None
+    texels: TexelFetches | None = None
+    constant: KeptConstant | None = None
     budget: dict[str, float] | None = None  # each cause's signed error at the worst slide, or else error
     largest_cause: str | None = None
     cause: Cause | None = None  # that of its first symptom
@@ -60,8 +61,11 @@ class AttributeSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    verdict: str  # "shows", "clean", "unsettled" if a doubt could hide an error, or "nothing" was measured
-    shows: list[str]  # every reason why
+    """Its verdict follows from its symptoms, so the two cannot disagree."""
+
+    # "shows", "clean", "unsettled" if a doubt could hide an error, or "nothing" was measured.
+    verdict: str = field(init=False)
+    shows: list[str] = field(init=False)  # every reason why
     symptoms: list[Symptom]  # the worst first
     threshold_px: float
     attributes: list[AttributeSummary]
@@ -72,6 +76,23 @@ class Summary:
     empty: dict[str, list[int]] = field(default_factory=dict)
     lost: list[Lost] = field(default_factory=list)  # why, for the first few lost triangles
     suspects: list[Suspect] = field(default_factory=list)  # what looks wrong in the case itself
+    is_measured: bool = field(default=True, repr=False)
+
+    def __post_init__(self) -> None:
+        verdicts = [{"shows": SHOWS, "doubt": UNSURE}.get(s.weight) for s in self.symptoms]
+        reasons = [s.reason for s in self.showing if s.output is None]
+        reasons += [reason for a in self.attributes for reason in a.shows]
+        object.__setattr__(self, "verdict", gravest([*verdicts, CLEAN if self.is_measured else NOTHING]))
+        object.__setattr__(self, "shows", list(dict.fromkeys(reasons)))
+
+    @property
+    def showing(self) -> list[Symptom]:
+        return [s for s in self.symptoms if s.weight == "shows"]
+
+    @property
+    def lead(self) -> Symptom | None:
+        """The worst symptom that shows, which the headline tells."""
+        return next(iter(self.showing), None)
 
     @property
     def stories(self) -> list[list[Symptom]]:
@@ -105,3 +126,8 @@ class Summary:
     def fights(self) -> list[Fight]:
         """The surfaces that fight in it, the most pixels first."""
         return self.order.fights if self.order else []
+
+
+def gravest(verdicts: Collection[str | None]) -> str:
+    """The verdict on several things together."""
+    return next((each for each in (SHOWS, UNSURE, NOTHING) if each in verdicts), CLEAN)

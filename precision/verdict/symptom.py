@@ -5,8 +5,10 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import PurePath
 from typing import Literal
 
+from precision.graph.source import Site
 from precision.numbers.literal import nearest_float
 
 FATAL = 64  # halvings that a NaN or a lost triangle counts for, and no finite error for more
@@ -141,3 +143,7 @@ def count(n: int, thing: str) -> str:
 
 def slide_text(px: float, frame_px: float) -> str:
     return "farther than the frame is wide" if px > frame_px else f"{px:.3g} px"
+
+
+def place_of(source: Site | Symptom) -> str:
+    return f"{PurePath(source.file).name}:{source.line}"

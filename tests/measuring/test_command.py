@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import precision as pr
-from precision.verdict.quantiles import Quantiles
+from precision.verdict.checks.sizes import Quantiles
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TRIANGLE = """viewport = [64, 48]

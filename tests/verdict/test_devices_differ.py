@@ -86,8 +86,10 @@ def test_an_emulated_double_is_what_mesa_makes_of_it(context, tmp_path):
 
 
 def test_a_fragile_case_shows_and_is_cured(precision_command, tmp_path):
-    (symptom,) = pr.summary(HERE / "pair.toml").symptoms
+    (symptom,) = (summary := pr.summary(HERE / "pair.toml")).symptoms
     assert (symptom.reason, symptom.line) == ("fragile", 9) and "slides 1.91 px" in symptom.text
+    result = summary.attributes[symptom.output]
+    assert (result.faults, result.spots) == ({"fragile": symptom.pixels}, {"fragile": symptom.spot})
     assert precision_command("advise", HERE / "pair.toml", "--out", tmp_path / "pair.frag")[0] == 0
     (tmp_path / "pair.toml").write_text((HERE / "pair.toml").read_text())
     assert pr.summary(tmp_path / "pair.toml").verdict == "clean"

@@ -10,7 +10,7 @@ import precision as pr
 from precision.graph.reference.rationals import SlowPass
 from precision.truth import shaded
 from precision.verdict import policy
-from precision.verdict.hashes import Noise
+from precision.verdict.noise import Noise
 
 pytestmark = needs_glslang
 

@@ -22,9 +22,6 @@ from precision.languages.shader import Shader
 from precision.measuring import bind, samples_of
 from precision.numbers.value import NumberType
 from precision.verdict import (
-    CLEAN,
-    SHOWS,
-    UNSURE,
     VISIBLE_SLIDE_PX,
     Effort,
     Summary,
@@ -107,7 +104,4 @@ def with_notes(summary: Summary, broken: Collection[str], collapsed: Collection[
     for index, a in enumerate(summary.attributes):
         left = [s.reason for s in symptoms if (s.output, s.weight) == (index, "shows")]
         attributes.append(replace(a, shows=left, banding=a.banding if left else None))
-    weights = {s.weight for s in symptoms}
-    verdict = SHOWS if "shows" in weights else UNSURE if "doubt" in weights else CLEAN
-    shows = list(dict.fromkeys(reason for a in attributes for reason in a.shows))
-    return replace(summary, verdict=verdict, shows=shows, symptoms=symptoms, attributes=attributes)
+    return replace(summary, symptoms=symptoms, attributes=attributes, is_measured=True)

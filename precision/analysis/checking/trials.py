@@ -11,6 +11,8 @@ from precision.languages.shader import Shader
 from precision.measuring import Kernel, bind
 from precision.numbers.value import NumberType
 from precision.verdict import (
+    STATED_GROWTH,
+    WIDESPREAD,
     Effort,
     Summary,
     Uses,
@@ -19,9 +21,7 @@ from precision.verdict import (
 )
 
 TRIAL_BUDGET = BUDGET / 50  # for truths in rationals
-WIDESPREAD = 1 / 4  # of the samples: a rarer fault would be at all eight trials once in 65,536 times
 ANY_FAULT = ("shows", "doubt")
-STATED_GROWTH = 4  # times as many samples must be faulty under what was stated as without it
 
 
 @dataclass(frozen=True)

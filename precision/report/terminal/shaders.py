@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -88,17 +87,11 @@ def shader_answer(
         everything,
         f"  … {MORE}" if shader.guessed else "  …",
     )
-    lines = ["", *heading, *brief_lines(_without_guessed_sizes(summary)), *kind_lines(summary)]
+    lines = ["", *heading, *brief_lines(summary), *kind_lines(summary)]
     lines += [ALL_HIGHP] * (not shader.narrow_types and declares_no_precision(shader))
     lines += [line for output in outputs if everything for line in summary_lines(output, ranges)]
     lines.append(f"These are the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound.")
     return answer(head, zip(lines), tail, everything)
-
-
-def _without_guessed_sizes(summary: Summary) -> Summary:
-    """An error in texels of such a texture would say nothing."""
-    attributes = [replace(a, error=None) if a.purpose.size_is_guessed else a for a in summary.attributes]
-    return replace(summary, attributes=attributes)
 
 
 def judgements(summary: Summary, table: pd.DataFrame) -> Iterator[dict[str, Any]]:

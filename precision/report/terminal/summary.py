@@ -114,7 +114,9 @@ def brief_lines(summary: Summary) -> Iterator[str]:
         yield from wrapped(f"budget of {a.name}: {budget_text(a.budget)}", "") if a.budget else ()
         yield from (f"banding: {printable(a.name)} has {text}" for text in _banding(a))
     blamed = {word for s in summary.symptoms if s.cause for word in re.findall(r"\w+", s.cause.text)}
-    clean = {name: (a, a.error) for name, a in worst.items() if a.error and not (a.shows or name in blamed)}
+    # An error in texels of a texture whose size is a guess would say nothing.
+    sized = ((name, a) for name, a in worst.items() if not a.purpose.size_is_guessed)
+    clean = {name: (a, a.error) for name, a in sized if a.error and not (a.shows or name in blamed)}
     for name, (a, error) in list(clean.items())[: 0 if summary.shows else IN_BRIEF]:
         slide = f", a slide of {a.seen_slide.worst:.3g} px" if a.seen_slide else ""
         yield f"{printable(a.name)}: worst error {in_units(a, error.worst)}{slide}"

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from pathlib import PurePath
 
 from precision.report.terminal.text import MORE, listed, printable, wrapped
 from precision.verdict import (
@@ -17,6 +16,7 @@ from precision.verdict import (
     Symptom,
     count,
     family,
+    place_of,
 )
 
 SYMPTOMS = {  # by reason, where that word will not do
@@ -100,7 +100,7 @@ def story_lines(
         names = list(filter(None, (summary.name_of(each) or each.draw for each in others)))
         where = [
             place(summary, s) + ("" if is_counted else f", the worst of {s.pixels:,}"),
-            f"{PurePath(s.file).name}:{s.line}" if s.line else "",
+            place_of(s) if s.line else "",
             f"likewise {listed(names, 3)}" if names else "",
         ]
         parts = {"where": "; ".join(filter(None, where))}

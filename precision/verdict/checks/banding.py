@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from precision.verdict.check import Findings, OutputCheck
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck
 from precision.verdict.policy import BANDING
 
 MOST = 2**16  # distinct values that are counted

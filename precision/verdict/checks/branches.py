@@ -7,8 +7,7 @@ import numpy as np
 
 from precision.graph.ranges import typical_count
 from precision.measuring import Fragments
-from precision.verdict.check import Findings, OutputCheck, Totals
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck, Totals
 from precision.verdict.policy import RAGGED_LINES, SUBPIXEL, WRONG_BRANCHES, WRONG_TEXELS
 from precision.verdict.results import STEP_PX, given_noise
 

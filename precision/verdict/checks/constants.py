@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from precision.verdict.check import Findings, OutputCheck, Totals
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck, Totals
 
 
 @dataclass(frozen=True)
-class Constant:
+class KeptConstant:
     pixels: int
     changed_share: float  # the value is not that constant; one that is not whole may be rounded to the type
     below_share: float  # it is less, so a whole number would truncate to the one before
@@ -36,5 +35,5 @@ class ConstantCheck(OutputCheck):
     def conclude(self, findings: Findings) -> None:
         counts = self.totals.counts
         if total := counts["constant"]:
-            found = Constant(total, counts["changed"] / total, counts["below"] / total)
+            found = KeptConstant(total, counts["changed"] / total, counts["below"] / total)
             findings.of_output[self.index]["constant"] = found

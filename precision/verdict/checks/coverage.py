@@ -13,15 +13,13 @@ import numpy as np
 
 from precision.measuring import Fragments
 from precision.pipeline.samples import slots
-from precision.verdict.check import Check, Findings
+from precision.verdict.check import Check, Evidence, Findings, Inquiry
 from precision.verdict.coverage_causes import why_lost
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.policy import CLOSER, MOST_LOOKED_AT
 from precision.verdict.symptom import FATAL, Spot, Symptom, count
 
 AROUND = [(dx, dy) for dx, dy in product((-1, 0, 1), repeat=2) if dx or dy]
-# Two silhouettes can leave a true gap thinner than a pixel, which snapping moves onto a centre.
-CLOSER = (1 / 4, 1 / 16, 1 / 64)
-MOST_LOOKED_AT = 2**12  # past this many suspects, such gaps do not account for them
+
 EXPLAINED = 4  # lost triangles whose causes a summary lists
 
 

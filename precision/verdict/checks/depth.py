@@ -1,9 +1,8 @@
 """Z-fighting: pixels on which the depth test lets the wrong surface win. See docs/reference/depth.md."""
 
 from precision.measuring import tested_depth
-from precision.verdict.check import Findings, OutputCheck
+from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck
 from precision.verdict.depth_order import DepthOrder, Depths
-from precision.verdict.evidence import Evidence, Inquiry
 from precision.verdict.fight_causes import with_causes
 from precision.verdict.symptom import Spot, Symptom, count
 

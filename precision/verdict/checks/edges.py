@@ -8,9 +8,8 @@ import numpy as np
 
 from precision.measuring import Fragments
 from precision.pipeline.samples import slots
-from precision.verdict.check import Check, Findings, Totals
+from precision.verdict.check import Check, Evidence, Findings, Totals
 from precision.verdict.checks.coverage import AROUND
-from precision.verdict.evidence import Evidence
 from precision.verdict.symptom import Spot, Symptom, count
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from precision.truth import roughly
-from precision.verdict.check import Findings, OutputCheck, Totals
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck, Totals
 
 
 class IntegerCheck(OutputCheck):

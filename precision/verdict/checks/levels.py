@@ -9,11 +9,10 @@ from precision.measuring import Columns, TileLevels, budget_at, textures
 from precision.scene.case import Case
 from precision.scene.kinds import TEXTURE_SIZE
 from precision.verdict.blame import stage_cause
-from precision.verdict.check import Check, Findings, Totals
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.causes import level_budget
+from precision.verdict.check import Check, Evidence, Findings, Inquiry, Totals
 from precision.verdict.policy import LEVEL_ERROR, LEVEL_SLIDE, SOUND_LEVEL, VISIBLE_SLIDE_PX, WRONG_LEVELS
 from precision.verdict.symptom import Spot, Symptom, count
-from precision.verdict.value_causes import level_budget
 
 SPOT_CHECK, SMALL = 128, 4096  # one fragment in so many is tried first, unless a tile has no more than these
 

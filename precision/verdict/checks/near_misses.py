@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 
 from precision.measuring import Measurement
-from precision.verdict.check import Findings, SamplingCheck
-from precision.verdict.evidence import Effort, Inquiry
+from precision.verdict.check import Effort, Findings, Inquiry, SamplingCheck
 from precision.verdict.policy import NEAR_MISS
 from precision.verdict.purposes import over_floor
 from precision.verdict.results import for_the_verdict

@@ -1,14 +1,11 @@
 """Noise by design. Any values will do, until rounding leaves so few that they make bands or patterns.
 
 The other checks take each hash as it was drawn, with the cell that seeds it. This one draws some patches
-again. It counts how many different numbers each hash is given there, beside how many it would be given with
-no rounding, and it looks at where the cells' borders are.
+again, to see whether a hash has collapsed there, and where the cells' borders are.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from functools import cache
 from itertools import compress
 from typing import Any, Self
 
@@ -17,19 +14,16 @@ import numpy as np
 from precision.graph.derived import pinned
 from precision.graph.nodes import Graph, Node, behind
 from precision.measuring import Fragments, ShaderAt
-from precision.verdict.check import Findings, SamplingCheck
+from precision.verdict.check import Effort, Evidence, Findings, Inquiry, SamplingCheck
 from precision.verdict.checks.coverage import AROUND
-from precision.verdict.evidence import Effort, Evidence, Inquiry
-from precision.verdict.hashes import Hash, Noise
-from precision.verdict.noise_causes import merging_rounding, place_of, wrong_cell
-from precision.verdict.patches import SIZE, Patches, in_picture, in_ranges
-from precision.verdict.policy import BLOCK, FEW_LEVELS, FEW_SEEDS, REPEATS, WRONG_BRANCHES
+from precision.verdict.collapses import SIZE, Collapses, Patches, in_picture, in_ranges, wrong_cell
+from precision.verdict.noise import Noise
+from precision.verdict.policy import BLOCK, WRONG_BRANCHES
 from precision.verdict.purposes import can_be_seen
-from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
+from precision.verdict.symptom import Cause, Spot, Symptom
 
 COLLAPSES = "is noise that collapses into bands or patterns"
 MOVES = "is noise in blocks whose borders move"
-MERGED_BY = ". They are merged by "
 DIFFERS = "is noise by design, whose values will differ between devices"
 
 
@@ -53,26 +47,15 @@ class NoiseCheck(SamplingCheck):
         drawing, alone, hashes = self.inquiry.drawing, self.inquiry.alone, self.noise.hashes
         if not (patches := in_picture(drawing, self.sample) if drawing else alone and in_ranges(alone)):
             return
-        shader = patches.shader
-        operands = Graph.of(shader.graph.inputs, [each.operand for each in hashes])
-        drawn, true = np.reshape(
-            [shader.drawn(operands), shader.beside(operands)], (2, len(hashes), -1, SIZE)
-        )
-        faults = np.array(list(map(collapses, hashes, drawn, true)))
-        if faults.astype(bool).any() or self.inquiry.effort > Effort.SCREEN:
-            differs, spoilt = self._effects(shader, true, np.ones(faults.shape, bool), faults.astype(bool))
+        collapses = Collapses(patches.shader, hashes)
+        if collapses.found.any() or self.inquiry.effort > Effort.SCREEN:
+            differs, spoilt = self._effects(collapses, np.ones_like(collapses.found), collapses.found)
         else:  # only a note is at stake, which is not worth drawing the whole shader three times
             results = {each.result for each in hashes}
             differs = np.array([[bool(results.intersection(behind([x])))] for x in self.noise.graph.outputs])
             spoilt = np.zeros_like(differs)
-        blocky = compress(hashes, (_seeds_in_a_patch(each) <= SIZE / BLOCK**2 for each in true))
+        blocky = compress(hashes, collapses.seeds <= SIZE / BLOCK**2)
         moves, why_it_moves = self._wrong_cells(patches, self.noise.cells(blocky))
-
-        @cache
-        def why_it_collapses(nth: int, patch: int) -> Cause:
-            text, points = str(faults[nth, patch]), shader.take(patch * SIZE + np.arange(SIZE))
-            merging = merging_rounding(points, hashes[nth].operand) if text.endswith(MERGED_BY) else ""
-            return Cause("shader", True, text + merging)
 
         def report(index: int, reason: str, text: str, where: np.ndarray, cause: Cause) -> None:
             pixels = int(np.ceil(findings.of_output[index]["pixels"] * where.mean()))
@@ -82,20 +65,22 @@ class NoiseCheck(SamplingCheck):
         for n, (index, output) in enumerate(zip(self.indices, self.noise.graph.outputs, strict=True)):
             if spoilt[n].any():
                 patch, steps = int(spoilt[n].argmax()), set(behind([output]))
-                nth = next(i for i, each in enumerate(hashes) if faults[i, patch] and each.result in steps)
-                report(index, "collapsed", COLLAPSES, spoilt[n].repeat(SIZE), why_it_collapses(nth, patch))
+                nth = next(
+                    i for i, each in enumerate(hashes) if collapses.found[i, patch] and each.result in steps
+                )
+                report(index, "collapsed", COLLAPSES, spoilt[n].repeat(SIZE), collapses.cause(nth, patch))
             elif why_it_moves and self._are_enough(moves[n]) and not findings.showing(index):
                 report(index, "blocks", MOVES, moves[n], why_it_moves)
             elif differs[n].any():
                 findings.symptoms.append(Symptom("noise", DIFFERS, 0, None, index, weight="note"))
 
-    def _effects(self, shader: ShaderAt, true: np.ndarray, *choices: np.ndarray) -> list[np.ndarray]:
+    def _effects(self, collapses: Collapses, *choices: np.ndarray) -> list[np.ndarray]:
         """For each choice among (hashes, patches): where the results look different with those unrounded."""
         hashes = self.noise.hashes
         with np.errstate(invalid="ignore"):
-            true = true % np.reshape([each.period for each in hashes], (-1, 1, 1))
+            true = collapses.true % np.reshape([each.period for each in hashes], (-1, 1, 1))
         chosen = (np.where(each[..., None], true, np.nan).reshape(len(hashes), -1) for each in choices)
-        changes = self._changes(shader, [each.result for each in hashes], *chosen)
+        changes = self._changes(collapses.shader, [each.result for each in hashes], *chosen)
         return [each.reshape(len(each), -1, SIZE).sum(axis=2) >= WRONG_BRANCHES.of(SIZE) for each in changes]
 
     def _wrong_cells(self, patches: Patches, cells: list[Node]) -> tuple[np.ndarray, Cause | None]:
@@ -135,35 +120,3 @@ class NoiseCheck(SamplingCheck):
         purposes = [self.inquiry.purposes[index] for index in self.indices]
         with np.errstate(invalid="ignore"):
             return [can_be_seen(purposes, before - each, each) for each in after]
-
-
-def _seeds_in_a_patch(true: np.ndarray) -> float:
-    """How many different numbers a hash is truly given, in a typical patch of neighbours."""
-    return float(np.median([_variety(each) for each in true[:-1]]))
-
-
-def collapses(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> list[str]:
-    """For each patch. Far repeats go unseen, so the last counts only if the others hold few cells."""
-    *near, spread = (_collapse(hash, *each) for each in zip(drawn, true, strict=True))
-    return [*near, spread if _seeds_in_a_patch(true) < FEW_SEEDS else ""]
-
-
-def _collapse(hash: Hash, drawn: np.ndarray, true: np.ndarray) -> str:
-    """What is wrong with one hash on one patch, if anything, from the numbers that it wraps."""
-    if not (known := np.isfinite(drawn) & np.isfinite(true)).any():
-        return ""
-    type, drawn, true = hash.operand.type, drawn[known], true[known]
-    name, size = f"the hash in {place_of(hash.result)}", float(np.median(abs(drawn)))
-    if hash.period <= FEW_LEVELS * (step := float(type.spacing(Fraction(size)))):
-        wraps = f"{name} wraps numbers near {figure(size)}, where {type.name}'s step is {figure(step)}"
-        return f"{wraps}, which leaves it {count(max(1, round(hash.period / step)), 'value')}"
-    ours, theirs = (_variety(np.rint(x / hash.period * SIZE)) for x in (drawn, type.of(true).floats()))
-    if theirs >= max(REPEATS * ours, FEW_SEEDS):
-        return f"{name} gets only {ours:,.0f} of every {theirs:,.0f} different seeds{MERGED_BY}"
-    return ""
-
-
-def _variety(numbers: np.ndarray) -> float:
-    """How many different ones there are, if all were equally common: the exponential of their entropy."""
-    shares = np.unique(numbers, return_counts=True)[1] / len(numbers)
-    return float(np.exp(-(shares * np.log(shares)).sum()))

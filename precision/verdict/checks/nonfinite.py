@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from precision.measuring import EXTRA, NONFINITE, OK, STATUSES, UNSETTLED, Judged
-from precision.verdict.check import Findings, OutputCheck, Totals
-from precision.verdict.evidence import Evidence
+from precision.verdict.check import Evidence, Findings, OutputCheck, Totals
 from precision.verdict.symptom import FATAL
 
 

@@ -13,11 +13,10 @@ import numpy as np
 from precision.measuring import MISSED, NONFINITE, vertex_range
 from precision.scene.case import Case
 from precision.scene.surfaces import connected_parts
-from precision.verdict.check import Findings, OutputCheck, Totals
-from precision.verdict.evidence import Evidence, Inquiry
-from precision.verdict.policy import FAR_OUTSIDE, STRAY_FLOORS, STRAYS
+from precision.verdict.causes import EXTRAPOLATION
+from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck, Totals
+from precision.verdict.policy import FAR_OUTSIDE, STRAY_FLOORS, STRAYS, USUAL_SAMPLES
 from precision.verdict.symptom import Spot, Symptom, count
-from precision.verdict.value_causes import EXTRAPOLATION
 
 
 @dataclass(frozen=True)
@@ -94,8 +93,12 @@ class OvershootCheck(OutputCheck):
         if not self._strays.any():
             return 0, None
         pixels, strays = (np.bincount(self.surfaces.of, each) for each in (self._pixels, self._strays))
-        # With more samples, each weighs less. A line in a texture is at its last mip level, and is not seen.
-        line = np.inf if self.purpose.kind == "texture" else STRAYS.most * max(1, self.truth.case.samples / 4)
+        # A line in a texture is at its last mip level, and is not seen.
+        line = (
+            np.inf
+            if self.purpose.kind == "texture"
+            else STRAYS.most * max(1, self.truth.case.samples / USUAL_SAMPLES)
+        )
         shown = np.flatnonzero(strays >= STRAYS._replace(most=line).of(pixels))
         spots = (self.totals.worst[surface] for surface in shown.tolist())
         return int(strays[shown].sum()), max(spots, key=lambda spot: spot.worst, default=None)

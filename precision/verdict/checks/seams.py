@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from precision.verdict.check import Check, Findings, Totals
-from precision.verdict.evidence import Evidence
+from precision.verdict.check import Check, Evidence, Findings, Totals
 from precision.verdict.symptom import Spot, Symptom, count
 
 

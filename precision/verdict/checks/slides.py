@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from precision.verdict.check import Findings, OutputCheck, Totals
-from precision.verdict.evidence import Evidence
+from precision.verdict.check import Evidence, Findings, OutputCheck, Totals
 from precision.verdict.purposes import excess
 from precision.verdict.symptom import halvings_of
 

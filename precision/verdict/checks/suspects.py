@@ -9,7 +9,7 @@ from precision.numbers.literal import floats, fractions
 from precision.scene.case import Case
 from precision.truth import Truth, covered_pixels
 from precision.verdict.check import Check, Findings
-from precision.verdict.policy import ALIKE_W, BENT_Z, LONE_W, ROUNDED_AREA
+from precision.verdict.policy import ALIKE_W, BENT_Z, CUT_AWAY, LONE_W, ROUNDED_AREA
 from precision.verdict.symptom import Symptom, numbered
 
 MOST = 64  # triangles of one kind that are drawn to count their pixels
@@ -100,6 +100,6 @@ def _bent_z(case: Case, z: np.ndarray, w: np.ndarray, points: np.ndarray) -> lis
     uncut[..., 2] = uncut[..., 3] / 2
     whole = covered_pixels(Truth(replace(part, positions=uncut)))
     cut = 1 - covered_pixels(Truth(part)) / whole if whole else 0.0
-    if cut > 0.5:
+    if cut > CUT_AWAY:
         return [Suspect("z", found.tolist(), cut_share=cut)]
     return [Suspect("z", np.flatnonzero(bent).tolist())] if bent.any() else []

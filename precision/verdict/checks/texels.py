@@ -12,8 +12,7 @@ from precision.numbers.literal import elementwise
 from precision.numbers.primitives import two_product
 from precision.numbers.value import Value
 from precision.truth import Field, roughly
-from precision.verdict.check import Findings, OutputCheck, Totals
-from precision.verdict.evidence import Evidence, Inquiry
+from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck, Totals
 from precision.verdict.policy import (
     CLUMPING,
     CROWDED,
@@ -30,7 +29,7 @@ from precision.verdict.symptom import Spot, Symptom, count
 
 
 @dataclass(frozen=True)
-class Texels:
+class TexelFetches:
     """Shares are of all measured pixels, at any mip level. A tie is a truth exactly on a texel's edge."""
 
     size: int
@@ -52,7 +51,7 @@ class TexelCheck(OutputCheck):
     def applies(inquiry: Inquiry, index: int) -> bool:
         return inquiry.has_picture and bool(inquiry.purposes[index].texture_size)
 
-    def read(self, evidence: Evidence) -> tuple[Totals, Runs | None]:
+    def read(self, evidence: Evidence) -> tuple[Totals, TriangleRuns | None]:
         (rows, at, value, columns, over), totals = evidence.seen[self.index], Totals()
         with np.errstate(all="ignore"):
             true, reach = columns["truth"] * self.size, abs(columns["error"]) * self.size
@@ -72,7 +71,7 @@ class TexelCheck(OutputCheck):
             totals.fault("palette", np.ones(len(still), bool), [column[still] for column in at])
             differ = self._texels_differ(evidence, np.arange(len(evidence.counted))[rows][still])
             wrongs = np.setdiff1d(wrongs, still[~differ])
-        return totals, Runs.of(at, true, reach, sharp, close[sharp[close]], wrongs)
+        return totals, TriangleRuns.of(at, true, reach, sharp, close[sharp[close]], wrongs)
 
     def _texels_differ(self, evidence: Evidence, rows: np.ndarray) -> np.ndarray:
         """Whether the texel that is fetched is known to differ from the true one."""
@@ -94,7 +93,7 @@ class TexelCheck(OutputCheck):
             [evidence.tile.slope(i) > FULL_SIZE / p.texture_size for i, p in axes if p.texture_size], axis=0
         )
 
-    def add(self, reading: tuple[Totals, Runs | None]) -> None:
+    def add(self, reading: tuple[Totals, TriangleRuns | None]) -> None:
         totals, runs = reading
         self.totals.add(totals)
         if runs:
@@ -105,7 +104,7 @@ class TexelCheck(OutputCheck):
         if error := figures.get("error"):
             measured = figures["statuses"]["ok"] + figures["statuses"]["double"]
             shares = (counts[name] / measured for name in ("wrong", "tie", "wrong_tie"))
-            figures["texels"] = Texels(self.size, error.worst * self.size, *shares)
+            figures["texels"] = TexelFetches(self.size, error.worst * self.size, *shares)
         pixels, place = self.edges.faults()
         if pixels:
             text = f"falls on the wrong side of a texel's edge on {count(pixels, 'pixel')}"
@@ -153,7 +152,7 @@ def _floor_of_product(x: float, size: int) -> int:
     return top * size // bottom
 
 
-class Runs(NamedTuple):
+class TriangleRuns(NamedTuple):
     """Fragments that read a texture at full size, added up over each run of one triangle."""
 
     triangle: np.ndarray
@@ -172,7 +171,7 @@ class Runs(NamedTuple):
         sharp: np.ndarray,
         close: np.ndarray,
         wrong: np.ndarray,
-    ) -> Runs:
+    ) -> TriangleRuns:
         """Truths and errors are in texels. Of the `sharp` rows, `close` has any that are near an edge."""
         triangle, edge = at[0], np.rint(true[close])
         starts = np.flatnonzero(np.append(True, triangle[1:] != triangle[:-1]))
@@ -205,12 +204,12 @@ class TexelEdges:
     """
 
     def __init__(self, triangles: int) -> None:
-        self._totals = np.zeros((5, triangles))  # these four are as in `Runs`
+        self._totals = np.zeros((5, triangles))  # these four are as in `TriangleRuns`
         self._low, self._high = np.full(triangles, np.inf), np.full(triangles, -np.inf)
         self._edges: list[np.ndarray] = []
         self._spots = np.zeros((triangles, 2), np.int64)
 
-    def add(self, runs: Runs) -> None:
+    def add(self, runs: TriangleRuns) -> None:
         np.add.at(self._totals.T, runs.triangle, runs.totals.T)
         np.fmin.at(self._low, runs.triangle, runs.low)
         np.fmax.at(self._high, runs.triangle, runs.high)

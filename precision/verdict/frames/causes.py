@@ -3,23 +3,26 @@
 See docs/reference/diagnosis.md.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring import Rendered
+from precision.measuring import NONFINITE, Rendered, Renderer
 from precision.numbers import names
 from precision.numbers.targets import CHANNELS
-from precision.scene.frames.frame import DEPTH
+from precision.scene.frames.frame import DEPTH, has_shaders
 from precision.scene.frames.schema import SCREEN
-from precision.verdict.blame import MOST, Blame, blame, together
-from precision.verdict.frames.redraws import Redraws, Stage
-from precision.verdict.frames.shader_causes import ShaderRun, worst_fragment, worst_vertex
-from precision.verdict.policy import CROWDED_DEPTH, FEW_STEPS
-from precision.verdict.symptom import Cause, count, figure
+from precision.verdict.blame import Blame, blame, together
+from precision.verdict.frames.picture import SLIDE
+from precision.verdict.frames.redraws import Redraws, Rewrites, Stage
+from precision.verdict.frames.screen import Screen
+from precision.verdict.frames.shader_causes import BlamedRun, worst_fragment, worst_vertex
+from precision.verdict.policy import CROWDED_DEPTH, FEW_STEPS, LEFT, MOST
+from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
 
+NO_NUMBER = ("nonfinite", "undefined")
 NAMED = 3  # stages; more are counted
 STAGES = {
     "vertex": "the vertex shader of draw {}",
@@ -32,17 +35,88 @@ STAGES = {
 }
 
 
-class Finding(NamedTuple):
+class StageBlame(NamedTuple):
     cause: Cause
     guilty: list[Stage]  # the largest first
-    run: ShaderRun | None = None  # where the cause is in a shader
+    run: BlamedRun | None = None  # where the cause is in a shader
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    """Gives symptoms their causes. One that is found is tried on all the other symptoms at once."""
+
+    renderer: Renderer
+    rewrites: Rewrites
+    suspects: list[Stage]
+    screen: Screen
+    drawn: Rendered
+    true: Rendered
+    findings: list[StageBlame] = field(default_factory=list)  # so far
+
+    def redraws(self, spot: Spot, pixels: np.ndarray) -> Redraws:
+        """Those that test why some pixels are wrong."""
+        is_nan = bool(self.screen.status[spot.y, spot.x] == NONFINITE)
+        rewrites = {} if is_nan else self.rewrites  # a hash may be what overflows
+        return Redraws(self.renderer, rewrites, self.screen, spot, pixels, is_nan)
+
+    def finding(self, redraws: Redraws) -> StageBlame | None:
+        if np.isnan(self.screen.true[redraws.spot.y, redraws.spot.x]).any():
+            return _formula_cause(redraws)
+        return _rounding_cause(redraws, self.suspects, self.true)
+
+    def explained(self, symptoms: list[Symptom], searches: int) -> list[Symptom]:
+        told = list(symptoms)
+        waiting = {n: s.spot for n, s in enumerate(told) if s.weight == "shows" and s.spot and not s.cause}
+        while waiting and searches:
+            spot, searches = waiting.pop(lead := min(waiting)), searches - 1
+            redraws = self.redraws(
+                spot, self._pixels(told[lead].reason) & (self.screen.draw == spot.triangle)
+            )
+            if not (found := self.finding(redraws)):
+                continue
+            self.findings.append(found)
+            alike = [n for n in waiting if (told[n].reason == "nonfinite") == redraws.is_nan]
+            mended = self._mended(redraws, found) if alike and found.guilty else ()
+            for n in (n for n in alike if waiting[n].triangle in mended):
+                text = f"as for draw {told[lead].draw}: {found.cause.text}"
+                told[n] = _with_cause(told[n], replace(found.cause, text=text))
+                del waiting[n]
+            told[lead] = _with_cause(told[lead], found.cause)
+            if not redraws.is_nan and (fight := _fight_in(self.drawn, self.true, redraws.wrong, found)):
+                told[lead] = replace(told[lead], reason="depth", text=fight[0], cause=fight[1])
+        return told
+
+    def _pixels(self, reason: str) -> np.ndarray:
+        return self.screen.status == NONFINITE if reason in NO_NUMBER else self.screen.wrong
+
+    def _mended(self, redraws: Redraws, found: StageBlame) -> set[int]:
+        """The draws that are right without the guilty stages, in all the draws that share their shaders."""
+        frame, screen, exact = self.renderer.frame, self.screen, set(found.guilty)
+        for kind, name in (each for each in found.guilty if each[0] in ("vertex", "fragment")):
+            shader = getattr(frame.draw[frame.index(name)], kind)
+            exact |= {(kind, x.name) for x in frame.draw if has_shaders(x) and getattr(x, kind) == shader}
+        pixels = screen.status == NONFINITE if redraws.is_nan else screen.wrong
+        exact |= set(self.renderer.stages()).difference(self.suspects)
+        again = self.renderer.render(frozenset(exact), pixels=pixels, rewrite=redraws.rewrites)
+        before, after = np.ones(pixels.sum()), again.nan()[pixels]
+        if not redraws.is_nan:
+            before, after = screen.size[pixels], abs(again.picture - screen.true)[pixels].max(axis=1)
+        before, after = (np.bincount(screen.draw[pixels] + 1, each) for each in (before, after))
+        return {*(np.flatnonzero(after < LEFT * before) - 1).tolist()}
+
+
+def _with_cause(symptom: Symptom, cause: Cause) -> Symptom:
+    if symptom.reason == "slide" and cause.stage in ("color", "blend"):  # those move nothing
+        symptom = replace(symptom, reason="color", text=symptom.text.rpartition(SLIDE)[0])
+    file, line = (cause.culprit.file, cause.culprit.line) if cause.culprit else ("", 0)
+    return replace(symptom, cause=cause, file=file, line=line)
 
 
 def stage_text(stage: Stage) -> str:
     return STAGES[stage[0]].format(stage[1])
 
 
-def rounding_cause(redraws: Redraws, suspects: list[Stage], true: Rendered) -> Finding | None:
+def _rounding_cause(redraws: Redraws, suspects: list[Stage], true: Rendered) -> StageBlame | None:
     found: Blame[Stage] = blame(suspects, redraws.error_with)
     if not found.guilty:
         return None
@@ -66,16 +140,16 @@ def rounding_cause(redraws: Redraws, suspects: list[Stage], true: Rendered) -> F
     elif len(guilty) > NAMED:
         text = f"no single stage, but {len(guilty):,} together; the largest is {lead.text}"
     cause = replace(lead, text=text, others=(*lead.others, *named), removed=found.removed, within=name)
-    return Finding(cause, guilty, run)
+    return StageBlame(cause, guilty, run)
 
 
-def formula_cause(redraws: Redraws) -> Finding | None:
+def _formula_cause(redraws: Redraws) -> StageBlame | None:
     """Why pixels have no value even with no rounding."""
     if not (fragment := worst_fragment(redraws, [], None)):
         return None
     index, run = fragment
     cause, name = run.cause("fragment", has_truth=False), redraws.renderer.frame.draw[index].name
-    return Finding(replace(cause, within=name), [], run) if cause else None
+    return StageBlame(replace(cause, within=name), [], run) if cause else None
 
 
 def _details(redraws: Redraws, true: Rendered, kind: str, name: str) -> str:
@@ -110,7 +184,9 @@ def _of_a_store(redraws: Redraws, name: str, true: np.ndarray) -> str:
     return text
 
 
-def fight_in(drawn: Rendered, true: Rendered, wrong: np.ndarray, found: Finding) -> tuple[str, Cause] | None:
+def _fight_in(
+    drawn: Rendered, true: Rendered, wrong: np.ndarray, found: StageBlame
+) -> tuple[str, Cause] | None:
     """A symptom's words and cause, if another surface wins most of its pixels, at nearly the same depth."""
     frame, cause = drawn.frame, found.cause
     read = {buffer for draw in frame.draw for buffer in frame.reads(draw)}

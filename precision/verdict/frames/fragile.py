@@ -8,27 +8,23 @@ import numpy as np
 
 from precision.graph.drivers import simplified
 from precision.graph.nodes import Graph
-from precision.languages import SHADER_STAGES
 from precision.measuring import NONFINITE, Renderer
-from precision.scene.frames.frame import has_shaders
 from precision.verdict.fragile import cause_among, fragile, simplified_once
-from precision.verdict.frames.noise import Key
 from precision.verdict.frames.picture import assess_picture
 from precision.verdict.frames.redraws import Rewrites
+from precision.verdict.frames.runs import ShaderKey, shaders_in
 from precision.verdict.frames.screen import Screen
-from precision.verdict.policy import FRAGILE_GROWTH, PICTURE_FLOOR
+from precision.verdict.policy import FAINT, FRAGILE_GROWTH, MOST
 from precision.verdict.symptom import Symptom
 
 STRIDE = 3  # between the pixels that are tried first, across and down
 
-Open = Mapping[Key, frozenset[int]]  # the instructions of each shader that a driver may rewrite
+Open = Mapping[ShaderKey, frozenset[int]]  # the instructions of each shader that a driver may rewrite
 
 
 def fragile_draws(renderer: Renderer, screen: Screen, tamed: Rewrites) -> Iterator[Symptom]:
     """`screen` has the frame as it is written, with its hashes `tamed`."""
-    draws = renderer.frame.draw
-    keys = [(i, stage) for i, draw in enumerate(draws) if has_shaders(draw) for stage in SHADER_STAGES]
-    every = {key: renderer.shader(*key).open_to_drivers for key in keys}
+    every = {key: renderer.shader(*key).open_to_drivers for key in shaders_in(renderer.frame)}
     found = {key: simplified_once(renderer.graph(*key), own)[1] for key, own in every.items()}
     if not (matched := {key: own for key, own in every.items() if found[key]}):
         return
@@ -38,7 +34,7 @@ def fragile_draws(renderer: Renderer, screen: Screen, tamed: Rewrites) -> Iterat
         rewrites = {key: partial(_simplified, own, tamed.get(key)) for key, own in chosen.items()}
         drawn = renderer.render(pixels=pixels, rewrite={**tamed, **rewrites})
         errors = abs(drawn.picture - screen.true).max(axis=2)
-        is_worse = errors > np.maximum(FRAGILE_GROWTH * screen.size, PICTURE_FLOOR / 2)
+        is_worse = errors > np.maximum(FRAGILE_GROWTH * screen.size, FAINT)
         is_nan = drawn.nan() & ~np.asarray(screen.nan)
         is_worse, is_nan = (mask & (True if pixels is None else pixels) for mask in (is_worse, is_nan))
         true = np.nan_to_num(screen.true)
@@ -62,16 +58,18 @@ def fragile_draws(renderer: Renderer, screen: Screen, tamed: Rewrites) -> Iterat
         whole, key = max((harm({key: own}, pixels), key) for key, own in matched.items())
 
         def is_cured_without(instruction: int) -> bool:
-            return harm({key: matched[key] - {instruction}}, pixels) <= whole / 2
+            return harm({key: matched[key] - {instruction}}, pixels) <= MOST * whole
 
         cause = cause_among(found[key], is_cured_without, renderer.shader(*key))
         subject = f"draw {s.draw} " if s.draw else "the background "
         told = fragile(
-            s, s.text.removeprefix(subject), replace(cause, stage=key[1], within=draws[key[0]].name)
+            s,
+            s.text.removeprefix(subject),
+            replace(cause, stage=key[1], within=renderer.frame.draw[key[0]].name),
         )
         return replace(told, text=subject + told.text)
 
-    yield from (blamed(s) for s in assess_picture(worse).symptoms if s.weight == "shows" and s.spot)
+    yield from (blamed(s) for s in assess_picture(worse).showing if s.spot)
 
 
 def _simplified(instructions: frozenset[int], first: Callable[[Graph], Graph] | None, graph: Graph) -> Graph:

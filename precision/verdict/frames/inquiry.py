@@ -9,27 +9,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from precision.languages import SHADER_STAGES
 from precision.measuring import EVERYTHING, Config, Rendered, Renderer
 from precision.numbers import names
-from precision.scene.frames.frame import Frame, depth_target, has_shaders
+from precision.scene.frames.frame import Frame, depth_target
 from precision.scene.frames.schema import SCREEN
+from precision.verdict.check import Check, Effort, Findings, Inquiry
 from precision.verdict.checks.coverage import Picture
 from precision.verdict.checks.noise import COLLAPSES
 from precision.verdict.checks.unpromised import unpromised
-from precision.verdict.evidence import Effort
 from precision.verdict.frames.browser import unlike_browser
-from precision.verdict.frames.explaining import Explainer
+from precision.verdict.frames.causes import Explainer
 from precision.verdict.frames.fragile import fragile_draws
 from precision.verdict.frames.noise import FrameNoise
 from precision.verdict.frames.picture import assess_picture
-from precision.verdict.frames.redraws import Stage
+from precision.verdict.frames.redraws import Rewrites, Stage
+from precision.verdict.frames.runs import shaders_in
 from precision.verdict.frames.screen import Screen, around, spread
 from precision.verdict.policy import FAR_SLIDE, PICTURE_FLOOR, VISIBLE_SLIDE_PX, WRONG_PIXELS
-from precision.verdict.summary import CLEAN, NOTHING, Summary
+from precision.verdict.summary import Summary
 from precision.verdict.symptom import Spot, Symptom, count
 
-USES_NOISE = "uses noise by design, whose values will differ between devices"
 SEARCHES = {Effort.BRIEF: 3, Effort.FULL: 12}  # for causes
 
 
@@ -95,6 +94,10 @@ class FrameInquiry:
         """The pixels whose colour hangs on a hash's values."""
         return self._differs(self._tamed) if self.noise.hashes else np.zeros(self.drawn.shape[:2], bool)
 
+    def changed_by(self, rewrites: Rewrites) -> np.ndarray:
+        """The pixels that look different once some shaders are rewritten."""
+        return self._differs(self.renderer.render(self._exact, rewrite=rewrites))
+
     def _differs(self, other: Rendered) -> np.ndarray:
         drawn = self._as_drawn
         return (abs(drawn.picture - other.picture) >= PICTURE_FLOOR).any(axis=2) & ~drawn.nan()
@@ -120,24 +123,7 @@ class FrameInquiry:
         return replace(screen, drawn=drawn, writer=spread(screen.draw, FAR_SLIDE), nan=None)
 
     def summary(self, effort: Effort = Effort.FULL) -> Summary:
-        known = [*self._of_noise(), *self._of_devices(), *self._notes()]
-        if self.picture is not None or effort < Effort.BRIEF:
-            return self._assessed(known)
-        if not self.original:
-            pictures, is_plain = (self.drawn, self.screen.true), around(self.is_noisy) == 0
-            known += unlike_browser(self.renderer.frame, pictures, is_plain)
-        summary = self._assessed(known)
-        symptoms = self.explainer.explained(summary.symptoms, SEARCHES[effort])
-        shows = list(dict.fromkeys(each.reason for each in symptoms if each.weight == "shows"))
-        return replace(summary, symptoms=symptoms, shows=shows)
-
-    def _assessed(self, known: list[Symptom]) -> Summary:
-        """A screen that has only clears and stand-ins is not clean: there is nothing on it to judge."""
-        summary, draws = assess_picture(self.screen, known), self.renderer.frame.draw
-        painters = [index for index, draw in enumerate(draws) if not (draw.clear or draw.not_modelled)]
-        if summary.verdict == CLEAN and not np.isin(self.screen.draw, painters).any():
-            return replace(summary, verdict=NOTHING, picture=Picture(0))
-        return summary
+        return assess_picture(self.screen, partial(DrawCheck, self, effort))
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -145,47 +131,72 @@ class FrameInquiry:
             self.renderer, self.noise.rewrites, self.suspects, self.screen, self._tamed, self.true
         )
 
+
+class DrawCheck(Check):
+    """What only the frame's draws can tell, and not its two pictures. Then the causes of all that shows."""
+
+    def __init__(self, asked: FrameInquiry, effort: Effort, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        self.asked, self.frame, self.is_ours = asked, asked.renderer.frame, asked.picture is None
+        self.searches = SEARCHES.get(effort, 0) if self.is_ours else 0
+
+    def conclude(self, findings: Findings) -> None:
+        asked, symptoms = self.asked, findings.symptoms
+        symptoms += [*self._of_noise(), *self._of_devices(), *self._notes()]
+        if self.searches and not asked.original:
+            pictures, is_plain = (asked.drawn, asked.screen.true), around(asked.is_noisy) == 0
+            symptoms += unlike_browser(self.frame, pictures, is_plain)
+        if self.searches:
+            findings.symptoms = asked.explainer.explained(symptoms, self.searches)
+        # A screen that has only clears and stand-ins is not clean: there is nothing on it to judge.
+        painters = [i for i, draw in enumerate(self.frame.draw) if not (draw.clear or draw.not_modelled)]
+        if all(s.weight == "note" for s in symptoms) and not np.isin(asked.screen.draw, painters).any():
+            findings.of_picture.update(picture=Picture(0), is_measured=False)
+
     def _of_noise(self) -> Iterator[Symptom]:
-        noise, draws = self.noise, self.renderer.frame.draw
-        if self.is_noisy.sum() < (enough := WRONG_PIXELS.of(self.is_noisy.size)):
+        asked, noise, draws = self.asked, self.asked.noise, self.frame.draw
+        if (spoilt := asked.is_noisy).sum() < (enough := WRONG_PIXELS.of(spoilt.size)):
             return
-        keys = [key for key in noise.hashes if (key[1], draws[key[0]].name) in self.suspects]
-        causes = {key: cause for key in keys if self.picture is None and (cause := noise.collapse(key))}
-        spoilt = self.is_noisy
+        keys = [key for key in noise.hashes if (key[1], draws[key[0]].name) in asked.suspects]
+        causes = {key: cause for key in keys if self.is_ours and (cause := noise.collapse(key))}
         if causes and len(causes) < len(noise.hashes):  # what has collapsed may be too faint to see
-            only = {key: x for key, x in noise.rewrites.items() if x in map(noise.rewrites.get, causes)}
-            spoilt = self._differs(self.renderer.render(self._exact, rewrite=only))
+            spoilt = asked.changed_by(
+                {key: x for key, x in noise.rewrites.items() if x in map(noise.rewrites.get, causes)}
+            )
         for key in keys:
             name = draws[key[0]].name
             if key in causes and (pixels := int(spoilt.sum())) >= enough:
                 y, x = np.argwhere(spoilt)[pixels // 2].tolist()
-                spot, text = Spot(1.0, int(self.screen.draw[y, x]), x, y), f"draw {name} {COLLAPSES}"
+                spot, text = Spot(1.0, int(asked.screen.draw[y, x]), x, y), f"draw {name} {COLLAPSES}"
                 yield Symptom("collapsed", text, pixels, spot, cause=causes[key], draw=name)
             else:
-                yield _note("noise", name, USES_NOISE)
+                yield _note("noise", name, "uses noise by design, whose values will differ between devices")
 
     def _of_devices(self) -> Iterator[Symptom]:
         """Where a device does not compute what is written. Its own picture has that in it already."""
-        if self.picture is None and self.only is None:
-            yield from fragile_draws(self.renderer, self.screen, self.noise.rewrites)
-        if self.renderer.frame.accuracy:
-            draws = (i for i, draw in enumerate(self.renderer.frame.draw) if has_shaders(draw))
-            yield from unpromised(self.renderer.graph(i, stage) for i in draws for stage in SHADER_STAGES)
+        asked, renderer = self.asked, self.asked.renderer
+        if self.is_ours and asked.only is None:
+            yield from fragile_draws(renderer, asked.screen, asked.noise.rewrites)
+        if self.frame.accuracy:
+            yield from unpromised(renderer.graph(*key) for key in shaders_in(self.frame))
 
     def _notes(self) -> Iterator[Symptom]:
-        """What the two pictures cannot tell."""
-        frame = self.renderer.frame
-        if self.only is not None:
-            yield _note("only", self.only, "is all that rounds here, with the targets that it writes")
+        frame, true = self.frame, self.asked.true
+        if (only := self.asked.only) is not None:
+            yield _note("only", only, "is all that rounds here, with the targets that it writes")
         for name, why in frame.left_out.items():
             yield _note("left_out", name, f"is not judged: {why}")
-        for index, lost in self.true.lost.items():
+        for index, lost in true.lost.items():
             text = f"loses {count(lost, 'primitive')} whose position has no value, even with no rounding"
             yield _note("lost", frame.draw[index].name, text)
-        for index, fragments in self.true.unsettled_in.items():
+        for index, fragments in true.unsettled_in.items():
             text = f"has {count(fragments, 'fragment')} for whose truth float64 stands in"
             if SCREEN not in frame.draw[index].target:
                 yield _note("unsettled", frame.draw[index].name, text)
+
+
+def _note(reason: str, draw: str, text: str) -> Symptom:
+    return Symptom(reason, f"draw {draw} {text}", 0, weight="note", draw=draw)
 
 
 def _crossed(drawn: Rendered, true: Rendered) -> np.ndarray:
@@ -200,7 +211,3 @@ def _crossed(drawn: Rendered, true: Rendered) -> np.ndarray:
 def _beside(noise: FrameNoise, dx: float, dy: float, pixels: np.ndarray) -> np.ndarray:
     exact = frozenset(noise.renderer.stages())
     return noise.renderer.render(exact, pixels=pixels, rewrite=noise.rewrites, shift=(dx, dy)).picture
-
-
-def _note(reason: str, draw: str, text: str) -> Symptom:
-    return Symptom(reason, f"draw {draw} {text}", 0, weight="note", draw=draw)

@@ -1,33 +1,29 @@
-"""Noise by design in a frame. See ../hashes.py.
+"""Noise by design in a frame. See ../noise.py.
 
 Any values will do for a hash. So the frame is judged with each *tamed*: given the same values in the drawn
 picture and the true one. Whether a hash has collapsed is asked apart, on squares of its draw's own pixels.
 """
 
 from collections.abc import Collection, Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
 
 from precision.graph.nodes import Graph, Node
-from precision.languages import SHADER_STAGES
 from precision.languages.shader import Shader
 from precision.languages.stated import allows
-from precision.measuring import Batch, Kernel, LoneShader, Renderer, ShaderAt
-from precision.scene.frames.frame import has_shaders
-from precision.verdict.checks.noise import MERGED_BY, collapses
+from precision.measuring import Batch, Kernel, LoneShader, Renderer
+from precision.verdict.collapses import PATCHES, SIZE, Collapses
 from precision.verdict.frames.partly_exact import forgiven, tamed
 from precision.verdict.frames.redraws import Rewrites
-from precision.verdict.frames.runs import Keeper, Runs, areas_in, evenly
-from precision.verdict.hashes import Hash, HashSearch, Noise
-from precision.verdict.noise_causes import merging_rounding
-from precision.verdict.patches import PATCHES, SIZE
+from precision.verdict.frames.runs import Keeper, Runs, ShaderKey, areas_in, evenly, shaders_in
+from precision.verdict.hashes import Hash, HashSearch
+from precision.verdict.noise import Noise
 from precision.verdict.policy import PATCH
 from precision.verdict.symptom import Cause
 
-Key = tuple[int, str]  # a draw's index, and "vertex" or "fragment"
 LOOKED_AT = 4  # of the draws that share a shader: the largest
 FAR = 2**20  # more than any x
 
@@ -37,16 +33,15 @@ class FrameNoise:
     renderer: Renderer
 
     @cached_property
-    def _groups(self) -> list[list[Key]]:
+    def _groups(self) -> list[list[ShaderKey]]:
         """Every draw's shaders. Those that share a trace are together."""
-        renderer, groups = self.renderer, dict[Shader, list[Key]]()
-        for index in (i for i, draw in enumerate(renderer.drawn.frame.draw) if has_shaders(draw)):
-            for stage in SHADER_STAGES:  # after that drawing, their loops are traced as far as they need be
-                groups.setdefault(renderer.shader(index, stage), []).append((index, stage))
+        renderer, groups = self.renderer, dict[Shader, list[ShaderKey]]()
+        for key in shaders_in(renderer.drawn.frame):  # after that drawing, loops are traced as far as need be
+            groups.setdefault(renderer.shader(*key), []).append(key)
         return list(groups.values())
 
     @cached_property
-    def hashes(self) -> dict[Key, tuple[Runs, list[Hash]]]:
+    def hashes(self) -> dict[ShaderKey, tuple[Runs, list[Hash]]]:
         """For some draws of each shader that has any, with the runs that they were found on."""
         renderer = self.renderer
         groups = (group for group in self._groups if HashSearch(renderer.graph(*group[0]), ()).hashes)
@@ -62,7 +57,7 @@ class FrameNoise:
         found = {key: (runs, _hashes_in(runs, key[1])) for key, runs in keeper.runs.items()}
         return {key: each for key, each in found.items() if each[1]}
 
-    def _largest(self, group: list[Key]) -> list[Key]:
+    def _largest(self, group: list[ShaderKey]) -> list[ShaderKey]:
         areas = areas_in(self.renderer.drawn)
         return sorted(group, key=lambda key: -areas[key[0]])[:LOOKED_AT]
 
@@ -77,7 +72,7 @@ class FrameNoise:
     def rewrites(self) -> Rewrites:
         """They also take the rounding out of the lines that allow any."""
 
-        def rewrite(group: list[Key]) -> partial[Graph] | None:
+        def rewrite(group: list[ShaderKey]) -> partial[Graph] | None:
             hashes = [each for key in group if key in self.hashes for each in self.hashes[key][1]]
             inputs = self.renderer.shader(*group[0]).inputs.values()
             uniforms = {port.name for port in inputs if port.storage == "uniform"}
@@ -87,30 +82,23 @@ class FrameNoise:
 
         return {key: own for group in self._groups if (own := rewrite(group)) for key in group}
 
-    def collapse(self, key: Key) -> Cause | None:
+    def collapse(self, key: ShaderKey) -> Cause | None:
         """Why a hash of one shader has collapsed, if one has."""
         runs, hashes = self.hashes[key]
         if not (hashes := [each for each in hashes if not allows(each.result.site)]):
             return None
-        shader = _alone(runs.take(np.concatenate([np.resize(rows, SIZE) for rows in _patches(runs, key[1])])))
-        operands = Graph.of(runs.graph.inputs, [each.operand for each in hashes])
-        drawn, true = np.reshape(
-            [shader.drawn(operands), shader.beside(operands)], (2, len(hashes), -1, SIZE)
-        )
-        for each, *numbers in zip(hashes, drawn, true, strict=True):
-            for patch, text in enumerate(collapses(each, *numbers)):
-                if text.endswith(MERGED_BY):
-                    text += merging_rounding(shader.take(patch * SIZE + np.arange(SIZE)), each.operand)
-                if text:
-                    return Cause(key[1], True, text, within=self.renderer.frame.draw[key[0]].name)
-        return None
+        runs = runs.take(np.concatenate([np.resize(rows, SIZE) for rows in _patches(runs, key[1])]))
+        shader = LoneShader(Kernel(runs.graph, [], runs.columns, (len(runs),)), []).everywhere()
+        collapses, name = Collapses(shader, hashes), self.renderer.frame.draw[key[0]].name
+        causes = (collapses.cause(*place) for place in np.argwhere(collapses.found))
+        return next((replace(cause, stage=key[1], within=name) for cause in causes), None)
 
 
 def _square(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return y.astype(int) // PATCH * FAR + x.astype(int) // PATCH
 
 
-def _wanted(squares: dict[Key, np.ndarray], batch: Batch) -> np.ndarray | None:
+def _wanted(squares: dict[ShaderKey, np.ndarray], batch: Batch) -> np.ndarray | None:
     if (own := squares.get((batch.draw, batch.stage))) is None:
         return None
     if batch.stage == "vertex":
@@ -123,10 +111,6 @@ def _patches(runs: Runs, stage: str) -> Iterator[np.ndarray]:
     squares = _square(*runs.places.T) if stage == "fragment" else np.zeros(len(runs))
     yield from (np.flatnonzero(squares == each) for each in np.unique(squares))
     yield evenly(np.random.default_rng(0).permutation(len(runs)), SIZE)
-
-
-def _alone(runs: Runs) -> ShaderAt:
-    return LoneShader(Kernel(runs.graph, [], runs.columns, (len(runs),)), []).everywhere()
 
 
 def _hashes_in(runs: Runs, stage: str) -> list[Hash]:

@@ -1,19 +1,18 @@
 """The check of a finished picture: which draws are wrong in it, where, and by how much."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from precision.measuring import NONFINITE, STATUSES, UNSETTLED
-from precision.verdict.check import Check, Findings, Totals
+from precision.verdict.check import Check, Effort, Evidence, Findings, Inquiry, Totals
 from precision.verdict.checks.coverage import Picture
 from precision.verdict.checks.sizes import SizeCheck
-from precision.verdict.evidence import Effort, Evidence, Inquiry
 from precision.verdict.frames.screen import Screen
 from precision.verdict.judge import summarize
-from precision.verdict.policy import FAR_SLIDE, PICTURE_FLOOR, WRONG_PIXELS
+from precision.verdict.policy import FAR_SLIDE, PICTURE_FLOOR, SLIDE_PERCENTILE, WRONG_PIXELS
 from precision.verdict.purposes import Purpose
 from precision.verdict.summary import Summary
 from precision.verdict.symptom import FATAL, Spot, Symptom, count, halvings_of
@@ -29,9 +28,9 @@ CHANNELS = [
 class PictureCheck(Check):
     """The other checks look at one triangle's values. This one has a whole `Screen`, and no triangles."""
 
-    def __init__(self, inquiry: Inquiry, screen: Screen, known: Sequence[Symptom]) -> None:
+    def __init__(self, inquiry: Inquiry, screen: Screen) -> None:
         super().__init__(inquiry)
-        self.screen, self.known = screen, known
+        self.screen = screen
 
     def read(self, evidence: Evidence) -> Totals:
         totals = Totals()
@@ -60,7 +59,7 @@ class PictureCheck(Check):
             found += [Symptom("unsettled", text, unsettled, spot, weight="doubt" if is_doubt else "note")]
         holes = sum(each.pixels for each in found if each.reason == "holes")
         findings.of_picture["picture"] = Picture(pixels, holes=holes)
-        findings.symptoms += [*found, *self.known]
+        findings.symptoms += found
 
     def _by_draw(self, mask: np.ndarray, symptom: Callable[[np.ndarray], Symptom]) -> list[Symptom]:
         """A symptom for each draw that has pixels in a mask, the worst first."""
@@ -95,14 +94,17 @@ class PictureCheck(Check):
         spot = self._spot(pixels[np.lexsort([slides, sizes.round(6)])[-1]], sizes.max())
         text = f"is off by up to {spot.worst * STEPS:.0f} of {STEPS} on {count(len(pixels), 'pixel')}"
         size = halvings_of(sizes.sum() / PICTURE_FLOOR)
-        if self.inquiry.threshold_px <= (slide := np.sort(slides)[len(slides) * 9 // 10]) < FAR_SLIDE:
+        if (
+            self.inquiry.threshold_px
+            <= (slide := np.sort(slides)[len(slides) * SLIDE_PERCENTILE // 100])
+            < FAR_SLIDE
+        ):
             return Symptom("slide", f"{text}{SLIDE}{slide:.2g} px", len(pixels), spot, size=size)
         return Symptom("color", text, len(pixels), spot, size=size)
 
 
-def assess_picture(screen: Screen, known: Sequence[Symptom] = ()) -> Summary:
-    """The verdict on a picture, whatever drew it, with no causes. What else is `known` counts too."""
+def assess_picture(screen: Screen, *further: Callable[[Inquiry], Check]) -> Summary:
+    """The verdict on a picture, whatever drew it. It has no causes, unless a `further` check finds them."""
     inquiry = Inquiry(CHANNELS, screen.threshold_px, Effort.VERDICT)
-    return summarize(
-        inquiry, screen.tiles(), [*SizeCheck.each(inquiry), PictureCheck(inquiry, screen, known)]
-    )
+    checks = [*SizeCheck.each(inquiry), PictureCheck(inquiry, screen), *(each(inquiry) for each in further)]
+    return summarize(inquiry, screen.tiles(), checks)

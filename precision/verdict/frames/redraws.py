@@ -10,7 +10,7 @@ from precision.graph.nodes import Graph
 from precision.measuring import Rendered, Renderer
 from precision.verdict.frames.runs import evenly
 from precision.verdict.frames.screen import Screen
-from precision.verdict.policy import PICTURE_FLOOR
+from precision.verdict.policy import FAINT
 from precision.verdict.symptom import Spot
 
 Stage = tuple[str, str]  # a kind, and the name of a draw, a target or a texture
@@ -62,4 +62,4 @@ class Redraws:
             return float(rendered.nan()[pixels].sum())
         sizes = np.nan_to_num(abs(rendered.picture[pixels] - self.screen.true[pixels]).max(axis=1))
         typical = np.median(self.screen.size[self.wrong])
-        return float(np.fmin(sizes, typical)[sizes >= PICTURE_FLOOR / 2].sum())
+        return float(np.fmin(sizes, typical)[sizes >= FAINT].sum())

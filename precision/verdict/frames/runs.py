@@ -10,10 +10,14 @@ import numpy as np
 from precision.graph.derived import reading
 from precision.graph.nodes import Graph, Node
 from precision.graph.program import Program
+from precision.languages import SHADER_STAGES
 from precision.measuring import Batch, Rendered
 from precision.numbers import names
 from precision.numbers.literal import exact_array, floats
 from precision.numbers.value import NumberType
+from precision.scene.frames.frame import Frame, has_shaders
+
+ShaderKey = tuple[int, str]  # a draw's index, and "vertex" or "fragment"
 
 
 @dataclass(frozen=True)
@@ -70,12 +74,16 @@ class Keeper:
     """Watches a render. Of each shader it keeps the runs in the rows that `wanted` picks from a batch."""
 
     def __init__(self, wanted: Callable[[Batch], Any]) -> None:
-        self.wanted, self.runs = wanted, dict[tuple[int, str], Runs]()
+        self.wanted, self.runs = wanted, dict[ShaderKey, Runs]()
 
     def __call__(self, batch: Batch) -> None:
         if (rows := self.wanted(batch)) is not None and len(runs := Runs.of(batch).take(rows)):
             key = batch.draw, batch.stage
             self.runs[key] = self.runs[key].then(runs) if key in self.runs else runs
+
+
+def shaders_in(frame: Frame) -> list[ShaderKey]:
+    return [(i, stage) for i, draw in enumerate(frame.draw) if has_shaders(draw) for stage in SHADER_STAGES]
 
 
 def outputs_of(graph: Graph) -> dict[str, Node]:

@@ -23,7 +23,7 @@ NEAR = 1 / 32  # of a target's side: an error so far from the symptom's place co
 POSITION = "gl_Position"
 
 
-class ShaderRun(NamedTuple):
+class BlamedRun(NamedTuple):
     """One output of one run."""
 
     title: str  # such as "vertex 2 of draw grass"
@@ -41,7 +41,7 @@ class ShaderRun(NamedTuple):
 
 def worst_fragment(
     redraws: Redraws, rounding: list[Stage], index: int | None
-) -> tuple[int, ShaderRun] | None:
+) -> tuple[int, BlamedRun] | None:
     """Of one draw; or with None, the first fragment of any draw that has no value.
 
     In an earlier pass, it is sought near the same place, since most passes are aligned with the screen.
@@ -75,10 +75,10 @@ def worst_fragment(
     scores = errors / (1 + (distances(draw, *runs.places.T) / NEAR) ** 2)
     nth, row = np.unravel_index(scores.argmax(), scores.shape)
     name, title = [*outputs][nth], f"the fragment shader of draw {frame.draw[draw].name}"
-    return draw, ShaderRun(title, name, outputs[name], runs.given(int(row)))
+    return draw, BlamedRun(title, name, outputs[name], runs.given(int(row)))
 
 
-def worst_vertex(redraws: Redraws, rounding: list[Stage], index: int) -> ShaderRun | None:
+def worst_vertex(redraws: Redraws, rounding: list[Stage], index: int) -> BlamedRun | None:
     """Among the corners of the triangles at the symptom, in the output that does the harm."""
     frame, corners = redraws.renderer.frame, set[tuple[int, int]]()
     keeper = Keeper(lambda batch: slice(None) if (batch.draw, batch.stage) == (index, "vertex") else None)
@@ -122,15 +122,15 @@ def _errors(runs: Runs, nodes: list[Node]) -> np.ndarray:
         return np.nan_to_num(abs(runs.drawn(nodes) - runs.true(nodes)), nan=np.inf, posinf=np.inf)
 
 
-def _changed(runs: Runs, outputs: dict[str, Node]) -> tuple[int, ShaderRun]:
+def _changed(runs: Runs, outputs: dict[str, Node]) -> tuple[int, BlamedRun]:
     errors = _errors(runs, [*outputs.values()])
     nth, row = map(int, np.unravel_index(errors.argmax(), errors.shape))
     name, error = [*outputs][nth], errors[nth, row]
     effect = f"has {name} off by {error:.3g}" if error < np.inf else f"has no finite {name}"
-    return row, ShaderRun("", name, outputs[name], runs.given(row), effect)
+    return row, BlamedRun("", name, outputs[name], runs.given(row), effect)
 
 
-def _moved(runs: Runs, position: dict[str, Node], size: tuple[int, int]) -> tuple[int, ShaderRun]:
+def _moved(runs: Runs, position: dict[str, Node], size: tuple[int, int]) -> tuple[int, BlamedRun]:
     """On screen; or if no vertex moves visibly, in depth."""
     *xyz, w = position.values()
     drawn, true = runs.drawn([*xyz, w]), runs.true([*xyz, w])
@@ -145,6 +145,6 @@ def _moved(runs: Runs, position: dict[str, Node], size: tuple[int, int]) -> tupl
         axis, row = 2, int(moves[2].argmax())
         effect = f"moves {moves[2, row]:.3g} in depth"
     casts = tuple(Node("cast", EXACT, (each,)) for each in (xyz[axis], w))
-    return row, ShaderRun(
+    return row, BlamedRun(
         "", f"{[*position][axis]} / w", Node("divide", EXACT, casts), runs.given(row), effect
     )
