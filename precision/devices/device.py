@@ -41,12 +41,11 @@ class Device(ABC):
     has_depth_test = False
 
     @abstractmethod
-    def drawings(self, case: Case) -> Iterator[DevicePixels]:
-        """What each triangle draws, a run of triangles at a time. There is at least one drawing."""
+    def drawings(self, case: Case, derivatives: Sequence[int] = ()) -> Iterator[DevicePixels]:
+        """What each triangle draws, a run of triangles at a time. There is at least one drawing.
 
-    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[DevicePixels]:
-        """`drawings`, whose values go on with the fine d/dx and then the fine d/dy of some components."""
-        raise NotImplementedError
+        If it `has_derivatives`, the values go on with the fine d/dx and then d/dy of those components.
+        """
 
     def depth_image(self, case: Case, test: str, wanted: np.ndarray) -> DepthImage:
         """The `wanted` triangles drawn in order into the case's depth buffer, each with its bias."""
@@ -61,8 +60,8 @@ class Device(ABC):
         screen = self.screen(script)[:: -1 if frame.rows_run_up else 1, :, :3]
         return screen / 255 if screen.dtype == np.uint8 else screen.astype(np.float64).clip(0, 1)
 
-    def draw(self, case: Case) -> DevicePixels:
-        return joined(self.drawings(case))
+    def draw(self, case: Case, derivatives: Sequence[int] = ()) -> DevicePixels:
+        return joined(self.drawings(case, derivatives))
 
     def notes(self, case: Case) -> list[str]:
         """What the user should know of how this case is drawn, such as a feature that had to be imitated."""

@@ -49,7 +49,7 @@ def places(case: Case, key: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
 def predict(
     case: Case, config: Config, truth: Truth | None = None, derivatives: Sequence[int] = ()
 ) -> DevicePixels:
-    """What our own pipeline draws, and the `derivatives` of some components, as `Device.with_derivatives`."""
+    """What our own pipeline draws, and the `derivatives` of some components, as `Device.drawings`."""
     measurement = Measurement(case, config, truth)
 
     def shaded(points: Points) -> DevicePixels:

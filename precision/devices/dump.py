@@ -113,7 +113,7 @@ class Dump(Device):
         self.image[y[undrawn], x[undrawn]] = np.nan
         return True
 
-    def drawings(self, case: Case) -> Iterator[DevicePixels]:
+    def drawings(self, case: Case, derivatives: Sequence[int] = ()) -> Iterator[DevicePixels]:
         triangle, x, y = self._owners
         key = keys(case, triangle.clip(0), x, y)  # a stray pixel must be listed under some triangle
         yield DevicePixels(key, np.ones(len(key), np.int8), self.image[y, x]).take(np.argsort(key))

@@ -23,6 +23,16 @@ class Layer(NamedTuple):
     box: Box
 
 
+class Painted(NamedTuple):
+    """Fragments, with OpenGL's rows."""
+
+    triangle: np.ndarray
+    x: np.ndarray  # the column, or under multisampling the sample's own x
+    row: np.ndarray
+    hits: np.ndarray
+    values: np.ndarray  # (fragments, components) float32
+
+
 def pixel_boxes(raster: Raster, count: int) -> np.ndarray:
     """The left, right, low and high bounds of the pixels that each triangle should draw, in OpenGL's rows."""
     frame, (left, right, top, bottom) = raster.frame, raster.boxes()

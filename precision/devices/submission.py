@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from precision.devices.drawing import DevicePixels, has_masks, keys
-from precision.devices.layers import Layer, batches, pixel_boxes
+from precision.devices.layers import Layer, Painted, batches, pixel_boxes
 from precision.measuring import Config, frame_of, load_triangles, shades_samples
 from precision.pipeline.rasterize import rasterize
 from precision.scene.case import Case
@@ -29,16 +28,6 @@ def transformed(case: Case, transform: str | None) -> Case:
     config = replace(FLOAT32, settings=replace(FLOAT32.settings, transform=transform))
     clip = load_triangles(case, config).position.exact()
     return replace(case, positions=clip, camera=None, declared_reversed=case.reversed_depth)
-
-
-class Painted(NamedTuple):
-    """Fragments, with OpenGL's rows."""
-
-    triangle: np.ndarray
-    x: np.ndarray  # the column, or under multisampling the sample's own x
-    row: np.ndarray
-    hits: np.ndarray
-    values: np.ndarray  # (fragments, components) float32
 
 
 def _with_sampling(case: Case, c: Component) -> str:

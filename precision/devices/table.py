@@ -91,12 +91,7 @@ class DeviceMeasurement:
         scanner, count = Scanner(self.truth, draw(self._sent, AS_OPENGL)), case.samples
         area = case.viewport[0] * case.viewport[1] * count
         culled = ~self.truth.drawable & (self.truth.culled_winding != 0)  # a device is asked to cull nothing
-        drawings = (
-            self.device.with_derivatives(self._sent, self._derived)
-            if self._derived
-            else self.device.drawings(self._sent)
-        )
-        drawings = (d.take(~culled[d.key // area]) for d in drawings)
+        drawings = (d.take(~culled[d.key // area]) for d in self.device.drawings(self._sent, self._derived))
         batches = scanner.frame(size // count)
         if pixels is not None:
             x, y = checked(pixels, case)

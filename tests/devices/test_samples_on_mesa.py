@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import precision as pr
-from precision.devices.drawing import joined, match, predict
+from precision.devices.drawing import match, predict
 from precision.devices.families import sample_case
 from precision.devices.table import DeviceMeasurement
 from precision.measuring.config import Config
@@ -40,7 +40,7 @@ def test_every_bit_of_every_sample(device, options, sampling, y_axis):
 def test_every_bit_of_every_derivative(device, options, count, sampling, y_axis):
     case = sampled(count, sampling, y_axis=y_axis, provoking="first")
     case = replace(case, weights=np.ones(case.weights.shape))
-    drawn = joined(device.with_derivatives(case, [0, 1]))
+    drawn = device.draw(case, [0, 1])
     found = match(drawn, predict(case, Config.of(**options), derivatives=[0, 1]))
     assert found.identical == found.pixels > 5000
 

@@ -113,7 +113,7 @@ class FrameJob:
         return hashlib.sha256(self._text.encode()).hexdigest()[:32]
 
     def data(self) -> dict[str, Any]:
-        """As JSON data for replay.js."""
+        """As JSON data for player.js."""
         return {"digest": self.digest, **json.loads(self._text)}
 
 

@@ -34,7 +34,7 @@ def page_text(jobs: Sequence[PageJob], subject: str = "", command: str = "", fil
     }
     page, style, *scripts = (
         files(__package__).joinpath(name).read_text(encoding="utf-8")
-        for name in ("page.html", "page.css", "painter.js", "replay.js", "page.js")
+        for name in ("page.html", "page.css", "painter.js", "player.js", "page.js")
     )
     # Without a "<", no name can end the script element that holds the order.
     data = json.dumps(order).replace("<", r"\u003c")

@@ -11,8 +11,8 @@ from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 from precision.devices.browser.jobs import NOPERSPECTIVE, FrameJob, Job, PageJob, imitations
 from precision.devices.device import Device
 from precision.devices.drawing import DevicePixels
-from precision.devices.frames.calls import Script
-from precision.devices.submission import Painted
+from precision.devices.frames.calls import DTYPES, Script
+from precision.devices.layers import Painted
 from precision.errors import InputError
 from precision.scene.case import Case
 
@@ -81,13 +81,13 @@ class Recorded(Device):
     def notes(self, case: Case) -> list[str]:
         return [words for name, words in imitations(case).items() if name in self.result.missing]
 
-    def drawings(self, case: Case) -> Iterator[DevicePixels]:
+    def drawings(self, case: Case, derivatives: Sequence[int] = ()) -> Iterator[DevicePixels]:
         yield self.drawn(Job(case))
 
     def screen(self, script: Script) -> np.ndarray:
         self.require([job := FrameJob(script)])
         try:
-            return np.frombuffer(self.result.drawings[job.digest].values, script.dtype).reshape(
+            return np.frombuffer(self.result.drawings[job.digest].values, DTYPES[script.read_as]).reshape(
                 *script.size[::-1], 4
             )
         except ValueError:

@@ -1,6 +1,6 @@
 """A draw's shaders on a device, with its uniforms and its vertices."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,23 +19,10 @@ from precision.scene.frames.frame import array_of
 from precision.scene.frames.primitives import instance_count
 
 
-class Programs:
-    """Each pair of shaders is linked once."""
-
-    def __init__(self, setup: Calls) -> None:
-        self.setup = setup
-        self._names: dict[Hashable, str] = {}
-
-    def of(self, linked: Linked) -> str:
-        if linked.draw.highp or linked.draw.clamp_pow:
-            raise InputError("a device runs the shader's text, so write highp and clamp_pow into that")
-        return self.linking(*(_source(linked.shader(stage)) for stage in SHADER_STAGES))
-
-    def linking(self, vertex: str, fragment: str) -> str:
-        if (vertex, fragment) not in self._names:
-            self._names[vertex, fragment] = name = self.setup.new("Program")
-            self.setup.link({"program": name, "vertex": vertex, "fragment": fragment})
-        return self._names[vertex, fragment]
+def program_of(gl: Calls, linked: Linked) -> str:
+    if linked.draw.highp or linked.draw.clamp_pow:
+        raise InputError("a device runs the shader's text, so write highp and clamp_pow into that")
+    return gl.program(*(_source(linked.shader(stage)) for stage in SHADER_STAGES))
 
 
 def _source(shader: Shader) -> str:
@@ -79,8 +66,7 @@ def vertex_array(gl: Calls, program: str, linked: Linked) -> str:
             gl.bindBuffer("ARRAY_BUFFER", gl.new("Buffer"))
             gl.bufferData("ARRAY_BUFFER", values, "STATIC_DRAW")
             type = {"f": "FLOAT", "i": "INT", "u": "UNSIGNED_INT"}[values.dtype.kind]
-            layout = {"type": type, "columns": values.shape[1], "divisor": divisor}
-            gl.attribute({"program": program, "name": key, **layout})
+            gl.attribute(program=program, name=key, type=type, columns=values.shape[1], divisor=divisor)
     return name
 
 

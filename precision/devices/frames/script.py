@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices.frames.calls import Calls, Script, constant
-from precision.devices.frames.programs import Programs, uniform, uniforms, vertex_array
-from precision.devices.frames.targets import BITS, Targets
+from precision.devices.frames.calls import BITS, Calls, Script, constant
+from precision.devices.frames.programs import program_of, uniform, uniforms, vertex_array
+from precision.devices.frames.targets import DeviceTargets
 from precision.devices.frames.textures import KINDS, sampler, uploaded
 from precision.languages import SHADER_STAGES
 from precision.languages.sampling.texture import SamplerState, Texture
@@ -46,8 +46,8 @@ def script_of(frame: Frame) -> Script:
             writer.write(first if target.keep else each, given)
     for draw in frame.draw:
         with in_draw(draw):
-            each.place({"draw": draw.name})
-            setup.place({"draw": draw.name})
+            each.place(draw=draw.name)
+            setup.place(draw=draw.name)
             writer.write(each, draw)
     screen = writer.targets.resolved(finish, SCREEN)
     finish.bindFramebuffer("READ_FRAMEBUFFER", writer.targets.framebuffer(screen))
@@ -62,12 +62,12 @@ class ScriptWriter:
 
     def __init__(self, frame: Frame) -> None:
         self.frame, self.setup, self.library = frame, Calls(), ShaderLibrary()
-        self.targets, self.programs = Targets(frame, self.setup), Programs(self.setup)
+        self.targets = DeviceTargets(frame, self.setup)
         self._sampler, self._texture = cache(partial(sampler, self.setup)), cache(self._new_texture)
         self.setup.disable("DITHER")
         is_flipped = (frame.y_axis == "up") != frame.rows_run_up
         if is_flipped or frame.depth_range == "zero-to-one":
-            self.setup.conventions({"flipped": is_flipped, "zero_to_one": frame.depth_range == "zero-to-one"})
+            self.setup.conventions(flipped=is_flipped, zero_to_one=frame.depth_range == "zero-to-one")
 
     def write(self, gl: Calls, draw: Draw) -> None:
         if has_shaders(draw):
@@ -123,12 +123,12 @@ class ScriptWriter:
         depths = blank if pixels.depth is None else buffers.depths_in(pixels.depth)
         mask = blank + 1 if pixels.where is None else buffers.pixels_in(pixels.where)[..., 0] != 0
         given = {"colors": colors, "depths_and_mask": np.dstack([depths, mask])}
-        program = self.programs.linking(FILL_VERTEX, PUT_FRAGMENT)
+        program = self.setup.program(FILL_VERTEX, PUT_FRAGMENT)
         for unit, texels in enumerate(given.values()):
             gl.activeTexture(f"TEXTURE{unit}")
             gl.bindTexture("TEXTURE_2D", uploaded(self.setup, Texture((texels[rows],), "float32")))
             gl.bindSampler(unit, self._sampler(SamplerState("nearest", "nearest"), False))
-        gl.uniforms({"program": program, "uniforms": _units(given)})
+        gl.uniforms(program=program, uniforms=_units(given))
         plain = Draw(target=draw.target[:1], depth_target=draw.depth_target, depth_test="always")
         mask_of_colors = "" if pixels.color is None else "rgba"
         self._state(gl, replace(plain, color_mask=mask_of_colors, depth_write=pixels.depth is not None))
@@ -140,13 +140,13 @@ class ScriptWriter:
         if not corners.size * instance_count(draw):
             return
         linked = Linked(draw, self.library, self.frame.mediump)
-        program = self.programs.of(linked)
+        program = program_of(self.setup, linked)
         types = {
             name: linked.loaded[s].ports[name].type for s in SHADER_STAGES for name in linked.samplers(s)
         }
         for unit, (name, type) in enumerate(types.items()):
             self._bind(gl, unit, draw.textures[name], type)
-        gl.uniforms({"program": program, "uniforms": [*uniforms(linked), *_units(types)]})
+        gl.uniforms(program=program, uniforms=[*uniforms(linked), *_units(types)])
         self._state(gl, draw)
         gl.bindVertexArray(vertex_array(self.setup, program, linked))
         corners = np.roll(corners, -1, 1) if self.frame.provoking == "first" else corners  # GL's is the last

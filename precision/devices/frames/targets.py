@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from precision.devices.frames.calls import Calls
+from precision.devices.frames.calls import BITS, DEPTH_FORMATS, Calls
 from precision.devices.frames.textures import FACES, allocated
 from precision.scene.frames.frame import DEPTH, Frame
 
@@ -11,11 +11,9 @@ COLORS = {
     "unorm8": "{}8", "srgb8": "SRGB8_ALPHA8", "rgb10a2": "RGB10_A2", "r11g11b10": "R11F_G11F_B10F",
     "float16": "{}16F", "float32": "{}32F",
 }  # fmt: skip
-DEPTHS = {"unorm16": "DEPTH_COMPONENT16", "unorm24": "DEPTH_COMPONENT24", "float32": "DEPTH_COMPONENT32F"}
-BITS = {"color": 0x4000, "depth": 0x100, "stencil": 0x400}  # of clear and blitFramebuffer
 
 
-class Image(NamedTuple):
+class Attachment(NamedTuple):
     """What a framebuffer can hold."""
 
     name: str
@@ -34,15 +32,15 @@ class Image(NamedTuple):
             gl.framebufferTexture2D("FRAMEBUFFER", point, self.part, self.name, 0)
 
 
-class Targets:
+class DeviceTargets:
     """Everything is made by `setup` when it is first asked for. A buffer is named as a texture names it."""
 
     def __init__(self, frame: Frame, setup: Calls) -> None:
         self.frame, self.setup = frame, setup
-        self._images: dict[tuple[str, bool], Image] = {}
-        self._framebuffers: dict[tuple[Image | None, ...], str] = {}
+        self._images: dict[tuple[str, bool], Attachment] = {}
+        self._framebuffers: dict[tuple[Attachment | None, ...], str] = {}
 
-    def image(self, buffer: str, resolved: bool = False) -> Image | None:
+    def image(self, buffer: str, resolved: bool = False) -> Attachment | None:
         """What is drawn into, or the texture that its samples are `resolved` to. None if it has none."""
         name, gl = buffer.removesuffix(DEPTH), self.setup
         samples = 1 if resolved else self.frame.samples_in(name)
@@ -50,11 +48,11 @@ class Targets:
             return None
         if (buffer, samples > 1) not in self._images:
             if samples > 1:
-                image = Image(gl.new("Renderbuffer"), internal, "RENDERBUFFER")
+                image = Attachment(gl.new("Renderbuffer"), internal, "RENDERBUFFER")
                 gl.bindRenderbuffer("RENDERBUFFER", image.name)
                 gl.renderbufferStorageMultisample("RENDERBUFFER", samples, internal, *self.frame.size(name))
             else:
-                image = Image(self._texture("2d", internal, self.frame.size(name)), internal)
+                image = Attachment(self._texture("2d", internal, self.frame.size(name)), internal)
             self._images[buffer, samples > 1] = image
         return self._images[buffer, samples > 1]
 
@@ -62,17 +60,17 @@ class Targets:
         target = self.frame.target[buffer.removesuffix(DEPTH)]
         if not buffer.endswith(DEPTH):
             if target.color in ("float16", "float32", "r11g11b10"):
-                self.setup.need({"extension": "EXT_color_buffer_float"})
+                self.setup.need(extension="EXT_color_buffer_float")
             channels = {1: "R", 2: "RG"}.get(target.channels, "RGBA")
             return COLORS.get(target.color, "").format(channels)
         if target.stencil:
             return "DEPTH32F_STENCIL8" if target.depth == "float32" else "DEPTH24_STENCIL8"
-        return target.depth and DEPTHS[target.depth]
+        return target.depth and DEPTH_FORMATS[target.depth]
 
     def _texture(self, kind: str, internal: str, size: tuple[int, ...]) -> str:
         return allocated(self.setup, kind, internal, size, max(size[:2]).bit_length())
 
-    def framebuffer(self, *images: Image | None) -> str:
+    def framebuffer(self, *images: Attachment | None) -> str:
         """Colours go to the outputs in their order."""
         if images not in self._framebuffers:
             gl = self.setup
@@ -87,7 +85,7 @@ class Targets:
             gl.drawBuffers(outputs[:8] or ["NONE"])
         return self._framebuffers[images]
 
-    def resolved(self, gl: Calls, buffer: str) -> Image:
+    def resolved(self, gl: Calls, buffer: str) -> Attachment:
         """A buffer with one sample for each pixel."""
         drawn, resolved = self.image(buffer), self.image(buffer, resolved=True)
         assert drawn and resolved
@@ -103,10 +101,10 @@ class Targets:
         size = (*self.frame.size(buffers[0].removesuffix(DEPTH)), len(buffers))
         name = self._texture(kind, images[0].internal, size)
         for n, (buffer, image) in enumerate(zip(buffers, images, strict=True)):
-            self._copy(gl, buffer, image, Image(name, image.internal, FACES[n] if kind == "cube" else n))
+            self._copy(gl, buffer, image, Attachment(name, image.internal, FACES[n] if kind == "cube" else n))
         return name
 
-    def _copy(self, gl: Calls, buffer: str, source: Image, to: Image) -> None:
+    def _copy(self, gl: Calls, buffer: str, source: Attachment, to: Attachment) -> None:
         whole = 0, 0, *self.frame.size(buffer.removesuffix(DEPTH))
         gl.disable("SCISSOR_TEST")
         gl.bindFramebuffer("READ_FRAMEBUFFER", self.framebuffer(source))

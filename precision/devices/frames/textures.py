@@ -74,6 +74,6 @@ def sampler(gl: Calls, state: SamplerState, is_shadow: bool = False) -> str:
     gl.samplerParameterf(name, "TEXTURE_MIN_LOD", state.lod[0])
     gl.samplerParameterf(name, "TEXTURE_MAX_LOD", state.lod[1])
     if state.anisotropy > 1:
-        gl.need({"extension": "EXT_texture_filter_anisotropic"})
+        gl.need(extension="EXT_texture_filter_anisotropic")
         gl.samplerParameterf(name, MAX_ANISOTROPY, state.anisotropy)
     return name

@@ -18,6 +18,7 @@ from precision.devices.drawing import DevicePixels
 from precision.devices.frames.calls import Script
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.errors import InputError
+from precision.pipeline.depth import CODES
 from precision.scene.case import Case
 from precision.scene.objects import DepthBuffer
 
@@ -66,11 +67,8 @@ class OpenGL(Device):
             raise reply
         return reply
 
-    def drawings(self, case: Case) -> Iterator[DevicePixels]:
-        return self.with_derivatives(case, ())
-
-    def with_derivatives(self, case: Case, indices: Sequence[int]) -> Iterator[DevicePixels]:
-        given = Submission(case, indices)
+    def drawings(self, case: Case, derivatives: Sequence[int] = ()) -> Iterator[DevicePixels]:
+        given = Submission(case, derivatives)
         position = self._positions(given)
         for order, layers in given.batches():
             painted = self._ask(
@@ -86,14 +84,17 @@ class OpenGL(Device):
         return position
 
     def depth_image(self, case: Case, test: str, wanted: np.ndarray) -> DepthImage:
-        given, biases, draws = Submission(case), case.per_triangle("bias"), []
+        given, biases, runs = Submission(case), case.per_triangle("bias"), []
         for (is_wanted, bias), run in groupby(range(len(case)), lambda t: (wanted[t], biases[t])):
             first, *rest = run
-            draws += [(first, first + 1 + len(rest), *map(float, astuple(bias)))] * bool(is_wanted)
+            runs += [(first, first + 1 + len(rest), *map(float, astuple(bias)))] * bool(is_wanted)
         format = (case.depth_buffer or DepthBuffer()).format
-        winner, stored = self._ask("depth", given.frame, format, test, self._positions(given), draws)
-        rows = slice(None, None, -1 if given.frame.y_up else 1)
-        return DepthImage(winner[rows].copy(), None if stored is None else stored[rows].copy())
+        winner, stored = self._ask("depth", given.frame, self._positions(given), format, test, runs)
+        shape, rows = (*case.viewport[::-1], case.samples), slice(None, None, -1 if given.frame.y_up else 1)
+        if stored is not None:
+            codes, stored = CODES.get(format), stored[rows].astype(np.float64)
+            stored = np.rint(stored / (2**32 - 1) * codes) / codes if codes else stored
+        return DepthImage(winner.reshape(shape)[rows].copy(), stored)
 
     def screen(self, script: Script) -> np.ndarray:
         return self._ask("screen", script)

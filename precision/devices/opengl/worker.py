@@ -13,8 +13,6 @@ from typing import Any
 
 from precision.devices.frames.calls import Script
 from precision.devices.opengl.context import has_clip_control, open_context
-from precision.devices.opengl.depth_painter import paint_depth
-from precision.devices.opengl.painter import Painter
 from precision.errors import InputError
 
 
@@ -28,15 +26,17 @@ def serve(driver: str | None = None) -> None:
             replies.flush()
 
         try:
-            painter = Painter(open_context(driver))
+            context = open_context(driver)
+            from precision.devices.opengl.painter import Painter
+
+            painter = Painter(context)
         except InputError as error:
             return reply(error)
-        context = painter.context
         features = has_clip_control(context), context.version_code >= 450
         reply((context.info["GL_RENDERER"], context.info["GL_VERSION"], *features))
         jobs: dict[str, Callable[..., Any]] = {
             "paint": painter.paint,
-            "depth": partial(paint_depth, context),
+            "depth": painter.depth,
             "screen": partial(_screen, driver, context),
         }
         while True:
@@ -51,11 +51,11 @@ def serve(driver: str | None = None) -> None:
 
 def _screen(driver: str | None, usual: Any, script: Script) -> Any:
     """A frame has a context to itself, since it leaves much behind."""
-    from precision.devices.opengl.replay import replayed
+    from precision.devices.opengl.player import Player
 
     own = open_context(driver)
     try:
-        return replayed(script)
+        return Player(own).screen(script)
     finally:
         own.release()
         usual.__enter__()

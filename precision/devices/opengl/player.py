@@ -1,59 +1,69 @@
-"""Carries out a frame's calls (../frames/calls.py) through OpenGL."""
+"""Carries out calls (../frames/calls.py) through OpenGL. Import it only once a context is open."""
 
 import os
-import sys
+from collections.abc import Callable
+from ctypes import c_float, c_uint
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from precision.devices.frames.calls import Call, Script
+from precision.devices.frames.calls import DTYPES, Calls, Script
+from precision.devices.opengl.context import call, has_clip_control
 from precision.errors import InputError
 
 os.environ["PYOPENGL_ERROR_CHECKING"] = "0"  # it is done here, on every platform
-if sys.platform == "linux":
-    os.environ["PYOPENGL_PLATFORM"] = "egl"  # as the context is made
 
 try:
-    from OpenGL import GL  # which reads those when it is imported
+    from OpenGL import GL  # which reads that when it is imported
     from OpenGL.error import NullFunctionError
 except ImportError:
-    raise InputError("drawing a frame through OpenGL needs the gpu extra: pip install PyOpenGL") from None
+    raise InputError("drawing through OpenGL needs the gpu extra: pip install PyOpenGL") from None
 
 ALWAYS_IN_WEBGL = ("FRAMEBUFFER_SRGB", "TEXTURE_CUBE_MAP_SEAMLESS", "PROGRAM_POINT_SIZE")
 BLOCK_LAYOUT = ("BLOCK_INDEX", "OFFSET", "ARRAY_STRIDE", "MATRIX_STRIDE", "IS_ROW_MAJOR")
 
 
-def replayed(script: Script) -> np.ndarray:
-    """The screen as (height, width, 4), in a context that is new."""
-    player = Player()
-    player.play([["enable", each] for each in ALWAYS_IN_WEBGL])
-    for calls in script.setup, *[script.frame] * script.frames, script.finish:
-        player.play(calls)
-    pixels = np.empty((*script.size[::-1], 4), script.dtype)
-    player.play([["readPixels", 0, 0, *script.size, "RGBA", script.read_as, pixels]])
-    return pixels
+class Player(Calls):
+    """`gl.viewport(0, 0, 8, 8)` is carried out at once, and gives the driver's answer if it has one."""
 
-
-class Player:
-    def __init__(self) -> None:
+    def __init__(self, context: Any) -> None:
+        super().__init__()
+        self.context = context
         self.objects: dict[str, int] = {}
         self.blocks: dict[str, list[tuple[int, int]]] = {}  # of each program: their buffers and sizes
         self.draw = ""
 
-    def play(self, calls: list[Call]) -> None:
-        for name, *arguments in calls:
-            try:
-                if hasattr(self, name):
-                    getattr(self, name)(**arguments[0])
+    def screen(self, script: Script) -> np.ndarray:
+        """The screen as (height, width, 4), in a context that is new."""
+        for each in ALWAYS_IN_WEBGL:
+            self.enable(each)
+        for calls in script.setup, *[script.frame] * script.frames, script.finish:
+            for name, *arguments in calls:
+                if hasattr(Player, name):
+                    self._checked(name, partial(getattr(self, name), **arguments[0]))
                 else:
-                    self._call(name, *map(self._value, arguments))
-            except NullFunctionError:
-                raise InputError(f"{self.draw}the OpenGL driver lacks {name}") from None
-            if code := GL.glGetError():
-                raise InputError(f"{self.draw}the OpenGL driver refuses {name}, with error {code:#x}")
+                    getattr(self, name)(*arguments)
+        return self.pixels((0, 0, *script.size), "RGBA", script.read_as)
 
-    def _call(self, name: str, *arguments: Any) -> None:
-        getattr(GL, f"gl{name[0].upper()}{name[1:]}")(*arguments)
+    def pixels(self, box: tuple[int, ...], format: str = "RGBA", type: str = "FLOAT") -> np.ndarray:
+        """(height, width, channels), of the framebuffer that is read from."""
+        pixels = np.empty((box[3], box[2], 4 if format == "RGBA" else 1), DTYPES[type])
+        self.readPixels(*box, format, type, pixels)
+        return pixels
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        function = getattr(GL, f"gl{name[0].upper()}{name[1:]}")
+        return lambda *arguments: self._checked(name, function, *map(self._value, arguments))
+
+    def _checked(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            answer = function(*arguments)
+        except NullFunctionError:
+            raise InputError(f"{self.draw}the OpenGL driver lacks {name}") from None
+        if code := GL.glGetError():
+            raise InputError(f"{self.draw}the OpenGL driver refuses {name}, with error {code:#x}")
+        return answer
 
     def _value(self, argument: Any) -> Any:
         if isinstance(argument, str):
@@ -67,8 +77,19 @@ class Player:
         """What WebGL has as an extension is part of OpenGL."""
 
     def conventions(self, flipped: bool, zero_to_one: bool) -> None:
+        if not has_clip_control(self.context):
+            raise InputError("the OpenGL driver lacks the clip control that this API's conventions need")
+        origin = GL.GL_UPPER_LEFT if flipped else GL.GL_LOWER_LEFT
         depths = GL.GL_ZERO_TO_ONE if zero_to_one else GL.GL_NEGATIVE_ONE_TO_ONE
-        GL.glClipControl(GL.GL_UPPER_LEFT if flipped else GL.GL_LOWER_LEFT, depths)
+        call(self.context, "glClipControl", [c_uint] * 2, origin, depths)
+
+    def bias(self, slope: float, units: float, clamp: float) -> None:
+        if not clamp:
+            self.polygonOffset(slope, units)
+        elif self.context.version_code >= 460 or "GL_ARB_polygon_offset_clamp" in self.context.extensions:
+            call(self.context, "glPolygonOffsetClamp", [c_float] * 3, slope, units, clamp)
+        else:
+            raise InputError("a bias with a clamp needs OpenGL 4.6, which this driver does not have")
 
     def create(self, kind: str, name: str) -> None:
         self.objects[name] = GL.glCreateProgram() if kind == "Program" else getattr(GL, f"glGen{kind}s")(1)
@@ -111,7 +132,7 @@ class Player:
         for each in uniforms:
             values = each["values"]
             if (location := GL.glGetUniformLocation(id, each["name"])) >= 0:
-                self._call(each["call"], location, len(values), *[False] * (values.shape[1] > 1), values)
+                getattr(self, each["call"])(location, len(values), *[False] * (values.shape[1] > 1), values)
             elif words and (layout := _layout(id, each["name"])):
                 block, offset, array_stride, matrix_stride, by_rows = layout
                 strides = array_stride, *((4, matrix_stride) if by_rows else (matrix_stride, 4))
