@@ -19,6 +19,8 @@ from precision.devices.capturing import capture as capturing
 from precision.devices.capturing.recording import parse_recording
 from precision.measuring import Config, Renderer
 from precision.scene.frames.frame import array_of
+from precision.scene.frames.schema import Stencil
+from precision.scene.schema import MAX_VIEWPORT
 from precision.scene.textures.files import texture_of
 
 HERE = Path(__file__).parent
@@ -98,6 +100,35 @@ def test_a_canvas_in_a_worker_is_redrawn(driving, tmp_path):
         new Worker("worker.js").postMessage(handed, [handed]);
     </script>"""
     assert steps_from_browser(captured(tmp_path, page).frame) <= 2
+
+
+def test_fixed_state_and_sampling_become_a_cases_keys(driving, tmp_path):
+    frame = captured(tmp_path, (HERE / "state.html").read_text("utf-8")).frame
+    clear, draw = frame.draw
+    test = "less-equal", 255, 15, 7
+    expected = {
+        "topology": "fan",
+        "blend": ("constant_color", "one", "zero", "dst_alpha"),
+        "blend_equation": ("reverse_subtract", "max"),
+        "blend_color": (0.5, 0.25, 0, 1),
+        "color_mask": "rb",
+        "cull": "both",
+        "front_face": "clockwise",
+        "depth_test": "greater-equal",
+        "depth_write": False,
+        "depth_range": (0.25, 0.5),
+        "alpha_to_coverage": True,
+        "scissor": (0, 2, 17, MAX_VIEWPORT - 2),
+        "viewport": (1, 2, 30, 40),
+        "stencil": Stencil(*test, "increment", "decrement_wrap", "invert"),
+        "stencil_back": Stencil(*test, "decrement", "increment_wrap", "zero"),
+    }
+    assert {key: getattr(draw, key) for key in expected} == expected
+    assert (draw.bias.slope, draw.bias.constant) == (1.5, -2)
+    assert (clear.scissor, clear.stencil) == (draw.scissor, Stencil(write_mask=7))
+    state = texels(frame, "draw").state
+    assert (state.min_filter, state.mip_filter, state.wrap[:2]) == ("nearest", "linear", ("mirror", "clamp"))
+    assert (state.anisotropy, state.lod[1]) == (4, 0.5)
 
 
 def test_textures_come_back_exactly(features):
@@ -195,6 +226,8 @@ def test_a_page_with_no_frame_gets_its_reason(driving, tmp_path):
         (lambda data: data["steps"][1].update(count=2**40), "count"),
         (lambda data: data["steps"][1].update(fragment=999), "do not fit together"),
         (lambda data: data["steps"][1]["attributes"][0].update(name="../../x"), "name"),
+        (lambda data: data["steps"][1]["keys"].update(vertex="other.vert"), "keys.vertex"),
+        (lambda data: data["steps"][1]["keys"].update(viewport=[0, 0, 2**40, 1]), "viewport"),
         (lambda data: data.update(blob_sizes=[2**31, 2**31]), "past the limit of 2,048 MiB"),
     ],
 )

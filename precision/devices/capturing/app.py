@@ -16,8 +16,9 @@ from pydantic import BaseModel, ValidationError
 from precision.devices.capturing.recording import MAX_BYTES, MAX_TEXT, Recording, parse_recording, unusable
 from precision.errors import InputError
 from precision.limits import MAX_DRAWS
+from precision.scene.schema import MAX_VIEWPORT
 
-SCRIPTS = ("clock", "objects", "readback", "inputs", "frame", "recorder")
+SCRIPTS = ("clock", "objects", "readback", "inputs", "state", "frame", "recorder")
 FRAME_MS = 1000 / 60
 LOADING_FRAME_MS = 1  # so that loading, however slow, leaves the clock near its start
 QUIET_FRAMES = 8  # an app has loaded once it has fetched and made nothing in so many
@@ -44,7 +45,7 @@ def recorder_script(**settings: Any) -> str:
     """The modules joined in one function, since a module would run only after the page's own scripts."""
     modules = "\n".join(files(__package__).joinpath(f"{name}.js").read_text("utf-8") for name in SCRIPTS)
     body = re.sub(r"(?m)^import [^;]*;|^export ", "", modules)
-    settings["limits"] = {"bytes": MAX_BYTES, "steps": MAX_DRAWS}
+    settings["limits"] = {"bytes": MAX_BYTES, "steps": MAX_DRAWS, "side": MAX_VIEWPORT}
     return f"((settings) => {{\n{body}\n}})({json.dumps(settings)})"
 
 

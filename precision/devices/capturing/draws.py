@@ -10,25 +10,26 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices.capturing.folder import PICTURE, Folder
+from precision.devices.capturing.folder import PICTURE, CaptureFolder
 from precision.devices.capturing.recording import (
     MAX_VERTICES,
+    Attachments,
     BlitCall,
     Call,
     ClearCall,
-    Constant,
+    ConstantColumn,
     DrawCall,
-    Framebuffer,
     Recording,
-    Sampler,
+    SamplerUniform,
     Uniform,
 )
-from precision.devices.capturing.state import TOPOLOGIES, from_corners, mask_keys, scissor_of, state_keys
 from precision.devices.capturing.targets import Targets, reaching_screen
-from precision.devices.capturing.texels import state_of, texture_of
+from precision.devices.capturing.texels import texture_of
 from precision.devices.capturing.vertices import RESTART, attribute_of, indices_of
 from precision.errors import InputError
-from precision.scene.textures import files
+from precision.scene.keys import checked
+from precision.scene.textures.files import state_keys, state_of
+from precision.scene.textures.keys import SamplerKeys
 
 Table = dict[str, Any]
 
@@ -46,7 +47,7 @@ def as_typed(x: float) -> float | Fraction:
 class Conversion:
     """`tables` is the case. Its files go in `folder` as they are needed."""
 
-    def __init__(self, recording: Recording, folder: Folder) -> None:
+    def __init__(self, recording: Recording, folder: CaptureFolder) -> None:
         self.recording, self.folder = recording, folder
         self.calls = reaching_screen(recording)
         self.targets = Targets(recording, self.calls, folder)
@@ -54,7 +55,7 @@ class Conversion:
         self.texture_names: dict[str, str] = {}  # by what the recorder said of each
         draws = [call for call in recording.steps if isinstance(call, DrawCall)]
         self.names = {id(call): f"{self._label(call)}-{n}" for n, call in enumerate(draws, 1)}
-        self.clip_from_zero = any(call.state.clip_from_zero for call in draws)
+        self.clip_from_zero = any(call.clip_from_zero for call in draws)
 
     def _label(self, call: DrawCall) -> str:
         """Engines name their shaders in a macro. The last is the most particular."""
@@ -100,19 +101,16 @@ class Conversion:
                 yield from self._blits(call)
             elif why := refused.get(self.names[id(call)]):
                 stand_ins += self._stand_in(call, calls[-1], why)
-            elif call.state.clip_from_zero != self.clip_from_zero:
+            elif call.clip_from_zero != self.clip_from_zero:
                 stand_ins += self._stand_in(call, calls[-1], "other draws have another range of clip z")
             else:
                 yield self._draw(call)
         yield from stand_ins
 
-    def _outputs(self, framebuffer: Framebuffer) -> Table:
+    def _outputs(self, framebuffer: Attachments) -> Table:
         colors = list(map(self.targets.name, framebuffer.colors)) or [""]
         tested = self.targets.name(framebuffer.tested)
         return {"target": colors} | ({"depth_target": tested} if tested and tested != colors[0] else {})
-
-    def _size(self, framebuffer: Framebuffer) -> tuple[int, int]:
-        return self.recording.surfaces[framebuffer.surfaces[0]].size
 
     def _clear(self, call: ClearCall) -> Iterator[Table]:
         framebuffer = call.framebuffer
@@ -123,16 +121,11 @@ class Conversion:
             values["depth"] = min(max(call.depth, 0), 1)
         if call.stencil is not None and framebuffer.stencil is not None:
             values["stencil"] = call.stencil & 255
-        masks = mask_keys(call, self._size(framebuffer))
-        masks |= {} if call.stencil_mask == 255 else {"stencil": {"write_mask": call.stencil_mask}}
         if values:
-            yield self._outputs(framebuffer) | masks | {"clear": values}
+            yield self._outputs(framebuffer) | call.keys | {"clear": values}
 
     def _blits(self, call: BlitCall) -> Iterator[Table]:
         """One for each target that is written."""
-        place = {"viewport": from_corners(call.box)} | (
-            {"scissor": scissor_of(call.scissor)} if call.scissor else {}
-        )
         copies = [
             (source, each, ["color"]) for source in call.source.colors for each in call.framebuffer.colors
         ]
@@ -146,14 +139,14 @@ class Conversion:
             (call.source.tested, call.framebuffer.tested, tested),
         ]:
             if buffers and self.targets.name(source) and self.targets.name(into):
-                blit = {"source": self.targets.name(source), "rectangle": from_corners(call.source_box)}
+                blit = {"source": self.targets.name(source), "rectangle": call.rectangle}
                 blit |= {"filter": call.filter} | ({} if buffers == ["color"] else {"buffers": buffers})
-                yield {"target": self.targets.name(into), "blit": blit} | place
+                yield {"target": self.targets.name(into), "blit": blit} | call.keys
 
     def _stand_in(self, call: DrawCall, last: Call, why: str) -> list[Table]:
         """Where the draw changed a pixel, that is as the browser had it after the `last` step of its run."""
-        framebuffer, (width, height), tables = call.framebuffer, self._size(call.framebuffer), []
-        where = {}
+        framebuffer, tables, where = call.framebuffer, [], {}
+        width, height = self.recording.surfaces[framebuffer.surfaces[0]].size
         if call.changed is not None:
             bits = np.unpackbits(
                 np.frombuffer(self.recording.blobs[call.changed], np.uint8), count=width * height
@@ -175,12 +168,7 @@ class Conversion:
         table["fragment"] = self.folder.shader(sources[call.fragment], ".frag")
         table["uniforms"] = {each.name: self._uniform(each) for each in call.uniforms}
         table["textures"] = {each.name: self._binding(each) for each in call.samplers}
-        table["topology"] = TOPOLOGIES.get(call.mode, call.mode)
-        return (
-            table
-            | self._geometry(call)
-            | state_keys(call.state, call.framebuffer, self._size(call.framebuffer))
-        )
+        return table | {"topology": call.mode} | self._geometry(call) | call.keys
 
     def _uniform(self, uniform: Uniform) -> Any:
         """Each matrix row by row."""
@@ -193,13 +181,13 @@ class Conversion:
         with np.errstate(over="ignore"):
             return np.asarray(np.frompyfunc(as_typed, 1, 1)(numbers)).tolist()
 
-    def _binding(self, sampler: Sampler) -> str | Table:
+    def _binding(self, sampler: SamplerUniform) -> str | Table:
         if sampler.sampling is None:
             self.textures[UNBOUND] = {"texels": [0, 0, 0, 1]}
             return UNBOUND
-        state = state_of(sampler.sampling)
+        state = state_of(checked(SamplerKeys, sampler.sampling, sampler.name))
         if sampler.surfaces:
-            return {"texture": list(map(self.targets.as_texture, sampler.surfaces))} | files.state_keys(state)
+            return {"texture": list(map(self.targets.as_texture, sampler.surfaces))} | state_keys(state)
         if (key := sampler.model_dump_json(exclude={"name", "drawn_in"})) not in self.texture_names:
             name, table = self.folder.texture(texture_of(self.recording, sampler, state))
             self.texture_names[key], self.textures[name] = name, table
@@ -221,7 +209,7 @@ class Conversion:
             {"instances": call.instances} if call.instances > 1 else {}
         )
         for attribute in call.attributes:
-            if all(isinstance(column, Constant) or column.divisor for column in attribute.columns):
+            if all(isinstance(column, ConstantColumn) or column.divisor for column in attribute.columns):
                 key, first, count = "per_instance", 0, call.instances
             else:
                 key, first, count = "vertices", start, end - start

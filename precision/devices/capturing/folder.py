@@ -21,7 +21,7 @@ CASE, PICTURE, DATA = "frame.toml", "browser.png", "data"
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")  # what a file manager leaves in a folder that it shows
 
 
-class Folder:
+class CaptureFolder:
     """Each method stores a thing once, and gives its name in the case."""
 
     def __init__(self, path: Path) -> None:
@@ -81,11 +81,11 @@ def check_folder(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(folder: Path) -> Iterator[Folder]:
+def replacing(folder: Path) -> Iterator[CaptureFolder]:
     """A new folder that takes the place of `folder` once it is whole."""
     with TemporaryDirectory(".partial") as name:
         draft = Path(name).resolve()
-        yield Folder(draft)
+        yield CaptureFolder(draft)
         check_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)  # it stays, since a shell may be in it
         for old in folder.iterdir():

@@ -2,6 +2,7 @@
 
 import { boundTexture, GL, isFace, levelSize, nameOf, noteOf, TEXTURE_KINDS } from "./objects.js";
 import { borrowing, readBuffer, readCanvas, readLevel, readRenderbuffer, texelType } from "./readback.js";
+import { clipsFromZero, drawKeys, maskKeys, rectangle, scissorIn } from "./state.js";
 import {
   attributeColumn,
   canSample,
@@ -148,6 +149,10 @@ export class Frame {
     return { colors, depth, stencil };
   }
 
+  sizeOf({ colors, depth, stencil }) {
+    return this.surfaces[[...colors, depth, stencil].find((each) => each !== null)]?.size ?? [];
+  }
+
   // The texture on a unit: the surface that this frame drew it in, or else its texels.
   textureOn(unit, target) {
     const { gl } = this;
@@ -158,7 +163,7 @@ export class Frame {
     const found = { kind: TEXTURE_KINDS[target][0] };
     const sampling = note?.size?.every((n) => n > 0) && samplingOf(gl, target);
     if (sampling && canSample(gl, note.format, sampling)) {
-      const hasMips = sampling.min_filter.includes("mipmap");
+      const hasMips = sampling.mip_filter !== "none";
       const [base, length] = levelsOf(gl, note, hasMips);
       const drawn = note.drawn?.frame === this ? note.drawn.surfaces : {};
       Object.assign(found, { format: note.format, sampling, drawn_in: Object.values(drawn) });
@@ -177,50 +182,6 @@ export class Frame {
     }
     gl.activeTexture(active);
     return found;
-  }
-
-  // The state that a clear obeys too.
-  masks() {
-    const ask = (name) => this.gl.getParameter(GL[name]);
-    return {
-      scissor: ask("SCISSOR_TEST") ? [...ask("SCISSOR_BOX")] : null,
-      color_mask: ask("COLOR_WRITEMASK"),
-      depth_mask: ask("DEPTH_WRITEMASK"),
-    };
-  }
-
-  state() {
-    const { gl } = this;
-    const ask = (name) => gl.getParameter(GL[name]);
-    const names = (...each) => each.map((name) => nameOf(ask(name)));
-    const stencil = (side) => ({
-      test: nameOf(ask(`${side}_FUNC`)),
-      reference: ask(`${side}_REF`),
-      read_mask: ask(`${side}_VALUE_MASK`) & 255,
-      write_mask: ask(`${side}_WRITEMASK`) & 255,
-      operations: names(`${side}_FAIL`, `${side}_PASS_DEPTH_FAIL`, `${side}_PASS_DEPTH_PASS`),
-    });
-    const blend = () => ({
-      factors: names("BLEND_SRC_RGB", "BLEND_DST_RGB", "BLEND_SRC_ALPHA", "BLEND_DST_ALPHA"),
-      equations: names("BLEND_EQUATION_RGB", "BLEND_EQUATION_ALPHA"),
-      color: [...ask("BLEND_COLOR")],
-    });
-    const clip = noteOf(gl).extensions?.EXT_clip_control;
-    return {
-      ...this.masks(),
-      viewport: [...ask("VIEWPORT")],
-      depth_test: ask("DEPTH_TEST") ? nameOf(ask("DEPTH_FUNC")) : null,
-      depth_range: [...ask("DEPTH_RANGE")],
-      clip_from_zero: Boolean(clip) && gl.getParameter(clip.CLIP_DEPTH_MODE_EXT) === clip.ZERO_TO_ONE_EXT,
-      cull: ask("CULL_FACE") ? nameOf(ask("CULL_FACE_MODE")) : null,
-      front_face: nameOf(ask("FRONT_FACE")),
-      polygon_offset: ask("POLYGON_OFFSET_FILL")
-        ? [ask("POLYGON_OFFSET_FACTOR"), ask("POLYGON_OFFSET_UNITS")]
-        : null,
-      alpha_to_coverage: ask("SAMPLE_ALPHA_TO_COVERAGE"),
-      blend: ask("BLEND") ? blend() : null,
-      stencil: ask("STENCIL_TEST") ? [stencil("STENCIL"), stencil("STENCIL_BACK")] : null,
-    };
   }
 
   add(step) {
@@ -250,9 +211,10 @@ export class Frame {
         ...this.textureOn(unit, each.target),
       }))
     );
+    const framebuffer = this.enter(this.framebuffer());
     const step = {
       step: "draw",
-      framebuffer: this.enter(this.framebuffer()),
+      framebuffer,
       vertex: this.keepSource(note.sources.vertex),
       fragment: this.keepSource(note.sources.fragment),
       mode: MODES[mode],
@@ -268,9 +230,10 @@ export class Frame {
       })),
       uniforms: uniformsOf(gl, program, uniforms.filter((each) => !each.target)),
       samplers,
-      state: this.state(),
+      clip_from_zero: clipsFromZero(gl),
+      keys: drawKeys(gl, framebuffer, this.sizeOf(framebuffer)),
     };
-    const [surface] = step.framebuffer.colors;
+    const [surface] = framebuffer.colors;
     const before = this.latest ?? this.words(surface);
     this.hideErrors();
     return () => this.hideErrors() || (this.add(step).changed = this.changedSince(before, surface));
@@ -320,28 +283,31 @@ export class Frame {
       framebuffer.colors = framebuffer.colors.slice(output, output + 1);
     }
     this.enter(framebuffer);
-    const stencil_mask = this.gl.getParameter(GL.STENCIL_WRITEMASK) & 255;
-    this.add({ step: "clear", framebuffer, ...values, ...this.masks(), stencil_mask });
+    const write_mask = this.gl.getParameter(GL.STENCIL_WRITEMASK) & 255;
+    const keys = maskKeys(this.gl, this.sizeOf(framebuffer));
+    if (write_mask !== 255) keys.stencil = { write_mask };
+    this.add({ step: "clear", framebuffer, ...values, keys });
   }
 
   // Boxes are [x0, y0, x1, y1].
-  blit(framebuffer, source_box, box, planes, filter, scissor) {
+  blit(framebuffer, source_box, box, planes, filter, isScissored) {
     const [color, depth, stencil] = ["COLOR", "DEPTH", "STENCIL"].map((name) =>
       !!(planes & GL[`${name}_BUFFER_BIT`])
     );
     const source = this.framebuffer(true);
+    const between = ([x0, y0, x1, y1]) => rectangle([x0, y0, x1 - x0, y1 - y0]);
+    const scissor = isScissored ? scissorIn(this.gl, this.sizeOf(framebuffer)) : null;
     this.enter(framebuffer);
     this.add({
       step: "blit",
       source,
       framebuffer,
-      source_box: source_box.map(whole),
-      box: box.map(whole),
+      rectangle: between(source_box.map(whole)),
       color,
       depth,
       stencil,
       filter: nameOf(filter),
-      scissor,
+      keys: { viewport: between(box.map(whole)), scissor },
     });
   }
 
@@ -352,7 +318,7 @@ export class Frame {
     const face = isFace(target) ? target - GL.TEXTURE_CUBE_MAP_POSITIVE_X : layer;
     const into = { colors: [this.surfaceOf(texture, level, face)], depth: null, stencil: null };
     const boxAt = (left, bottom) => [left, bottom, left + width, bottom + height];
-    this.blit(into, boxAt(x, y), boxAt(toX, toY), GL.COLOR_BUFFER_BIT, GL.NEAREST, null);
+    this.blit(into, boxAt(x, y), boxAt(toX, toY), GL.COLOR_BUFFER_BIT, GL.NEAREST, false);
   }
 
   // The frame as plain data, once the app has finished it.
@@ -403,7 +369,7 @@ export const STEPS = {
       given.slice(0, 4),
       given.slice(4, 8),
       ...given.slice(8),
-      frame.masks().scissor,
+      true,
     ),
   copyTexSubImage2D: (frame, [target, level, ...place]) => frame.copy(target, level, 0, place),
   copyTexSubImage3D: (frame, [target, level, x, y, layer, ...rest]) =>

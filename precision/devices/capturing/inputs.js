@@ -1,7 +1,9 @@
 // What a draw's shaders are given: uniforms, textures and vertices.
 
-import { GL, nameOf, noteOf } from "./objects.js";
+import { GL, nameOf, noteOf, wordFor } from "./objects.js";
 import { readBuffer } from "./readback.js";
+
+const MAX_ANISOTROPY = 16; // that a case takes
 
 // The columns, rows and kind of number of a GLSL type; for a sampler, its texture target as well.
 function shapeOf(type) {
@@ -94,7 +96,7 @@ export function uniformsOf(gl, program, uniforms) {
   });
 }
 
-// How the texture on the active unit is sampled. A sampler object overrides the texture's own state.
+// How the texture on the active unit is sampled, in a case's keys. A sampler object overrides its own state.
 export function samplingOf(gl, target) {
   const isWebGL2 = gl instanceof GL;
   const sampler = isWebGL2 && gl.getParameter(GL.SAMPLER_BINDING);
@@ -105,20 +107,22 @@ export function samplingOf(gl, target) {
     ...(target === GL.TEXTURE_3D ? [GL.TEXTURE_WRAP_R] : []),
   ];
   const anisotropy = noteOf(gl).extensions?.EXT_texture_filter_anisotropic?.TEXTURE_MAX_ANISOTROPY_EXT;
+  const [min_filter, mip_filter = "none"] = nameOf(ask(GL.TEXTURE_MIN_FILTER)).split("_mipmap_");
   return {
-    min_filter: nameOf(ask(GL.TEXTURE_MIN_FILTER)),
+    min_filter,
+    mip_filter,
     mag_filter: nameOf(ask(GL.TEXTURE_MAG_FILTER)),
-    wrap: wraps.map((axis) => nameOf(ask(axis))),
-    anisotropy: anisotropy ? ask(anisotropy) : 1,
+    wrap: wraps.map((axis) => wordFor(ask(axis))),
+    anisotropy: anisotropy ? Math.min(Math.floor(ask(anisotropy)), MAX_ANISOTROPY) : 1,
     compare: isWebGL2 && ask(GL.TEXTURE_COMPARE_MODE) ? nameOf(ask(GL.TEXTURE_COMPARE_FUNC)) : null,
     lod: isWebGL2 ? [ask(GL.TEXTURE_MIN_LOD), ask(GL.TEXTURE_MAX_LOD)] : [-1000, 1000],
   };
 }
 
 // Floats are filtered only once the app has asked for an extension. Until then such a texture reads as black.
-export function canSample(gl, format, { min_filter, mag_filter }) {
+export function canSample(gl, format, { min_filter, mag_filter, mip_filter }) {
   const has = (name) => noteOf(gl).extensions?.[name];
-  if (!(min_filter + mag_filter).includes("linear")) return true;
+  if (!(min_filter + mag_filter + mip_filter).includes("linear")) return true;
   if (/^r.*32f/.test(format)) return has("OES_texture_float_linear");
   return gl instanceof GL || !format.endsWith("16f") || has("OES_texture_half_float_linear");
 }

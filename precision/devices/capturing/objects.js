@@ -12,6 +12,18 @@ export function learnNames(owner) {
 learnNames(GL);
 export const nameOf = (constant) => NAMES.get(constant) ?? String(constant);
 
+// A case file's word for a constant. It takes all the others by WebGL's own names.
+const WORDS = {
+  incr: "increment",
+  decr: "decrement",
+  incr_wrap: "increment_wrap",
+  decr_wrap: "decrement_wrap",
+  front_and_back: "both",
+  clamp_to_edge: "clamp",
+  mirrored_repeat: "mirror",
+};
+export const wordFor = (constant) => WORDS[nameOf(constant)] ?? nameOf(constant).replace(/^func_/, "");
+
 export const notes = new WeakMap();
 export function noteOf(object) {
   if (!notes.has(object)) notes.set(object, {});

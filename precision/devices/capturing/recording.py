@@ -1,6 +1,9 @@
-"""A frame as the recorder hands it over, in WebGL's own terms. It comes from a page, so it is checked."""
+"""A frame as the recorder hands it over. It comes from a page, so it is checked.
 
-from typing import Annotated, Literal
+Fixed state and sampling come in a case's own keys, whose values are checked as any case's are.
+"""
+
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
@@ -19,9 +22,13 @@ Side = Annotated[int, Field(ge=1, le=MAX_VIEWPORT)]
 UpToFour = Annotated[int, Field(ge=1, le=4)]
 Word = Annotated[str, Field(pattern=r"^\w{1,64}$")]  # one of WebGL's constants, in lower case
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.\[\]]{1,1024}$")]
-Box = tuple[int, int, int, int]
 Color = tuple[float, float, float, float]
 Number = Literal["float", "int", "unsigned_int", "bool"]
+# The keys of a `[[draw]]` that a page may give. None of them names a file.
+StateKey = Literal[
+    "viewport", "scissor", "depth_range", "cull", "front_face", "bias", "alpha_to_coverage", "depth_test",
+    "depth_write", "stencil", "stencil_back", "blend", "blend_equation", "blend_color", "color_mask",
+]  # fmt: skip
 
 
 class Image(BaseModel):
@@ -32,7 +39,7 @@ class Image(BaseModel):
     blob: Index
 
 
-class Surface(BaseModel):
+class RecordedSurface(BaseModel):
     """What is drawn into: the canvas's colour or depth, a renderbuffer, or one image of a texture."""
 
     format: Word
@@ -41,7 +48,7 @@ class Surface(BaseModel):
     before: Image | None
 
 
-class Framebuffer(BaseModel):
+class Attachments(BaseModel):
     colors: Annotated[list[Index | None], Field(max_length=16)]
     depth: Index | None
     stencil: Index | None
@@ -56,22 +63,13 @@ class Framebuffer(BaseModel):
         return [each for each in (*self.colors, self.tested) if each is not None]
 
 
-class Sampling(BaseModel):
-    min_filter: Word
-    mag_filter: Word
-    wrap: Annotated[list[Word], Field(min_length=2, max_length=3)]
-    anisotropy: Annotated[float, Field(ge=1, le=64)]
-    compare: Word | None
-    lod: tuple[float, float]
-
-
-class Sampler(BaseModel):
+class SamplerUniform(BaseModel):
     """With the `surfaces` that this frame drew its texture in, or else its `levels`; or unbound."""
 
     name: Name
     kind: Literal["2d", "cube", "3d", "array"]
     format: Word = "rgba8"
-    sampling: Sampling | None = None
+    sampling: dict[str, Any] | None = None
     surfaces: list[Index] = []
     levels: Annotated[list[Image], Field(max_length=16)] = []
     drawn_in: list[Index] = []
@@ -86,7 +84,7 @@ class Uniform(BaseModel):
     values: list[float]
 
 
-class Constant(BaseModel):
+class ConstantColumn(BaseModel):
     constant: Color
 
 
@@ -105,40 +103,7 @@ class Stream(BaseModel):
 class Attribute(BaseModel):
     name: Name
     rows: UpToFour
-    columns: Annotated[list[Stream | Constant], Field(min_length=1, max_length=4)]
-
-
-class Blend(BaseModel):
-    factors: tuple[Word, Word, Word, Word]
-    equations: tuple[Word, Word]
-    color: Color
-
-
-class Stencil(BaseModel):
-    test: Word
-    reference: int
-    read_mask: int
-    write_mask: int
-    operations: tuple[Word, Word, Word]
-
-
-class Masks(BaseModel):
-    scissor: Box | None
-    color_mask: tuple[bool, bool, bool, bool]
-    depth_mask: bool
-
-
-class State(Masks):
-    viewport: Box
-    depth_test: Word | None
-    depth_range: tuple[float, float]
-    clip_from_zero: bool
-    cull: Word | None
-    front_face: Word
-    polygon_offset: tuple[float, float] | None
-    alpha_to_coverage: bool
-    blend: Blend | None
-    stencil: tuple[Stencil, Stencil] | None
+    columns: Annotated[list[Stream | ConstantColumn], Field(min_length=1, max_length=4)]
 
 
 class Pictures(BaseModel):
@@ -146,14 +111,15 @@ class Pictures(BaseModel):
     depth: Image | None
 
 
-class Step(BaseModel):
+class RecordedStep(BaseModel):
     """The last of a run of steps into one framebuffer has the browser's pictures `after` it."""
 
-    framebuffer: Framebuffer
+    framebuffer: Attachments
+    keys: dict[StateKey, Any]
     after: Pictures | None = None
 
 
-class DrawCall(Step):
+class DrawCall(RecordedStep):
     step: Literal["draw"]
     vertex: Index
     fragment: Index
@@ -164,31 +130,26 @@ class DrawCall(Step):
     indices: Stream | None = None
     attributes: list[Attribute]
     uniforms: list[Uniform]
-    samplers: list[Sampler]
-    state: State
+    samplers: list[SamplerUniform]
+    clip_from_zero: bool
     changed: Index | None  # a blob with a bit for each pixel
 
 
-class ClearCall(Step, Masks):
+class ClearCall(RecordedStep):
     step: Literal["clear"]
     color: Color | None = None
     depth: float | None = None
     stencil: int | None = None
-    stencil_mask: int
 
 
-class BlitCall(Step):
-    """Its boxes are x0, y0, x1, y1."""
-
+class BlitCall(RecordedStep):
     step: Literal["blit"]
-    source: Framebuffer
-    source_box: Box
-    box: Box
+    source: Attachments
+    rectangle: tuple[int, int, int, int]
     color: bool
     depth: bool
     stencil: bool
     filter: Word
-    scissor: Box | None
 
 
 Call = DrawCall | ClearCall | BlitCall
@@ -200,7 +161,7 @@ class Recording(BaseModel):
     seconds: Annotated[float, Field(allow_inf_nan=False)]
     screen: Index
     picture: Image
-    surfaces: Annotated[list[Surface], Field(max_length=2 * MAX_TARGETS)]
+    surfaces: Annotated[list[RecordedSurface], Field(max_length=2 * MAX_TARGETS)]
     sources: list[str]
     steps: Annotated[list[Annotated[Call, Field(discriminator="step")]], Field(max_length=MAX_DRAWS)]
     blob_sizes: list[Index]

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices.capturing.folder import Folder
-from precision.devices.capturing.recording import BlitCall, Call, ClearCall, DrawCall, Image, Recording
+from precision.devices.capturing.folder import CaptureFolder
+from precision.devices.capturing.recording import BlitCall, Call, DrawCall, Image, Recording
 from precision.devices.capturing.texels import DEPTHS, stored, target_layout
 from precision.scene.frames.frame import DEPTH
 from precision.scene.frames.schema import SCREEN
@@ -30,7 +30,7 @@ def reaching_screen(recording: Recording) -> list[Call]:
 class Targets:
     """A target for each colour surface. A depth surface joins the first colour that it is used with."""
 
-    def __init__(self, recording: Recording, calls: list[Call], folder: Folder) -> None:
+    def __init__(self, recording: Recording, calls: list[Call], folder: CaptureFolder) -> None:
         self.recording, self.folder = recording, folder
         self.names: dict[int, str] = {}  # of the target that holds each surface
         self.tables: dict[str, dict[str, Any]] = {}
@@ -96,17 +96,11 @@ class Targets:
 
     def _is_wiped(self, index: int) -> bool:
         call, (width, height) = self.first_uses[index], self.recording.surfaces[index].size
-        is_color = index in call.framebuffer.colors
-        if (
-            isinstance(call, DrawCall)
-            or index in reads(call)
-            or call.scissor not in (None, (0, 0, width, height))
-        ):
+        is_color, keys = index in call.framebuffer.colors, call.keys
+        if isinstance(call, DrawCall) or index in reads(call) or keys["scissor"]:
             return False
-        if isinstance(call, ClearCall):
-            return bool(
-                call.color and all(call.color_mask)
-                if is_color
-                else call.depth is not None and call.depth_mask
-            )
-        return call.box == (0, 0, width, height) and (call.color if is_color else call.depth)
+        if isinstance(call, BlitCall):
+            return keys["viewport"] == [0, 0, width, height] and (call.color if is_color else call.depth)
+        if is_color:
+            return call.color is not None and keys["color_mask"] == "rgba"
+        return call.depth is not None and bool(keys["depth_write"])

@@ -1,21 +1,16 @@
-"""WebGL's formats and sampler state, as a frame's."""
+"""WebGL's formats and texels, as a frame's."""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
 
-from precision.devices.capturing.recording import Image, Recording, Sampler, Sampling
+from precision.devices.capturing.recording import Image, Recording, SamplerUniform
+from precision.devices.frames.calls import DEPTH_FORMATS
 from precision.languages.sampling.texture import SamplerState, Texture
 
-WRAPS = {"repeat": "repeat", "clamp_to_edge": "clamp", "mirrored_repeat": "mirror"}
-DEPTHS = {
-    "depth_component16": "unorm16",
-    "depth_component24": "unorm24",
-    "depth24_stencil8": "unorm24",
-    "depth_component32f": "float32",
-    "depth32f_stencil8": "float32",
-}
+DEPTHS = {name.lower(): format for format, name in DEPTH_FORMATS.items()}
+DEPTHS |= {"depth24_stencil8": "unorm24", "depth32f_stencil8": "float32"}
 SUFFIXES = {
     "8": "unorm8", "8_snorm": "snorm8", "16f": "float16", "32f": "float32",
     "8ui": "uint8", "16ui": "uint16", "32ui": "uint32", "8i": "int8", "16i": "int16", "32i": "int32",
@@ -59,21 +54,7 @@ def stored(recording: Recording, image: Image, format: str) -> np.ndarray:
     return texels.astype(np.uint8 if layout.format in ("unorm8", "srgb8") else layout.format)
 
 
-def state_of(sampling: Sampling) -> SamplerState:
-    within, _, between = sampling.min_filter.partition("_mipmap_")
-    s, t, *r = (WRAPS[each] for each in sampling.wrap)
-    return SamplerState(
-        min_filter=within,
-        mag_filter=sampling.mag_filter,
-        mip_filter=between or "none",
-        wrap=(s, t, r[0] if r else t),
-        compare=sampling.compare,
-        anisotropy=min(int(sampling.anisotropy), 16),
-        lod=sampling.lod,
-    )
-
-
-def texture_of(recording: Recording, sampler: Sampler, state: SamplerState) -> Texture:
+def texture_of(recording: Recording, sampler: SamplerUniform, state: SamplerState) -> Texture:
     levels = [stored(recording, image, sampler.format) for image in sampler.levels]
     decoded = "srgb8" if "srgb" in sampler.format else levels[0].dtype.name
     if sampler.levels[0].type == "uint8" and decoded == "uint8":

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices.capturing.recording import Attribute, Constant, DrawCall, Recording, Stream
+from precision.devices.capturing.recording import Attribute, ConstantColumn, DrawCall, Recording, Stream
+from precision.devices.frames.textures import as_rgba
 
 TYPES = {
     "byte": "i1", "unsigned_byte": "u1", "short": "<i2", "unsigned_short": "<u2", "int": "<i4",
@@ -12,7 +13,6 @@ TYPES = {
     "int_2_10_10_10_rev": "<i4", "unsigned_int_2_10_10_10_rev": "<u4",
 }  # fmt: skip
 PACKED_BITS = np.array([10, 10, 10, 2])
-MISSING_COMPONENTS = (0, 0, 0, 1)
 RESTART = -1
 
 
@@ -45,13 +45,12 @@ def indices_of(recording: Recording, call: DrawCall) -> np.ndarray | None:
 def attribute_of(recording: Recording, attribute: Attribute, first: int, count: int) -> np.ndarray:
     """Its value for each of these vertices or instances. A matrix is (count, rows, columns)."""
 
-    def column(source: Stream | Constant) -> np.ndarray:
-        if isinstance(source, Constant):
+    def column(source: Stream | ConstantColumn) -> np.ndarray:
+        if isinstance(source, ConstantColumn):
             return np.tile(np.array(source.constant, np.float32), (count, 1))[:, : attribute.rows]
         repeats = source.divisor or 1
         rows = rows_of(recording, source, first, -(-count // repeats))[np.arange(count) // repeats]
-        missing = np.tile(np.array(MISSING_COMPONENTS[rows.shape[1] :], rows.dtype), (count, 1))
-        return np.hstack([rows, missing])[:, : attribute.rows]
+        return as_rgba(rows, rows.dtype)[:, : attribute.rows]
 
     columns = list(map(column, attribute.columns))
     return np.stack(columns, axis=-1) if columns[1:] else columns[0]

@@ -10,7 +10,7 @@ import numpy as np
 from precision.devices.frames.calls import BITS, Calls, Script, constant
 from precision.devices.frames.programs import program_of, uniform, uniforms, vertex_array
 from precision.devices.frames.targets import DeviceTargets
-from precision.devices.frames.textures import KINDS, sampler, uploaded
+from precision.devices.frames.textures import KINDS, as_rgba, sampler, uploaded
 from precision.languages import SHADER_STAGES
 from precision.languages.sampling.texture import SamplerState, Texture
 from precision.languages.spirv.module import Type
@@ -98,8 +98,7 @@ class ScriptWriter:
     def _clear(self, gl: Calls, draw: Draw, clear: Clear) -> None:
         self._aim(gl, draw)
         if clear.color:
-            count = self._channels(draw)
-            gl.clearColor(*map(float, (*clear.color[:count], *(0, 0, 0, 1)[count:])))
+            gl.clearColor(*as_rgba(clear.color[: self._channels(draw)]).tolist())
         gl.clearDepth(float(clear.depth or 0))
         gl.clearStencil(clear.stencil or 0)
         gl.clear(sum(bit for name, bit in BITS.items() if getattr(clear, name) is not None))

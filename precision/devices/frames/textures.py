@@ -1,5 +1,7 @@
 """A frame's textures and samplers, on a device."""
 
+from typing import Any
+
 import numpy as np
 
 from precision.devices.frames.calls import Calls, constant
@@ -52,10 +54,11 @@ def uploaded(gl: Calls, texture: Texture, kind: str = "2d", is_shadow: bool = Fa
     return name
 
 
-def as_rgba(values: np.ndarray) -> np.ndarray:
+def as_rgba(values: Any, dtype: Any = np.float64) -> np.ndarray:
     """With 0, 0, 0, 1 for what the last axis lacks."""
-    whole = np.tile([0.0, 0.0, 0.0, 1.0], (*values.shape[:-1], 1))
-    whole[..., : values.shape[-1]] = values
+    *shape, given = np.shape(values)
+    whole = np.tile(np.array([0, 0, 0, 1], dtype), (*shape, 1))
+    whole[..., :given] = values
     return whole
 
 
