@@ -18,7 +18,6 @@ from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output
 if TYPE_CHECKING:
     from precision.devices.browser.jobs import PageJob
     from precision.devices.device import Device
-    from precision.scene.frames.frame import Frame
 
 
 def gpu(
@@ -68,72 +67,59 @@ def gpu(
     check_output(report.html, PAGE, result)
 
     from precision.cli.concluding import judge_and_report
-    from precision.devices.browser.jobs import Job
+    from precision.devices.browser.jobs import FrameJob, Job
+    from precision.devices.browser.result import read_result
     from precision.devices.describe import identification_jobs
+    from precision.devices.gpu import open_device
     from precision.devices.submission import transformed
     from precision.devices.table import DeviceMeasurement
 
     parse_pixels(report.pixel)  # refuse a bad one before a device is opened
     given = vars(case) | {"transform": transform}
-    if identify:
+
+    def opened(subject: str, jobs: Callable[[], Sequence["PageJob"]]) -> "Device":
+        """A browser must know its `jobs` in advance. With --page, the command ends here."""
         if page:
-            subject = "Probes that identify the device"
-            return _write_page(page, identification_jobs(), subject, "precision gpu --identify", None)
-        with _opened(driver, result, identification_jobs) as device:
-            return _identify(device, out, report.as_json)
-    if frame := frame_in(case, FormulaOptions(), transform=transform, out=out, pixel=report.pixel):
-        return _judge_frame(frame, given, report, driver, page, result)
-    scene = case.read()
+            _write_page(page, jobs(), subject, given)
+            raise typer.Exit
+        return read_result(result, jobs()) if result else open_device(driver, jobs)
 
-    def jobs() -> list[Job]:
-        return [Job(transformed(scene.without_shader(), transform))]
+    def subject(viewport: tuple[int, int], what: str) -> str:
+        return f"{case.path.name} at {viewport[0]} × {viewport[1]}: {what}"
 
-    if page:
+    if identify:
+        with opened("Probes that identify the device", identification_jobs) as device:
+            _identify(device, out, report.as_json)
+    elif frame := frame_in(case, FormulaOptions(), transform=transform, out=out, pixel=report.pixel):
+        from precision.devices.frames.script import script_of
+        from precision.measuring import Config, Renderer
+        from precision.verdict import FrameInquiry
+
+        script = script_of(frame)
+        with opened(subject(frame.viewport, "the whole frame"), lambda: [FrameJob(script)]) as device:
+            picture = device.picture(frame, script)
+        inquiry = FrameInquiry(Renderer(frame, Config.of()), threshold(report.fail_above), picture)
+        report_frame(given, inquiry, report, device=device.described())
+    else:
+        scene = case.read()
         names = ", ".join(dict.fromkeys(component.attribute for component in scene.components))
-        subject = f"{case.path.name} at {scene.viewport[0]} × {scene.viewport[1]}: {names}"
-        return _write_page(page, jobs(), subject, typed("gpu", given), case.path)
-    with _opened(driver, result, jobs) as device:
-        judge_and_report(given, DeviceMeasurement(scene, device, transform), report, out)
+        with opened(
+            subject(scene.viewport, names), lambda: [Job(transformed(scene.without_shader(), transform))]
+        ) as device:
+            judge_and_report(given, DeviceMeasurement(scene, device, transform), report, out)
 
 
-def _opened(driver: str | None, result: Path | None, jobs: Callable[[], Sequence["PageJob"]]) -> "Device":
-    from precision.devices.browser.result import read_result
-    from precision.devices.drivers import open_device
-
-    return read_result(result, jobs()) if result else open_device(driver, jobs)
-
-
-def _judge_frame(
-    frame: "Frame",
-    given: Options,
-    report: ReportOptions,
-    driver: str | None,
-    page: Path | None,
-    result: Path | None,
-) -> None:
-    from precision.devices.browser.jobs import FrameJob
-    from precision.devices.frames.script import script_of
-    from precision.measuring import Config, Renderer
-    from precision.verdict import FrameInquiry
-
-    script, path = script_of(frame), given["path"]
-    if page:
-        subject = f"{path.name} at {frame.viewport[0]} × {frame.viewport[1]}: the whole frame"
-        return _write_page(page, [FrameJob(script)], subject, typed("gpu", given), path)
-    with _opened(driver, result, lambda: [FrameJob(script)]) as device:
-        picture = device.picture(frame, script)
-    source = {"method": device.name, "renderer": device.renderer, "version": device.version}
-    inquiry = FrameInquiry(Renderer(frame, Config.of()), threshold(report.fail_above), picture)
-    report_frame(given, inquiry, report, device=source)
-
-
-def _write_page(path: Path, jobs: Sequence["PageJob"], subject: str, command: str, case: Path | None) -> None:
+def _write_page(path: Path, jobs: Sequence["PageJob"], subject: str, given: Options) -> None:
     from precision.devices.browser.page import PROBE_PAGE, page_text
     from precision.report.terminal.text import printable
 
     check_output(path, PROBE_PAGE)
-    saved = f"{_name_of(case) if case else 'probes'}.result.json"
-    command += f" --from {saved}" + ("" if case else " --out device.toml")
+    if case := given["path"]:
+        saved = f"{_name_of(case)}.result.json"
+        command = f"{typed('gpu', given)} --from {saved}"
+    else:
+        saved = "probes.result.json"
+        command = f"precision gpu --identify --from {saved} --out device.toml"
     text = page_text(jobs, printable(subject), command, saved)
     with atomically(path) as file:
         file.write(text.encode())

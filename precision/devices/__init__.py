@@ -2,6 +2,6 @@
 
 # The modules that other packages may import.
 EXPORTED = """
-    browser.jobs browser.page browser.result capturing.capture describe device drivers dump
+    browser.jobs browser.page browser.result capturing.capture describe device dump
     frames.script gpu submission table
 """

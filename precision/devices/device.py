@@ -76,6 +76,11 @@ class Device(ABC):
         """The renderer without the details that it puts in brackets: `llvmpipe`."""
         return re.sub(r"\s*\(.*?\)", "", self.renderer).strip()
 
+    def described(self) -> dict[str, str]:
+        """As a summary's settings have it."""
+        driver = {} if self.is_picture else {"renderer": self.renderer, "version": self.version}
+        return {"method": self.name, **driver}
+
     @property
     def release(self) -> str:
         """The version without the API's own: `Mesa 22.3.6`."""

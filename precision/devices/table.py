@@ -80,10 +80,8 @@ class DeviceMeasurement:
         ]
 
     def describe(self) -> dict[str, Any]:
-        device = self.device
-        source = {} if device.is_picture else {"renderer": device.renderer, "version": device.version}
         way = {"transform": self._transform} if self._transform else {}
-        return {"number": device.number, "method": device.name, **source, **way}
+        return {"number": self.device.number, **self.device.described(), **way}
 
     def tiles(self, pixels: Pixels | None = None) -> Iterator[Tile]:
         """Every pixel that is drawn or truly covered, or those among `pixels`. There is at least one tile."""

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from precision.devices.drivers import open_device
+from precision.devices.gpu import open_device
 from precision.errors import InputError
 
 
