@@ -68,7 +68,7 @@ def _of_case(path: Path, mediump: str | None, accuracy: str | None, threshold_px
 
 
 def _of_shader(file: FormulaFile, threshold_px: float) -> Finding:
-    ((data, _, job),) = file.answers(lambda job: ({}, job), guesses=True)
+    data, _, job = file.guessed()
     summary, limits = assess_shader(
         job.kernel, job.number, job.ranges, file.uses, threshold_px, Effort.BRIEF, goes_further=False
     )

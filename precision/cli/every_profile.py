@@ -13,7 +13,7 @@ from precision.report.terminal.text import closing, fitted, printable
 from precision.report.terminal.verdict import in_a_word, verdict_line
 from precision.scene.case import Case
 from precision.truth import Truth
-from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, Effort, assess, slide_text
+from precision.verdict import SHOWS, Effort, assess, gravest, slide_text
 
 
 def measure_every_profile(
@@ -40,7 +40,4 @@ def measure_every_profile(
         "measure", given, profile=worst["profile"], pixel=report.pixel, fail_above=report.fail_above
     )
     print(terminal.as_json(rows) if report.as_json else "\n".join(closing([command])))
-    verdicts = {row["verdict"] for row in rows}
-    gate(
-        report.fail_above, next(verdict for verdict in (SHOWS, UNSURE, NOTHING, CLEAN) if verdict in verdicts)
-    )
+    gate(report.fail_above, gravest([row["verdict"] for row in rows]))

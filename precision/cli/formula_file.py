@@ -235,6 +235,10 @@ class FormulaFile:
                 data = {"name": kernel.name, "error": None, "found": None, "skipped": str(error)}
                 yield Answer(data, [printable(kernel.name), f"  skipped: {printable(error)}"], None)
 
+    def guessed(self) -> tuple[dict[str, Any], list[str], FormulaJob]:
+        """A shader with any inputs that were not given guessed, after its `Answer`'s data and heading."""
+        return next(self.answers(lambda job: ({}, job), guesses=True))
+
     def command(self, name: str, **more: Any) -> str:
         """Another command on the same file and inputs."""
         return typed(

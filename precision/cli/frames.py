@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from precision.cli.concluding import conclude
 from precision.cli.formula_file import KINDS, FormulaOptions, refuse
-from precision.cli.gate import gate, threshold
-from precision.cli.next_commands import Options, flag, typed
+from precision.cli.gate import threshold
+from precision.cli.next_commands import Options, after_measuring, flag
 from precision.cli.options import CaseOptions, PipelineOptions, ReportOptions, parse_pixels
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, FIGURE, atomically, check_output
@@ -68,34 +68,17 @@ def report_frame(
     options: Options,
     inquiry: "FrameInquiry",
     report: ReportOptions,
-    files: Sequence[Path] = (),
+    *written: Path | None,
     device: Options | None = None,
     rows: "pd.DataFrame | None" = None,
 ) -> None:
     """Print the verdict, and gate. `options` gave the frame and its drawing, or else a `device` drew it."""
-    from precision.report.terminal.frames import frame_answer, frame_data, frame_heading, table_lines
-    from precision.report.terminal.summary import as_json, plain
-    from precision.report.terminal.text import closing
+    from precision.report.terminal.frames import FrameOutcome
 
-    start, commands = time.monotonic(), []
-    summary = inquiry.summary(report.effort)
-    run = options["path"], inquiry.renderer.frame, device or inquiry.renderer.config.describe()
-    advised = {**options, "draw": None, "fail_above": report.fail_above}
-    if spot := next((s.spot for s in summary.symptoms if s.weight == "shows"), None):
-        ours = [typed("advise", advised), typed("explain", options, pixel=f"{spot.x},{spot.y}")]
-        commands = ours if inquiry.picture is None else [typed("measure", options)]
-    if report.html:
-        from precision.cli.pages import frame_page
-
-        frame_page(report.html, inquiry, summary, run[2], advised, commands, time.monotonic() - start)
-        files = [*files, report.html]
-    if report.as_json:
-        print(as_json(frame_data(*run) | plain(summary), rows=rows, files=files))
-    else:
-        heading, tail = frame_heading(*run, report.everything), closing(commands, files)
-        lines = [] if rows is None else table_lines(rows)
-        print(frame_answer(summary, inquiry.screen, heading, tail, report.everything, lines))
-    gate(report.fail_above, summary.verdict)
+    start, settings = time.monotonic(), device or inquiry.renderer.config.describe()
+    outcome = FrameOutcome(options["path"], inquiry.summary(report.effort), inquiry, settings, rows)
+    commands = after_measuring(outcome.summary, options, not device, fail_above=report.fail_above)
+    conclude(outcome, {**options, "draw": None}, report, commands, start, *written)
 
 
 def measure_frame(
@@ -121,7 +104,7 @@ def measure_frame(
         list(saved([table], lambda _: table, out, table.attrs))
     if picture:
         _write_picture(picture, inquiry.drawn)
-    report_frame(options, inquiry, report, list(filter(None, [out, picture])), rows=table if pixels else None)
+    report_frame(options, inquiry, report, out, picture, rows=table if pixels else None)
 
 
 def _write_picture(path: Path, picture: "np.ndarray") -> None:
@@ -134,22 +117,3 @@ def _write_picture(path: Path, picture: "np.ndarray") -> None:
         Image.fromarray(np.rint(255 * np.nan_to_num(picture)).astype(np.uint8)).save(
             file, "PNG", pnginfo=info
         )
-
-
-def explain_frame(
-    options: Options, inquiry: "FrameInquiry", pixel: list[str] | None, everything: bool, json: bool
-) -> None:
-    """With no pixel, at the worst."""
-    from precision.analysis.explaining.frames import explain_pixel, worst_pixel
-    from precision.report.terminal.explanation import LINES
-    from precision.report.terminal.frames import frame_data, frame_heading, pixel_blocks
-    from precision.report.terminal.summary import as_json
-    from precision.report.terminal.text import answer, closing
-
-    found = [explain_pixel(inquiry, each) for each in parse_pixels(pixel) or [worst_pixel(inquiry)]]
-    run = options["path"], inquiry.renderer.frame, inquiry.renderer.config.describe()
-    if json:
-        return print(as_json(frame_data(*run), explanations=found))
-    tail = closing([typed("advise", options, draw=None)] if any(e.shows for e in found) else [])
-    blocks = (block for e in found for block in pixel_blocks(e, everything))
-    print(answer(frame_heading(*run, everything), blocks, tail, everything, LINES))

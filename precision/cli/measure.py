@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from precision.cli.concluding import conclude, judge_and_report
 from precision.cli.formula_file import FormulaFile, FormulaJob, FormulaOptions, Result, refuse
 from precision.cli.frames import FRAME, Draw, frame_in, inquiry_into, measure_frame
-from precision.cli.gate import gate, threshold
+from precision.cli.gate import threshold
 from precision.cli.options import CaseOptions, Edge, Out, PipelineOptions, ReportOptions
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, check_output
@@ -40,17 +41,13 @@ def measure(
 ) -> None:
     """Measure how wrong every pixel of a case is, and whether it shows; or sample a shader or a formula."""
     check_output(report.html, PAGE)
+    given = vars(case) | vars(pipeline) | {"accuracy": accuracy, "mediump": formula.mediump}
+    given |= {"draw": draw, "values": values}
     if frame := frame_in(case, formula, accuracy, count=count, levels=levels, values=values):
-        given = vars(case) | vars(pipeline) | {"accuracy": accuracy, "mediump": formula.mediump, "draw": draw}
         inquiry = inquiry_into(frame, pipeline, draw, report.fail_above)
         return measure_frame(given, inquiry, report, out, picture, budget)
     refuse({"draw": draw, "picture": picture}, FRAME, case.path)
-    for_cases = {
-        "pixel": report.pixel,
-        "budget": budget,
-        "levels": levels,
-        "values": values,
-    }
+    for_cases = {"pixel": report.pixel, "budget": budget, "levels": levels, "values": values}
     if file := FormulaFile.of(case, pipeline, formula, accuracy, **for_cases, fail_above=report.fail_above):
         check_output(out, ERROR_TABLE)
         if file.is_shader:
@@ -59,16 +56,12 @@ def measure(
         return _measure_formulas(file, count, out, report)
     refuse({"count": count}, "a file of formulas", case.path)
 
-    from precision.cli.concluding import judge_and_report
     from precision.cli.every_profile import measure_every_profile
     from precision.measurements import measurement_of
 
     dumps = _dumps(values or [])
     check_output(out, ERROR_TABLE, *dumps.values())
-    options, given = (
-        pipeline.keywords(),
-        vars(case) | vars(pipeline) | {"accuracy": accuracy, "values": values},
-    )
+    options = pipeline.keywords()
     if str(options.get("profile")).strip().lower() != "all":
         drawn = measurement_of(case.read(accuracy), dumps or None, budget, options)
         return judge_and_report(given, drawn, report, out, budget, levels)
@@ -81,40 +74,21 @@ def _measure_shader(
     case: CaseOptions, file: FormulaFile, count: int | None, out: Path | None, report: ReportOptions
 ) -> None:
     from precision.analysis.checking.guessed import assess_shader, sample_count
-    from precision.measuring import summarize_outputs
-    from precision.report.terminal.shaders import judgements, shader_answer
-    from precision.report.terminal.summary import as_json
-    from precision.report.terminal.text import closing
+    from precision.report.terminal.shaders import ShaderOutcome
 
-    ((data, heading, job),) = file.answers(lambda job: ({}, job), guesses=True)
+    data, heading, job = file.guessed()
     start = time.monotonic()
-    summary, limits = found = assess_shader(
+    summary, limits = assess_shader(
         job.kernel, job.number, job.ranges, file.uses, threshold(report.fail_above), report.effort, count
     )
     count = sample_count(job.ranges) if count is None else count
-    if report.html:
-        from precision.cli.pages import shader_page
-
-        more = {
-            "number": file.number,
-            "accuracy": file.accuracy,
-            "fail_above": report.fail_above,
-            "count": count,
-        }
-        shader_page(
-            report.html, job, found, heading, vars(case) | vars(file.options) | more, time.monotonic() - start
-        )
     table = _table(job, count, out) if out or report.everything or report.as_json else None
-    outputs = [] if table is None else summarize_outputs(table)
-    if report.as_json:
-        verdict = {"verdict": summary.verdict, "symptoms": summary.symptoms, "limits": limits}
-        print(as_json([data | verdict | {"judgements": [*judgements(summary, table)], "outputs": outputs}]))
-    else:
-        lead = next((summary.name_of(s) for s in summary.symptoms if s.weight == "shows"), None)
-        command = file.command("explain", attribute=lead) if lead else file.command("bound")
-        tail = closing([command] if lead or not job.ranges.guessed else [], filter(None, [out, report.html]))
-        print(shader_answer(found, job.kernel, job.ranges, outputs, heading, tail, report.everything))
-    gate(report.fail_above, summary.verdict)
+    commands = [] if job.ranges.guessed else [file.command("bound")]
+    if summary.lead:
+        commands = [file.command("explain", attribute=summary.name_of(summary.lead))]
+    outcome = ShaderOutcome(file.path, summary, limits, *job, count, heading, data, table)
+    options = vars(case) | vars(file.options) | {"number": file.number, "accuracy": file.accuracy}
+    conclude(outcome, options, report, commands, start, out)
 
 
 def _measure_formulas(file: FormulaFile, count: int | None, out: Path | None, report: ReportOptions) -> None:

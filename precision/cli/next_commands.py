@@ -39,9 +39,9 @@ def _words(options: Options) -> Iterator[str]:
 
 def after_measuring(summary: "Summary", options: Options, is_ours: bool, **judging: Any) -> list[str]:
     """What to run once a case is judged. `judging` has the options that `explain` does not take."""
-    lead = next((s for s in summary.symptoms if s.weight == "shows"), None)
-    if not lead:
-        return [typed("worst", options, **judging)] if is_ours and summary.verdict == "clean" else []
+    if not (lead := summary.lead):
+        may_be_luck = is_ours and summary.verdict == "clean" and not summary.is_of_frame
+        return [typed("worst", options, **judging)] if may_be_luck else []
     pixel = lead.spot and f"{lead.spot.x},{lead.spot.y}"
     if options.get("values"):  # all that can be done with those is to look at them
         looks = [{"html": "page.html"}, *([{"pixel": pixel}] if pixel and not judging["pixel"] else [])]
@@ -49,4 +49,4 @@ def after_measuring(summary: "Summary", options: Options, is_ours: bool, **judgi
     if not is_ours:  # ours has causes, and tells whether any rasterizer would do the same
         return [typed("measure", options, **judging)]
     explain = typed("explain", options, pixel=pixel, attribute=summary.name_of(lead) or None)
-    return [typed("advise", options, **judging), *([explain] if pixel else [])]
+    return [typed("advise", options, **judging, draw=None), *([explain] if pixel else [])]

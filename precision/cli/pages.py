@@ -1,43 +1,40 @@
 """`--html`: what goes on the page of each command."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import NamedTuple
 
-from precision.analysis.checking.guessed import ShaderVerdict
 from precision.analysis.explaining.explain import explanations
 from precision.analysis.explaining.kernels import explain_kernel
 from precision.analysis.picturing.cases import case_shots
-from precision.analysis.picturing.film import films
+from precision.analysis.picturing.film import Film, films
 from precision.analysis.picturing.frames import frame_shot
+from precision.analysis.picturing.shot import Shot
 from precision.analysis.picturing.sweeps import sweeps
 from precision.analysis.searching.worst import Worst
 from precision.cli.best_cure import best_cure
-from precision.cli.formula_file import FormulaJob
 from precision.cli.next_commands import Options, typed
 from precision.cli.options import parse_pixels
 from precision.languages import SHADER_STAGES, SHADERS
 from precision.languages.shader import Shader
-from precision.measuring import Measurement, Pixels, Source, samples_of
+from precision.measuring import Measurement, Source, samples_of
 from precision.report.html.details import explained_details, fight_details
 from precision.report.html.draws import draw_list
 from precision.report.html.markup import Markup, folded, terminal_text
-from precision.report.html.page import Place, Prescription, Sheet, write_page
+from precision.report.html.page import Prescription, Sheet, write_page
 from precision.report.html.source import blamed_lines
 from precision.report.html.views import views
 from precision.report.terminal.explanation import title
-from precision.report.terminal.formulas import sample_text
-from precision.report.terminal.frames import frame_answer, frame_heading
-from precision.report.terminal.outcome import Outcome
-from precision.report.terminal.shaders import limits_text, shader_headline
-from precision.report.terminal.summary import heading
+from precision.report.terminal.frames import FrameOutcome
+from precision.report.terminal.outcome import CaseOutcome, Outcome
+from precision.report.terminal.shaders import ShaderOutcome
 from precision.report.terminal.text import listed, printable
-from precision.report.terminal.verdict import at_pixel, kind_lines, story_lines, verdict_line
 from precision.report.terminal.worst import worst_lines, worst_verdict
-from precision.scene.case import Case
 from precision.scene.frames.frame import has_shaders
-from precision.verdict import CLEAN, SHOWS, STORIES, UNSURE, FrameInquiry, Summary, Symptom, count
+from precision.verdict import SHOWS, STORIES, UNSURE, Summary, count
 
 WORST_CASE = Path("worst.toml")
 ELSEWHERE = "This was drawn elsewhere. To see whether our own pipeline has the fault too, run:"
@@ -46,34 +43,33 @@ NOT_RUN = "To judge the shader too, on our own pipeline, run:"
 SOURCES = {*SHADERS, ".h", ".inc", ".glsli", ".hlsli", ".cginc", ".slang"} - {".spv"}
 
 
-def case_page(
-    path: Path, source: Source, outcome: Outcome, options: Options, commands: list[str], seconds: float
+class Illustrations(NamedTuple):
+    """What a page has beyond the terminal's answer."""
+
+    shots: list[Shot]
+    shaders: list[Shader]  # whose text is shown
+    notes: list[str]
+    details: list[Markup]
+
+
+def measured_page(
+    path: Path, outcome: Outcome, options: Options, commands: list[str], seconds: float
 ) -> None:
     """Of `measure` and `gpu`. `options` are those for `advise`, and `seconds` what the measurement took."""
-    summary, case = outcome.summary, outcome.case
-    prescription = Prescription(commands, remark=NOT_RUN if outcome.not_run and commands else "")
-    if summary.verdict == SHOWS and isinstance(source, Measurement):
-        prescription = best_cure(options, seconds)
-    elif summary.verdict == SHOWS:
-        prescription = Prescription([typed("measure", options, values=None)], remark=ELSEWHERE)
-    extras = (line for _, lines in outcome.extras.values() for line in ["", *lines])
-    more = [
-        *_worst_pixel(source, summary),
-        _every_figure(summary, [*outcome.facts(everything=True), *extras], outcome.headline),
-        folded("What was run", terminal_text(heading(outcome.name, case, outcome.settings, everything=True))),
-    ]
-    sheet = Sheet(
-        outcome.name,
-        UNSURE if outcome.not_run and summary.verdict != SHOWS else summary.verdict,
-        outcome.headline,
-        summary,
-        views(case_shots(source, summary, outcome.pixels)),
-        prescription,
-        [*_chosen(outcome.pixels), *case.notes],
-        _sources(_shaders(case), summary),
-        more,
-    )
-    write_page(path, sheet)
+    verdict, is_ours, prescription = outcome.summary.verdict, True, Prescription(commands)
+    match outcome:
+        case CaseOutcome():
+            parts, is_ours = _of_case(outcome), isinstance(outcome.source, Measurement)
+            if outcome.not_run and verdict != SHOWS:
+                verdict, prescription.remark = UNSURE, NOT_RUN if commands else ""
+        case FrameOutcome():
+            parts, is_ours = _of_frame(outcome), outcome.inquiry.picture is None
+        case ShaderOutcome():
+            parts = _of_shader(outcome)
+    if verdict == SHOWS:
+        elsewhere = Prescription([typed("measure", options, values=None)], remark=ELSEWHERE)
+        prescription = best_cure(options, seconds) if is_ours else elsewhere
+    write_page(path, replace(_sheet(outcome, parts, prescription), verdict=verdict))
 
 
 def worst_page(
@@ -88,7 +84,8 @@ def worst_page(
     """The case was `given` and `judged` by those options. The `command` writes `WORST_CASE`."""
     options, pixels = {**given, **judged}, parse_pixels(judged["pixel"])
     summary, drawing = found.summary, Measurement(found.case, found.motion.config)
-    shots, prescription = case_shots(drawing, summary, pixels), Prescription()
+    outcome = CaseOutcome(options["path"], summary, drawing, found.case, drawing.config.describe(), pixels)
+    parts, prescription = _of_case(outcome), Prescription()
     if summary.verdict == SHOWS and summary.shows[0] in found.given.shows:
         prescription = best_cure(options, seconds)
     elif summary.verdict == SHOWS:
@@ -98,107 +95,62 @@ def worst_page(
         prescription.commands = [command, typed("advise", {"path": WORST_CASE, **judged})]
     elif found.verdict == SHOWS:  # two slides that are each under half of the threshold cannot swim by it
         prescription = best_cure({**options, "fail_above": summary.threshold_px / 2}, seconds)
-    settings = heading(options["path"], found.case, found.motion.config.describe(), everything=True)
+    parts.details.insert(0, folded("The search, and the swim", terminal_text(worst_lines(found))))
+    sheet = _sheet(outcome, parts, prescription, films(found, parts.shots[0]) if parts.shots else ())
+    write_page(path, replace(sheet, verdict=found.verdict, headline=worst_verdict(found)))
+
+
+def _sheet(
+    outcome: Outcome, parts: Illustrations, prescription: Prescription, filmed: Sequence[Film] = ()
+) -> Sheet:
+    summary, figures = (
+        outcome.summary,
+        [*outcome.stories(everything=True), "", *chain(*outcome.facts(everything=True))],
+    )
+    guessed = ", and what was guessed" if any(shader.guessed for shader in parts.shaders) else ""
     more = [
-        folded("The search, and the swim", terminal_text(worst_lines(found))),
-        *_worst_pixel(drawing, summary),
-        folded("What was run", terminal_text(settings)),
+        *parts.details,
+        folded("Every figure", terminal_text(figures)),
+        folded(f"What was run{guessed}", terminal_text(outcome.ran(everything=True))),
     ]
-    pictures = views(shots, films(found, shots[0]) if shots else ())
-    notes, sources = [*_chosen(pixels), *found.case.notes], _sources(_shaders(found.case), summary)
-    said = found.verdict, worst_verdict(found), summary
-    write_page(path, Sheet(options["path"], *said, pictures, prescription, notes, sources, more))
+    said = outcome.name, summary.verdict, outcome.headline, summary
+    shown = views(parts.shots, filmed), prescription, parts.notes, _sources(parts.shaders, summary)
+    return Sheet(*said, *shown, more, lambda _, symptom: outcome.place(symptom))
 
 
-def frame_page(
-    path: Path,
-    inquiry: FrameInquiry,
-    summary: Summary,
-    settings: Mapping[str, Any],
-    options: Options,
-    commands: list[str],
-    seconds: float,
-) -> None:
-    """`options` are those for `advise`."""
-    renderer, frame = inquiry.renderer, inquiry.renderer.frame
-    prescription = Prescription(commands, remark=ELSEWHERE if commands else "")
-    if summary.verdict == SHOWS and inquiry.picture is None:
-        prescription = best_cure(options, seconds)
-    faulty = {
-        name for s in summary.symptoms if s.weight == "shows" for name in (s.draw, s.cause and s.cause.within)
-    }
+def _of_case(outcome: CaseOutcome) -> Illustrations:
+    source, summary, pixels, case = outcome.source, outcome.summary, outcome.pixels, outcome.case
+    chosen = [f"The verdict is on {count(len(set(pixels)), 'chosen pixel')} alone."] if pixels else []
+    shots, shaders = case_shots(source, summary, pixels), [case.shading.shader] if case.shading else []
+    return Illustrations(shots, shaders, [*chosen, *case.notes], list(_worst_pixel(source, summary)))
+
+
+def _of_frame(outcome: FrameOutcome) -> Illustrations:
+    inquiry, summary, frame = outcome.inquiry, outcome.summary, outcome.inquiry.renderer.frame
+    faulty = {name for s in summary.showing for name in (s.draw, s.cause and s.cause.within)}
     draws = [i for i, draw in enumerate(frame.draw) if draw.name in faulty and has_shaders(draw)][:STORIES]
-    shaders = [
-        renderer.shader(i, stage) for i in draws for stage in SHADER_STAGES if getattr(frame.draw[i], stage)
-    ]
-    run = frame_heading(options["path"], frame, settings, everything=True)
-    sheet = Sheet(
-        options["path"],
-        summary.verdict,
-        verdict_line(summary, None),
-        summary,
-        views([frame_shot(inquiry, summary)]),
-        prescription,
-        sources=_sources(shaders, summary),
-        more=[
-            draw_list(frame, inquiry.screen, summary),
-            folded("Every figure", terminal_text([frame_answer(summary, inquiry.screen, [], [], True)])),
-            folded("What was run", terminal_text(run)),
-        ],
-        place=_on_screen,
+    keys = [(i, stage) for i in draws for stage in SHADER_STAGES if getattr(frame.draw[i], stage)]
+    shaders = [inquiry.renderer.shader(*key) for key in keys]
+    return Illustrations(
+        [frame_shot(inquiry, summary)], shaders, [], [draw_list(frame, inquiry.screen, summary)]
     )
-    write_page(path, sheet)
 
 
-def _on_screen(_: Summary, symptom: Symptom) -> str:
-    return f"pixel {symptom.spot.x},{symptom.spot.y}" if symptom.spot else ""
-
-
-def shader_page(
-    path: Path, job: FormulaJob, found: ShaderVerdict, settings: list[str], options: Options, seconds: float
-) -> None:
-    """Of a shader alone. `settings` are the lines that say what was run, and `options` are for `advise`."""
-
-    def place(_: Summary, s: Symptom) -> str:
-        rounded = {name: float(f"{x:.8g}") for name, x in (s.inputs or {}).items()}
-        return sample_text(rounded, job.ranges, s.cause, brief=True) if rounded else ""
-
-    summary, headline, more = found.summary, shader_headline(found.summary), []
-    samples = samples_of(*job, options.get("count"))
-    if (lead := _lead(summary)) and lead.spot:
-        worst = job.ranges.named([each[lead.spot.x : lead.spot.x + 1] for each in samples])
-        (explained,) = explain_kernel(job.kernel, job.number, worst, summary.name_of(lead))
-        more.append(explained_details(f"{printable(explained.output)} at its worst sample", explained))
-    more.append(_every_figure(summary, kind_lines(summary), headline, place))
-    more.append(
-        folded("What was run" + ", and what was guessed" * bool(job.ranges.guessed), terminal_text(settings))
-    )
-    notes = [
-        limits_text(found.limits) * (summary.verdict == CLEAN),
-        f"Ranges were guessed for {listed(sorted(job.ranges.guessed), 4)}." * bool(job.ranges.guessed),
-        f"This is the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound.",
-    ]
-    prescription = best_cure({**options, "count": None}, seconds) if lead else Prescription()
-    pictures, sources = views(sweeps(*job, samples, summary)), _sources([job.kernel], summary)
-    said = options["path"], summary.verdict, headline, summary
-    write_page(path, Sheet(*said, pictures, prescription, [" ".join(notes).strip()], sources, more, place))
-
-
-def _chosen(pixels: Pixels | None) -> list[str]:
-    return [] if pixels is None else [f"The verdict is on {count(len(set(pixels)), 'chosen pixel')} alone."]
-
-
-def _lead(summary: Summary) -> Symptom | None:
-    return next((s for s in summary.symptoms if s.weight == "shows"), None)
-
-
-def _every_figure(summary: Summary, facts: Iterable[str], headline: str, place: Place = at_pixel) -> Markup:
-    return folded("Every figure", terminal_text([*story_lines(summary, True, headline, place), "", *facts]))
+def _of_shader(outcome: ShaderOutcome) -> Illustrations:
+    shader, number, ranges, summary = outcome.shader, outcome.number, outcome.ranges, outcome.summary
+    samples, details = samples_of(shader, number, ranges, outcome.count), []
+    if (lead := summary.lead) and lead.spot:
+        worst = ranges.named([each[lead.spot.x : lead.spot.x + 1] for each in samples])
+        (explained,) = explain_kernel(shader, number, worst, summary.name_of(lead))
+        details.append(explained_details(f"{printable(explained.output)} at its worst sample", explained))
+    guessed = f"Ranges were guessed for {listed(sorted(ranges.guessed), 4)}." if ranges.guessed else ""
+    note = " ".join(filter(None, [outcome.holds, guessed, outcome.caveat]))
+    return Illustrations(sweeps(shader, number, ranges, samples, summary), [shader], [note], details)
 
 
 def _worst_pixel(source: Source, summary: Summary) -> Iterator[Markup]:
     """That of the headline, taken apart. Values that a device drew have no operations."""
-    lead, worst = _lead(summary), summary.attributes[summary.ranking[0]]
+    lead, worst = summary.lead, summary.attributes[summary.ranking[0]]
     if lead and lead.reason == "depth" and lead.output is not None:
         order = summary.attributes[lead.output].order
         yield from map(fight_details, order.fights[:1] if order else ())
@@ -213,10 +165,6 @@ def _worst_pixel(source: Source, summary: Summary) -> Iterator[Markup]:
         found = sorted((e for e in found if e.coverage), key=lambda e: not e.visible)
     for e in found[:1]:
         yield explained_details(f"The worst {title(e, source.case.viewport)}", e)
-
-
-def _shaders(case: Case) -> list[Shader]:
-    return [case.shading.shader] if case.shading else []
 
 
 def _sources(shaders: Iterable[Shader], summary: Summary) -> dict[str, str]:

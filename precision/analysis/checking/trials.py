@@ -97,9 +97,8 @@ def _by_what_is_stated(summary: Summary, trials: Trials, others: OtherGuesses) -
 def _faulty_samples(summary: Summary) -> Counter[tuple[str, bool]]:
     """How many show, by the result and by whether its value is lost altogether."""
     counts = Counter[tuple[str, bool]]()
-    for s in summary.symptoms:
-        if s.weight == "shows":
-            counts[family(summary.name_of(s)), s.reason == "nonfinite"] += max(s.pixels, 1)
+    for s in summary.showing:
+        counts[family(summary.name_of(s)), s.reason == "nonfinite"] += max(s.pixels, 1)
     return counts
 
 
@@ -117,9 +116,7 @@ def _under_every_guess(
 
 
 def _collapsed(summary: Summary) -> set[str]:
-    return {
-        family(summary.name_of(s)) for s in summary.symptoms if (s.reason, s.weight) == ("collapsed", "shows")
-    }
+    return {family(summary.name_of(s)) for s in summary.showing if s.reason == "collapsed"}
 
 
 def _widespread(summary: Summary) -> set[str]:

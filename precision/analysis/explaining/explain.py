@@ -87,11 +87,10 @@ def explain(case: Any, pixel: Any = None, **options: Any) -> list[Any]:
     if callable(case):
         return explain_kernel(case, pixel or options.pop("number", "float32"), options)
     if isinstance(case := as_case_or_frame(case), Frame):
-        from precision.analysis.explaining.frames import explain_pixel, worst_pixel  # slow to import
+        from precision.analysis.explaining.frames import explain_pixel  # slow to import
         from precision.verdict import FrameInquiry
 
-        inquiry = FrameInquiry.under(case, options)
-        return [explain_pixel(inquiry, pixel or worst_pixel(inquiry))]
+        return [explain_pixel(FrameInquiry.under(case, options), pixel)]
     triangle, attribute = options.pop("triangle", None), options.pop("attribute", None)
     return explanations(Drawing(case, **options), pixel, triangle, attribute)
 

@@ -29,8 +29,9 @@ class PixelExplanation:
     shader: KernelExplanation | None = None
 
 
-def explain_pixel(inquiry: FrameInquiry, pixel: tuple[int, int]) -> PixelExplanation:
-    (x, y), (width, height) = pixel, inquiry.renderer.frame.viewport
+def explain_pixel(inquiry: FrameInquiry, pixel: tuple[int, int] | None = None) -> PixelExplanation:
+    """By default, the worst."""
+    (x, y), (width, height) = pixel or _worst_pixel(inquiry), inquiry.renderer.frame.viewport
     if not (0 <= x < width and 0 <= y < height):
         raise InputError(f"pixel {x},{y} is outside the {width} × {height} viewport")
     screen = inquiry.screen
@@ -69,7 +70,7 @@ def explain_pixel(inquiry: FrameInquiry, pixel: tuple[int, int]) -> PixelExplana
     return replace(plain, where=run.title, shader=explain_output(run.name, run.output, run.given))
 
 
-def worst_pixel(inquiry: FrameInquiry) -> tuple[int, int]:
+def _worst_pixel(inquiry: FrameInquiry) -> tuple[int, int]:
     """That of the worst symptom; or if nothing shows, that with the largest error."""
     if spot := next((s.spot for s in inquiry.summary(Effort.VERDICT).symptoms if s.spot), None):
         return spot.x, spot.y

@@ -10,7 +10,7 @@ from precision.analysis.picturing.shot import Shot, Window, close_up_size
 from precision.analysis.searching.swim import SurfacePoints, Swim
 from precision.analysis.searching.worst import Worst
 from precision.measuring import Measurement
-from precision.verdict import SHOWS, AttributeSummary, Effort, Spot, assess
+from precision.verdict import AttributeSummary, Effort, Spot, assess
 
 MOST_STEPS = 16  # to each side of the one that matters
 FAULT_SIZE = 96, 60  # pixels, of the film of any fault but a slide or a swim
@@ -30,7 +30,7 @@ class Film(NamedTuple):
 
 def films(found: Worst, worst_frame: Shot) -> list[Film]:
     """First the fault in the headline, and then the swim if that is another and shows."""
-    lead = found.summary.stories[0][0] if found.summary.verdict == SHOWS else None
+    lead = found.summary.lead
     swims = [s for s in found.swim if s.shows] if lead else found.swim[:1]
     swims = [s for s in swims if not s.nonfinite]  # their worst step is not where the NaN is
     own = [s for s in swims if lead and lead.reason == "slide" and s.name == found.summary.name_of(lead)]

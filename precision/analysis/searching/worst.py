@@ -18,7 +18,15 @@ from precision.scene.case import Case
 from precision.scene.keys import place, whole_number
 from precision.scene.remesh import from_eye
 from precision.truth import scatter
-from precision.verdict import CLEAN, NOTHING, SHOWS, UNSURE, VISIBLE_SLIDE_PX, Effort, Summary, assess
+from precision.verdict import (
+    NOTHING,
+    SHOWS,
+    VISIBLE_SLIDE_PX,
+    Effort,
+    Summary,
+    assess,
+    gravest,
+)
 
 SAMPLE = 1024  # pixels a trial, and surface points for swim
 FINALISTS = 3  # the worst so many trials are measured on every pixel
@@ -144,7 +152,7 @@ def worst(
     swims = swim(motion.frames(triangles), followed, triangles, threshold_px)
     verdicts = {*(each.verdict for each, _ in finalists if is_fair(each)), *(SHOWS for s in swims if s.shows)}
     return Worst(
-        verdict=SHOWS if SHOWS in verdicts else UNSURE if UNSURE in verdicts else CLEAN,
+        verdict=gravest(verdicts - {NOTHING}),
         ranges={name: floats(sizes).tolist() for name, sizes in near.ranges.items()},
         trials=trials,
         seed=int(seed),

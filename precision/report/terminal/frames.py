@@ -1,17 +1,23 @@
 """A frame's verdict, and one of its pixels explained, in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from precision.analysis.explaining.frames import PixelExplanation
-from precision.report.terminal.explanation import figures, findings, operation_blocks
-from precision.report.terminal.summary import changed_settings
-from precision.report.terminal.text import Block, answer, fitted, printable, wrapped
-from precision.report.terminal.verdict import story_lines
+from precision.report.terminal.explanation import explained_blocks
+from precision.report.terminal.outcome import Outcome
+from precision.report.terminal.summary import as_json, as_texts, changed_settings, plain
+from precision.report.terminal.text import Block, fitted, printable, wrapped
 from precision.scene.frames.frame import Frame
-from precision.verdict import Screen, Summary, Symptom, count
+from precision.verdict import FrameInquiry, Symptom, count
+
+BY_PICTURE = (
+    "judged by the picture: an error shows from 2 of 255, but for tiny slides and a few flips at edges"
+)
 
 
 def frame_data(name: object, frame: Frame, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,27 +49,39 @@ def _color(rgb: Sequence[float]) -> str:
     return " ".join(f"{255 * x:.{2 if 255 * x < 1 else 4}g}".replace("nan", "NaN") for x in rgb)
 
 
-def frame_answer(
-    summary: Summary, screen: Screen, heading: Block, tail: Block, everything: bool, rows: Block = ()
-) -> str:
-    def place(_: Summary, symptom: Symptom) -> str:
-        if not (spot := symptom.spot):
-            return ""
-        colors = (
-            f" is {_color(screen.drawn[spot.y, spot.x])}, and truly {_color(screen.true[spot.y, spot.x])}"
+@dataclass
+class FrameOutcome(Outcome):
+    inquiry: FrameInquiry
+    settings: Mapping[str, Any]
+    rows: pd.DataFrame | None  # its table, at the pixels that were asked for
+
+    def place(self, symptom: Symptom) -> str:
+        return f"pixel {symptom.spot.x},{symptom.spot.y}" if symptom.spot else ""
+
+    def where(self, symptom: Symptom, everything: bool) -> str:
+        if not (spot := symptom.spot) or symptom.reason not in ("slide", "color", "depth", "holes"):
+            return self.place(symptom)
+        drawn, true = (
+            _color(x[spot.y, spot.x]) for x in (self.inquiry.screen.drawn, self.inquiry.screen.true)
         )
-        return f"pixel {spot.x},{spot.y}" + colors * (symptom.reason in ("slide", "color", "depth", "holes"))
+        return f"{self.place(symptom)} is {drawn}, and truly {true}"
 
-    head = story_lines(summary, everything, place=place)
-    return answer(head, zip(["", *heading, *_figures(summary), *rows]), tail, everything)
+    def ran(self, everything: bool) -> list[str]:
+        return frame_heading(self.name, self.inquiry.renderer.frame, self.settings, everything)
 
+    def facts(self, everything: bool) -> Iterator[Block]:
+        if errors := [a.error for a in self.summary.attributes if a.error]:
+            worst, p99 = max(errors, key=lambda each: each.worst), max(each.p99 for each in errors)
+            at = f"{255 * worst.worst:.3g} at pixel {worst.x},{worst.y}"
+            yield [f"errors on screen, of 255: worst {at}; 99th percentile {255 * p99:.3g}"]
+        yield [BY_PICTURE]
+        if (rows := self.rows) is not None:
+            columns = ["draw", "output", "x", "y", "value", "truth", *rows.filter(regex="^error")]
+            yield from zip(as_texts(rows.loc[rows.x >= 0, columns]).to_string(index=False).splitlines())
 
-def _figures(summary: Summary) -> Iterator[str]:
-    if errors := [a.error for a in summary.attributes if a.error]:
-        worst, p99 = max(errors, key=lambda each: each.worst), max(each.p99 for each in errors)
-        at = f"{255 * worst.worst:.3g} at pixel {worst.x},{worst.y}"
-        yield f"errors on screen, of 255: worst {at}; 99th percentile {255 * p99:.3g}"
-    yield "judged by the picture: an error shows from 2 of 255, but for tiny slides and a few flips at edges"
+    def json(self, files: Sequence[Path]) -> str:
+        data = frame_data(self.name, self.inquiry.renderer.frame, self.settings) | plain(self.summary)
+        return as_json(data, rows=self.rows, files=files)
 
 
 def pixel_blocks(e: PixelExplanation, everything: bool) -> Iterator[Block]:
@@ -82,19 +100,5 @@ def pixel_blocks(e: PixelExplanation, everything: bool) -> Iterator[Block]:
             for stage, error in e.stages.items()
         ]
         yield ["", "  The pixel's error, of 255, if only this rounds:", *rows]
-    if shader := e.shader:
-        sentences = [figures(shader), *findings(shader)]
-        lines = [line for each in sentences for line in wrapped(each, most=None if everything else 4)]
-        yield ["", *wrapped(f"{shader.output}, in {e.where}", ""), *lines]
-        yield from operation_blocks(shader, everything)
-
-
-def table_lines(rows: pd.DataFrame) -> list[str]:
-    """A frame's table at chosen pixels, with every digit of the value and the truth."""
-    shown = rows.loc[
-        rows.x >= 0, ["draw", "output", "x", "y", "value", "truth", *rows.filter(regex="^error")]
-    ]
-    for name in shown.select_dtypes(float):
-        shown[name] = [repr(x) if name in ("value", "truth") else f"{x:.4g}" for x in shown[name].tolist()]
-    shown[["draw", "output"]] = shown[["draw", "output"]].astype(str).map(printable)
-    return shown.to_string(index=False).splitlines()
+    if e.shader:
+        yield from explained_blocks([e.shader], lambda shader: f"{shader.output}, in {e.where}", everything)

@@ -1,33 +1,80 @@
-"""What `measure` and `gpu` print, as text or JSON: the summary, the chosen rows and the files written."""
+"""What `measure` and `gpu` say, as text or JSON. A frame's and a lone shader's are in their own files."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from precision.report.terminal import summary as terminal
+from precision.analysis.lost_digits import SlackEffect
+from precision.measuring import Source
 from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.text import answer, closing, fitted, printable
-from precision.report.terminal.verdict import clean, kind_lines, story_lines, verdict_line
+from precision.report.terminal.explanation import slack_lines
+from precision.report.terminal.summary import (
+    as_json,
+    brief_lines,
+    empty_lines,
+    full_lines,
+    heading,
+    plain,
+    row_lines,
+    run_data,
+)
+from precision.report.terminal.text import Block, answer, closing, fitted, printable
+from precision.report.terminal.verdict import at_pixel, clean, kind_lines, story_lines, verdict_line
 from precision.scene.case import Case
-from precision.verdict import CLEAN, Summary
-
-Pixels = Sequence[tuple[int, int]]
+from precision.verdict import CLEAN, Summary, Symptom
 
 
 @dataclass
 class Outcome:
+    """Of whatever was judged. The terminal and the page tell each kind in the same order."""
+
     name: object
+    summary: Summary
+
+    @property
+    def headline(self) -> str:
+        return verdict_line(self.summary, None)
+
+    def place(self, symptom: Symptom) -> str:
+        """Where a symptom is, in few words."""
+        return at_pixel(self.summary, symptom)
+
+    def where(self, symptom: Symptom, everything: bool) -> str:
+        """The same, where there is a line for it."""
+        return self.place(symptom)
+
+    def stories(self, everything: bool) -> list[str]:
+        return story_lines(self.summary, everything, self.headline, lambda _, s: self.where(s, everything))
+
+    def ran(self, everything: bool) -> list[str]:
+        """What was run."""
+        raise NotImplementedError
+
+    def facts(self, everything: bool) -> Iterable[Block]:
+        """What is known beside the symptoms."""
+        raise NotImplementedError
+
+    def text(self, commands: Sequence[str], files: Sequence[Path], everything: bool) -> str:
+        """`commands` are those to run next, and `files` those that were written."""
+        blocks = [*zip(["", *self.ran(everything)]), *self.facts(everything)]
+        return answer(self.stories(everything), blocks, closing(commands, files), everything)
+
+    def json(self, files: Sequence[Path]) -> str:
+        raise NotImplementedError
+
+
+@dataclass
+class CaseOutcome(Outcome):
+    source: Source
     case: Case
     settings: Mapping[str, Any]
-    summary: Summary
-    pixels: Pixels | None
-    rows: pd.DataFrame | None  # the table, where only some pixels were asked for
-    files: list[Path]
-    extras: dict[str, tuple[Any, list[str]]] = field(default_factory=dict)  # further results: data, and text
+    pixels: Sequence[tuple[int, int]] | None
+    rows: pd.DataFrame | None = None  # the table, where only some pixels were asked for
+    slack: Sequence[SlackEffect] = ()
     not_run: str = ""  # the case's shader, where only its varyings were drawn
 
     @property
@@ -35,31 +82,25 @@ class Outcome:
         if self.not_run and self.summary.verdict == CLEAN:
             shader, verdict = printable(self.not_run), clean(self.summary).lower()
             return f"The shader {shader} was not run. Its varyings are {verdict}."
-        return verdict_line(self.summary, None)
+        return super().headline
 
-    def text(self, commands: Sequence[str], everything: bool) -> str:
-        """`commands` are those to run next."""
-        summary, rows = self.summary, list[str]()
+    def ran(self, everything: bool) -> list[str]:
+        title, *settings = heading(self.name, self.case, self.settings, everything)
+        return [title, *fitted(zip(settings), 4, everything)]
+
+    def facts(self, everything: bool) -> Iterable[Block]:
+        summary, lines = self.summary, list[str]()
         if self.rows is not None and self.pixels:
-            reach = math.inf if everything else max(self.case.viewport)
-            rows += terminal.row_lines(self.rows, self.pixels, reach)
-        title, *settings = terminal.heading(self.name, self.case, self.settings, everything)
-        lines = ["", title, *fitted(zip(settings), 4, everything), *rows, *self.facts(everything)]
-        blocks = [*zip(lines), *(["", *words] for _, words in self.extras.values())]
-        return answer(
-            story_lines(summary, everything, self.headline), blocks, closing(commands, self.files), everything
+            lines += row_lines(self.rows, self.pixels, math.inf if everything else max(self.case.viewport))
+        lines += [*depth_lines(summary, everything), *empty_lines(summary)]
+        lines += (
+            [*kind_lines(summary), *full_lines(summary)]
+            if everything
+            else [*brief_lines(summary), *kind_lines(summary)]
         )
+        return [*zip(lines), ["", *slack_lines(self.slack)] if self.slack else []]
 
-    def facts(self, everything: bool) -> Iterator[str]:
-        """What is known beside the symptoms."""
-        yield from depth_lines(self.summary, everything)
-        yield from terminal.empty_lines(self.summary)
-        yield from () if everything else terminal.brief_lines(self.summary)
-        yield from kind_lines(self.summary)
-        yield from terminal.full_lines(self.summary) if everything else ()
-
-    def json(self) -> str:
-        data = terminal.run_data(self.name, self.case, self.settings) | terminal.plain(self.summary)
-        extras = {name: data for name, (data, _) in self.extras.items()}
-        extras |= {"not_run": self.not_run} if self.not_run else {}
-        return terminal.as_json(data, rows=self.rows, **extras, files=self.files)
+    def json(self, files: Sequence[Path]) -> str:
+        data = run_data(self.name, self.case, self.settings) | plain(self.summary)
+        extras = {name: x for name, x in {"slack": self.slack, "not_run": self.not_run}.items() if x}
+        return as_json(data, rows=self.rows, **extras, files=files)

@@ -1,23 +1,28 @@
 """What `measure` says of a shader alone."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from precision.analysis.checking.guessed import UNDER_GUESSES, ShaderVerdict
+from precision.analysis.checking.guessed import UNDER_GUESSES
 from precision.analysis.checking.limits import Limit
 from precision.graph.ranges import Ranges
 from precision.languages.shader import Shader
 from precision.languages.stated import Guess
 from precision.languages.variables import declares_no_precision
-from precision.measuring import OutputSummary
+from precision.measuring import summarize_outputs
+from precision.numbers.value import NumberType
 from precision.report.terminal.formulas import sample_text, summary_lines
-from precision.report.terminal.summary import brief_lines
-from precision.report.terminal.text import MORE, answer, fitted, listed, printable, wrapped
-from precision.report.terminal.verdict import kind_lines, story_lines, verdict_line
-from precision.verdict import CLEAN, NOTHING, Spot, Summary, Symptom, count
+from precision.report.terminal.outcome import Outcome
+from precision.report.terminal.summary import as_json, brief_lines
+from precision.report.terminal.text import MORE, Block, fitted, listed, printable, wrapped
+from precision.report.terminal.verdict import kind_lines, verdict_line
+from precision.verdict import CLEAN, NOTHING, AttributeSummary, Summary, Symptom, count
 
 VERDICTS = {
     CLEAN: "Clean: at these samples, no error reaches the threshold of its kind.",
@@ -48,7 +53,6 @@ def guess_lines(guessed: Mapping[str, Guess]) -> list[str]:
 
 def limits_text(limits: list[Limit]) -> str:
     """Such as "Holds while u_time is under 16, and for textures up to 512 wide." """
-    reached = [each for each in limits if each.is_reached]
     shown = sorted(limits, key=lambda each: not each.is_reached)
     parts = [
         HOLDS[each.what].format(
@@ -56,7 +60,7 @@ def limits_text(limits: list[Limit]) -> str:
         )
         for each in shown
     ]
-    end = "." if reached else ", which is as far as it was tried."
+    end = "." if any(each.is_reached for each in limits) else ", which is as far as it was tried."
     return f"Holds {', and '.join(parts)}{end}" if parts else ""
 
 
@@ -66,45 +70,63 @@ def shader_headline(summary: Summary) -> str:
     return VERDICTS.get(summary.verdict) or verdict_line(summary, None)
 
 
-def shader_answer(
-    found: ShaderVerdict,
-    shader: Shader,
-    ranges: Ranges,
-    outputs: list[OutputSummary],
-    heading: list[str],
-    tail: list[str],
-    everything: bool,
-) -> str:
-    def place(_: Summary, s: Symptom) -> str:
-        return "" if s.inputs is None else sample_text(s.inputs, ranges, s.cause, brief=not everything)
+@dataclass
+class ShaderOutcome(Outcome):
+    limits: list[Limit]
+    shader: Shader
+    number: NumberType
+    ranges: Ranges
+    count: int | None  # of samples, if not the usual
+    heading: list[str]  # what was run, in words
+    about: dict[str, Any]  # and as JSON data
+    table: pd.DataFrame | None  # which only JSON and `everything` need
 
-    summary, limits = found
-    head = story_lines(summary, everything, shader_headline(summary), place)
-    head[1:1] = wrapped(limits_text(limits), "") if summary.verdict == CLEAN else []
-    heading = fitted(
-        zip(heading),
-        HEADING_LINES if shader.guessed else 4,
-        everything,
-        f"  … {MORE}" if shader.guessed else "  …",
-    )
-    lines = ["", *heading, *brief_lines(summary), *kind_lines(summary)]
-    lines += [ALL_HIGHP] * (not shader.narrow_types and declares_no_precision(shader))
-    lines += [line for output in outputs if everything for line in summary_lines(output, ranges)]
-    lines.append(f"These are the worst of {count(summary.attributes[0].pixels, 'sample')}, not a bound.")
-    return answer(head, zip(lines), tail, everything)
+    @property
+    def headline(self) -> str:
+        return shader_headline(self.summary)
+
+    @property
+    def holds(self) -> str:
+        return limits_text(self.limits) if self.summary.verdict == CLEAN else ""
+
+    @property
+    def caveat(self) -> str:
+        return f"These are the worst of {count(self.summary.attributes[0].pixels, 'sample')}, not a bound."
+
+    def place(self, symptom: Symptom) -> str:
+        rounded = {name: float(f"{x:.8g}") for name, x in (symptom.inputs or {}).items()}
+        return sample_text(rounded, self.ranges, symptom.cause, brief=True) if rounded else ""
+
+    def where(self, symptom: Symptom, everything: bool) -> str:
+        inputs = symptom.inputs
+        return "" if inputs is None else sample_text(inputs, self.ranges, symptom.cause, not everything)
+
+    def stories(self, everything: bool) -> list[str]:
+        verdict, *rest = super().stories(everything)
+        return [verdict, *wrapped(self.holds, ""), *rest]
+
+    def ran(self, everything: bool) -> list[str]:
+        room, more = (HEADING_LINES, f"  … {MORE}") if self.shader.guessed else (4, "  …")
+        return fitted(zip(self.heading), room, everything, more)
+
+    def facts(self, everything: bool) -> Iterable[Block]:
+        lines = [*brief_lines(self.summary), *kind_lines(self.summary)]
+        lines += [ALL_HIGHP] * (not self.shader.narrow_types and declares_no_precision(self.shader))
+        outputs = summarize_outputs(self.table) if everything and self.table is not None else []
+        return zip(
+            [*lines, *(line for each in outputs for line in summary_lines(each, self.ranges)), self.caveat]
+        )
+
+    def json(self, files: Sequence[Path]) -> str:
+        assert self.table is not None
+        summary, truths = self.summary, self.table.truth.to_numpy().reshape(len(self.summary.attributes), -1)
+        verdict = {"verdict": summary.verdict, "symptoms": summary.symptoms, "limits": self.limits}
+        verdict["judgements"] = list(map(_judgement, summary.attributes, truths))
+        return as_json([self.about | verdict | {"outputs": summarize_outputs(self.table)}])
 
 
-def judgements(summary: Summary, table: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """For JSON, each result's part in the verdict. Its `error` is that which is most times its floor."""
-    for a, truths in zip(
-        summary.attributes, table.truth.to_numpy().reshape(len(summary.attributes), -1), strict=True
-    ):
-        worst = a.excess or Spot(0.0, 0, 0, 0)
-        error = worst.worst * float(a.purpose.floor_at(truths[worst.x]))
-        yield {
-            "purpose": a.purpose,
-            "shows": a.shows,
-            "excess": worst.worst,
-            "error": error,
-            "banding": a.banding,
-        }
+def _judgement(a: AttributeSummary, truths: np.ndarray) -> dict[str, Any]:
+    """One result's part in the verdict. Its `error` is that which is most times its floor."""
+    excess, sample = (a.excess.worst, a.excess.x) if a.excess else (0.0, 0)
+    error = excess * float(a.purpose.floor_at(truths[sample]))
+    return {"purpose": a.purpose, "shows": a.shows, "excess": excess, "error": error, "banding": a.banding}

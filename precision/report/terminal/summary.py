@@ -218,16 +218,24 @@ def _level_lines(a: AttributeSummary, m: MipLevel, place: Callable[[Spot], str])
         yield f"               their level is up to {off.worst:.3g} from the true gradient's, at {place(off)}"
 
 
+def as_texts(rows: pd.DataFrame) -> pd.DataFrame:
+    """A table for printing, with every digit of the value and the truth."""
+
+    def text(column: str, x: Any) -> Any:
+        if isinstance(x, float):
+            return repr(x) if column in ("value", "truth") else f"{x:.4g}"
+        return printable(x) if isinstance(x, str) else x
+
+    return pd.DataFrame({name: [text(name, x) for x in rows[name].tolist()] for name in rows}, rows.index)
+
+
 def row_lines(rows: pd.DataFrame, pixels: Sequence[tuple[int, int]], reach: float) -> Iterator[str]:
-    """The table's rows at chosen pixels, with every digit of the value and the truth.
+    """A case's table at chosen pixels.
 
     A slide past `reach` is left out. So is the status `ok`, which says only that a pixel was drawn once.
     """
     if len(rows):
-        shown = rows.drop(columns=["number", "method"])
-        for name in shown.select_dtypes(float):
-            shown[name] = [repr(x) if name in ("value", "truth") else f"{x:.4g}" for x in rows[name].tolist()]
-        shown["attribute"], shown["status"] = rows.attribute.map(printable), rows.status.astype(str)
+        shown = as_texts(rows.drop(columns=["number", "method"]))
         shown.loc[rows.status == "ok", "status"] = shown.loc[~(rows.slide_px <= reach), "slide_px"] = "-"
         shown.loc[rows.ulps >= (MOST_ULPS if reach < math.inf else reach), "ulps"] = "-"
         yield from shown.to_string(index=False).splitlines()
