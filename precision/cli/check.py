@@ -17,7 +17,7 @@ from precision.progress import counted
 from precision.threads import threads
 
 if TYPE_CHECKING:
-    from precision.analysis.checking.findings import Finding
+    from precision.analysis.checking.findings import FileVerdict
 
 SARIF = OutputKind("a SARIF log", (".sarif", ".json"), rb'"driver": \{\s*"name": "precision"')
 
@@ -39,6 +39,7 @@ def check(
     """
     from precision.analysis.checking import findings as told
     from precision.analysis.checking.folders import files_in
+    from precision.analysis.checking.settings import unused_inputs
 
     check_output(sarif, SARIF)
     options = FormulaOptions(define=define, include=include, prelude=prelude, mediump=mediump)
@@ -46,7 +47,9 @@ def check(
     for finding in _findings(files_in(paths), work):
         findings.append(finding)
         if not as_json:
-            print("".join(c if c.isprintable() else repr(c)[1:-1] for c in finding.line()), flush=True)
+            print(_printable(finding.line()), flush=True)
+    for line in unused_inputs((Path(each.file), each.inputs) for each in findings if each.inputs is not None):
+        typer.echo(f"precision: {_printable(line)}", err=True)
     if sarif:
         write_text(sarif, SARIF, told.sarif(findings))
     if as_json:
@@ -58,7 +61,7 @@ def check(
     raise typer.Exit(told.exit_code(findings))
 
 
-def _findings(files: list[Path], work: Callable[[Path], list["Finding"]]) -> Iterator["Finding"]:
+def _findings(files: list[Path], work: Callable[[Path], list["FileVerdict"]]) -> Iterator["FileVerdict"]:
     """In the order of the files, each as soon as it and those before it are known."""
     from precision.analysis.checking.findings import unjudged
     from precision.study.workers import MOST_JOBS, outcomes
@@ -80,8 +83,13 @@ def _api(name: str) -> str:
 
 def _checked(
     options: FormulaOptions, accuracy: str | None, fail_above: float | None, file: Path
-) -> list["Finding"]:
+) -> list["FileVerdict"]:
     """Only a worker pays for the imports."""
     from precision.cli.checked_file import findings_in
 
     return findings_in(file, options, accuracy, fail_above)
+
+
+def _printable(text: str) -> str:
+    """As `report.terminal.text` has it, which is slow to import."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from precision.analysis.checking.findings import Finding, Problem, unjudged
+from precision.analysis.checking.findings import FileVerdict, Problem, unjudged
 from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader
 from precision.analysis.checking.settings import settings_for
 from precision.cli.formula_file import FormulaFile, FormulaOptions
@@ -28,7 +28,7 @@ from precision.verdict import CLEAN, SHOWS, Effort, FrameInquiry, Summary, Sympt
 
 def findings_in(
     path: Path, options: FormulaOptions, accuracy: str | None, fail_above: float | None
-) -> list[Finding]:
+) -> list[FileVerdict]:
     """One for each stage or entry in each variant."""
     if fail_above is None and (usual := settings_for(path).fail_above) is not None:
         fail_above = float(usual)
@@ -45,7 +45,7 @@ def findings_in(
     return findings
 
 
-def _attempt(path: Path, variant: str, judged: Callable[[], Finding]) -> Finding:
+def _attempt(path: Path, variant: str, judged: Callable[[], FileVerdict]) -> FileVerdict:
     """No fault in one file, even ours, keeps the others from being judged."""
     try:
         return replace(judged(), variant=variant)
@@ -57,7 +57,7 @@ def _attempt(path: Path, variant: str, judged: Callable[[], Finding]) -> Finding
         return unjudged(path, f"internal error ({error!r}); PRECISION_TRACEBACK=1 shows where", variant)
 
 
-def _of_case(path: Path, mediump: str | None, accuracy: str | None, threshold_px: float) -> Finding:
+def _of_case(path: Path, mediump: str | None, accuracy: str | None, threshold_px: float) -> FileVerdict:
     changes: dict[str, Any] = {name: x for name, x in {"mediump": mediump, "accuracy": accuracy}.items() if x}
     if isinstance(case := case_or_frame_in(path, {}), Frame):
         summary = FrameInquiry.under(replace(case, **changes), {}, threshold_px).summary(Effort.BRIEF)
@@ -67,24 +67,29 @@ def _of_case(path: Path, mediump: str | None, accuracy: str | None, threshold_px
     return _finding(path, summary)
 
 
-def _of_shader(file: FormulaFile, threshold_px: float) -> Finding:
+def _of_shader(file: FormulaFile, threshold_px: float) -> FileVerdict:
     data, _, job = file.guessed()
     summary, limits = assess_shader(
         job.kernel, job.number, job.ranges, file.uses, threshold_px, Effort.BRIEF, goes_further=False
     )
     finding, reached = _finding(file.path, summary), [each for each in limits if each.is_reached]
     details = finding.details | {"guessed": data.get("guessed", {}), "limits": plain(limits)}
-    return replace(finding, remark=limits_text(reached) or finding.remark, details=details)
+    return replace(
+        finding,
+        remark=limits_text(reached) or finding.remark,
+        details=details,
+        inputs=[*file.kernels[0].shapes],
+    )
 
 
-def _finding(path: Path, summary: Summary) -> Finding:
+def _finding(path: Path, summary: Summary) -> FileVerdict:
     details = {"symptoms": plain(summary.symptoms)}
     if summary.verdict not in (SHOWS, CLEAN):
         return replace(unjudged(path, verdict_line(summary)), details=details)
     leads = [lead for lead, *_ in summary.stories]
     problems = [_problem(path, summary, s) for s in leads if s.weight == "shows"]
     remark = next((f"Note: {summary.told(s)}" for s in leads if _is_worth_a_remark(s)), "")
-    return Finding(path.as_posix(), summary.verdict, "", problems, "" if problems else remark, details)
+    return FileVerdict(path.as_posix(), summary.verdict, "", problems, "" if problems else remark, details)
 
 
 def _is_worth_a_remark(s: Symptom) -> bool:

@@ -81,7 +81,7 @@ def explain(
 
 
 def _explain_formulas(file: FormulaFile, attribute: str | None, everything: bool, as_json: bool) -> None:
-    from precision.analysis.explaining.kernels import explain_kernel
+    from precision.analysis.explaining.operations import explain_kernel
     from precision.measuring import samples_of
     from precision.report.terminal import summary as terminal
     from precision.report.terminal.explanation import LINES, OUTPUTS, explained_blocks

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from precision.analysis.explaining.explain import explanations
-from precision.analysis.explaining.kernels import explain_kernel
+from precision.analysis.explaining.operations import explain_kernel
 from precision.analysis.picturing.cases import case_shots
 from precision.analysis.picturing.film import Film, films
 from precision.analysis.picturing.frames import frame_shot

@@ -2,6 +2,7 @@ from .blame import STAGES as STAGES, stage_cause as stage_cause
 from .causes import STORIES as STORIES, cause_at as cause_at, levels_at as levels_at
 from .check import Effort as Effort, Inquiry as Inquiry
 from .checks.coverage import AROUND as AROUND, Canvas as Canvas
+from .checks.depth import order_of as order_of, with_causes as with_causes
 from .checks.levels import MipLevel as MipLevel, sampled_error as sampled_error, size_of as size_of
 from .checks.near_misses import SCALES as SCALES
 from .checks.sizes import Spread as Spread
@@ -13,7 +14,6 @@ from .coverage_causes import (
 )
 from .culprits import Inquest as Inquest
 from .depth_order import depth_test_of as depth_test_of
-from .fight_causes import order_of as order_of, with_causes as with_causes
 from .fights import Fight as Fight, Surface as Surface
 from .frames.causes import stage_text as stage_text
 from .frames.inquiry import FrameInquiry as FrameInquiry
@@ -40,6 +40,7 @@ from .policy import (
     CONSTANT_SHARE as CONSTANT_SHARE,
     EDGE_REACH as EDGE_REACH,
     FLOORS as FLOORS,
+    HALF_AN_INTEGER as HALF_AN_INTEGER,
     LEVEL_ERROR as LEVEL_ERROR,
     PICTURE_FLOOR as PICTURE_FLOOR,
     SAMPLER_STEP as SAMPLER_STEP,

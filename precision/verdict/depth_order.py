@@ -43,7 +43,7 @@ class Depths(NamedTuple):
     depth: np.ndarray
 
 
-class Outcomes(NamedTuple):
+class ContestEnds(NamedTuple):
     """Some contests, and a mask of them for each way that one can end."""
 
     at: Contests
@@ -130,13 +130,13 @@ class DepthOrder:
         contested, lucky, shown_through = counts.tolist()
         return Order(format, self.test, contested, fights, more, lucky, shown_through, lost.pixels())
 
-    def _bands(self) -> Iterator[Outcomes]:
+    def _bands(self) -> Iterator[ContestEnds]:
         for start in range(0, self._rank.shape[1], BAND):
             hidden, blended = (self._outcomes(role, start) for role in (HIDDEN, BLENDED))
             masks = map(np.concatenate, zip(hidden[1:], blended[1:], strict=True))
-            yield Outcomes(joined([hidden.at, blended.at]), *masks)
+            yield ContestEnds(joined([hidden.at, blended.at]), *masks)
 
-    def _outcomes(self, role: int, start: int) -> Outcomes:
+    def _outcomes(self, role: int, start: int) -> ContestEnds:
         slot = start + np.flatnonzero(self._rank[role, start : start + BAND])
         slot = slot[self._rank[0, slot] > 0]
         front, rival = (self._rank[0, slot] - 1, self._turned(role, self._rank[role, slot] - 1))[::role]
@@ -159,7 +159,7 @@ class DepthOrder:
             wrong, lucky, through = wrong ^ backfires, lucky & ~backfires, through & ~wrong
         for mask in wrong, lucky:
             mask[mask] = ~self._cross(at.take(mask))
-        return Outcomes(at, wrong, lucky, through)
+        return ContestEnds(at, wrong, lucky, through)
 
     def _true_lead(self, at: Contests) -> np.ndarray:
         visibility = self.truth.visibility

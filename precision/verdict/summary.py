@@ -7,12 +7,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from precision.verdict.checks.banding import Banding
-from precision.verdict.checks.constants import KeptConstant
 from precision.verdict.checks.coverage import Lost, Picture
 from precision.verdict.checks.levels import MipLevel
 from precision.verdict.checks.near_misses import OtherRoundings
 from precision.verdict.checks.overshoot import Overshoot
-from precision.verdict.checks.sizes import Spread
+from precision.verdict.checks.sizes import KeptConstant, Spread
 from precision.verdict.checks.suspects import Suspect
 from precision.verdict.checks.texels import TexelFetches
 from precision.verdict.fights import Fight, Order

@@ -63,6 +63,19 @@ def test_a_folder_gets_a_line_for_each_and_the_worst_exit_code(run, monkeypatch)
     assert results[1]["locations"] == [{"physicalLocation": place}]
 
 
+def test_an_input_that_no_shader_has_gets_one_line(run, capsys):
+    settings = """inputs = { u_tmie = "0:3600", uv = "0:1", map = "16x16" }
+    shaders = [{ files = ["pulse.frag"], inputs = { u_time = "0:1", u_fog = 1 } }]"""
+    run("check copy.frag", {"copy.frag": COPY, "pulse.frag": PULSE, "wave.glsl": WAVE})
+    Path("precision.toml").write_text(settings)
+    with pytest.raises(SystemExit) as exit:
+        main(["check", "."])
+    assert exit.value.code == 0 and capsys.readouterr().err.splitlines()[:-1] == [
+        "precision: precision.toml: inputs: no shader that was judged has 'u_tmie' (did you mean 'u_time'?)",
+        "precision: precision.toml: inputs: no shader that was judged has 'u_fog'",
+    ]
+
+
 def test_the_line_that_is_named_can_be_allowed(run):
     source = "precision mediump float;\nuniform highp float t; // precision: t = 0:3600\n"
     source += "void main() {\n float phase = t;\n gl_FragColor = vec4(sin(phase));\n}"

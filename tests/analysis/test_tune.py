@@ -8,8 +8,8 @@ import pytest
 from shader_runs import EXAMPLES, needs_glslang, written
 
 import precision as pr
+from precision.analysis.tuning.estimate import Switches
 from precision.analysis.tuning.search import Descent
-from precision.analysis.tuning.switches import Switches
 from precision.graph.tracing import trace_kernel
 from precision.languages.variables import lowest, text_with, variables_of
 from precision.numbers.scope import scope

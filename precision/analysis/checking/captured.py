@@ -30,7 +30,7 @@ class Extent:
     lengths: tuple[float, float] = (np.inf, -np.inf)
 
 
-class Recording:
+class DrawInputs:
     """What each stage of each draw was given."""
 
     def __init__(self, path: Path) -> None:
@@ -64,25 +64,21 @@ def _widened(ends: tuple[float, float], x: np.ndarray) -> tuple[float, float]:
 
 
 @lru_cache(4)
-def _recording(path: Path, _modified: int) -> Recording:
-    return Recording(path)
+def _draw_inputs(path: Path, _modified: int) -> DrawInputs:
+    return DrawInputs(path)
 
 
 def captured_inputs(shader: Shader, path: Path) -> dict[str, Any] | None:
     """From the draws that have this shader, or else one with all its inputs. None if there are none."""
-    recording = _recording(path.resolve(), path.stat().st_mtime_ns)
-    draws = {
-        key: recording.renderer.shader(*key)
-        for key, _ in recording.runs.most_common()
-        if key[1] == shader.stage
-    }
+    seen = _draw_inputs(path.resolve(), path.stat().st_mtime_ns)
+    draws = {key: seen.renderer.shader(*key) for key, _ in seen.runs.most_common() if key[1] == shader.stage}
     read = {name: shader.shapes[name] for name in uses_of(shader.module, shader.inputs.values())}
     same = [key for key, own in draws.items() if own.text and own.text.split() == (shader.text or "").split()]
     if not (keys := same or [key for key, own in draws.items() if read.items() <= own.shapes.items()]):
         return None
     inputs = {name: _as_given(x) for name, x in (draws[keys[0]].fixed or {}).items() if name in read}
     for name in read.keys() - inputs.keys():
-        extents = [own[name] for key in keys if name in (own := recording.extents.get(key, {}))]
+        extents = [own[name] for key in keys if name in (own := seen.extents.get(key, {}))]
         inputs[name] = _range(extents, read[name]) if extents else None
     return {name: inputs[name] for name in read if inputs[name] is not None}
 

@@ -25,7 +25,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Finding:
+class FileVerdict:
     """Of one shader in one variant, or of one case."""
 
     file: str
@@ -34,6 +34,7 @@ class Finding:
     problems: list[Problem] = field(default_factory=list)  # the worst first
     remark: str = ""  # on one that is clean
     details: dict[str, Any] = field(default_factory=dict)  # as `measure --json` names them
+    inputs: list[str] | None = field(default=None, repr=False)  # the names of a shader's, once it is judged
 
     def told(self, problem: Problem) -> str:
         """With whose it is, if its place does not tell."""
@@ -51,27 +52,27 @@ class Finding:
         )
 
 
-def unjudged(file: Path, error: object, variant: str = "") -> Finding:
+def unjudged(file: Path, error: object, variant: str = "") -> FileVerdict:
     """The place that the error starts with, if that is in this file, becomes the problem's."""
     own = "|".join(map(re.escape, {str(file), file.as_posix(), file.name}))
     found = re.match(rf"(?:(?:{own})(?::(\d+))?: )*(.*)", " ".join(str(error).splitlines()))
     assert found
     problem = Problem(UNJUDGED, file.as_posix(), int(found[1] or 1), f"not judged: {found[2]}")
-    return Finding(file.as_posix(), UNJUDGED, variant, [problem])
+    return FileVerdict(file.as_posix(), UNJUDGED, variant, [problem])
 
 
-def exit_code(findings: Sequence[Finding]) -> int:
+def exit_code(findings: Sequence[FileVerdict]) -> int:
     verdicts = {each.verdict for each in findings}
     return 1 if SHOWS in verdicts else 2 if UNJUDGED in verdicts else 0
 
 
-def tally(findings: Sequence[Finding]) -> str:
+def tally(findings: Sequence[FileVerdict]) -> str:
     counts = Counter(each.verdict for each in findings)
     words = {SHOWS: "with an error that shows", CLEAN: "clean", UNJUDGED: "not judged"}
     return ", ".join(f"{counts[verdict]:,} {text}" for verdict, text in words.items())
 
 
-def sarif(findings: Sequence[Finding]) -> str:
+def sarif(findings: Sequence[FileVerdict]) -> str:
     results = [
         {
             "ruleId": problem.reason,

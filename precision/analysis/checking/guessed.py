@@ -3,13 +3,17 @@
 A guess may be wrong, so it never fails the gate. See docs/reference/inputs.md.
 """
 
-from collections.abc import Collection
-from dataclasses import replace
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from precision.analysis.checking.limits import Limit, LimitSearch
-from precision.analysis.checking.other_guesses import OtherGuesses
 from precision.analysis.checking.trials import (
+    Dial,
+    DialStops,
+    Inputs,
+    OtherGuesses,
     Trials,
     broken_results,
     collapsed_results,
@@ -22,6 +26,7 @@ from precision.languages.shader import Shader
 from precision.measuring import bind, samples_of
 from precision.numbers.value import NumberType
 from precision.verdict import (
+    SMALLEST_TEXTURE,
     VISIBLE_SLIDE_PX,
     Effort,
     Summary,
@@ -30,6 +35,8 @@ from precision.verdict import (
     family,
 )
 
+USUAL_TEXTURE, LARGEST_TEXTURE = 2048, 16384  # texels a side
+TEXTURE_ROOM = 4  # by which the widest texture may shrink, so that a dial can go further
 FEW_SAMPLES = 2000  # where only guesses vary: their corners and small numbers are not looked into
 SAMPLE_STEPS, FEWEST_SAMPLES = 2_000_000, 64  # a long shader on guesses gets fewer, to save time
 GUESS_BUDGET = BUDGET / 20  # for truths in rationals, of which guesses need few
@@ -38,9 +45,84 @@ NOISE_COST = 8  # times as many samples are drawn to look at a hash
 UNDER_GUESSES = ", but only for some of the guessed inputs"
 
 
+@dataclass(frozen=True)
+class GuessLimit:
+    """How far some guessed inputs can go. It is sampled, in powers of two."""
+
+    what: str  # "time", "position", "screen" or "texture"
+    inputs: list[str]
+    holds_to: int
+    is_reached: bool  # if not, nothing larger was tried
+
+
+class LimitSearch:
+    """For the limits of the dials. `summary` is the verdict with each at its guess."""
+
+    def __init__(self, others: OtherGuesses, summary: Summary, judged: Callable[[Inputs], Summary]) -> None:
+        self.others, self.judged, self.faulty = others, judged, faulty_results(summary)
+        self.guesses = {dial: dial.guess for dial in others.dials}
+        self._known = {tuple(self.guesses.values()): summary}
+
+    def _at(self, settings: DialStops) -> Summary:
+        if (key := tuple(settings.values())) not in self._known:
+            self._known[key] = self.judged(self.others.turned(settings))
+        return self._known[key]
+
+    def limits(self, goes_further: bool) -> list[GuessLimit]:
+        """They hold all together. There are none if something is wrong however the dials are set."""
+        start = self.others.least if self.faulty else self.guesses
+        if faulty_results(self._at(start)):
+            return []
+        wanted = min(USUAL_TEXTURE, min(_widths(self._at(start)).values(), default=0) / TEXTURE_ROOM)
+
+        def holds(settings: DialStops) -> bool:
+            summary = self._at(settings)
+            return not faulty_results(summary) and all(width >= wanted for width in _widths(summary).values())
+
+        def farthest(dial: Dial, others: DialStops) -> int:
+            stops = sorted(x for x in {*dial.stops, dial.guess} if start[dial] <= x <= ends[dial])
+            return _last(stops, lambda stop: holds({**others, dial: stop}))
+
+        ends = {dial: dial.stops[-1] if goes_further and not self.faulty else dial.guess for dial in start}
+        # A dial that does no harm keeps its guess while the others are turned.
+        harmless = {dial: dial.guess for dial in start if holds({**start, dial: dial.guess})}
+        settings = {dial: farthest(dial, start | harmless) for dial in start}
+        while settings != start and not holds(settings):
+            settings = {dial: max(stop // 2, start[dial]) for dial, stop in settings.items()}
+        limits = [
+            GuessLimit(d.what, self.others.inputs(d), stop, stop < ends[d]) for d, stop in settings.items()
+        ]
+        return limits + _texture_limit(_widths(self._at(settings)))
+
+
+def _last(stops: list[int], holds: Callable[[int], bool]) -> int:
+    """The last stop at which it holds, given that it does at the first."""
+    if holds(stops[-1]):
+        return stops[-1]
+    return stops[bisect_left(stops, True, 1, len(stops) - 1, key=lambda stop: not holds(stop)) - 1]
+
+
+def _widths(summary: Summary) -> dict[str, float]:
+    """For each coordinate whose texture's size is not known, the width at which its error would show."""
+    widths: dict[str, float] = {}
+    for a in summary.attributes:
+        if a.purpose.size_is_guessed and a.error:
+            width = SMALLEST_TEXTURE * a.floor / a.error.worst if a.error.worst else math.inf
+            widths[family(a.name)] = min(width, widths.get(family(a.name), LARGEST_TEXTURE))
+    return widths
+
+
+def _texture_limit(widths: dict[str, float]) -> list[GuessLimit]:
+    if not widths:
+        return []
+    width = 2 ** math.floor(math.log2(min(widths.values())))
+    names = [name for name, own in widths.items() if own < 2 * width]
+    return [GuessLimit("texture", names, width, width < LARGEST_TEXTURE)]
+
+
 class ShaderVerdict(NamedTuple):
     summary: Summary
-    limits: list[Limit]
+    limits: list[GuessLimit]
 
 
 def assess_shader(

@@ -3,7 +3,9 @@
 import os
 import re
 import tomllib
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from fnmatch import fnmatch
 from fractions import Fraction
 from functools import lru_cache
@@ -46,7 +48,7 @@ class Section(ShaderKeys):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(ShaderKeys):
+class ProjectSettings(ShaderKeys):
     exclude: list[str] = key("Patterns of what is not checked.", [])
     fail_above: Fraction | None = key("The slide that fails, in pixels.", None)
     shaders: list[Section] = key("Later ones add to the earlier.", [])
@@ -62,19 +64,18 @@ class Settings(ShaderKeys):
     def excludes(self, path: Path) -> bool:
         return bool(self.exclude) and self.matches(path, self.exclude)
 
+    def sections_of(self, path: Path) -> list[Section]:
+        return [each for each in self.shaders if self.matches(path, each.files)]
+
     def of_shader(self, path: Path) -> ShaderKeys:
         """The keys at the top, with those of each section that the shader is in."""
         from precision.languages.stated import parsed_input
 
         found, folder = ShaderKeys(), self.folder or Path()
-        has_macros = _language(path) in (
-            ".glsl",
-            ".hlsl",
-        )  # in the others, `defines` name their own constants
-        for table in (
-            self if has_macros else replace(self, defines={}, variants=[]),
-            *(each for each in self.shaders if self.matches(path, each.files)),
-        ):
+        # In the other languages, `defines` name their own constants.
+        has_macros = _language(path) in (".glsl", ".hlsl")
+        top = self if has_macros else replace(self, defines={}, variants=[])
+        for table in (top, *self.sections_of(path)):
             for name, x in among(ShaderKeys, changed(table)).items():
                 if name in ("includes", "preludes"):
                     x = [*getattr(found, name), *(folder / each for each in x)]
@@ -107,7 +108,7 @@ def is_case(path: Path) -> bool:
         return CASE.search(file.read(TEXT_BYTES)) is not None
 
 
-def settings_for(path: Path) -> Settings:
+def settings_for(path: Path) -> ProjectSettings:
     """Those of the nearest folder above a file that has any."""
     for folder in Path(os.path.abspath(path)).parents:
         if (file := folder / NAME).is_file() and not is_case(file):
@@ -115,17 +116,40 @@ def settings_for(path: Path) -> Settings:
             return _settings(
                 Path(os.path.relpath(file)) if is_near else file, file.stat().st_mtime_ns, Path.cwd()
             )
-    return Settings()
+    return ProjectSettings()
 
 
 @lru_cache(16)
-def _settings(file: Path, *_: object) -> Settings:
+def _settings(file: Path, *_: object) -> ProjectSettings:
     with place(file):
         try:
             tables = tomllib.loads(no_larger(file, TEXT_BYTES).read_text("utf-8-sig"), parse_float=str)
         except (ValueError, RecursionError) as error:
             raise InputError(f"not valid TOML: {error}") from None
-        settings = replace(checked(Settings, tables), folder=file.parent)
+        settings = replace(checked(ProjectSettings, tables), folder=file.parent)
         if settings.fail_above is not None and settings.fail_above < 0:
             raise InputError("fail_above: must be 0 or more")
         return settings
+
+
+def unused_inputs(shaders: Iterable[tuple[Path, Collection[str]]]) -> Iterator[str]:
+    """A line for each name under `inputs` that is meant for some of the shaders, and that none of them has.
+
+    Each shader comes with the names of its own inputs.
+    """
+    known: dict[tuple[Path, str], set[str]] = {}
+    for path, inputs in shaders:
+        settings = settings_for(path)
+        for name in (name for table in (settings, *settings.sections_of(path)) for name in table.inputs):
+            known.setdefault((Path(os.path.abspath(settings.folder or "")) / NAME, name), set()).update(
+                inputs
+            )
+    for (file, name), theirs in known.items():
+        from precision.languages.stated import matching  # slow to import
+
+        if not matching(name, theirs):
+            hint = "".join(
+                f" (did you mean {each!r}?)" for each in get_close_matches(name, sorted(theirs), n=1)
+            )
+            shown = file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file
+            yield f"{shown}: inputs: no shader that was judged has {name!r}{hint}"

@@ -10,11 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from precision.analysis.comparing.causes import differing
-from precision.analysis.comparing.holes import count_holes
-from precision.analysis.comparing.pair import PassPair
+from precision.analysis.comparing.pair import PassPair, count_holes
 from precision.analysis.comparing.passes import Pass, TableLike
-from precision.analysis.comparing.tally import Difference, DifferenceTally
+from precision.analysis.comparing.tally import Difference, DifferenceTally, differing
 from precision.errors import InputError, unknown
 from precision.files import atomically
 from precision.measuring import Tile

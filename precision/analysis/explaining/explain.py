@@ -8,10 +8,15 @@ from typing import Any, overload
 
 import numpy as np
 
-from precision.analysis.explaining.kernels import KernelExplanation, explain_kernel
-from precision.analysis.explaining.operations import Account, Explained, Steps
-from precision.analysis.explaining.pixel import Coverage, DepthTest, Mip, Sampled, depth_tests
-from precision.analysis.explaining.recording import Recording
+from precision.analysis.explaining.operations import (
+    Account,
+    Explained,
+    KernelExplanation,
+    Steps,
+    explain_kernel,
+)
+from precision.analysis.explaining.pixel import Coverage, DepthTest, Mip, SamplePlace, depth_tests
+from precision.analysis.explaining.recording import TracedTriangle
 from precision.errors import InputError, unknown
 from precision.graph.following import faults_on
 from precision.graph.naming import PipelineNames
@@ -54,7 +59,7 @@ class Explanation(Explained):
     causes: dict[str, Account]  # the others
     cuts: dict[str, str]  # the vertices that the clipper made
     coverage: Coverage | None
-    sampled: Sampled | None  # under multisampling
+    sampled: SamplePlace | None  # under multisampling
     mip: Mip | None = None  # of a texture coordinate that was drawn
     depth_test: DepthTest | None = None
     visible: bool = True  # if not, another triangle truly hides this one here
@@ -162,7 +167,7 @@ def _explain_triangle(
 def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> Iterator[Explanation]:
     measurement, samples = budget.measurement, fragments.each_sample()
     case, wrong = measurement.case, samples.take(np.flatnonzero(samples.hits != samples.covered)[:1])
-    drawn, recording = fragments.hits[0] > 0, Recording(budget)
+    drawn, recording = fragments.hits[0] > 0, TracedTriangle(budget)
     attributes = [component.name for component in measurement.case.outputs]
     if drawn:
         lasts = [
@@ -194,5 +199,5 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
             causes=causes,
             cuts=names.legend(steps.effects),
             coverage=coverage,
-            sampled=Sampled.of(fragments, case.samples, cells),
+            sampled=SamplePlace.of(fragments, case.samples, cells),
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from precision.analysis.explaining.kernels import KernelExplanation, explain_output
+from precision.analysis.explaining.operations import KernelExplanation, explain_output
 from precision.errors import InputError
 from precision.verdict import Cause, Effort, FrameInquiry, Spot, stage_text
 

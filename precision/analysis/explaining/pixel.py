@@ -11,7 +11,7 @@ from precision.verdict import Fight, deciding_stage, hits_by_stage, order_of, wi
 
 
 @dataclass(frozen=True)
-class Sampled:
+class SamplePlace:
     """Where in a multisampled pixel a value was evaluated."""
 
     drawn: list[int]  # the samples' numbers
@@ -21,7 +21,7 @@ class Sampled:
     overshoot: float  # above the range of the triangle's vertices, or below it if negative
 
     @classmethod
-    def of(cls, fragment: Fragments, count: int, cells: dict[str, float]) -> "Sampled | None":
+    def of(cls, fragment: Fragments, count: int, cells: dict[str, float]) -> "SamplePlace | None":
         if count == 1:
             return None
         samples = fragment.each_sample()

@@ -14,7 +14,7 @@ from precision.numbers.value import Value
 from precision.scene.shading import HIGHP
 
 
-class Recording(Followed):
+class TracedTriangle(Followed):
     """The set-up of a budget's only triangle, to which pixels add their own operations."""
 
     def __init__(self, budget: Budget) -> None:

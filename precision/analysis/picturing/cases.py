@@ -9,9 +9,9 @@ from precision.analysis.picturing.shot import (
     LARGEST,
     MARKS,
     MOST_SHOTS,
+    Crop,
     Shot,
     Side,
-    Window,
     overview_of,
     pins_of,
     worst_components,
@@ -40,7 +40,7 @@ def case_shots(source: Source, summary: Summary, pixels: Pixels | None = None) -
     """The worst attributes, with a colour first if the fault is in it."""
     viewport, pins = source.truth.case.viewport, pins_of(summary)
     centre = next(iter([*pins.values(), *(() if pixels is None else pixels)]), np.array(viewport) // 2)
-    window = Window.around(centre, LARGEST if pixels is None else AROUND_CHOSEN, viewport)
+    window = Crop.around(centre, LARGEST if pixels is None else AROUND_CHOSEN, viewport)
     chosen = dict(list(worst_components(summary).items())[:MOST_SHOTS])
     is_part = window[2:] != tuple(viewport)
     shots = [replace(shot, pins=pins, is_part=is_part) for shot in shots_in(window, source, summary, chosen)]
@@ -57,7 +57,7 @@ def _differs(shot: Shot) -> bool:
 
 
 def shots_in(
-    window: Window, source: Source, summary: Summary, chosen: Mapping[str, int], step: int = 1
+    window: Crop, source: Source, summary: Summary, chosen: Mapping[str, int], step: int = 1
 ) -> list[Shot]:
     """Of the `chosen` attributes. The summary says which surfaces win wrongly, so the two cannot disagree."""
     truth, case, noise = source.truth, source.truth.case, None
@@ -65,7 +65,7 @@ def shots_in(
         # The verdict gives the truth the noise that was drawn, which would hide a fault in the noise itself.
         noise = None if {"collapsed", "blocks"} & set(summary.shows) else Noise.in_picture(truth)
         source = for_the_verdict(source, noise, summary.threshold_px)
-    screen = Screen(truth, window, summary, list(chosen), step)
+    screen = ShotBuffer(truth, window, summary, list(chosen), step)
     is_small = 8 * step**2 * window.columns * window.rows < case.viewport[0] * case.viewport[1]
     for tile in source.tiles(window.pixels(case.viewport) if is_small else None) if chosen else ():
         screen.add(tile)
@@ -81,7 +81,7 @@ def _surfaces(case: Case, summary: Summary) -> tuple[np.ndarray, list[str]]:
     return np.unique(connected_parts(case), return_inverse=True)[1], []
 
 
-class Layer:
+class NearestFragments:
     """A depth buffer that keeps some numbers with the nearest fragment at each pixel."""
 
     def __init__(self, numbers: int, pixels: int) -> None:
@@ -98,17 +98,20 @@ class Layer:
             kept[place[rows]] = column[rows]
 
 
-class Screen:
+class ShotBuffer:
     """Some attributes in a window on every `step`th pixel of the screen. Give it each tile with `add`."""
 
     def __init__(
-        self, truth: Truth, window: Window, summary: Summary, attributes: list[str], step: int
+        self, truth: Truth, window: Crop, summary: Summary, attributes: list[str], step: int
     ) -> None:
         self.truth, self.window, self.summary, outputs = truth, window, summary, truth.case.outputs
         self.step = step
         self.indices = [i for i, output in enumerate(outputs) if output.attribute in attributes]
         pixels, count = window.columns * window.rows, len(self.indices)
-        self.drawn, self.true = Layer(2 * count, pixels), Layer(count, pixels)  # values and errors; truths
+        self.drawn, self.true = (
+            NearestFragments(2 * count, pixels),
+            NearestFragments(count, pixels),
+        )  # values and errors; truths
         # One more than there are pixels, for all that is outside the window.
         self.excess = {name: np.zeros(pixels + 1, np.float32) for name in attributes}
         self.marks = {name: np.zeros(pixels + 1, np.int8) for name in attributes}
@@ -186,7 +189,7 @@ class Screen:
         own = [(n, outputs[i]) for n, i in enumerate(self.indices) if outputs[i].attribute == attribute]
         names = list(dict.fromkeys(output.name for _, output in own))
 
-        def side(layer: Layer, first: int = 0) -> Side:
+        def side(layer: NearestFragments, first: int = 0) -> Side:
             """A component comes twice where its qualifier differs between triangles."""
             values, has_value = np.full((len(names), *shape), np.nan), np.zeros(shape, bool)
             for n, output in own:

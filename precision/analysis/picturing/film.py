@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.analysis.picturing.cases import shots_in
-from precision.analysis.picturing.shot import Shot, Window, close_up_size
+from precision.analysis.picturing.shot import Crop, Shot, close_up_size
 from precision.analysis.searching.swim import SurfacePoints, Swim
 from precision.analysis.searching.worst import Worst
 from precision.measuring import Measurement
@@ -77,7 +77,7 @@ def _following(
     if np.isnan(track[key, 0]):
         return []
     viewport, pixels = found.case.viewport, np.nan_to_num(track).astype(int)
-    at_key = Window.around(pixels[key], (size[0] + 1, size[1] + 1), viewport)
+    at_key = Crop.around(pixels[key], (size[0] + 1, size[1] + 1), viewport)
     index = next(i for i, a in enumerate(found.summary.attributes) if a is attribute)
 
     def still(step: int) -> Still:

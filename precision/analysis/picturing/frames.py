@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from precision.analysis.picturing.shot import LARGEST, MARKS, WHITE, Shot, Side, Window, pins_of
+from precision.analysis.picturing.shot import LARGEST, MARKS, WHITE, Crop, Shot, Side, pins_of
 from precision.measuring import NONFINITE
 from precision.verdict import PICTURE_FLOOR, FrameInquiry, Summary
 
@@ -32,7 +32,7 @@ def frame_shot(inquiry: FrameInquiry, summary: Summary) -> Shot:
         "screen",
         [a.name for a in summary.attributes],
         "screen",
-        Window(0, 0, *inquiry.renderer.frame.viewport),
+        Crop(0, 0, *inquiry.renderer.frame.viewport),
         *sides,
         error,
         times,

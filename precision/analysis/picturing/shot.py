@@ -21,7 +21,7 @@ LARGEST = 2048, 1200  # pixels; of a larger frame, the part around the fault is 
 OVERVIEW_PX = 960  # the most on its longer side
 
 
-class Window(NamedTuple):
+class Crop(NamedTuple):
     """A rectangle of pixels."""
 
     left: int
@@ -30,7 +30,7 @@ class Window(NamedTuple):
     rows: int
 
     @classmethod
-    def around(cls, pixel: Sequence[int], size: Sequence[int], viewport: Sequence[int]) -> Window:
+    def around(cls, pixel: Sequence[int], size: Sequence[int], viewport: Sequence[int]) -> Crop:
         """As near to that size and that centre as the viewport allows."""
         fitting = np.minimum(size, viewport)
         return cls(*np.clip(pixel - fitting // 2, 0, viewport - fitting).tolist(), *fitting.tolist())
@@ -70,7 +70,7 @@ class Shot:
     name: str
     components: list[str]
     kind: str  # of the attribute; or "screen", for colours that are already as a display gets them
-    window: Window
+    window: Crop
     drawn: Side
     true: Side
     error: np.ndarray  # like the values; NaN where the two sides show different triangles
@@ -116,8 +116,8 @@ class Shot:
         """The part of that size around its first pin."""
         corner, whole = np.array(self.window[:2]), self.window[2:]
         centre = next((pixel - corner for pixel in self.pins.values()), np.array(whole) // 2)
-        left, top, columns, rows = Window.around(centre, size, whole)
-        window = Window(self.window.left + left, self.window.top + top, columns, rows)
+        left, top, columns, rows = Crop.around(centre, size, whole)
+        window = Crop(self.window.left + left, self.window.top + top, columns, rows)
         part = self._taken(np.s_[..., top : top + rows, left : left + columns], window)
         return self if (columns, rows) == whole else replace(part, is_part=True)
 
@@ -138,7 +138,7 @@ class Shot:
             note=f"It has one pixel in {step} each way. {self.note}".strip(),
         )
 
-    def _taken(self, part: tuple, window: Window) -> Shot:
+    def _taken(self, part: tuple, window: Crop) -> Shot:
         return replace(
             self,
             window=window,
@@ -150,10 +150,10 @@ class Shot:
         )
 
 
-def overview_of(viewport: Sequence[int]) -> tuple[Window, int]:
+def overview_of(viewport: Sequence[int]) -> tuple[Crop, int]:
     """Its window, and how many pixels of the screen lie from one of its own to the next."""
     step = max(2, math.ceil(max(viewport) / OVERVIEW_PX))
-    return Window(0, 0, math.ceil(viewport[0] / step), math.ceil(viewport[1] / step)), step
+    return Crop(0, 0, math.ceil(viewport[0] / step), math.ceil(viewport[1] / step)), step
 
 
 def close_up_size(slide_px: float) -> tuple[int, int]:

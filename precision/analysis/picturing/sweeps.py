@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from precision.analysis.picturing.shot import MARKS, MOST_SHOTS, Axis, Shot, Side, Window, worst_components
+from precision.analysis.picturing.shot import MARKS, MOST_SHOTS, Axis, Crop, Shot, Side, worst_components
 from precision.graph.nodes import behind
 from precision.graph.ranges import Ranges
 from precision.languages.shader import Shader
@@ -71,7 +71,7 @@ def _sweep(
         found.purpose.attribute,
         names,
         found.kind,
-        Window(0, 0, *size),
+        Crop(0, 0, *size),
         Side(value, *everywhere),
         Side(truth, *everywhere),
         error,

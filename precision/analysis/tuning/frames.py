@@ -1,4 +1,4 @@
-"""A fragment shader tuned on the frames that it is drawn in. See `subjects.Subject`."""
+"""A fragment shader tuned on the frames that it is drawn in."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 
 from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
 from precision.analysis.tuning.estimate import Samples
+from precision.analysis.tuning.subjects import Subject
 from precision.errors import InputError
 from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node, behind, constant
@@ -37,7 +38,7 @@ SEARCHED_DRAWS = 3  # of a frame: the largest. Each has a graph of its own, with
 PLACE = ("nth draw", "place x", "place y")  # inputs of a sample, beside the shader's
 
 
-class Use(NamedTuple):
+class DrawInFrame(NamedTuple):
     """A draw that has the shader."""
 
     frame: int
@@ -70,20 +71,20 @@ def _moments(inquiry: FrameInquiry, shader: Shader) -> list[FrameInquiry]:
     return [inquiry, *([FrameInquiry(inquiry.renderer.of(later), inquiry.threshold_px)] if later else [])]
 
 
-class OverFrames:
+class OverFrames(Subject):
     """The shader of one draw of the first frame, in every draw of any frame that has the same text."""
 
     def __init__(self, inquiries: Sequence[FrameInquiry], index: int, tolerance: float | None = None) -> None:
-        self.shader, self.highp = replace(inquiries[0].renderer.shader(index, "fragment"), fixed=None), HIGHP
+        self.shader = replace(inquiries[0].renderer.shader(index, "fragment"), fixed=None)
         numbered = [
             (n, each) for n, given in enumerate(inquiries, 1) for each in _moments(given, self.shader)
         ]
         self._numbers, self.inquiries = [n for n, _ in numbered], [each for _, each in numbered]
         inquiries = self.inquiries
         self.uses = [
-            Use(n, i) for n, each in enumerate(inquiries) for i in sharing(each.renderer, self.shader)
+            DrawInFrame(n, i) for n, each in enumerate(inquiries) for i in sharing(each.renderer, self.shader)
         ]
-        self.searched, self._runs = list[Use](), dict[Use, Runs]()
+        self.searched, self._runs = list[DrawInFrame](), dict[DrawInFrame, Runs]()
         for n, areas in enumerate(areas_in(each.renderer.drawn) for each in inquiries):
             if not (own := [use for use in self.uses if use.frame == n]):
                 raise InputError(f"no draw of frame {self._numbers[n]} has the text of {self.shader.name}")
@@ -97,8 +98,7 @@ class OverFrames:
         parts = [each for n in range(len(inquiries)) for each in self._sampled(n)]
         if not parts:
             raise InputError(f"{self.shader.name} runs on no pixel")
-        samples = Samples(*map(np.hstack, zip(*parts, strict=True)))
-        self.samples = samples.take(np.random.default_rng(0).permutation(samples.size))
+        self.samples = Samples.then(*parts).shuffled()
 
     def _sampled(self, frame: int, pixels: np.ndarray | None = None) -> list[Samples]:
         """Of one frame's draws: anywhere, or on some pixels of its screen."""
@@ -108,23 +108,23 @@ class OverFrames:
         def wanted(batch: Batch) -> np.ndarray | None:
             if batch.stage != "fragment" or (frame, batch.draw) not in self.searched:
                 return None
-            if pixels is not None and self._is_aligned(Use(frame, batch.draw)):
+            if pixels is not None and self._is_aligned(DrawInFrame(frame, batch.draw)):
                 return evenly(np.flatnonzero(batch.passed & pixels[batch.y, batch.x]), PIXELS)
             share = PIXELS / max(areas[batch.draw], len(batch.x))
             return np.flatnonzero(batch.passed & (random.random(len(batch.x)) < share))
 
         renderer.render(pixels=pixels, watch=(keeper := Keeper(wanted)))
         return [
-            self._samples(Use(frame, draw), runs.take(evenly(np.arange(len(runs)), PIXELS)))
+            self._samples(DrawInFrame(frame, draw), runs.take(evenly(np.arange(len(runs)), PIXELS)))
             for (draw, _), runs in keeper.runs.items()
         ]
 
-    def _is_aligned(self, use: Use) -> bool:
+    def _is_aligned(self, use: DrawInFrame) -> bool:
         """Whether its target's pixels are likely to be the screen's."""
         frame = self.inquiries[use.frame].renderer.frame
         return frame.size(frame.draw[use.draw].target[0] or SCREEN) == frame.viewport
 
-    def _samples(self, use: Use, runs: Runs) -> Samples:
+    def _samples(self, use: DrawInFrame, runs: Runs) -> Samples:
         """They have no `places`, so that a few may flip across an edge, as the judge lets them."""
         self._runs.setdefault(use, runs)
         (x, y), outputs = runs.places.T, outputs_of(runs.graph)
@@ -135,7 +135,7 @@ class OverFrames:
         slopes = np.broadcast_to(self._slopes(use)[y, x], truths.shape)
         return Samples(inputs, truths, np.nan * truths, slopes, np.empty((0, len(runs)), int))
 
-    def _slopes(self, use: Use) -> np.ndarray:
+    def _slopes(self, use: DrawInFrame) -> np.ndarray:
         """Those of the colours that its target ends with, which is near enough for a search."""
         drawn = self.inquiries[use.frame].renderer.drawn
         target = next(filter(None, drawn.frame.draw[use.draw].target))
@@ -167,11 +167,8 @@ class OverFrames:
         for n in range(len(self.inquiries)):
             if (summary := (tuned := self._with(shader, n)).summary(Effort.VERDICT)).verdict != CLEAN:
                 parts = self._sampled(n, tuned.screen.wrong | (tuned.screen.status > 0)) or [self.samples]
-                return summary, Samples(*map(np.hstack, zip(*parts, strict=True)))
+                return summary, Samples.then(*parts)
         return summary, self.samples
-
-    def around(self, samples: Samples) -> Samples:
-        return samples
 
     def describe(self, sample: Samples) -> dict[str, Any]:
         nth, *pixel = map(int, sample.inputs[: len(PLACE), 0])

@@ -7,12 +7,12 @@ from math import comb
 
 import numpy as np
 
-from precision.analysis.tuning.switches import Choice
+from precision.analysis.tuning.estimate import Choice
 
 ENUMERATED = 2048  # choices, at most
 SUDDEN = 2  # an excess that one more variable brings about is that variable's fault, and not a slow sum
 
-Screen = Callable[[Sequence[Choice]], np.ndarray]
+Screening = Callable[[Sequence[Choice]], np.ndarray]
 
 
 class Descent:
@@ -24,7 +24,11 @@ class Descent:
     """
 
     def __init__(
-        self, screen: Screen, excess: Callable[[Choice], float], trials: int, neighbours: Mapping[int, Choice]
+        self,
+        screen: Screening,
+        excess: Callable[[Choice], float],
+        trials: int,
+        neighbours: Mapping[int, Choice],
     ) -> None:
         self.screen, self._excess, self.trials, self.neighbours = screen, excess, trials, neighbours
         self._known, self._trials = dict[Choice, float](), trials

@@ -1,10 +1,11 @@
 """What a shader is tuned on: ranges of its inputs, or a case. Each asks the judge just as `measure` does."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from precision.scene.shaders import results_of
 from precision.scene.shading import HIGHP
 from precision.truth import scatter
 from precision.verdict import (
+    HALF_AN_INTEGER,
     Effort,
     Purpose,
     Summary,
@@ -31,6 +33,7 @@ from precision.verdict import (
     assess_alone,
     purposes_of,
     result_purposes,
+    where_seen,
     without_picture,
 )
 
@@ -39,24 +42,28 @@ NEIGHBOURS = 64  # of a sample, from an eighth to a thousandth of each range awa
 SURE = 2.0**-30  # of a result's floor: how nearly its truth must be known
 
 
-class Subject(Protocol):
+class Subject(ABC):
     """All that the tuner knows of what it tunes."""
 
     shader: Shader  # as it is written
-    highp: NumberType
+    highp: NumberType = HIGHP
     inputs: list[str]  # the names of the graph's inputs
     purposes: list[Purpose]  # of its results
     samples: Samples  # in no order
 
+    @abstractmethod
     def traced(self, shader: Shader, samples: Samples) -> Graph:
         """From the inputs to the results, with the shader in other precisions."""
 
+    @abstractmethod
     def judged(self, shader: Shader) -> tuple[Summary, Samples]:
         """The judge's verdict with that shader, and samples among which its worst are."""
 
     def around(self, samples: Samples) -> Samples:
-        """Those, and others near them that the judge may not have."""
+        """Those, and others near them that the judge may not have. It has all of a picture's."""
+        return samples
 
+    @abstractmethod
     def describe(self, sample: Samples) -> dict[str, Any]:
         """One sample, for a user."""
 
@@ -72,7 +79,7 @@ def _is_lookup(purpose: Purpose) -> bool:
     return purpose.name.startswith("texture(")
 
 
-class OverRanges:
+class OverRanges(Subject):
     """A shader alone. The search has other samples than the judge."""
 
     def __init__(
@@ -87,8 +94,7 @@ class OverRanges:
         self.purposes = [_with_tolerance(each, tolerance) for each in own]
         self._uses = {**uses, "tolerance": {p.name: p.tolerance for p in self.purposes if p.tolerance}}
         # The corners of the ranges come first, and most of them round to themselves.
-        samples = self._samples(columns)
-        self.samples = samples.take(np.random.default_rng(0).permutation(samples.size))
+        self.samples = self._samples(columns).shuffled()
 
     def _samples(self, columns: Sequence[np.ndarray]) -> Samples:
         found = Reference(self._graph).truths(*columns, tolerances=[SURE * p.floor for p in self.purposes])
@@ -130,31 +136,30 @@ class OverRanges:
         return {name: x.tolist() for name, x in self.ranges.named([*sample.inputs[:, 0]]).items()}
 
 
-class OverCase:
+class OverCase(Subject):
     """A case's shader. The search has some of the pixels, and the judge has all."""
 
     def __init__(self, measurement: Measurement, tolerance: float | None = None) -> None:
         case, self._drawn, self._is_strict = measurement.case, measurement, tolerance is not None
         assert case.shading
-        self._shading, self.shader, self.highp = case.shading, case.shading.shader, HIGHP
+        self._shading, self.shader = case.shading, case.shading.shader
         self.inputs = [node.name for node in case.shading.graph.inputs]
-        own = (replace(p, floor=0.5) if np.isinf(p.floor) else p for p in purposes_of(case) if p.is_result)
+        own = (
+            replace(p, floor=HALF_AN_INTEGER) if np.isinf(p.floor) else p
+            for p in purposes_of(case)
+            if p.is_result
+        )
         self.purposes = [_with_tolerance(each, tolerance) for each in own]
         random = np.random.default_rng(0)
         if not (samples := self.at(scatter(measurement.truth, PIXELS, random)[:, 1:])):
             raise InputError("the shader runs on no visible pixel")
-        self.samples = samples.take(random.permutation(samples.size))
+        self.samples = samples.shuffled(random)
 
     def at(self, pixels: np.ndarray) -> Samples | None:
         """At those of the `pixels` on which the shader's results are seen, if there are any."""
         drawn, case = self._drawn, self._drawn.case
-        if not (points := next(drawn.scanner.pixels(pixels[:, 0], pixels[:, 1], 2**30), None)):
+        if not (fragments := where_seen(drawn, pixels)):
             return None
-        fragments = drawn.scanner.fragments(points).seen(drawn.truth).as_shaded(case)
-        is_seen = fragments.visible & (fragments.hits > 0) & case.results[0].on(fragments.triangle)
-        if not is_seen.any():
-            return None
-        fragments = fragments.take(np.flatnonzero(is_seen)).placed(case, len(case.components))
         shader, first = drawn.shader_at(fragments), len(case.components)
         truths = np.array(
             [drawn.truth.field(i).pairs(*fragments.at)[0] for i in range(first, len(case.outputs))]
@@ -183,9 +188,6 @@ class OverCase:
         largest = [(each.error.x, each.error.y) for each in summary.attributes if each.error]
         pixels = np.array([*worst_pixels(summary, case.viewport), *largest], int).reshape(-1, 2)
         return summary, self.at(pixels) or self.samples
-
-    def around(self, samples: Samples) -> Samples:
-        return samples
 
     def describe(self, sample: Samples) -> dict[str, Any]:
         triangle, *pixel = map(int, sample.places[:, 0])

@@ -82,8 +82,9 @@ def tune_with(
         subject = read_shader(subject)
     if isinstance(subject, Shader):
         type, (shader, inputs) = names.number(number or "float32"), subject.fixing(inputs, ranges=True)
-        tuner = Tuner(OverRanges(shader, type, Ranges.of(shader, type, inputs, given), tolerance, uses))
-        return _tuned(tuner, proof)
+        return _tuned(
+            Tuner(OverRanges(shader, type, Ranges.of(shader, type, inputs, given), tolerance, uses)), proof
+        )
     if callable(subject):
         raise InputError("tune changes a shader's qualifiers; give it pr.read_shader(...) or a case")
     first, *others = map(
@@ -100,8 +101,7 @@ def tune_with(
     if proof or given:
         raise InputError("a proof or a condition is over ranges; give the shader's own file with --input")
     config = Config.of(**{"number": number, **inputs})
-    tuner = Tuner(OverCase(Measurement(config.fitting(case), config), tolerance))
-    return _tuned(tuner, None)
+    return _tuned(Tuner(OverCase(Measurement(config.fitting(case), config), tolerance)), None)
 
 
 def _tuned(tuner: Tuner, proof: tuple[str | None, float] | None) -> Tuning:

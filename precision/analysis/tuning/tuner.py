@@ -8,10 +8,9 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from precision.analysis.tuning.estimate import Break, Estimate, EstimatedErrors, Samples
+from precision.analysis.tuning.estimate import Break, Choice, Estimate, EstimatedErrors, Samples, Switches
 from precision.analysis.tuning.search import SUDDEN, Descent
 from precision.analysis.tuning.subjects import OverRanges, Subject
-from precision.analysis.tuning.switches import Choice, Switches
 from precision.bounds import Proof, prove_kernel
 from precision.errors import InputError
 from precision.languages.shader import Shader
@@ -34,7 +33,7 @@ PROOFS = 12  # that are tried, at most
 
 
 @dataclass(frozen=True)
-class Kept:
+class HighpVariable:
     """A variable that stays highp."""
 
     name: str
@@ -50,7 +49,7 @@ class Tuning:
     text: str = field(repr=False)  # the source, with only its precisions changed; empty for WGSL and SPIR-V
     shader: Shader = field(repr=False)  # compiled from that
     mediump: list[str]
-    highp: list[Kept]
+    highp: list[HighpVariable]
     unused: list[str]  # no result depends on them here, so they stay as they are written
     uncompiled: list[str]  # and so do those that are named under an `#if` which was not taken
     passes: bool  # if not, even highp throughout fails: see `faults` and `worst`
@@ -206,7 +205,7 @@ class Tuner:
             replace(shader, fixed=None),
             mediump=[v.name for v in lowered],
             highp=[
-                Kept(v.name, v.line, broken.get(i), i in self.counters)
+                HighpVariable(v.name, v.line, broken.get(i), i in self.counters)
                 for i, v in enumerate(self.variables)
                 if i in kept
             ],

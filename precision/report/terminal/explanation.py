@@ -6,9 +6,8 @@ from pathlib import PurePath
 from typing import TypeVar
 
 from precision.analysis.explaining.explain import Explanation
-from precision.analysis.explaining.kernels import KernelExplanation
-from precision.analysis.explaining.operations import Explained, ExplainedOperation
-from precision.analysis.explaining.pixel import Mip, Sampled
+from precision.analysis.explaining.operations import Explained, ExplainedOperation, KernelExplanation
+from precision.analysis.explaining.pixel import Mip, SamplePlace
 from precision.analysis.lost_digits import TRIALS, SlackEffect
 from precision.measuring import Sample
 from precision.report.terminal.depth import fight_text
@@ -92,7 +91,7 @@ def _pixel_findings(e: Explanation) -> Iterator[str]:
     yield from [_mip(e.mip)] if e.mip else ()
 
 
-def _sampled(e: Explanation, s: Sampled) -> str:
+def _sampled(e: Explanation, s: SamplePlace) -> str:
     drawn, covered = (", ".join(map(str, numbers)) or "none" for numbers in (s.drawn, s.covered))
     place = "the centre" if (s.x, s.y) == (e.x + 0.5, e.y + 0.5) else "a sample"
     words = f"Samples drawn: {drawn}; truly covered: {covered}. It is evaluated at {place}, ({s.x}, {s.y})."

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precision.analysis.checking.guessed import UNDER_GUESSES
-from precision.analysis.checking.limits import Limit
+from precision.analysis.checking.guessed import UNDER_GUESSES, GuessLimit
 from precision.graph.ranges import Ranges
 from precision.languages.shader import Shader
 from precision.languages.stated import Guess
@@ -51,7 +50,7 @@ def guess_lines(guessed: Mapping[str, Guess]) -> list[str]:
     return lines
 
 
-def limits_text(limits: list[Limit]) -> str:
+def limits_text(limits: list[GuessLimit]) -> str:
     """Such as "Holds while u_time is under 16, and for textures up to 512 wide." """
     shown = sorted(limits, key=lambda each: not each.is_reached)
     parts = [
@@ -72,7 +71,7 @@ def shader_headline(summary: Summary) -> str:
 
 @dataclass
 class ShaderOutcome(Outcome):
-    limits: list[Limit]
+    limits: list[GuessLimit]
     shader: Shader
     number: NumberType
     ranges: Ranges

@@ -1,4 +1,4 @@
-"""Faults of the picture as a whole: holes, pixels drawn twice, strays and lost triangles.
+"""Faults of the picture as a whole: holes, seams, strays and lost triangles.
 
 A pixel that passes from one triangle to its neighbour is no fault, and neither is a silhouette that moves.
 Under multisampling each sample is judged, and a pixel has any fault that one of its samples has.
@@ -13,7 +13,7 @@ import numpy as np
 
 from precision.measuring import Fragments
 from precision.pipeline.samples import slots
-from precision.verdict.check import Check, Evidence, Findings, Inquiry
+from precision.verdict.check import Check, Evidence, Findings, Inquiry, Totals
 from precision.verdict.coverage_causes import why_lost
 from precision.verdict.policy import CLOSER, MOST_LOOKED_AT
 from precision.verdict.symptom import FATAL, Spot, Symptom, count
@@ -184,3 +184,24 @@ class Canvas:
         if len(index) <= MOST_LOOKED_AT:  # a silhouette may lie in the frame's outermost half pixel, too
             index = kept(index, np.concatenate([np.multiply(AROUND, reach) for reach in CLOSER]), border=0)
         return index
+
+
+class SeamCheck(Check):
+    """Pixels that a blended surface draws twice, and so blends twice. An opaque one hides them."""
+
+    def read(self, evidence: Evidence) -> Totals:
+        fragments, opaque = evidence.tile.fragments, self.truth.visibility.opaque
+        each = fragments.samples or fragments
+        rows = np.flatnonzero(np.atleast_2d(each.hits > each.covered).any(axis=0) & evidence.counted)
+        rows = rows[~opaque[fragments.triangle[rows]]]
+        totals = Totals()
+        totals.keep("surplus", np.stack([column[rows] for column in fragments.at], axis=1).astype(np.int64))
+        return totals
+
+    def conclude(self, findings: Findings) -> None:
+        surplus, to_key = np.concatenate(self.totals.kept["surplus"]), [1, self.truth.width]
+        doubles = findings.of_picture["picture"].double_pixels
+        twice = surplus[np.isin(surplus[:, 1:] @ to_key, doubles @ to_key)]
+        if pixels := len(np.unique(twice[:, 1:] @ to_key)):
+            text = f"a blended surface is drawn twice on {count(pixels, 'pixel')}"
+            findings.symptoms.append(Symptom("seam", text, pixels, Spot(1.0, *twice[0].tolist())))

@@ -24,7 +24,7 @@ from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
 
 NO_NUMBER = ("nonfinite", "undefined")
 NAMED = 3  # stages; more are counted
-STAGES = {
+FRAME_STAGES = {
     "vertex": "the vertex shader of draw {}",
     "raster": "clipping, snapping and interpolating draw {}",
     "fragment": "the fragment shader of draw {}",
@@ -113,7 +113,7 @@ def _with_cause(symptom: Symptom, cause: Cause) -> Symptom:
 
 
 def stage_text(stage: Stage) -> str:
-    return STAGES[stage[0]].format(stage[1])
+    return FRAME_STAGES[stage[0]].format(stage[1])
 
 
 def _rounding_cause(redraws: Redraws, suspects: list[Stage], true: Rendered) -> StageBlame | None:
