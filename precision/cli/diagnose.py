@@ -1,32 +1,29 @@
 """The commands `advise`, `worst` and `compare`."""
 
 import time
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from precision.cli.advise_frame import advise_frame
-from precision.cli.advise_source import NOT_WRITTEN, advise_source
 from precision.cli.formula_file import FormulaFile, FormulaOptions
+from precision.cli.found_files import (
+    Saver,
+    case_saver,
+    case_writer,
+    check_case_or_shader,
+    frame_saver,
+    measure_command,
+    source_saver,
+)
 from precision.cli.frames import frame_in, inquiry_into
 from precision.cli.gate import gate, threshold
 from precision.cli.next_commands import typed
-from precision.cli.options import (
-    CaseOptions,
-    Edge,
-    FailAbove,
-    Json,
-    PipelineOptions,
-    Pixels,
-    assignments,
-    parse_pixels,
-)
-from precision.cli.tune import SHADER
-from precision.files import COMPARISON, FOUND_CASE, PAGE, check_output, write_text
+from precision.cli.options import CaseOptions, Edge, FailAbove, Json, PipelineOptions, Pixels, parse_pixels
+from precision.files import COMPARISON, FOUND_CASE, PAGE, check_output
 
 if TYPE_CHECKING:
+    from precision.analysis.advising.remedy import Advice
     from precision.scene.case import Case
 
 Range = str | None
@@ -48,42 +45,59 @@ def advise(
     accuracy: Edge = None,
 ) -> None:
     """Try cures on a case, a shader or a formula, measure each, and rank them."""
-    if frame := frame_in(case, formula, accuracy, pixel=pixel):
-        given = vars(case) | vars(pipeline) | {"accuracy": accuracy, "mediump": formula.mediump}
-        return advise_frame(
-            given, inquiry_into(frame, pipeline, None, fail_above), cure, out, as_json, fail_above
-        )
-    if file := FormulaFile.of(case, pipeline, formula, accuracy, pixel=pixel, fail_above=fail_above):
-        return advise_source(file, cure, out, as_json, fail_above)
+    from precision.analysis.advising.advise import advise, advise_on_frame, advise_over
+    from precision.report.terminal import summary as terminal
+    from precision.report.terminal.advice import picture_advice_lines, source_advice_lines
+    from precision.report.terminal.frames import frame_data, frame_heading
 
-    from precision.analysis.advising.advise import advise
-    from precision.report.terminal.advice import advice_lines
+    # Each kind of input gives its answers: the JSON's first keys, the lines to print, and the advice.
+    kinds, is_list = cure or None, False
+    if frame := frame_in(case, formula, accuracy, pixel=pixel):
+        inquiry = inquiry_into(frame, pipeline, None, fail_above)
+        given = vars(case) | vars(pipeline) | {"accuracy": accuracy, "mediump": formula.mediump}
+        save = out and frame_saver(given, inquiry.renderer.frame, out)
+        run = case.path, inquiry.renderer.frame, inquiry.renderer.config.describe()
+        advice, data, heading = advise_on_frame(inquiry, kinds), frame_data(*run), frame_heading(*run, False)
+        answers: list[tuple[Any, ...]] = [(data, picture_advice_lines(heading, advice), advice)]
+    elif file := FormulaFile.of(case, pipeline, formula, accuracy, pixel=pixel, fail_above=fail_above):
+        save, is_list = out and source_saver(file, out), not file.is_shader
+        how = file.uses, kinds, threshold(fail_above)
+        answers = [
+            (data, source_advice_lines(heading, *found), found[0])
+            if found
+            else (data, heading, {})  # skipped
+            for data, heading, found in file.answers(
+                lambda job: ({}, (advise_over(*job, *how), job.ranges)), guesses=True
+            )
+        ]
+    else:
+        check_case_or_shader(out, case.path, pipeline.profile)
+        scene, options, pixels = case.read(accuracy), _keywords(pipeline), parse_pixels(pixel)
+        save = out and case_saver(case, scene, pipeline, pixel, out)
+        advice = advise(scene, pixels=pixels, cures=kinds, threshold_px=threshold(fail_above), **options)
+        data, heading = _run(case.path, scene, pipeline, pixels)
+        answers = [(data, picture_advice_lines(heading, advice), advice)]
+
+    first = answers[0][2]
+    files, ending = _save_best(first, save) if save else ([], [])
+    if as_json:
+        each = [data | terminal.plain(advice) | {"files": files} for data, _, advice in answers]
+        print(terminal.as_json(each if is_list else each[0]))
+    else:
+        print(*("\n".join(lines) for _, lines, _ in answers), *ending, sep="\n\n")
+    if not is_list:
+        gate(fail_above, first.summary.verdict)
+
+
+def _save_best(advice: "Advice[Any]", save: Saver) -> tuple[list[Path], list[str]]:
+    """Write the best useful remedy that the file can hold. It gives the files, and a paragraph on them."""
     from precision.report.terminal.text import closing
 
-    names_shader = out is not None and out.suffix.lower() in SHADER.suffixes
-    check_output(out, SHADER if names_shader else FOUND_CASE, case.path, pipeline.profile)
-    scene, options, pixels = case.read(accuracy), _keywords(pipeline), parse_pixels(pixel)
-    shader = scene.shading.shader.path if scene.shading and names_shader else None
-    if names_shader:  # the case must have a shader, and that must not be the file
-        check_output(out, SHADER if shader else FOUND_CASE, shader)
-    advice = advise(scene, pixels=pixels, cures=cure or None, threshold_px=threshold(fail_above), **options)
-    lines, files = list(advice_lines(advice)), []
-    if out and shader and (best := advice.best_for_shader):
-        write_text(out, SHADER, best.case.shading.shader.text)
-        lines += ["", *closing([], [f"the shader of cure {advice.remedies.index(best) + 1} to {out}"])]
-        files.append(out)
-    elif shader:
-        lines += ["", NOT_WRITTEN]
-    elif out and (best := advice.best_for_scene) and best.case:
-        command = _measure_command(out, pipeline, pixel)
-        title = f"{case.path.name}, cured: {'; then '.join(best.actions)}"
-        _writer(case, scene, out, title, command)(best.case, edits=best.edits)
-        lines += ["", f"wrote cure {advice.remedies.index(best) + 1}; check it with: {command}"]
-        files.append(out)
-    elif out:
-        lines += ["", "Nothing was written: no change to the scene alone is called for, or helps."]
-    _print(case.path, scene, pipeline, pixels, advice if as_json else lines, files)
-    gate(fail_above, advice.summary.verdict)
+    for rank, remedy in enumerate(advice.remedies, start=1):
+        if remedy.useful and (saved := save(remedy)):
+            lines = closing(saved.commands, [f"cure {rank} to {path}" for path in saved.files])
+            return saved.files, ["\n".join(lines)]
+    return [], ["Nothing was written: no cure that helps can be held in such a file."]
 
 
 def worst(
@@ -113,6 +127,7 @@ def worst(
     a pixel.
     """
     from precision.analysis.searching.worst import worst
+    from precision.report.terminal import summary as terminal
     from precision.report.terminal.text import closing
     from precision.report.terminal.worst import worst_lines
 
@@ -128,15 +143,13 @@ def worst(
 
     def write_worst(path: Path) -> None:
         title = f"The worst of {trials:,} tried near {case.path.name}: a slide of {found.slide_px:.3g} px"
-        near, write = (
-            found.motion.near,
-            _writer(case, scene, path, title, _measure_command(path, pipeline, pixel)),
-        )
+        near = found.motion.near
+        write = case_writer(case, scene, path, title, measure_command(path, pipeline, pixel))
         write(near.unshifted(found.place), then=near.edits(found.place))
 
     if out:
         write_worst(out)
-        lines.append(f"wrote the worst case; check it with: {_measure_command(out, pipeline, pixel)}")
+        lines.append(f"wrote the worst case; check it with: {measure_command(out, pipeline, pixel)}")
     if html:
         from precision.cli.pages import WORST_CASE, worst_page
 
@@ -144,7 +157,10 @@ def worst(
         command = typed("worst", vars(case) | judged, **given, **search, out=WORST_CASE)
         worst_page(html, found, vars(case), judged, command, write_worst, time.monotonic() - start)
         lines += closing([], [html])
-    _print(case.path, scene, pipeline, pixels, found if as_json else lines, list(filter(None, [out, html])))
+    (data, heading), end = _run(case.path, scene, pipeline, pixels), lines.index("")
+    lines[end:end] = heading
+    files = list(filter(None, [out, html]))
+    print(terminal.as_json(data | terminal.plain(found), files=files) if as_json else "\n".join(lines))
     gate(fail_above, found.verdict)
 
 
@@ -188,43 +204,13 @@ def _keywords(pipeline: PipelineOptions) -> dict[str, Any]:
     return pipeline.keywords()
 
 
-def _measure_command(path: Path, pipeline: PipelineOptions, pixel: list[str] | None) -> str:
-    """That which gives a written case's figures again."""
-    from precision.report.terminal.text import printable
-
-    return printable(typed("measure", {"path": path} | vars(pipeline), pixel=pixel))
-
-
-def _writer(given: CaseOptions, scene: "Case", out: Path, title: str, command: str) -> Callable[..., None]:
-    """What writes a case that was found from `scene`, in the shape of the `given` file."""
-    from precision.report.terminal.text import printable
-    from precision.scene.read import CAPTURE_SUFFIXES
-    from precision.scene.rewrite import rewrite_case
-
-    source = scene if given.path.suffix.lower() in CAPTURE_SUFFIXES else given.path
-    qualifiers = [{"qualifiers": assignments("--qualifier", given.qualifier)}] if given.qualifier else []
-
-    def write(found: "Case", edits: Sequence[Any] = (), then: Sequence[Any] = ()) -> None:
-        rewrite_case(found, source, [*qualifiers, *edits], out, f"{printable(title)}.\n\n    {command}", then)
-
-    return write
-
-
-def _print(
-    path: Path,
-    case: "Case",
-    pipeline: PipelineOptions,
-    pixels: list[tuple[int, int]] | None,
-    result: object,
-    files: list[Path],
-) -> None:
-    """A result as JSON; or its lines, with what was run after the first paragraph, which has the verdict."""
+def _run(
+    path: Path, case: "Case", pipeline: PipelineOptions, pixels: list[tuple[int, int]] | None
+) -> tuple[dict[str, Any], list[str]]:
+    """What was run: to open the JSON, and to follow the verdict."""
     from precision.report.terminal import summary as terminal
     from precision.verdict import count
 
     run = path, case, pipeline.config().describe()
-    if not isinstance(result, list):
-        return print(terminal.as_json(terminal.run_data(*run) | terminal.plain(result), files=files))
     only = f"note: All that follows is of {count(len(set(pixels or ())), 'chosen pixel')} alone."
-    end = result.index("")
-    print(*result[:end], *terminal.heading(*run), *([only] if pixels else []), *result[end:], sep="\n")
+    return terminal.run_data(*run), [*terminal.heading(*run), *[only] * bool(pixels)]

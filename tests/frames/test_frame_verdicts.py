@@ -152,13 +152,17 @@ def test_an_infinite_uniform_is_no_formula_without_a_value(tmp_path):
     )
 
 
-def test_a_fragile_shader_is_cured_in_its_text(tmp_path):
+def test_a_fragile_shader_is_cured_in_its_text(tmp_path, precision_command):
     before = "float zoom(float step) { float sum = u_time + step, low = step - (sum - u_time);"
     before += "return (sum - 0.75) + low; }"
     frame = painted(tmp_path, "zoom(v_uv.x * 1e-7) * 1e7", time=0.75, before=before)
     (tmp_path / "own.frag").write_text((tmp_path / "own.frag").read_text().replace("300 es", "320 es"))
     advice = pr.advise(frame, cures="precise")
     assert (advice.summary.shows, advice.best.verdict) == (["fragile"], "cures")
+    command_on(
+        precision_command, tmp_path, frame, "advise", "--cure", "precise", "--out", tmp_path / "new.frag"
+    )
+    assert "precise float" in (tmp_path / "new.frag").read_text()
 
 
 def test_a_depth_fight_is_named_and_cured(tmp_path):

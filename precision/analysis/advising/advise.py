@@ -5,25 +5,21 @@ docs/reference/advice.md gives the rules.
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from precision.analysis.advising import alone
+from precision.analysis.advising import lone_shader
+from precision.analysis.advising.cure import check_kinds
 from precision.analysis.advising.formulas import FormulaAlone
-from precision.analysis.advising.frames.search import frame_remedies
+from precision.analysis.advising.frames.search import advise_on_frame
 from precision.analysis.advising.kinds import KINDS
-from precision.analysis.advising.over_ranges import ShaderOverRanges
-from precision.analysis.advising.remedy import Remedy
+from precision.analysis.advising.remedy import PictureAdvice, SourceAdvice
 from precision.analysis.advising.search import CureSearch
-from precision.analysis.advising.source_advice import SourceAdvice
 from precision.analysis.advising.trial import Testbed, Trial
-from precision.analysis.rewriting.variant import Variant
-from precision.analysis.score import Score
-from precision.errors import InputError, unknown
+from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.languages import SHADERS
 from precision.languages.fpcore import read_fpcore
@@ -34,41 +30,7 @@ from precision.numbers import names
 from precision.numbers.value import NumberType
 from precision.scene.frames.frame import Frame
 from precision.scene.values import is_finite
-from precision.verdict import VISIBLE_SLIDE_PX, FrameInquiry, Summary, Uses, assess
-
-
-@dataclass(frozen=True)
-class Advice:
-    summary: Summary  # of the case as given
-    incurable: list[str]  # components that show a NaN or an infinity from their own vertices
-    before: Score  # like every figure of the remedies, it leaves out those pixels
-    holes: int
-    remedies: list[Remedy]  # the best first; empty if nothing needs fixing
-    sample_pixels: int | None  # None if nothing was sampled
-
-    @property
-    def best(self) -> Remedy | None:
-        """The first remedy, if it cures or helps."""
-        return next((r for r in self.remedies if r.useful), None)
-
-    @property
-    def best_for_scene(self) -> Remedy | None:
-        """The first remedy that cures or helps, and changes only the scene."""
-        return next((r for r in self.remedies if r.useful and not r.options and _can_be_written(r)), None)
-
-    @property
-    def best_for_shader(self) -> Remedy | None:
-        """The first of those that changes the shader's text, and beside that only its uniforms."""
-        own = (
-            r
-            for r in self.remedies
-            if r.diff and {*r.kinds} <= {"precise", "rewrite", "widen", "highp", "wrap-time"}
-        )
-        return next((r for r in own if r.useful and r.case), None)
-
-
-def _can_be_written(remedy: Remedy) -> bool:
-    return not (remedy.case and remedy.case.shading and remedy.case.shading.shader.hook)
+from precision.verdict import VISIBLE_SLIDE_PX, FrameInquiry, Uses, assess
 
 
 def advise(
@@ -113,8 +75,7 @@ def advise(
             raise InputError("a frame is judged by its whole picture, and takes no pixels")
         options |= {"number": number, "method": method}
         return advise_on_frame(FrameInquiry.under(case, options, threshold_px), kinds)
-    for kind in set(kinds or ()) - KINDS.keys():
-        raise unknown("cure", kind, KINDS)
+    check_kinds(kinds, KINDS)
     case = Config.of(number=number, method=method, **options).fitting(case)
     chosen = None if pixels is None else np.stack(checked(pixels, case), axis=1)
     given = {name: x for name, x in {"number": number, "method": method, **options}.items() if x is not None}
@@ -126,29 +87,23 @@ def advise(
     incurable = [a.name for a, rest in pairs if a.statuses["nonfinite"] > rest.statuses["nonfinite"]]
     before, holes = whole.remaining_error, summary.picture.holes
     if not before.shows:
-        return Advice(summary, incurable, before, holes, [], None)
+        return PictureAdvice(summary, before, [], holes, incurable)
 
     search = CureSearch(whole, kinds)
     sample = search.screen.subject
     sample_pixels = len(sample.pixels) if sample.is_sample and sample.pixels is not None else None
-    return Advice(summary, incurable, before, holes, search.remedies(), sample_pixels)
-
-
-def advise_on_frame(inquiry: FrameInquiry, kinds: list[str] | None) -> Advice:
-    summary, remedies = frame_remedies(inquiry, kinds)
-    return Advice(summary, [], Score.of(summary), summary.picture.holes, remedies, None)
+    return PictureAdvice(summary, before, search.remedies(), holes, incurable, sample_pixels)
 
 
 def advise_over(
     kernel: Any, number: NumberType, ranges: Ranges, uses: Uses, kinds: list[str] | None, threshold_px: float
 ) -> SourceAdvice:
     """`advise` for a shader or a formula, over ranges of its inputs."""
-    known = alone.KINDS if isinstance(kernel, Shader) else ("rewrite",)
-    for kind in set(kinds or ()).difference(known):
-        raise unknown("cure", kind, known)
+    check_kinds(kinds, lone_shader.KINDS if isinstance(kernel, Shader) else ("rewrite",))
     if isinstance(kernel, Shader):
-        subject = ShaderOverRanges(Variant(kernel), number, ranges, uses, threshold_px)
-        return alone.ShaderCureSearch(subject, kinds).advice()
+        return lone_shader.ShaderAlone(
+            kernel, number, ranges, uses, threshold_px, kinds or lone_shader.KINDS
+        ).advice()
     tolerance = uses.get("tolerance")
     if tolerance not in (None, {}) and not (isinstance(tolerance, Real) and float(tolerance) > 0):
         raise InputError(f"a formula's tolerance is a number above 0, not {tolerance!r}")

@@ -1,7 +1,8 @@
-"""What a cure is. A *kind* of cure is a function that looks at a `Situation` and yields `Cure`s.
+"""What a cure is. A *kind* of cure is a function that looks at what is wrong, and yields `Cure`s.
 
-It yields nothing where it does not apply, and otherwise its strengths, the mildest first. To add a kind,
-write that function and name it in `kinds.KINDS`.
+It yields nothing where it does not apply, and otherwise its strengths, the mildest first. A kind for a case
+takes a `Situation`, and is named in `kinds.KINDS`. One for a frame takes a `Fault`, and is named in
+`frames.search.KINDS`. One that changes a shader's text is written once for all, in `shader_cures`.
 """
 
 import re
@@ -9,9 +10,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from precision.errors import unknown
 from precision.measuring import Config
 from precision.scene.case import Case
 from precision.scene.edits import Edit, edited
+from precision.scene.frames.frame import Frame
 from precision.scene.outputs import Component
 from precision.verdict import AttributeSummary, Summary
 
@@ -36,6 +39,8 @@ class Cure:
     action: str  # what to do, in words
     cost: str
     code: str  # the few lines of shader or CPU code that do it
+    frame: Frame | None = None  # a frame as it is cured; a case takes `edit`, `change` and `options`
+    unlucky: Frame | None = None  # that frame at another moment, which may suit this cure less well
     edit: Edit = field(default_factory=dict)  # of the vertices, as a case file's `[[edit]]` table
     change: Callable[[Case], Case] | None = None  # of anything else in the case, such as its camera
     options: Mapping[str, Any] = field(default_factory=dict)  # keywords of `pr.measure`
@@ -70,6 +75,11 @@ class Situation(NamedTuple):
         pairs = zip(self.case.components, self.summary.attributes, strict=False)
         mixed = ((c, found) for c, found in pairs if c.qualifier in ("smooth", "noperspective"))
         return [(c, found) for c, found in mixed if set(found.shows) & set(reasons or found.shows)]
+
+
+def check_kinds(asked: Collection[str] | None, known: Collection[str]) -> None:
+    for kind in set(asked or ()).difference(known):
+        raise unknown("cure", kind, known)
 
 
 def depth_is_read(case: Case) -> str:

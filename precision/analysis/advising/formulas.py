@@ -2,22 +2,18 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from precision.analysis.advising.remedy import CURES, HELPS, NO_HELP, gains
+from precision.analysis.advising.remedy import CURES, HELPS, NO_HELP, SourceRemedy, gains
 from precision.analysis.advising.source_advice import (
     PROOF_SECONDS,
-    SourceAdvice,
-    SourceRemedy,
+    SourceSearch,
     cost_of,
     needs,
-    ranked,
     search_points,
-    tried_by,
 )
 from precision.analysis.rewriting.bench import FATAL, LARGE, badness
 from precision.analysis.rewriting.formula import Formula
@@ -42,7 +38,7 @@ ULPS = 16  # from which a formula's error counts: four bits are gone, more than 
 SAMPLES = 4000
 
 
-class FormulaAlone:
+class FormulaAlone(SourceSearch[Formula]):
     """Its inputs are numbers of the type, since no formula can undo their rounding.
 
     An error counts from `tolerance`, or else from `ULPS`. No result past the type's range counts.
@@ -51,6 +47,7 @@ class FormulaAlone:
     def __init__(
         self, kernel: Any, number: NumberType, ranges: Ranges, tolerance: float | None = None
     ) -> None:
+        super().__init__()
         self.kernel, self.number, self.ranges, self.tolerance = kernel, number, ranges, tolerance
         self.name = getattr(kernel, "__name__", "formula")
         self.graph = trace_kernel(kernel, number, ranges.shapes)
@@ -62,18 +59,17 @@ class FormulaAlone:
     def _held(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         return {name: self.number.of(x).floats() for name, x in inputs.items()}
 
-    def advice(self) -> SourceAdvice:
-        if not self.before.shows:
-            return SourceAdvice(self.name, None, self.before, [])
-        start = Formula.of(self.name, self.graph, self.ranges.shapes, self.number)
-        rewriter = Rewriter(start, self.sample)
-        remedies = {formula: self._remedy(formula) for formula in rewriter}
-        found = [remedies[each] for each in ranked(remedies)[:1]]
-        if found and found[0].verdict == CURES:
-            found = [replace(found[0], proven=self._proven(found[0].kernel))]
-            return SourceAdvice(self.name, None, self.before, found, tried_by(rewriter))
-        lack = needs(rewriter.sampled, dict.fromkeys(self.ranges.shapes, self.number))
-        return SourceAdvice(self.name, None, self.before, found, tried_by(rewriter), lack)
+    def search(self) -> None:
+        """Every rewrite is judged, and only the best is kept."""
+        self.rewriter = Rewriter(
+            Formula.of(self.name, self.graph, self.ranges.shapes, self.number), self.sample
+        )
+        found = sorted(map(self._remedy, self.rewriter), key=lambda remedy: remedy.rank)
+        self.remedies = {remedy.kernel: remedy for remedy in found[:1]}
+
+    def lacking(self, best: Formula | None) -> str:
+        assert self.rewriter
+        return needs(self.rewriter.sampled, dict.fromkeys(self.ranges.shapes, self.number))
 
     @cached_property
     def _points(self) -> dict[str, Any]:
@@ -84,8 +80,7 @@ class FormulaAlone:
 
     def _sampled(self, kernel: Any, points: Mapping[str, Any]) -> Sampled:
         graph = trace_kernel(kernel, self.number, self.ranges.shapes)
-        columns = [points[node.words["input"]][..., *node.index] for node in graph.inputs]
-        return Sampled(graph, columns, self._least, list(points))
+        return Sampled.at(graph, points, self._least, list(points))
 
     def _least(self, truths: np.ndarray) -> np.ndarray:
         type = quick(self.number)
@@ -129,10 +124,9 @@ class FormulaAlone:
             kinds=["rewrite"],
             actions=[", ".join(dict.fromkeys(formula.steps))],
             code=[text.rstrip()],
-            diff="",
             verdict=CURES if not left.faults else HELPS if helps else NO_HELP,
             cost=cost,
-            price=price,
+            price=(price,),
             caveats=[caveat] * bool(caveat),
             left=left,
             error=error,
@@ -141,7 +135,7 @@ class FormulaAlone:
             text=text,
         )
 
-    def _proven(self, formula: Formula) -> float | None:
+    def proven(self, formula: Formula) -> float | None:
         """For all real inputs, and so with their rounding too."""
         try:
             proof = prove_kernel(formula, self.number, self.ranges, time_limit=PROOF_SECONDS)

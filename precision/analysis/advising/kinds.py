@@ -1,16 +1,11 @@
-"""Every kind of cure, by the name that `--cure` takes."""
+"""Every kind of cure for a case, by the name that `--cure` takes."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from precision.analysis.advising import (
-    depth_cures,
-    pipeline_cures,
-    rewrite_cures,
-    scene_cures,
-    shader_cures,
-    transform_cures,
-)
+from precision.analysis.advising import case_shader, depth_cures, pipeline_cures, scene_cures, transform_cures
 from precision.analysis.advising.cure import Cure, Situation
+from precision.analysis.advising.shader_cures import SHADER_KINDS
 
 # In the order in which they are combined: types and settings, then the scene, then the rasterizer.
 KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
@@ -22,13 +17,13 @@ KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "camera-relative": transform_cures.camera_relative,
     "mvp-float64": transform_cures.mvp_in_float64,
     "origins": transform_cures.origins,
-    "wrap-time": shader_cures.wrap_time,
-    "relative": shader_cures.relative_varying,
-    "precise": rewrite_cures.precise,
-    "rewrite": rewrite_cures.rewrite,
-    "widen": rewrite_cures.widen,
-    "clamp-pow": shader_cures.clamp_pow,
-    "highp": shader_cures.highp,
+    "wrap-time": case_shader.wrap_time,
+    "relative": case_shader.relative_varying,
+    "precise": partial(case_shader.in_text, "precise"),
+    "rewrite": partial(case_shader.in_text, "rewrite"),
+    "widen": partial(case_shader.in_text, "widen"),
+    "clamp-pow": case_shader.clamp_pow,
+    "highp": partial(case_shader.in_text, "highp"),
     "subtract": scene_cures.subtract_offset,
     "subdivide": scene_cures.subdivide_near,
     "subdivide-evenly": scene_cures.subdivide_evenly,
@@ -48,14 +43,4 @@ KINDS: dict[str, Callable[[Situation], Iterator[Cure]]] = {
     "unsnapped": pipeline_cures.unsnapped_setup,
 }
 # Those that can touch a fault which lies wholly in the shader. A smaller varying rounds better there too.
-FOR_A_SHADER = (
-    "wrap-time",
-    "relative",
-    "precise",
-    "rewrite",
-    "widen",
-    "clamp-pow",
-    "highp",
-    "subtract",
-    "bias",
-)
+FOR_A_SHADER = (*SHADER_KINDS, "wrap-time", "relative", "clamp-pow", "subtract", "bias")

@@ -1,219 +1,150 @@
-"""Cures in a case's fragment shader, and in what it is given."""
+"""Cures in a shader, whether it is in a case, in a frame or alone.
 
-import math
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+Each of `SHADER_KINDS` takes the shader as the cures so far have left it, and yields its strengths.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
-from functools import partial
-from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Protocol
 
 import numpy as np
 
-from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure, Situation, variable
-from precision.analysis.advising.shifts import AS_TYPED, common_period, periods_of
-from precision.analysis.frame_shaders import TIME
-from precision.analysis.tuning.subjects import OverCase
+from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure
+from precision.analysis.rewriting.rewrite import Rewriter
+from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.source_file import TextEdit
+from precision.analysis.rewriting.variant import Variant
+from precision.analysis.tuning.subjects import Subject
 from precision.analysis.tuning.tuner import Tuner
-from precision.graph.nodes import Node
-from precision.graph.tracing import component_name
-from precision.languages.variables import text_with, variables_of
-from precision.measuring import Measurement
-from precision.numbers.literal import fractions
-from precision.scene.case import Case
-from precision.scene.shaders import reshaded
-from precision.scene.shading import Shading
+from precision.errors import InputError
+from precision.graph.drivers import simplified
+from precision.graph.nodes import Graph
+from precision.languages.variables import told, variables_of, with_choice, with_invariant, with_precise
+from precision.verdict import Purpose
 
-WRITE_THE_PRODUCT = (
-    "A square or a cube has a value for a negative base too. To keep that, write x * x for pow."
-)
-
-
-def showing_shader(s: Situation) -> Shading | None:
-    """The case's shader, if one of its results shows."""
-    return s.case.shading if any(a.purpose.is_result and a.spots for a in s.summary.attributes) else None
+MARGIN = 0.8  # of the error that shows, which the fewest variables in highp must keep within
+PRECISE_ROUNDS = 4  # once some sums are precise, a driver may find others to simplify
+NARROW = re.compile(r"\bfloat16_t\b|\bf16(?=vec|mat)|(?<=[\d.])(?:hf|HF)\b")
+BY_MESA = "That stops Mesa, but GLSL promises it only of precise, which needs GLSL 4.00 or ES 3.20."
+STEADY = "That period holds while the other uniforms stay as they are."
 
 
-def _changed(key: str, more: Any, case: Case) -> Case:
-    """The case with more entries in a list or a table of its `[shader]`."""
-    own = (case.shading.table if case.shading else {}).get(key, type(more)())
-    return reshaded(case, **{key: {**own, **more} if isinstance(more, Mapping) else [*own, *more]})
+class BlamedShader(Protocol):
+    """All that the cures know of what is wrong with a shader, and of where it runs."""
+
+    lines: list[int]  # that the causes name
+    is_fragile: bool
+    margins: list[float]  # of the error that shows, that `highp` aims for in turn; 0 raises everything
+
+    def graph(self, variant: Variant) -> Graph:
+        """From its inputs to its results."""
+
+    def sample(self, variant: Variant) -> Sampled:
+        """That graph, at the same points every time."""
+
+    def for_tuner(self, variant: Variant) -> Subject:
+        """Raises `InputError` if it runs nowhere."""
 
 
-def highp(s: Situation) -> Iterator[Cure]:
-    """The fewest variables that do on a sample of the pixels, then all of them."""
-    if not (shading := showing_shader(s)) or (shader := shading.shader).text is None:
+def precise(variant: Variant, blamed: BlamedShader) -> Iterator[Variant]:
+    """With `precise` on the variables that a driver would simplify; then with invariant outputs."""
+    if not (blamed.is_fragile and variant.is_written):
         return
-    if not (narrow := [v for v in variables_of(shader) if not v.is_highp]):
-        return
-    fewest = Tuner(OverCase(Measurement(s.case, s.config)), narrow).searched(margin=0.8)
-    for chosen in dict.fromkeys([tuple(narrow[i] for i in sorted(fewest)) or tuple(narrow), tuple(narrow)]):
-        pairs = zip(shader.text.split("\n"), text_with(shader, chosen, chosen).split("\n"), strict=True)
-        changed = {i: new.split("//")[0].strip() for i, (old, new) in enumerate(pairs, 1) if old != new}
-        code, names = "\n".join(f"{new}  // line {i}" for i, new in changed.items()), [v.name for v in chosen]
-        yield Cure(
-            f"make {', '.join(names)} highp", BANDWIDTH, code, change=partial(_changed, "highp", names)
-        )
+    shader, names = variant.shader, dict[str, None]()
+    with suppress(InputError):  # this version of GLSL has no such word
+        for _ in range(PRECISE_ROUNDS):
+            _, rewrites = simplified(blamed.graph(variant.then(shader, "", "")), shader.open_to_drivers)
+            text, marked = with_precise(
+                shader, {(x.node.site.function, x.node.site.variable) for x in rewrites}
+            )
+            if marked:
+                shader, names = shader.with_text(text), names | dict.fromkeys(marked)
+        if names:
+            yield variant.then(shader, "precise", f"make {', '.join(names)} precise")
+    if variant.language == "GLSL":
+        with suppress(InputError):
+            shader = variant.shader.with_text(with_invariant(variant.shader))
+            yield variant.then(shader, "precise", "make the outputs invariant", caveat=BY_MESA)
 
 
-def clamp_pow(s: Situation) -> Iterator[Cure]:
-    if not (shading := showing_shader(s)) or "nonfinite" not in s.summary.shows:
-        return
-    causes = [a.cause for a in s.summary.attributes if a.cause]
-    blamed = {c.culprit.line: c for c in causes if c.culprit and c.culprit.operation == "pow"}
-    powers = [node for node in shading.graph.nodes if node.operation == "pow"]
-    every = {node.site.line for node in powers} - shading.shader.clamped
-    # Where only rounding takes a base below 0, the product is 0 too.
-    products = {node.site.line for node in powers if _is_product(node)} - {
-        n for n in blamed if blamed[n].rounding
-    }
-    for lines in dict.fromkeys(
-        tuple(sorted(each)) for each in (blamed, *({n} for n in every), every) if each
-    ):
-        yield Cure(
-            f"clamp the base of pow, on line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}",
-            SHADER,
-            "pow(max(x, 0.0), y)  // pow of a negative number is NaN",
-            change=partial(_changed, "clamp_pow", list(lines)),
-            caveat="That gives 0 wherever the base is negative.",
-            alters="" if products.isdisjoint(lines) else WRITE_THE_PRODUCT,
-        )
+def rewrite(variant: Variant, blamed: BlamedShader) -> Iterator[Variant]:
+    """Each strength rewrites one statement more."""
+    with suppress(InputError):  # it runs nowhere
+        yield from Rewriter(variant, blamed.sample)
 
 
-def _is_product(power: Node) -> bool:
-    """Whether its exponent is 1, 2, 3 or 4. A larger one shapes a highlight, which is meant to end at 0."""
-    exponent = power.operands[1]
-    while exponent.operation == "cast":
-        (exponent,) = exponent.operands
-    return exponent.operation == "constant" and exponent.constant.item() in (1, 2, 3, 4)
+def widen(variant: Variant, blamed: BlamedShader) -> Iterator[Variant]:
+    """`float16_t` as `float`: in the functions that are blamed, and then in all of the text.
 
-
-def wrap_time(s: Situation) -> Iterator[Cure]:
-    """Take a uniform modulo a period that all of the shader's results have in it.
-
-    In `sin(time * speed)` each has a period while the other stands still, so only the time is wrapped.
+    GLSL narrows only on request, so a whole function goes together.
     """
-    if not (shading := showing_shader(s)):
+    if variant.language != "GLSL" or not NARROW.search(variant.shader.text or ""):
         return
-    scalars = {name: x.item() for name, x in shading.uniforms.items() if not x.ndim}
-    by_likeness = sorted(scalars, key=lambda name: (bool(TIME.search(name)), abs(scalars[name])))
-    for name, now in scalars.items():
-        if not (1 < abs(now) < math.inf and (period := _period(shading, name)) and period <= abs(now)):
-            continue
-        rates = [x for x in scalars if x != name and periods_of(shading.traced(name, x), [name]) is None]
-        if any(by_likeness.index(rate) > by_likeness.index(name) for rate in rates):
-            continue
-        follows, at = _per_rate(shading, name, period, rates)
-        yield Cure(
-            f"wrap {name} at {at or format(float(period), '.9g')} on the CPU",
-            CONSTANT,
-            f"{name} = fmod({name}, {at or float(period)});  // CPU, in double: the shader repeats then",
-            change=partial(_changed, "uniforms", {name: float(Fraction(now) % period)}),
-            caveat=_assumed(shading, [name, follows]),
-            target=name,
+    file, words = variant.file, list(NARROW.finditer(variant.file.code))
+    bodies = {span for line in blamed.lines for span in file.blocks_on(line)}
+    near = [word for word in words if any(start < word.start() < end for start, end in bodies)]
+    for chosen in filter(None, [near, words] if near != words else [words]):
+        text = file.edited(TextEdit(*word.span(), "float" * (word[0] == "float16_t")) for word in chosen)
+        step = "widen float16_t to float, on lines {} to {}".format(
+            *(file.line_at(chosen[i].start()) for i in (0, -1))
         )
+        with suppress(InputError):
+            yield variant.then(variant.shader.with_text(text), "widen", step)
 
 
-def _period(shading: Shading, name: str) -> Fraction | None:
-    periods = periods_of(shading.traced(name), [name])
-    return common_period(periods) if periods else None
+def highp(variant: Variant, blamed: BlamedShader) -> Iterator[Variant]:
+    """The fewest variables that do on a sample, for each margin."""
+    shader, tried = variant.shader, set[frozenset[int]]()
+    with suppress(InputError):  # a loop never ends, or the file takes no qualifiers
+        if (
+            shader.hook
+            or not blamed.margins
+            or not (low := [v for v in variables_of(shader) if not v.is_highp])
+        ):
+            return
+        tuner = Tuner(blamed.for_tuner(variant), low) if any(blamed.margins) else None
+        for margin in blamed.margins:
+            choice = (tuner and margin and tuner.searched(margin)) or frozenset(range(len(low)))
+            if choice not in tried:
+                tried.add(choice)
+                chosen = [low[i] for i in sorted(choice)]
+                raised, step = with_choice(shader, chosen, chosen), f"make {told(shader, chosen)}"
+                yield variant.then(raised, "highp", step, highp=[v.name for v in chosen])
 
 
-def _per_rate(shading: Shading, name: str, period: Fraction, rates: list[str]) -> tuple[str, str]:
-    """The uniform that a period is inversely proportional to, if any, and the period as a formula of it."""
-
-    def period_at(rate: str, value: float) -> Fraction:
-        return _period(
-            replace(shading, uniforms={**shading.uniforms, rate: np.array(value)}), name
-        ) or Fraction(0)
-
-    for rate in rates:
-        unit, values = (
-            period_at(rate, 1.0),
-            {abs(shading.uniforms[rate].item()): period, 3: period_at(rate, 3.0)},
-        )
-        if all(math.isclose(value * its, unit, rel_tol=AS_TYPED) for value, its in values.items()):
-            return rate, f"{float(unit)!r} / {rate}"
-    return "", ""
+SHADER_KINDS: dict[str, Callable[[Variant, BlamedShader], Iterator[Variant]]] = {
+    kind.__name__: kind for kind in (precise, rewrite, widen, highp)
+}
 
 
-def relative_varying(s: Situation) -> Iterator[Cure]:
-    """Take a large offset out of a varying, and out of any uniform that it is measured against."""
-    if not (shading := s.case.shading):
-        return
-    shows = {c.attribute for c, _ in s.showing()}
-    smooth = [c for c in s.case.components if c.qualifier in ("smooth", "noperspective")]
-    for attribute in dict.fromkeys(c.attribute for c in smooth if c.name in shading.reads):
-        middle = {c.name: s.typical.get(c.name, 0) for c in s.case.components if c.attribute == attribute}
-        if not (showing_shader(s) or attribute in shows) or not any(map(round, middle.values())):
-            continue
-        alike = [name for name, x in shading.uniforms.items() if x.size == len(middle)]
-        groups = dict.fromkeys([(), *((name,) for name in alike), tuple(alike)])
-        best = max((_Origin.of(shading, middle, group) for group in groups), key=lambda each: each.distance)
-        if best.distance:
-            yield _relative(shading, attribute, best)
+def as_cure(variant: Variant) -> Cure:
+    """What is said of it. A case or a frame adds how it is applied, as it does to the two below."""
+    cost = BANDWIDTH if variant.kind in ("widen", "highp") else SHADER
+    return Cure(variant.action, cost, variant.code, caveat=" ".join(variant.caveats))
 
 
-class _Origin(NamedTuple):
-    """A point that may be taken from a varying and some uniforms."""
-
-    uniforms: tuple[str, ...]
-    point: dict[str, Fraction]  # for each of the varying's components
-    steps: dict[str, Fraction | None]  # by which it may move: 0 for any amount, and None for not at all
-
-    @classmethod
-    def of(cls, shading: Shading, middle: Mapping[str, float], uniforms: tuple[str, ...]) -> Self:
-        """The one that is nearest to `middle`."""
-        shapes = {name: shading.uniforms[name].shape for name in uniforms}
-        parts = [
-            [component_name(name, i, shape) for i in np.ndindex(shape)] for name, shape in shapes.items()
-        ]
-        graph, point, steps = shading.traced(*chain(*parts)), {}, {}
-        for name, *beside in zip(middle, *parts, strict=True):
-            if periods := periods_of(graph, [name, *beside]):  # whole steps, if those will do
-                whole = common_period([*periods, Fraction(1)])
-                step = Fraction(round(whole)) if whole else common_period(periods)
-            else:
-                step = None if periods is None else Fraction(0)
-            unit = step or Fraction(1)
-            point[name], steps[name] = unit * round(middle[name] / unit) * (step is not None), step
-        return cls(uniforms, point, steps)
-
-    @property
-    def distance(self) -> Fraction:
-        return sum(map(abs, self.point.values()), Fraction(0))
-
-
-def _relative(shading: Shading, attribute: str, origin: _Origin) -> Cure:
-    offsets, names = list(origin.point.values()), [attribute, *origin.uniforms]
-    point = ", ".join(f"{float(x):.17g}" for x in offsets)
-    point = f"vec{len(offsets)}({point})" if offsets[1:] else point
-    limits = [
-        f"{variable(name)} in steps of {float(step):.17g}" if step else f"{variable(name)} not at all"
-        for name, step in origin.steps.items()
-        if step != 0
-    ]
-    comment = "// CPU, in double; let that point follow the camera"
-    comment += f", but {', '.join(limits)}" if limits else ""
-    moved = {
-        name: (fractions(x) - np.array(offsets, object).reshape(x.shape)).tolist()
-        for name, x in shading.uniforms.items()
-        if name in origin.uniforms
-    }
+def clamping(lines: Sequence[int]) -> Cure:
     return Cure(
-        f"pass {' and '.join(names)} relative to a point near the camera",
-        CONSTANT,
-        "\n".join([comment, *(f"{variable(name)} -= {point};" for name in names)]),
-        edit={"add": {name: -x for name, x in origin.point.items()}},
-        change=partial(_changed, "uniforms", moved),
-        caveat=_assumed(shading, names) if any(origin.steps.values()) else "",
-        target=attribute,
+        f"clamp the base of pow, on line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}",
+        SHADER,
+        "pow(max(x, 0.0), y)  // pow of a negative number is NaN",
+        caveat="That gives 0 wherever the base is negative.",
     )
 
 
-def _assumed(shading: Shading, changed: Collection[str]) -> str:
-    """What a period rests on, beside the shader's text."""
-    others = {*shading.uniforms, *(shading.shader.fixed or ())} - {*changed}
-    repeats = any("repeats" in node.words for node in shading.graph.nodes)
-    conditions = ["the other uniforms stay as they are"] * bool(others) + ["the textures repeat"] * repeats
-    return f"That period holds while {' and '.join(conditions)}." if conditions else ""
+def wrapping(name: str, period: Fraction, caveat: str, formula: str = "") -> Cure:
+    """`formula` gives the period from another uniform."""
+    return Cure(
+        f"wrap {name} at {formula or format(float(period), '.9g')} on the CPU",
+        CONSTANT,
+        f"{name} = fmod({name}, {formula or float(period)});  // CPU, in double: the shader repeats then",
+        caveat=caveat,
+    )
+
+
+def floors_at(purposes: Sequence[Purpose], truths: np.ndarray) -> np.ndarray:
+    """For each result and point, the least error that shows."""
+    pairs = zip(purposes, truths, strict=True)
+    return np.array([np.broadcast_to(purpose.floor_at(truth), truth.shape) for purpose, truth in pairs])

@@ -71,3 +71,8 @@ def common_period(periods: Sequence[Fraction]) -> Fraction | None:
         if all(math.isclose(period / each, round(period / each), rel_tol=AS_TYPED) for each in periods):
             return round(period / min(periods)) * min(periods)  # the quickest would drift the furthest
     return None
+
+
+def period_in(graph: Graph, name: str) -> Fraction | None:
+    """The least that all the results have in one input."""
+    return common_period(periods) if (periods := periods_of(graph, [name])) else None

@@ -1,17 +1,18 @@
-"""What `advise` gives for a shader alone or a formula, which have ranges and no picture."""
+"""The search for the cures of a shader alone or a formula, which have ranges and no picture."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import Any, Generic
 
 import numpy as np
 
-from precision.analysis.advising.remedy import CURES, HELPS, VERDICTS
+from precision.analysis.advising.remedy import SourceAdvice, SourceRemedy
 from precision.analysis.rewriting.bench import FATAL
 from precision.analysis.rewriting.quick import quick
-from precision.analysis.rewriting.rewrite import Rewriter
+from precision.analysis.rewriting.rewrite import Rewriter, S
 from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.score import Score
 from precision.graph.nodes import Graph, Node
@@ -20,66 +21,59 @@ from precision.numbers.literal import floats
 from precision.numbers.value import NumberType
 from precision.verdict import Summary, count, figure, some_of
 
-T = TypeVar("T")
-
 POINTS, ZEROS = 3072, 128  # that the search has: as `measure` samples, and with some inputs just 0
 PROOF_SECONDS = 2.0
 
 
-@dataclass(frozen=True)
-class SourceRemedy:
-    """Some changes to the source, and what the judge finds at samples that the search has not seen."""
+class SourceSearch(ABC, Generic[S]):
+    """Its sources are the variants of one shader, or of one formula."""
 
-    kinds: list[str]
-    actions: list[str]
-    code: list[str]  # to read: the diff and any code for the CPU, or the whole new formula
-    diff: str  # unified; empty if no line of a shader changes
-    verdict: str
-    cost: str
-    price: int = field(repr=False)  # operations added, where one in 32 bits or more counts twice
-    caveats: list[str]
-    left: Score
-    error: float  # the worst at the samples; of a formula in ulps, unless it has a tolerance
-    samples: int
-    kernel: Any = field(repr=False)  # the cured shader or formula
-    text: str | None = field(repr=False)  # its source; None if a change lies where it cannot be written
-    # From the original's inputs to the kernel's, which may have uniforms that the CPU computes.
-    given: Callable[[Mapping[str, Any]], dict[str, Any]] = field(default=dict, repr=False)
-    uniforms: list[str] = field(default_factory=list)  # their names
-    proven: float | None = None  # `bound`'s limit on the error, if that is under what shows
-
-    @property
-    def useful(self) -> bool:
-        return self.verdict in (CURES, HELPS)
-
-    @property
-    def rank(self) -> tuple[float, ...]:
-        """By verdict, by the visible error left to the nearest halving, then by cost."""
-        return VERDICTS.index(self.verdict), round(self.left.excess), self.price, len(self.actions)
-
-
-@dataclass(frozen=True)
-class SourceAdvice:
     name: str
-    summary: Summary | None  # of a shader as given
+    summary: Summary | None = None
     before: Score
-    remedies: list[SourceRemedy]  # the best first; empty if nothing needs fixing
-    tried: str = ""  # what was searched, in words
-    needs: str = ""  # what it would take, if nothing cures
 
-    @property
-    def best(self) -> SourceRemedy | None:
-        """The first remedy, if it cures or helps."""
-        return next((r for r in self.remedies if r.useful), None)
+    def __init__(self) -> None:
+        self.remedies: dict[S, SourceRemedy] = {}
+        self.rewriter: Rewriter[S] | None = None
 
+    @abstractmethod
+    def search(self) -> None:
+        """Fill in `remedies`, and `rewriter` if one is run."""
 
-def ranked(remedies: Mapping[T, SourceRemedy]) -> list[T]:
-    """The best first. One is left out if a better one has only some of its kinds of change, or just those."""
-    kept: list[T] = []
-    for key in sorted(remedies, key=lambda key: remedies[key].rank):
-        if not any(remedies[x].useful and {*remedies[x].kinds} <= {*remedies[key].kinds} for x in kept):
-            kept.append(key)
-    return kept
+    @abstractmethod
+    def proven(self, source: S) -> float | None:
+        """The limit of its error, if `bound` proves that to be under what shows."""
+
+    @abstractmethod
+    def lacking(self, best: S | None) -> str:
+        """What it `needs`, beyond the best cure if any helps."""
+
+    def advice(self) -> SourceAdvice:
+        if not self.before.shows:
+            return SourceAdvice(self.summary, self.before, [], self.name)
+        self.search()
+        order = self._ranked()
+        remedies, lack = [self.remedies[each] for each in order], ""
+        if remedies and remedies[0].is_cure:
+            remedies[0] = replace(remedies[0], proven=self.proven(order[0]))
+        else:
+            lack = self.lacking(order[0] if remedies and remedies[0].useful else None)
+        return SourceAdvice(self.summary, self.before, remedies, self.name, self._tried(), lack)
+
+    def _ranked(self) -> list[S]:
+        """The best first. One is left out if a better one has only some of its kinds, or just those."""
+        kept, remedies = list[S](), self.remedies
+        for key in sorted(remedies, key=lambda key: remedies[key].rank):
+            if not any(remedies[x].useful and {*remedies[x].kinds} <= {*remedies[key].kinds} for x in kept):
+                kept.append(key)
+        return kept
+
+    def _tried(self) -> str:
+        if not (self.rewriter and self.rewriter.formulas):
+            return ""
+        sites = [each.site for each in self.rewriter.searched if each.site.line]
+        places = list(dict.fromkeys(f"{x.variable} ({PurePath(x.file).name}:{x.line})" for x in sites))
+        return count(self.rewriter.formulas, "other formula") + f" for {some_of(places)}" * bool(places)
 
 
 def search_points(ranges: Ranges, sample: Callable[[dict[str, Any]], Sampled]) -> dict[str, Any]:
@@ -117,13 +111,6 @@ def _operations(graph: Graph) -> tuple[int, int]:
     types = [type for operation, type, _, *operands in kinds if operands and operation != "cast"]
     narrow = sum(quick(type).epsilon > 2.0**-23 for type in types)
     return narrow, len(types) - narrow
-
-
-def tried_by(rewriter: Rewriter[Any]) -> str:
-    sites = [each.site for each in rewriter.searched if each.site.line]
-    places = list(dict.fromkeys(f"{x.variable} ({PurePath(x.file).name}:{x.line})" for x in sites))
-    where = f" for {some_of(places)}" * bool(places)
-    return f"{count(rewriter.formulas, 'other formula')}{where}" * bool(rewriter.formulas)
 
 
 @np.errstate(all="ignore")

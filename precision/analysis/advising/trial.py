@@ -8,11 +8,25 @@ from typing import Any
 import numpy as np
 
 from precision.analysis.advising.cure import Cure, Situation
+from precision.analysis.advising.remedy import (
+    ALTERS,
+    CURES,
+    GAIN,
+    HARMS,
+    HELPS,
+    LUCK,
+    NO_HELP,
+    PictureRemedy,
+    gains,
+)
+from precision.analysis.rewriting.variant import diff_of
 from precision.analysis.score import Score
 from precision.measuring import Config, Measurement, Tile
 from precision.scene.case import Case
 from precision.truth import Truth
 from precision.verdict import SCALES, Effort, assess
+
+HOLE_SHARE = 0.001  # of the pixels: new holes in more are harm, even if the error falls
 
 
 @dataclass(frozen=True)
@@ -32,8 +46,8 @@ class Trial:
 
     def __init__(self, subject: Testbed, cures: tuple[Cure, ...] = ()) -> None:
         self.subject, self.cures = subject, cures
-        self.options = {name: value for cure in cures for name, value in cure.options.items()}
-        self.case, self.config = self._with(cures), Config.of(**{**subject.options, **self.options})
+        options = {name: value for cure in cures for name, value in cure.options.items()}
+        self.case, self.config = self._with(cures), Config.of(**{**subject.options, **options})
         # No cure can mend a NaN that the vertices hold, and it would outweigh all that one can.
         self.truth = Truth(self.case.finite_part())
         self.covered = np.zeros(self.case.viewport, bool)
@@ -86,3 +100,66 @@ class Trial:
     def _score(self, case: Case) -> Score:
         drawn, subject = Measurement(case, self.config, self._intended), self.subject
         return Score.of(assess(drawn, subject.pixels, subject.threshold_px, Effort.SCREEN))
+
+
+def judged(cured: Trial, uncured: Trial, unlucky: Score | None, uncured_unlucky: Score) -> PictureRemedy:
+    """Judge two trials of one subject. Each `unlucky` is that case's error under other roundings.
+
+    Cures must lower the error, and not by hiding it or by luck.
+    """
+    cures, remaining, against_original = cured.cures, cured.remaining_error, cured.against_original
+    original = uncured.remaining_error
+    cut = int(np.count_nonzero(uncured.covered & ~cured.covered))
+    added = int(np.count_nonzero(cured.covered & ~uncured.covered))
+    order, before = cured.summary.order, uncured.summary.order
+    if order and before:  # what a bias pulls a surface through is hidden too
+        cut += max(0, order.shown_through - before.shown_through)
+    pixels, holes = np.count_nonzero(uncured.covered), cured.summary.picture.holes
+    new_holes, worst = holes - uncured.summary.picture.holes, unlucky or against_original
+    alters = cut or added or any(cure.alters for cure in cures)
+    if cut > pixels / 2 or new_holes > HOLE_SHARE * pixels or _more_nonfinite(cured, uncured):
+        verdict = HARMS
+    elif not (gains(remaining, original) or gains(against_original, original)):
+        verdict = NO_HELP
+    elif alters or not gains(against_original, original) or _distorts(against_original, remaining):
+        verdict = ALTERS
+    elif (order and order.lucky and not remaining.shows) or (
+        not gains(worst, uncured_unlucky) and gains(against_original, worst)
+    ):
+        verdict = LUCK
+    else:
+        verdict = HELPS if remaining.faults or against_original.shows or worst.shows else CURES
+    verified = not cured.subject.is_sample
+    return PictureRemedy.of(
+        cures,
+        remaining,
+        verdict=verdict,
+        verified=verified,
+        against_original=None if against_original is remaining else against_original,
+        rerolled=unlucky,
+        pixels_cut=cut,
+        pixels_added=added,
+        holes=holes,
+        triangles_added=len(cured.case) - len(uncured.case),
+        case=cured.case if verified else None,
+        keeps_the_picture=not alters,
+        diff=_diff(uncured.case, cured.case),
+    )
+
+
+def _diff(before: Case, after: Case) -> str:
+    if not (before.shading and after.shading):
+        return ""
+    old, new = before.shading.shader, after.shading.shader
+    return diff_of(old.text, new.text, old.name) if old.text and new.text else ""
+
+
+def _distorts(against_original: Score, remaining: Score) -> bool:
+    """Whether a change of values can itself be seen."""
+    new = set(against_original.shows) - set(remaining.shows)
+    return bool(new) or against_original.excess > remaining.excess + GAIN
+
+
+def _more_nonfinite(cured: Trial, uncured: Trial) -> bool:
+    pairs = zip(cured.summary.attributes, uncured.summary.attributes, strict=True)
+    return any(now.statuses["nonfinite"] > then.statuses["nonfinite"] for now, then in pairs)

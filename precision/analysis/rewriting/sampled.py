@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,11 @@ class Sampled:
     columns: Sequence[Any]  # for each input, a float64 at each point, or one for all
     least: Callable[[np.ndarray], Any]  # from the true outputs, the least errors that show
     uniforms: Collection[str] = ()  # the inputs that are the same all over a picture
+
+    @classmethod
+    def at(cls, graph: Graph, inputs: Mapping[str, Any], *rest: Any) -> Sampled:
+        """With whole inputs by name, in place of `columns`."""
+        return cls(graph, [inputs[node.words["input"]][..., *node.index] for node in graph.inputs], *rest)
 
     @cached_property
     def inputs(self) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ from precision.languages.shader import Shader
 UNREAD = re.compile(r"\b(?:highp|mediump|lowp|precise)\b|[^\x00-\x7f]")
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     start: int
     end: int
     text: str  # in the place of what lies between
@@ -48,14 +48,14 @@ class SourceFile:
             (start, end) for start, end in self.blocks() if self.line_at(start) <= line <= self.line_at(end)
         ]
 
-    def edited(self, edits: Iterable[Edit]) -> str:
+    def edited(self, edits: Iterable[TextEdit]) -> str:
         """Those at one place keep their order."""
         text = self.text
         for start, end, new in sorted(edits, key=lambda edit: edit.start)[::-1]:
             text = text[:start] + new + text[end:]
         return text
 
-    def with_uniform(self, beside: str, line: int, declaration: str, remark: str) -> tuple[Edit, str]:
+    def with_uniform(self, beside: str, line: int, declaration: str, remark: str) -> tuple[TextEdit, str]:
         """A new uniform where `beside` is declared, or else before the function on a `line` that reads it.
 
         In a block it comes last, so that no offset changes. The block's name, if it has one, is given too.
@@ -71,7 +71,7 @@ class SourceFile:
         if found := re.search(rf"\buniform\b[^;{{(]*{name}", self.code):
             return self._after(self.code.index(";", found.end() - 1), f"uniform {declaration}", remark), ""
         at = self._start_of(min(self.blocks_on(line), default=(0, 0))[0])
-        return Edit(at, at, f"uniform {declaration}  // {remark}{self._newline}"), ""
+        return TextEdit(at, at, f"uniform {declaration}  // {remark}{self._newline}"), ""
 
     @property
     def _newline(self) -> str:
@@ -83,13 +83,13 @@ class SourceFile:
         at = brace - len(header.lstrip())
         return at - len(re.search(r"(?:\w+p[ \t]+)?\Z", self.text[max(at - 20, 0) : at])[0])  # type: ignore[index]
 
-    def _after(self, semicolon: int, declaration: str, remark: str) -> Edit:
+    def _after(self, semicolon: int, declaration: str, remark: str) -> TextEdit:
         """On a line of its own, unless the file has more code on this one."""
         before, after = (
             self.text[: semicolon + 1].split("\n")[-1],
             re.split("[\r\n]", self.text[semicolon + 1 :])[0],
         )
         if self.code[semicolon + 1 :][: len(after)].strip() or "/*" in after:
-            return Edit(semicolon + 1, semicolon + 1, f" {declaration} /* {remark} */")
+            return TextEdit(semicolon + 1, semicolon + 1, f" {declaration} /* {remark} */")
         at, indent = semicolon + 1 + len(after), before[: len(before) - len(before.lstrip())]
-        return Edit(at, at, f"{self._newline}{indent}{declaration}  // {remark}")
+        return TextEdit(at, at, f"{self._newline}{indent}{declaration}  // {remark}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial, reduce
 from itertools import count
@@ -55,6 +55,7 @@ class Variant:
     step: str = ""  # in words
     lines: tuple[str, ...] = ()  # of code that the diff does not show
     caveat: str = ""
+    highp: Sequence[str] = ()  # the variables that it raises
     cpu: Mapping[str, Term] = field(default_factory=dict)  # uniforms, each from those of `before`
     unwritten: Mapping[int, Expression] = field(default_factory=dict)  # by instruction; all of them so far
 

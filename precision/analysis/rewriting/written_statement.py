@@ -13,7 +13,7 @@ from typing import NamedTuple
 import tree_sitter_hlsl
 from tree_sitter import Language, Node, Parser
 
-from precision.analysis.rewriting.source_file import Edit, SourceFile, blank
+from precision.analysis.rewriting.source_file import SourceFile, TextEdit, blank
 from precision.analysis.rewriting.spelling import (
     CHOICE,
     FUNCTIONS,
@@ -74,7 +74,7 @@ class WrittenStatement:
         )
         self.match = max((self._matched(term, node) for node in nodes), key=_merit, default=None)
 
-    def changed(self, new: Term, uniforms: Mapping[Term, str], declare: Declare) -> Edit:
+    def changed(self, new: Term, uniforms: Mapping[Term, str], declare: Declare) -> TextEdit:
         """What puts a new term in the statement's place. A long part that it repeats gets a variable."""
         match, new = self._narrowed(new)
         node, spelling, declarations = _bare(match.node), self._spelling(uniforms), []
@@ -97,7 +97,7 @@ class WrittenStatement:
         first, start, end = (x - self._shift for x in ((statement or node).start_byte, *node.byte_range))
         margin = re.search(r"(\r?\n[ \t]*)?\Z", self.text[:first])[0] or " "  # type: ignore[index]
         added = "".join(line + margin for line in declarations)
-        return Edit(first, end, added + self.text[first:start] + text)
+        return TextEdit(first, end, added + self.text[first:start] + text)
 
     def _narrowed(self, new: Term) -> tuple[Match, Term]:
         """The smallest part of the text that holds all of the change, and what goes there."""

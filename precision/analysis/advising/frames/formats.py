@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import reduce
 from itertools import product
 
-from precision.analysis.advising.cure import BANDWIDTH, CONSTANT
-from precision.analysis.advising.frames.cure import Fault, FrameCure
+from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, Cure
+from precision.analysis.advising.frames.fault import Fault
 from precision.scene.frames.schema import SCREEN
 from precision.verdict import some_of
 
@@ -25,7 +25,7 @@ def _wider(formats: dict[str, str], own: str | None) -> list[str]:
     return names[names.index(own) + 1 :] if own in formats else names
 
 
-def color_format(fault: Fault) -> Iterator[FrameCure]:
+def color_format(fault: Fault) -> Iterator[Cure]:
     frame, name = fault.frame, fault.name
     if fault.kind == "color":  # what one target then holds, the next of its format may not
         own = frame.target[name].color
@@ -36,23 +36,19 @@ def color_format(fault: Fault) -> Iterator[FrameCure]:
             targets = f"target{'s' * (len(names) > 1)} {some_of(names)}"
             code = f"gl.{FLOATS[format]}  // for {targets}, in place of gl.{(COLORS | FLOATS)[own]}"
             caveat = NEEDS[format] + OFF_SCREEN * (name == SCREEN)
-            yield FrameCure(f"make {targets} {format}", BANDWIDTH, code, cured, caveat)
+            yield Cure(f"make {targets} {format}", BANDWIDTH, code, cured, caveat=caveat)
     if fault.kind == "texture":
         for format in _wider(FLOATS, frame.texture[name].format):
             textures = frame.texture | {name: replace(frame.texture[name], format=format)}  # type: ignore[arg-type]
             code = f"gl.{FLOATS[format]}  // for texture {name}"
-            yield FrameCure(
-                f"store texture {name} as {format}", BANDWIDTH, code, replace(frame, texture=textures)
-            )
+            yield Cure(f"store texture {name} as {format}", BANDWIDTH, code, replace(frame, texture=textures))
 
 
-def depth_format(fault: Fault) -> Iterator[FrameCure]:
+def depth_format(fault: Fault) -> Iterator[Cure]:
     frame, name = fault.frame, fault.name
     for format in _wider(DEPTHS, frame.target[name].depth) if fault.kind == "depth" else ():
         code, cost = (
             f"gl.{DEPTHS[format]}  // for target {name}",
             CONSTANT if format == "unorm24" else BANDWIDTH,
         )
-        yield FrameCure(
-            f"give target {name} {format} depth", cost, code, frame.with_target(name, depth=format)
-        )
+        yield Cure(f"give target {name} {format} depth", cost, code, frame.with_target(name, depth=format))

@@ -1,22 +1,34 @@
 """The search for a frame's cures: each alone, and then the best with those for what it leaves."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import takewhile
 
-from precision.analysis.advising.cure import COSTS
+from precision.analysis.advising.cure import CONSTANT, Cure, check_kinds
 from precision.analysis.advising.frames import formats, shaders, uniforms
-from precision.analysis.advising.frames.cure import Fault, FrameCure
-from precision.analysis.advising.remedy import ALTERS, CURES, HARMS, HELPS, LUCK, NO_HELP, Remedy, gains
+from precision.analysis.advising.frames.fault import Fault
+from precision.analysis.advising.remedy import (
+    ALTERS,
+    CURES,
+    HARMS,
+    HELPS,
+    LUCK,
+    NO_HELP,
+    PictureAdvice,
+    PictureRemedy,
+    gains,
+    until_cured,
+)
 from precision.analysis.score import Score
-from precision.errors import InputError, unknown
+from precision.errors import InputError
 from precision.progress import counted
 from precision.scene.frames.frame import Frame
 from precision.verdict import Effort, FrameInquiry, Summary
 
 # By the names that `--cure` takes. The last is slow, and is left out once a cheaper cure is found.
-KINDS: dict[str, Callable[[Fault], Iterator[FrameCure]]] = {
+KINDS: dict[str, Callable[[Fault], Iterator[Cure]]] = {
     "format": formats.color_format,
     "depth-format": formats.depth_format,
     "near-plane": uniforms.near_plane,
@@ -24,10 +36,7 @@ KINDS: dict[str, Callable[[Fault], Iterator[FrameCure]]] = {
     "wrap-time": uniforms.wrap_time,
     "clamp-pow": shaders.clamp_pow,
     "clamp-output": shaders.clamp_output,
-    "precise": shaders.precise,
-    "highp": shaders.highp,
-    "widen": shaders.widen,
-    "rewrite": shaders.rewrite,
+    **{kind: partial(shaders.in_text, kind) for kind in ("precise", "highp", "widen", "rewrite")},
 }
 ROUNDS = 4  # cures that are combined, at most
 STAGES = 3  # of one cause, that cures are tried on
@@ -38,11 +47,11 @@ class FrameTrial:
     """A frame after some cures. It is judged against the true picture of the frame as it was given."""
 
     inquiry: FrameInquiry
-    kinds: tuple[str, ...] = ()
-    cures: tuple[FrameCure, ...] = ()
+    cures: tuple[Cure, ...] = ()
 
-    def then(self, kind: str, cure: FrameCure) -> "FrameTrial":
-        return FrameTrial(self.inquiry.of(cure.frame), (*self.kinds, kind), (*self.cures, cure))
+    def then(self, cure: Cure) -> "FrameTrial":
+        assert cure.frame
+        return FrameTrial(self.inquiry.of(cure.frame), (*self.cures, cure))
 
     @cached_property
     def summary(self) -> Summary:
@@ -74,81 +83,64 @@ def _score(like: FrameInquiry, frame: Frame) -> Score:
     return Score.of(FrameInquiry(like.renderer.of(frame), like.threshold_px).summary(Effort.VERDICT))
 
 
-def frame_remedies(inquiry: FrameInquiry, kinds: list[str] | None) -> tuple[Summary, list[Remedy]]:
-    """The verdict on a frame as it is given, and what was tried on it, the best first."""
-    for kind in set(kinds or ()) - KINDS.keys():
-        raise unknown("cure", kind, KINDS)
+def advise_on_frame(inquiry: FrameInquiry, kinds: list[str] | None) -> PictureAdvice:
+    check_kinds(kinds, KINDS)
     start = given = FrameTrial(inquiry)
-    remedies: list[Remedy] = []
+    remedies: list[PictureRemedy] = []
     for _ in range(ROUNDS):
-        tried = sorted(_on_top_of(start, given, kinds), key=lambda each: each[0].rank)
-        remedies += [remedy for remedy, _ in tried if start is given or remedy.useful]
-        if any(remedy.verdict == CURES for remedy in remedies):
+        tried = sorted(_on_top_of(start, given, kinds), key=lambda remedy: remedy.rank)
+        remedies += [remedy for remedy in tried if start is given or remedy.useful]
+        if any(remedy.is_cure for remedy in remedies):
             break
         # Two causes may each be enough, so a cure that removes one goes on even if the picture is no better.
         # It is drawn again for that, since the pictures of every trial would fill the memory.
-        harmless = (start.then(remedy.kinds[-1], cure) for remedy, cure in tried if remedy.harmless)
+        harmless = (start.then(remedy.cures[-1]) for remedy in tried if remedy.harmless)
         onward = (t for t in harmless if gains(t.score, start.score) or start.faults.keys() - t.faults.keys())
         if not (better := next(onward, None)):
             break
         start = better
-    return given.summary, sorted(remedies, key=lambda remedy: remedy.rank)
+    remedies.sort(key=lambda remedy: remedy.rank)
+    return PictureAdvice(given.summary, Score.of(given.summary), remedies, given.summary.picture.holes)
 
 
-def _on_top_of(
-    start: FrameTrial, given: FrameTrial, kinds: list[str] | None
-) -> Iterator[tuple[Remedy, FrameCure]]:
+def _on_top_of(start: FrameTrial, given: FrameTrial, kinds: list[str] | None) -> Iterator[PictureRemedy]:
     """For each kind and fault, the first strength that cures, or else the strongest of the best."""
-    seen, costs = set[str](), list[str]()
+    seen, is_cured_cheaply = set[str](), False
+
+    def strengths(kind: str, fault: Fault) -> Iterator[PictureRemedy]:
+        for cure in takewhile(lambda each: each.action not in seen, KINDS[kind](fault)):
+            seen.add(cure.action)
+            with suppress(InputError):  # such as a loop that no longer ends
+                yield _judged(start.then(replace(cure, kind=kind)), given)
+
     wanted = [kind for kind in KINDS if kind in (kinds or KINDS)]
     for kind in counted(wanted, "kinds of cure", len(wanted)):
-        if kind == "rewrite" and COSTS[0] in costs and not kinds:
+        if kind == "rewrite" and is_cured_cheaply and not kinds:
             return
         for fault in start.faults.values():
-            tried = []
-            for cure in takewhile(lambda each: each.action not in seen, KINDS[kind](fault)):
-                seen.add(cure.action)
-                try:
-                    tried.append((_judged(start.then(kind, cure), given), cure))
-                except InputError:  # such as a loop that no longer ends
-                    continue
-                if tried[-1][0].verdict == CURES:
-                    costs.append(tried[-1][0].cost)
-                    break
-            if tried:
-                yield min(reversed(tried), key=lambda each: (each[0].grade, round(each[0].excess)))
+            if tried := list(until_cured(strengths(kind, fault))):
+                is_cured_cheaply |= tried[-1].is_cure and tried[-1].cost == CONSTANT
+                yield min(reversed(tried), key=lambda remedy: (remedy.grade, round(remedy.excess)))
 
 
-def _judged(trial: FrameTrial, given: FrameTrial) -> Remedy:
+def _judged(trial: FrameTrial, given: FrameTrial) -> PictureRemedy:
     cures, before, left, against_original = trial.cures, given.score, trial.score, None
     unlucky = _score(trial.inquiry, frame) if (frame := cures[-1].unlucky) and not left.shows else None
     if not left.faults:
         verdict = CURES if not (unlucky and unlucky.shows) else HELPS if gains(unlucky, before) else LUCK
     elif gains(left, before):
         verdict = HELPS
-    elif gains(alone := _score(trial.inquiry, cures[-1].frame), before):
+    elif gains(alone := _score(trial.inquiry, trial.inquiry.renderer.frame), before):
         verdict, left, against_original = ALTERS, alone, left
     else:
         verdict = HARMS if left.nonfinite > before.nonfinite else NO_HELP
-    return Remedy(
-        kinds=list(trial.kinds),
-        actions=[cure.action for cure in cures],
-        code=[cure.code for cure in cures],
+    return PictureRemedy.of(
+        cures,
+        left,
         verdict=verdict,
-        cost=max((cure.cost for cure in cures), key=COSTS.index),
-        caveats=[cure.caveat for cure in cures if cure.caveat],
-        verified=True,
-        left=left,
         against_original=against_original,
         rerolled=unlucky,
-        pixels_cut=0,
-        pixels_added=0,
         holes=trial.verdict.picture.holes,
-        triangles_added=0,
-        options={},
-        edits=[],
-        case=None,
-        keeps_the_picture=verdict != ALTERS,
         diff="\n".join(cure.code for cure in cures if cure.code.startswith("---")),
         frame=cures[-1].frame,
     )

@@ -4,109 +4,80 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from precision.analysis.advising.cure import BANDWIDTH, SHADER
-from precision.analysis.advising.frames.cure import Fault, FrameCure
+from precision.analysis.advising.cure import SHADER, Cure
+from precision.analysis.advising.frames.fault import Fault
+from precision.analysis.advising.shader_cures import MARGIN, SHADER_KINDS, as_cure, clamping
 from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
-from precision.analysis.rewriting.protecting import protected
-from precision.analysis.rewriting.rewrite import Rewriter
 from precision.analysis.rewriting.sampled import Sampled
 from precision.analysis.rewriting.variant import Variant, diff_of
-from precision.analysis.rewriting.widening import widened
 from precision.analysis.tuning.frames import OverFrames
-from precision.analysis.tuning.tuner import Tuner
 from precision.errors import InputError
 from precision.graph.nodes import Graph
 from precision.languages.shader import Shader
-from precision.languages.variables import text_with, variables_of
 from precision.numbers.literal import floats
 from precision.scene.frames.frame import Frame, array_of, has_shaders
 from precision.verdict import PICTURE_FLOOR, VISIBLE_SLIDE_PX, outputs_of, some_of
 
 NO_NUMBER = ("nonfinite", "undefined")
 BRIGHTEST = (65_000, 1000)  # just within float16 and float11; and with room for sums
-MARGIN = 0.8  # of the error that shows, which the fewest variables must keep within
 
 
-def _shader(fault: Fault) -> Shader | None:
-    """That which is to blame, if it has a text."""
-    shader = None if fault.shader_of is None else fault.renderer.shader(fault.shader_of, fault.kind)
-    return replace(shader, fixed=None) if shader and shader.text else None
+class _DrawShader:
+    """A `BlamedShader` that is one stage of a draw."""
 
+    def __init__(self, fault: Fault, index: int, shader: Shader) -> None:
+        self.fault, self.index = fault, index
+        self.lines, self.is_fragile = [fault.symptom.line], fault.symptom.reason == "fragile"
+        # Only a fragment shader can be tuned.
+        self.margins = [] if not shader.relaxed else [MARGIN, 0] if fault.kind == "fragment" else [0.0]
 
-def highp(fault: Fault) -> Iterator[FrameCure]:
-    """The fewest variables that do on a sample of the pixels, then all of them."""
-    if not (shader := _shader(fault)) or not shader.relaxed:
-        return
-    choices = [narrow := tuple(v for v in variables_of(shader) if not v.is_highp)]
-    if narrow and fault.kind == "fragment":
-        fewest = Tuner(OverFrames([fault.inquiry], fault.frame.index(fault.name)), narrow).searched(MARGIN)
-        choices.insert(0, tuple(narrow[i] for i in sorted(fewest)))
-    for chosen in filter(None, dict.fromkeys(choices)):
-        text = text_with(shader, chosen, chosen)
-        action = f"make {some_of([v.name for v in chosen])} highp, in {shader.name}"
-        cured = with_shader(fault.renderer, shader, shader.with_text(text))
-        yield FrameCure(
-            action, BANDWIDTH, diff_of(shader.text or "", text, shader.name), cured, "", _later(fault, cured)
+    def graph(self, variant: Variant) -> Graph:
+        return self.fault.renderer.graph(self.index, self.fault.kind, variant.shader)
+
+    def sample(self, variant: Variant) -> Sampled:
+        fault, frame = self.fault, _with_variant(self.fault, variant)
+        if not (runs := fault.runs.get(fault.kind)):
+            raise InputError("the shader runs nowhere")
+        columns, names = (
+            dict(zip(input_names(runs.graph), runs.columns, strict=True)),
+            list(outputs_of(runs.graph)),
         )
+        graph = runs.with_textures(fault.renderer.of(frame).graph(self.index, fault.kind))
+        uniforms = frame.draw[self.index].uniforms
+        given = [
+            columns[name] if name in columns else floats(uniforms[x.words["input"]])[x.index]
+            for name, x in zip(input_names(graph), graph.inputs, strict=True)
+        ]
+        outputs = [outputs_of(graph)[name] for name in names]
+        return Sampled(Graph.of(graph.inputs, outputs), given, partial(self._least, names))
 
-
-def widen(fault: Fault) -> Iterator[FrameCure]:
-    if shader := _shader(fault):
-        yield from (_cure(fault, each, BANDWIDTH) for each in widened(Variant(shader), [fault.symptom.line]))
-
-
-def precise(fault: Fault) -> Iterator[FrameCure]:
-    def graph_of(variant: Variant) -> Graph:
-        return fault.renderer.graph(fault.frame.index(fault.name), fault.kind, variant.shader)
-
-    if fault.symptom.reason == "fragile" and (shader := _shader(fault)):
-        yield from (_cure(fault, each, SHADER) for each in protected(Variant(shader), graph_of))
-
-
-def rewrite(fault: Fault) -> Iterator[FrameCure]:
-    """Each strength rewrites one statement more."""
-    if not (shader := _shader(fault)) or not (runs := fault.runs.get(fault.kind)):
-        return
-    index, columns = (
-        fault.frame.index(fault.name),
-        dict(zip(input_names(runs.graph), runs.columns, strict=True)),
-    )
-    names = list(outputs_of(runs.graph))
-
-    def least(truths: np.ndarray) -> np.ndarray:
+    def _least(self, names: list[str], truths: np.ndarray) -> np.ndarray:
         """Of a colour, or of a varying that may be one; and of a position, where w tells a pixel's size."""
         floors = PICTURE_FLOOR / 2 * np.fmax(abs(truths), 1)
         if "gl_Position.w" in names:
-            pixel = 2 * abs(truths[names.index("gl_Position.w")]) / max(fault.frame.viewport)
+            pixel = 2 * abs(truths[names.index("gl_Position.w")]) / max(self.fault.frame.viewport)
             floors[[name.startswith("gl_Position") for name in names]] = VISIBLE_SLIDE_PX * pixel
         return floors
 
-    def sample(variant: Variant) -> Sampled:
-        frame = _with_variant(fault, variant)
-        graph = runs.with_textures(fault.renderer.of(frame).graph(index, fault.kind))
-        uniforms = frame.draw[index].uniforms
-        pairs = zip(input_names(graph), graph.inputs, strict=True)
-        given = [
-            columns[name] if name in columns else floats(uniforms[x.words["input"]])[x.index]
-            for name, x in pairs
-        ]
-        return Sampled(Graph.of(graph.inputs, [outputs_of(graph)[name] for name in names]), given, least)
-
-    for variant in Rewriter(Variant(shader), sample):
-        yield _cure(fault, variant, SHADER)
+    def for_tuner(self, variant: Variant) -> OverFrames:
+        return OverFrames([self.fault.inquiry], self.index)
 
 
-def _cure(fault: Fault, variant: Variant, cost: str) -> FrameCure:
-    cured, caveat = _with_variant(fault, variant), " ".join(variant.caveats)
-    return FrameCure(variant.action, cost, variant.code, cured, caveat, _later(fault, cured))
-
-
-def _later(fault: Fault, cured: Frame) -> Frame | None:
-    renderer = fault.renderer.of(cured)
-    return a_moment_later(renderer, renderer.shader(cured.index(fault.name), fault.kind))
+def in_text(kind: str, fault: Fault) -> Iterator[Cure]:
+    """One of `SHADER_KINDS`, in the shader that is to blame, if it has a text."""
+    if (index := fault.shader_of) is None or not (shader := fault.renderer.shader(index, fault.kind)).text:
+        return
+    for variant in SHADER_KINDS[kind](
+        Variant(replace(shader, fixed=None)), _DrawShader(fault, index, shader)
+    ):
+        cure, cured = as_cure(variant), fault.renderer.of(_with_variant(fault, variant))
+        action = f"make {some_of(variant.highp)} highp, in {shader.name}" if variant.highp else cure.action
+        later = a_moment_later(cured, cured.shader(index, fault.kind))
+        yield replace(cure, action=action, frame=cured.frame, unlucky=later)
 
 
 def _with_variant(fault: Fault, variant: Variant) -> Frame:
@@ -119,7 +90,7 @@ def _with_variant(fault: Fault, variant: Variant) -> Frame:
     return frame
 
 
-def clamp_output(fault: Fault) -> Iterator[FrameCure]:
+def clamp_output(fault: Fault) -> Iterator[Cure]:
     """Keep what is written to a target within its range. Tone mapping makes such a pixel white anyway."""
     if fault.kind != "color" or fault.frame.target[fault.name].color not in ("float16", "r11g11b10"):
         return
@@ -144,12 +115,12 @@ def clamp_output(fault: Fault) -> Iterator[FrameCure]:
                 diffs.append(diff_of(text or "", new, shader.name))
         if diffs:
             action = f"write at most {limit:,} to target {fault.name}"
-            yield FrameCure(
-                action, SHADER, "\n".join(diffs), renderer.frame, "A wider bloom would be dimmer."
+            yield Cure(
+                action, SHADER, "\n".join(diffs), renderer.frame, caveat="A wider bloom would be dimmer."
             )
 
 
-def clamp_pow(fault: Fault) -> Iterator[FrameCure]:
+def clamp_pow(fault: Fault) -> Iterator[Cure]:
     culprit = fault.symptom.cause and fault.symptom.cause.culprit
     if (
         fault.kind == "fragment"
@@ -160,6 +131,5 @@ def clamp_pow(fault: Fault) -> Iterator[FrameCure]:
         frame = fault.frame
         for index in sharing(fault.renderer, fault.renderer.shader(frame.index(fault.name), fault.kind)):
             frame = frame.with_draw(index, clamp_pow=[*frame.draw[index].clamp_pow, culprit.line])
-        code = "pow(max(x, 0.0), y)  // pow of a negative number is NaN"
-        caveat = "That gives 0 wherever the base is negative. For a square or a cube, write x * x instead."
-        yield FrameCure(f"clamp the base of pow, on line {culprit.line}", SHADER, code, frame, caveat)
+        cure = clamping([culprit.line])
+        yield replace(cure, frame=frame, caveat=f"{cure.caveat} For a square or a cube, write x * x instead.")

@@ -1,13 +1,15 @@
 """Cures on the CPU, in what the shaders are given: a time, the world's origin, and the near plane."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
 
-from precision.analysis.advising.cure import CONSTANT, SHADER, VIEW
-from precision.analysis.advising.frames.cure import Fault, FrameCure
+from precision.analysis.advising.cure import SHADER, VIEW, Cure
+from precision.analysis.advising.frames.fault import Fault
+from precision.analysis.advising.shader_cures import STEADY, wrapping
 from precision.analysis.advising.shifts import common_period, periods_of
 from precision.analysis.frame_shaders import TIME, sharing
 from precision.graph.derived import fed
@@ -45,7 +47,7 @@ def _numbers(draw: Draw) -> Iterator[tuple[str, np.ndarray]]:
     return ((name, x) for name, x in arrays if x.size <= 16 and np.isfinite(floats(x)).all())
 
 
-def wrap_time(fault: Fault) -> Iterator[FrameCure]:
+def wrap_time(fault: Fault) -> Iterator[Cure]:
     """Take a uniform modulo a period that both shaders have in it.
 
     In `sin(time * speed)` each has a period while the other stands still, so only the likeliest is wrapped.
@@ -67,11 +69,7 @@ def wrap_time(fault: Fault) -> Iterator[FrameCure]:
                 for late in (False, True)
             )
             own = name + "".join(f".{'xyzw'[i]}" if i < 4 else f"[{i}]" for i in at)
-            code = f"{own} = fmod({own}, {float(period)});  // CPU, in double: the shaders repeat then"
-            caveat = "That period holds while the other uniforms stay as they are."
-            yield FrameCure(
-                f"wrap {own} at {float(period):.9g} on the CPU", CONSTANT, code, cured, caveat, unlucky
-            )
+            yield replace(wrapping(own, period, STEADY), frame=cured, unlucky=unlucky)
             return
 
 
@@ -102,7 +100,7 @@ def _wrapped(
     return floats(x)
 
 
-def move_origin(fault: Fault) -> Iterator[FrameCure]:
+def move_origin(fault: Fault) -> Iterator[Cure]:
     """To the place of the draw. What is a position, and what takes one, is told by the numbers alone."""
     if fault.kind not in ("vertex", "fragment", "raster"):
         return
@@ -117,7 +115,7 @@ def move_origin(fault: Fault) -> Iterator[FrameCure]:
             f"// CPU, in double: take vec3({point}) from every position, and let that point follow the camera"
         )
         code += f"\n// That changes {', '.join(names)}"
-        yield FrameCure("move the world's origin to a point near the camera", SHADER, code, frame)
+        yield Cure("move the world's origin to a point near the camera", SHADER, code, frame)
 
 
 def _is_affine(matrix: np.ndarray) -> bool:
@@ -143,7 +141,7 @@ def _relative(origin: np.ndarray, _: str, given: np.ndarray) -> np.ndarray | Non
     return floats(exact)
 
 
-def near_plane(fault: Fault) -> Iterator[FrameCure]:
+def near_plane(fault: Fault) -> Iterator[Cure]:
     frame = fault.frame
     if fault.symptom.reason != "depth" or fault.kind in ("color", "texture"):
         return
@@ -156,7 +154,7 @@ def near_plane(fault: Fault) -> Iterator[FrameCure]:
         cured, names = _changed(frame, draws, partial(_with_near, near * times, at_near))
         code = f"near = {near * times:.3g};  // in {', '.join(names)}"
         action = f"move the near plane from {figure(near)} to {figure(near * times)}"
-        yield FrameCure(action, VIEW, code, cured, "Nothing in this frame is that near.")
+        yield Cure(action, VIEW, code, cured, caveat="Nothing in this frame is that near.")
 
 
 def _planes(matrix: np.ndarray, at_near: int) -> tuple[float, float] | None:

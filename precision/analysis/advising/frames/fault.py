@@ -1,8 +1,7 @@
-"""A frame's cure. A *kind* is a function that yields its strengths for a `Fault`, the mildest first."""
+"""What the cures of a frame are tried on."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +10,6 @@ from precision.scene.frames.frame import Frame
 from precision.verdict import FrameInquiry, Keeper, Runs, Symptom, evenly
 
 SAMPLES = 1024  # of each batch of a shader's runs
-
-
-class FrameCure(NamedTuple):
-    action: str
-    cost: str
-    code: str
-    frame: Frame  # as it is cured
-    caveat: str = ""
-    unlucky: Frame | None = None  # the same at another moment, which may suit this cure less well
 
 
 @dataclass(frozen=True)
