@@ -61,15 +61,11 @@ def advise(
         answers: list[tuple[Any, ...]] = [(data, picture_advice_lines(heading, advice), advice)]
     elif file := FormulaFile.of(case, pipeline, formula, accuracy, pixel=pixel, fail_above=fail_above):
         save, is_list = out and source_saver(file, out), not file.is_shader
-        how = file.uses, kinds, threshold(fail_above)
-        answers = [
-            (data, source_advice_lines(heading, *found), found[0])
-            if found
-            else (data, heading, {})  # skipped
-            for data, heading, found in file.answers(
-                lambda job: ({}, (advise_over(*job, *how), job.ranges)), guesses=True
-            )
-        ]
+        how, answers = (file.uses, kinds, threshold(fail_above)), []
+        found = file.answers(lambda job: ({}, (advise_over(*job, *how), job.ranges)), guesses=True)
+        for data, heading, result in found:  # a formula that was skipped has only its heading
+            lines = source_advice_lines(heading, *result) if result else heading
+            answers.append((data, lines, result[0] if result else {}))
     else:
         check_case_or_shader(out, case.path, pipeline.profile)
         scene, options, pixels = case.read(accuracy), _keywords(pipeline), parse_pixels(pixel)

@@ -9,8 +9,8 @@ import pytest
 
 import precision as pr
 from precision.analysis.advising.kinds import KINDS
-from precision.analysis.advising.pipeline_code import METHODS, USUAL_SETTING
-from precision.analysis.advising.trial import Testbed, Trial
+from precision.analysis.advising.pipeline_cures import METHODS, USUAL_SETTING
+from precision.analysis.advising.trial import Trial, TrialScene
 from precision.pipeline.settings import Settings
 
 GLSLANG = shutil.which("glslangValidator") or shutil.which("glslang")
@@ -47,7 +47,7 @@ def test_the_shader_lines_of_the_cures_compile():
     model = [[1, 0, 0, 5], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
     camera = {"eye": [0, "1.7", 0], "target": [3, 0, -10]}
     case = pr.case_from_arrays(corners, attributes, (32, 18), camera=camera, model=model)
-    situation = Trial(Testbed(case, {"varying": "float16"}, None, 0.1, case)).situation
+    situation = Trial(TrialScene(case, {"varying": "float16"}, None, 0.1, case)).situation
     for kind in "varying", "flat", "mvp-float64", "directions", "ray-cast":
         parts = re.split(r"^// (vert|frag)\w+ shader.*\n", next(KINDS[kind](situation)).code, flags=re.M)[1:]
         assert parts, kind

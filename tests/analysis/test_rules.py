@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings, strategies as st
 
-from precision.analysis.rewriting.algebra import Algebra, in_ratios, written
+from precision.analysis.rewriting.algebra import TermAlgebra, in_ratios, written
 from precision.analysis.rewriting.rules import REPEAT, RESCALE, RULES, applications, built
 from precision.analysis.rewriting.series import Expansion
 from precision.analysis.rewriting.spelling import Spelling
@@ -89,7 +89,7 @@ def exactly(term, **values):
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(terms)
 def test_algebra_keeps_the_exact_value(term):
-    at, algebra = {"x": Fraction(17, 13), "y": Fraction(-101, 7)}, Algebra()
+    at, algebra = {"x": Fraction(17, 13), "y": Fraction(-101, 7)}, TermAlgebra()
     try:
         value = exactly(term, **at)
     except ZeroDivisionError:
@@ -116,7 +116,7 @@ def of(name, *args):
     ],
 )
 def test_a_series_is_right_up_to_the_order_that_it_claims(term, function):
-    series, x = Expansion(X, 0, 12, Algebra()).of(term), Fraction(1, 1000)
+    series, x = Expansion(X, 0, 12, TermAlgebra()).of(term), Fraction(1, 1000)
     with mpmath.workdps(80):
         value = exactly(series.written(X, 99), x=x)
         error = abs(mpmath.mpf(value.numerator) / value.denominator - function(mpmath.mpf(1) / 1000))

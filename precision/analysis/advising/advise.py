@@ -18,7 +18,7 @@ from precision.analysis.advising.frames.search import advise_on_frame
 from precision.analysis.advising.kinds import KINDS
 from precision.analysis.advising.remedy import PictureAdvice, SourceAdvice
 from precision.analysis.advising.search import CureSearch
-from precision.analysis.advising.trial import Testbed, Trial
+from precision.analysis.advising.trial import Trial, TrialScene
 from precision.errors import InputError
 from precision.graph.ranges import Ranges
 from precision.languages import SHADERS
@@ -79,7 +79,7 @@ def advise(
     case = Config.of(number=number, method=method, **options).fitting(case)
     chosen = None if pixels is None else np.stack(checked(pixels, case), axis=1)
     given = {name: x for name, x in {"number": number, "method": method, **options}.items() if x is not None}
-    whole = Trial(Testbed(case, given, chosen, threshold_px, case))
+    whole = Trial(TrialScene(case, given, chosen, threshold_px, case))
     summary = whole.summary
     if not all(is_finite(c.values).all() for c in case.components):
         summary = assess(Measurement(case, whole.config), chosen, threshold_px)

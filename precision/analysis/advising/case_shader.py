@@ -21,7 +21,7 @@ from precision.analysis.advising.shader_cures import (
 )
 from precision.analysis.advising.shifts import AS_TYPED, common_period, period_in, periods_of
 from precision.analysis.frame_shaders import TIME
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.variant import Variant
 from precision.analysis.sample import worst_pixels
 from precision.analysis.tuning.estimate import Samples
@@ -77,14 +77,16 @@ class _CaseShader:
             self.shading, shader=variant.shader, uniforms=variant.given(self.shading.uniforms)
         ).graph
 
-    def sample(self, variant: Variant) -> Sampled:
+    def sample(self, variant: Variant) -> SampledGraph:
         columns, graph = (
             dict(zip(self._pixels.inputs, self._samples.inputs, strict=True)),
             self.graph(variant),
         )
         slides = self.situation.summary.threshold_px * self._samples.slopes
         given = [columns[node.name] for node in graph.inputs]
-        return Sampled(graph, given, lambda truths: np.fmax(floors_at(self._pixels.purposes, truths), slides))
+        return SampledGraph(
+            graph, given, lambda truths: np.fmax(floors_at(self._pixels.purposes, truths), slides)
+        )
 
     def for_tuner(self, variant: Variant) -> OverCase:
         return self._pixels

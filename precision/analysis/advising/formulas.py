@@ -16,11 +16,11 @@ from precision.analysis.advising.source_advice import (
     search_points,
 )
 from precision.analysis.rewriting.bench import FATAL, LARGE, badness
-from precision.analysis.rewriting.formula import Formula
+from precision.analysis.rewriting.formula import TermKernel
 from precision.analysis.rewriting.moves import Move
 from precision.analysis.rewriting.quick import quick
 from precision.analysis.rewriting.rewrite import Rewriter
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.spelling import Spelling
 from precision.analysis.score import Score
 from precision.bounds import prove_kernel
@@ -38,7 +38,7 @@ ULPS = 16  # from which a formula's error counts: four bits are gone, more than 
 SAMPLES = 4000
 
 
-class FormulaAlone(SourceSearch[Formula]):
+class FormulaAlone(SourceSearch[TermKernel]):
     """Its inputs are numbers of the type, since no formula can undo their rounding.
 
     An error counts from `tolerance`, or else from `ULPS`. No result past the type's range counts.
@@ -62,12 +62,12 @@ class FormulaAlone(SourceSearch[Formula]):
     def search(self) -> None:
         """Every rewrite is judged, and only the best is kept."""
         self.rewriter = Rewriter(
-            Formula.of(self.name, self.graph, self.ranges.shapes, self.number), self.sample
+            TermKernel.of(self.name, self.graph, self.ranges.shapes, self.number), self.sample
         )
         found = sorted(map(self._remedy, self.rewriter), key=lambda remedy: remedy.rank)
         self.remedies = {remedy.kernel: remedy for remedy in found[:1]}
 
-    def lacking(self, best: Formula | None) -> str:
+    def lacking(self, best: TermKernel | None) -> str:
         assert self.rewriter
         return needs(self.rewriter.sampled, dict.fromkeys(self.ranges.shapes, self.number))
 
@@ -75,12 +75,12 @@ class FormulaAlone(SourceSearch[Formula]):
     def _points(self) -> dict[str, Any]:
         return self._held(search_points(self.ranges, lambda points: self._sampled(self.kernel, points)))
 
-    def sample(self, formula: Formula) -> Sampled:
+    def sample(self, formula: TermKernel) -> SampledGraph:
         return self._sampled(formula, self._points)
 
-    def _sampled(self, kernel: Any, points: Mapping[str, Any]) -> Sampled:
+    def _sampled(self, kernel: Any, points: Mapping[str, Any]) -> SampledGraph:
         graph = trace_kernel(kernel, self.number, self.ranges.shapes)
-        return Sampled.at(graph, points, self._least, list(points))
+        return SampledGraph.at(graph, points, self._least, list(points))
 
     def _least(self, truths: np.ndarray) -> np.ndarray:
         type = quick(self.number)
@@ -110,7 +110,7 @@ class FormulaAlone(SourceSearch[Formula]):
         score = Score(shows, None, None, None, nonfinite=broken, excess=size, faults=faults)
         return score, math.inf if broken else worst
 
-    def _remedy(self, formula: Formula) -> SourceRemedy:
+    def _remedy(self, formula: TermKernel) -> SourceRemedy:
         (left, error), graph = self.judged(formula), trace_kernel(formula, self.number, self.ranges.shapes)
         text = formula.python
         if isinstance(self.kernel, FpcoreFormula):
@@ -135,7 +135,7 @@ class FormulaAlone(SourceSearch[Formula]):
             text=text,
         )
 
-    def proven(self, formula: Formula) -> float | None:
+    def proven(self, formula: TermKernel) -> float | None:
         """For all real inputs, and so with their rounding too."""
         try:
             proof = prove_kernel(formula, self.number, self.ranges, time_limit=PROOF_SECONDS)

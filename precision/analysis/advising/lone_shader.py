@@ -22,7 +22,7 @@ from precision.analysis.advising.source_advice import (
 from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader, sample_count, with_notes
 from precision.analysis.frame_shaders import TIME
 from precision.analysis.rewriting.rewrite import Rewriter
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.terms import Term, leaf, number
 from precision.analysis.rewriting.variant import Variant
 from precision.analysis.score import Score
@@ -111,16 +111,16 @@ class ShaderAlone(SourceSearch[Variant]):
     def points(self) -> dict[str, Any]:
         return search_points(self.ranges, lambda points: self._sampled(self.start, points))
 
-    def sample(self, variant: Variant) -> Sampled:
+    def sample(self, variant: Variant) -> SampledGraph:
         return self._sampled(variant, self.points)
 
-    def _sampled(self, variant: Variant, points: Mapping[str, Any]) -> Sampled:
+    def _sampled(self, variant: Variant, points: Mapping[str, Any]) -> SampledGraph:
         shader, inputs = variant.shader, variant.given(points)
         shapes = {name: shader.shapes[name] for name in inputs}
         graph = trace_kernel(shader.sampled(inputs), self.highp, shapes)
         uniforms = [name for name, port in shader.inputs.items() if port.storage == "uniform"]
         least = partial(floors_at, [a.purpose for a in self.summary.attributes])
-        return Sampled.at(graph, inputs, least, uniforms)
+        return SampledGraph.at(graph, inputs, least, uniforms)
 
     def graph(self, variant: Variant) -> Graph:
         return self.sample(variant).graph

@@ -13,7 +13,7 @@ import numpy as np
 
 from precision.analysis.advising.cure import BANDWIDTH, CONSTANT, SHADER, Cure
 from precision.analysis.rewriting.rewrite import Rewriter
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.source_file import TextEdit
 from precision.analysis.rewriting.variant import Variant
 from precision.analysis.tuning.subjects import Subject
@@ -41,7 +41,7 @@ class BlamedShader(Protocol):
     def graph(self, variant: Variant) -> Graph:
         """From its inputs to its results."""
 
-    def sample(self, variant: Variant) -> Sampled:
+    def sample(self, variant: Variant) -> SampledGraph:
         """That graph, at the same points every time."""
 
     def for_tuner(self, variant: Variant) -> Subject:

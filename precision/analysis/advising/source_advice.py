@@ -13,7 +13,7 @@ from precision.analysis.advising.remedy import SourceAdvice, SourceRemedy
 from precision.analysis.rewriting.bench import FATAL
 from precision.analysis.rewriting.quick import quick
 from precision.analysis.rewriting.rewrite import Rewriter, S
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.score import Score
 from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import Ranges
@@ -76,7 +76,7 @@ class SourceSearch(ABC, Generic[S]):
         return count(self.rewriter.formulas, "other formula") + f" for {some_of(places)}" * bool(places)
 
 
-def search_points(ranges: Ranges, sample: Callable[[dict[str, Any]], Sampled]) -> dict[str, Any]:
+def search_points(ranges: Ranges, sample: Callable[[dict[str, Any]], SampledGraph]) -> dict[str, Any]:
     """Inputs by name. Some are just 0, where a new formula may well be 0/0 though the old one has a value."""
     columns = np.array([floats(x) for x in ranges.sample(POINTS if ranges.varying else 1, seed=1)])
     pairs = zip(ranges.owners, ranges.ends, strict=True)
@@ -114,7 +114,7 @@ def _operations(graph: Graph) -> tuple[int, int]:
 
 
 @np.errstate(all="ignore")
-def needs(sampled: Sampled, types: Mapping[str, NumberType]) -> str:
+def needs(sampled: SampledGraph, types: Mapping[str, NumberType]) -> str:
     """What no cure that was found gives. `types` are those that the inputs are held in."""
     graph, worst = sampled.graph, sampled.excess.max()
     for name in dict.fromkeys(node.words["input"] for node in graph.inputs):

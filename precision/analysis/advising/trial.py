@@ -30,7 +30,7 @@ HOLE_SHARE = 0.001  # of the pixels: new holes in more are harm, even if the err
 
 
 @dataclass(frozen=True)
-class Testbed:
+class TrialScene:
     """What cures are tried on: all that the user asked about, or a sample of it."""
 
     case: Case
@@ -44,7 +44,7 @@ class Testbed:
 class Trial:
     """Some cures, applied in order and measured. Raises `InputError` if one of them does not fit the case."""
 
-    def __init__(self, subject: Testbed, cures: tuple[Cure, ...] = ()) -> None:
+    def __init__(self, subject: TrialScene, cures: tuple[Cure, ...] = ()) -> None:
         self.subject, self.cures = subject, cures
         options = {name: value for cure in cures for name, value in cure.options.items()}
         self.case, self.config = self._with(cures), Config.of(**{**subject.options, **options})

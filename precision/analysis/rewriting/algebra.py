@@ -135,7 +135,7 @@ def in_ratios(powers: Powers, x: Fraction) -> Term:
     return reduce(Term.__truediv__, below[len(above) :], total)
 
 
-class Algebra:
+class TermAlgebra:
     """It remembers what it has worked out. `named` terms cost nothing, being in variables already."""
 
     def __init__(self, named: Iterable[Term] = ()) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from precision.analysis.rewriting.bench import AMPLE, FATAL, Bench, DrawnValues, TrueValues, rows
 from precision.analysis.rewriting.quick import DOUBLE, quick
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.terms import Term
 from precision.graph.derived import jumps
 from precision.graph.nodes import Node, reached, replay
@@ -38,10 +38,10 @@ class Statement(NamedTuple):
     is_last_resort: bool = False  # it has functions written in, which are better changed themselves
 
 
-class Blame:
+class StatementBlame:
     """Follows the worst outputs back through the graph, at the worst points and some others."""
 
-    def __init__(self, sampled: Sampled) -> None:
+    def __init__(self, sampled: SampledGraph) -> None:
         self.graph, worst = sampled.graph, sampled.excess.max(axis=0)
         order = np.argsort(-worst, kind="stable")
         others = np.random.default_rng(0).permutation(order[WORST:])[:OTHERS]
@@ -143,7 +143,8 @@ class Blame:
         def share(statement: Statement) -> float:
             own = _within(statement)
             own |= {self._stores[x] for x in own if x in self._stores}
-            nodes = own | {y for node in own for x in node.operands for y in _through_casts(x)}
+            operands = (x for node in own for x in node.operands)
+            nodes = own.union(reached(operands, lambda x: x.operands if x.operation == "cast" else ()))
             total = sum((self._effects[x] for x in nodes if x in self._effects), np.zeros(1))
             return float(np.log2(1 + total / AMPLE).sum())
 
@@ -221,16 +222,10 @@ def _only_nodes(parts: Sequence[Any]) -> list[Node]:
 
 
 def _within(statement: Statement) -> set[Node]:
-    found = set()
-    waiting = [x for run in statement.runs for x in scalars(run[statement.term]) if isinstance(x, Node)]
-    while waiting:
-        if (node := waiting.pop()) not in found and statement.is_own(node):
-            found.add(node)
-            waiting += node.operands
-    return found
+    """The operations that it does itself."""
 
+    def own(nodes: Iterable[Any]) -> list[Node]:
+        return [x for x in nodes if isinstance(x, Node) and statement.is_own(x)]
 
-def _through_casts(node: Node) -> Iterator[Node]:
-    yield node
-    if node.operation == "cast":
-        yield from _through_casts(node.operands[0])
+    roots = own(x for run in statement.runs for x in scalars(run[statement.term]))
+    return set(reached(roots, lambda node: own(node.operands)))

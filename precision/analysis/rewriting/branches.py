@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from precision.analysis.rewriting.algebra import SUMS, Algebra
+from precision.analysis.rewriting.algebra import SUMS, TermAlgebra
 from precision.analysis.rewriting.bench import FATAL, Bench
-from precision.analysis.rewriting.series import FUNCTIONS, Expansion, Series
+from precision.analysis.rewriting.series import FUNCTIONS, Expansion, PowerSeries
 from precision.analysis.rewriting.terms import CONDITIONS, Term, differing, number
 
 LONGEST = 40  # operations in a term whose series is taken
@@ -22,7 +22,7 @@ PARTS = 6  # that a series, a branch or a clamp is tried on
 class Branches:
     """Each method gives whole statements."""
 
-    def __init__(self, bench: Bench, algebra: Algebra) -> None:
+    def __init__(self, bench: Bench, algebra: TermAlgebra) -> None:
         self.bench, self.algebra = bench, algebra
         self._order = next(order for step, order in ORDERS.items() if bench.type.epsilon > step)
         self._expansions: dict[tuple[Term, int], Expansion] = {}
@@ -125,7 +125,7 @@ def _shortest_between(low: float, high: float) -> Fraction:
     return next((x for x in rounded if low < x <= high), Fraction(high))
 
 
-def _exact_within(series: Series, length: int, epsilon: float) -> Fraction:
+def _exact_within(series: PowerSeries, length: int, epsilon: float) -> Fraction:
     """How far the first terms of a series are as good as all of it, by the first that is left out."""
     (i, first), (j, omitted) = (list(series.coefficients.items())[k] for k in (0, length))
     if first.keys() != omitted.keys() or len(first) > 1:

@@ -14,7 +14,7 @@ import numpy as np
 
 from precision.analysis.rewriting.blame import Statement
 from precision.analysis.rewriting.moves import Move
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.spelling import Spelling, Text
 from precision.analysis.rewriting.terms import AXES, CONDITIONS, INSTRUCTIONS, Term, Values, leaf, number
 from precision.errors import InputError
@@ -32,7 +32,7 @@ DEEPEST = 100  # operations, one within another
 
 
 @dataclass(frozen=True, eq=False)
-class Formula:
+class TermKernel:
     """A kernel. It has a term for each number or short vector among its results."""
 
     name: str
@@ -45,7 +45,7 @@ class Formula:
     has_cpu = False
 
     @classmethod
-    def of(cls, name: str, graph: Graph, shapes: Mapping[str, Shape], plain: NumberType) -> Formula:
+    def of(cls, name: str, graph: Graph, shapes: Mapping[str, Shape], plain: NumberType) -> TermKernel:
         depths, terms = dict[Node, int](), dict[Node, Term]()
         for node in graph.nodes:
             depths[node] = max((depths[x] + 1 for x in node.operands), default=0)
@@ -79,7 +79,9 @@ class Formula:
 
             return each_result(result, self.results)
 
-    def statements(self, sample: Callable[[Formula], Sampled]) -> tuple[Sampled, list[Statement]]:
+    def statements(
+        self, sample: Callable[[TermKernel], SampledGraph]
+    ) -> tuple[SampledGraph, list[Statement]]:
         sampled = sample(self)
         inputs, outputs = {node.name: node for node in sampled.graph.inputs}, iter(sampled.graph.outputs)
 
@@ -97,7 +99,7 @@ class Formula:
             statements.append(Statement(term, {}, [run], lambda _: True, Site(self.name, 0), i))
         return sampled, [each for each in statements if not each.term.is_constant]
 
-    def rewritten(self, statement: Statement, move: Move) -> Formula:
+    def rewritten(self, statement: Statement, move: Move) -> TermKernel:
         terms = tuple(move.term if i == statement.handle else x for i, x in enumerate(self.terms))
         return replace(
             self, terms=terms, steps=(*self.steps, *move.steps), assumed=(*self.assumed, *move.assumed)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.analysis.rewriting import algebra
-from precision.analysis.rewriting.algebra import PRODUCTS, SUMS, Algebra, addends, summed, written
+from precision.analysis.rewriting.algebra import PRODUCTS, SUMS, TermAlgebra, addends, summed, written
 from precision.analysis.rewriting.bench import Bench
 from precision.analysis.rewriting.branches import Branches
 from precision.analysis.rewriting.rules import (
@@ -66,7 +66,7 @@ class Moves:
     """`named` terms are in variables. With `has_cpu`, new uniforms may be made."""
 
     def __init__(self, bench: Bench, named: Collection[Term], has_cpu: bool) -> None:
-        self.bench, self.algebra, self.has_cpu = bench, Algebra(named), has_cpu
+        self.bench, self.algebra, self.has_cpu = bench, TermAlgebra(named), has_cpu
         self._local: dict[Term, list[Move]] = {}
         self._named = named
         self.branches = Branches(bench, self.algebra)

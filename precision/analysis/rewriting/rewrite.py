@@ -7,9 +7,9 @@ from typing import Generic, Protocol, Self, TypeVar
 import numpy as np
 
 from precision.analysis.rewriting.bench import AMPLE, badness
-from precision.analysis.rewriting.blame import Blame, Statement
+from precision.analysis.rewriting.blame import Statement, StatementBlame
 from precision.analysis.rewriting.moves import Move
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.search import FormulaSearch
 from precision.analysis.rewriting.terms import Term
 from precision.errors import InputError
@@ -22,28 +22,28 @@ GAIN = 0.25  # halvings of the outputs' error that a change must gain
 CLEAR_GAIN = 1.5  # with less, it is worth writing a function into its caller
 
 
-class Source(Protocol):
+class Rewritable(Protocol):
     """A shader or a formula, as the rewrites so far have left it."""
 
     @property
     def has_cpu(self) -> bool:
         """Whether it can be given new uniforms."""
 
-    def statements(self, sample: Callable[[Self], Sampled]) -> tuple[Sampled, list[Statement]]:
+    def statements(self, sample: Callable[[Self], SampledGraph]) -> tuple[SampledGraph, list[Statement]]:
         """Its graph at the samples, and its statements with their nodes in that graph."""
 
     def rewritten(self, statement: Statement, move: Move) -> Self:
         """Raises `InputError` if that does not compile."""
 
 
-S = TypeVar("S", bound=Source)
-Stage = tuple[S, Sampled, list[Statement]]  # a source, with what its `statements` gives
+S = TypeVar("S", bound=Rewritable)
+Stage = tuple[S, SampledGraph, list[Statement]]  # a source, with what its `statements` gives
 
 
 class Rewriter(Generic[S]):
     """`sample` traces a source, and gives its graph at the same points every time."""
 
-    def __init__(self, source: S, sample: Callable[[S], Sampled]) -> None:
+    def __init__(self, source: S, sample: Callable[[S], SampledGraph]) -> None:
         self.source, self.sample = source, sample
         self.searched: list[Statement] = []
         self.formulas = 0  # that were tried
@@ -62,7 +62,7 @@ class Rewriter(Generic[S]):
             yield self.source
 
     def _round(self) -> Stage[S] | None:
-        blame = Blame(self.sampled)
+        blame = StatementBlame(self.sampled)
         first = [each for each in self._statements if not each.is_last_resort]
         last = [each for each in self._statements if each.is_last_resort]
         best = self._best_of(first, blame)
@@ -73,7 +73,7 @@ class Rewriter(Generic[S]):
             found, key=lambda stage: _badness(stage[1]) + (stage is not best) * CLEAR_GAIN, default=None
         )
 
-    def _best_of(self, statements: list[Statement], blame: Blame) -> Stage[S] | None:
+    def _best_of(self, statements: list[Statement], blame: StatementBlame) -> Stage[S] | None:
         best, least = None, _badness(self.sampled) - GAIN
         blamed = (each for each in blame.ranked(statements) if each.term not in self._hopeless)
         for statement in islice(blamed, min(STATEMENTS, SEARCHES - len(self.searched))):
@@ -85,7 +85,7 @@ class Rewriter(Generic[S]):
                     break
         return best
 
-    def _searched(self, statement: Statement, blame: Blame) -> Stage[S] | None:
+    def _searched(self, statement: Statement, blame: StatementBlame) -> Stage[S] | None:
         """The source with the best formula for a statement that compiles, is the same, and gains."""
         named = [term for term, name in statement.names.items() if "…" not in name]
         search = FormulaSearch(blame.bench(statement), named, self.source.has_cpu)
@@ -104,7 +104,7 @@ class Rewriter(Generic[S]):
         return None
 
 
-def _badness(sampled: Sampled) -> float:
+def _badness(sampled: SampledGraph) -> float:
     """Halving the points that go wrong counts too, since the worst may be another statement's doing."""
     worst = sampled.excess.max(axis=0)
     return badness(worst) + float(np.log2(1 + np.count_nonzero(worst >= 1))) / 2

@@ -235,7 +235,7 @@ Pattern = str | Fraction | tuple  # a letter, a number, or an operation and its 
 Letters = Mapping[str, Term]
 
 
-class Rule(NamedTuple):
+class RewriteRule(NamedTuple):
     name: str  # what it does, in words
     text: str
     left: Pattern
@@ -247,7 +247,7 @@ class Rule(NamedTuple):
         return self.name in GUARDS
 
 
-class Facts(Protocol):
+class SampleFacts(Protocol):
     """What is known of terms at the samples."""
 
     def holds(self, condition: Term) -> bool: ...
@@ -273,11 +273,11 @@ def _pattern(node: ast.expr) -> Pattern:
     raise ValueError(ast.unparse(node))
 
 
-def _rule(name: str, text: str) -> Rule:
+def _rule(name: str, text: str) -> RewriteRule:
     left, right, *condition = (
         _pattern(ast.parse(part.strip(), mode="eval").body) for part in text.replace(" if ", "->").split("->")
     )
-    return Rule(name, text.strip(), left, right, condition[0] if condition else None)
+    return RewriteRule(name, text.strip(), left, right, condition[0] if condition else None)
 
 
 RULES = [
@@ -287,7 +287,9 @@ RULES = [
 ]
 
 
-def applications(rule: Rule, term: Term, facts: Facts) -> Iterator[tuple[Term, tuple[Term, ...]]]:
+def applications(
+    rule: RewriteRule, term: Term, facts: SampleFacts
+) -> Iterator[tuple[Term, tuple[Term, ...]]]:
     """What the rule makes of a term, each with the conditions that it rests on. It may raise `Misfit`."""
     if isinstance(rule.left, tuple) and rule.left[0] != term.op:
         return
@@ -297,7 +299,7 @@ def applications(rule: Rule, term: Term, facts: Facts) -> Iterator[tuple[Term, t
             yield built(rule.right, letters, facts), (*assumed, *own)
 
 
-def built(pattern: Pattern, letters: Letters, facts: Facts) -> Term:
+def built(pattern: Pattern, letters: Letters, facts: SampleFacts) -> Term:
     if isinstance(pattern, Fraction):
         return number(pattern)
     if isinstance(pattern, str):
@@ -308,7 +310,7 @@ def built(pattern: Pattern, letters: Letters, facts: Facts) -> Term:
 
 
 def _matches(
-    pairs: list[tuple[Pattern, Term]], letters: Letters, facts: Facts
+    pairs: list[tuple[Pattern, Term]], letters: Letters, facts: SampleFacts
 ) -> Iterator[tuple[Letters, tuple[Term, ...]]]:
     """Each way in which all the patterns fit their terms, with what was assumed."""
     if not pairs:
@@ -320,7 +322,7 @@ def _matches(
             yield found, (*assumed, *others)
 
 
-def _ways(pattern: Pattern, term: Term, letters: Letters, facts: Facts) -> Iterator[tuple]:
+def _ways(pattern: Pattern, term: Term, letters: Letters, facts: SampleFacts) -> Iterator[tuple]:
     """One step of a match: the pairs that are then still to fit, the letters, and what is assumed."""
     if isinstance(pattern, Fraction):
         yield from [([], letters, ())] * (term is number(pattern))

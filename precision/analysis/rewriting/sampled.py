@@ -24,7 +24,7 @@ SAME = 0.1  # of the error that shows: by so much may a cure's truth differ from
 
 
 @dataclass(frozen=True, eq=False)
-class Sampled:
+class SampledGraph:
     """A graph at some points. Its arrays have a row for each output, and a column for each point."""
 
     graph: Graph
@@ -33,16 +33,13 @@ class Sampled:
     uniforms: Collection[str] = ()  # the inputs that are the same all over a picture
 
     @classmethod
-    def at(cls, graph: Graph, inputs: Mapping[str, Any], *rest: Any) -> Sampled:
+    def at(cls, graph: Graph, inputs: Mapping[str, Any], *rest: Any) -> SampledGraph:
         """With whole inputs by name, in place of `columns`."""
         return cls(graph, [inputs[node.words["input"]][..., *node.index] for node in graph.inputs], *rest)
 
     @cached_property
     def inputs(self) -> list[np.ndarray]:
         return [np.array(x, float) for x in np.broadcast_arrays(*self.columns, np.zeros(1))[:-1]]
-
-    def _rows(self, arrays: Sequence[Any]) -> np.ndarray:
-        return np.array(np.broadcast_arrays(*arrays, *self.inputs[:1], np.zeros(1))[: len(arrays)], float)
 
     def run(self, points: Any = slice(None), keep: Collection[Node] | None = None) -> dict[Node, np.ndarray]:
         """Each node as it is drawn."""
@@ -67,7 +64,7 @@ class Sampled:
 
     @cached_property
     def drawn(self) -> np.ndarray:
-        return self._rows([self._kept[node] for node in self.graph.outputs])
+        return _rows([self._kept[node] for node in self.graph.outputs], self.inputs)
 
     def truths_of(
         self, nodes: Sequence[Node], inputs: Sequence[np.ndarray], points: Any = slice(None)
@@ -75,16 +72,15 @@ class Sampled:
         """At inputs for some of the `points`. NaN where there is none, or it would take long to settle."""
         graph = Graph.of(self.graph.inputs, nodes)
         if dice := [node for node in self.dice if node in graph.nodes]:
-            graph = pinned(graph, dice)
-            inputs = [*inputs, *np.nan_to_num(self._rows([self._kept[node] for node in dice]))[:, points]]
+            drawn = _rows([self._kept[node] for node in dice], self.inputs)
+            graph, inputs = pinned(graph, dice), [*inputs, *np.nan_to_num(drawn)[:, points]]
         reference = Reference(graph, budget=BUDGET / 20)
         rough = [
             abs(centre) * quick(node.type).epsilon / 256
             for node, (centre, _) in zip(nodes, reference.screen(*inputs), strict=True)
         ]
         found = reference.truths(*inputs, tolerances=[np.nan_to_num(x, posinf=0) for x in rough])
-        truths = [np.where(each.settled, each.hi, np.nan) for each in found]
-        return np.array(np.broadcast_arrays(*truths, *inputs[:1], np.zeros(1))[: len(nodes)])
+        return _rows([np.where(each.settled, each.hi, np.nan) for each in found], inputs)
 
     @cached_property
     def truths(self) -> np.ndarray:
@@ -116,10 +112,15 @@ class Sampled:
         )
         return any((each.settled & np.isnan(each.hi)).any() for each in found)
 
-    def is_kept_by(self, other: Sampled) -> bool:
+    def is_kept_by(self, other: SampledGraph) -> bool:
         """Whether another graph is truly the same wherever this one has a value, and makes no new NaN."""
         if other.graph.names != self.graph.names:
             return False
         has_value = abs(self.truths) <= [[quick(node.type).largest] for node in self.graph.outputs]
         is_lost = ~np.isfinite(other.drawn) & (self.excess < 1) & np.isfinite(self.floors)
         return not is_lost.any() and bool((self.apart(other.truths) <= SAME)[has_value].all())
+
+
+def _rows(arrays: Sequence[Any], inputs: Sequence[np.ndarray]) -> np.ndarray:
+    """Each with a number for every point of the inputs, though it may be constant."""
+    return np.array(np.broadcast_arrays(*arrays, *inputs[:1], np.zeros(1))[: len(arrays)], float)

@@ -20,7 +20,7 @@ CANCELLING = ("add", "subtract", "product")
 PARTNERS = 3  # formulas that the best is joined to by a branch
 
 
-class Found(NamedTuple):
+class Scored(NamedTuple):
     move: Move
     excess: np.ndarray
     badness: float
@@ -34,7 +34,7 @@ class Found(NamedTuple):
 class FormulaSearch:
     def __init__(self, bench: Bench, named: Collection[Term], has_cpu: bool) -> None:
         self.bench, self.moves = bench, Moves(bench, named, has_cpu)
-        self.found: dict[Term, Found] = {}
+        self.found: dict[Term, Scored] = {}
         self._written = set(bench.term.parts())
         excess = bench.excess(bench.term)
         self._was_nan, self._far_off = excess >= FATAL, 4 * excess[excess < FATAL].max(initial=1)
@@ -54,10 +54,10 @@ class FormulaSearch:
                 break
         return [each.move for each in self._ranked() if each.score < start.score - GAIN]
 
-    def _ranked(self) -> list[Found]:
+    def _ranked(self) -> list[Scored]:
         return sorted(self.found.values(), key=lambda each: each.score)
 
-    def _beam(self, taken: Collection[Term], width: int) -> list[Found]:
+    def _beam(self, taken: Collection[Term], width: int) -> list[Scored]:
         """The best that are new. Of those that came about in one way, all but the best come last."""
         fresh = [each for each in self._ranked() if each.move.term not in taken]
         firsts = {each.move.steps: each.move.term for each in reversed(fresh)}
@@ -72,7 +72,7 @@ class FormulaSearch:
                     move.steps
                 ):  # a NaN that it hides behind a wrong number stays
                     excess = np.where(self._was_nan & (excess > self._far_off), FATAL, excess)
-                self.found[term] = Found(move, excess, badness(excess), self._price(move))
+                self.found[term] = Scored(move, excess, badness(excess), self._price(move))
 
     def _price(self, move: Move) -> float:
         size = self.moves.algebra.size

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from precision.analysis.rewriting.algebra import (
     NO_POWERS,
-    Algebra,
     Polynomial,
+    TermAlgebra,
     constant,
     inverse,
     plus,
@@ -44,12 +44,12 @@ class NoSeries(ArithmeticError):
     """The term has none there, or none that is known."""
 
 
-class Series(NamedTuple):
+class PowerSeries(NamedTuple):
     coefficients: dict[int, Polynomial]  # by exponent, which may be negative; none is 0
     end: int  # the first exponent that is not known
 
     @classmethod
-    def of(cls, coefficients: dict[int, Polynomial], end: int) -> "Series":
+    def of(cls, coefficients: dict[int, Polynomial], end: int) -> "PowerSeries":
         end = min([end, *(n for n, p in coefficients.items() if len(p) > MOST_PRODUCTS)])
         return cls({n: p for n, p in sorted(coefficients.items()) if p and n < end}, end)
 
@@ -57,27 +57,27 @@ class Series(NamedTuple):
     def start(self) -> int:
         return min(self.coefficients, default=self.end)
 
-    def plus(self, other: "Series") -> "Series":
+    def plus(self, other: "PowerSeries") -> "PowerSeries":
         a, b = self.coefficients, other.coefficients
-        return Series.of({n: plus(a.get(n, {}), b.get(n, {})) for n in a | b}, min(self.end, other.end))
+        return PowerSeries.of({n: plus(a.get(n, {}), b.get(n, {})) for n in a | b}, min(self.end, other.end))
 
-    def times(self, other: "Series", most: int) -> "Series":
+    def times(self, other: "PowerSeries", most: int) -> "PowerSeries":
         end, found = min(self.end + other.start, other.end + self.start, most), dict[int, list[Polynomial]]()
         for i, p in self.coefficients.items():
             for j, q in other.coefficients.items():
                 if i + j < end:
                     found.setdefault(i + j, []).append(times(p, q))
-        return Series.of({n: plus(*parts) for n, parts in found.items()}, end)
+        return PowerSeries.of({n: plus(*parts) for n, parts in found.items()}, end)
 
-    def scaled(self, factor: Polynomial, shift: int = 0) -> "Series":
-        return Series.of(
+    def scaled(self, factor: Polynomial, shift: int = 0) -> "PowerSeries":
+        return PowerSeries.of(
             {n + shift: times(p, factor) for n, p in self.coefficients.items()}, self.end + shift
         )
 
     @property
-    def rest(self) -> "Series":
+    def rest(self) -> "PowerSeries":
         """Without its constant."""
-        return Series({n: p for n, p in self.coefficients.items() if n}, self.end)
+        return PowerSeries({n: p for n, p in self.coefficients.items() if n}, self.end)
 
     def written(self, step: Term, count: int) -> Term:
         """Its first `count` terms by Horner's scheme."""
@@ -91,19 +91,19 @@ class Series(NamedTuple):
 class Expansion:
     """Series in `part` − `centre`, up to an `order`. Any other part of a term counts as a constant."""
 
-    def __init__(self, part: Term, centre: int, order: int, algebra: Algebra) -> None:
+    def __init__(self, part: Term, centre: int, order: int, algebra: TermAlgebra) -> None:
         self.part, self.order, self.algebra = part, order, algebra
-        self._known = {part: Series.of({0: constant(centre), 1: constant(1)}, order)}
+        self._known = {part: PowerSeries.of({0: constant(centre), 1: constant(1)}, order)}
 
-    def of(self, term: Term) -> Series:
+    def of(self, term: Term) -> PowerSeries:
         """Raises `ArithmeticError` if there is none."""
         if term not in self._known:
             self._known[term] = self._series(term)
         return self._known[term]
 
-    def _series(self, term: Term) -> Series:
+    def _series(self, term: Term) -> PowerSeries:
         if self.part not in term.parts():
-            return Series.of({0: self.algebra.polynomial(term)}, self.order)
+            return PowerSeries.of({0: self.algebra.polynomial(term)}, self.order)
         if term.op in DEFINITIONS:
             return self.of(DEFINITIONS[term.op](*term.args))
         match term.op, [self.of(x) for x in term.args]:
@@ -123,11 +123,11 @@ class Expansion:
                 return self._summed(lambda k: self._taylor(op, a.coefficients.get(0, {}), k), a.rest)
         raise NoSeries
 
-    def _summed(self, coefficient: Callable[[int], Polynomial], small: Series) -> Series:
+    def _summed(self, coefficient: Callable[[int], Polynomial], small: PowerSeries) -> PowerSeries:
         """Σ coefficient(k)·smallᵏ."""
         if small.start < 1:
             raise NoSeries
-        total, raised = Series.of({0: coefficient(0)}, self.order), small
+        total, raised = PowerSeries.of({0: coefficient(0)}, self.order), small
         for k in range(1, self.order):
             total, raised = total.plus(raised.scaled(coefficient(k))), raised.times(small, self.order)
             if raised.start >= total.end:

@@ -21,7 +21,7 @@ def blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 
-class SourceFile:
+class ShaderText:
     """Its `code` is the `text` in ASCII, with blanks for comments, directives and precisions."""
 
     def __init__(self, shader: Shader) -> None:

@@ -45,7 +45,7 @@ class Expression:
         return replace(self, names={term: name for term, name in self.names.items() if name not in lost})
 
 
-class Reference(NamedTuple):
+class VariablePart(NamedTuple):
     """A variable, or a part of one."""
 
     variable: int
@@ -229,7 +229,7 @@ class _Reader:
         if id in self.module.constants and type.kind != "matrix":
             return Expression(_literal(self.module.constants[id], type.scalar.width))
         if (variable := self._holder(id)) and self.latest.get(variable) == id:
-            return self._named(id, Reference(variable, self.module.names[variable]))
+            return self._named(id, VariablePart(variable, self.module.names[variable]))
         return self.expressions.get(id) or self._opaque(id)
 
     def _literal_or_none(self, id: int) -> Expression | None:
@@ -248,7 +248,7 @@ class _Reader:
     def _loaded(self, load: Instruction) -> Expression:
         return self._named(load.id, self._reference(load.ids[0]))
 
-    def _named(self, id: int, reference: Reference) -> Expression:
+    def _named(self, id: int, reference: VariablePart) -> Expression:
         (variable, text, path, indices), type = reference, self.module.type_of[id]
         if not text:
             raise Misfit
@@ -263,10 +263,10 @@ class _Reader:
         term = leaf(text, shape_of(type), width=type.scalar.width, uniform=uniform)
         return Expression(term, {term: id}, reads=indices | {variable})
 
-    def _reference(self, pointer: int) -> Reference:
+    def _reference(self, pointer: int) -> VariablePart:
         chain, module = self.made.get(pointer), self.module
         if not (chain and chain.op.endswith("AccessChain")):
-            return Reference(
+            return VariablePart(
                 self._variable(pointer), "" if module.is_temporary(pointer) else module.names[pointer]
             )
         variable, text, path, reads = self._reference(chain.ids[0])
@@ -285,7 +285,7 @@ class _Reader:
             else:
                 has_name = False
             type, path = type.parts[index or 0], (*path, index)
-        return Reference(variable, text.lstrip(".") * has_name, path, reads)
+        return VariablePart(variable, text.lstrip(".") * has_name, path, reads)
 
 
 def _is_component(path: tuple[int | None, ...], vector: Term) -> bool:

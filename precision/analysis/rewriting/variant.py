@@ -18,8 +18,8 @@ from precision.analysis.rewriting.bench import TrueValues
 from precision.analysis.rewriting.blame import Statement
 from precision.analysis.rewriting.moves import Move
 from precision.analysis.rewriting.quick import DOUBLE, quick
-from precision.analysis.rewriting.sampled import Sampled
-from precision.analysis.rewriting.source_file import SourceFile
+from precision.analysis.rewriting.sampled import SampledGraph
+from precision.analysis.rewriting.source_file import ShaderText
 from precision.analysis.rewriting.spelling import Spelling, Text
 from precision.analysis.rewriting.statements import Expression, statements_of
 from precision.analysis.rewriting.terms import Term, Values, differing
@@ -103,8 +103,8 @@ class Variant:
     has_cpu = is_written
 
     @cached_property
-    def file(self) -> SourceFile:
-        return SourceFile(self.shader)
+    def file(self) -> ShaderText:
+        return ShaderText(self.shader)
 
     def given(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
         """The first shader's inputs by name, with the uniforms that the CPU computes. Samples come first."""
@@ -130,7 +130,7 @@ class Variant:
             found[..., *index] = part
         return found
 
-    def statements(self, sample: Callable[[Variant], Sampled]) -> tuple[Sampled, list[Statement]]:
+    def statements(self, sample: Callable[[Variant], SampledGraph]) -> tuple[SampledGraph, list[Statement]]:
         readings: dict[Instruction, list[_Reading]] = defaultdict(list)
         for through_calls in (False, True):
             for root, found in statements_of(self.shader, through_calls).items():

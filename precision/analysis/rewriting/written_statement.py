@@ -13,7 +13,7 @@ from typing import NamedTuple
 import tree_sitter_hlsl
 from tree_sitter import Language, Node, Parser
 
-from precision.analysis.rewriting.source_file import SourceFile, TextEdit, blank
+from precision.analysis.rewriting.source_file import ShaderText, TextEdit, blank
 from precision.analysis.rewriting.spelling import (
     CHOICE,
     FUNCTIONS,
@@ -38,15 +38,15 @@ class NotInText(Exception):
     """The statement is not where it can be changed. The message says where it is, if that is known."""
 
 
-class Match(NamedTuple):
+class WrittenTerm(NamedTuple):
     """A term beside the text that it was compiled from."""
 
     term: Term
     node: Node
-    parts: tuple[Match, ...] = ()  # for each operand; none if the text does not show them
+    parts: tuple[WrittenTerm, ...] = ()  # for each operand; none if the text does not show them
     score: int = 0  # how many operators and names agree
 
-    def every(self) -> Iterator[Match]:
+    def every(self) -> Iterator[WrittenTerm]:
         for part in self.parts:
             yield from part.every()
         yield self
@@ -63,7 +63,7 @@ class WrittenStatement:
     """The expression on a `line` that agrees best with a term, whose `names` are its variables."""
 
     def __init__(
-        self, file: SourceFile, language: str, line: int, term: Term, names: Mapping[Term, str]
+        self, file: ShaderText, language: str, line: int, term: Term, names: Mapping[Term, str]
     ) -> None:
         self.text, self.language, self.names, self._shift = file.text, language, names, len(HEADER)
         bodies = (
@@ -99,7 +99,7 @@ class WrittenStatement:
         added = "".join(line + margin for line in declarations)
         return TextEdit(first, end, added + self.text[first:start] + text)
 
-    def _narrowed(self, new: Term) -> tuple[Match, Term]:
+    def _narrowed(self, new: Term) -> tuple[WrittenTerm, Term]:
         """The smallest part of the text that holds all of the change, and what goes there."""
         if not (match := self.match):
             raise NotInText
@@ -123,26 +123,26 @@ class WrittenStatement:
     def _source(self, node: Node) -> str:
         return self.text[node.start_byte - self._shift : node.end_byte - self._shift]
 
-    def _matched(self, term: Term, written: Node) -> Match:
+    def _matched(self, term: Term, written: Node) -> WrittenTerm:
         node = _bare(written)
         word, operands = self._operation(node)
         if term in self.names or term.op == "leaf":
             name = self.names.get(term) or term.detail.text
             if self._source(node) == name or (word and name == f"{word}(…)"):
-                return Match(term, written, score=1)
+                return WrittenTerm(term, written, score=1)
         elif term.op == "number":
-            return Match(term, written, score=int(node.type == "number_literal"))
+            return WrittenTerm(term, written, score=int(node.type == "number_literal"))
         elif arranged := self._arranged(term, word, operands):
             tried = (tuple(map(self._matched, term.args, order)) for order in arranged)
             parts = max(tried, key=lambda parts: sum(x.score for x in parts))
-            return Match(term, written, parts, 2 + sum(x.score for x in parts))
+            return WrittenTerm(term, written, parts, 2 + sum(x.score for x in parts))
         elif term.op == "cast" and (inner := self._matched(term.args[0], written)).score:  # an implicit one
-            return Match(term, written, (inner,), inner.score)
+            return WrittenTerm(term, written, (inner,), inner.score)
         # A constructor that is no operation spreads a number, or only sets a precision.
         if len(operands) == 1 and CONSTRUCTOR.fullmatch(word):
             inner = self._matched(term, operands[0])
             return inner if inner.parts or not term.shape else inner._replace(node=written)
-        return Match(term, written)
+        return WrittenTerm(term, written)
 
     def _operation(self, node: Node) -> tuple[str, list[Node]]:
         """Its operator or function, and its operands."""
@@ -183,7 +183,7 @@ def _expressions(node: Node, row: int) -> Iterator[Node]:
             yield from _expressions(child, row)
 
 
-def _merit(match: Match) -> tuple[int, bool]:
+def _merit(match: WrittenTerm) -> tuple[int, bool]:
     """Where nothing agrees, a macro is the likeliest."""
     is_call = match.node.type == "call_expression" and not CONSTRUCTOR.match(
         (match.node.text or b"").decode()

@@ -12,7 +12,7 @@ from precision.analysis.advising.cure import SHADER, Cure
 from precision.analysis.advising.frames.fault import Fault
 from precision.analysis.advising.shader_cures import MARGIN, SHADER_KINDS, as_cure, clamping
 from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
-from precision.analysis.rewriting.sampled import Sampled
+from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.variant import Variant, diff_of
 from precision.analysis.tuning.frames import OverFrames
 from precision.errors import InputError
@@ -38,7 +38,7 @@ class _DrawShader:
     def graph(self, variant: Variant) -> Graph:
         return self.fault.renderer.graph(self.index, self.fault.kind, variant.shader)
 
-    def sample(self, variant: Variant) -> Sampled:
+    def sample(self, variant: Variant) -> SampledGraph:
         fault, frame = self.fault, _with_variant(self.fault, variant)
         if not (runs := fault.runs.get(fault.kind)):
             raise InputError("the shader runs nowhere")
@@ -53,7 +53,7 @@ class _DrawShader:
             for name, x in zip(input_names(graph), graph.inputs, strict=True)
         ]
         outputs = [outputs_of(graph)[name] for name in names]
-        return Sampled(Graph.of(graph.inputs, outputs), given, partial(self._least, names))
+        return SampledGraph(Graph.of(graph.inputs, outputs), given, partial(self._least, names))
 
     def _least(self, names: list[str], truths: np.ndarray) -> np.ndarray:
         """Of a colour, or of a varying that may be one; and of a position, where w tells a pixel's size."""
