@@ -18,7 +18,6 @@ from precision.analysis.advising.remedy import (
 from precision.analysis.score import Score
 from precision.graph.ranges import Ranges
 from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.formulas import sample_text
 from precision.report.terminal.shaders import HEADING_LINES, shader_headline
 from precision.report.terminal.text import fitted, printable, share, wrapped
 from precision.report.terminal.verdict import reasons_text, story_lines
@@ -77,6 +76,8 @@ def picture_advice_lines(heading: Sequence[str], advice: PictureAdvice) -> Itera
 
 
 def source_advice_lines(heading: Sequence[str], advice: SourceAdvice, ranges: Ranges) -> Iterator[str]:
+    from precision.report.terminal.formulas import sample_text  # slow to load, and a case needs none of it
+
     def place(_: Summary, s: Symptom) -> str:
         return "" if s.inputs is None else sample_text(s.inputs, ranges, s.cause, brief=True)
 
