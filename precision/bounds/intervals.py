@@ -42,6 +42,11 @@ class Interval:
         return np.maximum(np.maximum(self.low, -self.high), 0.0)
 
     @property
+    def limit(self) -> np.ndarray:
+        """The high end, which is infinite where nothing is known."""
+        return np.where(np.isnan(self.high), math.inf, self.high)
+
+    @property
     def finite(self) -> np.ndarray:
         return np.isfinite(self.ends)
 

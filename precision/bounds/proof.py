@@ -18,11 +18,11 @@ from precision.bounds.intervals import between
 from precision.bounds.on_device import DeviceBuilder, as_least_promised, not_covered, refuse_exact_parts
 from precision.bounds.reasons import obstacle_in
 from precision.bounds.rounding import rounding_of
-from precision.bounds.search import GRACE, BoxSearch, Objective, SearchOutcome
+from precision.bounds.search import GRACE, BoxSearch, SearchOutcome
 from precision.bounds.steps import Builder, Step
 from precision.bounds.witness import NO_WITNESS, WitnessSearch
-from precision.errors import InputError, unknown
-from precision.graph.accuracy import APIS
+from precision.errors import InputError
+from precision.graph.accuracy import api_named
 from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import Ranges
 from precision.graph.tracing import trace_kernel
@@ -120,11 +120,12 @@ def prove_kernel(
     if isinstance(kernel, Shader) and kernel.accuracy:  # a proof covers all of those devices, not just one
         kernel, accuracy = replace(kernel, accuracy=None), accuracy or kernel.accuracy
     check_options(accuracy, time_limit)
-    kernel = as_least_promised(kernel, APIS[accuracy.lower()]) if accuracy else kernel
+    api = api_named(accuracy) if accuracy else None
+    kernel = as_least_promised(kernel, api) if api else kernel
     with scope(integers_as_floats=True):
         graph = trace_kernel(kernel, number, ranges.shapes)
-    if accuracy and isinstance(kernel, Shader) and number.name != "float64":
-        refuse_exact_parts(kernel, graph, APIS[accuracy.lower()])
+    if api and isinstance(kernel, Shader) and number.name != "float64":
+        refuse_exact_parts(kernel, graph, api)
     if colors is None:
         results = results_of(kernel, graph) if isinstance(kernel, Shader) else ()
         colors = [each.name for each in results if kind_of(each) == "color"]
@@ -161,15 +162,15 @@ def prove_kernel(
 
 
 def check_options(accuracy: str | None, time_limit: float) -> None:
-    if accuracy is not None and str(accuracy).lower() not in APIS:
-        raise unknown("accuracy", accuracy, APIS)
+    if accuracy is not None:
+        api_named(accuracy)
     if not (isinstance(time_limit, Real) and time_limit >= 0):
         raise InputError(f"the time limit is a number of seconds from 0 up, not {time_limit}")
 
 
 def steps_of(graph: Graph, ranges: Ranges, accuracy: str | None = None) -> list[Step]:
     """The last step of each output."""
-    builder = DeviceBuilder(APIS[accuracy.lower()]) if accuracy else Builder()
+    builder = DeviceBuilder(api_named(accuracy)) if accuracy else Builder()
     grids = {graph.inputs[i]: offset or 1.0 for i, offset in ranges.offsets.items()}
     return builder.outputs(graph, dict(zip(graph.inputs, ranges.ends, strict=True)), grids)
 
@@ -216,7 +217,7 @@ class _Prover:
 
     def _better_proofs(self, seconds: float) -> Iterator[Proof]:
         start, wraps = time.monotonic(), self.period is not None
-        outcome = self._search("error", self._absolute, TOLERANCE, PATIENCE, start + 0.75 * seconds)
+        outcome = self._search("error", None, TOLERANCE, PATIENCE, start + 0.75 * seconds)
         if outcome.limit == -math.inf:
             raise InputError(NO_INPUT)
         search, witness = WitnessSearch(self.graph, self.ranges, self.domain, self.period), NO_WITNESS
@@ -244,16 +245,26 @@ class _Prover:
         if wraps or witness.truths[0] <= 0 <= witness.truths[1]:
             return
         rough = [
-            self._search(name, objective, ROUGH_TOLERANCE, ROUGH_PATIENCE, start + share * seconds)
-            for name, objective, share in (("relative error", self._relative, 0.95), ("ulps", self._ulps, 1))
+            self._search(name, unit, ROUGH_TOLERANCE, ROUGH_PATIENCE, start + share * seconds)
+            for name, unit, share in (("relative error", lambda size: size, 0.95), ("ulps", self._ulp, 1))
         ]
         relative, ulps = (each.limit if math.isfinite(each.limit) else None for each in rough)
         stopped = OUT_OF_TIME if any(each.stopped == OUT_OF_TIME for each in rough) else proof.stopped
         yield replace(proof, relative=relative, ulps=relative and ulps, stopped=stopped)
 
     def _search(
-        self, name: str, objective: Objective, tolerance: float, patience: int, end: float
+        self, name: str, unit: Callable[[Any], Any] | None, tolerance: float, patience: int, end: float
     ) -> SearchOutcome:
+        """For the largest error: as it is, or in the `unit` that goes with each size of the truth."""
+
+        def objective(low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
+            error, true = self.errors(low, high, typical)
+            if unit is None:
+                return error
+            with np.errstate(all="ignore"):
+                size = unit(true.least)
+                return (between(error, error) / between(size, size)).limit
+
         used = [*self.errors.steps, *self.domain.given]
         axes = sorted({step.constant for step in used if step.operation == "input"})
         start = time.monotonic()
@@ -265,17 +276,9 @@ class _Prover:
 
         return search.run(tolerance, patience, end, show)
 
-    def _absolute(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
-        return self.errors(low, high, typical)[0]
-
-    def _relative(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
-        error, true = self.errors(low, high, typical)
-        return _ratio(error, true.least)
-
-    def _ulps(self, low: np.ndarray, high: np.ndarray, typical: Any) -> np.ndarray:
-        error, true = self.errors(low, high, typical)
+    def _ulp(self, size: np.ndarray) -> Any:
         rounding = rounding_of(self.graph.outputs[0].type)
-        return _ratio(error, rounding.format.spacings(true.least, 0.0) if rounding else 0.0)
+        return rounding.format.spacings(size, 0.0) if rounding else 0.0
 
     def _reason(self, outcome: SearchOutcome, found: float, components: list[Any]) -> str:
         if math.isinf(found):
@@ -290,9 +293,3 @@ class _Prover:
             return why.text
         ending = "time ran out on" if outcome.stopped == OUT_OF_TIME else "could not settle"
         return f"{ending} a box in which {why.text}"
-
-
-def _ratio(error: np.ndarray, unit: Any) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        ratio = (between(error, error) / between(unit, unit)).high
-    return np.where(np.isnan(ratio), math.inf, ratio)

@@ -27,7 +27,7 @@ from precision.truth import Field
 TOLERANCE, PATIENCE = 0.1, 1500  # see `BoxSearch.run`
 
 
-class Limit(NamedTuple):
+class ComponentLimit(NamedTuple):
     """Of one component, on one triangle."""
 
     error: float
@@ -109,7 +109,7 @@ class TriangleProver:
         numbers = sorted(frozenset().union(*(self.names.subjects[x].vertices for x in test.operands)))
         return " and ".join(map(vertex_name, numbers))
 
-    def limit(self, index: int, deadline: float) -> Limit | None:
+    def limit(self, index: int, deadline: float) -> ComponentLimit | None:
         """None if the triangle has no point in the viewport."""
         limit = self._limit(index, self.pieces, deadline)
         if limit and limit.error == math.inf:
@@ -122,13 +122,13 @@ class TriangleProver:
                 return limit._replace(error_off_slivers=rest.error, slide_off_slivers_px=rest.slide_px)
         return limit
 
-    def _limit(self, index: int, pieces: list[int], deadline: float) -> Limit | None:
+    def _limit(self, index: int, pieces: list[int], deadline: float) -> ComponentLimit | None:
         field = self.measurement.truth.field(index)
         no_slide = math.nan if field.constant[0] else math.inf
         if self.measurement.whole[index]:
-            return Limit(0.0, math.nan, False, np.zeros((2, 0)))
+            return ComponentLimit(0.0, math.nan, False, np.zeros((2, 0)))
         if len(self.followed.raster.lost) or not field.defined[0]:
-            return Limit(math.inf, no_slide, False, np.zeros((2, 0)))
+            return ComponentLimit(math.inf, no_slide, False, np.zeros((2, 0)))
         values = [_PieceValue(self.values[index, piece], self.set_up, field) for piece in pieces]
         for centres in (False, True) if self._reach(index) < 1 else (False,):
             regions = [self._region(index, piece, centres) for piece in pieces]
@@ -138,9 +138,9 @@ class TriangleProver:
         if error.limit == -math.inf:
             return None
         if field.constant[0] or error.limit == math.inf:
-            return Limit(error.limit, no_slide, centres and error.limit < math.inf, error.hot)
+            return ComponentLimit(error.limit, no_slide, centres and error.limit < math.inf, error.hot)
         slide = _worst(values, regions, _PieceValue.slide, deadline)
-        return Limit(error.limit, slide.limit, centres, np.hstack([error.hot, slide.hot]))
+        return ComponentLimit(error.limit, slide.limit, centres, np.hstack([error.hot, slide.hot]))
 
     def _reach(self, index: int) -> float:
         """How far from a covered sample a component may be evaluated: at the centre, or at another sample."""
@@ -211,5 +211,4 @@ def _limits(
 ) -> np.ndarray:
     low, high = region.shrunk(low, high)
     with np.errstate(all="ignore"):
-        limits = measure(value, np.minimum(low, high), high).high
-    return np.where(np.isnan(limits), math.inf, limits)
+        return measure(value, np.minimum(low, high), high).limit

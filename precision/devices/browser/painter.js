@@ -69,7 +69,7 @@ function shaderSources(qualifiers, job, extensions) {
 class Painter {
   constructor(gl) {
     this.gl = gl;
-    this.programs = new Map();
+    this.player = new Player(gl);
     this.extensions = {};
     for (const name of [CLIP_CONTROL, PROVOKING_VERTEX, NOPERSPECTIVE]) {
       this.extensions[name] = gl.getExtension(name);
@@ -107,7 +107,7 @@ class Painter {
   }
 
   aim({ width, height, zero_to_one, provoking }) {
-    const gl = this.gl, clip = this.extensions[CLIP_CONTROL], lead = this.extensions[PROVOKING_VERTEX];
+    const gl = this.gl, lead = this.extensions[PROVOKING_VERTEX];
     const limit = Math.min(
       gl.getParameter(gl.MAX_RENDERBUFFER_SIZE),
       ...gl.getParameter(gl.MAX_VIEWPORT_DIMS),
@@ -126,12 +126,7 @@ class Painter {
       throw new Error(`This device cannot make a ${width} × ${height} target of 32-bit integers.`);
     }
     gl.viewport(0, 0, width, height);
-    if (clip) {
-      clip.clipControlEXT(
-        clip.LOWER_LEFT_EXT,
-        zero_to_one ? clip.ZERO_TO_ONE_EXT : clip.NEGATIVE_ONE_TO_ONE_EXT,
-      );
-    }
+    if (this.extensions[CLIP_CONTROL]) this.player.conventions({ flipped: false, zero_to_one });
     if (lead) {
       lead.provokingVertexWEBGL(
         provoking ? lead.LAST_VERTEX_CONVENTION_WEBGL : lead.FIRST_VERTEX_CONVENTION_WEBGL,
@@ -171,28 +166,15 @@ class Painter {
     return passes;
   }
 
-  program(sources) {
-    const gl = this.gl, key = sources.join();
-    if (!this.programs.has(key)) {
-      const program = gl.createProgram();
-      const logs = [gl.VERTEX_SHADER, gl.FRAGMENT_SHADER].map((stage, i) => {
-        const shader = gl.createShader(stage);
-        gl.shaderSource(shader, sources[i]);
-        gl.compileShader(shader);
-        gl.attachShader(program, shader);
-        return gl.getShaderInfoLog(shader);
-      });
-      gl.linkProgram(program);
-      if (!gl.getProgramParameter(program, gl.LINK_STATUS)) {
-        throw new Error(
-          `This device cannot build a shader. ${logs.join(" ")} ${gl.getProgramInfoLog(program)}`,
-        );
-      }
-      gl.useProgram(program);
-      gl.uniform1f(gl.getUniformLocation(program, "one"), 1);
-      this.programs.set(key, program);
+  program([vertex, fragment]) {
+    const { gl, player } = this, name = vertex + fragment;
+    if (!(name in player.objects)) {
+      player.create({ kind: "Program", name });
+      player.link({ program: name, vertex, fragment });
+      gl.useProgram(player.objects[name]);
+      gl.uniform1f(gl.getUniformLocation(player.objects[name], "one"), 1);
     }
-    return this.programs.get(key);
+    return player.objects[name];
   }
 
   // For each layer and pass, the census of the whole frame and the bits within the box. They are read into one

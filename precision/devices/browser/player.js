@@ -1,4 +1,4 @@
-// Carries out a frame's calls (../frames/calls.py) in WebGL 2.
+// Carries out calls (../frames/calls.py) in WebGL 2.
 "use strict";
 
 const ARRAYS = {
@@ -50,7 +50,7 @@ class Player {
   }
 
   refuse(what) {
-    throw new Error(`${this.draw && `Draw '${this.draw}': `}this device ${what}`);
+    throw new Error(`${this.draw ? `Draw '${this.draw}': this` : "This"} device ${what}`);
   }
 
   place({ draw }) {
