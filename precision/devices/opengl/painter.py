@@ -47,7 +47,7 @@ class PaintPass(NamedTuple):
     """Up to four components with one qualifier, drawn at once."""
 
     program: str
-    buffer: str
+    vertex_array: str
     components: Sequence[int] | np.ndarray
 
 
@@ -58,10 +58,6 @@ class Painter:
         self.context, self.gl = context, Player(context)
         self._object = cache(lambda kind, purpose: self.gl.new(kind))  # each is made once, and refilled
         self._target: tuple[Any, ...] = ()  # what it was last made for
-        self.query = self.gl.genQueries(1).item()
-        self.gl.bindVertexArray(self.gl.new("VertexArray"))
-        self.gl.enableVertexAttribArray(0)
-        self.gl.enableVertexAttribArray(1)
         self.gl.blendFunc("ONE", "ONE")
         self.gl.blendEquationSeparate("FUNC_ADD", "MAX")
 
@@ -78,9 +74,10 @@ class Painter:
         for qualifier in dict.fromkeys(qualifiers):
             alike = np.flatnonzero(np.array(qualifiers) == qualifier)
             for four in np.split(alike, range(4, len(alike), 4)):
-                buffer = self._filled(len(passes), attribute[..., np.resize(four, 4)])
-                passes.append(PaintPass(self._program(qualifier), buffer, four))
+                vertices = self._vertex_array(len(passes), attribute[..., np.resize(four, 4)])
+                passes.append(PaintPass(self._program(qualifier), vertices, four))
         parts = [part for layer in layers for part in self._layer(layer, census, passes, len(qualifiers))]
+        self.gl.check("to draw these triangles")
         return Painted(*map(np.concatenate, zip(*parts, strict=True)))
 
     def depth(
@@ -96,11 +93,11 @@ class Painter:
             self._draw(census, first, stop)
         count, triangle, _, _ = self._read(self.whole).T
         winner = np.where(count, triangle, -1).astype(np.int32)
-        if frame.samples > 1:  # OpenGL cannot read a multisampled buffer's own bits
-            return winner, None
-        return winner, gl.pixels(
-            self.whole, "DEPTH_COMPONENT", "FLOAT" if format == "float32" else "UNSIGNED_INT"
-        )
+        type = "FLOAT" if format == "float32" else "UNSIGNED_INT"
+        # OpenGL cannot read a multisampled buffer's own bits.
+        stored = gl.pixels(self.whole, "DEPTH_COMPONENT", type) if frame.samples == 1 else None
+        gl.check("to test these triangles' depth")
+        return winner, stored
 
     def _begin(self, frame: Framebuffer, position: np.ndarray, depth: str | None = None) -> PaintPass:
         """Set all up for these triangles. Gives the pass that draws 1 and the triangle's number, twice."""
@@ -115,11 +112,10 @@ class Painter:
         gl.switch("DEPTH_CLAMP", frame.depth_clamp)
         gl.switch("DEPTH_TEST", depth)
         gl.switch("POLYGON_OFFSET_FILL", depth)
-        self._filled("position", position)
-        gl.vertexAttribPointer(0, 4, "FLOAT", False, 0, None)
+        self._fill("position", position)
         tags = np.ones(position.shape, np.float32)
         tags[..., 1] = tags[..., 3] = np.arange(len(position))[:, None]
-        return PaintPass(self._program("flat"), self._filled("tags", tags), ())
+        return PaintPass(self._program("flat"), self._vertex_array("tags", tags), ())
 
     def _make_target(self, size: tuple[int, int], depth: str | None) -> None:
         """A clear one to draw into. Under multisampling there is also a plain one, to copy samples to."""
@@ -148,15 +144,25 @@ class Painter:
         gl.framebufferRenderbuffer("FRAMEBUFFER", "DEPTH_ATTACHMENT", "RENDERBUFFER", depths or 0)
         gl.viewport(*self.whole)
         self._clear(self.whole)
+        gl.check(f"a float32 target of {size[0]} × {size[1]}")
 
     def _attach(self, purpose: str, texture: str) -> None:
         self.gl.bindFramebuffer("FRAMEBUFFER", self._object("Framebuffer", purpose))
         self.gl.framebufferTexture("FRAMEBUFFER", "COLOR_ATTACHMENT0", texture, 0)
 
-    def _filled(self, purpose: str | int, vertices: np.ndarray) -> str:
-        self.gl.bindBuffer("ARRAY_BUFFER", buffer := self._object("Buffer", purpose))
+    def _fill(self, purpose: str | int, vertices: np.ndarray) -> None:
+        self.gl.bindBuffer("ARRAY_BUFFER", self._object("Buffer", purpose))
         self.gl.bufferData("ARRAY_BUFFER", np.ascontiguousarray(vertices), "STATIC_DRAW")
-        return buffer
+
+    def _vertex_array(self, purpose: str | int, given: np.ndarray) -> str:
+        """The positions, and four values beside each."""
+        self._fill(purpose, given)
+        self.gl.bindVertexArray(name := self._object("VertexArray", purpose))
+        for location, buffer in enumerate(["position", purpose]):
+            self.gl.bindBuffer("ARRAY_BUFFER", self._object("Buffer", buffer))
+            self.gl.enableVertexAttribArray(location)
+            self.gl.vertexAttribPointer(location, 4, "FLOAT", False, 0, None)
+        return name
 
     def _program(self, qualifier: str) -> str:
         first, *rest = qualifier.split()
@@ -171,15 +177,9 @@ class Painter:
         return self.gl.program(VERTEX_SHADER.format(**words), FRAGMENT_SHADER.format(**words))
 
     def _draw(self, each: PaintPass, first: int, stop: int) -> int:
-        """Draw a run of triangles, and count the fragments."""
-        gl = self.gl
-        gl.useProgram(each.program)
-        gl.bindBuffer("ARRAY_BUFFER", each.buffer)
-        gl.vertexAttribPointer(1, 4, "FLOAT", False, 0, None)
-        gl.beginQuery("SAMPLES_PASSED", self.query)
-        gl.drawArrays("TRIANGLES", 3 * first, 3 * (stop - first))
-        gl.endQuery("SAMPLES_PASSED")
-        return int(gl.getQueryObjectuiv(self.query, "QUERY_RESULT"))
+        self.gl.useProgram(each.program)
+        self.gl.bindVertexArray(each.vertex_array)
+        return self.gl.counted_triangles(first, stop)
 
     def _clear(self, box: Box) -> None:
         self.gl.enable("SCISSOR_TEST")

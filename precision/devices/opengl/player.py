@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Callable
-from ctypes import c_float, c_uint
-from functools import partial
+from ctypes import c_float, c_uint, c_void_p
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ os.environ["PYOPENGL_ERROR_CHECKING"] = "0"  # it is done here, on every platfor
 try:
     from OpenGL import GL  # which reads that when it is imported
     from OpenGL.error import NullFunctionError
+    from OpenGL.raw.GL.VERSION import GL_1_0, GL_1_5  # its wrappers take longer than a small draw does
 except ImportError:
     raise InputError("drawing through OpenGL needs the gpu extra: pip install PyOpenGL") from None
 
@@ -30,9 +30,9 @@ class Player(Calls):
     def __init__(self, context: Any) -> None:
         super().__init__()
         self.context = context
-        self.objects: dict[str, int] = {}
+        self.objects: dict[str, int] = {}  # and the constants that have been used
         self.blocks: dict[str, list[tuple[int, int]]] = {}  # of each program: their buffers and sizes
-        self.draw = ""
+        self.draw, self._query = "", GL.glGenQueries(1).item()
 
     def screen(self, script: Script) -> np.ndarray:
         """The screen as (height, width, 4), in a context that is new."""
@@ -40,34 +40,45 @@ class Player(Calls):
             self.enable(each)
         for calls in script.setup, *[script.frame] * script.frames, script.finish:
             for name, *arguments in calls:
-                if hasattr(Player, name):
-                    self._checked(name, partial(getattr(self, name), **arguments[0]))
-                else:
-                    getattr(self, name)(*arguments)
-        return self.pixels((0, 0, *script.size), "RGBA", script.read_as)
+                named = arguments.pop() if hasattr(Player, name) else {}
+                try:
+                    getattr(self, name)(*arguments, **named)
+                except NullFunctionError:
+                    raise InputError(f"{self.draw}the OpenGL driver lacks {name}") from None
+                self.check(name)
+        pixels = self.pixels((0, 0, *script.size), "RGBA", script.read_as)
+        self.check("readPixels")
+        return pixels
+
+    def check(self, what: str) -> None:
+        """Raise any error of the calls since the last check."""
+        if code := GL.glGetError():
+            raise InputError(f"{self.draw}the OpenGL driver refuses {what}, with error {code:#x}")
 
     def pixels(self, box: tuple[int, ...], format: str = "RGBA", type: str = "FLOAT") -> np.ndarray:
         """(height, width, channels), of the framebuffer that is read from."""
         pixels = np.empty((box[3], box[2], 4 if format == "RGBA" else 1), DTYPES[type])
-        self.readPixels(*box, format, type, pixels)
+        GL_1_0.glReadPixels(*box, self._value(format), self._value(type), c_void_p(pixels.ctypes.data))
         return pixels
+
+    def counted_triangles(self, first: int, stop: int) -> int:
+        """Draw a run of triangles, and count their fragments."""
+        GL_1_5.glBeginQuery(GL.GL_SAMPLES_PASSED, self._query)
+        GL.glDrawArrays(GL.GL_TRIANGLES, 3 * first, 3 * (stop - first))
+        GL_1_5.glEndQuery(GL.GL_SAMPLES_PASSED)
+        GL_1_5.glGetQueryObjectuiv(self._query, GL.GL_QUERY_RESULT, fragments := (c_uint * 1)())
+        return fragments[0]
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         function = getattr(GL, f"gl{name[0].upper()}{name[1:]}")
-        return lambda *arguments: self._checked(name, function, *map(self._value, arguments))
-
-    def _checked(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        try:
-            answer = function(*arguments)
-        except NullFunctionError:
-            raise InputError(f"{self.draw}the OpenGL driver lacks {name}") from None
-        if code := GL.glGetError():
-            raise InputError(f"{self.draw}the OpenGL driver refuses {name}, with error {code:#x}")
-        return answer
+        vars(self)[name] = lambda *arguments: function(*map(self._value, arguments))
+        return vars(self)[name]
 
     def _value(self, argument: Any) -> Any:
         if isinstance(argument, str):
-            return self.objects[argument] if argument.startswith("@") else getattr(GL, f"GL_{argument}")
+            if argument not in self.objects:
+                self.objects[argument] = int(getattr(GL, f"GL_{argument}"))
+            return self.objects[argument]
         return list(map(self._value, argument)) if isinstance(argument, list) else argument
 
     def place(self, draw: str) -> None:
@@ -92,7 +103,8 @@ class Player(Calls):
             raise InputError("a bias with a clamp needs OpenGL 4.6, which this driver does not have")
 
     def create(self, kind: str, name: str) -> None:
-        self.objects[name] = GL.glCreateProgram() if kind == "Program" else getattr(GL, f"glGen{kind}s")(1)
+        made = GL.glCreateProgram() if kind == "Program" else getattr(GL, f"glGen{kind}s")(1)
+        self.objects[name] = int(made)
 
     def link(self, program: str, vertex: str, fragment: str) -> None:
         id = self.objects[program]
