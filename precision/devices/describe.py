@@ -8,7 +8,7 @@ from precision.devices.browser.arithmetic import Arithmetic, arithmetic_jobs, me
 from precision.devices.browser.jobs import Job
 from precision.devices.browser.result import Recorded
 from precision.devices.device import Device
-from precision.devices.drawing import Match
+from precision.devices.drawing import PixelMatch
 from precision.devices.identify import Identity, identify
 from precision.devices.probes import MAX_BITS, MAX_REACH, every_probe
 from precision.pipeline.profiles import STANDS_FOR, profile_text
@@ -122,7 +122,7 @@ def _shader_rows(arithmetic: Arithmetic | None) -> Iterator[tuple[str, str]]:
         yield f"{f.precision} {f.function}", f"{errors}, on {f.low:g} to {f.high:g}{lost}"
 
 
-def _agreement(match: Match) -> str:
+def _agreement(match: PixelMatch) -> str:
     return f"{_percent(match.rate)} match, {match.identical:,} of {match.pixels:,} pixels in every bit"
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from precision.devices.drawing import DevicePixels, joined
-from precision.devices.frames.calls import Script
+from precision.devices.frames.calls import FrameScript
 from precision.errors import InputError
 from precision.scene.case import Case
 from precision.scene.frames.frame import Frame
@@ -51,11 +51,11 @@ class Device(ABC):
         """The `wanted` triangles drawn in order into the case's depth buffer, each with its bias."""
         raise NotImplementedError
 
-    def screen(self, script: Script) -> np.ndarray:
+    def screen(self, script: FrameScript) -> np.ndarray:
         """(height, width, 4): what a frame's calls leave on the screen, from window y = 0."""
         raise NotImplementedError
 
-    def picture(self, frame: Frame, script: Script) -> np.ndarray:
+    def picture(self, frame: Frame, script: FrameScript) -> np.ndarray:
         """A frame as it is displayed: (height, width, 3) from 0 to 1, with the top row first."""
         screen = self.screen(script)[:: -1 if frame.rows_run_up else 1, :, :3]
         return screen / 255 if screen.dtype == np.uint8 else screen.astype(np.float64).clip(0, 1)

@@ -81,7 +81,7 @@ def _by_sample(case: Case, fragments: Fragments) -> tuple[np.ndarray, Fragments]
 
 
 @dataclass(frozen=True)
-class Match:
+class PixelMatch:
     """Two drawings compared, over the pixels that either drew."""
 
     pixels: int
@@ -94,12 +94,14 @@ class Match:
         return self.identical / self.pixels if self.pixels else 1.0
 
 
-def match(a: DevicePixels, b: DevicePixels) -> Match:
+def match(a: DevicePixels, b: DevicePixels) -> PixelMatch:
     _, i, j = np.intersect1d(a.key, b.key, assume_unique=True, return_indices=True)
     pixels, same = len(a.key) + len(b.key) - len(i), a.hits[i] == b.hits[j]
     apart = abs(_ranks(a.values[i[same]]) - _ranks(b.values[j[same]]))
     wrong_bits = np.log2(1 + apart).mean(axis=1).sum() + 32 * (pixels - len(apart))
-    return Match(pixels, len(apart), int((apart == 0).all(axis=1).sum()), float(wrong_bits / max(pixels, 1)))
+    return PixelMatch(
+        pixels, len(apart), int((apart == 0).all(axis=1).sum()), float(wrong_bits / max(pixels, 1))
+    )
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from precision.devices import probes
-from precision.devices.drawing import DevicePixels, Match, keys, match, predict
+from precision.devices.drawing import DevicePixels, PixelMatch, keys, match, predict
 from precision.measuring import Config
 from precision.pipeline.profiles import PROFILES, Options
 from precision.pipeline.settings import CHOICES
@@ -36,8 +36,8 @@ class Identity:
     owned_edges: list[str]  # which of "left", "right", "low" and "high" draw a centre exactly on them
     guard_band: float | None  # None if nothing was clipped at the sides
     flushes: bool
-    match: Match  # of `options`, on triangles that took no part in the fit
-    named: dict[str, Match]  # of each named profile on those triangles, the closest first
+    match: PixelMatch  # of `options`, on triangles that took no part in the fit
+    named: dict[str, PixelMatch]  # of each named profile on those triangles, the closest first
 
 
 def every(**choices: Any) -> Iterator[Options]:
@@ -53,7 +53,7 @@ class Fit:
         self.draw, self.noperspective, self.options = draw, noperspective, dict(GIVEN)
         self.evidence: dict[str, float] = {}
 
-    def matcher(self, case: Case) -> Callable[[Options], Match]:
+    def matcher(self, case: Case) -> Callable[[Options], PixelMatch]:
         """How well any options predict the device's drawing of a case."""
         own = [
             i for i, c in enumerate(case.components) if self.noperspective or c.qualifier != "noperspective"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from precision.devices.device import require_one_sample
-from precision.devices.frames.calls import Script
+from precision.devices.frames.calls import FrameScript
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.scene.case import Case
 
@@ -97,7 +97,7 @@ class Job(Submission):
 
 
 class FrameJob:
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: FrameScript) -> None:
         self.script, self.steps, self.imitations = script, script.frames, dict[str, str]()
         self.most_bytes = 2 * 16 * script.size[0] * script.size[1]
 

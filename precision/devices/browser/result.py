@@ -11,7 +11,7 @@ from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 from precision.devices.browser.jobs import NOPERSPECTIVE, FrameJob, Job, PageJob, imitations
 from precision.devices.device import Device
 from precision.devices.drawing import DevicePixels
-from precision.devices.frames.calls import DTYPES, Script
+from precision.devices.frames.calls import DTYPES, FrameScript
 from precision.devices.layers import Painted
 from precision.errors import InputError
 from precision.scene.case import Case
@@ -84,7 +84,7 @@ class Recorded(Device):
     def drawings(self, case: Case, derivatives: Sequence[int] = ()) -> Iterator[DevicePixels]:
         yield self.drawn(Job(case))
 
-    def screen(self, script: Script) -> np.ndarray:
+    def screen(self, script: FrameScript) -> np.ndarray:
         self.require([job := FrameJob(script)])
         try:
             return np.frombuffer(self.result.drawings[job.digest].values, DTYPES[script.read_as]).reshape(

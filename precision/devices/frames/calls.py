@@ -20,7 +20,7 @@ DEPTH_FORMATS = {
 }
 
 
-class Script(NamedTuple):
+class FrameScript(NamedTuple):
     """A whole frame. After it, the screen is the framebuffer that is read from."""
 
     setup: list[Call]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices.frames.calls import BITS, Calls, Script, constant
+from precision.devices.frames.calls import BITS, Calls, FrameScript, constant
 from precision.devices.frames.programs import program_of, uniform, uniforms, vertex_array
 from precision.devices.frames.targets import DeviceTargets
 from precision.devices.frames.textures import KINDS, as_rgba, sampler, uploaded
@@ -34,7 +34,7 @@ void main() {
 }"""
 
 
-def script_of(frame: Frame) -> Script:
+def script_of(frame: Frame) -> FrameScript:
     writer = ScriptWriter(frame)
     setup, first = writer.setup, Calls(writer.setup.numbers)
     each, finish = Calls(setup.numbers), Calls(setup.numbers)
@@ -52,7 +52,7 @@ def script_of(frame: Frame) -> Script:
     screen = writer.targets.resolved(finish, SCREEN)
     finish.bindFramebuffer("READ_FRAMEBUFFER", writer.targets.framebuffer(screen))
     calls, is_float = (setup.written + first.written, each.written), "F" in screen.internal
-    return Script(
+    return FrameScript(
         *calls, frame.frames, finish.written, frame.viewport, "FLOAT" if is_float else "UNSIGNED_BYTE"
     )
 

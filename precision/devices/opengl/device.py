@@ -15,7 +15,7 @@ import numpy as np
 
 from precision.devices.device import DepthImage, Device
 from precision.devices.drawing import DevicePixels
-from precision.devices.frames.calls import Script
+from precision.devices.frames.calls import FrameScript
 from precision.devices.submission import NO_CLIP_CONTROL, Submission
 from precision.errors import InputError
 from precision.pipeline.depth import CODES
@@ -96,7 +96,7 @@ class OpenGL(Device):
             stored = np.rint(stored / (2**32 - 1) * codes) / codes if codes else stored
         return DepthImage(winner.reshape(shape)[rows].copy(), stored)
 
-    def screen(self, script: Script) -> np.ndarray:
+    def screen(self, script: FrameScript) -> np.ndarray:
         return self._ask("screen", script)
 
     def notes(self, case: Case) -> list[str]:

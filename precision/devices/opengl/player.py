@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from precision.devices.frames.calls import DTYPES, Calls, Script
+from precision.devices.frames.calls import DTYPES, Calls, FrameScript
 from precision.devices.opengl.context import call, has_clip_control
 from precision.errors import InputError
 
@@ -34,7 +34,7 @@ class Player(Calls):
         self.blocks: dict[str, list[tuple[int, int]]] = {}  # of each program: their buffers and sizes
         self.draw, self._query = "", GL.glGenQueries(1).item()
 
-    def screen(self, script: Script) -> np.ndarray:
+    def screen(self, script: FrameScript) -> np.ndarray:
         """The screen as (height, width, 4), in a context that is new."""
         for each in ALWAYS_IN_WEBGL:
             self.enable(each)

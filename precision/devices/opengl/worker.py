@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from precision.devices.frames.calls import Script
+from precision.devices.frames.calls import FrameScript
 from precision.devices.opengl.context import has_clip_control, open_context
 from precision.errors import InputError
 
@@ -49,7 +49,7 @@ def serve(driver: str | None = None) -> None:
                 reply(error)
 
 
-def _screen(driver: str | None, usual: Any, script: Script) -> Any:
+def _screen(driver: str | None, usual: Any, script: FrameScript) -> Any:
     """A frame has a context to itself, since it leaves much behind."""
     from precision.devices.opengl.player import Player
 
