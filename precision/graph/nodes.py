@@ -80,6 +80,11 @@ class Graph:
     def only(self, output: Node) -> Graph:
         return Graph.of(self.inputs, [output])
 
+    def giving(self, names: Iterable[str]) -> Graph:
+        """The graph of some outputs alone, by their names."""
+        outputs = dict(zip(self.names, self.outputs, strict=True))
+        return Graph.of(self.inputs, [outputs[name] for name in names])
+
     def after(self, sources: Iterable[Node]) -> set[Node]:
         """The `sources` and every node that depends on one."""
         reached = set(sources)

@@ -12,7 +12,7 @@ SHADERS = (*STAGES, ".glsl", *HLSL, ".wgsl", ".spv")
 # The modules that other packages may import.
 EXPORTED = """
     entries guesses stated usage
-    fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
+    feeds fpcore given shader spirv.derivatives spirv.flow spirv.interface spirv.raising
     glsl glsl_versions qualifiers spirv.floats spirv.module spirv.values variables
     images sampling.formats sampling.texture
 """

@@ -34,7 +34,6 @@ from .levels import Columns as Columns, Levels as Levels, TileLevels as TileLeve
 from .measurement import (
     SLOW_TILE as SLOW_TILE,
     TILE as TILE,
-    WHOLE as WHOLE,
     CaseLike as CaseLike,
     Measurement as Measurement,
     Pixels as Pixels,
@@ -44,6 +43,7 @@ from .measurement import (
     checked as checked,
 )
 from .quads import Quads as Quads, moved as moved
+from .rasterizer import WHOLE as WHOLE
 from .sampled import (
     OutputSummary as OutputSummary,
     Sample as Sample,

@@ -1,6 +1,6 @@
 """The error budget: the value at a pixel as each stage's causes are switched on, and the steps between."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, partial
@@ -24,10 +24,19 @@ from precision.scene.case import Case
 from precision.scene.outputs import Result
 from precision.truth import Field, Truth, short_way
 
-CAUSES = ("input", "clipping", "snapping", "method", "arithmetic", "output")  # up to an interpolated value
-SHADER_CAUSES = ("shader",)  # of the fragment stage
+# The stages of a draw in order, each with the causes that a case's budget tells apart in it. A case ends at
+# its shader. A frame's budget has one column for each stage.
+STAGES = {
+    "vertex": ("input",),
+    "raster": ("clipping", "snapping", "method", "arithmetic", "output"),
+    "shader": ("shader",),
+    "blend": (),
+    "format": (),
+}
+CAUSES = STAGES["vertex"] + STAGES["raster"]  # up to an interpolated value
 BUDGET_COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
 
+Doubt = Callable[[np.ndarray], np.ndarray]  # of some values
 Split = Callable[[int, Fragments, Judged], Judged]
 
 
@@ -67,7 +76,9 @@ def _split_apart(measurement: Measurement, triangles: np.ndarray) -> Split:
 
     def split(index: int, fragments: Fragments, judged: Judged) -> Judged:
         nth = np.searchsorted(triangles, fragments.triangle)
-        moved = part.scanner.first_piece[nth] - measurement.scanner.first_piece[fragments.triangle]
+        moved = (
+            part.scanner.drawn.first_piece[nth] - measurement.scanner.drawn.first_piece[fragments.triangle]
+        )
         placed = fragments.placed(measurement.case, index)
         return budget.split(index, placed._replace(triangle=nth, piece=placed.piece + moved), judged)
 
@@ -124,7 +135,7 @@ class Budget:
     def split(self, index: int, fragments: Fragments, judged: Judged) -> Judged:
         """One output with its budget. A pixel that was not drawn has none, and gets NaN."""
         case, error, drawn = self.measurement.case, judged.columns["error"], fragments.hits > 0
-        causes = CAUSES + (SHADER_CAUSES if case.shading else ())
+        causes = CAUSES + (STAGES["shader"] if case.shading else ())
         columns = {f"error_{cause}": np.full(len(error), np.nan) for cause in causes}
         if drawn.any():
             rows: Any = slice(None) if drawn.all() else np.flatnonzero(drawn)
@@ -133,7 +144,8 @@ class Budget:
                 levels = self.levels(index, placed, judged.value[rows])
                 levels += levels[-1:] * (1 + len(causes) - len(levels))  # later stages leave it as it is
                 period = self.measurement.truth.field(index).periods(*placed.at)
-                for name, step in zip(columns, self._steps(levels, error[rows]), strict=True):
+                doubt = _doubt_of_pairs if self.fast else None
+                for name, step in zip(columns, steps(levels, error[rows], doubt), strict=True):
                     columns[name][rows] = short_way(step, period)
         return judged.with_columns(columns)
 
@@ -146,14 +158,16 @@ class Budget:
         """An exact shader on each level of its inputs, and then the shader as it runs."""
         measurement, name = self.measurement, self.measurement.case.outputs[index].name
         shader = measurement.shader
-        inputs = list(
-            shader.each_input(lambda i, at: self.levels(i, at, measurement.delivered(i, at)), fragments)
+        inputs = shader.each_input(
+            lambda i, at: self.levels(i, at, measurement.delivered(i, at)),
+            fragments,
+            lambda exact, _: [Level(exact)] * (1 + len(CAUSES)),
         )
         levels = [Level(*measurement.truth.field(index).pairs(*fragments.at))]
         for i in range(1, 1 + len(CAUSES)):
             before, now = ([each[n] for each in inputs] for n in (i - 1, i))
             same = all(map(np.array_equal, chain(*before), chain(*now)))
-            levels.append(levels[-1] if same else Level(*shader.unrounded(name, fragments, now)))
+            levels.append(levels[-1] if same else Level(*shader.unrounded(name, now)))
         return [*levels, Level(output.floats())]
 
     def _interpolated(self, index: int, fragments: Fragments, output: Value) -> list[Level]:
@@ -184,23 +198,26 @@ class Budget:
             method = unrounded(self._method(index))
         return [given, stored, clipped, snapped, method, computed, rounded(output)]
 
-    def _steps(self, levels: list[Level], error: np.ndarray) -> Iterator[np.ndarray]:
-        """The change from each level to the next.
 
-        A level with no value is passed over if a later one has one: rounding can draw a piece that has no
-        area. Otherwise its cause made the NaN or the overflow, and takes all of the error.
-        """
-        finite = [level.finite() for level in levels]
-        alive = np.logical_or.accumulate(finite[::-1])[::-1]
-        last = levels[0]
-        for i, level in enumerate(levels[1:], start=1):
-            step = literal.floats((level.hi - last.hi) + (level.lo - last.lo))
-            moved = finite[i]
-            if self.fast:  # two references that agree to within their own doubt are the same number
-                moved = moved & (abs(step) > 2 * TOLERANCE * abs(level.hi))
-            step = np.where(moved, step, 0.0)
-            last = Level(*(np.where(moved, new, old) for new, old in zip(level, last, strict=True)))
-            yield np.where(finite[0], np.where(alive[i - 1] & ~alive[i], error, step), np.nan)
+def steps(levels: Sequence[Level], error: np.ndarray, doubt: Doubt | None) -> Iterator[np.ndarray]:
+    """The change from each level to the next. One that is within the levels' `doubt` is none.
+
+    A level with no value is passed over if a later one has one: rounding can draw a piece that has no
+    area. Otherwise its cause made the NaN or the overflow, and takes all of the error.
+    """
+    finite = [level.finite() for level in levels]
+    alive = np.logical_or.accumulate(finite[::-1])[::-1]
+    last = levels[0]
+    for i, level in enumerate(levels[1:], start=1):
+        step = literal.floats((level.hi - last.hi) + (level.lo - last.lo))
+        moved = finite[i] & (abs(step) > doubt(level.hi)) if doubt else finite[i]
+        step = np.where(moved, step, 0.0)
+        last = Level(*(np.where(moved, new, old) for new, old in zip(level, last, strict=True)))
+        yield np.where(finite[0], np.where(alive[i - 1] & ~alive[i], error, step), np.nan)
+
+
+def _doubt_of_pairs(hi: np.ndarray) -> np.ndarray:
+    return 2 * TOLERANCE * abs(hi)
 
 
 def truth_of(triangles: Triangles, case: Case) -> Truth:

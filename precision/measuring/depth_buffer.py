@@ -1,6 +1,8 @@
 """What our pipeline hands to the depth test: each sample's depth with its object's bias, as it is stored."""
 
+from collections.abc import Sequence
 from copy import copy
+from typing import Any
 
 import numpy as np
 
@@ -36,14 +38,22 @@ def with_stored(tile: Tile, stored: np.ndarray, case: Case) -> Tile:
 
 
 class DepthWriter:
-    """The way from a raster's depth, which is the case's component `index`, into the case's buffer."""
+    """The way from a raster's depth, which is the case's component `index`, into the case's buffer.
 
-    def __init__(self, case: Case, config: Config, raster: Raster, index: int) -> None:
+    The near and the far plane are at the two ends of `span`.
+    """
+
+    def __init__(
+        self, case: Case, config: Config, raster: Raster, index: int, span: Sequence[Any] = (0, 1)
+    ) -> None:
         self.case, self.raster, self.index = case, raster, index
+        self.span = None if tuple(span) == (0, 1) else span
         self.varying, self.rules = config.varying_of(case.components[index]), config.settings.depth_rules
         self.bias = self._biases() if case.has_bias else None
         # Direct3D adds the bias to the vertices, where a raster has any. The others add it to each fragment.
-        self.at_vertices = case.api == "d3d" and self.rules == "api" and type(raster) is Raster
+        self.at_vertices = (
+            case.api == "d3d" and self.rules == "api" and type(raster) is Raster and not self.span
+        )
         if self.bias is not None and self.at_vertices:
             self.raster = copy(raster)
             self.raster.window = raster.window._replace(depth=raster.window.depth + self.bias[:, None])
@@ -59,17 +69,24 @@ class DepthWriter:
         biases = piece_biases(raster, np.flatnonzero(biased), terms[owner[biased]].T, format)
         return concatenate([raster.number.of([0]), biases])[np.cumsum(biased) * biased]
 
+    def interpolated(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
+        return self.raster.shade(self.index, piece, x, y)
+
+    def biased(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
+        """The depth of each piece at its point, as it comes to the buffer."""
+        depth = self.interpolated(piece, x, y)
+        if self.span:
+            near, far = self.span
+            depth = near + depth * (far - near)
+        return self.varying.of(depth if self.bias is None or self.at_vertices else depth + self.bias[piece])
+
     def stored(self, samples: Fragments, interpolated: Value | None = None) -> np.ndarray:
         """As float64, and NaN where nothing is drawn. Pass the `interpolated` depths if they are at hand."""
         stored, drawn = np.full(len(samples.x), np.nan), np.flatnonzero(samples.hits)
         if not len(drawn):
             return stored
-        piece = samples.piece[drawn]
         if interpolated is None or self.bias is not None:
-            depth = self.raster.shade(self.index, piece, samples.x[drawn], samples.y[drawn])
-            depth = self.varying.of(
-                depth if self.bias is None or self.at_vertices else depth + self.bias[piece]
-            )
+            depth = self.biased(samples.piece[drawn], samples.x[drawn], samples.y[drawn])
         else:
             depth = interpolated[drawn]
         buffer = self.case.depth_buffer

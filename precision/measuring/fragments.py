@@ -69,6 +69,12 @@ class Fragments(NamedTuple):
         rows = np.arange(len(self.x))[index]  # for `take`, which is much quicker across a second axis
         return self.of([*(v[rows] for v in self[:-1]), self.of(v.take(rows, 1) for v in self.samples[:-1])])
 
+    def nudged(self, dx: float, dy: float) -> Fragments:
+        """These fragments and their samples a small part of a pixel away, drawn by the same pieces."""
+        return self._replace(
+            x=self.x + dx, y=self.y + dy, samples=self.samples and self.samples.nudged(dx, dy)
+        )
+
     def wanted(self) -> Fragments:
         """Those that are drawn or truly covered."""
         wanted = self.covered | (self.hits > 0)

@@ -11,22 +11,21 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
-from precision.measuring.config import Config, draw
-from precision.measuring.depth_buffer import DepthWriter, tested_depth, with_stored
+from precision.measuring.config import Config
+from precision.measuring.depth_buffer import with_stored
 from precision.measuring.fragments import Fragments, Points, shades_samples
 from precision.measuring.levels import TileLevels
+from precision.measuring.rasterizer import Pipeline
 from precision.measuring.scanner import Scanner
 from precision.measuring.shader_at import ShaderAt
-from precision.measuring.shading import ShaderRun
+from precision.measuring.shading import CaseShader
 from precision.measuring.table import recorded, tabulate
 from precision.measuring.tiles import Judged, Tile, measured, with_places
-from precision.numbers import names
 from precision.numbers.literal import exact_array
-from precision.numbers.value import Value, concatenate, where
+from precision.numbers.value import Value, where
 from precision.scene.case import Case
 from precision.scene.frames.frame import Frame
-from precision.scene.kinds import passes_whole
-from precision.scene.outputs import Component, Result
+from precision.scene.outputs import Result
 from precision.scene.read import not_a_frame, read_case
 from precision.threads import MAX_TILES, ahead, threads
 from precision.truth import Truth
@@ -36,8 +35,6 @@ Pixels = Iterable[tuple[int, int]] | np.ndarray
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
 T = TypeVar("T")
-
-WHOLE = names.number("float64")  # holds any 32-bit integer
 
 
 class Source(Protocol):
@@ -59,16 +56,14 @@ def as_case_or_frame(case: CaseLike | Frame) -> Case | Frame:
     return case if isinstance(case, Case | Frame) else read_case(case)
 
 
-class Measurement:
+class Measurement(Pipeline):
     """One case under one configuration. Pass the same `truth` to measure a case in many ways."""
 
     def __init__(self, case: Case, config: Config, truth: Truth | None = None) -> None:
-        self.case, self.config, self.truth = case, config, truth or Truth(case)
-        self.raster = draw(case, config)
+        super().__init__(case, config)
+        self.truth = truth or Truth(case)
         self.scanner = Scanner(self.truth, self.raster)
         self.on_arrays = all(t.compiles for t in (config.number, *map(config.varying_of, case.components)))
-        from_triangle = config.settings.flat_from == "triangle"
-        self.whole = [from_triangle and passes_whole(c) for c in case.components]  # bit for bit
         self.whole += [False] * len(case.results)
         self._judge_results: Callable[..., list[Judged]] = ShaderAt.in_full
 
@@ -100,12 +95,9 @@ class Measurement:
 
         size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(2, len(self.case.outputs)))
         size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
-        batches = (
-            self.scanner.frame(size, whole_boxes=False)
-            if pixels is None
-            else self.scanner.pixels(*checked(pixels, self.case), size)
-        )
-        nothing = self.scanner.centred(np.empty(0, int), np.empty(0), np.empty(0))
+        scanner = self.scanner
+        batches = scanner.frame(size) if pixels is None else scanner.pixels(*checked(pixels, self.case), size)
+        nothing = scanner.centred(np.empty(0, int), np.empty(0), np.empty(0))
         yield made(next(batches, nothing))  # alone, since it sets up what the others share
         # The tiles of many components are so small that threads would only wait for the interpreter.
         workers = min(threads(), MAX_TILES) if self.on_arrays and len(self.case.outputs) <= 64 else 1
@@ -125,11 +117,6 @@ class Measurement:
             at_hand = None if fragments.samples else outputs[writer.index].value
             tile = with_stored(tile, writer.stored(fragments.each_sample(), at_hand), self.case)
         return tile
-
-    @cached_property
-    def depth_writer(self) -> DepthWriter | None:
-        index = tested_depth(self.case)
-        return None if index is None else DepthWriter(self.case, self.config, self.raster, index)
 
     def output(self, index: int, fragments: Fragments) -> Judged:
         if index >= len(self.case.components):
@@ -154,31 +141,18 @@ class Measurement:
         other._judge_results = judge
         return other
 
-    def delivered(self, index: int, fragments: Fragments) -> Value:
-        """`shade`, in the type of the varying if it is one."""
-        value, output = self.shade(index, fragments), self.case.outputs[index]
-        is_rounded = isinstance(output, Component) and not self.whole[index]
-        return self.config.varying_of(self.case.components[index]).of(value) if is_rounded else value
-
     @cached_property
-    def shader(self) -> ShaderRun:
-        return ShaderRun(self.case, self.raster, self.truth.shaded, self.delivered)
+    def shader(self) -> CaseShader:
+        shading = self.case.shading
+        assert shading
+        return CaseShader(shading.trace, self, self.truth.front, shading.gl_height)
 
     def shade(self, index: int, fragments: Fragments) -> Value:
         """What the pipeline drew for one output, and NaN where it drew nothing."""
-        fragments, drawn = fragments.placed(self.case, index), fragments.hits > 0
-        if isinstance(result := self.case.outputs[index], Result):
-            value = self.shader.result(result.name, fragments)
-            return value if drawn.all() else where(drawn, value, np.nan)
-        if self.whole[index]:
-            values = self.case.components[index].values[:, self.raster.frame.provoking]
-            return WHOLE.of(np.append(values, np.nan))[np.where(drawn, fragments.triangle, -1)]
-        if not drawn.any():
-            return self.config.number.of(np.full(len(drawn), np.nan))
-        if drawn.all():
-            return self.raster.shade(index, fragments.piece, fragments.x, fragments.y)
-        value = self.raster.shade(index, fragments.piece[drawn], fragments.x[drawn], fragments.y[drawn])
-        return concatenate([value.type.of([np.nan]), value])[np.cumsum(drawn) * drawn]
+        if not isinstance(result := self.case.outputs[index], Result):
+            return self.interpolated(index, fragments)
+        value, drawn = self.shader.result(result.name, fragments.placed(self.case, index)), fragments.hits > 0
+        return value if drawn.all() else where(drawn, value, np.nan)
 
     @cached_property
     def _recorded(self) -> dict[str, Any]:

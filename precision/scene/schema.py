@@ -152,21 +152,33 @@ class CameraTable(LookAtTable):
     projection: Any = key("From the eye's space to clip space.", None)
 
 
-@dataclass(frozen=True, eq=False)
-class ShaderTable:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ShaderKeys:
+    """How a draw's shaders are compiled, and what they are given: in `[shader]` and in `[[draw]]`."""
+
+    defines: dict[str, Any] = key("Macros by name.", {})
+    includes: list[Path] = key("Folders to search for #include.", [])
+    highp: list[str] = key("Variables of the fragment shader to raise to highp.", [])
+    clamp_pow: list[Line] = key("Lines of the fragment shader on which pow takes max(x, 0.0).", [])
+    uniforms: dict[str, Any] = key("Numbers by name. A struct or a block is a table.", {})
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DeviceKeys:
+    """What the device that runs the shaders is like."""
+
+    mediump: Any = key("The number type of mediump and lowp.", "float16")
+    accuracy: str | None = key("vulkan, wgsl, gles or d3d11: built-ins are as wrong as that allows.", None)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ShaderTable(DeviceKeys, ShaderKeys):
     """`[shader]`: a fragment shader, and what it is given."""
 
     fragment: Path = key('The shader\'s file, such as "water.frag".')
     entry: str | None = key("Which entry point, if the file has several fragment shaders.", None)
-    uniforms: dict[str, Any] = key("Numbers by name. A struct is a table.", {})
     textures: dict[str, Any] = key("By name: a file, a number, a colour or an array.", {})
-    defines: dict[str, Any] = key("Macros by name.", {})
-    includes: list[Path] = key("Folders to search for #include.", [])
-    mediump: Any = key("The number type of mediump and lowp.", "float16")
     text: str | None = key("A source that stands for the file's, as `advise` writes one.", None)
-    accuracy: str | None = key("vulkan, wgsl, gles or d3d11: built-ins are as wrong as that allows.", None)
-    highp: list[str] = key("Variables to raise to highp.", [])
-    clamp_pow: list[Line] = key("Lines on which pow takes max(x, 0.0).", [])
 
     HINTS: ClassVar = {
         "vertex": "a case runs only a fragment shader; measure a vertex shader alone, with --input"

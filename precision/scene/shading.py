@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from precision.graph.nodes import Graph
-from precision.graph.tracing import Shape, component_name, trace_kernel
+from precision.graph.nodes import Graph, Node
+from precision.graph.tracing import Shape
+from precision.languages.feeds import BUILT_IN, HIGHP as HIGHP, Feed, Pixel, Traced, traced
 from precision.languages.sampling.texture import Texture
 from precision.languages.shader import Shader
-from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.flow import Foresight
 from precision.languages.spirv.interface import Port
-from precision.numbers import names
-from precision.numbers.scope import scope
-from precision.numbers.value import TRACING, Value, stack
 
-HIGHP = names.number("float32")
 POINTS = 3000  # at which a loop with no fixed bound is asked whether it is over
-# Beside its varyings, a pixel gives the shader its window position, the steps of ±1 to its neighbours in the
-# quad, and 1 on a front face. Here y runs down.
-PIXEL = ("pixel x", "pixel y", "step across", "step down", "front face")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,32 +31,23 @@ class Shading:
     viewport: tuple[int, int]
     gl_height: int | None  # the viewport's, where window y runs up
 
+    @cached_property
+    def trace(self) -> Traced:
+        """Its uniforms are constants, and each of its varyings has the name of a component."""
+        return self._trace(())
+
     @property
-    def lanes(self) -> Shape:
-        """Of a varying: one number, or one at each pixel of the quad."""
-        return (4,) if self.shader.takes_derivatives else ()
-
-    @cached_property
     def graph(self) -> Graph:
-        return self.traced()
+        return self.trace.graph
 
-    def traced(self, *free: str) -> Graph:
-        """Its inputs are `PIXEL`, the varyings that are read, and the `free` uniforms. Others are fixed."""
-        shapes = dict.fromkeys(PIXEL, ()) | dict.fromkeys(self.varyings, self.lanes) | dict.fromkeys(free, ())
-        with scope(stage="shader"):
-            graph = trace_kernel(self._outputs, HIGHP, shapes)
-        used = {*graph.nodes, *graph.inputs[: len(PIXEL)]}
-        return replace(graph, inputs=tuple(node for node in graph.inputs if node in used))
-
-    @cached_property
+    @property
     def reads(self) -> list[str]:
         """The components that its results depend on."""
-        return list(dict.fromkeys(node.words["input"] for node in self.graph.inputs[len(PIXEL) :]))
+        return self.trace.varyings
 
-    def giving(self, results: Iterable[str]) -> Graph:
-        """The graph of some results alone, by their names."""
-        outputs = dict(zip(self.graph.names, self.graph.outputs, strict=True))
-        return Graph.of(self.graph.inputs, [outputs[name] for name in results])
+    def traced(self, *free: str) -> Graph:
+        """The graph with some numbers of its uniforms as inputs too."""
+        return self._trace(free).graph
 
     def texture_at(self, name: str) -> Texture | None:
         """The 2D texture that a result is a coordinate in, if it is one."""
@@ -71,34 +55,25 @@ class Shading:
         sampler = output and output.words.get("looks_up")
         return sampler.texture if sampler and sampler.flat else None
 
-    def _outputs(self, /, **inputs: Value) -> dict[str, Value]:
-        x, y, across, down, front = (inputs[name] for name in PIXEL)
-        quad = Quad(across > 0, down < 0 if self.gl_height else down > 0)
-        if self.lanes:
-            x, y = stack([x, x + across] * 2), stack([y, y, y + down, y + down])
-        if self.gl_height and not self.shader.module.origin_upper_left:
-            y = self.gl_height - y
-        if self.shader.module.whole_pixel_centres:
-            x, y = x - 0.5, y - 0.5
-        built_in = {"gl_FragCoord.x": x, "gl_FragCoord.y": y}
-        built_in |= {"gl_FragCoord.z": inputs["depth"], "gl_FrontFacing": front}
-        samples = {node: at for name, at in self.varyings.items() for node in inputs[name].data.flat}
-        samples |= {inputs[name].data.item(): at for name, at in self._some_pixels().items()}
-        source = partial(self._input, inputs | built_in)
-        return self.shader.run(source, quad, Foresight(samples, are_all=False))
+    def _trace(self, free: Collection[str]) -> Traced:
+        return traced(self.shader, partial(self._feed, free), self._foresight, self.uniforms)
 
-    def _some_pixels(self) -> dict[str, np.ndarray]:
-        """`PIXEL`, at as many places as the varyings are known at."""
+    def _feed(self, free: Collection[str], port: Port, index: Shape) -> Feed | None:
+        for name in port.spellings(index):
+            name = "depth" if name == "gl_FragCoord.z" else name
+            if name in free or name in BUILT_IN or (port.storage == "in" and name in self.varyings):
+                return Feed(name, name, is_uniform=name in free)
+        return None
+
+    def _foresight(self, feeds: Mapping[Node, Feed]) -> Foresight:
         random = np.random.default_rng(0)
         x, y = (random.integers(size, size=POINTS) for size in self.viewport)
-        at = (x + 0.5, y + 0.5, 1.0 - x % 2 * 2, 1.0 - y % 2 * 2, np.ones(POINTS))
-        return dict(zip(PIXEL, at, strict=True))
+        pixel = Pixel(x + 0.5, y + 0.5, 1.0 - x % 2 * 2, 1.0 - y % 2 * 2, np.ones(POINTS))
 
-    def _input(self, given: Mapping[str, Value], port: Port, index: Shape) -> Value | None:
-        for name in port.spellings(index):
-            if name in given and (port.storage == "in" or name not in self.varyings):
-                return given[name]
-        if port.name not in self.uniforms:
-            return None
-        with scope(name=component_name(port.name, index, port.shape)):
-            return TRACING.get().of(self.uniforms[port.name][index])
+        def at_points(feed: Feed) -> np.ndarray:
+            is_built_in = feed.name in BUILT_IN
+            return (
+                pixel.built_in(feed, self.shader, self.gl_height) if is_built_in else self.varyings[feed.name]
+            )
+
+        return Foresight({node: at_points(x) for node, x in feeds.items() if not x.is_uniform}, are_all=False)

@@ -12,6 +12,7 @@ from precision.graph.derived import fed
 from precision.graph.nodes import Graph
 from precision.graph.reference.certified import BUDGET, Reference
 from precision.graph.tracing import trace_kernel
+from precision.languages.feeds import BUILT_IN, HIGHP, Feed, Pixel
 from precision.numbers import literal
 from precision.numbers.enclosures.ball import Ball
 from precision.numbers.enclosures.elementary import BALLS
@@ -20,11 +21,12 @@ from precision.numbers.value import Value
 from precision.pipeline.samples import quad_steps
 from precision.scene.case import Case
 from precision.scene.kinds import kind_of
-from precision.scene.shading import HIGHP, PIXEL
 from precision.truth.field import Field, quotient
 from precision.truth.true_results import ROUGHLY, At, TrueResults, short_way
 
 T = TypeVar("T")
+
+PIXEL = [f"pixel {name}" for name in Pixel._fields]  # no attribute has such a name
 
 # These two define a table's `slide_px`. The verdict asks for slopes by its own policy.
 SLOPE_STEP_PX = 3 / 32  # half the width of the difference that gives a true slope
@@ -64,21 +66,17 @@ class Shaded(TrueResults):
         self._feeder = trace_kernel(self._inputs, HIGHP, shapes)
         self._references: dict[Any, Reference] = {}
         self._slopes = Recent(self._slopes_anew)
-        self.graph = self.shading.giving(each.name for each in case.results)
+        self.graph = self.shading.graph.giving(each.name for each in case.results)
 
     def _inputs(self, /, **given: Value) -> tuple[Value, ...]:
-        x, y, across, down, _ = pixel = [given[name] for name in PIXEL]
-        varyings = []
-        for node in self.shading.graph.inputs[len(PIXEL) :]:
-            row, column = divmod(node.index[0] if node.index else 0, 2)
-            at = x + across if column else x, y + down if row else y
-            varyings.append(quotient(*(*given[node.words["input"]], *at)))
-        return *pixel, *varyings
+        shading, pixel = self.shading, Pixel(*(given[name] for name in PIXEL))
 
-    def pixel(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-        """The columns of `PIXEL`. Quads start at the window's origin."""
-        steps = quad_steps(literal.floats(x), literal.floats(y), self.shading.gl_height)
-        return [x, y, *np.array(steps, float), self.front[triangle]]
+        def stream(feed: Feed) -> Value:
+            if feed.name in BUILT_IN:
+                return pixel.built_in(feed, shading.shader, shading.gl_height)
+            return quotient(*[*given[feed.name], *pixel.at(feed.lane)])
+
+        return tuple(map(stream, shading.trace.streams))
 
     @cached_property
     def _planes(self) -> tuple[list[Any], list[Ball]]:
@@ -95,7 +93,9 @@ class Shaded(TrueResults):
         return self._references[key]
 
     def columns(self, at: At) -> list[np.ndarray]:
-        return [*self.pixel(*at[:3]), *at[3:]]
+        triangle, x, y = at[:3]
+        across, down = quad_steps(literal.floats(x), literal.floats(y), self.shading.gl_height)
+        return [*Pixel(x, y, across.astype(float), down.astype(float), self.front[triangle]), *at[3:]]
 
     def moved(self, at: At, dx: float, dy: float) -> list[np.ndarray]:
         x, y, *rest = self.columns(at)

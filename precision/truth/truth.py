@@ -31,10 +31,10 @@ class Truth(Outlines):
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)
-        self._front = self.orientation * self.up == (1 if case.front_face == "counterclockwise" else -1)
+        self.front = self.orientation * self.up == (1 if case.front_face == "counterclockwise" else -1)
         self._pixels = self._boxed_pixels() if case.shading else 0
-        self._fields = Fields(case, self._front, self._pixels, self.whole) if self.is_small else None
-        build = partial(_part, case, self._front, self._pixels, self.orientation)
+        self._fields = Fields(case, self.front, self._pixels, self.whole) if self.is_small else None
+        build = partial(_part, case, self.front, self._pixels, self.orientation)
         self._parts = Parts(build, keep=min(threads(), MAX_TILES) + 2, few=FEW)
 
     def _boxed_pixels(self) -> int:
@@ -51,13 +51,6 @@ class Truth(Outlines):
         if self._fields:
             return self._fields.field(index)
         return FieldInParts(self._parts, index, len(self.case))  # type: ignore[return-value]
-
-    @cached_property
-    def shaded(self) -> Shaded:
-        """The true results of the case's shader."""
-        return (
-            self._fields.shaded if self._fields else Shaded(self.case, _read(self), self._front, self._pixels)
-        )
 
     def shaded_at(self, triangle: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[Shaded, At]:
         """Those of at least these triangles, and the same points as it numbers them."""
@@ -86,7 +79,9 @@ class Fields:
 
     @cached_property
     def shaded(self) -> Shaded:
-        return Shaded(self.case, _read(self), self._front, self._pixels)
+        reads = self.case.shading.reads if self.case.shading else ()
+        read = {c.name: self.field(i) for i, c in enumerate(self.case.components) if c.name in reads}
+        return Shaded(self.case, read, self._front, self._pixels)
 
     def _field(self, component: Component) -> Field:
         case, qualifier, values = self.case, component.qualifier, component.values
@@ -109,12 +104,6 @@ class Fields:
 def _part(case: Case, front: np.ndarray, pixels: int, orientation: np.ndarray, rows: np.ndarray) -> Fields:
     part = case.with_outputs(replace(c, present=None) for c in case.outputs).take(rows)
     return Fields(part, front[rows], pixels, Solve(part) if len(rows) <= FEW else None, orientation[rows])
-
-
-def _read(of: Truth | Fields) -> dict[str, Field]:
-    """The fields that the shader reads, by name."""
-    reads = of.case.shading.reads if of.case.shading else ()
-    return {c.name: of.field(i) for i, c in enumerate(of.case.components) if c.name in reads}
 
 
 def _exact_field(solve: Solve, qualifier: str, values: np.ndarray, weights: np.ndarray) -> Field:

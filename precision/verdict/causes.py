@@ -128,8 +128,7 @@ def _in_shader(
             return replace(cause, coarse=replace(cause.coarse, name=node.name))
         return replace(cause, text=f"{cause.text} (for {node.name})")
 
-    pixel = (_constant(x[0]) for x in shader.shaded.pixel(*fragment.at))
-    sources = [*pixel, *shader.each_input(varying, fragment)]
+    sources = shader.each_input(varying, fragment, lambda x, name: _constant(x[0], name=name))
     output = shader.graph.outputs[shader.graph.names.index(alone.case.outputs[index].name)]
     output, *dice = fed(Graph.of(shader.graph.inputs, [output, *dice]), sources).outputs
     cause = Inquest(output, {}, dice, of_shift).cause(has_truth)

@@ -13,7 +13,7 @@ from shader_runs import needs_glslang
 import precision as pr
 from precision.errors import InputError
 from precision.measuring import EVERYTHING, Config, Renderer, frame_table
-from precision.measuring.frames import running, tracing
+from precision.measuring.frames import linking, running
 from precision.scene.frames.build import frame_from
 
 pytestmark = needs_glslang
@@ -148,14 +148,14 @@ def test_some_pixels_are_those_of_the_whole_whatever_was_drawn_before(draw):
 
 
 def test_draws_that_differ_in_their_uniforms_share_a_trace(draw, monkeypatch):
-    traces, trace = [], tracing.trace_kernel
-    monkeypatch.setattr(tracing, "trace_kernel", lambda *given: traces.append(1) or trace(*given))
+    traces, trace = [], linking.traced
+    monkeypatch.setattr(linking, "traced", lambda *given: traces.append(1) or trace(*given))
     draws = [draw(PAINT, uniforms={"u_color": [x / 8, 0, 0, 1]}, scissor=[x, 0, 1, 6]) for x in range(8)]
     assert (renderer(*draws).true.picture[0, :, 0] == np.arange(8) / 8).all() and len(traces) == 2
 
 
 def test_a_long_loop_is_followed_as_far_as_any_pixel_goes(draw, monkeypatch):
-    monkeypatch.setattr(tracing, "SHORT_TRACE", 0)
+    monkeypatch.setattr(linking, "SHORT_TRACE", 0)
     count = """out vec4 o; void main() { o = vec4(0);
         for (int i = 0; i < 100000; i++) { if (float(i) > gl_FragCoord.x) break; o.r += 1.0 / 255.0; } }"""
     frame = renderer(draw(count), viewport=(40, 2))

@@ -51,11 +51,8 @@ class TracedTriangle(Followed):
     def _results(self, fragment: Fragments) -> dict[str, Node]:
         """Those of the shader, if any is among the outputs."""
         if not self._shaded and self.case.results:
-            shader, tracer = self.measurement.shader, Tracer(HIGHP)
-            with scope(stage="shader", name="pixel"):
-                pixel = [tracer.of(x[0]).data.item() for x in shader.shaded.pixel(*fragment.at)]
-            varyings = shader.each_input(self._received, fragment)
-            graph = fed(shader.graph, [*pixel, *varyings])
+            shader = self.measurement.shader
+            graph = fed(shader.graph, shader.each_input(self._received, fragment, _built_in))
             self._shaded = dict(zip(graph.names, graph.outputs, strict=True))
         return self._shaded
 
@@ -86,3 +83,8 @@ class TracedTriangle(Followed):
             node.operands[0] for node in self.nodes if node.words.get("name") == "finite" and node.operands
         )
         return next((node for node in tested if not self.run.finite(node)), None)
+
+
+def _built_in(numbers: np.ndarray, name: str) -> Node:
+    with scope(stage="shader", name=name):
+        return Tracer(HIGHP).of(numbers[0]).data.item()

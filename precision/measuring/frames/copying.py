@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from precision.measuring.frames.buffers import Buffers, at_any_sample
-from precision.measuring.frames.geometry import Box
 from precision.measuring.frames.running import FLOAT64
-from precision.scene.frames.frame import Frame, depth_target
+from precision.scene.frames.frame import Box, Frame, depth_target
 from precision.scene.frames.schema import Draw
 
 

@@ -11,12 +11,14 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.graph.compiling.schedule import expect
+from precision.languages.feeds import HIGHP
 from precision.languages.given import as_literals
+from precision.measuring.frames.assembling import Assembled, varyings_of
 from precision.measuring.frames.buffers import Buffers
 from precision.measuring.frames.choices import Choices
 from precision.measuring.frames.copying import copy
-from precision.measuring.frames.fragments import FragmentStage, Untested, carried, varyings_of
-from precision.measuring.frames.geometry import Box, Geometry
+from precision.measuring.frames.fragments import FragmentStage, Untested
+from precision.measuring.frames.geometry import DrawnGeometry, Geometry, TrueGeometry
 from precision.measuring.frames.merging import Merger
 from precision.measuring.frames.planning import START, Step, all_steps, needed_in_part, needed_steps
 from precision.measuring.frames.rendered import Rendered
@@ -25,13 +27,10 @@ from precision.measuring.frames.stages import Batch, ReadyShader, Watch
 from precision.measuring.frames.supplies import Kept, Supplies
 from precision.measuring.frames.vertices import Assembly, Vertices
 from precision.scene.frames.build import in_draw
-from precision.scene.frames.frame import depth_target, has_shaders
-from precision.scene.shading import HIGHP
+from precision.scene.frames.frame import Box, depth_target, has_shaders
 
 STEPS_PER_PIXEL = 2000  # about, for a frame of short shaders
-LATER_SHIFT = (
-    1 / 16
-)  # of a shift, for all post-processing together: enough to break the ties at its own edges
+LATER_SHIFT = 1 / 16  # of a shift, for all post-processing together: enough to break ties at its own edges
 
 
 class FrameDrawing:
@@ -87,9 +86,11 @@ class FrameDrawing:
         index, draw, watch = step.draw, self.frame.draw[step.draw], self.watch if step.is_last_frame else None
         mask, (vertex, vertices) = None if step.is_whole else self.mask, self._vertex_stage(step, watch)
         stage = self._fragment_stage(step, vertex, vertices, box)
-        while (index, box) not in self._repeated and stage.is_cut_short(mask):
+        while stage and (index, box) not in self._repeated and stage.is_cut_short(mask):
             self.supplies.follow_further(stage.shader)
             stage = self._fragment_stage(step, vertex, vertices, box)
+        if not stage:
+            return
         blends_in = HIGHP if self.choices.way(index, "blend") == "drawn" else FLOAT64
         merger = Merger(index, draw, self.rendered.buffers, blends_in)
         repeats = not (step.reads or watch) and (not step.is_last_frame or (index, box) in self._repeated)
@@ -103,18 +104,22 @@ class FrameDrawing:
             self.rendered.lost.update({index: stage.geometry.lost} if stage.geometry.lost else {})
             self.rendered.unsettled_in.update({index: unsettled} if unsettled else {})
 
-    def _fragment_stage(self, step: Step, vertex: ReadyShader, vertices: Vertices, box: Box) -> FragmentStage:
+    def _fragment_stage(
+        self, step: Step, vertex: ReadyShader, vertices: Vertices, box: Box
+    ) -> FragmentStage | None:
+        """None if no primitive comes near the box."""
         frame, draw, shift = self.frame, self.frame.draw[step.draw], self._shift(step, vertices)
         fragment = self.supplies.ready(step, "fragment")
-        is_exact = self.choices.way(step.draw, "raster") != "drawn"
-        varyings = varyings_of(fragment, vertex.traced)
-        interpolated = carried(varyings)
-        geometry = self.kept.memo.made(
-            (vertex.key, frame.target[depth_target(draw)], tuple(interpolated.items()), is_exact, shift, box),
-            partial(Geometry, frame, draw, vertices, interpolated, self.kept.config, is_exact, shift, box),
-            attrgetter("bytes"),
-        )
-        return FragmentStage(fragment, varyings, geometry, shift)
+        varyings = varyings_of(fragment.linked, vertex.traced, fragment.traced)
+        kind = DrawnGeometry if self.choices.way(step.draw, "raster") == "drawn" else TrueGeometry
+
+        def made() -> Geometry | None:
+            assembled = Assembled(frame, draw, vertices, varyings, self.kept.config, shift, box)
+            return kind(assembled) if len(assembled.case) else None
+
+        key = vertex.key, frame.target[depth_target(draw)], varyings, kind, shift, box
+        geometry = self.kept.memo.made(key, made, lambda made: made.bytes if made else 0)
+        return FragmentStage(fragment, geometry) if geometry else None
 
     def _shift(self, step: Step, vertices: Vertices) -> tuple[float, float]:
         """A pass over the whole of a picture that has moved already would move it again."""

@@ -4,48 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from precision.measuring.frames.buffers import BLACK, at_any_sample
-from precision.measuring.frames.geometry import CLIP_W, POINT_COORD, Covered, Geometry
-from precision.measuring.frames.linking import PIXEL_INPUTS
+from precision.measuring.frames.geometry import Covered, Geometry
 from precision.measuring.frames.merging import Layers, Merger
 from precision.measuring.frames.running import FLOAT64
 from precision.measuring.frames.stages import Batch, ReadyShader, Watch
-from precision.measuring.frames.tracing import FIRST_COLUMN, FIRST_ROW, Feed, Traced
-from precision.pipeline.samples import quad_steps
-
-
-class Varying(NamedTuple):
-    """One number that the fragment shader reads."""
-
-    result: str | None  # of the vertex shader, if that writes it
-    qualifiers: frozenset[str]
-
-
-def varyings_of(fragment: ReadyShader, vertex: Traced) -> dict[tuple[str, tuple[int, ...]], Varying]:
-    """By the name and the index of each of the fragment shader's inputs that is read."""
-    shader, found = fragment.traced.shader, {}
-    for name, index, _ in fragment.traced.streams:
-        if output := fragment.linked.varyings.get(name):
-            port = shader.inputs[name]
-            said = (shader.module.interpolation.get(each, ()) for each in (port.variable, port.place))
-            found[name, index] = Varying(vertex.result_of(output, index), frozenset().union(*said))
-        elif (name, index) == ("gl_FragCoord", (3,)):
-            found[name, index] = Varying(CLIP_W, frozenset())
-    return found
-
-
-def carried(varyings: Mapping[tuple[str, tuple[int, ...]], Varying]) -> dict[str, str]:
-    """The qualifier of each result of the vertex shader that is interpolated."""
-    return {
-        result: "noperspective" if "noperspective" in qualifiers else "smooth"
-        for result, qualifiers in varyings.values()
-        if result and "flat" not in qualifiers
-    }
+from precision.measuring.shading import ShaderInputs
+from precision.numbers.value import Value
 
 
 class Shaded(NamedTuple):
@@ -71,18 +40,14 @@ class Untested(NamedTuple):
 
 
 class FragmentStage:
-    """`shift` is the one that the geometry was given."""
+    """One draw's fragment shader on its geometry."""
 
-    def __init__(
-        self,
-        shader: ReadyShader,
-        varyings: Mapping[tuple[str, tuple[int, ...]], Varying],
-        geometry: Geometry,
-        shift: tuple[float, float],
-    ) -> None:
-        self.shader, self.varyings, self.geometry, self.shift = shader, varyings, geometry, shift
-        self.draw, self.frame, self.assembly = geometry.draw, geometry.frame, geometry.vertices.assembly
-        self.width, self.height = self.frame.size(geometry.target)
+    def __init__(self, shader: ReadyShader, geometry: Geometry) -> None:
+        self.shader, self.geometry, self.assembled = shader, geometry, (assembled := geometry.assembled)
+        self.draw, self.assembly = assembled.draw, assembled.vertices.assembly
+        self.width, height = assembled.frame.size(assembled.target)
+        window = height if assembled.frame.rows_run_up else None, assembled.viewport[:2], assembled.shift
+        self._inputs = ShaderInputs(shader.traced, geometry, assembled.is_front, *window)
         self._to_coverage = self.draw.alpha_to_coverage and len(geometry.offsets) > 1 and 0 in self._colors
 
     @cached_property
@@ -129,7 +94,7 @@ class FragmentStage:
 
     def _written(self, fragments: Untested, merger: Merger, watch: Watch | None) -> int:
         covered, layers, depth, shaded = fragments
-        is_front = self.geometry.is_front[self.geometry.triangle(covered.piece)]
+        is_front = self.assembled.is_front[covered.fragments.triangle]
         passed = merger.passing(layers, covered.samples, depth, is_front)
         if shaded and watch:
             watch(self._batch(merger.index, covered, shaded, at_any_sample(passed)))
@@ -159,26 +124,23 @@ class FragmentStage:
         offsets, stored = self.geometry.offsets, merger.tested.stored_depth
         if shaded and "gl_FragDepth" in shaded.results:
             return stored(FLOAT64.of(shaded.results["gl_FragDepth"]))[:, None].repeat(len(offsets), axis=1)
-        x, y = (
-            np.add.outer(*each).ravel() for each in zip(self.geometry.points(covered), offsets.T, strict=True)
-        )
-        return stored(self.geometry.depth(covered.piece.repeat(len(offsets)), x, y)).reshape(-1, len(offsets))
+        fragments = covered.fragments
+        samples = fragments.samples or fragments
+        piece = np.where(samples.hits > 0, samples.piece, fragments.piece)
+        depth = self.geometry.depth(piece.ravel(), samples.x.ravel(), samples.y.ravel())
+        return np.ascontiguousarray(stored(depth).reshape(len(offsets), -1).T)
+
+    def _primitives(self, covered: Covered) -> np.ndarray:
+        return self.assembled.primitive[covered.fragments.triangle]
 
     def _corners(self, covered: Covered) -> np.ndarray:
         """(pixels, corners) runs of the vertex shader."""
-        return self.assembly.corners.take(
-            self.geometry.primitive[self.geometry.triangle(covered.piece)], axis=0
-        )
+        return self.assembly.corners.take(self._primitives(covered), axis=0)
 
     def _streams(self, covered: Covered, dx: float = 0, dy: float = 0) -> list[np.ndarray]:
         """The shader's inputs at some pixels, or a little beside them."""
-        steps = quad_steps(covered.x, covered.y, self.height if self.frame.rows_run_up else None)
-        streams: list[np.ndarray] = []
-        for _, together in groupby(self.shader.traced.streams, lambda feed: feed[:2]):
-            feeds = list(together)
-            lanes = np.array([feed.lane for feed in feeds])
-            streams += list(self._input(feeds[0], lanes, covered, steps, (dx, dy)))
-        return streams
+        inputs = self._inputs.inputs(covered.fragments.nudged(dx, dy) if dx or dy else covered.fragments)
+        return [x.floats() if isinstance(x, Value) else x for x in inputs]
 
     def _shaded(self, covered: Covered) -> Shaded:
         streams = self._streams(covered)
@@ -186,58 +148,17 @@ class FragmentStage:
         return Shaded(streams, results, unsettled | self._has_unsettled_corner(covered))
 
     def _has_unsettled_corner(self, covered: Covered) -> np.ndarray:
-        if not (unsettled := self.geometry.vertices.unsettled).any():
+        if not (unsettled := self.assembled.vertices.unsettled).any():
             return np.zeros(len(covered.x), bool)
         return unsettled[self._corners(covered)].any(axis=1)
 
-    def _input(
-        self,
-        feed: Feed,
-        lanes: np.ndarray,
-        covered: Covered,
-        steps: tuple[np.ndarray, ...],
-        by: tuple[float, float],
-    ) -> np.ndarray:
-        """(lanes, pixels): one number of an input, at some pixels of each one's quad."""
-        geometry, shape = self.geometry, (len(lanes), len(covered.x))
-        if feed.name == FIRST_COLUMN:
-            return (steps[0] > 0)[None].astype(float)
-        if feed.name == FIRST_ROW:
-            return ((steps[1] > 0) != self.frame.rows_run_up)[None].astype(float)
-        if feed.name == "gl_FrontFacing":
-            return geometry.is_front[geometry.triangle(covered.piece)][None].astype(float)
-        result, qualifiers = self.varyings.get(feed[:2], (None, frozenset[str]()))
-        if feed.name not in PIXEL_INPUTS and (not result or "flat" in qualifiers):
-            provoking = self._corners(covered)[:, 0 if self.frame.provoking == "first" else -1]
-            return np.broadcast_to(geometry.vertices.result(result)[provoking], shape)
-        x, y = geometry.points(covered, "centroid" in qualifiers)
-        x, y = x + by[0] + np.outer(lanes % 2, steps[0]), y + by[1] + np.outer(lanes // 2, steps[1])
-        at = np.tile(covered.piece, len(lanes)), x.ravel(), y.ravel()
-        if feed.name == "gl_FragCoord":
-            return self._window(feed.part[0], *at).reshape(shape)
-        return geometry.varying(result or POINT_COORD[feed.part[0]], *at).reshape(shape)
-
-    def _window(self, axis: int, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """One component of gl_FragCoord at points of the viewport."""
-        geometry, module = self.geometry, self.shader.traced.shader.module
-        if axis == 2:
-            return geometry.depth(piece, x, y).floats()
-        if axis == 3:
-            with np.errstate(divide="ignore"):
-                return 1 / geometry.varying(CLIP_W, piece, x, y)
-        place = (x, y)[axis] + (geometry.viewport[axis] - self.shift[axis])
-        if axis == 1 and self.frame.rows_run_up and not module.origin_upper_left:
-            place = self.height - place
-        return place - 0.5 if module.whole_pixel_centres else place
-
     def _batch(self, index: int, covered: Covered, shaded: Shaded, passed: np.ndarray) -> Batch:
-        primitive = self.geometry.primitive[self.geometry.triangle(covered.piece)]
-        instance, primitive = np.divmod(primitive, self.assembly.per_instance)
+        instance, primitive = np.divmod(self._primitives(covered), self.assembly.per_instance)
         inputs = [*self.shader.uniforms, *shaded.streams]
         run = index, "fragment", self.shader.graph, inputs, shaded.results, instance, shaded.unsettled
         corners = self.assembly.vertex[self._corners(covered)]
         feeds = enumerate(self.shader.traced.streams, start=len(self.shader.uniforms))
-        read = (n for n, feed in feeds if not feed.lane and feed.name in self.shader.linked.varyings)
+        read = (n for n, feed in feeds if not feed.lane and feed.input in self.shader.linked.varyings)
         varyings = dict(sorted((self.shader.graph.inputs[n].name, n) for n in read))
         place = covered.x, covered.y, primitive, corners
         return Batch(*run, None, *place, passed, varyings, partial(self._streams, covered))

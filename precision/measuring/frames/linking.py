@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,13 +13,16 @@ from typing import Any
 import numpy as np
 
 from precision.errors import InputError, unknown
+from precision.graph.nodes import Node
+from precision.graph.tracing import Shape, component_name, trace_kernel
 from precision.languages import SHADER_STAGES
+from precision.languages.feeds import HIGHP, Feed, Traced, traced
 from precision.languages.given import as_literals, rounded_literals
 from precision.languages.sampling.texture import Texture
-from precision.languages.shader import Shader, read_shader
+from precision.languages.shader import NoOutput, Shader, read_shader
+from precision.languages.spirv.flow import Foresight, Turn
 from precision.languages.spirv.interface import Port
 from precision.languages.variables import with_highp
-from precision.measuring.frames.tracing import Traced, traced
 from precision.numbers.literal import exact_array
 from precision.scene.frames.frame import array_of
 from precision.scene.frames.schema import Draw
@@ -28,6 +31,26 @@ from precision.scene.keys import place
 VERTEX_NUMBER = ("gl_VertexID", "gl_VertexIndex")
 INSTANCE_NUMBER = ("gl_InstanceID", "gl_InstanceIndex")
 PIXEL_INPUTS = ("gl_FragCoord", "gl_FrontFacing", "gl_PointCoord")
+SHORT_TRACE = 10_000  # operations
+NOTHING = "nothing"  # the result of a shader that writes none
+
+
+class UpTo(Foresight):
+    """Once a trace is long, it follows a loop that pixels leave one by one for only so many turns."""
+
+    def __init__(self, turns: int) -> None:
+        super().__init__({})
+        self.turns, self._start = turns, _nodes_made()
+
+    def may_end(self, loop: int, turns: int) -> bool:
+        return turns >= self.turns and _nodes_made() - self._start > SHORT_TRACE
+
+    def holds_nowhere(self, conditions: Sequence[Turn]) -> bool:
+        return True  # until a run shows otherwise
+
+
+def _nodes_made() -> float:
+    return Node("constant", HIGHP).order
 
 
 class ShaderLibrary:
@@ -105,15 +128,23 @@ class Linked:
         return [name for name in self.draw.textures if name in self.loaded[stage].ports]
 
     def trace(self, stage: str, textures: Mapping[str, Texture], turns: int) -> Traced:
-        """Its graph may read other textures of the same layouts."""
+        """Its uniforms are inputs, so draws share it. It may read other textures of the same layouts."""
         shader, uniforms, traces = self.shader(stage), self.uniforms[stage], self.loaded[stage].traces
         whole = {name: x for name, x in uniforms.items() if shader.inputs[name].kind != "float"}
         floats, streams = frozenset(uniforms.keys() - whole.keys()), self._streams(stage)
         layouts = tuple((name, texture.layout) for name, texture in textures.items())
         key = turns, floats, streams, layouts, tuple((name, *x.flat) for name, x in whole.items())
 
+        def feed_of(port: Port, index: Shape) -> Feed | None:
+            feed = Feed(component_name(port.name, index, port.shape), port.name, index, port.name in floats)
+            return feed if feed.is_uniform or port.name in streams else None
+
         if key not in traces:
-            traces[key] = traced(shader.fixing({**whole, **textures})[0], floats, streams, turns)
+            shader = shader.fixing({**whole, **textures})[0]
+            try:
+                traces[key] = traced(shader, feed_of, lambda _: UpTo(turns))
+            except NoOutput:
+                traces[key] = Traced(shader, trace_kernel(lambda: {NOTHING: 0}, HIGHP, {}))
         return traces[key]
 
     def _streams(self, stage: str) -> frozenset[str]:

@@ -23,10 +23,11 @@ class Memo:
 
     def made(self, key: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
         """What is kept under a key, or else is made now. `size` gives its bytes."""
-        if (result := self.get(key)) is None:
-            result = make()
-            self._kept[key] = result, size(result)
-            self._bytes += self._kept[key][1]
-            while self._bytes > MOST_BYTES:
-                self._bytes -= self._kept.pop(next(iter(self._kept)))[1]
+        if key in self._kept:
+            return self.get(key)
+        result = make()
+        self._kept[key] = result, size(result)
+        self._bytes += self._kept[key][1]
+        while self._bytes > MOST_BYTES:
+            self._bytes -= self._kept.pop(next(iter(self._kept)))[1]
         return result

@@ -12,13 +12,12 @@ import psutil
 
 from precision.errors import InputError
 from precision.measuring.frames.choices import EVERYTHING, Choices, Stage
-from precision.measuring.frames.geometry import Box
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.renderer import Renderer
 from precision.measuring.frames.running import ShaderRunner
 from precision.measuring.frames.stages import Batch
 from precision.numbers.value import NumberType
-from precision.scene.frames.frame import depth_target
+from precision.scene.frames.frame import Box, depth_target
 from precision.scene.frames.schema import SCREEN
 
 TOLERANCE = 2.0**-44  # of a true result or of 1: a millionth of float32's step

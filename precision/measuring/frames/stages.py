@@ -12,11 +12,11 @@ import numpy as np
 from precision.graph.derived import cut_short, fetching, reading
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
+from precision.languages.feeds import Traced
 from precision.languages.sampling.texture import Texture
 from precision.measuring.frames.choices import Rewrite
 from precision.measuring.frames.linking import Linked
 from precision.measuring.frames.running import FLOAT64, ShaderRunner, Way
-from precision.measuring.frames.tracing import Traced
 from precision.scene.frames.schema import SCREEN
 
 # How well the truth of each stage is known, relative to its size or to 1. A vertex is then placed to a
@@ -77,7 +77,7 @@ class ReadyShader:
     @cached_property
     def uniforms(self) -> list[np.ndarray]:
         values = self.linked.uniforms[self.stage]
-        return [np.asarray(values[feed.name][feed.part]) for feed in self.traced.uniforms]
+        return [np.asarray(values[feed.input][feed.part]) for feed in self.traced.uniforms]
 
     @cached_property
     def _runner(self) -> ShaderRunner:
@@ -85,7 +85,7 @@ class ReadyShader:
         use = "displayed" if is_on_screen and "gl_FragDepth" not in traced.results else self.stage
         simple = reading(traced.simple, self.textures) if self.way == "true" and not self.rewrite else None
         return ShaderRunner(
-            traced.without_lookups(self.graph), self.uniforms, self.way, TOLERANCES[use], simple
+            self.graph.giving(traced.results), self.uniforms, self.way, TOLERANCES[use], simple
         )
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
+from precision.measuring.budget import STAGES, Level, steps
 from precision.measuring.frames.choices import EVERYTHING
 from precision.measuring.frames.readings import PLACES, Reader, Readings
 from precision.measuring.frames.renderer import Renderer
@@ -17,14 +18,8 @@ from precision.measuring.tiles import EXTRA, MISSED, NONFINITE, OK, STATUSES, UN
 from precision.numbers.value import NumberType
 from precision.scene.frames.schema import SCREEN
 
-# The budget's causes in the order in which they are switched on, with their kinds of stage.
-CAUSES = {
-    "vertex": ("vertex",),
-    "raster": ("raster", "depth"),
-    "shader": ("fragment",),
-    "blend": ("blend",),
-    "format": ("color", "texture"),
-}
+# What rounds in each of the budget's `STAGES`, by the kinds of `Renderer.stages`.
+ROUNDS_IN = {"raster": ("raster", "depth"), "shader": ("fragment",), "format": ("color", "texture")}
 DOUBT = 2.0**-42  # of a value or of 1: a step of the budget that is less is float64's own
 FIRST_COLUMNS = ["draw", "output", "attribute", "instance", "triangle", "vertex", "x", "y"]
 
@@ -57,8 +52,8 @@ def frame_table(
 def _still_exact(renderer: Renderer) -> Iterator[frozenset[tuple[str, str]]]:
     """The stages that are, after each cause but the last is switched on."""
     stages = renderer.stages()
-    for kinds in list(CAUSES.values())[:-1]:
-        yield frozenset(stages := [stage for stage in stages if stage[0] not in kinds])
+    for name in list(STAGES)[:-1]:
+        yield frozenset(stages := [stage for stage in stages if stage[0] not in ROUNDS_IN.get(name, [name])])
 
 
 def _rows(levels: list[Readings | None]) -> pd.DataFrame:
@@ -68,7 +63,7 @@ def _rows(levels: list[Readings | None]) -> pd.DataFrame:
     true, *between, drawn = (_at(each, places, types) for each in levels)
     with np.errstate(all="ignore"):
         error = drawn["values"] - true["values"]
-        ulps = abs(error) / np.column_stack(list(map(_steps, types.values(), true["values"].T)))
+        ulps = abs(error) / np.column_stack(list(map(_ulps, types.values(), true["values"].T)))
         figures = {"value": drawn["values"], "truth": true["values"], "error": error, "ulps": ulps}
         figures["slide_px"] = abs(error) / true["slopes"]
         figures |= _budget([true, *between, drawn], error) if between else {}
@@ -100,7 +95,7 @@ def _at(
     return found
 
 
-def _steps(number: NumberType, truth: np.ndarray) -> np.ndarray:
+def _ulps(number: NumberType, truth: np.ndarray) -> np.ndarray:
     """One ulp near each true value."""
     if number.format:
         return np.broadcast_to(number.format.spacings(abs(truth), 0.0), truth.shape)
@@ -109,15 +104,7 @@ def _steps(number: NumberType, truth: np.ndarray) -> np.ndarray:
 
 
 def _budget(levels: list[dict[str, np.ndarray]], error: np.ndarray) -> dict[str, np.ndarray]:
-    """The steps between levels. One that lacks a place is passed over; one that breaks it takes all."""
-    last, columns = levels[0]["values"], {}
-    for cause, level in zip(CAUSES, levels[1:], strict=True):
-        now = level["values"]
-        has_moved = abs(now - last) > DOUBT * np.fmax(abs(last), 1)
-        is_step = (
-            np.where(np.isfinite(now), has_moved, ~np.isfinite(error)) & np.isfinite(last) & level["is_there"]
-        )
-        columns[f"error_{cause}"] = np.where(is_step, now - last, 0)
-        last = np.where(is_step, now, last)
-    has_both = np.isfinite(levels[0]["values"]) & levels[-1]["is_there"]
-    return {name: np.where(has_both, step, np.nan) for name, step in columns.items()}
+    """A place that was not drawn has none."""
+    found = steps([Level(each["values"]) for each in levels], error, lambda x: DOUBT * np.fmax(abs(x), 1))
+    pairs = zip(STAGES, found, strict=True)
+    return {f"error_{stage}": np.where(levels[-1]["is_there"], step, np.nan) for stage, step in pairs}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.errors import InputError
+from precision.languages.feeds import Feed
 from precision.languages.shader import Shader
 from precision.measuring.frames.linking import INSTANCE_NUMBER, VERTEX_NUMBER
-from precision.measuring.frames.tracing import Feed
 from precision.numbers.literal import exact_array
 from precision.scene.frames.frame import array_of
 from precision.scene.frames.primitives import instance_count, primitives
@@ -37,14 +37,14 @@ class Assembly(NamedTuple):
 
     def stream(self, draw: Draw, shader: Shader, feed: Feed) -> np.ndarray:
         """One number for each run. The components that an attribute lacks are 0, 0, 0, 1."""
-        if feed.name in (*VERTEX_NUMBER, *INSTANCE_NUMBER):
-            return (self.vertex if feed.name in VERTEX_NUMBER else self.instance).astype(np.float64)
-        if feed.name not in shader.inputs:  # a vertex is in no quad
+        if feed.input in (*VERTEX_NUMBER, *INSTANCE_NUMBER):
+            return (self.vertex if feed.input in VERTEX_NUMBER else self.instance).astype(np.float64)
+        if feed.input not in shader.inputs:  # a vertex is in no quad
             return np.zeros(len(self.vertex))
-        rows = self.vertex if feed.name in draw.vertices else self.instance
+        rows = self.vertex if feed.input in draw.vertices else self.instance
         array, shape = (
-            array_of((draw.per_instance | draw.vertices)[feed.name]),
-            shader.inputs[feed.name].shape,
+            array_of((draw.per_instance | draw.vertices)[feed.input]),
+            shader.inputs[feed.input].shape,
         )
         if len(shape) < 2 and (array.shape[1:] in ((1,), (2,), (3,), (4,)) or array.shape[1:] == shape):
             column, array = sum(feed.part), array[:, None] if array.ndim == 1 else array
@@ -52,7 +52,7 @@ class Assembly(NamedTuple):
                 return np.full(len(rows), float(column == 3))
             return exact_array(array[rows, column])
         if array.shape[1:] != shape:
-            raise InputError(f"each row of {feed.name} must have the shape {shape}, not {array.shape[1:]}")
+            raise InputError(f"each row of {feed.input} must have the shape {shape}, not {array.shape[1:]}")
         return exact_array(array[rows, *feed.part])
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,6 +67,32 @@ class Frame(FrameFile):
         elif has_shaders(draw):
             names = (name for binding in draw.textures.values() for name in binding.texture)
             yield from (name for name in names if name not in self.texture)
+
+
+class Box(NamedTuple):
+    """Pixels of a target, with y downward. The right and the bottom are outside it."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def of(cls, rectangle: Sequence[int] | None, frame: Frame, target: str) -> Box:
+        """From the API's x, y, width and height; or else all of the target."""
+        x, y, width, height = rectangle or (0, 0, *frame.size(target))
+        top = frame.size(target)[1] - y - height if frame.rows_run_up else y
+        return cls(x, top, x + width, top + height)
+
+    def within(self, other: Box) -> Box:
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Box(
+            left, top, max(min(self.right, other.right), left), max(min(self.bottom, other.bottom), top)
+        )
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
 
 
 def has_shaders(draw: Draw) -> bool:

@@ -12,7 +12,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from precision.errors import InputError
 from precision.scene.keys import choice, finite_number, key, numbers, whole_number
 from precision.scene.objects import Bias
-from precision.scene.schema import MAX_VIEWPORT, Conventions, Line, Samples, Viewport
+from precision.scene.schema import MAX_VIEWPORT, Conventions, DeviceKeys, Samples, ShaderKeys, Viewport
 from precision.scene.textures.keys import SamplerKeys, TextureTable
 
 SCREEN = "screen"
@@ -172,7 +172,7 @@ class Pixels:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Draw:
+class Draw(ShaderKeys):
     """`[[draw]]`: shaders and vertices; or else a `clear`, a `blit` or `pixels`."""
 
     name: str = key("What reports call it. By default it is numbered.", "")
@@ -181,11 +181,6 @@ class Draw:
 
     vertex: Path | None = key("The vertex shader's file. From Python, a `Shader` will do.", None)
     fragment: Path | None = key("The fragment shader's.", None)
-    defines: dict[str, Any] = key("Macros by name.", {})
-    includes: list[Path] = key("Folders to search for #include.", [])
-    highp: list[str] = key("Variables of the fragment shader to raise to highp.", [])
-    clamp_pow: list[Line] = key("Lines of the fragment shader on which pow takes max(x, 0.0).", [])
-    uniforms: dict[str, Any] = key("Numbers by name. A struct or a block is a table.", {})
     textures: dict[str, Any] = key("For each sampler, a name or a `Binding`.", {})
 
     topology: Topology = key("What the vertices make.", "list")
@@ -220,12 +215,10 @@ class Draw:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class FrameFile(Conventions):
+class FrameFile(DeviceKeys, Conventions):
     """The top of a case file with `[[draw]]`."""
 
     frames: Annotated[int, partial(whole_number, most=MAX_FRAMES)] = key("How often all is drawn.", 1)
-    mediump: Any = key("The number type of mediump and lowp.", "float16")
-    accuracy: str | None = key("vulkan, wgsl, gles or d3d11: built-ins are as wrong as that allows.", None)
     browser: Path | None = key("The picture that a browser drew, with its top row first.", None)
     notes: list[str] = key("What else the user should know of how it was recorded.", [])
     target: dict[str, Target] = key("By name. The screen is always there.", {})

@@ -25,8 +25,8 @@ def measurement(positions, viewport, **options):
     return Measurement(case, Config.of(**options))
 
 
-def wanted(measurement, whole_boxes):
-    tiles = map(measurement.scanner.fragments, measurement.scanner.frame(2**16, whole_boxes))
+def wanted(measurement):
+    tiles = map(measurement.scanner.fragments, measurement.scanner.frame(2**16))
     rows = np.concatenate([np.stack(tile[:-1], axis=1) for tile in tiles])
     return rows[(rows[:, 3] == 1) | (rows[:, 4] > 0)]
 
@@ -44,11 +44,13 @@ def wanted(measurement, whole_boxes):
     ],
     ids=str,
 )
-def test_no_drawn_pixel_is_left_out(options):
+def test_no_drawn_pixel_is_left_out(options, monkeypatch):
     measured = measurement(slivers(300, 0), (64, 64), **options)
-    everything = wanted(measured, True)
+    within_reach = wanted(measured)
+    monkeypatch.setattr("precision.measuring.coverage.WIDE", 64)  # so that whole boxes are tested
+    everything = wanted(measured)
     assert (everything[:, 3] == 0).any()  # some are drawn by rounding alone
-    assert np.array_equal(wanted(measured, False), everything)
+    assert np.array_equal(within_reach, everything)
 
 
 @pytest.mark.parametrize("method", ["barycentric", "homogeneous"])
@@ -58,7 +60,7 @@ def test_a_needle_or_a_triangle_past_the_far_plane_does_not_cost_its_bounding_bo
         [[-1, -1, 3, 1], [1, -1, 3, 1], [0, 1, 3, 1]],
     )
     scanner = measurement(np.array([needle, far]), (1920, 1080), method=method).scanner
-    covered = np.concatenate([points.covered for points in scanner.frame(2**16, whole_boxes=False)])
+    covered = np.concatenate([points.covered for points in scanner.frame(2**16)])
     assert covered.mean() > 0.9
 
 
