@@ -1,12 +1,10 @@
 """One shader in all the draws of a frame that have it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from precision.graph.nodes import Graph
 from precision.languages.shader import Shader
 from precision.measuring import Renderer
 from precision.numbers.literal import exact_array, floats
@@ -48,12 +46,3 @@ def a_moment_later(renderer: Renderer, shader: Shader) -> Frame | None:
         if later := {name: time * (1 + LATER) for name, time in times.items() if is_round(time)}:
             frame = frame.with_draw(index, uniforms=old | later)
     return None if frame is renderer.frame else frame
-
-
-def input_names(graph: Graph) -> list[str]:
-    """One for each input. A varying comes again for each other pixel of the quad that is read."""
-    names, earlier = [], Counter[str]()
-    for node in graph.inputs:
-        names.append(node.name + f" of neighbour {earlier[node.name]}" * bool(earlier[node.name]))
-        earlier[node.name] += 1
-    return names

@@ -77,6 +77,10 @@ class Graph:
             for node in self.nodes
         )
 
+    @property
+    def input_names(self) -> list[str]:
+        return [node.name for node in self.inputs]
+
     def only(self, output: Node) -> Graph:
         return Graph.of(self.inputs, [output])
 

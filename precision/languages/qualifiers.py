@@ -49,11 +49,11 @@ def compiled_code(text: str, compile: Callable[[str], Module]) -> tuple[str, set
         tellers = "".join(f"\n#ifdef {mark.upper()}\nbool {mark};\n#endif" for mark in marks)
         told = set(compile(first + marked + tellers).names.values())
         left_out = {word for mark in marks.keys() - told for word in re.findall(r"\w+", marks[mark])}
-        stretches = [stretch if mark in told else _blank(stretch) for mark, stretch in marks.items()]
-    return DIRECTIVE.sub(lambda directive: _blank(directive[0]), "".join([first, *stretches])), left_out
+        stretches = [stretch if mark in told else blank(stretch) for mark, stretch in marks.items()]
+    return DIRECTIVE.sub(lambda directive: blank(directive[0]), "".join([first, *stretches])), left_out
 
 
-def _blank(text: str) -> str:
+def blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 

@@ -11,7 +11,6 @@ from .config import Config as Config, draw as draw, frame_of as frame_of, load_t
 from .costs import cost as cost, cost_per_pixel as cost_per_pixel
 from .depth_buffer import tested_depth as tested_depth, with_stored as with_stored
 from .drawing import Drawing as Drawing, more_columns as more_columns
-from .extents import vertex_range as vertex_range
 from .following import Followed as Followed
 from .fragments import Fragments as Fragments, Points as Points, shades_samples as shades_samples
 from .frames.buffers import Buffers as Buffers
@@ -67,4 +66,5 @@ from .tiles import (
     Judged as Judged,
     Tile as Tile,
     measured as measured,
+    vertex_range as vertex_range,
 )

@@ -1,18 +1,19 @@
 """A tile: some fragments, with each drawn value beside its truth. Whatever makes values yields these."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.errors import InputError
 from precision.graph.reference.results import Comparison
-from precision.measuring.extents import overshoot
 from precision.measuring.fragments import Fragments
 from precision.measuring.levels import TileLevels
 from precision.numbers import names
+from precision.numbers.literal import floats
 from precision.numbers.value import NumberType, Value
 from precision.scene.case import Case
+from precision.scene.outputs import Component
 from precision.truth import Truth
 
 # Only a chosen point is ever outside.
@@ -101,3 +102,25 @@ def judged(fragments: Fragments, value: Value, found: Comparison, slope: np.ndar
     causes = [undrawn & ~covered, undrawn & ~broken, unsettled, nonfinite, hits > 1, ~covered]
     status[odd] = np.select(causes, [OUTSIDE, MISSED, UNSETTLED, NONFINITE, DOUBLE, EXTRA], OK)
     return Judged(value, columns | {"slide_px": slide}, status, slope, found.settled)
+
+
+def vertex_range(case: Case, index: int, triangles: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest of one component on each triangle. Towards a direction it has no limit."""
+    component = case.components[index]
+    values = floats(component.values[triangles])
+    if component.qualifier == "smooth":
+        weights = floats(case.weights[triangles])
+        with np.errstate(all="ignore"):
+            values = values / np.where(weights.any(axis=1, keepdims=True), weights, 1)
+    return np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
+
+
+def overshoot(case: Case, index: int, triangle: np.ndarray, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    """How far each value is above that range, or below it if negative; 0 where its truth is inside."""
+    found, output = np.zeros(len(triangle)), case.outputs[index]
+    if len(triangle) and isinstance(output, Component) and output.qualifier in ("smooth", "noperspective"):
+        span = slice(triangle.min(), triangle.max() + 1)
+        low, high = (end[triangle - span.start] for end in vertex_range(case, index, span))
+        rows = np.flatnonzero((columns["truth"] < low) | (columns["truth"] > high))
+        found[rows] = columns["value"][rows] - np.clip(columns["value"][rows], low[rows], high[rows])
+    return found

@@ -11,6 +11,6 @@ __all__ = ["VISIBLE", "Page", "escape", "readable"]
 EXPORTED = """
     html.details html.draws html.markup html.page html.source html.views pages.build terminal.advice
     terminal.case_proof terminal.comparison terminal.explanation terminal.formulas terminal.frames
-    terminal.outcome terminal.shaders terminal.source_advice terminal.summary terminal.text
+    terminal.outcome terminal.shaders terminal.summary terminal.text
     terminal.tuning terminal.verdict terminal.worst
 """

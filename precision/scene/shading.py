@@ -11,7 +11,7 @@ import numpy as np
 
 from precision.graph.nodes import Graph, Node
 from precision.graph.tracing import Shape
-from precision.languages.feeds import BUILT_IN, HIGHP as HIGHP, Feed, Pixel, Traced, traced
+from precision.languages.feeds import BUILT_IN, Feed, Pixel, Traced, traced
 from precision.languages.sampling.texture import Texture
 from precision.languages.shader import Shader
 from precision.languages.spirv.flow import Foresight

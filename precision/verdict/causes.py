@@ -12,6 +12,7 @@ import numpy as np
 
 from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node, behind
+from precision.languages.feeds import HIGHP
 from precision.measuring import (
     CAUSES,
     Budget,
@@ -29,7 +30,6 @@ from precision.numbers.scalar import EXACT
 from precision.numbers.value import NumberType
 from precision.scene.kinds import kind_of
 from precision.scene.outputs import Result
-from precision.scene.shading import HIGHP
 from precision.verdict.blame import NO_ROUNDING, STAGES, plain_cause, stage_cause
 from precision.verdict.check import Effort, Findings, Inquiry
 from precision.verdict.coverage_causes import coverage_cause

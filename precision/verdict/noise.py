@@ -48,7 +48,11 @@ class Noise:
             return shaded.beside(graph, at, dx, dy)
 
         shading, results = truth.case.shading, truth.case.results
-        return cls.of(shading.graph.giving(each.name for each in results), beside) if shading and results else None
+        return (
+            cls.of(shading.graph.giving(each.name for each in results), beside)
+            if shading and results
+            else None
+        )
 
     @classmethod
     def alone(cls, shader: LoneShader) -> "Noise | None":

@@ -7,11 +7,11 @@ import numpy as np
 from precision.graph.derived import fed
 from precision.graph.nodes import Node, behind
 from precision.graph.tracing import Tracer
+from precision.languages.feeds import HIGHP
 from precision.measuring import Budget, Followed, Fragments
 from precision.numbers.scalar import EXACT
 from precision.numbers.scope import scope
 from precision.numbers.value import Value
-from precision.scene.shading import HIGHP
 
 
 class TracedTriangle(Followed):

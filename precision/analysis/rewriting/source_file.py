@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from precision.languages.glsl import without_comments
-from precision.languages.qualifiers import DIRECTIVE, compiled_code
+from precision.languages.qualifiers import DIRECTIVE, blank, compiled_code
 from precision.languages.shader import Shader
 
 UNREAD = re.compile(r"\b(?:highp|mediump|lowp|precise)\b|[^\x00-\x7f]")
@@ -15,10 +15,6 @@ class TextEdit(NamedTuple):
     start: int
     end: int
     text: str  # in the place of what lies between
-
-
-def blank(text: str) -> str:
-    return re.sub(r"[^\n]", " ", text)
 
 
 class ShaderText:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import tree_sitter_hlsl
 from tree_sitter import Language, Node, Parser
 
-from precision.analysis.rewriting.source_file import ShaderText, TextEdit, blank
+from precision.analysis.rewriting.source_file import ShaderText, TextEdit
 from precision.analysis.rewriting.spelling import (
     CHOICE,
     FUNCTIONS,
@@ -25,6 +25,7 @@ from precision.analysis.rewriting.spelling import (
     Text,
 )
 from precision.analysis.rewriting.terms import CONDITIONS, Term, differing, number
+from precision.languages.qualifiers import blank
 
 HEADER = "void f()"  # before each body, which is parsed alone
 BINDINGS = dict(OPERATORS.values())

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
+from precision.analysis.frame_shaders import a_moment_later, sharing, with_shader
 from precision.analysis.tuning.estimate import Samples
 from precision.analysis.tuning.subjects import Subject
 from precision.errors import InputError
 from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node, behind, constant
+from precision.languages.feeds import HIGHP
 from precision.languages.shader import Shader
 from precision.measuring import Batch
 from precision.scene.frames.frame import Frame, has_shaders
 from precision.scene.frames.schema import SCREEN
-from precision.scene.shading import HIGHP
 from precision.verdict import (
     CLEAN,
     SHADED_FLOOR,
@@ -90,7 +90,7 @@ class OverFrames(Subject):
                 raise InputError(f"no draw of frame {self._numbers[n]} has the text of {self.shader.name}")
             self.searched += sorted(own, key=lambda use: -areas[use.draw])[:SEARCHED_DRAWS]
         graphs = [inquiries[n].renderer.graph(i, "fragment") for n, i in self.searched]
-        self.inputs = [*PLACE, *dict.fromkeys(name for graph in graphs for name in input_names(graph))]
+        self.inputs = [*PLACE, *dict.fromkeys(name for graph in graphs for name in graph.input_names)]
         floor, names = tolerance or SHADED_FLOOR, [x for x in outputs_of(graphs[0]) if x != "discarded"]
         self.purposes = [
             Purpose(x, family(x), "color", floor, tolerance, False, None, True, True) for x in names
@@ -128,7 +128,7 @@ class OverFrames(Subject):
         """They have no `places`, so that a few may flip across an edge, as the judge lets them."""
         self._runs.setdefault(use, runs)
         (x, y), outputs = runs.places.T, outputs_of(runs.graph)
-        given = dict(zip(input_names(runs.graph), runs.columns, strict=True))
+        given = dict(zip(runs.graph.input_names, runs.columns, strict=True))
         given |= dict(zip(PLACE, (0 * x + self.searched.index(use), x, y), strict=True))
         inputs = np.array([given.get(name, 0 * x) for name in self.inputs], float)
         truths = runs.true([outputs[purpose.name] for purpose in self.purposes])
@@ -155,7 +155,7 @@ class OverFrames(Subject):
         for nth in np.unique(samples.inputs[0]).tolist():
             use = self.searched[int(nth)]
             graph = self._runs[use].with_textures(renderers[use.frame].graph(use.draw, "fragment"))
-            own = outputs_of(fed(graph, [inputs[name] for name in input_names(graph)]))
+            own = outputs_of(fed(graph, [inputs[name] for name in graph.input_names]))
             is_earlier = Node("less", HIGHP, (inputs[PLACE[0]], constant(nth, HIGHP)))
             results = [Node("cast", HIGHP, (own[name],)) for name in names]
             pairs = zip(outputs, results, strict=False)

@@ -16,12 +16,12 @@ from precision.graph.nodes import Graph
 from precision.graph.ranges import Ranges, inner_floats
 from precision.graph.reference.certified import Reference
 from precision.graph.tracing import trace_kernel
+from precision.languages.feeds import HIGHP
 from precision.languages.shader import Shader
 from precision.measuring import Kernel, LoneShader, Measurement, samples_of
 from precision.numbers.literal import floats
 from precision.numbers.value import NumberType, Value
 from precision.scene.shaders import results_of
-from precision.scene.shading import HIGHP
 from precision.truth import scatter
 from precision.verdict import (
     HALF_AN_INTEGER,
@@ -143,7 +143,7 @@ class OverCase(Subject):
         case, self._drawn, self._is_strict = measurement.case, measurement, tolerance is not None
         assert case.shading
         self._shading, self.shader = case.shading, case.shading.shader
-        self.inputs = [node.name for node in case.shading.graph.inputs]
+        self.inputs = case.shading.graph.input_names
         own = (
             replace(p, floor=HALF_AN_INTEGER) if np.isinf(p.floor) else p
             for p in purposes_of(case)

@@ -11,7 +11,7 @@ import numpy as np
 from precision.analysis.advising.cure import SHADER, Cure
 from precision.analysis.advising.frames.fault import Fault
 from precision.analysis.advising.shader_cures import MARGIN, SHADER_KINDS, as_cure, clamping
-from precision.analysis.frame_shaders import a_moment_later, input_names, sharing, with_shader
+from precision.analysis.frame_shaders import a_moment_later, sharing, with_shader
 from precision.analysis.rewriting.sampled import SampledGraph
 from precision.analysis.rewriting.variant import Variant, diff_of
 from precision.analysis.tuning.frames import OverFrames
@@ -43,14 +43,14 @@ class _DrawShader:
         if not (runs := fault.runs.get(fault.kind)):
             raise InputError("the shader runs nowhere")
         columns, names = (
-            dict(zip(input_names(runs.graph), runs.columns, strict=True)),
+            dict(zip(runs.graph.input_names, runs.columns, strict=True)),
             list(outputs_of(runs.graph)),
         )
         graph = runs.with_textures(fault.renderer.of(frame).graph(self.index, fault.kind))
         uniforms = frame.draw[self.index].uniforms
         given = [
             columns[name] if name in columns else floats(uniforms[x.words["input"]])[x.index]
-            for name, x in zip(input_names(graph), graph.inputs, strict=True)
+            for name, x in zip(graph.input_names, graph.inputs, strict=True)
         ]
         outputs = [outputs_of(graph)[name] for name in names]
         return SampledGraph(Graph.of(graph.inputs, outputs), given, partial(self._least, names))
