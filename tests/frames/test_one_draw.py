@@ -72,6 +72,8 @@ def test_the_two_forms_agree(long_form, tmp_path, qualifier, keys, options):
         **keys,
     )
     long, short = (rows(pr.measure(each, **options)) for each in (frame, case))
+    if qualifier == "centroid":  # a `[shader]` has gl_FragCoord there too
+        long, short = (each.drop(["o.x", "o.z"]) for each in (long, short))
     assert len(short) > 1000 and long.index.equals(short.index)
     assert (long.status == short.status).all()
     assert np.array_equal(long.value, short.value, equal_nan=True)
