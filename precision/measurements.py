@@ -1,15 +1,14 @@
 """`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import psutil
 
-from precision import measuring, verdict  # which load what draws a frame only when it is asked for
-from precision.devices.dump import Dump
-from precision.devices.table import DeviceMeasurement
+from precision import measuring, verdict  # which load each of their parts only when it is asked for
 from precision.errors import InputError
 from precision.measuring import (
     CaseLike,
@@ -18,7 +17,6 @@ from precision.measuring import (
     Pixels,
     as_case,
     as_case_or_frame,
-    at_points,
     more_columns,
 )
 from precision.numbers.value import NumberType
@@ -26,6 +24,11 @@ from precision.scene.case import Case
 from precision.scene.frames.frame import Frame
 from precision.truth import Truth, covered_pixels
 from precision.verdict import Summary, assess
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from precision.devices.table import DeviceMeasurement
 
 BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
 
@@ -124,7 +127,7 @@ def measure_points(
     if not (configs := [Config.of(number=n, method=m, **options) for n in numbers for m in methods]):
         raise InputError("a list of number types or of methods must not be empty")
     case = configs[0].fitting(as_case(case))
-    return at_points(case, truth or Truth(case), configs, x, y, triangle)
+    return measuring.at_points(case, truth or Truth(case), configs, x, y, triangle)
 
 
 def measurement_of(
@@ -138,6 +141,10 @@ def measurement_of(
         raise InputError(
             f"{given[0]} belongs to our own pipeline, which does not run when --values are judged"
         )
+
+    from precision.devices.dump import Dump
+    from precision.devices.table import DeviceMeasurement
+
     dump = Dump(case, values)
     return DeviceMeasurement(replace(dump.case, shading=case.shading), dump)
 

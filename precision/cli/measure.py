@@ -56,7 +56,6 @@ def measure(
         return _measure_formulas(file, count, out, report)
     refuse({"count": count}, "a file of formulas", case.path)
 
-    from precision.cli.every_profile import measure_every_profile
     from precision.measurements import measurement_of
 
     dumps = _dumps(values or [])
@@ -67,6 +66,9 @@ def measure(
         return judge_and_report(given, drawn, report, out, budget, levels)
     if budget or levels or dumps or out or report.html:
         raise InputError("--budget, --levels, --values, --out and --html take one profile, not --profile all")
+
+    from precision.cli.every_profile import measure_every_profile
+
     measure_every_profile(case.read(accuracy), options, given, report)
 
 

@@ -5,12 +5,13 @@ from .budget import (
     budget_at as budget_at,
     budgeting as budgeting,
     largest_cause as largest_cause,
+    more_columns as more_columns,
     truth_of as truth_of,
 )
 from .config import Config as Config, draw as draw, frame_of as frame_of, load_triangles as load_triangles
 from .costs import cost as cost, cost_per_pixel as cost_per_pixel
 from .depth_buffer import tested_depth as tested_depth, with_stored as with_stored
-from .drawing import Drawing as Drawing, more_columns as more_columns
+from .drawing import Drawing as Drawing
 from .following import Followed as Followed
 from .fragments import Fragments as Fragments, Points as Points, shades_samples as shades_samples
 from .frames.buffers import Buffers as Buffers

@@ -12,9 +12,9 @@ import numpy as np
 from precision.graph.reference.certified import TOLERANCE
 from precision.measuring.config import load_triangles
 from precision.measuring.fragments import Fragments
-from precision.measuring.measurement import Measurement
+from precision.measuring.measurement import Measurement, Source
 from precision.measuring.row_reference import RowReference
-from precision.measuring.tiles import Judged, Tile
+from precision.measuring.tiles import Judged, Tile, with_levels
 from precision.numbers import literal
 from precision.numbers.scalar import EXACT
 from precision.numbers.value import Value, where
@@ -38,6 +38,12 @@ BUDGET_COLUMNS = tuple(f"error_{cause}" for cause in CAUSES)
 
 Doubt = Callable[[np.ndarray], np.ndarray]  # of some values
 Split = Callable[[int, Fragments, Judged], Judged]
+
+
+def more_columns(source: Source, budget: bool, levels: bool) -> Callable[[Tile], Tile]:
+    """A function that adds the budget or the mip levels to a tile. Only our own pipeline has a budget."""
+    with_budget = budgeting(source) if budget and isinstance(source, Measurement) else lambda tile: tile
+    return lambda tile: with_levels(with_budget(tile)) if levels else with_budget(tile)
 
 
 def budgeting(measurement: Measurement) -> Callable[[Tile], Tile]:

@@ -1,16 +1,15 @@
 """`pr.Drawing`: a case drawn once, to ask many questions of."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from precision.errors import InputError
-from precision.measuring.budget import CAUSES, Budget, budgeting
+from precision.measuring.budget import CAUSES, Budget, more_columns
 from precision.measuring.config import Config
-from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, Source, as_case
-from precision.measuring.tiles import Tile, with_levels
+from precision.measuring.measurement import TILE, CaseLike, Measurement, Pixels, as_case
 from precision.numbers.literal import fractions
 from precision.numbers.value import NumberType
 from precision.truth import Truth
@@ -111,9 +110,3 @@ class Drawing(Measurement):
         place = {"x": self.raster.x, "y": self.raster.y, "w": pieces.position[..., 3]}
         columns |= {name: fractions(x.exact()) if every_digit else x.floats() for name, x in place.items()}
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()})
-
-
-def more_columns(source: Source, budget: bool, levels: bool) -> Callable[[Tile], Tile]:
-    """A function that adds the budget or the mip levels to a tile. Only our own pipeline has a budget."""
-    with_budget = budgeting(source) if budget and isinstance(source, Measurement) else lambda tile: tile
-    return lambda tile: with_levels(with_budget(tile)) if levels else with_budget(tile)

@@ -1,12 +1,13 @@
 """Run a user's own formula in a number type, and measure it against its true value."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from precision.errors import InputError
 from precision.graph.derived import cut_short
@@ -21,6 +22,9 @@ from precision.measuring.inputs import fixing, traced_on
 from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class KernelStatus(IntEnum):
@@ -41,7 +45,7 @@ class Kernel(NamedTuple):
         """Each output at every sample."""
         return Program(self.graph, self.constants)(*self.samples)
 
-    def at(self, arrays: Mapping[str, Any]) -> "Kernel":
+    def at(self, arrays: Mapping[str, Any]) -> Kernel:
         """With other samples of the same inputs, as many of each. Nothing is traced again."""
         nodes = self.graph.inputs[len(self.constants) :]
         samples = [np.ascontiguousarray(arrays[x.words["input"]][..., *x.index]) for x in nodes]
@@ -122,6 +126,9 @@ def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **
     kernel = bind(function, number, inputs)
     first, *others = judged = kernel.columns(kernel.run())
     columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
+
+    import pandas as pd
+
     status = pd.Categorical.from_codes(columns["status"], [each.name.lower() for each in KernelStatus])
     table = pd.DataFrame(columns | {"status": status}, copy=False)
     if any(outputs := kernel.graph.names):

@@ -1,14 +1,16 @@
 """A case run through the pipeline and judged, a tile at a time."""
 
+from __future__ import annotations
+
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from precision.errors import InputError
 from precision.measuring.config import Config
@@ -30,10 +32,14 @@ from precision.scene.read import not_a_frame, read_case
 from precision.threads import MAX_TILES, ahead, threads
 from precision.truth import Truth
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
+LARGE_FRAME = 2**22  # pixels
 T = TypeVar("T")
 
 
@@ -67,7 +73,7 @@ class Measurement(Pipeline):
         self.whole += [False] * len(case.results)
         self._judge_results: Callable[..., list[Judged]] = ShaderAt.in_full
 
-    def part(self, triangles: Any, outputs: Iterable[int] | None = None) -> "Measurement":
+    def part(self, triangles: Any, outputs: Iterable[int] | None = None) -> Measurement:
         """Some triangles drawn alone, with all outputs or the given ones and their inputs, in order.
 
         The triangles get them even if they lack them.
@@ -93,7 +99,9 @@ class Measurement(Pipeline):
             fragments = self.scanner.fragments(points).wanted().seen(self.truth)
             return function(self.tile(fragments.as_shaded(self.case)))
 
-        size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // max(2, len(self.case.outputs)))
+        # A tile holds the values of four outputs. In a large frame threads share a fuller one better.
+        outputs = max(2 if math.prod(self.case.viewport) > LARGE_FRAME else 4, len(self.case.outputs))
+        size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // outputs)
         size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
         scanner = self.scanner
         batches = scanner.frame(size) if pixels is None else scanner.pixels(*checked(pixels, self.case), size)
@@ -135,7 +143,7 @@ class Measurement(Pipeline):
         shaded, at = self.truth.shaded_at(*placed.at)
         return ShaderAt(shaded.graph, placed, self.shader.numbers, shaded, at)
 
-    def judging_results(self, judge: Callable[[ShaderAt, list[Value]], list[Judged]]) -> "Measurement":
+    def judging_results(self, judge: Callable[[ShaderAt, list[Value]], list[Judged]]) -> Measurement:
         """The same drawing, with another way to set its shader's results beside their truth."""
         other = copy(self)
         other._judge_results = judge

@@ -1,11 +1,12 @@
 """The error table: tiles as rows, with what it records of its case."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import astuple
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from precision.measuring.fragments import Fragments, shades_samples
 from precision.measuring.tiles import STATUSES, Tile
@@ -16,6 +17,9 @@ from precision.scene.kinds import kind_of
 from precision.scene.objects import Bias
 from precision.scene.outputs import Output, Result
 from precision.threads import MAX_TILES, ahead, threads
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 KEYS = ("triangle", "attribute", "x", "y", "number", "method")  # the columns that come first
 FIGURES = ("value", "truth", "error", "ulps", "slide_px", "status")
@@ -36,6 +40,8 @@ def tabulate(
     case: Case, tiles: Iterable[Tile], number: str, method: str, pixels: bool = True
 ) -> pd.DataFrame:
     """The error table of one or more tiles: a row per fragment and component, the components innermost."""
+    import pandas as pd  # which takes a third of the time of a small verdict, so only a table loads it
+
     tiles, count = list(tiles), len(case.outputs)
     ends = np.cumsum([len(tile.fragments.x) for tile in tiles])
     place = np.int32 if pixels else np.float64

@@ -1,10 +1,9 @@
 """Tables to figures and pages. Nothing here computes a result."""
 
-from precision.report.pages.markdown import escape
-from precision.report.pages.page import VISIBLE, Page
-from precision.report.wording import readable
+import lazy_loader
 
-__all__ = ["VISIBLE", "Page", "escape", "readable"]
+# The names that a study's page uses are listed in __init__.pyi.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 # The modules that other packages may import.

@@ -216,6 +216,16 @@ assert not loaded("seaborn", "matplotlib", "dask")
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
 
 
+def test_a_verdict_does_not_wait_for_pandas():
+    code = """
+import sys, precision.cli
+try: precision.cli.main(["measure", sys.argv[1], "--viewport", "32x20"])
+except SystemExit as exit: assert exit.code == 0 and "pandas" not in sys.modules
+"""
+    case = DOCS.parent / "examples" / "triangle.toml"
+    subprocess.run([sys.executable, "-c", code, case], check=True, capture_output=True)
+
+
 def test_the_examples_in_the_doc_run_and_agree(bench):
     text = (DOCS / "guides/write-a-study.md").read_text(encoding="utf-8")
     for name, script in zip(

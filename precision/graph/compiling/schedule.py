@@ -30,16 +30,32 @@ LONG, MANY = 3000, 2**21  # and so is one of up to so many steps, once it has ha
 SHARE = 2**24  # the steps × samples that are worth another thread
 FMA_STEPS = 30  # NumPy has no fused multiply-add, and makes one from this many
 
+ARRAYS: Any = (np.ndarray, np.generic, Wire)  # the leaves of a tree
+
 _work_done: Counter[str] = Counter()
 
 
-def mapped(function: Callable[..., Any], *trees: Any) -> Any:
+def mapped(function: Callable[..., Any], tree: Any, *others: Any) -> Any:
     """`function` of each array or wire in trees of one shape; other leaves pass through."""
-    first = trees[0]
-    if isinstance(first, list | tuple):
-        branches = [mapped(function, *branch) for branch in zip(*trees, strict=True)]
-        return getattr(type(first), "_make", type(first))(branches)
-    return function(*trees) if isinstance(first, np.ndarray | np.generic | Wire) else first
+    if isinstance(tree, ARRAYS):
+        return function(tree, *others)
+    if not isinstance(tree, list | tuple):
+        return tree
+    if others:
+        branches = [mapped(function, *branch) for branch in zip(tree, *others, strict=True)]
+    else:
+        branches = [mapped(function, branch) for branch in tree]
+    return getattr(type(tree), "_make", type(tree))(branches)
+
+
+def _layout(tree: Any, arrays: list[np.ndarray]) -> Hashable:
+    """All of a tree that a compiled loop depends on. Its arrays are added to the list."""
+    if isinstance(tree, ARRAYS):
+        arrays.append(tree)
+        return tree.dtype.char, tree.size == 1
+    if isinstance(tree, list | tuple):
+        return type(tree), *[_layout(branch, arrays) for branch in tree]
+    return repr(tree)
 
 
 def plain(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size: int) -> Any:
@@ -59,13 +75,14 @@ def fused(body: Body, shared: Any, streams: Any, group: np.ndarray | None, size:
     """As `plain`, compiled once there is enough work to pay for it. Bodies of one `name` are the same."""
     policy = os.environ.get("PRECISION_COMPILE", "auto")
     if policy != "never" and size >= (LANES if policy == "always" else FEW):
-        loop = _loop(name, repr(mapped(lambda x: (x.dtype.char, x.size == 1), [shared, streams])))
+        tables, inputs = list[np.ndarray](), list[np.ndarray]()
+        loop = _loop(name, _layout(shared, tables), _layout(streams, inputs))
         if not loop.steps:
             loop.record(body, shared, streams)
         _work_done[loop.key] += loop.cost * size
         started = "numba" in sys.modules or _work_done.total() >= START
         if (policy == "always" or (started and _work_done[loop.key] >= COMPILE)) and loop.can_compile():
-            results, sure = loop.run(shared, streams, group, size, patient=policy == "always")
+            results, sure = loop.run(tables, inputs, group, size, patient=policy == "always")
             if sure is not None and len(redo := np.flatnonzero(~sure)):
                 again = mapped(lambda x: x[redo], streams), None if group is None else group[redo], len(redo)
                 mapped(lambda x, better: x.put(redo, better), results, _in_chunks(body, shared, *again))
@@ -126,11 +143,23 @@ class _Loop:
         self._threaded = self._threaded or Threaded(self.steps)
         return self._threaded
 
-    def run(self, shared: Any, streams: Any, group: np.ndarray | None, size: int, patient: bool) -> Any:
+    def run(
+        self,
+        tables: list[np.ndarray],
+        inputs: list[np.ndarray],
+        group: np.ndarray | None,
+        size: int,
+        patient: bool,
+    ) -> Any:
         """The results, and where they are sure, if any step can be unsure."""
-        results = mapped(lambda store: np.empty(size, store.dtype), self.outputs)
+        stores: list[np.ndarray] = []
+
+        def empty(store: Wire) -> np.ndarray:
+            stores.append(np.empty(size, store.dtype))
+            return stores[-1]
+
+        results = mapped(empty, self.outputs)
         group = np.zeros(size, np.int64) if group is None else group.astype(np.int64, copy=False)
-        tables, inputs = _leaves(shared), _leaves(streams)
         # The loop itself checks no bounds.
         if any(x.shape != (size,) for x in (group, *inputs)):
             raise ValueError(f"every stream must hold {size} samples")
@@ -138,7 +167,7 @@ class _Loop:
         if rows and not 0 <= group.min() <= group.max() < min(rows):
             raise IndexError("a sample's group is out of range")
 
-        arrays = [np.ascontiguousarray(x) for x in (group, *tables, *inputs, *_leaves(results))]
+        arrays = [np.ascontiguousarray(x) for x in (group, *tables, *inputs, *stores)]
         addresses = np.array([array.ctypes.data for array in arrays], np.uint64)
         loop = self._machine_code(patient)
         parts = min(threads(), 1 + size // FEW, 1 + size * len(self.steps) // SHARE)
@@ -148,11 +177,5 @@ class _Loop:
 
 
 @lru_cache(256)
-def _loop(name: Hashable, shapes: str) -> _Loop:
+def _loop(name: Hashable, *layouts: Hashable) -> _Loop:
     return _Loop()
-
-
-def _leaves(tree: Any) -> list[np.ndarray]:
-    leaves: list[np.ndarray] = []
-    mapped(leaves.append, tree)
-    return leaves

@@ -1,4 +1,4 @@
-"""An explained pixel, and the effect of lost digits, in words. The terminal and the page share them."""
+"""An explained pixel in words. The terminal and the page share them."""
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -8,7 +8,6 @@ from typing import TypeVar
 from precision.analysis.explaining.explain import Explanation
 from precision.analysis.explaining.operations import Explained, ExplainedOperation, KernelExplanation
 from precision.analysis.explaining.pixel import Mip, SamplePlace
-from precision.analysis.lost_digits import TRIALS, SlackEffect
 from precision.measuring import Sample
 from precision.report.terminal.depth import fight_text
 from precision.report.terminal.summary import budget_text
@@ -28,10 +27,6 @@ STATES = {"missed": "is not drawn", "extra": "is drawn outside its triangle", "d
 STATES["unsettled"] = "has a truth that could not be settled"
 SUMS = "An operation's effect is its own rounding times the result's derivative with respect to it."
 ROUGH = "The operations' effects miss much of the error, since no derivative sees across a step or a branch."
-SLACK = (
-    "The truth, and the value with it, could move that far at the same pixel. The last column is the worst "
-    f"slide nearby, measured again on {TRIALS} random inputs that would print the same."
-)
 ACCOUNT_HEADER = ("stage", "error", "effects", "remainder")
 OPERATION_HEADER = ("#", "effect", "rounding", "value", "operation", "expression", "source", "cancellation")
 
@@ -226,19 +221,3 @@ def _apart(e: Explained, lead: Explained) -> str:
         return e.output  # type: ignore[attr-defined]
     pixel = "" if (e.x, e.y) == (lead.x, lead.y) else f" at {e.x},{e.y}"
     return e.attribute + pixel + ("" if e.triangle == lead.triangle else f" of triangle {e.triangle}")
-
-
-def slack_lines(effects: Sequence[SlackEffect]) -> Iterator[str]:
-    """What `slack_effect` found. Nothing, if no digit was lost."""
-    if not effects:
-        return
-    rows = [["", "worst error", "truth moves", "worst slide", "truth moves", "slide on other digits"]]
-    for effect in effects:
-        error, slide, trials = effect.at_worst_error, effect.at_worst_slide, effect.worst_slide
-        row = [printable(effect.attribute), f"{error.error:.2g}", f"{error.truth_moves:.2g}"]
-        row += [f"{slide.slide_px:.2g} px", f"{slide.truth_moves_px:.2g} px"] if slide else ["", ""]
-        rows.append([*row, f"{trials.least_px:.2g} to {trials.most_px:.2g} px" if trials else ""])
-    width = max(len(row[0]) for row in rows)
-    yield "What the digits that the export dropped could change (estimates, not bounds):"
-    yield from ("  {:<{w}}{:>13}{:>13}{:>13}{:>13}  {}".format(*row, w=width).rstrip() for row in rows)
-    yield from wrapped(SLACK)

@@ -1,17 +1,16 @@
 """What `measure` and `gpu` say, as text or JSON. A frame's and a lone shader's are in their own files."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from precision.analysis.lost_digits import SlackEffect
+from precision.analysis.lost_digits import TRIALS, SlackEffect
 from precision.measuring import Source
 from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.explanation import slack_lines
 from precision.report.terminal.summary import (
     as_json,
     brief_lines,
@@ -22,10 +21,18 @@ from precision.report.terminal.summary import (
     row_lines,
     run_data,
 )
-from precision.report.terminal.text import Block, answer, closing, fitted, printable
+from precision.report.terminal.text import Block, answer, closing, fitted, printable, wrapped
 from precision.report.terminal.verdict import at_pixel, clean, kind_lines, story_lines, verdict_line
 from precision.scene.case import Case
 from precision.verdict import CLEAN, Summary, Symptom
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SLACK = (
+    "The truth, and the value with it, could move that far at the same pixel. The last column is the worst "
+    f"slide nearby, measured again on {TRIALS} random inputs that would print the same."
+)
 
 
 @dataclass
@@ -104,3 +111,19 @@ class CaseOutcome(Outcome):
         data = run_data(self.name, self.case, self.settings) | plain(self.summary)
         extras = {name: x for name, x in {"slack": self.slack, "not_run": self.not_run}.items() if x}
         return as_json(data, rows=self.rows, **extras, files=files)
+
+
+def slack_lines(effects: Sequence[SlackEffect]) -> Iterator[str]:
+    """What `slack_effect` found. Nothing, if no digit was lost."""
+    if not effects:
+        return
+    rows = [["", "worst error", "truth moves", "worst slide", "truth moves", "slide on other digits"]]
+    for effect in effects:
+        error, slide, trials = effect.at_worst_error, effect.at_worst_slide, effect.worst_slide
+        row = [printable(effect.attribute), f"{error.error:.2g}", f"{error.truth_moves:.2g}"]
+        row += [f"{slide.slide_px:.2g} px", f"{slide.truth_moves_px:.2g} px"] if slide else ["", ""]
+        rows.append([*row, f"{trials.least_px:.2g} to {trials.most_px:.2g} px" if trials else ""])
+    width = max(len(row[0]) for row in rows)
+    yield "What the digits that the export dropped could change (estimates, not bounds):"
+    yield from ("  {:<{w}}{:>13}{:>13}{:>13}{:>13}  {}".format(*row, w=width).rstrip() for row in rows)
+    yield from wrapped(SLACK)

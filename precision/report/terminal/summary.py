@@ -1,14 +1,14 @@
 """A measurement as text or JSON for the terminal."""
 
+from __future__ import annotations
+
 import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import PurePath
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from precision.measuring import Config
 from precision.report.terminal.text import MOST_ULPS, listed, printable, share, wrapped
@@ -27,6 +27,9 @@ from precision.verdict import (
     numbered,
     stage_cause,
 )
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 EMPTY = {
     "degenerate": "degenerate (its vertices lie on a line)",
@@ -47,7 +50,7 @@ def plain(data: Any) -> Any:
     """Dataclasses and tables as JSON data. JSON has no NaN or infinity, so those become "nan" and "inf"."""
     if is_dataclass(data) and not isinstance(data, type):
         return plain({f.name: getattr(data, f.name) for f in fields(data) if f.repr})
-    if isinstance(data, pd.DataFrame):
+    if hasattr(data, "to_dict"):  # a DataFrame
         return plain(data.to_dict("records"))
     if isinstance(data, Mapping):
         return {str(key): plain(value) for key, value in data.items()}
@@ -226,7 +229,7 @@ def as_texts(rows: pd.DataFrame) -> pd.DataFrame:
             return repr(x) if column in ("value", "truth") else f"{x:.4g}"
         return printable(x) if isinstance(x, str) else x
 
-    return pd.DataFrame({name: [text(name, x) for x in rows[name].tolist()] for name in rows}, rows.index)
+    return rows.assign(**{name: [text(name, x) for x in rows[name].tolist()] for name in rows})
 
 
 def row_lines(rows: pd.DataFrame, pixels: Sequence[tuple[int, int]], reach: float) -> Iterator[str]:
