@@ -15,7 +15,7 @@ from precision.languages import SHADERS
 from precision.progress import counted
 
 if TYPE_CHECKING:
-    from precision.analysis.checking.settings import ShaderKeys
+    from precision.analysis.checking.settings import ShaderSettings
     from precision.graph.ranges import Ranges
     from precision.numbers.value import NumberType
 
@@ -93,11 +93,11 @@ class FormulaFile:
         self.accuracy = self.settings.accuracy if self.accuracy is None else self.accuracy
 
     @cached_property
-    def settings(self) -> "ShaderKeys":
+    def settings(self) -> "ShaderSettings":
         """The project's, over which the options win."""
-        from precision.analysis.checking.settings import ShaderKeys, settings_for
+        from precision.analysis.checking.settings import ShaderSettings, settings_for
 
-        return settings_for(self.path).of_shader(self.path) if self.is_shader else ShaderKeys()
+        return settings_for(self.path).of_shader(self.path) if self.is_shader else ShaderSettings()
 
     @property
     def defines(self) -> dict[str, Any]:

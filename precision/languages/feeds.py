@@ -95,6 +95,11 @@ class Traced:
         """Whether a loop may go on for longer than it was followed."""
         return cut_short(self.graph) is not None
 
+    def type_of(self, varying: str) -> NumberType:
+        """That in which the shader receives one of its `varyings`."""
+        streams = zip(self.streams, self.graph.inputs[len(self.uniforms) :], strict=True)
+        return next(node.type for feed, node in streams if feed.name == varying)
+
     def result_of(self, port: Port, index: Shape) -> str | None:
         """The name of one number of an output, if the shader writes that."""
         spellings = [component_name(port.name, index, port.shape), *port.spellings(index)[:1]]

@@ -226,7 +226,7 @@ class GroundTable:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Geometry:
+class GeometryKeys:
     """The triangles of a file or of one object, in the order of drawing."""
 
     triangle: list[VertexTable] = key("Triangles, one at a time.", [])
@@ -235,7 +235,7 @@ class Geometry:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class ObjectTable(Geometry, VertexTable, Object):
+class ObjectTable(GeometryKeys, VertexTable, Object):
     """`[[object]]`."""
 
     name: str = key("What reports call it. By default it is numbered.", None)
@@ -248,7 +248,7 @@ class ObjectTable(Geometry, VertexTable, Object):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CaseFile(Geometry, CaseDescription):
+class CaseFile(GeometryKeys, CaseDescription):
     """The top of a TOML case file."""
 
     object: list[ObjectTable] = key("Triangles with a state of their own, drawn after all others.", [])

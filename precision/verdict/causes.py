@@ -12,7 +12,6 @@ import numpy as np
 
 from precision.graph.derived import fed
 from precision.graph.nodes import Graph, Node, behind
-from precision.languages.feeds import HIGHP
 from precision.measuring import (
     CAUSES,
     Budget,
@@ -119,7 +118,7 @@ def _in_shader(
             if level != last and isinstance(last, Fraction) and not is_passed_over:
                 words = {"stage": stage, "name": name, "shift": level - last, "component": i}
                 node, last = Node("cast", EXACT, (node,), words=words), level
-        return Node("cast", HIGHP, (node,), words={"name": name})
+        return Node("cast", shader.traced.type_of(name), (node,), words={"name": name})
 
     def of_shift(node: Node) -> Cause:
         i, stage, shift = (node.words[word] for word in ("component", "stage", "shift"))

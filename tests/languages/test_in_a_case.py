@@ -100,3 +100,13 @@ def test_a_uniform_or_a_constant_attribute_that_is_typed_as_a_literal_equals_it(
     rows = pr.measure(shading, pixels=[(0, 0)]).set_index("attribute").loc[["o.x", "o.y", "o.z"]]
     assert rows.truth.tolist() == [1, 1, 1]
     assert rows.value.tolist() == [1, 1, 0]  # that literal was not rounded, so the input really is greater
+
+
+def test_a_flat_integer_reaches_the_shader_with_every_bit(tmp_path):
+    (tmp_path / "a.frag").write_text(
+        HEAD + "flat in highp int id; out float o; void main() { o = float(id & 255); }"
+    )
+    ids, shader = {"id": [10**9 + 7] * 3}, {"fragment": tmp_path / "a.frag"}
+    shading = pr.case_from_arrays(SCREEN, ids, (4, 4), qualifiers={"id": "flat"}, shader=shader)
+    assert set(values(shading)) == {7} and pr.summary(shading).verdict == "clean"
+    assert [each.value for each in pr.explain(shading, (1, 1), attribute="o")] == [7]

@@ -23,7 +23,7 @@ CASE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?\s*(?:viewport\s*=|\[\[\s*(?:draw|tri
 
 
 @dataclass(frozen=True, kw_only=True)
-class ShaderKeys:
+class ShaderSettings:
     """Paths start from the file's folder."""
 
     defines: dict[str, Any] = key("Macros by name.", {})
@@ -41,14 +41,14 @@ class ShaderKeys:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Section(ShaderKeys):
+class Section(ShaderSettings):
     """`[[shaders]]`: what holds for only some of them."""
 
     files: list[str] = key('Patterns, such as ["water/*.frag"].')
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProjectSettings(ShaderKeys):
+class ProjectSettings(ShaderSettings):
     exclude: list[str] = key("Patterns of what is not checked.", [])
     fail_above: Fraction | None = key("The slide that fails, in pixels.", None)
     shaders: list[Section] = key("Later ones add to the earlier.", [])
@@ -67,16 +67,16 @@ class ProjectSettings(ShaderKeys):
     def sections_of(self, path: Path) -> list[Section]:
         return [each for each in self.shaders if self.matches(path, each.files)]
 
-    def of_shader(self, path: Path) -> ShaderKeys:
+    def of_shader(self, path: Path) -> ShaderSettings:
         """The keys at the top, with those of each section that the shader is in."""
         from precision.languages.stated import parsed_input
 
-        found, folder = ShaderKeys(), self.folder or Path()
+        found, folder = ShaderSettings(), self.folder or Path()
         # In the other languages, `defines` name their own constants.
         has_macros = _language(path) in (".glsl", ".hlsl")
         top = self if has_macros else replace(self, defines={}, variants=[])
         for table in (top, *self.sections_of(path)):
-            for name, x in among(ShaderKeys, changed(table)).items():
+            for name, x in among(ShaderSettings, changed(table)).items():
                 if name in ("includes", "preludes"):
                     x = [*getattr(found, name), *(folder / each for each in x)]
                 elif name == "ranges":

@@ -15,7 +15,7 @@ from precision.analysis.explaining.operations import (
     Steps,
     explain_kernel,
 )
-from precision.analysis.explaining.pixel import Coverage, DepthTest, Mip, SamplePlace, depth_tests
+from precision.analysis.explaining.pixel import CoverageFault, DepthTest, Mip, SamplePlace, depth_tests
 from precision.analysis.explaining.recording import TracedTriangle
 from precision.errors import InputError, unknown
 from precision.graph.following import faults_on
@@ -58,7 +58,7 @@ class Explanation(Explained):
     method: float  # the method's own error, which no rounding has a share in
     causes: dict[str, Account]  # the others
     cuts: dict[str, str]  # the vertices that the clipper made
-    coverage: Coverage | None
+    coverage: CoverageFault | None
     sampled: SamplePlace | None  # under multisampling
     mip: Mip | None = None  # of a texture coordinate that was drawn
     depth_test: DepthTest | None = None
@@ -178,7 +178,7 @@ def _explain_fragment(budget: Budget, triangle: int, fragments: Fragments) -> It
         spoiler = recording.spoiler(float(wrong.x[0]), float(wrong.y[0])) if wrong.broken.any() else None
         lasts = [spoiler and faults_on(spoiler, recording.run)[0]] * len(attributes)
     names = PipelineNames(recording.nodes, recording.run)
-    coverage = Coverage.of(budget, Points(*wrong[:4])) if len(wrong.x) else None
+    coverage = CoverageFault.of(budget, Points(*wrong[:4])) if len(wrong.x) else None
 
     for index, (attribute, last) in enumerate(zip(attributes, lasts, strict=True)):
         judged = budget.split(index, fragments, measurement.output(index, fragments))

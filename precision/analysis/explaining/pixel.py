@@ -52,7 +52,7 @@ class Mip:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class CoverageFault:
     """Why a pixel is drawn too seldom or too often."""
 
     cause: str  # the stage from which on it is drawn as often as it finally is
@@ -61,7 +61,7 @@ class Coverage:
     sample: int | None = None  # in a multisampled pixel, all this is of the first sample that is wrong
 
     @classmethod
-    def of(cls, budget: Budget, point: Points) -> "Coverage":
+    def of(cls, budget: Budget, point: Points) -> "CoverageFault":
         truth, hits = budget.measurement.truth, hits_by_stage(budget, point)
         x, y, shares = Fraction(point.x[0]), Fraction(point.y[0]), truth.shares[0]
         lines = [*shares, truth.near[0] @ shares, truth.far[0] @ shares]

@@ -57,12 +57,17 @@ class TracedTriangle(Followed):
         return self._shaded
 
     def _received(self, component: int, fragment: Fragments) -> Node:
-        """A varying in highp."""
+        """A varying, in the type that the shader takes it in."""
+        name = self.case.components[component].name
+        type = self.measurement.shader.traced.type_of(name)
         if self.measurement.whole[component]:
-            return Tracer(HIGHP).of(self.measurement.shade(component, fragment).exact()[0]).data.item()
+            return Tracer(type).of(self.measurement.shade(component, fragment).exact()[0]).data.item()
         node = self._varying(component, fragment)
-        words = {"stage": "shader", "name": self.case.components[component].name}
-        return node if node.type is HIGHP else Node("cast", HIGHP, (node,), words=words)
+        return (
+            node
+            if node.type is type
+            else Node("cast", type, (node,), words={"stage": "shader", "name": name})
+        )
 
     def _varying(self, component: int, fragment: Fragments) -> Node:
         piece, x, y = fragment.piece[0], float(fragment.x[0]), float(fragment.y[0])

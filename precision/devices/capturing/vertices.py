@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from precision.devices.capturing.recording import Attribute, ConstantColumn, DrawCall, Recording, Stream
-from precision.devices.frames.textures import as_rgba
+from precision.languages.sampling.formats import as_rgba
 
 TYPES = {
     "byte": "i1", "unsigned_byte": "u1", "short": "<i2", "unsigned_short": "<u2", "int": "<i4",

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from precision.devices.frames.calls import Calls
-from precision.devices.frames.textures import as_rgba
 from precision.errors import InputError
 from precision.languages import SHADER_STAGES
 from precision.languages.glsl import with_includes
 from precision.languages.glsl_versions import QUALIFIER, VERSION
+from precision.languages.sampling.formats import as_rgba
 from precision.languages.shader import Shader
 from precision.languages.spirv.interface import Port
 from precision.measuring import Linked

@@ -10,8 +10,9 @@ import numpy as np
 from precision.devices.frames.calls import BITS, Calls, FrameScript, constant
 from precision.devices.frames.programs import program_of, uniform, uniforms, vertex_array
 from precision.devices.frames.targets import DeviceTargets
-from precision.devices.frames.textures import KINDS, as_rgba, sampler, uploaded
+from precision.devices.frames.textures import KINDS, sampler, uploaded
 from precision.languages import SHADER_STAGES
+from precision.languages.sampling.formats import as_rgba
 from precision.languages.sampling.texture import SamplerState, Texture
 from precision.languages.spirv.module import Type
 from precision.measuring import Buffers, Linked, ShaderLibrary, given_texture, state_in

@@ -1,11 +1,9 @@
 """A frame's textures and samplers, on a device."""
 
-from typing import Any
-
 import numpy as np
 
 from precision.devices.frames.calls import Calls, constant
-from precision.languages.sampling.formats import nearest_texels, values_of
+from precision.languages.sampling.formats import as_rgba, nearest_texels, values_of
 from precision.languages.sampling.texture import SamplerState, Texture
 
 KINDS = {"2d": "TEXTURE_2D", "cube": "TEXTURE_CUBE_MAP", "3d": "TEXTURE_3D", "array": "TEXTURE_2D_ARRAY"}
@@ -52,14 +50,6 @@ def uploaded(gl: Calls, texture: Texture, kind: str = "2d", is_shadow: bool = Fa
             for face, image in zip(FACES, texels, strict=True) if kind == "cube" else [(KINDS[kind], texels)]:
                 gl.texSubImage2D(face, n, 0, 0, *size[:2], *layout, image)
     return name
-
-
-def as_rgba(values: Any, dtype: Any = np.float64) -> np.ndarray:
-    """With 0, 0, 0, 1 for what the last axis lacks."""
-    *shape, given = np.shape(values)
-    whole = np.tile(np.array([0, 0, 0, 1], dtype), (*shape, 1))
-    whole[..., :given] = values
-    return whole
 
 
 def sampler(gl: Calls, state: SamplerState, is_shadow: bool = False) -> str:

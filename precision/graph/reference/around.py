@@ -11,7 +11,7 @@ from precision.graph.nodes import Graph, Node
 from precision.graph.reference.certified import Reference
 from precision.graph.reference.quick import Tolerances
 from precision.graph.reference.results import Comparison
-from precision.graph.reference.samples import Group, Samples
+from precision.graph.reference.samples import Group, InputColumns
 from precision.numbers.literal import fractions
 from precision.numbers.value import Value
 
@@ -39,7 +39,7 @@ def comparisons_around(
         for i in (i for i in wrapping if _may_wrap(found[i], periods[i])):
             pair = share.of(Graph.of(graph.inputs, [graph.outputs[i], periods[i]]))  # type: ignore[list-item]
             tolerance = None if tolerances is None else np.broadcast_to(tolerances[i], len(values[i]))
-            found[i] = _the_short_way(found[i], values[i], pair, Samples(samples, group), tolerance)
+            found[i] = _the_short_way(found[i], values[i], pair, InputColumns(samples, group), tolerance)
     return found
 
 
@@ -51,7 +51,7 @@ def _may_wrap(found: Comparison, period: Node | None) -> bool:
 
 
 def _the_short_way(
-    found: Comparison, value: Value, pair: Reference, samples: Samples, tolerance: np.ndarray | None
+    found: Comparison, value: Value, pair: Reference, samples: InputColumns, tolerance: np.ndarray | None
 ) -> Comparison:
     """`pair` has two outputs: the result and its period."""
     graph, (output, period) = pair.graph, pair.graph.outputs

@@ -13,7 +13,7 @@ from precision.graph.nodes import Graph
 from precision.graph.reference.quick import QuickPasses, Tolerances, open_rows
 from precision.graph.reference.rationals import BITS, Answers, SlowPass
 from precision.graph.reference.results import Comparison, Digits, Enclosure, compared
-from precision.graph.reference.samples import Group, Samples
+from precision.graph.reference.samples import Group, InputColumns
 from precision.graph.reference.simplifying import simplified
 from precision.graph.reference.zeros import settle_zeros
 from precision.numbers.binary import Binary
@@ -51,7 +51,7 @@ class Reference:
 
     def screen(self, *samples: np.ndarray, group: Group = None) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each output, a float64 centre and a radius that holds the true value, or is infinite."""
-        return self._quick.screen(Samples(samples, group))
+        return self._quick.screen(InputColumns(samples, group))
 
     def truths(
         self, *samples: np.ndarray, group: Group = None, tolerances: Tolerances = None
@@ -60,7 +60,7 @@ class Reference:
 
         With `tolerances` the samples are screened, and only those whose radius is larger are refined.
         """
-        return self._settle(Samples(samples, group), tolerances, [None] * len(self.graph.outputs))[0]
+        return self._settle(InputColumns(samples, group), tolerances, [None] * len(self.graph.outputs))[0]
 
     def comparisons(
         self,
@@ -73,13 +73,15 @@ class Reference:
         """How far each output's value is from `truths`, in ulps of `numbers`, or else of its own type."""
         numbers = numbers or [value.type for value in values]
         in_float64 = all(isinstance(x, Binary) for x in (*numbers, *(value.type for value in values)))
-        truths, rows, answers = self._settle(Samples(samples, group), tolerances, numbers, quickly=in_float64)
+        truths, rows, answers = self._settle(
+            InputColumns(samples, group), tolerances, numbers, quickly=in_float64
+        )
         each_output = zip(values, numbers, truths, answers, strict=True)
         return [compared(value, number, true, rows, exact) for value, number, true, exact in each_output]
 
     def pairs(self, *samples: np.ndarray, group: Group = None) -> Digits:
         """`truths`, for a graph with one output."""
-        ((hi, lo, _, settled),), _, _ = self._settle(Samples(samples, group), None, [None], radii=False)
+        ((hi, lo, _, settled),), _, _ = self._settle(InputColumns(samples, group), None, [None], radii=False)
         if not settled.all():
             hi[~settled] = lo[~settled] = math.nan
         return Digits(hi, lo)
@@ -90,7 +92,7 @@ class Reference:
         Past an irrational result the Fraction is only near enough for float64 and the type `like`. If that
         type rounds, the same goes for a Fraction that would grow very long.
         """
-        asked = Samples(samples, group)
+        asked = InputColumns(samples, group)
         size, (like,) = asked.size, self._likes([like])
         answers = Answers.asked(np.ones(size, bool), np.full(size, NO_TOLERANCE), like)
         self._slowly(asked, [answers], self._share(size))
@@ -117,7 +119,7 @@ class Reference:
 
     def _settle(
         self,
-        samples: Samples,
+        samples: InputColumns,
         tolerances: Tolerances,
         numbers: Sequence[NumberType | None],
         quickly: bool = True,
@@ -158,7 +160,7 @@ class Reference:
         """Of the budget, for so many samples."""
         return self.budget * (max(min(size / self.total, 1), LEAST_SHARE) if self.total else 1)
 
-    def _slowly(self, samples: Samples, answers: Sequence[Answers], budget: float) -> None:
+    def _slowly(self, samples: InputColumns, answers: Sequence[Answers], budget: float) -> None:
         types = [output.type for output in self.graph.outputs] + [each.like for each in answers if each.like]
         slow = SlowPass(self._simplified, self._exact_shared, samples, answers)
         slow.run(budget, max(map(_free_bits, types)))

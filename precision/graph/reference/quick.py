@@ -10,7 +10,7 @@ import numpy as np
 from precision.graph.nodes import Graph
 from precision.graph.program import Program
 from precision.graph.reference.results import Enclosure
-from precision.graph.reference.samples import Samples
+from precision.graph.reference.samples import InputColumns
 from precision.graph.reference.undefined import undefined
 from precision.numbers.enclosures.ball import ZERO, Ball, U
 from precision.numbers.enclosures.elementary import BALLS, PAIRS
@@ -42,11 +42,11 @@ class QuickPasses:
             self._programs[number] = self._made(self.graph, number)
         return self._programs[number]
 
-    def screen(self, samples: Samples) -> list[tuple[np.ndarray, np.ndarray]]:
+    def screen(self, samples: InputColumns) -> list[tuple[np.ndarray, np.ndarray]]:
         return self._program(ROUGHS).data(*samples, _screened)
 
     def run(
-        self, samples: Samples, tolerances: Tolerances, relative: tuple[float, ...], radii: bool
+        self, samples: InputColumns, tolerances: Tolerances, relative: tuple[float, ...], radii: bool
     ) -> list[Enclosure]:
         """An output is settled if it is within its tolerance, or is narrow by its `relative` one.
 

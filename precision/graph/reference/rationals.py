@@ -10,7 +10,7 @@ import numpy as np
 
 from precision.graph.nodes import Graph
 from precision.graph.reference.interval import ANYTHING, Intervals, MpInterval, OutOfWork
-from precision.graph.reference.samples import Samples, scattered
+from precision.graph.reference.samples import InputColumns, scattered
 from precision.numbers import literal
 from precision.numbers.formats import FLOAT64
 from precision.numbers.irrational import rationals
@@ -48,7 +48,7 @@ class Answers:
 class SlowPass:
     graph: Graph
     shared: Sequence[Any]
-    samples: Samples
+    samples: InputColumns
     answers: Sequence[Answers]  # for each output, filled in by `run`
 
     def run(self, budget: float, free_bits: int) -> None:

@@ -13,7 +13,7 @@ Group = np.ndarray | None
 GOLDEN = np.uint32(0x9E3779B9)  # 2³² over the golden ratio, whose multiples spread evenly
 
 
-class Samples(NamedTuple):
+class InputColumns(NamedTuple):
     """What a `Program` takes: a column for each input that is not shared, and each sample's group."""
 
     columns: Sequence[np.ndarray]
@@ -23,8 +23,8 @@ class Samples(NamedTuple):
     def size(self) -> int:
         return len(self.group) if self.group is not None else len(self.columns[0]) if self.columns else 1
 
-    def at(self, rows: Any) -> "Samples":
-        return Samples([x[rows] for x in self.columns], None if self.group is None else self.group[rows])
+    def at(self, rows: Any) -> "InputColumns":
+        return InputColumns([x[rows] for x in self.columns], None if self.group is None else self.group[rows])
 
     def slowly(self, graph: Graph, shared: Sequence[Any], number: NumberType) -> list[Any]:
         """The graph in a type that is too slow to set up any group but these samples' own."""

@@ -15,7 +15,7 @@ import numpy as np
 from precision.graph.nodes import Graph
 from precision.graph.reference.interval import OutOfWork
 from precision.graph.reference.results import Enclosure
-from precision.graph.reference.samples import Samples, scattered
+from precision.graph.reference.samples import InputColumns, scattered
 from precision.numbers import literal
 from precision.numbers.value import NumberType
 
@@ -86,7 +86,7 @@ def _maybe_zero(found: Enclosure) -> np.ndarray:
 
 
 def settle_zeros(
-    graph: Graph, shared: Sequence[Any], samples: Samples, found: Sequence[Enclosure], budget: float
+    graph: Graph, shared: Sequence[Any], samples: InputColumns, found: Sequence[Enclosure], budget: float
 ) -> float:
     """Settle in `found` the zeros that this pass can show within the budget. Returns its work."""
     number = Quotients(budget)

@@ -19,7 +19,7 @@ ATOM = re.compile(rf"[ \t]*(?:{NUMBER}\w?|\.?\w+|(?P<bracket>[(\[]))")
 FIXED_FUNCTION = re.compile(r"\s*:\s*(SV_Position|SV_Depth\w*|VPOS|DEPTH)\b", re.IGNORECASE)
 
 
-class Function(NamedTuple):
+class SourceFunction(NamedTuple):
     name: str
     returns: str
     start: int
@@ -43,11 +43,11 @@ def without_directives(code: str) -> str:
     return DIRECTIVE.sub(lambda directive: blank(directive[0]), code)
 
 
-def functions(code: str) -> Iterator[Function]:
+def functions(code: str) -> Iterator[SourceFunction]:
     code, end = without_directives(code), 0
     while header := HEADER.search(code, end):
         end = closing(code, header.end() - 1)
-        yield Function(header["name"], header["returns"], header.start(), header.end() - 1, end)
+        yield SourceFunction(header["name"], header["returns"], header.start(), header.end() - 1, end)
 
 
 def blocks(code: str) -> dict[str, tuple[int, int]]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from precision.graph.tables import Table, fetch
-from precision.languages.sampling.texels import Level, clamped, traced
+from precision.languages.sampling.texels import TextureLevel, clamped, traced
 from precision.numbers.value import where
 
 Vector = Sequence[Any]
@@ -58,7 +58,7 @@ class Face:
         return [(step - x * outward) / self._distance * 0.5 for step, x in zip(along, self._at, strict=True)]
 
 
-def seamless_index(levels: Sequence[Level], level: Level, x: Any, y: Any, face: Any) -> Any:
+def seamless_index(levels: Sequence[TextureLevel], level: TextureLevel, x: Any, y: Any, face: Any) -> Any:
     """The number of a texel that may be one step off its face. Past a corner, it is the face's own corner."""
     size, longest = level.size[0], levels[0].size[0] + 2
     off_across, off_down = (x < 0) | (x > size - 1), (y < 0) | (y > size - 1)
@@ -68,7 +68,7 @@ def seamless_index(levels: Sequence[Level], level: Level, x: Any, y: Any, face: 
 
 
 @lru_cache(16)
-def _borders(levels: tuple[Level, ...]) -> Table:
+def _borders(levels: tuple[TextureLevel, ...]) -> Table:
     """The texels around each face: by level, face, side, and place along that side from −1."""
     numbers = np.zeros((len(levels), 6, 4, levels[0].size[0] + 2), np.uint32)
     for level in levels:

@@ -2,12 +2,14 @@
 
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from precision.errors import InputError
 from precision.numbers.targets import srgb_decoded
+
+BLACK = (0.0, 0.0, 0.0, 1.0)  # the channels that a texture or a target lacks
 
 
 class TexelFormat(NamedTuple):
@@ -60,6 +62,19 @@ def meanings_of(format: str) -> np.ndarray:
         return values_of(codes[:, None], format).ravel()
 
 
+def srgb_encoded(linear: np.ndarray) -> np.ndarray:
+    """Both run from 0 to 1."""
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def as_rgba(values: Any, dtype: Any = np.float64) -> np.ndarray:
+    """With `BLACK` for the channels that the last axis lacks."""
+    *shape, given = np.shape(values)
+    whole = np.tile(np.array(BLACK, dtype), (*shape, 1))
+    whole[..., :given] = values
+    return whole
+
+
 def nearest_texels(values: np.ndarray, format: str) -> np.ndarray:
     """Values rounded to a format, in its own dtype."""
     dtype, white = FORMATS[format]
@@ -71,9 +86,7 @@ def nearest_texels(values: np.ndarray, format: str) -> np.ndarray:
         values = np.clip(values, -1 if format.startswith("snorm") else 0, 1)
     codes = np.floor(values * white + 0.5)
     if format == "srgb8":
-        colour = values[..., :3]
-        curve = np.where(colour < 0.0031308, 12.92 * colour, 1.055 * colour ** (1 / 2.4) - 0.055)
-        codes[..., :3] = np.floor(curve * white + 0.5)
+        codes[..., :3] = np.floor(srgb_encoded(values[..., :3]) * white + 0.5)
     return codes.astype(dtype)
 
 

@@ -8,7 +8,16 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from precision.languages.sampling.cubes import Face, Vector, seamless_index
-from precision.languages.sampling.texels import Colour, Level, Texels, at_least, clamped, floored, traced
+from precision.languages.sampling.formats import BLACK
+from precision.languages.sampling.texels import (
+    Colour,
+    Texels,
+    TextureLevel,
+    at_least,
+    clamped,
+    floored,
+    traced,
+)
 from precision.languages.sampling.texture import SamplerState
 from precision.numbers.functions import log2
 from precision.numbers.value import where
@@ -18,7 +27,6 @@ from precision.numbers.value import where
 NEAR = 2.0**-30
 EQUAL_DEPTHS = 2.0**-44  # relative, for the same reason
 TINY = 2.0**-200
-BLACK = (0.0, 0.0, 0.0, 1.0)  # the channels that a texture lacks
 
 
 class Between(NamedTuple):
@@ -173,20 +181,20 @@ class Lookup:
         lod = clamped(lod, 0, last)
         return _around(lod) if mode == "linear" else Between([floored(lod + (0.5 - NEAR))])
 
-    def _axes(self, level: Level, at: Vector, is_linear: Any, shift: float = 0) -> list[Between]:
+    def _axes(self, level: TextureLevel, at: Vector, is_linear: Any, shift: float = 0) -> list[Between]:
         """The texels along each axis, before they are wrapped. A texel's centre is a whole number here."""
         axes = zip(at, level.size, self.offset, strict=False)
         return [_around(x * size + (offset + shift - 0.5), is_linear) for x, size, offset in axes]
 
-    def _wrapped(self, level: Level, place: Vector) -> tuple[Any, ...]:
+    def _wrapped(self, level: TextureLevel, place: Vector) -> tuple[Any, ...]:
         return tuple(place if self._face else map(_wrapped, self._state.wrap, place, level.size))
 
-    def _index(self, level: Level, place: Vector, may_leave: bool) -> Any:
+    def _index(self, level: TextureLevel, place: Vector, may_leave: bool) -> Any:
         if self._face and may_leave:
             return seamless_index(self.texels.levels, level, place[0], place[1], self._face.number)
         return level.texel((*place, *self._layer))
 
-    def _on_level(self, level: Level, at: Vector, is_linear: Any) -> tuple[Colour, list[Colour]]:
+    def _on_level(self, level: TextureLevel, at: Vector, is_linear: Any) -> tuple[Colour, list[Colour]]:
         """The colour, and the texels that it is made of."""
         axes, blends = self._axes(level, at, is_linear), is_linear is not False
         places = [
@@ -200,7 +208,9 @@ class Lookup:
         colour = self._with_corner(colours[0], texels, level, axes) if self._face and blends else colours[0]
         return colour, texels
 
-    def _with_corner(self, colour: Colour, texels: list[Colour], level: Level, axes: list[Between]) -> Colour:
+    def _with_corner(
+        self, colour: Colour, texels: list[Colour], level: TextureLevel, axes: list[Between]
+    ) -> Colour:
         """Only three texels meet at a cube's corner, and their mean stands for the fourth."""
         last = level.size[0] - 1
         across, down = (where(a < 0, 1 - t, where(b > last, t, 0)) for (a, b), t in axes)

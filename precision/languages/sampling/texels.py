@@ -34,7 +34,7 @@ def traced(x: Any) -> Value:
     return cast(x, "float64")
 
 
-class Level(NamedTuple):
+class TextureLevel(NamedTuple):
     """One level of a texture, which may differ from pixel to pixel."""
 
     number: Any  # counted from the base level
@@ -57,21 +57,21 @@ class Texels:
     texture: Texture
 
     @cached_property
-    def levels(self) -> list[Level]:
+    def levels(self) -> list[TextureLevel]:
         """From the base level to the last that may be read."""
         base, last = self.texture.state.levels
         sizes = [level.shape[-2::-1] for level in self.texture.levels]
         starts = [sum(map(math.prod, sizes[:n])) for n in range(len(sizes))]
-        return [Level(n - base, starts[n], sizes[n]) for n in range(len(sizes))][base : last + 1]
+        return [TextureLevel(n - base, starts[n], sizes[n]) for n in range(len(sizes))][base : last + 1]
 
-    def level(self, number: Any) -> Level:
+    def level(self, number: Any) -> TextureLevel:
         """By a whole number that is in range."""
         if not isinstance(number, Value):
             return self.levels[int(number)]
         start, *size = (fetch(column, number) for column in self._level_columns)
-        return Level(number, start, tuple(size))
+        return TextureLevel(number, start, tuple(size))
 
-    def nearest_level(self, number: Any) -> Level:
+    def nearest_level(self, number: Any) -> TextureLevel:
         """By any whole number."""
         return self.level(clamped(number, 0, len(self.levels) - 1) if self.levels[1:] else 0)
 

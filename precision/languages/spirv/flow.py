@@ -33,18 +33,18 @@ class Turn:
 
 
 @dataclass
-class Pixels:
+class PixelGroup:
     """The pixels that took the same turns, and what their variables hold."""
 
     turns: tuple[Turn, ...]
     memory: dict[Any, Any]
 
-    def split(self, condition: Any) -> tuple[Pixels | None, Pixels | None]:
+    def split(self, condition: Any) -> tuple[PixelGroup | None, PixelGroup | None]:
         """Those for which the condition holds, and the others."""
         if isinstance(condition, bool):
             return (self, None) if condition else (None, self)
         taken, other = (
-            Pixels((*self.turns, Turn(condition, way)), dict(self.memory)) for way in (True, False)
+            PixelGroup((*self.turns, Turn(condition, way)), dict(self.memory)) for way in (True, False)
         )
         return taken, other
 
@@ -55,7 +55,7 @@ class Pixels:
         )
 
 
-def joined(groups: Sequence[Pixels]) -> Pixels:
+def joined(groups: Sequence[PixelGroup]) -> PixelGroup:
     """Several groups as one. Those that parted last are joined first, so that an `if` gives one `where`."""
     *waiting, whole = groups
     for group in sorted(waiting, key=partial(_shared, whole))[::-1]:
@@ -63,11 +63,11 @@ def joined(groups: Sequence[Pixels]) -> Pixels:
     return whole
 
 
-def _shared(a: Pixels, b: Pixels) -> int:
+def _shared(a: PixelGroup, b: PixelGroup) -> int:
     return sum(takewhile(bool, map(is_, a.turns, b.turns)))
 
 
-def _join(a: Pixels, b: Pixels) -> Pixels:
+def _join(a: PixelGroup, b: PixelGroup) -> PixelGroup:
     shared = _shared(a, b)
     own, other = a.turns[shared:], b.turns[shared:]
     one_branch = bool(own and other) and own[0].condition is other[0].condition
@@ -81,7 +81,7 @@ def _join(a: Pixels, b: Pixels) -> Pixels:
     in_either: Any = (
         True if one_branch and len(own) == len(other) == 1 else either(a.mask(shared), b.mask(shared))
     )
-    return Pixels(a.turns[:shared] + (() if in_either is True else (Turn(in_either),)), memory)
+    return PixelGroup(a.turns[:shared] + (() if in_either is True else (Turn(in_either),)), memory)
 
 
 def _before_casts(node: Node) -> Node:

@@ -14,7 +14,7 @@ from precision.languages.sampling.texels import floored
 from precision.languages.spirv import values
 from precision.languages.spirv.derivatives import Quad
 from precision.languages.spirv.floats import COMPARISONS, FLOATS, transpose
-from precision.languages.spirv.flow import Foresight, Pixels, joined
+from precision.languages.spirv.flow import Foresight, PixelGroup, joined
 from precision.languages.spirv.integers import INTEGERS, LOGIC, SIGNED, as_integer, on_integers, with_sign
 from precision.languages.spirv.module import (
     FLUSH_TO_ZERO,
@@ -61,7 +61,7 @@ class Pointer:
     path: tuple[Any, ...] = ()
 
 
-class Lookup(NamedTuple):
+class TracedLookup(NamedTuple):
     sampler: Sampler
     coordinate: tuple[Any, ...]
     mask: Any  # the pixels that make it
@@ -87,7 +87,7 @@ class Interpreter:
         self.module, self.relaxed, self.quad, self.foresight = module, relaxed, quad, foresight
         highp: Any = TRACING.get()
         self.highp, self.mediump = highp, highp.like(mediump)
-        self.lookups: list[Lookup] = []
+        self.lookups: list[TracedLookup] = []
         self.loads: list[tuple[Any, Site]] = []  # of the shader's inputs
         self.endless: set[int] = set()  # the label of a loop that passed its limit
         self._known: dict[int, Any] = dict(module.constants)
@@ -96,7 +96,7 @@ class Interpreter:
 
     def run(self, inputs: dict[int, Any]) -> dict[Any, Any]:
         """The memory at the end of `main`, given what the input variables hold."""
-        self._inputs, self._pixels = inputs, Pixels((), {DISCARDED: False, CUT_SHORT: False})
+        self._inputs, self._pixels = inputs, PixelGroup((), {DISCARDED: False, CUT_SHORT: False})
         for id, variable in self.module.variables.items():
             self._known[id] = self._declare(variable)
         self._call(self.module.main, [])
@@ -184,10 +184,10 @@ class Interpreter:
                 waiting.setdefault(target, []).append(pixels)
             if not waiting:
                 raise located(last.site, "the function never returns")
-        self._pixels = Pixels(outer.turns, self._joined(waiting[RETURN], last.site).memory)
+        self._pixels = PixelGroup(outer.turns, self._joined(waiting[RETURN], last.site).memory)
         return self._pixels.memory.pop(RESULT, function.returns.zero())
 
-    def _joined(self, groups: list[Pixels], site: Site) -> Pixels:
+    def _joined(self, groups: list[PixelGroup], site: Site) -> PixelGroup:
         if len(groups) == 1:
             return groups[0]
         with scope(site=site):
@@ -196,7 +196,7 @@ class Interpreter:
             except NotImplementedError as error:
                 raise located(site, f"{error} is not supported") from None
 
-    def _is_over(self, loop: int, pixels: Pixels, outer: int, turns: int, site: Site) -> bool:
+    def _is_over(self, loop: int, pixels: PixelGroup, outer: int, turns: int, site: Site) -> bool:
         """Whether every sample has left a loop, and had left it by half as many turns."""
         own = pixels.turns[outer:]
         asks = 2 * len(own) >= turns and self.foresight.may_end(loop, turns)
@@ -210,7 +210,9 @@ class Interpreter:
             raise TooLong(str(located(site, message)))
         return False
 
-    def _enter(self, function: Function, source: int, target: int, pixels: Pixels, kept: set[Any]) -> None:
+    def _enter(
+        self, function: Function, source: int, target: int, pixels: PixelGroup, kept: set[Any]
+    ) -> None:
         if target == RETURN:
             pixels.memory = {key: x for key, x in pixels.memory.items() if key in kept or key == RESULT}
             return
@@ -218,9 +220,9 @@ class Interpreter:
         phis = [each for each in function.blocks[target] if each.op == "Phi"]
         pixels.memory |= {-phi.id: self._value(phi.ids[phi.operands[1::2].index(source)]) for phi in phis}
 
-    def _leave(self, function: Function, last: Instruction) -> Iterator[tuple[int, Pixels]]:
+    def _leave(self, function: Function, last: Instruction) -> Iterator[tuple[int, PixelGroup]]:
         """Each label that pixels go on to."""
-        rest: Pixels | None = self._pixels
+        rest: PixelGroup | None = self._pixels
         ways: list[tuple[Any, int]] = [(True, RETURN)]
         with scope(site=last.site):
             match last.op, last.operands:
@@ -362,7 +364,7 @@ class Interpreter:
         channels, coordinate = sampler.looked_up(instruction, *operands)
         if instruction.op != "ImageFetch":
             made = both(self._pixels.mask(), invert(self._pixels.memory[DISCARDED]))
-            self.lookups.append(Lookup(sampler, coordinate, made, instruction.site))
+            self.lookups.append(TracedLookup(sampler, coordinate, made, instruction.site))
         self.loads.append((sampler.colour, instruction.site))
         colour = channels if instruction.type.parts else channels[0]
         if instruction.type.scalar.kind == "int":

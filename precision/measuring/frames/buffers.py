@@ -10,6 +10,7 @@ import numpy as np
 
 from precision.errors import InputError
 from precision.languages.images import read_texels
+from precision.languages.sampling.formats import BLACK, as_rgba
 from precision.measuring.frames.running import FLOAT64
 from precision.numbers import names
 from precision.numbers.literal import exact_array, floats
@@ -19,7 +20,6 @@ from precision.pipeline.depth import CODES, stored_depth
 from precision.scene.frames.frame import Frame
 from precision.scene.keys import place
 
-BLACK = np.array([0.0, 0.0, 0.0, 1.0])  # the channels that a target lacks
 NAN, UNSETTLED = 1, 2  # flags: a NaN reached the store; the truth was not settled
 
 
@@ -109,8 +109,7 @@ class Buffers:
     def colors_in(self, given: Any) -> np.ndarray:
         """(height, width, 4), from an array or an image. Unsigned integers of 8 or 16 bits are codes."""
         texels = self.pixels_in(given)
-        color = np.empty((*texels.shape[:2], 4))
-        color[:], color[..., : texels.shape[2]] = BLACK, _fractions(texels)
+        color = as_rgba(_fractions(texels))
         if self.is_normalized:
             self._check_normalized(given, color)
         if self.table.color == "srgb8" and texels.dtype == np.uint8:

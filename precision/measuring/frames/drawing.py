@@ -20,7 +20,7 @@ from precision.measuring.frames.copying import copy
 from precision.measuring.frames.fragments import FragmentStage, Untested
 from precision.measuring.frames.geometry import DrawnGeometry, Geometry, TrueGeometry
 from precision.measuring.frames.merging import Merger
-from precision.measuring.frames.planning import START, Step, all_steps, needed_in_part, needed_steps
+from precision.measuring.frames.planning import START, DrawStep, all_steps, needed_in_part, needed_steps
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.running import FLOAT64
 from precision.measuring.frames.stages import Batch, ReadyShader, Watch
@@ -81,7 +81,7 @@ class FrameDrawing:
         columns, rows = (np.flatnonzero(self.mask.any(axis=axis)).tolist() for axis in (0, 1))
         return Box(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1) if rows else Box(0, 0, 0, 0)
 
-    def _draw(self, step: Step, box: Box, hidden_too: bool) -> None:
+    def _draw(self, step: DrawStep, box: Box, hidden_too: bool) -> None:
         """A draw that reads no target has the same fragments in every frame, and is shaded only once."""
         index, draw, watch = step.draw, self.frame.draw[step.draw], self.watch if step.is_last_frame else None
         mask, (vertex, vertices) = None if step.is_whole else self.mask, self._vertex_stage(step, watch)
@@ -105,7 +105,7 @@ class FrameDrawing:
             self.rendered.unsettled_in.update({index: unsettled} if unsettled else {})
 
     def _fragment_stage(
-        self, step: Step, vertex: ReadyShader, vertices: Vertices, box: Box
+        self, step: DrawStep, vertex: ReadyShader, vertices: Vertices, box: Box
     ) -> FragmentStage | None:
         """None if no primitive comes near the box."""
         frame, draw, shift = self.frame, self.frame.draw[step.draw], self._shift(step, vertices)
@@ -121,7 +121,7 @@ class FrameDrawing:
         geometry = self.kept.memo.made(key, made, lambda made: made.bytes if made else 0)
         return FragmentStage(fragment, geometry) if geometry else None
 
-    def _shift(self, step: Step, vertices: Vertices) -> tuple[float, float]:
+    def _shift(self, step: DrawStep, vertices: Vertices) -> tuple[float, float]:
         """A pass over the whole of a picture that has moved already would move it again."""
         dx, dy = self.choices.shift
         if not ((dx or dy) and step.reads and vertices.fill_the_viewport):
@@ -134,7 +134,7 @@ class FrameDrawing:
         """The draws that read a target."""
         return sum(any(self.frame.reads(draw)) for draw in self.frame.draw)
 
-    def _vertex_stage(self, step: Step, watch: Watch | None) -> tuple[ReadyShader, Vertices]:
+    def _vertex_stage(self, step: DrawStep, watch: Watch | None) -> tuple[ReadyShader, Vertices]:
         draw, memo, provoking = self.frame.draw[step.draw], self.kept.memo, self.frame.provoking
         assembly = memo.made((draw, provoking), partial(Assembly.of, draw, provoking), attrgetter("bytes"))
         shader = self.supplies.ready(step, "vertex")

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.frames.buffers import BLACK, at_any_sample
+from precision.languages.sampling.formats import BLACK
+from precision.measuring.frames.buffers import at_any_sample
 from precision.measuring.frames.geometry import Covered, Geometry
 from precision.measuring.frames.merging import Layers, Merger
 from precision.measuring.frames.running import FLOAT64
@@ -17,17 +18,17 @@ from precision.measuring.shading import ShaderInputs
 from precision.numbers.value import Value
 
 
-class Shaded(NamedTuple):
+class ShadedPixels(NamedTuple):
     """The fragment shader's inputs and results at some pixels."""
 
     streams: list[np.ndarray]
     results: Mapping[str, np.ndarray]
     unsettled: np.ndarray
 
-    def take(self, rows: np.ndarray) -> Shaded:
+    def take(self, rows: np.ndarray) -> ShadedPixels:
         if len(rows) == len(self.unsettled):
             return self
-        return Shaded([], {name: x[rows] for name, x in self.results.items()}, self.unsettled[rows])
+        return ShadedPixels([], {name: x[rows] for name, x in self.results.items()}, self.unsettled[rows])
 
 
 class Untested(NamedTuple):
@@ -36,7 +37,7 @@ class Untested(NamedTuple):
     covered: Covered
     layers: Layers
     depth: np.ndarray | None  # (fragments, samples) as the buffer would hold it
-    shaded: Shaded | None  # unless the shader runs after the tests
+    shaded: ShadedPixels | None  # unless the shader runs after the tests
 
 
 class FragmentStage:
@@ -114,13 +115,13 @@ class FragmentStage:
             merger.write(location, layers, passed, self._color(location, shaded), shaded.unsettled)
         return int(shaded.unsettled.sum())
 
-    def _color(self, location: int, shaded: Shaded) -> np.ndarray:
+    def _color(self, location: int, shaded: ShadedPixels) -> np.ndarray:
         color = np.empty((len(shaded.unsettled), 4))
         for channel, name in enumerate(self._colors[location]):
             color[:, channel] = shaded.results[name] if name else BLACK[channel]
         return color
 
-    def _depths(self, covered: Covered, shaded: Shaded | None, merger: Merger) -> np.ndarray:
+    def _depths(self, covered: Covered, shaded: ShadedPixels | None, merger: Merger) -> np.ndarray:
         offsets, stored = self.geometry.offsets, merger.tested.stored_depth
         if shaded and "gl_FragDepth" in shaded.results:
             return stored(FLOAT64.of(shaded.results["gl_FragDepth"]))[:, None].repeat(len(offsets), axis=1)
@@ -142,17 +143,17 @@ class FragmentStage:
         inputs = self._inputs.inputs(covered.fragments.nudged(dx, dy) if dx or dy else covered.fragments)
         return [x.floats() if isinstance(x, Value) else x for x in inputs]
 
-    def _shaded(self, covered: Covered) -> Shaded:
+    def _shaded(self, covered: Covered) -> ShadedPixels:
         streams = self._streams(covered)
         results, unsettled = self.shader.run(streams, len(covered.x))
-        return Shaded(streams, results, unsettled | self._has_unsettled_corner(covered))
+        return ShadedPixels(streams, results, unsettled | self._has_unsettled_corner(covered))
 
     def _has_unsettled_corner(self, covered: Covered) -> np.ndarray:
         if not (unsettled := self.assembled.vertices.unsettled).any():
             return np.zeros(len(covered.x), bool)
         return unsettled[self._corners(covered)].any(axis=1)
 
-    def _batch(self, index: int, covered: Covered, shaded: Shaded, passed: np.ndarray) -> Batch:
+    def _batch(self, index: int, covered: Covered, shaded: ShadedPixels, passed: np.ndarray) -> Batch:
         instance, primitive = np.divmod(self._primitives(covered), self.assembly.per_instance)
         inputs = [*self.shader.uniforms, *shaded.streams]
         run = index, "fragment", self.shader.graph, inputs, shaded.results, instance, shaded.unsettled

@@ -14,7 +14,7 @@ from precision.scene.frames.schema import SCREEN, Draw
 START = -1  # in place of a draw's index: a frame starts, and so does each target that is not kept
 
 
-class Step(NamedTuple):
+class DrawStep(NamedTuple):
     draw: int
     is_last_frame: bool
     reads: Mapping[str, int]  # the version of each buffer
@@ -36,12 +36,12 @@ def _tested(frame: Frame, draw: Draw) -> list[str]:
     return [depth_target(draw) + DEPTH] if target.depth or target.stencil else []
 
 
-def all_steps(choices: Choices) -> list[Step]:
+def all_steps(choices: Choices) -> list[DrawStep]:
     frame, steps, versions = choices.frame, [], dict[str, int]()
     own = [hash((draw, choices.of_draw(index))) for index, draw in enumerate(frame.draw)]
     for number in range(frame.frames):
         is_last = number == frame.frames - 1
-        steps.append(Step(START, is_last, {}))
+        steps.append(DrawStep(START, is_last, {}))
         for name, target in frame.target.items():
             for kind, buffer in (
                 (("color", name), ("depth", name + DEPTH)) if not (number and target.keep) else ()
@@ -49,14 +49,16 @@ def all_steps(choices: Choices) -> list[Step]:
                 versions[buffer] = hash((settings_of(frame), target, kind, (kind, name) in choices.exact))
         for index, draw in enumerate(frame.draw):
             reads = {buffer: versions[buffer] for buffer in frame.reads(draw)}
-            steps.append(Step(index, is_last, reads))
+            steps.append(DrawStep(index, is_last, reads))
             made_of = own[index], *reads.values(), *(versions[each] for each in _tested(frame, draw))
             for buffer in *_colors(draw), *_tested(frame, draw):
                 versions[buffer] = hash((versions[buffer], made_of))
     return steps
 
 
-def needed_steps(frame: Frame, steps: list[Step], whole: bool, is_kept: Callable[[int], bool]) -> list[Step]:
+def needed_steps(
+    frame: Frame, steps: list[DrawStep], whole: bool, is_kept: Callable[[int], bool]
+) -> list[DrawStep]:
     """Those that lead to the `whole` of every target, or else to some pixels of the screen.
 
     A version that `is_kept` can be read as a texture without being drawn again.
@@ -82,7 +84,7 @@ def needed_steps(frame: Frame, steps: list[Step], whole: bool, is_kept: Callable
     return needed[::-1]
 
 
-def needed_in_part(frame: Frame, steps: list[Step]) -> set[str]:
+def needed_in_part(frame: Frame, steps: list[DrawStep]) -> set[str]:
     """The targets of which some `needed_steps` need only the chosen pixels."""
     in_part, whole = {SCREEN}, set[str]()
     for step in (each for each in steps if each.draw != START):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from precision.languages.sampling.formats import srgb_encoded
 from precision.measuring.frames.buffers import NAN, UNSETTLED, Buffers, at_any_sample
 from precision.scene.frames.frame import Frame
 from precision.scene.frames.schema import SCREEN
@@ -25,9 +26,7 @@ class Rendered:
     def picture(self) -> np.ndarray:
         """(height, width, 3): the screen as it is displayed, from 0 to 1."""
         shown = self.color()[..., :3].clip(0, 1)
-        if self.frame.screen.color != "srgb8":
-            return shown
-        return np.where(shown <= 0.0031308, 12.92 * shown, 1.055 * shown ** (1 / 2.4) - 0.055)
+        return srgb_encoded(shown) if self.frame.screen.color == "srgb8" else shown
 
     def color(self, target: str = SCREEN) -> np.ndarray:
         """(height, width, 4), with the samples resolved."""

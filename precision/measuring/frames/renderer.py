@@ -14,7 +14,7 @@ from precision.languages.shader import Shader
 from precision.measuring.config import TYPES, Config
 from precision.measuring.frames.choices import EVERYTHING, Choices, Rewrite, Stage, stages_of
 from precision.measuring.frames.drawing import FrameDrawing
-from precision.measuring.frames.planning import Step
+from precision.measuring.frames.planning import DrawStep
 from precision.measuring.frames.rendered import Rendered
 from precision.measuring.frames.stages import ReadyShader, Watch
 from precision.measuring.frames.supplies import Kept
@@ -98,6 +98,6 @@ class Renderer:
     def _ready(self, index: int, stage: str) -> ReadyShader:
         frame, draw = self.frame, self.frame.draw[index]
         supplies = FrameDrawing(self._kept, Choices(frame), None, None).supplies
-        step = Step(index, True, {buffer: hash((frame, buffer)) for buffer in frame.reads(draw)})
+        step = DrawStep(index, True, {buffer: hash((frame, buffer)) for buffer in frame.reads(draw)})
         with in_draw(draw):
             return supplies.ready(step, stage)

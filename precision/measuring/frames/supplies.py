@@ -16,7 +16,7 @@ from precision.measuring.frames.buffers import Buffers
 from precision.measuring.frames.choices import Choices
 from precision.measuring.frames.linking import Linked, ShaderLibrary
 from precision.measuring.frames.memo import Memo
-from precision.measuring.frames.planning import Step, settings_of
+from precision.measuring.frames.planning import DrawStep, settings_of
 from precision.measuring.frames.stages import ReadyShader
 from precision.measuring.frames.textures import Snapshot, given_texture, state_in, target_texture
 from precision.scene.frames.frame import DEPTH
@@ -55,12 +55,12 @@ class Supplies:
     def follow_further(self, shader: ReadyShader) -> None:
         self.kept.turns[shader.traced.shader.path] *= MORE_TURNS
 
-    def _linked(self, step: Step) -> Linked:
+    def _linked(self, step: DrawStep) -> Linked:
         draw, device = self.frame.draw[step.draw], (self.frame.mediump, self.frame.accuracy)
         link = partial(Linked, draw, self.kept.library, *device)
         return self.kept.memo.made(("linked", draw, device), link, attrgetter("bytes"))
 
-    def ready(self, step: Step, stage: str) -> ReadyShader:
+    def ready(self, step: DrawStep, stage: str) -> ReadyShader:
         linked, exact = self._linked(step), self.choices.exact
         bindings = {name: linked.draw.textures[name] for name in linked.samplers(stage)}
         sources = tuple(
@@ -88,7 +88,7 @@ class Supplies:
 
         return self.kept.memo.made(key, made, attrgetter("bytes"))
 
-    def _texture(self, step: Step, binding: Binding, kind: str) -> Texture:
+    def _texture(self, step: DrawStep, binding: Binding, kind: str) -> Texture:
         name, state, exact = binding.texture[0], state_in(self.frame, binding), self.choices.exact
         if table := self.frame.texture.get(name):
             key = table, state, bool(table.format) and ("texture", name) in exact
@@ -103,7 +103,7 @@ class Supplies:
             lambda texture: sum(level.nbytes for level in texture.levels),
         )
 
-    def _snapshots(self, step: Step, binding: Binding) -> list[Snapshot]:
+    def _snapshots(self, step: DrawStep, binding: Binding) -> list[Snapshot]:
         return [self._snapshot(name, step.reads[name]) for name in binding.texture if name in step.reads]
 
     def _snapshot(self, buffer: str, version: int) -> Snapshot:

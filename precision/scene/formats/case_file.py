@@ -18,7 +18,7 @@ from precision.scene.frames.frame import Frame
 from precision.scene.ground import with_ground
 from precision.scene.keys import among, checked, keys_of, place
 from precision.scene.objects import Object
-from precision.scene.schema import CaseFile, Geometry, ObjectTable
+from precision.scene.schema import CaseFile, GeometryKeys, ObjectTable
 from precision.scene.uses import with_qualifiers
 
 MISPLACED = {
@@ -61,7 +61,7 @@ def _with_everything(empty: Case, file: CaseFile, folder: Path) -> Case:
     return joined(parts)
 
 
-def _parts(empty: Case, table: Geometry, folder: Path) -> list[Case]:
+def _parts(empty: Case, table: GeometryKeys, folder: Path) -> list[Case]:
     """The triangles, the ground and the mesh of a file or of one object."""
     parts = []
     for index, triangle in enumerate(table.triangle):
