@@ -26,7 +26,7 @@ bench: .venv/installed-bench
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/meshes.py
 	$(BIN)/python benchmarks/frames.py
-	$(BIN)/python benchmarks/release.py $(RELEASE)
+	$(BIN)/python benchmarks/release.py
 	$(BIN)/python benchmarks/samples.py
 	$(BIN)/python benchmarks/tuning.py
 	$(BIN)/python benchmarks/cures.py $(if $(FPBENCH),--fpbench $(FPBENCH))
