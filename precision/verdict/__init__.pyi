@@ -26,10 +26,11 @@ from .frames.runs import (
     outputs_of as outputs_of,
 )
 from .frames.screen import Screen as Screen
-from .judge import assess as assess, summarize as summarize
+from .judge import Judge as Judge, assess as assess, summarize as summarize
 from .lone_shader import (
     Uses as Uses,
     assess_alone as assess_alone,
+    judge_alone as judge_alone,
     result_purposes as result_purposes,
     without_picture as without_picture,
 )

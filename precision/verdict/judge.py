@@ -1,8 +1,9 @@
 """The one judge: tiles in, a summary out. See docs/reference/verdict.md."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from precision.languages.shader import Shader
@@ -19,6 +20,7 @@ from precision.verdict.policy import VISIBLE_SLIDE_PX
 from precision.verdict.purposes import purposes_of
 from precision.verdict.results import for_the_verdict
 from precision.verdict.summary import AttributeSummary, Summary
+from precision.verdict.symptom import Symptom
 
 
 class Judge:
@@ -36,7 +38,9 @@ class Judge:
         for check, reading in zip(self.checks, readings, strict=True):
             check.add(reading)
 
-    def summary(self) -> Summary:
+    @cached_property
+    def _concluded(self) -> tuple[Findings, list[int]]:
+        """What the checks find, with its causes; and the outputs, the worst first."""
         inquiry, findings = self.inquiry, Findings(len(self.inquiry.purposes))
         for check in self.checks:
             check.conclude(findings)
@@ -47,9 +51,21 @@ class Judge:
             findings.symptoms = list(map(inquiry.noise.letting_off, symptoms))
         elif inquiry.explains:
             findings.symptoms = explained(inquiry, findings)
+        return findings, ranking
+
+    def summary(self, weighed: Callable[[Symptom, str], Symptom] | None = None) -> Summary:
+        """Each symptom may first be `weighed` again, given its output's name. Nothing runs twice for that."""
+        inquiry, (found, ranking) = self.inquiry, self._concluded
+        findings = copy(found)
+        if weighed:
+            findings.symptoms = [
+                weighed(s, "" if s.output is None else inquiry.purposes[s.output].name)
+                for s in found.symptoms
+            ]
         attributes = [self._attribute(findings, index) for index in range(len(ranking))]
         # A result that has no truth is still measured, against the truth beside it.
         is_measured = any(a.error or (a.purpose.is_result and a.statuses["nonfinite"]) for a in attributes)
+        is_measured |= findings.symptoms != found.symptoms  # a doubt that is let off leaves it clean
         whole: dict[str, Any] = {"is_measured": is_measured, **findings.of_picture}
         return Summary(
             findings.symptoms, inquiry.threshold_px, attributes, ranking, inquiry.triangles, **whole
@@ -72,7 +88,7 @@ class Judge:
             faults=faults,
             spots={s.reason: s.spot for s in own if s.spot},
             cause=cause,
-            **figures,
+            **(figures if own else figures | {"banding": None}),
         )
 
 

@@ -22,7 +22,7 @@ from precision.scene.shaders import results_of
 from precision.scene.uses import with_uses
 from precision.verdict.check import Effort, Inquiry
 from precision.verdict.fragile import FragileCheck
-from precision.verdict.judge import checks_for, summarize
+from precision.verdict.judge import Judge, checks_for
 from precision.verdict.noise import Noise
 from precision.verdict.policy import (
     CONSTANT_SHARE,
@@ -99,6 +99,12 @@ def _without_small_slides(
 
 
 def assess_alone(
+    shader: Shader, number: NumberType, samples: Mapping[str, Any], uses: Uses, effort: Effort = Effort.FULL
+) -> Summary:
+    return judge_alone(shader, number, samples, uses, effort=effort).summary()
+
+
+def judge_alone(
     shader: Shader,
     number: NumberType,
     samples: Mapping[str, Any],
@@ -109,8 +115,8 @@ def assess_alone(
     guesses_sizes: bool = False,
     budget: float = BUDGET,
     traced: Kernel | None = None,
-) -> Summary:
-    """The verdict on a shader at some samples of its inputs, with a `budget` for truths in rationals.
+) -> Judge:
+    """A judge that has read a shader at some samples of its inputs, with a `budget` for truths in rationals.
 
     A texture whose size is not known is taken to be large, or with `guesses_sizes` as small as it may be.
     It may have been `traced` already, on other samples.
@@ -133,8 +139,10 @@ def assess_alone(
     inquiry = Inquiry(purposes, threshold_px, effort, alone=alone, noise=noise)
 
     def again(other: Shader) -> Summary:
-        return assess_alone(
+        return judge_alone(
             other, number, samples, uses, threshold_px, effort, guesses_sizes=guesses_sizes, budget=budget
-        )
+        ).summary()
 
-    return summarize(inquiry, [tile], [*checks_for(inquiry), FragileCheck(inquiry, shader, again)])
+    judge = Judge(inquiry, [*checks_for(inquiry), FragileCheck(inquiry, shader, again)])
+    judge.add(judge.read(tile))
+    return judge

@@ -19,7 +19,7 @@ from precision.analysis.advising.source_advice import (
     needs,
     search_points,
 )
-from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader, sample_count, with_notes
+from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader, sample_count, weighed
 from precision.analysis.frame_shaders import TIME
 from precision.analysis.rewriting.rewrite import Rewriter
 from precision.analysis.rewriting.sampled import SampledGraph
@@ -35,7 +35,7 @@ from precision.graph.tracing import trace_kernel
 from precision.languages.shader import Shader
 from precision.measuring import samples_of
 from precision.numbers.value import NumberType
-from precision.verdict import CLEAN, Effort, Summary, Uses, assess_alone, family
+from precision.verdict import CLEAN, Effort, Summary, Uses, family, judge_alone
 
 KINDS = ("precise", "wrap-time", "rewrite", "widen", "highp")
 
@@ -136,9 +136,10 @@ class ShaderAlone(SourceSearch[Variant]):
             return assess_shader(shader, self.highp, self.ranges, *how, goes_further=False).summary
         # Other guesses would leave the new uniforms behind, so what was let off before still is.
         samples = self.ranges.named(samples_of(shader, self.highp, self.ranges, sample_count(self.ranges)))
-        summary = assess_alone(shader, self.highp, variant.given(samples), *how, guesses_sizes=True)
+        judge = judge_alone(shader, self.highp, variant.given(samples), *how, guesses_sizes=True)
         let_off = {self.summary.name_of(s) for s in self.summary.symptoms if s.text.endswith(UNDER_GUESSES)}
-        return with_notes(summary, {family(a.name) for a in summary.attributes} - set(map(family, let_off)))
+        broken = {family(p.name) for p in judge.inquiry.purposes} - set(map(family, let_off))
+        return judge.summary(partial(weighed, broken, ()))
 
     def _remedy(self, variant: Variant) -> SourceRemedy:
         changes = variant.history[1:]

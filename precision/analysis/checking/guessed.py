@@ -7,6 +7,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from precision.analysis.checking.trials import (
@@ -147,14 +148,15 @@ def assess_shader(
     trials, others = Trials(shader, number, kernel, uses, threshold_px), OtherGuesses(shader, samples)
     # Causes take a long shader a minute, which is not spent on a note.
     first_effort = Effort.SCREEN if few and count is None and len(kernel.graph.nodes) > MOST_STEPS else effort
-    summary = trials.in_full(samples, first_effort, GUESS_BUDGET if few else BUDGET)
+    judge = trials.judge(samples, first_effort, GUESS_BUDGET if few else BUDGET)
+    summary = judge.summary()
     broken, limits = broken_results(summary, trials, others, is_all_guessed=bool(few)), []
     collapsed = collapsed_results(summary, trials, others, broken)
     if (broken or collapsed) and first_effort < effort:
-        summary = trials.in_full(samples, effort, GUESS_BUDGET)
+        judge = trials.judge(samples, effort, GUESS_BUDGET)
     if not (broken or collapsed) and _is_worth_a_search(summary, len(kernel.graph.nodes), goes_further):
         limits = LimitSearch(others, summary, trials.judged).limits(goes_further)
-    return ShaderVerdict(with_notes(summary, broken, collapsed), limits)
+    return ShaderVerdict(judge.summary(partial(weighed, broken, collapsed)), limits)
 
 
 def sample_count(ranges: Ranges) -> int | None:
@@ -171,19 +173,8 @@ def _is_worth_a_search(summary: Summary, steps: int, goes_further: bool) -> bool
     return not needs_runs or steps * (NOISE_COST if has_noise else 1) <= MOST_STEPS
 
 
-def with_notes(summary: Summary, broken: Collection[str], collapsed: Collection[str] = ()) -> Summary:
-    """Every symptom becomes a note, but those of the `broken` results and the noise of the `collapsed`."""
-
-    def weighed(s: Symptom) -> Symptom:
-        name = family(summary.name_of(s))
-        stays = s.weight == "note" or name in broken or (name in collapsed and s.reason == "collapsed")
-        return s if stays else replace(s, weight="note", text=s.text + UNDER_GUESSES)
-
-    symptoms = list(map(weighed, summary.symptoms))
-    if symptoms == summary.symptoms:
-        return summary
-    attributes = []
-    for index, a in enumerate(summary.attributes):
-        left = [s.reason for s in symptoms if (s.output, s.weight) == (index, "shows")]
-        attributes.append(replace(a, shows=left, banding=a.banding if left else None))
-    return replace(summary, symptoms=symptoms, attributes=attributes, is_measured=True)
+def weighed(broken: Collection[str], collapsed: Collection[str], s: Symptom, name: str) -> Symptom:
+    """A note, unless its result is among the `broken`, or it is the noise of one of the `collapsed`."""
+    whole = family(name)
+    stays = s.weight == "note" or whole in broken or (whole in collapsed and s.reason == "collapsed")
+    return s if stays else replace(s, weight="note", text=s.text + UNDER_GUESSES)

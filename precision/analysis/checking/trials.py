@@ -20,10 +20,11 @@ from precision.verdict import (
     STATED_GROWTH,
     WIDESPREAD,
     Effort,
+    Judge,
     Summary,
     Uses,
-    assess_alone,
     family,
+    judge_alone,
 )
 
 TRIALS = 8
@@ -141,14 +142,14 @@ class Trials:
     uses: Uses
     threshold_px: float
 
-    def in_full(self, samples: Inputs, effort: Effort, budget: float) -> Summary:
+    def judge(self, samples: Inputs, effort: Effort, budget: float) -> Judge:
         given = self.shader, self.number, samples, self.uses, self.threshold_px, effort
-        return assess_alone(*given, guesses_sizes=True, budget=budget, traced=self.kernel)
+        return judge_alone(*given, guesses_sizes=True, budget=budget, traced=self.kernel)
 
     def judged(self, samples: Inputs, other: Shader | None = None) -> Summary:
         """Quickly, and perhaps with an `other` that has other textures or counts built in."""
         if not other:
-            return self.in_full(samples, Effort.SCREEN, TRIAL_BUDGET)
+            return self.judge(samples, Effort.SCREEN, TRIAL_BUDGET).summary()
         kernel = bind(other, self.number, samples)
         uses = {key: _for(kernel.graph.names, table) for key, table in self.uses.items() if table}
         return replace(self, shader=other, kernel=kernel, uses=uses).judged(samples)
