@@ -134,6 +134,13 @@ def test_a_busy_background_does_not_hide_a_sway(tmp_path, time, verdict):
     assert pr.summary(frame).verdict == verdict  # its tip moves 0.72 px
 
 
+def test_clamping_the_base_of_a_square_changes_a_frame_as_it_does_a_case(tmp_path):
+    advice = pr.advise(painted(tmp_path, "pow(v_uv.x - 0.5, 2.0)"))
+    (clamp,) = (remedy for remedy in advice.remedies if remedy.kinds == ["clamp-pow"])
+    assert clamp.verdict == "changes the picture" and "write x * x" in clamp.caveats[0]
+    assert advice.best.kinds == ["rewrite"] and "max(" not in advice.best.diff
+
+
 def test_a_formula_with_no_value_is_told_from_a_nan_by_rounding(tmp_path):
     frame = painted(tmp_path, "pow(v_uv.x - 0.5, 5.5)")
     symptom = lead(pr.summary(frame))

@@ -27,17 +27,13 @@ from precision.analysis.sample import worst_pixels
 from precision.analysis.tuning.estimate import Samples
 from precision.analysis.tuning.subjects import OverCase
 from precision.errors import InputError
-from precision.graph.nodes import Graph, Node
+from precision.graph.nodes import Graph
 from precision.graph.tracing import component_name
 from precision.measuring import Measurement
 from precision.numbers.literal import fractions
 from precision.scene.case import Case
 from precision.scene.shaders import reshaded
 from precision.scene.shading import Shading
-
-WRITE_THE_PRODUCT = (
-    "A square or a cube has a value for a negative base too. To keep that, write x * x for pow."
-)
 
 
 def showing_shader(s: Situation) -> Shading | None:
@@ -120,25 +116,14 @@ def clamp_pow(s: Situation) -> Iterator[Cure]:
         return
     causes = [a.cause for a in s.summary.attributes if a.cause]
     blamed = {c.culprit.line: c for c in causes if c.culprit and c.culprit.operation == "pow"}
-    powers = [node for node in shading.graph.nodes if node.operation == "pow"]
-    every = {node.site.line for node in powers} - shading.shader.clamped
-    # Where only rounding takes a base below 0, the product is 0 too.
-    products = {node.site.line for node in powers if _is_product(node)} - {
-        n for n in blamed if blamed[n].rounding
-    }
+    every = {
+        node.site.line for node in shading.graph.nodes if node.operation == "pow"
+    } - shading.shader.clamped
     for lines in dict.fromkeys(
         tuple(sorted(each)) for each in (blamed, *({n} for n in every), every) if each
     ):
-        alters = "" if products.isdisjoint(lines) else WRITE_THE_PRODUCT
-        yield replace(clamping(lines), change=partial(_changed, "clamp_pow", list(lines)), alters=alters)
-
-
-def _is_product(power: Node) -> bool:
-    """Whether its exponent is 1, 2, 3 or 4. A larger one shapes a highlight, which is meant to end at 0."""
-    exponent = power.operands[1]
-    while exponent.operation == "cast":
-        (exponent,) = exponent.operands
-    return exponent.operation == "constant" and exponent.constant.item() in (1, 2, 3, 4)
+        cure = clamping(lines, shading.graph, blamed)
+        yield replace(cure, change=partial(_changed, "clamp_pow", list(lines)))
 
 
 def wrap_time(s: Situation) -> Iterator[Cure]:

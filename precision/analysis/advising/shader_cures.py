@@ -4,7 +4,7 @@ Each of `SHADER_KINDS` takes the shader as the cures so far have left it, and yi
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import Protocol
@@ -20,14 +20,17 @@ from precision.analysis.tuning.subjects import Subject
 from precision.analysis.tuning.tuner import Tuner
 from precision.errors import InputError
 from precision.graph.drivers import simplified
-from precision.graph.nodes import Graph
+from precision.graph.nodes import Graph, Node
 from precision.languages.variables import told, variables_of, with_choice, with_invariant, with_precise
-from precision.verdict import Purpose
+from precision.verdict import Cause, Purpose
 
 MARGIN = 0.8  # of the error that shows, which the fewest variables in highp must keep within
 PRECISE_ROUNDS = 4  # once some sums are precise, a driver may find others to simplify
 NARROW = re.compile(r"\bfloat16_t\b|\bf16(?=vec|mat)|(?<=[\d.])(?:hf|HF)\b")
 BY_MESA = "That stops Mesa, but GLSL promises it only of precise, which needs GLSL 4.00 or ES 3.20."
+WRITE_THE_PRODUCT = (
+    "A square or a cube has a value for a negative base too. To keep that, write x * x for pow."
+)
 STEADY = "That period holds while the other uniforms stay as they are."
 
 
@@ -125,13 +128,28 @@ def as_cure(variant: Variant) -> Cure:
     return Cure(variant.action, cost, variant.code, caveat=" ".join(variant.caveats))
 
 
-def clamping(lines: Sequence[int]) -> Cure:
+def clamping(lines: Sequence[int], graph: Graph, causes: Mapping[int, Cause]) -> Cure:
+    """Of the shader with that graph. The `causes` are by line."""
+    # Where only rounding takes a base below 0, the product is 0 too.
+    truly_negative = set(lines) - {line for line, cause in causes.items() if cause.rounding}
+    alters = any(
+        x.operation == "pow" and x.site.line in truly_negative and _is_product(x) for x in graph.nodes
+    )
     return Cure(
         f"clamp the base of pow, on line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}",
         SHADER,
         "pow(max(x, 0.0), y)  // pow of a negative number is NaN",
         caveat="That gives 0 wherever the base is negative.",
+        alters=WRITE_THE_PRODUCT if alters else "",
     )
+
+
+def _is_product(power: Node) -> bool:
+    """Whether its exponent is 1, 2, 3 or 4. A larger one shapes a highlight, which is meant to end at 0."""
+    exponent = power.operands[1]
+    while exponent.operation == "cast":
+        (exponent,) = exponent.operands
+    return exponent.operation == "constant" and exponent.constant.item() in (1, 2, 3, 4)
 
 
 def wrapping(name: str, period: Fraction, caveat: str, formula: str = "") -> Cure:

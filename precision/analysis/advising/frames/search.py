@@ -126,7 +126,9 @@ def _on_top_of(start: FrameTrial, given: FrameTrial, kinds: list[str] | None) ->
 def _judged(trial: FrameTrial, given: FrameTrial) -> PictureRemedy:
     cures, before, left, against_original = trial.cures, given.score, trial.score, None
     unlucky = _score(trial.inquiry, frame) if (frame := cures[-1].unlucky) and not left.shows else None
-    if not left.faults:
+    if any(cure.alters for cure in cures) and gains(left, before):
+        verdict = ALTERS
+    elif not left.faults:
         verdict = CURES if not (unlucky and unlucky.shows) else HELPS if gains(unlucky, before) else LUCK
     elif gains(left, before):
         verdict = HELPS

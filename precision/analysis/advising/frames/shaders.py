@@ -121,15 +121,12 @@ def clamp_output(fault: Fault) -> Iterator[Cure]:
 
 
 def clamp_pow(fault: Fault) -> Iterator[Cure]:
-    culprit = fault.symptom.cause and fault.symptom.cause.culprit
-    if (
-        fault.kind == "fragment"
-        and culprit
-        and culprit.operation == "pow"
-        and fault.symptom.reason in NO_NUMBER
-    ):
-        frame = fault.frame
-        for index in sharing(fault.renderer, fault.renderer.shader(frame.index(fault.name), fault.kind)):
+    cause, frame = fault.symptom.cause, fault.frame
+    if fault.kind != "fragment" or fault.symptom.reason not in NO_NUMBER:
+        return
+    if cause and (culprit := cause.culprit) and culprit.operation == "pow":
+        blamed = frame.index(fault.name)
+        for index in sharing(fault.renderer, fault.renderer.shader(blamed, fault.kind)):
             frame = frame.with_draw(index, clamp_pow=[*frame.draw[index].clamp_pow, culprit.line])
-        cure = clamping([culprit.line])
-        yield replace(cure, frame=frame, caveat=f"{cure.caveat} For a square or a cube, write x * x instead.")
+        cure = clamping([culprit.line], fault.renderer.graph(blamed, fault.kind), {culprit.line: cause})
+        yield replace(cure, frame=frame)
