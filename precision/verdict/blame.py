@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
-from precision.verdict.policy import MOST
+from precision.verdict.policy import APART, MOST
 from precision.verdict.symptom import Cause
 
 T = TypeVar("T", bound=Hashable)
@@ -87,7 +87,7 @@ def _halves(group: _Group[T], error_with: ErrorWith[T]) -> list[_Group[T]]:
     middle = len(group.suspects) // 2
     first, second = group.suspects[:middle], group.suspects[middle:]
     halves = [_Group(error_with([*half, *group.beside]), half, group.beside) for half in (first, second)]
-    if sum(half.error for half in halves) < group.error / 4:  # it takes both to cross some step
+    if sum(half.error for half in halves) < APART * group.error:
         halves[0] = _Group(group.error, first, [*second, *group.beside])
     return halves
 

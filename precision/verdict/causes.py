@@ -181,7 +181,7 @@ def _coarse(alone: Measurement, stage: str, error: float, truth: float) -> Coars
         return coarse("clip position", load_triangles(case, config).position.floats(), config.number)
     if stage == "input":
         values, storage = floats(component.values), config.storage_of(component)
-        if not abs(storage.of(component.values).floats() - values).max() < error / 2:
+        if not abs(storage.of(component.values).floats() - values).max() < MOST * error:
             return coarse("vertex value", values, storage)
         return coarse("position", floats(case.world_positions())[..., :3], config.storage)
     found = coarse("value", truth, config.varying_of(component) if stage == "output" else config.number)

@@ -52,10 +52,12 @@ class Enough(NamedTuple):
 
 # Branches, with no picture. Their edges have then moved by an 8-bit step of the inputs' ranges, all together.
 WRONG_BRANCHES = Enough(1 / 256, 4)
+CORNERS = 1 / 8  # of the samples, from the first, may be the ranges' corners, and are left out of that count
 
 # In a picture, an edge that runs through pixel centres may be ragged however little it moves. That is a fault
 # once more pixels are wrong than on so many lines across the surface, and as many as of `WRONG_TEXELS`.
 RAGGED_LINES = 2
+ACROSS_EDGE = 1 / 2  # of the step that a slope is taken over: a longer slide within it may be an edge's jump
 
 # Holes. Two silhouettes can leave a true gap thinner than a pixel, which snapping moves onto a centre.
 CLOSER = (1 / 4, 1 / 16, 1 / 64)  # px from a hole, at which such a gap is looked for
@@ -66,6 +68,7 @@ PICTURE_FLOOR = 2 / 255  # two 8-bit steps, since an ordinary frame rounds to 8 
 FAINT = PICTURE_FLOOR / 2  # one step, which any store may cost: a trial's smaller errors count for nothing
 WINDOW = 33  # pixels a side over which a slide is averaged: an edge across it must flip four to reach 0.1 px
 RAGGED = 1 / 8  # of such a window: more flipped pixels than on four lines across it fill an area
+MOSTLY_RAGGED = 1 / 2  # of the wrong pixels: with so many in such areas, the rest are not let off as lines
 WRONG_PIXELS = Enough(1e-4, 4, 64)  # fewer are the glints and slivers that any device draws in its own way
 LIKE_BROWSER = 0.97  # of the pixels: the rest may be edges and mip levels, in which devices differ
 FAR_SLIDE = 4  # px: an error that only a longer slide would explain is one of colour
@@ -120,6 +123,11 @@ MOST = 1 / 2  # of an error: a cause removes more than this, so that nothing els
 LEFT = 1 / 4  # of a symptom's error, without a cause that it shares. Any change mends half of a fight by luck
 LARGE = 8  # an input of this size has lost three bits of its fraction, and is named with its rounding
 FAIR_PART = 1 / 4  # of the error from the worst built-in: another's would still show once that is cured
+APART = 1 / 4  # of a group's error: if its halves give less between them, it takes both to cross some step
+CANNOT_HOLD = (
+    1 / 16
+)  # of a colour above 1: no target rounds by more, so it has been clamped or has overflowed
+NAMED_MOVE_PX = VISIBLE_SLIDE_PX / 2  # a vertex that moves less on screen is blamed for its depth instead
 ROUNDED_AREA = 16  # pixels: fewer are what any thin triangle may gain or lose
 ALIKE_W = 4  # the ratio within which two w count as alike
 LONE_W = 10  # how many times as large, or as small, a triangle's other two w are than one of exactly 1
@@ -134,6 +142,4 @@ FRAGILE_SCREEN = 1 / 2  # of a floor: a result that simplifying changes by less 
 
 # A lone shader's fault must not come of a guessed input.
 WIDESPREAD = 1 / 4  # of the samples: a rarer fault would be at all eight other guesses once in 65,536 times
-STATED_GROWTH = (
-    4  # times as many samples must be faulty under what was stated as without it, to rule out luck
-)
+STATED_GROWTH = 4  # times as many samples must fail under what was stated as without it, to rule out luck

@@ -8,7 +8,14 @@ import numpy as np
 from precision.graph.ranges import typical_count
 from precision.measuring import Fragments
 from precision.verdict.check import Evidence, Findings, Inquiry, OutputCheck, Totals
-from precision.verdict.policy import RAGGED_LINES, SUBPIXEL, WRONG_BRANCHES, WRONG_TEXELS
+from precision.verdict.policy import (
+    ACROSS_EDGE,
+    CORNERS,
+    RAGGED_LINES,
+    SUBPIXEL,
+    WRONG_BRANCHES,
+    WRONG_TEXELS,
+)
 from precision.verdict.results import STEP_PX, given_noise
 
 
@@ -25,7 +32,7 @@ class BranchCheck(OutputCheck):
             totals.fault("branch", jump != 0, seen.at, abs(jump))
             # The ranges' corners come first and their small numbers last. Both sit on edges far too often.
             sample, count = seen.at[1], len(evidence.counted)
-            even = (sample >= count // 8) & (sample < typical_count(count))
+            even = (sample >= int(CORNERS * count)) & (sample < typical_count(count))
             totals.count(even=even, wrong=even & (jump != 0))
         return totals
 
@@ -50,7 +57,7 @@ class RaggedEdgeCheck(OutputCheck):
         error, slide = abs(seen.columns["error"]), seen.columns["slide_px"]
         is_off = error >= 1 if self.purpose.kind == "integer" else seen.over >= 1
         # Across an edge, the slide is about the step that the slope was taken over, however short that is.
-        if (is_across := is_off & (slide > STEP_PX / 2) & (slide < STEP_PX)).any():
+        if (is_across := is_off & (slide > ACROSS_EDGE * STEP_PX) & (slide < STEP_PX)).any():
             placed = evidence.tile.fragments.placed(self.truth.case, self.index).take(seen.rows)
             totals.keep("fragments", placed.take(np.flatnonzero(is_across)))
             totals.keep("errors", error[is_across])

@@ -19,7 +19,7 @@ from precision.verdict.frames.picture import SLIDE
 from precision.verdict.frames.redraws import Redraws, Rewrites, Stage
 from precision.verdict.frames.screen import Screen
 from precision.verdict.frames.shader_causes import BlamedRun, worst_fragment, worst_vertex
-from precision.verdict.policy import CROWDED_DEPTH, FEW_STEPS, LEFT, MOST
+from precision.verdict.policy import CANNOT_HOLD, CROWDED_DEPTH, FEW_STEPS, LEFT, MOST
 from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
 
 NO_NUMBER = ("nonfinite", "undefined")
@@ -172,7 +172,7 @@ def _of_a_store(redraws: Redraws, name: str, true: np.ndarray) -> str:
     true = true[redraws.pixels] if name == SCREEN else true
     type, sizes = names.number(CHANNELS[format][0]), abs(true[np.isfinite(true)])
     largest = float(sizes.max(initial=0))
-    if not abs(type.of(largest).floats() - largest) <= largest / 16 and largest > 1:
+    if not abs(type.of(largest).floats() - largest) <= CANNOT_HOLD * largest and largest > 1:
         return f", whose format {format} cannot hold {figure(largest)}"
     if format == "r11g11b10" and (true < 0).any():
         return f", whose format {format} holds no negative number"

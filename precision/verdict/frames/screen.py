@@ -7,7 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from precision.measuring import NONFINITE, OK, UNSETTLED, Fragments, Judged, Tile
-from precision.verdict.policy import EDGE_SLIDE, PICTURE_FLOOR, RAGGED, VISIBLE_SLIDE_PX, WINDOW
+from precision.verdict.policy import (
+    EDGE_SLIDE,
+    MOSTLY_RAGGED,
+    PICTURE_FLOOR,
+    RAGGED,
+    VISIBLE_SLIDE_PX,
+    WINDOW,
+)
 
 # The true picture moved by dx and dy pixels. It need be right only on the pixels of a mask.
 Beside = Callable[[float, float, np.ndarray], np.ndarray]
@@ -86,7 +93,7 @@ class Screen:
         wrong = slides & ~(is_flip & (self.slide_px < self.threshold_px))
         # So does a whole line of them, where an edge runs through pixel centres. A whole area is a fault.
         is_ragged = around(wrong) >= RAGGED * around(np.ones_like(wrong))
-        if self.beside and self.threshold_px and wrong.sum() > 2 * (wrong & is_ragged).sum():
+        if self.beside and self.threshold_px and (wrong & is_ragged).sum() < MOSTLY_RAGGED * wrong.sum():
             wrong &= is_ragged | ~self._is_true_nearby(self.beside, wrong & ~is_ragged)
         return wrong
 

@@ -15,7 +15,7 @@ from precision.verdict.culprits import Inquest
 from precision.verdict.frames.partly_exact import rounding_only
 from precision.verdict.frames.redraws import Redraws, Stage
 from precision.verdict.frames.runs import Keeper, Runs, evenly, outputs_of
-from precision.verdict.policy import VISIBLE_SLIDE_PX
+from precision.verdict.policy import NAMED_MOVE_PX
 from precision.verdict.symptom import Cause, family
 
 KEPT = 256  # of a batch's fragments: the nearest to the symptom, those that are NaN, and any others
@@ -138,7 +138,7 @@ def _moved(runs: Runs, position: dict[str, Node], size: tuple[int, int]) -> tupl
         return _changed(runs, position)
     with np.errstate(all="ignore"):
         moves = np.where(is_ahead, abs(drawn[:3] / drawn[3] - true[:3] / true[3]), 0) * np.c_[[*size, 1]] / 2
-    if (px := np.hypot(*moves[:2])).max() >= VISIBLE_SLIDE_PX / 2:
+    if (px := np.hypot(*moves[:2])).max() >= NAMED_MOVE_PX:
         axis = int(moves[:2, (row := int(px.argmax()))].argmax())
         effect = f"moves {px[row]:.3g} px"
     else:
