@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import precision as pr
+from precision.analysis.checking.guessed import assess_shader
 from precision.cli import main
 from precision.graph.ranges import Ranges
 from precision.languages.guesses import guessing
@@ -67,6 +68,32 @@ def test_the_limit_of_a_guess_holds_once_it_is_stated_and_twice_that_does_not(me
     assert limit["holds_to"] in (4, 8)
     assert measure(pulse(), "--input", f"u_time=0:{limit['holds_to']}")[0] == 0
     assert measure(pulse(), "--input", f"u_time=0:{2 * limit['holds_to']}", "--input", "v_x=0:1")[0] == 1
+
+
+HASH = "fract(sin(dot(floor(gl_FragCoord.xy / 4.0) + floor(u_time), vec2(41.3, 289.1))) * 45758.5453)"
+
+
+@pytest.mark.parametrize(
+    "formula", [HASH, *(f"step(0.5, fract(v_x * 4.0 + u_time * {speed}))" for speed in (1.9, 17.0, 25.0))]
+)
+def test_a_limit_holds_for_any_one_time_under_it_and_for_all_together(measure, formula):
+    # Half of this hash's seeds merge by luck at times from 500,000, and always at 1,000,000.
+    source = "precision highp float; uniform float u_time; varying float v_x; // precision: v_x = 0:1\n"
+    source += f"void main() {{ gl_FragColor = vec4({formula}); }}"
+    limit = next(
+        each["holds_to"] for each in measure(source, "--json")[1]["limits"] if each["what"] == "time"
+    )
+    assert limit >= (2**17 if formula == HASH else 256)
+    for time in (f"0:{limit}", *(limit * share for share in (0.6, 0.8, 0.953, 0.99))):
+        assert measure(source, "--input", f"u_time={time}")[0] == 0
+
+
+def test_a_result_that_is_let_off_keeps_no_fault_or_cause(tmp_path):
+    (path := tmp_path / "a.frag").write_text("precision mediump float;\n" + pulse())
+    (shader, inputs), highp = guessing(pr.read_shader(path), {}), number("float32")
+    summary, _ = assess_shader(shader, highp, Ranges.of(shader, highp, inputs), {})
+    assert summary.verdict == "clean" and summary.symptoms
+    assert not any(a.shows or a.faults or a.spots or a.cause or a.banding for a in summary.attributes)
 
 
 def test_what_is_stated_shows_beside_a_guess(measure):

@@ -43,6 +43,10 @@ SAMPLE_STEPS, FEWEST_SAMPLES = 2_000_000, 64  # a long shader on guesses gets fe
 GUESS_BUDGET = BUDGET / 20  # for truths in rationals, of which guesses need few
 MOST_STEPS = 8000  # of a shader whose limits are sought, which takes a dozen more runs
 NOISE_COST = 8  # times as many samples are drawn to look at a hash
+NOISE = ("noise", "collapsed", "blocks")  # the reasons that a hash gives
+# These show by a count of samples, which near its threshold is luck. So a limit must hold so many times as
+# far. A branch needs twice that again, since one time's rounding can be twice the mean of many.
+ROOM = dict.fromkeys(NOISE, 2) | {"branch": 4}
 UNDER_GUESSES = ", but only for some of the guessed inputs"
 
 
@@ -66,12 +70,25 @@ class LimitSearch:
 
     def _at(self, settings: DialStops) -> Summary:
         if (key := tuple(settings.values())) not in self._known:
-            self._known[key] = self.judged(self.others.turned(settings))
+            self._known[key] = self.judged(self.others.at_limits(settings))
         return self._known[key]
+
+    def _has_room(self, dial: Dial, settings: DialStops) -> bool:
+        room = max((ROOM.get(s.reason, 1) for s in self._at(settings).symptoms), default=1)
+        return not any(s.reason in ROOM for s in self._at({**settings, dial: room * settings[dial]}).showing)
+
+    def _is_a_guess_too_far(self) -> bool:
+        """For a frame at the far end of it, though it is clean over its whole range."""
+        if not (far := self.others.far):
+            return False
+        self._known.clear()
+        is_faulty = bool(faulty_results(self._at(self.guesses)))
+        return is_faulty or not all(self._has_room(dial, self.guesses) for dial in set(far.values()))
 
     def limits(self, goes_further: bool) -> list[GuessLimit]:
         """They hold all together. There are none if something is wrong however the dials are set."""
-        start = self.others.least if self.faulty else self.guesses
+        is_too_far = bool(self.faulty) or (goes_further and self._is_a_guess_too_far())
+        start = self.others.least if is_too_far else self.guesses
         if faulty_results(self._at(start)):
             return []
         wanted = min(USUAL_TEXTURE, min(_widths(self._at(start)).values(), default=0) / TEXTURE_ROOM)
@@ -82,9 +99,11 @@ class LimitSearch:
 
         def farthest(dial: Dial, others: DialStops) -> int:
             stops = sorted(x for x in {*dial.stops, dial.guess} if start[dial] <= x <= ends[dial])
-            return _last(stops, lambda stop: holds({**others, dial: stop}))
+            last = _last(stops, lambda stop: holds({**others, dial: stop}))
+            downward = stops[stops.index(last) : 0 : -1]
+            return next((stop for stop in downward if self._has_room(dial, {**others, dial: stop})), stops[0])
 
-        ends = {dial: dial.stops[-1] if goes_further and not self.faulty else dial.guess for dial in start}
+        ends = {dial: dial.stops[-1] if goes_further and not is_too_far else dial.guess for dial in start}
         # A dial that does no harm keeps its guess while the others are turned.
         harmless = {dial: dial.guess for dial in start if holds({**start, dial: dial.guess})}
         settings = {dial: farthest(dial, start | harmless) for dial in start}
@@ -168,7 +187,7 @@ def sample_count(ranges: Ranges) -> int | None:
 def _is_worth_a_search(summary: Summary, steps: int, goes_further: bool) -> bool:
     if faulty_results(summary, ("doubt",)):
         return False
-    has_noise = any(s.reason in ("noise", "collapsed", "blocks") for s in summary.symptoms)
+    has_noise = any(s.reason in NOISE for s in summary.symptoms)
     needs_runs = goes_further or faulty_results(summary)
     return not needs_runs or steps * (NOISE_COST if has_noise else 1) <= MOST_STEPS
 

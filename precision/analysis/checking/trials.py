@@ -30,6 +30,8 @@ from precision.verdict import (
 TRIALS = 8
 OTHER_SCALES = (1, 1, 1 / 16, 16, 1 / 256, 256)  # that an input of unknown meaning may well have
 MILD_SCALE = 1 / 16
+FAR_END = 1 / 16  # of a uniform's range, next to its limit
+LEFT_SPREAD = 8  # one sample in so many is not moved there
 PLAIN_COLOUR = 0.3
 TRIAL_BUDGET = BUDGET / 50  # for truths in rationals
 ANY_FAULT = ("shows", "doubt")
@@ -64,6 +66,10 @@ class OtherGuesses:
         is_screen_stated = any(is_of_screen(shader, name) for name in self.stated)
         self.dials = [dial for dial in (DIALS[:-1] if is_screen_stated else DIALS) if self.inputs(dial)]
         self.least = {dial: dial.stops[0] for dial in self.dials}
+        growing = {name: dial for dial in self.dials if dial.what != "screen" for name in self.inputs(dial)}
+        # The times and positions of which a frame has just one, and their dials.
+        uniforms = (name for name, port in shader.inputs.items() if port.storage == "uniform")
+        self.far = {name: growing[name] for name in uniforms if name in growing}
 
     def inputs(self, dial: Dial) -> list[str]:
         return [name for name, role in self.roles.items() if role in dial.roles]
@@ -79,6 +85,19 @@ class OtherGuesses:
                 elif factors.shape[-1:] == (4,):
                     factors[..., 3] = 1
                 samples[name] = self._possible(name, floats(samples[name]) * factors)
+        return samples
+
+    def at_limits(self, settings: DialStops) -> Inputs:
+        """Turned, and with the `far` uniforms mostly near their limits.
+
+        A frame has one time. A fault that takes a share of the samples would be diluted by earlier times.
+        """
+        samples = self.turned(settings)
+        for name in self.far:
+            x = samples[name]
+            near = x * FAR_END + np.sign(x) * abs(x).max(axis=0) * (1 - FAR_END)
+            near[::LEFT_SPREAD] = x[::LEFT_SPREAD]
+            samples[name] = self._possible(name, near)
         return samples
 
     def single(self) -> Iterator[Inputs]:
