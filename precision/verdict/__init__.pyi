@@ -26,6 +26,7 @@ from .frames.runs import (
     outputs_of as outputs_of,
 )
 from .frames.screen import Screen as Screen
+from .hashes import HashSearch as HashSearch
 from .judge import Judge as Judge, assess as assess, summarize as summarize
 from .lone_shader import (
     Uses as Uses,

@@ -8,6 +8,7 @@ import pytest
 
 import precision as pr
 from precision.analysis.checking.guessed import assess_shader
+from precision.analysis.checking.trials import Trials
 from precision.cli import main
 from precision.graph.ranges import Ranges
 from precision.languages.guesses import guessing
@@ -141,6 +142,21 @@ def test_a_guess_does_not_show_beside_what_is_harmless(measure):
 def test_only_what_breaks_for_every_plausible_input_shows(measure, formula, code):
     source = f"varying vec2 v_uv; uniform float u;\nvoid main() {{ gl_FragColor = vec4({formula}); }}"
     assert measure(source)[0] == code
+
+
+@pytest.mark.parametrize("formula", ["(v_uv.x + 4000.0) - 4000.0", "sqrt(-1.0 - u * u)"])
+def test_the_later_single_values_are_judged_in_one_run(measure, monkeypatch, formula):
+    counts, judge = [], Trials.judge
+
+    def counted(trials, samples, *how):
+        counts.append(len(samples["v_uv"]))
+        return judge(trials, samples, *how)
+
+    monkeypatch.setattr(Trials, "judge", counted)
+    source = (
+        f"varying vec2 v_uv; uniform float u;\nvoid main() {{ gl_FragColor = vec4(v_uv.y + ({formula})); }}"
+    )
+    assert measure(source)[0] == 1 and counts[1:] == [1, 1, 6]
 
 
 def test_a_hash_that_float16_cannot_hold_shows_where_few_points_would(measure):

@@ -1,7 +1,7 @@
 """Which of a shader's faults are its own: those that stay when its guessed inputs get other numbers."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from precision.verdict import (
     STATED_GROWTH,
     WIDESPREAD,
     Effort,
+    HashSearch,
     Judge,
     Summary,
     Uses,
@@ -28,6 +29,7 @@ from precision.verdict import (
 )
 
 TRIALS = 8
+ONE_BY_ONE = 2  # of those, which clear most results. The rest are first judged together
 OTHER_SCALES = (1, 1, 1 / 16, 16, 1 / 256, 256)  # that an input of unknown meaning may well have
 MILD_SCALE = 1 / 16
 FAR_END = 1 / 16  # of a uniform's range, next to its limit
@@ -173,6 +175,22 @@ class Trials:
         uses = {key: _for(kernel.graph.names, table) for key, table in self.uses.items() if table}
         return replace(self, shader=other, kernel=kernel, uses=uses).judged(samples)
 
+    def faulty_at_each(self, points: Sequence[Inputs]) -> set[str]:
+        """Results that would show at each of some single samples alone, from one run of them all.
+
+        A run costs by its operations, and hardly by its samples. It may miss some results: what is noise,
+        allowed, fragile or in doubt depends on the other samples.
+        """
+        if HashSearch(self.kernel.graph, set()).hashes:
+            return set()
+        samples = {name: np.concatenate([each[name] for each in points]) for name in points[0]}
+        judge = self.judge(samples, Effort.SCREEN, TRIAL_BUDGET * len(points))
+        if judge.inquiry.noise:
+            return set()
+        summary = judge.summary()
+        faults = (s for s in summary.showing if s.reason != "fragile")
+        return {family(summary.name_of(s)) for s in faults if s.pixels == len(points)}
+
     def with_thresholds_of(self, summary: Summary) -> "Trials":
         """That of a plain value is a share of its range, which a trial has less of."""
         floors = {a.name: a.floor for a in summary.attributes if a.kind == "value"}
@@ -234,10 +252,13 @@ def _under_every_guess(
 ) -> set[str]:
     """Those of the `faulty` results that stay so whichever one value each guess has."""
     plain = others.simpler(is_plain=True)
-    for trial, samples in enumerate(others.single()):
-        if not faulty:
+    singles = (first_samples(1, each) if is_all_guessed else each for each in others.single())
+    points, sure = list(singles) if faulty else [], set[str]()
+    for trial, samples in enumerate(points):
+        if faulty and is_all_guessed and trial == ONE_BY_ONE:
+            sure = faulty & trials.faulty_at_each(points[trial:])
+        if faulty <= sure:
             break
-        samples = first_samples(1, samples) if is_all_guessed else samples
         faulty = faulty & faulty_results(trials.judged(samples, plain if trial == 1 else None), ANY_FAULT)
     return faulty
 
