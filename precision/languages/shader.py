@@ -44,6 +44,7 @@ from precision.languages.spirv.specializing import specialized
 from precision.languages.spirv.textures import Sampler
 from precision.languages.spirv.values import (
     UNSET,
+    alike,
     choose,
     element,
     invert,
@@ -289,7 +290,7 @@ class Shader:
                 x = choose(at_pixel(mask), at_pixel(x), 0.0)
                 with scope(cut_short=True):
                     x = choose(cut_short, math.nan, x)
-            return x if isinstance(x, Value) else TRACING.get().of(x)
+            return x if isinstance(x, Value) else alike(x)[0]
 
         outputs: dict[str, Any] = {}
         for port in self.outputs.values():

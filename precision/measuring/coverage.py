@@ -74,10 +74,19 @@ def by_sample(covered: list[np.ndarray]) -> np.ndarray:
 
 
 class TrueCoverage(Coverage):
-    """Exact, with each sample tested a `hair` across and down from its place. A triangle is its own piece."""
+    """Exact, with each sample tested a `hair` across and down from its place.
 
-    def __init__(self, truth: Truth, offsets: np.ndarray, hair: tuple[float, float] = (0, 0)) -> None:
-        self.truth, self.offsets, self.hair = truth, offsets, hair
+    A triangle is its own piece, unless a `split` of the same triangles tells which piece has each sample.
+    """
+
+    def __init__(
+        self,
+        truth: Truth,
+        offsets: np.ndarray,
+        hair: tuple[float, float] = (0, 0),
+        split: "DrawnCoverage | None" = None,
+    ) -> None:
+        self.truth, self.offsets, self.hair, self.split = truth, offsets, hair, split
 
     def rows(self) -> Range:
         return _or_empty(*self.truth.rows())
@@ -88,8 +97,12 @@ class TrueCoverage(Coverage):
         return first.clip(0, self.truth.width), stop.clip(0, self.truth.width)
 
     def _tested(self, samples: Points) -> Sequence[np.ndarray]:
-        covered = samples.covered
-        return covered.astype(np.int8), np.where(covered, samples.triangle, -1), np.zeros_like(covered)
+        covered, piece = samples.covered, samples.triangle
+        if split := self.split:  # a sample that no piece draws goes to its triangle's first
+            piece = split.first_piece[piece]
+            if (split.piece_count[samples.triangle[0]] > 1).any():
+                piece = np.maximum(piece, split._tested(samples)[1])
+        return covered.astype(np.int8), np.where(covered, piece, -1), np.zeros_like(covered)
 
 
 class DrawnCoverage(Coverage):

@@ -376,3 +376,37 @@ def test_a_starting_picture_is_read_with_its_own_white_or_refused(tmp_path):
         np.save(tmp_path / "start.npy", np.full((6, 8), fill))
         with pytest.raises(InputError, match=f"target 'screen': start.npy .*{cause}"):
             started_with("start.npy")
+
+
+@pytest.mark.parametrize("source", ["u_color", "0xFF3366CDu"])
+def test_an_integer_that_is_the_same_at_every_vertex_keeps_every_bit(draw, source):
+    vertex = f"""uniform uint u_color; in vec4 a_position; flat out uint v_color;
+        void main() {{ gl_Position = a_position; v_color = {source}; }}"""
+    fragment = "flat in highp uint v_color; out vec4 o; void main() { o = vec4(v_color & 255u) / 255.0; }"
+    frame = renderer(draw(fragment, vertex=vertex, uniforms={"u_color": 0xFF3366CD}))
+    assert np.allclose(255 * frame.drawn.picture, 0xCD) and np.allclose(255 * frame.true.picture, 0xCD)
+
+
+# It runs behind the eye, so it is clipped and split. Its depth is reversed, with no far plane.
+FLOOR = [[x, -1, 0.01, w] for x, w in [(-40, -30), (55, -20), (3, 60)]]
+
+
+def test_the_centroid_of_a_clipped_piece_is_no_error(draw):
+    vertex = PLACE.replace("out vec2", "centroid out vec2").replace("a_position.xy", "a_position.xw")
+    fragment = (
+        "centroid in vec2 v_uv; out vec4 o; void main() { o = vec4(0.5 + 0.5 * sin(9.0 * v_uv), 0, 1); }"
+    )
+    frame = renderer(draw(fragment, FLOOR, vertex), viewport=(64, 48), samples=4)
+    assert frame.drawn.picture.any() and 255 * abs(frame.drawn.picture - frame.true.picture).max() < 1.5
+
+
+def test_a_true_bias_in_float32_has_the_unit_of_its_clipped_piece(draw):
+    """A thousand steps at the depths that are seen do not lift a road that lies 1% under the floor."""
+    road = [[x, 1.01 * y, z, w] for x, y, z, w in FLOOR]
+    draws = [
+        draw(PAINT, positions, uniforms={"u_color": color}, depth_test="greater", bias={"constant": steps})
+        for positions, color, steps in [(FLOOR, [0, 1, 0, 1], 0), (road, [1, 0, 0, 1], 1000)]
+    ]
+    keys = {"api": "d3d", "target": {"screen": {"depth": "float32", "clear_depth": 0}}}
+    frame = renderer(*draws, viewport=(64, 48), **keys)
+    assert (frame.true.writer()[30:] == 0).all() and (frame.drawn.writer()[30:] == 0).all()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precision.languages.sampling.formats import BLACK
+from precision.measuring.fragments import Fragments
 from precision.measuring.frames.buffers import at_any_sample
 from precision.measuring.frames.geometry import Covered, Geometry
 from precision.measuring.frames.merging import Layers, Merger
@@ -127,8 +128,8 @@ class FragmentStage:
             return stored(FLOAT64.of(shaded.results["gl_FragDepth"]))[:, None].repeat(len(offsets), axis=1)
         fragments = covered.fragments
         samples = fragments.samples or fragments
-        piece = np.where(samples.hits > 0, samples.piece, fragments.piece)
-        depth = self.geometry.depth(piece.ravel(), samples.x.ravel(), samples.y.ravel())
+        samples = samples._replace(piece=np.where(samples.hits > 0, samples.piece, fragments.piece))
+        depth = self.geometry.depth(Fragments.of(column.ravel() for column in samples[:-1]))
         return np.ascontiguousarray(stored(depth).reshape(len(offsets), -1).T)
 
     def _primitives(self, covered: Covered) -> np.ndarray:

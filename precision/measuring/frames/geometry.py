@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precision.measuring.config import frame_of
+from precision.measuring.config import Config, frame_of
 from precision.measuring.coverage import Coverage, DrawnCoverage, TrueCoverage, scan
 from precision.measuring.depth_buffer import DepthWriter
 from precision.measuring.fragments import Fragments, Points
@@ -56,8 +56,8 @@ class Geometry(ABC):
     def _varying(self, index: int, fragments: Fragments) -> Value: ...
 
     @abstractmethod
-    def depth(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
-        """Window depth at points of the viewport, in the draw's range and with its bias."""
+    def depth(self, points: Fragments) -> Value:
+        """Window depth, in the draw's range and with its bias."""
 
     @abstractmethod
     def helpers(self, fragments: Fragments, dx: np.ndarray, dy: np.ndarray) -> Fragments: ...
@@ -65,7 +65,7 @@ class Geometry(ABC):
     def delivered(self, index: int, fragments: Fragments) -> Value:
         name = self.case.components[index].name
         if name == WINDOW_DEPTH:
-            return self.depth(fragments.piece, fragments.x, fragments.y)
+            return self.depth(fragments)
         value = self._varying(index, fragments)
         return 1 / FLOAT64.of(value) if name == PER_W else value
 
@@ -89,21 +89,23 @@ class Geometry(ABC):
 
 
 class DrawnGeometry(Geometry):
-    def __init__(self, assembled: Assembled) -> None:
+    coverage: DrawnCoverage
+
+    def __init__(self, assembled: Assembled, config: Config | None = None) -> None:
         super().__init__(assembled)
-        case, config, span = self.case, assembled.config, assembled.draw.depth_range
+        case, config, span = self.case, config or assembled.config, assembled.draw.depth_range
         config = replace(config, settings=replace(config.settings, depth_as_varying=False))
         self._pipeline = Pipeline(case, config)
         raster = self._pipeline.raster
         self.coverage = DrawnCoverage(raster, self.offsets, culled=np.zeros(len(case), bool))
         self.lost = len(np.unique(assembled.primitive[raster.lost]))
-        self._depths = LayeredDepthWriter(case, config, raster, len(case.components) - 1, span)
+        self.depths = LayeredDepthWriter(case, config, raster, len(case.components) - 1, span)
 
     def _varying(self, index: int, fragments: Fragments) -> Value:
         return self._pipeline.delivered(index, fragments)
 
-    def depth(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
-        return self._depths.biased(piece, x, y)
+    def depth(self, points: Fragments) -> Value:
+        return self.depths.biased(points.piece, points.x, points.y)
 
     def helpers(self, fragments: Fragments, dx: np.ndarray, dy: np.ndarray) -> Fragments:
         return self._pipeline.helpers(fragments, dx, dy)
@@ -121,7 +123,11 @@ class LayeredDepthWriter(DepthWriter):
 
 
 class TrueGeometry(Geometry):
-    """Its coverage is exact, with the pipeline's rule for ties, and its values are the nearest float64s."""
+    """Its coverage is exact, with the pipeline's rule for ties, and its values are the nearest float64s.
+
+    A centroid and a depth bias belong to a clipped piece, by no fault of rounding. So where the draw has
+    either, the pipeline splits its triangles too, in float64.
+    """
 
     def __init__(self, assembled: Assembled) -> None:
         super().__init__(assembled)
@@ -129,19 +135,27 @@ class TrueGeometry(Geometry):
         is_sound = np.isfinite(case.positions).all(axis=(1, 2))
         self.lost = len(np.unique(assembled.primitive[~is_sound]))
         self._truth = Truth(replace(case, positions=np.where(is_sound[:, None, None], case.positions, 0)))
+        split, self._biases = None, None
+        if case.has_bias or (case.samples > 1 and any(c.sampling == "centroid" for c in case.components)):
+            unsnapped = replace(settings, subpixel_bits=None)
+            pieces = DrawnGeometry(assembled, Config(FLOAT64, FLOAT64, FLOAT64, unsnapped))
+            split, bias = pieces.coverage, pieces.depths.bias
+            self._biases = (
+                None if bias is None else np.append(bias.floats(), 0)
+            )  # a last one may have no piece
         draws_bottom_edges = (settings.coverage == "bottom_left") != rows_run_up(frame_of(case), settings)
         hair = HAIR[0], -HAIR[1] if draws_bottom_edges else HAIR[1]
-        self.coverage = TrueCoverage(self._truth, self.offsets, hair)
+        self.coverage = TrueCoverage(self._truth, self.offsets, hair, split)
 
     def _varying(self, index: int, fragments: Fragments) -> Value:
+        if (component := self.case.components[index]).qualifier == "flat":  # which may be infinite
+            return FLOAT64.of(component.values[fragments.triangle, frame_of(self.case).provoking])
         return FLOAT64.of(self._truth.field(index).pairs(*fragments.at)[0])
 
-    def depth(self, piece: np.ndarray, x: np.ndarray, y: np.ndarray) -> Value:
+    def depth(self, points: Fragments) -> Value:
         near, far = map(float, self.assembled.draw.depth_range)
-        depth = near + self._truth.field(len(self.case.components) - 1).pairs(piece, x, y)[0] * (far - near)
-        return FLOAT64.of(
-            depth + self._truth.visibility.biases.astype(float)[piece] if self.case.has_bias else depth
-        )
+        depth = near + self._varying(len(self.case.components) - 1, points).floats() * (far - near)
+        return FLOAT64.of(depth if self._biases is None else depth + self._biases[points.piece])
 
     def helpers(self, fragments: Fragments, dx: np.ndarray, dy: np.ndarray) -> Fragments:
         return fragments._replace(x=fragments.x + dx, y=fragments.y + dy)
