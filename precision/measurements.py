@@ -1,34 +1,26 @@
 """`pr.measure`, `pr.summary` and `pr.measure_points`: a case judged, as our pipeline or the user drew it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 import psutil
 
 from precision import measuring, verdict  # which load each of their parts only when it is asked for
+from precision.devices.sources import measurement_of
 from precision.errors import InputError
 from precision.measuring import (
     CaseLike,
     Config,
-    Measurement,
     Pixels,
     as_case,
     as_case_or_frame,
     more_columns,
 )
 from precision.numbers.value import NumberType
-from precision.scene.case import Case
 from precision.scene.frames.frame import Frame
 from precision.truth import Truth, covered_pixels
 from precision.verdict import Summary, assess
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from precision.devices.table import DeviceMeasurement
 
 BYTES_PER_ROW = 130  # a row of the table, and of the tiles that it is made from
 
@@ -128,25 +120,6 @@ def measure_points(
         raise InputError("a list of number types or of methods must not be empty")
     case = configs[0].fitting(as_case(case))
     return measuring.at_points(case, truth or Truth(case), configs, x, y, triangle)
-
-
-def measurement_of(
-    case: Case, values: Mapping[str, Any] | None, budget: bool, options: Mapping[str, Any]
-) -> Measurement | DeviceMeasurement:
-    """The case as our pipeline draws it under `options`, or else as the user's `values` have it."""
-    if values is None:
-        config = Config.of(**options)
-        return Measurement(config.fitting(case), config)
-    if given := [name for name, value in {"budget": budget or None, **options}.items() if value is not None]:
-        raise InputError(
-            f"{given[0]} belongs to our own pipeline, which does not run when --values are judged"
-        )
-
-    from precision.devices.dump import Dump
-    from precision.devices.table import DeviceMeasurement
-
-    dump = Dump(case, values)
-    return DeviceMeasurement(replace(dump.case, shading=case.shading), dump)
 
 
 def _refuse_if_too_large(truth: Truth, bytes_per_row: int) -> None:

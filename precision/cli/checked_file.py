@@ -13,10 +13,10 @@ from precision.analysis.checking.guessed import UNDER_GUESSES, assess_shader
 from precision.analysis.checking.settings import settings_for
 from precision.cli.formula_file import FormulaFile, FormulaOptions
 from precision.cli.gate import threshold
+from precision.devices.sources import measurement_of
 from precision.errors import InputError
 from precision.languages import SHADERS
 from precision.languages.entries import entries_of
-from precision.measurements import measurement_of
 from precision.report.terminal.shaders import limits_text
 from precision.report.terminal.summary import plain
 from precision.report.terminal.verdict import verdict_line

@@ -13,7 +13,7 @@ from precision.report.terminal.text import closing, fitted, printable
 from precision.report.terminal.verdict import in_a_word, verdict_line
 from precision.scene.case import Case
 from precision.truth import Truth
-from precision.verdict import SHOWS, Effort, assess, gravest, slide_text
+from precision.verdict import SHOWS, Effort, Summary, assess, gravest
 
 
 def measure_every_profile(
@@ -33,11 +33,17 @@ def measure_every_profile(
         rows.append(row | terminal.plain(summary))
         if not report.as_json:
             words = verdict_line(summary, len(summary.symptoms)) if report.everything else in_a_word(summary)
-            slide = slide_text(summary.worst_slide_px, max(case.viewport))
-            print(f"{name:<16}  worst slide {slide:<11}  {words}; {STANDS_FOR[name]}", flush=True)
+            print(f"{name:<16}  {_slide(summary, case):<24}  {words}; {STANDS_FOR[name]}", flush=True)
     worst = max(rows, key=lambda row: (row["verdict"] == SHOWS, float(row["worst_slide_px"])))
     command = typed(
         "measure", given, profile=worst["profile"], pixel=report.pixel, fail_above=report.fail_above
     )
     print(terminal.as_json(rows) if report.as_json else "\n".join(closing([command])))
     gate(report.fail_above, gravest([row["verdict"] for row in rows]))
+
+
+def _slide(summary: Summary, case: Case) -> str:
+    if not any(each.slide_px for each in summary.attributes):
+        return ""
+    is_past_the_frame = summary.worst_slide_px > max(case.viewport)
+    return "slides past the frame" if is_past_the_frame else f"worst slide {summary.worst_slide_px:.3g} px"

@@ -94,9 +94,10 @@ def _explain_formulas(file: FormulaFile, attribute: str | None, everything: bool
 
         samples, most = job.ranges.named(samples_of(*job)), None if everything or as_json else OUTPUTS
         found = explain_kernel(job.kernel, job.number, samples, attribute, most)
+        guessed.update(job.ranges.guessed)
         return {"explanations": found}, explained_blocks(found, title, everything, detailed=int(is_alone))
 
-    is_alone, blocks = len(file.kernels) == 1, list[Any]()
+    is_alone, blocks, guessed = len(file.kernels) == 1, list[Any](), set[str]()
     answers = file.answers(work, examples=True, guesses=True)
     if as_json:
         return print(terminal.as_json([each.data for each in answers]))
@@ -107,4 +108,5 @@ def _explain_formulas(file: FormulaFile, attribute: str | None, everything: bool
         if sum(map(len, blocks)) > LINES and not everything:
             break
     more = f"… {MORE}" if is_alone else f"… --name picks one formula, and {MORE}"
-    print(answer([], blocks, closing([file.command("bound")]), everything, LINES, more))
+    command = file.command("advise" if guessed else "bound")  # a proof takes no guesses
+    print(answer([], blocks, closing([command]), everything, LINES, more))

@@ -56,7 +56,7 @@ def measure(
         return _measure_formulas(file, count, out, report)
     refuse({"count": count}, "a file of formulas", case.path)
 
-    from precision.measurements import measurement_of
+    from precision.devices.sources import measurement_of
 
     dumps = _dumps(values or [])
     check_output(out, ERROR_TABLE, *dumps.values())

@@ -28,7 +28,6 @@ from .kernel import (
     KernelStatus as KernelStatus,
     bind as bind,
     evaluate as evaluate,
-    measure_kernel as measure_kernel,
 )
 from .levels import Columns as Columns, Levels as Levels, TileLevels as TileLevels, textures as textures
 from .measurement import (
@@ -47,6 +46,7 @@ from .rasterizer import WHOLE as WHOLE
 from .sampled import (
     OutputSummary as OutputSummary,
     Sample as Sample,
+    measure_kernel as measure_kernel,
     measure_ranges as measure_ranges,
     samples_of as samples_of,
     summarize_outputs as summarize_outputs,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,6 @@ from precision.measuring.inputs import fixing, traced_on
 from precision.numbers import names
 from precision.numbers.literal import exact_array
 from precision.numbers.value import NumberType, Value
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class KernelStatus(IntEnum):
@@ -110,28 +107,3 @@ def evaluate(function: Callable[..., Any], number: str | NumberType, /, **inputs
         return (np.stack(columns, axis=-1) if nodes.ndim else columns[0]).reshape(kernel.shape + nodes.shape)
 
     return each_result(array, kernel.graph.results)
-
-
-def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **inputs: Any) -> pd.DataFrame:
-    """`evaluate` beside the certified truth: one row per sample, with value, truth, error, ulps and status.
-
-    The truth takes inputs and constants as given, before they are rounded to the type. Several
-    results, or a vector's components, come one after another, and a column `output` names them. Where a
-    result ends in `fract` or `mod`, its error is taken the short way round: 0.99 is 0.02 from 0.01.
-
-    >>> measure_kernel(lambda a, b: a + b, "float16", a=[2048], b=3)
-        value   truth  error  ulps status
-    0  2052.0  2051.0    1.0   0.5     ok
-    """
-    kernel = bind(function, number, inputs)
-    first, *others = judged = kernel.columns(kernel.run())
-    columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
-
-    import pandas as pd
-
-    status = pd.Categorical.from_codes(columns["status"], [each.name.lower() for each in KernelStatus])
-    table = pd.DataFrame(columns | {"status": status}, copy=False)
-    if any(outputs := kernel.graph.names):
-        codes = np.repeat(np.arange(len(outputs)), len(first["value"]))
-        table.insert(0, "output", pd.Categorical.from_codes(codes, outputs))
-    return table

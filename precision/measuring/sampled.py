@@ -1,4 +1,4 @@
-"""A kernel measured at samples of its inputs' ranges."""
+"""A kernel's error table: on given inputs, or at samples of their ranges."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,11 +10,33 @@ import pandas as pd
 from precision.errors import InputError
 from precision.graph.ranges import Ranges, is_quick, typical_count
 from precision.graph.tracing import trace_kernel
-from precision.measuring.kernel import measure_kernel
+from precision.measuring.kernel import KernelStatus, bind
 from precision.numbers.literal import floats
 from precision.numbers.value import NumberType
 
 SAMPLES, SLOW_SAMPLES, MOST_SAMPLES = 100_000, 4_000, 10**7
+
+
+def measure_kernel(function: Callable[..., Any], number: str | NumberType, /, **inputs: Any) -> pd.DataFrame:
+    """`evaluate` beside the certified truth: one row per sample, with value, truth, error, ulps and status.
+
+    The truth takes inputs and constants as given, before they are rounded to the type. Several
+    results, or a vector's components, come one after another, and a column `output` names them. Where a
+    result ends in `fract` or `mod`, its error is taken the short way round: 0.99 is 0.02 from 0.01.
+
+    >>> measure_kernel(lambda a, b: a + b, "float16", a=[2048], b=3)
+        value   truth  error  ulps status
+    0  2052.0  2051.0    1.0   0.5     ok
+    """
+    kernel = bind(function, number, inputs)
+    first, *others = judged = kernel.columns(kernel.run())
+    columns = {name: np.concatenate([part[name] for part in judged]) for name in first} if others else first
+    status = pd.Categorical.from_codes(columns["status"], [each.name.lower() for each in KernelStatus])
+    table = pd.DataFrame(columns | {"status": status}, copy=False)
+    if any(outputs := kernel.graph.names):
+        codes = np.repeat(np.arange(len(outputs)), len(first["value"]))
+        table.insert(0, "output", pd.Categorical.from_codes(codes, outputs))
+    return table
 
 
 @dataclass(frozen=True)

@@ -112,14 +112,35 @@ def family(name: str) -> str:
 
 
 def stories(symptoms: Iterable[Symptom], names: Sequence[str]) -> list[list[Symptom]]:
-    """Symptoms that are told once: the same on the components of a vector, or on the lookups of one line."""
+    """Symptoms that are told once: the same on the components of a vector, or on the lookups of one line.
+
+    So are those of other outputs that have the same words and pixel, unless their cause is known to differ.
+    """
     found: dict[Hashable, list[Symptom]] = {}
     for s in symptoms:
         whole = "" if s.output is None else family(names[s.output])
         # A frame's draws are told together once they are known to have one cause.
         key = s.reason, s.weight, whole, s.line * whole.endswith(")")
         found.setdefault((s.weight, s.cause.key) if s.draw and s.cause else key, []).append(s)
-    return sorted(found.values(), key=lambda story: ("shows", "doubt", "note").index(story[0].weight))
+    told: list[list[Symptom]] = []
+    firsts: dict[Hashable, list[Symptom]] = {}
+    for story in found.values():
+        lead = story[0]
+        place = lead.spot and (lead.spot.triangle, lead.spot.x, lead.spot.y)
+        first = firsts.setdefault((lead.reason, lead.weight, lead.text, lead.line, place), story)
+        cause = first[0].cause
+        if first is not story and (not lead.cause or (cause and cause.key == lead.cause.key)):
+            first += story
+        else:
+            told.append(story)
+    worst = {(story[0].reason, story[0].weight): story for story in reversed(told)}
+
+    def turn(story: list[Symptom]) -> tuple[int, bool]:
+        """The worst of each kind comes before the second of any, which there may be no room for."""
+        weight = story[0].weight
+        return ("shows", "doubt", "note").index(weight), story is not worst[story[0].reason, weight]
+
+    return sorted(told, key=turn)
 
 
 def figure(x: Fraction | float) -> str:

@@ -10,6 +10,7 @@ import pytest
 from devices.drivers import opened
 from shader_runs import needs_glslang
 
+import precision as pr
 from precision.verdict.checks.near_misses import NearMissCheck
 
 TRIANGLE = "viewport = [8, 6]\n[[triangle]]\npositions = [[-1, -1, 0, 1], [9, -3, 0, 3], [-2, 6, 0, 2]]\n"
@@ -55,7 +56,7 @@ def commands(text):
 def test_hundreds_of_attributes(answer, tmp_path):
     case = attributes(tmp_path, 200)
     text = answer(f"measure {case} --budget --pixel 1,1 --pixel 2,2 --out e.parquet")
-    assert re.search(r"^And 19\d more symptoms; --all", text, re.M) and "wrote e.parquet" in text
+    assert re.search(r"^And \d+ more symptoms; --all", text, re.M) and "wrote e.parquet" in text
     assert "of 200 components" in answer(f"explain {case} --pixel 3,3", limit=60)
 
 
@@ -148,3 +149,28 @@ def test_no_heading_calls_a_slide_ok(answer, tmp_path):
     assert "<summary>The worst pixel 3,3, triangle 0: a0 slides" in (tmp_path / "page.html").read_text(
         "utf-8"
     )
+
+
+def test_one_story_on_many_attributes_hides_no_other(answer, tmp_path):
+    attributes = {f"bad{n}": [float("nan"), 1, 2] for n in range(8)} | {"id": [7, 7, 7]}
+    attributes |= {
+        f"uv{n}": [[90000 + 3000 * n, 0], [90001 + 3000 * n, 0], [90000.5 + 3000 * n, 1]] for n in range(8)
+    }
+    positions = [[-1, -1, 0.5, 2], [9, -8, 19, 20], [0, 3, 4, 5]]
+    pr.write_case(pr.case_from_arrays(positions, attributes, (32, 24)), tmp_path / "a.toml")
+    text = answer("measure a.toml")
+    assert text.count("is NaN") == 1 and "likewise bad1" in text and " slides " in text
+    assert "id truncates" in text and "as for uv" not in text
+
+
+@needs_glslang
+def test_the_command_after_explaining_guesses_works(answer, tmp_path):
+    (tmp_path / "a.frag").write_text("uniform float k; void main() { gl_FragColor = vec4(k / 3.0); }")
+    (command,) = commands(answer("explain a.frag", 60))
+    answer(command, np.inf)
+
+
+def test_a_pixel_with_nothing_on_it_says_nothing_of_the_others(answer, tmp_path):
+    case = pr.case_from_arrays([[0, 0, 0, 1], [1, 0, 0, 1], [0, 1, 0, 1]], {"u": [0, 1, 2]}, (8, 8))
+    pr.write_case(case, tmp_path / "a.toml")
+    assert answer("measure a.toml --pixel 0,7").startswith("Nothing is measured: no chosen pixel")

@@ -45,7 +45,7 @@ class Player(Calls):
                     getattr(self, name)(*arguments, **named)
                 except NullFunctionError:
                     raise InputError(f"{self.draw}the OpenGL driver lacks {name}") from None
-                self.check(name)
+                self.check(f"{arguments[1]} samples" if name == "renderbufferStorageMultisample" else name)
         pixels = self.pixels((0, 0, *script.size), "RGBA", script.read_as)
         self.check("readPixels")
         return pixels

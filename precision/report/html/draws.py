@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from precision.report.html.markup import Markup, tag
+from precision.report.terminal.frames import draw_count
 from precision.report.terminal.text import printable
 from precision.scene.frames.frame import Frame, has_shaders
 from precision.scene.frames.schema import Draw
@@ -36,15 +37,14 @@ def draw_list(frame: Frame, screen: Screen, summary: Summary) -> Markup:
             tag("li", printable(draw.name), *marks, tag("div", _what(frame, draw, pixels[i]), class_="aside"))
             for (i, draw), marks in zip(draws, own, strict=True)
         ]
-        title = (
-            f"Pass {number}: {count(len(draws), 'draw')} into {', '.join(_target(frame, t) for t in targets)}"
-        )
+        into = ", ".join(_target(frame, name) for name in targets)
+        title = f"Pass {number}: {draw_count(draw for _, draw in draws)} into {into}"
         is_open = len(draws) <= UNFOLDED and (len(passes) == 1 or any(own))
         blame += [] if is_open else [pin for marks in own for pin in marks]
         parts = tag("summary", title, *blame), tag("ul", *items)
         return tag("details", *parts, open="" if is_open else None)
 
-    title = f"{count(len(frame.draw), 'draw')} in {len(passes):,} {'pass' if len(passes) == 1 else 'passes'}"
+    title = f"{draw_count(frame.draw)} in {len(passes):,} {'pass' if len(passes) == 1 else 'passes'}"
     parts = tag("summary", title), *(listed(n, draws) for n, draws in enumerate(passes, start=1))
     return tag("details", *parts, id="draws", open="" if summary.verdict == SHOWS else None)
 

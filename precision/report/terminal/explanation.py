@@ -26,7 +26,9 @@ WRONG_HITS = (
 STATES = {"missed": "is not drawn", "extra": "is drawn outside its triangle", "double": "is drawn twice"}
 STATES["unsettled"] = "has a truth that could not be settled"
 SUMS = "An operation's effect is its own rounding times the result's derivative with respect to it."
-ROUGH = "The operations' effects miss much of the error, since no derivative sees across a step or a branch."
+ROUGH = (
+    "The operations' effects miss much of the error: they hold only for small errors, and across no branch."
+)
 ACCOUNT_HEADER = ("stage", "error", "effects", "remainder")
 OPERATION_HEADER = ("#", "effect", "rounding", "value", "operation", "expression", "source", "cancellation")
 

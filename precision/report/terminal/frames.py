@@ -1,6 +1,6 @@
 """A frame's verdict, and one of its pixels explained, in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import as_json, as_texts, changed_settings, plain
 from precision.report.terminal.text import Block, fitted, printable, wrapped
 from precision.scene.frames.frame import Frame
+from precision.scene.frames.schema import Draw
 from precision.verdict import FrameInquiry, Symptom, count
 
 BY_PICTURE = (
@@ -32,9 +33,14 @@ def _mediump(frame: Frame) -> str:
     return str(getattr(frame.mediump, "name", frame.mediump))
 
 
+def draw_count(draws: Iterable[Draw]) -> str:
+    """Clears and copies are not counted."""
+    return count(sum(not (each.clear or each.blit) for each in draws), "draw")
+
+
 def frame_heading(name: object, frame: Frame, settings: Mapping[str, Any], everything: bool) -> list[str]:
     width, height = frame.viewport
-    draws = count(sum(not (each.clear or each.blit) for each in frame.draw), "draw")
+    draws = draw_count(frame.draw)
     draws += f" into {count(len(frame.target), 'target')} at {width}x{height}"
     times = f", {frame.frames:,} times" * (frame.frames > 1)
     if "renderer" in settings:

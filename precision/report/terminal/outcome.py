@@ -24,7 +24,7 @@ from precision.report.terminal.summary import (
 from precision.report.terminal.text import Block, answer, closing, fitted, printable, wrapped
 from precision.report.terminal.verdict import at_pixel, clean, kind_lines, story_lines, verdict_line
 from precision.scene.case import Case
-from precision.verdict import CLEAN, Summary, Symptom
+from precision.verdict import CLEAN, NOTHING, Summary, Symptom
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,6 +89,8 @@ class CaseOutcome(Outcome):
         if self.not_run and self.summary.verdict == CLEAN:
             shader, verdict = printable(self.not_run), clean(self.summary).lower()
             return f"The shader {shader} was not run. Its varyings are {verdict}."
+        if self.pixels and self.summary.verdict == NOTHING:
+            return "Nothing is measured: no chosen pixel is drawn with a value."
         return super().headline
 
     def ran(self, everything: bool) -> list[str]:

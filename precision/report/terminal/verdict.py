@@ -106,6 +106,8 @@ def story_lines(
         parts = {"where": "; ".join(filter(None, where))}
         if s.cause:
             is_new = (first := told.setdefault(s.cause.key, s)) is s or everything or first.output is None
+            assert first.cause
+            is_new |= s.cause.coarse != first.cause.coarse and not s.cause.culprit  # it names its own value
             again = "the same" if first.output == s.output else f"as for {summary.name_of(first)}"
             parts["cause"] = s.cause.text if is_new else again
         for label, text in parts.items():
