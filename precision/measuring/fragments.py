@@ -20,6 +20,9 @@ class Points(NamedTuple):
     y: np.ndarray
     covered: np.ndarray  # truly; for multisampled pixels, (samples, pixels)
 
+    def take(self, index: np.ndarray | slice) -> Points:
+        return Points(*(column[..., index] for column in self))
+
 
 class Fragments(NamedTuple):
     """Points, and what a rasterizer did at each. A multisampled pixel has the most that any sample has."""

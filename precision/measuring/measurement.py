@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
@@ -39,7 +40,7 @@ CaseLike = Case | str | os.PathLike[str]
 Pixels = Iterable[tuple[int, int]] | np.ndarray
 
 TILE, SLOW_TILE = 2**17, 2**12  # pixels at a time, for types on arrays and for types on Python objects
-LARGE_FRAME = 2**22  # pixels
+LARGE_FRAME, FIRST_TILE = 2**22, 2**14  # pixels of such a frame, and of the tile that its threads wait for
 T = TypeVar("T")
 
 
@@ -100,13 +101,17 @@ class Measurement(Pipeline):
             return function(self.tile(fragments.as_shaded(self.case)))
 
         # A tile holds the values of four outputs. In a large frame threads share a fuller one better.
-        outputs = max(2 if math.prod(self.case.viewport) > LARGE_FRAME else 4, len(self.case.outputs))
+        is_large = pixels is None and math.prod(self.case.viewport) > LARGE_FRAME
+        outputs = max(2 if is_large else 4, len(self.case.outputs))
         size = max(SLOW_TILE, 4 * (TILE if self.on_arrays else 0) // outputs)
         size //= self.case.samples if shades_samples(self.case) else max(1, self.case.samples // 4)
         scanner = self.scanner
         batches = scanner.frame(size) if pixels is None else scanner.pixels(*checked(pixels, self.case), size)
         nothing = scanner.centred(np.empty(0, int), np.empty(0), np.empty(0))
-        yield made(next(batches, nothing))  # alone, since it sets up what the others share
+        first = next(batches, nothing)
+        if is_large and len(first.x) > FIRST_TILE:
+            first, batches = first.take(np.s_[:FIRST_TILE]), chain([first.take(np.s_[FIRST_TILE:])], batches)
+        yield made(first)  # alone, since it sets up what the others share
         # The tiles of many components are so small that threads would only wait for the interpreter.
         workers = min(threads(), MAX_TILES) if self.on_arrays and len(self.case.outputs) <= 64 else 1
         yield from ahead(made, batches, workers)

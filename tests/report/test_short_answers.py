@@ -56,7 +56,7 @@ def commands(text):
 def test_hundreds_of_attributes(answer, tmp_path):
     case = attributes(tmp_path, 200)
     text = answer(f"measure {case} --budget --pixel 1,1 --pixel 2,2 --out e.parquet")
-    assert re.search(r"^And \d+ more symptoms; --all", text, re.M) and "wrote e.parquet" in text
+    assert re.search(r"likewise .* and 1\d\d more", text) and "wrote e.parquet" in text
     assert "of 200 components" in answer(f"explain {case} --pixel 3,3", limit=60)
 
 
@@ -161,6 +161,7 @@ def test_one_story_on_many_attributes_hides_no_other(answer, tmp_path):
     text = answer("measure a.toml")
     assert text.count("is NaN") == 1 and "likewise bad1" in text and " slides " in text
     assert "id truncates" in text and "as for uv" not in text
+    assert re.search(r"^And \d+ more symptoms; --all", text, re.M)
 
 
 @needs_glslang

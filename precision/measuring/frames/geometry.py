@@ -12,7 +12,7 @@ import numpy as np
 from precision.measuring.config import Config, frame_of
 from precision.measuring.coverage import Coverage, DrawnCoverage, TrueCoverage, scan
 from precision.measuring.depth_buffer import DepthWriter
-from precision.measuring.fragments import Fragments, Points
+from precision.measuring.fragments import Fragments
 from precision.measuring.frames.assembling import PER_W, WINDOW_DEPTH, Assembled
 from precision.measuring.frames.running import FLOAT64
 from precision.measuring.rasterizer import Pipeline
@@ -76,7 +76,7 @@ class Geometry(ABC):
             x, y = points.x.astype(np.int64) + left, points.y.astype(np.int64) + top
             if mask is not None:
                 rows = np.flatnonzero(mask[y, x])
-                points, x, y = Points(*(column[..., rows] for column in points)), x[rows], y[rows]
+                points, x, y = points.take(rows), x[rows], y[rows]
             fragments = self.coverage.fragments(points)
             if len(rows := np.repeat(np.arange(len(x)), fragments.hits)):
                 hits = np.atleast_2d((fragments.samples or fragments).hits).T[rows]
