@@ -17,6 +17,7 @@ from precision.measuring.rasterizer import Rasterizer
 from precision.numbers.literal import floats
 from precision.numbers.value import Value
 from precision.pipeline.samples import quad_steps
+from precision.scene.outputs import Sampling
 from precision.truth import Recent
 
 T = TypeVar("T")
@@ -46,13 +47,13 @@ class ShaderInputs:
         case, pixel = self.rasterizer.case, self._pixel(fragments)
         indices = {c.name: i for i, c in enumerate(case.components)}
         alike = {c.sampling: i for i, c in enumerate(case.components)}
+        placed = {sampling: fragments.placed(case, index) for sampling, index in alike.items()}
 
         @cache
-        def points(sampling: Any, lane: int) -> Fragments:
-            if not lane:
-                return fragments.placed(case, alike[sampling])
+        def points(sampling: Sampling, lane: int) -> Fragments:
             row, column = divmod(lane, 2)
-            return self.rasterizer.helpers(points(sampling, 0), column * pixel.across, row * pixel.down)
+            own = placed[sampling]
+            return self.rasterizer.helpers(own, column * pixel.across, row * pixel.down) if lane else own
 
         def stream(feed: Feed) -> T:
             if feed.name in BUILT_IN:

@@ -188,7 +188,8 @@ def test_a_table_too_large_for_memory_is_refused():
 def test_tiles_and_threads_do_not_show_in_the_table(monkeypatch):
     monkeypatch.setenv("PRECISION_THREADS", "1")
     whole = pr.measure(EXAMPLES / "mesh.toml")
-    monkeypatch.setattr(sys.modules["precision.measuring.measurement"], "TILE", 5000)
+    monkeypatch.setattr(sys.modules["precision.measuring.measurement"], "TILE", 20000)
+    monkeypatch.setattr(sys.modules["precision.measuring.measurement"], "LARGE_FRAME", 0)
     monkeypatch.setenv("PRECISION_THREADS", "3")
     assert pr.measure(EXAMPLES / "mesh.toml").equals(whole)
 
