@@ -10,7 +10,7 @@ import precision as pr
 from precision.analysis.lost_digits import slack_effect
 from precision.measuring.config import Config
 from precision.measuring.measurement import Measurement
-from precision.report.terminal.explanation import slack_lines
+from precision.report.terminal.outcome import slack_lines
 from precision.verdict.judge import assess
 
 CAPTURES = Path(__file__).parents[1] / "scene" / "captures"
