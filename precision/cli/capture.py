@@ -9,6 +9,7 @@ from typer import Argument, Option
 from precision.cli.next_commands import typed
 from precision.cli.options import parse_pair
 from precision.errors import InputError
+from precision.printing import printable
 
 MAX_WINDOW = 8192  # pixels on a side
 MAX_SECONDS = 10**10  # three centuries, which a JavaScript date still holds
@@ -34,7 +35,6 @@ def capture(
         raise InputError(f"--timeout takes seconds above 0, not {timeout:g}")
 
     from precision.devices.capturing.capture import capture
-    from precision.report.terminal.text import printable
     from precision.scene.frames.frame import has_shaders
 
     case, frame, recording = capture(app, out, size, at, show, timeout)

@@ -13,6 +13,7 @@ from precision.cli.formula_file import Defines, FormulaOptions, Includes, Medium
 from precision.cli.options import Edge, FailAbove, Json
 from precision.errors import InputError
 from precision.files import OutputKind, check_output, write_text
+from precision.printing import printable
 from precision.progress import counted
 from precision.threads import threads
 
@@ -47,9 +48,9 @@ def check(
     for finding in _findings(files_in(paths), work):
         findings.append(finding)
         if not as_json:
-            print(_printable(finding.line()), flush=True)
+            print(printable(finding.line()), flush=True)
     for line in unused_inputs((Path(each.file), each.inputs) for each in findings if each.inputs is not None):
-        typer.echo(f"precision: {_printable(line)}", err=True)
+        typer.echo(f"precision: {printable(line)}", err=True)
     if sarif:
         write_text(sarif, SARIF, told.sarif(findings))
     if as_json:
@@ -88,8 +89,3 @@ def _checked(
     from precision.cli.checked_file import findings_in
 
     return findings_in(file, options, accuracy, fail_above)
-
-
-def _printable(text: str) -> str:
-    """As `report.terminal.text` has it, which is slow to import."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

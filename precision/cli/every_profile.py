@@ -8,8 +8,9 @@ from precision.cli.next_commands import Options, typed
 from precision.cli.options import ReportOptions, parse_pixels
 from precision.measuring import Config, Measurement
 from precision.pipeline.profiles import PROFILES, STANDS_FOR
+from precision.printing import printable
 from precision.report.terminal import summary as terminal
-from precision.report.terminal.text import closing, fitted, printable
+from precision.report.terminal.text import closing, fitted
 from precision.report.terminal.verdict import in_a_word, verdict_line
 from precision.scene.case import Case
 from precision.truth import Truth

@@ -11,6 +11,7 @@ from precision.cli.formula_file import FORMULAS, FormulaFile, FormulaOptions
 from precision.cli.options import PipelineOptions
 from precision.cli.own_method import load_method, names_a_file
 from precision.errors import InputError
+from precision.printing import printable
 
 
 def export(
@@ -23,7 +24,6 @@ def export(
 ) -> None:
     """Print a method or a formula as source code, guarded against fusing and reordering."""
     from precision.analysis.exporting import export, export_method
-    from precision.report.terminal.text import printable
 
     if Path(source).suffix.lower() in FORMULAS:
         texts, skipped = [], []

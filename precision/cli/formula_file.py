@@ -12,6 +12,7 @@ from precision.cli.next_commands import flag, typed
 from precision.cli.options import CaseOptions, PipelineOptions, assignments
 from precision.errors import InputError, unknown
 from precision.languages import SHADERS
+from precision.printing import printable
 from precision.progress import counted
 
 if TYPE_CHECKING:
@@ -201,7 +202,6 @@ class FormulaFile:
         from precision.numbers.names import number
         from precision.report.terminal import formulas as terminal
         from precision.report.terminal.shaders import guess_lines
-        from precision.report.terminal.text import printable
 
         kernels, inputs, failures = self.kernels, self.options.inputs(), []
         chosen = self.number and number(self.number)

@@ -15,6 +15,7 @@ from precision.cli.tune import SHADER
 from precision.errors import InputError
 from precision.files import FOUND_CASE, OutputKind, check_output, write_text
 from precision.languages import SHADER_STAGES
+from precision.printing import printable
 
 if TYPE_CHECKING:
     from precision.analysis.advising.remedy import PictureRemedy, SourceRemedy
@@ -81,8 +82,6 @@ def case_saver(
 
 
 def frame_saver(options: Options, given: "Frame", out: Path) -> Saver:
-    from precision.report.terminal.text import printable
-
     sources = [options["path"], *(getattr(draw, stage) for draw in given.draw for stage in SHADER_STAGES)]
     check_case_or_shader(out, *sources)
 
@@ -150,8 +149,6 @@ def _frame_files(frame: "Frame", out: Path, comment: str, sources: list[Path]) -
 
 def measure_command(path: Path, pipeline: PipelineOptions, pixel: list[str] | None) -> str:
     """That which gives a written case's figures again."""
-    from precision.report.terminal.text import printable
-
     return printable(typed("measure", {"path": path} | vars(pipeline), pixel=pixel))
 
 
@@ -159,7 +156,6 @@ def case_writer(
     given: CaseOptions, scene: "Case", out: Path, title: str, command: str
 ) -> Callable[..., None]:
     """What writes a case that was found from `scene`, in the shape of the `given` file."""
-    from precision.report.terminal.text import printable
     from precision.scene.read import CAPTURE_SUFFIXES
     from precision.scene.rewrite import rewrite_case
 

@@ -14,6 +14,7 @@ from precision.cli.next_commands import Options, typed
 from precision.cli.options import OptionalCase, ReportOptions, parse_pixels
 from precision.errors import InputError
 from precision.files import ERROR_TABLE, PAGE, PROFILE, atomically, check_output, write_text
+from precision.printing import printable
 
 if TYPE_CHECKING:
     from precision.devices.browser.jobs import PageJob
@@ -111,7 +112,6 @@ def gpu(
 
 def _write_page(path: Path, jobs: Sequence["PageJob"], subject: str, given: Options) -> None:
     from precision.devices.browser.page import PROBE_PAGE, page_text
-    from precision.report.terminal.text import printable
 
     check_output(path, PROBE_PAGE)
     if case := given["path"]:
@@ -137,7 +137,6 @@ def _name_of(case: Path) -> str:
 def _identify(device: "Device", out: Path | None, as_json: bool) -> None:
     from precision.devices.describe import examine
     from precision.report.terminal import summary as terminal
-    from precision.report.terminal.text import printable
 
     found = examine(device)
     if out:

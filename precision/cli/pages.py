@@ -21,6 +21,7 @@ from precision.cli.options import parse_pixels
 from precision.languages import SHADER_STAGES, SHADERS
 from precision.languages.shader import Shader
 from precision.measuring import Measurement, Source, samples_of
+from precision.printing import printable
 from precision.report.html.details import explained_details, fight_details
 from precision.report.html.draws import draw_list
 from precision.report.html.markup import Markup, folded, terminal_text
@@ -31,7 +32,7 @@ from precision.report.terminal.explanation import title
 from precision.report.terminal.frames import FrameOutcome
 from precision.report.terminal.outcome import CaseOutcome, Outcome
 from precision.report.terminal.shaders import ShaderOutcome
-from precision.report.terminal.text import listed, printable
+from precision.report.terminal.text import listed
 from precision.report.terminal.worst import worst_lines, worst_verdict
 from precision.scene.frames.frame import has_shaders
 from precision.verdict import SHOWS, STORIES, UNSURE, Summary, count

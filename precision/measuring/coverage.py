@@ -11,7 +11,7 @@ from precision.measuring.fragments import Fragments, Points
 from precision.measuring.reach import Reach
 from precision.numbers.literal import floats
 from precision.pipeline.raster import Raster
-from precision.truth import Truth, counting, expanded
+from precision.truth import Truth, counting, covered_columns, expanded
 
 ROWS = 2**16  # at a time
 WIDE = 32  # pixels; on a shorter row, testing them all is quicker than finding out which could be drawn
@@ -47,16 +47,20 @@ class Coverage(ABC):
         return Fragments.of_samples(x, y, Fragments.of([*samples, *self._tested(samples), covered]))
 
 
+def rows_of(coverages: Sequence[Coverage]) -> Range:
+    """For each triangle, those in which any of them may hold its pixels."""
+    tops, bottoms = zip(*(each.rows() for each in coverages), strict=True)
+    return np.min(tops, axis=0), np.max(bottoms, axis=0)
+
+
 def scan(coverages: Sequence[Coverage], box: Sequence[int], size: int) -> Iterator[Points]:
     """The pixels that any of them may cover, about `size` at a time, in order of triangle, row and column.
 
     The box is a left, top, right and bottom. A point is `covered` if it is in the first one's `columns`.
     """
     left, top, right, bottom = box
-    tops, bottoms = zip(*(each.rows() for each in coverages), strict=True)
-    for triangle, row in expanded(
-        np.min(tops, axis=0).clip(top), np.max(bottoms, axis=0).clip(max=bottom), ROWS
-    ):
+    tops, bottoms = rows_of(coverages)
+    for triangle, row in expanded(tops.clip(top), bottoms.clip(max=bottom), ROWS):
         y = row + 0.5
         firsts, stops = zip(*(_or_empty(*each.columns(triangle, y)) for each in coverages), strict=True)
         start, end = np.vstack(firsts).min(axis=0).clip(left), np.vstack(stops).max(axis=0).clip(max=right)
@@ -92,9 +96,9 @@ class TrueCoverage(Coverage):
         return _or_empty(*self.truth.rows())
 
     def columns(self, triangle: np.ndarray, y: np.ndarray) -> Range:
-        starts = ((np.full(len(y), 0.5 + dx), y + dy) for dx, dy in self.offsets + self.hair)
-        first, stop = np.stack([self.truth.spans(triangle, *start) for start in starts], axis=1)
-        return first.clip(0, self.truth.width), stop.clip(0, self.truth.width)
+        spans = [covered_columns(self.truth, triangle, y + dy, dx) for dx, dy in self.offsets + self.hair]
+        first, stop = np.stack(spans, axis=1)
+        return first, stop
 
     def _tested(self, samples: Points) -> Sequence[np.ndarray]:
         covered, piece = samples.covered, samples.triangle

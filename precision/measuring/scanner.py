@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from precision.graph.compiling.schedule import expect
-from precision.measuring.coverage import DrawnCoverage, TrueCoverage, by_sample, scan
+from precision.measuring.coverage import DrawnCoverage, TrueCoverage, by_sample, rows_of, scan
 from precision.measuring.fragments import Fragments, Points
 from precision.pipeline.project import rows_run_up
 from precision.pipeline.raster import Raster
@@ -33,9 +33,8 @@ class Scanner:
 
     def pixels(self, x: np.ndarray, y: np.ndarray, size: int) -> Iterator[Points]:
         """As `frame`, for the given pixels only."""
-        tops, bottoms = zip(self.true.rows(), self.drawn.rows(), strict=True)
         y, x = np.unique(np.stack([y, x]), axis=1)
-        first, stop = np.searchsorted(y, [np.minimum(*tops), np.maximum(*bottoms)])
+        first, stop = np.searchsorted(y, rows_of([self.true, self.drawn]))
         for triangle, pixel in expanded(first, stop, size):
             yield self.centred(triangle, x[pixel] + 0.5, y[pixel] + 0.5)
 

@@ -3,6 +3,7 @@ from .integers import ratios as ratios
 from .shaded import Recent as Recent, Shaded as Shaded
 from .spans import (
     counting as counting,
+    covered_columns as covered_columns,
     covered_pixels as covered_pixels,
     covered_rows as covered_rows,
     expanded as expanded,

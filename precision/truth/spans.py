@@ -29,6 +29,11 @@ def expanded(first: np.ndarray, stop: np.ndarray, size: int) -> Iterator[tuple[n
         yield i, first[i] + counting(lengths[batch])
 
 
+def covered_columns(truth: Outlines, triangle: np.ndarray, y: np.ndarray, dx: float) -> np.ndarray:
+    """The first and stop of each triangle's true span on the line at y, tested `dx` from pixel centres."""
+    return np.clip(truth.spans(triangle, np.full(len(y), 0.5 + dx), y), 0, truth.width)
+
+
 def covered_rows(
     truth: Outlines, top: np.ndarray, bottom: np.ndarray, offset: Any = (0, 0)
 ) -> Iterator[tuple[np.ndarray, ...]]:
@@ -37,8 +42,8 @@ def covered_rows(
     A pixel is tested at `offset` from its centre.
     """
     for triangle, row in expanded(top, bottom, 2**16):
-        x, y = np.full(len(row), 0.5 + offset[0]), row + (0.5 + offset[1])
-        yield triangle, y, *np.clip(truth.spans(triangle, x, y), 0, truth.width)
+        y = row + (0.5 + offset[1])
+        yield triangle, y, *covered_columns(truth, triangle, y, offset[0])
 
 
 def covered_pixels(truth: Outlines) -> int:

@@ -71,6 +71,7 @@ from .summary import (
     gravest as gravest,
 )
 from .symptom import (
+    NO_NUMBER as NO_NUMBER,
     Cause as Cause,
     Culprit as Culprit,
     Spot as Spot,

@@ -124,9 +124,7 @@ LEFT = 1 / 4  # of a symptom's error, without a cause that it shares. Any change
 LARGE = 8  # an input of this size has lost three bits of its fraction, and is named with its rounding
 FAIR_PART = 1 / 4  # of the error from the worst built-in: another's would still show once that is cured
 APART = 1 / 4  # of a group's error: if its halves give less between them, it takes both to cross some step
-CANNOT_HOLD = (
-    1 / 16
-)  # of a colour above 1: no target rounds by more, so it has been clamped or has overflowed
+CANNOT_HOLD = 1 / 16  # of a colour above 1: no target rounds by more, so it was clamped or has overflowed
 NAMED_MOVE_PX = VISIBLE_SLIDE_PX / 2  # a vertex that moves less on screen is blamed for its depth instead
 ROUNDED_AREA = 16  # pixels: fewer are what any thin triangle may gain or lose
 ALIKE_W = 4  # the ratio within which two w count as alike

@@ -12,6 +12,7 @@ from precision.graph.source import Site
 from precision.numbers.literal import nearest_float
 
 FATAL = 64  # halvings that a NaN or a lost triangle counts for, and no finite error for more
+NO_NUMBER = ("nonfinite", "undefined")  # the reasons of symptoms whose value is NaN or infinite
 
 
 @dataclass(frozen=True)

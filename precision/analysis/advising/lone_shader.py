@@ -214,7 +214,7 @@ def _by_input(ranges: Ranges) -> dict[str, list[tuple[Fraction, Fraction]]]:
 
 def _score(summary: Summary) -> Score:
     """With no picture, a symptom's size is only how many samples have it. So the worst excess is added."""
-    size = max((s.halvings for s in summary.symptoms if s.weight == "shows"), default=0)
+    size = max((s.halvings for s in summary.showing), default=0)
     return replace(Score.of(summary), excess=size + math.log2(_excess(summary)))
 
 

@@ -144,7 +144,7 @@ class CureSearch:
 
 def _lies_in_the_shader(summary: Summary) -> bool:
     """Whether every symptom that shows has its whole cause there."""
-    causes = [s.cause for s in summary.symptoms if s.weight == "shows"]
+    causes = [s.cause for s in summary.showing]
     return all(c and c.stage == "shader" and not any(isinstance(x, str) for x in c.others) for c in causes)
 
 

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any, Generic
 
 import numpy as np
@@ -19,7 +18,7 @@ from precision.graph.nodes import Graph, Node
 from precision.graph.ranges import Ranges
 from precision.numbers.literal import floats
 from precision.numbers.value import NumberType
-from precision.verdict import Summary, count, figure, some_of
+from precision.verdict import Summary, count, figure, place_of, some_of
 
 POINTS, ZEROS = 3072, 128  # that the search has: as `measure` samples, and with some inputs just 0
 PROOF_SECONDS = 2.0
@@ -72,7 +71,7 @@ class SourceSearch(ABC, Generic[S]):
         if not (self.rewriter and self.rewriter.formulas):
             return ""
         sites = [each.site for each in self.rewriter.searched if each.site.line]
-        places = list(dict.fromkeys(f"{x.variable} ({PurePath(x.file).name}:{x.line})" for x in sites))
+        places = list(dict.fromkeys(f"{x.variable} ({place_of(x)})" for x in sites))
         return count(self.rewriter.formulas, "other formula") + f" for {some_of(places)}" * bool(places)
 
 

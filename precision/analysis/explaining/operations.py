@@ -148,7 +148,7 @@ def explain_kernel(
     outputs = dict(zip(kernel.graph.names, kernel.graph.outputs, strict=True))
     if not (names := [name for name in outputs if only in (None, name, name.rpartition(".")[0])]):
         raise unknown("result", only, outputs)
-    chosen = kernel._replace(graph=Graph.of(kernel.graph.inputs, [outputs[name] for name in names]))
+    chosen = kernel._replace(graph=kernel.graph.giving(names))
     tables = dict(zip(names, chosen.columns(chosen.run()), strict=True))
     if most:
         names = sorted(names, key=lambda name: -_sizes(tables[name]).max())[:most]

@@ -125,10 +125,8 @@ class Assembled:
             shows = ~np.isin(is_front, culled) | is_broken[kept]
             return vertex[corners[kept[shows]]], kept[shows], is_front[shows]
         if corners.shape[1] == 2:
-            ends, flat = (
-                vertex[corners],
-                [n for n, each in enumerate(varyings, 4) if each.qualifier == "flat"],
-            )
+            ends = vertex[corners]
+            flat = [n for n, each in enumerate(varyings, 4) if each.qualifier == "flat"]
             ends[..., flat] = ends[:, [-1 if window.provoking else 0]][..., flat]
             halves = line_strips(ends, float(draw.line_width), window)
         else:

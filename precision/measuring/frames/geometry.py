@@ -140,9 +140,8 @@ class TrueGeometry(Geometry):
             unsnapped = replace(settings, subpixel_bits=None)
             pieces = DrawnGeometry(assembled, Config(FLOAT64, FLOAT64, FLOAT64, unsnapped))
             split, bias = pieces.coverage, pieces.depths.bias
-            self._biases = (
-                None if bias is None else np.append(bias.floats(), 0)
-            )  # a last one may have no piece
+            if bias is not None:
+                self._biases = np.append(bias.floats(), 0)  # a last one may have no piece
         draws_bottom_edges = (settings.coverage == "bottom_left") != rows_run_up(frame_of(case), settings)
         hair = HAIR[0], -HAIR[1] if draws_bottom_edges else HAIR[1]
         self.coverage = TrueCoverage(self._truth, self.offsets, hair, split)

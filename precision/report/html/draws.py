@@ -6,9 +6,9 @@ from itertools import groupby
 
 import numpy as np
 
+from precision.printing import printable
 from precision.report.html.markup import Markup, tag
 from precision.report.terminal.frames import draw_count
-from precision.report.terminal.text import printable
 from precision.scene.frames.frame import Frame, has_shaders
 from precision.scene.frames.schema import Draw
 from precision.verdict import SHOWS, Cause, Screen, Summary, count

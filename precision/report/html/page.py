@@ -12,12 +12,13 @@ from PIL.ImageColor import getrgb
 
 from precision import __version__
 from precision.files import atomically
+from precision.printing import printable
 from precision.report.html.figure import figure
 from precision.report.html.markup import Markup, tag
 from precision.report.html.paint import HEAT
 from precision.report.html.source import cure_code, sources
 from precision.report.html.views import View
-from precision.report.terminal.text import listed, printable
+from precision.report.terminal.text import listed
 from precision.report.terminal.verdict import at_pixel
 from precision.verdict import SHOWS, STORIES, Summary, Symptom, count
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, product
 from pathlib import PurePath
 
+from precision.printing import printable
 from precision.report.html.markup import Markup, folded, tag
-from precision.report.terminal.text import printable
 from precision.verdict import Culprit, Symptom, count
 
 CONTEXT = 6  # lines that stay unfolded on each side of a marked one

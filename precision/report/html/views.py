@@ -14,8 +14,8 @@ from PIL import Image
 
 from precision.analysis.picturing.film import Film
 from precision.analysis.picturing.shot import MARKS, NEAREST, Shot
+from precision.printing import printable
 from precision.report.html.paint import FAULTS, Checks, Colors, Paint, heat, painter
-from precision.report.terminal.text import printable
 from precision.report.terminal.worst import swim_text
 from precision.verdict import figure
 

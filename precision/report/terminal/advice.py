@@ -17,9 +17,10 @@ from precision.analysis.advising.remedy import (
 )
 from precision.analysis.score import Score
 from precision.graph.ranges import Ranges
+from precision.printing import printable
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.shaders import HEADING_LINES, shader_headline
-from precision.report.terminal.text import fitted, printable, share, wrapped
+from precision.report.terminal.text import fitted, share, wrapped
 from precision.report.terminal.verdict import reasons_text, story_lines
 from precision.verdict import CLEAN, NOTHING, Summary, Symptom, count, figure
 

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from precision.bounds import CaseProof
+from precision.printing import printable
 from precision.report.terminal.formulas import upward
-from precision.report.terminal.text import WIDTH, answer, fitted, listed, printable
+from precision.report.terminal.text import WIDTH, answer, fitted, listed
 from precision.verdict import count
 
 LISTED = 8

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from precision.analysis.comparing.compare import PassComparison
 from precision.analysis.comparing.tally import Difference, Largest, PixelBox
-from precision.report.terminal.text import listed, printable, share, wrapped
+from precision.printing import printable
+from precision.report.terminal.text import listed, share, wrapped
 from precision.report.terminal.verdict import reasons_text
 from precision.verdict import NOTHING, SHOWS, STAGES, count
 

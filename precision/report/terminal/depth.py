@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from precision.report.terminal.text import printable, wrapped
+from precision.printing import printable
+from precision.report.terminal.text import wrapped
 from precision.verdict import Fight, Summary, Surface, count, numbered
 
 

@@ -9,9 +9,10 @@ from precision.analysis.explaining.explain import Explanation
 from precision.analysis.explaining.operations import Explained, ExplainedOperation, KernelExplanation
 from precision.analysis.explaining.pixel import Mip, SamplePlace
 from precision.measuring import Sample
+from precision.printing import printable
 from precision.report.terminal.depth import fight_text
 from precision.report.terminal.summary import budget_text
-from precision.report.terminal.text import Block, listed, printable, ulps_text, wrapped
+from precision.report.terminal.text import Block, listed, ulps_text, wrapped
 from precision.verdict import DECIDERS, STAGES, count, slide_text
 
 E = TypeVar("E", bound=Explained)

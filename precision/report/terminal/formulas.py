@@ -16,8 +16,9 @@ from precision.bounds import Proof
 from precision.graph.accuracy import APIS
 from precision.graph.ranges import Ranges
 from precision.measuring import OutputSummary, Sample
+from precision.printing import printable
 from precision.report.terminal.explanation import figures
-from precision.report.terminal.text import LINES, MORE, answer, listed, printable, ulps_text, wrapped
+from precision.report.terminal.text import LINES, MORE, answer, listed, ulps_text, wrapped
 from precision.verdict import Cause, count, family, some_of
 
 MANY_INPUTS = 8  # components; a short answer gives no more with every digit

@@ -8,10 +8,11 @@ from typing import Any
 import pandas as pd
 
 from precision.analysis.explaining.frames import PixelExplanation
+from precision.printing import printable
 from precision.report.terminal.explanation import explained_blocks
 from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import as_json, as_texts, changed_settings, plain
-from precision.report.terminal.text import Block, fitted, printable, wrapped
+from precision.report.terminal.text import Block, fitted, wrapped
 from precision.scene.frames.frame import Frame
 from precision.scene.frames.schema import Draw
 from precision.verdict import FrameInquiry, Symptom, count

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from precision.analysis.lost_digits import TRIALS, SlackEffect
 from precision.measuring import Source
+from precision.printing import printable
 from precision.report.terminal.depth import depth_lines
 from precision.report.terminal.summary import (
     as_json,
@@ -21,7 +22,7 @@ from precision.report.terminal.summary import (
     row_lines,
     run_data,
 )
-from precision.report.terminal.text import Block, answer, closing, fitted, printable, wrapped
+from precision.report.terminal.text import Block, answer, closing, fitted, wrapped
 from precision.report.terminal.verdict import at_pixel, clean, kind_lines, story_lines, verdict_line
 from precision.scene.case import Case
 from precision.verdict import CLEAN, NOTHING, Summary, Symptom

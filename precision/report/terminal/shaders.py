@@ -16,10 +16,11 @@ from precision.languages.stated import Guess
 from precision.languages.variables import declares_no_precision
 from precision.measuring import summarize_outputs
 from precision.numbers.value import NumberType
+from precision.printing import printable
 from precision.report.terminal.formulas import sample_text, summary_lines
 from precision.report.terminal.outcome import Outcome
 from precision.report.terminal.summary import as_json, brief_lines
-from precision.report.terminal.text import MORE, Block, fitted, listed, printable, wrapped
+from precision.report.terminal.text import MORE, Block, fitted, listed, wrapped
 from precision.report.terminal.verdict import kind_lines, verdict_line
 from precision.verdict import CLEAN, NOTHING, AttributeSummary, Summary, Symptom, count
 

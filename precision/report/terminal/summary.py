@@ -11,7 +11,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from precision.measuring import Config
-from precision.report.terminal.text import MOST_ULPS, listed, printable, share, wrapped
+from precision.printing import printable
+from precision.report.terminal.text import MOST_ULPS, listed, share, wrapped
 from precision.report.terminal.verdict import in_units
 from precision.scene.case import Case
 from precision.verdict import (

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from precision.printing import printable
 from precision.verdict import figure, some_of
 
 WIDTH, LINES = 110, 30  # of a short answer
@@ -10,11 +11,6 @@ MOST_ULPS = 10_000  # a larger count says only that the truth is near 0, or that
 MORE = "--all has the rest"
 
 Block = Sequence[str]  # lines that are printed together, or not at all
-
-
-def printable(text: object) -> str:
-    """Users' text with control characters spelled out, so that a terminal does not obey them."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
 def listed(items: Sequence[object], most: int = 8) -> str:

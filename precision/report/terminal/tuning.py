@@ -8,8 +8,9 @@ import numpy as np
 from precision.analysis.tuning.estimate import Break
 from precision.analysis.tuning.tuner import Tuning
 from precision.languages.variables import PRECISION_WORDS
+from precision.printing import printable
 from precision.report.terminal.formulas import MANY_INPUTS, proof_lines
-from precision.report.terminal.text import listed, printable, wrapped
+from precision.report.terminal.text import listed, wrapped
 from precision.verdict import count
 
 NO_PROOF = "Sampling is no proof: another input may break this. Over ranges, --prove gives one."

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from precision.report.terminal.text import MORE, listed, printable, wrapped
+from precision.printing import printable
+from precision.report.terminal.text import MORE, listed, wrapped
 from precision.verdict import (
     CLEAN,
     NOTHING,

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from precision.analysis.searching.swim import Swim
 from precision.analysis.searching.worst import Worst
+from precision.printing import printable
 from precision.report.terminal.depth import depth_lines
-from precision.report.terminal.text import printable
 from precision.report.terminal.verdict import clean, in_a_word, in_units, story_lines, verdict_line
 from precision.verdict import SHOWS, UNSURE, Summary, count
 

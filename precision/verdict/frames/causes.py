@@ -20,9 +20,8 @@ from precision.verdict.frames.redraws import Redraws, Rewrites, Stage
 from precision.verdict.frames.screen import Screen
 from precision.verdict.frames.shader_causes import BlamedRun, worst_fragment, worst_vertex
 from precision.verdict.policy import CANNOT_HOLD, CROWDED_DEPTH, FEW_STEPS, LEFT, MOST
-from precision.verdict.symptom import Cause, Spot, Symptom, count, figure
+from precision.verdict.symptom import NO_NUMBER, Cause, Spot, Symptom, count, figure
 
-NO_NUMBER = ("nonfinite", "undefined")
 NAMED = 3  # stages; more are counted
 FRAME_STAGES = {
     "vertex": "the vertex shader of draw {}",

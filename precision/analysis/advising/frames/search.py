@@ -69,7 +69,7 @@ class FrameTrial:
     @cached_property
     def faults(self) -> dict[tuple[str, str], Fault]:
         found: dict[tuple[str, str], Fault] = {}
-        for symptom in (each for each in self.summary.symptoms if each.weight == "shows"):
+        for symptom in self.summary.showing:
             if cause := symptom.cause:
                 findings = self.inquiry.explainer.findings
                 guilty = next((each.guilty for each in findings if each.cause.key == cause.key), [])

@@ -20,9 +20,8 @@ from precision.graph.nodes import Graph
 from precision.languages.shader import Shader
 from precision.numbers.literal import floats
 from precision.scene.frames.frame import Frame, array_of, has_shaders
-from precision.verdict import PICTURE_FLOOR, VISIBLE_SLIDE_PX, outputs_of, some_of
+from precision.verdict import NO_NUMBER, PICTURE_FLOOR, VISIBLE_SLIDE_PX, outputs_of, some_of
 
-NO_NUMBER = ("nonfinite", "undefined")
 BRIGHTEST = (65_000, 1000)  # just within float16 and float11; and with room for sums
 
 
@@ -42,18 +41,15 @@ class _DrawShader:
         fault, frame = self.fault, _with_variant(self.fault, variant)
         if not (runs := fault.runs.get(fault.kind)):
             raise InputError("the shader runs nowhere")
-        columns, names = (
-            dict(zip(runs.graph.input_names, runs.columns, strict=True)),
-            list(outputs_of(runs.graph)),
-        )
+        columns = dict(zip(runs.graph.input_names, runs.columns, strict=True))
+        names = list(outputs_of(runs.graph))
         graph = runs.with_textures(fault.renderer.of(frame).graph(self.index, fault.kind))
         uniforms = frame.draw[self.index].uniforms
         given = [
-            columns[name] if name in columns else floats(uniforms[x.words["input"]])[x.index]
-            for name, x in zip(graph.input_names, graph.inputs, strict=True)
+            columns[x.name] if x.name in columns else floats(uniforms[x.words["input"]])[x.index]
+            for x in graph.inputs
         ]
-        outputs = [outputs_of(graph)[name] for name in names]
-        return SampledGraph(Graph.of(graph.inputs, outputs), given, partial(self._least, names))
+        return SampledGraph(graph.giving(names), given, partial(self._least, names))
 
     def _least(self, names: list[str], truths: np.ndarray) -> np.ndarray:
         """Of a colour, or of a varying that may be one; and of a position, where w tells a pixel's size."""
